@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(bursar VERSION 1.0.0 LANGUAGES CXX
+  DESCRIPTION "An economy engine that keeps players' currencies and items right")
+
+option(BURSAR_BUILD_CLI "Build the bursar command" ${PROJECT_IS_TOP_LEVEL})
+option(BURSAR_BUILD_REDIS "Build bursar::redis, which the command needs" ${BURSAR_BUILD_CLI})
+option(BURSAR_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
+option(BURSAR_STRICT "Compile with warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+if(BURSAR_STRICT)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Werror)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+include(cmake/folders.cmake)
+
+add_library(bursar SHARED)
+add_library(bursar::bursar ALIAS bursar)
+target_compile_features(bursar PUBLIC cxx_std_20)
+target_include_directories(bursar PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(bursar PUBLIC Threads::Threads)
+target_link_options(bursar PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(bursar PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# For a host that includes <bursar/actor.hpp>.
+add_library(bursar_caf INTERFACE)
+add_library(bursar::caf ALIAS bursar_caf)
+target_link_libraries(bursar_caf INTERFACE bursar caf_core)
+
+foreach(folder economy codec metrics persistence actors nodes)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+  add_subdirectory(${folder})
+  target_link_libraries(bursar PRIVATE bursar_${folder})
+  endif()
+endforeach()

@@ -1,0 +1,16 @@
+find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Boost 1.74 REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(msgpack CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+
+# These have no CMake package.
+find_path(BURSAR_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
+find_library(BURSAR_CAF_CORE caf_core REQUIRED)
+find_library(BURSAR_CAF_IO caf_io REQUIRED)
+find_library(BURSAR_CAF_OPENSSL caf_openssl REQUIRED)
+find_library(BURSAR_MYSQLCPPCONN mysqlcppconn REQUIRED)
+find_library(BURSAR_URIPARSER uriparser REQUIRED)

@@ -1,0 +1,20 @@
+# Lets `target` include the headers of the named source folders, and of no others.
+function(bursar_may_include target)
+  set(view ${PROJECT_BINARY_DIR}/views/${target})
+  file(MAKE_DIRECTORY ${view})
+  foreach(folder ${ARGN})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+  endforeach()
+  target_include_directories(${target} PRIVATE ${view} ${PROJECT_SOURCE_DIR}/include)
+endfunction()
+
+# Makes the current folder's sources a part of the library: the target bursar_<folder>.
+function(bursar_folder folder)
+  cmake_parse_arguments(arg "" "" "USES;LINKS" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(bursar_${folder} OBJECT ${sources})
+  bursar_may_include(bursar_${folder} ${folder} ${arg_USES})
+  target_link_libraries(bursar_${folder} PRIVATE fmt::fmt Boost::headers ${arg_LINKS})
+  target_compile_options(bursar_${folder} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
+  set_target_properties(bursar_${folder} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+endfunction()

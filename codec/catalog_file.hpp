@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string_view>
+
+#include "codec/decode_error.hpp"
+#include "economy/catalog.hpp"
+
+namespace bursar::codec {
+
+inline constexpr std::size_t max_catalog_bytes = std::size_t{2} * 1024 * 1024;
+
+/// Reads and checks a catalog's TOML. Throws `decode_error`, which names `file_name` and the line.
+economy::catalog parse_catalog(std::string_view toml, std::string_view file_name);
+
+}  // namespace bursar::codec

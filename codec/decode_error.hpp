@@ -1,0 +1,13 @@
+#pragma once
+
+#include <bursar/error.hpp>
+
+namespace bursar::codec {
+
+/// Bytes or text aren't what they should be. The message names the field, and is safe to print.
+class decode_error : public error {
+ public:
+  using error::error;
+};
+
+}  // namespace bursar::codec

@@ -1,0 +1,74 @@
+#include "codec/json.hpp"
+
+#include <msgpack/adaptor/bool.hpp>
+#include <msgpack/adaptor/int.hpp>
+#include <msgpack/adaptor/string.hpp>
+
+#include "codec/json_output.hpp"
+#include "codec/reader.hpp"
+#include "codec/writer.hpp"
+
+namespace bursar::codec {
+namespace {
+
+/// Keeps the members in `members`, which must outlive the object.
+void add_fields(msgpack::object& object, std::span<const outer_field> outer, std::vector<msgpack::object_kv>& members) {
+  if (outer.empty()) return;
+  members.assign(object.via.map.ptr, object.via.map.ptr + object.via.map.size);
+  for (const auto& field : outer) {
+    const auto value = std::visit([](const auto& held) { return msgpack::object{held}; }, field.value);
+    members.push_back({msgpack::object{field.name}, value});
+  }
+  object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
+}
+
+}  // namespace
+
+std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> outer) {
+  if (json.size() > max_json_bytes) return bad_request("a request is at most 64 KiB of JSON");
+  // Every op is read as itself, so this one shows that reading failed before the op.
+  const operation unread = history{.limit = -1, .before = -1};
+  request parsed{.op = unread};
+  try {
+    msgpack::zone zone{1000};
+    auto object = parse_json(json, zone);
+    if (object.type != msgpack::type::MAP) throw decode_error{"a request must be a JSON object"};
+    std::vector<msgpack::object_kv> members;
+    add_fields(object, outer, members);
+    reader{}.read(object, parsed);
+  } catch (const decode_error& cause) {
+    auto reply = economy::reply_to(parsed, error_code::bad_request, cause.what());
+    if (parsed.op == unread) reply.op.clear();
+    return reply;
+  }
+  return parsed;
+}
+
+result bad_request(std::string message) {
+  return {.status = status::invalid, .error = error_code::bad_request, .message = std::move(message)};
+}
+
+}  // namespace bursar::codec
+
+namespace bursar {
+
+std::string to_json(const result& value) {
+  std::string text;
+  text.reserve(384);
+  codec::writer<codec::json_output>{text}.write(value);
+  return text;
+}
+
+std::string to_json(const event& value) {
+  return codec::write<codec::json_output>(value);
+}
+
+std::string_view to_string(status value) {
+  return codec::name_of(value);
+}
+
+std::string_view to_string(error_code value) {
+  return codec::name_of(value);
+}
+
+}  // namespace bursar

@@ -1,0 +1,27 @@
+// Requests from JSON. Results go the other way through `to_json` in <bursar/result.hpp>.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include <bursar/result.hpp>
+
+namespace bursar::codec {
+
+inline constexpr std::size_t max_json_bytes = std::size_t{64} * 1024;
+
+/// A field that came beside the JSON, as in a URL or a header.
+struct outer_field {
+  std::string name;
+  std::variant<std::string, std::int64_t, bool> value;
+};
+
+/// The request, or the `invalid` result for text that isn't one.
+std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> = {});
+
+/// For input that was turned away before it could be read as a request.
+result bad_request(std::string message);
+
+}  // namespace bursar::codec

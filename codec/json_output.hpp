@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include <rapidjson/writer.h>
+
+#include "codec/time.hpp"
+
+namespace bursar::codec {
+
+class json_output {
+ public:
+  static constexpr bool needs_sizes = false;
+
+  explicit json_output(std::string& text) : stream_{text} {}
+
+  void begin_object(std::size_t /*size*/) { json_.StartObject(); }
+  void end_object() { json_.EndObject(); }
+  void begin_array(std::size_t /*size*/) { json_.StartArray(); }
+  void end_array() { json_.EndArray(); }
+  void null() { json_.Null(); }
+  void boolean(bool value) { json_.Bool(value); }
+  void integer(std::int64_t value) { json_.Int64(value); }
+  void text(std::string_view value) { json_.String(value.data(), static_cast<rapidjson::SizeType>(value.size())); }
+  void time(timestamp value) { text(format_time(value)); }
+
+ private:
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's stream concept
+  struct stream {
+    using Ch = char;
+    void Put(char byte) { text.push_back(byte); }
+    void Flush() {}
+    std::string& text;
+  };
+  // NOLINTEND(readability-identifier-naming)
+  using pool = rapidjson::MemoryPoolAllocator<>;
+
+  stream stream_;
+  /// Holds the writer's nesting, to spare it two allocations.
+  alignas(std::max_align_t) std::array<char, 768> scratch_;
+  pool pool_{scratch_.data(), scratch_.size()};
+  rapidjson::Writer<stream, rapidjson::UTF8<>, rapidjson::UTF8<>, pool> json_{stream_, &pool_};
+};
+
+}  // namespace bursar::codec

@@ -1,0 +1,127 @@
+// Reads any described value from a msgpack object. JSON is parsed into the same objects.
+#pragma once
+
+#include <bitset>
+#include <span>
+#include <string>
+
+#include <msgpack/object.hpp>
+
+#include "codec/decode_error.hpp"
+#include "codec/names.hpp"
+#include "codec/shapes.hpp"
+
+namespace bursar::codec {
+
+/// A request is read strictly. A result may come from a later release, with more fields.
+enum class unknown_fields { rejected, ignored };
+
+/// Each function throws `decode_error`.
+class reader {
+ public:
+  explicit reader(unknown_fields policy = unknown_fields::rejected) : policy_(policy) {}
+
+  /// Reads the fields that `describe_fields(visitor)` names.
+  void object(const msgpack::object& from, const auto& describe_fields) const {
+    fields visitor{*this, from};
+    describe_fields(visitor);
+    if (policy_ == unknown_fields::rejected) visitor.reject_unread();
+  }
+
+  template <class T>
+  void read(const msgpack::object& from, T& value) const {
+    if constexpr (std::is_enum_v<T>) {
+      const auto known = named<T>(text_of(from));
+      if (!known) reject_name(text_of(from));
+      value = *known;
+    } else {
+      object(from, [&](auto& visitor) { describe(visitor, value); });
+    }
+  }
+
+  static void read(const msgpack::object&, bool&);
+  static void read(const msgpack::object&, std::int64_t&);
+  static void read(const msgpack::object&, std::string&);
+  static void read(const msgpack::object&, timestamp&);
+  static void read(const msgpack::object&, std::chrono::seconds&);
+  static void read(const msgpack::object&, absl::TimeZone&);
+  static void read(const msgpack::object&, operation&);
+  static void read(const msgpack::object&, error_code&);
+  static void read(const msgpack::object&, id<std::string>&);
+  static void read(const msgpack::object&, economy::ledger_line&);
+
+  template <class List>
+  void read(const msgpack::object& from, single<List>& value) const {
+    read(from, value.list.emplace_back());
+  }
+
+  template <class T>
+  void read(const msgpack::object& from, std::optional<T>& value) const {
+    read(from, value.emplace());
+  }
+
+  template <class T>
+  void read(const msgpack::object& from, std::vector<T>& values) const {
+    for (const auto& element : elements_of(from)) read(element, values.emplace_back());
+  }
+
+  template <class T>
+  void read(const msgpack::object& from, std::map<std::string, T>& values) const {
+    for (const auto& member : members_of(from)) {
+      const auto [place, is_new] = values.try_emplace(std::string{text_of(member.key)});
+      if (!is_new) reject_repeat(place->first);
+      read_member(member, place->second);
+    }
+  }
+
+ private:
+  /// The visitor that `describe` is given.
+  class fields {
+   public:
+    fields(const reader&, const msgpack::object&);
+
+    void required(std::string_view name, auto& field) {
+      const auto* member = take(name);
+      if (member == nullptr) reject_missing(name);
+      reader_.read_member(*member, field);
+    }
+
+    void optional(std::string_view name, auto& field, bool /*shown*/ = true) {
+      const auto* member = take(name);
+      if (member != nullptr && !member->val.is_nil()) reader_.read_member(*member, field);
+    }
+
+    void reject_unread() const;
+
+   private:
+    const msgpack::object_kv* take(std::string_view name);
+
+    const reader& reader_;
+    std::span<const msgpack::object_kv> members_;
+    std::bitset<64> read_;
+  };
+
+  void read_member(const msgpack::object_kv& member, auto& value) const {
+    try {
+      read(member.val, value);
+    } catch (const decode_error& cause) {
+      reject_within(text_of(member.key), cause);
+    }
+  }
+
+  static std::string_view text_of(const msgpack::object&);
+  static std::span<const msgpack::object> elements_of(const msgpack::object&);
+  static std::span<const msgpack::object_kv> members_of(const msgpack::object&);
+  [[noreturn]] static void reject_name(std::string_view);
+  [[noreturn]] static void reject_repeat(std::string_view field);
+  [[noreturn]] static void reject_missing(std::string_view field);
+  [[noreturn]] static void reject_within(std::string_view field, const decode_error& cause);
+
+  unknown_fields policy_;
+};
+
+/// Each is bounded in depth and by the size of its input. The object points into `zone` and the input.
+msgpack::object parse_msgpack(std::string_view bytes, msgpack::zone&);
+msgpack::object parse_json(std::string_view text, msgpack::zone&);
+
+}  // namespace bursar::codec

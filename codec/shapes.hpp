@@ -1,0 +1,269 @@
+// The fields of each type, named once for reading and writing, in JSON and in msgpack.
+//
+// `describe(v, x)` calls, for each field of `x`, one of
+//   v.required(name, field)
+//   v.optional(name, field)         written unless it is empty, zero or false
+//   v.optional(name, field, shown)  written if `shown`
+// A reader leaves a missing optional field as it is. These names are stored, so they never change.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "economy/catalog.hpp"
+#include "economy/entry.hpp"
+#include "economy/requests.hpp"
+
+namespace bursar::codec {
+
+/// `T`, const or not.
+template <class Self, class T>
+concept like = std::same_as<std::remove_const_t<Self>, T>;
+
+/// Marks text that can't be empty, and that may be given as an integer.
+template <class String>
+struct id {
+  String& text;
+};
+
+template <class V>
+void optional_id(V& v, std::string_view name, auto& text) {
+  id field{text};
+  v.optional(name, field, !text.empty());
+}
+
+template <class V>
+void required_id(V& v, std::string_view name, auto& text) {
+  id field{text};
+  v.required(name, field);
+}
+
+// Requests
+
+void describe(auto& v, like<grant> auto& x) {
+  v.required("assets", x.assets);
+}
+
+void describe(auto& v, like<spend> auto& x) {
+  v.required("assets", x.assets);
+}
+
+void describe(auto& v, like<purchase> auto& x) {
+  required_id(v, "offer", x.offer);
+  v.optional("quantity", x.quantity, x.quantity != 1);
+  v.optional("expected_price", x.expected_price);
+}
+
+void describe(auto& v, like<reward> auto& x) {
+  required_id(v, "reward", x.reward);
+  optional_id(v, "source", x.source);
+  v.optional("quantity", x.quantity, x.quantity != 1);
+}
+
+void describe(auto& v, like<refund> auto& x) {
+  required_id(v, "of", x.of);
+  v.optional("partial", x.partial);
+}
+
+void describe(auto& v, like<adjust> auto& x) {
+  v.required("changes", x.changes);
+}
+
+void describe(auto& v, like<transfer::move> auto& x) {
+  required_id(v, "from", x.from);
+  required_id(v, "to", x.to);
+  v.required("assets", x.assets);
+}
+
+void describe(auto& v, like<transfer> auto& x) {
+  v.required("moves", x.moves);
+}
+
+void describe(auto& /*v*/, like<freeze> auto& /*x*/) {}
+void describe(auto& /*v*/, like<unfreeze> auto& /*x*/) {}
+void describe(auto& /*v*/, like<shop> auto& /*x*/) {}
+
+void describe(auto& v, like<balance> auto& x) {
+  v.optional("cached", x.cached);
+}
+
+void describe(auto& v, like<history> auto& x) {
+  v.optional("limit", x.limit, x.limit != history{}.limit);
+  v.optional("before", x.before);
+  v.optional("include_refused", x.include_refused);
+}
+
+void describe(auto& v, like<lookup> auto& x) {
+  optional_id(v, "reward", x.reward);
+  optional_id(v, "source", x.source);
+}
+
+/// What a request asks for.
+void describe_order(auto& v, like<request> auto& x) {
+  v.required("op", x.op);
+  std::visit([&](auto& op) { describe(v, op); }, x.op);
+  v.optional("expected_version", x.expected_version);
+}
+
+/// Whose it is.
+void describe_address(auto& v, like<request> auto& x) {
+  optional_id(v, "account", x.account);
+  optional_id(v, "key", x.key);
+}
+
+/// Its free text.
+void describe_notes(auto& v, like<request> auto& x) {
+  optional_id(v, "operator", x.operator_name);
+  v.optional("reason", x.reason);
+  v.optional("metadata", x.metadata);
+}
+
+void describe(auto& v, like<request> auto& x) {
+  describe_address(v, x);
+  describe_order(v, x);
+  describe_notes(v, x);
+}
+
+// Results
+
+void describe(auto& v, like<refusal_details> auto& x) {
+  v.optional("account", x.account);
+  v.optional("asset", x.asset);
+  v.optional("needed", x.needed);
+  v.optional("held", x.held);
+  v.optional("max", x.max);
+  v.optional("left", x.left);
+  v.optional("resets_at", x.resets_at);
+  v.optional("version", x.version);
+  v.optional("price", x.price);
+  v.optional("transaction", x.transaction);
+}
+
+void describe(auto& v, like<shop_offer> auto& x) {
+  v.required("price", x.price);
+  v.required("grants", x.grants);
+  v.optional("limit_left", x.limit_left);
+  v.optional("stock_left", x.stock_left);
+  v.optional("resets_at", x.resets_at);
+}
+
+void describe(auto& v, like<shop_reward> auto& x) {
+  v.required("grants", x.grants);
+  v.required("claimed", x.claimed);
+  v.optional("resets_at", x.resets_at, true);
+}
+
+/// Marks a list of at most one element that is written as that element.
+template <class List>
+struct single {
+  List& list;
+};
+
+void describe(auto& v, like<result> auto& x) {
+  v.required("status", x.status);
+  v.optional("error", x.error);
+  v.optional("message", x.message);
+  v.optional("details", x.details, x.status == status::refused);
+  v.optional("op", x.op);
+  v.optional("account", x.account);
+  v.optional("key", x.key);
+
+  const auto answers = [&](std::string_view op) { return x.ok() && x.op == op; };
+  v.optional("transaction", x.transaction);
+  const bool changed = x.ok() && !x.transaction.empty();
+  const bool decided = changed || x.status == status::refused;
+  v.optional("version", x.version, decided || answers("balance"));
+  v.optional("time", x.time, decided);
+  v.optional("catalog_version", x.catalog_version, decided || answers("shop"));
+  v.optional("changes", x.changes, changed);
+  v.optional("balances", x.balances, changed || answers("balance"));
+  v.optional("discarded", x.discarded);
+  v.optional("shortfall", x.shortfall);
+  v.optional("replayed", x.replayed, decided);
+
+  v.optional("frozen", x.frozen, answers("balance"));
+  v.optional("transactions", x.transactions, answers("history"));
+  v.optional("next", x.next, answers("history"));
+  bool found = !x.transactions.empty();
+  v.optional("found", found, answers("lookup"));
+  single only{x.transactions};
+  v.optional("result", only, answers("lookup") && found);
+  v.optional("offers", x.offers, answers("shop"));
+  v.optional("rewards", x.rewards, answers("shop"));
+}
+
+void describe(auto& v, like<transaction> auto& x) {
+  describe(v, x.result);
+  v.required("request", x.request);
+}
+
+void describe(auto& v, like<event> auto& x) {
+  v.required("id", x.id);
+  describe(v, x.transaction);
+}
+
+// Stored values
+
+void describe(auto& v, like<economy::refusal> auto& x) {
+  v.required("error", x.error);
+  v.required("message", x.message);
+  v.required("details", x.details);
+}
+
+void describe(auto& v, like<economy::remarks> auto& x) {
+  v.optional("refusal", x.refusal);
+  v.optional("discarded", x.discarded);
+  v.optional("shortfall", x.shortfall);
+  v.optional("stock_units", x.stock_units);
+}
+
+void describe(auto& v, like<economy::mark> auto& x) {
+  v.required("count", x.count);
+  v.required("at", x.at);
+  v.required("sequence", x.sequence);
+  v.optional("until", x.until);
+}
+
+void describe(auto& v, like<economy::calendar> auto& x) {
+  v.required("time_zone", x.time_zone);
+  v.required("day_starts", x.day_starts);
+}
+
+void describe(auto& v, like<economy::asset_terms> auto& x) {
+  v.optional("tradable", x.tradable);
+  v.optional("max", x.max, x.max != max_amount);
+  v.optional("discards_overflow", x.discards_overflow);
+}
+
+void describe(auto& v, like<economy::purchase_limit> auto& x) {
+  v.required("count", x.count);
+  v.required("per", x.per);
+}
+
+void describe(auto& v, like<economy::offer_terms> auto& x) {
+  v.required("price", x.price);
+  v.required("grants", x.grants);
+  v.optional("available", x.available, !x.available);
+  v.optional("starts", x.starts);
+  v.optional("ends", x.ends);
+  v.optional("limit", x.limit);
+  v.optional("stock", x.stock);
+}
+
+void describe(auto& v, like<economy::reward_terms> auto& x) {
+  v.required("grants", x.grants);
+  v.optional("every", x.every);
+  v.optional("exclusive", x.exclusive);
+}
+
+void describe(auto& v, like<economy::catalog> auto& x) {
+  v.required("version", x.version);
+  v.required("calendar", x.calendar);
+  v.required("assets", x.assets);
+  v.required("pools", x.pools);
+  v.required("offers", x.offers);
+  v.required("rewards", x.rewards);
+  v.required("dropped_rewards", x.dropped_rewards);
+}
+
+}  // namespace bursar::codec

@@ -1,0 +1,166 @@
+#include "codec/stored.hpp"
+
+#include <openssl/sha.h>
+
+#include "codec/json_output.hpp"
+#include "codec/msgpack_output.hpp"
+#include "codec/reader.hpp"
+#include "codec/writer.hpp"
+
+namespace bursar::codec {
+namespace {
+
+constexpr char claim_prefix = '\x01';
+
+template <class T>
+T decode_value(std::string_view bytes) {
+  msgpack::zone zone{1000};
+  T value{};
+  reader{}.read(parse_msgpack(bytes, zone), value);
+  return value;
+}
+
+request decode_request(const row& stored, msgpack::zone& zone) {
+  request decoded;
+  reader{}.object(parse_msgpack(stored.request, zone), [&](auto& v) {
+    describe_address(v, decoded);
+    describe_order(v, decoded);
+  });
+  if (decoded.account.empty()) {
+    decoded.account = stored.account;
+    if (!stored.key.starts_with(claim_prefix)) decoded.key = stored.key;
+  }
+  // Operators may erase or edit this column.
+  if (!stored.notes.empty()) {
+    reader{unknown_fields::ignored}.object(parse_json(stored.notes, zone), [&](auto& v) { describe_notes(v, decoded); });
+  }
+  return decoded;
+}
+
+/// Calls `visit` with each field that `decode` reads.
+void each_read_field(like<row> auto& x, const auto& visit) {
+  std::apply([&](auto&... field) { (visit(field), ...); },
+             std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version, x.request,
+                      x.lines, x.remarks, x.notes));
+}
+constexpr std::size_t read_fields = 11;
+
+}  // namespace
+
+row encode(const economy::entry& entry) {
+  const auto& cause = *entry.request;
+  const bool own = cause.account == entry.account;
+  row stored;
+  stored.account = entry.account;
+  stored.sequence = entry.sequence;
+  stored.transaction = entry.transaction;
+  stored.version = entry.version;
+  if (own) stored.key = stored_key(economy::unique_key(cause));
+  stored.time = entry.time;
+  stored.catalog_version = entry.catalog_version;
+  stored.request = write_fields<msgpack_output>([&](auto& v) {
+    if (!own) describe_address(v, cause);
+    describe_order(v, cause);
+  });
+  if (!entry.remarks.refusal) stored.lines = write<json_output>(entry.lines);
+  if (entry.remarks != economy::remarks{}) stored.remarks = write<msgpack_output>(entry.remarks);
+  if (!cause.reason.empty() || !cause.metadata.empty()) {
+    stored.notes = write_fields<json_output>([&](auto& v) { describe_notes(v, cause); });
+  }
+  stored.op = economy::op_name(cause);
+  if (const auto* bought = std::get_if<purchase>(&cause.op)) stored.offer = bought->offer;
+  if (const auto* claimed = std::get_if<reward>(&cause.op)) {
+    stored.reward = claimed->reward;
+    stored.source = claimed->source;
+  }
+  return stored;
+}
+
+economy::entry decode(const row& stored) {
+  economy::entry entry{stored.account, stored.sequence, stored.transaction, stored.version, stored.time,
+                       stored.catalog_version, {}, {}, {}};
+  try {
+    msgpack::zone zone{1000};
+    entry.request = std::make_shared<const request>(decode_request(stored, zone));
+    if (!stored.lines.empty()) reader{}.read(parse_json(stored.lines, zone), entry.lines);
+    if (!stored.remarks.empty()) reader{}.read(parse_msgpack(stored.remarks, zone), entry.remarks);
+    if (stored.refused() != entry.remarks.refusal.has_value()) {
+      throw decode_error{"it must have either ledger lines or a refusal"};
+    }
+  } catch (const decode_error& cause) {
+    throw decode_error{"transaction row " + std::to_string(stored.sequence) + " of account " +
+                       economy::quoted(stored.account) + " can't be decoded: " + cause.what()};
+  }
+  return entry;
+}
+
+std::string pack(const row& stored) {
+  thread_local std::string buffer;  // So that the result is allocated once, at its exact size.
+  buffer.clear();
+  msgpack_output{buffer}.begin_array(read_fields);
+  writer<msgpack_output> out{buffer};
+  each_read_field(stored, [&](const auto& field) { out.write(field); });
+  return buffer;
+}
+
+row unpack_row(std::string_view bytes) {
+  msgpack::zone zone{1000};
+  const auto* next = parse_msgpack(bytes, zone).via.array.ptr;
+  row stored;
+  each_read_field(stored, [&](auto& field) { reader::read(*next++, field); });
+  return stored;
+}
+
+std::string stored_key(std::string_view unique_key) {
+  return unique_key.starts_with(claim_prefix) ? claim_prefix + digest(unique_key) : std::string{unique_key};
+}
+
+std::string digest(std::string_view text) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
+  return {hash.begin(), hash.end()};
+}
+
+std::string encode(const economy::mark& value) {
+  return write<msgpack_output>(value);
+}
+
+economy::mark decode_mark(std::string_view bytes) {
+  return decode_value<economy::mark>(bytes);
+}
+
+std::string encode(const economy::catalog& value) {
+  return write<msgpack_output>(value);
+}
+
+economy::catalog decode_catalog(std::string_view bytes) {
+  return decode_value<economy::catalog>(bytes);
+}
+
+std::string encode(std::span<const row* const> events) {
+  std::string bytes;
+  msgpack_output out{bytes};
+  out.begin_array(2 * events.size());
+  for (const auto* event : events) {
+    out.text(event->account);
+    out.integer(event->sequence);
+  }
+  return bytes;
+}
+
+std::vector<position> decode_positions(std::string_view bytes) {
+  msgpack::zone zone;
+  const auto list = parse_msgpack(bytes, zone);
+  if (list.type != msgpack::type::ARRAY || list.via.array.size % 2 != 0) {
+    throw decode_error{"an outbox row must be a list of accounts and sequence numbers"};
+  }
+  std::vector<position> positions(list.via.array.size / 2);
+  const auto* next = list.via.array.ptr;
+  for (auto& [account, sequence] : positions) {
+    reader::read(*next++, account);
+    reader::read(*next++, sequence);
+  }
+  return positions;
+}
+
+}  // namespace bursar::codec

@@ -1,0 +1,69 @@
+// The stored form of each value. Every `decode` throws `decode_error`.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "codec/decode_error.hpp"
+#include "economy/catalog.hpp"
+#include "economy/entry.hpp"
+
+namespace bursar::codec {
+
+/// A row of `transactions`. Empty text is NULL there.
+struct row {
+  std::string account;
+  economy::sequence_number sequence = 0;
+  std::string transaction;
+  std::int64_t version = 0;
+  /// From `stored_key`. Empty for a periodic reward, and for the other party of a transfer.
+  std::string key;
+  timestamp time{};
+  std::int64_t catalog_version = 0;
+  /// msgpack, without the free text, and without the account and the key where the row has them.
+  std::string request;
+  /// JSON, `[[asset, change, balance after], ...]`, since the `ledger` view must read it. Empty for a refusal.
+  std::string lines;
+  /// msgpack, or empty.
+  std::string remarks;
+  /// JSON of the operator, the reason and the metadata, or empty.
+  std::string notes;
+  /// Copies from `request` for the `ledger` view. They are written, and never read back.
+  std::string op, offer, reward, source;
+
+  [[nodiscard]] bool refused() const { return lines.empty(); }
+};
+
+row encode(const economy::entry&);
+economy::entry decode(const row&);
+
+/// A row as one string, the smallest way to keep it in memory.
+std::string pack(const row&);
+row unpack_row(std::string_view);
+
+/// The key column for a unique key: a caller's key as it is, a reward claim's as a digest.
+std::string stored_key(std::string_view unique_key);
+
+/// SHA-256.
+std::string digest(std::string_view);
+
+std::string encode(const economy::mark&);
+economy::mark decode_mark(std::string_view);
+
+std::string encode(const economy::catalog&);
+economy::catalog decode_catalog(std::string_view);
+
+/// Names a row of `transactions`.
+struct position {
+  std::string account;
+  economy::sequence_number sequence = 0;
+  auto operator<=>(const position&) const = default;
+};
+
+/// The value of an outbox row.
+std::string encode(std::span<const row* const> events);
+std::vector<position> decode_positions(std::string_view);
+
+}  // namespace bursar::codec

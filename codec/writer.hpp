@@ -1,0 +1,127 @@
+// Writes any described value through an output: `json_output` or `msgpack_output`.
+#pragma once
+
+#include <string>
+
+#include "codec/names.hpp"
+#include "codec/shapes.hpp"
+
+namespace bursar::codec {
+
+/// Calls `visit(name, field)` for each field that is to be written.
+template <class Visit>
+struct shown_fields {
+  Visit visit;
+
+  void required(std::string_view name, const auto& field) { visit(name, field); }
+
+  void optional(std::string_view name, const auto& field, bool shown) {
+    if (shown) visit(name, field);
+  }
+
+  void optional(std::string_view name, const auto& field) {
+    if constexpr (requires { field.empty(); }) {
+      optional(name, field, !field.empty());
+    } else {
+      optional(name, field, static_cast<bool>(field));
+    }
+  }
+};
+
+template <class Output>
+class writer {
+ public:
+  explicit writer(std::string& bytes) : out_(bytes) {}
+
+  /// Writes as one object the fields that `describe_fields(visitor)` names.
+  void object(const auto& describe_fields) {
+    std::size_t size = 0;
+    if constexpr (Output::needs_sizes) {
+      shown_fields count{[&](std::string_view, const auto&) { ++size; }};
+      describe_fields(count);
+    }
+    out_.begin_object(size);
+    shown_fields put{[this](std::string_view name, const auto& field) {
+      out_.text(name);
+      this->write(field);
+    }};
+    describe_fields(put);
+    out_.end_object();
+  }
+
+  template <class T>
+  void write(const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      out_.text(name_of(value));
+    } else {
+      object([&](auto& fields) { describe(fields, value); });
+    }
+  }
+
+  void write(bool value) { out_.boolean(value); }
+  void write(std::int64_t value) { out_.integer(value); }
+  void write(const std::string& value) { out_.text(value); }
+  void write(timestamp value) { out_.time(value); }
+  void write(std::chrono::seconds value) { out_.integer(value.count()); }
+  void write(const absl::TimeZone& value) { out_.text(value.name()); }
+  void write(const operation& value) { out_.text(economy::op_names.at(value.index())); }
+  void write(const id<const std::string>& value) { out_.text(value.text); }
+
+  template <class List>
+  void write(const single<List>& value) {
+    write(value.list.front());
+  }
+
+  template <class T>
+  void write(const std::optional<T>& value) {
+    if (value) {
+      write(*value);
+    } else {
+      out_.null();
+    }
+  }
+
+  void write(const economy::ledger_line& line) {
+    out_.begin_array(3);
+    write(line.asset);
+    write(line.change);
+    write(line.balance_after);
+    out_.end_array();
+  }
+
+  template <class T>
+  void write(const std::vector<T>& values) {
+    out_.begin_array(values.size());
+    for (const auto& value : values) write(value);
+    out_.end_array();
+  }
+
+  template <class T>
+  void write(const std::map<std::string, T>& values) {
+    out_.begin_object(values.size());
+    for (const auto& [name, value] : values) {
+      out_.text(name);
+      write(value);
+    }
+    out_.end_object();
+  }
+
+ private:
+  Output out_;
+};
+
+template <class Output>
+std::string write(const auto& value) {
+  std::string bytes;
+  writer<Output>{bytes}.write(value);
+  return bytes;
+}
+
+template <class Output>
+std::string write_fields(const auto& describe_fields) {
+  std::string bytes;
+  writer<Output>{bytes}.object(describe_fields);
+  return bytes;
+}
+
+}  // namespace bursar::codec

@@ -1,0 +1,1 @@
+bursar_folder(economy LINKS absl::time)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include <boost/container/flat_map.hpp>
+
+#include <bursar/result.hpp>
+
+namespace bursar::economy {
+
+/// The place of an outcome among its account's, from 1. A stored refusal takes one too, unlike a version.
+using sequence_number = std::int64_t;
+
+/// Drawn at random for each submission. It tells our row from another that took the same place.
+enum class commit_id : std::uint64_t {};
+
+/// An account's last row.
+struct head {
+  sequence_number sequence = 0;
+  commit_id commit{};
+  bool operator==(const head&) const = default;
+};
+
+struct mark_id {
+  std::string kind;
+  std::string name;
+  auto operator<=>(const mark_id&) const = default;
+};
+
+/// What a rule remembers about an account, such as its purchases towards a limit.
+struct mark {
+  amount count = 0;
+  /// The time and the place of the outcome that set it.
+  timestamp at{};
+  sequence_number sequence = 0;
+  /// When it would lapse by the catalog of that time.
+  std::optional<timestamp> until{};
+  bool operator==(const mark&) const = default;
+};
+
+struct account_state {
+  economy::head head;
+  std::int64_t version = 0;
+  boost::container::flat_map<std::string, amount> balances;
+  std::map<mark_id, mark> marks;
+};
+
+/// Adopts `changes`, which holds the new head and version and only the balances and marks that differ.
+inline void apply(account_state& state, const account_state& changes) {
+  state.head = changes.head;
+  state.version = changes.version;
+  for (const auto& [asset, held] : changes.balances) {
+    if (held == 0) {
+      state.balances.erase(asset);
+    } else {
+      state.balances[asset] = held;
+    }
+  }
+  for (const auto& [id, value] : changes.marks) state.marks[id] = value;
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "economy/catalog.hpp"
+#include "economy/draft.hpp"
+
+namespace bursar::economy {
+
+/// What must happen before a result may be given, beside the commit of all that the draft held before it.
+enum class condition {
+  /// Nothing: it is a replay, or a read that allows for a stale answer.
+  none,
+  /// The commit of its own entries, which proves what it rests on.
+  commit,
+  /// The accounts and the catalog were read after the request arrived.
+  fresh_read,
+  /// It rests on a guess. Read the draft's questions, and decide again.
+  more_facts,
+};
+
+struct decision {
+  result reply;
+  condition needs = condition::none;
+};
+
+/// Decides a well-formed request, and records in the draft what is to be stored. It does no I/O.
+decision decide(const std::shared_ptr<const request>&, draft&, const catalog&, timestamp now);
+
+}  // namespace bursar::economy

@@ -1,0 +1,115 @@
+#include "economy/draft.hpp"
+
+#include <boost/container/small_vector.hpp>
+
+#include "economy/catalog.hpp"
+#include "economy/requests.hpp"
+
+namespace bursar::economy {
+
+account_view::account_view(const std::string& id, const account_state& committed)
+    : id_(&id), committed_(&committed), changes_{committed.head, committed.version, {}, {}} {}
+
+amount account_view::held(const std::string& asset) const {
+  const auto* found = find(changes_.balances, asset);
+  if (found == nullptr) found = find(committed_->balances, asset);
+  return found != nullptr ? *found : 0;
+}
+
+amounts account_view::holdings() const {
+  auto state = *committed_;
+  apply(state, changes_);
+  return {state.balances.begin(), state.balances.end()};
+}
+
+const mark* account_view::find_mark(const mark_id& id) const {
+  const auto* found = find(changes_.marks, id);
+  return found != nullptr ? found : find(committed_->marks, id);
+}
+
+draft::draft(std::vector<account_view> accounts, const facts& known, commit_id commit)
+    : accounts_(std::move(accounts)), known_(&known), commit_(commit) {}
+
+template <class Question, class Answer>
+const Answer& draft::ask(const Question& question, std::vector<Question>& log,
+                         const std::map<Question, Answer>& answers) {
+  static const Answer nothing{};
+  log.push_back(question);
+  if (const auto* answer = find(answers, question)) return *answer;
+  ++guesses_;
+  return nothing;
+}
+
+const entry* draft::find_key(const std::string& unique_key) {
+  if (const auto* index = find(keys_, unique_key)) return &entries_[*index];
+  return ask(unique_key, asked_.keys, known_->keys).get();
+}
+
+const entry* draft::find_sequence(sequence_number sequence) {
+  for (const auto& pending : entries_) {
+    if (pending.sequence == sequence && pending.account == owner().id()) return &pending;
+  }
+  return ask(sequence, asked_.sequences, known_->sequences).get();
+}
+
+const entry* draft::find_claim(const std::string& claim) {
+  if (const auto* index = find(claims_, claim)) return &entries_[*index];
+  return ask(claim, asked_.claims, known_->claims).get();
+}
+
+std::vector<const entry*> draft::find_page(const page& wanted) {
+  std::vector<const entry*> newest_first;
+  for (auto pending = entries_.rbegin(); pending != entries_.rend(); ++pending) {
+    const bool shown = wanted.include_refused || !pending->remarks.refusal;
+    if (shown && pending->account == owner().id() && pending->sequence < wanted.before) {
+      newest_first.push_back(&*pending);
+    }
+  }
+  for (const auto& stored : ask(wanted, asked_.pages, known_->pages)) newest_first.push_back(stored.get());
+  newest_first.resize(std::min(newest_first.size(), static_cast<std::size_t>(wanted.count)));
+  return newest_first;
+}
+
+amount draft::units_sold(const std::string& offer) {
+  const auto* pending = find(sales_, offer);
+  return ask(offer, asked_.stock, known_->stock) + (pending != nullptr ? pending->units : 0);
+}
+
+const entry& draft::record(std::shared_ptr<const request> cause, effects made, timestamp now,
+                           std::int64_t catalog_version) {
+  const auto own = entries_.size();
+  boost::container::small_vector<sequence_number, 2> sequences;
+  for (std::size_t party = 0; party < made.lines.size(); ++party) {
+    sequences.push_back(accounts_.at(party).changes_.head.sequence + 1);
+  }
+  for (std::size_t party = 0; party < made.lines.size(); ++party) {
+    auto& changes = accounts_[party].changes_;
+    changes.head = {sequences[party], commit_};
+    if (!made.remarks.refusal) ++changes.version;
+    changes.balances.reserve(made.lines[party].size());
+    for (const auto& line : made.lines[party]) changes.balances[line.asset] = line.balance_after;
+    auto& added = entries_.emplace_back();
+    added.account = accounts_[party].id();
+    added.sequence = sequences[party];
+    added.transaction = format_transaction_id(commit_, {sequences.data(), sequences.size()});
+    added.version = changes.version;
+    added.time = now;
+    added.catalog_version = catalog_version;
+    added.request = cause;
+    added.lines = std::move(made.lines[party]);
+  }
+  entries_[own].remarks = std::move(made.remarks);
+  if (auto key = unique_key(*cause); !key.empty()) keys_.emplace(std::move(key), own);
+  if (!made.claim.empty()) claims_.emplace(std::move(made.claim), own);
+  if (made.mark) {
+    made.mark->second.sequence = sequences.front();
+    accounts_.front().changes_.marks[made.mark->first] = made.mark->second;
+  }
+  if (made.sale) {
+    const auto [total, first] = sales_.try_emplace(made.sale->offer, *made.sale);
+    if (!first) total->second.units += made.sale->units;
+  }
+  return entries_[own];
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,43 @@
+// What a rule may need to know that an account doesn't keep in memory.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "economy/entry.hpp"
+
+namespace bursar::economy {
+
+/// Up to `count` of an account's entries, newest first.
+struct page {
+  sequence_number before = 0;
+  std::int64_t count = 0;
+  bool include_refused = false;
+  auto operator<=>(const page&) const = default;
+};
+
+/// Keys, sequences and pages are those of the requests' own account. Claims and stock belong to all.
+struct questions {
+  std::vector<std::string> keys;
+  std::vector<sequence_number> sequences;
+  std::vector<page> pages;
+  std::vector<std::string> claims;
+  std::vector<std::string> stock;
+};
+
+/// Answers from one snapshot of the database. A null entry means that there is none.
+struct facts {
+  using found = std::shared_ptr<const entry>;
+
+  std::map<std::string, found> keys;
+  std::map<sequence_number, found> sequences;
+  std::map<page, std::vector<found>> pages;
+  /// The entry that made each claim.
+  std::map<std::string, found> claims;
+  /// Units sold, by offer.
+  std::map<std::string, amount> stock;
+};
+
+}  // namespace bursar::economy

@@ -1,0 +1,26 @@
+// Checks of a request's form. The rules assume that they have passed.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <bursar/request.hpp>
+
+namespace bursar::economy {
+
+/// What is wrong, in words for the caller. Empty if nothing is.
+using fault = std::optional<std::string>;
+
+/// For an account, a key or a source.
+fault id_fault(std::string_view id, std::size_t max_bytes);
+
+/// For an asset, a pool, an offer or a reward.
+fault catalog_id_fault(std::string_view id);
+
+fault form_fault(const request&);
+
+/// In quotes, escaped and cut short, so that any bytes are safe in a message, a log or a terminal.
+std::string quoted(std::string_view text);
+
+}  // namespace bursar::economy

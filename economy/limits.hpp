@@ -1,0 +1,41 @@
+// The bounds on a request, and arithmetic that keeps within them.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include <bursar/request.hpp>
+
+namespace bursar::economy {
+
+inline constexpr std::size_t max_id_bytes = 64;
+inline constexpr std::size_t max_key_bytes = 128;
+inline constexpr std::size_t max_source_bytes = 1024;
+inline constexpr std::size_t max_reason_bytes = 256;
+inline constexpr std::size_t max_metadata_pairs = 16;
+inline constexpr std::size_t max_metadata_bytes = 1024;
+inline constexpr std::size_t max_moves = 16;
+inline constexpr std::int64_t max_history_limit = 500;
+
+/// In a request, a price, a grant or a pool. It also keeps any sum of amounts far from overflow.
+inline constexpr std::size_t max_assets = 64;
+
+constexpr bool is_amount(amount value) {
+  return value >= 1 && value <= max_amount;
+}
+
+/// Empty if the product is past `max_amount`. Both factors are amounts.
+constexpr std::optional<amount> checked_total(amount unit, amount quantity) {
+  if (unit > max_amount / quantity) return std::nullopt;
+  return unit * quantity;
+}
+
+/// Whether `quantity` of each amount is still an amount.
+inline bool multiplies(const amounts& units, amount quantity) {
+  for (const auto& [asset, unit] : units) {
+    if (!checked_total(unit, quantity)) return false;
+  }
+  return true;
+}
+
+}  // namespace bursar::economy

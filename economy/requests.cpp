@@ -1,0 +1,84 @@
+#include "economy/requests.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "economy/form.hpp"
+#include "economy/limits.hpp"
+
+namespace bursar::economy {
+
+std::vector<std::string> other_parties(const request& r) {
+  std::vector<std::string> parties;
+  if (const auto* trade = std::get_if<transfer>(&r.op)) {
+    for (const auto& move : trade->moves) parties.insert(parties.end(), {move.from, move.to});
+    std::sort(parties.begin(), parties.end());
+    parties.erase(std::unique(parties.begin(), parties.end()), parties.end());
+    std::erase(parties, r.account);
+  }
+  return parties;
+}
+
+std::string claim_key(std::string_view reward, std::string_view source) {
+  return fmt::format("\x01{}\x01{}", reward, source);
+}
+
+std::string unique_key(const request& r) {
+  const auto* claim = std::get_if<reward>(&r.op);
+  return claim != nullptr && !claim->source.empty() ? claim_key(claim->reward, claim->source) : r.key;
+}
+
+bool repeats(const request& stored, const request& again) {
+  if (is_any_of<reward>(again)) return true;
+  // An op that has an operator requires one, so a stored request without one has had its free text erased.
+  const bool same_operator = stored.operator_name.empty() || stored.operator_name == again.operator_name;
+  return stored.op == again.op && stored.expected_version == again.expected_version && same_operator;
+}
+
+std::size_t weight(const request& r) {
+  const auto* page = std::get_if<history>(&r.op);
+  return page != nullptr ? static_cast<std::size_t>(page->limit) : 1;
+}
+
+result reply_to(const request& r, error_code error, std::string message) {
+  result reply{.status = status_of(error), .error = error, .message = std::move(message)};
+  reply.op = op_name(r);
+  const bool well_formed = error != error_code::bad_request;
+  if (well_formed || !id_fault(r.account, max_id_bytes)) reply.account = r.account;
+  if (well_formed || !id_fault(r.key, max_key_bytes)) reply.key = r.key;
+  return reply;
+}
+
+status status_of(error_code error) {
+  using enum error_code;
+  switch (error) {
+    case none: return status::ok;
+    case frozen:
+    case version_changed:
+    case not_on_sale:
+    case price_changed:
+    case limit_reached:
+    case not_tradable:
+    case not_refundable:
+    case already_refunded:
+    case source_taken:
+    case insufficient:
+    case cap_exceeded:
+    case sold_out: return status::refused;
+    case key_reused: return status::conflict;
+    case bad_request:
+    case unknown_asset:
+    case unknown_offer:
+    case unknown_reward:
+    case unknown_transaction: return status::invalid;
+    case overloaded:
+    case database:
+    case stopping: return status::unavailable;
+    case in_doubt:
+    case other: break;
+  }
+  return status::unknown;
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,140 @@
+// What a game asks of Bursar. docs/requests.md gives the rules of each op.
+//
+// Later releases add ops, and add fields at the end of these structs. So don't unpack them with structured
+// bindings, and give a visitor of `operation` a default case.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace bursar {
+
+/// A whole number of units. In a request it is 1 to `max_amount`; `adjust` also takes negatives.
+using amount = std::int64_t;
+
+/// 2^53 - 1: the largest amount and the largest balance, so that both stay exact in JavaScript.
+inline constexpr amount max_amount = (amount{1} << 53) - 1;
+
+/// Amounts by asset id. Currencies and items are both assets.
+using amounts = std::map<std::string, amount>;
+
+/// Adds assets.
+struct grant {
+  amounts assets{};
+  bool operator==(const grant&) const = default;
+};
+
+/// Removes assets, all or none. It may name a pool.
+struct spend {
+  amounts assets{};
+  bool operator==(const spend&) const = default;
+};
+
+/// Takes the catalog's price and grants the offer's goods.
+struct purchase {
+  std::string offer{};
+  amount quantity = 1;
+  /// The price of one unit as the player saw it. Any other price is refused.
+  std::optional<amounts> expected_price{};
+  bool operator==(const purchase&) const = default;
+};
+
+/// Grants the catalog's reward once for each source, or once a period. It takes no key.
+struct reward {
+  std::string reward{};
+  /// A match, a quest or a store receipt. Empty for a periodic reward.
+  std::string source{};
+  amount quantity = 1;
+  bool operator==(const struct reward&) const = default;
+};
+
+/// Reverses, once, what a grant, spend, purchase or reward of this account changed.
+struct refund {
+  /// The `transaction` of the result to reverse.
+  std::string of{};
+  /// For chargebacks: take back what is left, and report the rest as `shortfall`.
+  bool partial = false;
+  bool operator==(const refund&) const = default;
+};
+
+/// An operator's correction. It needs `operator_name` and `reason`.
+struct adjust {
+  amounts changes{};
+  bool operator==(const adjust&) const = default;
+};
+
+/// A gift or a trade: all moves or none. The request's account must take part.
+struct transfer {
+  struct move {
+    std::string from{};
+    std::string to{};
+    amounts assets{};
+    bool operator==(const move&) const = default;
+  };
+  std::vector<move> moves{};
+  bool operator==(const transfer&) const = default;
+};
+
+/// Bars the account from spending, purchases and transfers. It needs `operator_name` and `reason`.
+struct freeze {
+  bool operator==(const freeze&) const = default;
+};
+
+/// Lifts a freeze. It needs `operator_name` and `reason`.
+struct unfreeze {
+  bool operator==(const unfreeze&) const = default;
+};
+
+/// Reads every non-zero holding.
+struct balance {
+  /// Answer from memory where possible, perhaps without another process's latest writes.
+  bool cached = false;
+  bool operator==(const balance&) const = default;
+};
+
+/// Reads transactions, newest first.
+struct history {
+  std::int64_t limit = 50;
+  /// The `next` of the previous page.
+  std::optional<std::int64_t> before{};
+  bool include_refused = false;
+  bool operator==(const history&) const = default;
+};
+
+/// Finds a transaction by the request's key, or by reward and source. With a source alone and no account, it
+/// finds who claimed an exclusive source.
+struct lookup {
+  std::string reward{};
+  std::string source{};
+  bool operator==(const lookup&) const = default;
+};
+
+/// Reads the offers on sale and the periodic rewards, as they stand for this account.
+struct shop {
+  bool operator==(const shop&) const = default;
+};
+
+using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
+                               balance, history, lookup, shop>;
+
+struct request {
+  std::string account{};
+  /// The idempotency key. Every write but a reward needs one. Make it once, and keep it for every resend.
+  std::string key{};
+  operation op{};
+  /// Free text for support, stored with a write. It plays no part in telling requests apart.
+  std::string reason{};
+  /// Who ordered an `adjust`, `freeze` or `unfreeze`. In JSON this is `operator`.
+  std::string operator_name{};
+  /// Like `reason`: up to 16 pairs.
+  std::map<std::string, std::string> metadata{};
+  /// Refuse the write unless the account is at this version.
+  std::optional<std::int64_t> expected_version{};
+  bool operator==(const request&) const = default;
+};
+
+}  // namespace bursar

@@ -1,0 +1,164 @@
+// What Bursar answers. Later releases add error codes, and add fields at the end of these structs.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <bursar/request.hpp>
+
+namespace bursar {
+
+using timestamp = std::chrono::sys_time<std::chrono::milliseconds>;
+
+enum class status {
+  /// Committed.
+  ok,
+  /// The rules said no, and nothing changed. A new attempt needs a new key.
+  refused,
+  /// The key was used for a different request.
+  conflict,
+  /// The request is wrong. Its key is not used up.
+  invalid,
+  /// This attempt changed nothing and never will. Send the same request again.
+  unavailable,
+  /// The change may have been committed. Send the same request until it is `ok`, `refused` or `conflict`.
+  unknown,
+};
+
+enum class error_code {
+  none,
+  // With `refused`. Where several apply, the first wins.
+  frozen,
+  version_changed,
+  not_on_sale,
+  price_changed,
+  limit_reached,
+  not_tradable,
+  not_refundable,
+  already_refunded,
+  source_taken,
+  insufficient,
+  cap_exceeded,
+  sold_out,
+  // With `conflict`.
+  key_reused,
+  // With `invalid`.
+  bad_request,
+  unknown_asset,
+  unknown_offer,
+  unknown_reward,
+  unknown_transaction,
+  // With `unavailable`.
+  overloaded,
+  database,
+  stopping,
+  // With `unknown`.
+  in_doubt,
+  /// Sent by a node of a later release. Go by `status`.
+  other,
+};
+
+/// The numbers behind a refusal. Only those that bear on it are set.
+struct refusal_details {
+  /// The account that the refusal is about. In a transfer it may be the other party.
+  std::string account{};
+  std::string asset{};
+  std::optional<amount> needed{};
+  std::optional<amount> held{};
+  /// The asset's cap, or the offer's limit or stock.
+  std::optional<amount> max{};
+  /// What remains of the offer's limit or stock.
+  std::optional<amount> left{};
+  std::optional<timestamp> resets_at{};
+  std::optional<std::int64_t> version{};
+  std::optional<amounts> price{};
+  /// The transaction that got there first, for `already_refunded` and `source_taken`.
+  std::string transaction{};
+  bool operator==(const refusal_details&) const = default;
+};
+
+struct shop_offer {
+  amounts price{};
+  amounts grants{};
+  std::optional<amount> limit_left{};
+  std::optional<amount> stock_left{};
+  std::optional<timestamp> resets_at{};
+  bool operator==(const shop_offer&) const = default;
+};
+
+struct shop_reward {
+  amounts grants{};
+  bool claimed = false;
+  std::optional<timestamp> resets_at{};
+  bool operator==(const shop_reward&) const = default;
+};
+
+struct transaction;
+
+struct result {
+  bursar::status status = bursar::status::unavailable;
+  error_code error = error_code::none;
+  /// For people, such as "needs 700 gold, has 300". Its wording may change.
+  std::string message{};
+  refusal_details details{};
+
+  std::string op{};
+  std::string account{};
+  std::string key{};
+
+  /// The opaque id of a stored outcome.
+  std::string transaction{};
+  /// How many `ok` writes have involved the account.
+  std::int64_t version = 0;
+  timestamp time{};
+  std::int64_t catalog_version = 0;
+  /// The net change to each asset, without zeros.
+  amounts changes{};
+  /// After a write, the balances of the assets that it changed. For `balance`, every non-zero holding.
+  amounts balances{};
+  /// What didn't fit under an asset's cap.
+  amounts discarded{};
+  /// What a partial refund couldn't take back.
+  amounts shortfall{};
+  /// This is the stored result of an earlier request.
+  bool replayed = false;
+
+  /// For `balance`.
+  bool frozen = false;
+  /// For `history`, newest first. For `lookup`, the one found, or none.
+  std::vector<bursar::transaction> transactions{};
+  /// For `history`: the `before` of the next page, unless this is the last.
+  std::optional<std::int64_t> next{};
+  /// For `shop`.
+  std::map<std::string, shop_offer> offers{};
+  std::map<std::string, shop_reward> rewards{};
+
+  [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
+};
+
+/// A stored outcome as one account saw it, and the request that led to it.
+struct transaction {
+  bursar::result result{};
+  bursar::request request{};
+};
+
+/// One account's side of one `ok` write.
+struct event {
+  /// Unique, and the same on each redelivery.
+  std::string id{};
+  bursar::transaction transaction{};
+};
+
+std::string_view to_string(status);
+std::string_view to_string(error_code);
+
+/// One line of JSON, as the command line and the HTTP gateway give it.
+std::string to_json(const result&);
+std::string to_json(const event&);
+
+}  // namespace bursar

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <future>
+
+#include <bursar/request.hpp>
+#include <bursar/result.hpp>
+
+namespace bursar {
+
+/// Something that takes requests: an `engine` in this process, or a `client` of engines elsewhere.
+///
+/// It is thread-safe. Each request gets exactly one result, by its deadline, also when the service stops.
+/// Requests that one thread submits take effect in that order wherever they name a common account.
+class service {
+ public:
+  using callback = std::function<void(result)>;
+
+  service() = default;
+  service(const service&) = delete;
+  service& operator=(const service&) = delete;
+  virtual ~service() = default;
+
+  /// After `unknown` the change may have been made: send the same request again.
+  std::future<result> submit(request);
+
+  /// `done` runs on one of the service's threads or, for a request that is turned away at once, inside this
+  /// call. It may submit more, but it must not block or stop the service.
+  void submit(request, callback done);
+
+ private:
+  virtual void accept(request, callback) = 0;
+};
+
+}  // namespace bursar

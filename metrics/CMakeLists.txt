@@ -1,0 +1,1 @@
+bursar_folder(metrics LINKS prometheus-cpp::core)

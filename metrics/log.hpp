@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include <bursar/settings.hpp>
+
+namespace bursar::metrics {
+
+/// An engine's or a client's log. It is thread-safe, and never throws.
+class log {
+ public:
+  /// Each topic gets this many lines in each window. The next line after that says how many were left out.
+  static constexpr int lines_per_window = 5;
+  static constexpr std::chrono::seconds window{10};
+
+  /// An empty `out` means standard error.
+  explicit log(logger out);
+
+  /// `topic` is one of a few fixed words. Control characters in `line` are escaped.
+  void write(log_level, std::string_view topic, std::string_view line) noexcept;
+
+ private:
+  struct budget {
+    std::chrono::steady_clock::time_point window_ends;
+    int written = 0;
+    std::size_t left_out = 0;
+  };
+
+  logger out_;
+  std::mutex mutex_;
+  std::map<std::string, budget, std::less<>> budgets_;
+};
+
+/// `text` with its control characters and stray bytes escaped, so that it can't forge a line or steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace bursar::metrics
