@@ -12,12 +12,13 @@ namespace bursar::codec {
 namespace {
 
 /// Keeps the members in `members`, which must outlive the object.
-void add_fields(msgpack::object& object, std::span<const outer_field> outer, std::vector<msgpack::object_kv>& members) {
+void add_fields(msgpack::object& object, std::span<const outer_field> outer, msgpack::zone& zone,
+ std::vector<msgpack::object_kv>& members) {
   if (outer.empty()) return;
   members.assign(object.via.map.ptr, object.via.map.ptr + object.via.map.size);
   for (const auto& field : outer) {
-    const auto value = std::visit([](const auto& held) { return msgpack::object{held}; }, field.value);
-    members.push_back({msgpack::object{field.name}, value});
+    const auto value = std::visit([&](const auto& held) { return msgpack::object{held, zone}; }, field.value);
+    members.push_back({msgpack::object{field.name, zone}, value});
   }
   object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
 }
@@ -34,7 +35,7 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
     auto object = parse_json(json, zone);
     if (object.type != msgpack::type::MAP) throw decode_error{"a request must be a JSON object"};
     std::vector<msgpack::object_kv> members;
-    add_fields(object, outer, members);
+    add_fields(object, outer, zone, members);
     reader{}.read(object, parsed);
   } catch (const decode_error& cause) {
     auto reply = economy::reply_to(parsed, error_code::bad_request, cause.what());

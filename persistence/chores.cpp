@@ -1,0 +1,147 @@
+#include "persistence/chores.hpp"
+
+#include <fmt/format.h>
+
+#include "persistence/audit.hpp"
+#include "persistence/relay.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::microseconds;
+
+/// Logs what `work` throws, which may be anything, since a sink is the host's code.
+bool succeeds(surroundings& shared, std::string_view what, const auto& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& cause) {
+    shared.log.write(log_level::warning, what, fmt::format("{} failed: {}", what, cause.what()));
+  } catch (...) {
+    shared.log.write(log_level::warning, what, fmt::format("{} failed", what));
+  }
+  return false;
+}
+
+class delivery final : public chore {
+ public:
+  delivery(surroundings& shared, event_sink sink) : shared_(shared), relay_(shared, std::move(sink)) {}
+
+  microseconds step() override {
+    auto made = relay::progress::nothing_pending;
+    if (!succeeds(shared_, "delivering events", [&] { made = relay_.step(); })) {
+      shared_.instruments.delivery_failures.Increment();
+      return backoff(++failures_, 50ms, 2s, shared_.random);
+    }
+    failures_ = 0;
+    if (made == relay::progress::another_holds_the_lease) return 500ms;
+    idle_steps_ = made == relay::progress::delivered ? 0 : std::min(idle_steps_ + 1, 100);
+    return idle_steps_ == 0 ? 0ms : backoff(idle_steps_, 5ms, 200ms, shared_.random);
+  }
+
+  void stop() override {
+    succeeds(shared_, "releasing the relay's lease", [&] { relay_.resign(); });
+  }
+
+ private:
+  surroundings& shared_;
+  relay relay_;
+  int failures_ = 0;
+  int idle_steps_ = 0;
+};
+
+class standing_audit final : public chore {
+ public:
+  standing_audit(surroundings& shared, std::chrono::milliseconds interval)
+      : shared_(shared), interval_(interval), lease_("audit", 30s, shared) {}
+
+  microseconds step() override {
+    if (!db_) db_ = shared_.connect();
+    const auto started = shared_.now();
+    if (!succeeds(shared_, "the audit", [&] { advance(); })) under_way_.reset();
+    // Resting for three times as long as a page took leaves most of the server to the players.
+    if (under_way_) return 3 * std::chrono::ceil<microseconds>(shared_.now() - started);
+    db_.reset();
+    return std::min<microseconds>(interval_, 1min);
+  }
+
+  void stop() override {
+    if (under_way_) succeeds(shared_, "releasing the audit's lease", [&] { lease_.release(*db_); });
+  }
+
+ private:
+  void advance() {
+    if ((!under_way_ && !is_due()) || !lease_.keep(*db_)) {
+      under_way_.reset();
+      return;
+    }
+    if (!under_way_) {
+      under_way_.emplace([this](const std::string& mismatch) {
+        shared_.log.write(log_level::error, "audit", "audit: " + mismatch);
+      });
+    }
+    if (under_way_->step(*db_)) return;
+    const auto mismatches = under_way_->mismatches();
+    lease_.fenced(*db_, [&] { db_->put_audit(mismatches); });
+    lease_.release(*db_);
+    under_way_.reset();
+  }
+
+  bool is_due() {
+    const unit_of_work transaction{*db_, isolation::latest};
+    const auto last = db_->read_audit();
+    return !last || last->age >= interval_ || (last->mismatches != 0 && last->age >= 1h);
+  }
+
+  surroundings& shared_;
+  std::chrono::milliseconds interval_;
+  lease lease_;
+  std::unique_ptr<store> db_;
+  std::optional<audit> under_way_;
+};
+
+class watch final : public chore {
+ public:
+  explicit watch(surroundings& shared) : shared_(shared), db_(shared.connect()) {}
+
+  microseconds step() override {
+    const auto started = shared_.now();
+    succeeds(shared_, "reading the outbox's size", [&] { read_gauges(); });
+    // A long outbox takes a while to count, so count it less often.
+    return std::clamp<microseconds>(200 * std::chrono::ceil<microseconds>(shared_.now() - started), 1s, 5s);
+  }
+
+ private:
+  void read_gauges() {
+    constexpr std::size_t max_outbox_rows = 20'000;
+    using seconds = std::chrono::duration<double>;
+    const unit_of_work transaction{*db_, isolation::latest};
+    const auto pending = db_->read_backlog(max_outbox_rows);
+    const auto audited = db_->read_audit().value_or(audit_row{});
+    auto& gauges = shared_.instruments;
+    gauges.outbox_pending.Set(static_cast<double>(pending.events));
+    gauges.oldest_event_seconds.Set(seconds{pending.oldest_age}.count());
+    gauges.audit_mismatches.Set(static_cast<double>(audited.mismatches));
+    gauges.last_audit_time.Set(seconds{audited.finished.time_since_epoch()}.count());
+  }
+
+  surroundings& shared_;
+  std::unique_ptr<store> db_;
+};
+
+}  // namespace
+
+std::unique_ptr<chore> deliver_events(surroundings& shared, event_sink sink) {
+  return std::make_unique<delivery>(shared, std::move(sink));
+}
+
+std::unique_ptr<chore> audit_regularly(surroundings& shared, std::chrono::milliseconds interval) {
+  return std::make_unique<standing_audit>(shared, interval);
+}
+
+std::unique_ptr<chore> watch_database(surroundings& shared) {
+  return std::make_unique<watch>(shared);
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,39 @@
+// Group commit.
+#pragma once
+
+#include "persistence/jobs.hpp"
+
+namespace bursar::persistence {
+
+enum class commit_outcome { durable, rolled_back };
+
+class committer {
+ public:
+  committer(store& db, catalog_cache& catalogs, bool events) : db_(db), catalogs_(catalogs), events_(events) {}
+
+  /// Writes the submissions in one transaction, less those that it sends back, and gives each its verdict.
+  ///
+  /// If it throws, those that have no verdict weren't written. After `failure::in_doubt` they may have been,
+  /// and their gates stay held until `settle`.
+  void write(std::vector<job_ptr>);
+
+  /// Finds out what became of a COMMIT in doubt. If it throws `store_error`, that is still open.
+  commit_outcome settle(std::span<const job_ptr>);
+
+ private:
+  void try_write(std::vector<job_ptr>&);
+  void check_bases(std::vector<job_ptr>&);
+  bool check_keys_and_claims(std::vector<job_ptr>&);
+  stock_counts check_stock(std::vector<job_ptr>&, stock_counts sold);
+  void write_rows(std::span<const job_ptr>);
+  bool is_stored(const codec::row&);
+
+  store& db_;
+  catalog_cache& catalogs_;
+  bool events_;
+  /// For this many more batches, look for keys and claims first. That costs less than a collision, but more
+  /// than nothing.
+  int wary_batches_ = 0;
+};
+
+}  // namespace bursar::persistence

@@ -1,0 +1,100 @@
+// The only code that touches Connector/C++.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+#include "persistence/mysql/server_address.hpp"
+#include "persistence/mysql/sql_text.hpp"
+#include "persistence/store_error.hpp"
+
+namespace sql {
+class Connection;
+class ResultSet;
+class Statement;
+}  // namespace sql
+
+namespace bursar::persistence::mysql {
+
+/// The server ends a session that is silent for this long, which frees the locks of a client that has vanished.
+inline constexpr std::chrono::seconds session_idle_limit{10};
+
+struct timeouts {
+  /// For connecting, and for each read and write.
+  std::chrono::seconds socket;
+  std::chrono::seconds lock_wait{1};
+};
+
+/// One row of a result, read from left to right. NULL is empty or zero.
+class fields {
+ public:
+  explicit fields(sql::ResultSet& rows) : rows_(rows) {}
+  std::string text();
+  std::int64_t number();
+
+ private:
+  sql::ResultSet& rows_;
+  std::uint32_t column_ = 0;
+};
+
+using row_reader = std::function<void(fields&)>;
+
+enum class missing_database { fail, create };
+
+/// Throws `store_error`. It never reconnects by itself, which would go on with half a transaction.
+class connection {
+ public:
+  connection(server_address, timeouts);
+  connection(const connection&) = delete;
+  connection& operator=(const connection&) = delete;
+  ~connection();
+
+  /// Does nothing if it is open.
+  void open(missing_database = missing_database::fail);
+
+  /// Gives each row of the result, if there is one, to `read`.
+  void run(const sql_text&, const row_reader& read = {});
+  void run(const char* sql, const row_reader& read = {}) { run(sql_text{sql}, read); }
+
+  /// Runs `head`, a list with an item for each of `items`, and `tail`. A list that is too long for the server
+  /// takes several statements, and an empty one none.
+  void run_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail = {},
+                const row_reader& read = {}) {
+    for (auto next = items.begin(); next != items.end();) {
+      list_.truncate(0);
+      write_item(list_ << head, *next++);
+      for (; next != items.end(); ++next) {
+        const auto without = list_.size();
+        write_item(list_ << ",", *next);
+        if (list_.size() + tail.size() > std::min(max_statement_bytes_, max_list_bytes)) {
+          list_.truncate(without);
+          break;
+        }
+      }
+      run(list_ << tail, read);
+    }
+  }
+
+  void make_durable();
+
+  /// Ends the transaction, if there is one.
+  void undo() noexcept;
+
+ private:
+  static constexpr std::size_t max_list_bytes = std::size_t{1} << 20;
+
+  void set_up_session(missing_database);
+  void send(const std::string& sql, const row_reader& read);
+  void close() noexcept;
+
+  server_address address_;
+  timeouts timeouts_;
+  std::unique_ptr<sql::Connection> link_;
+  std::unique_ptr<sql::Statement> statement_;
+  std::size_t max_statement_bytes_ = max_list_bytes;
+  bool in_transaction_ = false;
+  sql_text list_;
+};
+
+}  // namespace bursar::persistence::mysql

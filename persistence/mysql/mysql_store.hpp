@@ -1,0 +1,66 @@
+#pragma once
+
+#include "persistence/mysql/connection.hpp"
+#include "persistence/store.hpp"
+
+namespace bursar::persistence::mysql {
+
+class mysql_store final : public store {
+ public:
+  mysql_store(server_address address, timeouts limits) : server_(std::move(address), limits) {}
+
+  // writes.cpp
+  void begin(isolation) override;
+  void make_durable() override;
+  void end() noexcept override;
+  stock_counts lock_stock(std::span<const std::string> offers) override;
+  void add_stock(const stock_counts&) override;
+  void insert_rows(list<codec::row>) override;
+  void put_balances(list<balance_row>) override;
+  void put_marks(list<mark_row>) override;
+  void insert_claims(list<claim_row>) override;
+  void insert_outbox(std::span<const outbox_row>) override;
+  void insert_catalog(const catalog_row&) override;
+  void insert_turns(std::span<const turn_row>) override;
+  void delete_turns(std::span<const holder_id>) override;
+
+  // reads.cpp
+  survey read_survey(list<std::string> accounts) override;
+  std::vector<balance_row> read_balances(list<std::string> accounts) override;
+  std::vector<mark_row> read_marks(list<std::string> accounts) override;
+  std::vector<codec::row> read_rows(std::span<const codec::position>) override;
+  std::vector<codec::row> read_keys(std::span<const account_key>) override;
+  std::vector<codec::row> read_page(const std::string& account, const economy::page&) override;
+  std::vector<claim_row> read_claims(std::span<const std::string> names) override;
+  stock_counts read_stock(std::span<const std::string> offers) override;
+  std::optional<catalog_row> read_catalog() override;
+  std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override;
+  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override;
+  stock_counts scan_stock() override;
+
+  // chores.cpp
+  lease_row lock_lease(const std::string& name) override;
+  void put_lease(const std::string& name, const lease_row&) override;
+  std::vector<outbox_row> read_outbox(std::size_t max_rows) override;
+  void delete_outbox(std::span<const std::int64_t> ids) override;
+  backlog read_backlog(std::size_t max_rows) override;
+  std::int64_t estimate_rows() override;
+  std::optional<audit_row> read_audit() override;
+  void put_audit(std::int64_t mismatches) override;
+
+ private:
+  connection server_;
+};
+
+/// Writes an item of an `IN` list.
+inline constexpr auto write_value = [](sql_text& sql, const auto& value) { sql << value; };
+
+/// Reads rows of `offer, sold`.
+inline row_reader into(stock_counts& counts) {
+  return [&counts](fields& row) {
+    auto& sold = counts[row.text()];
+    sold = row.number();
+  };
+}
+
+}  // namespace bursar::persistence::mysql

@@ -1,0 +1,178 @@
+// A read of many keys joins a JSON list to the table. With STRAIGHT_JOIN and FORCE INDEX that is one index
+// lookup for each key on both servers, whatever their statistics say.
+#include <absl/strings/str_split.h>
+#include <boost/range/irange.hpp>
+
+#include "persistence/mysql/mysql_store.hpp"
+
+namespace bursar::persistence::mysql {
+namespace {
+
+constexpr const char* row_columns =
+    "t.account, t.sequence, t.transaction_id, t.version, t.request_key, t.time_ms, t.catalog_version, "
+    "t.request, t.ledger_lines, t.remarks, t.notes";
+
+constexpr std::size_t max_turns = 4096;
+
+row_reader into(std::vector<codec::row>& rows) {
+  return [&rows](fields& f) {
+    rows.push_back({f.text(), f.number(), f.text(), f.number(), f.text(),
+                    timestamp{std::chrono::milliseconds{f.number()}}, f.number(), f.text(), f.text(), f.text(),
+                    f.text(), {}, {}, {}, {}});
+  };
+}
+
+row_reader into(std::vector<balance_row>& rows) {
+  return [&rows](fields& f) { rows.push_back({f.text(), f.text(), f.number()}); };
+}
+
+sql_text select_rows(const char* from) {
+  return sql_text{"SELECT "} << row_columns << " FROM " << from;
+}
+
+void write_account(sql_text& sql, const std::string* account) {
+  sql << json_hex{*account};
+}
+
+sql_text join_accounts(const char* table) {
+  return sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$')) w STRAIGHT_JOIN "}
+         << table << " t FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account)";
+}
+
+/// Reads "sequence version transaction", or nothing for an account with no row.
+head_row parse_head(const std::string& text) {
+  const std::vector<std::string> parts = absl::StrSplit(text, absl::MaxSplits(' ', 2));
+  if (parts.size() != 3) return {};
+  return {{std::stoll(parts[0]), economy::commit_of(parts[2])}, std::stoll(parts[1])};
+}
+
+}  // namespace
+
+survey mysql_store::read_survey(list<std::string> accounts) {
+  enum part : std::int64_t { head = 0, catalog, turn };
+  static const auto catalog_and_turns =
+      sql_text{"(SELECT "} << catalog << ", stamp, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
+                           << "UNION ALL (SELECT " << turn
+                           << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
+                           << max_turns << ")";
+  // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
+  static const auto tail = sql_text{"]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w "
+ "UNION ALL "} << catalog_and_turns;
+  survey found;
+  found.heads.resize(accounts.size());
+  const row_reader read = [&](fields& f) {
+    const auto kind = f.number();
+    const auto number = f.number();
+    const std::chrono::microseconds age{f.number()};
+    if (kind == head) found.heads.at(static_cast<std::size_t>(number)) = parse_head(f.text());
+    if (kind == catalog) found.catalog = catalog_stamp{number};
+    if (kind == turn) found.turns.push_back({holder_id{number}, f.text(), age});
+  };
+  if (accounts.empty()) server_.run(catalog_and_turns, read);
+  server_.run_list(
+      "SELECT 0, w.place, 0, (SELECT CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) "
+      "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
+      "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
+      boost::irange(accounts.size()),
+      [&](sql_text& sql, std::size_t place) { sql << "[" << place << "," << json_hex{*accounts[place]} << "]"; },
+      tail, read);
+  return found;
+}
+
+std::vector<balance_row> mysql_store::read_balances(list<std::string> accounts) {
+  std::vector<balance_row> found;
+  server_.run_list("SELECT t.account, t.asset, t.amount FROM JSON_TABLE('[", accounts, write_account,
+                   join_accounts("balances") << " WHERE t.amount > 0", into(found));
+  return found;
+}
+
+std::vector<mark_row> mysql_store::read_marks(list<std::string> accounts) {
+  std::vector<mark_row> found;
+  server_.run_list("SELECT t.account, t.kind, t.name, t.value FROM JSON_TABLE('[", accounts, write_account,
+                   join_accounts("account_state"),
+                   [&](fields& f) { found.push_back({f.text(), {f.text(), f.text()}, f.text()}); });
+  return found;
+}
+
+std::vector<codec::row> mysql_store::read_rows(std::span<const codec::position> positions) {
+  std::vector<codec::row> found;
+  server_.run_list(
+      select_rows("JSON_TABLE('[").str().c_str(), positions,
+      [](sql_text& sql, const codec::position& p) { sql << "[" << json_hex{p.account} << "," << p.sequence << "]"; },
+      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]')) w "
+               "STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) "
+               "ON t.account = UNHEX(w.account) AND t.sequence = w.sequence"},
+      into(found));
+  return found;
+}
+
+std::vector<codec::row> mysql_store::read_keys(std::span<const account_key> keys) {
+  std::vector<codec::row> found;
+  server_.run_list(
+      select_rows("JSON_TABLE('[").str().c_str(), keys,
+      [](sql_text& sql, const account_key& k) { sql << "[" << json_hex{k.account} << "," << json_hex{k.key} << "]"; },
+      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', request_key VARBINARY(256) PATH '$[1]')) w "
+               "STRAIGHT_JOIN transactions t FORCE INDEX (by_key) "
+               "ON t.account = UNHEX(w.account) AND t.request_key = UNHEX(w.request_key)"},
+      into(found));
+  return found;
+}
+
+std::vector<codec::row> mysql_store::read_page(const std::string& account, const economy::page& page) {
+  std::vector<codec::row> found;
+  server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
+                  << " WHERE t.account = " << account << " AND t.sequence < " << page.before
+                  << (page.include_refused ? "" : " AND t.ledger_lines IS NOT NULL")
+                  << " ORDER BY t.sequence DESC LIMIT " << page.count,
+              into(found));
+  return found;
+}
+
+std::vector<claim_row> mysql_store::read_claims(std::span<const std::string> names) {
+  std::vector<claim_row> found;
+  server_.run_list("SELECT name, account, sequence FROM claims FORCE INDEX (PRIMARY) WHERE name IN (", names,
+                   write_value, sql_text{")"},
+                   [&](fields& f) { found.push_back({f.text(), {f.text(), f.number()}}); });
+  return found;
+}
+
+stock_counts mysql_store::read_stock(std::span<const std::string> offers) {
+  stock_counts found;
+  server_.run_list("SELECT offer, sold FROM stock WHERE offer IN (", offers, write_value, sql_text{")"},
+                   mysql::into(found));
+  return found;
+}
+
+std::optional<catalog_row> mysql_store::read_catalog() {
+  std::optional<catalog_row> found;
+  server_.run("SELECT version, stamp, terms, source FROM catalogs ORDER BY version DESC LIMIT 1", [&](fields& f) {
+    found = {f.number(), catalog_stamp{f.number()}, f.text(), f.text()};
+  });
+  return found;
+}
+
+std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std::size_t max_rows) {
+  std::vector<codec::row> found;
+  server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
+                  << " WHERE t.account > " << after.account << " OR (t.account = " << after.account
+                  << " AND t.sequence > " << after.sequence << ") ORDER BY t.account, t.sequence LIMIT " << max_rows,
+              into(found));
+  return found;
+}
+
+std::vector<balance_row> mysql_store::scan_balances(const balance_row& after, std::size_t max_rows) {
+  std::vector<balance_row> found;
+  server_.run(sql_text{"SELECT account, asset, amount FROM balances FORCE INDEX (PRIMARY) WHERE account > "}
+                  << after.account << " OR (account = " << after.account << " AND asset > " << after.asset
+                  << ") ORDER BY account, asset LIMIT " << max_rows,
+              into(found));
+  return found;
+}
+
+stock_counts mysql_store::scan_stock() {
+  stock_counts found;
+  server_.run("SELECT offer, sold FROM stock", mysql::into(found));
+  return found;
+}
+
+}  // namespace bursar::persistence::mysql

@@ -1,0 +1,87 @@
+#include "persistence/mysql/schema.hpp"
+
+#include "persistence/mysql/migrations.hpp"
+
+namespace bursar::persistence::mysql {
+namespace {
+
+constexpr timeouts migration_timeouts{std::chrono::seconds{90}, std::chrono::seconds{30}};
+
+std::int64_t select_number(connection& server, const char* sql) {
+  std::int64_t value = 0;
+  server.run(sql, [&](fields& row) { value = row.number(); });
+  server.undo();
+  return value;
+}
+
+bool has_schema_table(connection& server) {
+  return 0 != select_number(server,
+                            "SELECT COUNT(*) FROM information_schema.tables "
+                            "WHERE table_schema = DATABASE() AND table_name = 'bursar_schema'");
+}
+
+std::int64_t read_version(connection& server) {
+  const auto version = has_schema_table(server) ? select_number(server, "SELECT MAX(version) FROM bursar_schema") : 0;
+  if (version > std::ssize(migrations())) {
+    throw error{fmt::format("the database has schema {}, which is newer than this release's {}: upgrade Bursar",
+                            version, migrations().size())};
+  }
+  return version;
+}
+
+/// `CREATE TABLE IF NOT EXISTS` would take another program's table for ours.
+void refuse_foreign_tables(connection& server) {
+  server.run(
+      "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN "
+      "('transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', 'catalogs', 'turns', "
+      "'leases', 'last_audit', 'ledger')",
+      [](fields& row) {
+        throw error{fmt::format("the database has a table {} that isn't Bursar's: give Bursar a database of its own",
+                                row.text())};
+      });
+}
+
+void run_migrations(connection& server) {
+  // The lock's name is server-wide, and at most 64 characters. The session's end releases it.
+  if (select_number(server, "SELECT GET_LOCK(CONCAT('bursar.', LEFT(HEX(DATABASE()), 56)), 60)") != 1) {
+    throw error{"another process has been migrating the database for 60 s"};
+  }
+  if (!has_schema_table(server)) {
+    refuse_foreign_tables(server);
+    server.run("CREATE TABLE bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
+  }
+  auto version = read_version(server);
+  for (const auto& statements : migrations().subspan(static_cast<std::size_t>(version))) {
+    for (const auto* statement : statements) server.run(statement);
+    server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << ++version << ")");
+    server.make_durable();
+  }
+}
+
+}  // namespace
+
+std::int64_t migrate(const server_address& address, timeouts limits) {
+  connection server{address, limits};
+  server.open(missing_database::create);
+  if (read_version(server) < std::ssize(migrations())) {
+    connection patient{address, migration_timeouts};
+    patient.open();
+    run_migrations(patient);
+  }
+  return std::ssize(migrations());
+}
+
+void check_durability(const server_address& address, timeouts limits, metrics::log& log) {
+  connection server{address, limits};
+  server.open();
+  const auto flush = select_number(server, "SELECT @@innodb_flush_log_at_trx_commit");
+  if (flush == 0 || flush == 2) {
+    log.write(log_level::warning, "durability",
+              fmt::format("innodb_flush_log_at_trx_commit is {}, not 1: a crash can lose acknowledged writes", flush));
+  }
+  if (select_number(server, "SELECT @@log_bin AND @@sync_binlog <> 1") != 0) {
+    log.write(log_level::warning, "durability", "sync_binlog is not 1: a power cut can lose acknowledged writes");
+  }
+}
+
+}  // namespace bursar::persistence::mysql

@@ -1,0 +1,82 @@
+#include "persistence/mysql/mysql_store.hpp"
+
+namespace bursar::persistence::mysql {
+
+void mysql_store::begin(isolation level) {
+  server_.open();
+  if (level == isolation::snapshot) server_.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+}
+
+void mysql_store::make_durable() {
+  server_.make_durable();
+}
+
+void mysql_store::end() noexcept {
+  server_.undo();
+}
+
+stock_counts mysql_store::lock_stock(std::span<const std::string> offers) {
+  stock_counts found;
+  server_.run_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers, write_value,
+                   sql_text{") ORDER BY offer FOR UPDATE"}, into(found));
+  return found;
+}
+
+void mysql_store::add_stock(const stock_counts& sales) {
+  server_.run_list(
+      "INSERT INTO stock (offer, sold) VALUES ", sales,
+      [](sql_text& sql, const auto& sale) { sql.row(sale.first, sale.second); },
+      sql_text{" ON DUPLICATE KEY UPDATE sold = sold + VALUES(sold)"});
+}
+
+void mysql_store::insert_rows(list<codec::row> rows) {
+  server_.run_list(
+      "INSERT INTO transactions (account, sequence, transaction_id, version, request_key, time_ms, "
+      "catalog_version, request, ledger_lines, remarks, notes, op, offer, reward, source) VALUES ",
+      rows, [](sql_text& sql, const codec::row* r) {
+        sql.row(r->account, r->sequence, r->transaction, r->version, nullable{r->key},
+                r->time.time_since_epoch().count(), r->catalog_version, r->request, nullable{r->lines},
+                nullable{r->remarks}, nullable{r->notes}, r->op, nullable{r->offer}, nullable{r->reward},
+                nullable{r->source});
+      });
+}
+
+void mysql_store::put_balances(list<balance_row> rows) {
+  server_.run_list(
+      "INSERT INTO balances (account, asset, amount) VALUES ", rows,
+      [](sql_text& sql, const balance_row* r) { sql.row(r->account, r->asset, r->held); },
+      sql_text{" ON DUPLICATE KEY UPDATE amount = VALUES(amount)"});
+}
+
+void mysql_store::put_marks(list<mark_row> rows) {
+  server_.run_list(
+      "INSERT INTO account_state (account, kind, name, value) VALUES ", rows,
+      [](sql_text& sql, const mark_row* r) { sql.row(r->account, r->id.kind, r->id.name, r->value); },
+      sql_text{" ON DUPLICATE KEY UPDATE value = VALUES(value)"});
+}
+
+void mysql_store::insert_claims(list<claim_row> rows) {
+  server_.run_list("INSERT INTO claims (name, account, sequence) VALUES ", rows,
+                   [](sql_text& sql, const claim_row* r) { sql.row(r->name, r->made_by.account, r->made_by.sequence); });
+}
+
+void mysql_store::insert_outbox(std::span<const outbox_row> rows) {
+  server_.run_list("INSERT INTO outbox (events, positions, created_at) VALUES ", rows,
+                   [](sql_text& sql, const outbox_row& r) { sql.row(r.events, r.positions, "NOW(3)"); });
+}
+
+void mysql_store::insert_catalog(const catalog_row& r) {
+  server_.run(sql_text{"INSERT INTO catalogs (version, stamp, terms, source, published_at) VALUES "}.row(
+      r.version, r.stamp, r.terms, r.source, "NOW(3)"));
+}
+
+void mysql_store::insert_turns(std::span<const turn_row> rows) {
+  server_.run_list("INSERT INTO turns (holder, account, since) VALUES ", rows,
+                   [](sql_text& sql, const turn_row& r) { sql.row(r.holder, r.account, "NOW(6)"); });
+}
+
+void mysql_store::delete_turns(std::span<const holder_id> holders) {
+  server_.run_list("DELETE FROM turns WHERE holder IN (", holders, write_value, sql_text{")"});
+}
+
+}  // namespace bursar::persistence::mysql

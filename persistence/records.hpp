@@ -1,0 +1,103 @@
+// The rows of each table but `transactions`, whose row is `codec::row`.
+#pragma once
+
+#include <chrono>
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "codec/stored.hpp"
+
+namespace bursar::persistence {
+
+/// Drawn at random for each catalog published. Unlike a version, it isn't used again after a restore.
+enum class catalog_stamp : std::int64_t { none };
+
+/// Drawn at random by each holder of a turn or a lease.
+enum class holder_id : std::int64_t { none };
+
+struct account_key {
+  std::string account;
+  /// From `codec::stored_key`.
+  std::string key;
+  auto operator<=>(const account_key&) const = default;
+};
+
+struct balance_row {
+  std::string account;
+  std::string asset;
+  amount held = 0;
+};
+
+struct mark_row {
+  std::string account;
+  economy::mark_id id;
+  std::string value;
+};
+
+struct claim_row {
+  /// From `codec::digest`.
+  std::string name;
+  codec::position made_by;
+};
+
+/// Units sold, by offer.
+using stock_counts = std::map<std::string, amount>;
+
+struct catalog_row {
+  std::int64_t version = 0;
+  catalog_stamp stamp{};
+  std::string terms;
+  /// The TOML, for people.
+  std::string source;
+};
+
+struct outbox_row {
+  /// Given by the database.
+  std::int64_t id = 0;
+  std::int64_t events = 0;
+  std::string positions;
+};
+
+/// A place in the line for a contended account.
+struct turn_row {
+  holder_id holder{};
+  std::string account;
+  std::chrono::microseconds age{};
+};
+
+struct lease_row {
+  holder_id holder{};
+  /// The fencing token. It rises with each new holder.
+  std::int64_t token = 0;
+  /// Until it expires, by the database's clock.
+  std::chrono::milliseconds left{};
+};
+
+struct head_row {
+  economy::head head;
+  std::int64_t version = 0;
+};
+
+/// What every write is checked against, and every load starts from.
+struct survey {
+  /// In the order asked for.
+  std::vector<head_row> heads;
+  catalog_stamp catalog{};
+  std::vector<turn_row> turns;
+};
+
+struct backlog {
+  std::int64_t events = 0;
+  std::chrono::milliseconds oldest_age{};
+};
+
+struct audit_row {
+  timestamp finished{};
+  std::chrono::milliseconds age{};
+  std::int64_t mismatches = 0;
+};
+
+}  // namespace bursar::persistence

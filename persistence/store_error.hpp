@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include <bursar/error.hpp>
+
+namespace bursar::persistence {
+
+/// After any of these but `in_doubt`, the transaction can never be committed.
+enum class failure {
+  duplicate,
+  deadlock,
+  lock_wait_timeout,
+  /// The server is unreachable, gone or read-only. A new connection may do better.
+  connection,
+  /// COMMIT was sent, and its answer is lost.
+  in_doubt,
+  other,
+};
+
+class store_error : public error {
+ public:
+  store_error(failure kind, const std::string& message) : error(message), kind_(kind) {}
+
+  [[nodiscard]] failure kind() const { return kind_; }
+
+ private:
+  failure kind_;
+};
+
+}  // namespace bursar::persistence

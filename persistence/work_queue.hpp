@@ -1,0 +1,62 @@
+// Which jobs an idle connection takes next.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "persistence/worker.hpp"
+
+namespace bursar::persistence {
+
+/// Each may use half of the connections, so that none can stall the others.
+enum class lane : std::uint8_t { loads, writes, retries };
+
+struct assignment {
+  persistence::lane lane;
+  persistence::batch batch;
+};
+
+/// For one thread. Its length is bounded by the engine's pending requests.
+class work_queue {
+ public:
+  /// A batch stops growing at these sizes.
+  static constexpr std::size_t max_batch_rows = 1024;
+  static constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
+
+  work_queue(std::size_t connections, randomness random) : connections_(connections), random_(std::move(random)) {}
+
+  void push(job_ptr, instant now);
+
+  /// All that has queued in the lane whose turn it is, up to a batch. It never waits for more.
+  std::optional<assignment> take(instant now);
+
+  /// Ends an assignment, and takes back its unfinished jobs.
+  void finish(lane, report, instant now);
+
+  /// When the next wait ends, if one is under way.
+  [[nodiscard]] std::optional<instant> next_due(instant now) const;
+
+  /// Loads and writes that wait for a connection.
+  [[nodiscard]] std::size_t depth() const;
+
+ private:
+  struct line {
+    std::deque<job_ptr> jobs;
+    /// After an outage, one wait for the whole line spares the server a storm of connections.
+    instant paused_until{};
+    int outages = 0;
+  };
+
+  line& line_of(const job&);
+  std::optional<batch> take_from(lane, instant now);
+
+  std::size_t connections_;
+  randomness random_;
+  line loads_;
+  line writes_;
+  std::multimap<instant, batch> retries_;
+  std::array<std::size_t, 3> running_{};
+  std::size_t next_lane_ = 0;
+};
+
+}  // namespace bursar::persistence

@@ -1,0 +1,173 @@
+#include "persistence/worker.hpp"
+
+#include <fmt/format.h>
+
+#include "persistence/loader.hpp"
+#include "persistence/turns.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each split costs the neighbours of a locked account one lock wait, so split wide.
+constexpr std::size_t split_ways = 32;
+
+bool is_write(const batch& work) {
+  return std::holds_alternative<submission>(work.jobs.front()->task);
+}
+
+void move_finished(batch& work, report& outcome) {
+  std::erase_if(work.jobs, [&](const job_ptr& each) {
+    if (each->verdict) outcome.finished.push_back(each);
+    return each->verdict.has_value();
+  });
+}
+
+void expire_late_jobs(const batch& work) {
+  for (const auto& each : work.jobs) {
+    if (std::ranges::any_of(each->gates, &gate::is_closed)) each->verdict = verdict::expired;
+  }
+}
+
+void split(const batch& work, report& outcome) {
+  const auto part_size = (work.jobs.size() + split_ways - 1) / split_ways;
+  for (std::size_t index = 0; index < work.jobs.size(); ++index) {
+    if (index % part_size == 0) outcome.retries.emplace_back();
+    outcome.retries.back().batch.jobs.push_back(work.jobs[index]);
+  }
+}
+
+}  // namespace
+
+worker::worker(surroundings& shared)
+    : shared_(shared), db_(shared.connect()), committer_(*db_, shared.catalogs, shared.events) {}
+
+report worker::run(batch work) {
+  report outcome;
+  if (work.jobs.empty()) keep_fresh();
+  if (!work.in_doubt_since) expire_late_jobs(work);
+  move_finished(work, outcome);
+  if (work.jobs.empty()) return outcome;
+
+  const auto recover = [&](failure kind, std::string_view cause) {
+    move_finished(work, outcome);
+    if (!work.jobs.empty()) plan_retry(std::exchange(work, {}), kind, cause, outcome);
+  };
+  try {
+    attempt(work);
+    move_finished(work, outcome);
+    if (!work.jobs.empty()) outcome.retries.push_back({std::move(work)});
+  } catch (const store_error& cause) {
+    recover(cause.kind(), cause.what());
+  } catch (const std::exception& cause) {
+    recover(failure::other, cause.what());
+  }
+  for (const auto& each : outcome.finished) {
+    if (each->verdict == verdict::stale) shared_.instruments.stale_writes.Increment();
+    if (each->verdict == verdict::failed) {
+      shared_.log.write(log_level::error, "failed", fmt::format("{} failed: {}", describe(*each), each->fault));
+    }
+  }
+  return outcome;
+}
+
+void worker::keep_fresh() {
+  try {
+    shared_.instruments.catalog_version.Set(static_cast<double>(shared_.catalogs.refresh(*db_)->terms.version));
+  } catch (const std::exception& cause) {
+    shared_.log.write(log_level::warning, "connection", fmt::format("checking the catalog failed: {}", cause.what()));
+  }
+}
+
+void worker::attempt(batch& work) {
+  if (work.in_doubt_since) {
+    settle(work);
+  } else if (is_write(work)) {
+    write(work.jobs);
+  } else {
+    settle_turns(*db_, work.jobs);
+    std::vector<job_ptr> loads;
+    for (const auto& each : work.jobs) {
+      if (std::holds_alternative<load>(each->task)) {
+        loads.push_back(each);
+      } else {
+        each->verdict = verdict::done;
+      }
+    }
+    run_loads(*db_, shared_.catalogs, loads);
+  }
+  shared_.instruments.catalog_version.Set(static_cast<double>(shared_.catalogs.latest()->terms.version));
+}
+
+void worker::write(const std::vector<job_ptr>& jobs) {
+  const auto started = shared_.now();
+  committer_.write(jobs);
+  std::size_t rows = 0;
+  for (const auto& each : jobs) {
+    if (each->verdict != verdict::done) continue;
+    rows += std::get<submission>(each->task).rows.size();
+    each->alone = false;
+  }
+  if (rows == 0) return;
+  shared_.instruments.commit_rows.Observe(static_cast<double>(rows));
+  shared_.instruments.commit_seconds.Observe(std::chrono::duration<double>{shared_.now() - started}.count());
+}
+
+void worker::settle(batch& work) {
+  const bool durable = committer_.settle(work.jobs) == commit_outcome::durable;
+  work.in_doubt_since.reset();
+  (durable ? shared_.instruments.resolved_committed : shared_.instruments.resolved_rolled_back).Increment();
+  shared_.log.write(log_level::info, "settled",
+                    fmt::format("the commit of {} was {}", describe(*work.jobs.front()), durable ? "made" : "rolled back"));
+}
+
+void worker::note_failure(const batch& work, failure kind, std::string_view cause) {
+  auto& counters = shared_.instruments;
+  std::string_view topic = "failure";
+  const auto count = [&](std::string_view name, prometheus::Counter& counter) {
+    topic = name;
+    if (is_write(work)) counter.Increment();
+  };
+  if (kind == failure::deadlock) count("deadlock", counters.deadlock_retries);
+  if (kind == failure::lock_wait_timeout) count("lock wait timeout", counters.lock_wait_retries);
+  if (kind == failure::connection) count("connection", counters.connection_retries);
+  if (kind == failure::in_doubt) count("commit in doubt", counters.ambiguous_commits);
+  const auto& first = *work.jobs.front();
+  shared_.log.write(log_level::warning, topic,
+                    fmt::format("{}: attempt {} {} {}, in a batch of {}: {}", topic, first.failures,
+                                work.in_doubt_since ? "to settle" : "at", describe(first), work.jobs.size(), cause));
+}
+
+void worker::plan_retry(batch work, failure kind, std::string_view cause, report& outcome) {
+  for (const auto& each : work.jobs) ++each->failures;
+  note_failure(work, kind, cause);
+  const auto delay = backoff(work.jobs.front()->failures, 2ms, 250ms, shared_.random);
+  if (kind == failure::in_doubt) work.in_doubt_since = shared_.now();
+  if (work.in_doubt_since) {
+    outcome.retries.push_back({std::move(work), delay});
+    return;
+  }
+
+  const bool unexplained = kind == failure::other || kind == failure::duplicate;
+  for (const auto& each : work.jobs) {
+    if (each->failures < max_failures && !(kind == failure::other && work.jobs.size() == 1)) continue;
+    each->verdict = verdict::failed;
+    each->fault = cause;
+  }
+  move_finished(work, outcome);
+  if (work.jobs.empty()) return;
+
+  // A load locks no row, so what it waited for holds up every other load too.
+  const bool blocked = kind == failure::lock_wait_timeout;
+  if (kind == failure::connection || (blocked && !is_write(work))) {
+    outcome.turned_away = std::move(work.jobs);
+  } else if ((blocked || unexplained) && work.jobs.size() > 1) {
+    split(work, outcome);
+  } else {
+    if (blocked) work.jobs.front()->alone = true;
+    outcome.retries.push_back({std::move(work), delay});
+  }
+}
+
+}  // namespace bursar::persistence
