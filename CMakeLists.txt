@@ -21,6 +21,9 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)
 
+# A minor release may add fields to the public structs, so hosts rebuild for it.
+set(BURSAR_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 add_library(bursar SHARED)
 add_library(bursar::bursar ALIAS bursar)
 target_compile_features(bursar PUBLIC cxx_std_20)
@@ -28,7 +31,7 @@ target_include_directories(bursar PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(bursar PUBLIC Threads::Threads)
 target_link_options(bursar PRIVATE LINKER:-Bsymbolic-functions)
-set_target_properties(bursar PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(bursar PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${BURSAR_ABI})
 
 # For a host that includes <bursar/actor.hpp>.
 add_library(bursar_caf INTERFACE)
@@ -36,8 +39,12 @@ add_library(bursar::caf ALIAS bursar_caf)
 target_link_libraries(bursar_caf INTERFACE bursar caf_core)
 
 foreach(folder economy codec metrics persistence actors nodes)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
   add_subdirectory(${folder})
   target_link_libraries(bursar PRIVATE bursar_${folder})
-  endif()
 endforeach()
+if(BURSAR_BUILD_REDIS)
+  add_subdirectory(redis)
+endif()
+if(BURSAR_BUILD_CLI)
+  add_subdirectory(cli)
+endif()

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "codec/stored.hpp"
+#include "economy/facts.hpp"
 
 namespace bursar::persistence {
 

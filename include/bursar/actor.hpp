@@ -16,7 +16,7 @@
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::request)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::result)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::event)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::vector<bursar::event>)
 
 namespace bursar {
 

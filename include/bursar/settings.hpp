@@ -55,7 +55,7 @@ struct settings {
   std::size_t max_pending_per_account = 16'384;
   /// Past this number, accounts with no request under way leave memory.
   std::size_t max_resident_accounts = 200'000;
-  /// An account leaves memory after one to two such periods without a request.
+  /// An account leaves memory after this long without a request.
   std::chrono::milliseconds idle_timeout = std::chrono::minutes{10};
   /// Results that each resident account keeps for replays, up to 1,024. Older ones come from the database.
   std::size_t recent_keys = 4;

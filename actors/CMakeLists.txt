@@ -1,0 +1,2 @@
+bursar_folder(actors USES economy codec metrics persistence
+  LINKS absl::time prometheus-cpp::core ${BURSAR_CAF_CORE})

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <atomic>
+
+#include "persistence/surroundings.hpp"
+
+namespace bursar::actors {
+
+using persistence::instant;
+
+/// What the actors of one engine share.
+struct context : persistence::surroundings {
+  /// Throws `settings_error` for a setting that is out of range.
+  explicit context(bursar::settings);
+
+  const bursar::settings settings;
+  /// Requests that were accepted and still take up memory, whether or not their deadline has answered them.
+  std::atomic<std::size_t> pending = 0;
+  /// Whether the actors that block get threads of their own. A simulation can't schedule such actors.
+  bool detach = true;
+
+  /// The time for the rules and the ledger.
+  [[nodiscard]] timestamp calendar_now() const;
+};
+
+using context_ptr = std::shared_ptr<context>;
+
+}  // namespace bursar::actors

@@ -1,0 +1,118 @@
+#include <set>
+
+#include "actors/interfaces.hpp"
+
+namespace bursar::actors {
+namespace {
+
+/// Well within both the server's limit on idle sessions and the 5 s in which a new catalog must be taken up.
+constexpr std::chrono::seconds heartbeat{2};
+
+class dispatcher_state {
+ public:
+  dispatcher_state(dispatcher_actor::pointer self, context_ptr shared)
+      : self_(self), context_(std::move(shared)), queue_(context_->settings.connections, context_->random) {
+    for (std::size_t index = 0; index < context_->settings.connections; ++index) {
+      workers_.push_back({spawn_persistence(self->system(), context_), {}, {}});
+      idle_.push_back(index);
+    }
+  }
+
+  dispatcher_state(const dispatcher_state&) = delete;
+  dispatcher_state& operator=(const dispatcher_state&) = delete;
+
+  ~dispatcher_state() {
+    for (const auto& each : workers_) caf::anon_send_exit(each.actor, caf::exit_reason::user_shutdown);
+    in_doubt_since_.clear();
+    set_gauges(0);
+  }
+
+  void enqueue(errand_ptr next) {
+    queue_.push(std::move(next), context_->now());
+    dispatch();
+  }
+
+  void finish(shift_report ended) {
+    auto& worker = workers_.at(ended.worker);
+    if (const auto since = std::exchange(worker.in_doubt_since, {})) in_doubt_since_.extract(*since);
+    for (const auto& again : ended.report.retries) {
+      if (again.batch.in_doubt_since) in_doubt_since_.insert(*again.batch.in_doubt_since);
+    }
+    if (const auto lane = std::exchange(worker.lane, {})) queue_.finish(*lane, std::move(ended.report), context_->now());
+    idle_.push_back(ended.worker);
+    dispatch();
+    set_gauges(queue_.depth());
+  }
+
+  void dispatch() {
+    if (idle_.empty()) return;
+    const auto now = context_->now();
+    while (!idle_.empty()) {
+      auto next = queue_.take(now);
+      if (!next) break;
+      workers_[idle_.back()].lane = next->lane;
+      workers_[idle_.back()].in_doubt_since = next->batch.in_doubt_since;
+      send_to_idle_worker(std::move(next->batch));
+    }
+    if (const auto due = queue_.next_due(now); due && (alarm_ <= now || *due < alarm_)) {
+      alarm_ = *due;
+      self_->delayed_send(self_, *due - now, alarm_atom::value);
+    }
+  }
+
+  void tick() {
+    while (!idle_.empty()) send_to_idle_worker({});
+    set_gauges(queue_.depth());
+    self_->delayed_send(self_, heartbeat, caf::tick_atom::value);
+  }
+
+ private:
+  struct worker {
+    persistence_actor actor;
+    /// Of the batch that it is running.
+    std::optional<persistence::lane> lane;
+    std::optional<instant> in_doubt_since;
+  };
+
+  void send_to_idle_worker(persistence::batch work) {
+    self_->send(workers_[idle_.back()].actor, shift{std::move(work), idle_.back(), self_});
+    idle_.pop_back();
+  }
+
+  void set_gauges(std::size_t queue_depth) {
+    auto& gauges = context_->instruments;
+    gauges.queued_jobs.set(queue_depth);
+    gauges.commits_in_doubt.set(in_doubt_since_.size());
+    const std::chrono::duration<double> oldest =
+        in_doubt_since_.empty() ? instant::duration{} : context_->now() - *in_doubt_since_.begin();
+    gauges.oldest_doubt_seconds.Set(oldest.count());
+  }
+
+  dispatcher_actor::pointer self_;
+  context_ptr context_;
+  persistence::work_queue queue_;
+  std::vector<worker> workers_;
+  std::vector<std::size_t> idle_;
+  std::multiset<instant> in_doubt_since_;
+  instant alarm_ = instant::min();
+};
+
+dispatcher_actor::behavior_type dispatcher(dispatcher_actor::stateful_pointer<std::optional<dispatcher_state>> self,
+                                           context_ptr shared) {
+  auto* state = &self->state.emplace(self, std::move(shared));
+  state->tick();
+  return {
+      [state](errand_ptr& next) { state->enqueue(std::move(next)); },
+      [state](shift_report& ended) { state->finish(std::move(ended)); },
+      [state](alarm_atom) { state->dispatch(); },
+      [state](caf::tick_atom) { state->tick(); },
+  };
+}
+
+}  // namespace
+
+dispatcher_actor spawn_dispatcher(caf::actor_system& system, const context_ptr& shared) {
+  return system.spawn<caf::hidden>(dispatcher, shared);
+}
+
+}  // namespace bursar::actors

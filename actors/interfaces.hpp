@@ -1,0 +1,108 @@
+// Every actor of an engine, and what it takes. No message has a reply or a timeout: a call carries its own
+// callback, and the router keeps its deadline.
+#pragma once
+
+#include <caf/actor_system.hpp>
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/send.hpp>
+#include <caf/typed_actor.hpp>
+#include <caf/typed_event_based_actor.hpp>
+
+#include "actors/round.hpp"
+#include "persistence/chores.hpp"
+#include "persistence/work_queue.hpp"
+
+namespace bursar::actors {
+
+struct errand;
+struct loan_order;
+struct loan;
+struct shift;
+struct shift_report;
+
+using errand_ptr = std::shared_ptr<errand>;
+using alarm_atom = caf::atom_constant<caf::atom("alarm")>;
+using stop_atom = caf::atom_constant<caf::atom("stop")>;
+
+/// Owns one account. It takes calls and loan orders in the order in which the router sent them. That order is
+/// the same for all accounts, so transfers can't wait for each other in a circle.
+using account_actor = caf::typed_actor<
+    // A request of this account.
+    caf::reacts_to<call_ptr>,
+    // Another account's transfer needs this one's wallet.
+    caf::reacts_to<loan_order>,
+    // A wallet for this account's transfer.
+    caf::reacts_to<loan>,
+    // This account's wallet is back.
+    caf::reacts_to<wallet>,
+    // Its job has a verdict.
+    caf::reacts_to<errand_ptr>>;
+
+/// Admits calls, keeps their deadlines, and decides which accounts stay in memory.
+using router_actor = caf::typed_actor<
+    caf::reacts_to<call_ptr>,
+    // A deadline may be due.
+    caf::reacts_to<alarm_atom>,
+    // Time to passivate and to set the gauges.
+    caf::reacts_to<caf::tick_atom>,
+    // Drain, then end every actor below this one.
+    caf::reacts_to<stop_atom>>;
+
+/// Queues jobs, and gives a batch to each idle persistence actor.
+using dispatcher_actor = caf::typed_actor<
+    caf::reacts_to<errand_ptr>,
+    caf::reacts_to<shift_report>,
+    // A back-off may have ended.
+    caf::reacts_to<alarm_atom>,
+    // Time to use each idle connection.
+    caf::reacts_to<caf::tick_atom>>;
+
+/// Has one connection and one thread. It returns finished jobs to their accounts, and reports the rest.
+using persistence_actor = caf::typed_actor<caf::reacts_to<shift>>;
+
+/// Runs the relay, the auditor or the gauges on a thread of its own.
+using chore_actor = caf::typed_actor<caf::reacts_to<caf::tick_atom>, caf::reacts_to<stop_atom>>;
+
+/// A job, and whom to return it to.
+struct errand : persistence::job {
+  account_actor owner;
+};
+
+struct loan_order {
+  call_ptr transfer;
+  account_actor borrower;
+};
+
+struct loan {
+  call_ptr transfer;
+  actors::wallet wallet;
+  account_actor lender;
+};
+
+struct shift {
+  persistence::batch batch;
+  std::size_t worker = 0;
+  dispatcher_actor dispatcher;
+};
+
+struct shift_report {
+  persistence::report report;
+  std::size_t worker = 0;
+};
+
+// The host's `await_all_actors_done` mustn't wait for these, so they are hidden.
+account_actor spawn_account(caf::actor_system&, context_ptr, std::string id, dispatcher_actor);
+router_actor spawn_router(caf::actor_system&, context_ptr, dispatcher_actor);
+dispatcher_actor spawn_dispatcher(caf::actor_system&, const context_ptr&);
+persistence_actor spawn_persistence(caf::actor_system&, const context_ptr&);
+chore_actor spawn_chore(caf::actor_system&, const context_ptr&, std::shared_ptr<persistence::chore>);
+
+}  // namespace bursar::actors
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::call_ptr)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::errand_ptr)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_order)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::wallet)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::shift)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::shift_report)

@@ -1,0 +1,26 @@
+#include "actors/recent_results.hpp"
+
+namespace bursar::actors {
+
+void recent_results::remember(std::span<const codec::row> rows, std::size_t capacity) {
+  for (const auto& row : rows.last(std::min(rows.size(), capacity))) {
+    if (row.key.empty()) continue;
+    if (oldest_first_.size() == capacity) oldest_first_.erase(oldest_first_.begin());
+    oldest_first_.push_back({std::hash<std::string>{}(row.key), codec::pack(row)});
+  }
+}
+
+economy::facts::found recent_results::recall(const std::string& unique_key) const {
+  if (oldest_first_.empty()) return nullptr;
+  const auto key = codec::stored_key(unique_key);
+  const auto hash = std::hash<std::string>{}(key);
+  for (const auto& kept : oldest_first_) {
+    if (kept.key_hash != hash) continue;
+    if (const auto row = codec::unpack_row(kept.bytes); row.key == key) {
+      return std::make_shared<const economy::entry>(codec::decode(row));
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace bursar::actors

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codec/stored.hpp"
+#include "economy/facts.hpp"
+
+namespace bursar::actors {
+
+/// An account's last few rows that have a key, so that a prompt resend needs no database.
+class recent_results {
+ public:
+  /// Adds those of `rows` that have a key, and keeps the newest `capacity`.
+  void remember(std::span<const codec::row> rows, std::size_t capacity);
+
+  /// Null if it isn't here, which says nothing about the database.
+  [[nodiscard]] economy::facts::found recall(const std::string& unique_key) const;
+
+ private:
+  struct packed_row {
+    std::size_t key_hash = 0;
+    std::string bytes;
+  };
+
+  std::vector<packed_row> oldest_first_;
+};
+
+}  // namespace bursar::actors

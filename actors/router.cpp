@@ -1,0 +1,153 @@
+#include <list>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "actors/deadlines.hpp"
+#include "actors/interfaces.hpp"
+
+namespace bursar::actors {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto drain_time = 3s;
+
+/// The resident accounts. One leaves only when no call names it, and then simply loses its last handle: nothing
+/// is in its mailbox to be lost.
+class residents {
+ public:
+  struct seat {
+    std::string id;
+    account_actor actor;
+    call_count calls;
+    instant last_used;
+  };
+
+  /// The seat lasts until the next `passivate`.
+  seat& use(const std::string& id, instant now, const auto& spawn) {
+    if (const auto found = index_.find(id); found != index_.end()) {
+      by_last_use_.splice(by_last_use_.end(), by_last_use_, found->second);
+    } else {
+      by_last_use_.push_back({id, spawn(), std::make_shared<std::atomic<std::size_t>>(0), now});
+      index_.emplace(by_last_use_.back().id, std::prev(by_last_use_.end()));
+    }
+    by_last_use_.back().last_used = now;
+    return by_last_use_.back();
+  }
+
+  /// Looks at up to `max_steps` of the longest unused, and drops those past `bound` or unused since `idle_since`.
+  void passivate(std::size_t bound, instant idle_since, std::size_t max_steps) {
+    for (auto steps = std::min(max_steps, size()); steps != 0; --steps) {
+      const auto oldest = by_last_use_.begin();
+      if (size() <= bound && oldest->last_used > idle_since) return;
+      if (*oldest->calls == 0) {
+        index_.erase(oldest->id);
+        by_last_use_.erase(oldest);
+      } else {
+        by_last_use_.splice(by_last_use_.end(), by_last_use_, oldest);
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return by_last_use_.size(); }
+  [[nodiscard]] const std::list<seat>& all() const { return by_last_use_; }
+
+ private:
+  std::list<seat> by_last_use_;
+  std::unordered_map<std::string_view, std::list<seat>::iterator> index_;
+};
+
+class router_state {
+ public:
+  router_state(router_actor::pointer self, context_ptr shared, dispatcher_actor dispatcher)
+      : self_(self),
+        context_(std::move(shared)),
+        dispatcher_(std::move(dispatcher)),
+        deadlines_(context_->settings.max_pending) {}
+
+  void route(call_ptr next) {
+    const auto now = context_->now();
+    residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8);
+    boost::container::small_vector<residents::seat*, 2> seats{&seat_of(next->request().account, now)};
+    for (const auto& id : economy::other_parties(next->request())) seats.push_back(&seat_of(id, now));
+    for (const auto* seat : seats) {
+      if (*seat->calls < context_->settings.max_pending_per_account) continue;
+      return next->fail(error_code::overloaded, fmt::format("account {} has {} requests pending",
+                                                            economy::quoted(seat->id), seat->calls->load()));
+    }
+    for (const auto* seat : seats) next->occupy(seat->calls);
+    deadlines_.watch(next);
+    set_alarm();
+    for (auto other = seats.begin() + 1; other != seats.end(); ++other) {
+      self_->send((*other)->actor, loan_order{next, seats.front()->actor});
+    }
+    self_->send(seats.front()->actor, std::move(next));
+  }
+
+  void on_alarm() {
+    alarm_set_ = false;
+    deadlines_.expire(context_->now(), error_code::database, "the database didn't answer in time");
+    set_alarm();
+  }
+
+  void tick() {
+    const auto& chosen = context_->settings;
+    residents_.passivate(chosen.max_resident_accounts, context_->now() - chosen.idle_timeout, 10'000);
+    context_->instruments.resident_accounts.set(residents_.size());
+    context_->instruments.pending_requests.set(context_->pending);
+    self_->delayed_send(self_, std::min<std::chrono::milliseconds>(chosen.idle_timeout, 1s), caf::tick_atom::value);
+  }
+
+  void stop() {
+    const auto now = context_->now();
+    if (!drain_ends_) drain_ends_ = now + drain_time;
+    if (context_->pending != 0 && now < *drain_ends_) return self_->delayed_send(self_, 2ms, stop_atom::value);
+    deadlines_.expire(instant::max(), error_code::stopping, "the engine is stopping");
+    for (const auto& seat : residents_.all()) self_->send_exit(seat.actor, caf::exit_reason::user_shutdown);
+    self_->send_exit(dispatcher_, caf::exit_reason::user_shutdown);
+    context_->instruments.resident_accounts.set(0);
+    context_->instruments.pending_requests.set(0);
+    self_->quit();
+  }
+
+ private:
+  residents::seat& seat_of(const std::string& id, instant now) {
+    return residents_.use(id, now, [&] { return spawn_account(self_->system(), context_, id, dispatcher_); });
+  }
+
+  void set_alarm() {
+    const auto due = deadlines_.next();
+    if (!due || std::exchange(alarm_set_, true)) return;
+    // At least a millisecond, so that a wave of deadlines is answered in groups.
+    self_->delayed_send(self_, std::max<instant::duration>(*due - context_->now(), 1ms), alarm_atom::value);
+  }
+
+  router_actor::pointer self_;
+  context_ptr context_;
+  dispatcher_actor dispatcher_;
+  residents residents_;
+  deadlines deadlines_;
+  bool alarm_set_ = false;
+  std::optional<instant> drain_ends_;
+};
+
+router_actor::behavior_type router(router_actor::stateful_pointer<std::optional<router_state>> self,
+                                   context_ptr shared, dispatcher_actor dispatcher) {
+  auto* state = &self->state.emplace(self, std::move(shared), std::move(dispatcher));
+  state->tick();
+  return {
+      [state](call_ptr& next) { state->route(std::move(next)); },
+      [state](alarm_atom) { state->on_alarm(); },
+      [state](caf::tick_atom) { state->tick(); },
+      [state](stop_atom) { state->stop(); },
+  };
+}
+
+}  // namespace
+
+router_actor spawn_router(caf::actor_system& system, context_ptr shared, dispatcher_actor dispatcher) {
+  return system.spawn<caf::hidden>(router, std::move(shared), std::move(dispatcher));
+}
+
+}  // namespace bursar::actors

@@ -1,0 +1,55 @@
+#include "actors/runtime.hpp"
+
+#include <fmt/format.h>
+
+#include "actors/interfaces.hpp"
+
+namespace bursar::actors {
+
+struct runtime::handles {
+  router_actor router;
+  std::vector<chore_actor> chores;
+};
+
+runtime::runtime(caf::actor_system& system, context_ptr shared)
+    : context_(std::move(shared)), handles_(std::make_unique<handles>()) {
+  auto ending = std::make_shared<std::promise<void>>();
+  ended_ = ending->get_future();
+  const context_ptr lifeline{context_.get(), [ending](context*) { ending->set_value(); }};
+  lifeline_ = lifeline;
+
+  handles_->router = spawn_router(system, lifeline, spawn_dispatcher(system, lifeline));
+  const auto start = [&](std::unique_ptr<persistence::chore> chore) {
+    handles_->chores.push_back(spawn_chore(system, lifeline, std::move(chore)));
+  };
+  const auto& chosen = context_->settings;
+  if (chosen.sink) start(persistence::deliver_events(*context_, chosen.sink));
+  if (chosen.audit_interval.count() != 0) start(persistence::audit_regularly(*context_, chosen.audit_interval));
+  if (chosen.registry) start(persistence::watch_database(*context_));
+}
+
+runtime::~runtime() = default;
+
+void runtime::submit(request asked, service::callback done) {
+  const auto turn_away = [&](error_code error, std::string message) {
+    deliver(*context_, asked, done, economy::reply_to(asked, error, std::move(message)));
+  };
+  if (auto fault = economy::form_fault(asked)) return turn_away(error_code::bad_request, std::move(*fault));
+  auto alive = lifeline_.lock();
+  if (!alive || stopping_) return turn_away(error_code::stopping, "the engine is stopping");
+  if (const auto bound = context_->settings.max_pending; context_->pending++ >= bound) {
+    --context_->pending;
+    return turn_away(error_code::overloaded, fmt::format("the engine has {} requests pending", bound));
+  }
+  caf::anon_send(handles_->router, std::make_shared<call>(std::move(alive), std::move(asked), std::move(done)));
+}
+
+std::shared_future<void> runtime::stop() {
+  if (!stopping_.exchange(true)) {
+    caf::anon_send(handles_->router, stop_atom::value);
+    for (const auto& chore : handles_->chores) caf::anon_send(chore, stop_atom::value);
+  }
+  return ended_;
+}
+
+}  // namespace bursar::actors

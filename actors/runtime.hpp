@@ -1,0 +1,40 @@
+#pragma once
+
+#include <future>
+
+#include <bursar/service.hpp>
+
+#include "actors/context.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace bursar::actors {
+
+/// One engine's actors, wired together. It is thread-safe, and never blocks.
+class runtime {
+ public:
+  /// The context's database must be open.
+  runtime(caf::actor_system&, context_ptr);
+  runtime(const runtime&) = delete;
+  runtime& operator=(const runtime&) = delete;
+  ~runtime();
+
+  void submit(request, service::callback);
+
+  /// The future is ready once every call is answered and every actor has ended.
+  std::shared_future<void> stop();
+
+ private:
+  struct handles;
+
+  context_ptr context_;
+  /// The same context, as the actors and the calls hold it. When the last of them lets go, the engine has ended.
+  std::weak_ptr<context> lifeline_;
+  std::shared_future<void> ended_;
+  std::atomic<bool> stopping_ = false;
+  std::unique_ptr<handles> handles_;
+};
+
+}  // namespace bursar::actors

@@ -1,0 +1,16 @@
+#include <bursar/service.hpp>
+
+namespace bursar {
+
+std::future<result> service::submit(request asked) {
+  auto promise = std::make_shared<std::promise<result>>();
+  auto future = promise->get_future();
+  accept(std::move(asked), [promise](result reply) { promise->set_value(std::move(reply)); });
+  return future;
+}
+
+void service::submit(request asked, callback done) {
+  accept(std::move(asked), std::move(done));
+}
+
+}  // namespace bursar

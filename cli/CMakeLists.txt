@@ -1,0 +1,26 @@
+find_package(CLI11 CONFIG REQUIRED)
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/config/catalog.toml)
+file(READ ${PROJECT_SOURCE_DIR}/config/catalog.toml sample_catalog)
+file(CONFIGURE OUTPUT generated/built_in.hpp @ONLY CONTENT [=[
+#pragma once
+namespace bursar::cli {
+inline constexpr const char* version = "@PROJECT_VERSION@";
+inline constexpr const char* sample_catalog = R"toml(@sample_catalog@)toml";
+}
+]=])
+
+# The tests and the benchmark start their servers with it too.
+add_library(bursar_local_server STATIC local_server.cpp posix.cpp)
+bursar_may_include(bursar_local_server cli codec)
+target_link_libraries(bursar_local_server PUBLIC bursar PRIVATE absl::strings fmt::fmt)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(local_server|posix).cpp$")
+add_executable(bursar_cli ${sources})
+bursar_may_include(bursar_cli cli economy codec metrics persistence)
+target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(bursar_cli PRIVATE bursar_local_server bursar::redis absl::strings absl::time Boost::headers
+  CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::pull tomlplusplus::tomlplusplus)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar INSTALL_RPATH $ORIGIN/${bin_to_lib})

@@ -1,0 +1,64 @@
+// The commands that work on the database without an engine.
+#include <fmt/format.h>
+
+#include "cli/line_reader.hpp"
+#include "cli/progress.hpp"
+#include "cli/setup.hpp"
+#include "codec/catalog_file.hpp"
+#include "persistence/audit.hpp"
+
+namespace bursar::cli {
+
+int run_catalog_check(const options& given) {
+  const auto catalog = codec::parse_catalog(read_file(given.file, codec::max_catalog_bytes), given.file);
+  print(fmt::format("{} is valid: {} assets, {} offers, {} rewards\n", metrics::printable(given.file),
+                    catalog.assets.size(), catalog.offers.size(), catalog.rewards.size()));
+  return EXIT_SUCCESS;
+}
+
+int run_catalog_publish(const options& given) {
+  const auto toml = read_file(given.file, codec::max_catalog_bytes);
+  // A wrong file needn't wait for a server.
+  codec::parse_catalog(toml, given.file);
+  const setup around{given};
+  const administration database{around.settings()};
+  print(fmt::format("catalog version {}\n", persistence::publish_catalog(*database.shared.connect(), toml, given.file)));
+  return EXIT_SUCCESS;
+}
+
+int run_catalog_show(const options& given) {
+  const setup around{given};
+  const auto db = administration{around.settings()}.shared.connect();
+  const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
+  const auto current = db->read_catalog();
+  if (!current) throw error{"no catalog has been published: run `bursar catalog publish FILE`"};
+  print(fmt::format("# catalog version {}\n{}", current->version, without_bom(current->source)));
+  return EXIT_SUCCESS;
+}
+
+int run_migrate(const options& given) {
+  const setup around{given};
+  print(fmt::format("schema version {}\n", administration{around.settings()}.schema_version));
+  return EXIT_SUCCESS;
+}
+
+int run_audit(const options& given) {
+  const setup around{given};
+  const auto db = administration{around.settings()}.shared.connect();
+  const auto estimate = [&] {
+    const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
+    return static_cast<double>(std::max<std::int64_t>(db->estimate_rows(), 1));
+  }();
+  progress bar{"transactions"};
+  persistence::audit books{[&](const std::string& mismatch) {
+    bar.clear();
+    print(metrics::printable(mismatch) + "\n");
+  }};
+  while (books.step(*db)) bar.update(books.rows(), static_cast<double>(books.rows()) / estimate);
+  bar.clear();
+  print(fmt::format("audited {} transactions of {} accounts: {} mismatches\n", books.rows(), books.accounts(),
+                    books.mismatches()));
+  return books.mismatches() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <bursar/engine.hpp>
+
+#include "cli/line_reader.hpp"
+#include "cli/progress.hpp"
+#include "cli/result_printer.hpp"
+#include "cli/settings_file.hpp"
+#include "cli/setup.hpp"
+#include "codec/json.hpp"
+#include "codec/time.hpp"
+
+namespace bursar::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_window = 4096;
+constexpr auto signal_check = 50ms;
+
+/// False if a signal cut it short.
+bool send_lines(line_reader& lines, service& target, result_printer& printer, const stop_signals& stop) {
+  // On one terminal, the results would tear the bar, and show the progress anyway.
+  progress bar{"requests", isatty(STDOUT_FILENO) == 0};
+  for (std::int64_t sent = 0; const auto line = lines.next(); ++sent) {
+    while (!printer.wait_for_room(signal_check)) {
+      if (stop.wait(0ms)) return false;
+    }
+    auto parsed = codec::parse_request(*line);
+    if (auto* asked = std::get_if<request>(&parsed)) {
+      target.submit(std::move(*asked), printer.next_place());
+    } else {
+      printer.next_place()(std::get<result>(std::move(parsed)));
+    }
+    bar.update(sent, lines.fraction());
+  }
+  while (!printer.wait_until_printed(signal_check) && !stop.wait(0ms)) {
+  }
+  return !lines.was_interrupted();
+}
+
+int apply_to(std::unique_ptr<service> target, const settings& chosen, int input, const stop_signals& stop) {
+  const auto started = std::chrono::steady_clock::now();
+  line_reader lines{input, codec::max_json_bytes, stop};
+  result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}), chosen.deadline};
+  const bool whole = send_lines(lines, *target, printer, stop);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
+  target.reset();
+
+  const auto counts = printer.finish();
+  std::vector<std::string> summary;
+  bool all_settled = true;
+  for (std::size_t index = 0; index < counts.size(); ++index) {
+    const auto kind = static_cast<status>(index);
+    summary.push_back(fmt::format("{} {}", counts.at(index), to_string(kind)));
+    if (counts.at(index) != 0 && kind != status::ok && kind != status::refused) all_settled = false;
+  }
+  fmt::print(stderr, "{} in {:.2f} s{}\n", fmt::join(summary, ", "), elapsed.count(),
+             whole ? "" : "; stopped by a signal before the end of the input");
+  return whole && all_settled ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+
+int run_apply(const options& given) {
+  const bool from_file = !given.file.empty() && given.file != "-";
+  const auto file = from_file ? open_input(given.file) : descriptor{};
+  const int input = from_file ? file.get() : STDIN_FILENO;
+  const auto now = given.now ? codec::parse_time(*given.now) : std::nullopt;
+  if (given.now && !now) throw settings_error{"--now must be an RFC 3339 time, such as 2026-12-24T09:00:00Z"};
+
+  const stop_signals stop;
+  if (!given.nodes.empty()) {
+    const auto chosen = read_settings(given);
+    return apply_to(std::make_unique<client>(client_settings{given.nodes, given.tls, chosen.deadline}), chosen, input, stop);
+  }
+  reject_tls(given, "--nodes");
+  const setup around{given};
+  auto chosen = around.brief_settings();
+  if (now) chosen.clock = [fixed = *now] { return fixed; };
+  return apply_to(std::make_unique<engine>(chosen), chosen, input, stop);
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,47 @@
+// Each command returns its exit status. It throws `settings_error` for a wrong call, and `error` for a failure.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <bursar/nodes.hpp>
+
+namespace bursar::cli {
+
+/// Everything that the command line can say. Each command takes a part of it.
+struct options {
+  std::optional<std::string> database;
+  std::optional<std::string> config;
+  std::optional<double> deadline_seconds;
+  std::optional<std::string> metrics;
+  tls_files tls;
+
+  std::string file;
+  std::optional<std::string> now;
+  std::vector<std::string> nodes;
+
+  std::string account;
+  bursar::history history;
+  bool json = false;
+
+  bool follow = false;
+  std::optional<std::string> events_to;
+
+  std::optional<std::string> http;
+  std::optional<std::string> node;
+};
+
+int run_demo(const options&);
+int run_catalog_check(const options&);
+int run_catalog_publish(const options&);
+int run_catalog_show(const options&);
+int run_apply(const options&);
+int run_balance(const options&);
+int run_history(const options&);
+int run_audit(const options&);
+int run_events(const options&);
+int run_migrate(const options&);
+int run_serve(const options&);
+
+}  // namespace bursar::cli

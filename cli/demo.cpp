@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <bursar/engine.hpp>
+
+#include "built_in.hpp"
+#include "cli/setup.hpp"
+#include "cli/tables.hpp"
+#include "codec/catalog_file.hpp"
+
+namespace bursar::cli {
+namespace {
+
+void refuse_a_real_game(const settings& chosen) {
+  administration database{chosen};
+  const auto current = database.shared.catalogs.refresh(*database.shared.connect());
+  const auto sample = codec::parse_catalog(sample_catalog, "the sample catalog");
+  if (current->terms.version != 0 && economy::succeed(current->terms, sample) != current->terms) {
+    throw error{"this database has a catalog of its own, which the demo would replace: give it an empty database"};
+  }
+}
+
+class story {
+ public:
+  explicit story(engine& economy) : economy_(economy) {}
+
+  void play() {
+    tell("Mira wins two matches", {.account = mira_, .op = reward{"match_win", "match-1"}});
+    tell("", {.account = mira_, .op = reward{"match_win", "match-2"}});
+    tell("The second is reported twice", {.account = mira_, .op = reward{"match_win", "match-2"}});
+    const request buy_sword{.account = mira_, .key = "order-1", .op = purchase{"sword"}};
+    tell("She buys a sword", buy_sword);
+    tell("Her client times out, and resends", buy_sword);
+    tell("She tries for a second one", {.account = mira_, .key = "order-2", .op = purchase{"sword"}});
+    tell("She claims the daily reward", {.account = mira_, .op = reward{"daily_login"}});
+    const reward gem_pack{"gem_pack", "receipt-" + run_};
+    const auto paid = tell("She buys gems in the app store", {.account = mira_, .op = gem_pack});
+    tell("Jun tries her receipt", {.account = jun_, .op = gem_pack});
+    tell("Her free gems are spent first", {.account = mira_, .key = "order-3", .op = purchase{"daily_deal"}});
+    tell("The deal is once a day", {.account = mira_, .key = "order-4", .op = purchase{"daily_deal"}});
+    tell("Jun wins a match", {.account = jun_, .op = reward{"match_win", "match-3"}});
+    tell("Mira sells Jun the sword",
+         {.account = mira_, .key = "trade-1", .op = transfer{{{mira_, jun_, {{"sword", 1}}}, {jun_, mira_, {{"gold", 400}}}}}});
+    tell("The store charges the gems back",
+         {.account = mira_, .key = "chargeback-1", .op = refund{paid.transaction, true}, .reason = "chargeback"});
+
+    print("\nHer ledger, newest first:\n");
+    print(history_table(ask({.account = mira_, .op = history{.include_refused = true}})) + "\n");
+    print(balance_table(ask({.account = mira_, .op = balance{}})));
+  }
+
+ private:
+  result ask(request asked) {
+    auto reply = economy_.submit(std::move(asked)).get();
+    if (!reply.ok() && reply.status != status::refused) throw error{summarize(reply)};
+    return reply;
+  }
+
+  result tell(std::string_view what, request asked) {
+    auto reply = ask(std::move(asked));
+    print(fmt::format("{:<35}{}{}\n", what, reply.replayed ? "replayed, nothing moves: " : "", summarize(reply)));
+    return reply;
+  }
+
+  engine& economy_;
+  /// The data stays, so each run has new players.
+  std::string run_ = fmt::format("{:06x}", persistence::system_random() >> 40U);
+  std::string mira_ = "mira-" + run_;
+  std::string jun_ = "jun-" + run_;
+};
+
+}  // namespace
+
+int run_demo(const options& given) {
+  // On the local server the demo has a database to itself, since a catalog's assets can never be dropped.
+  const setup around{given, "demo"};
+  refuse_a_real_game(around.settings());
+  engine economy{around.brief_settings()};
+  economy.publish_catalog(sample_catalog);
+  story{economy}.play();
+  return EXIT_SUCCESS;
+}
+
+}  // namespace bursar::cli

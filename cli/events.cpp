@@ -1,0 +1,75 @@
+#include <fmt/format.h>
+
+#include <bursar/redis.hpp>
+
+#include "cli/setup.hpp"
+#include "persistence/chores.hpp"
+#include "persistence/relay.hpp"
+
+namespace bursar::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using persistence::relay;
+
+void print_events(const std::vector<event>& events) {
+  std::string lines;
+  for (const auto& each : events) (lines += to_json(each)) += '\n';
+  print(lines);
+}
+
+void deliver_pending(relay& events, const stop_signals& stop) {
+  // Long enough for the lease of a consumer that was killed to expire.
+  const auto patience = std::chrono::steady_clock::now() + relay::lease_term + 2s;
+  for (auto wait = 0ms; !stop.wait(wait);) {
+    const auto made = events.step();
+    if (made == relay::progress::nothing_pending) return;
+    wait = made == relay::progress::delivered ? 0ms : 200ms;
+    if (wait != 0ms && std::chrono::steady_clock::now() > patience) {
+      throw error{"another process holds the lease, and is delivering this database's events"};
+    }
+  }
+}
+
+void deliver_once(persistence::surroundings& shared, const event_sink& sink, const stop_signals& stop) {
+  relay events{shared, sink};
+  try {
+    deliver_pending(events, stop);
+  } catch (const persistence::store_error&) {
+    throw;
+  } catch (const error&) {
+    events.resign();
+    throw;
+  }
+  events.resign();
+}
+
+/// Redis may come back, but standard output won't.
+int follow(persistence::surroundings& shared, const event_sink& sink, bool retry_sink, const stop_signals& stop) {
+  bool sink_failed = false;
+  const auto delivery = persistence::deliver_events(shared, [&](const std::vector<event>& events) {
+    sink_failed = true;
+    sink(events);
+    sink_failed = false;
+  });
+  for (auto wait = 0ms; (retry_sink || !sink_failed) && !stop.wait(wait);) {
+    wait = std::chrono::ceil<std::chrono::milliseconds>(delivery->step());
+  }
+  delivery->stop();
+  return sink_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+}  // namespace
+
+int run_events(const options& given) {
+  const auto sink = given.events_to ? redis_sink(*given.events_to) : event_sink{print_events};
+  const stop_signals stop;
+  const setup around{given};
+  administration database{around.settings()};
+  if (given.follow) return follow(database.shared, sink, given.events_to.has_value(), stop);
+  deliver_once(database.shared, sink, stop);
+  fmt::print(stderr, "delivered {} events\n", database.shared.instruments.events_delivered.Value());
+  return EXIT_SUCCESS;
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,82 @@
+#include "cli/http/routes.hpp"
+
+#include <algorithm>
+
+#include <absl/strings/numbers.h>
+
+#include <bursar/error.hpp>
+
+#include "codec/address.hpp"
+#include "codec/json.hpp"
+
+namespace bursar::cli::http {
+namespace {
+
+using fields = std::vector<codec::outer_field>;
+
+bool is_read(std::string_view op) {
+  return op == "balance" || op == "history" || op == "lookup" || op == "shop";
+}
+
+/// A query has only text. A value that doesn't fit its field stays text, and the decoder names the fault.
+codec::outer_field typed(const std::string& name, const std::string& value) {
+  std::int64_t number = 0;
+  if ((name == "limit" || name == "before") && absl::SimpleAtoi(value, &number)) return {name, number};
+  if ((name == "cached" || name == "include_refused") && (value == "true" || value == "false")) return {name, value == "true"};
+  return {name, value};
+}
+
+std::variant<request, reply> parse(std::string_view body, const fields& outer) {
+  auto parsed = codec::parse_request(body.empty() ? "{}" : body, outer);
+  if (const auto* invalid = std::get_if<result>(&parsed)) return to_reply(*invalid);
+  return std::get<request>(std::move(parsed));
+}
+
+reply only(std::string_view method) {
+  auto refusal = turn_away(405, "this path takes only " + std::string{method});
+  refusal.allow = method;
+  return refusal;
+}
+
+}  // namespace
+
+std::variant<request, reply> route(const call& made) {
+  codec::url url;
+  try {
+    url = codec::parse_url(made.target, "the path");
+  } catch (const settings_error& cause) {
+    return turn_away(400, cause.what());
+  }
+  const auto& path = url.path;
+  const bool of_account = path.size() == 4 && path[0] == "v1" && path[1] == "accounts";
+  if (!of_account && path != std::vector<std::string>{"v1", "lookup"}) return turn_away(404, "there is no such path");
+  const auto& op = path.back();
+  fields outer{{"op", op}};
+  if (of_account) outer.push_back({"account", path[2]});
+
+  if (is_read(op)) {
+    if (made.method != "GET") return only("GET");
+    if (!made.body.empty()) return turn_away(400, "a read takes its fields in the query, not in a body");
+    for (const auto& [name, value] : url.query) outer.push_back(typed(name, value));
+    return parse({}, outer);
+  }
+  if (made.method != "POST") return only("POST");
+  if (!url.query.empty()) return turn_away(400, "a write takes its fields in the body, not in the query");
+  if (op != "reward") {
+    if (made.keys.size() != 1) return turn_away(400, "a write needs one Idempotency-Key header");
+    outer.push_back({"key", made.keys.front()});
+  }
+  return parse(made.body, outer);
+}
+
+reply to_reply(const result& outcome) {
+  // In the order of `status`.
+  static constexpr std::array codes{200U, 422U, 409U, 400U, 503U, 504U};
+  return {codes.at(static_cast<std::size_t>(outcome.status)), to_json(outcome)};
+}
+
+reply turn_away(unsigned status, std::string message) {
+  return {status, to_json(codec::bad_request(std::move(message)))};
+}
+
+}  // namespace bursar::cli::http

@@ -1,0 +1,87 @@
+#include "cli/posix.hpp"
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <bursar/error.hpp>
+
+namespace bursar::cli {
+namespace {
+
+std::string with_errno(std::string_view what) {
+  return fmt::format("{}: {}", what, std::generic_category().message(errno));
+}
+
+}  // namespace
+
+descriptor::descriptor(int fd, std::string_view what) : fd_(fd) {
+  if (fd < 0) throw error{with_errno(what)};
+}
+
+descriptor::~descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+descriptor open_input(const std::string& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) throw settings_error{path + " is a directory"};
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) throw settings_error{with_errno("can't open " + path)};
+  return {fd, path};
+}
+
+std::string read_file(const std::string& path, std::size_t max_bytes) {
+  const auto file = open_input(path);
+  std::string text(max_bytes + 1, '\0');
+  for (std::size_t size = 0; size < text.size();) {
+    const auto count = read(file.get(), &text[size], text.size() - size);
+    if (count < 0) throw error{with_errno("can't read " + path)};
+    if (count == 0) return text.substr(0, size);
+    size += static_cast<std::size_t>(count);
+  }
+  throw error{fmt::format("{} is longer than {} KiB", path, max_bytes / 1024)};
+}
+
+void print(std::string_view text) {
+  while (!text.empty()) {
+    const auto count = write(STDOUT_FILENO, text.data(), text.size());
+    if (count >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      pollfd output{STDOUT_FILENO, POLLOUT, 0};
+      poll(&output, 1, -1);
+    } else if (errno != EINTR) {
+      throw error{with_errno("can't write to standard output")};
+    }
+  }
+}
+
+stop_signals::stop_signals() {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, SIGINT);
+  sigaddset(&set, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  signals_ = {signalfd(-1, &set, SFD_CLOEXEC), "signalfd"};
+}
+
+bool stop_signals::wait(std::chrono::milliseconds timeout) const {
+  pollfd watched{signals_.get(), POLLIN, 0};
+  return poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
+}
+
+bool stop_signals::wait_for_input(int input) const {
+  std::array watched{pollfd{signals_.get(), POLLIN, 0}, pollfd{input, POLLIN, 0}};
+  while (poll(watched.data(), watched.size(), -1) < 0 && errno == EINTR) {
+  }
+  return watched[0].revents == 0;
+}
+
+}  // namespace bursar::cli

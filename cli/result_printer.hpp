@@ -1,0 +1,58 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <deque>
+#include <thread>
+
+#include <bursar/service.hpp>
+
+namespace bursar::cli {
+
+/// Prints results in the order of their requests, each as soon as it can, and paces the requests.
+class result_printer {
+ public:
+  using status_counts = std::array<std::int64_t, 6>;
+
+  /// The requests in flight grow towards `max_window` while results come well within `deadline`.
+  result_printer(std::size_t max_window, std::chrono::milliseconds deadline);
+  result_printer(const result_printer&) = delete;
+  result_printer& operator=(const result_printer&) = delete;
+  ~result_printer() { close(); }
+
+  /// Waits up to `timeout` until another request may be sent. Throws `error` once the output has failed.
+  bool wait_for_room(std::chrono::milliseconds timeout);
+
+  /// Takes the next place in the output. The callback must be called once, from any thread.
+  service::callback next_place();
+
+  /// Waits up to `timeout` until all is printed.
+  bool wait_until_printed(std::chrono::milliseconds timeout);
+
+  /// Waits until all is printed. Throws `error` if the output has failed.
+  status_counts finish();
+
+ private:
+  struct place {
+    std::chrono::steady_clock::time_point taken;
+    std::optional<result> reply{};
+  };
+
+  void fill(place&, result);
+  void print_in_order();
+  void close();
+
+  std::size_t max_window_;
+  std::chrono::milliseconds deadline_;
+  std::mutex mutex_;
+  std::condition_variable head_ready_;
+  std::condition_variable room_;
+  std::deque<place> places_;
+  std::size_t window_;
+  bool closed_ = false;
+  std::string failure_;
+  status_counts counts_{};
+  std::thread thread_;
+};
+
+}  // namespace bursar::cli

@@ -1,0 +1,51 @@
+#include <fmt/format.h>
+
+#include <bursar/engine.hpp>
+
+#include "cli/http/gateway.hpp"
+#include "cli/settings_file.hpp"
+#include "cli/setup.hpp"
+
+namespace bursar::cli {
+namespace {
+
+http::gateway_settings gateway_settings(const std::string& listen) {
+  const auto* token = std::getenv("BURSAR_HTTP_TOKEN");
+  if (token == nullptr || *token == '\0') throw settings_error{"--http needs a token in BURSAR_HTTP_TOKEN"};
+  if (economy::id_fault(token, http::max_token_bytes)) {
+    throw settings_error{"BURSAR_HTTP_TOKEN must be at most 1,024 bytes, with no control character or outer space"};
+  }
+  return {codec::parse_endpoint(listen), token};
+}
+
+}  // namespace
+
+int run_serve(const options& given) {
+  if (!given.http && !given.node && !given.metrics) throw settings_error{"serve needs --http, --node or --metrics"};
+  if (!given.node) reject_tls(given, "--node");
+  const auto for_http = given.http ? std::optional{gateway_settings(*given.http)} : std::nullopt;
+  const stop_signals stop;
+  const setup around{given};
+  engine economy{around.settings()};
+  metrics::log log{{}};
+
+  std::optional<node> published;
+  if (given.node) {
+    auto address = codec::parse_endpoint(*given.node);
+    address.port = published.emplace(economy, node_settings{*given.node, given.tls}).port();
+    log.write(log_level::info, "serve", fmt::format("node listening on {}", address.text()));
+  }
+  std::optional<http::gateway> gateway;
+  if (for_http) {
+    log.write(log_level::info, "serve",
+              fmt::format("HTTP listening on {}", gateway.emplace(economy, *for_http).address().text()));
+  }
+  while (!stop.wait(std::chrono::hours{1})) {
+  }
+  log.write(log_level::info, "serve", "stopping");
+  // The engine first, so that its last answers still go out.
+  economy.stop();
+  return EXIT_SUCCESS;
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,75 @@
+#include "cli/settings_file.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/posix.hpp"
+#include "codec/toml_table.hpp"
+
+namespace bursar::cli {
+namespace {
+
+constexpr std::size_t max_file_bytes = std::size_t{64} * 1024;
+constexpr double year_seconds = 366.0 * 24 * 3600;
+
+std::chrono::milliseconds from_seconds(double seconds) {
+  return std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>{seconds});
+}
+
+void read_fields(const codec::toml_value& file, settings& into) {
+  file.allow_only({"database", "deadline_seconds", "events", "audit_interval_seconds", "connections", "threads",
+                   "max_pending", "max_pending_per_account", "idle_timeout_seconds", "max_resident_accounts",
+                   "recent_keys"});
+  const auto count = [&](std::string_view name, std::size_t& field, std::int64_t min, std::int64_t max) {
+    if (const auto value = file.optional(name)) field = static_cast<std::size_t>(value->integer(min, max));
+  };
+  const auto duration = [&](std::string_view name, std::chrono::milliseconds& field, double min, double max) {
+    const auto value = file.optional(name);
+    if (!value) return;
+    const auto seconds = value->node().value_or(-1.0);
+    if (!(seconds >= min && seconds <= max)) value->reject(fmt::format("must be a number from {} to {}", min, max));
+    field = from_seconds(seconds);
+  };
+  constexpr std::int64_t many = 1'000'000'000;
+  if (const auto value = file.optional("database")) into.database = value->text();
+  if (const auto value = file.optional("events")) into.events = value->boolean();
+  duration("deadline_seconds", into.deadline, 0.1, 3600);
+  duration("audit_interval_seconds", into.audit_interval, 0, year_seconds);
+  duration("idle_timeout_seconds", into.idle_timeout, 0.001, year_seconds);
+  count("connections", into.connections, 2, 64);
+  count("threads", into.threads, 1, 64);
+  count("max_pending", into.max_pending, 1, many);
+  count("max_pending_per_account", into.max_pending_per_account, 1, many);
+  count("max_resident_accounts", into.max_resident_accounts, 0, many);
+  count("recent_keys", into.recent_keys, 0, 1024);
+}
+
+}  // namespace
+
+settings read_settings(const options& given) {
+  settings chosen;
+  if (given.config) {
+    try {
+      const auto table = codec::parse_toml(read_file(*given.config, max_file_bytes), *given.config);
+      read_fields({table, ""}, chosen);
+    } catch (const error& cause) {
+      throw settings_error{cause.what()};
+    }
+  }
+  if (const auto* url = std::getenv("BURSAR_DB"); url != nullptr && *url != '\0') chosen.database = url;
+  if (given.database) {
+    if (given.database->empty()) throw settings_error{"--db is empty"};
+    chosen.database = *given.database;
+  }
+  if (const auto seconds = given.deadline_seconds) {
+    if (!(*seconds >= 0.1 && *seconds <= 3600)) throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};
+    chosen.deadline = from_seconds(*seconds);
+  }
+  return chosen;
+}
+
+void reject_tls(const options& given, std::string_view needed) {
+  if (given.tls.certificate.empty() && given.tls.key.empty() && given.tls.ca.empty()) return;
+  throw settings_error{fmt::format("the --tls options apply only to {}", needed)};
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,45 @@
+#include "cli/setup.hpp"
+
+#include <fmt/format.h>
+#include <prometheus/exposer.h>
+#include <prometheus/registry.h>
+
+#include "cli/settings_file.hpp"
+#include "codec/address.hpp"
+#include "persistence/database.hpp"
+
+namespace bursar::cli {
+
+setup::setup(const options& given, std::string_view local_database) : settings_(read_settings(given)) {
+  if (given.metrics) {
+    auto address = codec::parse_endpoint(*given.metrics);
+    // The exposer takes addresses only.
+    if (address.host == "localhost") address.host = "127.0.0.1";
+    try {
+      exposer_ = std::make_unique<prometheus::Exposer>(address.text());
+    } catch (const std::exception&) {
+      throw error{fmt::format("can't listen on {} for metrics", address.text())};
+    }
+    settings_.registry = std::make_shared<prometheus::Registry>();
+    exposer_->RegisterCollectable(settings_.registry);
+  }
+  if (settings_.database.empty()) {
+    settings_.database = server_.emplace(local_server::options{".bursar"}).url(local_database);
+  }
+}
+
+setup::~setup() = default;
+
+settings setup::brief_settings() const {
+  auto brief = settings_;
+  brief.audit_interval = {};
+  return brief;
+}
+
+administration::administration(const settings& chosen) : shared(chosen) {
+  auto opened = persistence::open_database(chosen.database, chosen.deadline, shared.log);
+  shared.connect = std::move(opened.connect);
+  schema_version = opened.schema_version;
+}
+
+}  // namespace bursar::cli

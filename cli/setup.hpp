@@ -1,0 +1,40 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "cli/local_server.hpp"
+#include "persistence/surroundings.hpp"
+
+namespace prometheus {
+class Exposer;
+}
+
+namespace bursar::cli {
+
+/// What a command needs around an engine: its settings, the local server if no database is named, and the
+/// metrics' listener. It must outlive the engine.
+class setup {
+ public:
+  explicit setup(const options&, std::string_view local_database = "bursar");
+  setup(const setup&) = delete;
+  setup& operator=(const setup&) = delete;
+  ~setup();
+
+  /// For a command that ends soon, and so leaves the standing audit to others.
+  [[nodiscard]] bursar::settings brief_settings() const;
+  [[nodiscard]] const bursar::settings& settings() const { return settings_; }
+
+ private:
+  bursar::settings settings_;
+  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::optional<local_server> server_;
+};
+
+/// The database without an engine, for administration.
+struct administration {
+  explicit administration(const bursar::settings&);
+
+  persistence::surroundings shared;
+  std::int64_t schema_version = 0;
+};
+
+}  // namespace bursar::cli

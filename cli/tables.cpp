@@ -1,0 +1,98 @@
+#include "cli/tables.hpp"
+
+#include <fmt/format.h>
+
+#include "codec/time.hpp"
+#include "economy/requests.hpp"
+#include "metrics/log.hpp"
+
+namespace bursar::cli {
+namespace {
+
+using table = std::vector<std::vector<std::string>>;
+
+/// In terminal cells, as fmt counts them when it pads.
+std::size_t width_of(const std::string& text) {
+  const auto field = 2 * text.size();
+  return field + text.size() - fmt::formatted_size("{:<{}}", text, field);
+}
+
+std::string draw(table rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      row[column] = metrics::printable(row[column]);
+      widths[column] = std::max(widths[column], width_of(row[column]));
+    }
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) text += fmt::format("{:<{}}  ", row[column], widths[column]);
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
+std::string subject_of(const transaction& stored) {
+  const auto& asked = stored.request;
+  std::string text{economy::op_name(asked)};
+  const auto times = [](amount quantity) { return quantity == 1 ? "" : fmt::format(" x{}", quantity); };
+  if (const auto* op = std::get_if<purchase>(&asked.op)) text += " " + op->offer + times(op->quantity);
+  if (const auto* op = std::get_if<refund>(&asked.op)) text += " of " + op->of;
+  if (const auto* op = std::get_if<reward>(&asked.op)) text += " " + op->reward + times(op->quantity);
+  if (std::holds_alternative<transfer>(asked.op)) {
+    auto parties = economy::other_parties(asked);
+    parties.push_back(asked.account);
+    std::erase(parties, stored.result.account);
+    text += fmt::format(" with {}", fmt::join(parties, ", "));
+  }
+  return text;
+}
+
+std::string notes_of(const request& asked) {
+  std::vector<std::string> notes;
+  const auto note = [&](std::string_view name, const std::string& value) {
+    if (!value.empty()) notes.push_back(fmt::format("{}: {}", name, value));
+  };
+  note("key", asked.key);
+  if (const auto* op = std::get_if<reward>(&asked.op)) note("source", op->source);
+  note("operator", asked.operator_name);
+  note("reason", asked.reason);
+  for (const auto& [name, value] : asked.metadata) note(name, value);
+  return fmt::format("{}", fmt::join(notes, "; "));
+}
+
+}  // namespace
+
+std::string summarize(const result& reply) {
+  if (!reply.ok()) return fmt::format("{} ({}): {}", to_string(reply.status), to_string(reply.error), reply.message);
+  std::vector<std::string> parts;
+  for (const auto& [asset, change] : reply.changes) {
+    parts.push_back(fmt::format("{} {:+} ({})", asset, change, reply.balances.at(asset)));
+  }
+  for (const auto& [asset, units] : reply.discarded) parts.push_back(fmt::format("{} {} discarded", units, asset));
+  for (const auto& [asset, units] : reply.shortfall) parts.push_back(fmt::format("{} {} short", units, asset));
+  return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string balance_table(const result& reply) {
+  const auto heading = fmt::format("{} at version {}{}\n", reply.account, reply.version, reply.frozen ? ", frozen" : "");
+  if (reply.balances.empty()) return heading + "holds nothing\n";
+  table rows{{"ASSET", "AMOUNT"}};
+  for (const auto& [asset, held] : reply.balances) rows.push_back({asset, std::to_string(held)});
+  return heading + draw(std::move(rows));
+}
+
+std::string history_table(const result& reply) {
+  if (reply.transactions.empty()) return reply.account + " has no transactions\n";
+  table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
+  for (const auto& stored : reply.transactions) {
+    constexpr std::size_t to_the_second = 19;
+    rows.push_back({codec::format_time(stored.result.time).substr(0, to_the_second), stored.result.transaction,
+                    subject_of(stored), summarize(stored.result), notes_of(stored.request)});
+  }
+  return draw(std::move(rows)) + (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");
+}
+
+}  // namespace bursar::cli

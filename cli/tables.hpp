@@ -1,0 +1,16 @@
+// Results as text for people. Nothing that a user wrote can steer the terminal.
+#pragma once
+
+#include <string>
+
+#include <bursar/result.hpp>
+
+namespace bursar::cli {
+
+/// Such as "gold -700 (300), sword +1 (1)", or why it wasn't `ok`.
+std::string summarize(const result&);
+
+std::string balance_table(const result&);
+std::string history_table(const result&);
+
+}  // namespace bursar::cli

@@ -1,0 +1,2 @@
+bursar_folder(nodes USES economy codec metrics actors
+  LINKS absl::time OpenSSL::SSL ${BURSAR_CAF_CORE} ${BURSAR_CAF_IO} ${BURSAR_CAF_OPENSSL})

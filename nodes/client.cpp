@@ -1,0 +1,148 @@
+#include <condition_variable>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "codec/wire.hpp"
+#include "economy/form.hpp"
+#include "economy/requests.hpp"
+#include "metrics/log.hpp"
+#include "nodes/link.hpp"
+#include "nodes/routing.hpp"
+
+namespace bursar {
+namespace {
+
+using namespace std::chrono_literals;
+using std::chrono::steady_clock;
+
+const client_settings& checked(const client_settings& chosen) {
+  if (chosen.nodes.empty() || chosen.nodes.size() > 64) throw settings_error{"a client needs 1 to 64 nodes"};
+  if (chosen.deadline < 100ms || chosen.deadline > 1h) throw settings_error{"deadline must be from 100 ms to 1 hour"};
+  if (chosen.max_pending == 0) throw settings_error{"max_pending must be at least 1"};
+  for (const auto& name : chosen.nodes) codec::parse_endpoint(name);
+  return chosen;
+}
+
+}  // namespace
+
+class client::parts {
+ public:
+  explicit parts(client_settings chosen)
+      : log_(checked(chosen).log),
+        settings_(std::move(chosen)),
+        routing_(settings_.nodes,
+                 [this](std::size_t node, std::uint64_t id, const request& asked) {
+                   links_.at(node)->send(id, codec::to_wire(asked));
+                 }),
+        known_down_(settings_.nodes.size()) {
+    links_.reserve(settings_.nodes.size());
+    for (std::size_t node = 0; node < settings_.nodes.size(); ++node) {
+      links_.push_back(std::make_unique<nodes::link>(codec::parse_endpoint(settings_.nodes[node]), settings_.tls,
+                                                     listener_for(node)));
+    }
+    timer_ = std::jthread{[this](const std::stop_token& stop) { keep_deadlines(stop); }};
+  }
+
+  /// While the links and the timer still run, so that a callback that submits more is turned away.
+  void close() {
+    update([&](nodes::answers& ready) {
+      closed_ = true;
+      routing_.expire(nodes::instant::max(), error_code::stopping, "the client is stopping", ready);
+    });
+    timer_ = {};
+    links_.clear();
+  }
+
+  void submit(request asked, callback done) {
+    auto fault = economy::form_fault(asked);
+    update([&](nodes::answers& ready) {
+      const auto turn_away = [&](error_code error, std::string message) {
+        ready.emplace_back(std::move(done), economy::reply_to(asked, error, std::move(message)));
+      };
+      if (fault) return turn_away(error_code::bad_request, std::move(*fault));
+      if (closed_) return turn_away(error_code::stopping, "the client is stopping");
+      if (routing_.size() >= settings_.max_pending) {
+        return turn_away(error_code::overloaded, fmt::format("the client has {} requests pending", routing_.size()));
+      }
+      // A timer fires a little late, and the answer is due by the deadline.
+      const auto allowed = settings_.deadline - std::min(settings_.deadline / 20, 50ms);
+      routing_.add(std::move(asked), std::move(done), steady_clock::now() + allowed);
+    });
+  }
+
+ private:
+  /// Makes a change under the lock, and then runs the callbacks that it made due.
+  void update(const std::function<void(nodes::answers&)>& change) {
+    nodes::answers ready;
+    {
+      const std::scoped_lock lock{mutex_};
+      change(ready);
+    }
+    for (auto& [done, reply] : ready) {
+      try {
+        if (done) done(std::move(reply));
+      } catch (...) {
+        log_.write(log_level::error, "callback", "a callback threw");
+      }
+    }
+  }
+
+  nodes::link::listener listener_for(std::size_t node) {
+    return {[this, node] {
+              update([&](nodes::answers&) { routing_.node_up(node); });
+              if (std::exchange(known_down_[node], 0) == 0) return;
+              log_.write(log_level::info, "node", fmt::format("node {} is back", settings_.nodes[node]));
+            },
+            [this, node](std::string_view cause) {
+              update([&](nodes::answers&) { routing_.node_down(node); });
+              if (std::exchange(known_down_[node], 1) != 0) return;
+              log_.write(log_level::warning, "node", fmt::format("node {} is down: {}", settings_.nodes[node], cause));
+            },
+            [this, node](std::uint64_t id, std::string_view bytes) {
+              try {
+                auto reply = codec::result_from_wire(bytes);
+                update([&](nodes::answers& ready) { routing_.on_reply(node, id, std::move(reply), ready); });
+              } catch (const codec::decode_error& cause) {
+                log_.write(log_level::error, "reply",
+                           fmt::format("a reply of node {} can't be decoded: {}", settings_.nodes[node], cause.what()));
+              }
+            }};
+  }
+
+  void keep_deadlines(const std::stop_token& stop) {
+    // No request that arrives during a wait this short can fall due in it.
+    const auto longest_wait = std::min(settings_.deadline / 2, 500ms);
+    std::condition_variable_any never;
+    while (!stop.stop_requested()) {
+      update([&](nodes::answers& ready) {
+        routing_.expire(steady_clock::now(), error_code::database, "no node answered in time", ready);
+      });
+      std::unique_lock lock{mutex_};
+      const auto latest = steady_clock::now() + longest_wait;
+      never.wait_until(lock, stop, std::min(latest, routing_.next_deadline().value_or(latest)), [] { return false; });
+    }
+  }
+
+  metrics::log log_;
+  client_settings settings_;
+  std::mutex mutex_;
+  bool closed_ = false;
+  nodes::routing routing_;
+  /// Each is for its link's thread alone.
+  std::vector<char> known_down_;
+  std::vector<std::unique_ptr<nodes::link>> links_;
+  std::jthread timer_;
+};
+
+client::client(client_settings chosen) : parts_(std::make_unique<parts>(std::move(chosen))) {}
+
+client::~client() {
+  parts_->close();
+}
+
+void client::accept(request asked, callback done) {
+  parts_->submit(std::move(asked), std::move(done));
+}
+
+}  // namespace bursar

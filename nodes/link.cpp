@@ -1,0 +1,84 @@
+#include "nodes/link.hpp"
+
+#include <caf/event_based_actor.hpp>
+#include <caf/io/middleman.hpp>
+#include <caf/openssl/manager.hpp>
+#include <caf/send.hpp>
+#include <caf/stateful_actor.hpp>
+
+#include "nodes/network.hpp"
+
+namespace bursar::nodes {
+namespace {
+
+constexpr std::chrono::milliseconds reconnect_delay{250};
+constexpr std::chrono::seconds connect_timeout{4};
+
+struct link_state {
+  codec::endpoint address;
+  caf::io::middleman_actor connector;
+  link::listener listener;
+  caf::actor node;
+};
+
+using link_actor = caf::stateful_actor<link_state>;
+
+void go_down(link_actor* self, std::string_view cause) {
+  self->state.node = nullptr;
+  self->state.listener.down(cause);
+  self->delayed_send(self, reconnect_delay, caf::connect_atom::value);
+}
+
+void connect(link_actor* self) {
+  auto& state = self->state;
+  self->request(state.connector, connect_timeout, caf::connect_atom::value, state.address.host, state.address.port)
+      .then(
+          [self](const caf::node_id&, const caf::strong_actor_ptr& published, const std::set<std::string>&) {
+            if (!published) return go_down(self, "no engine is published there");
+            self->state.node = caf::actor_cast<caf::actor>(published);
+            self->monitor(self->state.node);
+            self->state.listener.up();
+          },
+          [self](const caf::error& cause) { go_down(self, self->system().render(cause)); });
+}
+
+caf::behavior run_link(link_actor* self, link_state initial) {
+  self->state = std::move(initial);
+  self->set_default_handler(caf::drop);
+  self->set_error_handler([](caf::error&) {});
+  self->set_down_handler([self](const caf::down_msg& gone) {
+    if (gone.source == self->state.node) go_down(self, "it has gone, or has been silent for 3 s");
+  });
+  connect(self);
+  return {
+      [self](caf::connect_atom) { connect(self); },
+      [self](caf::put_atom, std::uint64_t id, std::string& bytes) {
+        if (self->state.node) self->send(self->state.node, call_atom::value, id, std::move(bytes));
+      },
+      [self](call_atom, std::uint64_t id, const std::string& bytes) { self->state.listener.reply(id, bytes); },
+  };
+}
+
+}  // namespace
+
+struct link::parts {
+  std::unique_ptr<actors::private_system> system;
+  caf::actor actor;
+};
+
+link::link(const codec::endpoint& address, const tls_files& tls, listener hears)
+    : parts_(std::make_unique<parts>(parts{networked_system(tls), {}})) {
+  auto& system = parts_->system->get();
+  auto connector = is_set(tls) ? system.openssl_manager().actor_handle() : system.middleman().actor_handle();
+  parts_->actor = system.spawn(run_link, link_state{address, std::move(connector), std::move(hears), {}});
+}
+
+link::~link() {
+  caf::anon_send_exit(parts_->actor, caf::exit_reason::user_shutdown);
+}
+
+void link::send(std::uint64_t id, std::string bytes) {
+  caf::anon_send(parts_->actor, caf::put_atom::value, id, std::move(bytes));
+}
+
+}  // namespace bursar::nodes

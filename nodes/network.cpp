@@ -1,0 +1,48 @@
+#include "nodes/network.hpp"
+
+#include <caf/io/middleman.hpp>
+#include <caf/openssl/manager.hpp>
+#include <fmt/format.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+namespace bursar::nodes {
+namespace {
+
+/// CAF reads the files for each connection, and a bad one would end the process there.
+void check(const tls_files& tls) {
+  if (tls.certificate.empty() || tls.key.empty() || tls.ca.empty()) {
+    throw settings_error{"TLS needs all three of a certificate, a key and a CA"};
+  }
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> trial{SSL_CTX_new(TLS_method()), SSL_CTX_free};
+  const auto require = [](int outcome, std::string_view role, const std::string& file) {
+    if (outcome == 1) return;
+    const std::string cause = ERR_error_string(ERR_get_error(), nullptr);
+    ERR_clear_error();
+    throw settings_error{fmt::format("the TLS {} {:?} can't be used: {}", role, file, cause)};
+  };
+  SSL_CTX_set_default_passwd_cb(trial.get(), [](char*, int, int, void*) { return 0; });
+  require(SSL_CTX_use_certificate_chain_file(trial.get(), tls.certificate.c_str()), "certificate", tls.certificate);
+  require(SSL_CTX_use_PrivateKey_file(trial.get(), tls.key.c_str(), SSL_FILETYPE_PEM), "key", tls.key);
+  require(SSL_CTX_check_private_key(trial.get()), "key", tls.key);
+  require(SSL_CTX_load_verify_locations(trial.get(), tls.ca.c_str(), nullptr), "CA", tls.ca);
+}
+
+}  // namespace
+
+std::unique_ptr<actors::private_system> networked_system(const tls_files& tls) {
+  using namespace std::chrono_literals;
+  if (is_set(tls)) check(tls);
+  return std::make_unique<actors::private_system>(1, [&](caf::actor_system_config& config) {
+    config.load<caf::io::middleman>();
+    config.set("middleman.heartbeat-interval", caf::timespan{500ms});
+    config.set("middleman.connection-timeout", caf::timespan{3s});
+    if (!is_set(tls)) return;
+    config.load<caf::openssl::manager>();
+    config.openssl_certificate = tls.certificate;
+    config.openssl_key = tls.key;
+    config.openssl_cafile = tls.ca;
+  });
+}
+
+}  // namespace bursar::nodes

@@ -1,0 +1,77 @@
+// A client's open requests: which node each goes to, and when. It does no I/O, and is for one thread at a time.
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include <bursar/service.hpp>
+
+namespace bursar::nodes {
+
+using instant = std::chrono::steady_clock::time_point;
+
+/// A result, and the callback to give it to once no lock is held.
+using answers = std::vector<std::pair<service::callback, result>>;
+
+class routing {
+ public:
+  using sender = std::function<void(std::size_t node, std::uint64_t id, const request&)>;
+
+  routing(const std::vector<std::string>& node_names, sender);
+
+  /// Deadlines must come in ascending order.
+  void add(request, service::callback, instant deadline);
+
+  void node_up(std::size_t node);
+  /// What was sent there goes to the next node.
+  void node_down(std::size_t node);
+
+  void on_reply(std::size_t node, std::uint64_t id, result, answers&);
+
+  /// Answers what is due by `now`, and gives nodes that were stopping another try.
+  void expire(instant now, error_code, std::string_view message, answers&);
+
+  [[nodiscard]] std::size_t size() const { return open_.size(); }
+  [[nodiscard]] std::optional<instant> next_deadline() const;
+
+ private:
+  enum class health { connecting, up, stopping, down };
+
+  struct node {
+    std::string name;
+    health state = health::connecting;
+  };
+
+  struct open_request {
+    request asked;
+    service::callback done;
+    instant deadline;
+    std::vector<std::string> accounts;
+    std::optional<std::size_t> sent_to{};
+    /// An earlier attempt got no answer that settles it.
+    bool may_have_landed = false;
+  };
+
+  /// An account's requests are on one node at a time, which keeps their order.
+  struct line {
+    std::set<std::uint64_t> waiting;
+    std::size_t sent = 0;
+    std::size_t node = 0;
+  };
+
+  [[nodiscard]] std::optional<std::size_t> choose_node(const std::string& account) const;
+  bool try_send(std::uint64_t id);
+  void advance(std::vector<std::string> accounts);
+  void advance_all();
+  void take_back(std::uint64_t id);
+  void finish(std::uint64_t id, result, answers&);
+
+  std::vector<node> nodes_;
+  sender send_;
+  std::uint64_t last_id_ = 0;
+  std::map<std::uint64_t, open_request> open_;
+  std::unordered_map<std::string, line> lines_;
+};
+
+}  // namespace bursar::nodes
