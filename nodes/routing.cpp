@@ -1,5 +1,7 @@
 #include "nodes/routing.hpp"
 
+#include <utility>
+
 #include "economy/requests.hpp"
 
 namespace bursar::nodes {
