@@ -1,0 +1,161 @@
+#include "bench/engine_runs.hpp"
+
+#include <condition_variable>
+#include <fstream>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "tests/support/process.hpp"
+
+namespace bursar::bench {
+namespace {
+
+constexpr std::size_t max_assets = 10;
+
+std::string catalog() {
+  auto toml = fmt::format(R"(
+    assets.gold.tradable = true
+    assets.potion = {{}}
+    offers.potion = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }} }}
+    offers.flash = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }}, stock = {1} }}
+  )", price, opening_gold);
+  for (std::size_t asset = 2; asset < max_assets; ++asset) toml += fmt::format("assets.item_{} = {{}}\n", asset);
+  return toml;
+}
+
+/// Counts requests in flight, and notes each one's latency.
+class flights {
+ public:
+  void send(service& target, request asked, clock::time_point due) {
+    ++sent_;
+    target.submit(std::move(asked), [this, due](const result& reply) {
+      const std::scoped_lock lock{mutex_};
+      if (!reply.ok()) failure_ = to_json(reply);
+      latencies_.emplace_back(clock::now() - due);
+      if (latencies_.size() == awaited_) landed_.notify_one();
+    });
+  }
+
+  /// Waits until at most `limit` are in flight, and returns how many are.
+  std::size_t wait_for_at_most(std::size_t limit) {
+    std::unique_lock lock{mutex_};
+    awaited_ = sent_ - std::min(limit, sent_);
+    landed_.wait(lock, [&] { return latencies_.size() >= awaited_; });
+    return sent_ - latencies_.size();
+  }
+
+  measurement finish() {
+    wait_for_at_most(0);
+    if (!failure_.empty()) throw error{"a request wasn't ok: " + failure_};
+    return watch_.stop(std::move(latencies_));
+  }
+
+ private:
+  stopwatch watch_;
+  std::size_t sent_ = 0;
+  std::mutex mutex_;
+  std::condition_variable landed_;
+  std::size_t awaited_ = 0;
+  std::vector<seconds> latencies_;
+  std::string failure_;
+};
+
+}  // namespace
+
+measurement closed_loop(service& target, const request_source& next, std::size_t window) {
+  flights run;
+  for (std::size_t index = 0, room = window;; ++index, --room) {
+    if (room == 0) room = window - run.wait_for_at_most(window - 1 - window / 16);
+    auto asked = next(index);
+    if (!asked) return run.finish();
+    run.send(target, std::move(*asked), clock::now());
+  }
+}
+
+measurement open_loop(service& target, const request_source& next, double per_second) {
+  flights run;
+  const auto started = clock::now();
+  for (std::size_t index = 0; auto asked = next(index); ++index) {
+    const auto due = started + std::chrono::round<clock::duration>(seconds{static_cast<double>(index) / per_second});
+    std::this_thread::sleep_until(due);
+    run.send(target, std::move(*asked), due);
+  }
+  return run.finish();
+}
+
+request_source for_duration(seconds duration, std::function<request()> make) {
+  return [duration, make = std::move(make), watch = stopwatch{}](std::size_t) {
+    return watch.elapsed() < duration ? std::optional{make()} : std::nullopt;
+  };
+}
+
+request_source for_each_account(std::size_t accounts, std::function<request(std::string)> make) {
+  // A prime stride visits each account once, and not in key order.
+  constexpr std::size_t stride = 2'654'435'761;
+  return [accounts, make = std::move(make)](std::size_t index) {
+    return index < accounts ? std::optional{make(account_name(index * stride % accounts))} : std::nullopt;
+  };
+}
+
+request purchase_by(std::string account) {
+  return {.account = std::move(account), .key = random_uuid(), .op = purchase{"potion"}};
+}
+
+request next_request(workload kind, std::size_t accounts) {
+  const auto index = kind == workload::one_account ? 0 : random_below(accounts);
+  auto asked = purchase_by(account_name(index));
+  if (kind == workload::flash_sale) asked.op = purchase{"flash"};
+  if (kind == workload::transfers) {
+    asked.op = transfer{{{asked.account, account_name((index + 1 + random_below(accounts - 1)) % accounts), {{"gold", 1}}}}};
+  }
+  return asked;
+}
+
+settings settings_for(std::string url) {
+  return {.database = std::move(url), .audit_interval = {}};
+}
+
+void open_shop(engine& economy, std::size_t accounts, std::size_t assets) {
+  economy.publish_catalog(catalog());
+  amounts opening{{"gold", opening_gold}, {"potion", 1}};
+  while (opening.size() < assets) opening[fmt::format("item_{}", opening.size())] = 1;
+  closed_loop(economy, for_each_account(accounts, [&](std::string account) {
+                return request{.account = std::move(account), .key = random_uuid(), .op = grant{opening}};
+              }));
+}
+
+void warm_up(engine& economy, std::size_t accounts) {
+  closed_loop(economy, for_each_account(accounts, [](std::string account) {
+                return request{.account = std::move(account), .op = balance{}};
+              }));
+}
+
+double run_apply(const std::string& url, std::size_t accounts, std::size_t purchases) {
+  const test::temporary_directory scratch;
+  const auto input = scratch.path() / "requests.jsonl";
+  {
+    std::ofstream lines{input};
+    for (std::size_t index = 0; index < accounts; ++index) {
+      lines << fmt::format(R"({{"op":"balance","account":"{}"}})", account_name(index)) << '\n';
+    }
+    for (std::size_t count = 0; count < purchases; ++count) {
+      lines << fmt::format(R"({{"op":"purchase","account":"{}","key":"{}","offer":"potion"}})",
+                           account_name(random_below(accounts)), random_uuid()) << '\n';
+    }
+  }
+  test::process apply{{BURSAR_COMMAND, "apply", "--db", url, input}};
+  const auto expect_ok = [&](std::size_t count) {
+    for (; count != 0; --count) {
+      if (!apply.read_line().value_or("").starts_with(R"({"status":"ok")")) throw error{"apply failed: " + apply.errors()};
+    }
+  };
+  expect_ok(accounts);
+  const stopwatch watch;
+  expect_ok(purchases);
+  const auto rate = static_cast<double>(purchases) / watch.elapsed().count();
+  apply.wait();
+  return rate;
+}
+
+}  // namespace bursar::bench

@@ -1,0 +1,42 @@
+// Bursar, through its public API and its command, with events on.
+#pragma once
+
+#include <functional>
+
+#include <bursar/engine.hpp>
+
+#include "bench/measure.hpp"
+
+namespace bursar::bench {
+
+/// Request number `index`, or nothing once there are no more.
+using request_source = std::function<std::optional<request>(std::size_t index)>;
+
+/// Keeps `window` requests in flight. Throws unless each is `ok`.
+measurement closed_loop(service&, const request_source&, std::size_t window = 4096);
+
+/// Sends at a steady rate whatever comes back, and counts latency from when each request was due.
+measurement open_loop(service&, const request_source&, double per_second);
+
+request_source for_duration(seconds, std::function<request()> make);
+request_source for_each_account(std::size_t accounts, std::function<request(std::string account)> make);
+
+request purchase_by(std::string account);
+request next_request(workload, std::size_t accounts);
+
+/// Default settings but for the standing audit, which each run does afterwards.
+settings settings_for(std::string url);
+
+/// Publishes the catalog, and gives each account gold and `assets - 1` more assets, a potion among them.
+void open_shop(engine&, std::size_t accounts, std::size_t assets = 2);
+
+/// Loads every account.
+void warm_up(engine&, std::size_t accounts);
+
+/// The rate of `bursar apply` on `purchases`, from the moment that it has loaded every account.
+double run_apply(const std::string& url, std::size_t accounts, std::size_t purchases);
+
+/// The limit: a client with no rules, checks or actors that writes Bursar's rows in full batches.
+measurement run_bare_sql(const arena&, const std::string& url, std::size_t connections);
+
+}  // namespace bursar::bench

@@ -1,0 +1,65 @@
+#include "bench/measure.hpp"
+
+#include <fstream>
+
+#include <fmt/format.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include "persistence/audit.hpp"
+#include "persistence/database.hpp"
+#include "persistence/mysql/connection.hpp"
+#include "persistence/randomness.hpp"
+
+namespace bursar::bench {
+
+using persistence::system_random;
+
+seconds stopwatch::process_cpu() {
+  return seconds{static_cast<double>(std::clock()) / CLOCKS_PER_SEC};
+}
+
+measurement stopwatch::stop(std::vector<seconds> latencies) const {
+  const auto count = static_cast<double>(latencies.size());
+  measurement taken{count / elapsed().count(), 0, 0, 1e6 * cpu().count() / count};
+  std::ranges::sort(latencies);
+  taken.median_ms = 1e3 * latencies.at(latencies.size() / 2).count();
+  taken.p99_ms = 1e3 * latencies.at(latencies.size() * 99 / 100).count();
+  return taken;
+}
+
+std::size_t random_below(std::size_t bound) {
+  return system_random() % bound;
+}
+
+std::string random_uuid() {
+  auto text = fmt::format("{:016x}{:016x}0000", system_random(), system_random());
+  for (const std::size_t dash : {8U, 13U, 18U, 23U}) text.insert(dash, 1, '-').pop_back();
+  return text;
+}
+
+std::string account_name(std::size_t index) {
+  return std::to_string(10'000'000 + index);
+}
+
+double resident_bytes() {
+  malloc_trim(0);
+  double total = 0;
+  double resident = 0;
+  std::ifstream{"/proc/self/statm"} >> total >> resident;
+  return resident * getpagesize();
+}
+
+void audit_and_drop(const std::string& url) {
+  metrics::log log{{}};
+  const auto db = persistence::open_database(url, std::chrono::minutes{1}, log).connect();
+  persistence::audit books{[](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }};
+  while (books.step(*db)) {
+  }
+  const auto address = persistence::mysql::parse_address(url);
+  persistence::mysql::connection server{address, {std::chrono::minutes{5}, std::chrono::minutes{1}}};
+  server.open();
+  server.run(fmt::format("DROP DATABASE {}", address.database).c_str());
+}
+
+}  // namespace bursar::bench

@@ -1,0 +1,61 @@
+// What every contender is measured with.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "cli/local_server.hpp"
+
+namespace bursar::bench {
+
+using clock = std::chrono::steady_clock;
+using seconds = std::chrono::duration<double>;
+
+/// Each account starts with this much gold, and a purchase is one potion for `price`.
+inline constexpr std::int64_t opening_gold = 1'000'000'000'000;
+inline constexpr std::int64_t price = 10;
+
+struct arena {
+  const cli::local_server& server;
+  std::uint16_t redis_port = 0;
+  std::size_t accounts = 0;
+  /// Of each timed run.
+  seconds duration{};
+};
+
+enum class workload { spread, one_account, flash_sale, transfers };
+
+struct measurement {
+  double per_second = 0;
+  double median_ms = 0;
+  double p99_ms = 0;
+  /// Of this process, for each request.
+  double cpu_us = 0;
+};
+
+/// Starts when it is made.
+class stopwatch {
+ public:
+  [[nodiscard]] seconds elapsed() const { return clock::now() - started_; }
+  [[nodiscard]] seconds cpu() const { return process_cpu() - cpu_at_start_; }
+  [[nodiscard]] measurement stop(std::vector<seconds> latencies) const;
+
+ private:
+  static seconds process_cpu();
+
+  clock::time_point started_ = clock::now();
+  seconds cpu_at_start_ = process_cpu();
+};
+
+std::size_t random_below(std::size_t bound);
+std::string random_uuid();
+std::string account_name(std::size_t index);
+
+/// The resident set of this process, once free memory has been given back.
+double resident_bytes();
+
+/// Throws unless Bursar's books in this database are right. Then drops it.
+void audit_and_drop(const std::string& url);
+
+}  // namespace bursar::bench

@@ -1,0 +1,3 @@
+add_library(bursar_test_processes STATIC support/process.cpp)
+bursar_may_include(bursar_test_processes tests cli)
+target_link_libraries(bursar_test_processes PUBLIC bursar_local_server)

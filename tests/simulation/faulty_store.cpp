@@ -1,0 +1,130 @@
+#include "tests/simulation/faulty_store.hpp"
+
+namespace bursar::test {
+
+using namespace persistence;
+
+class faulty_database::connection final : public store {
+ public:
+  connection(faulty_database& db, std::shared_ptr<const bool> crashed)
+      : db_(db), crashed_(std::move(crashed)), real_(open_memory_store(db.memory)) {}
+
+  void begin(isolation level) override {
+    if (*crashed_ || db_.strikes("no connection")) throw store_error{failure::connection, "injected"};
+    real_->begin(level);
+    level_ = level;
+  }
+
+  void make_durable() override {
+    if (db_.strikes("read-only at commit")) throw store_error{failure::connection, "injected"};
+    if (db_.strikes("commit lost", 3)) throw store_error{failure::in_doubt, "injected"};
+    if (db_.strikes("commit late", 6)) {
+      db_.late_commit_ = std::move(written_);
+      throw store_error{failure::in_doubt, "injected"};
+    }
+    real_->make_durable();
+    if (db_.strikes("answer lost", 3)) throw store_error{failure::in_doubt, "injected"};
+  }
+
+  void end() noexcept override {
+    written_.clear();
+    has_locks_ = false;
+    real_->end();
+  }
+
+  survey read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }
+  std::vector<balance_row> read_balances(list<std::string> accounts) override { return reading().read_balances(accounts); }
+  std::vector<mark_row> read_marks(list<std::string> accounts) override { return reading().read_marks(accounts); }
+  std::vector<codec::row> read_rows(std::span<const codec::position> at) override { return reading().read_rows(at); }
+  std::vector<codec::row> read_keys(std::span<const account_key> keys) override { return reading().read_keys(keys); }
+  std::vector<codec::row> read_page(const std::string& id, const economy::page& page) override { return reading().read_page(id, page); }
+  std::vector<claim_row> read_claims(std::span<const std::string> names) override { return reading().read_claims(names); }
+  stock_counts read_stock(std::span<const std::string> offers) override { return reading().read_stock(offers); }
+  std::optional<catalog_row> read_catalog() override { return reading().read_catalog(); }
+  std::vector<outbox_row> read_outbox(std::size_t rows) override { return reading().read_outbox(rows); }
+  backlog read_backlog(std::size_t rows) override { return reading().read_backlog(rows); }
+  std::vector<codec::row> scan_rows(const codec::position& after, std::size_t rows) override { return reading().scan_rows(after, rows); }
+  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t rows) override { return reading().scan_balances(after, rows); }
+  stock_counts scan_stock() override { return reading().scan_stock(); }
+  std::int64_t estimate_rows() override { return reading().estimate_rows(); }
+  std::optional<audit_row> read_audit() override { return reading().read_audit(); }
+
+  stock_counts lock_stock(std::span<const std::string> offers) override {
+    return offers.empty() ? stock_counts{} : locking().lock_stock(offers);
+  }
+  lease_row lock_lease(const std::string& name) override { return locking().lock_lease(name); }
+
+  void insert_rows(list<codec::row> rows) override { write_list(&store::insert_rows, rows); }
+  void put_balances(list<balance_row> rows) override { write_list(&store::put_balances, rows); }
+  void put_marks(list<mark_row> rows) override { write_list(&store::put_marks, rows); }
+  void insert_claims(list<claim_row> rows) override { write_list(&store::insert_claims, rows); }
+  void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
+  void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }
+  void delete_turns(std::span<const holder_id> holders) override { write_span(&store::delete_turns, holders); }
+  void delete_outbox(std::span<const std::int64_t> ids) override { write_span(&store::delete_outbox, ids); }
+  void add_stock(const stock_counts& sales) override { write([=](store& to) { to.add_stock(sales); }); }
+  void insert_catalog(const catalog_row& row) override { write([=](store& to) { to.insert_catalog(row); }); }
+  void put_lease(const std::string& name, const lease_row& row) override { write([=](store& to) { to.put_lease(name, row); }); }
+  void put_audit(std::int64_t mismatches) override { write([=](store& to) { to.put_audit(mismatches); }); }
+
+ private:
+  store& reading() {
+    if (db_.strikes("connection lost")) throw store_error{failure::connection, "injected"};
+    // Outside a snapshot, another's commit shows between two statements.
+    if (level_ == isolation::latest && db_.random_() % 4 == 0) db_.resolve_late_commit();
+    return *real_;
+  }
+
+  store& locking() {
+    if (std::exchange(has_locks_, true)) return *real_;
+    if (db_.strikes("deadlock")) throw store_error{failure::deadlock, "injected"};
+    if (!db_.late_commit_.empty() && db_.strikes("lock wait", 10)) throw store_error{failure::lock_wait_timeout, "injected"};
+    db_.resolve_late_commit();
+    return *real_;
+  }
+
+  void write(std::function<void(store&)> statement) {
+    statement(locking());
+    written_.push_back(std::move(statement));
+  }
+
+  template <class Row>
+  void write_span(void (store::*statement)(std::span<const Row>), std::span<const Row> rows) {
+    write([statement, copies = std::vector<Row>{rows.begin(), rows.end()}](store& to) { (to.*statement)(copies); });
+  }
+
+  template <class Row>
+  void write_list(void (store::*statement)(list<Row>), list<Row> rows) {
+    for (const auto* row : rows) {
+      write([statement, copy = *row](store& to) { (to.*statement)(std::array{&copy}); });
+    }
+  }
+
+  faulty_database& db_;
+  std::shared_ptr<const bool> crashed_;
+  std::unique_ptr<store> real_;
+  isolation level_ = isolation::latest;
+  bool has_locks_ = false;
+  writes written_;
+};
+
+std::unique_ptr<store> faulty_database::connect(std::shared_ptr<const bool> crashed) {
+  return std::make_unique<connection>(*this, std::move(crashed));
+}
+
+bool faulty_database::strikes(const std::string& fault, unsigned weight) {
+  if (random_() % 1000 >= std::uint64_t{fault_rate} * weight) return false;
+  ++faults[fault];
+  return true;
+}
+
+void faulty_database::resolve_late_commit() {
+  const auto statements = std::exchange(late_commit_, {});
+  if (statements.empty() || random_() % 3 == 0) return;
+  const auto db = open_memory_store(memory);
+  const unit_of_work transaction{*db, isolation::latest};
+  for (const auto& statement : statements) statement(*db);
+  db->make_durable();
+}
+
+}  // namespace bursar::test

@@ -1,0 +1,161 @@
+#include "tests/simulation/simulation.hpp"
+
+#include <caf/scheduler/test_coordinator.hpp>
+
+#include "actors/private_system.hpp"
+#include "actors/runtime.hpp"
+#include "tests/simulation/faulty_store.hpp"
+#include "tests/support/workload.hpp"
+
+namespace bursar::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t engine_count = 3;
+constexpr std::size_t request_count = 150;
+
+class simulation {
+ public:
+  explicit simulation(std::uint64_t seed)
+      : random_(seed),
+        players_(seed, 2 + static_cast<int>(seed % 5)),
+        system_(1, [](caf::actor_system_config& config) { config.set("scheduler.policy", caf::atom("testing")); }),
+        scheduler_(dynamic_cast<caf::scheduler::test_coordinator&>(system_.get().scheduler())) {
+    database_.memory->clock = [this] { return calendar_time(); };
+    persistence::publish_catalog(*open_memory_store(database_.memory), workload::catalog, "catalog", std::ref(random_));
+    for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
+    database_.fault_rate = static_cast<unsigned>(random_() % 30);
+    record_.lost_tail = seed % 4 == 0;
+  }
+
+  simulation_record run() && {
+    while (record_.attempts.size() < request_count) {
+      if (one_in(12)) submit();
+      if (one_in(1500)) replace_engine();
+      if (one_in(40)) database_.resolve_late_commit();
+      if (record_.lost_tail && one_in(200)) back_up_or_restore();
+      step();
+    }
+    database_.fault_rate = 0;
+    database_.resolve_late_commit();
+    run_until([&] { return open_ == 0; });
+    run_until([&] { return database_.memory->tables.outbox.empty(); });
+    for (auto& each : running_) endings_.push_back(each.runtime->stop());
+    for (const auto& ending : endings_) run_until([&] { return ending.wait_for(0s) == std::future_status::ready; });
+    run_until([&] { return !scheduler_.has_job() && !scheduler_.has_pending_timeout(); });
+
+    database_.memory->clock = persistence::memory_database{}.clock;
+    record_.database = database_.memory;
+    record_.faults = database_.faults;
+    return std::move(record_);
+  }
+
+ private:
+  struct simulated_engine {
+    std::shared_ptr<bool> crashed;
+    std::unique_ptr<actors::runtime> runtime;
+  };
+
+  bool one_in(unsigned chances) { return random_() % chances == 0; }
+
+  timestamp calendar_time() {
+    return timestamp{std::chrono::floor<std::chrono::milliseconds>(scheduler_.clock().now().time_since_epoch())};
+  }
+
+  simulated_engine start_engine() {
+    auto shared = std::make_shared<actors::context>(settings{
+        .database = "simulated",
+        .deadline = one_in(2) ? 100ms : 2s,
+        .clock = [this] { return calendar_time(); },
+        .log = [](log_level, std::string_view) {},
+        .sink = [this](const std::vector<event>& events) { receive(events); },
+        .audit_interval = {},
+        .connections = 2 + 2 * (random_() % 2),
+        .max_pending_per_account = 12,
+        .max_resident_accounts = random_() % 6,
+        .idle_timeout = 200ms,
+        .recent_keys = random_() % 4});
+    auto crashed = std::make_shared<bool>(false);
+    shared->connect = [this, crashed] { return database_.connect(crashed); };
+    shared->random = std::ref(random_);
+    shared->now = [this] { return scheduler_.clock().now(); };
+    shared->detach = false;
+    return {crashed, std::make_unique<actors::runtime>(system_.get(), shared)};
+  }
+
+  void receive(const std::vector<event>& events) {
+    if (database_.fault_rate != 0 && one_in(8)) throw error{"the sink is down"};
+    record_.events.insert(record_.events.end(), events.begin(), events.end());
+  }
+
+  void submit() {
+    const auto& target = running_[random_() % engine_count];
+    const auto index = record_.attempts.size();
+    const auto asked = players_.next();
+    record_.attempts.push_back({asked});
+    ++open_;
+    target.runtime->submit(asked, [this, index, crashed = target.crashed](const result& reply) {
+      --open_;
+      record_.attempts[index].answers.push_back(reply);
+      record_.attempts[index].unheard = *crashed;
+      if (!*crashed) players_.observe(reply);
+    });
+  }
+
+  void replace_engine() {
+    auto& old = running_[random_() % engine_count];
+    *old.crashed = one_in(2);
+    ++database_.faults[*old.crashed ? "crash" : "stop"];
+    endings_.push_back(old.runtime->stop());
+    retired_.push_back(std::exchange(old, start_engine()));
+  }
+
+  void back_up_or_restore() {
+    database_.resolve_late_commit();
+    if (backup_) {
+      database_.memory->tables = std::exchange(backup_, std::nullopt).value();
+      ++database_.faults["lost tail"];
+    } else {
+      backup_ = database_.memory->tables;
+    }
+  }
+
+  /// Lets any one actor take one message, or lets time pass.
+  void step() {
+    if (one_in(1000)) scheduler_.advance_time(150ms);
+    if (!scheduler_.has_job() || one_in(10)) {
+      scheduler_.advance_time(1ms);
+      return;
+    }
+    std::swap(scheduler_.jobs.front(), scheduler_.jobs[random_() % scheduler_.jobs.size()]);
+    scheduler_.try_run_once();
+  }
+
+  void run_until(const std::function<bool()>& done) {
+    for (const auto limit = scheduler_.clock().now() + 5min; !done(); step()) {
+      if (!scheduler_.has_job()) scheduler_.trigger_timeout();
+      if (scheduler_.clock().now() > limit) throw error{"the simulation doesn't come to rest"};
+    }
+  }
+
+  std::mt19937_64 random_;
+  workload players_;
+  faulty_database database_{random_};
+  std::optional<persistence::memory_tables> backup_;
+  simulation_record record_;
+  std::size_t open_ = 0;
+  std::vector<std::shared_future<void>> endings_;
+  actors::private_system system_;
+  caf::scheduler::test_coordinator& scheduler_;
+  std::vector<simulated_engine> running_;
+  std::vector<simulated_engine> retired_;
+};
+
+}  // namespace
+
+simulation_record simulate(std::uint64_t seed) {
+  return simulation{seed}.run();
+}
+
+}  // namespace bursar::test

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "persistence/memory_store.hpp"
+
+namespace bursar::test {
+
+struct attempt {
+  request asked;
+  std::vector<result> answers{};
+  /// Its engine crashed before it answered.
+  bool unheard = false;
+};
+
+struct simulation_record {
+  std::vector<attempt> attempts;
+  std::vector<event> events;
+  std::shared_ptr<persistence::memory_database> database;
+  /// The database went back to an earlier state, as after a failover to a replica that lagged.
+  bool lost_tail = false;
+  /// How often each kind of fault fired.
+  std::map<std::string, int> faults;
+};
+
+/// Runs three engines on one faulty database in virtual time, on one thread. The seed decides everything: the
+/// requests, the order of messages, and the faults.
+simulation_record simulate(std::uint64_t seed);
+
+}  // namespace bursar::test

@@ -1,0 +1,118 @@
+// BURSAR_SEEDS=N runs seeds 1 to N. BURSAR_SEED=N replays one.
+#include "tests/simulation/simulation.hpp"
+
+#include <set>
+
+#include "economy/requests.hpp"
+#include "persistence/audit.hpp"
+#include "tests/support/game.hpp"
+#include "tests/support/workload.hpp"
+
+namespace bursar::test {
+namespace {
+
+/// The simulation is shorter than a day, so a periodic reward has one identity too.
+std::string identity_of(const request& asked) {
+  return asked.account + "/" + economy::unique_key(asked);
+}
+
+std::vector<economy::entry> entries_of(const simulation_record& run) {
+  std::vector<economy::entry> entries;
+  for (const auto& [id, account] : run.database->tables.accounts) {
+    for (const auto& [sequence, row] : account.rows) entries.push_back(codec::decode(codec::unpack_row(row)));
+  }
+  return entries;
+}
+
+void check_books(const simulation_record& run, const std::vector<economy::entry>& entries) {
+  persistence::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, 16};
+  const auto db = open_memory_store(run.database);
+  while (books.step(*db)) {
+  }
+  EXPECT_LE(run.database->tables.stock.at("rare"), workload::rare_stock);
+  std::set<std::string> once_only;
+  for (const auto& entry : entries) {
+    if (entry.remarks.refusal) continue;
+    const auto* claimed = std::get_if<reward>(&entry.request->op);
+    const auto* refunded = std::get_if<refund>(&entry.request->op);
+    const bool exclusive = claimed != nullptr && claimed->reward == "pack";
+    EXPECT_TRUE(!exclusive || once_only.insert(claimed->source).second) << entry.transaction;
+    EXPECT_TRUE(refunded == nullptr || once_only.insert(refunded->of).second) << entry.transaction;
+  }
+}
+
+void check_answers(const simulation_record& run, const std::vector<economy::entry>& entries) {
+  std::map<std::string, std::string> stored;
+  for (const auto& entry : entries) {
+    if (entry.account != entry.request->account) continue;
+    EXPECT_TRUE(stored.emplace(identity_of(*entry.request), outcome_of(to_result(entry))).second) << entry.transaction;
+  }
+  std::set<std::string> may_be_stored;
+  std::set<std::string> answered_as_new;
+  for (const auto& [asked, answers, unheard] : run.attempts) {
+    const auto& reply = answers.at(0);
+    const auto identity = identity_of(asked);
+    if (unheard || reply.status == status::unknown || !reply.transaction.empty()) may_be_stored.insert(identity);
+    if (unheard || reply.transaction.empty()) continue;
+    EXPECT_EQ(outcome_of(reply), stored[identity]);
+    EXPECT_TRUE(reply.replayed || answered_as_new.insert(identity).second) << to_json(reply);
+  }
+  for (const auto& [identity, outcome] : stored) EXPECT_TRUE(may_be_stored.contains(identity)) << outcome;
+}
+
+void check_events(const simulation_record& run, const std::vector<economy::entry>& entries) {
+  std::map<std::string, std::vector<std::string>> due;
+  for (const auto& entry : entries) {
+    if (!entry.remarks.refusal) due[entry.account].push_back(to_json(to_result(entry)));
+  }
+  std::set<std::string> ids;
+  std::map<std::string, std::vector<std::string>> delivered;
+  for (const auto& [id, stored] : run.events) {
+    if (ids.insert(id).second) delivered[stored.result.account].push_back(to_json(stored.result));
+  }
+  EXPECT_EQ(delivered, due);
+}
+
+std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
+  const auto* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
+TEST(Simulation, NothingIsLostOrDoubled) {
+  const auto first = from_environment("BURSAR_SEED", 1);
+  const auto last = from_environment("BURSAR_SEED", from_environment("BURSAR_SEEDS", 300));
+  std::map<std::string, int> seen;
+  for (auto seed = first; seed <= last && !HasFailure(); ++seed) {
+    SCOPED_TRACE("replay with BURSAR_SEED=" + std::to_string(seed));
+    simulation_record run;
+    ASSERT_NO_THROW(run = simulate(seed));
+    for (const auto& each : run.attempts) {
+      ASSERT_EQ(each.answers.size(), 1U);
+      EXPECT_NE(each.answers[0].status, status::conflict);
+      ++seen[std::string{to_string(each.answers[0].error)}];
+    }
+    for (const auto& [fault, times] : run.faults) seen[fault] += times;
+    const auto entries = entries_of(run);
+    check_books(run, entries);
+    if (run.lost_tail) continue;
+    check_answers(run, entries);
+    check_events(run, entries);
+  }
+  if (last - first < 50 || HasFailure()) return;
+  for (const auto* rare : {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "crash", "stop", "lost tail",
+                           "in_doubt", "database", "overloaded", "sold_out", "source_taken", "already_refunded"}) {
+    EXPECT_GT(seen[rare], 0) << rare;
+  }
+}
+
+TEST(Simulation, ASeedReplaysExactly) {
+  const auto trace = [] {
+    std::string text;
+    for (const auto& each : simulate(7).attempts) text += to_json(each.answers.at(0));
+    return text;
+  };
+  EXPECT_EQ(trace(), trace());
+}
+
+}  // namespace
+}  // namespace bursar::test

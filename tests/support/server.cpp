@@ -1,0 +1,20 @@
+#include "tests/support/server.hpp"
+
+#include "cli/local_server.hpp"
+#include "tests/support/process.hpp"
+
+namespace bursar::test {
+
+std::string new_database() {
+  const auto* chosen = std::getenv("BURSAR_TEST_SERVER");
+  const std::string program = chosen != nullptr ? chosen : "";
+  if (program == "memory") return "memory:";
+  static const temporary_directory directory;
+  // Defaults that would merge or mangle ids, were anything left to them.
+  static const cli::local_server server{
+      {directory.path(), program, {"--skip-networking", "--character-set-server=latin1", "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES"}}};
+  static int count = 0;
+  return server.url("test_" + std::to_string(++count));
+}
+
+}  // namespace bursar::test

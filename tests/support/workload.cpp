@@ -1,0 +1,60 @@
+#include "tests/support/workload.hpp"
+
+#include "economy/requests.hpp"
+
+namespace bursar::test {
+
+amount workload::between(amount low, amount high) {
+  return low + static_cast<amount>(random_() % static_cast<std::uint64_t>(high - low + 1));
+}
+
+std::string workload::any_account() {
+  return "player-" + std::to_string(between(1, accounts_));
+}
+
+std::string workload::any_of(std::initializer_list<const char*> names) {
+  return std::data(names)[between(0, std::ssize(names) - 1)];
+}
+
+operation workload::any_op(const std::string& account) {
+  const auto& known = transactions_[account];
+  const auto other = any_account();
+  const auto roll = between(0, 99);
+  if (roll < 14) return spend{{{any_of({"gold", "gems", "sword", "ticket"}), between(1, 9)}}};
+  if (roll < 38) return purchase{any_of({"sword", "deal", "rare"}), between(1, 2)};
+  if (roll < 48) return reward{any_of({"win", "pack"}), "source-" + std::to_string(between(1, 12))};
+  if (roll < 52) return reward{"daily"};
+  if (roll < 62 && !known.empty()) {
+    const auto recent = std::max<amount>(std::ssize(known) - between(1, 4), 0);
+    return refund{known.at(static_cast<std::size_t>(recent)), between(0, 1) == 0};
+  }
+  if (roll < 67) return adjust{{{any_of({"gold", "ticket"}), between(0, 1) == 0 ? -4 : 4}}};
+  if (roll < 68) return freeze{};
+  if (roll < 72) return unfreeze{};
+  if (roll < 86 && other != account) {
+    transfer trade{{{account, other, {{"gold", between(1, 20)}}}}};
+    if (between(0, 1) == 0) trade.moves.push_back({other, account, {{any_of({"sword", "gold", "ticket"}), 1}}});
+    return trade;
+  }
+  return grant{{{"gold", between(1, 60)}, {any_of({"free", "ticket"}), between(1, 3)}}};
+}
+
+request workload::next() {
+  if (!sent_.empty() && between(0, 4) == 0) {
+    return sent_.at(static_cast<std::size_t>(std::max<amount>(std::ssize(sent_) - between(1, 30), 0)));
+  }
+  request made{.account = any_account()};
+  made.op = any_op(made.account);
+  if (!economy::is_any_of<reward>(made)) made.key = "key-" + std::to_string(sent_.size());
+  if (economy::is_any_of<adjust, freeze, unfreeze>(made)) {
+    made.operator_name = "support";
+    made.reason = "a test";
+  }
+  return sent_.emplace_back(std::move(made));
+}
+
+void workload::observe(const result& reply) {
+  if (!reply.transaction.empty() && !reply.replayed) transactions_[reply.account].push_back(reply.transaction);
+}
+
+}  // namespace bursar::test

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <random>
+
+#include <bursar/result.hpp>
+
+namespace bursar::test {
+
+/// Seeded requests of every write op, with amounts so small that every refusal comes up.
+class workload {
+ public:
+  static constexpr std::string_view catalog = R"(
+    assets.gold.tradable = true
+    assets.sword = { tradable = true, max = 2 }
+    assets.ticket = { max = 5, overflow = "discard" }
+    assets.free = {}
+    assets.paid = {}
+    pools.gems = ["free", "paid"]
+    offers.sword = { price = { gold = 30 }, grants = { sword = 1 } }
+    offers.deal = { price = { gems = 7 }, grants = { ticket = 1 }, limit = { count = 2, per = "day" } }
+    offers.rare = { price = { gold = 5 }, grants = { paid = 3 }, stock = 6 }
+    rewards.win.grants = { gold = 25, ticket = 2 }
+    rewards.daily = { grants = { free = 10 }, every = "day" }
+    rewards.pack = { grants = { paid = 20 }, exclusive = true }
+  )";
+  static constexpr amount rare_stock = 6;
+
+  workload(std::uint64_t seed, int accounts) : random_(seed), accounts_(accounts) {}
+
+  /// A new request, or at times an earlier one again.
+  request next();
+
+  /// Lets later requests refund this outcome.
+  void observe(const result&);
+
+ private:
+  amount between(amount low, amount high);
+  std::string any_account();
+  std::string any_of(std::initializer_list<const char*>);
+  operation any_op(const std::string& account);
+
+  std::mt19937_64 random_;
+  int accounts_;
+  std::vector<request> sent_;
+  std::map<std::string, std::vector<std::string>> transactions_;
+};
+
+}  // namespace bursar::test
