@@ -15,12 +15,20 @@ add_library(bursar_local_server STATIC local_server.cpp posix.cpp)
 bursar_may_include(bursar_local_server cli codec)
 target_link_libraries(bursar_local_server PUBLIC bursar PRIVATE absl::strings fmt::fmt)
 
+# A request is many small allocations that another thread frees, at which glibc's allocator is slow. The library
+# leaves the choice to its host, and a sanitizer brings its own.
+add_library(bursar_allocator INTERFACE)
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  find_library(BURSAR_MIMALLOC mimalloc REQUIRED)
+  target_link_libraries(bursar_allocator INTERFACE ${BURSAR_MIMALLOC})
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(local_server|posix).cpp$")
 add_executable(bursar_cli ${sources})
 bursar_may_include(bursar_cli cli economy codec metrics persistence)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(bursar_cli PRIVATE bursar_local_server bursar::redis absl::strings absl::time Boost::headers
+target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar::redis absl::strings absl::time Boost::headers
   CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::pull tomlplusplus::tomlplusplus)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar INSTALL_RPATH $ORIGIN/${bin_to_lib})

@@ -82,7 +82,8 @@ class connection {
   void undo() noexcept;
 
  private:
-  static constexpr std::size_t max_list_bytes = std::size_t{1} << 20;
+  /// The parse tree of a longer statement falls out of the server's CPU cache, which costs more than a round trip.
+  static constexpr std::size_t max_list_bytes = std::size_t{32} * 1024;
 
   void set_up_session(missing_database);
   void send(const std::string& sql, const row_reader& read);
