@@ -1,3 +1,47 @@
+find_package(GTest CONFIG REQUIRED)
+# Debian's own, which sees the python3-* packages.
+find_program(BURSAR_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(BURSAR_MARIADBD mariadbd HINTS /usr/sbin REQUIRED)
+set(BURSAR_MYSQLD "" CACHE FILEPATH "A MySQL 8.4 mysqld, to test beside MariaDB")
+
 add_library(bursar_test_processes STATIC support/process.cpp)
 bursar_may_include(bursar_test_processes tests cli)
 target_link_libraries(bursar_test_processes PUBLIC bursar_local_server)
+
+add_executable(bursar_test_server support/server_main.cpp)
+bursar_may_include(bursar_test_server cli)
+target_link_libraries(bursar_test_server PRIVATE bursar_local_server)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(process|server_main).cpp$|/packaging/")
+add_executable(bursar_tests ${sources})
+bursar_may_include(bursar_tests tests economy codec metrics persistence actors nodes cli)
+target_compile_definitions(bursar_tests PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+# Optimising the tests themselves would take longer than running them.
+target_compile_options(bursar_tests PRIVATE -O0)
+target_link_libraries(bursar_tests PRIVATE bursar_test_processes bursar::caf absl::strings absl::time Boost::headers
+  fmt::fmt GTest::gtest_main prometheus-cpp::core)
+
+# The label says what a test needs: `memory`, `mariadb` or `mysql`.
+function(bursar_test name label server)
+  add_test(NAME ${label}.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} TIMEOUT 600
+    ENVIRONMENT "BURSAR_TEST_SERVER=${server};BURSAR_BUILD=${PROJECT_BINARY_DIR}")
+endfunction()
+
+function(bursar_server_tests label server)
+  bursar_test(library ${label} ${server} bursar_tests --gtest_brief=1 --gtest_filter=-Simulation.*)
+  file(GLOB modules CONFIGURE_DEPENDS system/test_*.py)
+  foreach(module ${modules})
+    get_filename_component(module ${module} NAME_WE)
+    string(REPLACE "test_" "" name ${module})
+    bursar_test(${name} ${label} ${server} ${BURSAR_PYTHON} -B -m unittest ${module})
+  endforeach()
+endfunction()
+
+bursar_test(library memory memory bursar_tests --gtest_brief=1 --gtest_filter=-Simulation.*)
+bursar_test(simulation memory memory bursar_tests --gtest_brief=1 --gtest_filter=Simulation.*)
+bursar_server_tests(mariadb ${BURSAR_MARIADBD})
+if(BURSAR_MYSQLD)
+  bursar_server_tests(mysql ${BURSAR_MYSQLD})
+endif()

@@ -1,0 +1,107 @@
+# promtool test rules config/alerts_test.yml
+# In each case, all is well at 10 minutes, and the alert fires by 30.
+rule_files:
+  - alerts.yml
+
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="bursar"}', values: '1x10 0x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarDown, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarDown
+        exp_alerts:
+          - exp_labels: {job: bursar, severity: critical}
+            exp_annotations: {summary: "An engine can't be scraped."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_audit_mismatches', values: '0x10 2x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarBooksWrong, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarBooksWrong
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "The audit found books that don't add up."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_commit_in_doubt_oldest_age_seconds', values: '5x10 60+60x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarCommitInDoubt, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarCommitInDoubt
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "A commit has been in doubt for over 30 s."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_requests_total{status="ok"}', values: '0+1000x30'}
+      - {series: 'bursar_requests_total{status="unavailable"}', values: '0+1x10 100+100x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarRequestsFailing, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarRequestsFailing
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Over 1% of requests are unavailable or unknown."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_request_duration_seconds_bucket{le="1"}', values: '0+100x10 1000x20'}
+      - {series: 'bursar_request_duration_seconds_bucket{le="5"}', values: '0+100x30'}
+      - {series: 'bursar_request_duration_seconds_bucket{le="+Inf"}', values: '0+100x30'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarSlow, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarSlow
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "The slowest 1% of requests take over a second."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_commit_retries_total{reason="deadlock"}', values: '0+1x10 200+200x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarCommitRetries, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarCommitRetries
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Commits keep being retried."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_requests_total{status="conflict"}', values: '0x24 1x6'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarKeysReused, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarKeysReused
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "A caller used one key for two different requests."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_outbox_oldest_age_seconds', values: '1x10 60+60x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarEventsStuck, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarEventsStuck
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Events have waited for over 5 minutes."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_audit_last_run_timestamp_seconds', values: '0x10 -200000x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarAuditOverdue, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarAuditOverdue
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "No audit has finished for two days."}

@@ -1,0 +1,390 @@
+openapi: 3.1.0
+info:
+  title: Bursar
+  version: "1"
+  description: >-
+    For other servers, not for players. requests.md gives the rules of each op.
+    Later releases add result fields and error codes.
+servers:
+  - url: http://127.0.0.1:8080
+security:
+  - token: []
+
+paths:
+  /v1/accounts/{account}/grant:
+    post:
+      operationId: grant
+      summary: Add assets
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [assets]
+              properties:
+                assets: {$ref: '#/components/schemas/Amounts'}
+      responses: &write_responses
+        '200': {$ref: '#/components/responses/Written'}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '409': {$ref: '#/components/responses/Conflict'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '431': {$ref: '#/components/responses/TooLarge'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/Unknown'}
+  /v1/accounts/{account}/spend:
+    post:
+      operationId: spend
+      summary: Remove assets, all or none
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [assets]
+              properties:
+                assets: {$ref: '#/components/schemas/Amounts'}
+      responses: *write_responses
+  /v1/accounts/{account}/purchase:
+    post:
+      operationId: purchase
+      summary: Buy an offer at the catalog's price
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [offer]
+              properties:
+                offer: {$ref: '#/components/schemas/Id'}
+                quantity: {type: integer, minimum: 1, default: 1}
+                expected_price: {$ref: '#/components/schemas/Amounts'}
+      responses: *write_responses
+  /v1/accounts/{account}/reward:
+    post:
+      operationId: reward
+      summary: Grant a reward once for each source, or once a period
+      parameters: [{$ref: '#/components/parameters/account'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [reward]
+              properties:
+                reward: {$ref: '#/components/schemas/Id'}
+                source: {$ref: '#/components/schemas/Id'}
+                quantity: {type: integer, minimum: 1, default: 1}
+      responses: *write_responses
+  /v1/accounts/{account}/refund:
+    post:
+      operationId: refund
+      summary: Reverse a transaction, once
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [of]
+              properties:
+                of: {type: string}
+                partial: {type: boolean}
+      responses: *write_responses
+  /v1/accounts/{account}/adjust:
+    post:
+      operationId: adjust
+      summary: Correct balances
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [changes, operator, reason]
+              properties:
+                changes: {$ref: '#/components/schemas/Amounts'}
+                operator: {$ref: '#/components/schemas/Id'}
+      responses: *write_responses
+  /v1/accounts/{account}/transfer:
+    post:
+      operationId: transfer
+      summary: Give or trade, all moves or none
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [moves]
+              properties:
+                moves: {type: array, minItems: 1, maxItems: 16, items: {type: object, required: [from, to, assets], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}}}}
+      responses: *write_responses
+  /v1/accounts/{account}/freeze:
+    post:
+      operationId: freeze
+      summary: Bar spending, purchases and transfers
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [operator, reason]
+              properties:
+                operator: {$ref: '#/components/schemas/Id'}
+      responses: *write_responses
+  /v1/accounts/{account}/unfreeze:
+    post:
+      operationId: unfreeze
+      summary: Lift a freeze
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Write'
+              required: [operator, reason]
+              properties:
+                operator: {$ref: '#/components/schemas/Id'}
+      responses: *write_responses
+  /v1/accounts/{account}/balance:
+    get:
+      operationId: balance
+      summary: Every non-zero holding
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+        - {name: cached, in: query, schema: {type: boolean}}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Balance'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/accounts/{account}/history:
+    get:
+      operationId: history
+      summary: Transactions, newest first
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+        - {name: before, in: query, schema: {type: integer}}
+        - {name: include_refused, in: query, schema: {type: boolean}}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/History'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/accounts/{account}/lookup:
+    get:
+      operationId: lookup
+      summary: A transaction by key, or by reward and source
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+        - {name: key, in: query, schema: {type: string}}
+        - {name: reward, in: query, schema: {type: string}}
+        - {name: source, in: query, schema: {type: string}}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Lookup'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/accounts/{account}/shop:
+    get:
+      operationId: shop
+      summary: Offers on sale, and periodic rewards
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Shop'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/lookup:
+    get:
+      operationId: lookupSource
+      summary: Who claimed an exclusive source
+      parameters:
+        - {name: source, in: query, schema: {type: string}}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Lookup'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process is up. It doesn't ask the database.
+      security: []
+      responses:
+        '200': {description: It is., content: {application/json: {schema: {$ref: '#/components/schemas/Ok'}}}}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    account: {name: account, in: path, required: true, schema: {type: string}}
+    key: {name: Idempotency-Key, in: header, required: true, schema: {type: string, maxLength: 128}}
+  responses:
+    Written:
+      description: Committed.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Written'}
+    Invalid:
+      description: Fix the request.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: invalid}}}
+    BadToken:
+      description: The token is missing or wrong.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: invalid}}}
+    Conflict:
+      description: The key was used for a different request.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: conflict}}}
+    TooLarge:
+      description: The body is past 64 KiB, or the headers past 8 KiB.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: invalid}}}
+    Refused:
+      description: The rules said no, and nothing changed.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: refused}}, required: [details]}
+    Unavailable:
+      description: This attempt changed nothing. Send the same request again.
+      headers: {Retry-After: {schema: {type: integer}}}
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: unavailable}}}
+    Unknown:
+      description: The commit is in doubt. Send the same request again.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: unknown}}}
+  schemas:
+    Id:
+      type: [string, integer]
+    Amounts:
+      type: object
+      additionalProperties: {type: integer, format: int64}
+    Write:
+      type: object
+      properties:
+        reason: {type: string, description: At most 256 bytes.}
+        metadata: {type: object, maxProperties: 16, additionalProperties: {type: string}}
+        expected_version: {type: integer, minimum: 0}
+    Ok:
+      type: object
+      required: [status]
+      properties:
+        status: {const: ok}
+    Written:
+      $ref: '#/components/schemas/Ok'
+      required: [op, account, transaction, version, time, catalog_version, changes, balances, replayed]
+      properties:
+        op: {type: string}
+        account: {type: string}
+        key: {type: string}
+        transaction: {type: string}
+        version: {type: integer}
+        time: {type: string, format: date-time}
+        catalog_version: {type: integer}
+        replayed: {type: boolean}
+        changes: {$ref: '#/components/schemas/Amounts'}
+        balances: {$ref: '#/components/schemas/Amounts'}
+        discarded: {$ref: '#/components/schemas/Amounts'}
+        shortfall: {$ref: '#/components/schemas/Amounts'}
+    Failure:
+      type: object
+      required: [status, error, message]
+      properties:
+        status: {type: string}
+        error: {type: string}
+        message: {type: string}
+        details: {$ref: '#/components/schemas/Details'}
+        op: {type: string}
+        account: {type: string}
+        key: {type: string}
+        transaction: {type: string}
+        version: {type: integer}
+        time: {type: string, format: date-time}
+        catalog_version: {type: integer}
+        replayed: {type: boolean}
+    Details:
+      type: object
+      properties:
+        account: {type: string}
+        asset: {type: string}
+        needed: {type: integer}
+        held: {type: integer}
+        max: {type: integer}
+        left: {type: integer}
+        resets_at: {type: string, format: date-time}
+        version: {type: integer}
+        price: {$ref: '#/components/schemas/Amounts'}
+        transaction: {type: string}
+    Transaction:
+      oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Failure'}]
+      required: [request]
+      properties:
+        request: {type: object}
+    Balance:
+      $ref: '#/components/schemas/Ok'
+      required: [balances, version, frozen]
+      properties:
+        balances: {$ref: '#/components/schemas/Amounts'}
+        version: {type: integer}
+        frozen: {type: boolean}
+    History:
+      $ref: '#/components/schemas/Ok'
+      required: [transactions, next]
+      properties:
+        transactions: {type: array, items: {$ref: '#/components/schemas/Transaction'}}
+        next: {type: [integer, 'null']}
+    Lookup:
+      $ref: '#/components/schemas/Ok'
+      required: [found]
+      properties:
+        found: {type: boolean}
+        result: {$ref: '#/components/schemas/Transaction'}
+    Shop:
+      $ref: '#/components/schemas/Ok'
+      required: [catalog_version, offers, rewards]
+      properties:
+        catalog_version: {type: integer}
+        offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Offer'}}
+        rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Reward'}}
+    Offer:
+      type: object
+      required: [price, grants]
+      properties:
+        price: {$ref: '#/components/schemas/Amounts'}
+        grants: {$ref: '#/components/schemas/Amounts'}
+        limit_left: {type: integer}
+        stock_left: {type: integer}
+        resets_at: {type: string, format: date-time}
+    Reward:
+      type: object
+      required: [grants, claimed, resets_at]
+      properties:
+        grants: {$ref: '#/components/schemas/Amounts'}
+        claimed: {type: boolean}
+        resets_at: {type: [string, 'null'], format: date-time}

@@ -1,0 +1,55 @@
+#include <csignal>
+
+#include <caf/scoped_actor.hpp>
+
+#include <bursar/actor.hpp>
+
+#include "actors/private_system.hpp"
+#include "tests/support/game.hpp"
+#include "tests/support/server.hpp"
+
+namespace bursar::test {
+namespace {
+
+class HostSystem : public testing::Test {
+ protected:
+  result ask(const service_actor& economy, const request& asked) {
+    result reply;
+    self->request(economy, caf::infinite, asked)
+        .receive([&](const result& answer) { reply = answer; }, [](const caf::error&) { ADD_FAILURE(); });
+    return reply;
+  }
+
+  actors::private_system host{2};
+  caf::scoped_actor self{host.get()};
+  request gift{.account = "mira", .key = "k", .op = grant{{{"gold", 5}}}};
+};
+
+TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
+  const auto first = std::make_shared<engine>(host.get(), settings{new_database()});
+  auto second = std::make_shared<engine>(host.get(), settings{new_database()});
+  first->publish_catalog(sample_catalog());
+  const auto second_actor = spawn_service_actor(host.get(), second);
+  EXPECT_TRUE(ask(spawn_service_actor(host.get(), first), gift).ok());
+  EXPECT_EQ(ask(second_actor, gift).error, error_code::unknown_asset);
+  second.reset();
+  EXPECT_EQ(ask(second_actor, gift).error, error_code::stopping);
+  EXPECT_EQ(std::signal(SIGTERM, SIG_DFL), SIG_DFL);
+}
+
+TEST_F(HostSystem, AnActorTakesTheEvents) {
+  const auto heard = std::make_shared<std::promise<event>>();
+  const auto consumer = host.get().spawn([heard]() -> event_actor::behavior_type {
+    return {[heard](const std::vector<event>& events) {
+      heard->set_value(events.at(0));
+      return caf::ok_atom::value;
+    }};
+  });
+  engine economy{host.get(), {.database = new_database(), .sink = actor_sink(consumer)}};
+  economy.publish_catalog(sample_catalog());
+  economy.submit(gift);
+  EXPECT_EQ(heard->get_future().get().transaction.request, gift);
+}
+
+}  // namespace
+}  // namespace bursar::test

@@ -1,0 +1,102 @@
+// What people write: JSON requests, catalogs and URLs.
+#include "codec/address.hpp"
+#include "codec/catalog_file.hpp"
+#include "codec/json.hpp"
+#include "persistence/mysql/server_address.hpp"
+#include "tests/support/game.hpp"
+
+namespace bursar::test {
+namespace {
+
+TEST(Json, SpellingMakesNoDifference) {
+  EXPECT_EQ(std::get<request>(codec::parse_request(R"({"quantity":1,"offer":"sw\u006frd","key":7,"account":1001,"op":"purchase"})")),
+            (request{.account = "1001", .key = "7", .op = purchase{"sword"}}));
+}
+
+TEST(Json, AFaultIsNamed) {
+  const std::string grant = R"({"op":"grant","account":"a","key":"k",)";
+  for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{
+           {grant + R"("assets":{"gold":1.5}})", "whole number"},
+           {grant + R"("assets":{"gold":"1"}})", "whole number"},
+           {grant + R"("assets":{"gold":9223372036854775808}})", "too large"},
+           {grant + R"("assets":{"gold":1,"gold":2}})", R"(repeated field "gold")"},
+           {grant + R"("assets":{"gold":1},"key":"j"})", R"(repeated field "key")"},
+           {grant + R"("assets":{"gold":1},"offer":"x"})", R"(unknown field "offer")"},
+           {grant + R"("reason":"x"})", R"(missing field "assets")"},
+           {R"({"op":"steal"})", R"("steal" is unknown)"},
+           {"{\"op\":\"\xff\"}", "UTF-8"},
+           {"[1]", "object"},
+           {std::string(5000, '['), "JSON"},
+           {std::string(codec::max_json_bytes + 1, ' '), "64 KiB"}}) {
+    const auto reply = std::get<result>(codec::parse_request(text));
+    EXPECT_EQ(reply.error, error_code::bad_request);
+    EXPECT_NE(reply.message.find(named), std::string::npos) << reply.message;
+  }
+}
+
+TEST(Json, AResultHasTheDocumentedFields) {
+  EXPECT_EQ(to_json({.status = status::ok, .op = "purchase", .account = "1001", .key = "k1", .transaction = "t", .version = 2,
+                     .time = at("2026-12-25T09:00:00Z"), .catalog_version = 1, .changes = {{"gold", -700}},
+                     .balances = {{"gold", 300}}}),
+            R"({"status":"ok","op":"purchase","account":"1001","key":"k1","transaction":"t","version":2,)"
+            R"("time":"2026-12-25T09:00:00.000Z","catalog_version":1,"changes":{"gold":-700},"balances":{"gold":300},)"
+            R"("replayed":false})");
+}
+
+std::string fault_of(const std::function<void()>& parse) {
+  try {
+    parse();
+    return "none";
+  } catch (const error& cause) {
+    return cause.what();
+  }
+}
+
+TEST(CatalogFile, AFaultNamesItsLine) {
+  const std::string offer = "[assets.gold]\n[offers.x]\ngrants = { gold = 1 }\n";
+  for (const auto& example : std::vector<std::pair<std::string, std::string>>{
+           {offer + "prise = {}", R"(c.toml:4: offers.x: unknown field "prise")"},
+           {offer + "price = { silver = 1 }", R"(c.toml:4: offers.x.price.silver: undeclared asset "silver")"},
+           {offer + "price = { gold = 0 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
+           {offer + "price = { gold = 1.5 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
+           {offer, R"(c.toml:2: offers.x: missing field "price")"},
+           {offer + "price = {}\nstarts = 2026-12-24T00:00:00", "c.toml:5: offers.x.starts: must be a date and time with an offset"},
+           {offer + "[calendar]\ntime_zone = \"Mars/Olympus\"", "c.toml:5: calendar.time_zone: unknown time zone"},
+           {"[assets.gold]\n[assets.gold]", "c.toml:2: "}}) {
+    const auto fault = fault_of([&] { codec::parse_catalog(example.first, "c.toml"); });
+    EXPECT_TRUE(fault.starts_with(example.second)) << fault;
+  }
+}
+
+TEST(CatalogFile, ABomAndCrlfChangeNothing) {
+  std::string saved = "\xEF\xBB\xBF";
+  for (const char byte : sample_catalog()) saved += byte == '\n' ? "\r\n" : std::string{byte};
+  EXPECT_TRUE(codec::parse_catalog(saved, "saved") == codec::parse_catalog(sample_catalog(), "clean"));
+}
+
+TEST(DatabaseUrl, IsPercentDecoded) {
+  const auto address = persistence::mysql::parse_address("mysql://me:p%40ss%25:+@[::1]/game?ssl-ca=%2Fca.pem");
+  EXPECT_EQ(address.password, "p@ss%:+");
+  EXPECT_EQ(address.place(), "[::1]:3306");
+  EXPECT_EQ(address.ca_file, "/ca.pem");
+}
+
+TEST(DatabaseUrl, AFaultNeverRepeatsThePassword) {
+  for (const auto* url : {"mysql://me:secret@x@host/game", "mysql://me:secret%@host/game", "mysql://me:1/secret@host/game",
+                          "mysql://me:secret@host", "postgres://me:secret@host/game", "mysql://me:secret@host/game?sslca=x"}) {
+    const auto fault = fault_of([&] { persistence::mysql::parse_address(url); });
+    EXPECT_NE(fault, "none") << url;
+    EXPECT_EQ(fault.find("secret"), std::string::npos) << fault;
+  }
+}
+
+TEST(Endpoint, IsLoopbackUnlessToldOtherwise) {
+  for (const auto* text : {"80", ":80", "localhost:80", "127.0.0.2:80", "[::1]:80"}) {
+    EXPECT_TRUE(codec::parse_endpoint(text).is_loopback()) << text;
+  }
+  EXPECT_FALSE(codec::parse_endpoint("0.0.0.0:80").is_loopback());
+  EXPECT_THROW(codec::parse_endpoint("localhost:65536"), settings_error);
+}
+
+}  // namespace
+}  // namespace bursar::test

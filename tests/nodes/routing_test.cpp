@@ -1,0 +1,79 @@
+#include "nodes/routing.hpp"
+
+#include "economy/requests.hpp"
+#include "tests/support/game.hpp"
+
+namespace bursar::nodes {
+namespace {
+
+class Routing : public testing::Test {
+ protected:
+  Routing() {
+    for (std::size_t node = 0; node < 3; ++node) table.node_up(node);
+  }
+
+  std::uint64_t add(const std::string& account, operation op = grant{}) {
+    table.add({.account = account, .key = "k", .op = std::move(op)}, {}, instant{});
+    return ++last_id;
+  }
+
+  void reply(std::uint64_t id, error_code error = error_code::none) {
+    table.on_reply(sent_to.at(id), id, economy::reply_to({}, error), ready);
+  }
+
+  std::size_t home_of(const std::string& account) {
+    const auto id = add(account);
+    reply(id);
+    return sent_to.at(id);
+  }
+
+  std::map<std::uint64_t, std::size_t> sent_to;
+  routing table{{"a:1", "b:1", "c:1"}, [this](std::size_t node, std::uint64_t id, const request&) { sent_to[id] = node; }};
+  std::uint64_t last_id = 0;
+  answers ready;
+};
+
+TEST_F(Routing, OnlyADeadNodesAccountsMoveAndTheyComeBack) {
+  std::map<std::string, std::size_t> homes;
+  std::array<int, 3> shares{};
+  for (int player = 0; player < 300; ++player) ++shares.at(homes[std::to_string(player)] = home_of(std::to_string(player)));
+  EXPECT_GT(std::ranges::min(shares), 60);
+  table.node_down(1);
+  for (const auto& [account, home] : homes) EXPECT_EQ(home_of(account) == home, home != 1);
+  table.node_up(1);
+  for (const auto& [account, home] : homes) EXPECT_EQ(home_of(account), home);
+}
+
+TEST_F(Routing, WhatMayHaveReachedANodeIsNeverUnavailable) {
+  const auto id = add("mira");
+  const auto first = sent_to.at(id);
+  table.node_down(first);
+  EXPECT_NE(sent_to.at(id), first);
+  reply(id, error_code::overloaded);
+  EXPECT_EQ(ready.at(0).second.status, status::unknown);
+}
+
+TEST_F(Routing, AtTheDeadlineOnlyWhatWasNeverSentIsUnavailable) {
+  add("sent");
+  for (std::size_t node = 0; node < 3; ++node) table.node_down(node);
+  add("never sent");
+  table.expire(instant{}, error_code::database, "", ready);
+  EXPECT_EQ(ready.at(0).second.status, status::unknown);
+  EXPECT_EQ(ready.at(1).second.status, status::unavailable);
+}
+
+TEST_F(Routing, ATransferWaitsForTheOtherPartysRequestsOnAnotherNode) {
+  std::string other = "x";
+  while (home_of(other) == home_of("mira")) other += "x";
+  const auto funding = add(other);
+  const auto trade = add("mira", transfer{{{other, "mira", {}}}});
+  const auto later = add(other);
+  EXPECT_FALSE(sent_to.contains(trade));
+  reply(funding);
+  EXPECT_FALSE(sent_to.contains(later));
+  reply(trade);
+  EXPECT_TRUE(sent_to.contains(later));
+}
+
+}  // namespace
+}  // namespace bursar::nodes

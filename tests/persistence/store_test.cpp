@@ -1,0 +1,223 @@
+// What the protocol needs of a store, and the parts of it that run on one: the same on `memory:` and each server.
+#include <gtest/gtest.h>
+
+#include "persistence/database.hpp"
+#include "persistence/relay.hpp"
+#include "persistence/work_queue.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/server.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using namespace std::chrono_literals;
+
+codec::row row_of(const std::string& account, economy::sequence_number sequence, const std::string& key) {
+  return codec::encode(economy::entry{
+      account, sequence, economy::format_transaction_id(economy::commit_id{system_random()}, {&sequence, 1}), sequence, {}, 1,
+      std::make_shared<request>(request{.account = account, .key = key, .op = freeze{}}), {}, {}});
+}
+
+class Store : public testing::Test {
+ protected:
+  Store() {
+    shared.connect = open_database(test::new_database(), 10s, shared.log).connect;
+    db = shared.connect();
+  }
+
+  void write(const std::function<void()>& statements) {
+    const unit_of_work transaction{*db, isolation::latest};
+    statements();
+    db->make_durable();
+  }
+
+  void insert(const codec::row& row) {
+    write([&] { db->insert_rows(std::array{&row}); });
+  }
+
+  std::optional<failure> failure_of(const std::function<void()>& statements) {
+    try {
+      write(statements);
+      return std::nullopt;
+    } catch (const store_error& cause) {
+      return cause.kind();
+    }
+  }
+
+  economy::head head_of(const std::string& account) {
+    const unit_of_work transaction{*db, isolation::snapshot};
+    return db->read_survey(std::array{&account}).heads.at(0).head;
+  }
+
+  surroundings shared{settings{}};
+  std::unique_ptr<store> db;
+};
+
+TEST_F(Store, APlaceAndAKeyAreEachTakenOnce) {
+  insert(row_of("a", 1, "k"));
+  for (const auto& rival : {row_of("a", 1, "other"), row_of("a", 2, "k")}) {
+    EXPECT_EQ(failure_of([&] { db->insert_rows(std::array{&rival}); }), failure::duplicate);
+  }
+  insert(row_of("a", 2, ""));
+  insert(row_of("a", 3, ""));
+  insert(row_of("A", 1, "k"));
+  EXPECT_EQ(head_of("a").sequence, 3);
+}
+
+TEST_F(Store, AFailedUnitLeavesNothing) {
+  const auto row = row_of("a", 1, "k");
+  const balance_row negative{"a", "gold", -1};
+  EXPECT_EQ(failure_of([&] {
+              db->insert_rows(std::array{&row});
+              db->insert_outbox(std::array{outbox_row{0, 1, "x"}});
+              db->put_balances(std::array{&negative});
+            }),
+            failure::other);
+  EXPECT_EQ(head_of("a"), economy::head{});
+  write([&] { EXPECT_EQ(db->read_backlog(10).events, 0); });
+}
+
+TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
+  std::vector<codec::row> rows(3000);
+  std::vector<const codec::row*> listed;
+  std::vector<const std::string*> accounts;
+  std::vector<account_key> keys;
+  for (auto& row : rows) {
+    row = row_of("\"\\'" + std::to_string(listed.size()), std::ssize(listed) + 1, std::string(128, 'k'));
+    listed.push_back(&row);
+    accounts.push_back(&row.account);
+    keys.push_back({row.account, row.key});
+  }
+  write([&] { db->insert_rows(listed); });
+  const unit_of_work transaction{*db, isolation::snapshot};
+  EXPECT_EQ(db->read_keys(keys).size(), rows.size());
+  const auto heads = db->read_survey(accounts).heads;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    ASSERT_EQ(heads.at(index).head, (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));
+  }
+}
+
+TEST_F(Store, AScanGoesInByteOrderFromWhereItLeftOff) {
+  for (const auto* account : {"é", "a", "B"}) {
+    insert(row_of(account, 1, "1"));
+    insert(row_of(account, 2, "2"));
+  }
+  const unit_of_work transaction{*db, isolation::snapshot};
+  std::string seen;
+  for (const auto& row : db->scan_rows({"B", 1}, 4)) seen += row.account + row.key;
+  EXPECT_EQ(seen, "B2a1a2é1");
+}
+
+class Committer : public Store {
+ protected:
+  static job_ptr submission_of(codec::row row, economy::head basis = {}) {
+    auto made = std::make_shared<job>();
+    made->accounts.push_back({row.account, basis});
+    made->gates.push_back(std::make_shared<gate>());
+    made->task.emplace<submission>().rows.push_back(std::move(row));
+    return made;
+  }
+
+  committer writer{*db, shared.catalogs, true};
+};
+
+TEST_F(Committer, ACollisionCostsItsNeighboursNothing) {
+  insert(row_of("behind", 1, "k"));
+  insert(row_of("repeats", 1, "k"));
+  const std::vector jobs{submission_of(row_of("behind", 1, "j")), submission_of(row_of("repeats", 2, "k"), head_of("repeats")),
+                         submission_of(row_of("neighbour", 1, "k"))};
+  writer.write(jobs);
+  EXPECT_EQ(jobs[0]->verdict, verdict::stale);
+  EXPECT_EQ(jobs[1]->verdict, verdict::misinformed);
+  EXPECT_EQ(jobs[2]->verdict, verdict::done);
+  EXPECT_EQ(head_of("neighbour").sequence, 1);
+}
+
+TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
+  insert(row_of("a", 1, "k"));
+  for (const auto& basis : {economy::head{5, head_of("a").commit}, economy::head{1, economy::commit_id{7}}}) {
+    const auto work = submission_of(row_of("a", basis.sequence + 1, "j"), basis);
+    writer.write({work});
+    EXPECT_EQ(work->verdict, verdict::stale);
+  }
+}
+
+TEST_F(Committer, OneClaimTwiceInABatchIsMadeOnce) {
+  const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("b", 1, "k"))};
+  for (const auto& work : jobs) {
+    std::get<submission>(work->task).claims.push_back({codec::digest("receipt"), {work->accounts[0].account, 1}});
+  }
+  writer.write(jobs);
+  EXPECT_EQ(jobs[0]->verdict, verdict::done);
+  EXPECT_EQ(jobs[1]->verdict, verdict::misinformed);
+}
+
+TEST_F(Committer, ARequestThatWasAnsweredUnavailableIsNeverCommitted) {
+  const std::vector jobs{submission_of(row_of("late", 1, "k")), submission_of(row_of("neighbour", 1, "k"))};
+  ASSERT_EQ(jobs[0]->gates[0]->close(), gate::closing::never_lands);
+  writer.write(jobs);
+  EXPECT_EQ(head_of("late").sequence, 0);
+  EXPECT_EQ(head_of("neighbour").sequence, 1);
+  EXPECT_EQ(jobs[1]->gates[0]->close(), gate::closing::may_land);
+}
+
+TEST_F(Committer, OnlyItsOwnCommitIdSettlesADoubtAsCommitted) {
+  const std::vector jobs{submission_of(row_of("a", 1, "k"))};
+  insert(row_of("a", 1, "k"));
+  EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
+}
+
+using Lease = Store;
+
+TEST_F(Lease, HasOneHolderUntilThatOneReleasesIt) {
+  lease first{"work", 1min, shared};
+  lease second{"work", 1min, shared};
+  EXPECT_TRUE(first.keep(*db));
+  EXPECT_FALSE(second.keep(*db));
+  second.release(*db);
+  EXPECT_FALSE(second.keep(*db));
+  first.release(*db);
+  EXPECT_TRUE(second.keep(*db));
+}
+
+TEST_F(Lease, APausedHolderIsFencedOffOnceItIsReplaced) {
+  lease paused{"work", 50ms, shared};
+  lease successor{"work", 1min, shared};
+  ASSERT_TRUE(paused.keep(*db));
+  ASSERT_TRUE(test::eventually([&] { return successor.keep(*db); }));
+  EXPECT_FALSE(paused.fenced(*db, [&] { db->put_audit(1); }));
+  write([&] { EXPECT_FALSE(db->read_audit()); });
+  EXPECT_TRUE(successor.fenced(*db, [&] { db->put_audit(2); }));
+  write([&] { EXPECT_EQ(db->read_audit().value().mismatches, 2); });
+}
+
+using Relay = Committer;
+
+TEST_F(Relay, DeletesOnlyWhatTheSinkTook) {
+  writer.write({submission_of(row_of("a", 1, "k"))});
+  std::vector<std::string> offered;
+  relay events{shared, [&](const std::vector<event>& some) {
+                 offered.push_back(some.at(0).id);
+                 if (offered.size() == 1) throw error{"the sink is down"};
+               }};
+  EXPECT_THROW(events.step(), error);
+  EXPECT_EQ(events.step(), relay::progress::delivered);
+  EXPECT_EQ(events.step(), relay::progress::nothing_pending);
+  EXPECT_EQ(offered, std::vector(2, offered.at(0)));
+}
+
+using WorkQueue = Committer;
+
+TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
+  work_queue queue{2, system_random};
+  const instant now{};
+  queue.push(submission_of(row_of("first", 1, "k")), now);
+  EXPECT_EQ(queue.take(now).value().batch.jobs.size(), 1U);
+  for (std::size_t count = 0; count <= work_queue::max_batch_rows; ++count) queue.push(submission_of(row_of("a", 1, "k")), now);
+  EXPECT_FALSE(queue.take(now));
+  queue.finish(lane::writes, {}, now);
+  EXPECT_EQ(queue.take(now).value().batch.jobs.size(), work_queue::max_batch_rows);
+}
+
+}  // namespace
+}  // namespace bursar::persistence

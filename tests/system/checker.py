@@ -1,0 +1,109 @@
+"""Holds what callers were told against what the database holds. It shares no code with the engine."""
+
+from collections import Counter, defaultdict
+
+from harness import query
+
+
+def identity(request):
+    return request["account"], request.get("key"), request.get("reward"), request.get("source")
+
+
+def decoded(rows):
+    return [tuple(each.decode() if isinstance(each, (bytes, bytearray)) else each for each in row) for row in rows]
+
+
+class Books:
+    def __init__(self, session):
+        # (account, transaction) -> {asset: (change, balance after)}
+        self.lines = defaultdict(dict)
+        for account, transaction, asset, change, after in decoded(query(
+                session, "SELECT account, transaction_id, asset, amount, balance_after FROM ledger")):
+            self.lines[account, transaction][asset] = change, after
+        self.rows = decoded(query(
+            session, "SELECT account, transaction_id, version, ledger_lines IS NOT NULL, op, offer, "
+            "IF(op = 'reward', NULL, request_key), reward, source FROM transactions ORDER BY account, sequence"))
+        self.balances = {(account, asset): amount for account, asset, amount in decoded(query(
+            session, "SELECT account, asset, amount FROM balances WHERE amount <> 0"))}
+        self.stock = dict(decoded(query(session, "SELECT offer, sold FROM stock")))
+
+
+def check_answers(books, history):
+    """`history` has each attempt's request and result, which is None if its process died first."""
+    stored = {}
+    for account, transaction, version, applied, op, _, key, reward, source in books.rows:
+        if key is None and op == "transfer":
+            continue
+        if (account, key, reward, source) in stored:
+            yield f"stored twice: {account} {key} {reward} {source}"
+        stored[account, key, reward, source] = transaction, version, bool(applied)
+
+    attempts = defaultdict(list)
+    for request, result in history:
+        attempts[identity(request)].append(result)
+    for name, results in attempts.items():
+        final = [result for result in results if result and "transaction" in result]
+        if any(result | {"replayed": True} != final[0] | {"replayed": True} for result in final):
+            yield f"two answers for {name}"
+        if sum(not result["replayed"] for result in final) > 1:
+            yield f"answered as new twice: {name}"
+        if any(result and result["status"] == "conflict" for result in results):
+            yield f"a conflict for {name}"
+        if final:
+            told = final[0]
+            lines = {asset: (change, told["balances"][asset]) for asset, change in told.get("changes", {}).items()}
+            if stored.get(name) != (told["transaction"], told["version"], told["status"] == "ok"):
+                yield f"lost: {told}"
+            elif books.lines.get((name[0], told["transaction"]), {}) != lines:
+                yield f"stored with other amounts: {told}"
+        elif name in stored and all(result and result["status"] != "unknown" for result in results):
+            yield f"stored, though its caller was told that it wasn't: {name}"
+    for name in stored.keys() - attempts.keys():
+        yield f"stored, though nobody asked: {name}"
+
+
+def check_ledger(books):
+    held, versions, net = Counter(), Counter(), Counter()
+    for account, transaction, version, applied, op, *_ in books.rows:
+        versions[account] += applied
+        if version != versions[account]:
+            yield f"{account} has version {version} at {transaction}"
+        for asset, (change, after) in books.lines.get((account, transaction), {}).items():
+            held[account, asset] += change
+            if after != held[account, asset] or after < 0:
+                yield f"{account} has {after} {asset} after {transaction}"
+            if op == "transfer":
+                net[transaction, asset] += change
+    if {name: amount for name, amount in held.items() if amount} != books.balances:
+        yield "the ledger doesn't sum to the balances"
+    yield from (f"transfer {name} nets to {amount}" for name, amount in net.items() if amount)
+
+
+def check_once_only(books, history, stocks, exclusive):
+    """Each purchase of an offer in `stocks` must be of one unit."""
+    applied = [row for row in books.rows if row[3]]
+    for offer, stock in stocks.items():
+        sold = sum(row[5] == offer for row in applied)
+        if sold != books.stock[offer] or sold > stock:
+            yield f"{sold} of {offer} were sold"
+    refunded = {identity(request): request["of"] for request, _ in history if request["op"] == "refund"}
+    uses = Counter(row[8] for row in applied if row[7] == exclusive)
+    uses += Counter(refunded[row[0], row[6], None, None] for row in applied if row[4] == "refund")
+    yield from (f"{name} was used {times} times" for name, times in uses.items() if times > 1)
+
+
+def check_events(books, events):
+    """`events` is in the order of delivery."""
+    first = {}
+    for event in events:
+        if first.setdefault(event["id"], event) != event:
+            yield f"event {event['id']} changed on redelivery"
+    seen, due = defaultdict(list), defaultdict(list)
+    for event in first.values():
+        seen[event["account"]].append((event["transaction"], event["version"], event["changes"]))
+    for account, transaction, version, applied, *_ in books.rows:
+        if applied:
+            lines = books.lines.get((account, transaction), {})
+            due[account].append((transaction, version, {asset: line[0] for asset, line in lines.items()}))
+    yield from (f"the events of {account} are wrong" for account in seen.keys() | due.keys()
+                if seen[account] != due[account])

@@ -1,0 +1,98 @@
+"""Callers that send every op at random, resend what they like, and keep what they were told."""
+
+import collections
+import contextlib
+import random
+import threading
+
+import checker
+from harness import gift, grant, keyed, purchase, spend
+
+STOCK = 150
+CATALOG = f"""
+assets.gold.tradable = true
+assets.sword = {{ tradable = true, max = 3 }}
+assets.free = {{}}
+assets.paid = {{}}
+pools.gems = ["free", "paid"]
+offers.sword = {{ price = {{ gold = 30 }}, grants = {{ sword = 1 }} }}
+offers.deal = {{ price = {{ gems = 7 }}, grants = {{ gold = 9 }}, limit = {{ count = 20, per = "ever" }} }}
+offers.rare = {{ price = {{ gold = 5 }}, grants = {{ paid = 3 }}, stock = {STOCK} }}
+rewards.win.grants = {{ gold = 25 }}
+rewards.welcome = {{ grants = {{ free = 10 }}, every = "ever" }}
+rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
+"""
+
+
+class Players:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.lock = threading.Lock()
+        self.history = []
+        self.recent = collections.deque(maxlen=100)
+        self.unsettled = collections.deque(maxlen=100)
+        self.transactions = collections.deque(maxlen=30)
+        self.stopping = threading.Event()
+
+    def _account(self):
+        """A few that every process fights over, and many that share its batches."""
+        return f"player-{self.random.randrange(self.random.choice([4, 200]))}"
+
+    def _new_request(self):
+        dice, account, other = self.random, self._account(), self._account()
+        claim = {"op": "reward", "account": account}
+        support = {"operator": "support", "reason": "a test"}
+        owner, transaction = dice.choice(self.transactions or [(account, "none")])
+        return dice.choice([
+            grant(account, gold=dice.randint(1, 60)),
+            grant(account, gold=dice.randint(1, 60), free=3),
+            spend(account, **{dice.choice(["gold", "gems", "sword"]): dice.randint(1, 3)}),
+            purchase(account, dice.choice(["sword", "deal", "rare"])),
+            purchase(account, "sword"),
+            claim | {"reward": dice.choice(["win", "pack"]), "source": f"source-{len(self.history) // 50}"},
+            claim | {"reward": "welcome"},
+            keyed("refund", owner, of=transaction, partial=dice.random() < 0.5),
+            keyed("adjust", account, changes={"gold": dice.choice([-9, 9])}, **support),
+            keyed("freeze" if dice.random() < 0.1 else "unfreeze", account, **support),
+            gift(account, other if other != account else "bank", gold=dice.randint(1, 20)),
+        ])
+
+    def _next_request(self):
+        with self.lock:
+            if self.unsettled and self.random.random() < 0.3:
+                return self.unsettled.pop()
+            if self.recent and self.random.random() < 0.15:
+                return self.random.choice(self.recent)
+            self.recent.append(self._new_request())
+            return self.recent[-1]
+
+    def _note(self, request, result):
+        with self.lock:
+            self.history.append((request, result))
+            if result is None or result["status"] in ("unknown", "unavailable"):
+                self.unsettled.append(request)
+            elif result["status"] == "ok":
+                self.transactions.append((result["account"], result["transaction"]))
+
+    def play(self, process, in_flight=24):
+        """Until the process dies, or `stopping` is set."""
+        sent = collections.deque()
+        while sent or not self.stopping.is_set():
+            while len(sent) < in_flight and not self.stopping.is_set():
+                sent.append(self._next_request())
+                with contextlib.suppress(BrokenPipeError):
+                    process.send(sent[-1])
+            if not sent or (result := process.next()) is None:
+                break
+            self._note(sent.popleft(), result)
+        for request in sent:
+            self._note(request, None)
+
+    def statuses(self):
+        return collections.Counter(result["status"] if result else "unheard" for _, result in self.history)
+
+    def faults(self, session, events):
+        books = checker.Books(session)
+        return [*checker.check_answers(books, self.history), *checker.check_ledger(books),
+                *checker.check_once_only(books, self.history, {"rare": STOCK}, "pack"),
+                *checker.check_events(books, events)]

@@ -1,0 +1,118 @@
+"""A COMMIT whose answer is lost, and a client that is."""
+
+import signal
+
+from harness import DatabaseTest, balance, eventually, grant, outcome, spend
+from proxy import Proxy
+
+COMMITTED = 'commit_ambiguous_resolved_total{outcome="committed"}'
+ROLLED_BACK = 'commit_ambiguous_resolved_total{outcome="rolled_back"}'
+
+
+class CommitInDoubt(DatabaseTest):
+    def setUp(self):
+        super().setUp()
+        self.proxy = Proxy(self.server.port)
+        self.addCleanup(self.proxy.close)
+
+    def engine(self, *words, **how):
+        return super().engine(*words, port=self.proxy.port, **how)
+
+    def assert_settled(self, engine, result, resolution):
+        self.assertEqual((outcome(result), result["replayed"]), ("ok", False))
+        self.assertEqual(self.held("mira"), 5)
+        self.assertEqual(engine.metric("commit_ambiguous_total"), 1)
+        self.assertEqual(engine.metric(resolution), 1)
+        self.assertIn(f"attempt 1 at transaction {result['transaction']}", engine.log())
+        self.assertEqual(len(self.succeed("events").splitlines()), 1)
+
+    def test_cut_just_before_commit(self):
+        engine = self.engine()
+        self.proxy.trap("cut_before")
+        self.assert_settled(engine, engine.ask(grant("mira", gold=5)), ROLLED_BACK)
+
+    def test_cut_just_after_commit(self):
+        engine = self.engine()
+        self.proxy.trap("cut_after")
+        self.assert_settled(engine, engine.ask(grant("mira", gold=5)), COMMITTED)
+
+    def test_commit_arrives_after_the_engine_has_found_nothing(self):
+        engine = self.engine()
+        commit = self.proxy.trap("late")
+        look = self.proxy.trap("hold", b"t.sequence = w.sequence")
+        engine.send(grant("mira", gold=5))
+        look.wait()
+        second_insert = self.proxy.trap("hold", b"INSERT INTO transactions")
+        look.release()
+        second_insert.wait()
+        self.assertEqual(engine.metric("commits_in_doubt"), 1)
+        commit.release()
+        second_insert.release()
+        self.assert_settled(engine, engine.next(), COMMITTED)
+
+    def test_past_the_deadline_it_is_unknown_and_so_is_its_resend(self):
+        engine = self.engine("--deadline", "1")
+        commit = self.proxy.trap("late")
+        request = grant("mira", gold=5)
+        self.assertEqual(outcome(engine.ask(request)), "in_doubt")
+        engine.send(request, grant("mira", gold=100))
+        self.assertEqual([engine.next()["status"], engine.next()["status"]], ["unknown", "unavailable"])
+        commit.release()
+        eventually(lambda: engine.metric(COMMITTED))
+        self.assertTrue(engine.ask(request)["replayed"])
+        self.assertEqual(self.held("mira"), 5)
+
+    def test_a_neighbour_is_written_when_another_process_takes_the_first_accounts_key(self):
+        engine = self.engine(settings="connections = 2")
+        first, second = grant("a", gold=1), grant("b", gold=2)
+        engine.send(balance("a"), balance("b"))
+        engine.next(), engine.next()
+        # With the only writer held up, the two queue into one batch.
+        ahead = self.proxy.trap("hold")
+        engine.send(grant("ahead", gold=1))
+        ahead.wait()
+        engine.send(first, second)
+        eventually(lambda: engine.metric("requests_pending") == 3)
+        self.proxy.trap("cut_before")
+        look = self.proxy.trap("hold", b"t.sequence = w.sequence")
+        ahead.release()
+        look.wait()
+        [rival] = self.apply(first)
+        look.release()
+        _, ours, neighbour = engine.next(), engine.next(), engine.next()
+        self.assertIn("in a batch of 2", engine.log())
+        self.assertEqual(ours, rival | {"replayed": True})
+        self.assertEqual((outcome(neighbour), self.held("a"), self.held("b")), ("ok", 1, 2))
+
+    def test_the_accounts_of_a_client_that_vanished_work_again(self):
+        self.apply(grant("mira", gold=5))
+        gone = self.engine()
+        commit = self.proxy.trap("vanish")
+        gone.send(spend("mira", gold=5))
+        commit.wait()
+        gone.end()
+        other = DatabaseTest.engine(self, "--deadline", "20")
+        self.assertEqual(other.ask(spend("mira", gold=2))["balances"], {"gold": 3})
+        self.assertGreater(other.metric('commit_retries_total{reason="lock_wait_timeout"}'), 0)
+
+    def test_stopping_answers_what_is_in_doubt_and_what_is_queued(self):
+        engine = self.engine()
+        commit = self.proxy.trap("late")
+        engine.send(grant("mira", gold=5))
+        commit.wait()
+        engine.send(grant("mira", gold=1))
+        eventually(lambda: engine.metric("requests_pending") == 2)
+        self.assertEqual(engine.end(signal.SIGTERM), 1)
+        self.assertEqual([outcome(engine.next()), outcome(engine.next())], ["in_doubt", "stopping"])
+
+    def test_another_owner_commits_in_the_middle_of_a_load(self):
+        self.apply(grant("mira", gold=100))
+        engine = self.engine()
+        middle = self.proxy.trap("hold", b"STRAIGHT_JOIN balances")
+        engine.send(balance("mira"))
+        middle.wait()
+        self.apply(spend("mira", gold=60))
+        middle.release()
+        loaded = engine.next()
+        self.assertIn((loaded["version"], loaded["balances"]["gold"]), [(1, 100), (2, 40)])
+        self.assertEqual(outcome(engine.ask(spend("mira", gold=60))), "insufficient")

@@ -1,0 +1,103 @@
+"""The relay."""
+
+import itertools
+import json
+import signal
+
+import checker
+from harness import DatabaseTest, Redis, eventually, grant, parse_lines, purchase
+from proxy import Proxy
+
+
+class Events(DatabaseTest):
+    def setUp(self):
+        super().setUp()
+        self.proxy = Proxy(self.server.port)
+        self.addCleanup(self.proxy.close)
+
+    def write_some(self):
+        self.apply(*[grant(str(number % 3), gold=1) for number in range(30)], purchase("0", "sword"))
+
+    def wait_until_delivered(self):
+        eventually(lambda: not self.sql("SELECT 1 FROM outbox"))
+
+    def assert_complete(self, events):
+        self.assertEqual(list(checker.check_events(checker.Books(self.session()), events)), [])
+
+    def test_a_row_that_commits_after_a_later_one_is_delivered(self):
+        slow = self.engine("--deadline", "30", port=self.proxy.port)
+        commit = self.proxy.trap("hold")
+        slow.send(grant("early", gold=1))
+        commit.wait()
+        self.apply(grant("late", gold=1))
+        self.assertEqual(json.loads(self.succeed("events"))["account"], "late")
+        commit.release()
+        slow.next()
+        self.assertEqual(json.loads(self.succeed("events"))["account"], "early")
+
+    def test_a_relay_killed_between_delivery_and_deletion_is_replaced(self):
+        self.write_some()
+        deletion = self.proxy.trap("vanish", b"DELETE o FROM")
+        killed = self.start("events", "--follow", "--db", self.url_at(self.proxy.port))
+        deletion.wait()
+        killed.end()
+        deletion.release()
+        events = list(iter(killed.next, None)) + parse_lines(self.succeed("events"))
+        self.assertEqual(len(events), 60)
+        self.assert_complete(events)
+
+    def test_a_failed_write_to_standard_output_loses_nothing(self):
+        self.write_some()
+        with open("/dev/full", "w") as full:
+            for words in (["events"], ["events", "--follow"]):
+                self.assertEqual(self.run_command(*words, stdout=full).returncode, 1)
+        self.assert_complete(parse_lines(self.succeed("events")))
+
+    def test_redis_is_stopped_and_started(self):
+        redis = Redis(self, "--requirepass", "s3cret")
+        relay = self.start("events", "--follow", "--db", self.url, "--to", f"redis://:s3cret@127.0.0.1:{redis.port}/s")
+        self.write_some()
+        self.wait_until_delivered()
+        redis.stop()
+        self.write_some()
+        eventually(lambda: "delivering events failed" in relay.log())
+        redis.start()
+        self.wait_until_delivered()
+        self.assert_complete(redis.events("s", "-a", "s3cret", "--no-auth-warning"))
+        self.assertEqual(relay.end(signal.SIGTERM), 0)
+        self.assertNotIn("s3cret", relay.log())
+
+    def test_a_holder_paused_past_its_lease_is_replaced_and_fenced_off(self):
+        redis = Redis(self)
+        words = ["events", "--follow", "--to", f"redis://127.0.0.1:{redis.port}/s", "--db"]
+        self.write_some()
+        reading = self.proxy.trap("hold", b"t.sequence = w.sequence")
+        paused = self.start(*words, self.url_at(self.proxy.port))
+        reading.wait()
+        paused.process.send_signal(signal.SIGSTOP)
+        reading.release()
+        successor = self.start(*words, self.url)
+        self.write_some()
+        self.wait_until_delivered()
+        lease = self.sql("SELECT holder, token FROM leases")
+        fence = self.proxy.trap("hold", b"FOR UPDATE")
+        deletion = self.proxy.trap("hold", b"DELETE o FROM")
+        paused.process.send_signal(signal.SIGCONT)
+        fence.wait()
+        fence.release()
+        self.write_some()
+        self.wait_until_delivered()
+        self.assertEqual((self.sql("SELECT holder, token FROM leases"), lease[0][1]), (lease, 2))
+        self.assertEqual([each.end(signal.SIGTERM) for each in (paused, successor)], [0, 0])
+        self.assertFalse(deletion.fired.is_set())
+        self.assert_complete(redis.events("s"))
+
+    def test_a_second_consumer_is_turned_away(self):
+        self.write_some()
+        holder = self.start("events", "--follow", "--db", self.url)
+        self.assert_complete(list(itertools.islice(iter(holder.next, None), 30)))
+        self.assertIn("another process holds the lease", self.run_command("events").stderr)
+
+    def test_a_setting_turns_them_off(self):
+        self.engine(settings="events = false").ask(grant("mira", gold=1))
+        self.assertEqual((self.held("mira"), self.succeed("events")), (1, ""))

@@ -1,0 +1,141 @@
+"""The gateway. Each reply is held against docs/openapi.yaml."""
+
+import http.client
+import json
+import random
+import re
+import signal
+import socket
+import subprocess
+import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
+
+import jsonschema
+import yaml
+
+from harness import ENVIRONMENT, ROOT, DatabaseTest, eventually, grant, numbers, query, write
+from proxy import Proxy
+
+API = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
+TOKEN = "a-long-secret"
+
+
+def conform(value, schema):
+    jsonschema.Draft202012Validator(schema | {"components": API["components"]}).validate(value)
+
+
+def resolved(node):
+    return API["components"]["responses"][node["$ref"].split("/")[-1]] if "$ref" in node else node
+
+
+class Gateway(DatabaseTest):
+    def setUp(self):
+        super().setUp()
+        self.serve(self.url)
+
+    def serve(self, url, *words):
+        self.gateway = self.start("serve", "--http", "0", "--db", url, *words, env={"BURSAR_HTTP_TOKEN": TOKEN})
+        self.port = int(eventually(lambda: re.search(r"HTTP listening on 127.0.0.1:(\d+)", self.gateway.log()))[1])
+
+    def call(self, method, path, body=None, **headers):
+        """Returns the status, the body and the headers."""
+        link = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        link.request(method, path, None if body is None else json.dumps(body),
+                     {"Authorization": f"Bearer {TOKEN}"} | headers)
+        reply = link.getresponse()
+        result = json.load(reply)
+        link.close()
+        template = re.sub(r"^/v1/accounts/[^/]+", "/v1/accounts/{account}", path.split("?")[0])
+        if operation := API["paths"].get(template, {}).get(method.lower()):
+            conform(result, resolved(operation["responses"][str(reply.status)])["content"]["application/json"]["schema"])
+            if body is not None and reply.status == 200:
+                conform(body, operation["requestBody"]["content"]["application/json"]["schema"])
+        return reply.status, result, reply.headers
+
+    def post(self, op, body, key=None, account="mira", **headers):
+        return self.call("POST", f"/v1/accounts/{urllib.parse.quote(account, safe='')}/{op}", body,
+                         **{"Idempotency-Key": key or f"http-{next(numbers)}"}, **headers)
+
+    def test_every_op(self):
+        support = {"operator": "support", "reason": "a test"}
+        granted = self.post("grant", {"assets": {"gold": 100, "ticket": 11}, "metadata": {"a": "b"}}, key="first")[1]
+        for op, body in [("spend", {"assets": {"gold": 1}}), ("purchase", {"offer": "potion", "quantity": 2}),
+                         ("reward", {"reward": "gem_pack", "source": "a&b +c"}), ("reward", {"reward": "daily_login"}),
+                         ("transfer", {"moves": [{"from": "mira", "to": "jun", "assets": {"gold": 1}}]}),
+                         ("refund", {"of": granted["transaction"], "partial": True}),
+                         ("adjust", {"changes": {"potion": -1}} | support), ("freeze", support), ("unfreeze", support)]:
+            self.assertEqual(self.post(op, body)[0], 200, op)
+        self.assertEqual(self.post("purchase", {"offer": "sword"})[0], 422)
+        for path, field, value in [("accounts/mira/balance?cached=true", "version", 10),
+                                   ("accounts/mira/history?include_refused=true", "next", None),
+                                   ("accounts/mira/history?limit=2&before=5", "next", 3),
+                                   ("accounts/mira/lookup?key=first", "found", True),
+                                   ("accounts/mira/lookup?key=other", "found", False),
+                                   ("lookup?source=a%26b+%2Bc", "found", True),
+                                   ("accounts/mira/shop", "catalog_version", 1)]:
+            self.assertEqual(self.call("GET", "/v1/" + path)[1][field], value, path)
+        self.assertEqual(self.post("grant", {"assets": {"gold": 1}}, account="미라/a b")[1]["account"], "미라/a b")
+
+    def test_thirty_calls_with_one_key_make_one_purchase(self):
+        self.apply(grant("mira", gold=1000))
+        with ThreadPoolExecutor(30) as pool:
+            replies = list(pool.map(lambda _: self.post("purchase", {"offer": "potion"}, key="once"), range(30)))
+        self.assertEqual({(status, result["version"]) for status, result, _ in replies}, {(200, 2)})
+        self.assertEqual(self.held("mira"), 975)
+        self.assertEqual(self.post("purchase", {"offer": "sword"}, key="once")[0], 409)
+
+    def test_a_wrong_call_changes_nothing(self):
+        gold = {"assets": {"gold": 1}}
+        for authorization in ("", "Bearer ", f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}"):
+            self.assertEqual(self.post("grant", gold, Authorization=authorization)[0], 401)
+        for field in ("account", "op", "key"):
+            self.assertEqual(self.post("grant", gold | {field: "grant"})[0], 400)
+        self.assertEqual(self.call("POST", "/v1/accounts/mira/grant", gold | {"key": "k"})[0], 400)
+        self.assertEqual(self.post("steal", gold)[0], 400)
+        self.assertEqual(self.post("grant", gold | {"reason": "x" * 70000})[0], 413)
+        self.assertEqual(self.post("grant", gold, Padding="x" * 9000)[0], 431)
+        self.assertEqual(self.call("GET", "/v1/accounts/mira/grant")[0], 405)
+        self.assertEqual(self.call("GET", "/v1/accounts/mira/history?limit=many")[0], 400)
+        self.assertEqual(self.call("GET", "/v2")[0], 404)
+        self.assertEqual(self.sql("SELECT COUNT(*) FROM transactions"), [(0,)])
+        self.assertNotIn(TOKEN, self.gateway.log())
+
+    def test_garbage_crashes_nothing(self):
+        dice = random.Random(1)
+        start = f"POST /v1/accounts/a/grant HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\n".encode()
+        for prefix in [b"", b"GET /%zz\xff HTTP/1.1\r\n\r\n", start, start + b"Transfer-Encoding: chunked\r\n\r\n"] * 25:
+            with socket.create_connection(("127.0.0.1", self.port)) as link:
+                link.sendall(prefix + dice.randbytes(dice.randrange(3000)))
+        self.assertEqual(self.call("GET", "/healthz", Authorization="")[0], 200)
+        self.assertEqual(self.gateway.end(signal.SIGTERM), 0)
+
+    def test_unavailable_is_503_and_unknown_is_504(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        self.serve(self.url_at(proxy.port), "--deadline", "0.5", "--config", write("audit_interval_seconds = 0"))
+        proxy.trap("late")
+        self.assertEqual(self.post("grant", {"assets": {"gold": 1}})[0], 504)
+        status, _, headers = self.post("grant", {"assets": {"gold": 1}})
+        self.assertEqual((status, headers["Retry-After"]), (503, "1"))
+
+    def test_stopping_finishes_a_call_in_flight(self):
+        self.apply(grant("mira", gold=1))
+        rival = self.session()
+        rival.begin()
+        query(rival, "SELECT * FROM balances FOR UPDATE")
+        with ThreadPoolExecutor() as pool:
+            reply = pool.submit(self.post, "grant", {"assets": {"gold": 1}})
+            eventually(lambda: "lock wait timeout" in self.gateway.log())
+            self.gateway.process.terminate()
+            eventually(lambda: "stopping" in self.gateway.log())
+            rival.rollback()
+        self.assertEqual((reply.result()[0], self.gateway.end(signal.SIGTERM)), (200, 0))
+
+    def test_the_documented_curl_and_fetch_calls(self):
+        self.apply(grant("1001", gold=1000))
+        page = (ROOT / "docs/http.md").read_text().replace(":8080", f":{self.port}")
+        for words, language in [(["sh"], "sh\n(?=curl)"), (["node", "--input-type=module"], "js\n")]:
+            printed = subprocess.check_output(words, input=re.search(f"```{language}(.*?)```", page, re.S)[1],
+                                              text=True, env=ENVIRONMENT | {"BURSAR_HTTP_TOKEN": TOKEN})
+            self.assertIn("ok", printed)
+        self.assertEqual(self.held("1001"), 275)

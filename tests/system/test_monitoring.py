@@ -1,0 +1,78 @@
+"""A real Prometheus, with the sample configuration, on a loaded engine."""
+
+import json
+import re
+import shutil
+import subprocess
+import urllib.error
+import urllib.parse
+
+import yaml
+
+from harness import ROOT, DatabaseTest, eventually, free_port, grant, opener, purchase, scratch
+
+CONFIG = ROOT / "config"
+RULES = yaml.safe_load((CONFIG / "alerts.yml").read_text())["groups"][0]["rules"]
+PANELS = json.loads((CONFIG / "dashboard.json").read_text())["panels"]
+
+
+def promtool(*words, stdin=""):
+    finished = subprocess.run(["promtool", *words], input=stdin, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout + finished.stderr
+
+
+class Monitoring(DatabaseTest):
+    def start_prometheus(self, target_port):
+        folder, port = scratch(), free_port()
+        shutil.copy(CONFIG / "alerts.yml", folder)
+        sample = (CONFIG / "prometheus.yml").read_text()
+        (folder / "prometheus.yml").write_text(sample.replace(":9464", f":{target_port}").replace("15s", "200ms"))
+        server = self.enterContext(subprocess.Popen(
+            ["prometheus", f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data",
+             f"--web.listen-address=127.0.0.1:{port}"], stderr=subprocess.DEVNULL))
+        self.addCleanup(server.kill)
+
+        def has_data(expression):
+            try:
+                with opener.open(f"http://127.0.0.1:{port}/api/v1/query?query={urllib.parse.quote(expression)}") as page:
+                    return any(each["value"][1] != "NaN" for each in json.load(page)["data"]["result"])
+            except urllib.error.URLError:
+                return False
+        return has_data
+
+    def test_the_rules_pass_their_cases_and_each_alert_is_documented(self):
+        self.assertIn("SUCCESS", promtool("test", "rules", CONFIG / "alerts_test.yml"))
+        for text in ((ROOT / "docs/operations.md").read_text(), (CONFIG / "alerts_test.yml").read_text()):
+            self.assertEqual([rule["alert"] for rule in RULES if rule["alert"] not in text], [])
+
+    def test_counters_start_at_zero_and_count_what_is_created_and_destroyed(self):
+        engine = self.engine()
+        for name in ["replays_total", "commit_ambiguous_total", 'commit_retries_total{reason="deadlock"}',
+                     'requests_total{op="refund",status="unknown"}', "outbox_pending"]:
+            self.assertEqual(engine.metric(name), 0)
+        order = purchase("mira", "potion")
+        for request in (grant("mira", gold=100), order, order):
+            engine.ask(request)
+        self.assertEqual(engine.metric('asset_created_total{asset="gold",op="grant"}'), 100)
+        self.assertEqual(engine.metric('asset_destroyed_total{asset="gold",op="purchase"}'), 25)
+        self.assertEqual(engine.metric("replays_total"), 1)
+        eventually(lambda: engine.metric("outbox_pending") == 2)
+        ours = "".join(line for line in engine.scrape().splitlines(True) if "exposer_" not in line)
+        self.assertEqual(promtool("check", "metrics", stdin=ours), "")
+        self.assertEqual(promtool("check", "metrics", stdin=engine.scrape()), "")
+        self.assertNotIn("mira", ours)
+
+    def test_every_query_returns_data(self):
+        engine = self.engine()
+        has_data = self.start_prometheus(engine.metrics_port)
+        # An alert's query is empty until it fires, so it is asked without its threshold.
+        queries = [re.sub(r" (>|==) [\d. *]+$", "", rule["expr"].strip()) for rule in RULES]
+        queries += [target["expr"].replace("$__rate_interval", "1m") for panel in PANELS for target in panel["targets"]]
+
+        def has_data_under_load(expression):
+            engine.send(grant("mira", gold=25), purchase("mira", "potion"))
+            return has_data(expression)
+        for expression in queries:
+            with self.subTest(expression):
+                self.assertTrue(eventually(lambda: has_data_under_load(expression), 30))

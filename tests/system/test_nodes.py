@@ -1,0 +1,99 @@
+"""Engines that other processes reach over CAF's networking."""
+
+import random
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import players
+from harness import (DatabaseTest, bursar, eventually, free_port, grant, lines_of, make_certificate, outcome,
+                     parse_lines, write)
+
+
+class Nodes(DatabaseTest):
+    catalog = write(players.CATALOG)
+
+    def node(self, port, *words):
+        started = self.start("serve", "--node", f"127.0.0.1:{port}", "--db", self.url, *words, metrics=True)
+        eventually(lambda: "node listening" in started.log())
+        return started
+
+    def send(self, port, *words):
+        finished = bursar("apply", "--nodes", f"127.0.0.1:{port}", *words, stdin=lines_of([grant("mira", gold=1)]))
+        return parse_lines(finished.stdout)[0]["status"]
+
+    def wait_for_work_on(self, node):
+        name = 'requests_total{op="grant",status="ok"}'
+        before = node.metric(name)
+        eventually(lambda: node.metric(name) > before + 10)
+
+    def test_a_killed_a_frozen_and_a_stopped_node_cost_callers_only_time(self):
+        ports = [free_port() for _ in range(3)]
+        killed, frozen, stopped = nodes = [self.node(port) for port in ports]
+        clients = [self.start("apply", "--deadline", "30", "--nodes", ",".join(f"127.0.0.1:{port}" for port in ports))
+                   for _ in range(2)]
+        callers = players.Players(1)
+        with ThreadPoolExecutor() as pool:
+            runs = [pool.submit(callers.play, client) for client in clients]
+            try:
+                for node in nodes:
+                    self.wait_for_work_on(node)
+                killed.end()
+                frozen.process.send_signal(signal.SIGSTOP)
+                eventually(lambda: f"{ports[1]} is down" in clients[0].log(), 5)
+                self.wait_for_work_on(stopped)
+                frozen.process.send_signal(signal.SIGCONT)
+                self.wait_for_work_on(frozen)
+                self.wait_for_work_on(self.node(ports[0]))
+                self.assertEqual(stopped.end(signal.SIGTERM), 0)
+            finally:
+                callers.stopping.set()
+            for run in runs:
+                run.result()
+        self.assertLessEqual(set(callers.statuses()), {"ok", "refused", "invalid"})
+        self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed("events"))), [])
+
+    def test_what_reached_a_frozen_node_is_unknown_and_what_reached_none_is_unavailable(self):
+        port = free_port()
+        self.assertEqual(self.send(port, "--deadline", "0.5"), "unavailable")
+        node = self.node(port)
+        client = self.start("apply", "--deadline", "1", "--nodes", f"127.0.0.1:{port}")
+        eventually(lambda: outcome(client.ask(grant("mira", gold=1))) == "ok")
+        node.process.send_signal(signal.SIGSTOP)
+        self.assertEqual(outcome(client.ask(grant("mira", gold=1))), "in_doubt")
+
+    def test_only_a_client_with_the_authoritys_certificate_gets_in(self):
+        authority, foreign = make_certificate("authority"), make_certificate("foreign")
+
+        def tls(signer):
+            certificate, key = make_certificate("peer", signer)
+            return ["--tls-cert", certificate, "--tls-key", key, "--tls-ca", authority[0]]
+        port = free_port()
+        self.node(port, *tls(authority))
+        self.assertEqual(self.send(port, "--deadline", "1"), "unavailable")
+        self.assertEqual(self.send(port, "--deadline", "1", *tls(foreign)), "unavailable")
+        self.throw_garbage_at(port)
+        self.assertEqual(self.send(port, *tls(authority)), "ok")
+        self.assertEqual(self.held("mira"), 1)
+
+    def test_beyond_loopback_or_with_unusable_files_a_node_wont_start(self):
+        absent = ["--tls-cert", "absent", "--tls-key", "absent", "--tls-ca", "absent"]
+        for words, cause in [(["0.0.0.0:0"], "needs mutual TLS"), (["0", *absent], "can't be used"),
+                             (["0", *absent[:2]], "all three")]:
+            finished = self.run_command("serve", "--node", *words)
+            self.assertEqual(finished.returncode, 2)
+            self.assertIn(cause, finished.stderr)
+
+    @staticmethod
+    def throw_garbage_at(port):
+        dice = random.Random(1)
+        for _ in range(200):
+            with socket.create_connection(("127.0.0.1", port)) as link:
+                link.sendall(dice.choice([b"", b"GET / HTTP/1.1\r\n\r\n"]) + dice.randbytes(dice.randrange(500)))
+
+    def test_garbage_crashes_nothing(self):
+        port = free_port()
+        node = self.node(port)
+        self.throw_garbage_at(port)
+        self.assertEqual(self.send(port), "ok")
+        self.assertEqual(node.end(signal.SIGTERM), 0)

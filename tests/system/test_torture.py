@@ -1,0 +1,90 @@
+"""Three engines and a relay behind a faulty proxy, while they and the server are killed.
+
+BURSAR_FAULTS sets how many faults to inject, and BURSAR_SEED seeds the requests and the choice of faults.
+"""
+
+import collections
+import os
+import random
+import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import players
+from harness import DatabaseTest, Process, parse_lines, write
+from proxy import COMMIT, Proxy
+
+FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
+SEED = int(os.environ.get("BURSAR_SEED", 1))
+STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO balances", b"FROM JSON_TABLE"]
+
+
+class Torture(DatabaseTest):
+    catalog = write(players.CATALOG)
+
+    def setUp(self):
+        super().setUp()
+        self.proxy = Proxy(self.server.port)
+        self.addCleanup(self.proxy.close)
+        self.players = players.Players(SEED)
+        self.dice = random.Random(SEED)
+        self.running = {}
+        self.events = []
+        self.fired = collections.Counter()
+
+    def keep_running(self, name, use, *words):
+        while not self.players.stopping.is_set():
+            process = self.running[name] = Process(*words, "--db", self.url_at(self.proxy.port))
+            if self.players.stopping.is_set():
+                process.process.terminate()
+            try:
+                use(process)
+            finally:
+                self.assertIn(process.end(signal.SIGTERM), (0, 1, -signal.SIGKILL, -signal.SIGTERM), process.log())
+
+    def inject(self, number):
+        if number % 100 == 50:
+            self.server.kill_and_restart()
+            return "server killed"
+        if number % 12 == 5:
+            self.dice.choice(list(self.running.values())).process.kill()
+            return "process killed"
+        action = ["cut_before", "cut_after", "late", "vanish", "hold"][number % 5]
+        trap = self.proxy.trap(action, self.dice.choice(STATEMENTS))
+        trap.wait()
+        threading.Timer(self.dice.choices([0.01, 0.1, 1.3], [10, 4, 1])[0], trap.release).start()
+        return action
+
+    def test_nothing_is_lost_or_doubled(self):
+        with ThreadPoolExecutor(4) as pool:
+            runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
+                                "events", "--follow")]
+            for resident in (3, 50, 1000):
+                runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
+                                        "--config", write(f"max_resident_accounts = {resident}")))
+            try:
+                for number in range(FAULTS):
+                    time.sleep(self.dice.uniform(0.02, 0.2))
+                    self.fired[self.inject(number)] += 1
+            finally:
+                self.players.stopping.set()
+                self.running["relay"].process.terminate()
+                for trap in self.proxy.traps:
+                    trap.release()
+            for run in runs:
+                run.result()
+
+        self.events += parse_lines(self.succeed("events"))
+        statuses = self.players.statuses()
+        print(f"faults: {dict(self.fired)}\nattempts: {dict(statuses)}\nevents delivered: {len(self.events)}")
+        self.assertEqual(self.players.faults(self.session(), self.events)[:10], [])
+        self.succeed("audit")
+        self.assertEqual(len(self.fired), 7)
+        self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
+        self.assert_that_the_checker_can_fail()
+
+    def assert_that_the_checker_can_fail(self):
+        told = next(result for _, result in self.players.history if result and result.get("changes"))
+        self.sql("DELETE FROM transactions WHERE transaction_id = %s", told["transaction"])
+        self.assertTrue(any(fault.startswith("lost") for fault in self.players.faults(self.session(), self.events)))
