@@ -37,6 +37,7 @@ set_target_properties(bursar PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${B
 add_library(bursar_caf INTERFACE)
 add_library(bursar::caf ALIAS bursar_caf)
 target_link_libraries(bursar_caf INTERFACE bursar caf_core)
+set_target_properties(bursar_caf PROPERTIES EXPORT_NAME caf)
 
 foreach(folder economy codec metrics persistence actors nodes)
   add_subdirectory(${folder})
@@ -54,3 +55,4 @@ if(BURSAR_BUILD_TESTS)
   add_subdirectory(bench)
   add_subdirectory(examples)
 endif()
+include(cmake/install.cmake)

@@ -8,7 +8,10 @@ namespace {
 class account_state {
  public:
   account_state(account_actor::pointer self, context_ptr shared, std::string id, dispatcher_actor dispatcher)
-      : self_(self), context_(std::move(shared)), dispatcher_(std::move(dispatcher)), wallet_(wallet{std::move(id)}) {}
+      : self_(self),
+        context_(std::move(shared)),
+        dispatcher_(std::move(dispatcher)),
+        wallet_(wallet{std::move(id)}) {}
 
   /// A null borrower means a call of this account.
   void enqueue(loan_order next) {
@@ -122,7 +125,9 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
                                      context_ptr shared, std::string id, dispatcher_actor dispatcher) {
   auto* state = &self->state.emplace(self, std::move(shared), std::move(id), std::move(dispatcher));
   return {
-      [state](call_ptr& own) { state->enqueue({std::move(own), {}}); },
+      [state](call_ptr& own) {
+        state->enqueue({std::move(own), {}});
+      },
       [state](loan_order& order) { state->enqueue(std::move(order)); },
       [state](loan& lent) { state->borrow(std::move(lent)); },
       [state](wallet& returned) { state->take_back(std::move(returned)); },
@@ -132,8 +137,10 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
 
 }  // namespace
 
-account_actor spawn_account(caf::actor_system& system, context_ptr shared, std::string id, dispatcher_actor dispatcher) {
-  return system.spawn<caf::hidden + caf::lazy_init>(account, std::move(shared), std::move(id), std::move(dispatcher));
+account_actor spawn_account(caf::actor_system& system, context_ptr shared, std::string id,
+                            dispatcher_actor dispatcher) {
+  return system.spawn<caf::hidden + caf::lazy_init>(account, std::move(shared), std::move(id),
+                                                    std::move(dispatcher));
 }
 
 }  // namespace bursar::actors

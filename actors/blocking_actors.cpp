@@ -50,7 +50,8 @@ persistence_actor spawn_persistence(caf::actor_system& system, const context_ptr
   return system.spawn<caf::hidden + caf::detached>(run_batches, shared);
 }
 
-chore_actor spawn_chore(caf::actor_system& system, const context_ptr& shared, std::shared_ptr<persistence::chore> chore) {
+chore_actor spawn_chore(caf::actor_system& system, const context_ptr& shared,
+                        std::shared_ptr<persistence::chore> chore) {
   chore_state initial{shared, std::move(chore)};
   if (!shared->detach) return system.spawn<caf::hidden>(run_chore, std::move(initial));
   return system.spawn<caf::hidden + caf::detached>(run_chore, std::move(initial));

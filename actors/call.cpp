@@ -3,7 +3,10 @@
 namespace bursar::actors {
 
 call::call(context_ptr shared, bursar::request asked, service::callback done)
-    : context_(std::move(shared)), request_(std::move(asked)), done_(std::move(done)), arrived_(context_->now()) {}
+    : context_(std::move(shared)),
+      request_(std::move(asked)),
+      done_(std::move(done)),
+      arrived_(context_->now()) {}
 
 call::~call() {
   fail(error_code::stopping, "the engine is stopping");
@@ -37,7 +40,8 @@ void call::finish(result reply) {
 }
 
 void call::answer(result reply) {
-  context_->instruments.request_seconds.Observe(std::chrono::duration<double>{context_->now() - arrived_}.count());
+  context_->instruments.request_seconds.Observe(
+      std::chrono::duration<double>{context_->now() - arrived_}.count());
   deliver(*context_, request_, std::exchange(done_, {}), std::move(reply));
 }
 
@@ -51,8 +55,8 @@ bool call::give_up(error_code error, std::string_view message, bool twin_in_doub
   if (closed == closing::too_late) return false;
   const bool in_doubt = (closed == closing::may_land || twin_in_doubt) && economy::is_write(request_);
   answer(in_doubt ? economy::reply_to(request_, error_code::in_doubt,
-                                       "the commit is in doubt: send the same request again")
-                   : economy::reply_to(request_, error, std::string{message}));
+                                      "the commit is in doubt: send the same request again")
+                  : economy::reply_to(request_, error, std::string{message}));
   return in_doubt;
 }
 

@@ -26,8 +26,8 @@ class deadlines {
 
   std::size_t max_pending_;
   std::deque<entry> entries_;
-  /// Calls that were answered `unknown`, by account and unique key. Each lives until its commit is settled, and
-  /// until then a resend that runs out of time is `unknown` too.
+  /// Calls that were answered `unknown`, by account and unique key. Each lives until its commit is settled,
+  /// and until then a resend that runs out of time is `unknown` too.
   std::map<std::pair<std::string, std::string>, std::weak_ptr<call>> in_doubt_;
 };
 

@@ -38,7 +38,8 @@ class dispatcher_state {
     for (const auto& again : ended.report.retries) {
       if (again.batch.in_doubt_since) in_doubt_since_.insert(*again.batch.in_doubt_since);
     }
-    if (const auto lane = std::exchange(worker.lane, {})) queue_.finish(*lane, std::move(ended.report), context_->now());
+    if (const auto lane = std::exchange(worker.lane, {}))
+      queue_.finish(*lane, std::move(ended.report), context_->now());
     idle_.push_back(ended.worker);
     dispatch();
     set_gauges(queue_.depth());
@@ -97,8 +98,8 @@ class dispatcher_state {
   instant alarm_ = instant::min();
 };
 
-dispatcher_actor::behavior_type dispatcher(dispatcher_actor::stateful_pointer<std::optional<dispatcher_state>> self,
-                                           context_ptr shared) {
+dispatcher_actor::behavior_type dispatcher(
+    dispatcher_actor::stateful_pointer<std::optional<dispatcher_state>> self, context_ptr shared) {
   auto* state = &self->state.emplace(self, std::move(shared));
   state->tick();
   return {

@@ -9,7 +9,8 @@ namespace {
 
 actors::context_ptr connect(settings chosen) {
   auto shared = std::make_shared<actors::context>(std::move(chosen));
-  shared->connect = persistence::open_database(shared->settings.database, shared->settings.deadline, shared->log).connect;
+  shared->connect =
+      persistence::open_database(shared->settings.database, shared->settings.deadline, shared->log);
   shared->catalogs.refresh(*shared->connect());
   return shared;
 }
@@ -29,7 +30,8 @@ class engine::parts {
 
 engine::engine(settings chosen) : parts_(std::make_unique<parts>(nullptr, std::move(chosen))) {}
 
-engine::engine(caf::actor_system& host, settings chosen) : parts_(std::make_unique<parts>(&host, std::move(chosen))) {}
+engine::engine(caf::actor_system& host, settings chosen)
+    : parts_(std::make_unique<parts>(&host, std::move(chosen))) {}
 
 engine::~engine() {
   stop();

@@ -14,10 +14,11 @@ service_actor::behavior_type pass_on(service_actor::pointer self, const std::wea
     const auto alive = target.lock();
     if (!alive) return economy::reply_to(asked, error_code::stopping, "the engine has stopped");
     // A response promise may only be used on its actor's thread, so the callback addresses the reply itself.
-    alive->submit(std::move(asked), [from = caf::actor_cast<caf::strong_actor_ptr>(self), to = self->current_sender(),
-                                     id = self->current_message_id()](result reply) {
-      if (to) to->enqueue(from, id.response_id(), caf::make_message(std::move(reply)), nullptr);
-    });
+    alive->submit(std::move(asked),
+                  [from = caf::actor_cast<caf::strong_actor_ptr>(self), to = self->current_sender(),
+                   id = self->current_message_id()](result reply) {
+                    if (to) to->enqueue(from, id.response_id(), caf::make_message(std::move(reply)), nullptr);
+                  });
     return caf::delegated<result>{};
   }};
 }
@@ -33,7 +34,8 @@ event_sink actor_sink(const event_actor& consumer, std::chrono::milliseconds tim
     const caf::scoped_actor self{consumer->home_system(), true};
     std::string failure;
     self->request(consumer, timeout, events)
-        .receive([](caf::ok_atom) {}, [&](const caf::error& cause) { failure = self->system().render(cause); });
+        .receive([](caf::ok_atom) {},
+                 [&](const caf::error& cause) { failure = self->system().render(cause); });
     if (!failure.empty()) throw error{"the event actor didn't acknowledge: " + failure};
   };
 }

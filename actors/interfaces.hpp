@@ -39,23 +39,20 @@ using account_actor = caf::typed_actor<
     caf::reacts_to<errand_ptr>>;
 
 /// Admits calls, keeps their deadlines, and decides which accounts stay in memory.
-using router_actor = caf::typed_actor<
-    caf::reacts_to<call_ptr>,
-    // A deadline may be due.
-    caf::reacts_to<alarm_atom>,
-    // Time to passivate and to set the gauges.
-    caf::reacts_to<caf::tick_atom>,
-    // Drain, then end every actor below this one.
-    caf::reacts_to<stop_atom>>;
+using router_actor = caf::typed_actor<caf::reacts_to<call_ptr>,
+                                      // A deadline may be due.
+                                      caf::reacts_to<alarm_atom>,
+                                      // Time to passivate and to set the gauges.
+                                      caf::reacts_to<caf::tick_atom>,
+                                      // Drain, then end every actor below this one.
+                                      caf::reacts_to<stop_atom>>;
 
 /// Queues jobs, and gives a batch to each idle persistence actor.
-using dispatcher_actor = caf::typed_actor<
-    caf::reacts_to<errand_ptr>,
-    caf::reacts_to<shift_report>,
-    // A back-off may have ended.
-    caf::reacts_to<alarm_atom>,
-    // Time to use each idle connection.
-    caf::reacts_to<caf::tick_atom>>;
+using dispatcher_actor = caf::typed_actor<caf::reacts_to<errand_ptr>, caf::reacts_to<shift_report>,
+                                          // A back-off may have ended.
+                                          caf::reacts_to<alarm_atom>,
+                                          // Time to use each idle connection.
+                                          caf::reacts_to<caf::tick_atom>>;
 
 /// Has one connection and one thread. It returns finished jobs to their accounts, and reports the rest.
 using persistence_actor = caf::typed_actor<caf::reacts_to<shift>>;

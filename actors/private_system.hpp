@@ -9,7 +9,8 @@ namespace bursar::actors {
 class private_system {
  public:
   /// `customize` may load modules and change settings.
-  explicit private_system(std::size_t threads, const std::function<void(caf::actor_system_config&)>& customize = {})
+  explicit private_system(std::size_t threads,
+                          const std::function<void(caf::actor_system_config&)>& customize = {})
       : system_(configure(threads, customize)) {}
 
   caf::actor_system& get() { return system_; }

@@ -25,7 +25,8 @@ bool round::guarded(const auto& step, job& next) {
     if (step()) return true;
   } catch (const std::exception& cause) {
     context_.log.write(log_level::error, "exception",
-                       fmt::format("the requests of account {} failed: {}", economy::quoted(wallets_.front().id), cause.what()));
+                       fmt::format("the requests of account {} failed: {}",
+                                   economy::quoted(wallets_.front().id), cause.what()));
     fail_all(cause.what());
     for (auto& each : wallets_) each.state.reset();
   }
@@ -91,7 +92,8 @@ void round::adopt(const persistence::submission& written) {
       }
     }
   }
-  for (std::size_t index = 0; index < calls_.size(); ++index) calls_[index]->finish(std::move(replies_[index]));
+  for (std::size_t index = 0; index < calls_.size(); ++index)
+    calls_[index]->finish(std::move(replies_[index]));
   calls_.clear();
 }
 
@@ -142,7 +144,8 @@ void round::begin_draft() {
   for (const auto& each : calls_) {
     if (!economy::is_write(each->request())) continue;
     auto key = economy::unique_key(each->request());
-    if (auto first = wallets_.front().recent.recall(key)) facts_.keys.try_emplace(std::move(key), std::move(first));
+    if (auto first = wallets_.front().recent.recall(key))
+      facts_.keys.try_emplace(std::move(key), std::move(first));
   }
   std::vector<economy::account_view> views;
   views.reserve(wallets_.size());

@@ -24,7 +24,8 @@ class round {
   /// The weight of the calls that a round may take.
   static constexpr std::size_t max_weight = 512;
 
-  /// The first wallet is the calls' own. Any others are those of a lone transfer, in the order of `other_parties`.
+  /// The first wallet is the calls' own. Any others are those of a lone transfer, in the order of
+  /// `other_parties`.
   round(context&, std::vector<wallet>, std::vector<call_ptr>);
   round(const round&) = delete;
   round& operator=(const round&) = delete;

@@ -13,8 +13,8 @@ using namespace std::chrono_literals;
 
 constexpr auto drain_time = 3s;
 
-/// The resident accounts. One leaves only when no call names it, and then simply loses its last handle: nothing
-/// is in its mailbox to be lost.
+/// The resident accounts. One leaves only when no call names it, and then simply loses its last handle:
+/// nothing is in its mailbox to be lost.
 class residents {
  public:
   struct seat {
@@ -36,7 +36,8 @@ class residents {
     return by_last_use_.back();
   }
 
-  /// Looks at up to `max_steps` of the longest unused, and drops those past `bound` or unused since `idle_since`.
+  /// Looks at up to `max_steps` of the longest unused, and drops those past `bound` or unused since
+  /// `idle_since`.
   void passivate(std::size_t bound, instant idle_since, std::size_t max_steps) {
     for (auto steps = std::min(max_steps, size()); steps != 0; --steps) {
       const auto oldest = by_last_use_.begin();
@@ -96,13 +97,15 @@ class router_state {
     residents_.passivate(chosen.max_resident_accounts, context_->now() - chosen.idle_timeout, 10'000);
     context_->instruments.resident_accounts.set(residents_.size());
     context_->instruments.pending_requests.set(context_->pending);
-    self_->delayed_send(self_, std::min<std::chrono::milliseconds>(chosen.idle_timeout, 1s), caf::tick_atom::value);
+    self_->delayed_send(self_, std::min<std::chrono::milliseconds>(chosen.idle_timeout, 1s),
+                        caf::tick_atom::value);
   }
 
   void stop() {
     const auto now = context_->now();
     if (!drain_ends_) drain_ends_ = now + drain_time;
-    if (context_->pending != 0 && now < *drain_ends_) return self_->delayed_send(self_, 2ms, stop_atom::value);
+    if (context_->pending != 0 && now < *drain_ends_)
+      return self_->delayed_send(self_, 2ms, stop_atom::value);
     deadlines_.expire(instant::max(), error_code::stopping, "the engine is stopping");
     for (const auto& seat : residents_.all()) self_->send_exit(seat.actor, caf::exit_reason::user_shutdown);
     self_->send_exit(dispatcher_, caf::exit_reason::user_shutdown);

@@ -24,7 +24,8 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
   };
   const auto& chosen = context_->settings;
   if (chosen.sink) start(persistence::deliver_events(*context_, chosen.sink));
-  if (chosen.audit_interval.count() != 0) start(persistence::audit_regularly(*context_, chosen.audit_interval));
+  if (chosen.audit_interval.count() != 0)
+    start(persistence::audit_regularly(*context_, chosen.audit_interval));
   if (chosen.registry) start(persistence::watch_database(*context_));
 }
 
@@ -41,7 +42,8 @@ void runtime::submit(request asked, service::callback done) {
     --context_->pending;
     return turn_away(error_code::overloaded, fmt::format("the engine has {} requests pending", bound));
   }
-  caf::anon_send(handles_->router, std::make_shared<call>(std::move(alive), std::move(asked), std::move(done)));
+  caf::anon_send(handles_->router,
+                 std::make_shared<call>(std::move(alive), std::move(asked), std::move(done)));
 }
 
 std::shared_future<void> runtime::stop() {

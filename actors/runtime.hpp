@@ -30,7 +30,8 @@ class runtime {
   struct handles;
 
   context_ptr context_;
-  /// The same context, as the actors and the calls hold it. When the last of them lets go, the engine has ended.
+  /// The same context, as the actors and the calls hold it. When the last of them lets go, the engine has
+  /// ended.
   std::weak_ptr<context> lifeline_;
   std::shared_future<void> ended_;
   std::atomic<bool> stopping_ = false;

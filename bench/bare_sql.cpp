@@ -21,17 +21,26 @@ std::vector<const Row*> pointers_to(const std::vector<Row>& rows) {
 }
 
 /// `accounts` is in key order. `sequences` has each account's last row, whose number is also its potions.
-void write_batch(persistence::store& db, std::span<const std::size_t> accounts, std::vector<std::int64_t>& sequences) {
+void write_batch(persistence::store& db, std::span<const std::size_t> accounts,
+                 std::vector<std::int64_t>& sequences) {
   static const auto model = codec::encode(
-      economy::entry{"", 0, "", 0, std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()), 1,
-                     std::make_shared<request>(purchase_by("")), {}, {}});
+      economy::entry{"",
+                     0,
+                     "",
+                     0,
+                     std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()),
+                     1,
+                     std::make_shared<request>(purchase_by("")),
+                     {},
+                     {}});
   std::vector<codec::row> rows(accounts.size(), model);
   std::vector<persistence::balance_row> balances;
   for (std::size_t place = 0; place < accounts.size(); ++place) {
     auto& row = rows[place];
     row.account = account_name(accounts[place]);
     row.version = row.sequence = ++sequences[accounts[place]];
-    row.transaction = economy::format_transaction_id(economy::commit_id{persistence::system_random()}, {&row.sequence, 1});
+    row.transaction =
+        economy::format_transaction_id(economy::commit_id{persistence::system_random()}, {&row.sequence, 1});
     row.key = random_uuid();
     const auto gold = opening_gold - price * (row.sequence - 1);
     row.lines = fmt::format(R"([["gold",{},{}],["potion",1,{}]])", -price, gold, row.sequence);
@@ -41,7 +50,8 @@ void write_batch(persistence::store& db, std::span<const std::size_t> accounts, 
   const auto listed = pointers_to(rows);
   std::vector<persistence::outbox_row> outbox;
   for (std::size_t first = 0; first < listed.size(); first += events_per_outbox_row) {
-    const auto events = std::span{listed}.subspan(first, std::min(events_per_outbox_row, listed.size() - first));
+    const auto events =
+        std::span{listed}.subspan(first, std::min(events_per_outbox_row, listed.size() - first));
     outbox.push_back({0, std::ssize(events), codec::encode(events)});
   }
   const persistence::unit_of_work transaction{db, persistence::isolation::latest};
@@ -55,13 +65,14 @@ void write_batch(persistence::store& db, std::span<const std::size_t> accounts, 
 
 measurement run_bare_sql(const arena& place, const std::string& url, std::size_t connections) {
   metrics::log log{{}};
-  const auto connect = persistence::open_database(url, std::chrono::minutes{1}, log).connect;
+  const auto connect = persistence::open_database(url, std::chrono::minutes{1}, log);
   std::vector<std::int64_t> sequences(place.accounts, 1);
   const stopwatch watch;
   const auto write_share = [&](std::size_t share) {
     const auto db = connect();
     std::size_t written = 0;
-    for (std::vector<std::size_t> accounts(batch_size); watch.elapsed() < place.duration; written += batch_size) {
+    for (std::vector<std::size_t> accounts(batch_size); watch.elapsed() < place.duration;
+         written += batch_size) {
       // Each connection has accounts of its own, so that none waits for another.
       for (auto& index : accounts) index = random_below(place.accounts / connections) * connections + share;
       std::ranges::sort(accounts);
@@ -70,7 +81,8 @@ measurement run_bare_sql(const arena& place, const std::string& url, std::size_t
     return written;
   };
   std::vector<std::future<std::size_t>> threads;
-  for (std::size_t share = 0; share < connections; ++share) threads.push_back(std::async(std::launch::async, write_share, share));
+  for (std::size_t share = 0; share < connections; ++share)
+    threads.push_back(std::async(std::launch::async, write_share, share));
   std::size_t written = 0;
   for (auto& thread : threads) written += thread.get();
   return watch.stop(std::vector<seconds>(written));

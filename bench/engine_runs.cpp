@@ -19,8 +19,10 @@ std::string catalog() {
     assets.potion = {{}}
     offers.potion = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }} }}
     offers.flash = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }}, stock = {1} }}
-  )", price, opening_gold);
-  for (std::size_t asset = 2; asset < max_assets; ++asset) toml += fmt::format("assets.item_{} = {{}}\n", asset);
+  )",
+                          price, opening_gold);
+  for (std::size_t asset = 2; asset < max_assets; ++asset)
+    toml += fmt::format("assets.item_{} = {{}}\n", asset);
   return toml;
 }
 
@@ -77,7 +79,8 @@ measurement open_loop(service& target, const request_source& next, double per_se
   flights run;
   const auto started = clock::now();
   for (std::size_t index = 0; auto asked = next(index); ++index) {
-    const auto due = started + std::chrono::round<clock::duration>(seconds{static_cast<double>(index) / per_second});
+    const auto due =
+        started + std::chrono::round<clock::duration>(seconds{static_cast<double>(index) / per_second});
     std::this_thread::sleep_until(due);
     run.send(target, std::move(*asked), due);
   }
@@ -107,7 +110,8 @@ request next_request(workload kind, std::size_t accounts) {
   auto asked = purchase_by(account_name(index));
   if (kind == workload::flash_sale) asked.op = purchase{"flash"};
   if (kind == workload::transfers) {
-    asked.op = transfer{{{asked.account, account_name((index + 1 + random_below(accounts - 1)) % accounts), {{"gold", 1}}}}};
+    asked.op = transfer{
+        {{asked.account, account_name((index + 1 + random_below(accounts - 1)) % accounts), {{"gold", 1}}}}};
   }
   return asked;
 }
@@ -141,13 +145,15 @@ double run_apply(const std::string& url, std::size_t accounts, std::size_t purch
     }
     for (std::size_t count = 0; count < purchases; ++count) {
       lines << fmt::format(R"({{"op":"purchase","account":"{}","key":"{}","offer":"potion"}})",
-                           account_name(random_below(accounts)), random_uuid()) << '\n';
+                           account_name(random_below(accounts)), random_uuid())
+            << '\n';
     }
   }
   test::process apply{{BURSAR_COMMAND, "apply", "--db", url, input}};
   const auto expect_ok = [&](std::size_t count) {
     for (; count != 0; --count) {
-      if (!apply.read_line().value_or("").starts_with(R"({"status":"ok")")) throw error{"apply failed: " + apply.errors()};
+      if (!apply.read_line().value_or("").starts_with(R"({"status":"ok")"))
+        throw error{"apply failed: " + apply.errors()};
     }
   };
   expect_ok(accounts);

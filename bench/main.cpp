@@ -47,10 +47,12 @@ class benchmark {
       for (const auto& other : against) {
         if (value_of(other) == 0) continue;
         const auto ratio = value / value_of(other);
-        ratios += json ? fmt::format(R"(,"to_{}":{:.3f})", other, ratio) : fmt::format("  {:.2f} x {}", ratio, other);
+        ratios += json ? fmt::format(R"(,"to_{}":{:.3f})", other, ratio)
+                       : fmt::format("  {:.2f} x {}", ratio, other);
       }
-      lines.push_back(json ? fmt::format(R"("{}":{{"value":{:.3f},"unit":"{}"{}}})", name, value, unit, ratios)
-                           : fmt::format("{:<32}{:>12.2f} {:<6}{}", name, value, unit, ratios));
+      lines.push_back(json
+                          ? fmt::format(R"("{}":{{"value":{:.3f},"unit":"{}"{}}})", name, value, unit, ratios)
+                          : fmt::format("{:<32}{:>12.2f} {:<6}{}", name, value, unit, ratios));
     }
     if (json) return fmt::print("{{{}}}\n", fmt::join(lines, ",\n "));
     fmt::print("{}\n", fmt::join(lines, "\n"));
@@ -99,7 +101,8 @@ class benchmark {
     best("recipe_hot", workload::one_account, locking::conditional_update);
     best("recipe_flash", workload::flash_sale, locking::conditional_update);
     best("recipe_transfers", workload::transfers, locking::conditional_update);
-    note({"recipe_lone_median", run_recipe(place_, workload::spread, locking::conditional_update, 1).median_ms, "ms"});
+    note({"recipe_lone_median",
+          run_recipe(place_, workload::spread, locking::conditional_update, 1).median_ms, "ms"});
     if (!wants("locks")) return;
     for (const auto& [name, style] : {std::pair{"for_update", locking::select_for_update},
                                       {"version_column", locking::version_column},
@@ -112,7 +115,8 @@ class benchmark {
   void limit() {
     double peak = 0;
     for (const std::size_t connections : {2U, 4U}) {
-      in_new_shop([&](const auto& url) { peak = std::max(peak, run_bare_sql(place_, url, connections).per_second); });
+      in_new_shop(
+          [&](const auto& url) { peak = std::max(peak, run_bare_sql(place_, url, connections).per_second); });
     }
     note({"limit", peak, "/s", {"recipe"}});
   }
@@ -128,9 +132,13 @@ class benchmark {
   }
 
   void apply() {
-    const auto purchases = std::max(value_of("warm") * place_.duration.count(), static_cast<double>(place_.accounts));
+    const auto purchases =
+        std::max(value_of("warm") * place_.duration.count(), static_cast<double>(place_.accounts));
     in_new_shop([&](const auto& url) {
-      note({"apply", run_apply(url, place_.accounts, static_cast<std::size_t>(purchases)), "/s", {"recipe", "limit"}});
+      note({"apply",
+            run_apply(url, place_.accounts, static_cast<std::size_t>(purchases)),
+            "/s",
+            {"recipe", "limit"}});
     });
   }
 
@@ -141,7 +149,8 @@ class benchmark {
       const auto lone = closed_loop(economy, requests(workload::spread, place_.accounts), 1);
       note({"lone_median", lone.median_ms, "ms", {"recipe_lone_median"}});
       if (value_of("recipe") == 0) return;
-      const auto steady = open_loop(economy, requests(workload::spread, place_.accounts), 5 * value_of("recipe"));
+      const auto steady =
+          open_loop(economy, requests(workload::spread, place_.accounts), 5 * value_of("recipe"));
       note({"p99_at_5_times_recipe", steady.p99_ms, "ms", {"recipe_p99_at_peak"}});
     });
   }
@@ -149,16 +158,22 @@ class benchmark {
   void cold_and_duplicates() {
     in_new_shop([&](const auto& url) {
       std::vector<request> sent;
-      const auto buy_and_keep = [&](std::string account) { return sent.emplace_back(purchase_by(std::move(account))); };
+      const auto buy_and_keep = [&](std::string account) {
+        return sent.emplace_back(purchase_by(std::move(account)));
+      };
       engine cold{settings_for(url)};
-      note({"cold", closed_loop(cold, for_each_account(place_.accounts, buy_and_keep)).per_second, "/s", {"warm"}});
+      note({"cold",
+            closed_loop(cold, for_each_account(place_.accounts, buy_and_keep)).per_second,
+            "/s",
+            {"warm"}});
       cold.stop();
 
       // A new engine has none of those keys in its cache.
       engine economy{settings_for(url)};
       warm_up(economy, place_.accounts);
       const auto mixed = for_duration(place_.duration, [&] {
-        return random_below(5) == 0 ? sent[random_below(sent.size())] : next_request(workload::spread, place_.accounts);
+        return random_below(5) == 0 ? sent[random_below(sent.size())]
+                                    : next_request(workload::spread, place_.accounts);
       });
       note({"duplicates", closed_loop(economy, mixed).per_second, "/s", {"warm"}});
     });
@@ -234,9 +249,11 @@ int run(int argc, char** argv) {
 
   const test::temporary_directory scratch;
   const cli::local_server server{
-      {scratch.path(), program,
-       {"--skip-networking", "--log-bin=binlog", "--server-id=1", "--sync-binlog=1", "--innodb-flush-log-at-trx-commit=1",
-        "--innodb-buffer-pool-size=6G", "--loose-innodb-redo-log-capacity=4G", "--innodb-log-file-size=2G"}}};
+      {scratch.path(),
+       program,
+       {"--skip-networking", "--log-bin=binlog", "--server-id=1", "--sync-binlog=1",
+        "--innodb-flush-log-at-trx-commit=1", "--innodb-buffer-pool-size=6G",
+        "--loose-innodb-redo-log-capacity=4G", "--innodb-log-file-size=2G"}}};
   const test::redis_server redis;
   benchmark all{{server, redis.port(), accounts, seconds{duration}}, std::move(parts)};
   all.run();

@@ -52,8 +52,9 @@ double resident_bytes() {
 
 void audit_and_drop(const std::string& url) {
   metrics::log log{{}};
-  const auto db = persistence::open_database(url, std::chrono::minutes{1}, log).connect();
-  persistence::audit books{[](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }};
+  const auto db = persistence::open_database(url, std::chrono::minutes{1}, log)();
+  persistence::audit books{
+      [](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }};
   while (books.step(*db)) {
   }
   const auto address = persistence::mysql::parse_address(url);

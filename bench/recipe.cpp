@@ -47,8 +47,12 @@ class session {
     return *statement;
   }
 
-  static void set(sql::PreparedStatement& to, unsigned place, const std::string& text) { to.setString(place, text); }
-  static void set(sql::PreparedStatement& to, unsigned place, std::int64_t number) { to.setInt64(place, number); }
+  static void set(sql::PreparedStatement& to, unsigned place, const std::string& text) {
+    to.setString(place, text);
+  }
+  static void set(sql::PreparedStatement& to, unsigned place, std::int64_t number) {
+    to.setInt64(place, number);
+  }
 
   std::unique_ptr<sql::Connection> link_;
   std::unique_ptr<sql::Statement> plain_;
@@ -60,19 +64,22 @@ class redis_locks {
   explicit redis_locks(std::uint16_t port) : link_(redisConnect("127.0.0.1", port), redisFree) {}
 
   void lock(const std::string& account, const std::string& token) {
-    while (reply_type(redisCommand(link_.get(), "SET %s %s NX PX 5000", account.c_str(), token.c_str())) == REDIS_REPLY_NIL) {
+    while (reply_type(redisCommand(link_.get(), "SET %s %s NX PX 5000", account.c_str(), token.c_str())) ==
+           REDIS_REPLY_NIL) {
       std::this_thread::sleep_for(std::chrono::microseconds{200 + random_below(1000)});
     }
   }
 
   void unlock(const std::string& account, const std::string& token) {
-    constexpr const char* script = "if redis.call('get', KEYS[1]) == ARGV[1] then redis.call('del', KEYS[1]) end";
+    constexpr const char* script =
+        "if redis.call('get', KEYS[1]) == ARGV[1] then redis.call('del', KEYS[1]) end";
     reply_type(redisCommand(link_.get(), "EVAL %s 1 %s %s", script, account.c_str(), token.c_str()));
   }
 
  private:
   static int reply_type(void* received) {
-    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply{static_cast<redisReply*>(received), freeReplyObject};
+    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply{static_cast<redisReply*>(received),
+                                                                        freeReplyObject};
     if (!reply || reply->type == REDIS_REPLY_ERROR) throw error{"Redis failed"};
     return reply->type;
   }
@@ -82,7 +89,8 @@ class redis_locks {
 
 class shopkeeper {
  public:
-  shopkeeper(const arena& place, locking style) : place_(place), style_(style), db_(place), redis_(place.redis_port) {}
+  shopkeeper(const arena& place, locking style)
+      : place_(place), style_(style), db_(place), redis_(place.redis_port) {}
 
   void serve(workload kind) {
     const auto key = random_uuid();
@@ -90,14 +98,19 @@ class shopkeeper {
     const auto account = account_name(index);
     if (style_ == locking::redis_lock) redis_.lock(account, key);
     db_.change("INSERT INTO idempotency (account, request_key) VALUES (?, ?)", account, key);
-    const auto balance = kind == workload::transfers
-                             ? transfer(account, account_name((index + 1 + random_below(place_.accounts - 1)) % place_.accounts))
-                             : purchase(account);
-    const auto response = fmt::format(R"({{"status":"ok","account":"{}","key":"{}","gold":{}}})", account, key, balance);
+    const auto balance =
+        kind == workload::transfers
+            ? transfer(account,
+                       account_name((index + 1 + random_below(place_.accounts - 1)) % place_.accounts))
+            : purchase(account);
+    const auto response =
+        fmt::format(R"({{"status":"ok","account":"{}","key":"{}","gold":{}}})", account, key, balance);
     db_.change("INSERT INTO outbox (payload) VALUES (?)", response);
-    db_.change("UPDATE idempotency SET response = ? WHERE account = ? AND request_key = ?", response, account, key);
+    db_.change("UPDATE idempotency SET response = ? WHERE account = ? AND request_key = ?", response, account,
+               key);
     // Last, so that the row that everyone wants is locked for the least time.
-    if (kind == workload::flash_sale) db_.change("UPDATE stock SET remaining = remaining - 1 WHERE id = 1 AND remaining > 0");
+    if (kind == workload::flash_sale)
+      db_.change("UPDATE stock SET remaining = remaining - 1 WHERE id = 1 AND remaining > 0");
     db_.execute("COMMIT");
     if (style_ == locking::redis_lock) redis_.unlock(account, key);
   }
@@ -107,7 +120,8 @@ class shopkeeper {
     const auto [cost, item] = db_.select("SELECT price, item FROM offers WHERE id = 1");
     const auto balance = debit(account, cost);
     db_.change("INSERT INTO purchases (account, offer, price) VALUES (?, 1, ?)", account, cost);
-    db_.change("INSERT INTO inventory VALUES (?, ?, 1) ON DUPLICATE KEY UPDATE quantity = quantity + 1", account, item);
+    db_.change("INSERT INTO inventory VALUES (?, ?, 1) ON DUPLICATE KEY UPDATE quantity = quantity + 1",
+               account, item);
     record(account, -cost, balance);
     return balance;
   }
@@ -131,18 +145,22 @@ class shopkeeper {
     if (style_ == locking::version_column) {
       while (true) {
         const auto [gold, version] = db_.select(read, account);
-        constexpr const char* swap = "UPDATE wallets SET gold = ?, version = version + 1 WHERE account = ? AND version = ?";
+        constexpr const char* swap =
+            "UPDATE wallets SET gold = ?, version = version + 1 WHERE account = ? AND version = ?";
         if (db_.change(swap, gold - cost, account, version) == 1) return gold - cost;
       }
     }
-    const auto* locked = style_ == locking::redis_lock ? read : "SELECT gold, version FROM wallets WHERE account = ? FOR UPDATE";
+    const auto* locked = style_ == locking::redis_lock
+                             ? read
+                             : "SELECT gold, version FROM wallets WHERE account = ? FOR UPDATE";
     const auto balance = db_.select(locked, account).first - cost;
     db_.change("UPDATE wallets SET gold = ? WHERE account = ?", balance, account);
     return balance;
   }
 
   void record(const std::string& account, std::int64_t change, std::int64_t balance) {
-    db_.change("INSERT INTO ledger (account, amount, balance_after) VALUES (?, ?, ?)", account, change, balance);
+    db_.change("INSERT INTO ledger (account, amount, balance_after) VALUES (?, ?, ?)", account, change,
+               balance);
   }
 
   const arena& place_;
@@ -158,10 +176,12 @@ void set_up_recipe(const arena& place) {
   for (const auto* table :
        {"wallets (account VARBINARY(64) PRIMARY KEY, gold BIGINT NOT NULL, version BIGINT NOT NULL)",
         "offers (id INT PRIMARY KEY, price BIGINT, item INT)", "stock (id INT PRIMARY KEY, remaining BIGINT)",
-        "idempotency (account VARBINARY(64), request_key VARBINARY(128), response BLOB, PRIMARY KEY (account, request_key))",
+        "idempotency (account VARBINARY(64), request_key VARBINARY(128), response BLOB, PRIMARY KEY "
+        "(account, request_key))",
         "purchases (id BIGINT AUTO_INCREMENT PRIMARY KEY, account VARBINARY(64), offer INT, price BIGINT)",
         "inventory (account VARBINARY(64), item INT, quantity BIGINT, PRIMARY KEY (account, item))",
-        "ledger (id BIGINT AUTO_INCREMENT PRIMARY KEY, account VARBINARY(64), amount BIGINT, balance_after BIGINT, KEY (account))",
+        "ledger (id BIGINT AUTO_INCREMENT PRIMARY KEY, account VARBINARY(64), amount BIGINT, balance_after "
+        "BIGINT, KEY (account))",
         "outbox (id BIGINT AUTO_INCREMENT PRIMARY KEY, payload BLOB)"}) {
     db.execute(fmt::format("CREATE TABLE {}", table));
   }

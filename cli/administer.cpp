@@ -6,6 +6,7 @@
 #include "cli/setup.hpp"
 #include "codec/catalog_file.hpp"
 #include "persistence/audit.hpp"
+#include "persistence/database.hpp"
 
 namespace bursar::cli {
 
@@ -22,13 +23,14 @@ int run_catalog_publish(const options& given) {
   codec::parse_catalog(toml, given.file);
   const setup around{given};
   const administration database{around.settings()};
-  print(fmt::format("catalog version {}\n", persistence::publish_catalog(*database.shared.connect(), toml, given.file)));
+  print(fmt::format("catalog version {}\n",
+                    persistence::publish_catalog(*database.connect(), toml, given.file)));
   return EXIT_SUCCESS;
 }
 
 int run_catalog_show(const options& given) {
   const setup around{given};
-  const auto db = administration{around.settings()}.shared.connect();
+  const auto db = administration{around.settings()}.connect();
   const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
   const auto current = db->read_catalog();
   if (!current) throw error{"no catalog has been published: run `bursar catalog publish FILE`"};
@@ -38,13 +40,14 @@ int run_catalog_show(const options& given) {
 
 int run_migrate(const options& given) {
   const setup around{given};
-  print(fmt::format("schema version {}\n", administration{around.settings()}.schema_version));
+  metrics::log log{{}};
+  print(fmt::format("schema version {}\n", persistence::migrate_database(around.settings().database, log)));
   return EXIT_SUCCESS;
 }
 
 int run_audit(const options& given) {
   const setup around{given};
-  const auto db = administration{around.settings()}.shared.connect();
+  const auto db = administration{around.settings()}.connect();
   const auto estimate = [&] {
     const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
     return static_cast<double>(std::max<std::int64_t>(db->estimate_rows(), 1));

@@ -42,7 +42,8 @@ bool send_lines(line_reader& lines, service& target, result_printer& printer, co
 int apply_to(std::unique_ptr<service> target, const settings& chosen, int input, const stop_signals& stop) {
   const auto started = std::chrono::steady_clock::now();
   line_reader lines{input, codec::max_json_bytes, stop};
-  result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}), chosen.deadline};
+  result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}),
+                         chosen.deadline};
   const bool whole = send_lines(lines, *target, printer, stop);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();
@@ -72,7 +73,8 @@ int run_apply(const options& given) {
   const stop_signals stop;
   if (!given.nodes.empty()) {
     const auto chosen = read_settings(given);
-    return apply_to(std::make_unique<client>(client_settings{given.nodes, given.tls, chosen.deadline}), chosen, input, stop);
+    return apply_to(std::make_unique<client>(client_settings{given.nodes, given.tls, chosen.deadline}),
+                    chosen, input, stop);
   }
   reject_tls(given, "--nodes");
   const setup around{given};

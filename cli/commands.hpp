@@ -1,4 +1,5 @@
-// Each command returns its exit status. It throws `settings_error` for a wrong call, and `error` for a failure.
+// Each command returns its exit status. It throws `settings_error` for a wrong call, and `error` for a
+// failure.
 #pragma once
 
 #include <optional>

@@ -12,10 +12,11 @@ namespace {
 
 void refuse_a_real_game(const settings& chosen) {
   administration database{chosen};
-  const auto current = database.shared.catalogs.refresh(*database.shared.connect());
+  const auto current = database.catalogs.refresh(*database.connect());
   const auto sample = codec::parse_catalog(sample_catalog, "the sample catalog");
   if (current->terms.version != 0 && economy::succeed(current->terms, sample) != current->terms) {
-    throw error{"this database has a catalog of its own, which the demo would replace: give it an empty database"};
+    throw error{
+        "this database has a catalog of its own, which the demo would replace: give it an empty database"};
   }
 }
 
@@ -39,9 +40,13 @@ class story {
     tell("The deal is once a day", {.account = mira_, .key = "order-4", .op = purchase{"daily_deal"}});
     tell("Jun wins a match", {.account = jun_, .op = reward{"match_win", "match-3"}});
     tell("Mira sells Jun the sword",
-         {.account = mira_, .key = "trade-1", .op = transfer{{{mira_, jun_, {{"sword", 1}}}, {jun_, mira_, {{"gold", 400}}}}}});
-    tell("The store charges the gems back",
-         {.account = mira_, .key = "chargeback-1", .op = refund{paid.transaction, true}, .reason = "chargeback"});
+         {.account = mira_,
+          .key = "trade-1",
+          .op = transfer{{{mira_, jun_, {{"sword", 1}}}, {jun_, mira_, {{"gold", 400}}}}}});
+    tell("The store charges the gems back", {.account = mira_,
+                                             .key = "chargeback-1",
+                                             .op = refund{paid.transaction, true},
+                                             .reason = "chargeback"});
 
     print("\nHer ledger, newest first:\n");
     print(history_table(ask({.account = mira_, .op = history{.include_refused = true}})) + "\n");
@@ -57,7 +62,8 @@ class story {
 
   result tell(std::string_view what, request asked) {
     auto reply = ask(std::move(asked));
-    print(fmt::format("{:<35}{}{}\n", what, reply.replayed ? "replayed, nothing moves: " : "", summarize(reply)));
+    print(fmt::format("{:<35}{}{}\n", what, reply.replayed ? "replayed, nothing moves: " : "",
+                      summarize(reply)));
     return reply;
   }
 

@@ -45,7 +45,8 @@ void deliver_once(persistence::surroundings& shared, const event_sink& sink, con
 }
 
 /// Redis may come back, but standard output won't.
-int follow(persistence::surroundings& shared, const event_sink& sink, bool retry_sink, const stop_signals& stop) {
+int follow(persistence::surroundings& shared, const event_sink& sink, bool retry_sink,
+           const stop_signals& stop) {
   bool sink_failed = false;
   const auto delivery = persistence::deliver_events(shared, [&](const std::vector<event>& events) {
     sink_failed = true;
@@ -66,9 +67,9 @@ int run_events(const options& given) {
   const stop_signals stop;
   const setup around{given};
   administration database{around.settings()};
-  if (given.follow) return follow(database.shared, sink, given.events_to.has_value(), stop);
-  deliver_once(database.shared, sink, stop);
-  fmt::print(stderr, "delivered {} events\n", database.shared.instruments.events_delivered.Value());
+  if (given.follow) return follow(database, sink, given.events_to.has_value(), stop);
+  deliver_once(database, sink, stop);
+  fmt::print(stderr, "delivered {} events\n", database.instruments.events_delivered.Value());
   return EXIT_SUCCESS;
 }
 

@@ -12,7 +12,8 @@ namespace bursar::cli {
 line_reader::line_reader(int input, std::size_t max_bytes, const stop_signals& stop)
     : input_(input), max_bytes_(max_bytes), stop_(stop) {
   struct stat about {};
-  if (fstat(input, &about) == 0 && S_ISREG(about.st_mode)) file_bytes_ = static_cast<std::size_t>(about.st_size);
+  if (fstat(input, &about) == 0 && S_ISREG(about.st_mode))
+    file_bytes_ = static_cast<std::size_t>(about.st_size);
 }
 
 std::optional<std::string_view> line_reader::next() {

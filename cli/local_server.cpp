@@ -31,17 +31,21 @@ constexpr auto start_timeout = 120s;
 constexpr int server_lock_fd = 3;
 constexpr int users_lock_fd = 4;
 
-fs::path find_program(std::initializer_list<std::string_view> names, const std::string& first_directory = {}) {
+fs::path find_program(std::initializer_list<std::string_view> names,
+                      const std::string& first_directory = {}) {
   const auto* path = std::getenv("PATH");
-  const auto directories = fmt::format("{}:{}:/usr/sbin:/usr/bin", first_directory, path != nullptr ? path : "");
+  const auto directories =
+      fmt::format("{}:{}:/usr/sbin:/usr/bin", first_directory, path != nullptr ? path : "");
   for (const auto directory : absl::StrSplit(directories, ':', absl::SkipEmpty{})) {
     for (const auto name : names) {
       const auto candidate = fs::path{std::string{directory}} / name;
       if (access(candidate.c_str(), X_OK) == 0) return candidate;
     }
   }
-  throw settings_error{fmt::format("no database was given, and {} isn't installed: pass --db, or install "
-                                   "mariadb-server-core", fmt::join(names, " or "))};
+  throw settings_error{
+      fmt::format("no database was given, and {} isn't installed: pass --db, or install "
+                  "mariadb-server-core",
+                  fmt::join(names, " or "))};
 }
 
 bool is_mariadb(const fs::path& program) {
@@ -58,7 +62,8 @@ bool takes_connections(const fs::path& socket_path) {
 /// A program that is ready to run. After a fork, a threaded process mustn't allocate.
 class command {
  public:
-  command(std::vector<std::string> words, const fs::path& directory) : words_(std::move(words)), directory_(directory) {
+  command(std::vector<std::string> words, const fs::path& directory)
+      : words_(std::move(words)), directory_(directory) {
     for (auto& word : words_) argv_.push_back(word.data());
     argv_.push_back(nullptr);
   }
@@ -150,7 +155,8 @@ void local_server::ensure_running() {
   flock(arriving.get(), LOCK_EX);
   flock(using_.get(), LOCK_SH);
   bool started = false;
-  for (const auto limit = std::chrono::steady_clock::now() + start_timeout;; std::this_thread::sleep_for(poll_period)) {
+  for (const auto limit = std::chrono::steady_clock::now() + start_timeout;;
+       std::this_thread::sleep_for(poll_period)) {
     if (const auto running = lock_file("server.lock"); flock(running.get(), LOCK_EX | LOCK_NB) == 0) {
       if (std::exchange(started, true)) fail("ended as it started");
       if (!fs::exists(options_.directory / "data")) initialize();
@@ -170,18 +176,23 @@ std::vector<std::string> local_server::server_command(const std::string& data) c
   // Data of one server is no use to the other, so the directory remembers which made it.
   const auto program = fs::read_symlink(options_.directory / "program");
   if (!fs::exists(program)) fail(fmt::format("needs {}, which is gone", program.string()));
-  std::vector<std::string> words{program, "--no-defaults", "--datadir=" + fs::absolute(options_.directory / data).string()};
+  std::vector<std::string> words{program, "--no-defaults",
+                                 "--datadir=" + fs::absolute(options_.directory / data).string()};
+  // As it starts, a server deletes what look like its temporary files, also those of other servers in /tmp.
+  words.emplace_back("--tmpdir=.");
   if (geteuid() == 0) words.emplace_back("--user=root");
   if (!is_mariadb(program)) words.emplace_back("--mysqlx=OFF");
   return words;
 }
 
 void local_server::fail(std::string_view what) const {
-  throw error{fmt::format("the local database server {}; see {}", what, (options_.directory / "server.log").string())};
+  throw error{fmt::format("the local database server {}; see {}", what,
+                          (options_.directory / "server.log").string())};
 }
 
 void local_server::initialize() {
-  const auto program = fs::absolute(options_.program.empty() ? find_program({"mysqld", "mariadbd"}) : options_.program);
+  const auto program =
+      fs::absolute(options_.program.empty() ? find_program({"mysqld", "mariadbd"}) : options_.program);
   fs::remove(options_.directory / "program");
   fs::create_symlink(program, options_.directory / "program");
   // Under another name until it is whole, so that an interrupted run leaves nothing that looks like data.

@@ -11,7 +11,8 @@
 namespace bursar::cli {
 
 /// A private MySQL or MariaDB server, which only this user can reach. Any number of processes may use one
-/// directory at once. A small keeper process stops the server when the last of them has gone, however it went.
+/// directory at once. A small keeper process stops the server when the last of them has gone, however it
+/// went.
 class local_server {
  public:
   struct options {

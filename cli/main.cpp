@@ -20,9 +20,11 @@ class command_line {
   command_line() {
     app_.set_version_flag("--version", fmt::format("bursar {}", version));
     app_.require_subcommand(0, 1);
-    app_.footer("Options go after the command. Exit status: 0 if all went well, 1 if a request, a check or the\n"
-                "database failed, 2 for a wrong call or configuration.");
-    add_database_command(app_, "demo", "Play a short story on the sample catalog, and show the ledger", run_demo);
+    app_.footer(
+        "Options go after the command. Exit status: 0 if all went well, 1 if a request, a check or the\n"
+        "database failed, 2 for a wrong call or configuration.");
+    add_database_command(app_, "demo", "Play a short story on the sample catalog, and show the ledger",
+                         run_demo);
     add_catalog();
     add_apply();
     add_reads();
@@ -41,7 +43,8 @@ class command_line {
       // A stray word may be a URL with its password.
       auto word = app_.remaining(true).at(0);
       word = word.substr(0, word.find_first_of(":="));
-      throw settings_error{fmt::format("unexpected argument {:?}; options go after the command, see --help", word)};
+      throw settings_error{
+          fmt::format("unexpected argument {:?}; options go after the command, see --help", word)};
     } catch (const CLI::ParseError& cause) {
       throw settings_error{fmt::format("{}; see --help", cause.what())};
     }
@@ -59,36 +62,44 @@ class command_line {
 
   CLI::App& add_database_command(CLI::App& parent, const char* name, const char* summary, command run) {
     auto& added = add_command(parent, name, summary, run);
-    added.add_option("--db", options_.database,
-                     "mysql://user:password@host:port/name, or memory:. Without it: BURSAR_DB, the settings file, or a "
-                     "private server under ./.bursar/")
+    added
+        .add_option("--db", options_.database,
+                    "mysql://user:password@host:port/name, or memory:. Without it: BURSAR_DB, the settings "
+                    "file, or a "
+                    "private server under ./.bursar/")
         ->type_name("URL");
     added.add_option("--config", options_.config, "A settings file")->type_name("FILE");
     return added;
   }
 
   void add_engine_options(CLI::App& to) {
-    to.add_option("--metrics", options_.metrics, "Serve Prometheus metrics at /metrics")->type_name("HOST:PORT");
+    to.add_option("--metrics", options_.metrics, "Serve Prometheus metrics at /metrics")
+        ->type_name("HOST:PORT");
     to.add_option("--deadline", options_.deadline_seconds, "The time allowed for each request (default 10)")
         ->type_name("SECONDS");
-    to.add_option("--tls-cert", options_.tls.certificate, "For mutual TLS with nodes: this side's certificate")
+    to.add_option("--tls-cert", options_.tls.certificate,
+                  "For mutual TLS with nodes: this side's certificate")
         ->type_name("PEM");
     to.add_option("--tls-key", options_.tls.key, "Its key")->type_name("PEM");
     to.add_option("--tls-ca", options_.tls.ca, "The authority that signs both sides")->type_name("PEM");
   }
 
   void add_catalog() {
-    auto& catalog = *app_.add_subcommand("catalog", "Check, publish or show a catalog")->require_subcommand(1);
+    auto& catalog =
+        *app_.add_subcommand("catalog", "Check, publish or show a catalog")->require_subcommand(1);
     for (auto* takes_file :
-         {&add_database_command(catalog, "check", "Check a catalog file; no database is opened", run_catalog_check),
-          &add_database_command(catalog, "publish", "Publish a catalog as the next version", run_catalog_publish)}) {
+         {&add_database_command(catalog, "check", "Check a catalog file; no database is opened",
+                                run_catalog_check),
+          &add_database_command(catalog, "publish", "Publish a catalog as the next version",
+                                run_catalog_publish)}) {
       takes_file->add_option("FILE", options_.file, "The catalog, in TOML")->required();
     }
     add_database_command(catalog, "show", "Print the current catalog", run_catalog_show);
   }
 
   void add_apply() {
-    auto& apply = add_database_command(app_, "apply", "Run one JSON request a line, and print one result a line", run_apply);
+    auto& apply = add_database_command(app_, "apply",
+                                       "Run one JSON request a line, and print one result a line", run_apply);
     apply.add_option("FILE", options_.file, "The requests (default: standard input)");
     add_engine_options(apply);
     apply.add_option("--now", options_.now, "Fix the calendar's clock, to rehearse on a test database")
@@ -102,7 +113,8 @@ class command_line {
 
   void add_reads() {
     auto& balance = add_database_command(app_, "balance", "Show what an account holds", run_balance);
-    auto& history = add_database_command(app_, "history", "Show an account's transactions and refusals", run_history);
+    auto& history =
+        add_database_command(app_, "history", "Show an account's transactions and refusals", run_history);
     for (auto* read : {&balance, &history}) {
       read->add_option("ACCOUNT", options_.account, "The account's id")->required();
       read->add_flag("--json", options_.json, "Print the result as JSON");
@@ -113,15 +125,18 @@ class command_line {
   }
 
   void add_events() {
-    auto& events = add_database_command(app_, "events", "Deliver pending events, as JSON lines by default", run_events);
+    auto& events =
+        add_database_command(app_, "events", "Deliver pending events, as JSON lines by default", run_events);
     events.add_flag("--follow", options_.follow, "Keep delivering until SIGINT or SIGTERM");
     events.add_option("--to", options_.events_to, "redis://host:port/stream")->type_name("URL");
   }
 
   void add_serve() {
     auto& serve = add_database_command(app_, "serve", "Run an engine for other processes", run_serve);
-    serve.add_option("--http", options_.http, "The HTTP gateway. Its token is in BURSAR_HTTP_TOKEN")->type_name("HOST:PORT");
-    serve.add_option("--node", options_.node, "For CAF clients. Beyond loopback it needs TLS")->type_name("HOST:PORT");
+    serve.add_option("--http", options_.http, "The HTTP gateway. Its token is in BURSAR_HTTP_TOKEN")
+        ->type_name("HOST:PORT");
+    serve.add_option("--node", options_.node, "For CAF clients. Beyond loopback it needs TLS")
+        ->type_name("HOST:PORT");
     add_engine_options(serve);
   }
 
@@ -140,7 +155,8 @@ int report(const std::exception& cause, int status) {
 
 int main(int argc, char** argv) {
   using namespace bursar::cli;
-  // A closed pipe must be an error that is handled. So must a closed stream, whose number a socket would take.
+  // A closed pipe must be an error that is handled. So must a closed stream, whose number a socket would
+  // take.
   std::signal(SIGPIPE, SIG_IGN);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);

@@ -12,7 +12,8 @@ namespace bursar::cli {
 /// One line on standard error that is redrawn as work goes on. It shows only on a terminal.
 class progress {
  public:
-  explicit progress(std::string_view unit, bool wanted = true) : unit_(unit), shown_(wanted && isatty(STDERR_FILENO) != 0) {}
+  explicit progress(std::string_view unit, bool wanted = true)
+      : unit_(unit), shown_(wanted && isatty(STDERR_FILENO) != 0) {}
   progress(const progress&) = delete;
   progress& operator=(const progress&) = delete;
   ~progress() { clear(); }
@@ -26,7 +27,8 @@ class progress {
     std::string bar;
     if (fraction) {
       const auto part = std::clamp(*fraction, 0.0, 1.0);
-      bar = fmt::format("[{:<{}}] {:3.0f}% ", std::string(static_cast<std::size_t>(part * width), '#'), width, part * 100);
+      bar = fmt::format("[{:<{}}] {:3.0f}% ", std::string(static_cast<std::size_t>(part * width), '#'), width,
+                        part * 100);
     }
     std::fputs(fmt::format("\r{}{} {}\x1b[K", bar, done, unit_).c_str(), stderr);
     drawn_ = true;

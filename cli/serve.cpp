@@ -13,7 +13,8 @@ http::gateway_settings gateway_settings(const std::string& listen) {
   const auto* token = std::getenv("BURSAR_HTTP_TOKEN");
   if (token == nullptr || *token == '\0') throw settings_error{"--http needs a token in BURSAR_HTTP_TOKEN"};
   if (economy::id_fault(token, http::max_token_bytes)) {
-    throw settings_error{"BURSAR_HTTP_TOKEN must be at most 1,024 bytes, with no control character or outer space"};
+    throw settings_error{
+        "BURSAR_HTTP_TOKEN must be at most 1,024 bytes, with no control character or outer space"};
   }
   return {codec::parse_endpoint(listen), token};
 }
@@ -21,7 +22,8 @@ http::gateway_settings gateway_settings(const std::string& listen) {
 }  // namespace
 
 int run_serve(const options& given) {
-  if (!given.http && !given.node && !given.metrics) throw settings_error{"serve needs --http, --node or --metrics"};
+  if (!given.http && !given.node && !given.metrics)
+    throw settings_error{"serve needs --http, --node or --metrics"};
   if (!given.node) reject_tls(given, "--node");
   const auto for_http = given.http ? std::optional{gateway_settings(*given.http)} : std::nullopt;
   const stop_signals stop;

@@ -16,9 +16,9 @@ std::chrono::milliseconds from_seconds(double seconds) {
 }
 
 void read_fields(const codec::toml_value& file, settings& into) {
-  file.allow_only({"database", "deadline_seconds", "events", "audit_interval_seconds", "connections", "threads",
-                   "max_pending", "max_pending_per_account", "idle_timeout_seconds", "max_resident_accounts",
-                   "recent_keys"});
+  file.allow_only({"database", "deadline_seconds", "events", "audit_interval_seconds", "connections",
+                   "threads", "max_pending", "max_pending_per_account", "idle_timeout_seconds",
+                   "max_resident_accounts", "recent_keys"});
   const auto count = [&](std::string_view name, std::size_t& field, std::int64_t min, std::int64_t max) {
     if (const auto value = file.optional(name)) field = static_cast<std::size_t>(value->integer(min, max));
   };
@@ -26,7 +26,8 @@ void read_fields(const codec::toml_value& file, settings& into) {
     const auto value = file.optional(name);
     if (!value) return;
     const auto seconds = value->node().value_or(-1.0);
-    if (!(seconds >= min && seconds <= max)) value->reject(fmt::format("must be a number from {} to {}", min, max));
+    if (!(seconds >= min && seconds <= max))
+      value->reject(fmt::format("must be a number from {} to {}", min, max));
     field = from_seconds(seconds);
   };
   constexpr std::int64_t many = 1'000'000'000;
@@ -61,7 +62,8 @@ settings read_settings(const options& given) {
     chosen.database = *given.database;
   }
   if (const auto seconds = given.deadline_seconds) {
-    if (!(*seconds >= 0.1 && *seconds <= 3600)) throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};
+    if (!(*seconds >= 0.1 && *seconds <= 3600))
+      throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};
     chosen.deadline = from_seconds(*seconds);
   }
   return chosen;

@@ -36,10 +36,8 @@ settings setup::brief_settings() const {
   return brief;
 }
 
-administration::administration(const settings& chosen) : shared(chosen) {
-  auto opened = persistence::open_database(chosen.database, chosen.deadline, shared.log);
-  shared.connect = std::move(opened.connect);
-  schema_version = opened.schema_version;
+administration::administration(const settings& chosen) : surroundings(chosen) {
+  connect = persistence::open_database(chosen.database, chosen.deadline, log);
 }
 
 }  // namespace bursar::cli

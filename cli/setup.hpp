@@ -30,11 +30,8 @@ class setup {
 };
 
 /// The database without an engine, for administration.
-struct administration {
+struct administration : persistence::surroundings {
   explicit administration(const bursar::settings&);
-
-  persistence::surroundings shared;
-  std::int64_t schema_version = 0;
 };
 
 }  // namespace bursar::cli

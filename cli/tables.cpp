@@ -27,7 +27,8 @@ std::string draw(table rows) {
   }
   std::string text;
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) text += fmt::format("{:<{}}  ", row[column], widths[column]);
+    for (std::size_t column = 0; column < row.size(); ++column)
+      text += fmt::format("{:<{}}  ", row[column], widths[column]);
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
@@ -66,18 +67,22 @@ std::string notes_of(const request& asked) {
 }  // namespace
 
 std::string summarize(const result& reply) {
-  if (!reply.ok()) return fmt::format("{} ({}): {}", to_string(reply.status), to_string(reply.error), reply.message);
+  if (!reply.ok())
+    return fmt::format("{} ({}): {}", to_string(reply.status), to_string(reply.error), reply.message);
   std::vector<std::string> parts;
   for (const auto& [asset, change] : reply.changes) {
     parts.push_back(fmt::format("{} {:+} ({})", asset, change, reply.balances.at(asset)));
   }
-  for (const auto& [asset, units] : reply.discarded) parts.push_back(fmt::format("{} {} discarded", units, asset));
-  for (const auto& [asset, units] : reply.shortfall) parts.push_back(fmt::format("{} {} short", units, asset));
+  for (const auto& [asset, units] : reply.discarded)
+    parts.push_back(fmt::format("{} {} discarded", units, asset));
+  for (const auto& [asset, units] : reply.shortfall)
+    parts.push_back(fmt::format("{} {} short", units, asset));
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
 std::string balance_table(const result& reply) {
-  const auto heading = fmt::format("{} at version {}{}\n", reply.account, reply.version, reply.frozen ? ", frozen" : "");
+  const auto heading =
+      fmt::format("{} at version {}{}\n", reply.account, reply.version, reply.frozen ? ", frozen" : "");
   if (reply.balances.empty()) return heading + "holds nothing\n";
   table rows{{"ASSET", "AMOUNT"}};
   for (const auto& [asset, held] : reply.balances) rows.push_back({asset, std::to_string(held)});
@@ -89,10 +94,12 @@ std::string history_table(const result& reply) {
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
     constexpr std::size_t to_the_second = 19;
-    rows.push_back({codec::format_time(stored.result.time).substr(0, to_the_second), stored.result.transaction,
-                    subject_of(stored), summarize(stored.result), notes_of(stored.request)});
+    rows.push_back({codec::format_time(stored.result.time).substr(0, to_the_second),
+                    stored.result.transaction, subject_of(stored), summarize(stored.result),
+                    notes_of(stored.request)});
   }
-  return draw(std::move(rows)) + (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");
+  return draw(std::move(rows)) +
+         (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");
 }
 
 }  // namespace bursar::cli

@@ -22,7 +22,8 @@ enum class plus { literal, space };
 
 std::string percent_decode(std::string_view text, plus meaning = plus::literal) {
   std::string decoded{text};
-  const auto* end = uriUnescapeInPlaceExA(decoded.data(), meaning == plus::space ? URI_TRUE : URI_FALSE, URI_BR_DONT_TOUCH);
+  const auto* end =
+      uriUnescapeInPlaceExA(decoded.data(), meaning == plus::space ? URI_TRUE : URI_FALSE, URI_BR_DONT_TOUCH);
   decoded.resize(static_cast<std::size_t>(end - decoded.data()));
   return decoded;
 }
@@ -47,14 +48,21 @@ url parse_url(std::string_view text, std::string_view what) {
       "%3F for ?, %20 for a space",
       what)};
   UriUriA uri;
-  if (uriParseSingleUriExA(&uri, text.begin(), text.end(), nullptr) != URI_SUCCESS) throw settings_error{malformed};
+  if (uriParseSingleUriExA(&uri, text.begin(), text.end(), nullptr) != URI_SUCCESS)
+    throw settings_error{malformed};
   const std::unique_ptr<UriUriA, void (*)(UriUriA*)> guard{&uri, uriFreeUriMembersA};
   if (uri.fragment.first != nullptr) throw settings_error{malformed};
 
   const auto [user, password] = split(view(uri.userInfo), ':');
-  url parsed{std::string{view(uri.scheme)}, percent_decode(user), percent_decode(password),
-             percent_decode(view(uri.hostText)), parse_port(view(uri.portText)), {}, {}};
-  if (!parsed.port && !view(uri.portText).empty()) throw settings_error{fmt::format("{} has a port past 65535", what)};
+  url parsed{std::string{view(uri.scheme)},
+             percent_decode(user),
+             percent_decode(password),
+             percent_decode(view(uri.hostText)),
+             parse_port(view(uri.portText)),
+             {},
+             {}};
+  if (!parsed.port && !view(uri.portText).empty())
+    throw settings_error{fmt::format("{} has a port past 65535", what)};
   // With a / or a ? in the password, the rest of it would pass for a path or an option, and reach a message.
   if (!parsed.scheme.empty() && uri.userInfo.first == nullptr && text.find('@') != std::string_view::npos) {
     throw settings_error{malformed};
@@ -65,7 +73,8 @@ url parse_url(std::string_view text, std::string_view what) {
   for (auto rest = view(uri.query); !rest.empty();) {
     const auto [pair, others] = split(rest, '&');
     const auto [name, value] = split(pair, '=');
-    if (!pair.empty()) parsed.query.emplace_back(percent_decode(name, plus::space), percent_decode(value, plus::space));
+    if (!pair.empty())
+      parsed.query.emplace_back(percent_decode(name, plus::space), percent_decode(value, plus::space));
     rest = others;
   }
   return parsed;
@@ -85,7 +94,8 @@ bool endpoint::is_loopback() const {
 }
 
 std::string endpoint::text() const {
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port) : fmt::format("[{}]:{}", host, port);
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
 }
 
 endpoint parse_endpoint(std::string_view text) {

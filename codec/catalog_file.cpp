@@ -32,11 +32,13 @@ economy::period read_period(const toml_value& value) {
 
 timestamp read_instant(const toml_value& value) {
   const auto given = value.node().value_exact<toml::date_time>();
-  if (!given || !given->offset) value.reject("must be a date and time with an offset and no quotes, such as 2026-12-24T00:00:00Z");
+  if (!given || !given->offset)
+    value.reject("must be a date and time with an offset and no quotes, such as 2026-12-24T00:00:00Z");
   using namespace std::chrono;
   const auto& [date, time, offset] = *given;
-  return sys_days{year{date.year} / date.month / date.day} + hours{time.hour} + minutes{time.minute - offset->minutes} +
-         seconds{time.second} + floor<milliseconds>(nanoseconds{time.nanosecond});
+  return sys_days{year{date.year} / date.month / date.day} + hours{time.hour} +
+         minutes{time.minute - offset->minutes} + seconds{time.second} +
+         floor<milliseconds>(nanoseconds{time.nanosecond});
 }
 
 economy::calendar read_calendar(const toml_value& table) {
@@ -45,14 +47,16 @@ economy::calendar read_calendar(const toml_value& table) {
   if (const auto zone = table.optional("time_zone")) {
     const auto name = zone->text();
     // The library also takes paths and "localtime", which would mean another zone on each machine.
-    const bool portable = name != "localtime" && !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
+    const bool portable =
+        name != "localtime" && !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
     if (!portable || !absl::LoadTimeZone(name, &calendar.time_zone)) {
       zone->reject(fmt::format("unknown time zone {}; use a name such as \"Asia/Seoul\"", quoted(name)));
     }
   }
   if (const auto starts = table.optional("day_starts")) {
     const auto time = starts->node().value_exact<toml::time>();
-    if (!time || time->nanosecond != 0) starts->reject("must be a time of day with no quotes, such as 05:00:00");
+    if (!time || time->nanosecond != 0)
+      starts->reject("must be a time of day with no quotes, such as 05:00:00");
     calendar.day_starts = std::chrono::seconds{(time->hour * 60 + time->minute) * 60 + time->second};
   }
   return calendar;
@@ -65,7 +69,8 @@ economy::asset_terms read_asset(const toml_value& table) {
   if (const auto max = table.optional("max")) terms.max = max->integer(1, max_amount);
   if (const auto overflow = table.optional("overflow")) {
     terms.discards_overflow = overflow->text() == "discard";
-    if (!terms.discards_overflow && overflow->text() != "refuse") overflow->reject(R"(must be "discard" or "refuse")");
+    if (!terms.discards_overflow && overflow->text() != "refuse")
+      overflow->reject(R"(must be "discard" or "refuse")");
   }
   return terms;
 }
@@ -122,7 +127,8 @@ economy::reward_terms read_reward(const toml_value& table, const catalog& known)
   if (const auto every = table.optional("every")) terms.every = read_period(*every);
   if (const auto exclusive = table.optional("exclusive")) {
     terms.exclusive = exclusive->boolean();
-    if (terms.exclusive && terms.every) exclusive->reject("a periodic reward has no source, so it can't be exclusive");
+    if (terms.exclusive && terms.every)
+      exclusive->reject("a periodic reward has no source, so it can't be exclusive");
   }
   return terms;
 }
@@ -130,7 +136,8 @@ economy::reward_terms read_reward(const toml_value& table, const catalog& known)
 }  // namespace
 
 catalog parse_catalog(std::string_view toml, std::string_view file_name) {
-  if (toml.size() > max_catalog_bytes) throw decode_error{fmt::format("{}: a catalog is at most 2 MiB", file_name)};
+  if (toml.size() > max_catalog_bytes)
+    throw decode_error{fmt::format("{}: a catalog is at most 2 MiB", file_name)};
   const auto document = parse_toml(toml, file_name);
   const toml_value root{document, ""};
   root.allow_only({"calendar", "assets", "pools", "offers", "rewards"});

@@ -13,7 +13,7 @@ namespace {
 
 /// Keeps the members in `members`, which must outlive the object.
 void add_fields(msgpack::object& object, std::span<const outer_field> outer, msgpack::zone& zone,
- std::vector<msgpack::object_kv>& members) {
+                std::vector<msgpack::object_kv>& members) {
   if (outer.empty()) return;
   members.assign(object.via.map.ptr, object.via.map.ptr + object.via.map.size);
   for (const auto& field : outer) {

@@ -22,18 +22,19 @@ class json_output {
   void null() { json_.Null(); }
   void boolean(bool value) { json_.Bool(value); }
   void integer(std::int64_t value) { json_.Int64(value); }
-  void text(std::string_view value) { json_.String(value.data(), static_cast<rapidjson::SizeType>(value.size())); }
+  void text(std::string_view value) {
+    json_.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
+  }
   void time(timestamp value) { text(format_time(value)); }
 
  private:
-  // NOLINTBEGIN(readability-identifier-naming): RapidJSON's stream concept
+  /// The names are those of RapidJSON's stream concept.
   struct stream {
     using Ch = char;
     void Put(char byte) { text.push_back(byte); }
     void Flush() {}
     std::string& text;
   };
-  // NOLINTEND(readability-identifier-naming)
   using pool = rapidjson::MemoryPoolAllocator<>;
 
   stream stream_;

@@ -14,11 +14,30 @@ constexpr auto names_of(status) {
 }
 
 constexpr auto names_of(error_code) {
-  return std::to_array<std::string_view>(
-      {"none", "frozen", "version_changed", "not_on_sale", "price_changed", "limit_reached", "not_tradable",
-       "not_refundable", "already_refunded", "source_taken", "insufficient", "cap_exceeded", "sold_out",
-       "key_reused", "bad_request", "unknown_asset", "unknown_offer", "unknown_reward", "unknown_transaction",
-       "overloaded", "database", "stopping", "in_doubt", "other"});
+  return std::to_array<std::string_view>({"none",
+                                          "frozen",
+                                          "version_changed",
+                                          "not_on_sale",
+                                          "price_changed",
+                                          "limit_reached",
+                                          "not_tradable",
+                                          "not_refundable",
+                                          "already_refunded",
+                                          "source_taken",
+                                          "insufficient",
+                                          "cap_exceeded",
+                                          "sold_out",
+                                          "key_reused",
+                                          "bad_request",
+                                          "unknown_asset",
+                                          "unknown_offer",
+                                          "unknown_reward",
+                                          "unknown_transaction",
+                                          "overloaded",
+                                          "database",
+                                          "stopping",
+                                          "in_doubt",
+                                          "other"});
 }
 
 constexpr auto names_of(economy::period) {

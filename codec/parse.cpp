@@ -25,12 +25,14 @@ msgpack::object convert(const rapidjson::Value& from, msgpack::zone& zone, std::
     to.type = msgpack::type::MAP;
     to.via.map = {0, allocate<msgpack::object_kv>(zone, from.MemberCount())};
     for (const auto& member : from.GetObject()) {
-      to.via.map.ptr[to.via.map.size++] = {convert(member.name, zone, depth), convert(member.value, zone, depth + 1)};
+      to.via.map.ptr[to.via.map.size++] = {convert(member.name, zone, depth),
+                                           convert(member.value, zone, depth + 1)};
     }
   } else if (from.IsArray()) {
     to.type = msgpack::type::ARRAY;
     to.via.array = {0, allocate<msgpack::object>(zone, from.Size())};
-    for (const auto& element : from.GetArray()) to.via.array.ptr[to.via.array.size++] = convert(element, zone, depth + 1);
+    for (const auto& element : from.GetArray())
+      to.via.array.ptr[to.via.array.size++] = convert(element, zone, depth + 1);
   } else if (from.IsUint64()) {
     to.type = msgpack::type::POSITIVE_INTEGER;
     to.via.u64 = from.GetUint64();

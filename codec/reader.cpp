@@ -100,7 +100,8 @@ const msgpack::object_kv* reader::fields::take(std::string_view name) {
 
 void reader::fields::reject_unread() const {
   for (std::size_t index = 0; index < members_.size(); ++index) {
-    if (!read_.test(index)) throw decode_error{fmt::format("unknown field {}", quoted(text_of(members_[index].key)))};
+    if (!read_.test(index))
+      throw decode_error{fmt::format("unknown field {}", quoted(text_of(members_[index].key)))};
   }
 }
 

@@ -32,7 +32,8 @@ request decode_request(const row& stored, msgpack::zone& zone) {
   }
   // Operators may erase or edit this column.
   if (!stored.notes.empty()) {
-    reader{unknown_fields::ignored}.object(parse_json(stored.notes, zone), [&](auto& v) { describe_notes(v, decoded); });
+    reader{unknown_fields::ignored}.object(parse_json(stored.notes, zone),
+                                           [&](auto& v) { describe_notes(v, decoded); });
   }
   return decoded;
 }
@@ -40,8 +41,8 @@ request decode_request(const row& stored, msgpack::zone& zone) {
 /// Calls `visit` with each field that `decode` reads.
 void each_read_field(like<row> auto& x, const auto& visit) {
   std::apply([&](auto&... field) { (visit(field), ...); },
-             std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version, x.request,
-                      x.lines, x.remarks, x.notes));
+             std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version,
+                      x.request, x.lines, x.remarks, x.notes));
 }
 constexpr std::size_t read_fields = 11;
 
@@ -77,8 +78,15 @@ row encode(const economy::entry& entry) {
 }
 
 economy::entry decode(const row& stored) {
-  economy::entry entry{stored.account, stored.sequence, stored.transaction, stored.version, stored.time,
-                       stored.catalog_version, {}, {}, {}};
+  economy::entry entry{stored.account,
+                       stored.sequence,
+                       stored.transaction,
+                       stored.version,
+                       stored.time,
+                       stored.catalog_version,
+                       {},
+                       {},
+                       {}};
   try {
     msgpack::zone zone{1000};
     entry.request = std::make_shared<const request>(decode_request(stored, zone));

@@ -24,7 +24,8 @@ struct row {
   std::int64_t catalog_version = 0;
   /// msgpack, without the free text, and without the account and the key where the row has them.
   std::string request;
-  /// JSON, `[[asset, change, balance after], ...]`, since the `ledger` view must read it. Empty for a refusal.
+  /// JSON, `[[asset, change, balance after], ...]`, since the `ledger` view must read it. Empty for a
+  /// refusal.
   std::string lines;
   /// msgpack, or empty.
   std::string remarks;

@@ -63,7 +63,8 @@ void toml_value::allow_only(std::initializer_list<std::string_view> fields) cons
   for (const auto& [name, value] : table()) {
     if (std::ranges::find(fields, name.str()) != fields.end()) continue;
     reject_at(name.source(), path_,
-              fmt::format("unknown field {}; the fields are {}", economy::quoted(name.str()), fmt::join(fields, ", ")));
+              fmt::format("unknown field {}; the fields are {}", economy::quoted(name.str()),
+                          fmt::join(fields, ", ")));
   }
 }
 

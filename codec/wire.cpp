@@ -23,7 +23,8 @@ T unwrap(std::string_view name, std::string_view bytes, unknown_fields policy) {
   reader{policy}.object(parse_msgpack(bytes, zone), [&](auto& v) {
     std::int64_t format = 0;
     v.required("format", format);
-    if (format != wire_format) throw decode_error{"wire format " + std::to_string(format) + " is unknown here"};
+    if (format != wire_format)
+      throw decode_error{"wire format " + std::to_string(format) + " is unknown here"};
     v.required(name, value);
   });
   return value;

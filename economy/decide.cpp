@@ -10,8 +10,8 @@ namespace {
 decision answer_repeat(const entry& first, const request& again) {
   if (repeats(*first.request, again)) return {replay(first), condition::none};
   return {reply_to(again, error_code::key_reused,
-                   fmt::format("this key was used for a different request: the {} {}", op_name(*first.request),
-                               first.transaction)),
+                   fmt::format("this key was used for a different request: the {} {}",
+                               op_name(*first.request), first.transaction)),
           condition::fresh_read};
 }
 
@@ -31,7 +31,8 @@ bool allows_stale(const request& r) {
 
 }  // namespace
 
-decision decide(const std::shared_ptr<const request>& asked, draft& books, const catalog& terms, timestamp now) {
+decision decide(const std::shared_ptr<const request>& asked, draft& books, const catalog& terms,
+                timestamp now) {
   const auto guesses_before_key = books.guesses();
   if (const auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
     if (const auto* first = books.find_key(key)) return answer_repeat(*first, *asked);

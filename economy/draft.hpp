@@ -52,10 +52,11 @@ struct effects {
   std::optional<stock_sale> sale{};
 };
 
-/// Outcomes that are decided and not yet committed, and the world as it will be with them: what the rules read.
+/// Outcomes that are decided and not yet committed, and the world as it will be with them: what the rules
+/// read.
 ///
-/// A fact that hasn't been read is guessed not to exist, and the question is kept. The database rejects a write
-/// that rests on a wrong guess. Any other outcome must wait until the question is answered.
+/// A fact that hasn't been read is guessed not to exist, and the question is kept. The database rejects a
+/// write that rests on a wrong guess. Any other outcome must wait until the question is answered.
 class draft {
  public:
   /// The first account is the requests' own; any others are in the order of `other_parties`.

@@ -64,8 +64,8 @@ class inspection {
       const bool debit = allowed == sign::any && value < 0 && value >= -max_amount;
       if (debit || is_amount(value)) continue;
       field(fmt::format("{}: {}", name, quoted(asset)),
-            fmt::format("must be 1 to {}{}, not {}", max_amount, allowed == sign::any ? " or its negative" : "",
-                        value));
+            fmt::format("must be 1 to {}{}, not {}", max_amount,
+                        allowed == sign::any ? " or its negative" : "", value));
     }
   }
 

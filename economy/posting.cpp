@@ -66,9 +66,10 @@ std::optional<refusal> posting::finish(std::vector<ledger_line>& lines) {
     const auto max = terms_of(line.asset).max;
     if (line.balance_after <= max) continue;
     const auto has = account_.held(line.asset);
-    return refusal{error_code::cap_exceeded,
-                   fmt::format("has {} {}, and {} more would pass the cap of {}", has, line.asset, line.change, max),
-                   {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
+    return refusal{
+        error_code::cap_exceeded,
+        fmt::format("has {} {}, and {} more would pass the cap of {}", has, line.asset, line.change, max),
+        {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
   }
   lines = std::move(lines_);
   return std::nullopt;

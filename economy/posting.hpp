@@ -23,8 +23,8 @@ class posting {
 
   void give(const std::string& asset, amount units);
 
-  /// Gives `quantity` of the goods. Of an asset that discards its overflow it gives what fits, and returns the
-  /// rest.
+  /// Gives `quantity` of the goods. Of an asset that discards its overflow it gives what fits, and returns
+  /// the rest.
   amounts give_or_discard(const amounts& goods, amount quantity = 1);
 
   /// Checks the caps, and then moves the lines, without zeros and in the order of their assets, to `lines`.

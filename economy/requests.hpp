@@ -11,9 +11,9 @@
 namespace bursar::economy {
 
 /// In the order of `operation`'s alternatives.
-inline constexpr auto op_names = std::to_array<std::string_view>(
-    {"grant", "spend", "purchase", "reward", "refund", "adjust", "transfer", "freeze", "unfreeze", "balance",
-     "history", "lookup", "shop"});
+inline constexpr auto op_names =
+    std::to_array<std::string_view>({"grant", "spend", "purchase", "reward", "refund", "adjust", "transfer",
+                                     "freeze", "unfreeze", "balance", "history", "lookup", "shop"});
 static_assert(op_names.size() == std::variant_size_v<operation>);
 
 inline std::string_view op_name(const request& r) {

@@ -10,8 +10,10 @@ namespace {
 const mark* open_claim(const reward& op, const reward_terms* terms, const situation& s) {
   const auto* last = op.source.empty() ? s.books.owner().find_mark(periodic_mark(op.reward)) : nullptr;
   if (last == nullptr) return nullptr;
-  // A reward that has left the catalog keeps the period that it was claimed in, so that a resend still replays.
-  const auto ends = terms != nullptr && terms->every ? s.catalog.calendar.end_of(*terms->every, last->at) : last->until;
+  // A reward that has left the catalog keeps the period that it was claimed in, so that a resend still
+  // replays.
+  const auto ends =
+      terms != nullptr && terms->every ? s.catalog.calendar.end_of(*terms->every, last->at) : last->until;
   return ends && s.now >= *ends ? nullptr : last;
 }
 
@@ -28,7 +30,8 @@ outcome rule(const reward& op, const situation& s) {
   const auto* terms = find(s.catalog.rewards, op.reward);
   if (const auto* claim = open_claim(op, terms, s)) {
     if (const auto* first = s.books.find_sequence(claim->sequence)) return replay(*first);
-    return reply_to(s.request, error_code::database, "the row of this period's claim is missing; run an audit");
+    return reply_to(s.request, error_code::database,
+                    "the row of this period's claim is missing; run an audit");
   }
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
@@ -39,7 +42,9 @@ outcome rule(const reward& op, const situation& s) {
   if (terms->exclusive) {
     made.claim = source_claim(op.source);
     if (const auto* first = s.books.find_claim(made.claim)) {
-      return refusal{error_code::source_taken, "this source has been claimed already", {.transaction = first->transaction}};
+      return refusal{error_code::source_taken,
+                     "this source has been claimed already",
+                     {.transaction = first->transaction}};
     }
   }
   if (terms->every) {

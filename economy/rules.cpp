@@ -12,7 +12,8 @@ bool is_frozen(const account_view& account) {
 std::optional<refusal> check_not_frozen(const situation& s) {
   for (const auto& account : s.books.accounts()) {
     if (is_frozen(account)) {
-      return refusal{error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
+      return refusal{
+          error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
     }
   }
   return std::nullopt;

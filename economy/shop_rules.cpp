@@ -26,7 +26,8 @@ amount left_of(amount max, amount used) {
 }
 
 std::optional<refusal> check_terms(const purchase& op, const offer_terms& offer, const situation& s) {
-  if (!offer.on_sale(s.now)) return refusal{error_code::not_on_sale, fmt::format("{} is not on sale", op.offer), {}};
+  if (!offer.on_sale(s.now))
+    return refusal{error_code::not_on_sale, fmt::format("{} is not on sale", op.offer), {}};
   if (op.expected_price && *op.expected_price != offer.price) {
     return refusal{error_code::price_changed,
                    fmt::format("the price of {} is not the one expected", op.offer),
@@ -35,12 +36,13 @@ std::optional<refusal> check_terms(const purchase& op, const offer_terms& offer,
   return std::nullopt;
 }
 
-std::optional<refusal> count_towards_limit(const purchase& op, const purchase_limit& limit, const situation& s,
-                                           effects& made) {
+std::optional<refusal> count_towards_limit(const purchase& op, const purchase_limit& limit,
+                                           const situation& s, effects& made) {
   auto bought = in_open_period(limit_mark(op.offer), limit.per, s);
   if (const auto left = left_of(limit.count, bought.count); op.quantity > left) {
     return refusal{error_code::limit_reached,
-                   fmt::format("wants {} of {}, may buy {} more of a limit of {}", op.quantity, op.offer, left, limit.count),
+                   fmt::format("wants {} of {}, may buy {} more of a limit of {}", op.quantity, op.offer,
+                               left, limit.count),
                    {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = bought.until}};
   }
   bought.count += op.quantity;
@@ -48,11 +50,13 @@ std::optional<refusal> count_towards_limit(const purchase& op, const purchase_li
   return std::nullopt;
 }
 
-std::optional<refusal> count_towards_stock(const purchase& op, amount stock, const situation& s, effects& made) {
+std::optional<refusal> count_towards_stock(const purchase& op, amount stock, const situation& s,
+                                           effects& made) {
   if (const auto left = left_of(stock, s.books.units_sold(op.offer)); op.quantity > left) {
-    return refusal{error_code::sold_out,
-                   fmt::format("wants {} of {}, {} left of a stock of {}", op.quantity, op.offer, left, stock),
-                   {.needed = op.quantity, .max = stock, .left = left}};
+    return refusal{
+        error_code::sold_out,
+        fmt::format("wants {} of {}, {} left of a stock of {}", op.quantity, op.offer, left, stock),
+        {.needed = op.quantity, .max = stock, .left = left}};
   }
   made.sale = {op.offer, op.quantity, stock};
   made.remarks.stock_units = op.quantity;

@@ -47,7 +47,8 @@ outcome rule(const transfer& op, const situation& s) {
   std::vector<posting> wallets;
   for (const auto& account : s.books.accounts()) {
     auto& wallet = wallets.emplace_back(account, s.catalog);
-    if (auto refused = wallet.pay(total(op, &transfer::move::from, account.id()))) return naming_account(*refused);
+    if (auto refused = wallet.pay(total(op, &transfer::move::from, account.id())))
+      return naming_account(*refused);
     for (const auto& [asset, units] : total(op, &transfer::move::to, account.id())) wallet.give(asset, units);
   }
   effects made;

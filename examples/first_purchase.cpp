@@ -16,10 +16,12 @@ grants = { sword = 1 }
 
 bool buy_a_sword(const std::string& database) {
   bursar::engine economy{{.database = database}};
-  if (economy.submit({.account = "mira", .op = bursar::shop{}}).get().catalog_version == 0) economy.publish_catalog(catalog);
+  if (economy.submit({.account = "mira", .op = bursar::shop{}}).get().catalog_version == 0)
+    economy.publish_catalog(catalog);
 
   economy.submit({.account = "mira", .key = "welcome", .op = bursar::grant{{{"gold", 1000}}}});
-  const auto bought = economy.submit({.account = "mira", .key = "order-1", .op = bursar::purchase{"sword"}}).get();
+  const auto bought =
+      economy.submit({.account = "mira", .key = "order-1", .op = bursar::purchase{"sword"}}).get();
   if (bought.ok()) {
     std::cout << bought.balances.at("gold") << " gold left\n";
   } else {

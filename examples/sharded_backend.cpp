@@ -1,5 +1,6 @@
-// Two shard processes, each with an engine in its own actor system. Mira wins her gold on the first and buys a
-// sword, but that shard dies before she hears back. She moves to the second, and her client sends the order again.
+// Two shard processes, each with an engine in its own actor system. Mira wins her gold on the first and buys
+// a sword, but that shard dies before she hears back. She moves to the second, and her client sends the order
+// again.
 //
 // sharded_backend DATABASE config/catalog.toml
 #include <csignal>
@@ -20,7 +21,8 @@ namespace {
 
 caf::behavior match(caf::event_based_actor* self, const bursar::service_actor& economy) {
   return {[=](const std::string& winner, const std::string& match_id) {
-    return self->delegate(economy, bursar::request{.account = winner, .op = bursar::reward{"match_win", match_id}});
+    return self->delegate(economy,
+                          bursar::request{.account = winner, .op = bursar::reward{"match_win", match_id}});
   }};
 }
 
@@ -54,10 +56,12 @@ void run_shard(shard which, const std::string& database, const std::string& cata
   const std::string mira = "mira";
   if (which == shard::first) {
     for (const std::string match_id : {"match-1", "match-2"}) {
-      std::cout << "shard 1 settles: " << to_json(ask<bursar::result>(system.spawn(match, economy), mira, match_id)) << '\n';
+      std::cout << "shard 1 settles: "
+                << to_json(ask<bursar::result>(system.spawn(match, economy), mira, match_id)) << '\n';
     }
   }
-  const auto answer = ask<std::string>(system.spawn(shop, economy), mira, std::string{"order-1"}, std::string{"sword"});
+  const auto answer =
+      ask<std::string>(system.spawn(shop, economy), mira, std::string{"order-1"}, std::string{"sword"});
   if (which == shard::first) {
     std::cout << "shard 1 dies before it has told her about the sword" << std::endl;
     std::raise(SIGKILL);

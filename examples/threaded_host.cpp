@@ -12,7 +12,8 @@ namespace {
 bursar::result settle(bursar::service& economy, const bursar::request& request) {
   for (int attempt = 1;; ++attempt) {
     auto result = economy.submit(request).get();
-    const bool open = result.status == bursar::status::unavailable || result.status == bursar::status::unknown;
+    const bool open =
+        result.status == bursar::status::unavailable || result.status == bursar::status::unknown;
     if (!open || attempt == 5) return result;
     std::this_thread::sleep_for(std::chrono::milliseconds{100 << attempt});
   }
@@ -31,7 +32,9 @@ void run(const char* database, const char* catalog_file) {
   for (int number = 0; auto& thread : threads) {
     thread = std::jthread{[&, first_order = 8 * number++] {
       for (int order = first_order; order < first_order + 8; ++order) {
-        const auto result = settle(economy, {.account = "jun", .key = "order-" + std::to_string(order), .op = bursar::purchase{"potion"}});
+        const auto result = settle(
+            economy,
+            {.account = "jun", .key = "order-" + std::to_string(order), .op = bursar::purchase{"potion"}});
         if (result.ok()) ++bought;
         if (result.status == bursar::status::refused) ++refused;
       }

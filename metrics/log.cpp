@@ -36,7 +36,8 @@ void log::write(log_level level, std::string_view topic, std::string_view line) 
     ++spent.written;
     left_out = std::exchange(spent.left_out, 0);
   }
-  out_(level, printable(line) + (left_out == 0 ? "" : fmt::format(" ({} such lines were left out)", left_out)));
+  out_(level,
+       printable(line) + (left_out == 0 ? "" : fmt::format(" ({} such lines were left out)", left_out)));
 } catch (...) {
   // A failing logger has nowhere to be reported, and must not fail a commit.
 }

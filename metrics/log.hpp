@@ -35,7 +35,8 @@ class log {
   std::map<std::string, budget, std::less<>> budgets_;
 };
 
-/// `text` with its control characters and stray bytes escaped, so that it can't forge a line or steer a terminal.
+/// `text` with its control characters and stray bytes escaped, so that it can't forge a line or steer a
+/// terminal.
 std::string printable(std::string_view text);
 
 }  // namespace bursar::metrics

@@ -18,7 +18,8 @@ using std::chrono::steady_clock;
 
 const client_settings& checked(const client_settings& chosen) {
   if (chosen.nodes.empty() || chosen.nodes.size() > 64) throw settings_error{"a client needs 1 to 64 nodes"};
-  if (chosen.deadline < 100ms || chosen.deadline > 1h) throw settings_error{"deadline must be from 100 ms to 1 hour"};
+  if (chosen.deadline < 100ms || chosen.deadline > 1h)
+    throw settings_error{"deadline must be from 100 ms to 1 hour"};
   if (chosen.max_pending == 0) throw settings_error{"max_pending must be at least 1"};
   for (const auto& name : chosen.nodes) codec::parse_endpoint(name);
   return chosen;
@@ -38,8 +39,8 @@ class client::parts {
         known_down_(settings_.nodes.size()) {
     links_.reserve(settings_.nodes.size());
     for (std::size_t node = 0; node < settings_.nodes.size(); ++node) {
-      links_.push_back(std::make_unique<nodes::link>(codec::parse_endpoint(settings_.nodes[node]), settings_.tls,
-                                                     listener_for(node)));
+      links_.push_back(std::make_unique<nodes::link>(codec::parse_endpoint(settings_.nodes[node]),
+                                                     settings_.tls, listener_for(node)));
     }
     timer_ = std::jthread{[this](const std::stop_token& stop) { keep_deadlines(stop); }};
   }
@@ -63,7 +64,8 @@ class client::parts {
       if (fault) return turn_away(error_code::bad_request, std::move(*fault));
       if (closed_) return turn_away(error_code::stopping, "the client is stopping");
       if (routing_.size() >= settings_.max_pending) {
-        return turn_away(error_code::overloaded, fmt::format("the client has {} requests pending", routing_.size()));
+        return turn_away(error_code::overloaded,
+                         fmt::format("the client has {} requests pending", routing_.size()));
       }
       // A timer fires a little late, and the answer is due by the deadline.
       const auto allowed = settings_.deadline - std::min(settings_.deadline / 20, 50ms);
@@ -97,7 +99,8 @@ class client::parts {
             [this, node](std::string_view cause) {
               update([&](nodes::answers&) { routing_.node_down(node); });
               if (std::exchange(known_down_[node], 1) != 0) return;
-              log_.write(log_level::warning, "node", fmt::format("node {} is down: {}", settings_.nodes[node], cause));
+              log_.write(log_level::warning, "node",
+                         fmt::format("node {} is down: {}", settings_.nodes[node], cause));
             },
             [this, node](std::uint64_t id, std::string_view bytes) {
               try {
@@ -105,7 +108,8 @@ class client::parts {
                 update([&](nodes::answers& ready) { routing_.on_reply(node, id, std::move(reply), ready); });
               } catch (const codec::decode_error& cause) {
                 log_.write(log_level::error, "reply",
-                           fmt::format("a reply of node {} can't be decoded: {}", settings_.nodes[node], cause.what()));
+                           fmt::format("a reply of node {} can't be decoded: {}", settings_.nodes[node],
+                                       cause.what()));
               }
             }};
   }
@@ -120,7 +124,8 @@ class client::parts {
       });
       std::unique_lock lock{mutex_};
       const auto latest = steady_clock::now() + longest_wait;
-      never.wait_until(lock, stop, std::min(latest, routing_.next_deadline().value_or(latest)), [] { return false; });
+      never.wait_until(lock, stop, std::min(latest, routing_.next_deadline().value_or(latest)),
+                       [] { return false; });
     }
   }
 

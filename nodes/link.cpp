@@ -31,7 +31,8 @@ void go_down(link_actor* self, std::string_view cause) {
 
 void connect(link_actor* self) {
   auto& state = self->state;
-  self->request(state.connector, connect_timeout, caf::connect_atom::value, state.address.host, state.address.port)
+  self->request(state.connector, connect_timeout, caf::connect_atom::value, state.address.host,
+                state.address.port)
       .then(
           [self](const caf::node_id&, const caf::strong_actor_ptr& published, const std::set<std::string>&) {
             if (!published) return go_down(self, "no engine is published there");
@@ -55,7 +56,9 @@ caf::behavior run_link(link_actor* self, link_state initial) {
       [self](caf::put_atom, std::uint64_t id, std::string& bytes) {
         if (self->state.node) self->send(self->state.node, call_atom::value, id, std::move(bytes));
       },
-      [self](call_atom, std::uint64_t id, const std::string& bytes) { self->state.listener.reply(id, bytes); },
+      [self](call_atom, std::uint64_t id, const std::string& bytes) {
+        self->state.listener.reply(id, bytes);
+      },
   };
 }
 

@@ -1,13 +1,39 @@
 #include "nodes/network.hpp"
 
 #include <caf/io/middleman.hpp>
+#include <caf/io/network/default_multiplexer.hpp>
+#include <caf/io/network/scribe_impl.hpp>
 #include <caf/openssl/manager.hpp>
 #include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <sys/socket.h>
 
 namespace bursar::nodes {
 namespace {
+
+/// Above the largest page of history.
+constexpr std::size_t max_message_bytes = std::size_t{64} << 20;
+
+/// CAF allocates whatever size a header claims, so a few stray bytes could take 4 GiB.
+class bounded_connection final : public caf::io::network::scribe_impl {
+ public:
+  using scribe_impl::scribe_impl;
+
+  void configure_read(caf::io::receive_policy::config wanted) override {
+    if (wanted.second <= max_message_bytes) return scribe_impl::configure_read(wanted);
+    ::shutdown(stream_.fd(), SHUT_RDWR);
+  }
+};
+
+class bounded_multiplexer final : public caf::io::network::default_multiplexer {
+ public:
+  using default_multiplexer::default_multiplexer;
+
+  caf::io::scribe_ptr new_scribe(caf::io::network::native_socket socket) override {
+    return caf::make_counted<bounded_connection>(*this, socket);
+  }
+};
 
 /// CAF reads the files for each connection, and a bad one would end the process there.
 void check(const tls_files& tls) {
@@ -22,7 +48,8 @@ void check(const tls_files& tls) {
     throw settings_error{fmt::format("the TLS {} {:?} can't be used: {}", role, file, cause)};
   };
   SSL_CTX_set_default_passwd_cb(trial.get(), [](char*, int, int, void*) { return 0; });
-  require(SSL_CTX_use_certificate_chain_file(trial.get(), tls.certificate.c_str()), "certificate", tls.certificate);
+  require(SSL_CTX_use_certificate_chain_file(trial.get(), tls.certificate.c_str()), "certificate",
+          tls.certificate);
   require(SSL_CTX_use_PrivateKey_file(trial.get(), tls.key.c_str(), SSL_FILETYPE_PEM), "key", tls.key);
   require(SSL_CTX_check_private_key(trial.get()), "key", tls.key);
   require(SSL_CTX_load_verify_locations(trial.get(), tls.ca.c_str(), nullptr), "CA", tls.ca);
@@ -34,7 +61,7 @@ std::unique_ptr<actors::private_system> networked_system(const tls_files& tls) {
   using namespace std::chrono_literals;
   if (is_set(tls)) check(tls);
   return std::make_unique<actors::private_system>(1, [&](caf::actor_system_config& config) {
-    config.load<caf::io::middleman>();
+    config.load<caf::io::middleman, bounded_multiplexer>();
     config.set("middleman.heartbeat-interval", caf::timespan{500ms});
     config.set("middleman.connection-timeout", caf::timespan{3s});
     if (!is_set(tls)) return;

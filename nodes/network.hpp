@@ -1,5 +1,5 @@
-// What nodes and clients share. They send each other `(call_atom, id, bytes)`, with no CAF request: one actor's
-// open requests cost quadratic time, and a dead peer fails none of them.
+// What nodes and clients share. They send each other `(call_atom, id, bytes)`, with no CAF request: one
+// actor's open requests cost quadratic time, and a dead peer fails none of them.
 #pragma once
 
 #include <caf/atom.hpp>
@@ -16,8 +16,8 @@ inline bool is_set(const tls_files& tls) {
   return !tls.certificate.empty() || !tls.key.empty() || !tls.ca.empty();
 }
 
-/// An actor system that can talk to peers, and drops one that has been silent for 3 s. Throws `settings_error`
-/// unless the files are all absent or all usable.
+/// An actor system that can talk to peers, and drops one that has been silent for 3 s. Throws
+/// `settings_error` unless the files are all absent or all usable.
 std::unique_ptr<actors::private_system> networked_system(const tls_files&);
 
 }  // namespace bursar::nodes

@@ -64,7 +64,8 @@ caf::behavior reception(caf::stateful_actor<reception_state>* self, service* tar
     const auto& desk = self->state.desk;
     const auto ticket = desk->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
     try {
-      target->submit(codec::request_from_wire(bytes), [desk, ticket](const result& reply) { desk->reply(ticket, reply); });
+      target->submit(codec::request_from_wire(bytes),
+                     [desk, ticket](const result& reply) { desk->reply(ticket, reply); });
     } catch (const codec::decode_error& cause) {
       desk->reply(ticket, codec::bad_request(cause.what()));
     }
@@ -89,7 +90,8 @@ node::node(service& target, const node_settings& chosen) {
   const auto listen = codec::parse_endpoint(chosen.listen);
   const bool tls = nodes::is_set(chosen.tls);
   if (!tls && !listen.is_loopback()) {
-    throw settings_error{fmt::format("a node on {} is beyond loopback, so it needs mutual TLS", listen.text())};
+    throw settings_error{
+        fmt::format("a node on {} is beyond loopback, so it needs mutual TLS", listen.text())};
   }
   parts_ = std::make_unique<parts>(chosen.tls);
   auto& system = parts_->system->get();

@@ -25,7 +25,8 @@ std::optional<std::size_t> routing::choose_node(const std::string& account) cons
   std::size_t best_score = 0;
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     if (nodes_[index].state != health::up && nodes_[index].state != health::connecting) continue;
-    if (const auto score = std::hash<std::string>{}(nodes_[index].name + ' ' + account); score >= best_score) {
+    if (const auto score = std::hash<std::string>{}(nodes_[index].name + ' ' + account);
+        score >= best_score) {
       best = index;
       best_score = score;
     }

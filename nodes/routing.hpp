@@ -1,4 +1,5 @@
-// A client's open requests: which node each goes to, and when. It does no I/O, and is for one thread at a time.
+// A client's open requests: which node each goes to, and when. It does no I/O, and is for one thread at a
+// time.
 #pragma once
 
 #include <map>

@@ -18,14 +18,17 @@ amount wrapping_sum(amount a, amount b) {
 std::vector<codec::position> sides_of(const economy::entry& side) {
   auto parties = economy::other_parties(*side.request);
   parties.insert(parties.begin(), side.request->account);
-  auto sequences = economy::parse_transaction_id(side.transaction).value_or(economy::transaction_id{}).sequences;
+  auto sequences =
+      economy::parse_transaction_id(side.transaction).value_or(economy::transaction_id{}).sequences;
   sequences.resize(parties.size());
   std::vector<codec::position> sides;
-  for (std::size_t party = 0; party < parties.size(); ++party) sides.push_back({parties[party], sequences[party]});
+  for (std::size_t party = 0; party < parties.size(); ++party)
+    sides.push_back({parties[party], sequences[party]});
   return sides;
 }
 
-economy::fault transfer_fault(const economy::entry& side, const std::map<codec::position, economy::entry>& found) {
+economy::fault transfer_fault(const economy::entry& side,
+                              const std::map<codec::position, economy::entry>& found) {
   amounts net;
   for (const auto& position : sides_of(side)) {
     const auto* other = economy::find(found, position);
@@ -66,7 +69,8 @@ void audit::add_row(const codec::row& row, std::vector<economy::entry>& transfer
     current_ = {{row.account, 0}, 0, {}, {}};
   }
   if (row.sequence != wrapping_sum(current_.last.sequence, 1)) {
-    report(row.account, fmt::format("has a gap: row {} follows row {}", row.sequence, current_.last.sequence));
+    report(row.account,
+           fmt::format("has a gap: row {} follows row {}", row.sequence, current_.last.sequence));
   } else if (const auto due = wrapping_sum(current_.version, row.refused() ? 0 : 1); row.version != due) {
     report(row.account, fmt::format("row {} has version {}, not {}", row.sequence, row.version, due));
   }
@@ -90,8 +94,9 @@ void audit::add_lines(const economy::entry& entry) {
   for (const auto& line : entry.lines) {
     auto& before = current_.balances_after[line.asset];
     if (wrapping_sum(before, line.change) != line.balance_after || line.balance_after < 0) {
-      report(entry.account, fmt::format("row {} breaks the chain of {}: {} {:+} gives a balance_after of {}",
-                                        entry.sequence, quoted(line.asset), before, line.change, line.balance_after));
+      report(entry.account,
+             fmt::format("row {} breaks the chain of {}: {} {:+} gives a balance_after of {}", entry.sequence,
+                         quoted(line.asset), before, line.change, line.balance_after));
     }
     before = line.balance_after;
     auto& sum = current_.sums[line.asset];
@@ -131,15 +136,16 @@ void audit::check_balances(store& db, const std::string& first, const std::optio
       if (sum.empty() && row.held != 0) {
         report(row.account, fmt::format("holds {} {} with no ledger", row.held, quoted(row.asset)));
       } else if (!sum.empty() && sum.mapped() != row.held) {
-        report(row.account,
-               fmt::format("holds {} {}, but its ledger sums to {}", row.held, quoted(row.asset), sum.mapped()));
+        report(row.account, fmt::format("holds {} {}, but its ledger sums to {}", row.held, quoted(row.asset),
+                                        sum.mapped()));
       }
     }
     if (more) after = std::move(page.back());
   }
   for (const auto& [account, sums] : std::exchange(ended_, {})) {
     for (const auto& [asset, sum] : sums) {
-      if (sum != 0) report(account, fmt::format("has no balance of {}, but its ledger sums to {}", quoted(asset), sum));
+      if (sum != 0)
+        report(account, fmt::format("has no balance of {}, but its ledger sums to {}", quoted(asset), sum));
     }
   }
 }

@@ -13,11 +13,13 @@ published_catalog read_current(store& db) {
   try {
     return {codec::decode_catalog(row->terms), row->stamp};
   } catch (const codec::decode_error& cause) {
-    throw codec::decode_error{fmt::format("catalog version {} can't be decoded: {}", row->version, cause.what())};
+    throw codec::decode_error{
+        fmt::format("catalog version {} can't be decoded: {}", row->version, cause.what())};
   }
 }
 
-std::int64_t try_publish(store& db, const economy::catalog& parsed, catalog_row row, std::string_view file_name) {
+std::int64_t try_publish(store& db, const economy::catalog& parsed, catalog_row row,
+                         std::string_view file_name) {
   const unit_of_work work{db, isolation::latest};
   const auto current = read_current(db).terms;
   if (const auto fault = economy::succession_fault(current, parsed)) {
@@ -57,7 +59,8 @@ catalog_cache::entry catalog_cache::refresh(store& db) {
   return follow(db, db.read_survey({}).catalog);
 }
 
-std::int64_t publish_catalog(store& db, std::string_view toml, std::string_view file_name, const randomness& random) {
+std::int64_t publish_catalog(store& db, std::string_view toml, std::string_view file_name,
+                             const randomness& random) {
   constexpr int max_attempts = 10;
   const auto parsed = codec::parse_catalog(toml, file_name);
   for (int attempt = 1;; ++attempt) {

@@ -22,7 +22,8 @@ class chore {
 
 std::unique_ptr<chore> deliver_events(surroundings&, event_sink);
 
-/// Audits whenever no engine has finished an audit for `interval`, or for an hour if that one found a mismatch.
+/// Audits whenever no engine has finished an audit for `interval`, or for an hour if that one found a
+/// mismatch.
 std::unique_ptr<chore> audit_regularly(surroundings&, std::chrono::milliseconds interval);
 
 /// Keeps the gauges that describe the database, and not this engine, up to date.

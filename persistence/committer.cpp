@@ -162,7 +162,8 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
 
   for (const auto& work : jobs) {
     const auto is_taken = [&](const claim_row& claim) { return claims_hit.contains(claim.name); };
-    if (accounts_hit.contains(work->accounts.front().account) || std::ranges::any_of(rows_of(work).claims, is_taken)) {
+    if (accounts_hit.contains(work->accounts.front().account) ||
+        std::ranges::any_of(rows_of(work).claims, is_taken)) {
       work->verdict = verdict::misinformed;
     }
   }

@@ -9,7 +9,8 @@ enum class commit_outcome { durable, rolled_back };
 
 class committer {
  public:
-  committer(store& db, catalog_cache& catalogs, bool events) : db_(db), catalogs_(catalogs), events_(events) {}
+  committer(store& db, catalog_cache& catalogs, bool events)
+      : db_(db), catalogs_(catalogs), events_(events) {}
 
   /// Writes the submissions in one transaction, less those that it sends back, and gives each its verdict.
   ///

@@ -9,18 +9,24 @@
 
 namespace bursar::persistence {
 
-database open_database(std::string_view url, std::chrono::milliseconds deadline, metrics::log& log) {
-  using namespace std::chrono_literals;
-  if (url == "memory:") {
-    return {[db = std::make_shared<memory_database>()] { return open_memory_store(db); },
-            std::ssize(mysql::migrations())};
-  }
+using namespace std::chrono_literals;
+
+constexpr std::string_view memory_url = "memory:";
+
+store_factory open_database(std::string_view url, std::chrono::milliseconds deadline, metrics::log& log) {
+  if (url == memory_url) return [db = std::make_shared<memory_database>()] { return open_memory_store(db); };
   const auto address = mysql::parse_address(url);
   // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
   const mysql::timeouts limits{std::clamp(std::chrono::floor<std::chrono::seconds>(deadline / 2), 2s, 30s)};
-  const auto version = mysql::migrate(address, limits);
+  mysql::migrate(address, limits);
   mysql::check_durability(address, limits, log);
-  return {[=] { return std::make_unique<mysql::mysql_store>(address, limits); }, version};
+  return [=] { return std::make_unique<mysql::mysql_store>(address, limits); };
+}
+
+std::int64_t migrate_database(std::string_view url, metrics::log& log) {
+  open_database(url, settings{}.deadline, log);
+  if (url != memory_url) mysql::renew_view(mysql::parse_address(url));
+  return std::ssize(mysql::migrations());
 }
 
 }  // namespace bursar::persistence

@@ -13,7 +13,8 @@ submission to_submission(const economy::draft& draft, catalog_stamp catalog) {
     const auto& changes = account.changes();
     made.balances.reserve(changes.balances.size());
     for (const auto& [asset, held] : changes.balances) made.balances.push_back({account.id(), asset, held});
-    for (const auto& [id, mark] : changes.marks) made.marks.push_back({account.id(), id, codec::encode(mark)});
+    for (const auto& [id, mark] : changes.marks)
+      made.marks.push_back({account.id(), id, codec::encode(mark)});
   }
   for (const auto& [claim, index] : draft.claims()) {
     made.claims.push_back({codec::digest(claim), {made.rows[index].account, made.rows[index].sequence}});

@@ -4,17 +4,18 @@
 
 namespace bursar::persistence {
 
-/// A lock for work that one process must do at a time. It expires by the database's clock. Each call may throw
-/// `store_error`.
+/// A lock for work that one process must do at a time. It expires by the database's clock. Each call may
+/// throw `store_error`.
 class lease {
  public:
   lease(std::string name, std::chrono::milliseconds term, const surroundings&);
 
-  /// Takes the lease if it is free, or renews it once a third of its term has passed. False if another holds it.
+  /// Takes the lease if it is free, or renews it once a third of its term has passed. False if another holds
+  /// it.
   bool keep(store&);
 
-  /// Makes `writes` durable, unless another has held the lease since `keep`. A holder that was paused can't know
-  /// that it has been replaced, so all that it writes must go through here.
+  /// Makes `writes` durable, unless another has held the lease since `keep`. A holder that was paused can't
+  /// know that it has been replaced, so all that it writes must go through here.
   bool fenced(store&, const std::function<void()>& writes);
 
   /// Frees the lease, unless it has passed to another.

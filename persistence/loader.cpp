@@ -136,8 +136,8 @@ class reading {
     const auto* made_by = find(claims_, codec::digest(claim));
     if (made_by == nullptr) return nullptr;
     if (const auto* row = find(rows_, *made_by)) return decoded(row);
-    throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing", made_by->sequence,
-                                          economy::quoted(made_by->account))};
+    throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing",
+                                          made_by->sequence, economy::quoted(made_by->account))};
   }
 
   catalog_cache::entry catalog_;

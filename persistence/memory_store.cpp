@@ -189,7 +189,9 @@ class memory_store final : public store {
 
   std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override {
     return scan<balance_row>(&memory_tables::account::balances, after.account, after.asset, max_rows,
-                             [](const auto& id, const auto& row) { return balance_row{id, row.first, row.second}; });
+                             [](const auto& id, const auto& row) {
+                               return balance_row{id, row.first, row.second};
+                             });
   }
 
   stock_counts scan_stock() override { return tables_.stock; }
@@ -243,7 +245,8 @@ class memory_store final : public store {
     std::vector<Row> found;
     for (auto owner = tables_.accounts.lower_bound(first_account); owner != tables_.accounts.end(); ++owner) {
       const auto& rows = owner->second.*table;
-      for (auto at = owner->first == first_account ? rows.upper_bound(after) : rows.begin(); at != rows.end(); ++at) {
+      for (auto at = owner->first == first_account ? rows.upper_bound(after) : rows.begin(); at != rows.end();
+           ++at) {
         if (found.size() == max_rows) return found;
         found.push_back(make_row(owner->first, *at));
       }

@@ -37,7 +37,8 @@ std::vector<event> relay::read_events(std::vector<std::int64_t>& ids) {
     for (const auto& row : db_->read_outbox(rows_to_read_)) {
       auto more = codec::decode_positions(row.positions);
       if (!ids.empty() && positions.size() + more.size() > max_events) break;
-      positions.insert(positions.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+      positions.insert(positions.end(), std::make_move_iterator(more.begin()),
+                       std::make_move_iterator(more.end()));
       ids.push_back(row.id);
     }
     for (auto& row : db_->read_rows(positions)) rows[{row.account, row.sequence}] = std::move(row);

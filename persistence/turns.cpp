@@ -6,8 +6,8 @@ namespace bursar::persistence {
 namespace {
 
 const turn_row* live_turn_of(holder_id holder, std::span<const turn_row> turns) {
-  const auto found =
-      std::ranges::find_if(turns, [&](const turn_row& turn) { return turn.holder == holder && turn.age < turn_lifetime; });
+  const auto found = std::ranges::find_if(
+      turns, [&](const turn_row& turn) { return turn.holder == holder && turn.age < turn_lifetime; });
   return found == turns.end() ? nullptr : &*found;
 }
 
@@ -17,7 +17,8 @@ bool must_stand_back(const job& work, std::span<const turn_row> turns) {
   const auto* own = live_turn_of(work.turn, turns);
   return std::ranges::any_of(turns, [&](const turn_row& rival) {
     if (rival.holder == work.turn || rival.age >= turn_lifetime) return false;
-    const bool earlier = own == nullptr || std::tie(rival.age, rival.holder) > std::tie(own->age, own->holder);
+    const bool earlier =
+        own == nullptr || std::tie(rival.age, rival.holder) > std::tie(own->age, own->holder);
     return earlier && std::ranges::count(work.accounts, rival.account, &basis::account) != 0;
   });
 }

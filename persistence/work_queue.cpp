@@ -13,7 +13,8 @@ struct size {
 void add(size& total, const job& work) {
   if (const auto* write = std::get_if<submission>(&work.task)) {
     total.rows += write->rows.size();
-    for (const auto& row : write->rows) total.bytes += row.request.size() + row.lines.size() + row.notes.size();
+    for (const auto& row : write->rows)
+      total.bytes += row.request.size() + row.lines.size() + row.notes.size();
   } else if (const auto* read = std::get_if<load>(&work.task)) {
     total.rows += std::max(work.accounts.size(), work.gates.size());
     for (const auto& page : read->questions.pages) total.rows += static_cast<std::size_t>(page.count);

@@ -23,7 +23,8 @@ class work_queue {
   static constexpr std::size_t max_batch_rows = 1024;
   static constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
 
-  work_queue(std::size_t connections, randomness random) : connections_(connections), random_(std::move(random)) {}
+  work_queue(std::size_t connections, randomness random)
+      : connections_(connections), random_(std::move(random)) {}
 
   void push(job_ptr, instant now);
 

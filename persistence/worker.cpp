@@ -66,7 +66,8 @@ report worker::run(batch work) {
   for (const auto& each : outcome.finished) {
     if (each->verdict == verdict::stale) shared_.instruments.stale_writes.Increment();
     if (each->verdict == verdict::failed) {
-      shared_.log.write(log_level::error, "failed", fmt::format("{} failed: {}", describe(*each), each->fault));
+      shared_.log.write(log_level::error, "failed",
+                        fmt::format("{} failed: {}", describe(*each), each->fault));
     }
   }
   return outcome;
@@ -74,9 +75,11 @@ report worker::run(batch work) {
 
 void worker::keep_fresh() {
   try {
-    shared_.instruments.catalog_version.Set(static_cast<double>(shared_.catalogs.refresh(*db_)->terms.version));
+    shared_.instruments.catalog_version.Set(
+        static_cast<double>(shared_.catalogs.refresh(*db_)->terms.version));
   } catch (const std::exception& cause) {
-    shared_.log.write(log_level::warning, "connection", fmt::format("checking the catalog failed: {}", cause.what()));
+    shared_.log.write(log_level::warning, "connection",
+                      fmt::format("checking the catalog failed: {}", cause.what()));
   }
 }
 
@@ -118,8 +121,9 @@ void worker::settle(batch& work) {
   const bool durable = committer_.settle(work.jobs) == commit_outcome::durable;
   work.in_doubt_since.reset();
   (durable ? shared_.instruments.resolved_committed : shared_.instruments.resolved_rolled_back).Increment();
-  shared_.log.write(log_level::info, "settled",
-                    fmt::format("the commit of {} was {}", describe(*work.jobs.front()), durable ? "made" : "rolled back"));
+  shared_.log.write(
+      log_level::info, "settled",
+      fmt::format("the commit of {} was {}", describe(*work.jobs.front()), durable ? "made" : "rolled back"));
 }
 
 void worker::note_failure(const batch& work, failure kind, std::string_view cause) {
@@ -134,9 +138,10 @@ void worker::note_failure(const batch& work, failure kind, std::string_view caus
   if (kind == failure::connection) count("connection", counters.connection_retries);
   if (kind == failure::in_doubt) count("commit in doubt", counters.ambiguous_commits);
   const auto& first = *work.jobs.front();
-  shared_.log.write(log_level::warning, topic,
-                    fmt::format("{}: attempt {} {} {}, in a batch of {}: {}", topic, first.failures,
-                                work.in_doubt_since ? "to settle" : "at", describe(first), work.jobs.size(), cause));
+  shared_.log.write(
+      log_level::warning, topic,
+      fmt::format("{}: attempt {} {} {}, in a batch of {}: {}", topic, first.failures,
+                  work.in_doubt_since ? "to settle" : "at", describe(first), work.jobs.size(), cause));
 }
 
 void worker::plan_retry(batch work, failure kind, std::string_view cause, report& outcome) {

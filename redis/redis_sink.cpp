@@ -16,13 +16,15 @@ constexpr timeval timeout{2, 0};
 
 class stream {
  public:
-  explicit stream(codec::url url) : url_(std::move(url)), address_{url_.host, url_.port.value_or(default_port)} {}
+  explicit stream(codec::url url)
+      : url_(std::move(url)), address_{url_.host, url_.port.value_or(default_port)} {}
 
   void append(const std::vector<event>& events) {
     if (!link_) connect();
     // All or none: were one XADD to fail and a later one not, a redelivery would come out of order.
     send({"MULTI"});
-    for (const auto& each : events) send({"XADD", url_.path.front(), "*", "id", each.id, "event", to_json(each)});
+    for (const auto& each : events)
+      send({"XADD", url_.path.front(), "*", "id", each.id, "event", to_json(each)});
     send({"EXEC"});
     for (std::size_t reply = 0; reply < events.size() + 2; ++reply) expect_success();
   }
@@ -48,7 +50,8 @@ class stream {
       starts.push_back(word.data());
       sizes.push_back(word.size());
     }
-    if (redisAppendCommandArgv(link_.get(), static_cast<int>(words.size()), starts.data(), sizes.data()) != REDIS_OK) {
+    if (redisAppendCommandArgv(link_.get(), static_cast<int>(words.size()), starts.data(), sizes.data()) !=
+        REDIS_OK) {
       fail(std::data(link_->errstr));
     }
   }
@@ -56,7 +59,8 @@ class stream {
   void expect_success() {
     void* received = nullptr;
     if (redisGetReply(link_.get(), &received) != REDIS_OK) fail(std::data(link_->errstr));
-    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply{static_cast<redisReply*>(received), freeReplyObject};
+    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply{static_cast<redisReply*>(received),
+                                                                        freeReplyObject};
     if (reply->type == REDIS_REPLY_ERROR) fail(reply->str);
     for (const auto* part : std::span{reply->element, reply->elements}) {
       if (part->type == REDIS_REPLY_ERROR) fail(part->str);
@@ -78,7 +82,8 @@ class stream {
 
 event_sink redis_sink(std::string_view text) {
   auto url = codec::parse_url(text, "the Redis stream");
-  if (url.scheme != "redis" || url.host.empty() || url.path.size() != 1 || url.path[0].empty() || !url.query.empty()) {
+  if (url.scheme != "redis" || url.host.empty() || url.path.size() != 1 || url.path[0].empty() ||
+      !url.query.empty()) {
     throw settings_error{"the Redis stream must be redis://[[user]:password@]host[:port]/stream"};
   }
   // Copies of the sink may go to several engines.

@@ -57,7 +57,8 @@ struct site {
 
 class connection : public std::enable_shared_from_this<connection> {
  public:
-  connection(tcp::socket socket, site& shared) : socket_(std::move(socket)), timer_(socket_.get_executor()), site_(shared) {
+  connection(tcp::socket socket, site& shared)
+      : socket_(std::move(socket)), timer_(socket_.get_executor()), site_(shared) {
     ++site_.connections;
   }
   connection(const connection&) = delete;
@@ -66,7 +67,8 @@ class connection : public std::enable_shared_from_this<connection> {
 
   void start() {
     if (site_.connections <= max_connections) return read_header();
-    send(to_reply({.status = status::unavailable, .error = error_code::overloaded, .message = "too many connections"}));
+    send(to_reply(
+        {.status = status::unavailable, .error = error_code::overloaded, .message = "too many connections"}));
   }
 
  private:
@@ -89,7 +91,8 @@ class connection : public std::enable_shared_from_this<connection> {
     if (failure == error::body_limit) return send(turn_away(413, "a body is at most 64 KiB"));
     if (failure == error::header_limit) return send(turn_away(431, "the headers are at most 8 KiB"));
     const bool malformed = failure.category() == make_error_code(error::bad_method).category();
-    if (malformed && failure != error::end_of_stream) send(turn_away(400, "this isn't HTTP: " + failure.message()));
+    if (malformed && failure != error::end_of_stream)
+      send(turn_away(400, "this isn't HTTP: " + failure.message()));
   }
 
   void read_header() {
@@ -105,9 +108,11 @@ class connection : public std::enable_shared_from_this<connection> {
     if (header.method() == beast::http::verb::get && header.target() == "/healthz") {
       return send({200, R"({"status":"ok"})"});
     }
-    if (!site_.accepts(header[field::authorization])) return send(turn_away(401, "the bearer token is missing or wrong"));
+    if (!site_.accepts(header[field::authorization]))
+      return send(turn_away(401, "the bearer token is missing or wrong"));
     // Beast 1.74 loses its own check of this when the body's start arrives with the header.
-    if (parser_->content_length().value_or(0) > codec::max_json_bytes) return on_failure(beast::http::error::body_limit);
+    if (parser_->content_length().value_or(0) > codec::max_json_bytes)
+      return on_failure(beast::http::error::body_limit);
     if (!beast::iequals(header[field::expect], "100-continue")) return read_body();
     write("HTTP/1.1 100 Continue\r\n\r\n", &connection::read_body);
   }
@@ -117,11 +122,13 @@ class connection : public std::enable_shared_from_this<connection> {
   void on_body() {
     const auto& message = parser_.value().get();
     call made{view(message.method_string()), view(message.target()), {}, message.body()};
-    for (auto [key, end] = message.equal_range("Idempotency-Key"); key != end; ++key) made.keys.emplace_back(view(key->value()));
+    for (auto [key, end] = message.equal_range("Idempotency-Key"); key != end; ++key)
+      made.keys.emplace_back(view(key->value()));
     auto routed = route(made);
     if (const auto* refusal = std::get_if<reply>(&routed)) return send(*refusal);
     timer_.cancel();
-    site_.target.submit(std::get<request>(std::move(routed)), [self = shared_from_this()](const result& outcome) mutable {
+    site_.target.submit(std::get<request>(std::move(routed)), [self = shared_from_this()](
+                                                                  const result& outcome) mutable {
       // Moved, so that the connection always ends on the gateway's thread.
       const auto executor = self->socket_.get_executor();
       asio::post(executor, [owner = std::move(self), answer = to_reply(outcome)] { owner->send(answer); });
@@ -130,9 +137,10 @@ class connection : public std::enable_shared_from_this<connection> {
 
   void send(const reply& answer) {
     const bool keep_alive = parser_ && parser_->is_done() && parser_->get().keep_alive();
-    auto text = fmt::format("HTTP/1.1 {} {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\nConnection: {}\r\n",
-                            answer.status, view(obsolete_reason(beast::http::int_to_status(answer.status))),
-                            answer.json.size() + 1, keep_alive ? "keep-alive" : "close");
+    auto text = fmt::format(
+        "HTTP/1.1 {} {}\r\nContent-Type: application/json\r\nContent-Length: {}\r\nConnection: {}\r\n",
+        answer.status, view(obsolete_reason(beast::http::int_to_status(answer.status))),
+        answer.json.size() + 1, keep_alive ? "keep-alive" : "close");
     if (answer.status == 401) text += "WWW-Authenticate: Bearer\r\n";
     if (answer.status == 405) text += fmt::format("Allow: {}\r\n", answer.allow);
     if (answer.status == 503) text += "Retry-After: 1\r\n";
@@ -155,7 +163,9 @@ class connection : public std::enable_shared_from_this<connection> {
     discard_input();
   }
 
-  void discard_input() { socket_.async_read_some(buffer_.prepare(max_header_bytes), then(&connection::discard_input)); }
+  void discard_input() {
+    socket_.async_read_some(buffer_.prepare(max_header_bytes), then(&connection::discard_input));
+  }
 
   tcp::socket socket_;
   asio::steady_timer timer_;
@@ -178,7 +188,9 @@ class gateway::listener {
  public:
   listener(service& target, const gateway_settings& chosen)
       : site_{target, codec::digest(chosen.token)},
-        acceptor_(io_, tcp::resolver{io_}.resolve(chosen.listen.host, std::to_string(chosen.listen.port))->endpoint()),
+        acceptor_(
+            io_,
+            tcp::resolver{io_}.resolve(chosen.listen.host, std::to_string(chosen.listen.port))->endpoint()),
         address_{chosen.listen.host, acceptor_.local_endpoint().port()} {
     allow_all_descriptors();
     accept();

@@ -22,7 +22,8 @@ bool is_read(std::string_view op) {
 codec::outer_field typed(const std::string& name, const std::string& value) {
   std::int64_t number = 0;
   if ((name == "limit" || name == "before") && absl::SimpleAtoi(value, &number)) return {name, number};
-  if ((name == "cached" || name == "include_refused") && (value == "true" || value == "false")) return {name, value == "true"};
+  if ((name == "cached" || name == "include_refused") && (value == "true" || value == "false"))
+    return {name, value == "true"};
   return {name, value};
 }
 
@@ -49,7 +50,8 @@ std::variant<request, reply> route(const call& made) {
   }
   const auto& path = url.path;
   const bool of_account = path.size() == 4 && path[0] == "v1" && path[1] == "accounts";
-  if (!of_account && path != std::vector<std::string>{"v1", "lookup"}) return turn_away(404, "there is no such path");
+  if (!of_account && path != std::vector<std::string>{"v1", "lookup"})
+    return turn_away(404, "there is no such path");
   const auto& op = path.back();
   fields outer{{"op", op}};
   if (of_account) outer.push_back({"account", path[2]});

@@ -1,7 +1,7 @@
 // Bursar as typed messages, for hosts that use CAF. Link `bursar::caf`.
 //
-// These messages are for actors of one process: CAF would send them over a network empty. To reach an engine in
-// another process, make the actor from a `client`.
+// These messages are for actors of one process: CAF would send them over a network empty. To reach an engine
+// in another process, make the actor from a `client`.
 #pragma once
 
 #include <chrono>
@@ -11,6 +11,7 @@
 #include <caf/atom.hpp>
 #include <caf/replies_to.hpp>
 #include <caf/typed_actor.hpp>
+#include <caf/typed_event_based_actor.hpp>
 
 #include <bursar/engine.hpp>
 

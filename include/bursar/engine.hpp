@@ -15,7 +15,8 @@ class actor_system;
 
 namespace bursar {
 
-/// An economy engine in this process. Any number of engines, in any number of processes, may share a database.
+/// An economy engine in this process. Any number of engines, in any number of processes, may share a
+/// database.
 class engine final : public service {
  public:
   /// Connects, gives an empty or missing database its schema, and starts. Throws `error`.
@@ -27,8 +28,8 @@ class engine final : public service {
   /// Calls `stop`.
   ~engine() override;
 
-  /// Publishes a catalog, given as TOML, and returns its version. Publishing the current catalog again makes no
-  /// new version. It blocks, so don't call it from an actor or a callback. Throws `error`.
+  /// Publishes a catalog, given as TOML, and returns its version. Publishing the current catalog again makes
+  /// no new version. It blocks, so don't call it from an actor or a callback. Throws `error`.
   std::int64_t publish_catalog(std::string_view toml);
 
   /// Gives accepted requests up to 3 s to finish and answers the rest; later ones are `unavailable`. It

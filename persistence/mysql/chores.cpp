@@ -5,13 +5,16 @@ namespace bursar::persistence::mysql {
 using std::chrono::milliseconds;
 
 lease_row mysql_store::lock_lease(const std::string& name) {
-  server_.run(sql_text{"INSERT INTO leases (name, holder, token, expires_at) VALUES "}.row(name, 0, 0, "NOW(3)")
-              << " ON DUPLICATE KEY UPDATE token = token");
-  lease_row found;
   server_.run(
-      sql_text{"SELECT holder, token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000 FROM leases WHERE name = "}
-          << name << " FOR UPDATE",
-      [&](fields& f) { found = {holder_id{f.number()}, f.number(), milliseconds{f.number()}}; });
+      sql_text{"INSERT INTO leases (name, holder, token, expires_at) VALUES "}.row(name, 0, 0, "NOW(3)")
+      << " ON DUPLICATE KEY UPDATE token = token");
+  lease_row found;
+  server_.run(sql_text{"SELECT holder, token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000 FROM "
+                       "leases WHERE name = "}
+                  << name << " FOR UPDATE",
+              [&](fields& f) {
+                found = {holder_id{f.number()}, f.number(), milliseconds{f.number()}};
+              });
   return found;
 }
 
@@ -24,7 +27,9 @@ void mysql_store::put_lease(const std::string& name, const lease_row& row) {
 std::vector<outbox_row> mysql_store::read_outbox(std::size_t max_rows) {
   std::vector<outbox_row> found;
   server_.run(sql_text{"SELECT id, events, positions FROM outbox ORDER BY id LIMIT "} << max_rows,
-              [&](fields& f) { found.push_back({f.number(), f.number(), f.text()}); });
+              [&](fields& f) {
+                found.push_back({f.number(), f.number(), f.text()});
+              });
   return found;
 }
 
@@ -40,7 +45,9 @@ backlog mysql_store::read_backlog(std::size_t max_rows) {
   server_.run(sql_text{"SELECT SUM(events), TIMESTAMPDIFF(MICROSECOND, MIN(created_at), NOW(3)) DIV 1000 "
                        "FROM (SELECT events, created_at FROM outbox ORDER BY id LIMIT "}
                   << max_rows << ") oldest",
-              [&](fields& f) { found = {f.number(), milliseconds{f.number()}}; });
+              [&](fields& f) {
+                found = {f.number(), milliseconds{f.number()}};
+              });
   return found;
 }
 
@@ -48,24 +55,27 @@ std::int64_t mysql_store::estimate_rows() {
   // MySQL caches the estimate for a day. MariaDB doesn't, and skips the comment.
   server_.run("SET time_zone = @@time_zone /*!80000 , information_schema_stats_expiry = 0 */");
   std::int64_t rows = 0;
-  server_.run("SELECT table_rows FROM information_schema.tables "
-              "WHERE table_schema = DATABASE() AND table_name = 'transactions'",
-              [&](fields& f) { rows = f.number(); });
+  server_.run(
+      "SELECT table_rows FROM information_schema.tables "
+      "WHERE table_schema = DATABASE() AND table_name = 'transactions'",
+      [&](fields& f) { rows = f.number(); });
   return rows;
 }
 
 std::optional<audit_row> mysql_store::read_audit() {
   std::optional<audit_row> found;
-  server_.run("SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', finished_at) DIV 1000, "
-              "TIMESTAMPDIFF(MICROSECOND, finished_at, NOW(3)) DIV 1000, mismatches FROM last_audit",
-              [&](fields& f) {
-                found = {timestamp{milliseconds{f.number()}}, milliseconds{f.number()}, f.number()};
-              });
+  server_.run(
+      "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', finished_at) DIV 1000, "
+      "TIMESTAMPDIFF(MICROSECOND, finished_at, NOW(3)) DIV 1000, mismatches FROM last_audit",
+      [&](fields& f) {
+        found = {timestamp{milliseconds{f.number()}}, milliseconds{f.number()}, f.number()};
+      });
   return found;
 }
 
 void mysql_store::put_audit(std::int64_t mismatches) {
-  server_.run(sql_text{"REPLACE INTO last_audit (id, finished_at, mismatches) VALUES "}.row(1, "NOW(3)", mismatches));
+  server_.run(
+      sql_text{"REPLACE INTO last_audit (id, finished_at, mismatches) VALUES "}.row(1, "NOW(3)", mismatches));
 }
 
 }  // namespace bursar::persistence::mysql

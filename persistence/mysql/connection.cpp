@@ -69,7 +69,8 @@ std::int64_t fields::number() {
   return rows_.getInt64(++column_);
 }
 
-connection::connection(server_address address, timeouts limits) : address_(std::move(address)), timeouts_(limits) {}
+connection::connection(server_address address, timeouts limits)
+    : address_(std::move(address)), timeouts_(limits) {}
 
 connection::~connection() {
   close();
@@ -84,8 +85,8 @@ void connection::open(missing_database policy) {
     set_up_session(policy);
   } catch (const sql::SQLException& cause) {
     close();
-    throw store_error{failure::connection,
-                      fmt::format("can't connect to the database at {}: {}", address_.place(), describe(cause))};
+    throw store_error{failure::connection, fmt::format("can't connect to the database at {}: {}",
+                                                       address_.place(), describe(cause))};
   }
 }
 
@@ -115,8 +116,9 @@ void connection::set_up_session(missing_database policy) {
 void connection::run(const sql_text& sql, const row_reader& read) {
   if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
   if (sql.size() > max_statement_bytes_) {
-    throw store_error{failure::other,
-                      fmt::format("a statement of {} bytes is past the server's max_allowed_packet", sql.size())};
+    throw store_error{
+        failure::other,
+        fmt::format("a statement of {} bytes is past the server's max_allowed_packet", sql.size())};
   }
   try {
     in_transaction_ = true;

@@ -17,7 +17,8 @@ class Statement;
 
 namespace bursar::persistence::mysql {
 
-/// The server ends a session that is silent for this long, which frees the locks of a client that has vanished.
+/// The server ends a session that is silent for this long, which frees the locks of a client that has
+/// vanished.
 inline constexpr std::chrono::seconds session_idle_limit{10};
 
 struct timeouts {
@@ -82,7 +83,8 @@ class connection {
   void undo() noexcept;
 
  private:
-  /// The parse tree of a longer statement falls out of the server's CPU cache, which costs more than a round trip.
+  /// The parse tree of a longer statement falls out of the server's CPU cache, which costs more than a round
+  /// trip.
   static constexpr std::size_t max_list_bytes = std::size_t{32} * 1024;
 
   void set_up_session(missing_database);

@@ -88,16 +88,6 @@ migration schema_1() {
         finished_at DATETIME(3) NOT NULL,
         mismatches BIGINT NOT NULL
       ) ENGINE = InnoDB)",
-
-      R"(CREATE OR REPLACE VIEW ledger AS SELECT
-        t.account, t.version, t.transaction_id, CONVERT(t.op USING utf8mb4) AS op, t.offer, t.reward, t.source,
-        JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.reason')) AS reason,
-        t.catalog_version, CAST(line.asset AS BINARY) AS asset, line.amount, line.balance_after,
-        CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL t.time_ms * 1000 MICROSECOND AS DATETIME(3)) AS created_at
-      FROM transactions t, JSON_TABLE(CONVERT(t.ledger_lines USING utf8mb4), '$[*]' COLUMNS (
-        asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
-        amount BIGINT PATH '$[1]',
-        balance_after BIGINT PATH '$[2]')) line)",
   };
 }
 
@@ -106,6 +96,18 @@ migration schema_1() {
 std::span<const migration> migrations() {
   static const std::vector<migration> all{schema_1()};
   return all;
+}
+
+const char* ledger_view() {
+  return R"(CREATE OR REPLACE VIEW ledger AS SELECT
+        t.account, t.version, t.transaction_id, CONVERT(t.op USING utf8mb4) AS op, t.offer, t.reward, t.source,
+        JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.reason')) AS reason,
+        t.catalog_version, CAST(line.asset AS BINARY) AS asset, line.amount, line.balance_after,
+        CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL t.time_ms * 1000 MICROSECOND AS DATETIME(3)) AS created_at
+      FROM transactions t, JSON_TABLE(CONVERT(t.ledger_lines USING utf8mb4), '$[*]' COLUMNS (
+        asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
+        amount BIGINT PATH '$[1]',
+        balance_after BIGINT PATH '$[2]')) line)";
 }
 
 }  // namespace bursar::persistence::mysql

@@ -16,9 +16,21 @@ constexpr std::size_t max_turns = 4096;
 
 row_reader into(std::vector<codec::row>& rows) {
   return [&rows](fields& f) {
-    rows.push_back({f.text(), f.number(), f.text(), f.number(), f.text(),
-                    timestamp{std::chrono::milliseconds{f.number()}}, f.number(), f.text(), f.text(), f.text(),
-                    f.text(), {}, {}, {}, {}});
+    rows.push_back({f.text(),
+                    f.number(),
+                    f.text(),
+                    f.number(),
+                    f.text(),
+                    timestamp{std::chrono::milliseconds{f.number()}},
+                    f.number(),
+                    f.text(),
+                    f.text(),
+                    f.text(),
+                    f.text(),
+                    {},
+                    {},
+                    {},
+                    {}});
   };
 }
 
@@ -56,8 +68,11 @@ survey mysql_store::read_survey(list<std::string> accounts) {
                            << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
                            << max_turns << ")";
   // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
-  static const auto tail = sql_text{"]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w "
- "UNION ALL "} << catalog_and_turns;
+  static const auto tail =
+      sql_text{
+          "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w "
+          "UNION ALL "}
+      << catalog_and_turns;
   survey found;
   found.heads.resize(accounts.size());
   const row_reader read = [&](fields& f) {
@@ -74,7 +89,9 @@ survey mysql_store::read_survey(list<std::string> accounts) {
       "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
       "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
       boost::irange(accounts.size()),
-      [&](sql_text& sql, std::size_t place) { sql << "[" << place << "," << json_hex{*accounts[place]} << "]"; },
+      [&](sql_text& sql, std::size_t place) {
+        sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
+      },
       tail, read);
   return found;
 }
@@ -89,8 +106,9 @@ std::vector<balance_row> mysql_store::read_balances(list<std::string> accounts) 
 std::vector<mark_row> mysql_store::read_marks(list<std::string> accounts) {
   std::vector<mark_row> found;
   server_.run_list("SELECT t.account, t.kind, t.name, t.value FROM JSON_TABLE('[", accounts, write_account,
-                   join_accounts("account_state"),
-                   [&](fields& f) { found.push_back({f.text(), {f.text(), f.text()}, f.text()}); });
+                   join_accounts("account_state"), [&](fields& f) {
+                     found.push_back({f.text(), {f.text(), f.text()}, f.text()});
+                   });
   return found;
 }
 
@@ -98,7 +116,9 @@ std::vector<codec::row> mysql_store::read_rows(std::span<const codec::position> 
   std::vector<codec::row> found;
   server_.run_list(
       select_rows("JSON_TABLE('[").str().c_str(), positions,
-      [](sql_text& sql, const codec::position& p) { sql << "[" << json_hex{p.account} << "," << p.sequence << "]"; },
+      [](sql_text& sql, const codec::position& p) {
+        sql << "[" << json_hex{p.account} << "," << p.sequence << "]";
+      },
       sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]')) w "
                "STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) "
                "ON t.account = UNHEX(w.account) AND t.sequence = w.sequence"},
@@ -110,8 +130,11 @@ std::vector<codec::row> mysql_store::read_keys(std::span<const account_key> keys
   std::vector<codec::row> found;
   server_.run_list(
       select_rows("JSON_TABLE('[").str().c_str(), keys,
-      [](sql_text& sql, const account_key& k) { sql << "[" << json_hex{k.account} << "," << json_hex{k.key} << "]"; },
-      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', request_key VARBINARY(256) PATH '$[1]')) w "
+      [](sql_text& sql, const account_key& k) {
+        sql << "[" << json_hex{k.account} << "," << json_hex{k.key} << "]";
+      },
+      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', request_key VARBINARY(256) PATH "
+               "'$[1]')) w "
                "STRAIGHT_JOIN transactions t FORCE INDEX (by_key) "
                "ON t.account = UNHEX(w.account) AND t.request_key = UNHEX(w.request_key)"},
       into(found));
@@ -131,8 +154,9 @@ std::vector<codec::row> mysql_store::read_page(const std::string& account, const
 std::vector<claim_row> mysql_store::read_claims(std::span<const std::string> names) {
   std::vector<claim_row> found;
   server_.run_list("SELECT name, account, sequence FROM claims FORCE INDEX (PRIMARY) WHERE name IN (", names,
-                   write_value, sql_text{")"},
-                   [&](fields& f) { found.push_back({f.text(), {f.text(), f.number()}}); });
+                   write_value, sql_text{")"}, [&](fields& f) {
+                     found.push_back({f.text(), {f.text(), f.number()}});
+                   });
   return found;
 }
 
@@ -145,9 +169,10 @@ stock_counts mysql_store::read_stock(std::span<const std::string> offers) {
 
 std::optional<catalog_row> mysql_store::read_catalog() {
   std::optional<catalog_row> found;
-  server_.run("SELECT version, stamp, terms, source FROM catalogs ORDER BY version DESC LIMIT 1", [&](fields& f) {
-    found = {f.number(), catalog_stamp{f.number()}, f.text(), f.text()};
-  });
+  server_.run("SELECT version, stamp, terms, source FROM catalogs ORDER BY version DESC LIMIT 1",
+              [&](fields& f) {
+                found = {f.number(), catalog_stamp{f.number()}, f.text(), f.text()};
+              });
   return found;
 }
 
@@ -155,7 +180,8 @@ std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std
   std::vector<codec::row> found;
   server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
                   << " WHERE t.account > " << after.account << " OR (t.account = " << after.account
-                  << " AND t.sequence > " << after.sequence << ") ORDER BY t.account, t.sequence LIMIT " << max_rows,
+                  << " AND t.sequence > " << after.sequence << ") ORDER BY t.account, t.sequence LIMIT "
+                  << max_rows,
               into(found));
   return found;
 }

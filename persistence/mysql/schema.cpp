@@ -21,10 +21,12 @@ bool has_schema_table(connection& server) {
 }
 
 std::int64_t read_version(connection& server) {
-  const auto version = has_schema_table(server) ? select_number(server, "SELECT MAX(version) FROM bursar_schema") : 0;
+  const auto version =
+      has_schema_table(server) ? select_number(server, "SELECT MAX(version) FROM bursar_schema") : 0;
   if (version > std::ssize(migrations())) {
-    throw error{fmt::format("the database has schema {}, which is newer than this release's {}: upgrade Bursar",
-                            version, migrations().size())};
+    throw error{
+        fmt::format("the database has schema {}, which is newer than this release's {}: upgrade Bursar",
+                    version, migrations().size())};
   }
   return version;
 }
@@ -36,8 +38,9 @@ void refuse_foreign_tables(connection& server) {
       "('transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', 'catalogs', 'turns', "
       "'leases', 'last_audit', 'ledger')",
       [](fields& row) {
-        throw error{fmt::format("the database has a table {} that isn't Bursar's: give Bursar a database of its own",
-                                row.text())};
+        throw error{
+            fmt::format("the database has a table {} that isn't Bursar's: give Bursar a database of its own",
+                        row.text())};
       });
 }
 
@@ -53,14 +56,15 @@ void run_migrations(connection& server) {
   auto version = read_version(server);
   for (const auto& statements : migrations().subspan(static_cast<std::size_t>(version))) {
     for (const auto* statement : statements) server.run(statement);
-    server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << ++version << ")");
+    if (++version == std::ssize(migrations())) server.run(ledger_view());
+    server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << version << ")");
     server.make_durable();
   }
 }
 
 }  // namespace
 
-std::int64_t migrate(const server_address& address, timeouts limits) {
+void migrate(const server_address& address, timeouts limits) {
   connection server{address, limits};
   server.open(missing_database::create);
   if (read_version(server) < std::ssize(migrations())) {
@@ -68,7 +72,12 @@ std::int64_t migrate(const server_address& address, timeouts limits) {
     patient.open();
     run_migrations(patient);
   }
-  return std::ssize(migrations());
+}
+
+void renew_view(const server_address& address) {
+  connection server{address, migration_timeouts};
+  server.open();
+  server.run(ledger_view());
 }
 
 void check_durability(const server_address& address, timeouts limits, metrics::log& log) {
@@ -77,10 +86,12 @@ void check_durability(const server_address& address, timeouts limits, metrics::l
   const auto flush = select_number(server, "SELECT @@innodb_flush_log_at_trx_commit");
   if (flush == 0 || flush == 2) {
     log.write(log_level::warning, "durability",
-              fmt::format("innodb_flush_log_at_trx_commit is {}, not 1: a crash can lose acknowledged writes", flush));
+              fmt::format("innodb_flush_log_at_trx_commit is {}, not 1: a crash can lose acknowledged writes",
+                          flush));
   }
   if (select_number(server, "SELECT @@log_bin AND @@sync_binlog <> 1") != 0) {
-    log.write(log_level::warning, "durability", "sync_binlog is not 1: a power cut can lose acknowledged writes");
+    log.write(log_level::warning, "durability",
+              "sync_binlog is not 1: a power cut can lose acknowledged writes");
   }
 }
 

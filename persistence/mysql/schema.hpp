@@ -5,9 +5,13 @@
 
 namespace bursar::persistence::mysql {
 
-/// Makes the database if need be, brings its schema up to date and returns the version. Any number of
+/// Makes the database if need be, and brings its schema up to date. Any number of
 /// processes may do so at once. Throws `error`, also for a schema of a later release.
-std::int64_t migrate(const server_address&, timeouts);
+void migrate(const server_address&, timeouts);
+
+/// Makes the view `ledger` again. A dump of it names its database, so a restore under another name needs
+/// this.
+void renew_view(const server_address&);
 
 /// Warns of each server setting under which a crash can lose an acknowledged write.
 void check_durability(const server_address&, timeouts, metrics::log&);

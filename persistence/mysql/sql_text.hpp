@@ -39,7 +39,9 @@ class sql_text {
   }
 
   template <class Id>
-  requires std::is_enum_v<Id> sql_text& operator<<(Id id) { return *this << static_cast<std::underlying_type_t<Id>>(id); }
+  requires std::is_enum_v<Id> sql_text& operator<<(Id id) {
+    return *this << static_cast<std::underlying_type_t<Id>>(id);
+  }
 
   /// Appends `(first, ...)`.
   sql_text& row(const auto& first, const auto&... others) {

@@ -17,8 +17,8 @@ void mysql_store::end() noexcept {
 
 stock_counts mysql_store::lock_stock(std::span<const std::string> offers) {
   stock_counts found;
-  server_.run_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers, write_value,
-                   sql_text{") ORDER BY offer FOR UPDATE"}, into(found));
+  server_.run_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers,
+                   write_value, sql_text{") ORDER BY offer FOR UPDATE"}, into(found));
   return found;
 }
 
@@ -56,8 +56,9 @@ void mysql_store::put_marks(list<mark_row> rows) {
 }
 
 void mysql_store::insert_claims(list<claim_row> rows) {
-  server_.run_list("INSERT INTO claims (name, account, sequence) VALUES ", rows,
-                   [](sql_text& sql, const claim_row* r) { sql.row(r->name, r->made_by.account, r->made_by.sequence); });
+  server_.run_list(
+      "INSERT INTO claims (name, account, sequence) VALUES ", rows,
+      [](sql_text& sql, const claim_row* r) { sql.row(r->name, r->made_by.account, r->made_by.sequence); });
 }
 
 void mysql_store::insert_outbox(std::span<const outbox_row> rows) {

@@ -15,7 +15,8 @@ class Engine : public Game {
   std::vector<request> grants(int requests, int accounts) {
     std::vector<request> made;
     made.reserve(static_cast<std::size_t>(requests));
-    for (int count = 0; count < requests; ++count) made.push_back(make(std::to_string(count % accounts), grant{{{"gold", 1}}}));
+    for (int count = 0; count < requests; ++count)
+      made.push_back(make(std::to_string(count % accounts), grant{{{"gold", 1}}}));
     return made;
   }
 
@@ -41,7 +42,8 @@ TEST_F(Engine, AnIdleAccountLeavesMemoryAndComesBack) {
     chosen.idle_timeout = 100ms;
   });
   give("mira", {{"gold", 1}});
-  EXPECT_TRUE(eventually([&] { return holdings("mira").size() == 1 && gauge("bursar_resident_accounts") == 1; }));
+  EXPECT_TRUE(
+      eventually([&] { return holdings("mira").size() == 1 && gauge("bursar_resident_accounts") == 1; }));
   EXPECT_TRUE(eventually([&] { return gauge("bursar_resident_accounts") == 0; }));
   EXPECT_EQ(send("mira", balance{.cached = true}).balances, (amounts{{"gold", 1}}));
 }
@@ -59,7 +61,7 @@ TEST_F(Engine, StoppingWithFullMailboxesAnswersEachRequestOnce) {
   half_sent.wait();
   economy->stop();
   sender.get();
-  EXPECT_EQ(std::ranges::count(answers, 1), std::ssize(requests));
+  EXPECT_TRUE(std::ranges::all_of(answers, [](const auto& times) { return times == 1; }));
   EXPECT_EQ(send("mira", balance{}).error, error_code::stopping);
 }
 
@@ -94,10 +96,12 @@ TEST_F(Engine, AnExceptionFailsItsRequestsAndNotTheEngine) {
     chosen.log = [&](log_level, std::string_view) { ++lines_logged; };
   });
   broken = true;
-  for (int count = 0; count < 20; ++count) EXPECT_EQ(send("mira", grant{{{"gold", 1}}}).status, status::unavailable);
+  for (int count = 0; count < 20; ++count)
+    EXPECT_EQ(send("mira", grant{{{"gold", 1}}}).status, status::unavailable);
   EXPECT_EQ(lines_logged, 5);
   broken = false;
-  economy->submit(make("mira", grant{{{"gold", 1}}}), [](const result&) { throw std::runtime_error{"a host's bug"}; });
+  economy->submit(make("mira", grant{{{"gold", 1}}}),
+                  [](const result&) { throw std::runtime_error{"a host's bug"}; });
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 1}}));
   economy->stop();
 }

@@ -15,14 +15,22 @@ using namespace std::string_literals;
 
 economy::entry entry_for(request asked) {
   auto account = asked.account;
-  return {std::move(account), 2, "00000000000000ff-2", 1, at("2026-12-25T09:00:00Z"), 1,
-          std::make_shared<request>(std::move(asked)), {{"gold", -700, 300}, {"sword", 1, 1}}, {}};
+  return {std::move(account),
+          2,
+          "00000000000000ff-2",
+          1,
+          at("2026-12-25T09:00:00Z"),
+          1,
+          std::make_shared<request>(std::move(asked)),
+          {{"gold", -700, 300}, {"sword", 1, 1}},
+          {}};
 }
 
 // These bytes are in users' databases, or pass between releases. They never change.
 
 TEST(GoldenBytes, APurchase) {
-  const auto row = codec::encode(entry_for({.account = "mira", .key = "k1", .op = purchase{"sword", 2}, .reason = "why"}));
+  const auto row =
+      codec::encode(entry_for({.account = "mira", .key = "k1", .op = purchase{"sword", 2}, .reason = "why"}));
   EXPECT_EQ(row.request, "\x83\xa2op\xa8purchase\xa5offer\xa5sword\xa8quantity\x02");
   EXPECT_EQ(row.lines, R"([["gold",-700,300],["sword",1,1]])");
   EXPECT_EQ(row.notes, R"({"reason":"why"})");
@@ -33,26 +41,34 @@ TEST(GoldenBytes, ARefusal) {
   auto refused = entry_for({.account = "mira", .key = "k1", .op = spend{{{"gold", 5}}}});
   refused.remarks.refusal = {error_code::insufficient, "no", {.needed = 5}};
   const auto row = codec::encode(refused);
-  EXPECT_EQ(row.remarks, "\x81\xa7refusal\x83\xa5" "error\xacinsufficient\xa7message\xa2no\xa7" "details\x81\xa6needed\x05");
+  EXPECT_EQ(row.remarks,
+            "\x81\xa7refusal\x83\xa5"
+            "error\xacinsufficient\xa7message\xa2no\xa7"
+            "details\x81\xa6needed\x05");
   EXPECT_EQ(row.lines, "");
 }
 
 TEST(GoldenBytes, ARewardsKey) {
   // printf '\x01win\x01m1' | sha256sum
-  EXPECT_EQ(absl::BytesToHexString(codec::encode(entry_for({.account = "mira", .op = reward{"win", "m1"}})).key),
-            "014dbb7ce7767f46a7c3b33f5bac87ff2d990d730ce6a2b85902c4133c83b59e55");
+  EXPECT_EQ(
+      absl::BytesToHexString(codec::encode(entry_for({.account = "mira", .op = reward{"win", "m1"}})).key),
+      "014dbb7ce7767f46a7c3b33f5bac87ff2d990d730ce6a2b85902c4133c83b59e55");
 }
 
 TEST(GoldenBytes, AMarkAndAnOutboxRow) {
   EXPECT_EQ(codec::encode(economy::mark{3, timestamp{std::chrono::milliseconds{5}}, 7, {}}),
-            "\x83\xa5" "count\x03\xa2" "at\x05\xa8sequence\x07");
+            "\x83\xa5"
+            "count\x03\xa2"
+            "at\x05\xa8sequence\x07");
   const auto row = codec::encode(entry_for({.account = "mira", .key = "k", .op = freeze{}}));
   EXPECT_EQ(codec::encode(std::array{&row}), "\x92\xa4mira\x02");
 }
 
 TEST(GoldenBytes, ARequestOnTheWire) {
   EXPECT_EQ(codec::to_wire(request{.account = "m", .op = shop{}}),
-            "\x82\xa6" "format\x01\xa7request\x82\xa7" "account\xa1m\xa2op\xa4shop");
+            "\x82\xa6"
+            "format\x01\xa7request\x82\xa7"
+            "account\xa1m\xa2op\xa4shop");
 }
 
 TEST(Decoding, AHugeClaimedSizeTrailingBytesAndMissingFieldsAreErrors) {
@@ -73,7 +89,8 @@ TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {
     ASSERT_EQ(*decoded.request, asked);
     ASSERT_EQ(decoded.lines, original.lines);
     ASSERT_EQ(codec::request_from_wire(codec::to_wire(asked)), asked);
-    ASSERT_EQ(to_json(codec::result_from_wire(codec::to_wire(to_result(original)))), to_json(to_result(original)));
+    ASSERT_EQ(to_json(codec::result_from_wire(codec::to_wire(to_result(original)))),
+              to_json(to_result(original)));
   }
 }
 
@@ -82,14 +99,17 @@ TEST(Decoding, TheCatalogSurvives) {
   EXPECT_TRUE(codec::decode_catalog(codec::encode(catalog)) == catalog);
 }
 
-/// Truncated bytes must be rejected. Corrupted ones may also mean something else, but nothing worse may happen.
+/// Truncated bytes must be rejected. Corrupted ones may also mean something else, but nothing worse may
+/// happen.
 void expect_safe_on_damage(const std::string& whole, const std::function<void(const std::string&)>& decode) {
-  for (std::size_t size = 1; size < whole.size(); ++size) EXPECT_THROW(decode(whole.substr(0, size)), codec::decode_error);
+  for (std::size_t size = 1; size < whole.size(); ++size)
+    EXPECT_THROW(decode(whole.substr(0, size)), codec::decode_error);
   std::mt19937_64 random{whole.size()};
   int rejected = 0;
   for (int trial = 0; trial < 300; ++trial) {
     auto damaged = whole;
-    for (auto bytes = 1 + random() % 3; bytes != 0; --bytes) damaged[random() % damaged.size()] = static_cast<char>(random());
+    for (auto bytes = 1 + random() % 3; bytes != 0; --bytes)
+      damaged[random() % damaged.size()] = static_cast<char>(random());
     try {
       decode(damaged);
     } catch (const codec::decode_error&) {
@@ -114,10 +134,13 @@ TEST(Decoding, DamagedBytesAreErrorsAndNothingWorse) {
     expect_safe_on_damage(codec::to_wire(*entry.request), codec::request_from_wire);
     expect_safe_on_damage(codec::to_wire(to_result(entry)), codec::result_from_wire);
   }
-  expect_safe_on_damage(codec::encode(codec::parse_catalog(sample_catalog(), "sample")), codec::decode_catalog);
-  expect_safe_on_damage(R"({"op":"grant","account":1,"key":"k","assets":{"gold":5}})", [](const std::string& text) {
-    if (std::holds_alternative<result>(codec::parse_request(text))) throw codec::decode_error{"invalid"};
-  });
+  expect_safe_on_damage(codec::encode(codec::parse_catalog(sample_catalog(), "sample")),
+                        codec::decode_catalog);
+  expect_safe_on_damage(R"({"op":"grant","account":1,"key":"k","assets":{"gold":5}})",
+                        [](const std::string& text) {
+                          if (std::holds_alternative<result>(codec::parse_request(text)))
+                            throw codec::decode_error{"invalid"};
+                        });
 }
 
 }  // namespace

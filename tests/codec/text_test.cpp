@@ -9,7 +9,8 @@ namespace bursar::test {
 namespace {
 
 TEST(Json, SpellingMakesNoDifference) {
-  EXPECT_EQ(std::get<request>(codec::parse_request(R"({"quantity":1,"offer":"sw\u006frd","key":7,"account":1001,"op":"purchase"})")),
+  EXPECT_EQ(std::get<request>(codec::parse_request(
+                R"({"quantity":1,"offer":"sw\u006frd","key":7,"account":1001,"op":"purchase"})")),
             (request{.account = "1001", .key = "7", .op = purchase{"sword"}}));
 }
 
@@ -35,12 +36,20 @@ TEST(Json, AFaultIsNamed) {
 }
 
 TEST(Json, AResultHasTheDocumentedFields) {
-  EXPECT_EQ(to_json({.status = status::ok, .op = "purchase", .account = "1001", .key = "k1", .transaction = "t", .version = 2,
-                     .time = at("2026-12-25T09:00:00Z"), .catalog_version = 1, .changes = {{"gold", -700}},
-                     .balances = {{"gold", 300}}}),
-            R"({"status":"ok","op":"purchase","account":"1001","key":"k1","transaction":"t","version":2,)"
-            R"("time":"2026-12-25T09:00:00.000Z","catalog_version":1,"changes":{"gold":-700},"balances":{"gold":300},)"
-            R"("replayed":false})");
+  EXPECT_EQ(
+      to_json({.status = status::ok,
+               .op = "purchase",
+               .account = "1001",
+               .key = "k1",
+               .transaction = "t",
+               .version = 2,
+               .time = at("2026-12-25T09:00:00Z"),
+               .catalog_version = 1,
+               .changes = {{"gold", -700}},
+               .balances = {{"gold", 300}}}),
+      R"({"status":"ok","op":"purchase","account":"1001","key":"k1","transaction":"t","version":2,)"
+      R"("time":"2026-12-25T09:00:00.000Z","catalog_version":1,"changes":{"gold":-700},"balances":{"gold":300},)"
+      R"("replayed":false})");
 }
 
 std::string fault_of(const std::function<void()>& parse) {
@@ -56,12 +65,15 @@ TEST(CatalogFile, AFaultNamesItsLine) {
   const std::string offer = "[assets.gold]\n[offers.x]\ngrants = { gold = 1 }\n";
   for (const auto& example : std::vector<std::pair<std::string, std::string>>{
            {offer + "prise = {}", R"(c.toml:4: offers.x: unknown field "prise")"},
-           {offer + "price = { silver = 1 }", R"(c.toml:4: offers.x.price.silver: undeclared asset "silver")"},
+           {offer + "price = { silver = 1 }",
+            R"(c.toml:4: offers.x.price.silver: undeclared asset "silver")"},
            {offer + "price = { gold = 0 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
            {offer + "price = { gold = 1.5 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
            {offer, R"(c.toml:2: offers.x: missing field "price")"},
-           {offer + "price = {}\nstarts = 2026-12-24T00:00:00", "c.toml:5: offers.x.starts: must be a date and time with an offset"},
-           {offer + "[calendar]\ntime_zone = \"Mars/Olympus\"", "c.toml:5: calendar.time_zone: unknown time zone"},
+           {offer + "price = {}\nstarts = 2026-12-24T00:00:00",
+            "c.toml:5: offers.x.starts: must be a date and time with an offset"},
+           {offer + "[calendar]\ntime_zone = \"Mars/Olympus\"",
+            "c.toml:5: calendar.time_zone: unknown time zone"},
            {"[assets.gold]\n[assets.gold]", "c.toml:2: "}}) {
     const auto fault = fault_of([&] { codec::parse_catalog(example.first, "c.toml"); });
     EXPECT_TRUE(fault.starts_with(example.second)) << fault;
@@ -75,15 +87,17 @@ TEST(CatalogFile, ABomAndCrlfChangeNothing) {
 }
 
 TEST(DatabaseUrl, IsPercentDecoded) {
-  const auto address = persistence::mysql::parse_address("mysql://me:p%40ss%25:+@[::1]/game?ssl-ca=%2Fca.pem");
+  const auto address =
+      persistence::mysql::parse_address("mysql://me:p%40ss%25:+@[::1]/game?ssl-ca=%2Fca.pem");
   EXPECT_EQ(address.password, "p@ss%:+");
   EXPECT_EQ(address.place(), "[::1]:3306");
   EXPECT_EQ(address.ca_file, "/ca.pem");
 }
 
 TEST(DatabaseUrl, AFaultNeverRepeatsThePassword) {
-  for (const auto* url : {"mysql://me:secret@x@host/game", "mysql://me:secret%@host/game", "mysql://me:1/secret@host/game",
-                          "mysql://me:secret@host", "postgres://me:secret@host/game", "mysql://me:secret@host/game?sslca=x"}) {
+  for (const auto* url :
+       {"mysql://me:secret@x@host/game", "mysql://me:secret%@host/game", "mysql://me:1/secret@host/game",
+        "mysql://me:secret@host", "postgres://me:secret@host/game", "mysql://me:secret@host/game?sslca=x"}) {
     const auto fault = fault_of([&] { persistence::mysql::parse_address(url); });
     EXPECT_NE(fault, "none") << url;
     EXPECT_EQ(fault.find("secret"), std::string::npos) << fault;

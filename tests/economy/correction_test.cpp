@@ -45,14 +45,16 @@ TEST_F(Refund, APartialOneTakesWhatIsLeftAndGivesNothingBack) {
 
 TEST_F(Refund, KnowsOnlyTheAccountsOwnTransactions) {
   give("jun", {{"gold", 1}});
-  EXPECT_EQ(send("jun", refund{give("mira", {{"gold", 1}}).transaction}).error, error_code::unknown_transaction);
+  EXPECT_EQ(send("jun", refund{give("mira", {{"gold", 1}}).transaction}).error,
+            error_code::unknown_transaction);
   EXPECT_EQ(send("jun", refund{"nonsense"}).error, error_code::unknown_transaction);
 }
 
 using Support = Game;
 
 TEST_F(Support, AnAdjustmentNamesItsOperatorAndCantOverdraw) {
-  EXPECT_EQ(send({.account = "mira", .key = "k", .op = adjust{{{"gold", 5}}}}).error, error_code::bad_request);
+  EXPECT_EQ(send({.account = "mira", .key = "k", .op = adjust{{{"gold", 5}}}}).error,
+            error_code::bad_request);
   EXPECT_TRUE(send("mira", adjust{{{"gold", 5}}}).ok());
   EXPECT_EQ(send("mira", adjust{{{"gold", -6}, {"potion", 1}}}).error, error_code::insufficient);
   EXPECT_EQ(send("mira", history{}).transactions.at(0).request.operator_name, "support");
@@ -77,7 +79,8 @@ transfer gift(const std::string& from, const std::string& to, amounts assets) {
 TEST_F(Transfer, ATradeIsOneTransactionInBothHistories) {
   give("mira", {{"sword", 1}});
   give("jun", {{"gold", 500}});
-  const auto trade = send("mira", transfer{{{"mira", "jun", {{"sword", 1}}}, {"jun", "mira", {{"gold", 400}}}}});
+  const auto trade =
+      send("mira", transfer{{{"mira", "jun", {{"sword", 1}}}, {"jun", "mira", {{"gold", 400}}}}});
   EXPECT_EQ(trade.changes, (amounts{{"gold", 400}, {"sword", -1}}));
   const auto other_side = send("jun", history{}).transactions.at(0);
   EXPECT_EQ(other_side.result.transaction, trade.transaction);
@@ -128,8 +131,9 @@ TEST_F(Transfer, OpposingGiftsAllFinishAndConserveTheTotal) {
 }
 
 TEST_F(Transfer, TakesItsPlaceInTheOrderOfEachParty) {
-  const auto results = send_all({make("jun", grant{{{"gold", 5}}}), make("mira", gift("jun", "mira", {{"gold", 5}})),
-                                 make("jun", spend{{{"gold", 1}}}), make("mira", spend{{{"gold", 5}}})});
+  const auto results =
+      send_all({make("jun", grant{{{"gold", 5}}}), make("mira", gift("jun", "mira", {{"gold", 5}})),
+                make("jun", spend{{{"gold", 1}}}), make("mira", spend{{{"gold", 5}}})});
   EXPECT_EQ(count(results, error_code::none), 3);
   EXPECT_EQ(results[2].error, error_code::insufficient);
 }

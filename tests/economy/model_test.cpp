@@ -19,8 +19,10 @@ class model {
 
   expected run(const request& asked) {
     const auto* claim = std::get_if<reward>(&asked.op);
-    const auto identity = asked.account + "/" + asked.key +
-                          (claim != nullptr ? claim->reward + (claim->source.empty() ? std::to_string(day) : claim->source) : "");
+    const auto identity =
+        asked.account + "/" + asked.key +
+        (claim != nullptr ? claim->reward + (claim->source.empty() ? std::to_string(day) : claim->source)
+                          : "");
     if (const auto first = answers_.find(identity); first != answers_.end()) return first->second;
 
     const auto before = world_;
@@ -47,7 +49,8 @@ class model {
 
   /// The model can't foresee transaction ids.
   void learn(const result& reply) {
-    const bool refundable = reply.op == "grant" || reply.op == "spend" || reply.op == "purchase" || reply.op == "reward";
+    const bool refundable =
+        reply.op == "grant" || reply.op == "spend" || reply.op == "purchase" || reply.op == "reward";
     if (reply.ok() && refundable) refundable_[reply.transaction] = reply.changes;
   }
 
@@ -116,7 +119,8 @@ class model {
     if (!refundable_.contains(op.of)) return require(false, error_code::not_refundable);
     require(world_.used_once.insert(op.of).second, error_code::already_refunded);
     const auto& changes = refundable_.at(op.of);
-    const bool short_of_some = std::ranges::any_of(changes, [&](const auto& each) { return wallet()[each.first] < each.second; });
+    const bool short_of_some =
+        std::ranges::any_of(changes, [&](const auto& each) { return wallet()[each.first] < each.second; });
     require(op.partial || !short_of_some, error_code::insufficient);
     for (const auto& [asset, change] : changes) {
       if (change > 0 || !short_of_some) wallet()[asset] = std::max<amount>(wallet()[asset] - change, 0);
@@ -157,7 +161,8 @@ std::vector<request> next_burst(workload& players) {
     const auto& op = burst.emplace_back(players.next()).op;
     const auto* bought = std::get_if<purchase>(&op);
     const auto* claimed = std::get_if<reward>(&op);
-    if ((bought != nullptr && bought->offer == "rare") || (claimed != nullptr && claimed->reward == "pack")) break;
+    if ((bought != nullptr && bought->offer == "rare") || (claimed != nullptr && claimed->reward == "pack"))
+      break;
   }
   return burst;
 }
@@ -182,7 +187,8 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
       for (std::size_t index = 0; index < burst.size(); ++index) {
         const auto& reply = results[index];
         const auto due = rules.run(burst[index]);
-        ASSERT_EQ(std::tie(reply.error, reply.changes, reply.replayed), std::tie(due.error, due.changes, due.replayed))
+        ASSERT_EQ(std::tie(reply.error, reply.changes, reply.replayed),
+                  std::tie(due.error, due.changes, due.replayed))
             << to_json(reply);
         rules.learn(reply);
         players.observe(reply);
@@ -195,8 +201,8 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
     }
   }
   using enum error_code;
-  EXPECT_EQ(seen, (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded, source_taken,
-                            insufficient, cap_exceeded, sold_out}));
+  EXPECT_EQ(seen, (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded,
+                            source_taken, insufficient, cap_exceeded, sold_out}));
 }
 
 }  // namespace

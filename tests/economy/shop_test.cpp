@@ -21,7 +21,8 @@ TEST_F(Shop, ASaleRunsFromItsStartUntilJustBeforeItsEnd) {
 
 TEST_F(Shop, APriceThatThePlayerDidntSeeIsRefused) {
   give("mira", {{"gold", 100}});
-  EXPECT_EQ(send("mira", purchase{"potion", 2, amounts{{"gold", 20}}}).details.price, (amounts{{"gold", 25}}));
+  EXPECT_EQ(send("mira", purchase{"potion", 2, amounts{{"gold", 20}}}).details.price,
+            (amounts{{"gold", 25}}));
   EXPECT_EQ(send("mira", purchase{"potion", 2, amounts{{"gold", 25}}}).changes.at("gold"), -50);
 }
 
@@ -113,7 +114,8 @@ TEST_F(Reward, AReceiptClaimedByManyAtOnceIsGrantedOnce) {
   const std::string receipt(1024, 'r');
   std::vector<request> claims;
   claims.reserve(20);
-  for (int player = 0; player < 20; ++player) claims.push_back(make(std::to_string(player), reward{"gem_pack", receipt}));
+  for (int player = 0; player < 20; ++player)
+    claims.push_back(make(std::to_string(player), reward{"gem_pack", receipt}));
   const auto results = send_all(claims);
   ASSERT_EQ(count(results, error_code::none), 1);
   EXPECT_EQ(count(results, error_code::source_taken), 19);
@@ -124,7 +126,8 @@ TEST_F(Reward, AReceiptClaimedByManyAtOnceIsGrantedOnce) {
 class DailyReward : public Game {
  protected:
   void use_calendar(const std::string& zone, const std::string& day_starts) {
-    economy->publish_catalog(sample_catalog_with("\"Asia/Seoul\"\nday_starts = 05:00:00", '"' + zone + "\"\nday_starts = " + day_starts));
+    economy->publish_catalog(sample_catalog_with("\"Asia/Seoul\"\nday_starts = 05:00:00",
+                                                 '"' + zone + "\"\nday_starts = " + day_starts));
   }
 
   bool is_granted_at(timestamp time) {
@@ -147,13 +150,15 @@ class DailyReward : public Game {
 TEST_F(DailyReward, ComesOnceWhenTheDaysStartIsSkipped) {
   use_calendar("America/New_York", "02:30:00");
   EXPECT_EQ(grants_between(at("2027-03-13T12:00:00Z"), at("2027-03-15T12:00:00Z")),
-            (std::vector{at("2027-03-13T12:00:00Z"), at("2027-03-14T03:00:00-04:00"), at("2027-03-15T02:30:00-04:00")}));
+            (std::vector{at("2027-03-13T12:00:00Z"), at("2027-03-14T03:00:00-04:00"),
+                         at("2027-03-15T02:30:00-04:00")}));
 }
 
 TEST_F(DailyReward, ComesOnceWhenTheDaysStartIsRepeated) {
   use_calendar("America/New_York", "01:30:00");
   EXPECT_EQ(grants_between(at("2027-11-06T12:00:00Z"), at("2027-11-08T12:00:00Z")),
-            (std::vector{at("2027-11-06T12:00:00Z"), at("2027-11-07T01:30:00-04:00"), at("2027-11-08T01:30:00-05:00")}));
+            (std::vector{at("2027-11-06T12:00:00Z"), at("2027-11-07T01:30:00-04:00"),
+                         at("2027-11-08T01:30:00-05:00")}));
 }
 
 TEST_F(DailyReward, IsntReopenedByAClockSetBackOrAnotherZone) {
@@ -166,7 +171,8 @@ TEST_F(DailyReward, IsntReopenedByAClockSetBackOrAnotherZone) {
 }
 
 TEST_F(DailyReward, WeeksStartOnMondayAndMonthsOnTheFirst) {
-  for (const auto& [every, ends] : {std::pair{"\"week\"", "2026-12-28T05:00:00+09:00"}, {"\"month\"", "2027-01-01T05:00:00+09:00"}}) {
+  for (const auto& [every, ends] :
+       {std::pair{"\"week\"", "2026-12-28T05:00:00+09:00"}, {"\"month\"", "2027-01-01T05:00:00+09:00"}}) {
     economy->publish_catalog(sample_catalog_with("every = \"day\"", std::string{"every = "} + every));
     EXPECT_EQ(send("mira", shop{}).rewards.at("daily_login").resets_at, at(ends));
   }

@@ -17,7 +17,8 @@ TEST_F(Wallet, TwoPurchasesAtOnceCantBothBeAfforded) {
   const auto results = send_all({make("mira", purchase{"sword"}), make("mira", purchase{"sword"})});
   EXPECT_EQ(results[0].changes, (amounts{{"gold", -700}, {"sword", 1}}));
   EXPECT_EQ(results[1].error, error_code::insufficient);
-  EXPECT_EQ(results[1].details, (refusal_details{.account = "mira", .asset = "gold", .needed = 700, .held = 300}));
+  EXPECT_EQ(results[1].details,
+            (refusal_details{.account = "mira", .asset = "gold", .needed = 700, .held = 300}));
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 300}, {"sword", 1}}));
 }
 
@@ -25,7 +26,8 @@ TEST_F(Wallet, TheLedgerRunsThroughEachBalance) {
   send_all({make("mira", grant{{{"gold", 10'000}}}), make("mira", spend{{{"gold", 3000}}}),
             make("mira", grant{{{"gold", 2000}}}), make("mira", spend{{{"gold", 4000}}})});
   std::vector<amount> newest_first;
-  for (const auto& each : send("mira", history{}).transactions) newest_first.push_back(each.result.balances.at("gold"));
+  for (const auto& each : send("mira", history{}).transactions)
+    newest_first.push_back(each.result.balances.at("gold"));
   EXPECT_EQ(newest_first, (std::vector<amount>{5000, 9000, 7000, 10'000}));
 }
 
@@ -33,7 +35,8 @@ TEST_F(Wallet, AHundredThreadsGrantAHundred) {
   std::vector<std::future<result>> threads;
   threads.reserve(100);
   for (int count = 0; count < 100; ++count) {
-    threads.push_back(std::async(std::launch::async, [this, asked = make("mira", grant{{{"gold", 1}}})] { return send(asked); }));
+    threads.push_back(std::async(std::launch::async,
+                                 [this, asked = make("mira", grant{{{"gold", 1}}})] { return send(asked); }));
   }
   for (auto& thread : threads) EXPECT_TRUE(thread.get().ok());
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 100}}));
@@ -47,7 +50,8 @@ TEST_F(Wallet, ASpendIsAllOrNone) {
 
 TEST_F(Wallet, APoolDrawsInOrderAfterAnyNamedAsset) {
   give("mira", {{"gems_free", 10}, {"gems_paid", 10}});
-  EXPECT_EQ(send("mira", spend{{{"gems", 8}, {"gems_free", 4}}}).changes, (amounts{{"gems_free", -10}, {"gems_paid", -2}}));
+  EXPECT_EQ(send("mira", spend{{{"gems", 8}, {"gems_free", 4}}}).changes,
+            (amounts{{"gems_free", -10}, {"gems_paid", -2}}));
   EXPECT_EQ(send("mira", grant{{{"gems", 1}}}).error, error_code::unknown_asset);
 }
 
@@ -73,15 +77,17 @@ TEST_F(Wallet, AmountsOutOfRangeAreInvalid) {
 }
 
 TEST_F(Wallet, MalformedIdsAreInvalid) {
-  for (const auto& id : std::vector<std::string>{"", " a", "a ", "a\nb", "a\x7f", "\xff", std::string(65, 'a')}) {
+  for (const auto& id :
+       std::vector<std::string>{"", " a", "a ", "a\nb", "a\x7f", "\xff", std::string(65, 'a')}) {
     EXPECT_EQ(send(id, grant{{{"gold", 1}}}).error, error_code::bad_request) << id;
   }
 }
 
 TEST_F(Wallet, IdsComeBackByteForByte) {
-  for (const auto& id : std::vector<std::string>{"Mira", "mira", "míra", "o'neil\"; --", "back\\slash", "미라", "🗡️",
-                                                 std::string(64, 'a')}) {
-    const request asked{.account = id, .key = id, .op = grant{{{"gold", 1}}}, .reason = id, .metadata = {{id, id}}};
+  for (const auto& id : std::vector<std::string>{"Mira", "mira", "míra", "o'neil\"; --", "back\\slash",
+                                                 "미라", "🗡️", std::string(64, 'a')}) {
+    const request asked{
+        .account = id, .key = id, .op = grant{{{"gold", 1}}}, .reason = id, .metadata = {{id, id}}};
     EXPECT_EQ(send(asked).version, 1) << id;
     EXPECT_EQ(send(id, history{}).transactions.at(0).request, asked);
   }
@@ -91,7 +97,8 @@ TEST_F(Wallet, ExpectedVersionGuardsAWrite) {
   give("mira", {{"gold", 5}});
   EXPECT_EQ(send({.account = "mira", .key = "a", .op = spend{{{"gold", 1}}}, .expected_version = 0}).error,
             error_code::version_changed);
-  EXPECT_EQ(send({.account = "mira", .key = "b", .op = spend{{{"gold", 1}}}, .expected_version = 1}).version, 2);
+  EXPECT_EQ(send({.account = "mira", .key = "b", .op = spend{{{"gold", 1}}}, .expected_version = 1}).version,
+            2);
 }
 
 TEST_F(Wallet, HistoryPagesToTheEnd) {
@@ -112,8 +119,11 @@ TEST_F(Wallet, HistoryPagesToTheEnd) {
 
 TEST_F(Wallet, AReadSeesTheWritesSubmittedBeforeItAndNoOthers) {
   const auto first = make("mira", grant{{{"gold", 1}}});
-  const auto results = send_all({first, make("mira", balance{}), {.account = "mira", .key = first.key, .op = lookup{}},
-                                 make("mira", history{}), make("mira", grant{{{"gold", 1}}})});
+  const auto results = send_all({first,
+                                 make("mira", balance{}),
+                                 {.account = "mira", .key = first.key, .op = lookup{}},
+                                 make("mira", history{}),
+                                 make("mira", grant{{{"gold", 1}}})});
   EXPECT_EQ(results[1].balances, (amounts{{"gold", 1}}));
   EXPECT_EQ(outcome_of(results[2].transactions.at(0).result), outcome_of(results[0]));
   EXPECT_EQ(results[3].transactions.size(), 1U);
@@ -163,13 +173,15 @@ TEST_F(Idempotency, ARefusalIsFinalForItsKey) {
 }
 
 TEST_F(Idempotency, AnInvalidRequestLeavesItsKeyFree) {
-  EXPECT_EQ(send({.account = "mira", .key = "k", .op = grant{{{"silver", 1}}}}).error, error_code::unknown_asset);
+  EXPECT_EQ(send({.account = "mira", .key = "k", .op = grant{{{"silver", 1}}}}).error,
+            error_code::unknown_asset);
   EXPECT_TRUE(send({.account = "mira", .key = "k", .op = grant{{{"gold", 1}}}}).ok());
 }
 
 TEST_F(Idempotency, KeysDifferByCaseAccentAndAccount) {
   for (const auto* key : {"a", "A", "á"}) {
-    for (const auto* account : {"mira", "jun"}) send({.account = account, .key = key, .op = grant{{{"gold", 1}}}});
+    for (const auto* account : {"mira", "jun"})
+      send({.account = account, .key = key, .op = grant{{{"gold", 1}}}});
   }
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 3}}));
   EXPECT_EQ(holdings("jun"), (amounts{{"gold", 3}}));

@@ -28,7 +28,8 @@ class Routing : public testing::Test {
   }
 
   std::map<std::uint64_t, std::size_t> sent_to;
-  routing table{{"a:1", "b:1", "c:1"}, [this](std::size_t node, std::uint64_t id, const request&) { sent_to[id] = node; }};
+  routing table{{"a:1", "b:1", "c:1"},
+                [this](std::size_t node, std::uint64_t id, const request&) { sent_to[id] = node; }};
   std::uint64_t last_id = 0;
   answers ready;
 };
@@ -36,7 +37,8 @@ class Routing : public testing::Test {
 TEST_F(Routing, OnlyADeadNodesAccountsMoveAndTheyComeBack) {
   std::map<std::string, std::size_t> homes;
   std::array<int, 3> shares{};
-  for (int player = 0; player < 300; ++player) ++shares.at(homes[std::to_string(player)] = home_of(std::to_string(player)));
+  for (int player = 0; player < 300; ++player)
+    ++shares.at(homes[std::to_string(player)] = home_of(std::to_string(player)));
   EXPECT_GT(std::ranges::min(shares), 60);
   table.node_down(1);
   for (const auto& [account, home] : homes) EXPECT_EQ(home_of(account) == home, home != 1);

@@ -1,4 +1,5 @@
-// What the protocol needs of a store, and the parts of it that run on one: the same on `memory:` and each server.
+// What the protocol needs of a store, and the parts of it that run on one: the same on `memory:` and each
+// server.
 #include <gtest/gtest.h>
 
 #include "persistence/database.hpp"
@@ -13,15 +14,22 @@ namespace {
 using namespace std::chrono_literals;
 
 codec::row row_of(const std::string& account, economy::sequence_number sequence, const std::string& key) {
-  return codec::encode(economy::entry{
-      account, sequence, economy::format_transaction_id(economy::commit_id{system_random()}, {&sequence, 1}), sequence, {}, 1,
-      std::make_shared<request>(request{.account = account, .key = key, .op = freeze{}}), {}, {}});
+  return codec::encode(
+      economy::entry{account,
+                     sequence,
+                     economy::format_transaction_id(economy::commit_id{system_random()}, {&sequence, 1}),
+                     sequence,
+                     {},
+                     1,
+                     std::make_shared<request>(request{.account = account, .key = key, .op = freeze{}}),
+                     {},
+                     {}});
 }
 
 class Store : public testing::Test {
  protected:
   Store() {
-    shared.connect = open_database(test::new_database(), 10s, shared.log).connect;
+    shared.connect = open_database(test::new_database(), 10s, shared.log);
     db = shared.connect();
   }
 
@@ -93,7 +101,8 @@ TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   EXPECT_EQ(db->read_keys(keys).size(), rows.size());
   const auto heads = db->read_survey(accounts).heads;
   for (std::size_t index = 0; index < rows.size(); ++index) {
-    ASSERT_EQ(heads.at(index).head, (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));
+    ASSERT_EQ(heads.at(index).head,
+              (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));
   }
 }
 
@@ -124,7 +133,8 @@ class Committer : public Store {
 TEST_F(Committer, ACollisionCostsItsNeighboursNothing) {
   insert(row_of("behind", 1, "k"));
   insert(row_of("repeats", 1, "k"));
-  const std::vector jobs{submission_of(row_of("behind", 1, "j")), submission_of(row_of("repeats", 2, "k"), head_of("repeats")),
+  const std::vector jobs{submission_of(row_of("behind", 1, "j")),
+                         submission_of(row_of("repeats", 2, "k"), head_of("repeats")),
                          submission_of(row_of("neighbour", 1, "k"))};
   writer.write(jobs);
   EXPECT_EQ(jobs[0]->verdict, verdict::stale);
@@ -145,7 +155,8 @@ TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
 TEST_F(Committer, OneClaimTwiceInABatchIsMadeOnce) {
   const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("b", 1, "k"))};
   for (const auto& work : jobs) {
-    std::get<submission>(work->task).claims.push_back({codec::digest("receipt"), {work->accounts[0].account, 1}});
+    std::get<submission>(work->task)
+        .claims.push_back({codec::digest("receipt"), {work->accounts[0].account, 1}});
   }
   writer.write(jobs);
   EXPECT_EQ(jobs[0]->verdict, verdict::done);
@@ -213,7 +224,8 @@ TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
   const instant now{};
   queue.push(submission_of(row_of("first", 1, "k")), now);
   EXPECT_EQ(queue.take(now).value().batch.jobs.size(), 1U);
-  for (std::size_t count = 0; count <= work_queue::max_batch_rows; ++count) queue.push(submission_of(row_of("a", 1, "k")), now);
+  for (std::size_t count = 0; count <= work_queue::max_batch_rows; ++count)
+    queue.push(submission_of(row_of("a", 1, "k")), now);
   EXPECT_FALSE(queue.take(now));
   queue.finish(lane::writes, {}, now);
   EXPECT_EQ(queue.take(now).value().batch.jobs.size(), work_queue::max_batch_rows);

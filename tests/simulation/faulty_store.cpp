@@ -33,18 +33,36 @@ class faulty_database::connection final : public store {
   }
 
   survey read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }
-  std::vector<balance_row> read_balances(list<std::string> accounts) override { return reading().read_balances(accounts); }
-  std::vector<mark_row> read_marks(list<std::string> accounts) override { return reading().read_marks(accounts); }
-  std::vector<codec::row> read_rows(std::span<const codec::position> at) override { return reading().read_rows(at); }
-  std::vector<codec::row> read_keys(std::span<const account_key> keys) override { return reading().read_keys(keys); }
-  std::vector<codec::row> read_page(const std::string& id, const economy::page& page) override { return reading().read_page(id, page); }
-  std::vector<claim_row> read_claims(std::span<const std::string> names) override { return reading().read_claims(names); }
-  stock_counts read_stock(std::span<const std::string> offers) override { return reading().read_stock(offers); }
+  std::vector<balance_row> read_balances(list<std::string> accounts) override {
+    return reading().read_balances(accounts);
+  }
+  std::vector<mark_row> read_marks(list<std::string> accounts) override {
+    return reading().read_marks(accounts);
+  }
+  std::vector<codec::row> read_rows(std::span<const codec::position> at) override {
+    return reading().read_rows(at);
+  }
+  std::vector<codec::row> read_keys(std::span<const account_key> keys) override {
+    return reading().read_keys(keys);
+  }
+  std::vector<codec::row> read_page(const std::string& id, const economy::page& page) override {
+    return reading().read_page(id, page);
+  }
+  std::vector<claim_row> read_claims(std::span<const std::string> names) override {
+    return reading().read_claims(names);
+  }
+  stock_counts read_stock(std::span<const std::string> offers) override {
+    return reading().read_stock(offers);
+  }
   std::optional<catalog_row> read_catalog() override { return reading().read_catalog(); }
   std::vector<outbox_row> read_outbox(std::size_t rows) override { return reading().read_outbox(rows); }
   backlog read_backlog(std::size_t rows) override { return reading().read_backlog(rows); }
-  std::vector<codec::row> scan_rows(const codec::position& after, std::size_t rows) override { return reading().scan_rows(after, rows); }
-  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t rows) override { return reading().scan_balances(after, rows); }
+  std::vector<codec::row> scan_rows(const codec::position& after, std::size_t rows) override {
+    return reading().scan_rows(after, rows);
+  }
+  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t rows) override {
+    return reading().scan_balances(after, rows);
+  }
   stock_counts scan_stock() override { return reading().scan_stock(); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
@@ -60,12 +78,22 @@ class faulty_database::connection final : public store {
   void insert_claims(list<claim_row> rows) override { write_list(&store::insert_claims, rows); }
   void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
   void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }
-  void delete_turns(std::span<const holder_id> holders) override { write_span(&store::delete_turns, holders); }
+  void delete_turns(std::span<const holder_id> holders) override {
+    write_span(&store::delete_turns, holders);
+  }
   void delete_outbox(std::span<const std::int64_t> ids) override { write_span(&store::delete_outbox, ids); }
-  void add_stock(const stock_counts& sales) override { write([=](store& to) { to.add_stock(sales); }); }
-  void insert_catalog(const catalog_row& row) override { write([=](store& to) { to.insert_catalog(row); }); }
-  void put_lease(const std::string& name, const lease_row& row) override { write([=](store& to) { to.put_lease(name, row); }); }
-  void put_audit(std::int64_t mismatches) override { write([=](store& to) { to.put_audit(mismatches); }); }
+  void add_stock(const stock_counts& sales) override {
+    write([=](store& to) { to.add_stock(sales); });
+  }
+  void insert_catalog(const catalog_row& row) override {
+    write([=](store& to) { to.insert_catalog(row); });
+  }
+  void put_lease(const std::string& name, const lease_row& row) override {
+    write([=](store& to) { to.put_lease(name, row); });
+  }
+  void put_audit(std::int64_t mismatches) override {
+    write([=](store& to) { to.put_audit(mismatches); });
+  }
 
  private:
   store& reading() {
@@ -78,7 +106,8 @@ class faulty_database::connection final : public store {
   store& locking() {
     if (std::exchange(has_locks_, true)) return *real_;
     if (db_.strikes("deadlock")) throw store_error{failure::deadlock, "injected"};
-    if (!db_.late_commit_.empty() && db_.strikes("lock wait", 10)) throw store_error{failure::lock_wait_timeout, "injected"};
+    if (!db_.late_commit_.empty() && db_.strikes("lock wait", 10))
+      throw store_error{failure::lock_wait_timeout, "injected"};
     db_.resolve_late_commit();
     return *real_;
   }
@@ -90,7 +119,9 @@ class faulty_database::connection final : public store {
 
   template <class Row>
   void write_span(void (store::*statement)(std::span<const Row>), std::span<const Row> rows) {
-    write([statement, copies = std::vector<Row>{rows.begin(), rows.end()}](store& to) { (to.*statement)(copies); });
+    write([statement, copies = std::vector<Row>{rows.begin(), rows.end()}](store& to) {
+      (to.*statement)(copies);
+    });
   }
 
   template <class Row>

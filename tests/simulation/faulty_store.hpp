@@ -31,7 +31,8 @@ class faulty_database {
   bool strikes(const std::string& fault, unsigned weight = 1);
 
   std::mt19937_64& random_;
-  /// The transaction of a lost connection, whose COMMIT hasn't arrived yet. It stands for a lock on everything.
+  /// The transaction of a lost connection, whose COMMIT hasn't arrived yet. It stands for a lock on
+  /// everything.
   writes late_commit_;
 };
 

@@ -20,10 +20,13 @@ class simulation {
   explicit simulation(std::uint64_t seed)
       : random_(seed),
         players_(seed, 2 + static_cast<int>(seed % 5)),
-        system_(1, [](caf::actor_system_config& config) { config.set("scheduler.policy", caf::atom("testing")); }),
+        system_(
+            1,
+            [](caf::actor_system_config& config) { config.set("scheduler.policy", caf::atom("testing")); }),
         scheduler_(dynamic_cast<caf::scheduler::test_coordinator&>(system_.get().scheduler())) {
     database_.memory->clock = [this] { return calendar_time(); };
-    persistence::publish_catalog(*open_memory_store(database_.memory), workload::catalog, "catalog", std::ref(random_));
+    persistence::publish_catalog(*open_memory_store(database_.memory), workload::catalog, "catalog",
+                                 std::ref(random_));
     for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
     database_.fault_rate = static_cast<unsigned>(random_() % 30);
     record_.lost_tail = seed % 4 == 0;
@@ -42,7 +45,8 @@ class simulation {
     run_until([&] { return open_ == 0; });
     run_until([&] { return database_.memory->tables.outbox.empty(); });
     for (auto& each : running_) endings_.push_back(each.runtime->stop());
-    for (const auto& ending : endings_) run_until([&] { return ending.wait_for(0s) == std::future_status::ready; });
+    for (const auto& ending : endings_)
+      run_until([&] { return ending.wait_for(0s) == std::future_status::ready; });
     run_until([&] { return !scheduler_.has_job() && !scheduler_.has_pending_timeout(); });
 
     database_.memory->clock = persistence::memory_database{}.clock;
@@ -60,22 +64,23 @@ class simulation {
   bool one_in(unsigned chances) { return random_() % chances == 0; }
 
   timestamp calendar_time() {
-    return timestamp{std::chrono::floor<std::chrono::milliseconds>(scheduler_.clock().now().time_since_epoch())};
+    return timestamp{
+        std::chrono::floor<std::chrono::milliseconds>(scheduler_.clock().now().time_since_epoch())};
   }
 
   simulated_engine start_engine() {
-    auto shared = std::make_shared<actors::context>(settings{
-        .database = "simulated",
-        .deadline = one_in(2) ? 100ms : 2s,
-        .clock = [this] { return calendar_time(); },
-        .log = [](log_level, std::string_view) {},
-        .sink = [this](const std::vector<event>& events) { receive(events); },
-        .audit_interval = {},
-        .connections = 2 + 2 * (random_() % 2),
-        .max_pending_per_account = 12,
-        .max_resident_accounts = random_() % 6,
-        .idle_timeout = 200ms,
-        .recent_keys = random_() % 4});
+    auto shared = std::make_shared<actors::context>(
+        settings{.database = "simulated",
+                 .deadline = one_in(2) ? 100ms : 2s,
+                 .clock = [this] { return calendar_time(); },
+                 .log = [](log_level, std::string_view) {},
+                 .sink = [this](const std::vector<event>& events) { receive(events); },
+                 .audit_interval = {},
+                 .connections = 2 + 2 * (random_() % 2),
+                 .max_pending_per_account = 12,
+                 .max_resident_accounts = random_() % 6,
+                 .idle_timeout = 200ms,
+                 .recent_keys = random_() % 4});
     auto crashed = std::make_shared<bool>(false);
     shared->connect = [this, crashed] { return database_.connect(crashed); };
     shared->random = std::ref(random_);

@@ -45,14 +45,16 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
   std::map<std::string, std::string> stored;
   for (const auto& entry : entries) {
     if (entry.account != entry.request->account) continue;
-    EXPECT_TRUE(stored.emplace(identity_of(*entry.request), outcome_of(to_result(entry))).second) << entry.transaction;
+    EXPECT_TRUE(stored.emplace(identity_of(*entry.request), outcome_of(to_result(entry))).second)
+        << entry.transaction;
   }
   std::set<std::string> may_be_stored;
   std::set<std::string> answered_as_new;
   for (const auto& [asked, answers, unheard] : run.attempts) {
     const auto& reply = answers.at(0);
     const auto identity = identity_of(asked);
-    if (unheard || reply.status == status::unknown || !reply.transaction.empty()) may_be_stored.insert(identity);
+    if (unheard || reply.status == status::unknown || !reply.transaction.empty())
+      may_be_stored.insert(identity);
     if (unheard || reply.transaction.empty()) continue;
     EXPECT_EQ(outcome_of(reply), stored[identity]);
     EXPECT_TRUE(reply.replayed || answered_as_new.insert(identity).second) << to_json(reply);
@@ -99,8 +101,9 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     check_events(run, entries);
   }
   if (last - first < 50 || HasFailure()) return;
-  for (const auto* rare : {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "crash", "stop", "lost tail",
-                           "in_doubt", "database", "overloaded", "sold_out", "source_taken", "already_refunded"}) {
+  for (const auto* rare :
+       {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "crash", "stop", "lost tail",
+        "in_doubt", "database", "overloaded", "sold_out", "source_taken", "already_refunded"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

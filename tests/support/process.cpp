@@ -94,7 +94,12 @@ bool is_listening(std::uint16_t port) {
 process::process(std::vector<std::string> words, const launch& how) {
   std::signal(SIGPIPE, SIG_IGN);
   // The developer's own database must stay out of it.
-  std::vector<std::string> all{"env", "-u", "BURSAR_DB", "-u", "BURSAR_HTTP_TOKEN", "-C",
+  std::vector<std::string> all{"env",
+                               "-u",
+                               "BURSAR_DB",
+                               "-u",
+                               "BURSAR_HTTP_TOKEN",
+                               "-C",
                                how.directory.empty() ? scratch_.path() : how.directory};
   for (const auto& [name, value] : how.environment) all.emplace_back(name).append("=").append(value);
   all.insert(all.end(), std::make_move_iterator(words.begin()), std::make_move_iterator(words.end()));
@@ -105,7 +110,8 @@ process::process(std::vector<std::string> words, const launch& how) {
 
   auto [child_input, input] = make_pipe();
   auto [output, child_output] = make_pipe();
-  const cli::descriptor log{open((scratch_.path() / "errors").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), "log"};
+  const cli::descriptor log{open((scratch_.path() / "errors").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600),
+                            "log"};
   pid_ = fork();
   if (pid_ < 0) throw error{"can't fork"};
   if (pid_ == 0) {
@@ -173,9 +179,11 @@ finished run(std::vector<std::string> words, std::string_view input, const launc
 }
 
 void redis_server::start() {
-  process_.emplace(std::vector<std::string>{"redis-server", "--bind", "127.0.0.1", "--port", std::to_string(port_),
-                                            "--dir", data_.path(), "--save", "3600 1", "--logfile", "log"});
-  if (!eventually([&] { return is_listening(port_); })) throw error{"redis-server didn't start: " + process_->errors()};
+  process_.emplace(std::vector<std::string>{"redis-server", "--bind", "127.0.0.1", "--port",
+                                            std::to_string(port_), "--dir", data_.path(), "--save", "3600 1",
+                                            "--logfile", "log"});
+  if (!eventually([&] { return is_listening(port_); }))
+    throw error{"redis-server didn't start: " + process_->errors()};
 }
 
 void redis_server::stop() {

@@ -32,7 +32,8 @@ class temporary_directory {
 std::string contents_of(const std::filesystem::path&);
 
 /// Polls until `holds`. False after `limit`.
-[[nodiscard]] bool eventually(const std::function<bool()>& holds, std::chrono::seconds limit = std::chrono::seconds{30});
+[[nodiscard]] bool eventually(const std::function<bool()>& holds,
+                              std::chrono::seconds limit = std::chrono::seconds{30});
 
 /// A port on loopback that was free a moment ago, below those that the kernel hands out.
 std::uint16_t free_port();
@@ -54,7 +55,8 @@ struct launch {
   std::filesystem::path directory{};
 };
 
-/// A running program with pipes to its standard input and output. It is killed if it is still there at the end.
+/// A running program with pipes to its standard input and output. It is killed if it is still there at the
+/// end.
 class process {
  public:
   explicit process(std::vector<std::string> words, const launch& = {});

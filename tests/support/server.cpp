@@ -12,7 +12,9 @@ std::string new_database() {
   static const temporary_directory directory;
   // Defaults that would merge or mangle ids, were anything left to them.
   static const cli::local_server server{
-      {directory.path(), program, {"--skip-networking", "--character-set-server=latin1", "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES"}}};
+      {directory.path(),
+       program,
+       {"--skip-networking", "--character-set-server=latin1", "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES"}}};
   static int count = 0;
   return server.url("test_" + std::to_string(++count));
 }

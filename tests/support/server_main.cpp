@@ -1,5 +1,6 @@
 // The launcher, for the Python tests: bursar_test_server DIRECTORY PROGRAM [SERVER ARGUMENT]...
-// It prints the server's process id, and again for each line of input, after restarting the server if it has died.
+// It prints the server's process id, and again for each line of input, after restarting the server if it has
+// died.
 #include <iostream>
 
 #include "cli/local_server.hpp"

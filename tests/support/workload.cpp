@@ -33,7 +33,8 @@ operation workload::any_op(const std::string& account) {
   if (roll < 72) return unfreeze{};
   if (roll < 86 && other != account) {
     transfer trade{{{account, other, {{"gold", between(1, 20)}}}}};
-    if (between(0, 1) == 0) trade.moves.push_back({other, account, {{any_of({"sword", "gold", "ticket"}), 1}}});
+    if (between(0, 1) == 0)
+      trade.moves.push_back({other, account, {{any_of({"sword", "gold", "ticket"}), 1}}});
     return trade;
   }
   return grant{{{"gold", between(1, 60)}, {any_of({"free", "ticket"}), between(1, 3)}}};
@@ -54,7 +55,8 @@ request workload::next() {
 }
 
 void workload::observe(const result& reply) {
-  if (!reply.transaction.empty() && !reply.replayed) transactions_[reply.account].push_back(reply.transaction);
+  if (!reply.transaction.empty() && !reply.replayed)
+    transactions_[reply.account].push_back(reply.transaction);
 }
 
 }  // namespace bursar::test

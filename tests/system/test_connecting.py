@@ -77,6 +77,7 @@ class Schema(DatabaseTest):
         events = {(event["account"], event["transaction"]) for event in parse_lines(self.succeed("events"))}
         self.assertLess({(old["account"], old["transaction"]) for old in first if old["status"] == "ok"}, events)
         self.assertIn("0 mismatches", self.succeed("audit"))
+        self.succeed("migrate")
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
 
         probes = parse_lines((SCHEMA_1 / "probes.jsonl").read_text())

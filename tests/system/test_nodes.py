@@ -95,5 +95,10 @@ class Nodes(DatabaseTest):
         port = free_port()
         node = self.node(port)
         self.throw_garbage_at(port)
+        with socket.create_connection(("127.0.0.1", port), timeout=2) as link:
+            # A handshake's header that claims 4 GiB, which is hung up on at once.
+            link.sendall(bytes(4) + b"\xff" * 28)
+            while link.recv(4096):
+                pass
         self.assertEqual(self.send(port), "ok")
         self.assertEqual(node.end(signal.SIGTERM), 0)

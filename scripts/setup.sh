@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Shared by the scripts. They need Debian 12 and apt.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+as_root() {
+  if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing ${missing[*]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_build_packages() {
+  install_packages g++ cmake ninja-build ccache libabsl-dev libboost-dev libcaf-dev libcli11-dev libfmt-dev \
+    libhiredis-dev libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libssl-dev libtomlplusplus-dev \
+    liburiparser-dev prometheus-cpp-dev rapidjson-dev tzdata mariadb-server-core mariadb-client-core "$@"
+}
+
+install_test_packages() {
+  install_build_packages libgtest-dev libgmock-dev redis-server prometheus curl nodejs openssl python3 \
+    python3-jsonschema python3-pymysql python3-yaml
+}
+
+# configure PRESET [OPTION]...
+configure() {
+  cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
+}
+
+# build PRESET [TARGET]
+build() {
+  ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"
+}
