@@ -59,6 +59,13 @@ bool takes_connections(const fs::path& socket_path) {
   return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
+/// 0 until the server has written it.
+pid_t written_pid(const fs::path& directory) {
+  pid_t server = 0;
+  std::ifstream{directory / "data" / "server.pid"} >> server;
+  return server;
+}
+
 /// A program that is ready to run. After a fork, a threaded process mustn't allocate.
 class command {
  public:
@@ -145,8 +152,8 @@ std::string local_server::url(std::string_view database) const {
 }
 
 pid_t local_server::pid() const {
-  pid_t server = 0;
-  if (!(std::ifstream{options_.directory / "data" / "server.pid"} >> server)) fail("isn't running");
+  const auto server = written_pid(options_.directory);
+  if (server == 0) fail("isn't running");
   return server;
 }
 
@@ -162,7 +169,7 @@ void local_server::ensure_running() {
       if (!fs::exists(options_.directory / "data")) initialize();
       start_keeper(running);
     }
-    if (takes_connections(socket())) return;
+    if (takes_connections(socket()) && written_pid(options_.directory) != 0) return;
     if (std::chrono::steady_clock::now() > limit) fail("didn't start within 120 s");
   }
 }
@@ -223,6 +230,7 @@ void local_server::start_keeper(const descriptor& running) {
   words.insert(words.end(), options_.arguments.begin(), options_.arguments.end());
   const command server{std::move(words), options_.directory};
   if (keeper_ != 0) waitpid(keeper_, nullptr, 0);
+  fs::remove(options_.directory / "data" / "server.pid");
   keeper_ = fork();
   if (keeper_ == 0) keep(server, running.get());
   if (keeper_ < 0) fail("couldn't be started");

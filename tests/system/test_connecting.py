@@ -81,6 +81,6 @@ class Schema(DatabaseTest):
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
 
         probes = parse_lines((SCHEMA_1 / "probes.jsonl").read_text())
-        results = parse_lines(self.succeed("apply", "--now", "2026-12-25T09:00:00Z",
-                                           stdin=lines_of(request for _, request in probes)))
+        results = parse_lines(self.run_command("apply", "--now", "2026-12-25T09:00:00Z",
+                                               stdin=lines_of(request for _, request in probes)).stdout)
         self.assertEqual([outcome(result) for result in results], [due for due, _ in probes])
