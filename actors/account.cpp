@@ -5,9 +5,9 @@
 namespace bursar::actors {
 namespace {
 
-class account_state {
+class account_owner {
  public:
-  account_state(account_actor::pointer self, context_ptr shared, std::string id, dispatcher_actor dispatcher)
+  account_owner(account_actor::pointer self, context_ptr shared, std::string id, dispatcher_actor dispatcher)
       : self_(self),
         context_(std::move(shared)),
         dispatcher_(std::move(dispatcher)),
@@ -121,7 +121,7 @@ class account_state {
   std::vector<account_actor> lenders_;
 };
 
-account_actor::behavior_type account(account_actor::stateful_pointer<std::optional<account_state>> self,
+account_actor::behavior_type account(account_actor::stateful_pointer<std::optional<account_owner>> self,
                                      context_ptr shared, std::string id, dispatcher_actor dispatcher) {
   auto* state = &self->state.emplace(self, std::move(shared), std::move(id), std::move(dispatcher));
   return {

@@ -2,6 +2,7 @@
 
 #include "actors/private_system.hpp"
 #include "actors/runtime.hpp"
+#include "actors/service_door.hpp"
 #include "persistence/database.hpp"
 
 namespace bursar {
@@ -34,6 +35,7 @@ engine::engine(caf::actor_system& host, settings chosen)
     : parts_(std::make_unique<parts>(&host, std::move(chosen))) {}
 
 engine::~engine() {
+  door_->close();
   stop();
 }
 

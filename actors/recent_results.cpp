@@ -1,5 +1,7 @@
 #include "actors/recent_results.hpp"
 
+#include "economy/requests.hpp"
+
 namespace bursar::actors {
 
 void recent_results::remember(std::span<const codec::row> rows, std::size_t capacity) {
@@ -10,9 +12,9 @@ void recent_results::remember(std::span<const codec::row> rows, std::size_t capa
   }
 }
 
-economy::facts::found recent_results::recall(const std::string& unique_key) const {
+economy::facts::found recent_results::recall(const request& write) const {
   if (oldest_first_.empty()) return nullptr;
-  const auto key = codec::stored_key(unique_key);
+  const auto key = codec::stored_key(economy::unique_key(write));
   const auto hash = std::hash<std::string>{}(key);
   for (const auto& kept : oldest_first_) {
     if (kept.key_hash != hash) continue;

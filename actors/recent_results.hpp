@@ -15,7 +15,7 @@ class recent_results {
   void remember(std::span<const codec::row> rows, std::size_t capacity);
 
   /// Null if it isn't here, which says nothing about the database.
-  [[nodiscard]] economy::facts::found recall(const std::string& unique_key) const;
+  [[nodiscard]] economy::facts::found recall(const request&) const;
 
  private:
   struct packed_row {

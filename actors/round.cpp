@@ -143,9 +143,9 @@ void round::begin_draft() {
   static const economy::account_state empty;
   for (const auto& each : calls_) {
     if (!economy::is_write(each->request())) continue;
-    auto key = economy::unique_key(each->request());
-    if (auto first = wallets_.front().recent.recall(key))
-      facts_.keys.try_emplace(std::move(key), std::move(first));
+    if (auto first = wallets_.front().recent.recall(each->request())) {
+      facts_.keys.try_emplace(economy::unique_key(each->request()), std::move(first));
+    }
   }
   std::vector<economy::account_view> views;
   views.reserve(wallets_.size());

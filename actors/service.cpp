@@ -1,6 +1,14 @@
 #include <bursar/service.hpp>
 
+#include "actors/service_door.hpp"
+
 namespace bursar {
+
+service::service() : door_(std::make_shared<service_door>(*this)) {}
+
+service::~service() {
+  door_->close();
+}
 
 std::future<result> service::submit(request asked) {
   auto promise = std::make_shared<std::promise<result>>();

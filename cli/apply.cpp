@@ -19,7 +19,8 @@ constexpr std::size_t max_window = 4096;
 constexpr auto signal_check = 50ms;
 
 /// False if a signal cut it short.
-bool send_lines(line_reader& lines, service& target, result_printer& printer, const stop_signals& stop) {
+bool send_lines(line_reader& lines, service& target, result_printer& printer, const stop_signals& stop,
+                const setup* local) {
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
   for (std::int64_t sent = 0; const auto line = lines.next(); ++sent) {
@@ -30,6 +31,7 @@ bool send_lines(line_reader& lines, service& target, result_printer& printer, co
     if (auto* asked = std::get_if<request>(&parsed)) {
       target.submit(std::move(*asked), printer.next_place());
     } else {
+      if (local != nullptr) local->count_unreadable(std::get<result>(parsed));
       printer.next_place()(std::get<result>(std::move(parsed)));
     }
     bar.update(sent, lines.fraction());
@@ -39,12 +41,14 @@ bool send_lines(line_reader& lines, service& target, result_printer& printer, co
   return !lines.was_interrupted();
 }
 
-int apply_to(std::unique_ptr<service> target, const settings& chosen, int input, const stop_signals& stop) {
+/// `local` is null for nodes.
+int apply_to(std::unique_ptr<service> target, const settings& chosen, int input, const stop_signals& stop,
+             const setup* local = nullptr) {
   const auto started = std::chrono::steady_clock::now();
   line_reader lines{input, codec::max_json_bytes, stop};
   result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}),
                          chosen.deadline};
-  const bool whole = send_lines(lines, *target, printer, stop);
+  const bool whole = send_lines(lines, *target, printer, stop, local);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();
 
@@ -80,7 +84,7 @@ int run_apply(const options& given) {
   const setup around{given};
   auto chosen = around.brief_settings();
   if (now) chosen.clock = [fixed = *now] { return fixed; };
-  return apply_to(std::make_unique<engine>(chosen), chosen, input, stop);
+  return apply_to(std::make_unique<engine>(chosen), chosen, input, stop, &around);
 }
 
 }  // namespace bursar::cli

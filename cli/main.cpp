@@ -128,7 +128,9 @@ class command_line {
     auto& events =
         add_database_command(app_, "events", "Deliver pending events, as JSON lines by default", run_events);
     events.add_flag("--follow", options_.follow, "Keep delivering until SIGINT or SIGTERM");
-    events.add_option("--to", options_.events_to, "redis://host:port/stream")->type_name("URL");
+    events.add_option("--to", options_.events_to, "redis://[[user]:password@]host:port/stream")
+        ->type_name("URL")
+        ->envname("BURSAR_EVENTS_TO");
   }
 
   void add_serve() {

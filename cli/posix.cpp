@@ -3,11 +3,13 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/signalfd.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <bursar/error.hpp>
@@ -30,6 +32,9 @@ descriptor::~descriptor() {
 }
 
 descriptor open_input(const std::string& path) {
+  // The message would show the password of a URL whose --db was left out.
+  if (path.find("://") != std::string::npos)
+    throw settings_error{"a file is needed, not a URL; a database goes after --db"};
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw settings_error{path + " is a directory"};
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -63,13 +68,31 @@ void print(std::string_view text) {
   }
 }
 
+void allow_all_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 stop_signals::stop_signals() {
   sigset_t set;
   sigemptyset(&set);
   sigaddset(&set, SIGINT);
   sigaddset(&set, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
-  signals_ = {signalfd(-1, &set, SFD_CLOEXEC), "signalfd"};
+  signals_ = {eventfd(0, EFD_CLOEXEC), "eventfd"};
+  std::thread{[set, raised = descriptor{fcntl(signals_.get(), F_DUPFD_CLOEXEC, 0), "dup"}] {
+    int number = 0;
+    sigwait(&set, &number);
+    eventfd_write(raised.get(), 1);
+    // A supervisor may signal both the process and its group, and that is still the first.
+    std::this_thread::sleep_for(std::chrono::seconds{1});
+    for (const timespec no_wait{}; sigtimedwait(&set, nullptr, &no_wait) > 0;) {
+    }
+    sigwait(&set, &number);
+    _exit(EXIT_FAILURE);
+  }}.detach();
 }
 
 bool stop_signals::wait(std::chrono::milliseconds timeout) const {

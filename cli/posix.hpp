@@ -35,7 +35,11 @@ std::string read_file(const std::string& path, std::size_t max_bytes);
 /// Writes all of it to standard output, unbuffered. Throws `error`.
 void print(std::string_view text);
 
-/// Turns SIGINT and SIGTERM into something to wait for. Make it before any thread starts.
+/// Raises the soft limit on open files to the hard one.
+void allow_all_descriptors();
+
+/// Turns SIGINT and SIGTERM into something to wait for. A second one ends the process at once, for when its
+/// output is stalled. Make it before any thread starts.
 class stop_signals {
  public:
   stop_signals();

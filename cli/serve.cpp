@@ -25,7 +25,8 @@ int run_serve(const options& given) {
   if (!given.http && !given.node && !given.metrics)
     throw settings_error{"serve needs --http, --node or --metrics"};
   if (!given.node) reject_tls(given, "--node");
-  const auto for_http = given.http ? std::optional{gateway_settings(*given.http)} : std::nullopt;
+  auto for_http = given.http ? std::optional{gateway_settings(*given.http)} : std::nullopt;
+  allow_all_descriptors();
   const stop_signals stop;
   const setup around{given};
   engine economy{around.settings()};
@@ -39,6 +40,7 @@ int run_serve(const options& given) {
   }
   std::optional<http::gateway> gateway;
   if (for_http) {
+    for_http->on_unreadable = [&](const result& invalid) { around.count_unreadable(invalid); };
     log.write(log_level::info, "serve",
               fmt::format("HTTP listening on {}", gateway.emplace(economy, *for_http).address().text()));
   }

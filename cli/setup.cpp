@@ -21,6 +21,7 @@ setup::setup(const options& given, std::string_view local_database) : settings_(
       throw error{fmt::format("can't listen on {} for metrics", address.text())};
     }
     settings_.registry = std::make_shared<prometheus::Registry>();
+    instruments_ = std::make_unique<metrics::instruments>(settings_.registry, economy::op_names);
     exposer_->RegisterCollectable(settings_.registry);
   }
   if (settings_.database.empty()) {
@@ -29,6 +30,12 @@ setup::setup(const options& given, std::string_view local_database) : settings_(
 }
 
 setup::~setup() = default;
+
+void setup::count_unreadable(const result& reply) const {
+  const auto* op = std::ranges::find(economy::op_names, reply.op);
+  if (!instruments_ || op == economy::op_names.end()) return;
+  instruments_->count_result(static_cast<std::size_t>(op - economy::op_names.begin()), reply);
+}
 
 settings setup::brief_settings() const {
   auto brief = settings_;

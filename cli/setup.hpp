@@ -23,8 +23,12 @@ class setup {
   [[nodiscard]] bursar::settings brief_settings() const;
   [[nodiscard]] const bursar::settings& settings() const { return settings_; }
 
+  /// Counts a request that was too malformed to reach the engine, if it names an op. Thread-safe.
+  void count_unreadable(const result&) const;
+
  private:
   bursar::settings settings_;
+  std::unique_ptr<metrics::instruments> instruments_;
   std::unique_ptr<prometheus::Exposer> exposer_;
   std::optional<local_server> server_;
 };

@@ -1,5 +1,6 @@
 #include "codec/json.hpp"
 
+#include <fmt/format.h>
 #include <msgpack/adaptor/bool.hpp>
 #include <msgpack/adaptor/int.hpp>
 #include <msgpack/adaptor/string.hpp>
@@ -21,6 +22,15 @@ void add_fields(msgpack::object& object, std::span<const outer_field> outer, msg
     members.push_back({msgpack::object{field.name, zone}, value});
   }
   object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
+}
+
+/// JSON allows U+0080 to U+009F as they are, but a terminal may obey them.
+std::string escape_c1_controls(std::string json) {
+  for (auto at = json.find('\xC2'); at != std::string::npos; at = json.find('\xC2', at + 1)) {
+    const auto point = static_cast<unsigned char>(json[at + 1]);
+    if (point >= 0x80 && point <= 0x9F) json.replace(at, 2, fmt::format("\\u{:04x}", point));
+  }
+  return json;
 }
 
 }  // namespace
@@ -57,11 +67,11 @@ std::string to_json(const result& value) {
   std::string text;
   text.reserve(384);
   codec::writer<codec::json_output>{text}.write(value);
-  return text;
+  return codec::escape_c1_controls(std::move(text));
 }
 
 std::string to_json(const event& value) {
-  return codec::write<codec::json_output>(value);
+  return codec::escape_c1_controls(codec::write<codec::json_output>(value));
 }
 
 std::string_view to_string(status value) {

@@ -88,7 +88,9 @@ class reader {
 
     void optional(std::string_view name, auto& field, bool /*shown*/ = true) {
       const auto* member = take(name);
-      if (member != nullptr && !member->val.is_nil()) reader_.read_member(*member, field);
+      // Null means "none". A number that has a default is never none: JavaScript writes NaN as null.
+      const bool takes_null = !std::is_arithmetic_v<std::remove_cvref_t<decltype(field)>>;
+      if (member != nullptr && !(takes_null && member->val.is_nil())) reader_.read_member(*member, field);
     }
 
     void reject_unread() const;

@@ -119,8 +119,9 @@ row unpack_row(std::string_view bytes) {
   return stored;
 }
 
-std::string stored_key(std::string_view unique_key) {
-  return unique_key.starts_with(claim_prefix) ? claim_prefix + digest(unique_key) : std::string{unique_key};
+std::string stored_key(std::string unique_key) {
+  if (unique_key.starts_with(claim_prefix)) return claim_prefix + digest(unique_key);
+  return unique_key;
 }
 
 std::string digest(std::string_view text) {

@@ -45,7 +45,7 @@ std::string pack(const row&);
 row unpack_row(std::string_view);
 
 /// The key column for a unique key: a caller's key as it is, a reward claim's as a digest.
-std::string stored_key(std::string_view unique_key);
+std::string stored_key(std::string unique_key);
 
 /// SHA-256.
 std::string digest(std::string_view);

@@ -8,6 +8,7 @@ namespace bursar::codec {
 namespace {
 
 constexpr std::int64_t wire_format = 1;
+constexpr std::size_t max_request_bytes = std::size_t{256} * 1024;
 
 std::string wrap(std::string_view name, const auto& value) {
   return write_fields<msgpack_output>([&](auto& v) {
@@ -41,6 +42,7 @@ std::string to_wire(const result& value) {
 }
 
 request request_from_wire(std::string_view bytes) {
+  if (bytes.size() > max_request_bytes) throw decode_error{"a request is at most 256 KiB on the wire"};
   return unwrap<request>("request", bytes, unknown_fields::rejected);
 }
 

@@ -2,7 +2,6 @@
 
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "economy/facts.hpp"
@@ -20,8 +19,6 @@ class account_view {
   [[nodiscard]] amounts holdings() const;
   [[nodiscard]] const mark* find_mark(const mark_id&) const;
 
-  /// The row that the draft builds on.
-  [[nodiscard]] const head& basis() const { return committed_->head; }
   /// For `apply`.
   [[nodiscard]] const account_state& changes() const { return changes_; }
 
@@ -76,7 +73,6 @@ class draft {
   const entry& record(std::shared_ptr<const request>, effects, timestamp now, std::int64_t catalog_version);
 
   [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
-  [[nodiscard]] bool uses_key(const std::string& unique_key) const { return keys_.contains(unique_key); }
   /// Each claim, with the index of its entry.
   [[nodiscard]] const std::map<std::string, std::size_t>& claims() const { return claims_; }
   [[nodiscard]] const std::map<std::string, stock_sale>& sales() const { return sales_; }
@@ -94,7 +90,7 @@ class draft {
   const facts* known_;
   commit_id commit_;
   std::vector<entry> entries_;
-  std::unordered_map<std::string, std::size_t> keys_;
+  std::map<std::string, std::size_t> keys_;
   std::map<std::string, std::size_t> claims_;
   std::map<std::string, stock_sale> sales_;
   questions asked_;

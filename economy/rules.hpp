@@ -1,4 +1,4 @@
-// One rule for each op, a file for each family. A rule reads the draft and changes nothing.
+// One rule for each op, a file for each family. A rule asks the draft, and records nothing in it.
 #pragma once
 
 #include <variant>

@@ -49,9 +49,9 @@ void run_shard(shard which, const std::string& database, const std::string& cata
   caf::actor_system_config config;
   config.set("scheduler.policy", caf::atom("sharing"));
   caf::actor_system system{config};
-  const auto engine = std::make_shared<bursar::engine>(system, bursar::settings{.database = database});
+  bursar::engine engine{system, {.database = database}};
   const auto economy = bursar::spawn_service_actor(system, engine);
-  engine->publish_catalog(catalog);
+  engine.publish_catalog(catalog);
 
   const std::string mira = "mira";
   if (which == shard::first) {

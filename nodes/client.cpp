@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "actors/service_door.hpp"
 #include "codec/wire.hpp"
 #include "economy/form.hpp"
 #include "economy/requests.hpp"
@@ -47,8 +48,15 @@ class client::parts {
 
   /// While the links and the timer still run, so that a callback that submits more is turned away.
   void close() {
+    const auto drain_ends = steady_clock::now() + 3s;
+    for (bool drained = false; !drained && steady_clock::now() < drain_ends;) {
+      update([&](nodes::answers&) {
+        closed_ = true;
+        drained = routing_.size() == 0;
+      });
+      if (!drained) std::this_thread::sleep_for(2ms);
+    }
     update([&](nodes::answers& ready) {
-      closed_ = true;
       routing_.expire(nodes::instant::max(), error_code::stopping, "the client is stopping", ready);
     });
     timer_ = {};
@@ -143,6 +151,7 @@ class client::parts {
 client::client(client_settings chosen) : parts_(std::make_unique<parts>(std::move(chosen))) {}
 
 client::~client() {
+  door_->close();
   parts_->close();
 }
 

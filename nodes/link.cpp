@@ -5,6 +5,8 @@
 #include <caf/openssl/manager.hpp>
 #include <caf/send.hpp>
 #include <caf/stateful_actor.hpp>
+#include <netdb.h>
+#include <unistd.h>
 
 #include "nodes/network.hpp"
 
@@ -29,8 +31,28 @@ void go_down(link_actor* self, std::string_view cause) {
   self->delayed_send(self, reconnect_delay, caf::connect_atom::value);
 }
 
+/// CAF's own connect has no timeout, and a host that drops packets would hold up the link's end for minutes.
+bool answers_within_a_second(const codec::endpoint& address) {
+  addrinfo wanted{};
+  wanted.ai_socktype = SOCK_STREAM;
+  addrinfo* found = nullptr;
+  if (getaddrinfo(address.host.c_str(), std::to_string(address.port).c_str(), &wanted, &found) != 0)
+    return false;
+  bool answered = false;
+  for (const auto* each = found; each != nullptr && !answered; each = each->ai_next) {
+    const int probe = socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const timeval limit{1, 0};
+    setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+    answered = ::connect(probe, each->ai_addr, each->ai_addrlen) == 0;
+    close(probe);
+  }
+  freeaddrinfo(found);
+  return answered;
+}
+
 void connect(link_actor* self) {
   auto& state = self->state;
+  if (!answers_within_a_second(state.address)) return go_down(self, "it can't be reached");
   self->request(state.connector, connect_timeout, caf::connect_atom::value, state.address.host,
                 state.address.port)
       .then(

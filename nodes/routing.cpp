@@ -1,5 +1,6 @@
 #include "nodes/routing.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "economy/requests.hpp"
@@ -103,7 +104,10 @@ void routing::on_reply(std::size_t from, std::uint64_t id, result reply, answers
   if (reply.error == error_code::stopping) nodes_.at(from).state = health::stopping;
   if (reply.status == status::unknown) found->second.may_have_landed = true;
   const auto accounts = found->second.accounts;
-  if (reply.error == error_code::stopping || reply.status == status::unknown) {
+  // A resend would land behind any later request that is on the node already.
+  const bool is_only =
+      std::ranges::all_of(accounts, [&](const auto& account) { return lines_.at(account).sent == 1; });
+  if (reply.error == error_code::stopping || (reply.status == status::unknown && is_only)) {
     take_back(id);
   } else {
     finish(id, std::move(reply), ready);
@@ -135,6 +139,8 @@ void routing::expire(instant now, error_code error, std::string_view message, an
   advance(std::move(accounts));
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     if (nodes_[index].state == health::stopping) node_up(index);
+    const bool another_is_up = std::ranges::count(nodes_, health::up, &node::state) != 0;
+    if (nodes_[index].state == health::connecting && another_is_up) node_down(index);
   }
 }
 

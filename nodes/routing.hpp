@@ -30,7 +30,8 @@ class routing {
 
   void on_reply(std::size_t node, std::uint64_t id, result, answers&);
 
-  /// Answers what is due by `now`, and gives nodes that were stopping another try.
+  /// Answers what is due by `now`. Also gives nodes that were stopping another try, and stops waiting for
+  /// those that are slow to connect.
   void expire(instant now, error_code, std::string_view message, answers&);
 
   [[nodiscard]] std::size_t size() const { return open_.size(); }

@@ -61,7 +61,8 @@ class standing_audit final : public chore {
     const auto started = shared_.now();
     if (!succeeds(shared_, "the audit", [&] { advance(); })) under_way_.reset();
     // Resting for three times as long as a page took leaves most of the server to the players.
-    if (under_way_) return 3 * std::chrono::ceil<microseconds>(shared_.now() - started);
+    if (under_way_)
+      return std::min<microseconds>(3 * std::chrono::ceil<microseconds>(shared_.now() - started), 2s);
     db_.reset();
     return std::min<microseconds>(interval_, 1min);
   }

@@ -51,6 +51,15 @@ std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
   return {offers.begin(), offers.end()};
 }
 
+stock_counts lock_stock(store& db, std::span<const job_ptr> jobs) {
+  try {
+    return db.lock_stock(offers_sold(jobs));
+  } catch (const store_error& cause) {
+    if (cause.kind() == failure::lock_wait_timeout) throw stock_locked{cause};
+    throw;
+  }
+}
+
 /// Of two jobs that make one claim, the later learns of the earlier when it reloads.
 void send_back_rival_claims(std::vector<job_ptr>& jobs) {
   std::set<std::string_view> claimed;
@@ -63,6 +72,36 @@ void send_back_rival_claims(std::vector<job_ptr>& jobs) {
     for (const auto& claim : claims) claimed.insert(claim.name);
   }
   drop_finished(jobs);
+}
+
+/// Sends back the jobs whose sales are past the stock, and adds up the rest.
+stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
+  stock_counts added;
+  for (const auto& work : jobs) {
+    for (const auto& sale : rows_of(work).sales) {
+      if (!sold.contains(sale.offer)) {
+        work->verdict = verdict::failed;
+        work->fault = "the stock row of offer " + economy::quoted(sale.offer) + " is missing";
+      } else if (sale.units > sale.stock - sold[sale.offer]) {
+        work->verdict = verdict::misinformed;
+      }
+    }
+    if (work->verdict) continue;
+    for (const auto& sale : rows_of(work).sales) {
+      sold[sale.offer] += sale.units;
+      added[sale.offer] += sale.units;
+    }
+  }
+  drop_finished(jobs);
+  return added;
+}
+
+std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
+  std::vector<const std::string*> accounts;
+  for (const auto& work : jobs) {
+    for (const auto& known : work->accounts) accounts.push_back(&known.account);
+  }
+  return accounts;
 }
 
 void release_gates(std::span<const job_ptr> jobs) {
@@ -108,14 +147,18 @@ void committer::write(std::vector<job_ptr> jobs) {
 
 void committer::try_write(std::vector<job_ptr>& jobs) {
   const unit_of_work transaction{db_, isolation::latest};
-  auto sold = db_.lock_stock(offers_sold(jobs));
+  if (jobs.front()->met_lock || jobs.front()->alone) db_.require_unlocked(accounts_of(jobs));
   check_bases(jobs);
   if (wary_batches_ > 0) wary_batches_ = check_keys_and_claims(jobs) ? wary_period : wary_batches_ - 1;
   send_back_rival_claims(jobs);
-  const auto sales = check_stock(jobs, std::move(sold));
+  const auto sales = fit_sales(jobs, db_.read_stock(offers_sold(jobs)));
   if (jobs.empty()) return;
 
   write_rows(jobs);
+  // Last, so that the rows that every buyer needs are never held while one account's lock is awaited.
+  const auto written = jobs.size();
+  fit_sales(jobs, lock_stock(db_, jobs));
+  if (jobs.size() != written) return;
   db_.add_stock(sales);
   if (!hold_gates(jobs)) return;
   try {
@@ -128,11 +171,7 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
 }
 
 void committer::check_bases(std::vector<job_ptr>& jobs) {
-  std::vector<const std::string*> accounts;
-  for (const auto& work : jobs) {
-    for (const auto& known : work->accounts) accounts.push_back(&known.account);
-  }
-  const auto found = db_.read_survey(accounts);
+  const auto found = db_.read_survey(accounts_of(jobs));
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
   for (const auto& work : jobs) {
@@ -169,27 +208,6 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
   }
   drop_finished(jobs);
   return !accounts_hit.empty() || !claims_hit.empty();
-}
-
-stock_counts committer::check_stock(std::vector<job_ptr>& jobs, stock_counts sold) {
-  stock_counts added;
-  for (const auto& work : jobs) {
-    for (const auto& sale : rows_of(work).sales) {
-      if (!sold.contains(sale.offer)) {
-        work->verdict = verdict::failed;
-        work->fault = "the stock row of offer " + economy::quoted(sale.offer) + " is missing";
-      } else if (sale.units > sale.stock - sold[sale.offer]) {
-        work->verdict = verdict::misinformed;
-      }
-    }
-    if (work->verdict) continue;
-    for (const auto& sale : rows_of(work).sales) {
-      sold[sale.offer] += sale.units;
-      added[sale.offer] += sale.units;
-    }
-  }
-  drop_finished(jobs);
-  return added;
 }
 
 void committer::write_rows(std::span<const job_ptr> jobs) {

@@ -7,6 +7,11 @@ namespace bursar::persistence {
 
 enum class commit_outcome { durable, rolled_back };
 
+/// The lock that was awaited is a stock's, and no account's.
+struct stock_locked : store_error {
+  explicit stock_locked(const store_error& cause) : store_error(cause) {}
+};
+
 class committer {
  public:
   committer(store& db, catalog_cache& catalogs, bool events)
@@ -25,7 +30,7 @@ class committer {
   void try_write(std::vector<job_ptr>&);
   void check_bases(std::vector<job_ptr>&);
   bool check_keys_and_claims(std::vector<job_ptr>&);
-  stock_counts check_stock(std::vector<job_ptr>&, stock_counts sold);
+
   void write_rows(std::span<const job_ptr>);
   bool is_stored(const codec::row&);
 

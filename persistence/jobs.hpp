@@ -64,6 +64,8 @@ struct job {
   holder_id turn = holder_id::none;
   /// Its accounts were locked when last tried, so it must not share a batch.
   bool alone = false;
+  /// Its batch has waited for a lock, so from now on it tests for one first.
+  bool met_lock = false;
 
   /// Empty until it is finished.
   std::optional<persistence::verdict> verdict;

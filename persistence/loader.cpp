@@ -21,7 +21,7 @@ economy::facts::found decoded(const codec::row* row) {
   return row != nullptr ? std::make_shared<const economy::entry>(codec::decode(*row)) : nullptr;
 }
 
-/// Everything that a batch of loads asks for, read with one statement for each kind of question.
+/// Everything that a batch of loads asks for, read with a statement for each kind of question and each page.
 class reading {
  public:
   reading(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {

@@ -102,6 +102,8 @@ class memory_store final : public store {
     return tables_.catalogs.rbegin()->second;
   }
 
+  void require_unlocked(list<std::string>) override {}
+
   stock_counts lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
 
   void add_stock(const stock_counts& sales) override {

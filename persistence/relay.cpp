@@ -1,5 +1,7 @@
 #include "persistence/relay.hpp"
 
+#include <future>
+
 #include <fmt/format.h>
 
 namespace bursar::persistence {
@@ -8,21 +10,31 @@ relay::relay(surroundings& shared, event_sink sink)
     : shared_(shared), sink_(std::move(sink)), db_(shared.connect()), lease_("relay", lease_term, shared) {}
 
 relay::progress relay::step() {
-  delete_acknowledged();
   if (!lease_.keep(*db_)) return progress::another_holds_the_lease;
   std::vector<std::int64_t> ids;
   const auto events = read_events(ids);
   if (ids.empty()) return progress::nothing_pending;
-  if (!events.empty()) sink_(events);
-  shared_.instruments.events_delivered.Increment(static_cast<double>(events.size()));
-  acknowledged_ = std::move(ids);
-  try {
-    delete_acknowledged();
-  } catch (const store_error& cause) {
-    if (cause.kind() != failure::connection) throw;
-    delete_acknowledged();
+  if (!events.empty()) offer(events);
+  if (!lease_.fenced(*db_, [&] { db_->delete_outbox(ids); })) {
+    shared_.log.write(log_level::warning, "relay",
+                      "the relay lost its lease, so its last events will come again");
   }
   return progress::delivered;
+}
+
+void relay::offer(const std::vector<event>& events) {
+  // A sink may take longer than the lease lasts, and two consumers would then undo each other for ever.
+  std::promise<void> returned;
+  auto renewals = std::async(std::launch::async, [this, sink_returned = returned.get_future()] {
+    while (sink_returned.wait_for(std::chrono::seconds{1}) == std::future_status::timeout) lease_.keep(*db_);
+  });
+  {
+    const auto ends_renewals = std::move(returned);
+    sink_(events);
+  }
+  shared_.instruments.events_delivered.Increment(static_cast<double>(events.size()));
+  // If the connection was lost, this throws. After a failover, the same ids may belong to other events.
+  renewals.get();
 }
 
 void relay::resign() {
@@ -57,12 +69,6 @@ std::vector<event> relay::read_events(std::vector<std::int64_t>& ids) {
     }
   }
   return events;
-}
-
-void relay::delete_acknowledged() {
-  if (acknowledged_.empty()) return;
-  lease_.fenced(*db_, [&] { db_->delete_outbox(acknowledged_); });
-  acknowledged_.clear();
 }
 
 }  // namespace bursar::persistence

@@ -24,14 +24,12 @@ class relay {
 
  private:
   std::vector<event> read_events(std::vector<std::int64_t>& ids);
-  void delete_acknowledged();
+  void offer(const std::vector<event>&);
 
   surroundings& shared_;
   event_sink sink_;
   std::unique_ptr<store> db_;
   lease lease_;
-  /// Rows that the sink has taken. A slow sink may outlast the connection, and mustn't get them for ever.
-  std::vector<std::int64_t> acknowledged_;
   /// About as many rows as made up `max_events` last time.
   std::size_t rows_to_read_ = max_events;
 };

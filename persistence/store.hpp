@@ -51,6 +51,8 @@ class store {
   virtual stock_counts read_stock(std::span<const std::string> offers) = 0;
   virtual std::optional<catalog_row> read_catalog() = 0;
 
+  /// Throws `failure::lock_wait_timeout` at once, if another transaction has locked one of their balances.
+  virtual void require_unlocked(list<std::string> accounts) = 0;
   /// Reads, and keeps other writers out until the end.
   virtual stock_counts lock_stock(std::span<const std::string> offers) = 0;
   /// Adds to each count, making the row if need be.

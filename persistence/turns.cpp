@@ -5,6 +5,9 @@
 namespace bursar::persistence {
 namespace {
 
+/// By then the server has ended any session that vanished with such a row locked.
+constexpr std::chrono::seconds abandoned_after{30};
+
 const turn_row* live_turn_of(holder_id holder, std::span<const turn_row> turns) {
   const auto found = std::ranges::find_if(
       turns, [&](const turn_row& turn) { return turn.holder == holder && turn.age < turn_lifetime; });
@@ -30,13 +33,14 @@ void settle_turns(store& db, std::span<const job_ptr> jobs) {
     const auto turns = db.read_survey({}).turns;
     std::vector<holder_id> ended;
     for (const auto& turn : turns) {
-      if (turn.age >= turn_lifetime) ended.push_back(turn.holder);
+      if (turn.age >= abandoned_after) ended.push_back(turn.holder);
     }
     std::vector<turn_row> taken;
     for (const auto& work : jobs) {
       if (std::holds_alternative<turn_release>(work->task)) {
         ended.push_back(work->turn);
       } else if (work->turn != holder_id::none && live_turn_of(work->turn, turns) == nullptr) {
+        ended.push_back(work->turn);
         for (const auto& [account, head] : work->accounts) taken.push_back({work->turn, account, {}});
       }
     }

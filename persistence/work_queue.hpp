@@ -8,7 +8,7 @@
 
 namespace bursar::persistence {
 
-/// Each may use half of the connections, so that none can stall the others.
+/// Each may use half of the connections, so that no one lane can stall the others.
 enum class lane : std::uint8_t { loads, writes, retries };
 
 struct assignment {

@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Each split costs the neighbours of a locked account one lock wait, so split wide.
+/// A split may cost the neighbours of a locked account another lock wait, so split wide.
 constexpr std::size_t split_ways = 32;
 
 bool is_write(const batch& work) {
@@ -28,6 +28,15 @@ void expire_late_jobs(const batch& work) {
   for (const auto& each : work.jobs) {
     if (std::ranges::any_of(each->gates, &gate::is_closed)) each->verdict = verdict::expired;
   }
+}
+
+void fail_hopeless(batch& work, failure kind, std::string_view cause, report& outcome) {
+  for (const auto& each : work.jobs) {
+    if (each->failures < worker::max_failures && !(kind == failure::other && work.jobs.size() == 1)) continue;
+    each->verdict = verdict::failed;
+    each->fault = cause;
+  }
+  move_finished(work, outcome);
 }
 
 void split(const batch& work, report& outcome) {
@@ -58,6 +67,9 @@ report worker::run(batch work) {
     attempt(work);
     move_finished(work, outcome);
     if (!work.jobs.empty()) outcome.retries.push_back({std::move(work)});
+  } catch (const stock_locked& cause) {
+    move_finished(work, outcome);
+    set_buyers_aside(work, cause.what(), outcome);
   } catch (const store_error& cause) {
     recover(cause.kind(), cause.what());
   } catch (const std::exception& cause) {
@@ -144,10 +156,27 @@ void worker::note_failure(const batch& work, failure kind, std::string_view caus
                   work.in_doubt_since ? "to settle" : "at", describe(first), work.jobs.size(), cause));
 }
 
+void worker::set_buyers_aside(const batch& work, std::string_view cause, report& outcome) {
+  batch buyers;
+  batch others;
+  for (const auto& each : work.jobs) {
+    ++each->failures;
+    (std::get<submission>(each->task).sales.empty() ? others : buyers).jobs.push_back(each);
+  }
+  note_failure(buyers, failure::lock_wait_timeout, cause);
+  if (!others.jobs.empty()) outcome.retries.push_back({std::move(others)});
+  fail_hopeless(buyers, failure::lock_wait_timeout, cause, outcome);
+  if (!buyers.jobs.empty())
+    outcome.retries.push_back({std::move(buyers), backoff(1, 500ms, 500ms, shared_.random)});
+}
+
 void worker::plan_retry(batch work, failure kind, std::string_view cause, report& outcome) {
-  for (const auto& each : work.jobs) ++each->failures;
+  for (const auto& each : work.jobs) {
+    ++each->failures;
+    if (kind == failure::lock_wait_timeout) each->met_lock = true;
+  }
   note_failure(work, kind, cause);
-  const auto delay = backoff(work.jobs.front()->failures, 2ms, 250ms, shared_.random);
+  const auto delay = backoff(work.jobs.front()->failures, 2ms, 500ms, shared_.random);
   if (kind == failure::in_doubt) work.in_doubt_since = shared_.now();
   if (work.in_doubt_since) {
     outcome.retries.push_back({std::move(work), delay});
@@ -155,15 +184,10 @@ void worker::plan_retry(batch work, failure kind, std::string_view cause, report
   }
 
   const bool unexplained = kind == failure::other || kind == failure::duplicate;
-  for (const auto& each : work.jobs) {
-    if (each->failures < max_failures && !(kind == failure::other && work.jobs.size() == 1)) continue;
-    each->verdict = verdict::failed;
-    each->fault = cause;
-  }
-  move_finished(work, outcome);
+  fail_hopeless(work, kind, cause, outcome);
   if (work.jobs.empty()) return;
 
-  // A load locks no row, so what it waited for holds up every other load too.
+  // Loads wait only for a lock on a whole table, which holds up every other load too.
   const bool blocked = kind == failure::lock_wait_timeout;
   if (kind == failure::connection || (blocked && !is_write(work))) {
     outcome.turned_away = std::move(work.jobs);

@@ -38,6 +38,7 @@ class worker {
   void write(const std::vector<job_ptr>&);
   void settle(batch&);
   void note_failure(const batch&, failure, std::string_view cause);
+  void set_buyers_aside(const batch&, std::string_view cause, report&);
   void plan_retry(batch, failure, std::string_view cause, report&);
 
   surroundings& shared_;

@@ -36,5 +36,5 @@ configure() {
 
 # build PRESET [TARGET]
 build() {
-  ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"
+  flock "$root/build/$1" ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"
 }

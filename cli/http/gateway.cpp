@@ -12,7 +12,6 @@
 #include <boost/beast/http/string_body.hpp>
 #include <fmt/format.h>
 #include <openssl/crypto.h>
-#include <sys/resource.h>
 
 #include <bursar/error.hpp>
 
@@ -31,7 +30,7 @@ using beast::http::field;
 using network_error = boost::system::error_code;
 
 constexpr std::size_t max_connections = 4096;
-constexpr std::uint32_t max_header_bytes = 8192;
+constexpr std::size_t max_header_bytes = 8192;
 /// For a whole call to arrive, counted from the last reply, and for a reply to be taken.
 constexpr auto idle_limit = 30s;
 constexpr auto linger_limit = 1s;
@@ -44,6 +43,7 @@ std::string_view view(beast::string_view text) {
 struct site {
   service& target;
   std::string token_digest;
+  service::callback on_unreadable;
   std::size_t connections = 0;
 
   [[nodiscard]] bool accepts(beast::string_view authorization) const {
@@ -89,7 +89,8 @@ class connection : public std::enable_shared_from_this<connection> {
   void on_failure(network_error failure) {
     using beast::http::error;
     if (failure == error::body_limit) return send(turn_away(413, "a body is at most 64 KiB"));
-    if (failure == error::header_limit) return send(turn_away(431, "the headers are at most 8 KiB"));
+    if (failure == error::header_limit || failure == error::buffer_overflow)
+      return send(turn_away(431, "the headers are at most 8 KiB"));
     const bool malformed = failure.category() == make_error_code(error::bad_method).category();
     if (malformed && failure != error::end_of_stream)
       send(turn_away(400, "this isn't HTTP: " + failure.message()));
@@ -126,6 +127,10 @@ class connection : public std::enable_shared_from_this<connection> {
       made.keys.emplace_back(view(key->value()));
     auto routed = route(made);
     if (const auto* refusal = std::get_if<reply>(&routed)) return send(*refusal);
+    if (const auto* invalid = std::get_if<result>(&routed)) {
+      site_.on_unreadable(*invalid);
+      return send(to_reply(*invalid));
+    }
     timer_.cancel();
     site_.target.submit(std::get<request>(std::move(routed)), [self = shared_from_this()](
                                                                   const result& outcome) mutable {
@@ -160,6 +165,7 @@ class connection : public std::enable_shared_from_this<connection> {
     network_error ignored;
     socket_.shutdown(tcp::socket::shutdown_send, ignored);
     close_after(linger_limit);
+    buffer_.clear();
     discard_input();
   }
 
@@ -170,29 +176,22 @@ class connection : public std::enable_shared_from_this<connection> {
   tcp::socket socket_;
   asio::steady_timer timer_;
   site& site_;
-  beast::flat_buffer buffer_;
+  /// Bounded, since a chunk's extensions and trailers count against neither of the parser's limits.
+  beast::flat_buffer buffer_{2 * max_header_bytes};
   std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
   std::string outgoing_;
 };
-
-void allow_all_descriptors() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 }  // namespace
 
 class gateway::listener {
  public:
   listener(service& target, const gateway_settings& chosen)
-      : site_{target, codec::digest(chosen.token)},
+      : site_{target, codec::digest(chosen.token), chosen.on_unreadable},
         acceptor_(
             io_,
             tcp::resolver{io_}.resolve(chosen.listen.host, std::to_string(chosen.listen.port))->endpoint()),
         address_{chosen.listen.host, acceptor_.local_endpoint().port()} {
-    allow_all_descriptors();
     accept();
     thread_ = std::thread{[this] { io_.run(); }};
   }

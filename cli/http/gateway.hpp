@@ -13,6 +13,8 @@ inline constexpr std::size_t max_token_bytes = 1024;
 struct gateway_settings {
   codec::endpoint listen;
   std::string token;
+  /// Hears of each call whose fields made no request.
+  service::callback on_unreadable{};
 };
 
 /// Serves HTTP on a thread of its own, which never waits for a result, so that many calls share a commit.

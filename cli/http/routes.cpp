@@ -27,9 +27,9 @@ codec::outer_field typed(const std::string& name, const std::string& value) {
   return {name, value};
 }
 
-std::variant<request, reply> parse(std::string_view body, const fields& outer) {
+std::variant<request, result, reply> parse(std::string_view body, const fields& outer) {
   auto parsed = codec::parse_request(body.empty() ? "{}" : body, outer);
-  if (const auto* invalid = std::get_if<result>(&parsed)) return to_reply(*invalid);
+  if (const auto* invalid = std::get_if<result>(&parsed)) return *invalid;
   return std::get<request>(std::move(parsed));
 }
 
@@ -41,7 +41,7 @@ reply only(std::string_view method) {
 
 }  // namespace
 
-std::variant<request, reply> route(const call& made) {
+std::variant<request, result, reply> route(const call& made) {
   codec::url url;
   try {
     url = codec::parse_url(made.target, "the path");
@@ -72,9 +72,15 @@ std::variant<request, reply> route(const call& made) {
 }
 
 reply to_reply(const result& outcome) {
-  // In the order of `status`.
-  static constexpr std::array codes{200U, 422U, 409U, 400U, 503U, 504U};
-  return {codes.at(static_cast<std::size_t>(outcome.status)), to_json(outcome)};
+  switch (outcome.status) {
+    case status::ok: return {200, to_json(outcome)};
+    case status::invalid: return {400, to_json(outcome)};
+    case status::conflict: return {409, to_json(outcome)};
+    case status::refused: return {422, to_json(outcome)};
+    case status::unavailable: return {503, to_json(outcome)};
+    case status::unknown: break;
+  }
+  return {504, to_json(outcome)};
 }
 
 reply turn_away(unsigned status, std::string message) {

@@ -24,7 +24,8 @@ struct reply {
   std::string_view allow{};
 };
 
-std::variant<request, reply> route(const call&);
+/// A request; the `invalid` result for fields that make none; or a reply for a call that fits no route.
+std::variant<request, result, reply> route(const call&);
 
 reply to_reply(const result&);
 

@@ -25,7 +25,7 @@ namespace bursar {
 using service_actor = caf::typed_actor<caf::replies_to<request>::with<result>>;
 
 /// Spawns an actor that passes requests to `service`. Once that is destroyed, it answers `unavailable`.
-service_actor spawn_service_actor(caf::actor_system&, const std::shared_ptr<service>&);
+service_actor spawn_service_actor(caf::actor_system&, service&);
 
 /// Takes the next events, and acknowledges them all with its reply.
 using event_actor = caf::typed_actor<caf::replies_to<std::vector<event>>::with<caf::ok_atom>>;

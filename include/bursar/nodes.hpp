@@ -61,7 +61,8 @@ class client final : public service {
   /// Connects in the background. Throws `settings_error`.
   explicit client(client_settings);
 
-  /// Answers what is still open: `unknown` if it may have reached a node, else `unavailable`.
+  /// Gives open requests up to 3 s. The rest are `unknown` if they may have reached a node, else
+  /// `unavailable`.
   ~client() override;
 
  private:

@@ -30,6 +30,7 @@ enum class status {
   unknown,
 };
 
+/// The numbers behind these may change between releases. Store or send `to_string` of one.
 enum class error_code {
   none,
   // With `refused`. Where several apply, the first wins.
@@ -139,6 +140,8 @@ struct result {
   std::map<std::string, shop_reward> rewards{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
+  /// For `lookup`.
+  [[nodiscard]] bool found() const { return !transactions.empty(); }
 };
 
 /// A stored outcome as one account saw it, and the request that led to it.

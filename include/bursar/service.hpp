@@ -2,11 +2,14 @@
 
 #include <functional>
 #include <future>
+#include <memory>
 
 #include <bursar/request.hpp>
 #include <bursar/result.hpp>
 
 namespace bursar {
+
+class service_door;
 
 /// Something that takes requests: an `engine` in this process, or a `client` of engines elsewhere.
 ///
@@ -16,10 +19,10 @@ class service {
  public:
   using callback = std::function<void(result)>;
 
-  service() = default;
+  service();
   service(const service&) = delete;
   service& operator=(const service&) = delete;
-  virtual ~service() = default;
+  virtual ~service();
 
   /// After `unknown` the change may have been made: send the same request again.
   std::future<result> submit(request);
@@ -29,7 +32,13 @@ class service {
   void submit(request, callback done);
 
  private:
+  friend class engine;
+  friend class client;
+  friend class service_door;
+
   virtual void accept(request, callback) = 0;
+
+  std::shared_ptr<service_door> door_;
 };
 
 }  // namespace bursar

@@ -19,7 +19,9 @@ failure classify(int code) {
   switch (code) {
     case 1062: return failure::duplicate;
     case 1213: return failure::deadlock;
-    case 1205: return failure::lock_wait_timeout;
+    case 1205:
+    case 3572:  // NOWAIT (MySQL).
+      return failure::lock_wait_timeout;
     case 1053:  // The server is shutting down.
     case 1317:  // The statement was killed.
     case 1927:  // The session was killed (MariaDB).
@@ -145,10 +147,9 @@ void connection::make_durable() {
 }
 
 void connection::undo() noexcept {
-  if (!in_transaction_) return;
   try {
-    send("ROLLBACK", {});
-    in_transaction_ = false;
+    if (std::exchange(in_transaction_, false)) send("ROLLBACK", {});
+    if (retired_) close();
   } catch (const std::exception&) {
     close();
   }
@@ -167,6 +168,7 @@ void connection::close() noexcept {
   statement_.reset();
   link_.reset();
   in_transaction_ = false;
+  retired_ = false;
 }
 
 }  // namespace bursar::persistence::mysql

@@ -82,6 +82,8 @@ class connection {
   /// Ends the transaction, if there is one.
   void undo() noexcept;
 
+  void close_after_transaction() { retired_ = true; }
+
  private:
   /// The parse tree of a longer statement falls out of the server's CPU cache, which costs more than a round
   /// trip.
@@ -97,6 +99,7 @@ class connection {
   std::unique_ptr<sql::Statement> statement_;
   std::size_t max_statement_bytes_ = max_list_bytes;
   bool in_transaction_ = false;
+  bool retired_ = false;
   sql_text list_;
 };
 

@@ -13,6 +13,7 @@ class mysql_store final : public store {
   void begin(isolation) override;
   void make_durable() override;
   void end() noexcept override;
+  void require_unlocked(list<std::string> accounts) override;
   stock_counts lock_stock(std::span<const std::string> offers) override;
   void add_stock(const stock_counts&) override;
   void insert_rows(list<codec::row>) override;

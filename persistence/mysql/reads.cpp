@@ -1,6 +1,7 @@
 // A read of many keys joins a JSON list to the table. With STRAIGHT_JOIN and FORCE INDEX that is one index
 // lookup for each key on both servers, whatever their statistics say.
-#include <absl/strings/str_split.h>
+#include <charconv>
+
 #include <boost/range/irange.hpp>
 
 #include "persistence/mysql/mysql_store.hpp"
@@ -52,10 +53,13 @@ sql_text join_accounts(const char* table) {
 }
 
 /// Reads "sequence version transaction", or nothing for an account with no row.
-head_row parse_head(const std::string& text) {
-  const std::vector<std::string> parts = absl::StrSplit(text, absl::MaxSplits(' ', 2));
-  if (parts.size() != 3) return {};
-  return {{std::stoll(parts[0]), economy::commit_of(parts[2])}, std::stoll(parts[1])};
+head_row parse_head(std::string_view text) {
+  head_row last;
+  if (text.empty()) return last;
+  const auto* version = std::from_chars(text.begin(), text.end(), last.head.sequence).ptr + 1;
+  const auto* transaction = std::from_chars(version, text.end(), last.version).ptr + 1;
+  last.head.commit = economy::commit_of({transaction, text.end()});
+  return last;
 }
 
 }  // namespace
@@ -63,7 +67,8 @@ head_row parse_head(const std::string& text) {
 survey mysql_store::read_survey(list<std::string> accounts) {
   enum part : std::int64_t { head = 0, catalog, turn };
   static const auto catalog_and_turns =
-      sql_text{"(SELECT "} << catalog << ", stamp, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
+      sql_text{"(SELECT "} << catalog
+                           << ", stamp, @@read_only, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
                            << "UNION ALL (SELECT " << turn
                            << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
                            << max_turns << ")";
@@ -78,10 +83,12 @@ survey mysql_store::read_survey(list<std::string> accounts) {
   const row_reader read = [&](fields& f) {
     const auto kind = f.number();
     const auto number = f.number();
-    const std::chrono::microseconds age{f.number()};
+    const auto detail = f.number();
     if (kind == head) found.heads.at(static_cast<std::size_t>(number)) = parse_head(f.text());
     if (kind == catalog) found.catalog = catalog_stamp{number};
-    if (kind == turn) found.turns.push_back({holder_id{number}, f.text(), age});
+    if (kind == turn) found.turns.push_back({holder_id{number}, f.text(), std::chrono::microseconds{detail}});
+    // It may be a demoted primary, and reads alone would never find out that the address has moved.
+    if (kind == catalog && detail != 0) server_.close_after_transaction();
   };
   if (accounts.empty()) server_.run(catalog_and_turns, read);
   server_.run_list(

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <boost/algorithm/hex.hpp>
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 namespace bursar::persistence::mysql {
@@ -61,10 +61,7 @@ class sql_text {
   }
 
   sql_text& hex(std::string_view bytes) {
-    const auto start = text_.size();
-    text_.resize(start + 2 * bytes.size());
-    boost::algorithm::hex(bytes.begin(), bytes.end(), text_.data() + start);
-    return *this;
+    return append(absl::BytesToHexString({bytes.data(), bytes.size()}));
   }
 
   std::string text_;

@@ -15,6 +15,12 @@ void mysql_store::end() noexcept {
   server_.undo();
 }
 
+void mysql_store::require_unlocked(list<std::string> accounts) {
+  server_.run_list(
+      "SELECT 1 FROM balances FORCE INDEX (PRIMARY) WHERE account IN (", accounts,
+      [](sql_text& sql, const std::string* account) { sql << *account; }, sql_text{") FOR UPDATE NOWAIT"});
+}
+
 stock_counts mysql_store::lock_stock(std::span<const std::string> offers) {
   stock_counts found;
   server_.run_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers,
@@ -77,7 +83,10 @@ void mysql_store::insert_turns(std::span<const turn_row> rows) {
 }
 
 void mysql_store::delete_turns(std::span<const holder_id> holders) {
-  server_.run_list("DELETE FROM turns WHERE holder IN (", holders, write_value, sql_text{")"});
+  // A join, for the reason given at `delete_outbox`.
+  server_.run_list("DELETE t FROM JSON_TABLE('[", holders, write_value,
+                   sql_text{"]', '$[*]' COLUMNS (holder BIGINT PATH '$')) w "
+                            "STRAIGHT_JOIN turns t FORCE INDEX (PRIMARY) ON t.holder = w.holder"});
 }
 
 }  // namespace bursar::persistence::mysql

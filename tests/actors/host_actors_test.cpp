@@ -29,8 +29,8 @@ TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
   const auto first = std::make_shared<engine>(host.get(), settings{new_database()});
   auto second = std::make_shared<engine>(host.get(), settings{new_database()});
   first->publish_catalog(sample_catalog());
-  const auto second_actor = spawn_service_actor(host.get(), second);
-  EXPECT_TRUE(ask(spawn_service_actor(host.get(), first), gift).ok());
+  const auto second_actor = spawn_service_actor(host.get(), *second);
+  EXPECT_TRUE(ask(spawn_service_actor(host.get(), *first), gift).ok());
   EXPECT_EQ(ask(second_actor, gift).error, error_code::unknown_asset);
   second.reset();
   EXPECT_EQ(ask(second_actor, gift).error, error_code::stopping);

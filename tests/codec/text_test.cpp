@@ -9,9 +9,10 @@ namespace bursar::test {
 namespace {
 
 TEST(Json, SpellingMakesNoDifference) {
-  EXPECT_EQ(std::get<request>(codec::parse_request(
-                R"({"quantity":1,"offer":"sw\u006frd","key":7,"account":1001,"op":"purchase"})")),
-            (request{.account = "1001", .key = "7", .op = purchase{"sword"}}));
+  EXPECT_EQ(
+      std::get<request>(codec::parse_request(
+          R"({"quantity":1,"offer":"sw\u006frd","key":7,"account":1001,"op":"purchase","expected_price":null})")),
+      (request{.account = "1001", .key = "7", .op = purchase{"sword"}}));
 }
 
 TEST(Json, AFaultIsNamed) {
@@ -24,6 +25,7 @@ TEST(Json, AFaultIsNamed) {
            {grant + R"("assets":{"gold":1},"key":"j"})", R"(repeated field "key")"},
            {grant + R"("assets":{"gold":1},"offer":"x"})", R"(unknown field "offer")"},
            {grant + R"("reason":"x"})", R"(missing field "assets")"},
+           {R"({"op":"purchase","account":"a","key":"k","offer":"x","quantity":null})", "whole number"},
            {R"({"op":"steal"})", R"("steal" is unknown)"},
            {"{\"op\":\"\xff\"}", "UTF-8"},
            {"[1]", "object"},
@@ -50,6 +52,10 @@ TEST(Json, AResultHasTheDocumentedFields) {
       R"({"status":"ok","op":"purchase","account":"1001","key":"k1","transaction":"t","version":2,)"
       R"("time":"2026-12-25T09:00:00.000Z","catalog_version":1,"changes":{"gold":-700},"balances":{"gold":300},)"
       R"("replayed":false})");
+}
+
+TEST(Json, NoControlCharacterReachesATerminal) {
+  EXPECT_NE(to_json(result{.message = "\x1b \xC2\x9B £"}).find(R"(\u001B \u009b £)"), std::string::npos);
 }
 
 std::string fault_of(const std::function<void()>& parse) {

@@ -55,6 +55,15 @@ TEST_F(Routing, WhatMayHaveReachedANodeIsNeverUnavailable) {
   EXPECT_EQ(ready.at(0).second.status, status::unknown);
 }
 
+TEST_F(Routing, AnUnknownIsResentOnlyIfThatKeepsTheOrder) {
+  const auto first = add("mira");
+  reply(first, error_code::in_doubt);
+  EXPECT_TRUE(ready.empty());
+  add("mira");
+  reply(first, error_code::in_doubt);
+  EXPECT_EQ(ready.at(0).second.status, status::unknown);
+}
+
 TEST_F(Routing, AtTheDeadlineOnlyWhatWasNeverSentIsUnavailable) {
   add("sent");
   for (std::size_t node = 0; node < 3; ++node) table.node_down(node);

@@ -217,6 +217,23 @@ TEST_F(Relay, DeletesOnlyWhatTheSinkTook) {
   EXPECT_EQ(offered, std::vector(2, offered.at(0)));
 }
 
+TEST_F(Relay, KeepsItsLeaseWhileASlowSinkRuns) {
+  writer.write({submission_of(row_of("a", 1, "k"))});
+  const auto lease_left = [&] {
+    const unit_of_work transaction{*db, isolation::latest};
+    return db->lock_lease("relay").left;
+  };
+  relay events{shared, [&](const std::vector<event>&) {
+                 auto last = lease_left();
+                 EXPECT_TRUE(test::eventually([&] {
+                   const auto before = std::exchange(last, lease_left());
+                   return last > before;
+                 }));
+               }};
+  EXPECT_EQ(events.step(), relay::progress::delivered);
+  EXPECT_EQ(events.step(), relay::progress::nothing_pending);
+}
+
 using WorkQueue = Committer;
 
 TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {

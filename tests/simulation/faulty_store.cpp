@@ -67,6 +67,7 @@ class faulty_database::connection final : public store {
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
 
+  void require_unlocked(list<std::string> accounts) override { locking().require_unlocked(accounts); }
   stock_counts lock_stock(std::span<const std::string> offers) override {
     return offers.empty() ? stock_counts{} : locking().lock_stock(offers);
   }

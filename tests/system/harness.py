@@ -29,7 +29,8 @@ PROGRAM = Path(os.environ.get("BURSAR_TEST_SERVER", "/usr/sbin/mariadbd"))
 CATALOG = ROOT / "config/catalog.toml"
 PATIENCE = 60
 ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if name not in ("BURSAR_DB", "BURSAR_HTTP_TOKEN") and not name.lower().endswith("_proxy")}
+               if name not in ("BURSAR_DB", "BURSAR_HTTP_TOKEN", "BURSAR_EVENTS_TO")
+               and not name.lower().endswith("_proxy")}
 SCRATCH = tempfile.TemporaryDirectory(prefix="bursar-")
 numbers = itertools.count(1)
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -170,8 +171,9 @@ class Process:
         return float(samples["bursar_" + name])
 
     def end(self, number=signal.SIGKILL):
-        """Returns its exit status."""
-        self.process.send_signal(number)
+        """Returns its exit status. With None, it sends no signal."""
+        if number is not None:
+            self.process.send_signal(number)
         status = self.process.wait(PATIENCE)
         with contextlib.suppress(BrokenPipeError):
             self.process.stdin.close()

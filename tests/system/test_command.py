@@ -40,6 +40,13 @@ class Apply(DatabaseTest):
         self.assertEqual(running.end(signal.SIGINT), 1)
         self.assertEqual(1 + sum(outcome(result) == "ok" for result in iter(running.next, None)), self.held("mira"))
 
+    def test_a_second_signal_ends_it_while_its_output_is_stalled(self):
+        requests = write(lines_of(grant("mira", gold=1) for _ in range(20000)))
+        with subprocess.Popen([BUILD / "bursar", "apply", requests, "--db", self.url], stdout=subprocess.PIPE,
+                              env=ENVIRONMENT) as stalled:
+            eventually(lambda: self.held("mira") > 400)
+            eventually(lambda: stalled.terminate() or stalled.poll() == 1)
+
     def test_it_shows_progress_on_a_terminal_and_so_does_the_audit(self):
         requests = write(lines_of(grant("mira", gold=1) for _ in range(5000)))
         for words in (["apply", requests], ["audit"]):
@@ -100,6 +107,7 @@ class Calls(unittest.TestCase):
                              (["--db", "mysql://a:secret@h/x", "migrate"], "options go after"),
                              (["migrate", "--db", "mysql://a:secret@@h/x"], "%40"),
                              (["catalog", "check", "absent.toml"], "absent.toml"),
+                             (["apply", "mysql://a:secret@h/x"], "after --db"),
                              (["apply", "--deadline", "0"], "--deadline"), (["apply", "--now", "noon"], "RFC 3339"),
                              (["migrate", "--config", write("conections = 4")], 'unknown field "conections"'),
                              (["serve", "--http", "127.0.0.1:0"], "BURSAR_HTTP_TOKEN")]:

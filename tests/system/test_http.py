@@ -106,6 +106,9 @@ class Gateway(DatabaseTest):
         for prefix in [b"", b"GET /%zz\xff HTTP/1.1\r\n\r\n", start, start + b"Transfer-Encoding: chunked\r\n\r\n"] * 25:
             with socket.create_connection(("127.0.0.1", self.port)) as link:
                 link.sendall(prefix + dice.randbytes(dice.randrange(3000)))
+        with socket.create_connection(("127.0.0.1", self.port)) as link:
+            link.sendall(start + b"Transfer-Encoding: chunked\r\n\r\n0\r\nTrailer: " + b"x" * 70000 + b"\r\n\r\n")
+            self.assertIn(b" 431 ", link.recv(100))
         self.assertEqual(self.call("GET", "/healthz", Authorization="")[0], 200)
         self.assertEqual(self.gateway.end(signal.SIGTERM), 0)
 
@@ -129,7 +132,7 @@ class Gateway(DatabaseTest):
             self.gateway.process.terminate()
             eventually(lambda: "stopping" in self.gateway.log())
             rival.rollback()
-        self.assertEqual((reply.result()[0], self.gateway.end(signal.SIGTERM)), (200, 0))
+        self.assertEqual((reply.result()[0], self.gateway.end(None)), (200, 0))
 
     def test_the_documented_curl_and_fetch_calls(self):
         self.apply(grant("1001", gold=1000))

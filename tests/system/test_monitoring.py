@@ -52,16 +52,15 @@ class Monitoring(DatabaseTest):
                      'requests_total{op="refund",status="unknown"}', "outbox_pending"]:
             self.assertEqual(engine.metric(name), 0)
         order = purchase("mira", "potion")
-        for request in (grant("mira", gold=100), order, order):
+        for request in (grant("mira", gold=100), order, order, grant("mira", gold=1.5), grant("mira", gold=0)):
             engine.ask(request)
         self.assertEqual(engine.metric('asset_created_total{asset="gold",op="grant"}'), 100)
         self.assertEqual(engine.metric('asset_destroyed_total{asset="gold",op="purchase"}'), 25)
         self.assertEqual(engine.metric("replays_total"), 1)
+        self.assertEqual(engine.metric('requests_total{op="grant",status="invalid"}'), 2)
         eventually(lambda: engine.metric("outbox_pending") == 2)
-        ours = "".join(line for line in engine.scrape().splitlines(True) if "exposer_" not in line)
-        self.assertEqual(promtool("check", "metrics", stdin=ours), "")
         self.assertEqual(promtool("check", "metrics", stdin=engine.scrape()), "")
-        self.assertNotIn("mira", ours)
+        self.assertNotIn("mira", engine.scrape())
 
     def test_every_query_returns_data(self):
         engine = self.engine()

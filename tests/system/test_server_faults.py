@@ -2,7 +2,8 @@
 
 import signal
 
-from harness import DatabaseTest, Server, balance, bursar, eventually, gift, grant, keyed, outcome, query, spend
+from harness import (DatabaseTest, Server, balance, bursar, eventually, gift, grant, keyed, outcome, purchase, query,
+                     spend)
 from proxy import Proxy
 
 
@@ -35,17 +36,42 @@ class ServerFaults(DatabaseTest):
         self.assertGreaterEqual(engine.metric(retries("deadlock")), 1)
         self.assertEqual((self.held("a"), self.held("b")), (4, 6))
 
-    def test_a_locked_account_is_retried_and_holds_up_no_other(self):
-        engine = self.engine("--deadline", "30")
-        others = [f"other-{number}" for number in range(50)]
-        self.apply(grant("locked", gold=5))
-        rival = self.lock("locked")
-        engine.send(*[grant(account, gold=1) for account in others[:25] + ["locked"] + others[25:]])
-        eventually(lambda: engine.metric('requests_total{op="grant",status="ok"}') == 50)
+    def test_locked_accounts_are_retried_and_hold_up_no_other(self):
+        engine = self.engine()
+        accounts = [str(number) for number in range(60)]
+        self.apply(*[grant(account, gold=5) for account in accounts])
+        rivals = [self.lock(account) for account in accounts[::2]]
+        engine.send(*[grant(account, gold=1) for account in accounts])
+        eventually(lambda: engine.metric('requests_total{op="grant",status="ok"}') == 30)
+        eventually(lambda: engine.metric(retries("lock_wait_timeout")))
+        for rival in rivals:
+            rival.rollback()
+        self.assertEqual({engine.next()["balances"]["gold"] for _ in accounts}, {6})
+
+    def test_a_locked_stock_holds_up_only_its_buyers(self):
+        engine = self.engine()
+        accounts = [str(number) for number in range(60)]
+        self.apply(*[grant(account, gems_paid=50, gold=25) for account in accounts])
+        rival = self.session()
+        rival.begin()
+        query(rival, "SELECT * FROM stock FOR UPDATE")
+        engine.send(*[purchase(account, ["potion", "founder_cape"][int(account) % 2]) for account in accounts])
+        eventually(lambda: engine.metric('requests_total{op="purchase",status="ok"}') == 30)
         eventually(lambda: engine.metric(retries("lock_wait_timeout")))
         rival.rollback()
-        self.assertEqual({outcome(engine.next()) for _ in range(51)}, {"ok"})
-        self.assertEqual(self.held("locked"), 6)
+        self.assertEqual({outcome(engine.next()) for _ in accounts}, {"ok"})
+
+    def test_reads_follow_the_address_away_from_a_demoted_primary(self):
+        promoted = Server()
+        self.assertEqual(bursar("migrate", "--db", self.url_at(promoted.port)).returncode, 0)
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        engine = self.engine(port=proxy.port)
+        engine.ask(grant("mira", gold=1))
+        self.sql("SET GLOBAL read_only = ON")
+        self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
+        proxy.server_port = promoted.port
+        self.assertTrue(eventually(lambda: engine.ask(balance("mira"))["version"] == 0))
 
     def test_what_is_unavailable_never_lands(self):
         engine = self.engine("--deadline", "0.5")
