@@ -18,17 +18,26 @@ using namespace std::chrono_literals;
 constexpr std::size_t max_window = 4096;
 constexpr auto signal_check = 50ms;
 
+void wait_for_results(result_printer& printer, const stop_signals& stop) {
+  while (!printer.wait_until_printed(signal_check) && !stop.wait(0ms)) {
+  }
+}
+
 /// False if a signal cut it short.
 bool send_lines(line_reader& lines, service& target, result_printer& printer, const stop_signals& stop,
                 const setup* local) {
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
+  bool writes_in_flight = false;
   for (std::int64_t sent = 0; const auto line = lines.next(); ++sent) {
     while (!printer.wait_for_room(signal_check)) {
       if (stop.wait(0ms)) return false;
     }
     auto parsed = codec::parse_request(*line);
     if (auto* asked = std::get_if<request>(&parsed)) {
+      // A lookup by source names no account, so nothing else keeps it behind the claim that it looks for.
+      if (asked->account.empty() && std::exchange(writes_in_flight, false)) wait_for_results(printer, stop);
+      writes_in_flight = writes_in_flight || economy::is_write(*asked);
       target.submit(std::move(*asked), printer.next_place());
     } else {
       if (local != nullptr) local->count_unreadable(std::get<result>(parsed));
@@ -36,8 +45,7 @@ bool send_lines(line_reader& lines, service& target, result_printer& printer, co
     }
     bar.update(sent, lines.fraction());
   }
-  while (!printer.wait_until_printed(signal_check) && !stop.wait(0ms)) {
-  }
+  wait_for_results(printer, stop);
   return !lines.was_interrupted();
 }
 

@@ -1,5 +1,6 @@
 #include "cli/line_reader.hpp"
 
+#include <algorithm>
 #include <system_error>
 
 #include <sys/stat.h>
@@ -18,26 +19,27 @@ line_reader::line_reader(int input, std::size_t max_bytes, const stop_signals& s
 
 std::optional<std::string_view> line_reader::next() {
   while (true) {
-    const auto end = buffer_.find('\n', line_start_);
-    if (end == std::string::npos) {
+    const auto rest = std::string_view{buffer_}.substr(line_start_);
+    const auto* end = std::ranges::find_if(rest, [](char byte) { return byte == '\n' || byte == '\r'; });
+    if (end == rest.end()) {
       if (!fill()) return std::nullopt;
       continue;
     }
-    auto line = without_bom(std::string_view{buffer_}.substr(line_start_, end - line_start_));
-    line_start_ = end + 1;
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (line.size() > max_bytes_ || line.find_first_not_of(" \t\r") != std::string_view::npos) return line;
+    const std::string_view whole{rest.begin(), end};
+    line_start_ += whole.size() + 1;
+    const auto line = without_bom(whole);
+    if (line.size() > max_bytes_ || line.find_first_not_of(" \t") != std::string_view::npos) return line;
   }
 }
 
 bool line_reader::fill() {
   constexpr std::size_t chunk_bytes = std::size_t{16} * 1024;
-  constexpr std::size_t margin_for_bom_and_line_end = 8;
+  constexpr std::size_t margin_for_bom = 8;
   if (ended_) return false;
   interrupted_ = !stop_.wait_for_input(input_);
   if (interrupted_) return false;
   buffer_.erase(0, std::exchange(line_start_, 0));
-  const auto kept = std::min(buffer_.size(), max_bytes_ + margin_for_bom_and_line_end);
+  const auto kept = std::min(buffer_.size(), max_bytes_ + margin_for_bom);
   buffer_.resize(kept + chunk_bytes);
   const auto count = read(input_, &buffer_[kept], chunk_bytes);
   if (count < 0) throw error{"can't read the requests: " + std::generic_category().message(errno)};

@@ -36,7 +36,9 @@ int run_serve(const options& given) {
   if (given.node) {
     auto address = codec::parse_endpoint(*given.node);
     address.port = published.emplace(economy, node_settings{*given.node, given.tls}).port();
-    log.write(log_level::info, "serve", fmt::format("node listening on {}", address.text()));
+    log.write(log_level::info, "serve",
+              fmt::format("node listening on {}, {} TLS", address.text(),
+                          given.tls.ca.empty() ? "without" : "with"));
   }
   std::optional<http::gateway> gateway;
   if (for_http) {

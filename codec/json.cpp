@@ -37,6 +37,7 @@ std::string escape_c1_controls(std::string json) {
 
 std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> outer) {
   if (json.size() > max_json_bytes) return bad_request("a request is at most 64 KiB of JSON");
+  if (json.starts_with('[')) return bad_request("a request is one JSON object, not a list of them");
   // Every op is read as itself, so this one shows that reading failed before the op.
   const operation unread = history{.limit = -1, .before = -1};
   request parsed{.op = unread};

@@ -62,7 +62,11 @@ void connect(link_actor* self) {
             self->monitor(self->state.node);
             self->state.listener.up();
           },
-          [self](const caf::error& cause) { go_down(self, self->system().render(cause)); });
+          [self](const caf::error& cause) {
+            go_down(self,
+                    "the handshake failed; it may be frozen, be no node, or differ in its TLS settings: " +
+                        self->system().render(cause));
+          });
 }
 
 caf::behavior run_link(link_actor* self, link_state initial) {

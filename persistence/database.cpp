@@ -18,7 +18,7 @@ store_factory open_database(std::string_view url, std::chrono::milliseconds dead
   const auto address = mysql::parse_address(url);
   // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
   const mysql::timeouts limits{std::clamp(std::chrono::floor<std::chrono::seconds>(deadline / 2), 2s, 30s)};
-  mysql::migrate(address, limits);
+  mysql::migrate(address, limits, log);
   mysql::check_durability(address, limits, log);
   return [=] { return std::make_unique<mysql::mysql_store>(address, limits); };
 }

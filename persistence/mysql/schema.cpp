@@ -64,10 +64,13 @@ void run_migrations(connection& server) {
 
 }  // namespace
 
-void migrate(const server_address& address, timeouts limits) {
+void migrate(const server_address& address, timeouts limits, metrics::log& log) {
   connection server{address, limits};
   server.open(missing_database::create);
-  if (read_version(server) < std::ssize(migrations())) {
+  if (const auto found = read_version(server); found < std::ssize(migrations())) {
+    log.write(log_level::info, "schema",
+              fmt::format("database {:?} {}; giving it schema {}", address.database,
+                          found == 0 ? "is new" : "is out of date", migrations().size()));
     connection patient{address, migration_timeouts};
     patient.open();
     run_migrations(patient);

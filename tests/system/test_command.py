@@ -16,7 +16,7 @@ from harness import (BUILD, CATALOG, ENVIRONMENT, PROGRAM, ROOT, DatabaseTest, b
 class Apply(DatabaseTest):
     def test_a_bad_line_is_invalid_and_the_rest_go_on(self):
         first, last = grant("미라", gold=5), balance("미라")
-        text = f"\ufeff{json.dumps(first)}\r\n\r\n  \n{{oops\n{'x' * 200000}\n{json.dumps(last, ensure_ascii=False)}"
+        text = f"\ufeff{json.dumps(first)}\r\n\r\n  \n{{oops\r{'x' * 200000}\n{json.dumps(last, ensure_ascii=False)}"
         finished = self.run_command("apply", write(text))
         results = parse_lines(finished.stdout)
         self.assertEqual([outcome(result) for result in results], ["ok", "bad_request", "bad_request", "ok"])
@@ -27,6 +27,10 @@ class Apply(DatabaseTest):
         requests = [grant("mira", gold=1) for _ in range(500)] + [purchase("mira", "sword")]
         results = parse_lines(self.succeed("apply", "--config", write("max_pending = 7"), stdin=lines_of(requests)))
         self.assertEqual([result["version"] for result in results], [*range(1, 501), 500])
+
+    def test_a_lookup_by_source_waits_for_the_lines_before_it(self):
+        claim = {"op": "reward", "account": "mira", "reward": "gem_pack", "source": "receipt"}
+        self.assertTrue(self.apply(claim, {"op": "lookup", "source": "receipt"})[1]["found"])
 
     def test_now_fixes_the_calendar(self):
         claim = lines_of([{"op": "reward", "account": "mira", "reward": "daily_login"}])

@@ -47,7 +47,8 @@ class Gateway(DatabaseTest):
         link.close()
         template = re.sub(r"^/v1/accounts/[^/]+", "/v1/accounts/{account}", path.split("?")[0])
         if operation := API["paths"].get(template, {}).get(method.lower()):
-            conform(result, resolved(operation["responses"][str(reply.status)])["content"]["application/json"]["schema"])
+            response = resolved(operation["responses"][str(reply.status)])
+            conform(result, response["content"]["application/json"]["schema"])
             if body is not None and reply.status == 200:
                 conform(body, operation["requestBody"]["content"]["application/json"]["schema"])
         return reply.status, result, reply.headers
@@ -103,11 +104,12 @@ class Gateway(DatabaseTest):
     def test_garbage_crashes_nothing(self):
         dice = random.Random(1)
         start = f"POST /v1/accounts/a/grant HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\n".encode()
-        for prefix in [b"", b"GET /%zz\xff HTTP/1.1\r\n\r\n", start, start + b"Transfer-Encoding: chunked\r\n\r\n"] * 25:
+        chunked = start + b"Transfer-Encoding: chunked\r\n\r\n"
+        for prefix in [b"", b"GET /%zz\xff HTTP/1.1\r\n\r\n", start, chunked] * 25:
             with socket.create_connection(("127.0.0.1", self.port)) as link:
                 link.sendall(prefix + dice.randbytes(dice.randrange(3000)))
         with socket.create_connection(("127.0.0.1", self.port)) as link:
-            link.sendall(start + b"Transfer-Encoding: chunked\r\n\r\n0\r\nTrailer: " + b"x" * 70000 + b"\r\n\r\n")
+            link.sendall(chunked + b"0\r\nLong: " + b"x" * 70000 + b"\r\n\r\n")
             self.assertIn(b" 431 ", link.recv(100))
         self.assertEqual(self.call("GET", "/healthz", Authorization="")[0], 200)
         self.assertEqual(self.gateway.end(signal.SIGTERM), 0)

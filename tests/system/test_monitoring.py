@@ -34,8 +34,9 @@ class Monitoring(DatabaseTest):
         self.addCleanup(server.kill)
 
         def has_data(expression):
+            url = f"http://127.0.0.1:{port}/api/v1/query?query={urllib.parse.quote(expression)}"
             try:
-                with opener.open(f"http://127.0.0.1:{port}/api/v1/query?query={urllib.parse.quote(expression)}") as page:
+                with opener.open(url) as page:
                     return any(each["value"][1] != "NaN" for each in json.load(page)["data"]["result"])
             except urllib.error.URLError:
                 return False

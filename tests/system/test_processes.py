@@ -87,4 +87,4 @@ class TwoProcesses(DatabaseTest):
     def test_all_that_start_at_once_on_a_missing_database_succeed(self):
         with ThreadPoolExecutor() as pool:
             runs = list(pool.map(lambda _: bursar("catalog", "publish", CATALOG, "--db", self.url + "_new"), range(4)))
-        self.assertEqual([run.stdout + run.stderr for run in runs], ["catalog version 1\n"] * 4)
+        self.assertEqual([run.stdout for run in runs], ["catalog version 1\n"] * 4, runs)
