@@ -59,8 +59,8 @@ int run_audit(const options& given) {
   }};
   while (books.step(*db)) bar.update(books.rows(), static_cast<double>(books.rows()) / estimate);
   bar.clear();
-  print(fmt::format("audited {} transactions of {} accounts: {} mismatches\n", books.rows(), books.accounts(),
-                    books.mismatches()));
+  print(fmt::format("audited {} transactions of {} accounts: {} mismatch{}\n", books.rows(), books.accounts(),
+                    books.mismatches(), books.mismatches() == 1 ? "" : "es"));
   return books.mismatches() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

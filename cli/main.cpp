@@ -43,8 +43,9 @@ class command_line {
       // A stray word may be a URL with its password.
       auto word = app_.remaining(true).at(0);
       word = word.substr(0, word.find_first_of(":="));
-      throw settings_error{
-          fmt::format("unexpected argument {:?}; options go after the command, see --help", word)};
+      const bool early = word.starts_with('-') && app_.remaining_size() != 0;
+      throw settings_error{fmt::format("unexpected argument {:?}; {}see --help", word,
+                                       early ? "options go after the command, " : "")};
     } catch (const CLI::ParseError& cause) {
       throw settings_error{fmt::format("{}; see --help", cause.what())};
     }

@@ -18,7 +18,8 @@ setup::setup(const options& given, std::string_view local_database) : settings_(
     try {
       exposer_ = std::make_unique<prometheus::Exposer>(address.text());
     } catch (const std::exception&) {
-      throw error{fmt::format("can't listen on {} for metrics", address.text())};
+      throw error{fmt::format("can't listen on {} for metrics: it is in use, or no address of this machine",
+                              address.text())};
     }
     settings_.registry = std::make_shared<prometheus::Registry>();
     instruments_ = std::make_unique<metrics::instruments>(settings_.registry, economy::op_names);

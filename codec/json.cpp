@@ -57,7 +57,7 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
 }
 
 result bad_request(std::string message) {
-  return {.status = status::invalid, .error = error_code::bad_request, .message = std::move(message)};
+  return economy::plain_result(error_code::bad_request, std::move(message));
 }
 
 }  // namespace bursar::codec

@@ -57,7 +57,10 @@ void reader::read(const msgpack::object& from, absl::TimeZone& value) {
 
 void reader::read(const msgpack::object& from, operation& value) {
   const auto* name = std::ranges::find(economy::op_names, text_of(from));
-  if (name == economy::op_names.end()) reject_name(text_of(from));
+  if (name == economy::op_names.end()) {
+    throw decode_error{fmt::format("{} is unknown; the ops are {}", quoted(text_of(from)),
+                                   fmt::join(economy::op_names, ", "))};
+  }
   value = blank_op(static_cast<std::size_t>(name - economy::op_names.begin()));
 }
 

@@ -80,7 +80,7 @@ toml_value toml_value::required(std::string_view field) const {
 }
 
 const toml::table& toml_value::table() const {
-  if (!node_->is_table()) reject("must be a table");
+  if (!node_->is_table()) reject("must be a table, such as { name = value }");
   return *node_->as_table();
 }
 

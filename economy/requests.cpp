@@ -41,8 +41,16 @@ std::size_t weight(const request& r) {
   return page != nullptr ? static_cast<std::size_t>(page->limit) : 1;
 }
 
+result plain_result(error_code error, std::string message) {
+  result reply;
+  reply.status = status_of(error);
+  reply.error = error;
+  reply.message = std::move(message);
+  return reply;
+}
+
 result reply_to(const request& r, error_code error, std::string message) {
-  result reply{.status = status_of(error), .error = error, .message = std::move(message)};
+  auto reply = plain_result(error, std::move(message));
   reply.op = op_name(r);
   const bool well_formed = error != error_code::bad_request;
   if (well_formed || !id_fault(r.account, max_id_bytes)) reply.account = r.account;

@@ -44,6 +44,9 @@ bool repeats(const request& stored, const request& again);
 /// About how many rows a request reads or writes for its account.
 std::size_t weight(const request&);
 
+/// A result that names no request.
+result plain_result(error_code, std::string message);
+
 /// A result that names the request. It leaves out an account or a key that is not fit to print.
 result reply_to(const request&, error_code = error_code::none, std::string message = {});
 

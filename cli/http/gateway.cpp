@@ -18,6 +18,7 @@
 #include "cli/http/routes.hpp"
 #include "codec/json.hpp"
 #include "codec/stored.hpp"
+#include "economy/requests.hpp"
 
 namespace bursar::cli::http {
 namespace {
@@ -67,8 +68,7 @@ class connection : public std::enable_shared_from_this<connection> {
 
   void start() {
     if (site_.connections <= max_connections) return read_header();
-    send(to_reply(
-        {.status = status::unavailable, .error = error_code::overloaded, .message = "too many connections"}));
+    send(to_reply(economy::plain_result(error_code::overloaded, "too many connections")));
   }
 
  private:

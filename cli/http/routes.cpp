@@ -8,6 +8,8 @@
 
 #include "codec/address.hpp"
 #include "codec/json.hpp"
+#include "economy/form.hpp"
+#include "economy/requests.hpp"
 
 namespace bursar::cli::http {
 namespace {
@@ -62,6 +64,8 @@ std::variant<request, result, reply> route(const call& made) {
     for (const auto& [name, value] : url.query) outer.push_back(typed(name, value));
     return parse({}, outer);
   }
+  if (std::ranges::count(economy::op_names, op) == 0)
+    return turn_away(400, "there is no op " + economy::quoted(op));
   if (made.method != "POST") return only("POST");
   if (!url.query.empty()) return turn_away(400, "a write takes its fields in the body, not in the query");
   if (op != "reward") {

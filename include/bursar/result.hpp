@@ -132,7 +132,7 @@ struct result {
   /// For `balance`.
   bool frozen = false;
   /// For `history`, newest first. For `lookup`, the one found, or none.
-  std::vector<bursar::transaction> transactions{};
+  std::vector<bursar::transaction> transactions;
   /// For `history`: the `before` of the next page, unless this is the last.
   std::optional<std::int64_t> next{};
   /// For `shop`.
@@ -141,7 +141,7 @@ struct result {
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.
-  [[nodiscard]] bool found() const { return !transactions.empty(); }
+  [[nodiscard]] bool found() const;
 };
 
 /// A stored outcome as one account saw it, and the request that led to it.
@@ -149,6 +149,10 @@ struct transaction {
   bursar::result result{};
   bursar::request request{};
 };
+
+inline bool result::found() const {
+  return !transactions.empty();
+}
 
 /// One account's side of one `ok` write.
 struct event {

@@ -83,8 +83,8 @@ TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {
   workload players{1, 5};
   for (int count = 0; count < 2000; ++count) {
     const auto asked = players.next();
-    players.observe({.account = asked.account, .transaction = "00000000000000ff-2"});
     const auto original = entry_for(asked);
+    players.observe(to_result(original));
     const auto decoded = codec::decode(codec::unpack_row(codec::pack(codec::encode(original))));
     ASSERT_EQ(*decoded.request, asked);
     ASSERT_EQ(decoded.lines, original.lines);

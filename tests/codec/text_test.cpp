@@ -2,6 +2,7 @@
 #include "codec/address.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
+#include "economy/entry.hpp"
 #include "persistence/mysql/server_address.hpp"
 #include "tests/support/game.hpp"
 
@@ -38,24 +39,18 @@ TEST(Json, AFaultIsNamed) {
 }
 
 TEST(Json, AResultHasTheDocumentedFields) {
+  const auto asked = std::make_shared<request>(request{.account = "1001", .key = "k1", .op = purchase{"x"}});
+  const economy::entry stored{"1001", 2, "t", 2, at("2026-12-25T09:00:00Z"), 1, asked, {{"gold", -700, 300}},
+                              {}};
   EXPECT_EQ(
-      to_json({.status = status::ok,
-               .op = "purchase",
-               .account = "1001",
-               .key = "k1",
-               .transaction = "t",
-               .version = 2,
-               .time = at("2026-12-25T09:00:00Z"),
-               .catalog_version = 1,
-               .changes = {{"gold", -700}},
-               .balances = {{"gold", 300}}}),
+      to_json(to_result(stored)),
       R"({"status":"ok","op":"purchase","account":"1001","key":"k1","transaction":"t","version":2,)"
       R"("time":"2026-12-25T09:00:00.000Z","catalog_version":1,"changes":{"gold":-700},"balances":{"gold":300},)"
       R"("replayed":false})");
 }
 
 TEST(Json, NoControlCharacterReachesATerminal) {
-  EXPECT_NE(to_json(result{.message = "\x1b \xC2\x9B £"}).find(R"(\u001B \u009b £)"), std::string::npos);
+  EXPECT_NE(to_json(codec::bad_request("\x1b \xC2\x9B £")).find(R"(\u001B \u009b £)"), std::string::npos);
 }
 
 std::string fault_of(const std::function<void()>& parse) {
