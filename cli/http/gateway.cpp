@@ -40,6 +40,8 @@ std::string_view view(beast::string_view text) {
   return {text.data(), text.size()};
 }
 
+}  // namespace
+
 /// What the connections share, all on the gateway's thread.
 struct site {
   service& target;
@@ -55,6 +57,8 @@ struct site {
     return CRYPTO_memcmp(offered.data(), token_digest.data(), offered.size()) == 0;
   }
 };
+
+namespace {
 
 class connection : public std::enable_shared_from_this<connection> {
  public:
