@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <boost/mp11/algorithm.hpp>
+
 #include <bursar/result.hpp>
 
 namespace bursar::economy {
@@ -15,6 +17,12 @@ inline constexpr auto op_names =
     std::to_array<std::string_view>({"grant", "spend", "purchase", "reward", "refund", "adjust", "transfer",
                                      "freeze", "unfreeze", "balance", "history", "lookup", "shop"});
 static_assert(op_names.size() == std::variant_size_v<operation>);
+
+template <class... Ops>
+inline constexpr std::array op_indexes{boost::mp11::mp_find<operation, Ops>::value...};
+
+/// These create or destroy assets, where a transfer only moves them.
+inline constexpr auto ops_that_change_supply = op_indexes<grant, spend, purchase, reward, refund, adjust>;
 
 inline std::string_view op_name(const request& r) {
   return op_names.at(r.op.index());

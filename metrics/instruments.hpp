@@ -51,7 +51,7 @@ class instruments {
   /// `op` is an index into `op_names`.
   void count_result(std::size_t op, const result&);
 
-  /// Counts what a committed write created or destroyed.
+  /// Counts what a committed write created or destroyed. A change of 0 only makes the counters appear.
   void count_change(std::size_t op, const std::string& asset, amount change);
 
   prometheus::Histogram& request_seconds;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/requests.hpp"
 #include "persistence/loader.hpp"
 #include "persistence/turns.hpp"
 
@@ -87,8 +88,7 @@ report worker::run(batch work) {
 
 void worker::keep_fresh() {
   try {
-    shared_.instruments.catalog_version.Set(
-        static_cast<double>(shared_.catalogs.refresh(*db_)->terms.version));
+    show_in_metrics(*shared_.catalogs.refresh(*db_));
   } catch (const std::exception& cause) {
     shared_.log.write(log_level::warning, "connection",
                       fmt::format("checking the catalog failed: {}", cause.what()));
@@ -112,7 +112,17 @@ void worker::attempt(batch& work) {
     }
     run_loads(*db_, shared_.catalogs, loads);
   }
-  shared_.instruments.catalog_version.Set(static_cast<double>(shared_.catalogs.latest()->terms.version));
+  show_in_metrics(*shared_.catalogs.latest());
+}
+
+void worker::show_in_metrics(const published_catalog& current) {
+  shared_.instruments.catalog_version.Set(static_cast<double>(current.terms.version));
+  if (std::exchange(shown_, current.stamp) == current.stamp) return;
+  // In a larger catalog, the labels are kept for the assets that are used first.
+  if (current.terms.assets.size() > metrics::instruments::max_asset_labels) return;
+  for (const auto& [asset, terms] : current.terms.assets) {
+    for (const auto op : economy::ops_that_change_supply) shared_.instruments.count_change(op, asset, 0);
+  }
 }
 
 void worker::write(const std::vector<job_ptr>& jobs) {

@@ -35,6 +35,7 @@ class worker {
  private:
   void keep_fresh();
   void attempt(batch&);
+  void show_in_metrics(const published_catalog&);
   void write(const std::vector<job_ptr>&);
   void settle(batch&);
   void note_failure(const batch&, failure, std::string_view cause);
@@ -44,6 +45,7 @@ class worker {
   surroundings& shared_;
   std::unique_ptr<store> db_;
   committer committer_;
+  catalog_stamp shown_{};
 };
 
 }  // namespace bursar::persistence

@@ -93,6 +93,19 @@ void connection::open(missing_database policy) {
 }
 
 void connection::set_up_session(missing_database policy) {
+  // First, so that the server also drops a client that freezes during the rest.
+  send(fmt::format("SET NAMES utf8mb4, autocommit = 0, completion_type = 0, unique_checks = 1, "
+                   "sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', "
+                   "sql_select_limit = 18446744073709551615, "
+                   "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}, "
+                   "wait_timeout = {1}, net_read_timeout = {1}, net_write_timeout = {1}",
+                   timeouts_.lock_wait.count(), session_idle_limit.count()),
+       {});
+  send("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", {});
+  send("SELECT @@max_allowed_packet", [&](fields& row) {
+    constexpr std::size_t packet_overhead = 16;
+    max_statement_bytes_ = static_cast<std::size_t>(row.number()) - packet_overhead;
+  });
   const auto name = absl::StrReplaceAll(address_.database, {{"`", "``"}});
   try {
     send(fmt::format("USE `{}`", name), {});
@@ -101,18 +114,6 @@ void connection::set_up_session(missing_database policy) {
     send(fmt::format("CREATE DATABASE IF NOT EXISTS `{}` CHARACTER SET utf8mb4", name), {});
     send(fmt::format("USE `{}`", name), {});
   }
-  send("SELECT @@max_allowed_packet", [&](fields& row) {
-    constexpr std::size_t packet_overhead = 16;
-    max_statement_bytes_ = static_cast<std::size_t>(row.number()) - packet_overhead;
-  });
-  send("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", {});
-  send(fmt::format("SET NAMES utf8mb4, autocommit = 0, completion_type = 0, unique_checks = 1, "
-                   "sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', "
-                   "sql_select_limit = 18446744073709551615, "
-                   "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}, "
-                   "wait_timeout = {1}, net_read_timeout = {1}, net_write_timeout = {1}",
-                   timeouts_.lock_wait.count(), session_idle_limit.count()),
-       {});
 }
 
 void connection::run(const sql_text& sql, const row_reader& read) {

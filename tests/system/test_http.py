@@ -1,9 +1,11 @@
 """The gateway. Each reply is held against docs/openapi.yaml."""
 
+import contextlib
 import http.client
 import json
 import random
 import re
+import resource
 import signal
 import socket
 import subprocess
@@ -113,6 +115,16 @@ class Gateway(DatabaseTest):
             self.assertIn(b" 431 ", link.recv(100))
         self.assertEqual(self.call("GET", "/healthz", Authorization="")[0], 200)
         self.assertEqual(self.gateway.end(signal.SIGTERM), 0)
+
+    def test_a_connection_past_the_bound_is_turned_away(self):
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        with contextlib.ExitStack() as held:
+            for _ in range(4096):
+                held.enter_context(socket.create_connection(("127.0.0.1", self.port)))
+            status, result, _ = self.call("GET", "/v1/accounts/mira/balance")
+            self.assertEqual((status, result["error"]), (503, "overloaded"))
+        self.assertTrue(eventually(lambda: self.call("GET", "/v1/accounts/mira/balance")[0] == 200))
 
     def test_unavailable_is_503_and_unknown_is_504(self):
         proxy = Proxy(self.server.port)

@@ -50,7 +50,8 @@ class Monitoring(DatabaseTest):
     def test_counters_start_at_zero_and_count_what_is_created_and_destroyed(self):
         engine = self.engine()
         for name in ["replays_total", "commit_ambiguous_total", 'commit_retries_total{reason="deadlock"}',
-                     'requests_total{op="refund",status="unknown"}', "outbox_pending"]:
+                     'requests_total{op="refund",status="unknown"}', "outbox_pending",
+                     'asset_created_total{asset="gold",op="adjust"}']:
             self.assertEqual(engine.metric(name), 0)
         order = purchase("mira", "potion")
         for request in (grant("mira", gold=100), order, order, grant("mira", gold=1.5), grant("mira", gold=0)):
