@@ -93,7 +93,7 @@ TEST_F(Engine, AnExceptionFailsItsRequestsAndNotTheEngine) {
   std::atomic<int> lines_logged = 0;
   reopen([&](settings& chosen) {
     chosen.clock = [&] { return broken ? throw std::runtime_error{"no clock"} : timestamp{}; };
-    chosen.log = [&](log_level, std::string_view) {
+    chosen.log = [&](log_level, std::string_view line) {
       if (line.find("no clock") != std::string_view::npos) ++lines_logged;
     };
   });
