@@ -38,7 +38,7 @@ fs::path find_program(std::initializer_list<std::string_view> names,
       fmt::format("{}:{}:/usr/sbin:/usr/bin", first_directory, path != nullptr ? path : "");
   for (const auto directory : absl::StrSplit(directories, ':', absl::SkipEmpty{})) {
     for (const auto name : names) {
-      const auto candidate = fs::path{std::string{directory}} / name;
+      auto candidate = fs::path{std::string{directory}} / name;
       if (access(candidate.c_str(), X_OK) == 0) return candidate;
     }
   }

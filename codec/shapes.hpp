@@ -26,6 +26,9 @@ struct id {
   String& text;
 };
 
+template <class String>
+id(String&) -> id<String>;
+
 template <class V>
 void optional_id(V& v, std::string_view name, auto& text) {
   id field{text};

@@ -28,6 +28,9 @@ struct shown_fields {
   }
 };
 
+template <class Visit>
+shown_fields(Visit) -> shown_fields<Visit>;
+
 template <class Output>
 class writer {
  public:

@@ -59,12 +59,13 @@ const entry* draft::find_claim(const std::string& claim) {
 
 std::vector<const entry*> draft::find_page(const page& wanted) {
   std::vector<const entry*> newest_first;
-  for (auto pending = entries_.rbegin(); pending != entries_.rend(); ++pending) {
-    const bool shown = wanted.include_refused || !pending->remarks.refusal;
-    if (shown && pending->account == owner().id() && pending->sequence < wanted.before) {
-      newest_first.push_back(&*pending);
+  for (const auto& pending : entries_) {
+    const bool shown = wanted.include_refused || !pending.remarks.refusal;
+    if (shown && pending.account == owner().id() && pending.sequence < wanted.before) {
+      newest_first.push_back(&pending);
     }
   }
+  std::ranges::reverse(newest_first);
   for (const auto& stored : ask(wanted, asked_.pages, known_->pages)) newest_first.push_back(stored.get());
   newest_first.resize(std::min(newest_first.size(), static_cast<std::size_t>(wanted.count)));
   return newest_first;
@@ -75,7 +76,7 @@ amount draft::units_sold(const std::string& offer) {
   return ask(offer, asked_.stock, known_->stock) + (pending != nullptr ? pending->units : 0);
 }
 
-const entry& draft::record(std::shared_ptr<const request> cause, effects made, timestamp now,
+const entry& draft::record(const std::shared_ptr<const request>& cause, effects made, timestamp now,
                            std::int64_t catalog_version) {
   const auto own = entries_.size();
   boost::container::small_vector<sequence_number, 2> sequences;

@@ -70,7 +70,8 @@ class draft {
   amount units_sold(const std::string& offer);
 
   /// Adds an entry for each account that `effects` has lines for, and returns the owner's.
-  const entry& record(std::shared_ptr<const request>, effects, timestamp now, std::int64_t catalog_version);
+  const entry& record(const std::shared_ptr<const request>&, effects, timestamp now,
+                      std::int64_t catalog_version);
 
   [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
   /// Each claim, with the index of its entry.

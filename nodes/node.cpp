@@ -21,9 +21,9 @@ using nodes::call_atom;
 /// Sends results to clients. The service's callbacks may outlive the node, and then find it closed.
 class reply_desk {
  public:
-  std::uint64_t open(caf::actor client, std::uint64_t id) {
+  std::uint64_t open(const caf::actor& client, std::uint64_t id) {
     const std::scoped_lock lock{mutex_};
-    open_.try_emplace(++last_ticket_, std::move(client), id);
+    open_.try_emplace(++last_ticket_, client, id);
     return last_ticket_;
   }
 

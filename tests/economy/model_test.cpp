@@ -28,7 +28,7 @@ class model {
     const auto before = world_;
     account_ = asked.account;
     broken_.clear();
-    std::visit([this](const auto& op) { play(op); }, asked.op);
+    std::visit([this](const auto& op) { this->play(op); }, asked.op);
     expected outcome;
     for (const auto& [account, held] : world_.wallets) {
       if (held.contains("sword") && held.at("sword") > 2) broken_.insert(error_code::cap_exceeded);
