@@ -1,5 +1,7 @@
 #include "economy/draft.hpp"
 
+#include <algorithm>
+
 #include <boost/container/small_vector.hpp>
 
 #include "economy/catalog.hpp"
