@@ -161,6 +161,8 @@ template <class List>
 struct single {
   List& list;
 };
+template <class List>
+single(List&) -> single<List>;
 
 void describe(auto& v, like<result> auto& x) {
   v.required("status", x.status);
