@@ -1,12 +1,9 @@
 #include "bench/engine_runs.hpp"
 
 #include <condition_variable>
-#include <fstream>
 #include <thread>
 
 #include <fmt/format.h>
-
-#include "tests/support/process.hpp"
 
 namespace bursar::bench {
 namespace {
@@ -133,35 +130,6 @@ void warm_up(engine& economy, std::size_t accounts) {
   closed_loop(economy, for_each_account(accounts, [](std::string account) {
                 return request{.account = std::move(account), .op = balance{}};
               }));
-}
-
-double run_apply(const std::string& url, std::size_t accounts, std::size_t purchases) {
-  const test::temporary_directory scratch;
-  const auto input = scratch.path() / "requests.jsonl";
-  {
-    std::ofstream lines{input};
-    for (std::size_t index = 0; index < accounts; ++index) {
-      lines << fmt::format(R"({{"op":"balance","account":"{}"}})", account_name(index)) << '\n';
-    }
-    for (std::size_t count = 0; count < purchases; ++count) {
-      lines << fmt::format(R"({{"op":"purchase","account":"{}","key":"{}","offer":"potion"}})",
-                           account_name(random_below(accounts)), random_uuid())
-            << '\n';
-    }
-  }
-  test::process apply{{BURSAR_COMMAND, "apply", "--db", url, input}};
-  const auto expect_ok = [&](std::size_t count) {
-    for (; count != 0; --count) {
-      if (!apply.read_line().value_or("").starts_with(R"({"status":"ok")"))
-        throw error{"apply failed: " + apply.errors()};
-    }
-  };
-  expect_ok(accounts);
-  const stopwatch watch;
-  expect_ok(purchases);
-  const auto rate = static_cast<double>(purchases) / watch.elapsed().count();
-  apply.wait();
-  return rate;
 }
 
 }  // namespace bursar::bench

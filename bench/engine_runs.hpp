@@ -1,4 +1,4 @@
-// Bursar, through its public API and its command, with events on.
+// Bursar, through its public API, with events on.
 #pragma once
 
 #include <functional>
@@ -32,9 +32,6 @@ void open_shop(engine&, std::size_t accounts, std::size_t assets = 2);
 
 /// Loads every account.
 void warm_up(engine&, std::size_t accounts);
-
-/// The rate of `bursar apply` on `purchases`, from the moment that it has loaded every account.
-double run_apply(const std::string& url, std::size_t accounts, std::size_t purchases);
 
 /// The limit: a client with no rules, checks or actors that writes Bursar's rows in full batches.
 measurement run_bare_sql(const arena&, const std::string& url, std::size_t connections);

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <prometheus/registry.h>
 
+#include "bench/command_runs.hpp"
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
 #include "bench/recipe.hpp"
@@ -168,7 +169,6 @@ class benchmark {
     auto chosen = settings_for(place_.server.url("bench"));
     chosen.max_resident_accounts = accounts;
     {
-      const auto before = resident_bytes();
       engine economy{chosen};
       open_shop(economy, accounts, 10);
       closed_loop(economy, [&](std::size_t index) {
@@ -176,15 +176,14 @@ class benchmark {
       });
       taken_.note("scale", closed_loop(economy, requests(workload::spread, accounts)).per_second, "/s",
                   {"warm"});
-      taken_.note("bytes_per_resident_account", (resident_bytes() - before) / static_cast<double>(accounts),
-                  "B");
     }
-    chosen.max_resident_accounts = place_.accounts;
-    engine bounded{chosen};
-    warm_up(bounded, 2 * place_.accounts);
-    taken_.note("memory_at_2_times_bound", resident_bytes() / 1e6, "MB");
-    warm_up(bounded, accounts);
-    taken_.note("memory_at_10_times_bound", resident_bytes() / 1e6, "MB", {"memory_at_2_times_bound"});
+    const auto held = [&](std::size_t buyers, std::size_t bound) {
+      return bytes_held_by_apply(chosen.database, buyers, bound);
+    };
+    taken_.note("bytes_per_resident_account", held(accounts, accounts) / static_cast<double>(accounts), "B");
+    taken_.note("memory_at_2_times_bound", held(2 * place_.accounts, place_.accounts) / 1e6, "MB");
+    taken_.note("memory_at_10_times_bound", held(accounts, place_.accounts) / 1e6, "MB",
+                {"memory_at_2_times_bound"});
     audit_and_drop(chosen.database);
   }
 

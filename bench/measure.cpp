@@ -1,10 +1,6 @@
 #include "bench/measure.hpp"
 
-#include <fstream>
-
 #include <fmt/format.h>
-#include <malloc.h>
-#include <unistd.h>
 
 #include "persistence/audit.hpp"
 #include "persistence/database.hpp"
@@ -40,14 +36,6 @@ std::string random_uuid() {
 
 std::string account_name(std::size_t index) {
   return std::to_string(10'000'000 + index);
-}
-
-double resident_bytes() {
-  malloc_trim(0);
-  double total = 0;
-  double resident = 0;
-  std::ifstream{"/proc/self/statm"} >> total >> resident;
-  return resident * getpagesize();
 }
 
 void audit_and_drop(const std::string& url) {

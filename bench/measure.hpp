@@ -52,9 +52,6 @@ std::size_t random_below(std::size_t bound);
 std::string random_uuid();
 std::string account_name(std::size_t index);
 
-/// The resident set of this process, once free memory has been given back.
-double resident_bytes();
-
 /// Throws unless Bursar's books in this database are right. Then drops it.
 void audit_and_drop(const std::string& url);
 

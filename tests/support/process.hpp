@@ -74,6 +74,7 @@ class process {
   /// What it has written to standard error so far.
   [[nodiscard]] std::string errors() const;
 
+  [[nodiscard]] pid_t id() const { return pid_; }
   void signal(int number) const;
 
   /// Closes its input, reads the rest of its output, and waits for its end.

@@ -1,0 +1,74 @@
+#include "bench/command_runs.hpp"
+
+#include <csignal>
+#include <fstream>
+#include <future>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <bursar/error.hpp>
+
+#include "bench/measure.hpp"
+#include "tests/support/process.hpp"
+
+namespace bursar::bench {
+namespace {
+
+std::string purchase_line(std::size_t account) {
+  return fmt::format(R"({{"op":"purchase","account":"{}","key":"{}","offer":"potion"}})",
+                     account_name(account), random_uuid()) +
+         '\n';
+}
+
+void expect_ok(test::process& apply, std::size_t count) {
+  for (; count != 0; --count) {
+    if (const auto line = apply.read_line().value_or(""); !line.starts_with(R"({"status":"ok")")) {
+      // Or a writer would wait for ever for a command whose output nobody reads.
+      apply.signal(SIGKILL);
+      throw error{"apply failed: " + line + apply.errors()};
+    }
+  }
+}
+
+double resident_bytes(const test::process& running) {
+  double total = 0;
+  double resident = 0;
+  std::ifstream{fmt::format("/proc/{}/statm", running.id())} >> total >> resident;
+  return resident * getpagesize();
+}
+
+}  // namespace
+
+double run_apply(const std::string& url, std::size_t accounts, std::size_t purchases) {
+  std::string lines;
+  for (std::size_t index = 0; index < accounts; ++index) {
+    lines += fmt::format(R"({{"op":"balance","account":"{}"}})", account_name(index)) + '\n';
+  }
+  for (std::size_t count = 0; count < purchases; ++count) lines += purchase_line(random_below(accounts));
+  const test::temporary_directory scratch;
+  test::process apply{{BURSAR_COMMAND, "apply", "--db", url, scratch.write("requests.jsonl", lines)}};
+  expect_ok(apply, accounts);
+  const stopwatch watch;
+  expect_ok(apply, purchases);
+  const auto rate = static_cast<double>(purchases) / watch.elapsed().count();
+  apply.wait();
+  return rate;
+}
+
+double bytes_held_by_apply(const std::string& url, std::size_t accounts, std::size_t bound) {
+  std::string lines;
+  for (std::size_t index = 0; index < accounts; ++index) lines += purchase_line(index);
+  const test::temporary_directory scratch;
+  const auto settings = scratch.write("bursar.toml", fmt::format("max_resident_accounts = {}", bound));
+  // Its input stays open, so that it is still there to be measured.
+  test::process apply{{BURSAR_COMMAND, "apply", "--db", url, "--config", settings}};
+  const auto writer = std::async(std::launch::async, [&] { apply.write(lines); });
+  expect_ok(apply, accounts);
+  writer.wait();
+  const auto held = resident_bytes(apply);
+  apply.wait();
+  return held;
+}
+
+}  // namespace bursar::bench
