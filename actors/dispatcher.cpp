@@ -1,12 +1,13 @@
 #include <set>
 
 #include "actors/interfaces.hpp"
+#include "persistence/session_limits.hpp"
 
 namespace bursar::actors {
 namespace {
 
-/// Well within both the server's limit on idle sessions and the 5 s in which a new catalog must be taken up.
-constexpr std::chrono::seconds heartbeat{2};
+/// Also well within the 5 s in which a new catalog must be taken up.
+constexpr auto heartbeat = persistence::longest_rest;
 
 class dispatcher_state {
  public:

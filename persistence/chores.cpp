@@ -4,6 +4,7 @@
 
 #include "persistence/audit.hpp"
 #include "persistence/relay.hpp"
+#include "persistence/session_limits.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -32,7 +33,7 @@ class delivery final : public chore {
     auto made = relay::progress::nothing_pending;
     if (!succeeds(shared_, "delivering events", [&] { made = relay_.step(); })) {
       shared_.instruments.delivery_failures.Increment();
-      return backoff(++failures_, 50ms, 2s, shared_.random);
+      return backoff(++failures_, 50ms, longest_rest, shared_.random);
     }
     failures_ = 0;
     if (made == relay::progress::another_holds_the_lease) return 500ms;
@@ -61,8 +62,8 @@ class standing_audit final : public chore {
     const auto started = shared_.now();
     if (!succeeds(shared_, "the audit", [&] { advance(); })) under_way_.reset();
     // Resting for three times as long as a page took leaves most of the server to the players.
-    if (under_way_)
-      return std::min<microseconds>(3 * std::chrono::ceil<microseconds>(shared_.now() - started), 2s);
+    const auto rest = 3 * std::chrono::ceil<microseconds>(shared_.now() - started);
+    if (under_way_) return std::min<microseconds>(rest, longest_rest);
     db_.reset();
     return std::min<microseconds>(interval_, 1min);
   }
@@ -110,7 +111,8 @@ class watch final : public chore {
     const auto started = shared_.now();
     succeeds(shared_, "reading the outbox's size", [&] { read_gauges(); });
     // A long outbox takes a while to count, so count it less often.
-    return std::clamp<microseconds>(200 * std::chrono::ceil<microseconds>(shared_.now() - started), 1s, 5s);
+    return std::clamp<microseconds>(200 * std::chrono::ceil<microseconds>(shared_.now() - started), 1s,
+                                    longest_rest);
   }
 
  private:

@@ -6,6 +6,8 @@
 #include <cppconn/resultset.h>
 #include <cppconn/statement.h>
 
+#include "persistence/session_limits.hpp"
+
 namespace bursar::persistence::mysql {
 namespace {
 

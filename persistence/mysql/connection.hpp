@@ -17,10 +17,6 @@ class Statement;
 
 namespace bursar::persistence::mysql {
 
-/// The server ends a session that is silent for this long, which frees the locks of a client that has
-/// vanished.
-inline constexpr std::chrono::seconds session_idle_limit{10};
-
 struct timeouts {
   /// For connecting, and for each read and write.
   std::chrono::seconds socket;

@@ -84,15 +84,14 @@ class CommitInDoubt(DatabaseTest):
         self.assertEqual(ours, rival | {"replayed": True})
         self.assertEqual((outcome(neighbour), self.held("a"), self.held("b")), ("ok", 1, 2))
 
-    def test_the_accounts_of_a_client_that_vanished_work_again(self):
+    def test_the_accounts_of_a_client_that_vanished_work_again_within_the_default_deadline(self):
         self.apply(grant("mira", gold=5))
-        gone = self.engine()
+        gone, other = self.engine(), DatabaseTest.engine(self)
         commit = self.proxy.trap("vanish")
         gone.send(spend("mira", gold=5))
         commit.wait()
         gone.end()
-        other = DatabaseTest.engine(self, "--deadline", "20")
-        self.assertEqual(other.ask(spend("mira", gold=2))["balances"], {"gold": 3})
+        self.assertEqual(other.ask(spend("mira", gold=2)).get("balances"), {"gold": 3})
         self.assertGreater(other.metric('commit_retries_total{reason="lock_wait_timeout"}'), 0)
 
     def test_stopping_answers_what_is_in_doubt_and_what_is_queued(self):
