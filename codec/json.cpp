@@ -1,5 +1,7 @@
 #include "codec/json.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <msgpack/adaptor/bool.hpp>
 #include <msgpack/adaptor/int.hpp>
@@ -16,10 +18,16 @@ namespace {
 void add_fields(msgpack::object& object, std::span<const outer_field> outer, msgpack::zone& zone,
                 std::vector<msgpack::object_kv>& members) {
   if (outer.empty()) return;
-  members.assign(object.via.map.ptr, object.via.map.ptr + object.via.map.size);
+  const std::span inner{object.via.map.ptr, object.via.map.size};
+  members.assign(inner.begin(), inner.end());
   for (const auto& field : outer) {
+    const msgpack::object name{field.name, zone};
+    if (std::ranges::count(inner, name, &msgpack::object_kv::key) != 0) {
+      throw decode_error{
+          fmt::format("\"{}\" comes from the path or a header, so leave it out of the body", field.name)};
+    }
     const auto value = std::visit([&](const auto& held) { return msgpack::object{held, zone}; }, field.value);
-    members.push_back({msgpack::object{field.name, zone}, value});
+    members.push_back({name, value});
   }
   object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
 }

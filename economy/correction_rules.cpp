@@ -40,10 +40,9 @@ outcome rule(const refund& op, const situation& s) {
   const auto* earlier_refund = s.books.find_claim(made.claim);
   const auto* original = find_transaction(op.of, s.books);
   if (original == nullptr) {
-    return reply_to(
-        s.request, error_code::unknown_transaction,
-        fmt::format("this account has no transaction {}; give a result's transaction, not its key",
-                    quoted(op.of)));
+    const auto* hint = parse_transaction_id(op.of) ? "" : "; give a result's transaction, not its key";
+    return reply_to(s.request, error_code::unknown_transaction,
+                    fmt::format("this account has no transaction {}{}", quoted(op.of), hint));
   }
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_refundable(*original)) return *refused;

@@ -50,6 +50,12 @@ TEST_F(Refund, KnowsOnlyTheAccountsOwnTransactions) {
   EXPECT_EQ(send("jun", refund{"nonsense"}).error, error_code::unknown_transaction);
 }
 
+TEST_F(Refund, SuspectsAKeyOnlyOfWhatIsNoTransactionId) {
+  const auto foreign = give("mira", {{"gold", 1}}).transaction;
+  EXPECT_EQ(send("jun", refund{foreign}).message, "this account has no transaction \"" + foreign + '"');
+  EXPECT_TRUE(send("jun", refund{"order-1"}).message.ends_with("not its key"));
+}
+
 using Support = Game;
 
 TEST_F(Support, AnAdjustmentNamesItsOperatorAndCantOverdraw) {

@@ -92,7 +92,9 @@ class Gateway(DatabaseTest):
         for authorization in ("", "Bearer ", f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}", f"Basic {TOKEN}"):
             self.assertEqual(self.post("grant", gold, Authorization=authorization)[0], 401)
         for field in ("account", "op", "key"):
-            self.assertEqual(self.post("grant", gold | {field: "grant"})[0], 400)
+            status, result, _ = self.post("grant", gold | {field: "grant"})
+            self.assertEqual(status, 400)
+            self.assertIn(f'"{field}" comes from the path or a header', result["message"])
         self.assertEqual(self.call("POST", "/v1/accounts/mira/grant", gold | {"key": "k"})[0], 400)
         self.assertEqual(self.post("steal", gold)[0], 400)
         self.assertEqual(self.post("grant", gold | {"reason": "x" * 70000})[0], 413)
