@@ -1,1 +1,1 @@
-bursar_folder(metrics LINKS prometheus-cpp::core)
+bursar_folder(metrics LINKS prometheus-cpp::core spdlog::spdlog)

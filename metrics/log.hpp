@@ -8,6 +8,8 @@
 
 #include <bursar/settings.hpp>
 
+#include "metrics/printable.hpp"
+
 namespace bursar::metrics {
 
 /// An engine's or a client's log. It is thread-safe, and never throws.
@@ -17,8 +19,11 @@ class log {
   static constexpr int lines_per_window = 5;
   static constexpr std::chrono::seconds window{10};
 
-  /// An empty `out` means standard error.
+  /// An empty `out` means standard error, which never blocks.
   explicit log(logger out);
+  log(const log&) = delete;
+  log& operator=(const log&) = delete;
+  ~log();
 
   /// `topic` is one of a few fixed words. Control characters in `line` are escaped.
   void write(log_level, std::string_view topic, std::string_view line) noexcept;
@@ -30,13 +35,10 @@ class log {
     std::size_t left_out = 0;
   };
 
+  bool is_standard_error_;
   logger out_;
   std::mutex mutex_;
   std::map<std::string, budget, std::less<>> budgets_;
 };
-
-/// `text` with its control characters and stray bytes escaped, so that it can't forge a line or steer a
-/// terminal.
-std::string printable(std::string_view text);
 
 }  // namespace bursar::metrics

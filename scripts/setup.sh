@@ -20,12 +20,13 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache libabsl-dev libboost-dev libcaf-dev libcli11-dev libfmt-dev \
-    libhiredis-dev libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libssl-dev libtomlplusplus-dev \
-    liburiparser-dev prometheus-cpp-dev rapidjson-dev tzdata mariadb-server-core mariadb-client-core "$@"
+    libhiredis-dev libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev libssl-dev \
+    libtomlplusplus-dev liburiparser-dev prometheus-cpp-dev rapidjson-dev tzdata \
+    mariadb-server-core mariadb-client-core "$@"
 }
 
 install_test_packages() {
-  install_build_packages libgtest-dev libgmock-dev redis-server prometheus curl nodejs openssl python3 \
+  install_build_packages libgtest-dev libgmock-dev mariadb-client redis-server prometheus curl nodejs openssl python3 \
     python3-jsonschema python3-pymysql python3-yaml
 }
 
