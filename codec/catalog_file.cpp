@@ -95,8 +95,9 @@ amounts read_amounts(const toml_value& table, const catalog& known, side use) {
     const bool is_pool = known.pools.contains(id);
     if (is_pool && use == side::goods) value.reject("a pool can't be granted; name one of its assets");
     if (!is_pool && !known.assets.contains(id)) value.reject(fmt::format("undeclared asset {}", quoted(id)));
-    values[id] = value.integer(1, max_amount);
+    values[id] = value.integer(use == side::price ? 0 : 1, max_amount);
   }
+  values = economy::without_zeros(std::move(values));
   if (values.size() > economy::max_assets) table.reject("names more than 64 assets");
   return values;
 }
@@ -137,7 +138,7 @@ economy::reward_terms read_reward(const toml_value& table, const catalog& known)
 
 catalog parse_catalog(std::string_view toml, std::string_view file_name) {
   if (toml.size() > max_catalog_bytes)
-    throw decode_error{fmt::format("{}: a catalog is at most 2 MiB", file_name)};
+    throw decode_error{fmt::format("{}: a catalog is at most 16 MiB", file_name)};
   const auto document = parse_toml(toml, file_name);
   const toml_value root{document, ""};
   root.allow_only({"calendar", "assets", "pools", "offers", "rewards"});

@@ -7,7 +7,7 @@
 
 namespace bursar::codec {
 
-inline constexpr std::size_t max_catalog_bytes = std::size_t{2} * 1024 * 1024;
+inline constexpr std::size_t max_catalog_bytes = std::size_t{16} * 1024 * 1024;
 
 /// Reads and checks a catalog's TOML. Throws `decode_error`, which names `file_name` and the line.
 economy::catalog parse_catalog(std::string_view toml, std::string_view file_name);

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include <boost/locale/utf.hpp>
 #include <fmt/format.h>
-#include <msgpack/adaptor/bool.hpp>
-#include <msgpack/adaptor/int.hpp>
 #include <msgpack/adaptor/string.hpp>
 
 #include "codec/json_output.hpp"
 #include "codec/reader.hpp"
 #include "codec/writer.hpp"
+#include "metrics/printable.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -26,25 +26,36 @@ void add_fields(msgpack::object& object, std::span<const outer_field> outer, msg
       throw decode_error{
           fmt::format("\"{}\" comes from the path or a header, so leave it out of the body", field.name)};
     }
-    const auto value = std::visit([&](const auto& held) { return msgpack::object{held, zone}; }, field.value);
-    members.push_back({name, value});
+    members.push_back({name, msgpack::object{field.value, zone}});
   }
   object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
 }
 
-/// JSON allows U+0080 to U+009F as they are, but a terminal may obey them.
-std::string escape_c1_controls(std::string json) {
-  for (auto at = json.find('\xC2'); at != std::string::npos; at = json.find('\xC2', at + 1)) {
-    const auto point = static_cast<unsigned char>(json[at + 1]);
-    if (point >= 0x80 && point <= 0x9F) json.replace(at, 2, fmt::format("\\u{:04x}", point));
+/// JSON allows these characters as they are, but a terminal may obey them.
+std::string escape_controls(std::string json) {
+  namespace utf = boost::locale::utf;
+  const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
+  if (std::ranges::all_of(json, is_ascii)) return json;
+  std::string safe;
+  for (auto at = json.cbegin(); at != json.cend();) {
+    const auto start = at;
+    const auto point = utf::utf_traits<char>::decode(at, json.cend());
+    if (metrics::steers_display(point)) {
+      safe += fmt::format("\\u{:04x}", point);
+    } else {
+      safe.append(start, at);
+    }
   }
-  return json;
+  return safe;
 }
 
 }  // namespace
 
 std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> outer) {
   if (json.size() > max_json_bytes) return bad_request("a request is at most 64 KiB of JSON");
+  json = without_bom(json);
+  // An empty table of Lua or an empty array of PHP.
+  if (json == "[]" && !outer.empty()) json = "{}";
   if (json.starts_with('[')) return bad_request("a request is one JSON object, not a list of them");
   // Every op is read as itself, so this one shows that reading failed before the op.
   const operation unread = history{.limit = -1, .before = -1};
@@ -76,11 +87,11 @@ std::string to_json(const result& value) {
   std::string text;
   text.reserve(384);
   codec::writer<codec::json_output>{text}.write(value);
-  return codec::escape_c1_controls(std::move(text));
+  return codec::escape_controls(std::move(text));
 }
 
 std::string to_json(const event& value) {
-  return codec::escape_c1_controls(codec::write<codec::json_output>(value));
+  return codec::escape_controls(codec::write<codec::json_output>(value));
 }
 
 std::string_view to_string(status value) {

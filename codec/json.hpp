@@ -12,10 +12,15 @@ namespace bursar::codec {
 
 inline constexpr std::size_t max_json_bytes = std::size_t{64} * 1024;
 
+inline std::string_view without_bom(std::string_view text) {
+  constexpr std::string_view bom = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(bom) ? bom.size() : 0);
+}
+
 /// A field that came beside the JSON, as in a URL or a header.
 struct outer_field {
   std::string name;
-  std::variant<std::string, std::int64_t, bool> value;
+  std::string value;
 };
 
 /// The request, or the `invalid` result for text that isn't one.

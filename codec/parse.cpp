@@ -1,7 +1,10 @@
+#include <charconv>
+
+#include <boost/container/small_vector.hpp>
 #include <fmt/format.h>
 #include <msgpack/unpack.hpp>
-#include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
+#include <rapidjson/reader.h>
 
 #include "codec/reader.hpp"
 
@@ -15,38 +18,64 @@ T* allocate(msgpack::zone& zone, std::size_t count) {
   return static_cast<T*>(zone.allocate_align(sizeof(T) * count, alignof(T)));
 }
 
-msgpack::object convert(const rapidjson::Value& from, msgpack::zone& zone, std::size_t depth) {
-  if (depth > max_depth) throw decode_error{"JSON is nested too deeply"};
-  msgpack::object to;
-  if (from.IsString()) {
-    to.type = msgpack::type::STR;
-    to.via.str = {from.GetStringLength(), from.GetString()};
-  } else if (from.IsObject()) {
-    to.type = msgpack::type::MAP;
-    to.via.map = {0, allocate<msgpack::object_kv>(zone, from.MemberCount())};
-    for (const auto& member : from.GetObject()) {
-      to.via.map.ptr[to.via.map.size++] = {convert(member.name, zone, depth),
-                                           convert(member.value, zone, depth + 1)};
-    }
-  } else if (from.IsArray()) {
-    to.type = msgpack::type::ARRAY;
-    to.via.array = {0, allocate<msgpack::object>(zone, from.Size())};
-    for (const auto& element : from.GetArray())
-      to.via.array.ptr[to.via.array.size++] = convert(element, zone, depth + 1);
-  } else if (from.IsUint64()) {
-    to.type = msgpack::type::POSITIVE_INTEGER;
-    to.via.u64 = from.GetUint64();
-  } else if (from.IsInt64()) {
-    to.type = msgpack::type::NEGATIVE_INTEGER;
-    to.via.i64 = from.GetInt64();
-  } else if (from.IsBool()) {
-    to.type = msgpack::type::BOOLEAN;
-    to.via.boolean = from.GetBool();
-  } else if (from.IsNumber()) {
-    to.type = msgpack::type::FLOAT64;
+/// Builds objects from the parser's events. The names are those of RapidJSON's handler concept.
+class object_builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, object_builder> {
+ public:
+  explicit object_builder(msgpack::zone& zone) : zone_(zone) {}
+
+  [[nodiscard]] msgpack::object built() const { return values_.front(); }
+
+  bool Null() { return add(msgpack::type::NIL, {}); }
+  bool Bool(bool value) { return add(msgpack::type::BOOLEAN, {.boolean = value}); }
+  bool String(const char* text, std::uint32_t size, bool) {
+    return add(msgpack::type::STR, {.str = {size, text}});
   }
-  return to;
-}
+
+  bool RawNumber(const char* text, std::uint32_t size, bool) {
+    std::int64_t value = 0;
+    const auto [end, failure] = std::from_chars(text, text + size, value);
+    if (failure != std::errc{} || end != text + size) return add(written_number, {.str = {size, text}});
+    return add(value < 0 ? msgpack::type::NEGATIVE_INTEGER : msgpack::type::POSITIVE_INTEGER, {.i64 = value});
+  }
+
+  bool StartObject() { return ++depth_ <= max_depth; }
+  bool StartArray() { return ++depth_ <= max_depth; }
+
+  bool EndObject(std::uint32_t size) {
+    auto* members = allocate<msgpack::object_kv>(zone_, size);
+    for (auto index = size; index-- != 0;) {
+      members[index].val = pop();
+      members[index].key = pop();
+    }
+    --depth_;
+    return add(msgpack::type::MAP, {.map = {size, members}});
+  }
+
+  bool EndArray(std::uint32_t size) {
+    auto* elements = allocate<msgpack::object>(zone_, size);
+    for (auto index = size; index-- != 0;) elements[index] = pop();
+    --depth_;
+    return add(msgpack::type::ARRAY, {.array = {size, elements}});
+  }
+
+ private:
+  bool add(msgpack::type::object_type type, msgpack::object::union_type value) {
+    auto& added = values_.emplace_back();
+    added.type = type;
+    added.via = value;
+    return true;
+  }
+
+  msgpack::object pop() {
+    const auto last = values_.back();
+    values_.pop_back();
+    return last;
+  }
+
+  msgpack::zone& zone_;
+  boost::container::small_vector<msgpack::object, 32> values_;
+  std::size_t depth_ = 0;
+};
 
 }  // namespace
 
@@ -56,15 +85,21 @@ msgpack::object parse_json(std::string_view text, msgpack::zone& zone) {
   auto* copy = allocate<char>(zone, text.size() + 1);
   copy[text.copy(copy, text.size())] = '\0';
 
-  alignas(std::max_align_t) std::array<char, 2048> scratch;  // Spares small texts an allocation.
-  rapidjson::MemoryPoolAllocator<> pool{scratch.data(), scratch.size()};
-  rapidjson::Document document{&pool};
-  document.ParseInsitu<rapidjson::kParseIterativeFlag | rapidjson::kParseValidateEncodingFlag>(copy);
-  if (document.HasParseError()) {
-    throw decode_error{fmt::format("not JSON in UTF-8, at byte {}: {}", document.GetErrorOffset() + 1,
-                                   rapidjson::GetParseError_En(document.GetParseError()))};
+  object_builder builder{zone};
+  rapidjson::InsituStringStream input{copy};
+  // The depth is bounded, so recursion is safe.
+  const auto parsed = rapidjson::Reader{}
+                          .Parse<rapidjson::kParseInsituFlag | rapidjson::kParseValidateEncodingFlag |
+                                 rapidjson::kParseNumbersAsStringsFlag>(input, builder);
+  if (parsed.Code() == rapidjson::kParseErrorTermination) throw decode_error{"JSON is nested too deeply"};
+  if (parsed.Code() == rapidjson::kParseErrorNumberTooBig) {
+    throw decode_error{fmt::format("the number at byte {} is too large", parsed.Offset() + 1)};
   }
-  return convert(document, zone, 0);
+  if (parsed.IsError()) {
+    throw decode_error{fmt::format("not JSON in UTF-8, at byte {}: {}", parsed.Offset() + 1,
+                                   rapidjson::GetParseError_En(parsed.Code()))};
+  }
+  return builder.built();
 }
 
 msgpack::object parse_msgpack(std::string_view bytes, msgpack::zone& zone) {

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "codec/number.hpp"
+
 namespace bursar::codec {
 namespace {
 
@@ -17,20 +19,46 @@ operation blank_op(std::size_t index) {
   return operation{std::in_place_index<Index>};
 }
 
+bool is_integer(const msgpack::object& from) {
+  return from.type == msgpack::type::POSITIVE_INTEGER || from.type == msgpack::type::NEGATIVE_INTEGER;
+}
+
+/// Text as it is, and a number or a boolean as JSON writes it.
+std::optional<std::string> spelling_of(const msgpack::object& from) {
+  switch (from.type) {
+    case msgpack::type::STR:
+    case written_number: return std::string{from.via.str.ptr, from.via.str.size};
+    case msgpack::type::POSITIVE_INTEGER: return fmt::to_string(from.via.u64);
+    case msgpack::type::NEGATIVE_INTEGER: return fmt::to_string(from.via.i64);
+    case msgpack::type::BOOLEAN: return from.via.boolean ? "true" : "false";
+    default: return std::nullopt;
+  }
+}
+
 }  // namespace
 
 void reader::read(const msgpack::object& from, bool& value) {
-  if (from.type != msgpack::type::BOOLEAN) throw decode_error{"must be true or false"};
-  value = from.via.boolean;
+  const auto text = spelling_of(from).value_or("");
+  const auto number = parse_decimal(text);
+  const bool is_bit = number.kind == decimal::form::whole && (number.value == 0 || number.value == 1);
+  if (!is_bit && text != "true" && text != "false") throw decode_error{"must be true or false"};
+  value = text == "true" || number.value == 1;
 }
 
 void reader::read(const msgpack::object& from, std::int64_t& value) {
-  const bool positive = from.type == msgpack::type::POSITIVE_INTEGER;
-  if (positive && !std::in_range<std::int64_t>(from.via.u64)) throw decode_error{"is too large"};
-  if (!positive && from.type != msgpack::type::NEGATIVE_INTEGER) {
-    throw decode_error{"must be a whole number, written with no quotes, decimal point or exponent"};
+  if (is_integer(from) && (from.via.i64 < 0) == (from.type == msgpack::type::NEGATIVE_INTEGER)) {
+    value = from.via.i64;
+    return;
   }
-  value = from.via.i64;
+  const auto text = spelling_of(from).value_or("");
+  const auto number = parse_decimal(text);
+  if (number.kind == decimal::form::too_large) throw decode_error{"is too large"};
+  // In much of the world, the text "1.000" is a thousand.
+  const bool ambiguous = from.type == msgpack::type::STR && text.ends_with(".000");
+  if (number.kind != decimal::form::whole || ambiguous) {
+    throw decode_error{"must be a whole number, with no separator between its digits"};
+  }
+  value = number.value;
 }
 
 void reader::read(const msgpack::object& from, std::string& value) {
@@ -69,12 +97,31 @@ void reader::read(const msgpack::object& from, error_code& value) {
 }
 
 void reader::read(const msgpack::object& from, id<std::string>& value) {
-  switch (from.type) {
-    case msgpack::type::POSITIVE_INTEGER: value.text = fmt::to_string(from.via.u64); break;
-    case msgpack::type::NEGATIVE_INTEGER: value.text = fmt::to_string(from.via.i64); break;
-    default: value.text = text_of(from);
+  if (from.type != written_number && !is_integer(from)) {
+    value.text = text_of(from);
+    return;
   }
-  if (value.text.empty()) throw decode_error{"is empty"};
+  value.text = spelling_of(from).value();
+  if (value.text.find_first_of(".eE") == std::string::npos) return;
+  const auto number = parse_decimal(value.text);
+  if (number.kind != decimal::form::whole || number.padded) {
+    throw decode_error{
+        fmt::format("{} may have been rounded: write the id in quotes", economy::quoted(value.text))};
+  }
+  value.text = fmt::to_string(number.value);
+}
+
+void reader::read(const msgpack::object& from, labels<std::map<std::string, std::string>>& value) {
+  for (const auto& member : members_of(from)) {
+    auto text = spelling_of(member.val);
+    if (!text) reject_within(text_of(member.key), decode_error{"must be text"});
+    if (const auto number = parse_decimal(*text);
+        member.val.type == written_number && number.kind == decimal::form::whole) {
+      text = fmt::to_string(number.value);
+    }
+    if (!value.pairs.emplace(text_of(member.key), std::move(*text)).second)
+      reject_repeat(text_of(member.key));
+  }
 }
 
 void reader::read(const msgpack::object& from, economy::ledger_line& line) {
@@ -119,6 +166,7 @@ std::span<const msgpack::object> reader::elements_of(const msgpack::object& from
 }
 
 std::span<const msgpack::object_kv> reader::members_of(const msgpack::object& from) {
+  if (from.type == msgpack::type::ARRAY && from.via.array.size == 0) return {};
   if (from.type != msgpack::type::MAP) throw decode_error{"must be an object"};
   return {from.via.map.ptr, from.via.map.size};
 }

@@ -16,7 +16,13 @@ namespace bursar::codec {
 /// A request is read strictly. A result may come from a later release, with more fields.
 enum class unknown_fields { rejected, ignored };
 
+/// The type of a JSON number that isn't a plain 64-bit integer. It holds the number's text, as a STR does.
+inline constexpr auto written_number = msgpack::type::BIN;
+
 /// Each function throws `decode_error`.
+///
+/// Languages write one value in several ways, and each that has one exact meaning is read as that value:
+/// `100.0`, `1e2` and `"100"`; `1` and `"true"`; `[]` for an empty object; `""` and null for none.
 class reader {
  public:
   explicit reader(unknown_fields policy = unknown_fields::rejected) : policy_(policy) {}
@@ -48,6 +54,7 @@ class reader {
   static void read(const msgpack::object&, operation&);
   static void read(const msgpack::object&, error_code&);
   static void read(const msgpack::object&, id<std::string>&);
+  static void read(const msgpack::object&, labels<std::map<std::string, std::string>>&);
   static void read(const msgpack::object&, economy::ledger_line&);
 
   template <class List>
@@ -89,7 +96,7 @@ class reader {
     void optional(std::string_view name, auto& field, bool /*shown*/ = true) {
       const auto* member = take(name);
       // Null means "none". A number that has a default is never none: JavaScript writes NaN as null.
-      const bool takes_null = !std::is_arithmetic_v<std::remove_cvref_t<decltype(field)>>;
+      const bool takes_null = !std::is_same_v<std::remove_cvref_t<decltype(field)>, std::int64_t>;
       if (member != nullptr && !(takes_null && member->val.is_nil())) reader_.read_member(*member, field);
     }
 

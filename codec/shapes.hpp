@@ -20,7 +20,7 @@ namespace bursar::codec {
 template <class Self, class T>
 concept like = std::same_as<std::remove_const_t<Self>, T>;
 
-/// Marks text that can't be empty, and that may be given as an integer.
+/// Marks text that may be given as an integer.
 template <class String>
 struct id {
   String& text;
@@ -40,6 +40,15 @@ void required_id(V& v, std::string_view name, auto& text) {
   id field{text};
   v.required(name, field);
 }
+
+/// Marks pairs of text whose values may be given as numbers or booleans.
+template <class Map>
+struct labels {
+  Map& pairs;
+};
+
+template <class Map>
+labels(Map&) -> labels<Map>;
 
 // Requests
 
@@ -118,7 +127,8 @@ void describe_address(auto& v, like<request> auto& x) {
 void describe_notes(auto& v, like<request> auto& x) {
   optional_id(v, "operator", x.operator_name);
   v.optional("reason", x.reason);
-  v.optional("metadata", x.metadata);
+  labels metadata{x.metadata};
+  v.optional("metadata", metadata, !x.metadata.empty());
 }
 
 void describe(auto& v, like<request> auto& x) {
@@ -222,11 +232,19 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("stock_units", x.stock_units);
 }
 
+void describe(auto& v, like<economy::period_counts> auto& x) {
+  v.required("day", x.day);
+  v.required("week", x.week);
+  v.required("month", x.month);
+  v.required("ever", x.ever);
+}
+
 void describe(auto& v, like<economy::mark> auto& x) {
   v.required("count", x.count);
   v.required("at", x.at);
   v.required("sequence", x.sequence);
   v.optional("until", x.until);
+  v.optional("counts", x.counts);
 }
 
 void describe(auto& v, like<economy::calendar> auto& x) {

@@ -14,13 +14,77 @@ namespace {
                                  path.empty() ? "" : ": ", fault)};
 }
 
+constexpr std::size_t max_key_parts = 16;
+constexpr std::string_view no_separators = "write a number with no comma, space or quotes, as 1000 or 1_000";
+
+/// The length of the string or the comment that `text` starts with.
+std::size_t length_of_literal(std::string_view text) {
+  if (text.front() == '#') return std::min(text.find('\n'), text.size());
+  const bool multiline = text.starts_with(std::string(3, text.front()));
+  const auto quotes = text.substr(0, multiline ? 3 : 1);
+  for (auto at = quotes.size(); at < text.size(); ++at) {
+    if (text[at] == '\\' && text.front() == '"') {
+      ++at;
+    } else if (text.substr(at).starts_with(quotes)) {
+      return multiline ? std::min(text.find_first_not_of(text.front(), at), text.size()) : at + 1;
+    }
+  }
+  return text.size();
+}
+
+/// The parser recurses for each part of a dotted key, with no bound of its own.
+void reject_long_keys(std::string_view text, std::string_view file_name) {
+  std::size_t parts = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char next = text[at];
+    if (next == '#' || next == '"' || next == '\'') at += length_of_literal(text.substr(at)) - 1;
+    if (next == '\n' || next == '=' || next == ',') parts = 1;
+    if (next != '.' || ++parts <= max_key_parts) continue;
+    throw decode_error{fmt::format("{}:{}: a key has more than {} dotted parts; quote an id that has dots",
+                                   file_name, 1 + std::ranges::count(text.substr(0, at), '\n'),
+                                   max_key_parts)};
+  }
+}
+
+std::string_view line_of(std::string_view text, std::size_t number) {
+  for (; number > 1 && text.find('\n') != std::string_view::npos; --number)
+    text.remove_prefix(text.find('\n') + 1);
+  return text.substr(0, text.find('\n'));
+}
+
+/// Whether a value on the line is written like `1,000`, `1 000` or `2,5`.
+bool has_separated_number(std::string_view line) {
+  for (auto at = line.find('='); at != std::string_view::npos; at = line.find('=', at + 1)) {
+    const auto value = line.substr(std::min(line.find_first_not_of(" \t", at + 1), line.size()));
+    const auto end = value.find_first_not_of("0123456789");
+    if (end == 0 || end == std::string_view::npos || end + 1 == value.size()) continue;
+    const bool separator = value[end] == ',' || value[end] == ' ' || value[end] == '\'';
+    if (separator && value[end + 1] >= '0' && value[end + 1] <= '9') return true;
+  }
+  return false;
+}
+
+std::string explain(const toml::parse_error& cause, std::string_view text) {
+  const auto says = [&](std::string_view words) {
+    return cause.description().find(words) != std::string_view::npos;
+  };
+  if (says("not representable in 64 bits") || (says("exceeds") && (says("numeric") || says("integer")))) {
+    return fmt::format("the number is too large: the most is {}", max_amount);
+  }
+  if (has_separated_number(line_of(text, cause.source().begin.line))) {
+    return fmt::format("{} ({})", no_separators, cause.description());
+  }
+  return std::string{cause.description()};
+}
+
 }  // namespace
 
 toml::table parse_toml(std::string_view text, std::string_view file_name) {
+  reject_long_keys(text, file_name);
   try {
     return toml::parse(text, file_name);
   } catch (const toml::parse_error& cause) {
-    reject_at(cause.source(), "", cause.description());
+    reject_at(cause.source(), "", explain(cause, text));
   }
 }
 
@@ -39,11 +103,20 @@ std::string toml_value::text() const {
 }
 
 std::int64_t toml_value::integer(std::int64_t min, std::int64_t max) const {
-  const auto* value = node_->as_integer();
-  if (value == nullptr || value->get() < min || value->get() > max) {
-    reject(fmt::format("must be a whole number from {} to {}", min, max));
+  const auto* whole = node_->as_integer();
+  if (whole != nullptr && whole->get() >= min && whole->get() <= max) return whole->get();
+  const auto fractional = node_->value_exact<double>();
+  if ((whole != nullptr && whole->get() > max) || fractional > static_cast<double>(max)) {
+    reject(fmt::format("is too large: the most is {}", max));
   }
-  return value->get();
+  if (fractional) {
+    reject(
+        "must be a whole number, written with no point or exponent. For a fraction, count the asset in a "
+        "smaller "
+        "unit, such as 250 cents for 2.5");
+  }
+  if (node_->is_string()) reject(fmt::format("must be a whole number: {}", no_separators));
+  reject(fmt::format("must be a whole number from {} to {}", min, max));
 }
 
 std::vector<toml_value> toml_value::elements() const {

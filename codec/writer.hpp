@@ -70,6 +70,11 @@ class writer {
   void write(const operation& value) { out_.text(economy::op_names.at(value.index())); }
   void write(const id<const std::string>& value) { out_.text(value.text); }
 
+  template <class Map>
+  void write(const labels<Map>& value) {
+    write(value.pairs);
+  }
+
   template <class List>
   void write(const single<List>& value) {
     write(value.list.front());

@@ -30,6 +30,15 @@ struct mark_id {
   auto operator<=>(const mark_id&) const = default;
 };
 
+/// Units in the day, the week and the month that hold a mark's time, and in all.
+struct period_counts {
+  amount day = 0;
+  amount week = 0;
+  amount month = 0;
+  amount ever = 0;
+  bool operator==(const period_counts&) const = default;
+};
+
 /// What a rule remembers about an account, such as its purchases towards a limit.
 struct mark {
   amount count = 0;
@@ -38,6 +47,8 @@ struct mark {
   sequence_number sequence = 0;
   /// When it would lapse by the catalog of that time.
   std::optional<timestamp> until{};
+  /// For a limit, since a later catalog may give it another period. Release 1.0 kept only `count`.
+  std::optional<period_counts> counts{};
   bool operator==(const mark&) const = default;
 };
 

@@ -25,6 +25,12 @@ fault text_fault(std::string_view text, std::size_t max_bytes, controls rule) {
   return std::nullopt;
 }
 
+std::string range_fault(amount value, std::string_view also_allowed = "") {
+  return fmt::format("{}must be 1 to {}{}, not {}",
+                     value > max_amount || value < -max_amount ? "is too large: it " : "", max_amount,
+                     also_allowed, value);
+}
+
 /// Keeps the first fault that it meets.
 class inspection {
  public:
@@ -51,10 +57,10 @@ class inspection {
   }
 
   void count(std::string_view name, amount value) {
-    if (!is_amount(value)) field(name, fmt::format("must be 1 to {}, not {}", max_amount, value));
+    if (!is_amount(value)) field(name, range_fault(value));
   }
 
-  enum class sign { positive, any };
+  enum class sign { positive, not_negative, any };
 
   void assets(std::string_view name, const amounts& values, sign allowed = sign::positive) {
     if (values.empty()) field(name, "is empty");
@@ -62,10 +68,9 @@ class inspection {
     for (const auto& [asset, value] : values) {
       if (const auto bad = catalog_id_fault(asset)) field(fmt::format("{}: {}", name, quoted(asset)), bad);
       const bool debit = allowed == sign::any && value < 0 && value >= -max_amount;
-      if (debit || is_amount(value)) continue;
+      if (debit || is_amount(value) || (allowed == sign::not_negative && value == 0)) continue;
       field(fmt::format("{}: {}", name, quoted(asset)),
-            fmt::format("must be 1 to {}{}, not {}", max_amount,
-                        allowed == sign::any ? " or its negative" : "", value));
+            range_fault(value, allowed == sign::any ? " or its negative" : ""));
     }
   }
 
@@ -115,7 +120,8 @@ class inspection {
   void check(const purchase& op) {
     field("offer", catalog_id_fault(op.offer));
     count("quantity", op.quantity);
-    if (op.expected_price && !op.expected_price->empty()) assets("expected_price", *op.expected_price);
+    if (op.expected_price && !op.expected_price->empty())
+      assets("expected_price", *op.expected_price, sign::not_negative);
   }
 
   void check(const reward& op) {

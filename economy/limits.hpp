@@ -30,6 +30,12 @@ constexpr std::optional<amount> checked_total(amount unit, amount quantity) {
   return unit * quantity;
 }
 
+/// A price of 0 is no price.
+inline amounts without_zeros(amounts price) {
+  std::erase_if(price, [](const auto& part) { return part.second == 0; });
+  return price;
+}
+
 /// Whether `quantity` of each amount is still an amount.
 inline bool multiplies(const amounts& units, amount quantity) {
   for (const auto& [asset, unit] : units) {
