@@ -7,12 +7,19 @@
 #include <bursar/redis.hpp>
 
 #include "codec/address.hpp"
+#include "metrics/log.hpp"
 
 namespace bursar {
 namespace {
 
 constexpr std::uint16_t default_port = 6379;
 constexpr timeval timeout{2, 0};
+
+using reply_ptr = std::unique_ptr<redisReply, decltype(&freeReplyObject)>;
+
+bool is_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 class stream {
  public:
@@ -21,26 +28,43 @@ class stream {
 
   void append(const std::vector<event>& events) {
     if (!link_) connect();
-    // All or none: were one XADD to fail and a later one not, a redelivery would come out of order.
+    // Its answer first: were MULTI refused, each XADD behind it would run by itself and yet be sent again.
     send({"MULTI"});
-    for (const auto& each : events)
+    const auto answer = receive();
+    const bool is_denied = answer->type == REDIS_REPLY_ERROR && is_denial(answer->str);
+    if (!is_denied) check(*answer);
+    // All or none, or else one at a time: were one XADD to fail and a later one not, a redelivery would come
+    // out of order.
+    for (const auto& each : events) {
       send({"XADD", url_.path.front(), "*", "id", each.id, "event", to_json(each)});
+      if (is_denied) check(*receive());
+    }
+    if (is_denied) return;
     send({"EXEC"});
-    for (std::size_t reply = 0; reply < events.size() + 2; ++reply) expect_success();
+    for (std::size_t reply = 0; reply < events.size() + 1; ++reply) check(*receive());
   }
 
  private:
+  static bool is_denial(std::string_view message) {
+    return message.starts_with("NOPERM") || message.starts_with("ERR unknown command");
+  }
+
   void connect() {
     link_.reset(redisConnectWithTimeout(address_.host.c_str(), address_.port, timeout));
     if (!link_) throw std::bad_alloc{};
     if (link_->err != 0 || redisSetTimeout(link_.get(), timeout) != REDIS_OK) fail(std::data(link_->errstr));
-    if (url_.password.empty()) return;
-    if (url_.user.empty()) {
-      send({"AUTH", url_.password});
-    } else {
-      send({"AUTH", url_.user, url_.password});
+    if (!url_.password.empty()) {
+      if (url_.user.empty()) {
+        send({"AUTH", url_.password});
+      } else {
+        send({"AUTH", url_.user, url_.password});
+      }
+      check(*receive());
     }
-    expect_success();
+    for (const auto& [option, database] : url_.query) {
+      send({"SELECT", database});
+      check(*receive());
+    }
   }
 
   void send(std::initializer_list<std::string_view> words) {
@@ -56,15 +80,15 @@ class stream {
     }
   }
 
-  void expect_success() {
+  reply_ptr receive() {
     void* received = nullptr;
     if (redisGetReply(link_.get(), &received) != REDIS_OK) fail(std::data(link_->errstr));
-    const std::unique_ptr<redisReply, decltype(&freeReplyObject)> reply{static_cast<redisReply*>(received),
-                                                                        freeReplyObject};
-    if (reply->type == REDIS_REPLY_ERROR) fail(reply->str);
-    for (const auto* part : std::span{reply->element, reply->elements}) {
-      if (part->type == REDIS_REPLY_ERROR) fail(part->str);
-    }
+    return {static_cast<redisReply*>(received), freeReplyObject};
+  }
+
+  void check(const redisReply& reply) {
+    if (reply.type == REDIS_REPLY_ERROR) fail(reply.str);
+    for (const auto* part : std::span{reply.element, reply.elements}) check(*part);
   }
 
   [[noreturn]] void fail(std::string_view cause) {
@@ -82,9 +106,20 @@ class stream {
 
 event_sink redis_sink(std::string_view text) {
   auto url = codec::parse_url(text, "the Redis stream");
+  if (url.scheme == "rediss")
+    throw settings_error{"rediss:// isn't supported: reach Redis through a local TLS proxy"};
+  const bool has_only_db =
+      url.query.size() == 1 && url.query[0].first == "db" && is_number(url.query[0].second);
   if (url.scheme != "redis" || url.host.empty() || url.path.size() != 1 || url.path[0].empty() ||
-      !url.query.empty()) {
-    throw settings_error{"the Redis stream must be redis://[[user]:password@]host[:port]/stream"};
+      !(url.query.empty() || has_only_db)) {
+    throw settings_error{"the Redis stream must be redis://[[user]:password@]host[:port]/stream[?db=N]"};
+  }
+  if (is_number(url.path[0]) && url.query.empty()) {
+    metrics::log{{}}.write(
+        log_level::warning, "redis",
+        fmt::format("events go to the Redis stream named \"{0}\" in database 0; for database {0}, "
+                    "write /STREAM?db={0}",
+                    url.path[0]));
   }
   // Copies of the sink may go to several engines.
   return [target = std::make_shared<stream>(std::move(url)),

@@ -8,8 +8,9 @@
 
 namespace bursar {
 
-/// A sink for `settings::sink` that appends to `redis://[[user]:password@]host[:port]/stream`. Each entry has
-/// the fields `id` and `event`, the event's JSON. It connects on first use. Throws `settings_error`.
+/// A sink for `settings::sink` that appends to `redis://[[user]:password@]host[:port]/stream[?db=N]`. Each
+/// entry has the fields `id` and `event`, the event's JSON. It connects on first use. Throws
+/// `settings_error`.
 event_sink redis_sink(std::string_view url);
 
 }  // namespace bursar
