@@ -18,6 +18,13 @@ std::string_view name_of(reward_kind kind) {
 
 }  // namespace
 
+std::size_t shop_size(const catalog& terms) {
+  std::size_t size = 0;
+  for (const auto& [id, offer] : terms.offers) size += 1 + offer.price.size() + offer.grants.size();
+  for (const auto& [id, reward] : terms.rewards) size += reward.every ? 1 + reward.grants.size() : 0;
+  return size;
+}
+
 fault succession_fault(const catalog& current, const catalog& next) {
   for (const auto& [id, terms] : current.assets) {
     if (!next.assets.contains(id)) {

@@ -69,6 +69,9 @@ struct catalog {
   bool operator==(const catalog&) const = default;
 };
 
+/// The most amounts that the result of `shop` can hold.
+std::size_t shop_size(const catalog&);
+
 /// Why `next` can't be published after `current`.
 fault succession_fault(const catalog& current, const catalog& next);
 

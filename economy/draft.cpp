@@ -75,7 +75,15 @@ std::vector<const entry*> draft::find_page(const page& wanted) {
 
 amount draft::units_sold(const std::string& offer) {
   const auto* pending = find(sales_, offer);
-  return ask(offer, asked_.stock, known_->stock) + (pending != nullptr ? pending->units : 0);
+  const auto* known = asked_.all_stock && known_->all_stock ? find(*known_->all_stock, offer) : nullptr;
+  const auto stored = known != nullptr ? *known : ask(offer, asked_.stock, known_->stock);
+  return stored + (pending != nullptr ? pending->units : 0);
+}
+
+bool draft::knows_all_stock() {
+  asked_.all_stock = true;
+  if (!known_->all_stock) ++guesses_;
+  return known_->all_stock != nullptr;
 }
 
 const entry& draft::record(const std::shared_ptr<const request>& cause, effects made, timestamp now,

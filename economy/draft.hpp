@@ -68,6 +68,8 @@ class draft {
   const entry* find_claim(const std::string& claim);
   std::vector<const entry*> find_page(const page&);
   amount units_sold(const std::string& offer);
+  /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
+  bool knows_all_stock();
 
   /// Adds an entry for each account that `effects` has lines for, and returns the owner's.
   const entry& record(const std::shared_ptr<const request>&, effects, timestamp now,

@@ -25,6 +25,7 @@ struct questions {
   std::vector<page> pages;
   std::vector<std::string> claims;
   std::vector<std::string> stock;
+  bool all_stock = false;
 };
 
 /// Answers from one snapshot of the database. A null entry means that there is none.
@@ -38,6 +39,8 @@ struct facts {
   std::map<std::string, found> claims;
   /// Units sold, by offer.
   std::map<std::string, amount> stock;
+  /// The same for every offer, if that was asked. The answers of one snapshot share it.
+  std::shared_ptr<const std::map<std::string, amount>> all_stock;
 };
 
 }  // namespace bursar::economy

@@ -20,6 +20,12 @@ std::vector<std::string> other_parties(const request& r) {
   return parties;
 }
 
+std::vector<std::string> accounts_of(const request& r) {
+  auto accounts = other_parties(r);
+  if (!r.account.empty()) accounts.insert(accounts.begin(), r.account);
+  return accounts;
+}
+
 std::string claim_key(std::string_view reward, std::string_view source) {
   return fmt::format("\x01{}\x01{}", reward, source);
 }
@@ -36,9 +42,16 @@ bool repeats(const request& stored, const request& again) {
   return stored.op == again.op && stored.expected_version == again.expected_version && same_operator;
 }
 
-std::size_t weight(const request& r) {
-  const auto* page = std::get_if<history>(&r.op);
-  return page != nullptr ? static_cast<std::size_t>(page->limit) : 1;
+std::size_t weight(const request& r, read_sizes sizes) {
+  constexpr std::size_t amounts_in_a_row = 16;
+  if (const auto* page = std::get_if<history>(&r.op)) return static_cast<std::size_t>(page->limit);
+  if (is_any_of<shop>(r)) return 1 + sizes.shop / amounts_in_a_row;
+  return is_any_of<balance>(r) ? 1 + sizes.balance / amounts_in_a_row : 1;
+}
+
+result fail_behind(const request& r, error_code cause) {
+  return reply_to(r, status_of(cause) == status::unavailable ? cause : error_code::database,
+                  "an earlier request for one of its accounts failed: send that again, and then this");
 }
 
 result plain_result(error_code error, std::string message) {

@@ -40,6 +40,9 @@ inline bool is_write(const request& r) {
 /// The accounts that a request involves beside its own, each once, in ascending order.
 std::vector<std::string> other_parties(const request&);
 
+/// Its own account, if it names one, and then `other_parties`.
+std::vector<std::string> accounts_of(const request&);
+
 /// What a reward's claim is stored under. No key can equal it, since it holds a control character.
 std::string claim_key(std::string_view reward, std::string_view source);
 
@@ -49,8 +52,22 @@ std::string unique_key(const request&);
 /// Whether `again` repeats `stored`, given that they have one unique key.
 bool repeats(const request& stored, const request& again);
 
-/// About how many rows a request reads or writes for its account.
-std::size_t weight(const request&);
+/// How many amounts the results of two reads hold. Zero where it isn't known.
+struct read_sizes {
+  std::size_t shop = 0;
+  std::size_t balance = 0;
+};
+
+/// The work and memory that a request takes, in units of about one transaction row.
+std::size_t weight(const request&, read_sizes = {});
+
+/// Whether it is `unavailable` or `unknown`, so that the request must be sent again.
+inline bool has_failed(const result& reply) {
+  return reply.status == status::unavailable || reply.status == status::unknown;
+}
+
+/// `unavailable`, for a request that mustn't overtake one that has failed for `cause`.
+result fail_behind(const request&, error_code cause);
 
 /// A result that names no request.
 result plain_result(error_code, std::string message);

@@ -10,14 +10,24 @@ mark_id limit_mark(const std::string& offer) {
   return {"limit", offer};
 }
 
-/// The mark, if the period that it was made in is still open, or else a blank one for the present period.
-mark in_open_period(const mark_id& id, period length, const situation& s) {
-  mark open{.at = s.now};
-  const auto* last = s.books.owner().find_mark(id);
-  if (last != nullptr && !s.catalog.calendar.has_ended(length, last->at, s.now)) {
-    open = {.count = last->count, .at = std::max(last->at, s.now)};
+constexpr std::array count_in_period{
+    std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
+    std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
+
+/// The mark as of now, with `units` more: what was counted in a period that has ended is gone. Its `count` is
+/// that of the period `length`.
+mark in_open_period(const mark_id& id, period length, const situation& s, amount units = 0) {
+  const auto* found = s.books.owner().find_mark(id);
+  const auto last = found != nullptr ? *found : mark{.at = s.now};
+  auto counts = last.counts.value_or(period_counts{last.count, last.count, last.count, last.count});
+  mark open{.at = std::max(last.at, s.now)};
+  for (const auto& [each, count] : count_in_period) {
+    if (counts.*count != 0 && s.catalog.calendar.has_ended(each, last.at, s.now)) counts.*count = 0;
+    counts.*count = std::min(counts.*count + units, max_amount);
+    if (each == length) open.count = counts.*count;
   }
   open.until = s.catalog.calendar.end_of(length, open.at);
+  open.counts = counts;
   return open;
 }
 
@@ -28,7 +38,7 @@ amount left_of(amount max, amount used) {
 std::optional<refusal> check_terms(const purchase& op, const offer_terms& offer, const situation& s) {
   if (!offer.on_sale(s.now))
     return refusal{error_code::not_on_sale, fmt::format("{} is not on sale", op.offer), {}};
-  if (op.expected_price && *op.expected_price != offer.price) {
+  if (op.expected_price && without_zeros(*op.expected_price) != offer.price) {
     return refusal{error_code::price_changed,
                    fmt::format("the price of {} is not the one expected", op.offer),
                    {.price = offer.price}};
@@ -38,15 +48,14 @@ std::optional<refusal> check_terms(const purchase& op, const offer_terms& offer,
 
 std::optional<refusal> count_towards_limit(const purchase& op, const purchase_limit& limit,
                                            const situation& s, effects& made) {
-  auto bought = in_open_period(limit_mark(op.offer), limit.per, s);
+  const auto bought = in_open_period(limit_mark(op.offer), limit.per, s);
   if (const auto left = left_of(limit.count, bought.count); op.quantity > left) {
     return refusal{error_code::limit_reached,
                    fmt::format("wants {} of {}, may buy {} more of a limit of {}", op.quantity, op.offer,
                                left, limit.count),
                    {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = bought.until}};
   }
-  bought.count += op.quantity;
-  made.mark = {limit_mark(op.offer), bought};
+  made.mark = {limit_mark(op.offer), in_open_period(limit_mark(op.offer), limit.per, s, op.quantity)};
   return std::nullopt;
 }
 
@@ -101,6 +110,8 @@ outcome rule(const purchase& op, const situation& s) {
 
 outcome rule(const shop&, const situation& s) {
   auto reply = reply_to(s.request);
+  // The result may take megabytes, so it isn't made on a guess.
+  if (!s.books.knows_all_stock()) return reply;
   reply.catalog_version = s.catalog.version;
   for (const auto& [id, offer] : s.catalog.offers) {
     if (offer.on_sale(s.now)) reply.offers.emplace(id, show(id, offer, s));

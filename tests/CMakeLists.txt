@@ -20,7 +20,7 @@ target_compile_definitions(bursar_tests PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOU
 # Optimising the tests themselves would take longer than running them.
 target_compile_options(bursar_tests PRIVATE -O0)
 target_link_libraries(bursar_tests PRIVATE bursar_test_processes bursar::caf absl::strings absl::time Boost::headers
-  fmt::fmt GTest::gtest_main prometheus-cpp::core)
+  fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core)
 
 # The label says what a test needs: `memory`, `mariadb` or `mysql`.
 function(bursar_test name label server)

@@ -95,6 +95,19 @@ TEST_F(Transfer, ATradeIsOneTransactionInBothHistories) {
   EXPECT_EQ(send("jun", refund{trade.transaction}).error, error_code::not_refundable);
 }
 
+TEST_F(Transfer, AmongThreeAccountsIsOneTransactionInEachHistory) {
+  give("mira", {{"sword", 1}});
+  give("jun", {{"gold", 500}});
+  const auto sale = send("mira", transfer{{{"mira", "jun", {{"sword", 1}}},
+                                           {"jun", "mira", {{"gold", 380}}},
+                                           {"jun", "guild", {{"gold", 20}}}}});
+  for (const auto& [account, held] : std::map<std::string, amounts>{
+           {"mira", {{"gold", 380}}}, {"jun", {{"gold", 100}, {"sword", 1}}}, {"guild", {{"gold", 20}}}}) {
+    EXPECT_EQ(holdings(account), held);
+    EXPECT_EQ(send(account, history{}).transactions.at(0).result.transaction, sale.transaction);
+  }
+}
+
 TEST_F(Transfer, NothingMovesIfTheReceiverIsFullOrFrozen) {
   const amounts before{{"gold", 5}, {"sword", 1}, {"ticket", 1}};
   give("mira", before);

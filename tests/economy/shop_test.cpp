@@ -56,6 +56,27 @@ TEST_F(Shop, ALimitResetsWithTheCalendarsDay) {
   EXPECT_TRUE(buy("mira", "daily_deal").ok());
 }
 
+TEST_F(Shop, ALimitWithANewPeriodCountsWhatWasBoughtInThatPeriod) {
+  give("mira", {{"gems_free", 200}});
+  for (const auto* day :
+       {"2026-12-20T09:00:00Z", "2026-12-21T09:00:00Z", "2026-12-22T09:00:00Z", "2026-12-23T09:00:00Z"}) {
+    now = at(day);
+    ASSERT_TRUE(buy("mira", "daily_deal").ok());
+  }
+  for (const auto& [limit, left] : {std::pair{R"(count = 3, per = "week")", 0},
+                                    {R"(count = 9, per = "month")", 5},
+                                    {R"(count = 3, per = "day")", 2}}) {
+    economy->publish_catalog(sample_catalog_with(R"(count = 1, per = "day")", limit));
+    EXPECT_EQ(send("mira", shop{}).offers.at("daily_deal").limit_left, left) << limit;
+    EXPECT_EQ(buy("mira", "daily_deal", left + 1).error, error_code::limit_reached);
+  }
+}
+
+TEST_F(Shop, APriceOfZeroIsFree) {
+  economy->publish_catalog(sample_catalog_with("gold = 25", "gold = 0"));
+  EXPECT_EQ(send("mira", purchase{"potion", 2, amounts{{"gold", 0}}}).changes, (amounts{{"potion", 2}}));
+}
+
 TEST_F(Shop, AStockIsSoldExactlyOutAcrossCatalogVersions) {
   economy->publish_catalog(sample_catalog_with("stock = 1000", "stock = 7"));
   std::vector<request> grants;

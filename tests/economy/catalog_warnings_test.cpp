@@ -1,0 +1,52 @@
+#include "economy/catalog_warnings.hpp"
+
+#include <gmock/gmock.h>
+
+#include "codec/catalog_file.hpp"
+#include "tests/support/game.hpp"
+
+namespace bursar::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+std::vector<std::string> warnings_for(const std::string& offers) {
+  const std::string assets =
+      "assets = { gold = {}, gem = { max = 99 }, ore = {} }\npools.cash = ['gem', 'gold']\n[offers]\n";
+  return economy::warnings_about(codec::parse_catalog(assets + offers, "c.toml"));
+}
+
+TEST(CatalogWarnings, NameAnOfferThatNobodyCanBuy) {
+  for (const auto* terms : {"price.gem = 100, grants.ore = 1", "price.gold = 1, grants.gem = 100",
+                            "price.gold = 1, grants.ore = 1, stock = 0"}) {
+    EXPECT_THAT(warnings_for(std::string{"x = {"} + terms + "}"),
+                ElementsAre(HasSubstr(R"(nobody can buy offer "x")")));
+  }
+}
+
+TEST(CatalogWarnings, NameOffersThatMakeMoney) {
+  EXPECT_THAT(warnings_for("x = { price.gold = 5, grants.gold = 6 }"),
+              ElementsAre(HasSubstr(R"("x" makes "gold")")));
+  for (const auto* buy : {"price.gold = 30, grants.ore = 1", "price.gold = 690, grants.ore = 10",
+                          "price.cash = 30, grants.ore = 1"}) {
+    EXPECT_THAT(warnings_for(std::string{"sell = { price.ore = 1, grants.gold = 70 }\nbuy = {"} + buy + "}"),
+                ElementsAre(HasSubstr(R"("buy" and "sell" together make "gold")")));
+  }
+}
+
+TEST(CatalogWarnings, SpareAFairOrLimitedTrade) {
+  for (const auto* buy :
+       {"price.gold = 70", "price.gold = 30, stock = 5", "price = { gold = 30, gem = 1 }",
+        "price.gold = 30, limit = { count = 1, per = 'day' }", "price.gold = 30, available = false"}) {
+    EXPECT_THAT(
+        warnings_for(std::string{"sell = { price.ore = 1, grants.gold = 70 }\nbuy = { grants.ore = 1, "} +
+                     buy + "}"),
+        IsEmpty());
+  }
+  EXPECT_THAT(economy::warnings_about(codec::parse_catalog(sample_catalog(), "sample")), IsEmpty());
+}
+
+}  // namespace
+}  // namespace bursar::test
