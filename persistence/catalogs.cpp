@@ -8,33 +8,63 @@ namespace bursar::persistence {
 namespace {
 
 published_catalog read_current(store& db) {
-  const auto row = db.read_catalog();
+  const auto row = db.read_catalog(past_every_version);
   if (!row) return {};
   try {
     return {codec::decode_catalog(row->terms), row->stamp};
   } catch (const codec::decode_error& cause) {
     throw codec::decode_error{
-        fmt::format("catalog version {} can't be decoded: {}", row->version, cause.what())};
+        fmt::format("catalog version {} can't be decoded: {}. `bursar catalog publish` replaces it",
+                    row->version, cause.what())};
   }
 }
 
-std::int64_t try_publish(store& db, const economy::catalog& parsed, catalog_row row,
-                         std::string_view file_name) {
-  const unit_of_work work{db, isolation::latest};
-  const auto current = read_current(db).terms;
-  if (const auto fault = economy::succession_fault(current, parsed)) {
-    throw error{fmt::format("{}: {}", file_name, *fault)};
+struct predecessor {
+  economy::catalog terms;
+  bool is_broken = false;
+};
+
+/// What a new catalog must be a successor of. A broken version is made again from its source, if that is
+/// whole.
+predecessor read_predecessor(store& db) {
+  economy::catalog terms;
+  std::vector<std::int64_t> broken;
+  for (auto row = db.read_catalog(past_every_version); row; row = db.read_catalog(row->version)) {
+    try {
+      terms = codec::decode_catalog(row->terms);
+      break;
+    } catch (const codec::decode_error&) {
+      broken.insert(broken.begin(), row->version);
+    }
   }
-  const auto next = economy::succeed(current, parsed);
-  if (next.version == current.version) return current.version;
+  for (const auto version : broken) {
+    const auto source = db.read_catalog_source(version);
+    try {
+      terms = economy::succeed(terms, codec::parse_catalog(source, "catalog"));
+    } catch (const error&) {
+      // The version before it has to do.
+    }
+    terms.version = version;
+  }
+  return {std::move(terms), !broken.empty()};
+}
+
+std::int64_t try_publish(store& db, const catalog_file& file, catalog_stamp stamp) {
+  const unit_of_work work{db, isolation::latest};
+  const auto [current, is_broken] = read_predecessor(db);
+  if (const auto fault = economy::succession_fault(current, file.terms)) {
+    throw error{fmt::format("{}: {}", file.name, *fault)};
+  }
+  auto next = economy::succeed(current, file.terms);
+  if (next.version == current.version && !is_broken) return current.version;
+  next.version = current.version + 1;
 
   stock_counts stocked;
   for (const auto& [id, offer] : next.offers) {
     if (offer.stock) stocked[id] = 0;
   }
-  row.version = next.version;
-  row.terms = codec::encode(next);
-  db.insert_catalog(row);
+  require_writer(db.read_survey({}));
+  db.insert_catalog({next.version, stamp, codec::encode(next)}, file.source);
   db.add_stock(stocked);
   db.make_durable();
   return next.version;
@@ -50,6 +80,7 @@ catalog_cache::entry catalog_cache::latest() const {
 catalog_cache::entry catalog_cache::follow(store& db, catalog_stamp stamp) {
   if (auto cached = latest(); cached->stamp == stamp) return cached;
   auto current = std::make_shared<const published_catalog>(read_current(db));
+  shop_size_ = economy::shop_size(current->terms);
   const std::scoped_lock lock{mutex_};
   return latest_ = std::move(current);
 }
@@ -59,13 +90,11 @@ catalog_cache::entry catalog_cache::refresh(store& db) {
   return follow(db, db.read_survey({}).catalog);
 }
 
-std::int64_t publish_catalog(store& db, std::string_view toml, std::string_view file_name,
-                             const randomness& random) {
+std::int64_t publish_catalog(store& db, const catalog_file& file, const randomness& random) {
   constexpr int max_attempts = 10;
-  const auto parsed = codec::parse_catalog(toml, file_name);
   for (int attempt = 1;; ++attempt) {
     try {
-      return try_publish(db, parsed, {0, random_id<catalog_stamp>(random), {}, std::string{toml}}, file_name);
+      return try_publish(db, file, random_id<catalog_stamp>(random));
     } catch (const store_error& cause) {
       // Publishing twice makes one version, so even a commit in doubt is safe to repeat.
       if (cause.kind() == failure::other || attempt == max_attempts) throw;

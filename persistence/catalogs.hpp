@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "persistence/randomness.hpp"
@@ -19,6 +20,9 @@ class catalog_cache {
 
   [[nodiscard]] entry latest() const;
 
+  /// Of the latest. It takes no lock.
+  [[nodiscard]] std::size_t shop_size() const { return shop_size_; }
+
   /// Inside a unit of work whose survey showed `stamp`: reads the catalog if it isn't the cached one.
   entry follow(store&, catalog_stamp stamp);
 
@@ -28,10 +32,16 @@ class catalog_cache {
  private:
   mutable std::mutex mutex_;
   entry latest_ = std::make_shared<const published_catalog>();
+  std::atomic<std::size_t> shop_size_ = 0;
+};
+
+struct catalog_file {
+  std::string_view name;
+  std::string_view source;
+  economy::catalog terms;
 };
 
 /// Returns the catalog's version, which is the current one if it says nothing new. Throws `error`.
-std::int64_t publish_catalog(store&, std::string_view toml, std::string_view file_name,
-                             const randomness& = system_random);
+std::int64_t publish_catalog(store&, const catalog_file&, const randomness& = system_random);
 
 }  // namespace bursar::persistence

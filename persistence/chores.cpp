@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "persistence/audit.hpp"
-#include "persistence/relay.hpp"
 #include "persistence/session_limits.hpp"
 
 namespace bursar::persistence {
@@ -27,7 +26,8 @@ bool succeeds(surroundings& shared, std::string_view what, const auto& work) {
 
 class delivery final : public chore {
  public:
-  delivery(surroundings& shared, event_sink sink) : shared_(shared), relay_(shared, std::move(sink)) {}
+  delivery(surroundings& shared, event_sink sink, stall_test is_stalled)
+      : shared_(shared), relay_(shared, std::move(sink), std::move(is_stalled)) {}
 
   microseconds step() override {
     auto made = relay::progress::nothing_pending;
@@ -120,6 +120,8 @@ class watch final : public chore {
     constexpr std::size_t max_outbox_rows = 20'000;
     using seconds = std::chrono::duration<double>;
     const unit_of_work transaction{*db_, isolation::latest};
+    // It notices a server that has been demoted.
+    db_->read_survey({});
     const auto pending = db_->read_backlog(max_outbox_rows);
     const auto audited = db_->read_audit().value_or(audit_row{});
     auto& gauges = shared_.instruments;
@@ -135,8 +137,8 @@ class watch final : public chore {
 
 }  // namespace
 
-std::unique_ptr<chore> deliver_events(surroundings& shared, event_sink sink) {
-  return std::make_unique<delivery>(shared, std::move(sink));
+std::unique_ptr<chore> deliver_events(surroundings& shared, event_sink sink, stall_test is_stalled) {
+  return std::make_unique<delivery>(shared, std::move(sink), std::move(is_stalled));
 }
 
 std::unique_ptr<chore> audit_regularly(surroundings& shared, std::chrono::milliseconds interval) {

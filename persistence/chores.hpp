@@ -1,7 +1,7 @@
 // An engine's background work. Each chore has a connection of its own, so none can slow a request.
 #pragma once
 
-#include "persistence/surroundings.hpp"
+#include "persistence/relay.hpp"
 
 namespace bursar::persistence {
 
@@ -20,7 +20,7 @@ class chore {
   virtual void stop() {}
 };
 
-std::unique_ptr<chore> deliver_events(surroundings&, event_sink);
+std::unique_ptr<chore> deliver_events(surroundings&, event_sink, stall_test = stalls_after_a_minute);
 
 /// Audits whenever no engine has finished an audit for `interval`, or for an hour if that one found a
 /// mismatch.

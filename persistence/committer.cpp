@@ -138,6 +138,7 @@ void committer::write(std::vector<job_ptr> jobs) {
   for (int collisions = 0; !jobs.empty(); drop_finished(jobs)) {
     try {
       try_write(jobs);
+      if (std::ranges::count(jobs, verdict::expired, &job::verdict) != 0) return;
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
       wary_batches_ = wary_period;
@@ -172,6 +173,7 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
 
 void committer::check_bases(std::vector<job_ptr>& jobs) {
   const auto found = db_.read_survey(accounts_of(jobs));
+  require_writer(found);
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
   for (const auto& work : jobs) {
@@ -228,11 +230,15 @@ commit_outcome committer::settle(std::span<const job_ptr> jobs) {
   // The batch was one transaction, so one row speaks for all.
   const auto* witness = &rows_of(jobs.front()).rows.front();
   const unit_of_work transaction{db_, isolation::latest};
+  require_writer(db_.read_survey({}));
   bool stored = is_stored(*witness);
   if (!stored) {
-    // The COMMIT may still be on its way. This insert, which is never committed, waits for its transaction.
+    // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be
+    // on another member, and of two commits that write one row, only the first is let through.
     try {
       db_.insert_rows({&witness, 1});
+      db_.delete_row({witness->account, witness->sequence});
+      db_.make_durable();
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate) throw;
       stored = is_stored(*witness);

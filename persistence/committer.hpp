@@ -19,6 +19,9 @@ class committer {
 
   /// Writes the submissions in one transaction, less those that it sends back, and gives each its verdict.
   ///
+  /// A gate that closes during the write rolls it back, and the other jobs are left without a verdict. More
+  /// of them are likely to be near their deadlines, and would each roll back another try.
+  ///
   /// If it throws, those that have no verdict weren't written. After `failure::in_doubt` they may have been,
   /// and their gates stay held until `settle`.
   void write(std::vector<job_ptr>);

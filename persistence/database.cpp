@@ -6,6 +6,7 @@
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 #include "persistence/mysql/schema.hpp"
+#include "persistence/mysql/server_warnings.hpp"
 
 namespace bursar::persistence {
 
@@ -19,7 +20,8 @@ store_factory open_database(std::string_view url, std::chrono::milliseconds dead
   // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
   const mysql::timeouts limits{std::clamp(std::chrono::floor<std::chrono::seconds>(deadline / 2), 2s, 30s)};
   mysql::migrate(address, limits, log);
-  mysql::check_durability(address, limits, log);
+  // Each is its own topic, so that the log leaves none out.
+  for (const auto& warning : mysql::warnings_about(address)) log.write(log_level::warning, warning, warning);
   return [=] { return std::make_unique<mysql::mysql_store>(address, limits); };
 }
 

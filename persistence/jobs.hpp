@@ -48,7 +48,7 @@ enum class verdict {
   stale,
   /// A guess about a key, a claim, a stock or the catalog was wrong.
   misinformed,
-  /// One of its requests has been answered at its deadline.
+  /// One of its requests has been answered already, or is too near its deadline.
   expired,
   /// It never will be done, for the reason in `fault`.
   failed,
@@ -60,6 +60,9 @@ struct job {
   std::vector<basis> accounts;
   /// Of the requests that wait for it.
   std::vector<std::shared_ptr<gate>> gates;
+  /// The first of their deadlines, and the sum of their weights.
+  std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
+  std::size_t weight = 0;
   /// A load takes a turn at the accounts under this id. A submission uses it up.
   holder_id turn = holder_id::none;
   /// Its accounts were locked when last tried, so it must not share a batch.
@@ -71,6 +74,8 @@ struct job {
   std::optional<persistence::verdict> verdict;
   std::string fault;
   int failures = 0;
+  /// How many of those left its COMMIT in doubt.
+  int doubts = 0;
 };
 
 using job_ptr = std::shared_ptr<job>;

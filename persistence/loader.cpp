@@ -5,6 +5,8 @@
 
 #include <fmt/format.h>
 
+#include "persistence/history.hpp"
+
 namespace bursar::persistence {
 namespace {
 
@@ -80,12 +82,16 @@ class reading {
       const auto& asked = std::get<load>(work->task).questions;
       for (const auto& claim : asked.claims) claims.push_back(codec::digest(claim));
       offers.insert(offers.end(), asked.stock.begin(), asked.stock.end());
+      if (asked.all_stock && !all_stock_) all_stock_ = std::make_shared<const stock_counts>(db.scan_stock());
 
       const auto& account = work->accounts.front().account;
-      if (accounts_.at(account).last.head.sequence == 0) continue;
+      const auto& last = accounts_.at(account).last;
+      if (last.head.sequence == 0) continue;
       for (const auto& key : asked.keys) keys.push_back({account, codec::stored_key(key)});
       for (const auto sequence : asked.sequences) positions.push_back({account, sequence});
-      for (const auto& page : each_once(asked.pages)) pages_[{account, page}] = db.read_page(account, page);
+      for (const auto& page : each_once(asked.pages)) {
+        pages_[{account, page}] = read_history(db, account, last, page);
+      }
     }
     for (auto& row : db.read_keys(keys)) keys_[{row.account, row.key}] = std::move(row);
     for (auto& claim : db.read_claims(each_once(std::move(claims)))) {
@@ -129,6 +135,7 @@ class reading {
       const auto* sold = find(stock_, offer);
       known.stock[offer] = sold != nullptr ? *sold : 0;
     }
+    if (asked.all_stock) known.all_stock = all_stock_;
     return known;
   }
 
@@ -147,6 +154,7 @@ class reading {
   std::map<std::pair<std::string, economy::page>, std::vector<codec::row>> pages_;
   std::map<std::string, codec::position> claims_;
   stock_counts stock_;
+  std::shared_ptr<const stock_counts> all_stock_;
 };
 
 }  // namespace

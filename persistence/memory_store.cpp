@@ -71,12 +71,24 @@ class memory_store final : public store {
     return read_rows(positions);
   }
 
-  std::vector<codec::row> read_page(const std::string& id, const economy::page& page) override {
+  std::vector<codec::row> read_page(const std::string& id, const economy::page& page,
+                                    std::int64_t after) override {
     std::vector<codec::row> found;
     const auto& rows = account(id).rows;
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
-      auto row = codec::unpack_row((--at)->second);
+      if ((--at)->first <= after) break;
+      auto row = codec::unpack_row(at->second);
       if (page.include_refused || !row.refused()) found.push_back(std::move(row));
+    }
+    return found;
+  }
+
+  versions_by_sequence read_versions(const std::string& id,
+                                     std::span<const std::int64_t> sequences) override {
+    versions_by_sequence found;
+    for (const auto sequence : sequences) {
+      if (const auto* row = find(account(id).rows, sequence))
+        found[sequence] = codec::unpack_row(*row).version;
     }
     return found;
   }
@@ -97,9 +109,14 @@ class memory_store final : public store {
     return found;
   }
 
-  std::optional<catalog_row> read_catalog() override {
-    if (tables_.catalogs.empty()) return std::nullopt;
-    return tables_.catalogs.rbegin()->second;
+  std::optional<catalog_row> read_catalog(std::int64_t before) override {
+    const auto next = tables_.catalogs.lower_bound(before);
+    if (next == tables_.catalogs.begin()) return std::nullopt;
+    return std::prev(next)->second;
+  }
+
+  std::string read_catalog_source(std::int64_t version) override {
+    return tables_.catalog_sources.at(version);
   }
 
   void require_unlocked(list<std::string>) override {}
@@ -119,6 +136,12 @@ class memory_store final : public store {
       insert(owner.rows, row->sequence, codec::pack(*row));
       if (!row->key.empty()) insert(owner.keys, row->key, row->sequence);
     }
+  }
+
+  void delete_row(const codec::position& place) override {
+    auto& owner = tables_.accounts.at(place.account);
+    erase(owner.keys, codec::unpack_row(owner.rows.at(place.sequence)).key);
+    erase(owner.rows, place.sequence);
   }
 
   void put_balances(list<balance_row> rows) override {
@@ -143,7 +166,10 @@ class memory_store final : public store {
     }
   }
 
-  void insert_catalog(const catalog_row& row) override { insert(tables_.catalogs, row.version, row); }
+  void insert_catalog(const catalog_row& row, std::string_view source) override {
+    insert(tables_.catalogs, row.version, row);
+    insert(tables_.catalog_sources, row.version, std::string{source});
+  }
 
   void insert_turns(std::span<const turn_row> rows) override {
     for (const auto& row : rows) insert(tables_.turns, {row.holder, row.account}, db_->clock());

@@ -26,6 +26,7 @@ struct memory_tables {
   std::map<std::string, codec::position> claims;
   stock_counts stock;
   std::map<std::int64_t, catalog_row> catalogs;
+  std::map<std::int64_t, std::string> catalog_sources;
   std::map<std::int64_t, dated<outbox_row>> outbox;
   std::int64_t last_outbox_id = 0;
   std::map<std::pair<holder_id, std::string>, timestamp> turns;

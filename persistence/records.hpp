@@ -4,6 +4,7 @@
 #include <chrono>
 #include <compare>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <string>
 #include <vector>
@@ -51,9 +52,11 @@ struct catalog_row {
   std::int64_t version = 0;
   catalog_stamp stamp{};
   std::string terms;
-  /// The TOML, for people.
-  std::string source;
 };
+
+inline constexpr auto past_every_version = std::numeric_limits<std::int64_t>::max();
+
+using versions_by_sequence = std::map<std::int64_t, std::int64_t>;
 
 struct outbox_row {
   /// Given by the database.
@@ -88,6 +91,7 @@ struct survey {
   std::vector<head_row> heads;
   catalog_stamp catalog{};
   std::vector<turn_row> turns;
+  bool read_only = false;
 };
 
 struct backlog {

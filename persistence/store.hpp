@@ -45,11 +45,17 @@ class store {
   virtual std::vector<mark_row> read_marks(list<std::string> accounts) = 0;
   virtual std::vector<codec::row> read_rows(std::span<const codec::position>) = 0;
   virtual std::vector<codec::row> read_keys(std::span<const account_key>) = 0;
-  /// Newest first.
-  virtual std::vector<codec::row> read_page(const std::string& account, const economy::page&) = 0;
+  /// Newest first, among the rows past the sequence `after`.
+  virtual std::vector<codec::row> read_page(const std::string& account, const economy::page&,
+                                            std::int64_t after) = 0;
+  virtual versions_by_sequence read_versions(const std::string& account,
+                                             std::span<const std::int64_t> sequences) = 0;
   virtual std::vector<claim_row> read_claims(std::span<const std::string> names) = 0;
   virtual stock_counts read_stock(std::span<const std::string> offers) = 0;
-  virtual std::optional<catalog_row> read_catalog() = 0;
+  /// The newest with a lower version.
+  virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
+  /// The TOML, for people.
+  virtual std::string read_catalog_source(std::int64_t version) = 0;
 
   /// Throws `failure::lock_wait_timeout` at once, if another transaction has locked one of their balances.
   virtual void require_unlocked(list<std::string> accounts) = 0;
@@ -58,11 +64,12 @@ class store {
   /// Adds to each count, making the row if need be.
   virtual void add_stock(const stock_counts&) = 0;
   virtual void insert_rows(list<codec::row>) = 0;
+  virtual void delete_row(const codec::position&) = 0;
   virtual void put_balances(list<balance_row>) = 0;
   virtual void put_marks(list<mark_row>) = 0;
   virtual void insert_claims(list<claim_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
-  virtual void insert_catalog(const catalog_row&) = 0;
+  virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
   virtual void insert_turns(std::span<const turn_row>) = 0;
   virtual void delete_turns(std::span<const holder_id>) = 0;
 
@@ -84,6 +91,11 @@ class store {
   virtual std::optional<audit_row> read_audit() = 0;
   virtual void put_audit(std::int64_t mismatches) = 0;
 };
+
+/// A demoted primary still takes a privileged user's writes, and may hold commits that its successor lacks.
+inline void require_writer(const survey& found) {
+  if (found.read_only) throw store_error{failure::connection, "the database is read-only"};
+}
 
 /// Opens another connection to one database. It is thread-safe, and doesn't block.
 using store_factory = std::function<std::unique_ptr<store>()>;

@@ -8,8 +8,9 @@
 
 namespace bursar::persistence {
 
-/// Each may use half of the connections, so that no one lane can stall the others.
-enum class lane : std::uint8_t { loads, writes, retries };
+/// Large reads may use a quarter of the connections, and each other lane half, so that no one lane can stall
+/// the others.
+enum class lane : std::uint8_t { loads, large_loads, writes, retries };
 
 struct assignment {
   persistence::lane lane;
@@ -23,12 +24,15 @@ class work_queue {
   static constexpr std::size_t max_batch_rows = 1024;
   static constexpr std::size_t max_batch_bytes = std::size_t{1} << 20;
 
-  work_queue(std::size_t connections, randomness random)
-      : connections_(connections), random_(std::move(random)) {}
+  work_queue(std::size_t connections, std::chrono::milliseconds deadline, randomness random)
+      : connections_(connections), deadline_(deadline), random_(std::move(random)) {}
 
   void push(job_ptr, instant now);
 
   /// All that has queued in the lane whose turn it is, up to a batch. It never waits for more.
+  ///
+  /// A job that might reach its deadline before the batch ends would roll all of it back. Such a job takes no
+  /// room, and comes with its verdict.
   std::optional<assignment> take(instant now);
 
   /// Ends an assignment, and takes back its unfinished jobs.
@@ -46,17 +50,21 @@ class work_queue {
     /// After an outage, one wait for the whole line spares the server a storm of connections.
     instant paused_until{};
     int outages = 0;
+    /// What its batches have taken of late.
+    instant::duration batch_time{};
   };
 
   line& line_of(const job&);
+  void expire_if_late(job&, instant now);
   std::optional<batch> take_from(lane, instant now);
 
   std::size_t connections_;
+  std::chrono::milliseconds deadline_;
   randomness random_;
-  line loads_;
-  line writes_;
+  /// By lane.
+  std::array<line, 3> lines_;
   std::multimap<instant, batch> retries_;
-  std::array<std::size_t, 3> running_{};
+  std::array<std::size_t, 4> running_{};
   std::size_t next_lane_ = 0;
 };
 

@@ -25,12 +25,6 @@ void move_finished(batch& work, report& outcome) {
   });
 }
 
-void expire_late_jobs(const batch& work) {
-  for (const auto& each : work.jobs) {
-    if (std::ranges::any_of(each->gates, &gate::is_closed)) each->verdict = verdict::expired;
-  }
-}
-
 void fail_hopeless(batch& work, failure kind, std::string_view cause, report& outcome) {
   for (const auto& each : work.jobs) {
     if (each->failures < worker::max_failures && !(kind == failure::other && work.jobs.size() == 1)) continue;
@@ -48,6 +42,15 @@ void split(const batch& work, report& outcome) {
   }
 }
 
+void try_again(batch work, report& outcome) {
+  // A COMMIT that keeps failing may be too large, as Group Replication's error 3100 can mean.
+  if (work.jobs.front()->doubts > 1) {
+    split(work, outcome);
+  } else {
+    outcome.retries.push_back({std::move(work)});
+  }
+}
+
 }  // namespace
 
 worker::worker(surroundings& shared)
@@ -55,19 +58,21 @@ worker::worker(surroundings& shared)
 
 report worker::run(batch work) {
   report outcome;
-  if (work.jobs.empty()) keep_fresh();
-  if (!work.in_doubt_since) expire_late_jobs(work);
+  if (work.jobs.empty()) outcome.connection = keep_fresh();
   move_finished(work, outcome);
   if (work.jobs.empty()) return outcome;
 
+  const auto started = shared_.now();
+  outcome.connection = connection_state::works;
   const auto recover = [&](failure kind, std::string_view cause) {
+    if (kind == failure::connection) outcome.connection = connection_state::fails;
     move_finished(work, outcome);
     if (!work.jobs.empty()) plan_retry(std::exchange(work, {}), kind, cause, outcome);
   };
   try {
     attempt(work);
     move_finished(work, outcome);
-    if (!work.jobs.empty()) outcome.retries.push_back({std::move(work)});
+    if (!work.jobs.empty()) try_again(std::move(work), outcome);
   } catch (const stock_locked& cause) {
     move_finished(work, outcome);
     set_buyers_aside(work, cause.what(), outcome);
@@ -76,6 +81,7 @@ report worker::run(batch work) {
   } catch (const std::exception& cause) {
     recover(failure::other, cause.what());
   }
+  outcome.took = shared_.now() - started;
   for (const auto& each : outcome.finished) {
     if (each->verdict == verdict::stale) shared_.instruments.stale_writes.Increment();
     if (each->verdict == verdict::failed) {
@@ -86,12 +92,14 @@ report worker::run(batch work) {
   return outcome;
 }
 
-void worker::keep_fresh() {
+connection_state worker::keep_fresh() {
   try {
     show_in_metrics(*shared_.catalogs.refresh(*db_));
+    return connection_state::works;
   } catch (const std::exception& cause) {
     shared_.log.write(log_level::warning, "connection",
                       fmt::format("checking the catalog failed: {}", cause.what()));
+    return connection_state::fails;
   }
 }
 
@@ -158,7 +166,7 @@ void worker::note_failure(const batch& work, failure kind, std::string_view caus
   if (kind == failure::deadlock) count("deadlock", counters.deadlock_retries);
   if (kind == failure::lock_wait_timeout) count("lock wait timeout", counters.lock_wait_retries);
   if (kind == failure::connection) count("connection", counters.connection_retries);
-  if (kind == failure::in_doubt) count("commit in doubt", counters.ambiguous_commits);
+  if (kind == failure::in_doubt && !work.in_doubt_since) count("commit in doubt", counters.ambiguous_commits);
   const auto& first = *work.jobs.front();
   shared_.log.write(
       log_level::warning, topic,
@@ -184,10 +192,11 @@ void worker::plan_retry(batch work, failure kind, std::string_view cause, report
   for (const auto& each : work.jobs) {
     ++each->failures;
     if (kind == failure::lock_wait_timeout) each->met_lock = true;
+    if (kind == failure::in_doubt && !work.in_doubt_since) ++each->doubts;
   }
   note_failure(work, kind, cause);
   const auto delay = backoff(work.jobs.front()->failures, 2ms, 500ms, shared_.random);
-  if (kind == failure::in_doubt) work.in_doubt_since = shared_.now();
+  if (kind == failure::in_doubt && !work.in_doubt_since) work.in_doubt_since = shared_.now();
   if (work.in_doubt_since) {
     outcome.retries.push_back({std::move(work), delay});
     return;

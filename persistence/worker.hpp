@@ -11,6 +11,9 @@ struct retry {
   std::chrono::microseconds delay{};
 };
 
+/// What a batch showed of its connection.
+enum class connection_state { untried, works, fails };
+
 /// Where each job of a batch goes next.
 struct report {
   /// These have their verdicts.
@@ -19,6 +22,8 @@ struct report {
   std::vector<retry> retries;
   /// These met a server that is down or read-only. They wait in line again.
   std::vector<job_ptr> turned_away;
+  connection_state connection = connection_state::untried;
+  std::chrono::steady_clock::duration took{};
 };
 
 /// Runs batches on one connection. It blocks on the database, but never sleeps or throws.
@@ -33,7 +38,7 @@ class worker {
   report run(batch);
 
  private:
-  void keep_fresh();
+  connection_state keep_fresh();
   void attempt(batch&);
   void show_in_metrics(const published_catalog&);
   void write(const std::vector<job_ptr>&);

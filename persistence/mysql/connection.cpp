@@ -1,40 +1,14 @@
 #include "persistence/mysql/connection.hpp"
 
-#include <absl/strings/str_replace.h>
 #include <cppconn/driver.h>
 #include <cppconn/exception.h>
 #include <cppconn/resultset.h>
 #include <cppconn/statement.h>
 
-#include "persistence/session_limits.hpp"
+#include "persistence/mysql/error_codes.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
-
-constexpr int unknown_database = 1049;
-
-bool is_read_only(int code) {
-  return code == 1290 || code == 1792 || code == 1836;
-}
-
-failure classify(int code) {
-  switch (code) {
-    case 1062: return failure::duplicate;
-    case 1213: return failure::deadlock;
-    case 1205:
-    case 3572:  // NOWAIT (MySQL).
-      return failure::lock_wait_timeout;
-    case 1053:  // The server is shutting down.
-    case 1317:  // The statement was killed.
-    case 1927:  // The session was killed (MariaDB).
-    case 3169:  // The session was killed (MySQL).
-    case 4031:  // The session was idle for too long.
-      return failure::connection;
-    default: break;
-  }
-  const bool from_client_library = code >= 2000 && code < 3000;
-  return from_client_library || is_read_only(code) ? failure::connection : failure::other;
-}
 
 std::string describe(const sql::SQLException& cause) {
   return fmt::format("{} (error {})", cause.what(), cause.getErrorCode());
@@ -46,19 +20,26 @@ sql::Driver& driver() {
   return *instance;
 }
 
-sql::ConnectOptionsMap options_for(const server_address& address, const timeouts& limits) {
+sql::ConnectOptionsMap options_for(const server_address& address, std::size_t host, const timeouts& limits) {
   sql::ConnectOptionsMap options;
-  options["hostName"] = sql::SQLString{(address.socket.empty() ? "tcp://" : "unix://") + address.place()};
+  options["hostName"] = sql::SQLString{(address.socket.empty() ? "tcp://" : "unix://") + address.place(host)};
   options["userName"] = sql::SQLString{address.user};
   options["password"] = sql::SQLString{address.password};
   options["OPT_CHARSET_NAME"] = sql::SQLString{"utf8mb4"};
-  for (const auto* name : {"OPT_CONNECT_TIMEOUT", "OPT_READ_TIMEOUT", "OPT_WRITE_TIMEOUT"}) {
-    options[name] = static_cast<int>(limits.socket.count());
+  const auto seconds = static_cast<int>(limits.socket.count());
+  // A silent host must leave time to try the others.
+  options["OPT_CONNECT_TIMEOUT"] = address.hosts.size() > 1 ? std::min(seconds, 2) : seconds;
+  options["OPT_READ_TIMEOUT"] = seconds;
+  options["OPT_WRITE_TIMEOUT"] = seconds;
+  const auto& tls = address.tls;
+  if (!tls.ca.empty()) {
+    options["sslCA"] = sql::SQLString{tls.ca};
+    // Without this, the connector still checks the authority, but falls back to plain text.
+    options["sslVerify"] = tls.verifies_name;
   }
-  if (!address.ca_file.empty()) {
-    options["sslCA"] = sql::SQLString{address.ca_file};
-    // Without this, the connector falls back to plain text.
-    options["sslVerify"] = true;
+  if (!tls.key.empty()) {
+    options["sslCert"] = sql::SQLString{tls.certificate};
+    options["sslKey"] = sql::SQLString{tls.key};
   }
   return options;
 }
@@ -82,45 +63,58 @@ connection::~connection() {
 
 void connection::open(missing_database policy) {
   if (link_) return;
+  const auto hosts = address_.hosts.size();
+  const std::size_t first = *address_.last_writer;
+  std::vector<std::string> faults;
+  for (std::size_t tried = 0; tried < hosts; ++tried) {
+    const auto host = (first + tried) % hosts;
+    try {
+      open_at(host, policy);
+      if (tried != 0) *address_.last_writer = host;
+      return;
+    } catch (const store_error& cause) {
+      close();
+      faults.push_back(fmt::format("{}: {}", address_.place(host), cause.what()));
+    }
+  }
+  throw store_error{failure::connection,
+                    fmt::format("can't connect to the database at {}", fmt::join(faults, "; or at "))};
+}
+
+void connection::open_at(std::size_t host, missing_database policy) {
   try {
-    auto options = options_for(address_, timeouts_);
+    auto options = options_for(address_, host, timeouts_);
     link_.reset(driver().connect(options));
     statement_.reset(link_->createStatement());
-    set_up_session(policy);
   } catch (const sql::SQLException& cause) {
-    close();
-    throw store_error{failure::connection, fmt::format("can't connect to the database at {}: {}",
-                                                       address_.place(), describe(cause))};
+    throw store_error{failure::connection, describe(cause)};
+  }
+  server_ = set_up_session(*this, address_, timeouts_, policy);
+}
+
+void connection::upload(const char* variable, std::string_view bytes) {
+  if (bytes.size() > server_.max_packet_bytes) {
+    throw store_error{
+        failure::other,
+        fmt::format("a value of {} bytes is past the server's max_allowed_packet", bytes.size())};
+  }
+  run(sql_text{"SET "} << variable << " = x''");
+  // Hex doubles the size.
+  const auto piece_bytes = std::min(server_.max_packet_bytes / 3, std::size_t{1024} * 1024);
+  for (std::size_t at = 0; at < bytes.size(); at += piece_bytes) {
+    run(sql_text{"SET "} << variable << " = CONCAT(" << variable << ", " << bytes.substr(at, piece_bytes)
+                         << ")");
   }
 }
 
-void connection::set_up_session(missing_database policy) {
-  // First, so that the server also drops a client that freezes during the rest.
-  send(fmt::format("SET NAMES utf8mb4, autocommit = 0, completion_type = 0, unique_checks = 1, "
-                   "sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', "
-                   "sql_select_limit = 18446744073709551615, "
-                   "innodb_lock_wait_timeout = {0}, lock_wait_timeout = {0}, "
-                   "wait_timeout = {1}, net_read_timeout = {1}, net_write_timeout = {1}",
-                   timeouts_.lock_wait.count(), session_idle_limit.count()),
-       {});
-  send("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", {});
-  send("SELECT @@max_allowed_packet", [&](fields& row) {
-    constexpr std::size_t packet_overhead = 16;
-    max_statement_bytes_ = static_cast<std::size_t>(row.number()) - packet_overhead;
-  });
-  const auto name = absl::StrReplaceAll(address_.database, {{"`", "``"}});
-  try {
-    send(fmt::format("USE `{}`", name), {});
-  } catch (const sql::SQLException& cause) {
-    if (cause.getErrorCode() != unknown_database || policy == missing_database::fail) throw;
-    send(fmt::format("CREATE DATABASE IF NOT EXISTS `{}` CHARACTER SET utf8mb4", name), {});
-    send(fmt::format("USE `{}`", name), {});
-  }
+void connection::note_read_only() {
+  retired_ = true;
+  if (!server_.read_only) throw store_error{failure::connection, "the database has become read-only"};
 }
 
 void connection::run(const sql_text& sql, const row_reader& read) {
   if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
-  if (sql.size() > max_statement_bytes_) {
+  if (sql.size() > max_statement_bytes()) {
     throw store_error{
         failure::other,
         fmt::format("a statement of {} bytes is past the server's max_allowed_packet", sql.size())};
@@ -131,7 +125,7 @@ void connection::run(const sql_text& sql, const row_reader& read) {
   } catch (const sql::SQLException& cause) {
     const auto kind = classify(cause.getErrorCode());
     if (kind == failure::connection) close();
-    throw store_error{kind, describe(cause)};
+    throw server_error{kind, describe(cause), cause.getErrorCode()};
   }
 }
 
@@ -144,7 +138,10 @@ void connection::make_durable() {
   } catch (const sql::SQLException& cause) {
     close();
     const auto code = cause.getErrorCode();
-    const bool turned_down = is_read_only(code) || classify(code) == failure::deadlock;
+    // A member that loses its cluster gives an error for a commit that the others may have got. Galera's is
+    // that of a deadlock.
+    const bool turned_down =
+        is_read_only(code) || (classify(code) == failure::deadlock && !server_.in_cluster);
     throw store_error{turned_down ? classify(code) : failure::in_doubt, describe(cause)};
   }
 }

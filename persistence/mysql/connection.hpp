@@ -1,11 +1,10 @@
 // The only code that touches Connector/C++.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 
-#include "persistence/mysql/server_address.hpp"
+#include "persistence/mysql/session.hpp"
 #include "persistence/mysql/sql_text.hpp"
 #include "persistence/store_error.hpp"
 
@@ -17,10 +16,15 @@ class Statement;
 
 namespace bursar::persistence::mysql {
 
-struct timeouts {
-  /// For connecting, and for each read and write.
-  std::chrono::seconds socket;
-  std::chrono::seconds lock_wait{1};
+class server_error : public store_error {
+ public:
+  server_error(failure kind, const std::string& message, int code)
+      : store_error(kind, message), code_(code) {}
+
+  [[nodiscard]] int code() const { return code_; }
+
+ private:
+  int code_;
 };
 
 /// One row of a result, read from left to right. NULL is empty or zero.
@@ -37,8 +41,6 @@ class fields {
 
 using row_reader = std::function<void(fields&)>;
 
-enum class missing_database { fail, create };
-
 /// Throws `store_error`. It never reconnects by itself, which would go on with half a transaction.
 class connection {
  public:
@@ -49,6 +51,9 @@ class connection {
 
   /// Does nothing if it is open.
   void open(missing_database = missing_database::fail);
+
+  /// As it was when the connection was opened.
+  [[nodiscard]] const server_traits& server() const { return server_; }
 
   /// Gives each row of the result, if there is one, to `read`.
   void run(const sql_text&, const row_reader& read = {});
@@ -64,7 +69,7 @@ class connection {
       for (; next != items.end(); ++next) {
         const auto without = list_.size();
         write_item(list_ << ",", *next);
-        if (list_.size() + tail.size() > std::min(max_statement_bytes_, max_list_bytes)) {
+        if (list_.size() + tail.size() > std::min(max_statement_bytes(), max_list_bytes)) {
           list_.truncate(without);
           break;
         }
@@ -73,19 +78,27 @@ class connection {
     }
   }
 
+  /// Sets a user variable, piece by piece, to a value that may be too long for a statement.
+  void upload(const char* variable, std::string_view bytes);
+
   void make_durable();
 
   /// Ends the transaction, if there is one.
   void undo() noexcept;
 
-  void close_after_transaction() { retired_ = true; }
+  /// Closes the connection after this transaction, since its address may lead to a writer by then. If the
+  /// server was the writer when it was opened, what it says now is stale, so this also throws.
+  void note_read_only();
 
  private:
   /// The parse tree of a longer statement falls out of the server's CPU cache, which costs more than a round
   /// trip.
   static constexpr std::size_t max_list_bytes = std::size_t{32} * 1024;
+  static constexpr std::size_t packet_overhead = 16;
 
-  void set_up_session(missing_database);
+  [[nodiscard]] std::size_t max_statement_bytes() const { return server_.max_packet_bytes - packet_overhead; }
+
+  void open_at(std::size_t host, missing_database);
   void send(const std::string& sql, const row_reader& read);
   void close() noexcept;
 
@@ -93,7 +106,7 @@ class connection {
   timeouts timeouts_;
   std::unique_ptr<sql::Connection> link_;
   std::unique_ptr<sql::Statement> statement_;
-  std::size_t max_statement_bytes_ = max_list_bytes;
+  server_traits server_;
   bool in_transaction_ = false;
   bool retired_ = false;
   sql_text list_;

@@ -99,7 +99,8 @@ std::span<const migration> migrations() {
 }
 
 const char* ledger_view() {
-  return R"(CREATE OR REPLACE VIEW ledger AS SELECT
+  // With its maker's rights, it would break when that user is dropped.
+  return R"(CREATE OR REPLACE SQL SECURITY INVOKER VIEW ledger AS SELECT
         t.account, t.version, t.transaction_id, CONVERT(t.op USING utf8mb4) AS op, t.offer, t.reward, t.source,
         JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.reason')) AS reason,
         t.catalog_version, CAST(line.asset AS BINARY) AS asset, line.amount, line.balance_after,

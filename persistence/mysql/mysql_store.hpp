@@ -17,11 +17,12 @@ class mysql_store final : public store {
   stock_counts lock_stock(std::span<const std::string> offers) override;
   void add_stock(const stock_counts&) override;
   void insert_rows(list<codec::row>) override;
+  void delete_row(const codec::position&) override;
   void put_balances(list<balance_row>) override;
   void put_marks(list<mark_row>) override;
   void insert_claims(list<claim_row>) override;
   void insert_outbox(std::span<const outbox_row>) override;
-  void insert_catalog(const catalog_row&) override;
+  void insert_catalog(const catalog_row&, std::string_view source) override;
   void insert_turns(std::span<const turn_row>) override;
   void delete_turns(std::span<const holder_id>) override;
 
@@ -31,10 +32,14 @@ class mysql_store final : public store {
   std::vector<mark_row> read_marks(list<std::string> accounts) override;
   std::vector<codec::row> read_rows(std::span<const codec::position>) override;
   std::vector<codec::row> read_keys(std::span<const account_key>) override;
-  std::vector<codec::row> read_page(const std::string& account, const economy::page&) override;
+  std::vector<codec::row> read_page(const std::string& account, const economy::page&,
+                                    std::int64_t after) override;
+  versions_by_sequence read_versions(const std::string& account,
+                                     std::span<const std::int64_t> sequences) override;
   std::vector<claim_row> read_claims(std::span<const std::string> names) override;
   stock_counts read_stock(std::span<const std::string> offers) override;
-  std::optional<catalog_row> read_catalog() override;
+  std::optional<catalog_row> read_catalog(std::int64_t before) override;
+  std::string read_catalog_source(std::int64_t version) override;
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override;
   std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override;
   stock_counts scan_stock() override;

@@ -65,13 +65,13 @@ head_row parse_head(std::string_view text) {
 }  // namespace
 
 survey mysql_store::read_survey(list<std::string> accounts) {
-  enum part : std::int64_t { head = 0, catalog, turn };
+  enum part : std::int64_t { head = 0, catalog, turn, role };
   static const auto catalog_and_turns =
-      sql_text{"(SELECT "} << catalog
-                           << ", stamp, @@read_only, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
+      sql_text{"(SELECT "} << catalog << ", stamp, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
                            << "UNION ALL (SELECT " << turn
                            << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
-                           << max_turns << ")";
+                           << max_turns << ") UNION ALL (SELECT " << role << ", 0, 0, " << read_only_flags
+                           << ")";
   // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
   static const auto tail =
       sql_text{
@@ -87,8 +87,7 @@ survey mysql_store::read_survey(list<std::string> accounts) {
     if (kind == head) found.heads.at(static_cast<std::size_t>(number)) = parse_head(f.text());
     if (kind == catalog) found.catalog = catalog_stamp{number};
     if (kind == turn) found.turns.push_back({holder_id{number}, f.text(), std::chrono::microseconds{detail}});
-    // It may be a demoted primary, and reads alone would never find out that the address has moved.
-    if (kind == catalog && detail != 0) server_.close_after_transaction();
+    if (kind == role) found.read_only = says_read_only(f.text());
   };
   if (accounts.empty()) server_.run(catalog_and_turns, read);
   server_.run_list(
@@ -100,6 +99,7 @@ survey mysql_store::read_survey(list<std::string> accounts) {
         sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
       },
       tail, read);
+  if (found.read_only) server_.note_read_only();
   return found;
 }
 
@@ -148,13 +148,28 @@ std::vector<codec::row> mysql_store::read_keys(std::span<const account_key> keys
   return found;
 }
 
-std::vector<codec::row> mysql_store::read_page(const std::string& account, const economy::page& page) {
+std::vector<codec::row> mysql_store::read_page(const std::string& account, const economy::page& page,
+                                               std::int64_t after) {
   std::vector<codec::row> found;
   server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
-                  << " WHERE t.account = " << account << " AND t.sequence < " << page.before
-                  << (page.include_refused ? "" : " AND t.ledger_lines IS NOT NULL")
+                  << " WHERE t.account = " << account << " AND t.sequence > " << after << " AND t.sequence < "
+                  << page.before << (page.include_refused ? "" : " AND t.ledger_lines IS NOT NULL")
                   << " ORDER BY t.sequence DESC LIMIT " << page.count,
               into(found));
+  return found;
+}
+
+versions_by_sequence mysql_store::read_versions(const std::string& account,
+                                                std::span<const std::int64_t> sequences) {
+  versions_by_sequence found;
+  server_.run_list("SELECT t.sequence, t.version FROM JSON_TABLE('[", sequences, write_value,
+                   sql_text{"]', '$[*]' COLUMNS (sequence BIGINT PATH '$')) w "
+                            "STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) ON t.account = "}
+                       << account << " AND t.sequence = w.sequence",
+                   [&](fields& f) {
+                     auto& version = found[f.number()];
+                     version = f.number();
+                   });
   return found;
 }
 
@@ -174,12 +189,22 @@ stock_counts mysql_store::read_stock(std::span<const std::string> offers) {
   return found;
 }
 
-std::optional<catalog_row> mysql_store::read_catalog() {
+std::optional<catalog_row> mysql_store::read_catalog(std::int64_t before) {
   std::optional<catalog_row> found;
-  server_.run("SELECT version, stamp, terms, source FROM catalogs ORDER BY version DESC LIMIT 1",
+  server_.run(sql_text{"SELECT version, stamp, terms FROM catalogs WHERE version < "}
+                  << before << " ORDER BY version DESC LIMIT 1",
               [&](fields& f) {
-                found = {f.number(), catalog_stamp{f.number()}, f.text(), f.text()};
+                found = {f.number(), catalog_stamp{f.number()}, f.text()};
               });
+  return found;
+}
+
+std::string mysql_store::read_catalog_source(std::int64_t version) {
+  std::string found;
+  server_.run(
+      sql_text{"SELECT IF(ORD(source) = 0, UNCOMPRESS(source), source) FROM catalogs WHERE version = "}
+          << version,
+      [&](fields& f) { found = f.text(); });
   return found;
 }
 

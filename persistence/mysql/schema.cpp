@@ -83,19 +83,4 @@ void renew_view(const server_address& address) {
   server.run(ledger_view());
 }
 
-void check_durability(const server_address& address, timeouts limits, metrics::log& log) {
-  connection server{address, limits};
-  server.open();
-  const auto flush = select_number(server, "SELECT @@innodb_flush_log_at_trx_commit");
-  if (flush == 0 || flush == 2) {
-    log.write(log_level::warning, "durability",
-              fmt::format("innodb_flush_log_at_trx_commit is {}, not 1: a crash can lose acknowledged writes",
-                          flush));
-  }
-  if (select_number(server, "SELECT @@log_bin AND @@sync_binlog <> 1") != 0) {
-    log.write(log_level::warning, "durability",
-              "sync_binlog is not 1: a power cut can lose acknowledged writes");
-  }
-}
-
 }  // namespace bursar::persistence::mysql

@@ -13,7 +13,4 @@ void migrate(const server_address&, timeouts, metrics::log&);
 /// this.
 void renew_view(const server_address&);
 
-/// Warns of each server setting under which a crash can lose an acknowledged write.
-void check_durability(const server_address&, timeouts, metrics::log&);
-
 }  // namespace bursar::persistence::mysql

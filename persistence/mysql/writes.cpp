@@ -47,6 +47,11 @@ void mysql_store::insert_rows(list<codec::row> rows) {
       });
 }
 
+void mysql_store::delete_row(const codec::position& place) {
+  server_.run(sql_text{"DELETE FROM transactions WHERE account = "} << place.account
+                                                                    << " AND sequence = " << place.sequence);
+}
+
 void mysql_store::put_balances(list<balance_row> rows) {
   server_.run_list(
       "INSERT INTO balances (account, asset, amount) VALUES ", rows,
@@ -72,9 +77,12 @@ void mysql_store::insert_outbox(std::span<const outbox_row> rows) {
                    [](sql_text& sql, const outbox_row& r) { sql.row(r.events, r.positions, "NOW(3)"); });
 }
 
-void mysql_store::insert_catalog(const catalog_row& r) {
+void mysql_store::insert_catalog(const catalog_row& r, std::string_view source) {
+  server_.upload("@terms", r.terms);
+  server_.upload("@source", source);
+  // The column is one byte short of 16 MiB. Compressed, a text of that size begins with NUL, as no TOML does.
   server_.run(sql_text{"INSERT INTO catalogs (version, stamp, terms, source, published_at) VALUES "}.row(
-      r.version, r.stamp, r.terms, r.source, "NOW(3)"));
+      r.version, r.stamp, "@terms", "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)", "NOW(3)"));
 }
 
 void mysql_store::insert_turns(std::span<const turn_row> rows) {

@@ -1,4 +1,6 @@
 // What people write: JSON requests, catalogs and URLs.
+#include <absl/strings/str_join.h>
+
 #include "codec/address.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
@@ -16,11 +18,32 @@ TEST(Json, SpellingMakesNoDifference) {
       (request{.account = "1001", .key = "7", .op = purchase{"sword"}}));
 }
 
+TEST(Json, WhatOtherLanguagesWriteIsTheSameRequest) {
+  const auto parsed = [](const std::string& fields) {
+    return std::get<request>(codec::parse_request(R"({"key":"k",)" + fields + "}"));
+  };
+  for (const std::string hundred : {"100.0", "1e2", "1.0E+2", "10000e-2", R"("100")"}) {
+    EXPECT_EQ(parsed(R"("op":"grant","account":1001.0,"metadata":[],"assets":{"gold":)" + hundred + "}"),
+              (request{.account = "1001", .key = "k", .op = grant{{{"gold", 100}}}}));
+  }
+  EXPECT_EQ(parsed(R"("op":"grant","account":"a","assets":{"gold":9007199254740991.0})").op,
+            (operation{grant{{{"gold", max_amount}}}}));
+  EXPECT_EQ(
+      parsed(R"("op":"refund","account":"a","of":"t","partial":1,"metadata":{"level":7.0,"won":true})"),
+      parsed(R"("op":"refund","account":"a","of":"t","partial":true,"metadata":{"level":"7","won":"true"})"));
+}
+
 TEST(Json, AFaultIsNamed) {
   const std::string grant = R"({"op":"grant","account":"a","key":"k",)";
   for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{
            {grant + R"("assets":{"gold":1.5}})", "whole number"},
-           {grant + R"("assets":{"gold":"1"}})", "whole number"},
+           {grant + R"("assets":{"gold":100.00000000000000001}})", "whole number"},
+           {grant + R"("assets":{"gold":"1,000"}})", "whole number"},
+           {grant + R"("assets":{"gold":"1.000"}})", "whole number"},
+           {grant + R"("assets":{"gold":true}})", "whole number"},
+           {grant + R"("assets":{"gold":9007199254740993.0}})", "too large"},
+           {grant + R"("assets":{"gold":1e999}})", "too large"},
+           {R"({"op":"balance","account":7.6561198e16})", "rounded"},
            {grant + R"("assets":{"gold":9223372036854775808}})", "too large"},
            {grant + R"("assets":{"gold":1,"gold":2}})", R"(repeated field "gold")"},
            {grant + R"("assets":{"gold":1},"key":"j"})", R"(repeated field "key")"},
@@ -51,6 +74,8 @@ TEST(Json, AResultHasTheDocumentedFields) {
 
 TEST(Json, NoControlCharacterReachesATerminal) {
   EXPECT_NE(to_json(codec::bad_request("\x1b \xC2\x9B £")).find(R"(\u001B \u009b £)"), std::string::npos);
+  const std::string right_to_left{'\xE2', '\x80', '\xAE'};
+  EXPECT_NE(to_json(codec::bad_request(right_to_left)).find(R"(\u202e)"), std::string::npos);
 }
 
 std::string fault_of(const std::function<void()>& parse) {
@@ -68,8 +93,14 @@ TEST(CatalogFile, AFaultNamesItsLine) {
            {offer + "prise = {}", R"(c.toml:4: offers.x: unknown field "prise")"},
            {offer + "price = { silver = 1 }",
             R"(c.toml:4: offers.x.price.silver: undeclared asset "silver")"},
-           {offer + "price = { gold = 0 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
-           {offer + "price = { gold = 1.5 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
+           {offer + "price = { gold = -1 }", "c.toml:4: offers.x.price.gold: must be a whole number"},
+           {offer + "price = { gold = 2.5 }",
+            "c.toml:4: offers.x.price.gold: must be a whole number, written with no point"},
+           {offer + "price = { gold = 1,000 }", "c.toml:4: write a number with no comma"},
+           {offer + "price = { gold = 9007199254740992 }", "c.toml:4: offers.x.price.gold: is too large"},
+           {offer + "price = { gold = 99999999999999999999 }", "c.toml:4: the number is too large"},
+           {"[" + absl::StrJoin(std::vector<std::string>(40'000, "a"), ".") + "]",
+            "c.toml:1: a key has more than 16"},
            {offer, R"(c.toml:2: offers.x: missing field "price")"},
            {offer + "price = {}\nstarts = 2026-12-24T00:00:00",
             "c.toml:5: offers.x.starts: must be a date and time with an offset"},
@@ -92,13 +123,25 @@ TEST(DatabaseUrl, IsPercentDecoded) {
       persistence::mysql::parse_address("mysql://me:p%40ss%25:+@[::1]/game?ssl-ca=%2Fca.pem");
   EXPECT_EQ(address.password, "p@ss%:+");
   EXPECT_EQ(address.place(), "[::1]:3306");
-  EXPECT_EQ(address.ca_file, "/ca.pem");
+  EXPECT_EQ(address.tls.ca, "/ca.pem");
+}
+
+TEST(DatabaseUrl, MayListHosts) {
+  const auto address = persistence::mysql::parse_address("mysql://me:a,b@one,[::1]:3307,three:3308/game");
+  EXPECT_EQ(address.password, "a,b");
+  ASSERT_EQ(address.hosts.size(), 3U);
+  EXPECT_EQ(address.place(0) + " " + address.place(1) + " " + address.place(2),
+            "one:3306 [::1]:3307 three:3308");
 }
 
 TEST(DatabaseUrl, AFaultNeverRepeatsThePassword) {
   for (const auto* url :
        {"mysql://me:secret@x@host/game", "mysql://me:secret%@host/game", "mysql://me:1/secret@host/game",
-        "mysql://me:secret@host", "postgres://me:secret@host/game", "mysql://me:secret@host/game?sslca=x"}) {
+        "mysql://me:secret@host", "postgres://me:secret@host/game", "mysql://me:secret@host/game?sslca=x",
+        "mysql://me:x@secret,y@host/game", "mysql://me:secret@host,/game",
+        "mysql://me:secret@host/game?ssl-mode=VERIFY_CA",
+        "mysql://me:secret@host/game?ssl-ca=x&ssl-mode=PREFERRED",
+        "mysql://me:secret@host/game?ssl-ca=x&ssl-cert=y"}) {
     const auto fault = fault_of([&] { persistence::mysql::parse_address(url); });
     EXPECT_NE(fault, "none") << url;
     EXPECT_EQ(fault.find("secret"), std::string::npos) << fault;

@@ -2,7 +2,9 @@
 // server.
 #include <gtest/gtest.h>
 
+#include "persistence/connection_pool.hpp"
 #include "persistence/database.hpp"
+#include "persistence/mysql/session.hpp"
 #include "persistence/relay.hpp"
 #include "persistence/work_queue.hpp"
 #include "tests/support/process.hpp"
@@ -167,6 +169,9 @@ TEST_F(Committer, ARequestThatWasAnsweredUnavailableIsNeverCommitted) {
   const std::vector jobs{submission_of(row_of("late", 1, "k")), submission_of(row_of("neighbour", 1, "k"))};
   ASSERT_EQ(jobs[0]->gates[0]->close(), gate::closing::never_lands);
   writer.write(jobs);
+  EXPECT_EQ(jobs[0]->verdict, verdict::expired);
+  ASSERT_EQ(jobs[1]->verdict, std::nullopt);
+  writer.write({jobs[1]});
   EXPECT_EQ(head_of("late").sequence, 0);
   EXPECT_EQ(head_of("neighbour").sequence, 1);
   EXPECT_EQ(jobs[1]->gates[0]->close(), gate::closing::may_land);
@@ -176,6 +181,15 @@ TEST_F(Committer, OnlyItsOwnCommitIdSettlesADoubtAsCommitted) {
   const std::vector jobs{submission_of(row_of("a", 1, "k"))};
   insert(row_of("a", 1, "k"));
   EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
+}
+
+TEST_F(Committer, SettlingLeavesNoRowAndNoKey) {
+  const std::vector jobs{submission_of(row_of("a", 1, "k"))};
+  ASSERT_TRUE(jobs[0]->gates[0]->hold());
+  EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
+  EXPECT_EQ(head_of("a"), economy::head{});
+  writer.write(jobs);
+  EXPECT_EQ(jobs[0]->verdict, verdict::done);
 }
 
 using Lease = Store;
@@ -237,7 +251,7 @@ TEST_F(Relay, KeepsItsLeaseWhileASlowSinkRuns) {
 using WorkQueue = Committer;
 
 TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
-  work_queue queue{2, system_random};
+  work_queue queue{2, 10s, system_random};
   const instant now{};
   queue.push(submission_of(row_of("first", 1, "k")), now);
   EXPECT_EQ(queue.take(now).value().batch.jobs.size(), 1U);
@@ -246,6 +260,43 @@ TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
   EXPECT_FALSE(queue.take(now));
   queue.finish(lane::writes, {}, now);
   EXPECT_EQ(queue.take(now).value().batch.jobs.size(), work_queue::max_batch_rows);
+}
+
+TEST_F(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInABatch) {
+  work_queue queue{2, 10s, system_random};
+  const instant now{};
+  queue.push(submission_of(row_of("first", 1, "k")), now);
+  ASSERT_TRUE(queue.take(now));
+  queue.finish(lane::writes, {{}, {}, {}, connection_state::works, 100ms}, now);
+  for (const auto left : {50ms, 1000ms}) {
+    for (std::size_t count = 0; count < work_queue::max_batch_rows; ++count) {
+      const auto work = submission_of(row_of("a", 1, "k"));
+      work->due = now + left;
+      queue.push(work, now);
+    }
+  }
+  const auto jobs = queue.take(now).value().batch.jobs;
+  EXPECT_EQ(jobs.size(), 2 * work_queue::max_batch_rows);
+  EXPECT_EQ(std::ranges::count(jobs, verdict::expired, &job::verdict), work_queue::max_batch_rows);
+}
+
+TEST(ConnectionPool, OneThatFailsGetsNoWorkUntilItHasPassedATest) {
+  connection_pool pool{2, system_random};
+  const instant now{};
+  pool.take(0);
+  pool.take(1);
+  pool.give_back(1, connection_state::fails, now);
+  EXPECT_EQ(pool.next_for_work(), std::nullopt);
+  EXPECT_EQ(pool.next_to_test(now + 1min), 1U);
+  pool.take(1);
+  pool.give_back(1, connection_state::works, now);
+  EXPECT_EQ(pool.next_for_work(), 1U);
+}
+
+TEST(ReadOnly, IsReadFromNumbersAndFromWords) {
+  for (const auto* flags : {"0 0", "OFF 0", "OFF OFF"}) EXPECT_FALSE(mysql::says_read_only(flags)) << flags;
+  for (const auto* flags : {"1 0", "0 1", "ON 0", "NO_LOCK_NO_ADMIN 0"})
+    EXPECT_TRUE(mysql::says_read_only(flags)) << flags;
 }
 
 }  // namespace

@@ -45,8 +45,13 @@ class faulty_database::connection final : public store {
   std::vector<codec::row> read_keys(std::span<const account_key> keys) override {
     return reading().read_keys(keys);
   }
-  std::vector<codec::row> read_page(const std::string& id, const economy::page& page) override {
-    return reading().read_page(id, page);
+  std::vector<codec::row> read_page(const std::string& id, const economy::page& page,
+                                    std::int64_t after) override {
+    return reading().read_page(id, page, after);
+  }
+  versions_by_sequence read_versions(const std::string& id,
+                                     std::span<const std::int64_t> sequences) override {
+    return reading().read_versions(id, sequences);
   }
   std::vector<claim_row> read_claims(std::span<const std::string> names) override {
     return reading().read_claims(names);
@@ -54,7 +59,12 @@ class faulty_database::connection final : public store {
   stock_counts read_stock(std::span<const std::string> offers) override {
     return reading().read_stock(offers);
   }
-  std::optional<catalog_row> read_catalog() override { return reading().read_catalog(); }
+  std::optional<catalog_row> read_catalog(std::int64_t before) override {
+    return reading().read_catalog(before);
+  }
+  std::string read_catalog_source(std::int64_t version) override {
+    return reading().read_catalog_source(version);
+  }
   std::vector<outbox_row> read_outbox(std::size_t rows) override { return reading().read_outbox(rows); }
   backlog read_backlog(std::size_t rows) override { return reading().read_backlog(rows); }
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t rows) override {
@@ -86,8 +96,11 @@ class faulty_database::connection final : public store {
   void add_stock(const stock_counts& sales) override {
     write([=](store& to) { to.add_stock(sales); });
   }
-  void insert_catalog(const catalog_row& row) override {
-    write([=](store& to) { to.insert_catalog(row); });
+  void insert_catalog(const catalog_row& row, std::string_view source) override {
+    write([row, text = std::string{source}](store& to) { to.insert_catalog(row, text); });
+  }
+  void delete_row(const codec::position& place) override {
+    write([=](store& to) { to.delete_row(place); });
   }
   void put_lease(const std::string& name, const lease_row& row) override {
     write([=](store& to) { to.put_lease(name, row); });

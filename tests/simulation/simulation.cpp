@@ -4,6 +4,7 @@
 
 #include "actors/private_system.hpp"
 #include "actors/runtime.hpp"
+#include "codec/catalog_file.hpp"
 #include "tests/simulation/faulty_store.hpp"
 #include "tests/support/workload.hpp"
 
@@ -25,8 +26,10 @@ class simulation {
             [](caf::actor_system_config& config) { config.set("scheduler.policy", caf::atom("testing")); }),
         scheduler_(dynamic_cast<caf::scheduler::test_coordinator&>(system_.get().scheduler())) {
     database_.memory->clock = [this] { return calendar_time(); };
-    persistence::publish_catalog(*open_memory_store(database_.memory), workload::catalog, "catalog",
-                                 std::ref(random_));
+    persistence::publish_catalog(
+        *open_memory_store(database_.memory),
+        {"catalog", workload::catalog, codec::parse_catalog(workload::catalog, "catalog")},
+        std::ref(random_));
     for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
     database_.fault_rate = static_cast<unsigned>(random_() % 30);
     record_.lost_tail = seed % 4 == 0;
@@ -35,6 +38,7 @@ class simulation {
   simulation_record run() && {
     while (record_.attempts.size() < request_count) {
       if (one_in(12)) submit();
+      if (one_in(50)) submit_read();
       if (one_in(1500)) replace_engine();
       if (one_in(40)) database_.resolve_late_commit();
       if (record_.lost_tail && one_in(200)) back_up_or_restore();
@@ -104,7 +108,20 @@ class simulation {
       --open_;
       record_.attempts[index].answers.push_back(reply);
       record_.attempts[index].unheard = *crashed;
-      if (!*crashed) players_.observe(reply);
+      if (*crashed) return;
+      players_.observe(reply);
+      known_versions_[reply.account] = std::max(known_versions_[reply.account], reply.version);
+    });
+  }
+
+  void submit_read() {
+    const auto index = record_.reads.size();
+    const auto asked = players_.next_read();
+    record_.reads.push_back({asked, known_versions_[asked.account]});
+    ++open_;
+    running_[random_() % engine_count].runtime->submit(asked, [this, index](const result& reply) {
+      --open_;
+      record_.reads[index].answers.push_back(reply);
     });
   }
 
@@ -149,6 +166,7 @@ class simulation {
   faulty_database database_{random_};
   std::optional<persistence::memory_tables> backup_;
   simulation_record record_;
+  std::map<std::string, std::int64_t> known_versions_;
   std::size_t open_ = 0;
   std::vector<std::shared_future<void>> endings_;
   actors::private_system system_;

@@ -11,8 +11,16 @@ struct attempt {
   bool unheard = false;
 };
 
+struct read_attempt {
+  request asked;
+  /// The newest version of the account that any caller had been told of.
+  std::int64_t known_version = 0;
+  std::vector<result> answers{};
+};
+
 struct simulation_record {
   std::vector<attempt> attempts;
+  std::vector<read_attempt> reads;
   std::vector<event> events;
   std::shared_ptr<persistence::memory_database> database;
   /// The database went back to an earlier state, as after a failover to a replica that lagged.

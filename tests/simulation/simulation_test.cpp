@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "economy/limits.hpp"
 #include "economy/requests.hpp"
 #include "persistence/audit.hpp"
 #include "tests/support/game.hpp"
@@ -62,6 +63,46 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
   for (const auto& [identity, outcome] : stored) EXPECT_TRUE(may_be_stored.contains(identity)) << outcome;
 }
 
+void check_balance(const result& reply, const std::vector<const economy::entry*>& rows) {
+  amounts held;
+  for (const auto* row : rows) {
+    if (row->version > reply.version) break;
+    for (const auto& [asset, after] : to_result(*row).balances) held[asset] = after;
+  }
+  EXPECT_EQ(reply.balances, economy::without_zeros(held));
+}
+
+void check_page(const history& asked, const result& reply, std::vector<const economy::entry*> rows) {
+  std::erase_if(rows, [&](const auto* row) { return row->remarks.refusal && !asked.include_refused; });
+  if (reply.transactions.empty()) return;
+  const auto& newest = reply.transactions.front().result.transaction;
+  while (!rows.empty() && rows.back()->transaction != newest) rows.pop_back();
+  ASSERT_EQ(std::ssize(reply.transactions), std::min(asked.limit, std::ssize(rows)));
+  auto row = rows.rbegin();
+  for (const auto& each : reply.transactions)
+    EXPECT_EQ(outcome_of(each.result), outcome_of(to_result(**row++)));
+}
+
+/// Each read shows a state that the account has been in, and none older than a caller knew of.
+void check_reads(const simulation_record& run, const std::vector<economy::entry>& entries) {
+  std::map<std::string, std::vector<const economy::entry*>> rows;
+  for (const auto& entry : entries) rows[entry.account].push_back(&entry);
+  for (const auto& [asked, known_version, answers] : run.reads) {
+    const auto& reply = answers.at(0);
+    if (!reply.ok()) continue;
+    if (const auto* page = std::get_if<history>(&asked.op)) {
+      check_page(*page, reply, rows[asked.account]);
+      EXPECT_GE(reply.transactions.empty() ? 0 : reply.transactions.front().result.version, known_version);
+    } else if (economy::is_any_of<balance>(asked)) {
+      check_balance(reply, rows[asked.account]);
+      EXPECT_GE(reply.version, known_version);
+    } else {
+      EXPECT_GE(reply.offers.at("rare").stock_left,
+                workload::rare_stock - run.database->tables.stock.at("rare"));
+    }
+  }
+}
+
 void check_events(const simulation_record& run, const std::vector<economy::entry>& entries) {
   std::map<std::string, std::vector<std::string>> due;
   for (const auto& entry : entries) {
@@ -93,17 +134,22 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       EXPECT_NE(each.answers[0].status, status::conflict);
       ++seen[std::string{to_string(each.answers[0].error)}];
     }
+    for (const auto& each : run.reads) {
+      ASSERT_EQ(each.answers.size(), 1U);
+      if (each.answers[0].ok()) ++seen[each.answers[0].op];
+    }
     for (const auto& [fault, times] : run.faults) seen[fault] += times;
     const auto entries = entries_of(run);
     check_books(run, entries);
     if (run.lost_tail) continue;
     check_answers(run, entries);
+    check_reads(run, entries);
     check_events(run, entries);
   }
   if (last - first < 50 || HasFailure()) return;
-  for (const auto* rare :
-       {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "crash", "stop", "lost tail",
-        "in_doubt", "database", "overloaded", "sold_out", "source_taken", "already_refunded"}) {
+  for (const auto* rare : {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "crash",
+                           "stop", "lost tail", "in_doubt", "database", "overloaded", "sold_out",
+                           "source_taken", "already_refunded", "balance", "history", "shop"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

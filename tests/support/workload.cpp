@@ -35,6 +35,8 @@ operation workload::any_op(const std::string& account) {
     transfer trade{{{account, other, {{"gold", between(1, 20)}}}}};
     if (between(0, 1) == 0)
       trade.moves.push_back({other, account, {{any_of({"sword", "gold", "ticket"}), 1}}});
+    if (const auto third = any_account(); third != account && third != other && between(0, 2) == 0)
+      trade.moves.push_back({account, third, {{"gold", 1}}});
     return trade;
   }
   return grant{{{"gold", between(1, 60)}, {any_of({"free", "ticket"}), between(1, 3)}}};
@@ -52,6 +54,15 @@ request workload::next() {
     made.reason = "a test";
   }
   return sent_.emplace_back(std::move(made));
+}
+
+request workload::next_read() {
+  request made{.account = any_account()};
+  const auto roll = between(0, 4);
+  made.op = balance{};
+  if (roll < 2) made.op = history{.limit = between(1, 5), .include_refused = roll == 0};
+  if (roll == 2) made.op = shop{};
+  return made;
 }
 
 void workload::observe(const result& reply) {

@@ -31,6 +31,8 @@ class workload {
   /// A new request, or at times an earlier one again.
   request next();
 
+  request next_read();
+
   /// Lets later requests refund this outcome.
   void observe(const result&);
 
