@@ -62,7 +62,7 @@ class account_owner {
     for (std::size_t weight = 0; !queue_.empty() && weight < round::max_weight; queue_.pop_front()) {
       auto& [next, borrower] = queue_.front();
       if (borrower || !economy::other_parties(next->request()).empty()) break;
-      weight += economy::weight(next->request());
+      weight += weight_of(*next, *context_, wallet_.value());
       calls.push_back(std::move(next));
     }
     return calls;

@@ -2,14 +2,16 @@
 
 namespace bursar::actors {
 
-call::call(context_ptr shared, bursar::request asked, service::callback done)
+call::call(context_ptr shared, bursar::request asked, service::callback done, actors::sender from)
     : context_(std::move(shared)),
       request_(std::move(asked)),
       done_(std::move(done)),
+      sender_(std::move(from)),
+      weight_(economy::weight(request_, {.shop = context_->catalogs.shop_size()})),
       arrived_(context_->now()) {}
 
 call::~call() {
-  fail(error_code::stopping, "the engine is stopping");
+  if (pending_) fail(error_code::stopping, "the engine is stopping");
 }
 
 instant call::deadline() const {
@@ -22,21 +24,22 @@ bool call::is_nearly_late(instant now) const {
   return now - arrived_ > context_->settings.deadline * 9 / 10;
 }
 
-void call::occupy(call_count count) {
-  ++*count;
-  counts_.push_back(std::move(count));
+bool call::enter() {
+  auto turned_away = context_->admission.enter(*this);
+  pending_ = !turned_away;
+  if (turned_away) deliver(*context_, request_, std::exchange(done_, {}), std::move(*turned_away));
+  return pending_;
 }
 
-void call::vacate() {
-  if (std::exchange(vacated_, true)) return;
-  for (const auto& count : counts_) --*count;
-  --context_->pending;
+void call::leave() {
+  if (std::exchange(pending_, false)) context_->admission.leave(*this);
 }
 
 void call::finish(result reply) {
-  // First, so that a callback that submits the next request finds room.
-  vacate();
-  if (close() != closing::too_late) answer(std::move(reply));
+  const bool is_first = context_->admission.complete(*this, reply.replayed, context_->now());
+  // Before the answer, so that a callback that submits the next request finds room.
+  leave();
+  if (is_first) answer(std::move(reply));
 }
 
 void call::answer(result reply) {
@@ -46,18 +49,17 @@ void call::answer(result reply) {
 }
 
 void call::fail(error_code error, std::string_view message) {
-  vacate();
-  give_up(error, message);
+  auto ended = context_->admission.fail(*this, error, message);
+  leave();
+  answer_all(std::move(ended));
 }
 
-bool call::give_up(error_code error, std::string_view message, bool twin_in_doubt) {
-  const auto closed = close();
-  if (closed == closing::too_late) return false;
-  const bool in_doubt = (closed == closing::may_land || twin_in_doubt) && economy::is_write(request_);
-  answer(in_doubt ? economy::reply_to(request_, error_code::in_doubt,
-                                      "the commit is in doubt: send the same request again")
-                  : economy::reply_to(request_, error, std::string{message}));
-  return in_doubt;
+void call::give_up(error_code error, std::string_view message) {
+  answer_all(context_->admission.fail(*this, error, message));
+}
+
+void call::answer_all(admission::failures ended) {
+  for (auto& each : ended) each.failed->answer(std::move(each.reply));
 }
 
 void deliver(context& shared, const request& asked, const service::callback& done, result reply) noexcept {

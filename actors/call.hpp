@@ -1,54 +1,57 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
-
 #include <bursar/service.hpp>
 
 #include "actors/context.hpp"
+#include "actors/sender.hpp"
 #include "persistence/gate.hpp"
 
 namespace bursar::actors {
 
-/// How many unfinished calls name an account.
-using call_count = std::shared_ptr<std::atomic<std::size_t>>;
-
-/// A request on its way through the engine. It is answered exactly once: by its account, by its deadline or,
-/// if it is dropped with a mailbox, by its destructor.
-class call : public persistence::gate {
+/// A request on its way through the engine. It is answered exactly once: by its account, by its deadline,
+/// with a failed call before it or, if it is dropped with a mailbox, by its destructor.
+class call : public persistence::gate, public std::enable_shared_from_this<call> {
  public:
-  /// Takes over one of `context::pending`.
-  call(context_ptr, bursar::request, service::callback);
+  call(context_ptr, bursar::request, service::callback, actors::sender);
   call(const call&) = delete;
   call& operator=(const call&) = delete;
   ~call();
 
   [[nodiscard]] const bursar::request& request() const { return request_; }
+  [[nodiscard]] const actors::sender& sender() const { return sender_; }
+  /// As far as it shows without the account.
+  [[nodiscard]] std::size_t weight() const { return weight_; }
+  [[nodiscard]] instant arrived() const { return arrived_; }
   [[nodiscard]] instant deadline() const;
   /// Whether so little time is left that it would only hold up its batch.
   [[nodiscard]] bool is_nearly_late(instant now) const;
+  admission::place& place() { return place_; }
+
+  /// False if it was turned away, and so answered.
+  bool enter();
 
   // For whichever actor has the call.
 
-  /// Counts it against an account until it is finished.
-  void occupy(call_count);
   void finish(result);
-  /// Finishes with `unavailable`, or with `unknown` if it may have been committed.
+  /// Finishes with `unavailable`, or with `unknown` if it may have been committed. So do the calls behind it.
   void fail(error_code, std::string_view message);
 
-  /// For the router, while another actor has the call. Answers like `fail`, unless it has been answered.
-  /// True if the answer was `unknown`, which it also is for a `twin_in_doubt`.
-  bool give_up(error_code, std::string_view message, bool twin_in_doubt = false);
+  /// For the router, while another actor has the call. Answers like `fail`.
+  void give_up(error_code, std::string_view message);
 
  private:
-  void vacate();
+  void leave();
   void answer(result);
+  static void answer_all(admission::failures);
 
   context_ptr context_;
   bursar::request request_;
   service::callback done_;
+  actors::sender sender_;
+  std::size_t weight_;
   instant arrived_;
-  boost::container::small_vector<call_count, 1> counts_;
-  bool vacated_ = false;
+  admission::place place_;
+  bool pending_ = false;
 };
 
 using call_ptr = std::shared_ptr<call>;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <atomic>
-
+#include "actors/admission.hpp"
 #include "persistence/surroundings.hpp"
 
 namespace bursar::actors {
@@ -14,8 +13,7 @@ struct context : persistence::surroundings {
   explicit context(bursar::settings);
 
   const bursar::settings settings;
-  /// Requests that were accepted and still take up memory, whether or not their deadline has answered them.
-  std::atomic<std::size_t> pending = 0;
+  actors::admission admission{settings};
   /// Whether the actors that block get threads of their own. A simulation can't schedule such actors.
   bool detach = true;
 

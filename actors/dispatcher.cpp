@@ -1,6 +1,7 @@
 #include <set>
 
 #include "actors/interfaces.hpp"
+#include "persistence/connection_pool.hpp"
 #include "persistence/session_limits.hpp"
 
 namespace bursar::actors {
@@ -12,10 +13,12 @@ constexpr auto heartbeat = persistence::longest_rest;
 class dispatcher_state {
  public:
   dispatcher_state(dispatcher_actor::pointer self, context_ptr shared)
-      : self_(self), context_(std::move(shared)), queue_(context_->settings.connections, context_->random) {
+      : self_(self),
+        context_(std::move(shared)),
+        queue_(context_->settings.connections, context_->settings.deadline, context_->random),
+        pool_(context_->settings.connections, context_->random) {
     for (std::size_t index = 0; index < context_->settings.connections; ++index) {
       workers_.push_back({spawn_persistence(self->system(), context_), {}, {}});
-      idle_.push_back(index);
     }
   }
 
@@ -39,31 +42,30 @@ class dispatcher_state {
     for (const auto& again : ended.report.retries) {
       if (again.batch.in_doubt_since) in_doubt_since_.insert(*again.batch.in_doubt_since);
     }
+    pool_.give_back(ended.worker, ended.report.connection, context_->now());
     if (const auto lane = std::exchange(worker.lane, {}))
       queue_.finish(*lane, std::move(ended.report), context_->now());
-    idle_.push_back(ended.worker);
     dispatch();
     set_gauges(queue_.depth());
   }
 
   void dispatch() {
-    if (idle_.empty()) return;
+    if (!pool_.has_idle()) return;
     const auto now = context_->now();
-    while (!idle_.empty()) {
+    while (const auto index = pool_.next_for_work()) {
       auto next = queue_.take(now);
       if (!next) break;
-      workers_[idle_.back()].lane = next->lane;
-      workers_[idle_.back()].in_doubt_since = next->batch.in_doubt_since;
-      send_to_idle_worker(std::move(next->batch));
+      workers_[*index].lane = next->lane;
+      workers_[*index].in_doubt_since = next->batch.in_doubt_since;
+      send(*index, std::move(next->batch));
     }
-    if (const auto due = queue_.next_due(now); due && (alarm_ <= now || *due < alarm_)) {
-      alarm_ = *due;
-      self_->delayed_send(self_, *due - now, alarm_atom::value);
-    }
+    while (const auto index = pool_.next_to_test(now)) send(*index, {});
+    set_alarm(queue_.next_due(now), now);
+    set_alarm(pool_.next_due(), now);
   }
 
   void tick() {
-    while (!idle_.empty()) send_to_idle_worker({});
+    while (const auto index = pool_.next_for_work()) send(*index, {});
     set_gauges(queue_.depth());
     self_->delayed_send(self_, heartbeat, caf::tick_atom::value);
   }
@@ -76,9 +78,15 @@ class dispatcher_state {
     std::optional<instant> in_doubt_since;
   };
 
-  void send_to_idle_worker(persistence::batch work) {
-    self_->send(workers_[idle_.back()].actor, shift{std::move(work), idle_.back(), self_});
-    idle_.pop_back();
+  void send(std::size_t index, persistence::batch work) {
+    pool_.take(index);
+    self_->send(workers_[index].actor, shift{std::move(work), index, self_});
+  }
+
+  void set_alarm(std::optional<instant> due, instant now) {
+    if (!due || (alarm_ > now && *due >= alarm_)) return;
+    alarm_ = *due;
+    self_->delayed_send(self_, *due - now, alarm_atom::value);
   }
 
   void set_gauges(std::size_t queue_depth) {
@@ -93,8 +101,8 @@ class dispatcher_state {
   dispatcher_actor::pointer self_;
   context_ptr context_;
   persistence::work_queue queue_;
+  persistence::connection_pool pool_;
   std::vector<worker> workers_;
-  std::vector<std::size_t> idle_;
   std::multiset<instant> in_doubt_since_;
   instant alarm_ = instant::min();
 };

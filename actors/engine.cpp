@@ -3,6 +3,8 @@
 #include "actors/private_system.hpp"
 #include "actors/runtime.hpp"
 #include "actors/service_door.hpp"
+#include "codec/catalog_file.hpp"
+#include "economy/catalog_warnings.hpp"
 #include "persistence/database.hpp"
 
 namespace bursar {
@@ -40,8 +42,12 @@ engine::~engine() {
 }
 
 std::int64_t engine::publish_catalog(std::string_view toml) {
+  const persistence::catalog_file file{"catalog", toml, codec::parse_catalog(toml, "catalog")};
+  for (const auto& warning : economy::warnings_about(file.terms)) {
+    parts_->context->log.write(log_level::warning, "catalog", warning);
+  }
   const auto db = parts_->context->connect();
-  const auto version = persistence::publish_catalog(*db, toml, "catalog");
+  const auto version = persistence::publish_catalog(*db, file);
   parts_->context->catalogs.refresh(*db);
   return version;
 }
@@ -52,6 +58,10 @@ void engine::stop() {
 
 void engine::accept(request asked, callback done) {
   parts_->runtime.submit(std::move(asked), std::move(done));
+}
+
+void engine::accept_from(const actors::sender& from, request asked, callback done) {
+  parts_->runtime.submit(std::move(asked), std::move(done), from);
 }
 
 }  // namespace bursar

@@ -38,7 +38,7 @@ using account_actor = caf::typed_actor<
     // Its job has a verdict.
     caf::reacts_to<errand_ptr>>;
 
-/// Admits calls, keeps their deadlines, and decides which accounts stay in memory.
+/// Routes calls, keeps their deadlines, and decides which accounts stay in memory.
 using router_actor = caf::typed_actor<caf::reacts_to<call_ptr>,
                                       // A deadline may be due.
                                       caf::reacts_to<alarm_atom>,

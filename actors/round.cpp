@@ -14,7 +14,14 @@ using persistence::verdict;
 /// Once is a player who changed shards. Twice in one round is a rival.
 constexpr int stale_before_turn = 2;
 
+constexpr std::string_view too_late = "the database didn't get to this request in time";
+
 }  // namespace
+
+std::size_t weight_of(const call& asked, const context& shared, const wallet& own) {
+  return economy::weight(asked.request(), {.shop = shared.catalogs.shop_size(),
+                                           .balance = own.state ? own.state->balances.size() : 0});
+}
 
 round::round(context& shared, std::vector<wallet> wallets, std::vector<call_ptr> calls)
     : context_(shared), wallets_(std::move(wallets)), calls_(std::move(calls)) {}
@@ -60,7 +67,7 @@ bool round::absorb(job& finished, job& next) {
       }
       return ask_for_load(next);
     case verdict::misinformed: return ask_for_load(next);
-    case verdict::expired: break;
+    case verdict::expired: fail_all(too_late); break;
     case verdict::failed: fail_all(finished.fault); break;
   }
   return decide(next);
@@ -114,6 +121,11 @@ bool round::decide(job& next) {
     auto [reply, needs] = economy::decide({each, &each->request()}, draft, catalog->terms, now);
     must_read = must_read || needs == condition::more_facts;
     const bool settled = needs == condition::none || (needs == condition::fresh_read && loaded_catalog_);
+    if (settled && !must_read && economy::has_failed(reply)) {
+      // The calls behind it fail with it, so the draft is made again without them.
+      each->fail(reply.error, reply.message);
+      return decide(next);
+    }
     if (settled && !must_read && replies_.empty()) {
       each->finish(std::move(reply));
       ++answered;
@@ -134,7 +146,7 @@ bool round::decide(job& next) {
 void round::drop_late_calls() {
   std::erase_if(calls_, [now = context_.now()](const call_ptr& each) {
     const bool late = each->is_closed() || each->is_nearly_late(now);
-    if (late) each->fail(error_code::database, "the database didn't get to this request in time");
+    if (late) each->fail(error_code::database, too_late);
     return late;
   });
 }
@@ -163,10 +175,14 @@ void round::address(job& next) const {
     next.accounts.push_back({each.id, each.state ? std::optional{each.state->head} : std::nullopt});
   }
   next.gates.assign(calls_.begin(), calls_.end());
+  next.due = calls_.empty() ? instant::max() : calls_.front()->deadline();
+  for (const auto& each : calls_) next.weight += weight_of(*each, context_, wallets_.front());
   next.turn = turn_;
 }
 
-bool round::ask_for_load(job& next) const {
+bool round::ask_for_load(job& next) {
+  // They will be made again, and may be large.
+  replies_.clear();
   next.task = persistence::load{draft_.value().asked()};
   address(next);
   return true;

@@ -18,6 +18,9 @@ struct wallet {
   bool blocked = false;
 };
 
+/// Of a call of the wallet's account.
+std::size_t weight_of(const call&, const context&, const wallet&);
+
 /// Takes some calls of one account to their answers, with one job in flight at a time.
 class round {
  public:
@@ -50,7 +53,7 @@ class round {
   void begin_draft();
   void fail_all(std::string_view cause);
   void address(persistence::job&) const;
-  bool ask_for_load(persistence::job&) const;
+  bool ask_for_load(persistence::job&);
 
   context& context_;
   std::vector<wallet> wallets_;

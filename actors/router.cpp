@@ -1,9 +1,6 @@
 #include <list>
 #include <unordered_map>
 
-#include <fmt/format.h>
-
-#include "actors/deadlines.hpp"
 #include "actors/interfaces.hpp"
 
 namespace bursar::actors {
@@ -20,16 +17,17 @@ class residents {
   struct seat {
     std::string id;
     account_actor actor;
-    call_count calls;
     instant last_used;
   };
+
+  explicit residents(const admission& calls) : calls_(calls) {}
 
   /// The seat lasts until the next `passivate`.
   seat& use(const std::string& id, instant now, const auto& spawn) {
     if (const auto found = index_.find(id); found != index_.end()) {
       by_last_use_.splice(by_last_use_.end(), by_last_use_, found->second);
     } else {
-      by_last_use_.push_back({id, spawn(), std::make_shared<std::atomic<std::size_t>>(0), now});
+      by_last_use_.push_back({id, spawn(), now});
       index_.emplace(by_last_use_.back().id, std::prev(by_last_use_.end()));
     }
     by_last_use_.back().last_used = now;
@@ -42,7 +40,7 @@ class residents {
     for (auto steps = std::min(max_steps, size()); steps != 0; --steps) {
       const auto oldest = by_last_use_.begin();
       if (size() <= bound && oldest->last_used > idle_since) return;
-      if (*oldest->calls == 0) {
+      if (!calls_.has_pending(oldest->id)) {
         index_.erase(oldest->id);
         by_last_use_.erase(oldest);
       } else {
@@ -55,6 +53,7 @@ class residents {
   [[nodiscard]] const std::list<seat>& all() const { return by_last_use_; }
 
  private:
+  const admission& calls_;
   std::list<seat> by_last_use_;
   std::unordered_map<std::string_view, std::list<seat>::iterator> index_;
 };
@@ -65,20 +64,13 @@ class router_state {
       : self_(self),
         context_(std::move(shared)),
         dispatcher_(std::move(dispatcher)),
-        deadlines_(context_->settings.max_pending) {}
+        residents_(context_->admission) {}
 
   void route(call_ptr next) {
     const auto now = context_->now();
     residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8);
     boost::container::small_vector<residents::seat*, 2> seats{&seat_of(next->request().account, now)};
     for (const auto& id : economy::other_parties(next->request())) seats.push_back(&seat_of(id, now));
-    for (const auto* seat : seats) {
-      if (*seat->calls < context_->settings.max_pending_per_account) continue;
-      return next->fail(error_code::overloaded, fmt::format("account {} has {} requests pending",
-                                                            economy::quoted(seat->id), seat->calls->load()));
-    }
-    for (const auto* seat : seats) next->occupy(seat->calls);
-    deadlines_.watch(next);
     set_alarm();
     for (auto other = seats.begin() + 1; other != seats.end(); ++other) {
       self_->send((*other)->actor, loan_order{next, seats.front()->actor});
@@ -88,7 +80,7 @@ class router_state {
 
   void on_alarm() {
     alarm_set_ = false;
-    deadlines_.expire(context_->now(), error_code::database, "the database didn't answer in time");
+    expire(context_->now(), error_code::database, "the database didn't answer in time");
     set_alarm();
   }
 
@@ -96,7 +88,7 @@ class router_state {
     const auto& chosen = context_->settings;
     residents_.passivate(chosen.max_resident_accounts, context_->now() - chosen.idle_timeout, 10'000);
     context_->instruments.resident_accounts.set(residents_.size());
-    context_->instruments.pending_requests.set(context_->pending);
+    context_->instruments.pending_requests.set(context_->admission.pending());
     self_->delayed_send(self_, std::min<std::chrono::milliseconds>(chosen.idle_timeout, 1s),
                         caf::tick_atom::value);
   }
@@ -104,9 +96,9 @@ class router_state {
   void stop() {
     const auto now = context_->now();
     if (!drain_ends_) drain_ends_ = now + drain_time;
-    if (context_->pending != 0 && now < *drain_ends_)
+    if (context_->admission.pending() != 0 && now < *drain_ends_)
       return self_->delayed_send(self_, 2ms, stop_atom::value);
-    deadlines_.expire(instant::max(), error_code::stopping, "the engine is stopping");
+    expire(instant::max(), error_code::stopping, "the engine is stopping");
     for (const auto& seat : residents_.all()) self_->send_exit(seat.actor, caf::exit_reason::user_shutdown);
     self_->send_exit(dispatcher_, caf::exit_reason::user_shutdown);
     context_->instruments.resident_accounts.set(0);
@@ -119,18 +111,26 @@ class router_state {
     return residents_.use(id, now, [&] { return spawn_account(self_->system(), context_, id, dispatcher_); });
   }
 
+  /// Answers the calls that are due by `now` and still open.
+  void expire(instant now, error_code error, std::string_view message) {
+    for (call_ptr oldest; (oldest = context_->admission.oldest()) && oldest->deadline() <= now;) {
+      oldest->give_up(error, message);
+    }
+  }
+
   void set_alarm() {
-    const auto due = deadlines_.next();
-    if (!due || std::exchange(alarm_set_, true)) return;
+    const auto oldest = alarm_set_ ? nullptr : context_->admission.oldest();
+    if (!oldest) return;
+    alarm_set_ = true;
     // At least a millisecond, so that a wave of deadlines is answered in groups.
-    self_->delayed_send(self_, std::max<instant::duration>(*due - context_->now(), 1ms), alarm_atom::value);
+    self_->delayed_send(self_, std::max<instant::duration>(oldest->deadline() - context_->now(), 1ms),
+                        alarm_atom::value);
   }
 
   router_actor::pointer self_;
   context_ptr context_;
   dispatcher_actor dispatcher_;
   residents residents_;
-  deadlines deadlines_;
   bool alarm_set_ = false;
   std::optional<instant> drain_ends_;
 };

@@ -1,7 +1,5 @@
 #include "actors/runtime.hpp"
 
-#include <fmt/format.h>
-
 #include "actors/interfaces.hpp"
 
 namespace bursar::actors {
@@ -31,19 +29,18 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
 
 runtime::~runtime() = default;
 
-void runtime::submit(request asked, service::callback done) {
+void runtime::submit(request asked, service::callback done, const sender& from) {
   const auto turn_away = [&](error_code error, std::string message) {
     deliver(*context_, asked, done, economy::reply_to(asked, error, std::move(message)));
   };
   if (auto fault = economy::form_fault(asked)) return turn_away(error_code::bad_request, std::move(*fault));
   auto alive = lifeline_.lock();
-  if (!alive || stopping_) return turn_away(error_code::stopping, "the engine is stopping");
-  if (const auto bound = context_->settings.max_pending; context_->pending++ >= bound) {
-    --context_->pending;
-    return turn_away(error_code::overloaded, fmt::format("the engine has {} requests pending", bound));
+  if (!alive || stopping_) {
+    from.note_failure(asked, error_code::stopping);
+    return turn_away(error_code::stopping, "the engine is stopping");
   }
-  caf::anon_send(handles_->router,
-                 std::make_shared<call>(std::move(alive), std::move(asked), std::move(done)));
+  auto next = std::make_shared<call>(std::move(alive), std::move(asked), std::move(done), from);
+  if (next->enter()) caf::anon_send(handles_->router, std::move(next));
 }
 
 std::shared_future<void> runtime::stop() {

@@ -21,4 +21,8 @@ void service::submit(request asked, callback done) {
   accept(std::move(asked), std::move(done));
 }
 
+void service::accept_from(const actors::sender&, request asked, callback done) {
+  accept(std::move(asked), std::move(done));
+}
+
 }  // namespace bursar

@@ -5,6 +5,8 @@
 
 #include <bursar/service.hpp>
 
+#include "actors/sender.hpp"
+
 namespace bursar {
 
 /// How an actor reaches a service that it may outlive. Were the actor to share ownership instead, the service
@@ -16,9 +18,9 @@ class service_door {
   static std::shared_ptr<service_door> of(service& target) { return target.door_; }
 
   /// False, and takes nothing from `asked`, once it is closed.
-  bool submit(request& asked, service::callback done) {
+  bool submit(const actors::sender& from, request& asked, service::callback done) {
     const std::shared_lock lock{mutex_};
-    if (target_ != nullptr) target_->submit(std::move(asked), std::move(done));
+    if (target_ != nullptr) target_->accept_from(from, std::move(asked), std::move(done));
     return target_ != nullptr;
   }
 

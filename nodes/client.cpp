@@ -60,16 +60,20 @@ class client::parts {
       routing_.expire(nodes::instant::max(), error_code::stopping, "the client is stopping", ready);
     });
     timer_ = {};
-    links_.clear();
+    // They end outside the lock, which their listeners take.
+    std::vector<std::unique_ptr<nodes::link>> ending;
+    update([&](nodes::answers&) { ending.swap(links_); });
   }
 
-  void submit(request asked, callback done) {
+  void submit(request asked, callback done, const actors::sender& from) {
     auto fault = economy::form_fault(asked);
     update([&](nodes::answers& ready) {
       const auto turn_away = [&](error_code error, std::string message) {
+        if (error != error_code::bad_request) from.note_failure(asked, error);
         ready.emplace_back(std::move(done), economy::reply_to(asked, error, std::move(message)));
       };
       if (fault) return turn_away(error_code::bad_request, std::move(*fault));
+      if (auto held = from.turn_away(asked)) return ready.push_back({std::move(done), std::move(*held)});
       if (closed_) return turn_away(error_code::stopping, "the client is stopping");
       if (routing_.size() >= settings_.max_pending) {
         return turn_away(error_code::overloaded,
@@ -77,7 +81,7 @@ class client::parts {
       }
       // A timer fires a little late, and the answer is due by the deadline.
       const auto allowed = settings_.deadline - std::min(settings_.deadline / 20, 50ms);
-      routing_.add(std::move(asked), std::move(done), steady_clock::now() + allowed);
+      routing_.add(std::move(asked), std::move(done), steady_clock::now() + allowed, from);
     });
   }
 
@@ -98,6 +102,10 @@ class client::parts {
     }
   }
 
+  void acknowledge_failure(std::size_t node, std::uint64_t id) {
+    if (node < links_.size()) links_[node]->acknowledge_failure(id);
+  }
+
   nodes::link::listener listener_for(std::size_t node) {
     return {[this, node] {
               update([&](nodes::answers&) { routing_.node_up(node); });
@@ -105,7 +113,7 @@ class client::parts {
               log_.write(log_level::info, "node", fmt::format("node {} is back", settings_.nodes[node]));
             },
             [this, node](std::string_view cause) {
-              update([&](nodes::answers&) { routing_.node_down(node); });
+              update([&](nodes::answers& ready) { routing_.node_down(node, ready); });
               if (std::exchange(known_down_[node], 1) != 0) return;
               log_.write(log_level::warning, "node",
                          fmt::format("node {} is down: {}", settings_.nodes[node], cause));
@@ -113,8 +121,13 @@ class client::parts {
             [this, node](std::uint64_t id, std::string_view bytes) {
               try {
                 auto reply = codec::result_from_wire(bytes);
-                update([&](nodes::answers& ready) { routing_.on_reply(node, id, std::move(reply), ready); });
+                update([&](nodes::answers& ready) {
+                  // Under the lock, so that whatever follows it was routed with the failure known.
+                  if (economy::has_failed(reply)) acknowledge_failure(node, id);
+                  routing_.on_reply(node, id, std::move(reply), ready);
+                });
               } catch (const codec::decode_error& cause) {
+                update([&](nodes::answers&) { acknowledge_failure(node, id); });
                 log_.write(log_level::error, "reply",
                            fmt::format("a reply of node {} can't be decoded: {}", settings_.nodes[node],
                                        cause.what()));
@@ -156,7 +169,11 @@ client::~client() {
 }
 
 void client::accept(request asked, callback done) {
-  parts_->submit(std::move(asked), std::move(done));
+  parts_->submit(std::move(asked), std::move(done), {});
+}
+
+void client::accept_from(const actors::sender& from, request asked, callback done) {
+  parts_->submit(std::move(asked), std::move(done), from);
 }
 
 }  // namespace bursar

@@ -60,6 +60,7 @@ void connect(link_actor* self) {
             if (!published) return go_down(self, "no engine is published there");
             self->state.node = caf::actor_cast<caf::actor>(published);
             self->monitor(self->state.node);
+            self->send(self->state.node, hello_atom::value);
             self->state.listener.up();
           },
           [self](const caf::error& cause) {
@@ -81,6 +82,9 @@ caf::behavior run_link(link_actor* self, link_state initial) {
       [self](caf::connect_atom) { connect(self); },
       [self](caf::put_atom, std::uint64_t id, std::string& bytes) {
         if (self->state.node) self->send(self->state.node, call_atom::value, id, std::move(bytes));
+      },
+      [self](heard_atom, std::uint64_t id) {
+        if (self->state.node) self->send(self->state.node, heard_atom::value, id);
       },
       [self](call_atom, std::uint64_t id, const std::string& bytes) {
         self->state.listener.reply(id, bytes);
@@ -108,6 +112,10 @@ link::~link() {
 
 void link::send(std::uint64_t id, std::string bytes) {
   caf::anon_send(parts_->actor, caf::put_atom::value, id, std::move(bytes));
+}
+
+void link::acknowledge_failure(std::uint64_t id) {
+  caf::anon_send(parts_->actor, heard_atom::value, id);
 }
 
 }  // namespace bursar::nodes

@@ -1,5 +1,7 @@
 #include "nodes/network.hpp"
 
+#include <thread>
+
 #include <caf/io/middleman.hpp>
 #include <caf/io/network/default_multiplexer.hpp>
 #include <caf/io/network/scribe_impl.hpp>
@@ -33,6 +35,22 @@ class bounded_multiplexer final : public caf::io::network::default_multiplexer {
   caf::io::scribe_ptr new_scribe(caf::io::network::native_socket socket) override {
     return caf::make_counted<bounded_connection>(*this, socket);
   }
+
+  /// With no descriptor left, CAF tries to accept the same connection again and again, and says nothing.
+  void run() override {
+    while (num_socket_handlers() > 0) {
+      errno = 0;
+      poll_once(true);
+      if (errno != EMFILE && errno != ENFILE) continue;
+      if (auto* out = log.load()) {
+        out->write(log_level::warning, "descriptors",
+                   "the node can't accept a connection: too many open files; raise `ulimit -n`");
+      }
+      std::this_thread::sleep_for(std::chrono::milliseconds{5});
+    }
+  }
+
+  std::atomic<metrics::log*> log = nullptr;
 };
 
 /// CAF reads the files for each connection, and a bad one would end the process there.
@@ -70,6 +88,10 @@ std::unique_ptr<actors::private_system> networked_system(const tls_files& tls) {
     config.openssl_key = tls.key;
     config.openssl_cafile = tls.ca;
   });
+}
+
+void report_to(actors::private_system& system, metrics::log& log) {
+  dynamic_cast<bounded_multiplexer&>(system.get().middleman().backend()).log = &log;
 }
 
 }  // namespace bursar::nodes

@@ -8,6 +8,7 @@
 #include <caf/stateful_actor.hpp>
 #include <fmt/format.h>
 
+#include "actors/service_door.hpp"
 #include "codec/address.hpp"
 #include "codec/json.hpp"
 #include "codec/wire.hpp"
@@ -48,39 +49,67 @@ class reply_desk {
 
 struct reception_state {
   std::shared_ptr<reply_desk> desk = std::make_shared<reply_desk>();
+  /// Of each connected client that has said hello.
+  std::map<caf::actor_addr, std::shared_ptr<actors::account_holds>> holds;
 
   reception_state() = default;
   reception_state(const reception_state&) = delete;
   reception_state& operator=(const reception_state&) = delete;
   ~reception_state() { desk->close(); }
+
+  [[nodiscard]] std::shared_ptr<actors::account_holds> holds_of(const caf::strong_actor_ptr& client) const {
+    const auto found = holds.find(caf::actor_cast<caf::actor_addr>(client));
+    return found != holds.end() ? found->second : nullptr;
+  }
 };
 
-caf::behavior reception(caf::stateful_actor<reception_state>* self, service* target) {
+using reception_actor = caf::stateful_actor<reception_state>;
+
+void take_call(reception_actor* self, service_door& target, std::uint64_t id, const std::string& bytes) {
+  const auto& desk = self->state.desk;
+  const auto ticket = desk->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
+  try {
+    auto asked = codec::request_from_wire(bytes);
+    target.submit({self->state.holds_of(self->current_sender()), id}, asked,
+                  [desk, ticket](const result& reply) { desk->reply(ticket, reply); });
+  } catch (const codec::decode_error& cause) {
+    desk->reply(ticket, codec::bad_request(cause.what()));
+  }
+}
+
+caf::behavior reception(reception_actor* self, const std::shared_ptr<service_door>& target) {
   // By default, either would end the actor.
   self->set_default_handler(caf::drop);
   self->set_error_handler([](caf::error&) {});
-  return {[self, target](call_atom, std::uint64_t id, const std::string& bytes) {
-    if (!self->current_sender()) return;
-    const auto& desk = self->state.desk;
-    const auto ticket = desk->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
-    try {
-      target->submit(codec::request_from_wire(bytes),
-                     [desk, ticket](const result& reply) { desk->reply(ticket, reply); });
-    } catch (const codec::decode_error& cause) {
-      desk->reply(ticket, codec::bad_request(cause.what()));
-    }
-  }};
+  self->set_down_handler([self](const caf::down_msg& gone) { self->state.holds.erase(gone.source); });
+  return {
+      [self, target](call_atom, std::uint64_t id, const std::string& bytes) {
+        if (self->current_sender()) take_call(self, *target, id, bytes);
+      },
+      [self](nodes::hello_atom) {
+        const auto client = caf::actor_cast<caf::actor>(self->current_sender());
+        if (!client) return;
+        self->monitor(client);
+        self->state.holds[client.address()] = std::make_shared<actors::account_holds>();
+      },
+      [self](nodes::heard_atom, std::uint64_t id) {
+        if (const auto holds = self->state.holds_of(self->current_sender())) holds->release(id);
+      },
+  };
 }
 
 }  // namespace
 
 class node::parts {
  public:
-  explicit parts(const tls_files& tls) : system(nodes::networked_system(tls)) {}
+  explicit parts(const node_settings& chosen) : log(chosen.log), system(nodes::networked_system(chosen.tls)) {
+    nodes::report_to(*system, log);
+  }
   parts(const parts&) = delete;
   parts& operator=(const parts&) = delete;
   ~parts() { caf::anon_send_exit(std::exchange(actor, {}), caf::exit_reason::user_shutdown); }
 
+  metrics::log log;
   std::unique_ptr<actors::private_system> system;
   caf::actor actor;
   std::uint16_t port = 0;
@@ -93,9 +122,9 @@ node::node(service& target, const node_settings& chosen) {
     throw settings_error{
         fmt::format("a node on {} is beyond loopback, so it needs mutual TLS", listen.text())};
   }
-  parts_ = std::make_unique<parts>(chosen.tls);
+  parts_ = std::make_unique<parts>(chosen);
   auto& system = parts_->system->get();
-  parts_->actor = system.spawn(reception, &target);
+  parts_->actor = system.spawn(reception, service_door::of(target));
   const auto port = tls ? caf::openssl::publish(parts_->actor, listen.port, listen.host.c_str(), true)
                         : caf::io::publish(parts_->actor, listen.port, listen.host.c_str(), true);
   if (!port) throw error{fmt::format("can't listen on {}: {}", listen.text(), system.render(port.error()))};

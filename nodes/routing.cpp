@@ -11,12 +11,12 @@ routing::routing(const std::vector<std::string>& node_names, sender send) : send
   for (const auto& name : node_names) nodes_.push_back({name});
 }
 
-void routing::add(request asked, service::callback done, instant deadline) {
-  auto accounts = economy::other_parties(asked);
-  accounts.push_back(asked.account);
+void routing::add(request asked, service::callback done, instant deadline, actors::sender from) {
+  auto accounts = economy::accounts_of(asked);
   const auto id = ++last_id_;
   for (const auto& account : accounts) lines_[account].waiting.insert(id);
-  open_.try_emplace(id, open_request{std::move(asked), std::move(done), deadline, std::move(accounts)});
+  open_.try_emplace(
+      id, open_request{std::move(asked), std::move(done), deadline, std::move(from), std::move(accounts)});
   try_send(id);
 }
 
@@ -41,12 +41,15 @@ bool routing::try_send(std::uint64_t id) {
   if (!target) return false;
   for (const auto& account : next.accounts) {
     const auto& queue = lines_.at(account);
-    if (*queue.waiting.begin() != id || (queue.sent != 0 && queue.node != *target)) return false;
+    if (*queue.waiting.begin() != id) return false;
+    // The node would turn it away with those that are behind a failure.
+    if (!queue.sent.empty() && (queue.node != *target || open_.at(*queue.sent.rbegin()).behind_failure))
+      return false;
   }
   for (const auto& account : next.accounts) {
     auto& queue = lines_.at(account);
     queue.waiting.erase(id);
-    ++queue.sent;
+    queue.sent.insert(id);
     queue.node = *target;
   }
   next.sent_to = target;
@@ -54,16 +57,16 @@ bool routing::try_send(std::uint64_t id) {
   return true;
 }
 
-void routing::advance(std::vector<std::string> accounts) {
-  while (!accounts.empty()) {
-    const auto queue = lines_.find(accounts.back());
-    accounts.pop_back();
+void routing::advance() {
+  while (!changed_.empty()) {
+    const auto queue = lines_.find(changed_.back());
+    changed_.pop_back();
     if (queue == lines_.end()) continue;
     if (queue->second.waiting.empty()) {
-      if (queue->second.sent == 0) lines_.erase(queue);
+      if (queue->second.sent.empty()) lines_.erase(queue);
     } else if (const auto id = *queue->second.waiting.begin(); try_send(id)) {
       const auto& freed = open_.at(id).accounts;
-      accounts.insert(accounts.end(), freed.begin(), freed.end());
+      changed_.insert(changed_.end(), freed.begin(), freed.end());
     }
   }
 }
@@ -78,8 +81,9 @@ void routing::take_back(std::uint64_t id) {
   auto& sent = open_.at(id);
   if (!std::exchange(sent.sent_to, std::nullopt)) return;
   for (const auto& account : sent.accounts) {
-    --lines_.at(account).sent;
+    lines_.at(account).sent.erase(id);
     lines_.at(account).waiting.insert(id);
+    changed_.push_back(account);
   }
 }
 
@@ -88,39 +92,81 @@ void routing::node_up(std::size_t index) {
   advance_all();
 }
 
-void routing::node_down(std::size_t index) {
+void routing::node_down(std::size_t index, answers& ready) {
   if (std::exchange(nodes_.at(index).state, health::down) == health::down) return;
-  for (auto& [id, each] : open_) {
+  for (auto next = open_.begin(); next != open_.end();) {
+    auto& [id, each] = *next++;
     if (each.sent_to != index) continue;
     each.may_have_landed = true;
-    take_back(id);
+    if (each.behind_failure) {
+      answer(id, economy::fail_behind(each.asked, error_code::database), ready);
+    } else {
+      take_back(id);
+    }
   }
   advance_all();
+  advance();
 }
 
 void routing::on_reply(std::size_t from, std::uint64_t id, result reply, answers& ready) {
   const auto found = open_.find(id);
   if (found == open_.end() || found->second.sent_to != from) return;
-  if (reply.error == error_code::stopping) nodes_.at(from).state = health::stopping;
-  if (reply.status == status::unknown) found->second.may_have_landed = true;
-  const auto accounts = found->second.accounts;
+  auto& replied = found->second;
+  const bool stopping = reply.error == error_code::stopping;
+  if (stopping) nodes_.at(from).state = health::stopping;
+  if (reply.status == status::unknown) replied.may_have_landed = true;
   // A resend would land behind any later request that is on the node already.
-  const bool is_only =
-      std::ranges::all_of(accounts, [&](const auto& account) { return lines_.at(account).sent == 1; });
-  if (reply.error == error_code::stopping || (reply.status == status::unknown && is_only)) {
+  const bool is_only = std::ranges::all_of(
+      replied.accounts, [&](const auto& account) { return lines_.at(account).sent.size() == 1; });
+  if (!replied.behind_failure && (stopping || (reply.status == status::unknown && is_only))) {
     take_back(id);
+    try_send(id);
   } else {
     finish(id, std::move(reply), ready);
   }
-  advance(accounts);
+  advance();
+}
+
+std::set<std::uint64_t> routing::those_behind(std::uint64_t id) const {
+  std::set<std::uint64_t> found;
+  for (std::vector unvisited{id}; !unvisited.empty();) {
+    const auto ahead = unvisited.back();
+    unvisited.pop_back();
+    for (const auto& account : open_.at(ahead).accounts) {
+      for (const auto* ids : {&lines_.at(account).sent, &lines_.at(account).waiting}) {
+        const auto next = ids->upper_bound(ahead);
+        if (next != ids->end() && found.insert(*next).second) unvisited.push_back(*next);
+      }
+    }
+  }
+  return found;
 }
 
 void routing::finish(std::uint64_t id, result reply, answers& ready) {
-  auto ended = std::move(open_.extract(id).mapped());
-  for (const auto& account : ended.accounts) {
-    auto& queue = lines_.at(account);
-    if (queue.waiting.erase(id) == 0) --queue.sent;
+  // What was behind the first failure has been dealt with, and what came since may be its resend.
+  const bool is_new_failure = economy::has_failed(reply) && !open_.at(id).behind_failure;
+  const auto behind = is_new_failure ? those_behind(id) : std::set<std::uint64_t>{};
+  const auto cause = reply.error;
+  answer(id, std::move(reply), ready);
+  for (const auto later : behind) {
+    auto& held_up = open_.at(later);
+    held_up.behind_failure = true;
+    if (held_up.sent_to) {
+      held_up.from.note_failure(held_up.asked, cause);
+    } else {
+      answer(later, economy::fail_behind(held_up.asked, cause), ready);
+    }
   }
+}
+
+void routing::answer(std::uint64_t id, result reply, answers& ready) {
+  auto ended = std::move(open_.extract(id).mapped());
+  for (auto& account : ended.accounts) {
+    lines_.at(account).waiting.erase(id);
+    lines_.at(account).sent.erase(id);
+    changed_.push_back(std::move(account));
+  }
+  if (economy::has_failed(reply)) ended.from.note_failure(ended.asked, reply.error);
   if (reply.status == status::unavailable && ended.may_have_landed && economy::is_write(ended.asked)) {
     reply = economy::reply_to(ended.asked, error_code::in_doubt,
                               "the request may have reached a node: send the same request again");
@@ -129,18 +175,16 @@ void routing::finish(std::uint64_t id, result reply, answers& ready) {
 }
 
 void routing::expire(instant now, error_code error, std::string_view message, answers& ready) {
-  std::vector<std::string> accounts;
   while (!open_.empty() && open_.begin()->second.deadline <= now) {
     auto& [id, late] = *open_.begin();
     late.may_have_landed = late.may_have_landed || late.sent_to;
-    accounts.insert(accounts.end(), late.accounts.begin(), late.accounts.end());
     finish(id, economy::reply_to(late.asked, error, std::string{message}), ready);
   }
-  advance(std::move(accounts));
+  advance();
   for (std::size_t index = 0; index < nodes_.size(); ++index) {
     if (nodes_[index].state == health::stopping) node_up(index);
     const bool another_is_up = std::ranges::count(nodes_, health::up, &node::state) != 0;
-    if (nodes_[index].state == health::connecting && another_is_up) node_down(index);
+    if (nodes_[index].state == health::connecting && another_is_up) node_down(index, ready);
   }
 }
 

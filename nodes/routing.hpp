@@ -8,6 +8,8 @@
 
 #include <bursar/service.hpp>
 
+#include "actors/sender.hpp"
+
 namespace bursar::nodes {
 
 using instant = std::chrono::steady_clock::time_point;
@@ -15,6 +17,8 @@ using instant = std::chrono::steady_clock::time_point;
 /// A result, and the callback to give it to once no lock is held.
 using answers = std::vector<std::pair<service::callback, result>>;
 
+/// No request overtakes one that ends `unavailable` or `unknown`. Those behind it that are still here end
+/// `unavailable` with it. Those that are on a node are left to the node, and are never sent again.
 class routing {
  public:
   using sender = std::function<void(std::size_t node, std::uint64_t id, const request&)>;
@@ -22,11 +26,11 @@ class routing {
   routing(const std::vector<std::string>& node_names, sender);
 
   /// Deadlines must come in ascending order.
-  void add(request, service::callback, instant deadline);
+  void add(request, service::callback, instant deadline, actors::sender = {});
 
   void node_up(std::size_t node);
   /// What was sent there goes to the next node.
-  void node_down(std::size_t node);
+  void node_down(std::size_t node, answers&);
 
   void on_reply(std::size_t node, std::uint64_t id, result, answers&);
 
@@ -49,31 +53,38 @@ class routing {
     request asked;
     service::callback done;
     instant deadline;
+    actors::sender from;
     std::vector<std::string> accounts;
     std::optional<std::size_t> sent_to{};
     /// An earlier attempt got no answer that settles it.
     bool may_have_landed = false;
+    /// It was on a node when an earlier request failed.
+    bool behind_failure = false;
   };
 
   /// An account's requests are on one node at a time, which keeps their order.
   struct line {
     std::set<std::uint64_t> waiting;
-    std::size_t sent = 0;
+    std::set<std::uint64_t> sent;
     std::size_t node = 0;
   };
 
   [[nodiscard]] std::optional<std::size_t> choose_node(const std::string& account) const;
   bool try_send(std::uint64_t id);
-  void advance(std::vector<std::string> accounts);
+  void advance();
   void advance_all();
   void take_back(std::uint64_t id);
+  [[nodiscard]] std::set<std::uint64_t> those_behind(std::uint64_t id) const;
   void finish(std::uint64_t id, result, answers&);
+  void answer(std::uint64_t id, result, answers&);
 
   std::vector<node> nodes_;
   sender send_;
   std::uint64_t last_id_ = 0;
   std::map<std::uint64_t, open_request> open_;
   std::unordered_map<std::string, line> lines_;
+  /// Accounts whose lines have changed since the last `advance`.
+  std::vector<std::string> changed_;
 };
 
 }  // namespace bursar::nodes

@@ -38,6 +38,7 @@ class engine final : public service {
 
  private:
   void accept(request, callback) override;
+  void accept_from(const actors::sender&, request, callback) override;
 
   class parts;
   std::unique_ptr<parts> parts_;

@@ -26,6 +26,8 @@ struct node_settings {
   /// `HOST:PORT`. Port 0 takes any free one. Beyond loopback, `tls` is required.
   std::string listen = "127.0.0.1:0";
   tls_files tls{};
+  /// Empty means standard error.
+  logger log{};
 };
 
 /// Publishes a service to clients for as long as it lives. The service must outlive it.
@@ -67,6 +69,7 @@ class client final : public service {
 
  private:
   void accept(request, callback) override;
+  void accept_from(const actors::sender&, request, callback) override;
 
   class parts;
   std::unique_ptr<parts> parts_;

@@ -10,11 +10,16 @@
 namespace bursar {
 
 class service_door;
+namespace actors {
+struct sender;
+}
 
 /// Something that takes requests: an `engine` in this process, or a `client` of engines elsewhere.
 ///
 /// It is thread-safe. Each request gets exactly one result, by its deadline, also when the service stops.
-/// Requests that one thread submits take effect in that order wherever they name a common account.
+/// Requests that one thread submits take effect in that order wherever they name a common account. When
+/// one ends `unavailable` or `unknown`, so do those that are already queued behind it for any of its
+/// accounts.
 class service {
  public:
   using callback = std::function<void(result)>;
@@ -37,6 +42,7 @@ class service {
   friend class service_door;
 
   virtual void accept(request, callback) = 0;
+  virtual void accept_from(const actors::sender&, request, callback);
 
   std::shared_ptr<service_door> door_;
 };

@@ -19,7 +19,7 @@ namespace bursar {
 
 enum class log_level { info, warning, error };
 
-/// Takes one line. It is called from several threads, and should be quick.
+/// Takes one line. It is called from the threads that serve requests, so it must not block.
 using logger = std::function<void(log_level, std::string_view line)>;
 
 /// Takes the next events, on a thread of its own, where it may block. Returning acknowledges them all. If it

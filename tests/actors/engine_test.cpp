@@ -31,9 +31,32 @@ class Engine : public Game {
 };
 
 TEST_F(Engine, PassivationUnderLoadLosesNothing) {
-  reopen([](settings& chosen) { chosen.max_resident_accounts = 2; });
-  for (int wave = 0; wave < 5; ++wave) EXPECT_EQ(count(send_all(grants(200, 20)), error_code::none), 200);
+  reopen([&](settings& chosen) {
+    chosen.registry = registry;
+    chosen.max_resident_accounts = 2;
+  });
+  for (int wave = 0; wave < 5; ++wave) {
+    EXPECT_EQ(count(send_all(grants(200, 20)), error_code::none), 200);
+    EXPECT_TRUE(eventually([&] { return gauge("bursar_resident_accounts") == 2; }));
+  }
   for (int account = 0; account < 20; ++account) EXPECT_EQ(holdings(std::to_string(account)).at("gold"), 50);
+}
+
+TEST_F(Engine, SeveralThreadsKeepEachAccountsOrder) {
+  reopen([](settings& chosen) {
+    chosen.threads = 4;
+    chosen.max_resident_accounts = 5;
+  });
+  std::vector<request> requests;
+  for (int round = 0; round < 300; ++round) {
+    const auto giver = std::to_string(round % 20);
+    const auto taker = std::to_string((round * 7 + 1) % 20);
+    requests.push_back(make(giver, grant{{{"gold", 1}}}));
+    requests.push_back(make(giver, transfer{{{giver, taker, {{"gold", 1}}}}}));
+    requests.push_back(make(taker, spend{{{"gold", 1}}}));
+  }
+  EXPECT_EQ(count(send_all(requests), error_code::none), 900);
+  for (int account = 0; account < 20; ++account) EXPECT_EQ(holdings(std::to_string(account)), amounts{});
 }
 
 TEST_F(Engine, AnIdleAccountLeavesMemoryAndComesBack) {
@@ -48,21 +71,37 @@ TEST_F(Engine, AnIdleAccountLeavesMemoryAndComesBack) {
   EXPECT_EQ(send("mira", balance{.cached = true}).balances, (amounts{{"gold", 1}}));
 }
 
-TEST_F(Engine, StoppingWithFullMailboxesAnswersEachRequestOnce) {
+TEST_F(Engine, StoppingWithFullMailboxesAnswersEachRequestOnceAndTruly) {
+  std::string database;
+  reopen([&](settings& chosen) { database = chosen.database; });
   const auto requests = grants(4000, 50);
-  std::vector<std::atomic<int>> answers(requests.size());
+  std::vector<std::vector<result>> answers(requests.size());
   std::latch half_sent{1};
+  std::latch stopped{1};
   auto sender = std::async(std::launch::async, [&] {
     for (std::size_t index = 0; index < requests.size(); ++index) {
-      economy->submit(requests[index], [&, index](const result&) { ++answers[index]; });
+      if (index + 1 == requests.size()) stopped.wait();
+      economy->submit(requests[index], [&, index](const result& reply) { answers[index].push_back(reply); });
       if (index == requests.size() / 2) half_sent.count_down();
     }
   });
   half_sent.wait();
   economy->stop();
+  stopped.count_down();
   sender.get();
-  EXPECT_TRUE(std::ranges::all_of(answers, [](const auto& times) { return times == 1; }));
-  EXPECT_EQ(send("mira", balance{}).error, error_code::stopping);
+
+  std::map<std::string, amount> granted;
+  for (const auto& answer : answers) {
+    ASSERT_EQ(answer.size(), 1U);
+    const auto& reply = answer[0];
+    ASSERT_TRUE(reply.ok() || reply.error == error_code::stopping) << to_json(reply);
+    EXPECT_TRUE(!reply.ok() || reply.balances.at("gold") == ++granted[reply.account]);
+  }
+  EXPECT_EQ(granted.size(), 50U);
+  EXPECT_EQ(answers.back().at(0).error, error_code::stopping);
+  if (database == "memory:") return;
+  economy = std::make_unique<engine>(settings{database});
+  for (const auto& [account, gold] : granted) EXPECT_EQ(holdings(account).at("gold"), gold);
 }
 
 TEST_F(Engine, PastEitherBoundARequestIsOverloaded) {
@@ -105,6 +144,36 @@ TEST_F(Engine, AnExceptionFailsItsRequestsAndNotTheEngine) {
   economy->submit(make("mira", grant{{{"gold", 1}}}),
                   [](const result&) { throw std::runtime_error{"a host's bug"}; });
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 1}}));
+  economy->stop();
+}
+
+TEST_F(Engine, WhatIsQueuedBehindAFailureFailsWithItAndNothingElseDoes) {
+  std::latch blocked{1};
+  std::latch released{1};
+  std::atomic<bool> fail_once = false;
+  reopen([&](settings& chosen) {
+    chosen.log = [](log_level, std::string_view) {};
+    chosen.clock = [&] {
+      if (!fail_once.exchange(false)) return timestamp{};
+      blocked.count_down();
+      released.wait();
+      throw std::runtime_error{"no clock"};
+    };
+  });
+  fail_once = true;
+  const std::vector in_order{make("mira", grant{{{"gold", 30}}}),
+                             make("mira", transfer{{{"mira", "jun", {{"gold", 25}}}}}),
+                             make("jun", purchase{"potion"})};
+  std::vector<std::future<result>> futures;
+  futures.push_back(economy->submit(in_order[0]));
+  blocked.wait();
+  futures.push_back(economy->submit(in_order[1]));
+  futures.push_back(economy->submit(in_order[2]));
+  auto stranger = economy->submit(make("kai", grant{{{"gold", 1}}}));
+  released.count_down();
+  for (auto& future : futures) EXPECT_EQ(future.get().status, status::unavailable);
+  EXPECT_TRUE(stranger.get().ok());
+  EXPECT_EQ(count(send_all(in_order), error_code::none), 3);
   economy->stop();
 }
 

@@ -40,7 +40,7 @@ TEST_F(Routing, OnlyADeadNodesAccountsMoveAndTheyComeBack) {
   for (int player = 0; player < 300; ++player)
     ++shares.at(homes[std::to_string(player)] = home_of(std::to_string(player)));
   EXPECT_GT(std::ranges::min(shares), 60);
-  table.node_down(1);
+  table.node_down(1, ready);
   for (const auto& [account, home] : homes) EXPECT_EQ(home_of(account) == home, home != 1);
   table.node_up(1);
   for (const auto& [account, home] : homes) EXPECT_EQ(home_of(account), home);
@@ -49,7 +49,7 @@ TEST_F(Routing, OnlyADeadNodesAccountsMoveAndTheyComeBack) {
 TEST_F(Routing, WhatMayHaveReachedANodeIsNeverUnavailable) {
   const auto id = add("mira");
   const auto first = sent_to.at(id);
-  table.node_down(first);
+  table.node_down(first, ready);
   EXPECT_NE(sent_to.at(id), first);
   reply(id, error_code::overloaded);
   EXPECT_EQ(ready.at(0).second.status, status::unknown);
@@ -66,11 +66,24 @@ TEST_F(Routing, AnUnknownIsResentOnlyIfThatKeepsTheOrder) {
 
 TEST_F(Routing, AtTheDeadlineOnlyWhatWasNeverSentIsUnavailable) {
   add("sent");
-  for (std::size_t node = 0; node < 3; ++node) table.node_down(node);
+  for (std::size_t node = 0; node < 3; ++node) table.node_down(node, ready);
   add("never sent");
   table.expire(instant{}, error_code::database, "", ready);
   EXPECT_EQ(ready.at(0).second.status, status::unknown);
   EXPECT_EQ(ready.at(1).second.status, status::unavailable);
+}
+
+TEST_F(Routing, WhatWaitsBehindAFailureIsNeverSent) {
+  std::string other = "x";
+  while (home_of(other) == home_of("mira")) other += "x";
+  ready.clear();
+  const auto funding = add(other);
+  const auto trade = add("mira", transfer{{{other, "mira", {}}}});
+  const auto later = add("mira");
+  reply(funding, error_code::database);
+  EXPECT_FALSE(sent_to.contains(trade) || sent_to.contains(later));
+  ASSERT_EQ(ready.size(), 3U);
+  for (const auto& [done, answer] : ready) EXPECT_EQ(answer.status, status::unavailable);
 }
 
 TEST_F(Routing, ATransferWaitsForTheOtherPartysRequestsOnAnotherNode) {

@@ -1,0 +1,182 @@
+#include "actors/admission.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "actors/call.hpp"
+
+namespace bursar::actors {
+namespace {
+
+/// About one commit's worth, which costs little more time than one request.
+constexpr std::size_t min_engine_weight = 1024;
+constexpr std::size_t min_account_weight = 64;
+
+std::pair<std::string, std::string> identity_of(const call& subject) {
+  return {subject.request().account, economy::unique_key(subject.request())};
+}
+
+}  // namespace
+
+admission::admission(const settings& chosen)
+    : settings_(chosen),
+      budgets_{{{chosen.deadline, min_engine_weight},
+                {chosen.deadline, min_engine_weight},
+                {chosen.deadline, min_engine_weight}}} {}
+
+time_budget& admission::budget_for(const call& subject) {
+  if (economy::is_write(subject.request())) return budgets_[0];
+  return subject.weight() == 1 ? budgets_[1] : budgets_[2];
+}
+
+std::optional<std::string> admission::lack_of_room(const call& next,
+                                                   const std::vector<std::string>& accounts) {
+  const bool timed = !next.sender().paces_itself;
+  if (pending_ >= settings_.max_pending) return fmt::format("the engine has {} requests pending", pending_);
+  if (timed && budget_for(next).is_full())
+    return "the engine has all the requests that it can finish in time";
+  for (const auto& account : accounts) {
+    const auto* queue = economy::find(queues_, account);
+    if (queue == nullptr) continue;
+    if (queue->pending >= settings_.max_pending_per_account || (timed && queue->budget.is_full())) {
+      return fmt::format("account {} has {} requests pending", economy::quoted(account), queue->pending);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<result> admission::enter(call& next) {
+  auto accounts = economy::accounts_of(next.request());
+  const std::scoped_lock lock{mutex_};
+  if (auto held = next.sender().turn_away(next.request())) return held;
+  if (auto lack = lack_of_room(next, accounts)) {
+    next.sender().note_failure(next.request(), error_code::overloaded);
+    return economy::reply_to(next.request(), error_code::overloaded, std::move(*lack));
+  }
+
+  auto& entered = next.place();
+  entered.stage_ = place::stage::open;
+  entered.number_ = ++last_number_;
+  entered.by_arrival_ = by_arrival_.insert(by_arrival_.end(), &next);
+  entered.shared_budget_ = &budget_for(next);
+  ++pending_;
+  for (auto& account : accounts) {
+    const account_queue empty{{}, 0, {settings_.deadline, min_account_weight}};
+    auto& named = *queues_.try_emplace(std::move(account), empty).first;
+    auto& queue = named.second;
+    if (queue.budget.weight() >= min_account_weight) entered.shared_budget_ = nullptr;
+    entered.queues_.push_back({&named, queue.open.insert(queue.open.end(), &next)});
+    queue.budget.add(next.weight());
+    ++queue.pending;
+  }
+  if (entered.shared_budget_ != nullptr) entered.shared_budget_->add(next.weight());
+  return std::nullopt;
+}
+
+bool admission::complete(call& served, bool replayed, instant now) {
+  const std::scoped_lock lock{mutex_};
+  auto& ended = served.place();
+  if (ended.stage_ != place::stage::open) return false;
+  // A replay may have needed no database, and would make the engine seem faster than it is.
+  if (ended.shared_budget_ != nullptr && !replayed) {
+    ended.shared_budget_->count_served(served.weight(), now - served.arrived(), now);
+  }
+  for (const auto& each : ended.queues_) {
+    each.queue->second.budget.count_served(served.weight(), now - served.arrived(), now);
+  }
+  served.close();
+  close(served);
+  return true;
+}
+
+admission::failures admission::fail(call& first, error_code error, std::string_view message) {
+  const std::scoped_lock lock{mutex_};
+  if (first.place().stage_ != place::stage::open) return {};
+  auto ended = with_those_behind(first);
+  // The last gate first. In the other order, an account could drop a closed call and commit the next one,
+  // before that one's gate is closed.
+  std::vector<bool> may_land(ended.size());
+  for (auto index = ended.size(); index-- != 0;) {
+    may_land[index] = ended[index].failed->close() == persistence::gate::closing::may_land;
+  }
+  for (std::size_t index = 0; index < ended.size(); ++index) {
+    auto& failed = *ended[index].failed;
+    close(failed);
+    failed.sender().note_failure(failed.request(), error);
+    ended[index].reply =
+        failed_result(failed, may_land[index],
+                      index == 0 ? economy::reply_to(failed.request(), error, std::string{message})
+                                 : economy::fail_behind(failed.request(), error));
+  }
+  return ended;
+}
+
+admission::failures admission::with_those_behind(call& first) {
+  failures found{{&first, nullptr}};
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (auto [queue, at] : found[next].failed->place().queues_) {
+      for (++at; at != queue->second.open.end() && (*at)->place().stage_ == place::stage::open; ++at) {
+        // One that is being destroyed can't be committed, and fails by itself.
+        auto behind = (*at)->weak_from_this().lock();
+        if (!behind) continue;
+        behind->place().stage_ = place::stage::failing;
+        found.push_back({*at, std::move(behind)});
+      }
+    }
+  }
+  std::ranges::sort(found, {}, [](const failure& each) { return each.failed->place().number_; });
+  return found;
+}
+
+result admission::failed_result(call& failed, bool may_land, result unavailable) {
+  if (!economy::is_write(failed.request())) return unavailable;
+  if (may_land && in_doubt_.try_emplace(identity_of(failed), &failed).second) {
+    failed.place().stage_ = place::stage::in_doubt;
+  }
+  if (in_doubt_.empty() || !in_doubt_.contains(identity_of(failed))) return unavailable;
+  return economy::reply_to(failed.request(), error_code::in_doubt,
+                           "the commit is in doubt: send the same request again");
+}
+
+void admission::close(call& subject) {
+  auto& ended = subject.place();
+  ended.stage_ = place::stage::answered;
+  by_arrival_.erase(ended.by_arrival_);
+  if (ended.shared_budget_ != nullptr) ended.shared_budget_->remove(subject.weight());
+  for (const auto& [queue, at] : ended.queues_) {
+    queue->second.open.erase(at);
+    queue->second.budget.remove(subject.weight());
+  }
+}
+
+void admission::leave(call& subject) {
+  const std::scoped_lock lock{mutex_};
+  const auto stage = std::exchange(subject.place().stage_, place::stage::outside);
+  if (stage == place::stage::outside) return;
+  if (stage == place::stage::in_doubt) in_doubt_.erase(identity_of(subject));
+  --pending_;
+  for (const auto& each : subject.place().queues_) {
+    if (--each.queue->second.pending == 0) queues_.erase(queues_.find(each.queue->first));
+  }
+}
+
+std::shared_ptr<call> admission::oldest() const {
+  const std::scoped_lock lock{mutex_};
+  for (auto* each : by_arrival_) {
+    if (auto alive = each->weak_from_this().lock()) return alive;
+  }
+  return nullptr;
+}
+
+std::size_t admission::pending() const {
+  const std::scoped_lock lock{mutex_};
+  return pending_;
+}
+
+bool admission::has_pending(const std::string& account) const {
+  const std::scoped_lock lock{mutex_};
+  return queues_.contains(account);
+}
+
+}  // namespace bursar::actors

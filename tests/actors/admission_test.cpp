@@ -1,0 +1,63 @@
+#include <gtest/gtest.h>
+
+#include "actors/sender.hpp"
+#include "actors/time_budget.hpp"
+
+namespace bursar::actors {
+namespace {
+
+using namespace std::chrono_literals;
+
+class TimeBudget : public testing::Test {
+ protected:
+  /// Serves one request a millisecond, for a second.
+  void serve(std::chrono::milliseconds waited) {
+    for (int count = 0; count < 1000; ++count) budget.count_served(1, waited, now += 1ms);
+  }
+
+  std::size_t fill() {
+    while (!budget.is_full() && budget.weight() < unbounded) budget.add(1);
+    return budget.weight();
+  }
+
+  static constexpr std::size_t unbounded = 100'000;
+  time_budget budget{1s, 16};
+  time_budget::clock::time_point now;
+};
+
+TEST_F(TimeBudget, ALongQueueHoldsWhatFinishesWellWithinTheDeadline) {
+  serve(300ms);
+  EXPECT_EQ(fill(), 400U);
+}
+
+TEST_F(TimeBudget, ABurstAfterAQuietTimeIsLetIn) {
+  serve(1ms);
+  EXPECT_EQ(fill(), unbounded);
+}
+
+TEST_F(TimeBudget, AnOutageDoesntPassForSlowness) {
+  serve(300ms);
+  now += 4s;
+  budget.count_served(1, 1s, now);
+  EXPECT_EQ(fill(), 400U);
+}
+
+TEST_F(TimeBudget, TheBoundEndsWithTheQueue) {
+  serve(300ms);
+  budget.remove(fill());
+  EXPECT_EQ(fill(), unbounded);
+}
+
+TEST(AccountHolds, SpreadThroughATransferAndEndTogether) {
+  account_holds holds;
+  const request for_jun{.account = "jun", .op = grant{}};
+  holds.hold({.account = "mira", .op = grant{}}, 7, error_code::database);
+  EXPECT_FALSE(holds.turn_away(for_jun));
+  EXPECT_TRUE(holds.turn_away({.account = "jun", .op = transfer{{{"mira", "jun", {}}}}}));
+  EXPECT_EQ(holds.turn_away(for_jun).value().status, status::unavailable);
+  holds.release(7);
+  EXPECT_FALSE(holds.turn_away(for_jun));
+}
+
+}  // namespace
+}  // namespace bursar::actors
