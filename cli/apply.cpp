@@ -2,6 +2,7 @@
 
 #include <bursar/engine.hpp>
 
+#include "actors/service_door.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
@@ -9,6 +10,7 @@
 #include "cli/setup.hpp"
 #include "codec/json.hpp"
 #include "codec/time.hpp"
+#include "metrics/standard_error.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -24,8 +26,12 @@ void wait_for_results(result_printer& printer, const stop_signals& stop) {
 }
 
 /// False if a signal cut it short.
-bool send_lines(line_reader& lines, service& target, result_printer& printer, const stop_signals& stop,
-                const setup* local) {
+bool send_lines(line_reader& lines, service& target, bool in_order, result_printer& printer,
+                const stop_signals& stop, const setup* local) {
+  // No hold is ever released: running the input again then gives each account its lines in order.
+  const actors::sender from{.holds = in_order ? std::make_shared<actors::account_holds>() : nullptr,
+                            .paces_itself = true};
+  const auto door = service_door::of(target);
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
   bool writes_in_flight = false;
@@ -38,10 +44,10 @@ bool send_lines(line_reader& lines, service& target, result_printer& printer, co
       // A lookup by source names no account, so nothing else keeps it behind the claim that it looks for.
       if (asked->account.empty() && std::exchange(writes_in_flight, false)) wait_for_results(printer, stop);
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
-      target.submit(std::move(*asked), printer.next_place());
+      door->submit(from, *asked, printer.next_place(*asked));
     } else {
-      if (local != nullptr) local->count_unreadable(std::get<result>(parsed));
-      printer.next_place()(std::get<result>(std::move(parsed)));
+      if (local != nullptr) local->count_turned_away(std::get<result>(parsed));
+      printer.next_place({})(std::get<result>(std::move(parsed)));
     }
     bar.update(sent, lines.fraction());
   }
@@ -50,13 +56,13 @@ bool send_lines(line_reader& lines, service& target, result_printer& printer, co
 }
 
 /// `local` is null for nodes.
-int apply_to(std::unique_ptr<service> target, const settings& chosen, int input, const stop_signals& stop,
-             const setup* local = nullptr) {
+int apply_to(std::unique_ptr<service> target, const settings& chosen, const options& given, int input,
+             const stop_signals& stop, const setup* local = nullptr) {
   const auto started = std::chrono::steady_clock::now();
   line_reader lines{input, codec::max_json_bytes, stop};
   result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}),
-                         chosen.deadline};
-  const bool whole = send_lines(lines, *target, printer, stop, local);
+                         chosen.deadline, stop};
+  const bool whole = send_lines(lines, *target, given.in_order || lines.reads_a_file(), printer, stop, local);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();
 
@@ -68,8 +74,9 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, int input,
     summary.push_back(fmt::format("{} {}", counts.at(index), to_string(kind)));
     if (counts.at(index) != 0 && kind != status::ok && kind != status::refused) all_settled = false;
   }
-  fmt::print(stderr, "{} in {:.2f} s{}\n", fmt::join(summary, ", "), elapsed.count(),
-             whole ? "" : "; stopped by a signal before the end of the input");
+  metrics::write_to_standard_error(
+      fmt::format("{} in {:.2f} s{}", fmt::join(summary, ", "), elapsed.count(),
+                  whole ? "" : "; stopped by a signal before the end of the input"));
   return whole && all_settled ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -86,13 +93,13 @@ int run_apply(const options& given) {
   if (!given.nodes.empty()) {
     const auto chosen = read_settings(given);
     return apply_to(std::make_unique<client>(client_settings{given.nodes, given.tls, chosen.deadline}),
-                    chosen, input, stop);
+                    chosen, given, input, stop);
   }
   reject_tls(given, "--nodes");
   const setup around{given};
   auto chosen = around.brief_settings();
   if (now) chosen.clock = [fixed = *now] { return fixed; };
-  return apply_to(std::make_unique<engine>(chosen), chosen, input, stop, &around);
+  return apply_to(std::make_unique<engine>(chosen), chosen, given, input, stop, &around);
 }
 
 }  // namespace bursar::cli

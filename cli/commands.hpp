@@ -19,6 +19,7 @@ struct options {
   tls_files tls;
 
   std::string file;
+  bool in_order = false;
   std::optional<std::string> now;
   std::vector<std::string> nodes;
 

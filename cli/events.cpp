@@ -3,6 +3,7 @@
 #include <bursar/redis.hpp>
 
 #include "cli/setup.hpp"
+#include "metrics/standard_error.hpp"
 #include "persistence/chores.hpp"
 #include "persistence/relay.hpp"
 
@@ -12,10 +13,24 @@ namespace {
 using namespace std::chrono_literals;
 using persistence::relay;
 
-void print_events(const std::vector<event>& events) {
-  std::string lines;
-  for (const auto& each : events) (lines += to_json(each)) += '\n';
-  print(lines);
+struct consumer {
+  event_sink sink;
+  persistence::stall_test is_stalled = persistence::stalls_after_a_minute;
+};
+
+/// It is stalled once its reader has taken nothing for as long as a lease lasts.
+consumer standard_output(const stop_signals& stop) {
+  const auto stalled = std::make_shared<std::atomic<bool>>();
+  const auto print_events = [&stop, stalled](const std::vector<event>& events) {
+    std::string lines;
+    for (const auto& each : events) (lines += to_json(each)) += '\n';
+    *stalled = false;
+    print(lines, [&](std::chrono::milliseconds stalled_for) {
+      if (stalled_for >= relay::lease_term) *stalled = true;
+      return stop.keeps_waiting(stalled_for);
+    });
+  };
+  return {print_events, [stalled](std::chrono::seconds) { return stalled->load(); }};
 }
 
 void deliver_pending(relay& events, const stop_signals& stop) {
@@ -31,8 +46,8 @@ void deliver_pending(relay& events, const stop_signals& stop) {
   }
 }
 
-void deliver_once(persistence::surroundings& shared, const event_sink& sink, const stop_signals& stop) {
-  relay events{shared, sink};
+void deliver_once(persistence::surroundings& shared, const consumer& to, const stop_signals& stop) {
+  relay events{shared, to.sink, to.is_stalled};
   try {
     deliver_pending(events, stop);
   } catch (const persistence::store_error&) {
@@ -45,14 +60,16 @@ void deliver_once(persistence::surroundings& shared, const event_sink& sink, con
 }
 
 /// Redis may come back, but standard output won't.
-int follow(persistence::surroundings& shared, const event_sink& sink, bool retry_sink,
-           const stop_signals& stop) {
+int follow(persistence::surroundings& shared, const consumer& to, bool retry_sink, const stop_signals& stop) {
   bool sink_failed = false;
-  const auto delivery = persistence::deliver_events(shared, [&](const std::vector<event>& events) {
-    sink_failed = true;
-    sink(events);
-    sink_failed = false;
-  });
+  const auto delivery = persistence::deliver_events(
+      shared,
+      [&](const std::vector<event>& events) {
+        sink_failed = true;
+        to.sink(events);
+        sink_failed = false;
+      },
+      to.is_stalled);
   for (auto wait = 0ms; (retry_sink || !sink_failed) && !stop.wait(wait);) {
     wait = std::chrono::ceil<std::chrono::milliseconds>(delivery->step());
   }
@@ -63,13 +80,14 @@ int follow(persistence::surroundings& shared, const event_sink& sink, bool retry
 }  // namespace
 
 int run_events(const options& given) {
-  const auto sink = given.events_to ? redis_sink(*given.events_to) : event_sink{print_events};
   const stop_signals stop;
+  const auto to = given.events_to ? consumer{redis_sink(*given.events_to)} : standard_output(stop);
   const setup around{given};
   administration database{around.settings()};
-  if (given.follow) return follow(database, sink, given.events_to.has_value(), stop);
-  deliver_once(database, sink, stop);
-  fmt::print(stderr, "delivered {} events\n", database.instruments.events_delivered.Value());
+  if (given.follow) return follow(database, to, given.events_to.has_value(), stop);
+  deliver_once(database, to, stop);
+  metrics::write_to_standard_error(
+      fmt::format("delivered {} events", database.instruments.events_delivered.Value()));
   return EXIT_SUCCESS;
 }
 

@@ -8,6 +8,8 @@
 
 #include <bursar/error.hpp>
 
+#include "codec/json.hpp"
+
 namespace bursar::cli {
 
 line_reader::line_reader(int input, std::size_t max_bytes, const stop_signals& stop)
@@ -27,7 +29,7 @@ std::optional<std::string_view> line_reader::next() {
     }
     const std::string_view whole{rest.begin(), end};
     line_start_ += whole.size() + 1;
-    const auto line = without_bom(whole);
+    const auto line = codec::without_bom(whole);
     if (line.size() > max_bytes_ || line.find_first_not_of(" \t") != std::string_view::npos) return line;
   }
 }

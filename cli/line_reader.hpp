@@ -7,11 +7,6 @@
 
 namespace bursar::cli {
 
-inline std::string_view without_bom(std::string_view text) {
-  constexpr std::string_view bom = "\xEF\xBB\xBF";
-  return text.substr(text.starts_with(bom) ? bom.size() : 0);
-}
-
 /// Reads lines in bounded memory, and stops at a signal, which a stream can't.
 class line_reader {
  public:
@@ -22,6 +17,8 @@ class line_reader {
   std::optional<std::string_view> next();
 
   [[nodiscard]] bool was_interrupted() const { return interrupted_; }
+
+  [[nodiscard]] bool reads_a_file() const { return file_bytes_ != 0; }
 
   /// How much of the input has been read, if it is a file.
   [[nodiscard]] std::optional<double> fraction() const;

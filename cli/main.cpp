@@ -8,6 +8,7 @@
 #include "built_in.hpp"
 #include "cli/commands.hpp"
 #include "metrics/log.hpp"
+#include "metrics/standard_error.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -73,9 +74,13 @@ class command_line {
     return added;
   }
 
-  void add_engine_options(CLI::App& to) {
+  void add_metrics_option(CLI::App& to) {
     to.add_option("--metrics", options_.metrics, "Serve Prometheus metrics at /metrics")
         ->type_name("HOST:PORT");
+  }
+
+  void add_engine_options(CLI::App& to) {
+    add_metrics_option(to);
     to.add_option("--deadline", options_.deadline_seconds, "The time allowed for each request (default 10)")
         ->type_name("SECONDS");
     to.add_option("--tls-cert", options_.tls.certificate,
@@ -102,6 +107,8 @@ class command_line {
     auto& apply = add_database_command(app_, "apply",
                                        "Run one JSON request a line, and print one result a line", run_apply);
     apply.add_option("FILE", options_.file, "The requests (default: standard input)");
+    apply.add_flag("--in-order", options_.in_order,
+                   "After a line fails, hold back later lines for its accounts, as for a file");
     add_engine_options(apply);
     apply.add_option("--now", options_.now, "Fix the calendar's clock, to rehearse on a test database")
         ->type_name("RFC3339");
@@ -129,9 +136,10 @@ class command_line {
     auto& events =
         add_database_command(app_, "events", "Deliver pending events, as JSON lines by default", run_events);
     events.add_flag("--follow", options_.follow, "Keep delivering until SIGINT or SIGTERM");
-    events.add_option("--to", options_.events_to, "redis://[[user]:password@]host:port/stream")
+    events.add_option("--to", options_.events_to, "redis://[[user]:password@]host:port/stream[?db=N]")
         ->type_name("URL")
         ->envname("BURSAR_EVENTS_TO");
+    add_metrics_option(events);
   }
 
   void add_serve() {
@@ -149,26 +157,31 @@ class command_line {
 };
 
 int report(const std::exception& cause, int status) {
-  std::fputs(("bursar: " + metrics::printable(cause.what()) + "\n").c_str(), stderr);
+  metrics::write_to_standard_error("bursar: " + metrics::printable(cause.what()));
   return status;
+}
+
+int run(int argc, char** argv) {
+  try {
+    return command_line{}.run(argc, argv);
+  } catch (const settings_error& cause) {
+    return report(cause, wrong_call);
+  } catch (const std::exception& cause) {
+    return report(cause, failed);
+  }
 }
 
 }  // namespace
 }  // namespace bursar::cli
 
 int main(int argc, char** argv) {
-  using namespace bursar::cli;
   // A closed pipe must be an error that is handled. So must a closed stream, whose number a socket would
   // take.
   std::signal(SIGPIPE, SIG_IGN);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-  try {
-    return command_line{}.run(argc, argv);
-  } catch (const bursar::settings_error& cause) {
-    return report(cause, wrong_call);
-  } catch (const std::exception& cause) {
-    return report(cause, failed);
-  }
+  const auto status = bursar::cli::run(argc, argv);
+  bursar::metrics::flush_standard_error();
+  return status;
 }

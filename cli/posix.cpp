@@ -1,6 +1,7 @@
 #include "cli/posix.hpp"
 
 #include <array>
+#include <climits>
 #include <csignal>
 #include <filesystem>
 #include <thread>
@@ -44,35 +45,46 @@ descriptor open_input(const std::string& path) {
 
 std::string read_file(const std::string& path, std::size_t max_bytes) {
   const auto file = open_input(path);
-  std::string text(max_bytes + 1, '\0');
-  for (std::size_t size = 0; size < text.size();) {
-    const auto count = read(file.get(), &text[size], text.size() - size);
+  std::string text;
+  for (std::array<char, 65536> chunk{}; text.size() <= max_bytes;) {
+    const auto count = read(file.get(), chunk.data(), chunk.size());
     if (count < 0) throw error{with_errno("can't read " + path)};
-    if (count == 0) return text.substr(0, size);
-    size += static_cast<std::size_t>(count);
+    if (count == 0) return text;
+    text.append(chunk.data(), static_cast<std::size_t>(count));
   }
-  throw error{fmt::format("{} is longer than {} KiB", path, max_bytes / 1024)};
+  const bool in_mib = max_bytes >> 20U != 0;
+  throw error{fmt::format("{} is longer than {} {}", path, max_bytes >> (in_mib ? 20U : 10U),
+                          in_mib ? "MiB" : "KiB")};
 }
 
-void print(std::string_view text) {
-  while (!text.empty()) {
-    const auto count = write(STDOUT_FILENO, text.data(), text.size());
-    if (count >= 0) {
-      text.remove_prefix(static_cast<std::size_t>(count));
-    } else if (errno == EAGAIN) {
-      pollfd output{STDOUT_FILENO, POLLOUT, 0};
-      poll(&output, 1, -1);
-    } else if (errno != EINTR) {
-      throw error{with_errno("can't write to standard output")};
+void print(std::string_view text, const patience& keeps_waiting) {
+  constexpr std::chrono::milliseconds wait{100};
+  for (std::chrono::milliseconds stalled_for{}; !text.empty();) {
+    pollfd output{STDOUT_FILENO, POLLOUT, 0};
+    if (poll(&output, 1, static_cast<int>(wait.count())) <= 0) {
+      stalled_for += wait;
+      if (keeps_waiting && !keeps_waiting(stalled_for))
+        throw error{"stopped while nothing read standard output"};
+      continue;
     }
+    stalled_for = {};
+    // A pipe with any room takes this much without blocking. Whole lines leave none torn if it goes no
+    // further.
+    auto part = text.substr(0, PIPE_BUF);
+    if (const auto end = part.rfind('\n'); end != std::string_view::npos) part = part.substr(0, end + 1);
+    const auto count = write(STDOUT_FILENO, part.data(), part.size());
+    if (count < 0 && errno != EAGAIN && errno != EINTR)
+      throw error{with_errno("can't write to standard output")};
+    if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
   }
 }
 
-void allow_all_descriptors() {
+std::size_t allow_all_descriptors() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+  return limit.rlim_cur;
 }
 
 stop_signals::stop_signals() {
@@ -98,6 +110,10 @@ stop_signals::stop_signals() {
 bool stop_signals::wait(std::chrono::milliseconds timeout) const {
   pollfd watched{signals_.get(), POLLIN, 0};
   return poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
+}
+
+bool stop_signals::keeps_waiting(std::chrono::milliseconds stalled_for) const {
+  return stalled_for < std::chrono::seconds{2} || !wait({});
 }
 
 bool stop_signals::wait_for_input(int input) const {

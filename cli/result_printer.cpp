@@ -2,43 +2,45 @@
 
 #include <bursar/error.hpp>
 
-#include "cli/posix.hpp"
-
 namespace bursar::cli {
 namespace {
 
-constexpr std::size_t min_window = 64;
+constexpr std::size_t max_unprinted_items = 32'768;
+
+std::size_t items_of(const result& reply) {
+  return reply.transactions.size() + reply.offers.size() + reply.rewards.size();
+}
 
 }  // namespace
 
-result_printer::result_printer(std::size_t max_window, std::chrono::milliseconds deadline)
-    : max_window_(max_window),
-      deadline_(deadline),
-      window_(std::min(min_window, max_window)),
+result_printer::result_printer(std::size_t max_lines, std::chrono::milliseconds deadline,
+                               const stop_signals& stop)
+    : max_lines_(max_lines),
+      stop_(stop),
+      window_(max_lines, deadline),
       thread_([this] { print_in_order(); }) {}
+
+bool result_printer::has_room() const {
+  return window_.has_room() && places_.size() < max_lines_ && unprinted_items_ < max_unprinted_items;
+}
 
 bool result_printer::wait_for_room(std::chrono::milliseconds timeout) {
   std::unique_lock lock{mutex_};
-  const bool room = room_.wait_for(lock, timeout, [&] { return places_.size() < window_; });
+  const bool room = room_.wait_for(lock, timeout, [&] { return has_room(); });
   if (!failure_.empty()) throw error{failure_};
   return room;
 }
 
-service::callback result_printer::next_place() {
+service::callback result_printer::next_place(const request& asked) {
   const std::scoped_lock lock{mutex_};
-  auto* taken = &places_.emplace_back(place{std::chrono::steady_clock::now()});
+  auto* taken = &places_.emplace_back(place{window_.add(asked)});
   return [this, taken](result reply) { fill(*taken, std::move(reply)); };
 }
 
 void result_printer::fill(place& taken, result reply) {
-  const auto latency = std::chrono::steady_clock::now() - taken.taken;
   const std::scoped_lock lock{mutex_};
-  // A database that is down isn't helped by fewer requests, and would take a deadline for each window.
-  if (latency < deadline_ / 8 || reply.error == error_code::database) {
-    window_ = std::min(window_ + 1, max_window_);
-  } else if (latency > deadline_ / 4 && window_ > min_window) {
-    --window_;
-  }
+  window_.remove(taken.sent, reply);
+  unprinted_items_ += items_of(reply);
   taken.reply = std::move(reply);
   if (&taken == &places_.front()) head_ready_.notify_one();
 }
@@ -51,6 +53,7 @@ void result_printer::print_in_order() {
     head_ready_.wait(lock, [&] { return places_.empty() ? closed_ : places_.front().reply.has_value(); });
     if (places_.empty()) return;
     for (; !places_.empty() && places_.front().reply; places_.pop_front()) {
+      unprinted_items_ -= items_of(*places_.front().reply);
       ready.push_back(std::move(*places_.front().reply));
     }
     auto failure = failure_;
@@ -63,7 +66,7 @@ void result_printer::print_in_order() {
     }
     ready.clear();
     try {
-      if (failure.empty()) print(lines);
+      if (failure.empty()) print(lines, std::bind_front(&stop_signals::keeps_waiting, &stop_));
     } catch (const error& cause) {
       failure = cause.what();
     }

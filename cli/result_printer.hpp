@@ -7,6 +7,9 @@
 
 #include <bursar/service.hpp>
 
+#include "cli/posix.hpp"
+#include "cli/request_window.hpp"
+
 namespace bursar::cli {
 
 /// Prints results in the order of their requests, each as soon as it can, and paces the requests.
@@ -14,8 +17,8 @@ class result_printer {
  public:
   using status_counts = std::array<std::int64_t, 6>;
 
-  /// The requests in flight grow towards `max_window` while results come well within `deadline`.
-  result_printer(std::size_t max_window, std::chrono::milliseconds deadline);
+  /// At most `max_lines` requests are sent and not yet printed.
+  result_printer(std::size_t max_lines, std::chrono::milliseconds deadline, const stop_signals&);
   result_printer(const result_printer&) = delete;
   result_printer& operator=(const result_printer&) = delete;
   ~result_printer() { close(); }
@@ -24,7 +27,7 @@ class result_printer {
   bool wait_for_room(std::chrono::milliseconds timeout);
 
   /// Takes the next place in the output. The callback must be called once, from any thread.
-  service::callback next_place();
+  service::callback next_place(const request&);
 
   /// Waits up to `timeout` until all is printed.
   bool wait_until_printed(std::chrono::milliseconds timeout);
@@ -34,21 +37,24 @@ class result_printer {
 
  private:
   struct place {
-    std::chrono::steady_clock::time_point taken;
+    request_window::entry sent;
     std::optional<result> reply{};
   };
 
+  [[nodiscard]] bool has_room() const;
   void fill(place&, result);
   void print_in_order();
   void close();
 
-  std::size_t max_window_;
-  std::chrono::milliseconds deadline_;
+  std::size_t max_lines_;
+  const stop_signals& stop_;
   std::mutex mutex_;
   std::condition_variable head_ready_;
   std::condition_variable room_;
   std::deque<place> places_;
-  std::size_t window_;
+  request_window window_;
+  /// The transactions and offers in the results that wait to be printed.
+  std::size_t unprinted_items_ = 0;
   bool closed_ = false;
   std::string failure_;
   status_counts counts_{};

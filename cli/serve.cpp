@@ -16,7 +16,7 @@ http::gateway_settings gateway_settings(const std::string& listen) {
     throw settings_error{
         "BURSAR_HTTP_TOKEN must be at most 1,024 bytes, with no control character or outer space"};
   }
-  return {codec::parse_endpoint(listen), token};
+  return {codec::parse_endpoint(listen), token, allow_all_descriptors()};
 }
 
 }  // namespace
@@ -42,7 +42,7 @@ int run_serve(const options& given) {
   }
   std::optional<http::gateway> gateway;
   if (for_http) {
-    for_http->on_unreadable = [&](const result& invalid) { around.count_unreadable(invalid); };
+    for_http->on_turned_away = [&](const result& reply) { around.count_turned_away(reply); };
     log.write(log_level::info, "serve",
               fmt::format("HTTP listening on {}", gateway.emplace(economy, *for_http).address().text()));
   }

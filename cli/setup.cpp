@@ -1,7 +1,5 @@
 #include "cli/setup.hpp"
 
-#include <fmt/format.h>
-#include <prometheus/exposer.h>
 #include <prometheus/registry.h>
 
 #include "cli/settings_file.hpp"
@@ -12,27 +10,16 @@ namespace bursar::cli {
 
 setup::setup(const options& given, std::string_view local_database) : settings_(read_settings(given)) {
   if (given.metrics) {
-    auto address = codec::parse_endpoint(*given.metrics);
-    // The exposer takes addresses only.
-    if (address.host == "localhost") address.host = "127.0.0.1";
-    try {
-      exposer_ = std::make_unique<prometheus::Exposer>(address.text());
-    } catch (const std::exception&) {
-      throw error{fmt::format("can't listen on {} for metrics: it is in use, or no address of this machine",
-                              address.text())};
-    }
     settings_.registry = std::make_shared<prometheus::Registry>();
     instruments_ = std::make_unique<metrics::instruments>(settings_.registry, economy::op_names);
-    exposer_->RegisterCollectable(settings_.registry);
+    metrics_page_.emplace(codec::parse_endpoint(*given.metrics), settings_.registry);
   }
   if (settings_.database.empty()) {
     settings_.database = server_.emplace(local_server::options{".bursar"}).url(local_database);
   }
 }
 
-setup::~setup() = default;
-
-void setup::count_unreadable(const result& reply) const {
+void setup::count_turned_away(const result& reply) const {
   const auto* op = std::ranges::find(economy::op_names, reply.op);
   if (!instruments_ || op == economy::op_names.end()) return;
   instruments_->count_result(static_cast<std::size_t>(op - economy::op_names.begin()), reply);

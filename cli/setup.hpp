@@ -1,12 +1,9 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "cli/http/metrics_page.hpp"
 #include "cli/local_server.hpp"
 #include "persistence/surroundings.hpp"
-
-namespace prometheus {
-class Exposer;
-}
 
 namespace bursar::cli {
 
@@ -17,19 +14,19 @@ class setup {
   explicit setup(const options&, std::string_view local_database = "bursar");
   setup(const setup&) = delete;
   setup& operator=(const setup&) = delete;
-  ~setup();
+  ~setup() = default;
 
   /// For a command that ends soon, and so leaves the standing audit to others.
   [[nodiscard]] bursar::settings brief_settings() const;
   [[nodiscard]] const bursar::settings& settings() const { return settings_; }
 
-  /// Counts a request that was too malformed to reach the engine, if it names an op. Thread-safe.
-  void count_unreadable(const result&) const;
+  /// Counts a request that never reached the engine, if it names an op. Thread-safe.
+  void count_turned_away(const result&) const;
 
  private:
   bursar::settings settings_;
   std::unique_ptr<metrics::instruments> instruments_;
-  std::unique_ptr<prometheus::Exposer> exposer_;
+  std::optional<http::metrics_page> metrics_page_;
   std::optional<local_server> server_;
 };
 

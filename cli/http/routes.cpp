@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <absl/strings/numbers.h>
-
 #include <bursar/error.hpp>
 
 #include "codec/address.hpp"
@@ -20,13 +18,8 @@ bool is_read(std::string_view op) {
   return op == "balance" || op == "history" || op == "lookup" || op == "shop";
 }
 
-/// A query has only text. A value that doesn't fit its field stays text, and the decoder names the fault.
-codec::outer_field typed(const std::string& name, const std::string& value) {
-  std::int64_t number = 0;
-  if ((name == "limit" || name == "before") && absl::SimpleAtoi(value, &number)) return {name, number};
-  if ((name == "cached" || name == "include_refused") && (value == "true" || value == "false"))
-    return {name, value == "true"};
-  return {name, value};
+reply json_reply(unsigned status, const result& body) {
+  return {status, to_json(body) + '\n'};
 }
 
 std::variant<request, result, reply> parse(std::string_view body, const fields& outer) {
@@ -61,7 +54,7 @@ std::variant<request, result, reply> route(const call& made) {
   if (is_read(op)) {
     if (made.method != "GET") return only("GET");
     if (!made.body.empty()) return turn_away(400, "a read takes its fields in the query, not in a body");
-    for (const auto& [name, value] : url.query) outer.push_back(typed(name, value));
+    for (const auto& [name, value] : url.query) outer.push_back({name, value});
     return parse({}, outer);
   }
   if (std::ranges::count(economy::op_names, op) == 0)
@@ -77,18 +70,18 @@ std::variant<request, result, reply> route(const call& made) {
 
 reply to_reply(const result& outcome) {
   switch (outcome.status) {
-    case status::ok: return {200, to_json(outcome)};
-    case status::invalid: return {400, to_json(outcome)};
-    case status::conflict: return {409, to_json(outcome)};
-    case status::refused: return {422, to_json(outcome)};
-    case status::unavailable: return {503, to_json(outcome)};
+    case status::ok: return json_reply(200, outcome);
+    case status::invalid: return json_reply(400, outcome);
+    case status::conflict: return json_reply(409, outcome);
+    case status::refused: return json_reply(422, outcome);
+    case status::unavailable: return json_reply(503, outcome);
     case status::unknown: break;
   }
-  return {504, to_json(outcome)};
+  return json_reply(504, outcome);
 }
 
 reply turn_away(unsigned status, std::string message) {
-  return {status, to_json(codec::bad_request(std::move(message)))};
+  return json_reply(status, codec::bad_request(std::move(message)));
 }
 
 }  // namespace bursar::cli::http

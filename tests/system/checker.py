@@ -62,6 +62,30 @@ def check_answers(books, history):
         yield f"stored, though nobody asked: {name}"
 
 
+def check_reads(books, reads):
+    """Each read must show a state that the account has been in, and none older than a caller knew of."""
+    rows = defaultdict(list)
+    for account, transaction, version, applied, *_ in books.rows:
+        rows[account].append((transaction, version, applied))
+    for request, known_version, result in reads:
+        if not result or result["status"] != "ok" or request["op"] == "shop":
+            continue
+        account = request["account"]
+        if request["op"] == "balance":
+            version = result["version"]
+            held = {asset: after for transaction, at, _ in rows[account] if at <= version
+                    for asset, (_, after) in books.lines.get((account, transaction), {}).items()}
+            is_true = result["balances"] == {asset: amount for asset, amount in held.items() if amount}
+        else:
+            page = [each["transaction"] for each in reversed(result["transactions"])]
+            version = max((each["version"] for each in result["transactions"]), default=0)
+            due = [transaction for transaction, _, applied in rows[account] if applied or request["include_refused"]]
+            end = due.index(page[-1]) + 1 if page and page[-1] in due else 0
+            is_true = page == due[:end][-request["limit"]:]
+        if not is_true or version < known_version:
+            yield f"a {'stale' if is_true else 'wrong'} read: {result}"
+
+
 def check_ledger(books):
     held, versions, net = Counter(), Counter(), Counter()
     for account, transaction, version, applied, op, *_ in books.rows:

@@ -94,10 +94,18 @@ def make_certificate(name, authority=None):
 class Server:
     """Started by the command's own launcher, with a port on loopback as well."""
 
-    def __init__(self, *arguments):
-        self.port = free_port()
+    def __init__(self, *arguments, restart_with=()):
+        """`restart_with` is for arguments that a server can't have at its first start."""
+        self.port, self.home = free_port(), scratch()
+        self._launch(arguments)
+        if restart_with:
+            atexit.unregister(self.launcher.communicate)
+            self.launcher.communicate()
+            self._launch(restart_with)
+
+    def _launch(self, arguments):
         self.launcher = subprocess.Popen(
-            [BUILD / "bursar_test_server", scratch(), PROGRAM, "--bind-address=127.0.0.1", f"--port={self.port}",
+            [BUILD / "bursar_test_server", self.home, PROGRAM, "--bind-address=127.0.0.1", f"--port={self.port}",
              "--character-set-server=latin1", "--sql-mode=", "--default-time-zone=+09:00", *arguments],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         atexit.register(self.launcher.communicate)

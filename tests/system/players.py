@@ -29,6 +29,9 @@ class Players:
         self.random = random.Random(seed)
         self.lock = threading.Lock()
         self.history = []
+        # (request, the newest version that any caller had been told of when it was sent, result)
+        self.reads = []
+        self.versions = collections.Counter()
         self.recent = collections.deque(maxlen=100)
         self.unsettled = collections.deque(maxlen=100)
         self.transactions = collections.deque(maxlen=30)
@@ -57,8 +60,16 @@ class Players:
             gift(account, other if other != account else "bank", gold=dice.randint(1, 20)),
         ])
 
+    def _new_read(self):
+        account = self._account()
+        return {"account": account} | self.random.choice([
+            {"op": "balance"}, {"op": "shop"},
+            {"op": "history", "limit": 5, "include_refused": self.random.random() < 0.5}])
+
     def _next_request(self):
         with self.lock:
+            if self.random.random() < 0.15:
+                return self._new_read()
             if self.unsettled and self.random.random() < 0.3:
                 return self.unsettled.pop()
             if self.recent and self.random.random() < 0.15:
@@ -66,8 +77,13 @@ class Players:
             self.recent.append(self._new_request())
             return self.recent[-1]
 
-    def _note(self, request, result):
+    def _note(self, request, known_version, result):
         with self.lock:
+            if result and result["status"] == "ok":
+                self.versions[request["account"]] = max(self.versions[request["account"]], result.get("version", 0))
+            if request["op"] in ("balance", "history", "shop"):
+                self.reads.append((request, known_version, result))
+                return
             self.history.append((request, result))
             if result is None or result["status"] in ("unknown", "unavailable"):
                 self.unsettled.append(request)
@@ -79,14 +95,15 @@ class Players:
         sent = collections.deque()
         while sent or not self.stopping.is_set():
             while len(sent) < in_flight and not self.stopping.is_set():
-                sent.append(self._next_request())
+                request = self._next_request()
+                sent.append((request, self.versions[request["account"]]))
                 with contextlib.suppress(BrokenPipeError):
-                    process.send(sent[-1])
+                    process.send(request)
             if not sent or (result := process.next()) is None:
                 break
-            self._note(sent.popleft(), result)
-        for request in sent:
-            self._note(request, None)
+            self._note(*sent.popleft(), result)
+        for each in sent:
+            self._note(*each, None)
 
     def statuses(self):
         return collections.Counter(result["status"] if result else "unheard" for _, result in self.history)
@@ -94,5 +111,6 @@ class Players:
     def faults(self, session, events):
         books = checker.Books(session)
         return [*checker.check_answers(books, self.history), *checker.check_ledger(books),
+                *checker.check_reads(books, self.reads),
                 *checker.check_once_only(books, self.history, {"rare": STOCK}, "pack"),
                 *checker.check_events(books, events)]

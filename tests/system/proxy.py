@@ -17,6 +17,7 @@ class Trap:
     hold        it waits for `release`, and then all goes on
     late        the client is cut off; the server waits, and gets it at `release`
     vanish      the client is cut off; the server waits, and loses the connection at `release`
+    a number    the server never gets it, and the client gets the error with that code
     """
 
     def __init__(self, action, text=COMMIT):
@@ -39,8 +40,12 @@ class Proxy:
         self.listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self.port = self.listener.getsockname()[1]
         self.lock = threading.Lock()
-        self.traps, self.armed = [], []
+        self.traps, self.armed, self.clients = [], [], []
         threading.Thread(target=self._accept, daemon=True).start()
+
+    def refuse_all(self):
+        for link in [self.listener, *self.clients]:
+            cut(link)
 
     def close(self):
         cut(self.listener)
@@ -70,6 +75,7 @@ class Proxy:
 
     def _serve(self, client):
         with client, socket.socket() as server, client.makefile("rb") as requests, contextlib.suppress(OSError):
+            self.clients.append(client)
             server.connect(("127.0.0.1", self.server_port))
             for link in (client, server):
                 link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -89,6 +95,11 @@ class Proxy:
             packet = header + requests.read(int.from_bytes(header[:3], "little"))
             trap = self.trap_for(packet)
             action = trap.action if trap else None
+            if isinstance(action, int):
+                error = b"\xff" + action.to_bytes(2, "little") + b"#HY000injected"
+                client.sendall(len(error).to_bytes(3, "little") + b"\x01" + error)
+                trap.fired.set()
+                continue
             if action in ("late", "vanish", "cut_before"):
                 cut(client)
             if action == "cut_after":

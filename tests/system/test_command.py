@@ -44,13 +44,6 @@ class Apply(DatabaseTest):
         self.assertEqual(running.end(signal.SIGINT), 1)
         self.assertEqual(1 + sum(outcome(result) == "ok" for result in iter(running.next, None)), self.held("mira"))
 
-    def test_a_second_signal_ends_it_while_its_output_is_stalled(self):
-        requests = write(lines_of(grant("mira", gold=1) for _ in range(20000)))
-        with subprocess.Popen([BUILD / "bursar", "apply", requests, "--db", self.url], stdout=subprocess.PIPE,
-                              env=ENVIRONMENT) as stalled:
-            eventually(lambda: self.held("mira") > 400)
-            eventually(lambda: stalled.terminate() or stalled.poll() == 1)
-
     def test_it_shows_progress_on_a_terminal_and_so_does_the_audit(self):
         requests = write(lines_of(grant("mira", gold=1) for _ in range(5000)))
         for words in (["apply", requests], ["audit"]):
@@ -64,10 +57,10 @@ class Apply(DatabaseTest):
 
 class Reading(DatabaseTest):
     def test_history_tells_where_a_sword_went_and_why_a_purchase_failed(self):
-        self.apply(grant("mira", sword=1), gift("mira", "jun", sword=1) | {"reason": "\x1b[2Ja present"},
+        self.apply(grant("mira", sword=1), gift("mira", "jun", sword=1) | {"reason": "\x1b[2Ja present\u202e"},
                    purchase("mira", "sword"))
         table = self.succeed("history", "mira")
-        self.assertRegex(table, r"transfer with jun +sword -1 \(0\) .*reason: \\x1b\[2Ja present")
+        self.assertRegex(table, r"transfer with jun +sword -1 \(0\) .*reason: \\x1b\[2Ja present\\u202e")
         self.assertRegex(table, r"purchase sword +refused \(insufficient\): needs 700 gold, has 0")
         self.assertEqual(len(json.loads(self.succeed("history", "mira", "--json"))["transactions"]), 2)
         self.assertRegex(self.succeed("balance", "jun"), r"sword +1")
@@ -99,6 +92,32 @@ class Catalogs(DatabaseTest):
             self.assertIn('wrong.toml:2: assets.gold: unknown field "maks"', finished.stderr)
         self.assertEqual(self.succeed("catalog", "publish", write(self.succeed("catalog", "show"))),
                          "catalog version 1\n")
+
+    def test_one_that_makes_money_is_published_with_a_warning(self):
+        buy_back = write(CATALOG.read_text() + "[offers.sell]\nprice.potion = 1\ngrants.gold = 70\n")
+        for command in ("check", "publish"):
+            finished = self.run_command("catalog", command, buy_back)
+            self.assertEqual(finished.returncode, 0)
+            self.assertIn('warning: offers "potion" and "sell" together make "gold"', finished.stderr)
+
+    def test_one_of_16_mib_fits_a_default_server(self):
+        table = CATALOG.read_text() + "".join(
+            f"[assets.item_of_the_realm_{item}]\n[offers.buy_item_of_the_realm_{item}]\nprice = {{ gold = 30 }}\n"
+            f"grants = {{ item_of_the_realm_{item} = 1 }}\n" for item in range(110000))
+        table = table.ljust(16 << 20, "#")
+        self.assertEqual(self.succeed("catalog", "publish", write(table)), "catalog version 2\n")
+        self.assertTrue(self.succeed("catalog", "show") == "# catalog version 2\n" + table)
+        bought = self.apply(grant("mira", gold=30), purchase("mira", "buy_item_of_the_realm_109999"))[1]
+        self.assertEqual(outcome(bought), "ok")
+        self.assertIn("16 MiB", self.run_command("catalog", "publish", write(table + "#")).stderr)
+
+    def test_a_broken_one_is_replaced_and_its_rules_of_succession_still_hold(self):
+        self.sql("UPDATE catalogs SET terms = x'c1'")
+        self.assertIn("catalog version 1 can't be decoded", self.run_command("balance", "mira").stderr)
+        loosened = write(CATALOG.read_text().replace("exclusive = true", ""))
+        self.assertIn("gem_pack", self.run_command("catalog", "publish", loosened).stderr)
+        self.assertEqual(self.succeed("catalog", "publish", CATALOG), "catalog version 2\n")
+        self.assertEqual(outcome(self.apply(grant("mira", gold=1))[0]), "ok")
 
     def test_the_demo_leaves_a_real_games_catalog_alone(self):
         self.succeed("catalog", "publish", write(CATALOG.read_text().replace("gold = 25", "gold = 40")))

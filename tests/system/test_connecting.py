@@ -5,8 +5,8 @@ import subprocess
 import unittest
 import urllib.parse
 
-from harness import (CATALOG, ROOT, DatabaseTest, Server, bursar, free_port, grant, lines_of, make_certificate, outcome,
-                     parse_lines, query)
+from harness import (CATALOG, PROGRAM, ROOT, DatabaseTest, Server, bursar, free_port, grant, lines_of,
+                     make_certificate, outcome, parse_lines, query, scratch)
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
 
@@ -40,12 +40,83 @@ class Tls(unittest.TestCase):
         with secure.connect() as session:
             query(session, "CREATE USER sealed@'%' REQUIRE SSL")
             query(session, "GRANT ALL ON game.* TO sealed@'%'")
-        for login, ca, status in [(f"sealed@localhost:{secure.port}", authority, 0),
-                                  (f"root@localhost:{secure.port}", foreign, 1),
-                                  (f"root@127.0.0.1:{secure.port}", authority, 1),
-                                  (f"root@localhost:{plain.port}", authority, 1)]:
-            finished = bursar("migrate", "--db", f"mysql://{login}/game?ssl-ca={ca[0]}")
-            self.assertEqual(finished.returncode, status, login + finished.stderr)
+            query(session, "CREATE USER known@'%' REQUIRE X509")
+            query(session, "GRANT ALL ON game.* TO known@'%'")
+        any_name = "&ssl-mode=VERIFY_CA"
+        client = "&ssl-cert={}&ssl-key={}".format(*make_certificate("client", authority))
+        for login, ca, more, status in [(f"sealed@localhost:{secure.port}", authority, "", 0),
+                                        (f"root@localhost:{secure.port}", foreign, "", 1),
+                                        (f"root@127.0.0.1:{secure.port}", authority, "", 1),
+                                        (f"root@localhost:{plain.port}", authority, "", 1),
+                                        (f"sealed@127.0.0.1:{secure.port}", authority, any_name, 0),
+                                        (f"root@127.0.0.1:{secure.port}", foreign, any_name, 1),
+                                        (f"root@127.0.0.1:{plain.port}", authority, any_name, 1),
+                                        (f"known@localhost:{secure.port}", authority, "", 1),
+                                        (f"known@localhost:{secure.port}", authority, client, 0)]:
+            finished = bursar("migrate", "--db", f"mysql://{login}/game?ssl-ca={ca[0]}{more}")
+            self.assertEqual(finished.returncode, status, login + more + finished.stderr)
+
+
+class Hosts(DatabaseTest):
+    def test_the_writer_is_found_among_them_and_followed(self):
+        other = Server("--read-only")
+        url = self.url_at(f"{free_port()},127.0.0.1:{other.port},127.0.0.1:{self.server.port}")
+        engine = self.start("apply", "--db", url)
+        self.assertEqual(outcome(engine.ask(grant("mira", gold=1))), "ok")
+        self.assertEqual(self.held("mira"), 1)
+
+        with other.connect() as session:
+            query(session, "SET GLOBAL read_only = OFF")
+        self.assertEqual(bursar("catalog", "publish", CATALOG, "--db", self.url_at(other.port)).returncode, 0)
+        self.assertIn("several of the hosts take writes", bursar("migrate", "--db", url).stderr)
+        self.sql("SET GLOBAL read_only = ON")
+        self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
+        self.assertEqual(engine.ask(grant("mira", gold=5))["balances"], {"gold": 5})
+
+    def test_a_reader_with_only_innodb_read_only_is_passed_over(self):
+        reader = Server(restart_with=["--innodb-read-only"])
+        url = self.url_at(f"{reader.port},127.0.0.1:{self.server.port}")
+        self.assertEqual(bursar("apply", "--db", url, stdin=lines_of([grant("mira", gold=1)])).returncode, 0)
+        self.assertEqual(self.held("mira"), 1)
+
+    def test_semi_synchronous_settings_that_can_lose_a_write_are_named(self):
+        role = "master" if PROGRAM.name == "mariadbd" else "source"
+        if role == "source":
+            self.sql("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'")
+        setting = f"GLOBAL rpl_semi_sync_{role}_"
+        self.addCleanup(self.sql, f"SET {setting}enabled = OFF")
+        self.sql(f"SET {setting}wait_point = AFTER_COMMIT, {setting}enabled = ON")
+        self.assertRegex(self.run_command("audit").stderr, r"wait_point is AFTER_COMMIT.*\n.*timeout is 10000 ms")
+        self.sql(f"SET {setting}wait_point = AFTER_SYNC, {setting}timeout = 4294967295")
+        self.assertNotIn("warning", self.run_command("audit").stderr)
+
+
+class Backups(DatabaseTest):
+    @staticmethod
+    def new_server():
+        return Server("--log-bin=binlog", "--server-id=1", "--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency")
+
+    def test_the_documented_recipe_needs_only_the_documented_grants(self):
+        self.apply(grant("mira", gold=5))
+        page = (ROOT / "docs/operations.md").read_text()
+        self.sql("CREATE USER keeper@'127.0.0.1'")
+        self.sql(f"GRANT {re.search(r'GRANT ([^;]*) ON game', page)[1]} ON `test%`.* TO keeper@'127.0.0.1'")
+        login = f"--no-defaults -ukeeper -h127.0.0.1 -P{self.server.port}"
+        is_mariadb = PROGRAM.name == "mariadbd"
+        recipe = re.search(r"```sh\n(mysqldump.*?)export", page, re.S)[1].replace("game", self.database)
+        dump, restore = recipe.split("\nmysql ", 1)
+        if is_mariadb:
+            dump = dump.replace("--set-gtid-purged=OFF", "")
+        tools = {"mysqldump": "mariadb-dump", "mysql": "mariadb"} if is_mariadb else {}
+        functions = "".join(f'{name}() {{ command {tools.get(name, PROGRAM.parent / name)} {login} "$@"; }}\n'
+                            for name in ("mysqldump", "mysql"))
+        subprocess.run(["bash", "-ec", f"{functions}{dump}\nmysql -e 'DROP DATABASE {self.database}'\nmysql {restore}"],
+                       cwd=scratch(), check=True)
+        self.url = self.url.replace("root", "keeper")
+        self.succeed("migrate")
+        self.succeed("audit")
+        self.sql("DROP USER keeper@'127.0.0.1'")
+        self.assertEqual(self.sql("SELECT amount FROM ledger"), [(5,)])
 
 
 class Schema(DatabaseTest):

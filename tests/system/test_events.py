@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import signal
 
 import checker
@@ -91,6 +92,38 @@ class Events(DatabaseTest):
         self.assertEqual([each.end(signal.SIGTERM) for each in (paused, successor)], [0, 0])
         self.assertFalse(deletion.fired.is_set())
         self.assert_complete(redis.events("s"))
+
+    def test_a_redis_user_without_multi_gets_each_event_once_in_the_database_asked_for(self):
+        redis = Redis(self, "--user", "game", "on", ">secret", "~*", "+xadd", "+select")
+        self.write_some()
+        self.succeed("events", "--to", f"redis://game:secret@127.0.0.1:{redis.port}/s?db=2")
+        self.assertEqual((len(redis.events("s", "-n", "2")), redis.events("s")), (30, []))
+
+    def test_a_redis_url_that_may_mean_something_else_is_explained(self):
+        redis = Redis(self)
+        self.write_some()
+        self.assertIn("?db=2", self.run_command("events", "--to", f"redis://127.0.0.1:{redis.port}/2").stderr)
+        self.assert_complete(redis.events("2"))
+        self.assertIn("rediss:// isn't supported", self.run_command("events", "--to", "rediss://127.0.0.1/s").stderr)
+
+    def test_safe_updates_dont_keep_them_in_the_outbox(self):
+        self.sql("SET GLOBAL sql_safe_updates = ON")
+        self.addCleanup(self.sql, "SET GLOBAL sql_safe_updates = OFF")
+        self.write_some()
+        self.assertEqual([len(self.succeed("events").splitlines()) for _ in range(2)], [30, 0])
+
+    def test_the_consumer_has_metrics(self):
+        self.write_some()
+        relay = self.start("events", "--follow", "--db", self.url, metrics=True)
+        relay.next()
+        self.assertTrue(eventually(lambda: relay.metric("events_delivered_total") == 30))
+
+    def test_a_broken_row_is_named_with_its_cure(self):
+        self.apply(grant("broken", gold=1))
+        self.sql("UPDATE outbox SET positions = x'c1'")
+        self.apply(grant("mira", gold=1))
+        self.sql(re.search(r"outbox row 1 can't be decoded.* run (.*)", self.run_command("events").stderr)[1])
+        self.assertEqual(json.loads(self.succeed("events"))["account"], "mira")
 
     def test_a_second_consumer_is_turned_away(self):
         self.write_some()

@@ -118,15 +118,25 @@ class Gateway(DatabaseTest):
         self.assertEqual(self.call("GET", "/healthz", Authorization="")[0], 200)
         self.assertEqual(self.gateway.end(signal.SIGTERM), 0)
 
-    def test_a_connection_past_the_bound_is_turned_away(self):
+    def test_at_the_bound_an_idle_connection_makes_room(self):
         most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-        with contextlib.ExitStack() as held:
-            for _ in range(4096):
-                held.enter_context(socket.create_connection(("127.0.0.1", self.port)))
-            status, result, _ = self.call("GET", "/v1/accounts/mira/balance")
-            self.assertEqual((status, result["error"]), (503, "overloaded"))
-        self.assertTrue(eventually(lambda: self.call("GET", "/v1/accounts/mira/balance")[0] == 200))
+        idle = [self.enterContext(socket.create_connection(("127.0.0.1", self.port))) for _ in range(8192)]
+        self.assertEqual(self.call("GET", "/v1/accounts/mira/balance")[0], 200)
+        self.assertEqual(idle[0].recv(1), b"")
+        eventually(lambda: "has all 8192 connections" in self.gateway.log())
+
+    def test_a_health_check_may_use_head_or_a_query(self):
+        link = self.enterContext(contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)))
+        for method, path, body in [("HEAD", "/healthz", b""), ("GET", "/healthz?x=1", b'{"status":"ok"}\n')]:
+            link.request(method, path)
+            reply = link.getresponse()
+            self.assertEqual((reply.status, reply.read()), (200, body))
+
+    def test_a_key_is_taken_byte_for_byte(self):
+        results = [self.post("grant", {"assets": {"gold": 1}}, key=key)[1] for key in ("a", "A", '"a"', "%61")]
+        self.assertEqual([(result["key"], result["version"]) for result in results],
+                         [("a", 1), ("A", 2), ('"a"', 3), ("%61", 4)])
 
     def test_unavailable_is_503_and_unknown_is_504(self):
         proxy = Proxy(self.server.port)

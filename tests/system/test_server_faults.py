@@ -71,7 +71,22 @@ class ServerFaults(DatabaseTest):
         self.sql("SET GLOBAL read_only = ON")
         self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
         proxy.server_port = promoted.port
-        self.assertTrue(eventually(lambda: engine.ask(balance("mira"))["version"] == 0))
+        self.assertEqual(engine.ask(balance("mira"))["version"], 0)
+
+    def test_a_demoted_primary_gets_no_write_even_from_root(self):
+        engine = self.engine("--deadline", "0.5")
+        self.sql("SET GLOBAL read_only = ON")
+        self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
+        self.assertEqual((engine.ask(grant("mira", gold=1))["status"], self.held("mira")), ("unavailable", 0))
+
+    def test_the_errors_of_a_reader_and_of_a_joining_member_lead_to_a_new_connection(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        engine = self.engine(port=proxy.port)
+        for code in (1015, 1036, 1047, 1874):
+            proxy.trap(code, b"INSERT INTO transactions")
+            self.assertEqual(outcome(engine.ask(grant("mira", gold=1))), "ok")
+        self.assertEqual((engine.metric(retries("connection")), self.held("mira")), (4, 4))
 
     def test_what_is_unavailable_never_lands(self):
         engine = self.engine("--deadline", "0.5")

@@ -60,9 +60,9 @@ class Torture(DatabaseTest):
         with ThreadPoolExecutor(4) as pool:
             runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
                                 "events", "--follow")]
-            for resident in (3, 50, 1000):
+            for resident, threads in [(3, 1), (50, 4), (1000, 2)]:
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
-                                        "--config", write(f"max_resident_accounts = {resident}")))
+                                        "--config", write(f"max_resident_accounts = {resident}\nthreads = {threads}")))
             try:
                 for number in range(FAULTS):
                     time.sleep(self.dice.uniform(0.02, 0.2))
@@ -82,6 +82,8 @@ class Torture(DatabaseTest):
         self.succeed("audit")
         self.assertEqual(len(self.fired), 7)
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
+        served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
+        self.assertEqual(served, {"balance", "history", "shop"})
         self.assert_that_the_checker_can_fail()
 
     def assert_that_the_checker_can_fail(self):

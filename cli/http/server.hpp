@@ -1,0 +1,45 @@
+// HTTP connections and their bounds. The only code that touches Beast.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cli/http/message.hpp"
+#include "codec/address.hpp"
+
+namespace bursar::cli::http {
+
+/// What a server serves. It is called on the server's thread, and must not block.
+class site {
+ public:
+  /// To be called once, from any thread, while the server lives.
+  using responder = std::function<void(reply)>;
+
+  site() = default;
+  site(const site&) = delete;
+  site& operator=(const site&) = delete;
+  virtual ~site() = default;
+
+  /// The reply to a call whose body needn't be read.
+  virtual std::optional<reply> screen(const call& without_body) = 0;
+  virtual void serve(const call&, responder) = 0;
+};
+
+/// Serves a site on a thread of its own. At `max_connections`, or with no descriptor left, a new connection
+/// takes the place of the one that has kept the server waiting for longest.
+class server {
+ public:
+  /// The site must outlive it. Throws `error`.
+  server(const codec::endpoint& listen, site&, std::size_t max_connections);
+  server(const server&) = delete;
+  server& operator=(const server&) = delete;
+  ~server();
+
+  [[nodiscard]] codec::endpoint address() const;
+
+ private:
+  class listener;
+  std::unique_ptr<listener> listener_;
+};
+
+}  // namespace bursar::cli::http

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <set>
+#include <unordered_map>
+
+#include <bursar/result.hpp>
+
+namespace bursar::cli {
+
+/// How much `apply` keeps in flight: enough to fill the commits, and too little to miss a deadline. For one
+/// thread at a time.
+class request_window {
+ public:
+  struct entry {
+    std::chrono::steady_clock::time_point sent;
+    std::size_t weight = 0;
+    /// Only of a transfer.
+    std::vector<std::string> accounts{};
+    std::uint64_t depth = 0;
+  };
+
+  /// The weight in flight grows towards `max_size` while results come well within `deadline`.
+  request_window(std::size_t max_size, std::chrono::milliseconds deadline);
+
+  [[nodiscard]] bool has_room() const;
+  entry add(const request&);
+  void remove(const entry&, const result&);
+
+ private:
+  std::size_t max_size_;
+  std::chrono::milliseconds deadline_;
+  std::size_t size_;
+  std::size_t weight_ = 0;
+  /// A transfer takes a commit after each earlier one that shares an account, so it is one deeper than those.
+  std::multiset<std::uint64_t> depths_;
+  std::unordered_map<std::string, std::uint64_t> deepest_of_account_;
+};
+
+}  // namespace bursar::cli

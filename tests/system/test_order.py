@@ -1,0 +1,67 @@
+"""No request overtakes an earlier one that failed."""
+
+import collections
+
+from harness import (DatabaseTest, bursar, eventually, free_port, gift, grant, lines_of, outcome, parse_lines, purchase,
+                     query, write)
+
+
+class Order(DatabaseTest):
+    def block_grants(self):
+        """A refusal changes no balance, so it could still be stored."""
+        self.apply(grant("mira", gold=1))
+        rival = self.session()
+        rival.begin()
+        query(rival, "SELECT * FROM balances WHERE account = 'mira' AND asset = 'gold' FOR UPDATE")
+        return rival
+
+    def node_options(self):
+        ports = [free_port() for _ in range(2)]
+        for port in ports:
+            node = self.start("serve", "--node", f"127.0.0.1:{port}", "--db", self.url, "--deadline", "0.5")
+            eventually(lambda: "node listening" in node.log())
+        return ["--nodes", ",".join(f"127.0.0.1:{port}" for port in ports)]
+
+    def assert_that_the_queue_fails_whole(self, running):
+        rival = self.block_grants()
+        queue = [grant("mira", gold=50), purchase("mira", "potion"), gift("mira", "jun", gold=25),
+                 purchase("jun", "potion")]
+        running.send(*queue)
+        self.assertEqual([running.next()["status"] for _ in queue], ["unavailable"] * 4)
+        rival.rollback()
+        eventually(lambda: outcome(running.ask(queue[0])) == "ok")
+        running.send(*queue[1:])
+        self.assertEqual([outcome(running.next()) for _ in range(3)], ["ok"] * 3)
+
+    def test_what_is_queued_behind_a_failure_fails_too(self):
+        self.assert_that_the_queue_fails_whole(self.engine("--deadline", "0.5"))
+
+    def test_it_does_through_nodes(self):
+        self.assert_that_the_queue_fails_whole(self.start("apply", *self.node_options()))
+
+    def test_in_order_holds_back_every_later_line_of_those_accounts(self):
+        rival = self.block_grants()
+        engine = self.engine("--deadline", "0.5", "--in-order")
+        self.assertEqual(engine.ask(grant("mira", gold=50))["status"], "unavailable")
+        rival.rollback()
+        later = [gift("mira", "jun", gold=25), purchase("jun", "potion"), grant("kai", gold=1)]
+        self.assertEqual([engine.ask(each)["status"] for each in later], ["unavailable", "unavailable", "ok"])
+
+    def test_running_a_file_again_gives_every_player_the_goods(self):
+        players = ["mira", *map(str, range(3000))]
+        file = write(lines_of([grant(player, gold=25) for player in players]
+                              + [purchase(player, "potion") for player in players]))
+        for target in (["--db", self.url, "--deadline", "1.5"], self.node_options()):
+            rival = self.block_grants()
+            results = parse_lines(bursar("apply", file, *target).stdout)
+            rival.rollback()
+            self.assertEqual([results[0]["status"], results[len(players)]["status"]], ["unavailable"] * 2)
+            self.assertNotIn("refused", {result["status"] for result in results})
+        self.succeed("apply", file)
+        self.assertEqual(self.sql("SELECT SUM(amount) FROM balances WHERE asset = 'potion'"), [(len(players),)])
+
+    def test_a_run_of_transfers_from_one_account_causes_no_timeout(self):
+        requests = [grant(str(number), gold=5000) for number in range(5000)]
+        requests += [gift("0", str(number), gold=1) for number in range(1, 1501)]
+        results = parse_lines(self.run_command("apply", "--deadline", "3", write(lines_of(requests))).stdout)
+        self.assertEqual(collections.Counter(map(outcome, results)), {"ok": len(requests)})
