@@ -1,0 +1,117 @@
+"""Engines and a relay on a cluster whose writer is killed under load. scripts/clusters runs it.
+
+BURSAR_FAILOVERS sets how many times.
+"""
+
+import os
+import signal
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import clusters
+import players
+from harness import Process, bursar, eventually, grant, outcome, parse_lines, query, write
+from proxy import Proxy
+
+FAILOVERS = int(os.environ.get("BURSAR_FAILOVERS", 10))
+
+
+def url_of(ports):
+    return f"mysql://root@{','.join(f'127.0.0.1:{port}' for port in ports)}/game"
+
+
+class Failovers:
+    def setUp(self):
+        self.cluster = self.new_cluster(self)
+        self.ports = [member.port for member in self.cluster.members]
+        self.assertEqual(self.succeed("catalog", "publish", write(players.CATALOG)).stderr.count("warning"), 0)
+
+    def succeed(self, *words):
+        finished = bursar(*words, "--db", url_of(reversed(self.ports)))
+        self.assertEqual(finished.returncode, 0, finished.stderr + finished.stdout[-2000:])
+        return finished
+
+    def start(self, *words, **how):
+        process = Process(*words, **how)
+        self.addCleanup(process.end)
+        return process
+
+    @staticmethod
+    def wait_for_writes_by(engines):
+        name = 'requests_total{op="grant",status="ok"}'
+        for engine, before in [(engine, engine.metric(name)) for engine in engines]:
+            eventually(lambda: engine.metric(name) > before + 30)
+
+    def test_nothing_is_lost_or_doubled(self):
+        callers = players.Players(1)
+        # Each engine begins its search at another member, so on Galera they write to different ones.
+        urls = [url_of(self.ports[first:] + self.ports[:first]) for first in range(len(self.ports))]
+        engines = [self.start("apply", "--deadline", "4", "--db", url, metrics=True) for url in urls]
+        relay = self.start("events", "--follow", "--db", urls[0])
+        for engine in engines:
+            self.assertIsNotNone(engine.ask({"op": "balance", "account": "nobody"}), engine.log())
+        with ThreadPoolExecutor(len(engines)) as pool:
+            runs = [pool.submit(callers.play, engine) for engine in engines]
+            try:
+                for _ in range(FAILOVERS):
+                    self.wait_for_writes_by(engines)
+                    lost = self.cluster.fail_over()
+                    self.wait_for_writes_by(engines)
+                    self.cluster.take_back(lost)
+            finally:
+                callers.stopping.set()
+            for run in runs:
+                run.result()
+
+        for engine in engines:
+            eventually(lambda: engine.metric("commits_in_doubt") == 0)
+        doubts = sum(engine.metric("commit_ambiguous_total") for engine in engines)
+        self.assertTrue(sum(engine.metric('commit_retries_total{reason="connection"}') for engine in engines) + doubts)
+        self.assertEqual(relay.end(signal.SIGTERM), 0)
+        events = list(iter(relay.next, None)) + parse_lines(self.succeed("events").stdout)
+        print(f"\n{type(self).__name__}: {FAILOVERS} failovers, {doubts:.0f} commits in doubt, "
+              f"{len(callers.reads)} reads, {len(events)} events, writes: {dict(callers.statuses())}")
+        self.succeed("audit")
+        with self.cluster.writer.connect("game") as session:
+            query(session, "/*M! SET wsrep_sync_wait = 1 */")
+            self.assertEqual(callers.faults(session, events)[:10], [])
+
+
+class Galera(Failovers, unittest.TestCase):
+    new_cluster = clusters.Galera
+
+    def test_a_commit_that_was_settled_on_another_member_never_lands(self):
+        first, second = proxies = [Proxy(port) for port in self.ports[:2]]
+        for proxy in proxies:
+            self.addCleanup(proxy.close)
+        engine = self.start("apply", "--deadline", "30", "--db", url_of(each.port for each in proxies),
+                            "--config", write("connections = 2"))
+        engine.ask(grant("warm", gold=1))
+        commit = first.trap("late")
+        retry = second.trap("hold", b"INSERT INTO balances")
+        engine.send(grant("mira", gold=5))
+        commit.wait()
+        first.refuse_all()
+        retry.wait()
+        self.assertIn("was rolled back", engine.log())
+        commit.release()
+        member = self.cluster.members[0]
+        eventually(lambda: not member.sql("SELECT 1 FROM information_schema.processlist WHERE db = 'game'"))
+        self.assertEqual(member.sql("SELECT 1 FROM game.transactions WHERE account = 'mira'"), [])
+        retry.release()
+        self.assertEqual(outcome(engine.next()), "ok")
+
+
+class GroupReplication(Failovers, unittest.TestCase):
+    new_cluster = clusters.GroupReplication
+
+    def test_a_batch_past_the_groups_size_limit_is_split(self):
+        self.cluster.writer.sql("SET GLOBAL group_replication_transaction_size_limit = 20000")
+        engine = self.start("apply", "--db", url_of(self.ports))
+        engine.send(*[grant(str(number), gold=1) for number in range(2000)])
+        self.assertEqual({outcome(engine.next()) for _ in range(2000)}, {"ok"})
+        self.assertIn("error 3100", engine.log())
+
+
+class SemiSynchronousPair(Failovers, unittest.TestCase):
+    new_cluster = clusters.SemiSynchronousPair
