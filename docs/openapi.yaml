@@ -21,10 +21,12 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [assets]
-              properties:
-                assets: {$ref: '#/components/schemas/Amounts'}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [assets]
+                  properties:
+                    assets: {$ref: '#/components/schemas/Amounts'}
       responses: &write_responses
         '200': {$ref: '#/components/responses/Written'}
         '400': {$ref: '#/components/responses/Invalid'}
@@ -45,10 +47,12 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [assets]
-              properties:
-                assets: {$ref: '#/components/schemas/Amounts'}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [assets]
+                  properties:
+                    assets: {$ref: '#/components/schemas/Amounts'}
       responses: *write_responses
   /v1/accounts/{account}/purchase:
     post:
@@ -60,12 +64,14 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [offer]
-              properties:
-                offer: {$ref: '#/components/schemas/Id'}
-                quantity: {type: integer, minimum: 1, default: 1}
-                expected_price: {$ref: '#/components/schemas/Amounts'}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [offer]
+                  properties:
+                    offer: {$ref: '#/components/schemas/Id'}
+                    quantity: {type: integer, format: int64, minimum: 1, default: 1}
+                    expected_price: {$ref: '#/components/schemas/Amounts'}
       responses: *write_responses
   /v1/accounts/{account}/reward:
     post:
@@ -77,12 +83,14 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [reward]
-              properties:
-                reward: {$ref: '#/components/schemas/Id'}
-                source: {$ref: '#/components/schemas/Id'}
-                quantity: {type: integer, minimum: 1, default: 1}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [reward]
+                  properties:
+                    reward: {$ref: '#/components/schemas/Id'}
+                    source: {$ref: '#/components/schemas/Id'}
+                    quantity: {type: integer, format: int64, minimum: 1, default: 1}
       responses: *write_responses
   /v1/accounts/{account}/refund:
     post:
@@ -94,11 +102,13 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [of]
-              properties:
-                of: {type: string}
-                partial: {type: boolean}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [of]
+                  properties:
+                    of: {type: string}
+                    partial: {type: boolean}
       responses: *write_responses
   /v1/accounts/{account}/adjust:
     post:
@@ -110,11 +120,14 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [changes, operator, reason]
-              properties:
-                changes: {$ref: '#/components/schemas/Amounts'}
-                operator: {$ref: '#/components/schemas/Id'}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [changes, operator, reason]
+                  properties:
+                    changes: {$ref: '#/components/schemas/Amounts'}
+                    operator: {$ref: '#/components/schemas/Id'}
+                    reason: {type: string}
       responses: *write_responses
   /v1/accounts/{account}/transfer:
     post:
@@ -126,10 +139,12 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [moves]
-              properties:
-                moves: {type: array, minItems: 1, maxItems: 16, items: {type: object, required: [from, to, assets], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}}}}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [moves]
+                  properties:
+                    moves: {type: array, minItems: 1, maxItems: 16, items: {type: object, required: [from, to, assets], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}}}}
       responses: *write_responses
   /v1/accounts/{account}/freeze:
     post:
@@ -141,10 +156,13 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [operator, reason]
-              properties:
-                operator: {$ref: '#/components/schemas/Id'}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [operator, reason]
+                  properties:
+                    operator: {$ref: '#/components/schemas/Id'}
+                    reason: {type: string}
       responses: *write_responses
   /v1/accounts/{account}/unfreeze:
     post:
@@ -156,10 +174,13 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Write'
-              required: [operator, reason]
-              properties:
-                operator: {$ref: '#/components/schemas/Id'}
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [operator, reason]
+                  properties:
+                    operator: {$ref: '#/components/schemas/Id'}
+                    reason: {type: string}
       responses: *write_responses
   /v1/accounts/{account}/balance:
     get:
@@ -180,7 +201,7 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/account'}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
-        - {name: before, in: query, schema: {type: integer}}
+        - {name: before, in: query, schema: {type: integer, format: int64}}
         - {name: include_refused, in: query, schema: {type: boolean}}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/History'}}}}
@@ -236,7 +257,7 @@ components:
     token: {type: http, scheme: bearer}
   parameters:
     account: {name: account, in: path, required: true, schema: {type: string}}
-    key: {name: Idempotency-Key, in: header, required: true, schema: {type: string, maxLength: 128}}
+    key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte., schema: {type: string, maxLength: 128}}
   responses:
     Written:
       description: Committed.
@@ -247,38 +268,38 @@ components:
       description: Fix the request.
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: invalid}}}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}}}]}
     BadToken:
       description: The token is missing or wrong.
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: invalid}}}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}}}]}
     Conflict:
       description: The key was used for a different request.
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: conflict}}}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: conflict}}}]}
     TooLarge:
       description: The body is past 64 KiB, or the headers past 8 KiB.
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: invalid}}}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}}}]}
     Refused:
       description: The rules said no, and nothing changed.
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: refused}}, required: [details]}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: refused}, details: {$ref: '#/components/schemas/Details'}}, required: [details]}]}
     Unavailable:
       description: This attempt changed nothing. Send the same request again.
       headers: {Retry-After: {schema: {type: integer}}}
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: unavailable}}}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: unavailable}}}]}
     Unknown:
       description: The commit is in doubt. Send the same request again.
       content:
         application/json:
-          schema: {$ref: '#/components/schemas/Failure', properties: {status: {const: unknown}}}
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: unknown}}}]}
   schemas:
     Id:
       type: [string, integer]
@@ -290,28 +311,30 @@ components:
       properties:
         reason: {type: string, description: At most 256 bytes.}
         metadata: {type: object, maxProperties: 16, additionalProperties: {type: string}}
-        expected_version: {type: integer, minimum: 0}
+        expected_version: {type: integer, format: int64, minimum: 0}
     Ok:
       type: object
       required: [status]
       properties:
         status: {const: ok}
     Written:
-      $ref: '#/components/schemas/Ok'
-      required: [op, account, transaction, version, time, catalog_version, changes, balances, replayed]
-      properties:
-        op: {type: string}
-        account: {type: string}
-        key: {type: string}
-        transaction: {type: string}
-        version: {type: integer}
-        time: {type: string, format: date-time}
-        catalog_version: {type: integer}
-        replayed: {type: boolean}
-        changes: {$ref: '#/components/schemas/Amounts'}
-        balances: {$ref: '#/components/schemas/Amounts'}
-        discarded: {$ref: '#/components/schemas/Amounts'}
-        shortfall: {$ref: '#/components/schemas/Amounts'}
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [op, account, transaction, version, time, catalog_version, changes, balances, replayed]
+          properties:
+            op: {type: string}
+            account: {type: string}
+            key: {type: string}
+            transaction: {type: string}
+            version: {type: integer, format: int64}
+            time: {type: string, format: date-time}
+            catalog_version: {type: integer, format: int64}
+            replayed: {type: boolean}
+            changes: {$ref: '#/components/schemas/Amounts'}
+            balances: {$ref: '#/components/schemas/Amounts'}
+            discarded: {$ref: '#/components/schemas/Amounts'}
+            shortfall: {$ref: '#/components/schemas/Amounts'}
     Failure:
       type: object
       required: [status, error, message]
@@ -324,62 +347,72 @@ components:
         account: {type: string}
         key: {type: string}
         transaction: {type: string}
-        version: {type: integer}
+        version: {type: integer, format: int64}
         time: {type: string, format: date-time}
-        catalog_version: {type: integer}
+        catalog_version: {type: integer, format: int64}
         replayed: {type: boolean}
     Details:
       type: object
       properties:
         account: {type: string}
         asset: {type: string}
-        needed: {type: integer}
-        held: {type: integer}
-        max: {type: integer}
-        left: {type: integer}
+        needed: {type: integer, format: int64}
+        held: {type: integer, format: int64}
+        max: {type: integer, format: int64}
+        left: {type: integer, format: int64}
         resets_at: {type: string, format: date-time}
-        version: {type: integer}
+        version: {type: integer, format: int64}
         price: {$ref: '#/components/schemas/Amounts'}
         transaction: {type: string}
     Transaction:
-      oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Failure'}]
-      required: [request]
-      properties:
-        request: {type: object}
+      allOf:
+        - oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Failure'}]
+        - type: object
+          required: [request]
+          properties:
+            request: {type: object, additionalProperties: true}
     Balance:
-      $ref: '#/components/schemas/Ok'
-      required: [balances, version, frozen]
-      properties:
-        balances: {$ref: '#/components/schemas/Amounts'}
-        version: {type: integer}
-        frozen: {type: boolean}
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [balances, version, frozen]
+          properties:
+            balances: {$ref: '#/components/schemas/Amounts'}
+            version: {type: integer, format: int64}
+            frozen: {type: boolean}
     History:
-      $ref: '#/components/schemas/Ok'
-      required: [transactions, next]
-      properties:
-        transactions: {type: array, items: {$ref: '#/components/schemas/Transaction'}}
-        next: {type: [integer, 'null']}
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [transactions, next]
+          properties:
+            transactions: {type: array, items: {$ref: '#/components/schemas/Transaction'}}
+            next: {type: [integer, 'null'], format: int64}
     Lookup:
-      $ref: '#/components/schemas/Ok'
-      required: [found]
-      properties:
-        found: {type: boolean}
-        result: {$ref: '#/components/schemas/Transaction'}
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [found]
+          properties:
+            found: {type: boolean}
+            result: {$ref: '#/components/schemas/Transaction'}
     Shop:
-      $ref: '#/components/schemas/Ok'
-      required: [catalog_version, offers, rewards]
-      properties:
-        catalog_version: {type: integer}
-        offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Offer'}}
-        rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Reward'}}
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [catalog_version, offers, rewards]
+          properties:
+            catalog_version: {type: integer, format: int64}
+            offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Offer'}}
+            rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Reward'}}
     Offer:
       type: object
       required: [price, grants]
       properties:
         price: {$ref: '#/components/schemas/Amounts'}
         grants: {$ref: '#/components/schemas/Amounts'}
-        limit_left: {type: integer}
-        stock_left: {type: integer}
+        limit_left: {type: integer, format: int64}
+        stock_left: {type: integer, format: int64}
         resets_at: {type: string, format: date-time}
     Reward:
       type: object
