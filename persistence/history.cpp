@@ -3,6 +3,7 @@
 #include "persistence/history.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -10,77 +11,87 @@ namespace bursar::persistence {
 namespace {
 
 /// Each costs about as much as a round trip.
-constexpr std::int64_t rows_per_scan = 256;
-constexpr std::int64_t probes_per_round = 24;
+constexpr std::int64_t refusals_to_scan = 256;
+constexpr std::int64_t probes_per_round = 32;
 
-/// The rows past `low`, up to `high`.
+/// The rows past the sequence `low`, up to `high`.
 struct stretch {
   std::int64_t low;
   std::int64_t high;
+  std::int64_t applied;
+
+  [[nodiscard]] std::int64_t length() const { return high - low; }
+  [[nodiscard]] bool is_mixed() const { return applied != length(); }
 };
 
-/// Those with some of the newest `count` applied rows, and with refusals too. `applied` gets all of these
-/// rows that are outside them.
-std::vector<stretch> mixed_stretches(const versions_by_sequence& known, std::int64_t count,
-                                     std::vector<std::int64_t>& applied) {
-  std::vector<stretch> mixed;
-  applied.clear();
+/// Those between known versions that hold the newest `count` applied rows, newest first.
+std::vector<stretch> stretches_with(std::int64_t count, const versions_by_sequence& known) {
+  std::vector<stretch> found;
   for (auto high = known.rbegin(), low = std::next(high); low != known.rend() && count > 0; ++high, ++low) {
-    const auto length = high->first - low->first;
-    const auto inside = std::clamp<std::int64_t>(high->second - low->second, 0, length);
-    if (inside == length) {
-      for (std::int64_t back = 0; back < std::min(inside, count); ++back)
-        applied.push_back(high->first - back);
-    } else if (inside != 0) {
-      mixed.push_back({low->first, high->first});
-    }
-    count -= inside;
+    const auto applied = std::clamp<std::int64_t>(high->second - low->second, 0, high->first - low->first);
+    if (applied != 0) found.push_back({low->first, high->first, applied});
+    count -= applied;
   }
-  return mixed;
+  return found;
 }
 
-/// The sequences of the newest `count` applied rows up to `top`.
-std::vector<std::int64_t> search_applied(store& db, const std::string& account, std::int64_t top,
-                                         std::int64_t count) {
-  versions_by_sequence known{{0, 0}};
-  // An account's first rows are the likeliest to have been applied.
-  std::vector<std::int64_t> probes{top};
-  for (std::int64_t sequence = 1; sequence < top; sequence *= 4) probes.push_back(sequence);
-  for (std::vector<std::int64_t> applied;;) {
-    auto found = db.read_versions(account, probes);
-    if (found.size() != probes.size()) {
-      throw codec::decode_error{fmt::format("account {} has rows missing", economy::quoted(account))};
-    }
-    known.merge(found);
-    const auto mixed = mixed_stretches(known, count, applied);
-    if (mixed.empty()) return applied;
-    probes.clear();
-    for (const auto [low, high] : mixed) {
-      const auto parts =
-          std::min(high - low, std::max<std::int64_t>(probes_per_round / std::ssize(mixed), 3));
-      for (std::int64_t part = 1; part < parts; ++part) probes.push_back(low + (high - low) * part / parts);
-    }
+/// Dense at both ends, where the applied rows are likeliest to be.
+std::set<std::int64_t> first_probes(std::int64_t top) {
+  std::set<std::int64_t> probes{top};
+  for (auto step = refusals_to_scan; step < top; step *= 4) probes.insert({step, top - step});
+  return probes;
+}
+
+std::set<std::int64_t> probes_within(const std::vector<stretch>& stretches) {
+  const auto mixed = std::ranges::count_if(stretches, &stretch::is_mixed);
+  std::set<std::int64_t> probes;
+  for (const auto& each : stretches) {
+    if (!each.is_mixed()) continue;
+    const auto parts = std::min(each.length(), std::max<std::int64_t>(probes_per_round / mixed, 3));
+    for (std::int64_t part = 1; part < parts; ++part) probes.insert(each.low + each.length() * part / parts);
   }
+  return probes;
+}
+
+/// None of the stretches is mixed.
+std::vector<codec::row> read_newest(store& db, const std::string& account, std::int64_t count,
+                                    const std::vector<stretch>& stretches) {
+  std::vector<codec::position> positions;
+  for (const auto& each : stretches) {
+    for (auto at = each.high; at > each.low && std::ssize(positions) < count; --at)
+      positions.push_back({account, at});
+  }
+  auto rows = db.read_rows(positions);
+  std::ranges::sort(rows, std::greater{}, &codec::row::sequence);
+  return rows;
 }
 
 }  // namespace
 
 std::vector<codec::row> read_history(store& db, const std::string& account, const head_row& last,
-                                     const economy::page& page) {
-  const auto refusals = last.head.sequence - last.version;
-  if (page.include_refused || refusals <= rows_per_scan) return db.read_page(account, page, 0);
+                                     economy::page page) {
   const auto top = std::min(page.before, last.head.sequence + 1) - 1;
-  const auto scanned_to = std::max<std::int64_t>(top - page.count - rows_per_scan, 0);
-  auto rows = db.read_page(account, page, scanned_to);
-  if (std::ssize(rows) == page.count || scanned_to == 0) return rows;
-
-  std::vector<codec::position> positions;
-  for (const auto sequence : search_applied(db, account, scanned_to, page.count - std::ssize(rows))) {
-    positions.push_back({account, sequence});
+  if (page.include_refused || std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
+    return db.read_page(account, page, 0);
   }
-  std::ranges::move(db.read_rows(positions), std::back_inserter(rows));
-  std::ranges::sort(rows, std::greater{}, &codec::row::sequence);
-  return rows;
+  versions_by_sequence known{{0, 0}};
+  for (auto probes = first_probes(top);;) {
+    auto found = db.read_versions(account, std::vector(probes.begin(), probes.end()));
+    if (found.size() != probes.size()) {
+      throw codec::decode_error{fmt::format("account {} has rows missing", economy::quoted(account))};
+    }
+    known.merge(found);
+    const auto wanted = stretches_with(page.count, known);
+    if (wanted.empty()) return {};
+    const auto low = wanted.back().low;
+    const auto high = wanted.front().high;
+    if (high - low - (known[high] - known[low]) <= refusals_to_scan) {
+      page.before = high + 1;
+      return db.read_page(account, page, low);
+    }
+    probes = probes_within(wanted);
+    if (probes.empty()) return read_newest(db, account, page.count, wanted);
+  }
 }
 
 }  // namespace bursar::persistence
