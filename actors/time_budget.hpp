@@ -9,7 +9,7 @@ namespace bursar::actors {
 /// How much work a queue may hold, so that what joins it still finishes in time. For one thread at a time.
 ///
 /// There is no bound until finished requests show that the queue is long. So neither a burst nor an outage is
-/// turned away on a guess. From then on, the bound is the work that finishes in 40% of the deadline.
+/// turned away on a guess. From then on, the bound is the work that finishes in 20 to 40% of the deadline.
 class time_budget {
  public:
   using clock = std::chrono::steady_clock;
@@ -38,11 +38,19 @@ class time_budget {
     clock::duration waited{};
   };
 
+  /// What an outage left. It shrinks by itself unless there is an overload too, and callers that are turned
+  /// away meanwhile would only slow that with their resends.
+  struct backlog {
+    std::size_t weight = 0;
+    clock::time_point until = clock::time_point::min();
+  };
+
   clock::duration deadline_;
   std::size_t min_weight_;
   std::size_t weight_ = 0;
   std::size_t bound_ = unbounded;
   sample sample_;
+  backlog backlog_;
   double served_in_a_deadline_ = 0;
 };
 

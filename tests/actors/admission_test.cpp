@@ -27,7 +27,7 @@ class TimeBudget : public testing::Test {
 
 TEST_F(TimeBudget, ALongQueueHoldsWhatFinishesWellWithinTheDeadline) {
   serve(300ms);
-  EXPECT_EQ(fill(), 400U);
+  EXPECT_EQ(fill(), 200U);
 }
 
 TEST_F(TimeBudget, ABurstAfterAQuietTimeIsLetIn) {
@@ -39,7 +39,17 @@ TEST_F(TimeBudget, AnOutageDoesntPassForSlowness) {
   serve(300ms);
   now += 4s;
   budget.count_served(1, 1s, now);
-  EXPECT_EQ(fill(), 400U);
+  EXPECT_EQ(fill(), 200U);
+}
+
+TEST_F(TimeBudget, TheBacklogOfAnOutageHasTwoDeadlinesToShrink) {
+  budget.add(900);
+  serve(800ms);
+  budget.remove(1);
+  EXPECT_FALSE(budget.is_full());
+  serve(800ms);
+  serve(800ms);
+  EXPECT_TRUE(budget.is_full());
 }
 
 TEST_F(TimeBudget, TheBoundEndsWithTheQueue) {
