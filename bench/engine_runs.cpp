@@ -126,10 +126,13 @@ void open_shop(engine& economy, std::size_t accounts, std::size_t assets) {
               }));
 }
 
-void warm_up(engine& economy, std::size_t accounts) {
-  closed_loop(economy, for_each_account(accounts, [](std::string account) {
-                return request{.account = std::move(account), .op = balance{}};
-              }));
+void warm_up(engine& economy, std::size_t accounts, std::size_t window) {
+  closed_loop(economy,
+              for_each_account(accounts,
+                               [](std::string account) {
+                                 return request{.account = std::move(account), .op = balance{}};
+                               }),
+              window);
 }
 
 }  // namespace bursar::bench

@@ -10,6 +10,7 @@
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
 #include "bench/recipe.hpp"
+#include "bench/strain.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -30,6 +31,9 @@ class benchmark {
       if (wants("apply")) apply();
       if (wants("cold")) cold_and_duplicates();
       if (wants("latency")) latency();
+      if (wants("overload")) run_overload(place_, taken_);
+      if (wants("pause")) run_pause(place_, taken_);
+      if (wants("reads")) run_large_reads(place_, taken_);
       for (const auto& [name, kind] : {std::pair<std::string, workload>{"hot", workload::one_account},
                                        {"flash", workload::flash_sale},
                                        {"transfers", workload::transfers}}) {
@@ -213,7 +217,7 @@ int run(int argc, char** argv) {
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
       ->check(CLI::IsMember({"recipe", "locks", "limit", "warm", "apply", "hot", "latency", "cold", "flash",
-                             "transfers", "idle", "scale", "memory"}));
+                             "transfers", "idle", "scale", "memory", "overload", "pause", "reads"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 
