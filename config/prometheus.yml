@@ -1,4 +1,4 @@
-# Scrapes `bursar serve --metrics 127.0.0.1:9464`. List each process that has an engine.
+# Scrapes `bursar serve --metrics 127.0.0.1:9464`. List each process that has an engine, and `bursar events`.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

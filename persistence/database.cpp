@@ -27,7 +27,7 @@ store_factory open_database(std::string_view url, std::chrono::milliseconds dead
 
 std::int64_t migrate_database(std::string_view url, metrics::log& log) {
   open_database(url, settings{}.deadline, log);
-  if (url != memory_url) mysql::renew_view(mysql::parse_address(url));
+  if (url != memory_url) mysql::renew_view(mysql::parse_address(url), log);
   return std::ssize(mysql::migrations());
 }
 

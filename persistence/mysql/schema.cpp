@@ -77,10 +77,18 @@ void migrate(const server_address& address, timeouts limits, metrics::log& log) 
   }
 }
 
-void renew_view(const server_address& address) {
+void renew_view(const server_address& address, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open();
+  const bool had_its_makers_rights =
+      0 != select_number(server,
+                         "SELECT COUNT(*) FROM information_schema.views WHERE table_schema = DATABASE() AND "
+                         "table_name = 'ledger' AND security_type = 'DEFINER'");
   server.run(ledger_view());
+  if (had_its_makers_rights) {
+    log.write(log_level::warning, "schema",
+              "the view ledger now runs with its reader's rights: give its readers SELECT on transactions");
+  }
 }
 
 }  // namespace bursar::persistence::mysql

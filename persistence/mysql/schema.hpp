@@ -11,6 +11,6 @@ void migrate(const server_address&, timeouts, metrics::log&);
 
 /// Makes the view `ledger` again. A dump of it names its database, so a restore under another name needs
 /// this.
-void renew_view(const server_address&);
+void renew_view(const server_address&, metrics::log&);
 
 }  // namespace bursar::persistence::mysql

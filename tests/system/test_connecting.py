@@ -131,6 +131,11 @@ class Schema(DatabaseTest):
         self.sql("DROP TABLE turns")
         self.assertEqual(outcome(self.apply(grant("mira", gold=1))[0]), "ok")
 
+    def test_a_view_with_its_makers_rights_is_replaced_with_a_warning(self):
+        self.sql("CREATE OR REPLACE SQL SECURITY DEFINER VIEW ledger AS SELECT 1")
+        self.assertEqual(["SELECT on transactions" in self.run_command("migrate").stderr for _ in range(2)],
+                         [True, False])
+
     def test_another_programs_tables_are_left_alone(self):
         self.sql("DROP TABLE bursar_schema")
         self.assertIn("isn't Bursar's", self.run_command("migrate").stderr)
