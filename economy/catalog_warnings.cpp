@@ -63,9 +63,12 @@ class inspection {
 
   [[nodiscard]] fault obstacle_to(const offer_terms& terms) const {
     if (terms.stock == 0) return "its stock is 0";
-    for (const auto& [name, units] : terms.price) {
+    for (auto [name, units] : terms.price) {
       amount most_held = 0;
-      for (const auto& asset : members_of(name)) most_held += catalog_.assets.at(asset).max;
+      for (const auto& asset : members_of(name)) {
+        most_held += catalog_.assets.at(asset).max;
+        if (asset != name && terms.price.contains(asset)) units += terms.price.at(asset);
+      }
       if (units > most_held) {
         return fmt::format("it costs {} {}, and an account can hold {}", units, quoted(name), most_held);
       }
@@ -115,7 +118,12 @@ class inspection {
     return made != nullptr;
   }
 
+  static bool ends_before(const offer_terms& earlier, const offer_terms& later) {
+    return earlier.ends && later.starts && *earlier.ends <= *later.starts;
+  }
+
   void check_pair(const offer& one, const offer& other) {
+    if (ends_before(one.second, other.second) || ends_before(other.second, one.second)) return;
     const auto first = net_of(one.second, other.second);
     const auto second = net_of(other.second, one.second);
     // If any mix makes money, so does one in which an asset that passes between the two comes out even.

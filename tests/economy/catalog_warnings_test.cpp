@@ -20,6 +20,7 @@ std::vector<std::string> warnings_for(const std::string& offers) {
 
 TEST(CatalogWarnings, NameAnOfferThatNobodyCanBuy) {
   for (const auto* terms : {"price.gem = 100, grants.ore = 1", "price.gold = 1, grants.gem = 100",
+                            "price = { cash = 9007199254740991, gold = 100 }, grants.ore = 1",
                             "price.gold = 1, grants.ore = 1, stock = 0"}) {
     EXPECT_THAT(warnings_for(std::string{"x = {"} + terms + "}"),
                 ElementsAre(HasSubstr(R"(nobody can buy offer "x")")));
@@ -45,6 +46,9 @@ TEST(CatalogWarnings, SpareAFairOrLimitedTrade) {
                      buy + "}"),
         IsEmpty());
   }
+  EXPECT_THAT(warnings_for("buy = { price.gold = 30, grants.ore = 1, ends = 2030-01-01T00:00:00Z }\n"
+                           "sell = { price.ore = 1, grants.gold = 70, starts = 2030-01-01T00:00:00Z }"),
+              IsEmpty());
   EXPECT_THAT(economy::warnings_about(codec::parse_catalog(sample_catalog(), "sample")), IsEmpty());
 }
 
