@@ -1,7 +1,5 @@
 // The bridges between a host's actors and a service.
 #include <caf/scoped_actor.hpp>
-#include <caf/send.hpp>
-#include <caf/stateful_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
 
 #include <bursar/actor.hpp>
@@ -12,33 +10,40 @@
 namespace bursar {
 namespace {
 
-/// Also takes the id of a request that failed, behind all that was in its mailbox by then.
-using passing_actor = service_actor::extend<caf::reacts_to<caf::ok_atom, std::uint64_t>>;
+/// It submits a request as it is sent. In a mailbox, the service couldn't see that it is behind a failure.
+class passing_actor final : public service_actor::base {
+ public:
+  passing_actor(caf::actor_config& config, std::shared_ptr<service_door> door)
+      : typed_event_based_actor(config), door_(std::move(door)) {}
 
-passing_actor::behavior_type pass_on(passing_actor::stateful_pointer<actors::sender> self,
-                                     const std::shared_ptr<service_door>& door) {
-  self->state.holds = std::make_shared<actors::account_holds>();
-  return {[self, door](request& asked) -> caf::result<result> {
-            // A response promise may only be used on its actor's thread, so the callback addresses the reply
-            // itself.
-            const auto answer = [from = passing_actor{self}, to = self->current_sender(),
-                                 message_id = self->current_message_id(),
-                                 request_id = ++self->state.request_id](result reply) {
-              if (economy::has_failed(reply)) caf::anon_send(from, caf::ok_atom::value, request_id);
-              if (!to) return;
-              to->enqueue(caf::actor_cast<caf::strong_actor_ptr>(from), message_id.response_id(),
-                          caf::make_message(std::move(reply)), nullptr);
-            };
-            if (door->submit(self->state, asked, answer)) return caf::delegated<result>{};
-            return economy::reply_to(asked, error_code::stopping, "the engine has stopped");
-          },
-          [self](caf::ok_atom, std::uint64_t failed) { self->state.holds->release(failed); }};
-}
+  void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* unit) override {
+    if (getf(is_terminated_flag) || !pass_on(*mail)) typed_event_based_actor::enqueue(std::move(mail), unit);
+  }
+
+ private:
+  bool pass_on(const caf::mailbox_element& mail) {
+    if (!mail.content().match_elements<bursar::request>()) return false;
+    auto asked = mail.content().get_as<bursar::request>(0);
+    // A response promise may only be used on its actor's thread, so the callback addresses the reply itself.
+    return door_->submit(
+        {}, asked, [from = caf::strong_actor_ptr{ctrl()}, to = mail.sender, id = mail.mid](result reply) {
+          if (to) to->enqueue(from, id.response_id(), caf::make_message(std::move(reply)), nullptr);
+        });
+  }
+
+  behavior_type make_behavior() override {
+    return {[](const bursar::request& asked) {
+      return economy::reply_to(asked, error_code::stopping, "the engine has stopped");
+    }};
+  }
+
+  std::shared_ptr<service_door> door_;
+};
 
 }  // namespace
 
 service_actor spawn_service_actor(caf::actor_system& system, service& target) {
-  return system.spawn<caf::hidden>(pass_on, service_door::of(target));
+  return system.spawn<passing_actor, caf::hidden>(service_door::of(target));
 }
 
 event_sink actor_sink(const event_actor& consumer, std::chrono::milliseconds timeout) {

@@ -18,14 +18,14 @@ void account_holds::add(const request& failed, std::uint64_t id, error_code caus
   }
 }
 
-std::optional<result> account_holds::turn_away(const request& next) {
+std::optional<result> account_holds::turn_away(const request& next, std::uint64_t id) {
   const std::scoped_lock lock{mutex_};
   if (causes_.empty()) return std::nullopt;
   if (holds_all_) return economy::fail_behind(next, causes_.begin()->second);
   for (const auto& account : economy::accounts_of(next)) {
     const auto held = causes_.lower_bound({account, 0});
     if (held == causes_.end() || held->first.first != account) continue;
-    add(next, held->first.second, held->second);
+    add(next, id, held->second);
     return economy::fail_behind(next, held->second);
   }
   return std::nullopt;

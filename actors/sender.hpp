@@ -1,4 +1,4 @@
-// What Bursar's own callers tell a service beside a request: `apply`, a node and a service actor.
+// What Bursar's own callers tell a service beside a request: `apply` and a node.
 #pragma once
 
 #include <cstdint>
@@ -13,9 +13,9 @@ namespace bursar::actors {
 
 /// The accounts for which a service turns a sender's requests away, since an earlier one of them failed.
 ///
-/// A service fails what is queued behind a failure, but can't see what is still on its way, in a network, a
-/// mailbox or a file. It adds the hold in the same step as it decides the failure, so nothing slips in
-/// between. The sender releases the hold once all that was on its way has arrived. It is thread-safe.
+/// A service fails what is queued behind a failure, but can't see what is still on its way, in a network or a
+/// file. It adds the hold in the same step as it decides the failure, so nothing slips in between. The sender
+/// releases the hold once all that was on its way has arrived. It is thread-safe.
 class account_holds {
  public:
   /// Past this number of holds, every account is held until all are released.
@@ -24,9 +24,8 @@ class account_holds {
   /// Holds the accounts of a request that has ended `unavailable` or `unknown`, under its `id`.
   void hold(const request&, std::uint64_t id, error_code cause);
 
-  /// `unavailable` if one of the request's accounts is held. The hold then spreads to its other accounts
-  /// under the first id, since holds with ids of their own could keep each other alive for ever.
-  std::optional<result> turn_away(const request&);
+  /// `unavailable` if one of the request's accounts is held. That is a failure too, with its own hold.
+  std::optional<result> turn_away(const request&, std::uint64_t id);
 
   void release(std::uint64_t id);
 
@@ -52,7 +51,7 @@ struct sender {
   }
 
   [[nodiscard]] std::optional<result> turn_away(const request& next) const {
-    return holds ? holds->turn_away(next) : std::nullopt;
+    return holds ? holds->turn_away(next, request_id) : std::nullopt;
   }
 };
 

@@ -20,9 +20,12 @@ using namespace std::chrono_literals;
 constexpr std::size_t max_window = 4096;
 constexpr auto signal_check = 50ms;
 
-void wait_for_results(result_printer& printer, const stop_signals& stop) {
-  while (!printer.wait_until_printed(signal_check) && !stop.wait(0ms)) {
+/// False if a signal came first.
+bool wait_for_results(result_printer& printer, const stop_signals& stop) {
+  while (!printer.wait_until_printed(signal_check)) {
+    if (stop.wait(0ms)) return false;
   }
+  return true;
 }
 
 /// False if a signal cut it short.
@@ -42,7 +45,8 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
     auto parsed = codec::parse_request(*line);
     if (auto* asked = std::get_if<request>(&parsed)) {
       // A lookup by source names no account, so nothing else keeps it behind the claim that it looks for.
-      if (asked->account.empty() && std::exchange(writes_in_flight, false)) wait_for_results(printer, stop);
+      const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
+      if (must_wait && !wait_for_results(printer, stop)) return false;
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
       door->submit(from, *asked, printer.next_place(*asked));
     } else {

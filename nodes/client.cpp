@@ -79,6 +79,9 @@ class client::parts {
         return turn_away(error_code::overloaded,
                          fmt::format("the client has {} requests pending", routing_.size()));
       }
+      if (from.paces_itself && !std::exchange(paces_itself_, true)) {
+        for (const auto& each : links_) each->announce_pacing();
+      }
       // A timer fires a little late, and the answer is due by the deadline.
       const auto allowed = settings_.deadline - std::min(settings_.deadline / 20, 50ms);
       routing_.add(std::move(asked), std::move(done), steady_clock::now() + allowed, from);
@@ -154,6 +157,7 @@ class client::parts {
   client_settings settings_;
   std::mutex mutex_;
   bool closed_ = false;
+  bool paces_itself_ = false;
   nodes::routing routing_;
   /// Each is for its link's thread alone.
   std::vector<char> known_down_;

@@ -21,6 +21,7 @@ struct link_state {
   caf::io::middleman_actor connector;
   link::listener listener;
   caf::actor node;
+  bool paces_itself = false;
 };
 
 using link_actor = caf::stateful_actor<link_state>;
@@ -61,6 +62,7 @@ void connect(link_actor* self) {
             self->state.node = caf::actor_cast<caf::actor>(published);
             self->monitor(self->state.node);
             self->send(self->state.node, hello_atom::value);
+            if (self->state.paces_itself) self->send(self->state.node, paced_atom::value);
             self->state.listener.up();
           },
           [self](const caf::error& cause) {
@@ -82,6 +84,10 @@ caf::behavior run_link(link_actor* self, link_state initial) {
       [self](caf::connect_atom) { connect(self); },
       [self](caf::put_atom, std::uint64_t id, std::string& bytes) {
         if (self->state.node) self->send(self->state.node, call_atom::value, id, std::move(bytes));
+      },
+      [self](paced_atom) {
+        self->state.paces_itself = true;
+        if (self->state.node) self->send(self->state.node, paced_atom::value);
       },
       [self](heard_atom, std::uint64_t id) {
         if (self->state.node) self->send(self->state.node, heard_atom::value, id);
@@ -112,6 +118,10 @@ link::~link() {
 
 void link::send(std::uint64_t id, std::string bytes) {
   caf::anon_send(parts_->actor, caf::put_atom::value, id, std::move(bytes));
+}
+
+void link::announce_pacing() {
+  caf::anon_send(parts_->actor, paced_atom::value);
 }
 
 void link::acknowledge_failure(std::uint64_t id) {

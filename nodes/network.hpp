@@ -17,6 +17,8 @@ using call_atom = caf::atom_constant<caf::atom("bursar")>;
 /// In between, the node turns away what it sends for those accounts. A node of release 1.0 drops both.
 using hello_atom = caf::atom_constant<caf::atom("hello")>;
 using heard_atom = caf::atom_constant<caf::atom("heard")>;
+/// After its hello, a client may say `(paced_atom)`: see `sender::paces_itself`.
+using paced_atom = caf::atom_constant<caf::atom("paced")>;
 
 inline bool is_set(const tls_files& tls) {
   return !tls.certificate.empty() || !tls.key.empty() || !tls.ca.empty();

@@ -50,16 +50,18 @@ class reply_desk {
 struct reception_state {
   std::shared_ptr<reply_desk> desk = std::make_shared<reply_desk>();
   /// Of each connected client that has said hello.
-  std::map<caf::actor_addr, std::shared_ptr<actors::account_holds>> holds;
+  std::map<caf::actor_addr, actors::sender> clients;
 
   reception_state() = default;
   reception_state(const reception_state&) = delete;
   reception_state& operator=(const reception_state&) = delete;
   ~reception_state() { desk->close(); }
 
-  [[nodiscard]] std::shared_ptr<actors::account_holds> holds_of(const caf::strong_actor_ptr& client) const {
-    const auto found = holds.find(caf::actor_cast<caf::actor_addr>(client));
-    return found != holds.end() ? found->second : nullptr;
+  [[nodiscard]] actors::sender sender_of(const caf::strong_actor_ptr& client,
+                                         std::uint64_t request_id) const {
+    const auto found = clients.find(caf::actor_cast<caf::actor_addr>(client));
+    if (found == clients.end()) return {};
+    return {found->second.holds, request_id, found->second.paces_itself};
   }
 };
 
@@ -70,7 +72,7 @@ void take_call(reception_actor* self, service_door& target, std::uint64_t id, co
   const auto ticket = desk->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
   try {
     auto asked = codec::request_from_wire(bytes);
-    target.submit({self->state.holds_of(self->current_sender()), id}, asked,
+    target.submit(self->state.sender_of(self->current_sender(), id), asked,
                   [desk, ticket](const result& reply) { desk->reply(ticket, reply); });
   } catch (const codec::decode_error& cause) {
     desk->reply(ticket, codec::bad_request(cause.what()));
@@ -81,7 +83,7 @@ caf::behavior reception(reception_actor* self, const std::shared_ptr<service_doo
   // By default, either would end the actor.
   self->set_default_handler(caf::drop);
   self->set_error_handler([](caf::error&) {});
-  self->set_down_handler([self](const caf::down_msg& gone) { self->state.holds.erase(gone.source); });
+  self->set_down_handler([self](const caf::down_msg& gone) { self->state.clients.erase(gone.source); });
   return {
       [self, target](call_atom, std::uint64_t id, const std::string& bytes) {
         if (self->current_sender()) take_call(self, *target, id, bytes);
@@ -90,10 +92,15 @@ caf::behavior reception(reception_actor* self, const std::shared_ptr<service_doo
         const auto client = caf::actor_cast<caf::actor>(self->current_sender());
         if (!client) return;
         self->monitor(client);
-        self->state.holds[client.address()] = std::make_shared<actors::account_holds>();
+        self->state.clients[client.address()] = {std::make_shared<actors::account_holds>()};
+      },
+      [self](nodes::paced_atom) {
+        const auto client =
+            self->state.clients.find(caf::actor_cast<caf::actor_addr>(self->current_sender()));
+        if (client != self->state.clients.end()) client->second.paces_itself = true;
       },
       [self](nodes::heard_atom, std::uint64_t id) {
-        if (const auto holds = self->state.holds_of(self->current_sender())) holds->release(id);
+        if (const auto holds = self->state.sender_of(self->current_sender(), id).holds) holds->release(id);
       },
   };
 }

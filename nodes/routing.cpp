@@ -142,10 +142,26 @@ std::set<std::uint64_t> routing::those_behind(std::uint64_t id) const {
   return found;
 }
 
+std::set<std::uint64_t> routing::held_up_by(std::uint64_t id) {
+  const auto& failed = open_.at(id);
+  if (!failed.behind_failure) {
+    for (const auto& account : failed.accounts) lines_.at(account).failed_keys.clear();
+    return those_behind(id);
+  }
+  // What was behind the first failure has been dealt with. What came since waits for the last of those.
+  const auto is_last = [&](const auto& account) { return lines_.at(account).sent.size() == 1; };
+  auto behind = std::ranges::any_of(failed.accounts, is_last) ? those_behind(id) : std::set<std::uint64_t>{};
+  // A resend keeps the place that it first had.
+  std::erase_if(behind, [&](std::uint64_t later) {
+    const auto& asked = open_.at(later).asked;
+    return economy::is_write(asked) &&
+           lines_.at(asked.account).failed_keys.contains(economy::unique_key(asked));
+  });
+  return behind;
+}
+
 void routing::finish(std::uint64_t id, result reply, answers& ready) {
-  // What was behind the first failure has been dealt with, and what came since may be its resend.
-  const bool is_new_failure = economy::has_failed(reply) && !open_.at(id).behind_failure;
-  const auto behind = is_new_failure ? those_behind(id) : std::set<std::uint64_t>{};
+  const auto behind = economy::has_failed(reply) ? held_up_by(id) : std::set<std::uint64_t>{};
   const auto cause = reply.error;
   answer(id, std::move(reply), ready);
   for (const auto later : behind) {
@@ -161,6 +177,9 @@ void routing::finish(std::uint64_t id, result reply, answers& ready) {
 
 void routing::answer(std::uint64_t id, result reply, answers& ready) {
   auto ended = std::move(open_.extract(id).mapped());
+  if (economy::has_failed(reply) && economy::is_write(ended.asked)) {
+    lines_.at(ended.asked.account).failed_keys.insert(economy::unique_key(ended.asked));
+  }
   for (auto& account : ended.accounts) {
     lines_.at(account).waiting.erase(id);
     lines_.at(account).sent.erase(id);

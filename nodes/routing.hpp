@@ -67,6 +67,8 @@ class routing {
     std::set<std::uint64_t> waiting;
     std::set<std::uint64_t> sent;
     std::size_t node = 0;
+    /// Of the last failure, and of the writes that failed behind it.
+    std::set<std::string> failed_keys;
   };
 
   [[nodiscard]] std::optional<std::size_t> choose_node(const std::string& account) const;
@@ -75,6 +77,7 @@ class routing {
   void advance_all();
   void take_back(std::uint64_t id);
   [[nodiscard]] std::set<std::uint64_t> those_behind(std::uint64_t id) const;
+  std::set<std::uint64_t> held_up_by(std::uint64_t failed_id);
   void finish(std::uint64_t id, result, answers&);
   void answer(std::uint64_t id, result, answers&);
 

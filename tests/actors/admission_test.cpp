@@ -58,15 +58,17 @@ TEST_F(TimeBudget, TheBoundEndsWithTheQueue) {
   EXPECT_EQ(fill(), unbounded);
 }
 
-TEST(AccountHolds, SpreadThroughATransferAndEndTogether) {
+TEST(AccountHolds, SpreadThroughWhatTheyTurnAway) {
   account_holds holds;
   const request for_jun{.account = "jun", .op = grant{}};
-  holds.hold({.account = "mira", .op = grant{}}, 7, error_code::database);
-  EXPECT_FALSE(holds.turn_away(for_jun));
-  EXPECT_TRUE(holds.turn_away({.account = "jun", .op = transfer{{{"mira", "jun", {}}}}}));
-  EXPECT_EQ(holds.turn_away(for_jun).value().status, status::unavailable);
-  holds.release(7);
-  EXPECT_FALSE(holds.turn_away(for_jun));
+  holds.hold({.account = "mira", .op = grant{}}, 1, error_code::database);
+  EXPECT_FALSE(holds.turn_away(for_jun, 2));
+  EXPECT_TRUE(holds.turn_away({.account = "jun", .op = transfer{{{"mira", "jun", {}}}}}, 3));
+  holds.release(1);
+  EXPECT_EQ(holds.turn_away(for_jun, 4).value().status, status::unavailable);
+  holds.release(3);
+  holds.release(4);
+  EXPECT_FALSE(holds.turn_away(for_jun, 5));
 }
 
 }  // namespace

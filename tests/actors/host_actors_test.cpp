@@ -1,4 +1,5 @@
 #include <csignal>
+#include <latch>
 
 #include <caf/scoped_actor.hpp>
 
@@ -35,6 +36,24 @@ TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
   second.reset();
   EXPECT_EQ(ask(second_actor, gift).error, error_code::stopping);
   EXPECT_EQ(std::signal(SIGTERM, SIG_DFL), SIG_DFL);
+}
+
+TEST_F(HostSystem, NoMessageOvertakesOneThatFails) {
+  std::latch all_sent{1};
+  std::atomic<bool> fail_once = true;
+  const auto clock = [&] {
+    all_sent.wait();
+    return fail_once.exchange(false) ? throw std::runtime_error{"no clock"} : timestamp{};
+  };
+  engine economy{{.database = new_database(), .clock = clock, .log = [](log_level, std::string_view) {}}};
+  economy.publish_catalog(sample_catalog());
+  const auto target = spawn_service_actor(host.get(), economy);
+  for (int count = 0; count < 1000; ++count) self->send(target, gift);
+  all_sent.count_down();
+  for (int count = 0; count < 1000; ++count) {
+    self->receive([](const result& reply) { EXPECT_EQ(reply.status, status::unavailable); });
+  }
+  EXPECT_TRUE(ask(target, gift).ok());
 }
 
 TEST_F(HostSystem, AnActorTakesTheEvents) {

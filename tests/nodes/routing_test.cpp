@@ -12,8 +12,8 @@ class Routing : public testing::Test {
     for (std::size_t node = 0; node < 3; ++node) table.node_up(node);
   }
 
-  std::uint64_t add(const std::string& account, operation op = grant{}) {
-    table.add({.account = account, .key = "k", .op = std::move(op)}, {}, instant{});
+  std::uint64_t add(const std::string& account, operation op = grant{}, const std::string& key = "k") {
+    table.add({.account = account, .key = key, .op = std::move(op)}, {}, instant{});
     return ++last_id;
   }
 
@@ -84,6 +84,18 @@ TEST_F(Routing, WhatWaitsBehindAFailureIsNeverSent) {
   EXPECT_FALSE(sent_to.contains(trade) || sent_to.contains(later));
   ASSERT_EQ(ready.size(), 3U);
   for (const auto& [done, answer] : ready) EXPECT_EQ(answer.status, status::unavailable);
+}
+
+TEST_F(Routing, WhatComesBetweenTwoFailuresFailsUnlessItIsAResend) {
+  const auto first = add("mira", grant{}, "first");
+  const auto second = add("mira", grant{}, "second");
+  reply(first, error_code::database);
+  const auto resend = add("mira", grant{}, "first");
+  const auto third = add("mira", grant{}, "third");
+  reply(second, error_code::database);
+  EXPECT_TRUE(sent_to.contains(resend));
+  EXPECT_FALSE(sent_to.contains(third));
+  EXPECT_EQ(ready.at(2).second.key, "third");
 }
 
 TEST_F(Routing, ATransferWaitsForTheOtherPartysRequestsOnAnotherNode) {

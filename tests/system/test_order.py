@@ -15,10 +15,10 @@ class Order(DatabaseTest):
         query(rival, "SELECT * FROM balances WHERE account = 'mira' AND asset = 'gold' FOR UPDATE")
         return rival
 
-    def node_options(self):
-        ports = [free_port() for _ in range(2)]
+    def node_options(self, deadline="0.5", nodes=2):
+        ports = [free_port() for _ in range(nodes)]
         for port in ports:
-            node = self.start("serve", "--node", f"127.0.0.1:{port}", "--db", self.url, "--deadline", "0.5")
+            node = self.start("serve", "--node", f"127.0.0.1:{port}", "--db", self.url, "--deadline", deadline)
             eventually(lambda: "node listening" in node.log())
         return ["--nodes", ",".join(f"127.0.0.1:{port}" for port in ports)]
 
@@ -59,6 +59,11 @@ class Order(DatabaseTest):
             self.assertNotIn("refused", {result["status"] for result in results})
         self.succeed("apply", file)
         self.assertEqual(self.sql("SELECT SUM(amount) FROM balances WHERE asset = 'potion'"), [(len(players),)])
+
+    def test_nodes_let_apply_pace_itself(self):
+        file = write(lines_of(grant(str(number % 10000), gold=1) for number in range(30000)))
+        results = parse_lines(bursar("apply", file, *self.node_options("0.7", nodes=1)).stdout)
+        self.assertEqual((len(results), collections.Counter(map(outcome, results))["overloaded"]), (30000, 0))
 
     def test_a_run_of_transfers_from_one_account_causes_no_timeout(self):
         requests = [grant(str(number), gold=5000) for number in range(5000)]
