@@ -16,9 +16,9 @@ using wide = absl::int128;
 constexpr std::size_t max_named = 20;
 constexpr std::size_t max_pairs = 1'000'000;
 
-class inspection {
+class offer_review {
  public:
-  explicit inspection(const catalog& terms) : catalog_(terms) {}
+  explicit offer_review(const catalog& terms) : catalog_(terms) {}
 
   std::vector<std::string> run() && {
     offer_list unlimited;
@@ -187,7 +187,7 @@ class inspection {
 }  // namespace
 
 std::vector<std::string> warnings_about(const catalog& terms) {
-  return inspection{terms}.run();
+  return offer_review{terms}.run();
 }
 
 }  // namespace bursar::economy

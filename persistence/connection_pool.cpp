@@ -13,10 +13,10 @@ connection_pool::connection_pool(std::size_t connections, randomness random)
 
 std::optional<std::size_t> connection_pool::next_for_work() const {
   const bool any_works = std::ranges::count(health_, 0, &health::failures) != 0;
-  for (auto index = idle_.rbegin(); index != idle_.rend(); ++index) {
-    if (!any_works || health_[*index].failures == 0) return *index;
-  }
-  return std::nullopt;
+  const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](std::size_t index) {
+    return !any_works || health_[index].failures == 0;
+  });
+  return found != idle_.rend() ? std::optional{*found} : std::nullopt;
 }
 
 std::optional<std::size_t> connection_pool::next_to_test(instant now) const {

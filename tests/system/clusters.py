@@ -145,8 +145,9 @@ class SemiSynchronousPair(Cluster):
     @staticmethod
     def _start(member):
         # As a replica, it drops at its start what it had logged and not committed.
-        member.start("--log-bin=binlog", "--log-slave-updates", "--relay-log=relay", "--read-only", "--skip-slave-start",
-                     "--init-rpl-role=SLAVE", "--rpl-semi-sync-slave-enabled", "--gtid-strict-mode",
+        member.start("--log-bin=binlog", "--log-slave-updates", "--relay-log=relay", "--read-only",
+                     "--skip-slave-start", "--init-rpl-role=SLAVE", "--rpl-semi-sync-slave-enabled",
+                     "--gtid-strict-mode",
                      "--rpl-semi-sync-master-wait-point=AFTER_SYNC", "--rpl-semi-sync-master-timeout=4294967295")
 
     def _follow(self, member):
