@@ -178,6 +178,11 @@ class Process:
         samples = dict(line.rsplit(" ", 1) for line in self.scrape().splitlines() if not line.startswith("#"))
         return float(samples["bursar_" + name])
 
+    def freeze(self):
+        """Returns once every thread has stopped."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
+
     def end(self, number=signal.SIGKILL):
         """Returns its exit status. With None, it sends no signal."""
         if number is not None:

@@ -75,7 +75,7 @@ class Events(DatabaseTest):
         reading = self.proxy.trap("hold", b"t.sequence = w.sequence")
         paused = self.start(*words, self.url_at(self.proxy.port))
         reading.wait()
-        paused.process.send_signal(signal.SIGSTOP)
+        paused.freeze()
         reading.release()
         successor = self.start(*words, self.url)
         self.write_some()

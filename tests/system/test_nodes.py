@@ -39,7 +39,7 @@ class Nodes(DatabaseTest):
                 for node in nodes:
                     self.wait_for_work_on(node)
                 killed.end()
-                frozen.process.send_signal(signal.SIGSTOP)
+                frozen.freeze()
                 eventually(lambda: f"{ports[1]} is down" in clients[0].log(), 5)
                 self.wait_for_work_on(stopped)
                 frozen.process.send_signal(signal.SIGCONT)
@@ -59,7 +59,7 @@ class Nodes(DatabaseTest):
         node = self.node(port)
         client = self.start("apply", "--deadline", "1", "--nodes", f"127.0.0.1:{port}")
         eventually(lambda: outcome(client.ask(grant("mira", gold=1))) == "ok")
-        node.process.send_signal(signal.SIGSTOP)
+        node.freeze()
         self.assertEqual(outcome(client.ask(grant("mira", gold=1))), "in_doubt")
 
     def test_only_a_client_with_the_authoritys_certificate_gets_in(self):

@@ -99,7 +99,7 @@ class ServerFaults(DatabaseTest):
     def test_connections_that_the_server_drops_are_replaced(self):
         engine = self.engine()
         engine.ask(grant("mira", gold=1))
-        engine.process.send_signal(signal.SIGSTOP)
+        engine.freeze()
         eventually(lambda: not self.sql("SELECT 1 FROM information_schema.processlist "
                                         "WHERE db = DATABASE() AND id <> CONNECTION_ID()"))
         engine.process.send_signal(signal.SIGCONT)
