@@ -24,6 +24,14 @@ struct predecessor {
   bool is_broken = false;
 };
 
+std::optional<economy::catalog> parse_source(std::string_view source) {
+  try {
+    return codec::parse_catalog(source, "catalog");
+  } catch (const error&) {
+    return std::nullopt;
+  }
+}
+
 /// What a new catalog must be a successor of. A broken version is made again from its source, if that is
 /// whole.
 predecessor read_predecessor(store& db) {
@@ -31,6 +39,7 @@ predecessor read_predecessor(store& db) {
   std::vector<std::int64_t> broken;
   for (auto row = db.read_catalog(past_every_version); row; row = db.read_catalog(row->version)) {
     try {
+      if (row->stamp == catalog_stamp::none) throw codec::decode_error{"it has no stamp"};
       terms = codec::decode_catalog(row->terms);
       break;
     } catch (const codec::decode_error&) {
@@ -38,32 +47,44 @@ predecessor read_predecessor(store& db) {
     }
   }
   for (const auto version : broken) {
-    const auto source = db.read_catalog_source(version);
-    try {
-      terms = economy::succeed(terms, codec::parse_catalog(source, "catalog"));
-    } catch (const error&) {
-      // The version before it has to do.
-    }
+    if (auto meant = parse_source(db.read_catalog_source(version)))
+      terms = economy::succeed(terms, std::move(*meant));
     terms.version = version;
   }
   return {std::move(terms), !broken.empty()};
 }
 
+/// Finds damage that still decodes. A large source takes seconds to parse, so this is only for a publication
+/// that would otherwise change nothing.
+void check_against_source(store& db, predecessor& current, const catalog_file& file) {
+  const auto version = current.terms.version;
+  const auto source = db.read_catalog_source(version);
+  auto meant = source == file.source ? std::optional{file.terms} : parse_source(source);
+  if (meant) current.terms = economy::succeed(current.terms, std::move(*meant));
+  current.is_broken = !meant || current.terms.version != version;
+  current.terms.version = version;
+}
+
 std::int64_t try_publish(store& db, const catalog_file& file, catalog_stamp stamp) {
   const unit_of_work work{db, isolation::latest};
-  const auto [current, is_broken] = read_predecessor(db);
-  if (const auto fault = economy::succession_fault(current, file.terms)) {
+  auto current = read_predecessor(db);
+  const auto version = current.terms.version;
+  if (!current.is_broken && (economy::succession_fault(current.terms, file.terms) ||
+                             economy::succeed(current.terms, file.terms).version == version)) {
+    check_against_source(db, current, file);
+  }
+  if (const auto fault = economy::succession_fault(current.terms, file.terms)) {
     throw error{fmt::format("{}: {}", file.name, *fault)};
   }
-  auto next = economy::succeed(current, file.terms);
-  if (next.version == current.version && !is_broken) return current.version;
-  next.version = current.version + 1;
+  auto next = economy::succeed(current.terms, file.terms);
+  if (next.version == version && !current.is_broken) return version;
+  next.version = version + 1;
 
   stock_counts stocked;
   for (const auto& [id, offer] : next.offers) {
     if (offer.stock) stocked[id] = 0;
   }
-  require_writer(db.read_survey({}));
+  require_writer(db.read_survey({}).read_only);
   db.insert_catalog({next.version, stamp, codec::encode(next)}, file.source);
   db.add_stock(stocked);
   db.make_durable();

@@ -173,7 +173,7 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
 
 void committer::check_bases(std::vector<job_ptr>& jobs) {
   const auto found = db_.read_survey(accounts_of(jobs));
-  require_writer(found);
+  require_writer(found.read_only);
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
   for (const auto& work : jobs) {
@@ -230,7 +230,7 @@ commit_outcome committer::settle(std::span<const job_ptr> jobs) {
   // The batch was one transaction, so one row speaks for all.
   const auto* witness = &rows_of(jobs.front()).rows.front();
   const unit_of_work transaction{db_, isolation::latest};
-  require_writer(db_.read_survey({}));
+  require_writer(db_.read_survey({}).read_only);
   bool stored = is_stored(*witness);
   if (!stored) {
     // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be

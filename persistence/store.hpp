@@ -92,11 +92,6 @@ class store {
   virtual void put_audit(std::int64_t mismatches) = 0;
 };
 
-/// A demoted primary still takes a privileged user's writes, and may hold commits that its successor lacks.
-inline void require_writer(const survey& found) {
-  if (found.read_only) throw store_error{failure::connection, "the database is read-only"};
-}
-
 /// Opens another connection to one database. It is thread-safe, and doesn't block.
 using store_factory = std::function<std::unique_ptr<store>()>;
 

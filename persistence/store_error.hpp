@@ -28,4 +28,9 @@ class store_error : public error {
   failure kind_;
 };
 
+/// A demoted primary still takes a privileged user's writes, and may hold commits that its successor lacks.
+inline void require_writer(bool read_only) {
+  if (read_only) throw store_error{failure::connection, "the database is read-only"};
+}
+
 }  // namespace bursar::persistence

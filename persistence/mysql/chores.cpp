@@ -9,12 +9,15 @@ lease_row mysql_store::lock_lease(const std::string& name) {
       sql_text{"INSERT INTO leases (name, holder, token, expires_at) VALUES "}.row(name, 0, 0, "NOW(3)")
       << " ON DUPLICATE KEY UPDATE token = token");
   lease_row found;
-  server_.run(sql_text{"SELECT holder, token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000 FROM "
-                       "leases WHERE name = "}
-                  << name << " FOR UPDATE",
+  bool read_only = false;
+  server_.run(sql_text{"SELECT holder, token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000, "}
+                  << read_only_flags << " FROM leases WHERE name = " << name << " FOR UPDATE",
               [&](fields& f) {
                 found = {holder_id{f.number()}, f.number(), milliseconds{f.number()}};
+                read_only = says_read_only(f.text());
               });
+  if (read_only) server_.note_read_only();
+  require_writer(read_only);
   return found;
 }
 

@@ -87,7 +87,13 @@ void connection::open_at(std::size_t host, missing_database policy) {
     link_.reset(driver().connect(options));
     statement_.reset(link_->createStatement());
   } catch (const sql::SQLException& cause) {
-    throw store_error{failure::connection, describe(cause)};
+    constexpr int tls_failed = 2026;
+    const bool name_may_differ =
+        cause.getErrorCode() == tls_failed && address_.tls.verifies_name && !address_.tls.ca.empty();
+    throw store_error{
+        failure::connection,
+        describe(cause) +
+            (name_may_differ ? "; a certificate that the server made itself needs ssl-mode=VERIFY_CA" : "")};
   }
   server_ = set_up_session(*this, address_, timeouts_, policy);
 }

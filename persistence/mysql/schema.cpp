@@ -68,6 +68,7 @@ void migrate(const server_address& address, timeouts limits, metrics::log& log) 
   connection server{address, limits};
   server.open(missing_database::create);
   if (const auto found = read_version(server); found < std::ssize(migrations())) {
+    require_writer(server.server().read_only);
     log.write(log_level::info, "schema",
               fmt::format("database {:?} {}; giving it schema {}", address.database,
                           found == 0 ? "is new" : "is out of date", migrations().size()));
@@ -80,6 +81,7 @@ void migrate(const server_address& address, timeouts limits, metrics::log& log) 
 void renew_view(const server_address& address, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open();
+  require_writer(server.server().read_only);
   const bool had_its_makers_rights =
       0 != select_number(server,
                          "SELECT COUNT(*) FROM information_schema.views WHERE table_schema = DATABASE() AND "

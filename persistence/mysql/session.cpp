@@ -91,6 +91,7 @@ server_traits set_up_session(connection& server, const server_address& address, 
   const bool has_other_hosts = address.hosts.size() > 1;
   if (found.read_only && has_other_hosts) throw store_error{failure::connection, "it is read-only"};
   found.in_cluster = read_after_the_cluster(server, has_other_hosts);
+  if (found.read_only && policy == missing_database::create) policy = missing_database::fail;
   use_database(server, address.database, policy);
   // Last, so that nothing above begins a transaction.
   server.run("SET autocommit = 0");

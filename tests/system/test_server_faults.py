@@ -74,10 +74,15 @@ class ServerFaults(DatabaseTest):
         self.assertEqual(engine.ask(balance("mira"))["version"], 0)
 
     def test_a_demoted_primary_gets_no_write_even_from_root(self):
+        self.apply(grant("jun", gold=1))
         engine = self.engine("--deadline", "0.5")
         self.sql("SET GLOBAL read_only = ON")
         self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
         self.assertEqual((engine.ask(grant("mira", gold=1))["status"], self.held("mira")), ("unavailable", 0))
+        for command in ("events", "migrate"):
+            self.assertIn("the database is read-only", self.run_command(command).stderr)
+        self.assertIn("Unknown database", bursar("audit", "--db", self.url + "_new").stderr)
+        self.assertEqual(self.sql("SELECT COUNT(*) FROM outbox"), [(1,)])
 
     def test_the_errors_of_a_reader_and_of_a_joining_member_lead_to_a_new_connection(self):
         proxy = Proxy(self.server.port)
