@@ -66,7 +66,8 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const opti
   line_reader lines{input, codec::max_json_bytes, stop};
   result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}),
                          chosen.deadline, stop};
-  const bool whole = send_lines(lines, *target, given.in_order || lines.reads_a_file(), printer, stop, local);
+  const bool in_order = given.in_order || lines.reads_a_file();
+  const bool whole = send_lines(lines, *target, in_order, printer, stop, local);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();
 
@@ -81,6 +82,12 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const opti
   metrics::write_to_standard_error(
       fmt::format("{} in {:.2f} s{}", fmt::join(summary, ", "), elapsed.count(),
                   whole ? "" : "; stopped by a signal before the end of the input"));
+  const auto count_of = [&](status kind) { return counts.at(static_cast<std::size_t>(kind)); };
+  if (!in_order && count_of(status::refused) != 0 &&
+      count_of(status::unavailable) + count_of(status::unknown) != 0) {
+    metrics::write_to_standard_error(
+        "from a pipe, a line may be refused because an earlier one failed; --in-order prevents that");
+  }
   return whole && all_settled ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -42,7 +42,10 @@ void request_window::remove(const entry& answered, const result& reply) {
     if (deepest_of_account_[account] <= answered.depth) deepest_of_account_.erase(account);
   }
   const auto latency = std::chrono::steady_clock::now() - answered.sent;
-  if (reply.error == error_code::overloaded) return;
+  if (reply.error == error_code::overloaded) {
+    size_ = std::max(size_ / 2, std::min(min_size, size_));
+    return;
+  }
   // A database that is down isn't helped by fewer requests, and would take a deadline for each window.
   if (latency < deadline_ / 8 || reply.error == error_code::database) {
     size_ = std::min(size_ + answered.weight, max_size_);

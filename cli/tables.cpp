@@ -81,8 +81,8 @@ std::string summarize(const result& reply) {
 }
 
 std::string balance_table(const result& reply) {
-  const auto heading =
-      fmt::format("{} at version {}{}\n", reply.account, reply.version, reply.frozen ? ", frozen" : "");
+  const auto heading = fmt::format("{} at version {}{}\n", metrics::printable(reply.account), reply.version,
+                                   reply.frozen ? ", frozen" : "");
   if (reply.balances.empty()) return heading + "holds nothing\n";
   table rows{{"ASSET", "AMOUNT"}};
   for (const auto& [asset, held] : reply.balances) rows.push_back({asset, std::to_string(held)});
@@ -90,7 +90,7 @@ std::string balance_table(const result& reply) {
 }
 
 std::string history_table(const result& reply) {
-  if (reply.transactions.empty()) return reply.account + " has no transactions\n";
+  if (reply.transactions.empty()) return metrics::printable(reply.account) + " has no transactions\n";
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
     constexpr std::size_t to_the_second = 19;

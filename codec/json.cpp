@@ -22,7 +22,9 @@ void add_fields(msgpack::object& object, std::span<const outer_field> outer, msg
   members.assign(inner.begin(), inner.end());
   for (const auto& field : outer) {
     const msgpack::object name{field.name, zone};
-    if (std::ranges::count(inner, name, &msgpack::object_kv::key) != 0) {
+    std::erase_if(members, [&](const auto& member) { return member.key == name && member.val.is_nil(); });
+    if (std::ranges::any_of(inner,
+                            [&](const auto& member) { return member.key == name && !member.val.is_nil(); })) {
       throw decode_error{
           fmt::format("\"{}\" comes from the path or a header, so leave it out of the body", field.name)};
     }

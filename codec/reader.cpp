@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "codec/number.hpp"
@@ -38,7 +39,7 @@ std::optional<std::string> spelling_of(const msgpack::object& from) {
 }  // namespace
 
 void reader::read(const msgpack::object& from, bool& value) {
-  const auto text = spelling_of(from).value_or("");
+  const auto text = absl::AsciiStrToLower(spelling_of(from).value_or(""));
   const auto number = parse_decimal(text);
   const bool is_bit = number.kind == decimal::form::whole && (number.value == 0 || number.value == 1);
   if (!is_bit && text != "true" && text != "false") throw decode_error{"must be true or false"};
@@ -113,6 +114,7 @@ void reader::read(const msgpack::object& from, id<std::string>& value) {
 
 void reader::read(const msgpack::object& from, labels<std::map<std::string, std::string>>& value) {
   for (const auto& member : members_of(from)) {
+    if (member.val.is_nil()) continue;
     auto text = spelling_of(member.val);
     if (!text) reject_within(text_of(member.key), decode_error{"must be text"});
     if (const auto number = parse_decimal(*text);
@@ -150,7 +152,8 @@ const msgpack::object_kv* reader::fields::take(std::string_view name) {
 
 void reader::fields::reject_unread() const {
   for (std::size_t index = 0; index < members_.size(); ++index) {
-    if (!read_.test(index))
+    // One class for all requests writes the other ops' fields as null.
+    if (!read_.test(index) && !members_[index].val.is_nil())
       throw decode_error{fmt::format("unknown field {}", quoted(text_of(members_[index].key)))};
   }
 }

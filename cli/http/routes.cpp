@@ -54,7 +54,10 @@ std::variant<request, result, reply> route(const call& made) {
   if (is_read(op)) {
     if (made.method != "GET") return only("GET");
     if (!made.body.empty()) return turn_away(400, "a read takes its fields in the query, not in a body");
-    for (const auto& [name, value] : url.query) outer.push_back({name, value});
+    for (const auto& [name, value] : url.query) {
+      // It is how a first page's cursor of null is written.
+      if (name != "before" || !value.empty()) outer.push_back({name, value});
+    }
     return parse({}, outer);
   }
   if (std::ranges::count(economy::op_names, op) == 0)

@@ -33,6 +33,13 @@ TEST(Json, WhatOtherLanguagesWriteIsTheSameRequest) {
       parsed(R"("op":"refund","account":"a","of":"t","partial":true,"metadata":{"level":"7","won":"true"})"));
 }
 
+TEST(Json, ANullIsNoFieldAndABooleanHasAnyCase) {
+  EXPECT_EQ(
+      std::get<request>(codec::parse_request(
+          R"({"op":"refund","account":"a","key":"k","of":"t","partial":"True","offer":null,"metadata":{"x":null}})")),
+      (request{.account = "a", .key = "k", .op = refund{"t", true}}));
+}
+
 TEST(Json, AFaultIsNamed) {
   const std::string grant = R"({"op":"grant","account":"a","key":"k",)";
   for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{

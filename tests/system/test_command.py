@@ -64,6 +64,8 @@ class Reading(DatabaseTest):
         self.assertRegex(table, r"purchase sword +refused \(insufficient\): needs 700 gold, has 0")
         self.assertEqual(len(json.loads(self.succeed("history", "mira", "--json"))["transactions"]), 2)
         self.assertRegex(self.succeed("balance", "jun"), r"sword +1")
+        for command in ("balance", "history"):
+            self.assertIn("a\\u202eb", self.succeed(command, "a\u202eb"))
 
     def test_the_ledger_view_keeps_ids_apart_and_times_in_utc(self):
         assets = ["Gold", "gold", "göld", "🗡\"\\"]
@@ -116,8 +118,11 @@ class Catalogs(DatabaseTest):
         self.assertIn("catalog version 1 can't be decoded", self.run_command("balance", "mira").stderr)
         loosened = write(CATALOG.read_text().replace("exclusive = true", ""))
         self.assertIn("gem_pack", self.run_command("catalog", "publish", loosened).stderr)
-        self.assertEqual(self.succeed("catalog", "publish", CATALOG), "catalog version 2\n")
-        self.assertEqual(outcome(self.apply(grant("mira", gold=1))[0]), "ok")
+        damages = ["terms = x'c1'", "source = 'junk'", "stamp = 0", "terms = REPLACE(terms, 'potion', 'potiom')"]
+        for version, damage in enumerate(damages, 1):
+            self.sql(f"UPDATE catalogs SET {damage} WHERE version = {version}")
+            self.assertEqual(self.succeed("catalog", "publish", CATALOG), f"catalog version {version + 1}\n")
+            self.assertEqual(outcome(self.apply(grant("mira", potion=1))[0]), "ok")
 
     def test_the_demo_leaves_a_real_games_catalog_alone(self):
         self.succeed("catalog", "publish", write(CATALOG.read_text().replace("gold = 25", "gold = 40")))

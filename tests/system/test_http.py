@@ -68,9 +68,9 @@ class Gateway(DatabaseTest):
                          ("refund", {"of": granted["transaction"], "partial": True}),
                          ("adjust", {"changes": {"potion": -1}} | support), ("freeze", support), ("unfreeze", support)]:
             self.assertEqual(self.post(op, body)[0], 200, op)
-        self.assertEqual(self.post("purchase", {"offer": "sword"})[0], 422)
+        self.assertEqual(self.post("purchase", {"offer": "sword", "account": None, "assets": None})[0], 422)
         for path, field, value in [("accounts/mira/balance?cached=true", "version", 10),
-                                   ("accounts/mira/history?include_refused=true", "next", None),
+                                   ("accounts/mira/history?include_refused=True&before=", "next", None),
                                    ("accounts/mira/history?limit=2&before=5", "next", 3),
                                    ("accounts/mira/lookup?key=first", "found", True),
                                    ("accounts/mira/lookup?key=other", "found", False),
