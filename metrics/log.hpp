@@ -19,7 +19,7 @@ class log {
   static constexpr int lines_per_window = 5;
   static constexpr std::chrono::seconds window{10};
 
-  /// An empty `out` means standard error, which never blocks.
+  /// An empty `out` means standard error.
   explicit log(logger out);
   log(const log&) = delete;
   log& operator=(const log&) = delete;

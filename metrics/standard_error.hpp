@@ -5,7 +5,8 @@
 
 namespace bursar::metrics {
 
-/// Adds the line end. It never blocks: up to 1,024 lines wait, and then the oldest are dropped.
+/// Adds the line end. After one wait of 100 ms for a reader, it waits no more until that has caught up. Up to
+/// 1,024 lines are kept meanwhile, and then the oldest are dropped.
 void write_to_standard_error(std::string_view line);
 
 /// Waits until all is written, for at most half a second.
