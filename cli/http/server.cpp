@@ -41,6 +41,8 @@ std::string_view view(beast::string_view text) {
   return {text.data(), text.size()};
 }
 
+}  // namespace
+
 class connection;
 
 /// What the connections share, all on the server's thread.
@@ -202,8 +204,6 @@ class connection : public std::enable_shared_from_this<connection> {
   beast::http::response<beast::http::string_body> response_;
   std::shared_ptr<void> reservation_;
 };
-
-}  // namespace
 
 class server::listener {
  public:
