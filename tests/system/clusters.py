@@ -32,12 +32,15 @@ class Member:
                  f"--port={self.port}", f"--socket={self.home}/socket", f"--server-id={self.port}",
                  "--report-host=127.0.0.1", "--binlog-format=ROW", "--sync-binlog=1", "--loose-mysqlx=OFF", *arguments],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        eventually(self._answers, 3 * PATIENCE)
+        self.wait_until(lambda: self.sql("SELECT 1"))
 
-    def _answers(self):
-        assert self.process.poll() is None, (self.home / "log").read_text()[-4000:]
-        with contextlib.suppress(pymysql.Error):
-            return self.sql("SELECT 1")
+    def wait_until(self, condition):
+        """A member drops its clients while it starts or its cluster changes, so only its death is a failure."""
+        def holds():
+            assert self.process.poll() is None, (self.home / "log").read_text()[-4000:]
+            with contextlib.suppress(pymysql.Error):
+                return condition()
+        return eventually(holds, 3 * PATIENCE)
 
     def kill(self):
         if self.process:
@@ -84,13 +87,13 @@ class Galera(Cluster):
                      f"--wsrep-node-name={member.port}", f"--wsrep-sst-receive-address=127.0.0.1:{free_port()}",
                      f"--wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:{self.group_ports[member]};"
                      f"ist.recv_addr=127.0.0.1:{free_port()};gcache.size=16M", *arguments)
-        eventually(lambda: member.status("wsrep_local_state_comment") == "Synced")
+        member.wait_until(lambda: member.status("wsrep_local_state_comment") == "Synced")
 
     def fail_over(self):
         lost = self.writer
         lost.kill()
         self.writer = self.members[(self.members.index(lost) + 1) % 3]
-        eventually(lambda: self.writer.status("wsrep_cluster_size") == "2")
+        self.writer.wait_until(lambda: self.writer.status("wsrep_cluster_size") == "2")
         return lost
 
     def take_back(self, member):
@@ -115,7 +118,7 @@ class GroupReplication(Cluster):
         member.start("--gtid-mode=ON", "--enforce-gtid-consistency", "--plugin-load-add=group_replication.so",
                      "--relay-log=relay", *[f"--group_replication_{name}={value}" for name, value in group.items()])
         member.sql(*statements, "START GROUP_REPLICATION USER = 'root'")
-        eventually(lambda: member.port in self._online(member), 3 * PATIENCE)
+        member.wait_until(lambda: member.port in self._online(member))
 
     @staticmethod
     def _online(asked):
@@ -125,7 +128,7 @@ class GroupReplication(Cluster):
     def fail_over(self):
         lost, survivors = self.writer, self.others()
         lost.kill()
-        self.writer = eventually(lambda: next(
+        self.writer = survivors[0].wait_until(lambda: next(
             (member for member in survivors if self._online(member).get(member.port) == "PRIMARY"), None))
         return lost
 
@@ -168,7 +171,7 @@ class SemiSynchronousPair(Cluster):
         lost = self.writer
         lost.kill()
         [self.writer] = self.others()
-        eventually(lambda: self._replica_status()["Slave_IO_Running"] != "Yes")
+        self.writer.wait_until(lambda: self._replica_status()["Slave_IO_Running"] != "Yes")
         received = self._replica_status()["Gtid_IO_Pos"]
         assert self.writer.sql(f"SELECT MASTER_GTID_WAIT('{received}', {PATIENCE})") == [(0,)], self._replica_status()
         self._promote()
@@ -176,4 +179,4 @@ class SemiSynchronousPair(Cluster):
         return lost
 
     def take_back(self, member):
-        eventually(lambda: self.writer.status("Rpl_semi_sync_master_clients") == "1")
+        self.writer.wait_until(lambda: self.writer.status("Rpl_semi_sync_master_clients") == "1")

@@ -96,7 +96,7 @@ class Galera(Failovers, unittest.TestCase):
         self.assertIn("was rolled back", engine.log())
         commit.release()
         member = self.cluster.members[0]
-        eventually(lambda: not member.sql("SELECT 1 FROM information_schema.processlist WHERE db = 'game'"))
+        member.wait_until(lambda: not member.sql("SELECT 1 FROM information_schema.processlist WHERE db = 'game'"))
         self.assertEqual(member.sql("SELECT 1 FROM game.transactions WHERE account = 'mira'"), [])
         retry.release()
         self.assertEqual(outcome(engine.next()), "ok")
