@@ -32,15 +32,15 @@ class Member:
                  f"--port={self.port}", f"--socket={self.home}/socket", f"--server-id={self.port}",
                  "--report-host=127.0.0.1", "--binlog-format=ROW", "--sync-binlog=1", "--loose-mysqlx=OFF", *arguments],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-        self.wait_until(lambda: self.sql("SELECT 1"))
+        self.wait_until(lambda: self.sql("SELECT 1"), 3 * PATIENCE)
 
-    def wait_until(self, condition):
+    def wait_until(self, condition, seconds=PATIENCE):
         """A member drops its clients while it starts or its cluster changes, so only its death is a failure."""
         def holds():
             assert self.process.poll() is None, (self.home / "log").read_text()[-4000:]
             with contextlib.suppress(pymysql.Error):
                 return condition()
-        return eventually(holds, 3 * PATIENCE)
+        return eventually(holds, seconds)
 
     def kill(self):
         if self.process:
@@ -118,7 +118,7 @@ class GroupReplication(Cluster):
         member.start("--gtid-mode=ON", "--enforce-gtid-consistency", "--plugin-load-add=group_replication.so",
                      "--relay-log=relay", *[f"--group_replication_{name}={value}" for name, value in group.items()])
         member.sql(*statements, "START GROUP_REPLICATION USER = 'root'")
-        member.wait_until(lambda: member.port in self._online(member))
+        member.wait_until(lambda: member.port in self._online(member), 3 * PATIENCE)
 
     @staticmethod
     def _online(asked):
