@@ -31,7 +31,7 @@ class account_owner {
   }
 
   void resume(persistence::job& finished) {
-    auto next = std::make_shared<errand>();
+    auto next = std::make_shared<addressed_job>();
     const bool goes_on = round_->resume(finished, *next);
     proceed(goes_on, std::move(next));
     advance();
@@ -87,12 +87,12 @@ class account_owner {
   void begin_round(std::vector<call_ptr> calls, std::vector<wallet> wallets) {
     wallets.insert(wallets.begin(), take_wallet());
     round_ = std::make_unique<round>(*context_, std::move(wallets), std::move(calls));
-    auto next = std::make_shared<errand>();
+    auto next = std::make_shared<addressed_job>();
     const bool goes_on = round_->start(*next);
     proceed(goes_on, std::move(next));
   }
 
-  void proceed(bool goes_on, errand_ptr next) {
+  void proceed(bool goes_on, addressed_job_ptr next) {
     if (!goes_on) return end_round();
     next->owner = self_;
     if (round_->pause().count() == 0) return self_->send(dispatcher_, std::move(next));
@@ -131,7 +131,7 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
       [state](loan_order& order) { state->enqueue(std::move(order)); },
       [state](loan& lent) { state->borrow(std::move(lent)); },
       [state](wallet& returned) { state->take_back(std::move(returned)); },
-      [state](const errand_ptr& finished) { state->resume(*finished); },
+      [state](const addressed_job_ptr& finished) { state->resume(*finished); },
   };
 }
 

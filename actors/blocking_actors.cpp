@@ -9,35 +9,36 @@ struct persistence_state {
   std::optional<persistence::worker> worker;
 };
 
-persistence_actor::behavior_type run_batches(persistence_actor::stateful_pointer<persistence_state> self,
-                                             context_ptr shared) {
+persistence_actor::behavior_type run_groups(persistence_actor::stateful_pointer<persistence_state> self,
+                                            context_ptr shared) {
   self->state.context = std::move(shared);
   auto* worker = &self->state.worker.emplace(*self->state.context);
-  return {[self, worker](shift& work) {
-    auto report = worker->run(std::move(work.batch));
-    // The next batch first, so that the database is at work while the accounts hear of this one.
+  return {[self, worker](group_order& work) {
+    auto report = worker->run(std::move(work.group));
+    // The next group first, so that the database is at work while the accounts hear of this one.
     const auto finished = std::exchange(report.finished, {});
-    self->send(work.dispatcher, shift_report{std::move(report), work.worker});
+    self->send(work.dispatcher, group_report{std::move(report), work.worker});
     for (const auto& job : finished) {
-      auto done = std::static_pointer_cast<errand>(job);
+      auto done = std::static_pointer_cast<addressed_job>(job);
       const auto owner = std::move(done->owner);
       self->send(owner, std::move(done));
     }
   }};
 }
 
-struct chore_state {
+struct background_state {
   context_ptr context;
-  std::shared_ptr<persistence::chore> chore;
+  std::shared_ptr<persistence::background_task> task;
 };
 
-chore_actor::behavior_type run_chore(chore_actor::stateful_pointer<chore_state> self, chore_state initial) {
+background_actor::behavior_type run_task(background_actor::stateful_pointer<background_state> self,
+                                         background_state initial) {
   self->state = std::move(initial);
   self->send(self, caf::tick_atom::value);
   return {
-      [self](caf::tick_atom) { self->delayed_send(self, self->state.chore->step(), caf::tick_atom::value); },
+      [self](caf::tick_atom) { self->delayed_send(self, self->state.task->step(), caf::tick_atom::value); },
       [self](stop_atom) {
-        self->state.chore->stop();
+        self->state.task->stop();
         self->quit();
       },
   };
@@ -46,15 +47,15 @@ chore_actor::behavior_type run_chore(chore_actor::stateful_pointer<chore_state> 
 }  // namespace
 
 persistence_actor spawn_persistence(caf::actor_system& system, const context_ptr& shared) {
-  if (!shared->detach) return system.spawn<caf::hidden>(run_batches, shared);
-  return system.spawn<caf::hidden + caf::detached>(run_batches, shared);
+  if (!shared->detach) return system.spawn<caf::hidden>(run_groups, shared);
+  return system.spawn<caf::hidden + caf::detached>(run_groups, shared);
 }
 
-chore_actor spawn_chore(caf::actor_system& system, const context_ptr& shared,
-                        std::shared_ptr<persistence::chore> chore) {
-  chore_state initial{shared, std::move(chore)};
-  if (!shared->detach) return system.spawn<caf::hidden>(run_chore, std::move(initial));
-  return system.spawn<caf::hidden + caf::detached>(run_chore, std::move(initial));
+background_actor spawn_background(caf::actor_system& system, const context_ptr& shared,
+                                  std::shared_ptr<persistence::background_task> task) {
+  background_state initial{shared, std::move(task)};
+  if (!shared->detach) return system.spawn<caf::hidden>(run_task, std::move(initial));
+  return system.spawn<caf::hidden + caf::detached>(run_task, std::move(initial));
 }
 
 }  // namespace bursar::actors

@@ -4,7 +4,7 @@
 
 #include "actors/context.hpp"
 #include "actors/sender.hpp"
-#include "persistence/gate.hpp"
+#include "persistence/jobs/gate.hpp"
 
 namespace bursar::actors {
 
@@ -23,7 +23,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   [[nodiscard]] std::size_t weight() const { return weight_; }
   [[nodiscard]] instant arrived() const { return arrived_; }
   [[nodiscard]] instant deadline() const;
-  /// Whether so little time is left that it would only hold up its batch.
+  /// Whether so little time is left that it would only hold up its group.
   [[nodiscard]] bool is_nearly_late(instant now) const;
   admission::place& place() { return place_; }
 

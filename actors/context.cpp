@@ -28,7 +28,7 @@ const settings& checked(const settings& chosen) {
 
 }  // namespace
 
-context::context(bursar::settings chosen) : surroundings(checked(chosen)), settings(std::move(chosen)) {}
+context::context(bursar::settings chosen) : environment(checked(chosen)), settings(std::move(chosen)) {}
 
 timestamp context::calendar_now() const {
   if (settings.clock) return settings.clock();

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "actors/admission.hpp"
-#include "persistence/surroundings.hpp"
+#include "persistence/environment.hpp"
 
 namespace bursar::actors {
 
 using persistence::instant;
 
 /// What the actors of one engine share.
-struct context : persistence::surroundings {
+struct context : persistence::environment {
   /// Throws `settings_error` for a setting that is out of range.
   explicit context(bursar::settings);
 

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "actors/interfaces.hpp"
-#include "persistence/connection_pool.hpp"
-#include "persistence/session_limits.hpp"
+#include "persistence/jobs/connection_pool.hpp"
+#include "persistence/store/session_limits.hpp"
 
 namespace bursar::actors {
 namespace {
@@ -31,16 +31,16 @@ class dispatcher_state {
     set_gauges(0);
   }
 
-  void enqueue(errand_ptr next) {
+  void enqueue(addressed_job_ptr next) {
     queue_.push(std::move(next), context_->now());
     dispatch();
   }
 
-  void finish(shift_report ended) {
+  void finish(group_report ended) {
     auto& worker = workers_.at(ended.worker);
     if (const auto since = std::exchange(worker.in_doubt_since, {})) in_doubt_since_.extract(*since);
     for (const auto& again : ended.report.retries) {
-      if (again.batch.in_doubt_since) in_doubt_since_.insert(*again.batch.in_doubt_since);
+      if (again.group.in_doubt_since) in_doubt_since_.insert(*again.group.in_doubt_since);
     }
     pool_.give_back(ended.worker, ended.report.connection, context_->now());
     if (const auto lane = std::exchange(worker.lane, {}))
@@ -56,8 +56,8 @@ class dispatcher_state {
       auto next = queue_.take(now);
       if (!next) break;
       workers_[*index].lane = next->lane;
-      workers_[*index].in_doubt_since = next->batch.in_doubt_since;
-      send(*index, std::move(next->batch));
+      workers_[*index].in_doubt_since = next->group.in_doubt_since;
+      send(*index, std::move(next->group));
     }
     while (const auto index = pool_.next_to_test(now)) send(*index, {});
     set_alarm(queue_.next_due(now), now);
@@ -73,14 +73,14 @@ class dispatcher_state {
  private:
   struct worker {
     persistence_actor actor;
-    /// Of the batch that it is running.
+    /// Of the group that it is running.
     std::optional<persistence::lane> lane;
     std::optional<instant> in_doubt_since;
   };
 
-  void send(std::size_t index, persistence::batch work) {
+  void send(std::size_t index, persistence::group work) {
     pool_.take(index);
-    self_->send(workers_[index].actor, shift{std::move(work), index, self_});
+    self_->send(workers_[index].actor, group_order{std::move(work), index, self_});
   }
 
   void set_alarm(std::optional<instant> due, instant now) {
@@ -112,8 +112,8 @@ dispatcher_actor::behavior_type dispatcher(
   auto* state = &self->state.emplace(self, std::move(shared));
   state->tick();
   return {
-      [state](errand_ptr& next) { state->enqueue(std::move(next)); },
-      [state](shift_report& ended) { state->finish(std::move(ended)); },
+      [state](addressed_job_ptr& next) { state->enqueue(std::move(next)); },
+      [state](group_report& ended) { state->finish(std::move(ended)); },
       [state](alarm_atom) { state->dispatch(); },
       [state](caf::tick_atom) { state->tick(); },
   };

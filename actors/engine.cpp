@@ -2,9 +2,9 @@
 
 #include "actors/private_system.hpp"
 #include "actors/runtime.hpp"
-#include "actors/service_door.hpp"
+#include "actors/service_handle.hpp"
 #include "codec/catalog_file.hpp"
-#include "economy/catalog_warnings.hpp"
+#include "economy/catalog/warnings.hpp"
 #include "persistence/database.hpp"
 
 namespace bursar {
@@ -37,7 +37,7 @@ engine::engine(caf::actor_system& host, settings chosen)
     : parts_(std::make_unique<parts>(&host, std::move(chosen))) {}
 
 engine::~engine() {
-  door_->close();
+  handle_->close();
   stop();
 }
 

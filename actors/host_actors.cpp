@@ -4,8 +4,8 @@
 
 #include <bursar/actor.hpp>
 
-#include "actors/service_door.hpp"
-#include "economy/requests.hpp"
+#include "actors/service_handle.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar {
 namespace {
@@ -13,8 +13,8 @@ namespace {
 /// It submits a request as it is sent. In a mailbox, the service couldn't see that it is behind a failure.
 class passing_actor final : public service_actor::base {
  public:
-  passing_actor(caf::actor_config& config, std::shared_ptr<service_door> door)
-      : typed_event_based_actor(config), door_(std::move(door)) {}
+  passing_actor(caf::actor_config& config, std::shared_ptr<service_handle> handle)
+      : typed_event_based_actor(config), handle_(std::move(handle)) {}
 
   void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* unit) override {
     if (getf(is_terminated_flag) || !pass_on(*mail)) typed_event_based_actor::enqueue(std::move(mail), unit);
@@ -25,7 +25,7 @@ class passing_actor final : public service_actor::base {
     if (!mail.content().match_elements<bursar::request>()) return false;
     auto asked = mail.content().get_as<bursar::request>(0);
     // A response promise may only be used on its actor's thread, so the callback addresses the reply itself.
-    return door_->submit(
+    return handle_->submit(
         {}, asked, [from = caf::strong_actor_ptr{ctrl()}, to = mail.sender, id = mail.mid](result reply) {
           if (to) to->enqueue(from, id.response_id(), caf::make_message(std::move(reply)), nullptr);
         });
@@ -37,13 +37,13 @@ class passing_actor final : public service_actor::base {
     }};
   }
 
-  std::shared_ptr<service_door> door_;
+  std::shared_ptr<service_handle> handle_;
 };
 
 }  // namespace
 
 service_actor spawn_service_actor(caf::actor_system& system, service& target) {
-  return system.spawn<passing_actor, caf::hidden>(service_door::of(target));
+  return system.spawn<passing_actor, caf::hidden>(service_handle::of(target));
 }
 
 event_sink actor_sink(const event_actor& consumer, std::chrono::milliseconds timeout) {

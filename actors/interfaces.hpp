@@ -9,18 +9,18 @@
 #include <caf/typed_event_based_actor.hpp>
 
 #include "actors/round.hpp"
-#include "persistence/chores.hpp"
-#include "persistence/work_queue.hpp"
+#include "persistence/background/tasks.hpp"
+#include "persistence/jobs/work_queue.hpp"
 
 namespace bursar::actors {
 
-struct errand;
+struct addressed_job;
 struct loan_order;
 struct loan;
-struct shift;
-struct shift_report;
+struct group_order;
+struct group_report;
 
-using errand_ptr = std::shared_ptr<errand>;
+using addressed_job_ptr = std::shared_ptr<addressed_job>;
 using alarm_atom = caf::atom_constant<caf::atom("alarm")>;
 using stop_atom = caf::atom_constant<caf::atom("stop")>;
 
@@ -36,7 +36,7 @@ using account_actor = caf::typed_actor<
     // This account's wallet is back.
     caf::reacts_to<wallet>,
     // Its job has a verdict.
-    caf::reacts_to<errand_ptr>>;
+    caf::reacts_to<addressed_job_ptr>>;
 
 /// Routes calls, keeps their deadlines, and decides which accounts stay in memory.
 using router_actor = caf::typed_actor<caf::reacts_to<call_ptr>,
@@ -47,21 +47,21 @@ using router_actor = caf::typed_actor<caf::reacts_to<call_ptr>,
                                       // Drain, then end every actor below this one.
                                       caf::reacts_to<stop_atom>>;
 
-/// Queues jobs, and gives a batch to each idle persistence actor.
-using dispatcher_actor = caf::typed_actor<caf::reacts_to<errand_ptr>, caf::reacts_to<shift_report>,
+/// Queues jobs, and gives a group to each idle persistence actor.
+using dispatcher_actor = caf::typed_actor<caf::reacts_to<addressed_job_ptr>, caf::reacts_to<group_report>,
                                           // A back-off may have ended.
                                           caf::reacts_to<alarm_atom>,
                                           // Time to use each idle connection.
                                           caf::reacts_to<caf::tick_atom>>;
 
 /// Has one connection and one thread. It returns finished jobs to their accounts, and reports the rest.
-using persistence_actor = caf::typed_actor<caf::reacts_to<shift>>;
+using persistence_actor = caf::typed_actor<caf::reacts_to<group_order>>;
 
 /// Runs the relay, the auditor or the gauges on a thread of its own.
-using chore_actor = caf::typed_actor<caf::reacts_to<caf::tick_atom>, caf::reacts_to<stop_atom>>;
+using background_actor = caf::typed_actor<caf::reacts_to<caf::tick_atom>, caf::reacts_to<stop_atom>>;
 
 /// A job, and whom to return it to.
-struct errand : persistence::job {
+struct addressed_job : persistence::job {
   account_actor owner;
 };
 
@@ -76,13 +76,13 @@ struct loan {
   account_actor lender;
 };
 
-struct shift {
-  persistence::batch batch;
+struct group_order {
+  persistence::group group;
   std::size_t worker = 0;
   dispatcher_actor dispatcher;
 };
 
-struct shift_report {
+struct group_report {
   persistence::report report;
   std::size_t worker = 0;
 };
@@ -92,14 +92,15 @@ account_actor spawn_account(caf::actor_system&, context_ptr, std::string id, dis
 router_actor spawn_router(caf::actor_system&, context_ptr, dispatcher_actor);
 dispatcher_actor spawn_dispatcher(caf::actor_system&, const context_ptr&);
 persistence_actor spawn_persistence(caf::actor_system&, const context_ptr&);
-chore_actor spawn_chore(caf::actor_system&, const context_ptr&, std::shared_ptr<persistence::chore>);
+background_actor spawn_background(caf::actor_system&, const context_ptr&,
+                                  std::shared_ptr<persistence::background_task>);
 
 }  // namespace bursar::actors
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::call_ptr)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::errand_ptr)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::addressed_job_ptr)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_order)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::wallet)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::shift)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::shift_report)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::group_order)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::group_report)

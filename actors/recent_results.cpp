@@ -1,6 +1,6 @@
 #include "actors/recent_results.hpp"
 
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::actors {
 

@@ -4,7 +4,7 @@
 #include "actors/call.hpp"
 #include "actors/recent_results.hpp"
 #include "economy/decide.hpp"
-#include "persistence/jobs.hpp"
+#include "persistence/jobs/jobs.hpp"
 
 namespace bursar::actors {
 

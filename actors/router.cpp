@@ -14,7 +14,7 @@ constexpr auto drain_time = 3s;
 /// nothing is in its mailbox to be lost.
 class residents {
  public:
-  struct seat {
+  struct resident {
     std::string id;
     account_actor actor;
     instant last_used;
@@ -22,8 +22,8 @@ class residents {
 
   explicit residents(const admission& calls) : calls_(calls) {}
 
-  /// The seat lasts until the next `passivate`.
-  seat& use(const std::string& id, instant now, const auto& spawn) {
+  /// The resident lasts until the next `passivate`.
+  resident& use(const std::string& id, instant now, const auto& spawn) {
     if (const auto found = index_.find(id); found != index_.end()) {
       by_last_use_.splice(by_last_use_.end(), by_last_use_, found->second);
     } else {
@@ -50,12 +50,12 @@ class residents {
   }
 
   [[nodiscard]] std::size_t size() const { return by_last_use_.size(); }
-  [[nodiscard]] const std::list<seat>& all() const { return by_last_use_; }
+  [[nodiscard]] const std::list<resident>& all() const { return by_last_use_; }
 
  private:
   const admission& calls_;
-  std::list<seat> by_last_use_;
-  std::unordered_map<std::string_view, std::list<seat>::iterator> index_;
+  std::list<resident> by_last_use_;
+  std::unordered_map<std::string_view, std::list<resident>::iterator> index_;
 };
 
 class router_state {
@@ -69,13 +69,14 @@ class router_state {
   void route(call_ptr next) {
     const auto now = context_->now();
     residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8);
-    boost::container::small_vector<residents::seat*, 2> seats{&seat_of(next->request().account, now)};
-    for (const auto& id : economy::other_parties(next->request())) seats.push_back(&seat_of(id, now));
+    boost::container::small_vector<residents::resident*, 2> named{
+        &resident_for(next->request().account, now)};
+    for (const auto& id : economy::other_parties(next->request())) named.push_back(&resident_for(id, now));
     set_alarm();
-    for (auto other = seats.begin() + 1; other != seats.end(); ++other) {
-      self_->send((*other)->actor, loan_order{next, seats.front()->actor});
+    for (auto other = named.begin() + 1; other != named.end(); ++other) {
+      self_->send((*other)->actor, loan_order{next, named.front()->actor});
     }
-    self_->send(seats.front()->actor, std::move(next));
+    self_->send(named.front()->actor, std::move(next));
   }
 
   void on_alarm() {
@@ -99,7 +100,8 @@ class router_state {
     if (context_->admission.pending() != 0 && now < *drain_ends_)
       return self_->delayed_send(self_, 2ms, stop_atom::value);
     expire(instant::max(), error_code::stopping, "the engine is stopping");
-    for (const auto& seat : residents_.all()) self_->send_exit(seat.actor, caf::exit_reason::user_shutdown);
+    for (const auto& resident : residents_.all())
+      self_->send_exit(resident.actor, caf::exit_reason::user_shutdown);
     self_->send_exit(dispatcher_, caf::exit_reason::user_shutdown);
     context_->instruments.resident_accounts.set(0);
     context_->instruments.pending_requests.set(0);
@@ -107,7 +109,7 @@ class router_state {
   }
 
  private:
-  residents::seat& seat_of(const std::string& id, instant now) {
+  residents::resident& resident_for(const std::string& id, instant now) {
     return residents_.use(id, now, [&] { return spawn_account(self_->system(), context_, id, dispatcher_); });
   }
 

@@ -6,7 +6,7 @@ namespace bursar::actors {
 
 struct runtime::handles {
   router_actor router;
-  std::vector<chore_actor> chores;
+  std::vector<background_actor> tasks;
 };
 
 runtime::runtime(caf::actor_system& system, context_ptr shared)
@@ -17,8 +17,8 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
   lifeline_ = lifeline;
 
   handles_->router = spawn_router(system, lifeline, spawn_dispatcher(system, lifeline));
-  const auto start = [&](std::unique_ptr<persistence::chore> chore) {
-    handles_->chores.push_back(spawn_chore(system, lifeline, std::move(chore)));
+  const auto start = [&](std::unique_ptr<persistence::background_task> task) {
+    handles_->tasks.push_back(spawn_background(system, lifeline, std::move(task)));
   };
   const auto& chosen = context_->settings;
   if (chosen.sink) start(persistence::deliver_events(*context_, chosen.sink));
@@ -46,7 +46,7 @@ void runtime::submit(request asked, service::callback done, const sender& from) 
 std::shared_future<void> runtime::stop() {
   if (!stopping_.exchange(true)) {
     caf::anon_send(handles_->router, stop_atom::value);
-    for (const auto& chore : handles_->chores) caf::anon_send(chore, stop_atom::value);
+    for (const auto& task : handles_->tasks) caf::anon_send(task, stop_atom::value);
   }
   return ended_;
 }

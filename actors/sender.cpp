@@ -1,6 +1,6 @@
 #include "actors/sender.hpp"
 
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::actors {
 

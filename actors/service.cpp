@@ -1,13 +1,13 @@
 #include <bursar/service.hpp>
 
-#include "actors/service_door.hpp"
+#include "actors/service_handle.hpp"
 
 namespace bursar {
 
-service::service() : door_(std::make_shared<service_door>(*this)) {}
+service::service() : handle_(std::make_shared<service_handle>(*this)) {}
 
 service::~service() {
-  door_->close();
+  handle_->close();
 }
 
 std::future<result> service::submit(request asked) {

@@ -9,7 +9,7 @@
 namespace bursar::bench {
 namespace {
 
-constexpr std::size_t batch_size = 1024;
+constexpr std::size_t group_size = 1024;
 constexpr std::size_t events_per_outbox_row = 200;
 
 template <class Row>
@@ -21,7 +21,7 @@ std::vector<const Row*> pointers_to(const std::vector<Row>& rows) {
 }
 
 /// `accounts` is in key order. `sequences` has each account's last row, whose number is also its potions.
-void write_batch(persistence::store& db, std::span<const std::size_t> accounts,
+void write_group(persistence::store& db, std::span<const std::size_t> accounts,
                  std::vector<std::int64_t>& sequences) {
   static const auto model = codec::encode(
       economy::entry{"",
@@ -63,7 +63,7 @@ void write_batch(persistence::store& db, std::span<const std::size_t> accounts,
 
 }  // namespace
 
-measurement run_bare_sql(const arena& place, const std::string& url, std::size_t connections) {
+measurement run_bare_sql(const testbed& place, const std::string& url, std::size_t connections) {
   metrics::log log{{}};
   const auto connect = persistence::open_database(url, std::chrono::minutes{1}, log);
   std::vector<std::int64_t> sequences(place.accounts, 1);
@@ -71,12 +71,12 @@ measurement run_bare_sql(const arena& place, const std::string& url, std::size_t
   const auto write_share = [&](std::size_t share) {
     const auto db = connect();
     std::size_t written = 0;
-    for (std::vector<std::size_t> accounts(batch_size); watch.elapsed() < place.duration;
-         written += batch_size) {
+    for (std::vector<std::size_t> accounts(group_size); watch.elapsed() < place.duration;
+         written += group_size) {
       // Each connection has accounts of its own, so that none waits for another.
       for (auto& index : accounts) index = random_below(place.accounts / connections) * connections + share;
       std::ranges::sort(accounts);
-      write_batch(*db, accounts, sequences);
+      write_group(*db, accounts, sequences);
     }
     return written;
   };

@@ -33,7 +33,7 @@ void open_shop(engine&, std::size_t accounts, std::size_t assets = 2);
 /// Loads every account.
 void warm_up(engine&, std::size_t accounts, std::size_t window = 4096);
 
-/// The limit: a client with no rules, checks or actors that writes Bursar's rows in full batches.
-measurement run_bare_sql(const arena&, const std::string& url, std::size_t connections);
+/// The limit: a client with no rules, checks or actors that writes Bursar's rows in full groups.
+measurement run_bare_sql(const testbed&, const std::string& url, std::size_t connections);
 
 }  // namespace bursar::bench

@@ -18,7 +18,7 @@ namespace {
 
 class benchmark {
  public:
-  benchmark(arena place, std::set<std::string> parts) : place_(place), parts_(std::move(parts)) {}
+  benchmark(testbed place, std::set<std::string> parts) : place_(place), parts_(std::move(parts)) {}
 
   /// Each contender runs next to what it is held against. The slow parts run in the last round only.
   figures run(int rounds) && {
@@ -197,7 +197,7 @@ class benchmark {
     taken_.note("memory", closed_loop(economy, requests(workload::spread, place_.accounts)).per_second, "/s");
   }
 
-  arena place_;
+  testbed place_;
   std::set<std::string> parts_;
   figures taken_;
 };

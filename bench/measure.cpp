@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "persistence/audit.hpp"
+#include "persistence/audit/audit.hpp"
 #include "persistence/database.hpp"
 #include "persistence/mysql/connection.hpp"
 #include "persistence/randomness.hpp"

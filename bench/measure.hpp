@@ -16,7 +16,7 @@ using seconds = std::chrono::duration<double>;
 inline constexpr std::int64_t opening_gold = 1'000'000'000'000;
 inline constexpr std::int64_t price = 10;
 
-struct arena {
+struct testbed {
   const cli::local_server& server;
   std::uint16_t redis_port = 0;
   std::size_t accounts = 0;

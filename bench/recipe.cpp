@@ -17,7 +17,7 @@ namespace {
 
 class session {
  public:
-  explicit session(const arena& place)
+  explicit session(const testbed& place)
       : link_(get_driver_instance()->connect("unix://" + place.server.socket().string(), "root", "")),
         plain_(link_->createStatement()) {
     for (const auto* sql : {"CREATE DATABASE IF NOT EXISTS recipe", "USE recipe", "SET autocommit = 0",
@@ -89,7 +89,7 @@ class redis_locks {
 
 class shopkeeper {
  public:
-  shopkeeper(const arena& place, locking style)
+  shopkeeper(const testbed& place, locking style)
       : place_(place), style_(style), db_(place), redis_(place.redis_port) {}
 
   void serve(workload kind) {
@@ -163,7 +163,7 @@ class shopkeeper {
                balance);
   }
 
-  const arena& place_;
+  const testbed& place_;
   locking style_;
   session db_;
   redis_locks redis_;
@@ -171,7 +171,7 @@ class shopkeeper {
 
 }  // namespace
 
-void set_up_recipe(const arena& place) {
+void set_up_recipe(const testbed& place) {
   session db{place};
   for (const auto* table :
        {"wallets (account VARBINARY(64) PRIMARY KEY, gold BIGINT NOT NULL, version BIGINT NOT NULL)",
@@ -193,7 +193,7 @@ void set_up_recipe(const arena& place) {
   db.execute("COMMIT");
 }
 
-measurement run_recipe(const arena& place, workload kind, locking style, std::size_t connections) {
+measurement run_recipe(const testbed& place, workload kind, locking style, std::size_t connections) {
   std::vector<std::unique_ptr<shopkeeper>> keepers;
   for (std::size_t count = 0; count < connections; ++count) {
     keepers.emplace_back(std::make_unique<shopkeeper>(place, style))->serve(kind);

@@ -8,9 +8,9 @@ namespace bursar::bench {
 enum class locking { conditional_update, select_for_update, version_column, redis_lock };
 
 /// Makes the recipe's tables and funds the accounts.
-void set_up_recipe(const arena&);
+void set_up_recipe(const testbed&);
 
 /// Each connection sends its next request when the last is done. Checks the books afterwards.
-measurement run_recipe(const arena&, workload, locking, std::size_t connections);
+measurement run_recipe(const testbed&, workload, locking, std::size_t connections);
 
 }  // namespace bursar::bench

@@ -14,18 +14,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::size_t players_of(const arena& place) {
+std::size_t players_of(const testbed& place) {
   return place.accounts / 5;
 }
 
-request any_grant(const arena& place) {
+request any_grant(const testbed& place) {
   return {.account = account_name(random_below(players_of(place))),
           .key = random_uuid(),
           .op = grant{{{"gold", 1}}}};
 }
 
 /// Runs `body` on a warm engine, with a new database so that each run starts with tables of one size.
-void with_engine(const arena& place, std::chrono::milliseconds deadline,
+void with_engine(const testbed& place, std::chrono::milliseconds deadline,
                  const std::function<void(engine&)>& body) {
   auto chosen = settings_for(place.server.url("bench"));
   chosen.log = [](log_level, std::string_view) {};
@@ -43,7 +43,7 @@ void with_engine(const arena& place, std::chrono::milliseconds deadline,
 }
 
 /// Grants a second, for a caller that waits.
-double capacity_over(const arena& place, seconds duration) {
+double capacity_over(const testbed& place, seconds duration) {
   double capacity = 0;
   with_engine(place, settings{}.deadline, [&](engine& economy) {
     capacity = closed_loop(economy, for_duration(duration, [&] { return any_grant(place); })).per_second;
@@ -66,7 +66,7 @@ class crowd {
   crowd(service& target, on_failure policy) : target_(target), policy_(policy) {}
 
   /// Returns once each request has its last answer.
-  std::deque<answer> run(const arena& place, double per_second, seconds duration) {
+  std::deque<answer> run(const testbed& place, double per_second, seconds duration) {
     for (double sent = 0; watch_.elapsed() < duration || open_ != 0; std::this_thread::sleep_for(1ms)) {
       for (auto& again : take_failed()) send(std::move(again));
       for (const auto due = std::min(watch_.elapsed(), duration).count() * per_second; sent < due; ++sent) {
@@ -129,7 +129,7 @@ class window_shoppers {
   std::jthread thread_;
 };
 
-void run_shop(engine& economy, const arena& place, figures& taken) {
+void run_shop(engine& economy, const testbed& place, figures& taken) {
   std::string toml = "assets.gold = {}\n";
   for (int item = 0; item < 2000; ++item) {
     toml += fmt::format(
@@ -145,7 +145,7 @@ void run_shop(engine& economy, const arena& place, figures& taken) {
   economy.stop();
 }
 
-void run_history(engine& economy, const arena& place, figures& taken) {
+void run_history(engine& economy, const testbed& place, figures& taken) {
   const auto send = [&](std::size_t times, const operation& op) {
     std::future<result> last;
     for (std::size_t count = 0; count < times; ++count) {
@@ -167,7 +167,7 @@ void run_history(engine& economy, const arena& place, figures& taken) {
 
 }  // namespace
 
-void run_overload(const arena& place, figures& taken) {
+void run_overload(const testbed& place, figures& taken) {
   for (const int times : {2, 4}) {
     const auto duration = 2 * place.duration;
     const auto capacity = capacity_over(place, duration);
@@ -189,7 +189,7 @@ void run_overload(const arena& place, figures& taken) {
   }
 }
 
-void run_pause(const arena& place, figures& taken) {
+void run_pause(const testbed& place, figures& taken) {
   const auto capacity = capacity_over(place, 2 * place.duration);
   with_engine(place, 2s, [&](engine& economy) {
     const auto second = place.duration / 5;
@@ -208,7 +208,7 @@ void run_pause(const arena& place, figures& taken) {
   });
 }
 
-void run_large_reads(const arena& place, figures& taken) {
+void run_large_reads(const testbed& place, figures& taken) {
   for (const auto run : {run_shop, run_history}) {
     const auto chosen = settings_for(place.server.url("bench"));
     {

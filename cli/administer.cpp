@@ -5,9 +5,9 @@
 #include "cli/setup.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
-#include "economy/catalog_warnings.hpp"
+#include "economy/catalog/warnings.hpp"
 #include "metrics/standard_error.hpp"
-#include "persistence/audit.hpp"
+#include "persistence/audit/audit.hpp"
 #include "persistence/database.hpp"
 
 namespace bursar::cli {

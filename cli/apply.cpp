@@ -2,7 +2,7 @@
 
 #include <bursar/engine.hpp>
 
-#include "actors/service_door.hpp"
+#include "actors/service_handle.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
@@ -34,7 +34,7 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
   // No hold is ever released: running the input again then gives each account its lines in order.
   const actors::sender from{.holds = in_order ? std::make_shared<actors::account_holds>() : nullptr,
                             .paces_itself = true};
-  const auto door = service_door::of(target);
+  const auto handle = service_handle::of(target);
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
   bool writes_in_flight = false;
@@ -48,7 +48,7 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
       const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
       if (must_wait && !wait_for_results(printer, stop)) return false;
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
-      door->submit(from, *asked, printer.next_place(*asked));
+      handle->submit(from, *asked, printer.next_place(*asked));
     } else {
       if (local != nullptr) local->count_turned_away(std::get<result>(parsed));
       printer.next_place({})(std::get<result>(std::move(parsed)));

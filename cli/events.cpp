@@ -4,8 +4,8 @@
 
 #include "cli/setup.hpp"
 #include "metrics/standard_error.hpp"
-#include "persistence/chores.hpp"
-#include "persistence/relay.hpp"
+#include "persistence/background/relay.hpp"
+#include "persistence/background/tasks.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -46,7 +46,7 @@ void deliver_pending(relay& events, const stop_signals& stop) {
   }
 }
 
-void deliver_once(persistence::surroundings& shared, const consumer& to, const stop_signals& stop) {
+void deliver_once(persistence::environment& shared, const consumer& to, const stop_signals& stop) {
   relay events{shared, to.sink, to.is_stalled};
   try {
     deliver_pending(events, stop);
@@ -60,7 +60,7 @@ void deliver_once(persistence::surroundings& shared, const consumer& to, const s
 }
 
 /// Redis may come back, but standard output won't.
-int follow(persistence::surroundings& shared, const consumer& to, bool retry_sink, const stop_signals& stop) {
+int follow(persistence::environment& shared, const consumer& to, bool retry_sink, const stop_signals& stop) {
   bool sink_failed = false;
   const auto delivery = persistence::deliver_events(
       shared,

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::cli {
 namespace {

@@ -31,7 +31,7 @@ settings setup::brief_settings() const {
   return brief;
 }
 
-administration::administration(const settings& chosen) : surroundings(chosen) {
+administration::administration(const settings& chosen) : environment(chosen) {
   connect = persistence::open_database(chosen.database, chosen.deadline, log);
 }
 

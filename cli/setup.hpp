@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/http/metrics_page.hpp"
 #include "cli/local_server.hpp"
-#include "persistence/surroundings.hpp"
+#include "persistence/environment.hpp"
 
 namespace bursar::cli {
 
@@ -31,7 +31,7 @@ class setup {
 };
 
 /// The database without an engine, for administration.
-struct administration : persistence::surroundings {
+struct administration : persistence::environment {
   explicit administration(const bursar::settings&);
 };
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "codec/time.hpp"
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 #include "metrics/log.hpp"
 
 namespace bursar::cli {

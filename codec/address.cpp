@@ -9,7 +9,7 @@
 
 #include <bursar/error.hpp>
 
-#include "economy/form.hpp"
+#include "economy/request/form.hpp"
 
 namespace bursar::codec {
 namespace {

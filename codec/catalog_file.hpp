@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "codec/decode_error.hpp"
-#include "economy/catalog.hpp"
+#include "economy/catalog/catalog.hpp"
 
 namespace bursar::codec {
 

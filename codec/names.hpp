@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "economy/catalog.hpp"
+#include "economy/catalog/catalog.hpp"
 
 namespace bursar::codec {
 

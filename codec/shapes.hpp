@@ -10,9 +10,9 @@
 #include <concepts>
 #include <type_traits>
 
-#include "economy/catalog.hpp"
-#include "economy/entry.hpp"
-#include "economy/requests.hpp"
+#include "economy/catalog/catalog.hpp"
+#include "economy/log/entry.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::codec {
 

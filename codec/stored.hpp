@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "codec/decode_error.hpp"
-#include "economy/catalog.hpp"
-#include "economy/entry.hpp"
+#include "economy/catalog/catalog.hpp"
+#include "economy/log/entry.hpp"
 
 namespace bursar::codec {
 

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "economy/form.hpp"
+#include "economy/request/form.hpp"
 
 namespace bursar::codec {
 namespace {

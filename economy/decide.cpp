@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "economy/rules.hpp"
+#include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "economy/catalog.hpp"
+#include "economy/catalog/catalog.hpp"
 #include "economy/draft.hpp"
 
 namespace bursar::economy {

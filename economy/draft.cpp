@@ -4,8 +4,8 @@
 
 #include <boost/container/small_vector.hpp>
 
-#include "economy/catalog.hpp"
-#include "economy/requests.hpp"
+#include "economy/catalog/catalog.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::economy {
 

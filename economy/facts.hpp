@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "economy/entry.hpp"
+#include "economy/log/entry.hpp"
 
 namespace bursar::economy {
 

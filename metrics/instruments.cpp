@@ -46,7 +46,7 @@ instruments::instruments(std::shared_ptr<Registry> registry, std::span<const std
       request_seconds(
           latency(*registry_, "bursar_request_duration_seconds", "From a request to its result.")),
       commit_seconds(latency(*registry_, "bursar_commit_duration_seconds",
-                             "From a batch's first statement to its commit.")),
+                             "From a group's first statement to its commit.")),
       commit_rows(histogram(*registry_, "bursar_commit_batch_size", "Transaction rows in each commit.",
                             {1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2000})),
       deadlock_retries(retries(*registry_, "deadlock")),

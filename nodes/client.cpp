@@ -3,10 +3,10 @@
 
 #include <fmt/format.h>
 
-#include "actors/service_door.hpp"
+#include "actors/service_handle.hpp"
 #include "codec/wire.hpp"
-#include "economy/form.hpp"
-#include "economy/requests.hpp"
+#include "economy/request/form.hpp"
+#include "economy/request/requests.hpp"
 #include "metrics/log.hpp"
 #include "nodes/link.hpp"
 #include "nodes/routing.hpp"
@@ -168,7 +168,7 @@ class client::parts {
 client::client(client_settings chosen) : parts_(std::make_unique<parts>(std::move(chosen))) {}
 
 client::~client() {
-  door_->close();
+  handle_->close();
   parts_->close();
 }
 

@@ -8,7 +8,7 @@
 #include <caf/stateful_actor.hpp>
 #include <fmt/format.h>
 
-#include "actors/service_door.hpp"
+#include "actors/service_handle.hpp"
 #include "codec/address.hpp"
 #include "codec/json.hpp"
 #include "codec/wire.hpp"
@@ -20,7 +20,7 @@ namespace {
 using nodes::call_atom;
 
 /// Sends results to clients. The service's callbacks may outlive the node, and then find it closed.
-class reply_desk {
+class open_replies {
  public:
   std::uint64_t open(const caf::actor& client, std::uint64_t id) {
     const std::scoped_lock lock{mutex_};
@@ -47,15 +47,15 @@ class reply_desk {
   std::unordered_map<std::uint64_t, std::pair<caf::actor, std::uint64_t>> open_;
 };
 
-struct reception_state {
-  std::shared_ptr<reply_desk> desk = std::make_shared<reply_desk>();
+struct listener_state {
+  std::shared_ptr<open_replies> replies = std::make_shared<open_replies>();
   /// Of each connected client that has said hello.
   std::map<caf::actor_addr, actors::sender> clients;
 
-  reception_state() = default;
-  reception_state(const reception_state&) = delete;
-  reception_state& operator=(const reception_state&) = delete;
-  ~reception_state() { desk->close(); }
+  listener_state() = default;
+  listener_state(const listener_state&) = delete;
+  listener_state& operator=(const listener_state&) = delete;
+  ~listener_state() { replies->close(); }
 
   [[nodiscard]] actors::sender sender_of(const caf::strong_actor_ptr& client,
                                          std::uint64_t request_id) const {
@@ -65,21 +65,21 @@ struct reception_state {
   }
 };
 
-using reception_actor = caf::stateful_actor<reception_state>;
+using listener_actor = caf::stateful_actor<listener_state>;
 
-void take_call(reception_actor* self, service_door& target, std::uint64_t id, const std::string& bytes) {
-  const auto& desk = self->state.desk;
-  const auto ticket = desk->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
+void take_call(listener_actor* self, service_handle& target, std::uint64_t id, const std::string& bytes) {
+  const auto& replies = self->state.replies;
+  const auto ticket = replies->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
   try {
     auto asked = codec::request_from_wire(bytes);
     target.submit(self->state.sender_of(self->current_sender(), id), asked,
-                  [desk, ticket](const result& reply) { desk->reply(ticket, reply); });
+                  [replies, ticket](const result& reply) { replies->reply(ticket, reply); });
   } catch (const codec::decode_error& cause) {
-    desk->reply(ticket, codec::bad_request(cause.what()));
+    replies->reply(ticket, codec::bad_request(cause.what()));
   }
 }
 
-caf::behavior reception(reception_actor* self, const std::shared_ptr<service_door>& target) {
+caf::behavior listen_to_clients(listener_actor* self, const std::shared_ptr<service_handle>& target) {
   // By default, either would end the actor.
   self->set_default_handler(caf::drop);
   self->set_error_handler([](caf::error&) {});
@@ -131,7 +131,7 @@ node::node(service& target, const node_settings& chosen) {
   }
   parts_ = std::make_unique<parts>(chosen);
   auto& system = parts_->system->get();
-  parts_->actor = system.spawn(reception, service_door::of(target));
+  parts_->actor = system.spawn(listen_to_clients, service_handle::of(target));
   const auto port = tls ? caf::openssl::publish(parts_->actor, listen.port, listen.host.c_str(), true)
                         : caf::io::publish(parts_->actor, listen.port, listen.host.c_str(), true);
   if (!port) throw error{fmt::format("can't listen on {}: {}", listen.text(), system.render(port.error()))};

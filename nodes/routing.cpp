@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::nodes {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "persistence/randomness.hpp"
-#include "persistence/store.hpp"
+#include "persistence/store/store.hpp"
 
 namespace bursar::persistence {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "persistence/memory_store.hpp"
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 #include "persistence/mysql/schema.hpp"
 #include "persistence/mysql/server_warnings.hpp"
+#include "persistence/store/memory_store.hpp"
 
 namespace bursar::persistence {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "metrics/log.hpp"
-#include "persistence/store.hpp"
+#include "persistence/store/store.hpp"
 
 namespace bursar::persistence {
 

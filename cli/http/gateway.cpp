@@ -5,7 +5,7 @@
 
 #include "cli/http/routes.hpp"
 #include "codec/stored.hpp"
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::cli::http {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "codec/address.hpp"
 #include "codec/json.hpp"
-#include "economy/form.hpp"
-#include "economy/requests.hpp"
+#include "economy/request/form.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::cli::http {
 namespace {

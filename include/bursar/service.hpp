@@ -9,7 +9,7 @@
 
 namespace bursar {
 
-class service_door;
+class service_handle;
 namespace actors {
 struct sender;
 }
@@ -39,12 +39,12 @@ class service {
  private:
   friend class engine;
   friend class client;
-  friend class service_door;
+  friend class service_handle;
 
   virtual void accept(request, callback) = 0;
   virtual void accept_from(const actors::sender&, request, callback);
 
-  std::shared_ptr<service_door> door_;
+  std::shared_ptr<service_handle> handle_;
 };
 
 }  // namespace bursar

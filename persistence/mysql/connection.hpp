@@ -6,7 +6,7 @@
 
 #include "persistence/mysql/session.hpp"
 #include "persistence/mysql/sql_text.hpp"
-#include "persistence/store_error.hpp"
+#include "persistence/store/store_error.hpp"
 
 namespace sql {
 class Connection;

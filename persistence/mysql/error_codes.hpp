@@ -1,7 +1,7 @@
 // What the servers' error codes mean for a transaction.
 #pragma once
 
-#include "persistence/store_error.hpp"
+#include "persistence/store/store_error.hpp"
 
 namespace bursar::persistence::mysql {
 

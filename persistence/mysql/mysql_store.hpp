@@ -1,7 +1,7 @@
 #pragma once
 
 #include "persistence/mysql/connection.hpp"
-#include "persistence/store.hpp"
+#include "persistence/store/store.hpp"
 
 namespace bursar::persistence::mysql {
 
@@ -44,7 +44,7 @@ class mysql_store final : public store {
   std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override;
   stock_counts scan_stock() override;
 
-  // chores.cpp
+  // background.cpp
   lease_row lock_lease(const std::string& name) override;
   void put_lease(const std::string& name, const lease_row&) override;
   std::vector<outbox_row> read_outbox(std::size_t max_rows) override;

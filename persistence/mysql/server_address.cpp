@@ -8,7 +8,7 @@
 
 #include <bursar/error.hpp>
 
-#include "economy/form.hpp"
+#include "economy/request/form.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "persistence/mysql/connection.hpp"
 #include "persistence/mysql/error_codes.hpp"
-#include "persistence/session_limits.hpp"
+#include "persistence/store/session_limits.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {

@@ -4,7 +4,7 @@
 #include "codec/address.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
-#include "economy/entry.hpp"
+#include "economy/log/entry.hpp"
 #include "persistence/mysql/server_address.hpp"
 #include "tests/support/game.hpp"
 

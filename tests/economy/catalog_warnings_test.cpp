@@ -1,8 +1,7 @@
-#include "economy/catalog_warnings.hpp"
-
 #include <gmock/gmock.h>
 
 #include "codec/catalog_file.hpp"
+#include "economy/catalog/warnings.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {

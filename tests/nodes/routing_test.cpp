@@ -1,6 +1,6 @@
 #include "nodes/routing.hpp"
 
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::nodes {

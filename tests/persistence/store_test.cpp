@@ -2,11 +2,11 @@
 // server.
 #include <gtest/gtest.h>
 
-#include "persistence/connection_pool.hpp"
+#include "persistence/background/relay.hpp"
 #include "persistence/database.hpp"
+#include "persistence/jobs/connection_pool.hpp"
+#include "persistence/jobs/work_queue.hpp"
 #include "persistence/mysql/session.hpp"
-#include "persistence/relay.hpp"
-#include "persistence/work_queue.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/server.hpp"
 
@@ -59,7 +59,7 @@ class Store : public testing::Test {
     return db->read_survey(std::array{&account}).heads.at(0).head;
   }
 
-  surroundings shared{settings{}};
+  environment shared{settings{}};
   std::unique_ptr<store> db;
 };
 
@@ -154,7 +154,7 @@ TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
   }
 }
 
-TEST_F(Committer, OneClaimTwiceInABatchIsMadeOnce) {
+TEST_F(Committer, OneClaimTwiceInAGroupIsMadeOnce) {
   const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("b", 1, "k"))};
   for (const auto& work : jobs) {
     std::get<submission>(work->task)
@@ -254,30 +254,30 @@ TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
   work_queue queue{2, 10s, system_random};
   const instant now{};
   queue.push(submission_of(row_of("first", 1, "k")), now);
-  EXPECT_EQ(queue.take(now).value().batch.jobs.size(), 1U);
-  for (std::size_t count = 0; count <= work_queue::max_batch_rows; ++count)
+  EXPECT_EQ(queue.take(now).value().group.jobs.size(), 1U);
+  for (std::size_t count = 0; count <= work_queue::max_group_rows; ++count)
     queue.push(submission_of(row_of("a", 1, "k")), now);
   EXPECT_FALSE(queue.take(now));
   queue.finish(lane::writes, {}, now);
-  EXPECT_EQ(queue.take(now).value().batch.jobs.size(), work_queue::max_batch_rows);
+  EXPECT_EQ(queue.take(now).value().group.jobs.size(), work_queue::max_group_rows);
 }
 
-TEST_F(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInABatch) {
+TEST_F(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInAGroup) {
   work_queue queue{2, 10s, system_random};
   const instant now{};
   queue.push(submission_of(row_of("first", 1, "k")), now);
   ASSERT_TRUE(queue.take(now));
   queue.finish(lane::writes, {{}, {}, {}, connection_state::works, 100ms}, now);
   for (const auto left : {50ms, 1000ms}) {
-    for (std::size_t count = 0; count < work_queue::max_batch_rows; ++count) {
+    for (std::size_t count = 0; count < work_queue::max_group_rows; ++count) {
       const auto work = submission_of(row_of("a", 1, "k"));
       work->due = now + left;
       queue.push(work, now);
     }
   }
-  const auto jobs = queue.take(now).value().batch.jobs;
-  EXPECT_EQ(jobs.size(), 2 * work_queue::max_batch_rows);
-  EXPECT_EQ(std::ranges::count(jobs, verdict::expired, &job::verdict), work_queue::max_batch_rows);
+  const auto jobs = queue.take(now).value().group.jobs;
+  EXPECT_EQ(jobs.size(), 2 * work_queue::max_group_rows);
+  EXPECT_EQ(std::ranges::count(jobs, verdict::expired, &job::verdict), work_queue::max_group_rows);
 }
 
 TEST(ConnectionPool, OneThatFailsGetsNoWorkUntilItHasPassedATest) {

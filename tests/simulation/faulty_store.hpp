@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "persistence/memory_store.hpp"
+#include "persistence/store/memory_store.hpp"
 
 namespace bursar::test {
 

@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "economy/limits.hpp"
-#include "economy/requests.hpp"
-#include "persistence/audit.hpp"
+#include "economy/request/limits.hpp"
+#include "economy/request/requests.hpp"
+#include "persistence/audit/audit.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
 

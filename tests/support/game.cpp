@@ -1,7 +1,7 @@
 #include "tests/support/game.hpp"
 
 #include "codec/time.hpp"
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/server.hpp"
 

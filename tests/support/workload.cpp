@@ -1,6 +1,6 @@
 #include "tests/support/workload.hpp"
 
-#include "economy/requests.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::test {
 

@@ -105,7 +105,7 @@ class Galera(Failovers, unittest.TestCase):
 class GroupReplication(Failovers, unittest.TestCase):
     new_cluster = clusters.GroupReplication
 
-    def test_a_batch_past_the_groups_size_limit_is_split(self):
+    def test_a_commit_past_the_clusters_size_limit_is_split(self):
         self.cluster.writer.sql("SET GLOBAL group_replication_transaction_size_limit = 20000")
         engine = self.start("apply", "--db", url_of(self.ports))
         engine.send(*[grant(str(number), gold=1) for number in range(2000)])

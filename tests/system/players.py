@@ -38,7 +38,7 @@ class Players:
         self.stopping = threading.Event()
 
     def _account(self):
-        """A few that every process fights over, and many that share its batches."""
+        """A few that every process fights over, and many that share its commits."""
         return f"player-{self.random.randrange(self.random.choice([4, 200]))}"
 
     def _new_request(self):

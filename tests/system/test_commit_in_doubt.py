@@ -67,7 +67,7 @@ class CommitInDoubt(DatabaseTest):
         first, second = grant("a", gold=1), grant("b", gold=2)
         engine.send(balance("a"), balance("b"))
         engine.next(), engine.next()
-        # With the only writer held up, the two queue into one batch.
+        # With the only writer held up, the two queue into one group.
         ahead = self.proxy.trap("hold")
         engine.send(grant("ahead", gold=1))
         ahead.wait()
@@ -80,7 +80,7 @@ class CommitInDoubt(DatabaseTest):
         [rival] = self.apply(first)
         look.release()
         _, ours, neighbour = engine.next(), engine.next(), engine.next()
-        self.assertIn("in a batch of 2", engine.log())
+        self.assertIn("in a group of 2", engine.log())
         self.assertEqual(ours, rival | {"replayed": True})
         self.assertEqual((outcome(neighbour), self.held("a"), self.held("b")), ("ok", 1, 2))
 

@@ -174,7 +174,7 @@ class SmallPackets(DatabaseTest):
     def new_server():
         return Server("--max-allowed-packet=16K", "--innodb-flush-log-at-trx-commit=2")
 
-    def test_a_batch_keeps_within_max_allowed_packet(self):
+    def test_a_group_keeps_within_max_allowed_packet(self):
         notes = {"metadata": {"note": "x" * 1000}}
         results = self.apply(*[grant(str(number % 200), gold=1) | notes for number in range(1000)])
         self.assertEqual({outcome(result) for result in results}, {"ok"})

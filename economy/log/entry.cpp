@@ -1,0 +1,64 @@
+#include "economy/log/entry.hpp"
+
+#include <charconv>
+
+#include <fmt/compile.h>
+
+#include "economy/request/limits.hpp"
+#include "economy/request/requests.hpp"
+
+namespace bursar::economy {
+
+result to_result(const entry& stored) {
+  auto reply = reply_to(*stored.request);
+  if (stored.account != stored.request->account) {
+    reply.account = stored.account;
+    reply.key.clear();
+  }
+  if (const auto& refusal = stored.remarks.refusal) {
+    reply.status = status::refused;
+    reply.error = refusal->error;
+    reply.message = refusal->message;
+    reply.details = refusal->details;
+  }
+  reply.transaction = stored.transaction;
+  reply.version = stored.version;
+  reply.time = stored.time;
+  reply.catalog_version = stored.catalog_version;
+  for (const auto& line : stored.lines) {
+    reply.changes.emplace(line.asset, line.change);
+    reply.balances.emplace(line.asset, line.balance_after);
+  }
+  reply.discarded = stored.remarks.discarded;
+  reply.shortfall = stored.remarks.shortfall;
+  return reply;
+}
+
+transaction to_transaction(const entry& stored) {
+  return {to_result(stored), *stored.request};
+}
+
+std::string format_transaction_id(commit_id commit, std::span<const sequence_number> sequences) {
+  fmt::memory_buffer text;
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016x}"), static_cast<std::uint64_t>(commit));
+  for (const auto sequence : sequences) fmt::format_to(fmt::appender(text), FMT_COMPILE("-{}"), sequence);
+  return fmt::to_string(text);
+}
+
+std::optional<transaction_id> parse_transaction_id(std::string_view text) {
+  transaction_id id{commit_of(text), {}};
+  for (auto dash = text.find('-'); dash != std::string_view::npos; dash = text.find('-', dash + 1)) {
+    std::from_chars(text.begin() + dash + 1, text.end(), id.sequences.emplace_back());
+    if (!is_amount(id.sequences.back()) || id.sequences.size() > 2 * max_moves) return std::nullopt;
+  }
+  if (id.sequences.empty() || format_transaction_id(id.commit, id.sequences) != text) return std::nullopt;
+  return id;
+}
+
+commit_id commit_of(std::string_view transaction) {
+  std::uint64_t value = 0;
+  std::from_chars(transaction.begin(), transaction.end(), value, 16);
+  return commit_id{value};
+}
+
+}  // namespace bursar::economy

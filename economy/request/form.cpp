@@ -1,0 +1,192 @@
+#include "economy/request/form.hpp"
+
+#include <set>
+
+#include <boost/locale/utf.hpp>
+#include <fmt/format.h>
+
+#include "economy/request/limits.hpp"
+#include "economy/request/requests.hpp"
+
+namespace bursar::economy {
+namespace {
+
+enum class controls { allowed, barred };
+
+fault text_fault(std::string_view text, std::size_t max_bytes, controls rule) {
+  namespace utf = boost::locale::utf;
+  if (text.size() > max_bytes) return fmt::format("has {} bytes; the most is {}", text.size(), max_bytes);
+  for (const auto* at = text.begin(); at != text.end();) {
+    const auto point = utf::utf_traits<char>::decode(at, text.end());
+    if (point == utf::illegal || point == utf::incomplete) return "is not UTF-8";
+    const bool control = point < 0x20 || (point >= 0x7f && point <= 0x9f);
+    if (control && rule == controls::barred) return "holds a control character";
+  }
+  return std::nullopt;
+}
+
+std::string range_fault(amount value, std::string_view also_allowed = "") {
+  return fmt::format("{}must be 1 to {}{}, not {}",
+                     value > max_amount || value < -max_amount ? "is too large: it " : "", max_amount,
+                     also_allowed, value);
+}
+
+/// Keeps the first fault that it meets.
+class inspection {
+ public:
+  explicit inspection(const request& subject) : request_(subject) {}
+
+  fault run() {
+    std::visit([this](const auto& op) { check(op); }, request_.op);
+    if (!is_any_of<lookup>(request_)) check_address();
+    check_notes();
+    return std::move(first_);
+  }
+
+ private:
+  void field(std::string_view name, const fault& found) {
+    if (found && !first_) first_ = fmt::format("{} {}", name, *found);
+  }
+
+  void require(bool holds, std::string_view message) {
+    if (!holds && !first_) first_ = message;
+  }
+
+  void absent(std::string_view name, bool is_absent) {
+    if (!is_absent && !first_) first_ = fmt::format("{} takes no {}", op_name(request_), name);
+  }
+
+  void count(std::string_view name, amount value) {
+    if (!is_amount(value)) field(name, range_fault(value));
+  }
+
+  enum class sign { positive, not_negative, any };
+
+  void assets(std::string_view name, const amounts& values, sign allowed = sign::positive) {
+    if (values.empty()) field(name, "is empty");
+    if (values.size() > max_assets) field(name, fmt::format("names more than {} assets", max_assets));
+    for (const auto& [asset, value] : values) {
+      if (const auto bad = catalog_id_fault(asset)) field(fmt::format("{}: {}", name, quoted(asset)), bad);
+      const bool debit = allowed == sign::any && value < 0 && value >= -max_amount;
+      if (debit || is_amount(value) || (allowed == sign::not_negative && value == 0)) continue;
+      field(fmt::format("{}: {}", name, quoted(asset)),
+            range_fault(value, allowed == sign::any ? " or its negative" : ""));
+    }
+  }
+
+  void check_address() {
+    field("account", id_fault(request_.account, max_id_bytes));
+    if (is_write(request_) && !is_any_of<reward>(request_)) {
+      field("key", id_fault(request_.key, max_key_bytes));
+    } else {
+      absent("key", request_.key.empty());
+    }
+  }
+
+  void check_notes() {
+    if (is_any_of<adjust, freeze, unfreeze>(request_)) {
+      field("operator", id_fault(request_.operator_name, max_key_bytes));
+      require(!request_.reason.empty(), "reason is missing");
+    } else {
+      absent("operator", request_.operator_name.empty());
+    }
+    if (!is_write(request_)) {
+      absent("reason", request_.reason.empty());
+      absent("metadata", request_.metadata.empty());
+      absent("expected_version", !request_.expected_version);
+    }
+    field("reason", text_fault(request_.reason, max_reason_bytes, controls::allowed));
+    const auto version = request_.expected_version.value_or(0);
+    require(version >= 0 && version <= max_amount, "expected_version must be 0 to 2^53 - 1");
+    require(request_.metadata.size() <= max_metadata_pairs, "metadata has more than 16 pairs");
+    std::size_t bytes = 0;
+    for (const auto& [name, value] : request_.metadata) {
+      bytes += name.size() + value.size();
+      require(bytes <= max_metadata_bytes, "metadata has more than 1024 bytes");
+      field("metadata", text_fault(name, max_metadata_bytes, controls::allowed));
+      field("metadata", text_fault(value, max_metadata_bytes, controls::allowed));
+    }
+  }
+
+  void check(const grant& op) { assets("assets", op.assets); }
+  void check(const spend& op) { assets("assets", op.assets); }
+  void check(const adjust& op) { assets("changes", op.changes, sign::any); }
+  void check(const refund& op) { field("of", id_fault(op.of, max_source_bytes)); }
+  void check(const freeze&) {}
+  void check(const unfreeze&) {}
+  void check(const balance&) {}
+  void check(const shop&) {}
+
+  void check(const purchase& op) {
+    field("offer", catalog_id_fault(op.offer));
+    count("quantity", op.quantity);
+    if (op.expected_price && !op.expected_price->empty())
+      assets("expected_price", *op.expected_price, sign::not_negative);
+  }
+
+  void check(const reward& op) {
+    field("reward", catalog_id_fault(op.reward));
+    if (!op.source.empty()) field("source", id_fault(op.source, max_source_bytes));
+    count("quantity", op.quantity);
+  }
+
+  void check(const transfer& op) {
+    require(!op.moves.empty() && op.moves.size() <= max_moves, "moves must hold 1 to 16 moves");
+    std::set<std::string_view> named;
+    bool takes_part = false;
+    for (const auto& move : op.moves) {
+      field("from", id_fault(move.from, max_id_bytes));
+      field("to", id_fault(move.to, max_id_bytes));
+      require(move.from != move.to, "a move's from and to must differ");
+      assets("assets", move.assets);
+      for (const auto& [asset, value] : move.assets) named.insert(asset);
+      takes_part = takes_part || move.from == request_.account || move.to == request_.account;
+    }
+    require(named.size() <= max_assets, "moves name more than 64 assets");
+    require(takes_part, "account must be the from or the to of a move");
+  }
+
+  void check(const history& op) {
+    require(op.limit >= 1 && op.limit <= max_history_limit, "limit must be 1 to 500");
+    if (op.before) count("before", *op.before);
+  }
+
+  void check(const lookup& op) {
+    const bool by_key = !request_.key.empty() && op.reward.empty() && op.source.empty();
+    const bool by_reward = request_.key.empty() && !op.reward.empty();
+    const bool by_source = request_.key.empty() && request_.account.empty() && op.reward.empty();
+    require(by_key || by_reward || by_source,
+            "lookup takes an account and a key; an account, a reward and its source; or a source alone");
+    if (!by_source) field("account", id_fault(request_.account, max_id_bytes));
+    if (by_key) field("key", id_fault(request_.key, max_key_bytes));
+    if (by_reward) field("reward", catalog_id_fault(op.reward));
+    if (by_source || !op.source.empty()) field("source", id_fault(op.source, max_source_bytes));
+  }
+
+  const request& request_;
+  fault first_;
+};
+
+}  // namespace
+
+fault id_fault(std::string_view id, std::size_t max_bytes) {
+  if (id.empty()) return "is missing";
+  if (id.front() == ' ' || id.back() == ' ') return "starts or ends with a space";
+  return text_fault(id, max_bytes, controls::barred);
+}
+
+fault catalog_id_fault(std::string_view id) {
+  if (id.find('#') != std::string_view::npos) return "holds a #, which is reserved";
+  return id_fault(id, max_id_bytes);
+}
+
+fault form_fault(const request& subject) {
+  return inspection{subject}.run();
+}
+
+std::string quoted(std::string_view text) {
+  constexpr std::size_t shown = 2 * max_key_bytes;
+  return fmt::format("{:?}{}", text.substr(0, shown), text.size() > shown ? "..." : "");
+}
+
+}  // namespace bursar::economy

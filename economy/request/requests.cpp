@@ -1,0 +1,105 @@
+#include "economy/request/requests.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "economy/request/form.hpp"
+#include "economy/request/limits.hpp"
+
+namespace bursar::economy {
+
+std::vector<std::string> other_parties(const request& r) {
+  std::vector<std::string> parties;
+  if (const auto* trade = std::get_if<transfer>(&r.op)) {
+    for (const auto& move : trade->moves) parties.insert(parties.end(), {move.from, move.to});
+    std::sort(parties.begin(), parties.end());
+    parties.erase(std::unique(parties.begin(), parties.end()), parties.end());
+    std::erase(parties, r.account);
+  }
+  return parties;
+}
+
+std::vector<std::string> accounts_of(const request& r) {
+  auto accounts = other_parties(r);
+  if (!r.account.empty()) accounts.insert(accounts.begin(), r.account);
+  return accounts;
+}
+
+std::string claim_key(std::string_view reward, std::string_view source) {
+  return fmt::format("\x01{}\x01{}", reward, source);
+}
+
+std::string unique_key(const request& r) {
+  const auto* claim = std::get_if<reward>(&r.op);
+  return claim != nullptr && !claim->source.empty() ? claim_key(claim->reward, claim->source) : r.key;
+}
+
+bool repeats(const request& stored, const request& again) {
+  if (is_any_of<reward>(again)) return true;
+  // An op that has an operator requires one, so a stored request without one has had its free text erased.
+  const bool same_operator = stored.operator_name.empty() || stored.operator_name == again.operator_name;
+  return stored.op == again.op && stored.expected_version == again.expected_version && same_operator;
+}
+
+std::size_t weight(const request& r, read_sizes sizes) {
+  constexpr std::size_t amounts_in_a_row = 16;
+  if (const auto* page = std::get_if<history>(&r.op)) return static_cast<std::size_t>(page->limit);
+  if (is_any_of<shop>(r)) return 1 + sizes.shop / amounts_in_a_row;
+  return is_any_of<balance>(r) ? 1 + sizes.balance / amounts_in_a_row : 1;
+}
+
+result fail_behind(const request& r, error_code cause) {
+  return reply_to(r, status_of(cause) == status::unavailable ? cause : error_code::database,
+                  "an earlier request for one of its accounts failed: send that again, and then this");
+}
+
+result plain_result(error_code error, std::string message) {
+  result reply;
+  reply.status = status_of(error);
+  reply.error = error;
+  reply.message = std::move(message);
+  return reply;
+}
+
+result reply_to(const request& r, error_code error, std::string message) {
+  auto reply = plain_result(error, std::move(message));
+  reply.op = op_name(r);
+  const bool well_formed = error != error_code::bad_request;
+  if (well_formed || !id_fault(r.account, max_id_bytes)) reply.account = r.account;
+  if (well_formed || !id_fault(r.key, max_key_bytes)) reply.key = r.key;
+  return reply;
+}
+
+status status_of(error_code error) {
+  using enum error_code;
+  switch (error) {
+    case none: return status::ok;
+    case frozen:
+    case version_changed:
+    case not_on_sale:
+    case price_changed:
+    case limit_reached:
+    case not_tradable:
+    case not_refundable:
+    case already_refunded:
+    case source_taken:
+    case insufficient:
+    case cap_exceeded:
+    case sold_out: return status::refused;
+    case key_reused: return status::conflict;
+    case bad_request:
+    case unknown_asset:
+    case unknown_offer:
+    case unknown_reward:
+    case unknown_transaction: return status::invalid;
+    case overloaded:
+    case database:
+    case stopping: return status::unavailable;
+    case in_doubt:
+    case other: break;
+  }
+  return status::unknown;
+}
+
+}  // namespace bursar::economy

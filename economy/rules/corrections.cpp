@@ -1,0 +1,93 @@
+// Corrections are new transactions. Nothing stored is ever edited.
+#include <fmt/format.h>
+
+#include "economy/rules/posting.hpp"
+#include "economy/rules/rules.hpp"
+
+namespace bursar::economy {
+namespace {
+
+const entry* find_transaction(const std::string& id, draft& books) {
+  const entry* match = nullptr;
+  for (const auto sequence : parse_transaction_id(id).value_or(transaction_id{}).sequences) {
+    const auto* found = books.find_sequence(sequence);
+    if (found != nullptr && found->transaction == id) match = found;
+  }
+  return match;
+}
+
+std::optional<refusal> check_refundable(const entry& original) {
+  const auto refused = original.remarks.refusal.has_value();
+  if (!refused && is_any_of<grant, spend, purchase, reward>(*original.request)) return std::nullopt;
+  return refusal{error_code::not_refundable,
+                 fmt::format("{} can't be refunded: it is {}", original.transaction,
+                             refused ? "a refusal" : fmt::format("of op {}", op_name(*original.request))),
+                 {}};
+}
+
+outcome set_frozen(bool frozen, const situation& s) {
+  if (auto refused = check_version(s)) return *refused;
+  effects made;
+  made.mark = {frozen_mark(), {.count = frozen ? 1 : 0, .at = s.now}};
+  return made;
+}
+
+}  // namespace
+
+outcome rule(const refund& op, const situation& s) {
+  effects made;
+  made.claim = fmt::format("refund:{}:{}", op.of, s.request.account);
+  const auto* earlier_refund = s.books.find_claim(made.claim);
+  const auto* original = find_transaction(op.of, s.books);
+  if (original == nullptr) {
+    const auto* hint = parse_transaction_id(op.of) ? "" : "; give a result's transaction, not its key";
+    return reply_to(s.request, error_code::unknown_transaction,
+                    fmt::format("this account has no transaction {}{}", quoted(op.of), hint));
+  }
+  if (auto refused = check_version(s)) return *refused;
+  if (auto refused = check_refundable(*original)) return *refused;
+  if (earlier_refund != nullptr) {
+    return refusal{error_code::already_refunded,
+                   fmt::format("{} was refunded by {}", op.of, earlier_refund->transaction),
+                   {.transaction = earlier_refund->transaction}};
+  }
+
+  posting wallet{s.books.owner(), s.catalog};
+  for (const auto& line : original->lines) {
+    if (line.change < 0) continue;
+    const auto taken = op.partial ? std::min(line.change, wallet.held(line.asset)) : line.change;
+    if (auto refused = wallet.take(line.asset, taken)) return *refused;
+    if (taken < line.change) made.remarks.shortfall[line.asset] = line.change - taken;
+  }
+  for (const auto& line : original->lines) {
+    if (line.change < 0 && made.remarks.shortfall.empty()) wallet.give(line.asset, -line.change);
+  }
+  if (auto refused = wallet.finish(made.lines.front())) return *refused;
+  return made;
+}
+
+outcome rule(const adjust& op, const situation& s) {
+  if (auto invalid = check_declared(op.changes, s)) return *invalid;
+  if (auto refused = check_version(s)) return *refused;
+  posting wallet{s.books.owner(), s.catalog};
+  for (const auto& [asset, change] : op.changes) {
+    if (change > 0) {
+      wallet.give(asset, change);
+    } else if (auto refused = wallet.take(asset, -change)) {
+      return *refused;
+    }
+  }
+  effects made;
+  if (auto refused = wallet.finish(made.lines.front())) return *refused;
+  return made;
+}
+
+outcome rule(const freeze&, const situation& s) {
+  return set_frozen(true, s);
+}
+
+outcome rule(const unfreeze&, const situation& s) {
+  return set_frozen(false, s);
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,89 @@
+#include "economy/rules/posting.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+namespace bursar::economy {
+
+amount posting::held(const std::string& asset) const {
+  const auto line = std::ranges::find(lines_, asset, &ledger_line::asset);
+  return line != lines_.end() ? line->balance_after : account_.held(asset);
+}
+
+std::optional<refusal> posting::take(const std::string& asset, amount units) {
+  if (const auto has = held(asset); has < units) return insufficient(asset, units, has);
+  give(asset, -units);
+  return std::nullopt;
+}
+
+std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
+  for (const auto& [name, unit] : price) {
+    if (catalog_.pools.contains(name)) continue;
+    if (auto refused = take(name, unit * quantity)) return refused;
+  }
+  for (const auto& [name, unit] : price) {
+    const auto* pool = find(catalog_.pools, name);
+    if (pool == nullptr) continue;
+    const auto needed = unit * quantity;
+    amount drawn = 0;
+    for (const auto& asset : *pool) {
+      const auto part = std::min(held(asset), needed - drawn);
+      give(asset, -part);
+      drawn += part;
+    }
+    if (drawn < needed) return insufficient(name, needed, drawn);
+  }
+  return std::nullopt;
+}
+
+void posting::give(const std::string& asset, amount units) {
+  lines_.reserve(2);
+  auto line = std::ranges::find(lines_, asset, &ledger_line::asset);
+  if (line == lines_.end()) line = lines_.insert(line, {asset, 0, account_.held(asset)});
+  line->change += units;
+  line->balance_after += units;
+}
+
+amounts posting::give_or_discard(const amounts& goods, amount quantity) {
+  amounts discarded;
+  for (const auto& [asset, unit] : goods) {
+    const auto terms = terms_of(asset);
+    const auto units = unit * quantity;
+    const auto kept = terms.discards_overflow ? std::clamp(terms.max - held(asset), amount{0}, units) : units;
+    give(asset, kept);
+    if (kept < units) discarded[asset] = units - kept;
+  }
+  return discarded;
+}
+
+std::optional<refusal> posting::finish(std::vector<ledger_line>& lines) {
+  std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
+  std::ranges::sort(lines_, {}, &ledger_line::asset);
+  for (const auto& line : lines_) {
+    // An account may be above a cap that was lowered. It can still spend.
+    if (line.change < 0) continue;
+    const auto max = terms_of(line.asset).max;
+    if (line.balance_after <= max) continue;
+    const auto has = account_.held(line.asset);
+    return refusal{
+        error_code::cap_exceeded,
+        fmt::format("has {} {}, and {} more would pass the cap of {}", has, line.asset, line.change, max),
+        {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
+  }
+  lines = std::move(lines_);
+  return std::nullopt;
+}
+
+asset_terms posting::terms_of(const std::string& asset) const {
+  const auto* terms = find(catalog_.assets, asset);
+  return terms != nullptr ? *terms : asset_terms{};
+}
+
+refusal posting::insufficient(const std::string& asset, amount needed, amount held) const {
+  return {error_code::insufficient,
+          fmt::format("needs {} {}, has {}", needed, asset, held),
+          {.account = account_.id(), .asset = asset, .needed = needed, .held = held}};
+}
+
+}  // namespace bursar::economy

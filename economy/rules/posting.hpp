@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "economy/catalog/catalog.hpp"
+#include "economy/draft.hpp"
+
+namespace bursar::economy {
+
+/// Works out one account's ledger lines for one request: first what it takes, then what it gives.
+class posting {
+ public:
+  posting(const account_view& account, const catalog& terms) : account_(account), catalog_(terms) {}
+
+  /// What the account holds after the changes so far.
+  [[nodiscard]] amount held(const std::string& asset) const;
+
+  [[nodiscard]] std::optional<refusal> take(const std::string& asset, amount units);
+
+  /// Takes `quantity` of a price: the assets that it names, then its pools, each drawn in its own order.
+  [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1);
+
+  void give(const std::string& asset, amount units);
+
+  /// Gives `quantity` of the goods. Of an asset that discards its overflow it gives what fits, and returns
+  /// the rest.
+  amounts give_or_discard(const amounts& goods, amount quantity = 1);
+
+  /// Checks the caps, and then moves the lines, without zeros and in the order of their assets, to `lines`.
+  [[nodiscard]] std::optional<refusal> finish(std::vector<ledger_line>& lines);
+
+ private:
+  [[nodiscard]] asset_terms terms_of(const std::string& asset) const;
+  [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
+
+  const account_view& account_;
+  const catalog& catalog_;
+  std::vector<ledger_line> lines_;
+};
+
+}  // namespace bursar::economy

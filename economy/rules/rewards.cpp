@@ -1,0 +1,60 @@
+#include <fmt/format.h>
+
+#include "economy/rules/posting.hpp"
+#include "economy/rules/rules.hpp"
+
+namespace bursar::economy {
+namespace {
+
+/// The account's claim of a periodic reward, if its period is still open.
+const mark* open_claim(const reward& op, const reward_terms* terms, const situation& s) {
+  const auto* last = op.source.empty() ? s.books.owner().find_mark(periodic_mark(op.reward)) : nullptr;
+  if (last == nullptr) return nullptr;
+  // A reward that has left the catalog keeps the period that it was claimed in, so that a resend still
+  // replays.
+  const auto ends =
+      terms != nullptr && terms->every ? s.catalog.calendar.end_of(*terms->every, last->at) : last->until;
+  return ends && s.now >= *ends ? nullptr : last;
+}
+
+std::optional<result> check_source(const reward& op, const reward_terms& terms, const situation& s) {
+  if (terms.every.has_value() == op.source.empty()) return std::nullopt;
+  return reply_to(s.request, error_code::bad_request,
+                  fmt::format("reward {} {}", quoted(op.reward),
+                              terms.every ? "is periodic and takes no source" : "needs a source"));
+}
+
+}  // namespace
+
+outcome rule(const reward& op, const situation& s) {
+  const auto* terms = find(s.catalog.rewards, op.reward);
+  if (const auto* claim = open_claim(op, terms, s)) {
+    if (const auto* first = s.books.find_sequence(claim->sequence)) return replay(*first);
+    return reply_to(s.request, error_code::database,
+                    "the row of this period's claim is missing; run an audit");
+  }
+  if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
+  if (auto invalid = check_source(op, *terms, s)) return *invalid;
+  if (!multiplies(terms->grants, op.quantity)) return too_many(op.quantity, s);
+  if (auto refused = check_version(s)) return *refused;
+
+  effects made;
+  if (terms->exclusive) {
+    made.claim = source_claim(op.source);
+    if (const auto* first = s.books.find_claim(made.claim)) {
+      return refusal{error_code::source_taken,
+                     "this source has been claimed already",
+                     {.transaction = first->transaction}};
+    }
+  }
+  if (terms->every) {
+    made.mark = {periodic_mark(op.reward),
+                 {.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)}};
+  }
+  posting wallet{s.books.owner(), s.catalog};
+  made.remarks.discarded = wallet.give_or_discard(terms->grants, op.quantity);
+  if (auto refused = wallet.finish(made.lines.front())) return *refused;
+  return made;
+}
+
+}  // namespace bursar::economy

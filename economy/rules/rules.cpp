@@ -1,0 +1,61 @@
+#include "economy/rules/rules.hpp"
+
+#include <fmt/format.h>
+
+namespace bursar::economy {
+
+bool is_frozen(const account_view& account) {
+  const auto* found = account.find_mark(frozen_mark());
+  return found != nullptr && found->count != 0;
+}
+
+std::optional<refusal> check_not_frozen(const situation& s) {
+  for (const auto& account : s.books.accounts()) {
+    if (is_frozen(account)) {
+      return refusal{
+          error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<refusal> check_version(const situation& s) {
+  const auto& expected = s.request.expected_version;
+  const auto version = s.books.owner().version();
+  if (!expected || *expected == version) return std::nullopt;
+  return refusal{error_code::version_changed,
+                 fmt::format("expected version {}, is at {}", *expected, version),
+                 {.version = version}};
+}
+
+std::optional<result> check_declared(const amounts& assets, const situation& s, pools use) {
+  for (const auto& [id, units] : assets) {
+    if (s.catalog.assets.contains(id)) continue;
+    if (!s.catalog.pools.contains(id)) return not_in_catalog(error_code::unknown_asset, "asset", id, s);
+    if (use == pools::barred) {
+      return reply_to(s.request, error_code::unknown_asset,
+                      fmt::format("{} is a pool, which only a price or a spend can name", quoted(id)));
+    }
+  }
+  return std::nullopt;
+}
+
+result not_in_catalog(error_code error, std::string_view kind, const std::string& id, const situation& s) {
+  return reply_to(s.request, error,
+                  s.catalog.version == 0
+                      ? fmt::format("unknown {} {}: no catalog has been published", kind, quoted(id))
+                      : fmt::format("catalog version {} has no {} {}", s.catalog.version, kind, quoted(id)));
+}
+
+result too_many(amount quantity, const situation& s) {
+  return reply_to(s.request, error_code::bad_request,
+                  fmt::format("quantity {} makes a total past {}", quantity, max_amount));
+}
+
+result replay(const entry& first) {
+  auto reply = to_result(first);
+  reply.replayed = true;
+  return reply;
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,76 @@
+// One rule for each op, a file for each family. A rule asks the draft, and records nothing in it.
+#pragma once
+
+#include <variant>
+
+#include "economy/catalog/catalog.hpp"
+#include "economy/draft.hpp"
+#include "economy/request/requests.hpp"
+
+namespace bursar::economy {
+
+struct situation {
+  const bursar::request& request;
+  draft& books;
+  const economy::catalog& catalog;
+  timestamp now;
+};
+
+/// A write to make, a refusal, or an answer that stores nothing.
+using outcome = std::variant<effects, refusal, result>;
+
+// wallet.cpp
+outcome rule(const grant&, const situation&);
+outcome rule(const spend&, const situation&);
+// shop.cpp
+outcome rule(const purchase&, const situation&);
+outcome rule(const shop&, const situation&);
+// rewards.cpp
+outcome rule(const reward&, const situation&);
+// corrections.cpp
+outcome rule(const refund&, const situation&);
+outcome rule(const adjust&, const situation&);
+outcome rule(const freeze&, const situation&);
+outcome rule(const unfreeze&, const situation&);
+// transfers.cpp
+outcome rule(const transfer&, const situation&);
+// reads.cpp
+outcome rule(const balance&, const situation&);
+outcome rule(const history&, const situation&);
+outcome rule(const lookup&, const situation&);
+
+// What several families share. The names of marks and claims are stored, so they never change.
+
+inline mark_id frozen_mark() {
+  return {"frozen", ""};
+}
+
+inline mark_id periodic_mark(const std::string& reward) {
+  return {"reward", reward};
+}
+
+inline std::string source_claim(const std::string& source) {
+  return "source:" + source;
+}
+
+bool is_frozen(const account_view&);
+
+/// Refuses if any account of the request is frozen.
+std::optional<refusal> check_not_frozen(const situation&);
+
+std::optional<refusal> check_version(const situation&);
+
+enum class pools { allowed, barred };
+
+/// `invalid` if the catalog doesn't declare one of the assets.
+std::optional<result> check_declared(const amounts&, const situation&, pools = pools::barred);
+
+/// `invalid`, for an asset, an offer or a reward that the catalog lacks.
+result not_in_catalog(error_code, std::string_view kind, const std::string& id, const situation&);
+
+/// `invalid`, for a quantity whose total is past the largest amount.
+result too_many(amount quantity, const situation&);
+
+result replay(const entry&);
+
+}  // namespace bursar::economy

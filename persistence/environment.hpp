@@ -1,0 +1,27 @@
+#pragma once
+
+#include "economy/request/requests.hpp"
+#include "metrics/instruments.hpp"
+#include "metrics/log.hpp"
+#include "persistence/catalogs.hpp"
+
+namespace bursar::persistence {
+
+using instant = std::chrono::steady_clock::time_point;
+
+/// What the threads of one engine share. Set it up before they start; from then on it is thread-safe.
+struct environment {
+  explicit environment(const settings& chosen)
+      : log(chosen.log), instruments(chosen.registry, economy::op_names), events(chosen.events) {}
+
+  metrics::log log;
+  metrics::instruments instruments;
+  catalog_cache catalogs;
+  bool events;
+  store_factory connect;
+  /// A simulation replaces these two.
+  randomness random = system_random;
+  std::function<instant()> now = std::chrono::steady_clock::now;
+};
+
+}  // namespace bursar::persistence

@@ -1,0 +1,262 @@
+#include "persistence/jobs/committer.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "persistence/jobs/turns.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+constexpr int max_collisions = 4;
+constexpr int wary_period = 4;
+constexpr std::size_t max_events_per_outbox_row = 200;
+
+const submission& rows_of(const job_ptr& work) {
+  return std::get<submission>(work->task);
+}
+
+void drop_finished(std::vector<job_ptr>& jobs) {
+  std::erase_if(jobs, [](const job_ptr& work) { return work->verdict.has_value(); });
+}
+
+/// One table's rows of all the jobs. Writers that take their locks in key order seldom deadlock.
+template <class Row>
+std::vector<const Row*> gather(std::span<const job_ptr> jobs, std::vector<Row> submission::*table,
+                               std::string Row::*key) {
+  std::vector<const Row*> all;
+  for (const auto& work : jobs) {
+    for (const auto& row : rows_of(work).*table) all.push_back(&row);
+  }
+  std::ranges::stable_sort(all, [&](const Row* a, const Row* b) { return a->*key < b->*key; });
+  return all;
+}
+
+std::vector<outbox_row> to_outbox(std::vector<const codec::row*> rows) {
+  std::erase_if(rows, [](const codec::row* row) { return row->refused(); });
+  std::vector<outbox_row> made;
+  for (std::span rest{rows}; !rest.empty();) {
+    const auto count = std::min(rest.size(), max_events_per_outbox_row);
+    made.push_back({0, static_cast<std::int64_t>(count), codec::encode(rest.first(count))});
+    rest = rest.subspan(count);
+  }
+  return made;
+}
+
+std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
+  std::set<std::string> offers;
+  for (const auto& work : jobs) {
+    for (const auto& sale : rows_of(work).sales) offers.insert(sale.offer);
+  }
+  return {offers.begin(), offers.end()};
+}
+
+stock_counts lock_stock(store& db, std::span<const job_ptr> jobs) {
+  try {
+    return db.lock_stock(offers_sold(jobs));
+  } catch (const store_error& cause) {
+    if (cause.kind() == failure::lock_wait_timeout) throw stock_locked{cause};
+    throw;
+  }
+}
+
+/// Of two jobs that make one claim, the later learns of the earlier when it reloads.
+void send_back_rival_claims(std::vector<job_ptr>& jobs) {
+  std::set<std::string_view> claimed;
+  for (const auto& work : jobs) {
+    const auto& claims = rows_of(work).claims;
+    if (std::ranges::any_of(claims, [&](const claim_row& claim) { return claimed.contains(claim.name); })) {
+      work->verdict = verdict::misinformed;
+      continue;
+    }
+    for (const auto& claim : claims) claimed.insert(claim.name);
+  }
+  drop_finished(jobs);
+}
+
+/// Sends back the jobs whose sales are past the stock, and adds up the rest.
+stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
+  stock_counts added;
+  for (const auto& work : jobs) {
+    for (const auto& sale : rows_of(work).sales) {
+      if (!sold.contains(sale.offer)) {
+        work->verdict = verdict::failed;
+        work->fault = "the stock row of offer " + economy::quoted(sale.offer) + " is missing";
+      } else if (sale.units > sale.stock - sold[sale.offer]) {
+        work->verdict = verdict::misinformed;
+      }
+    }
+    if (work->verdict) continue;
+    for (const auto& sale : rows_of(work).sales) {
+      sold[sale.offer] += sale.units;
+      added[sale.offer] += sale.units;
+    }
+  }
+  drop_finished(jobs);
+  return added;
+}
+
+std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
+  std::vector<const std::string*> accounts;
+  for (const auto& work : jobs) {
+    for (const auto& known : work->accounts) accounts.push_back(&known.account);
+  }
+  return accounts;
+}
+
+void release_gates(std::span<const job_ptr> jobs) {
+  for (const auto& work : jobs) {
+    for (const auto& held : work->gates) held->release();
+  }
+}
+
+/// Holds every gate or none. A job with a closed gate gets its verdict.
+bool hold_gates(std::span<const job_ptr> jobs) {
+  std::vector<gate*> held;
+  bool all_open = true;
+  for (const auto& work : jobs) {
+    for (const auto& each : work->gates) {
+      if (each->hold()) {
+        held.push_back(each.get());
+      } else {
+        work->verdict = verdict::expired;
+        all_open = false;
+      }
+    }
+  }
+  if (!all_open) std::ranges::for_each(held, &gate::release);
+  return all_open;
+}
+
+void mark_done(std::span<const job_ptr> jobs) {
+  for (const auto& work : jobs) work->verdict = verdict::done;
+}
+
+}  // namespace
+
+void committer::write(std::vector<job_ptr> jobs) {
+  for (int collisions = 0; !jobs.empty(); drop_finished(jobs)) {
+    try {
+      try_write(jobs);
+      if (std::ranges::count(jobs, verdict::expired, &job::verdict) != 0) return;
+    } catch (const store_error& cause) {
+      if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
+      wary_groups_ = wary_period;
+    }
+  }
+}
+
+void committer::try_write(std::vector<job_ptr>& jobs) {
+  const unit_of_work transaction{db_, isolation::latest};
+  if (jobs.front()->met_lock || jobs.front()->alone) db_.require_unlocked(accounts_of(jobs));
+  check_bases(jobs);
+  if (wary_groups_ > 0) wary_groups_ = check_keys_and_claims(jobs) ? wary_period : wary_groups_ - 1;
+  send_back_rival_claims(jobs);
+  const auto sales = fit_sales(jobs, db_.read_stock(offers_sold(jobs)));
+  if (jobs.empty()) return;
+
+  write_rows(jobs);
+  // Last, so that the rows that every buyer needs are never held while one account's lock is awaited.
+  const auto written = jobs.size();
+  fit_sales(jobs, lock_stock(db_, jobs));
+  if (jobs.size() != written) return;
+  db_.add_stock(sales);
+  if (!hold_gates(jobs)) return;
+  try {
+    db_.make_durable();
+  } catch (const store_error& cause) {
+    if (cause.kind() != failure::in_doubt) release_gates(jobs);
+    throw;
+  }
+  mark_done(jobs);
+}
+
+void committer::check_bases(std::vector<job_ptr>& jobs) {
+  const auto found = db_.read_survey(accounts_of(jobs));
+  require_writer(found.read_only);
+  catalogs_.follow(db_, found.catalog);
+  auto last = found.heads.begin();
+  for (const auto& work : jobs) {
+    if (rows_of(work).catalog != found.catalog) work->verdict = verdict::misinformed;
+    // The primary key stops an owner that is behind. Only this stops one that is ahead, after a lost tail.
+    for (const auto& known : work->accounts) {
+      if (known.head != last++->head) work->verdict = verdict::stale;
+    }
+    if (must_stand_back(*work, found.turns)) work->verdict = verdict::stale;
+  }
+  drop_finished(jobs);
+}
+
+bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
+  std::vector<account_key> keys;
+  std::vector<std::string> claims;
+  for (const auto& work : jobs) {
+    for (const auto& row : rows_of(work).rows) {
+      if (!row.key.empty()) keys.push_back({row.account, row.key});
+    }
+    for (const auto& claim : rows_of(work).claims) claims.push_back(claim.name);
+  }
+  std::set<std::string> accounts_hit;
+  for (auto& row : db_.read_keys(keys)) accounts_hit.insert(std::move(row.account));
+  std::set<std::string> claims_hit;
+  for (auto& claim : db_.read_claims(claims)) claims_hit.insert(std::move(claim.name));
+
+  for (const auto& work : jobs) {
+    const auto is_taken = [&](const claim_row& claim) { return claims_hit.contains(claim.name); };
+    if (accounts_hit.contains(work->accounts.front().account) ||
+        std::ranges::any_of(rows_of(work).claims, is_taken)) {
+      work->verdict = verdict::misinformed;
+    }
+  }
+  drop_finished(jobs);
+  return !accounts_hit.empty() || !claims_hit.empty();
+}
+
+void committer::write_rows(std::span<const job_ptr> jobs) {
+  const auto rows = gather(jobs, &submission::rows, &codec::row::account);
+  db_.insert_rows(rows);
+  db_.insert_claims(gather(jobs, &submission::claims, &claim_row::name));
+  db_.put_balances(gather(jobs, &submission::balances, &balance_row::account));
+  db_.put_marks(gather(jobs, &submission::marks, &mark_row::account));
+  if (events_) db_.insert_outbox(to_outbox(rows));
+  std::vector<holder_id> turns_used;
+  for (const auto& work : jobs) {
+    if (work->turn != holder_id::none) turns_used.push_back(work->turn);
+  }
+  db_.delete_turns(turns_used);
+}
+
+commit_outcome committer::settle(std::span<const job_ptr> jobs) {
+  // The group was one transaction, so one row speaks for all.
+  const auto* witness = &rows_of(jobs.front()).rows.front();
+  const unit_of_work transaction{db_, isolation::latest};
+  require_writer(db_.read_survey({}).read_only);
+  bool stored = is_stored(*witness);
+  if (!stored) {
+    // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be
+    // on another member, and of two commits that write one row, only the first is let through.
+    try {
+      db_.insert_rows({&witness, 1});
+      db_.delete_row({witness->account, witness->sequence});
+      db_.make_durable();
+    } catch (const store_error& cause) {
+      if (cause.kind() != failure::duplicate) throw;
+      stored = is_stored(*witness);
+    }
+  }
+  if (stored) {
+    mark_done(jobs);
+    return commit_outcome::durable;
+  }
+  release_gates(jobs);
+  return commit_outcome::rolled_back;
+}
+
+bool committer::is_stored(const codec::row& witness) {
+  const codec::position place{witness.account, witness.sequence};
+  const auto found = db_.read_rows({&place, 1});
+  // Another process may have put the same request in the same place, but not under this commit id.
+  return !found.empty() && found.front().transaction == witness.transaction;
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,48 @@
+// Group commit.
+#pragma once
+
+#include "persistence/jobs/jobs.hpp"
+
+namespace bursar::persistence {
+
+enum class commit_outcome { durable, rolled_back };
+
+/// The lock that was awaited is a stock's, and no account's.
+struct stock_locked : store_error {
+  explicit stock_locked(const store_error& cause) : store_error(cause) {}
+};
+
+class committer {
+ public:
+  committer(store& db, catalog_cache& catalogs, bool events)
+      : db_(db), catalogs_(catalogs), events_(events) {}
+
+  /// Writes the submissions in one transaction, less those that it sends back, and gives each its verdict.
+  ///
+  /// A gate that closes during the write rolls it back, and the other jobs are left without a verdict. More
+  /// of them are likely to be near their deadlines, and would each roll back another try.
+  ///
+  /// If it throws, those that have no verdict weren't written. After `failure::in_doubt` they may have been,
+  /// and their gates stay held until `settle`.
+  void write(std::vector<job_ptr>);
+
+  /// Finds out what became of a COMMIT in doubt. If it throws `store_error`, that is still open.
+  commit_outcome settle(std::span<const job_ptr>);
+
+ private:
+  void try_write(std::vector<job_ptr>&);
+  void check_bases(std::vector<job_ptr>&);
+  bool check_keys_and_claims(std::vector<job_ptr>&);
+
+  void write_rows(std::span<const job_ptr>);
+  bool is_stored(const codec::row&);
+
+  store& db_;
+  catalog_cache& catalogs_;
+  bool events_;
+  /// For this many more groups, look for keys and claims first. That costs less than a collision, but more
+  /// than nothing.
+  int wary_groups_ = 0;
+};
+
+}  // namespace bursar::persistence

@@ -1,0 +1,97 @@
+// A row's version counts the applied rows up to it. So the versions at the two ends of a stretch say how many
+// applied rows it has, and a search can pass over a stretch that has none.
+#include "persistence/jobs/history.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+
+namespace bursar::persistence {
+namespace {
+
+/// Each costs about as much as a round trip.
+constexpr std::int64_t refusals_to_scan = 256;
+constexpr std::int64_t probes_per_round = 32;
+
+/// The rows past the sequence `low`, up to `high`.
+struct stretch {
+  std::int64_t low;
+  std::int64_t high;
+  std::int64_t applied;
+
+  [[nodiscard]] std::int64_t length() const { return high - low; }
+  [[nodiscard]] bool is_mixed() const { return applied != length(); }
+};
+
+/// Those between known versions that hold the newest `count` applied rows, newest first.
+std::vector<stretch> stretches_with(std::int64_t count, const versions_by_sequence& known) {
+  std::vector<stretch> found;
+  for (auto high = known.rbegin(), low = std::next(high); low != known.rend() && count > 0; ++high, ++low) {
+    const auto applied = std::clamp<std::int64_t>(high->second - low->second, 0, high->first - low->first);
+    if (applied != 0) found.push_back({low->first, high->first, applied});
+    count -= applied;
+  }
+  return found;
+}
+
+/// Dense at both ends, where the applied rows are likeliest to be.
+std::set<std::int64_t> first_probes(std::int64_t top) {
+  std::set<std::int64_t> probes{top};
+  for (auto step = refusals_to_scan; step < top; step *= 4) probes.insert({step, top - step});
+  return probes;
+}
+
+std::set<std::int64_t> probes_within(const std::vector<stretch>& stretches) {
+  const auto mixed = std::ranges::count_if(stretches, &stretch::is_mixed);
+  std::set<std::int64_t> probes;
+  for (const auto& each : stretches) {
+    if (!each.is_mixed()) continue;
+    const auto parts = std::min(each.length(), std::max<std::int64_t>(probes_per_round / mixed, 3));
+    for (std::int64_t part = 1; part < parts; ++part) probes.insert(each.low + each.length() * part / parts);
+  }
+  return probes;
+}
+
+/// None of the stretches is mixed.
+std::vector<codec::row> read_newest(store& db, const std::string& account, std::int64_t count,
+                                    const std::vector<stretch>& stretches) {
+  std::vector<codec::position> positions;
+  for (const auto& each : stretches) {
+    for (auto at = each.high; at > each.low && std::ssize(positions) < count; --at)
+      positions.push_back({account, at});
+  }
+  auto rows = db.read_rows(positions);
+  std::ranges::sort(rows, std::greater{}, &codec::row::sequence);
+  return rows;
+}
+
+}  // namespace
+
+std::vector<codec::row> read_history(store& db, const std::string& account, const head_row& last,
+                                     economy::page page) {
+  const auto top = std::min(page.before, last.head.sequence + 1) - 1;
+  if (page.include_refused || std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
+    return db.read_page(account, page, 0);
+  }
+  versions_by_sequence known{{0, 0}};
+  for (auto probes = first_probes(top);;) {
+    auto found = db.read_versions(account, std::vector(probes.begin(), probes.end()));
+    if (found.size() != probes.size()) {
+      throw codec::decode_error{fmt::format("account {} has rows missing", economy::quoted(account))};
+    }
+    known.merge(found);
+    const auto wanted = stretches_with(page.count, known);
+    if (wanted.empty()) return {};
+    const auto low = wanted.back().low;
+    const auto high = wanted.front().high;
+    if (high - low - (known[high] - known[low]) <= refusals_to_scan) {
+      page.before = high + 1;
+      return db.read_page(account, page, low);
+    }
+    probes = probes_within(wanted);
+    if (probes.empty()) return read_newest(db, account, page.count, wanted);
+  }
+}
+
+}  // namespace bursar::persistence

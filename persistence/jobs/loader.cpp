@@ -1,0 +1,180 @@
+#include "persistence/jobs/loader.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <fmt/format.h>
+
+#include "persistence/jobs/history.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using economy::find;
+
+template <class T>
+std::vector<T> each_once(std::vector<T> items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+  return items;
+}
+
+economy::facts::found decoded(const codec::row* row) {
+  return row != nullptr ? std::make_shared<const economy::entry>(codec::decode(*row)) : nullptr;
+}
+
+/// Everything that a group of loads asks for, read with a statement for each kind of question and each page.
+class reading {
+ public:
+  reading(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {
+    read_accounts(db, catalogs, jobs);
+    read_facts(db, jobs);
+  }
+
+  /// Throws `decode_error`.
+  void answer(job& work) const {
+    auto& task = std::get<load>(work.task);
+    task.catalog = catalog_;
+    task.states.clear();
+    for (const auto& [account, head] : work.accounts) {
+      const auto& found = accounts_.at(account);
+      task.states.push_back(head == found.last.head ? std::nullopt : std::optional{to_state(account, found)});
+    }
+    task.facts = to_facts(work.accounts.front().account, task.questions);
+  }
+
+ private:
+  struct account_rows {
+    head_row last;
+    bool wanted = false;
+    std::vector<balance_row> balances;
+    std::vector<mark_row> marks;
+  };
+
+  void read_accounts(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {
+    std::vector<const std::string*> ids;
+    for (const auto& work : jobs) {
+      for (const auto& known : work->accounts) ids.push_back(&known.account);
+    }
+    const auto surveyed = db.read_survey(ids);
+    catalog_ = catalogs.follow(db, surveyed.catalog);
+
+    ids.clear();
+    auto last = surveyed.heads.begin();
+    for (const auto& work : jobs) {
+      for (const auto& [account, head] : work->accounts) {
+        auto& found = accounts_[account];
+        found.last = *last++;
+        const bool changed = head != found.last.head && found.last.head.sequence != 0;
+        if (changed && !std::exchange(found.wanted, true)) ids.push_back(&account);
+      }
+    }
+    for (auto& row : db.read_balances(ids)) accounts_.at(row.account).balances.push_back(std::move(row));
+    for (auto& row : db.read_marks(ids)) accounts_.at(row.account).marks.push_back(std::move(row));
+  }
+
+  void read_facts(store& db, std::span<const job_ptr> jobs) {
+    std::vector<account_key> keys;
+    std::vector<codec::position> positions;
+    std::vector<std::string> claims;
+    std::vector<std::string> offers;
+    for (const auto& work : jobs) {
+      const auto& asked = std::get<load>(work->task).questions;
+      for (const auto& claim : asked.claims) claims.push_back(codec::digest(claim));
+      offers.insert(offers.end(), asked.stock.begin(), asked.stock.end());
+      if (asked.all_stock && !all_stock_) all_stock_ = std::make_shared<const stock_counts>(db.scan_stock());
+
+      const auto& account = work->accounts.front().account;
+      const auto& last = accounts_.at(account).last;
+      if (last.head.sequence == 0) continue;
+      for (const auto& key : asked.keys) keys.push_back({account, codec::stored_key(key)});
+      for (const auto sequence : asked.sequences) positions.push_back({account, sequence});
+      for (const auto& page : each_once(asked.pages)) {
+        pages_[{account, page}] = read_history(db, account, last, page);
+      }
+    }
+    for (auto& row : db.read_keys(keys)) keys_[{row.account, row.key}] = std::move(row);
+    for (auto& claim : db.read_claims(each_once(std::move(claims)))) {
+      positions.push_back(claim.made_by);
+      claims_[claim.name] = claim.made_by;
+    }
+    for (auto& row : db.read_rows(positions)) rows_[{row.account, row.sequence}] = std::move(row);
+    stock_ = db.read_stock(each_once(std::move(offers)));
+  }
+
+  static economy::account_state to_state(const std::string& account, const account_rows& found) {
+    economy::account_state state{found.last.head, found.last.version, {}, {}};
+    state.balances.reserve(found.balances.size());
+    for (const auto& row : found.balances) {
+      if (row.held > max_amount) {
+        throw codec::decode_error{fmt::format("account {} holds more {} than a balance can be",
+                                              economy::quoted(account), economy::quoted(row.asset))};
+      }
+      state.balances.emplace(row.asset, row.held);
+    }
+    for (const auto& row : found.marks) state.marks.emplace(row.id, codec::decode_mark(row.value));
+    return state;
+  }
+
+  [[nodiscard]] economy::facts to_facts(const std::string& account, const economy::questions& asked) const {
+    economy::facts known;
+    for (const auto& key : asked.keys) {
+      known.keys[key] = decoded(find(keys_, account_key{account, codec::stored_key(key)}));
+    }
+    for (const auto sequence : asked.sequences) {
+      known.sequences[sequence] = decoded(find(rows_, codec::position{account, sequence}));
+    }
+    for (const auto& page : asked.pages) {
+      auto& entries = known.pages[page] = {};
+      if (const auto* rows = find(pages_, std::pair{account, page})) {
+        for (const auto& row : *rows) entries.push_back(decoded(&row));
+      }
+    }
+    for (const auto& claim : asked.claims) known.claims[claim] = claimant(claim);
+    for (const auto& offer : asked.stock) {
+      const auto* sold = find(stock_, offer);
+      known.stock[offer] = sold != nullptr ? *sold : 0;
+    }
+    if (asked.all_stock) known.all_stock = all_stock_;
+    return known;
+  }
+
+  [[nodiscard]] economy::facts::found claimant(const std::string& claim) const {
+    const auto* made_by = find(claims_, codec::digest(claim));
+    if (made_by == nullptr) return nullptr;
+    if (const auto* row = find(rows_, *made_by)) return decoded(row);
+    throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing",
+                                          made_by->sequence, economy::quoted(made_by->account))};
+  }
+
+  catalog_cache::entry catalog_;
+  std::unordered_map<std::string, account_rows> accounts_;
+  std::map<account_key, codec::row> keys_;
+  std::map<codec::position, codec::row> rows_;
+  std::map<std::pair<std::string, economy::page>, std::vector<codec::row>> pages_;
+  std::map<std::string, codec::position> claims_;
+  stock_counts stock_;
+  std::shared_ptr<const stock_counts> all_stock_;
+};
+
+}  // namespace
+
+void run_loads(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {
+  if (jobs.empty()) return;
+  // Balances from before another owner's commit, with a head from after it, would pass every later check.
+  const auto found = [&] {
+    const unit_of_work transaction{db, isolation::snapshot};
+    return reading{db, catalogs, jobs};
+  }();
+  for (const auto& work : jobs) {
+    try {
+      found.answer(*work);
+      work->verdict = verdict::done;
+    } catch (const codec::decode_error& cause) {
+      work->verdict = verdict::failed;
+      work->fault = cause.what();
+    }
+  }
+}
+
+}  // namespace bursar::persistence

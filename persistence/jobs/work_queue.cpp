@@ -1,0 +1,114 @@
+#include "persistence/jobs/work_queue.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct size {
+  std::size_t rows = 0;
+  std::size_t bytes = 0;
+};
+
+void add(size& total, const job& work) {
+  if (const auto* write = std::get_if<submission>(&work.task)) {
+    total.rows += write->rows.size();
+    for (const auto& row : write->rows)
+      total.bytes += row.request.size() + row.lines.size() + row.notes.size();
+  } else {
+    total.rows += std::max(work.accounts.size(), work.weight);
+  }
+}
+
+lane lane_of(const job& work) {
+  if (std::holds_alternative<submission>(work.task)) return lane::writes;
+  return work.weight > work.gates.size() ? lane::large_loads : lane::loads;
+}
+
+}  // namespace
+
+work_queue::line& work_queue::line_of(const job& work) {
+  return lines_.at(static_cast<std::size_t>(lane_of(work)));
+}
+
+void work_queue::push(job_ptr work, instant now) {
+  if (work->alone) {
+    retries_.emplace(now, group{{std::move(work)}});
+  } else {
+    line_of(*work).jobs.push_back(std::move(work));
+  }
+}
+
+std::optional<assignment> work_queue::take(instant now) {
+  for (std::size_t tried = 0; tried < running_.size(); ++tried) {
+    const auto index = next_lane_++ % running_.size();
+    const auto share = connections_ / (static_cast<lane>(index) == lane::large_loads ? 4 : 2);
+    if (running_.at(index) >= std::max<std::size_t>(share, 1)) continue;
+    if (auto taken = take_from(static_cast<lane>(index), now)) {
+      ++running_.at(index);
+      return assignment{static_cast<lane>(index), std::move(*taken)};
+    }
+  }
+  return std::nullopt;
+}
+
+void work_queue::expire_if_late(job& work, instant now) {
+  const auto needed = std::min<instant::duration>(2 * line_of(work).group_time, deadline_ / 4);
+  if (work.due < now + needed || std::ranges::any_of(work.gates, &gate::is_closed)) {
+    work.verdict = verdict::expired;
+  }
+}
+
+std::optional<group> work_queue::take_from(lane source, instant now) {
+  if (source == lane::retries) {
+    if (retries_.empty() || retries_.begin()->first > now) return std::nullopt;
+    auto again = std::move(retries_.extract(retries_.begin()).mapped());
+    for (const auto& work : again.jobs) {
+      if (!again.in_doubt_since) expire_if_late(*work, now);
+    }
+    return again;
+  }
+  auto& waiting = lines_.at(static_cast<std::size_t>(source));
+  if (waiting.jobs.empty() || waiting.paused_until > now) return std::nullopt;
+  group taken;
+  for (size total; !waiting.jobs.empty() && total.rows < max_group_rows && total.bytes < max_group_bytes;) {
+    auto& next = *waiting.jobs.front();
+    expire_if_late(next, now);
+    if (!next.verdict) add(total, next);
+    taken.jobs.push_back(std::move(waiting.jobs.front()));
+    waiting.jobs.pop_front();
+  }
+  return taken;
+}
+
+void work_queue::finish(lane source, report outcome, instant now) {
+  --running_.at(static_cast<std::size_t>(source));
+  for (auto& [work, delay] : outcome.retries) retries_.emplace(now + delay, std::move(work));
+  if (!outcome.turned_away.empty()) {
+    auto& waiting = line_of(*outcome.turned_away.front());
+    waiting.jobs.insert(waiting.jobs.begin(), outcome.turned_away.begin(), outcome.turned_away.end());
+    waiting.paused_until = now + backoff(++waiting.outages, 2ms, 500ms, random_);
+  } else if (source != lane::retries && outcome.connection == connection_state::works) {
+    auto& served = lines_.at(static_cast<std::size_t>(source));
+    served.outages = 0;
+    served.group_time = std::max(outcome.took, served.group_time / 2);
+  }
+}
+
+std::optional<instant> work_queue::next_due(instant now) const {
+  std::optional<instant> due;
+  const auto consider = [&](instant when) {
+    if (when > now && (!due || when < *due)) due = when;
+  };
+  if (!retries_.empty()) consider(retries_.begin()->first);
+  for (const auto& each : lines_) consider(each.paused_until);
+  return due;
+}
+
+std::size_t work_queue::depth() const {
+  auto waiting = retries_.size();
+  for (const auto& each : lines_) waiting += each.jobs.size();
+  return waiting;
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,71 @@
+// Which jobs an idle connection takes next.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "persistence/jobs/worker.hpp"
+
+namespace bursar::persistence {
+
+/// Large reads may use a quarter of the connections, and each other lane half, so that no one lane can stall
+/// the others.
+enum class lane : std::uint8_t { loads, large_loads, writes, retries };
+
+struct assignment {
+  persistence::lane lane;
+  persistence::group group;
+};
+
+/// For one thread. Its length is bounded by the engine's pending requests.
+class work_queue {
+ public:
+  /// A group stops growing at these sizes.
+  static constexpr std::size_t max_group_rows = 1024;
+  static constexpr std::size_t max_group_bytes = std::size_t{1} << 20;
+
+  work_queue(std::size_t connections, std::chrono::milliseconds deadline, randomness random)
+      : connections_(connections), deadline_(deadline), random_(std::move(random)) {}
+
+  void push(job_ptr, instant now);
+
+  /// All that has queued in the lane whose turn it is, up to a group. It never waits for more.
+  ///
+  /// A job that might reach its deadline before the group ends would roll all of it back. Such a job takes no
+  /// room, and comes with its verdict.
+  std::optional<assignment> take(instant now);
+
+  /// Ends an assignment, and takes back its unfinished jobs.
+  void finish(lane, report, instant now);
+
+  /// When the next wait ends, if one is under way.
+  [[nodiscard]] std::optional<instant> next_due(instant now) const;
+
+  /// Loads and writes that wait for a connection.
+  [[nodiscard]] std::size_t depth() const;
+
+ private:
+  struct line {
+    std::deque<job_ptr> jobs;
+    /// After an outage, one wait for the whole line spares the server a storm of connections.
+    instant paused_until{};
+    int outages = 0;
+    /// What its groups have taken of late.
+    instant::duration group_time{};
+  };
+
+  line& line_of(const job&);
+  void expire_if_late(job&, instant now);
+  std::optional<group> take_from(lane, instant now);
+
+  std::size_t connections_;
+  std::chrono::milliseconds deadline_;
+  randomness random_;
+  /// By lane.
+  std::array<line, 3> lines_;
+  std::multimap<instant, group> retries_;
+  std::array<std::size_t, 4> running_{};
+  std::size_t next_lane_ = 0;
+};
+
+}  // namespace bursar::persistence

@@ -1,0 +1,297 @@
+#include "persistence/store/memory_store.hpp"
+
+#include <algorithm>
+
+namespace bursar::persistence {
+namespace {
+
+using economy::find;
+
+class memory_store final : public store {
+ public:
+  explicit memory_store(std::shared_ptr<memory_database> db)
+      : db_(std::move(db)), tables_(db_->tables), lock_(db_->mutex, std::defer_lock) {}
+
+  void begin(isolation) override { lock_.lock(); }
+
+  void make_durable() override { undo_.clear(); }
+
+  void end() noexcept override {
+    for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
+    lock_.unlock();
+  }
+
+  survey read_survey(list<std::string> accounts) override {
+    survey found;
+    for (const auto* id : accounts) {
+      auto& last = found.heads.emplace_back();
+      if (const auto& rows = account(*id).rows; !rows.empty()) {
+        const auto row = codec::unpack_row(rows.rbegin()->second);
+        last = {{row.sequence, economy::commit_of(row.transaction)}, row.version};
+      }
+    }
+    if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
+    for (const auto& [turn, since] : tables_.turns) {
+      found.turns.push_back({turn.first, turn.second, db_->clock() - since});
+    }
+    return found;
+  }
+
+  std::vector<balance_row> read_balances(list<std::string> accounts) override {
+    std::vector<balance_row> found;
+    for (const auto* id : accounts) {
+      for (const auto& [asset, held] : account(*id).balances) {
+        if (held > 0) found.push_back({*id, asset, held});
+      }
+    }
+    return found;
+  }
+
+  std::vector<mark_row> read_marks(list<std::string> accounts) override {
+    std::vector<mark_row> found;
+    for (const auto* id : accounts) {
+      for (const auto& [mark, value] : account(*id).marks) found.push_back({*id, mark, value});
+    }
+    return found;
+  }
+
+  std::vector<codec::row> read_rows(std::span<const codec::position> positions) override {
+    std::vector<codec::row> found;
+    for (const auto& [id, sequence] : positions) {
+      if (const auto* row = find(account(id).rows, sequence)) found.push_back(codec::unpack_row(*row));
+    }
+    return found;
+  }
+
+  std::vector<codec::row> read_keys(std::span<const account_key> keys) override {
+    std::vector<codec::position> positions;
+    for (const auto& [id, key] : keys) {
+      if (const auto* sequence = find(account(id).keys, key)) positions.push_back({id, *sequence});
+    }
+    return read_rows(positions);
+  }
+
+  std::vector<codec::row> read_page(const std::string& id, const economy::page& page,
+                                    std::int64_t after) override {
+    std::vector<codec::row> found;
+    const auto& rows = account(id).rows;
+    for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
+      if ((--at)->first <= after) break;
+      auto row = codec::unpack_row(at->second);
+      if (page.include_refused || !row.refused()) found.push_back(std::move(row));
+    }
+    return found;
+  }
+
+  versions_by_sequence read_versions(const std::string& id,
+                                     std::span<const std::int64_t> sequences) override {
+    versions_by_sequence found;
+    for (const auto sequence : sequences) {
+      if (const auto* row = find(account(id).rows, sequence))
+        found[sequence] = codec::unpack_row(*row).version;
+    }
+    return found;
+  }
+
+  std::vector<claim_row> read_claims(std::span<const std::string> names) override {
+    std::vector<claim_row> found;
+    for (const auto& name : names) {
+      if (const auto* made_by = find(tables_.claims, name)) found.push_back({name, *made_by});
+    }
+    return found;
+  }
+
+  stock_counts read_stock(std::span<const std::string> offers) override {
+    stock_counts found;
+    for (const auto& offer : offers) {
+      if (const auto* sold = find(tables_.stock, offer)) found[offer] = *sold;
+    }
+    return found;
+  }
+
+  std::optional<catalog_row> read_catalog(std::int64_t before) override {
+    const auto next = tables_.catalogs.lower_bound(before);
+    if (next == tables_.catalogs.begin()) return std::nullopt;
+    return std::prev(next)->second;
+  }
+
+  std::string read_catalog_source(std::int64_t version) override {
+    return tables_.catalog_sources.at(version);
+  }
+
+  void require_unlocked(list<std::string>) override {}
+
+  stock_counts lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
+
+  void add_stock(const stock_counts& sales) override {
+    for (const auto& [offer, units] : sales) {
+      const auto* sold = find(tables_.stock, offer);
+      put(tables_.stock, offer, units + (sold != nullptr ? *sold : 0));
+    }
+  }
+
+  void insert_rows(list<codec::row> rows) override {
+    for (const auto* row : rows) {
+      auto& owner = tables_.accounts[row->account];
+      insert(owner.rows, row->sequence, codec::pack(*row));
+      if (!row->key.empty()) insert(owner.keys, row->key, row->sequence);
+    }
+  }
+
+  void delete_row(const codec::position& place) override {
+    auto& owner = tables_.accounts.at(place.account);
+    erase(owner.keys, codec::unpack_row(owner.rows.at(place.sequence)).key);
+    erase(owner.rows, place.sequence);
+  }
+
+  void put_balances(list<balance_row> rows) override {
+    for (const auto* row : rows) {
+      if (row->held < 0) throw store_error{failure::other, "a balance can't be negative"};
+      put(tables_.accounts[row->account].balances, row->asset, row->held);
+    }
+  }
+
+  void put_marks(list<mark_row> rows) override {
+    for (const auto* row : rows) put(tables_.accounts[row->account].marks, row->id, row->value);
+  }
+
+  void insert_claims(list<claim_row> rows) override {
+    for (const auto* row : rows) insert(tables_.claims, row->name, row->made_by);
+  }
+
+  void insert_outbox(std::span<const outbox_row> rows) override {
+    for (const auto& row : rows) {
+      const auto id = ++tables_.last_outbox_id;
+      insert(tables_.outbox, id, {{id, row.events, row.positions}, db_->clock()});
+    }
+  }
+
+  void insert_catalog(const catalog_row& row, std::string_view source) override {
+    insert(tables_.catalogs, row.version, row);
+    insert(tables_.catalog_sources, row.version, std::string{source});
+  }
+
+  void insert_turns(std::span<const turn_row> rows) override {
+    for (const auto& row : rows) insert(tables_.turns, {row.holder, row.account}, db_->clock());
+  }
+
+  void delete_turns(std::span<const holder_id> holders) override {
+    for (const auto& [turn, since] : std::map{tables_.turns}) {
+      if (std::ranges::count(holders, turn.first) != 0) erase(tables_.turns, turn);
+    }
+  }
+
+  lease_row lock_lease(const std::string& name) override {
+    const auto* found = find(tables_.leases, name);
+    if (found == nullptr) return {};
+    return {found->row.holder, found->row.token, found->written + found->row.left - db_->clock()};
+  }
+
+  void put_lease(const std::string& name, const lease_row& row) override {
+    put(tables_.leases, name, {row, db_->clock()});
+  }
+
+  std::vector<outbox_row> read_outbox(std::size_t max_rows) override {
+    std::vector<outbox_row> found;
+    for (auto at = tables_.outbox.begin(); at != tables_.outbox.end() && found.size() < max_rows; ++at) {
+      found.push_back(at->second.row);
+    }
+    return found;
+  }
+
+  void delete_outbox(std::span<const std::int64_t> ids) override {
+    for (const auto id : ids) erase(tables_.outbox, id);
+  }
+
+  backlog read_backlog(std::size_t max_rows) override {
+    backlog found;
+    for (const auto& row : read_outbox(max_rows)) found.events += row.events;
+    if (!tables_.outbox.empty()) found.oldest_age = db_->clock() - tables_.outbox.begin()->second.written;
+    return found;
+  }
+
+  std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override {
+    return scan<codec::row>(&memory_tables::account::rows, after.account, after.sequence, max_rows,
+                            [](const auto&, const auto& row) { return codec::unpack_row(row.second); });
+  }
+
+  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override {
+    return scan<balance_row>(&memory_tables::account::balances, after.account, after.asset, max_rows,
+                             [](const auto& id, const auto& row) {
+                               return balance_row{id, row.first, row.second};
+                             });
+  }
+
+  stock_counts scan_stock() override { return tables_.stock; }
+
+  std::int64_t estimate_rows() override {
+    std::int64_t rows = 0;
+    for (const auto& [id, held] : tables_.accounts) rows += std::ssize(held.rows);
+    return rows;
+  }
+
+  std::optional<audit_row> read_audit() override {
+    if (!tables_.audit) return std::nullopt;
+    return audit_row{tables_.audit->written, db_->clock() - tables_.audit->written, tables_.audit->row};
+  }
+
+  void put_audit(std::int64_t mismatches) override {
+    undo_.emplace_back([this, old = tables_.audit] { tables_.audit = old; });
+    tables_.audit = {mismatches, db_->clock()};
+  }
+
+ private:
+  const memory_tables::account& account(const std::string& id) const {
+    static const memory_tables::account empty;
+    const auto* found = find(tables_.accounts, id);
+    return found != nullptr ? *found : empty;
+  }
+
+  template <class Table>
+  void insert(Table& table, const typename Table::key_type& key, typename Table::mapped_type value) {
+    if (!table.emplace(key, std::move(value)).second) throw store_error{failure::duplicate, "duplicate key"};
+    undo_.emplace_back([&table, key] { table.erase(key); });
+  }
+
+  template <class Table>
+  void erase(Table& table, const typename Table::key_type& key) {
+    if (const auto old = table.find(key); old != table.end()) {
+      undo_.emplace_back([&table, row = *old] { table.insert(row); });
+      table.erase(old);
+    }
+  }
+
+  template <class Table>
+  void put(Table& table, const typename Table::key_type& key, typename Table::mapped_type value) {
+    erase(table, key);
+    insert(table, key, std::move(value));
+  }
+
+  template <class Row>
+  std::vector<Row> scan(auto table, const std::string& first_account, const auto& after, std::size_t max_rows,
+                        const auto& make_row) const {
+    std::vector<Row> found;
+    for (auto owner = tables_.accounts.lower_bound(first_account); owner != tables_.accounts.end(); ++owner) {
+      const auto& rows = owner->second.*table;
+      for (auto at = owner->first == first_account ? rows.upper_bound(after) : rows.begin(); at != rows.end();
+           ++at) {
+        if (found.size() == max_rows) return found;
+        found.push_back(make_row(owner->first, *at));
+      }
+    }
+    return found;
+  }
+
+  std::shared_ptr<memory_database> db_;
+  memory_tables& tables_;
+  std::unique_lock<std::recursive_mutex> lock_;
+  std::vector<std::function<void()>> undo_;
+};
+
+}  // namespace
+
+std::unique_ptr<store> open_memory_store(std::shared_ptr<memory_database> db) {
+  return std::make_unique<memory_store>(std::move(db));
+}
+
+}  // namespace bursar::persistence

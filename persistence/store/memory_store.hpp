@@ -1,0 +1,48 @@
+// The database `memory:`.
+#pragma once
+
+#include <mutex>
+
+#include "persistence/store/store.hpp"
+
+namespace bursar::persistence {
+
+struct memory_tables {
+  struct account {
+    /// From `codec::pack`.
+    std::map<economy::sequence_number, std::string> rows;
+    std::map<std::string, economy::sequence_number> keys;
+    amounts balances;
+    std::map<economy::mark_id, std::string> marks;
+  };
+
+  template <class Row>
+  struct dated {
+    Row row;
+    timestamp written;
+  };
+
+  std::map<std::string, account> accounts;
+  std::map<std::string, codec::position> claims;
+  stock_counts stock;
+  std::map<std::int64_t, catalog_row> catalogs;
+  std::map<std::int64_t, std::string> catalog_sources;
+  std::map<std::int64_t, dated<outbox_row>> outbox;
+  std::int64_t last_outbox_id = 0;
+  std::map<std::pair<holder_id, std::string>, timestamp> turns;
+  std::map<std::string, dated<lease_row>> leases;
+  std::optional<dated<std::int64_t>> audit;
+};
+
+struct memory_database {
+  /// A unit of work holds it from start to end, so they run one at a time.
+  std::recursive_mutex mutex;
+  memory_tables tables;
+  std::function<timestamp()> clock = [] {
+    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  };
+};
+
+std::unique_ptr<store> open_memory_store(std::shared_ptr<memory_database>);
+
+}  // namespace bursar::persistence

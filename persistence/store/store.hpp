@@ -1,0 +1,110 @@
+// The statements that the protocol is built from. MySQL and `memory:` differ only below this interface.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "persistence/store/store_error.hpp"
+#include "persistence/store/tables.hpp"
+
+namespace bursar::persistence {
+
+enum class isolation {
+  /// Each statement sees what has been committed by then.
+  latest,
+  /// Every statement sees the same moment.
+  snapshot,
+};
+
+/// One connection, for one thread at a time. Each call blocks, and may throw `store_error`.
+///
+/// Reads and writes belong inside a `unit_of_work`. A read of several things returns those that exist, in any
+/// order. With nothing to read or write, a call costs nothing.
+class store {
+ public:
+  template <class Row>
+  using list = std::span<const Row* const>;
+
+  store() = default;
+  store(const store&) = delete;
+  store& operator=(const store&) = delete;
+  virtual ~store() = default;
+
+  /// Connects if need be.
+  virtual void begin(isolation) = 0;
+  /// Returns only once the commit is durable.
+  virtual void make_durable() = 0;
+  /// Rolls back what isn't durable.
+  virtual void end() noexcept = 0;
+
+  virtual survey read_survey(list<std::string> accounts) = 0;
+  /// Only those above zero.
+  virtual std::vector<balance_row> read_balances(list<std::string> accounts) = 0;
+  virtual std::vector<mark_row> read_marks(list<std::string> accounts) = 0;
+  virtual std::vector<codec::row> read_rows(std::span<const codec::position>) = 0;
+  virtual std::vector<codec::row> read_keys(std::span<const account_key>) = 0;
+  /// Newest first, among the rows past the sequence `after`.
+  virtual std::vector<codec::row> read_page(const std::string& account, const economy::page&,
+                                            std::int64_t after) = 0;
+  virtual versions_by_sequence read_versions(const std::string& account,
+                                             std::span<const std::int64_t> sequences) = 0;
+  virtual std::vector<claim_row> read_claims(std::span<const std::string> names) = 0;
+  virtual stock_counts read_stock(std::span<const std::string> offers) = 0;
+  /// The newest with a lower version.
+  virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
+  /// The TOML, for people.
+  virtual std::string read_catalog_source(std::int64_t version) = 0;
+
+  /// Throws `failure::lock_wait_timeout` at once, if another transaction has locked one of their balances.
+  virtual void require_unlocked(list<std::string> accounts) = 0;
+  /// Reads, and keeps other writers out until the end.
+  virtual stock_counts lock_stock(std::span<const std::string> offers) = 0;
+  /// Adds to each count, making the row if need be.
+  virtual void add_stock(const stock_counts&) = 0;
+  virtual void insert_rows(list<codec::row>) = 0;
+  virtual void delete_row(const codec::position&) = 0;
+  virtual void put_balances(list<balance_row>) = 0;
+  virtual void put_marks(list<mark_row>) = 0;
+  virtual void insert_claims(list<claim_row>) = 0;
+  virtual void insert_outbox(std::span<const outbox_row>) = 0;
+  virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
+  virtual void insert_turns(std::span<const turn_row>) = 0;
+  virtual void delete_turns(std::span<const holder_id>) = 0;
+
+  /// Like `lock_stock`. A lease that nobody has held is all zeros.
+  virtual lease_row lock_lease(const std::string& name) = 0;
+  virtual void put_lease(const std::string& name, const lease_row&) = 0;
+
+  /// The first rows, in the order of their ids.
+  virtual std::vector<outbox_row> read_outbox(std::size_t max_rows) = 0;
+  virtual void delete_outbox(std::span<const std::int64_t> ids) = 0;
+  /// Counts the events of the first `max_rows` rows.
+  virtual backlog read_backlog(std::size_t max_rows) = 0;
+
+  /// The next rows in primary key order.
+  virtual std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) = 0;
+  virtual std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) = 0;
+  virtual stock_counts scan_stock() = 0;
+  virtual std::int64_t estimate_rows() = 0;
+  virtual std::optional<audit_row> read_audit() = 0;
+  virtual void put_audit(std::int64_t mismatches) = 0;
+};
+
+/// Opens another connection to one database. It is thread-safe, and doesn't block.
+using store_factory = std::function<std::unique_ptr<store>()>;
+
+/// A transaction. It is rolled back unless it was made durable.
+class unit_of_work {
+ public:
+  unit_of_work(store& db, isolation level) : db_(db) { db.begin(level); }
+  unit_of_work(const unit_of_work&) = delete;
+  unit_of_work& operator=(const unit_of_work&) = delete;
+  ~unit_of_work() { db_.end(); }
+
+ private:
+  store& db_;
+};
+
+}  // namespace bursar::persistence
