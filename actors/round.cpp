@@ -91,12 +91,10 @@ void round::adopt(const persistence::submission& written) {
     apply(wallets_[party].state.value(), committed.accounts()[party].changes());
   }
   wallets_.front().recent.remember(written.rows, context_.settings.recent_keys);
-  // What moves between accounts is neither created nor destroyed.
-  if (wallets_.size() == 1) {
-    for (const auto& entry : committed.entries()) {
-      for (const auto& line : entry.lines) {
-        context_.instruments.count_change(entry.request->op.index(), line.asset, line.change);
-      }
+  for (const auto& entry : committed.entries()) {
+    if (!economy::summary_of(*entry.request).changes_supply) continue;
+    for (const auto& line : entry.lines) {
+      context_.instruments.count_change(entry.request->op.index(), line.asset, line.change);
     }
   }
   for (std::size_t index = 0; index < calls_.size(); ++index)

@@ -20,9 +20,8 @@ setup::setup(const options& given, std::string_view local_database) : settings_(
 }
 
 void setup::count_turned_away(const result& reply) const {
-  const auto* op = std::ranges::find(economy::op_names, reply.op);
-  if (!instruments_ || op == economy::op_names.end()) return;
-  instruments_->count_result(static_cast<std::size_t>(op - economy::op_names.begin()), reply);
+  const auto op = economy::op_named(reply.op);
+  if (instruments_ && op) instruments_->count_result(*op, reply);
 }
 
 settings setup::brief_settings() const {

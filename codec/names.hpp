@@ -1,11 +1,13 @@
 // The names of enumerators, in the order of their values. They are stored, so they never change.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
 
 #include "economy/catalog/catalog.hpp"
+#include "economy/request/errors.hpp"
 
 namespace bursar::codec {
 
@@ -14,30 +16,9 @@ constexpr auto names_of(status) {
 }
 
 constexpr auto names_of(error_code) {
-  return std::to_array<std::string_view>({"none",
-                                          "frozen",
-                                          "version_changed",
-                                          "not_on_sale",
-                                          "price_changed",
-                                          "limit_reached",
-                                          "not_tradable",
-                                          "not_refundable",
-                                          "already_refunded",
-                                          "source_taken",
-                                          "insufficient",
-                                          "cap_exceeded",
-                                          "sold_out",
-                                          "key_reused",
-                                          "bad_request",
-                                          "unknown_asset",
-                                          "unknown_offer",
-                                          "unknown_reward",
-                                          "unknown_transaction",
-                                          "overloaded",
-                                          "database",
-                                          "stopping",
-                                          "in_doubt",
-                                          "other"});
+  std::array<std::string_view, economy::error_summaries.size()> names;
+  std::ranges::transform(economy::error_summaries, names.begin(), &economy::error_summary::name);
+  return names;
 }
 
 constexpr auto names_of(economy::period) {

@@ -85,19 +85,19 @@ void reader::read(const msgpack::object& from, absl::TimeZone& value) {
 }
 
 void reader::read(const msgpack::object& from, operation& value) {
-  const auto* name = std::ranges::find(economy::op_names, text_of(from));
-  if (name == economy::op_names.end()) {
+  const auto index = economy::op_named(text_of(from));
+  if (!index) {
     throw decode_error{fmt::format("{} is unknown; the ops are {}", quoted(text_of(from)),
                                    fmt::join(economy::op_names, ", "))};
   }
-  value = blank_op(static_cast<std::size_t>(name - economy::op_names.begin()));
+  value = blank_op(*index);
 }
 
 void reader::read(const msgpack::object& from, error_code& value) {
   value = named<error_code>(text_of(from)).value_or(error_code::other);
 }
 
-void reader::read(const msgpack::object& from, id<std::string>& value) {
+void reader::read(const msgpack::object& from, id_field<std::string>& value) {
   if (from.type != written_number && !is_integer(from)) {
     value.text = text_of(from);
     return;

@@ -53,7 +53,7 @@ class reader {
   static void read(const msgpack::object&, absl::TimeZone&);
   static void read(const msgpack::object&, operation&);
   static void read(const msgpack::object&, error_code&);
-  static void read(const msgpack::object&, id<std::string>&);
+  static void read(const msgpack::object&, id_field<std::string>&);
   static void read(const msgpack::object&, labels<std::map<std::string, std::string>>&);
   static void read(const msgpack::object&, economy::ledger_line&);
 

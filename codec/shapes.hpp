@@ -1,10 +1,5 @@
-// The fields of each type, named once for reading and writing, in JSON and in msgpack.
-//
-// `describe(v, x)` calls, for each field of `x`, one of
-//   v.required(name, field)
-//   v.optional(name, field)         written unless it is empty, zero or false
-//   v.optional(name, field, shown)  written if `shown`
-// A reader leaves a missing optional field as it is. These names are stored, so they never change.
+// The fields of each type but the ops, which name their own. `describe(v, x)` names those of `x`, as
+// economy/request/fields.hpp explains.
 #pragma once
 
 #include <concepts>
@@ -20,26 +15,9 @@ namespace bursar::codec {
 template <class Self, class T>
 concept like = std::same_as<std::remove_const_t<Self>, T>;
 
-/// Marks text that may be given as an integer.
-template <class String>
-struct id {
-  String& text;
-};
-
-template <class String>
-id(String&) -> id<String>;
-
-template <class V>
-void optional_id(V& v, std::string_view name, auto& text) {
-  id field{text};
-  v.optional(name, field, !text.empty());
-}
-
-template <class V>
-void required_id(V& v, std::string_view name, auto& text) {
-  id field{text};
-  v.required(name, field);
-}
+using economy::id_field;
+using economy::optional_id;
+using economy::required_id;
 
 /// Marks pairs of text whose values may be given as numbers or booleans.
 template <class Map>
@@ -52,68 +30,14 @@ labels(Map&) -> labels<Map>;
 
 // Requests
 
-void describe(auto& v, like<grant> auto& x) {
-  v.required("assets", x.assets);
-}
-
-void describe(auto& v, like<spend> auto& x) {
-  v.required("assets", x.assets);
-}
-
-void describe(auto& v, like<purchase> auto& x) {
-  required_id(v, "offer", x.offer);
-  v.optional("quantity", x.quantity, x.quantity != 1);
-  v.optional("expected_price", x.expected_price);
-}
-
-void describe(auto& v, like<reward> auto& x) {
-  required_id(v, "reward", x.reward);
-  optional_id(v, "source", x.source);
-  v.optional("quantity", x.quantity, x.quantity != 1);
-}
-
-void describe(auto& v, like<refund> auto& x) {
-  required_id(v, "of", x.of);
-  v.optional("partial", x.partial);
-}
-
-void describe(auto& v, like<adjust> auto& x) {
-  v.required("changes", x.changes);
-}
-
 void describe(auto& v, like<transfer::move> auto& x) {
-  required_id(v, "from", x.from);
-  required_id(v, "to", x.to);
-  v.required("assets", x.assets);
-}
-
-void describe(auto& v, like<transfer> auto& x) {
-  v.required("moves", x.moves);
-}
-
-void describe(auto& /*v*/, like<freeze> auto& /*x*/) {}
-void describe(auto& /*v*/, like<unfreeze> auto& /*x*/) {}
-void describe(auto& /*v*/, like<shop> auto& /*x*/) {}
-
-void describe(auto& v, like<balance> auto& x) {
-  v.optional("cached", x.cached);
-}
-
-void describe(auto& v, like<history> auto& x) {
-  v.optional("limit", x.limit, x.limit != history{}.limit);
-  v.optional("before", x.before);
-  v.optional("include_refused", x.include_refused);
-}
-
-void describe(auto& v, like<lookup> auto& x) {
-  optional_id(v, "reward", x.reward);
-  optional_id(v, "source", x.source);
+  economy::op_traits<transfer>::move_fields(v, x);
 }
 
 /// What a request asks for.
 void describe_order(auto& v, like<request> auto& x) {
   v.required("op", x.op);
-  std::visit([&](auto& op) { describe(v, op); }, x.op);
+  std::visit([&](auto& op) { economy::traits_of<decltype(op)>::fields(v, op); }, x.op);
   v.optional("expected_version", x.expected_version);
 }
 

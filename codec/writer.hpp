@@ -68,7 +68,7 @@ class writer {
   void write(std::chrono::seconds value) { out_.integer(value.count()); }
   void write(const absl::TimeZone& value) { out_.text(value.name()); }
   void write(const operation& value) { out_.text(economy::op_names.at(value.index())); }
-  void write(const id<const std::string>& value) { out_.text(value.text); }
+  void write(const id_field<const std::string>& value) { out_.text(value.text); }
 
   template <class Map>
   void write(const labels<Map>& value) {

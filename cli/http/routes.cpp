@@ -1,7 +1,5 @@
 #include "cli/http/routes.hpp"
 
-#include <algorithm>
-
 #include <bursar/error.hpp>
 
 #include "codec/address.hpp"
@@ -13,10 +11,6 @@ namespace bursar::cli::http {
 namespace {
 
 using fields = std::vector<codec::outer_field>;
-
-bool is_read(std::string_view op) {
-  return op == "balance" || op == "history" || op == "lookup" || op == "shop";
-}
 
 reply json_reply(unsigned status, const result& body) {
   return {status, to_json(body) + '\n'};
@@ -51,7 +45,10 @@ std::variant<request, result, reply> route(const call& made) {
   fields outer{{"op", op}};
   if (of_account) outer.push_back({"account", path[2]});
 
-  if (is_read(op)) {
+  const auto index = economy::op_named(op);
+  if (!index) return turn_away(400, "there is no op " + economy::quoted(op));
+  const auto kind = economy::op_summaries.at(*index).kind;
+  if (kind == economy::op_kind::read) {
     if (made.method != "GET") return only("GET");
     if (!made.body.empty()) return turn_away(400, "a read takes its fields in the query, not in a body");
     for (const auto& [name, value] : url.query) {
@@ -60,11 +57,9 @@ std::variant<request, result, reply> route(const call& made) {
     }
     return parse({}, outer);
   }
-  if (std::ranges::count(economy::op_names, op) == 0)
-    return turn_away(400, "there is no op " + economy::quoted(op));
   if (made.method != "POST") return only("POST");
   if (!url.query.empty()) return turn_away(400, "a write takes its fields in the body, not in the query");
-  if (op != "reward") {
+  if (kind == economy::op_kind::keyed_write) {
     if (made.keys.size() != 1) return turn_away(400, "a write needs one Idempotency-Key header");
     outer.push_back({"key", made.keys.front()});
   }

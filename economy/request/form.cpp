@@ -37,7 +37,7 @@ class inspection {
   explicit inspection(const request& subject) : request_(subject) {}
 
   fault run() {
-    std::visit([this](const auto& op) { check(op); }, request_.op);
+    std::visit([this](const auto& op) { inspect(op); }, request_.op);
     if (!is_any_of<lookup>(request_)) check_address();
     check_notes();
     return std::move(first_);
@@ -76,7 +76,7 @@ class inspection {
 
   void check_address() {
     field("account", id_fault(request_.account, max_id_bytes));
-    if (is_write(request_) && !is_any_of<reward>(request_)) {
+    if (summary_of(request_).kind == op_kind::keyed_write) {
       field("key", id_fault(request_.key, max_key_bytes));
     } else {
       absent("key", request_.key.empty());
@@ -84,7 +84,7 @@ class inspection {
   }
 
   void check_notes() {
-    if (is_any_of<adjust, freeze, unfreeze>(request_)) {
+    if (summary_of(request_).needs_operator) {
       field("operator", id_fault(request_.operator_name, max_key_bytes));
       require(!request_.reason.empty(), "reason is missing");
     } else {
@@ -108,29 +108,29 @@ class inspection {
     }
   }
 
-  void check(const grant& op) { assets("assets", op.assets); }
-  void check(const spend& op) { assets("assets", op.assets); }
-  void check(const adjust& op) { assets("changes", op.changes, sign::any); }
-  void check(const refund& op) { field("of", id_fault(op.of, max_source_bytes)); }
-  void check(const freeze&) {}
-  void check(const unfreeze&) {}
-  void check(const balance&) {}
-  void check(const shop&) {}
+  void inspect(const grant& op) { assets("assets", op.assets); }
+  void inspect(const spend& op) { assets("assets", op.assets); }
+  void inspect(const adjust& op) { assets("changes", op.changes, sign::any); }
+  void inspect(const refund& op) { field("of", id_fault(op.of, max_source_bytes)); }
+  void inspect(const freeze&) {}
+  void inspect(const unfreeze&) {}
+  void inspect(const balance&) {}
+  void inspect(const shop&) {}
 
-  void check(const purchase& op) {
+  void inspect(const purchase& op) {
     field("offer", catalog_id_fault(op.offer));
     count("quantity", op.quantity);
     if (op.expected_price && !op.expected_price->empty())
       assets("expected_price", *op.expected_price, sign::not_negative);
   }
 
-  void check(const reward& op) {
+  void inspect(const reward& op) {
     field("reward", catalog_id_fault(op.reward));
     if (!op.source.empty()) field("source", id_fault(op.source, max_source_bytes));
     count("quantity", op.quantity);
   }
 
-  void check(const transfer& op) {
+  void inspect(const transfer& op) {
     require(!op.moves.empty() && op.moves.size() <= max_moves, "moves must hold 1 to 16 moves");
     std::set<std::string_view> named;
     bool takes_part = false;
@@ -146,12 +146,12 @@ class inspection {
     require(takes_part, "account must be the from or the to of a move");
   }
 
-  void check(const history& op) {
+  void inspect(const history& op) {
     require(op.limit >= 1 && op.limit <= max_history_limit, "limit must be 1 to 500");
     if (op.before) count("before", *op.before);
   }
 
-  void check(const lookup& op) {
+  void inspect(const lookup& op) {
     const bool by_key = !request_.key.empty() && op.reward.empty() && op.source.empty();
     const bool by_reward = request_.key.empty() && !op.reward.empty();
     const bool by_source = request_.key.empty() && request_.account.empty() && op.reward.empty();

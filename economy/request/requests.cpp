@@ -11,12 +11,10 @@ namespace bursar::economy {
 
 std::vector<std::string> other_parties(const request& r) {
   std::vector<std::string> parties;
-  if (const auto* trade = std::get_if<transfer>(&r.op)) {
-    for (const auto& move : trade->moves) parties.insert(parties.end(), {move.from, move.to});
-    std::sort(parties.begin(), parties.end());
-    parties.erase(std::unique(parties.begin(), parties.end()), parties.end());
-    std::erase(parties, r.account);
-  }
+  std::visit([&](const auto& op) { traits_of<decltype(op)>::add_parties(op, parties); }, r.op);
+  std::sort(parties.begin(), parties.end());
+  parties.erase(std::unique(parties.begin(), parties.end()), parties.end());
+  std::erase(parties, r.account);
   return parties;
 }
 
@@ -43,10 +41,7 @@ bool repeats(const request& stored, const request& again) {
 }
 
 std::size_t weight(const request& r, read_sizes sizes) {
-  constexpr std::size_t amounts_in_a_row = 16;
-  if (const auto* page = std::get_if<history>(&r.op)) return static_cast<std::size_t>(page->limit);
-  if (is_any_of<shop>(r)) return 1 + sizes.shop / amounts_in_a_row;
-  return is_any_of<balance>(r) ? 1 + sizes.balance / amounts_in_a_row : 1;
+  return std::visit([&](const auto& op) { return traits_of<decltype(op)>::weight(op, sizes); }, r.op);
 }
 
 result fail_behind(const request& r, error_code cause) {
@@ -69,37 +64,6 @@ result reply_to(const request& r, error_code error, std::string message) {
   if (well_formed || !id_fault(r.account, max_id_bytes)) reply.account = r.account;
   if (well_formed || !id_fault(r.key, max_key_bytes)) reply.key = r.key;
   return reply;
-}
-
-status status_of(error_code error) {
-  using enum error_code;
-  switch (error) {
-    case none: return status::ok;
-    case frozen:
-    case version_changed:
-    case not_on_sale:
-    case price_changed:
-    case limit_reached:
-    case not_tradable:
-    case not_refundable:
-    case already_refunded:
-    case source_taken:
-    case insufficient:
-    case cap_exceeded:
-    case sold_out: return status::refused;
-    case key_reused: return status::conflict;
-    case bad_request:
-    case unknown_asset:
-    case unknown_offer:
-    case unknown_reward:
-    case unknown_transaction: return status::invalid;
-    case overloaded:
-    case database:
-    case stopping: return status::unavailable;
-    case in_doubt:
-    case other: break;
-  }
-  return status::unknown;
 }
 
 }  // namespace bursar::economy

@@ -1,31 +1,21 @@
 // What holds for a request whatever the account and the catalog say.
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <boost/mp11/algorithm.hpp>
-
-#include <bursar/result.hpp>
+#include "economy/request/errors.hpp"
+#include "economy/request/ops.hpp"
 
 namespace bursar::economy {
 
-/// In the order of `operation`'s alternatives.
-inline constexpr auto op_names =
-    std::to_array<std::string_view>({"grant", "spend", "purchase", "reward", "refund", "adjust", "transfer",
-                                     "freeze", "unfreeze", "balance", "history", "lookup", "shop"});
-static_assert(op_names.size() == std::variant_size_v<operation>);
-
-template <class... Ops>
-inline constexpr std::array op_indexes{boost::mp11::mp_find<operation, Ops>::value...};
-
-/// These create or destroy assets, where a transfer only moves them.
-inline constexpr auto ops_that_change_supply = op_indexes<grant, spend, purchase, reward, refund, adjust>;
+inline const op_summary& summary_of(const request& r) {
+  return op_summaries.at(r.op.index());
+}
 
 inline std::string_view op_name(const request& r) {
-  return op_names.at(r.op.index());
+  return summary_of(r).name;
 }
 
 template <class... Ops>
@@ -34,7 +24,7 @@ bool is_any_of(const request& r) {
 }
 
 inline bool is_write(const request& r) {
-  return !is_any_of<balance, history, lookup, shop>(r);
+  return summary_of(r).kind != op_kind::read;
 }
 
 /// The accounts that a request involves beside its own, each once, in ascending order.
@@ -52,13 +42,7 @@ std::string unique_key(const request&);
 /// Whether `again` repeats `stored`, given that they have one unique key.
 bool repeats(const request& stored, const request& again);
 
-/// How many amounts the results of two reads hold. Zero where it isn't known.
-struct read_sizes {
-  std::size_t shop = 0;
-  std::size_t balance = 0;
-};
-
-/// The work and memory that a request takes, in units of about one transaction row.
+/// The work and memory that a request takes, in units of about one transaction.
 std::size_t weight(const request&, read_sizes = {});
 
 /// Whether it is `unavailable` or `unknown`, so that the request must be sent again.
@@ -74,7 +58,5 @@ result plain_result(error_code, std::string message);
 
 /// A result that names the request. It leaves out an account or a key that is not fit to print.
 result reply_to(const request&, error_code = error_code::none, std::string message = {});
-
-status status_of(error_code);
 
 }  // namespace bursar::economy

@@ -129,7 +129,9 @@ void worker::show_in_metrics(const published_catalog& current) {
   // In a larger catalog, the labels are kept for the assets that are used first.
   if (current.terms.assets.size() > metrics::instruments::max_asset_labels) return;
   for (const auto& [asset, terms] : current.terms.assets) {
-    for (const auto op : economy::ops_that_change_supply) shared_.instruments.count_change(op, asset, 0);
+    for (std::size_t op = 0; op < economy::op_summaries.size(); ++op) {
+      if (economy::op_summaries.at(op).changes_supply) shared_.instruments.count_change(op, asset, 0);
+    }
   }
 }
 

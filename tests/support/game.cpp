@@ -56,8 +56,8 @@ std::string Game::new_key() {
 
 request Game::make(const std::string& account, operation op) {
   request made{.account = account, .op = std::move(op)};
-  if (economy::is_write(made) && !economy::is_any_of<reward>(made)) made.key = new_key();
-  if (economy::is_any_of<adjust, freeze, unfreeze>(made)) {
+  if (economy::summary_of(made).kind == economy::op_kind::keyed_write) made.key = new_key();
+  if (economy::summary_of(made).needs_operator) {
     made.operator_name = "support";
     made.reason = "ticket 7";
   }

@@ -1,0 +1,186 @@
+// What each op is: its name, its kind, its fields, its parties and its weight.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <bursar/request.hpp>
+
+#include "economy/request/fields.hpp"
+
+namespace bursar::economy {
+
+enum class op_kind {
+  read,
+  keyed_write,
+  /// Its own fields tell it from a repeat.
+  keyless_write,
+};
+
+struct op_summary {
+  std::string_view name;
+  op_kind kind = op_kind::keyed_write;
+  /// It creates or destroys assets, where a transfer only moves them.
+  bool changes_supply = false;
+  bool needs_operator = false;
+};
+
+/// How many amounts the results of two reads hold. Zero where it isn't known.
+struct read_sizes {
+  static constexpr std::size_t amounts_in_a_row = 16;
+
+  std::size_t shop = 0;
+  std::size_t balance = 0;
+};
+
+/// What an op has unless it says otherwise.
+struct op_defaults {
+  static void fields(auto& /*v*/, auto& /*x*/) {}
+  /// Adds the accounts that its fields name, in any order and any number of times.
+  static void add_parties(const auto& /*x*/, std::vector<std::string>& /*parties*/) {}
+  /// The work and memory that it takes, in units of about one transaction.
+  static std::size_t weight(const auto& /*x*/, read_sizes /*sizes*/) { return 1; }
+};
+
+template <class Op>
+struct op_traits;
+
+template <>
+struct op_traits<grant> : op_defaults {
+  static constexpr op_summary summary{.name = "grant", .changes_supply = true};
+  static void fields(auto& v, auto& x) { v.required("assets", x.assets); }
+};
+
+template <>
+struct op_traits<spend> : op_defaults {
+  static constexpr op_summary summary{.name = "spend", .changes_supply = true};
+  static void fields(auto& v, auto& x) { v.required("assets", x.assets); }
+};
+
+template <>
+struct op_traits<purchase> : op_defaults {
+  static constexpr op_summary summary{.name = "purchase", .changes_supply = true};
+  static void fields(auto& v, auto& x) {
+    required_id(v, "offer", x.offer);
+    v.optional("quantity", x.quantity, x.quantity != 1);
+    v.optional("expected_price", x.expected_price);
+  }
+};
+
+template <>
+struct op_traits<reward> : op_defaults {
+  static constexpr op_summary summary{
+      .name = "reward", .kind = op_kind::keyless_write, .changes_supply = true};
+  static void fields(auto& v, auto& x) {
+    required_id(v, "reward", x.reward);
+    optional_id(v, "source", x.source);
+    v.optional("quantity", x.quantity, x.quantity != 1);
+  }
+};
+
+template <>
+struct op_traits<refund> : op_defaults {
+  static constexpr op_summary summary{.name = "refund", .changes_supply = true};
+  static void fields(auto& v, auto& x) {
+    required_id(v, "of", x.of);
+    v.optional("partial", x.partial);
+  }
+};
+
+template <>
+struct op_traits<adjust> : op_defaults {
+  static constexpr op_summary summary{.name = "adjust", .changes_supply = true, .needs_operator = true};
+  static void fields(auto& v, auto& x) { v.required("changes", x.changes); }
+};
+
+template <>
+struct op_traits<transfer> : op_defaults {
+  static constexpr op_summary summary{.name = "transfer"};
+  static void fields(auto& v, auto& x) { v.required("moves", x.moves); }
+  static void move_fields(auto& v, auto& x) {
+    required_id(v, "from", x.from);
+    required_id(v, "to", x.to);
+    v.required("assets", x.assets);
+  }
+  static void add_parties(const transfer& x, std::vector<std::string>& parties) {
+    for (const auto& move : x.moves) parties.insert(parties.end(), {move.from, move.to});
+  }
+  static std::size_t weight(const transfer& x, read_sizes /*sizes*/) { return x.moves.size(); }
+};
+
+template <>
+struct op_traits<freeze> : op_defaults {
+  static constexpr op_summary summary{.name = "freeze", .needs_operator = true};
+};
+
+template <>
+struct op_traits<unfreeze> : op_defaults {
+  static constexpr op_summary summary{.name = "unfreeze", .needs_operator = true};
+};
+
+template <>
+struct op_traits<balance> : op_defaults {
+  static constexpr op_summary summary{.name = "balance", .kind = op_kind::read};
+  static void fields(auto& v, auto& x) { v.optional("cached", x.cached); }
+  static std::size_t weight(const balance& /*x*/, read_sizes sizes) {
+    return 1 + sizes.balance / read_sizes::amounts_in_a_row;
+  }
+};
+
+template <>
+struct op_traits<history> : op_defaults {
+  static constexpr op_summary summary{.name = "history", .kind = op_kind::read};
+  static void fields(auto& v, auto& x) {
+    v.optional("limit", x.limit, x.limit != history{}.limit);
+    v.optional("before", x.before);
+    v.optional("include_refused", x.include_refused);
+  }
+  static std::size_t weight(const history& x, read_sizes /*sizes*/) {
+    return static_cast<std::size_t>(x.limit);
+  }
+};
+
+template <>
+struct op_traits<lookup> : op_defaults {
+  static constexpr op_summary summary{.name = "lookup", .kind = op_kind::read};
+  static void fields(auto& v, auto& x) {
+    optional_id(v, "reward", x.reward);
+    optional_id(v, "source", x.source);
+  }
+};
+
+template <>
+struct op_traits<shop> : op_defaults {
+  static constexpr op_summary summary{.name = "shop", .kind = op_kind::read};
+  static std::size_t weight(const shop& /*x*/, read_sizes sizes) {
+    return 1 + sizes.shop / read_sizes::amounts_in_a_row;
+  }
+};
+
+/// The traits of an op that a visitor is given.
+template <class Op>
+using traits_of = op_traits<std::remove_cvref_t<Op>>;
+
+template <class... Ops>
+constexpr auto summaries_of(std::type_identity<std::variant<Ops...>> /*ops*/) {
+  return std::array{op_traits<Ops>::summary...};
+}
+
+/// By `operation::index`.
+inline constexpr auto op_summaries = summaries_of(std::type_identity<operation>{});
+
+inline constexpr auto op_names = [] {
+  std::array<std::string_view, op_summaries.size()> names;
+  std::ranges::transform(op_summaries, names.begin(), &op_summary::name);
+  return names;
+}();
+
+/// The `operation::index` of the op with this name.
+inline std::optional<std::size_t> op_named(std::string_view name) {
+  const auto* found = std::ranges::find(op_names, name);
+  if (found == op_names.end()) return std::nullopt;
+  return found - op_names.begin();
+}
+
+}  // namespace bursar::economy
