@@ -87,8 +87,8 @@ void round::adopt(persistence::load& loaded) {
 void round::adopt(const persistence::submission& written) {
   const auto& committed = draft_.value();
   turn_ = holder_id::none;
-  for (std::size_t party = 0; party < wallets_.size(); ++party) {
-    apply(wallets_[party].state.value(), committed.accounts()[party].changes());
+  for (const auto& entry : committed.entries()) {
+    apply(std::ranges::find(wallets_, entry.account, &wallet::id)->state.value(), entry);
   }
   wallets_.front().recent.remember(written.rows, context_.settings.recent_keys);
   for (const auto& entry : committed.entries()) {
@@ -135,7 +135,7 @@ bool round::decide(job& next) {
   if (calls_.empty()) return false;
   if (must_read || draft.entries().empty()) return ask_for_load(next);
 
-  next.task = persistence::to_submission(draft, catalog->stamp);
+  next.task = persistence::to_submission(draft, *catalog);
   next.alone = wallets_.front().blocked;
   address(next);
   return true;

@@ -32,7 +32,8 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
                      1,
                      std::make_shared<request>(purchase_by("")),
                      {},
-                     {}});
+                     {},
+                     std::vector<economy::record>{}});
   std::vector<codec::row> rows(accounts.size(), model);
   std::vector<persistence::balance_row> balances;
   for (std::size_t place = 0; place < accounts.size(); ++place) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
+#include <boost/mp11/algorithm.hpp>
 #include <fmt/format.h>
 
 #include "codec/number.hpp"
@@ -12,12 +13,11 @@ namespace {
 
 using economy::quoted;
 
-template <std::size_t Index = 0>
-operation blank_op(std::size_t index) {
-  if constexpr (Index + 1 < std::variant_size_v<operation>) {
-    if (index != Index) return blank_op<Index + 1>(index);
-  }
-  return operation{std::in_place_index<Index>};
+/// The alternative with this index, as it is by default.
+template <class Variant>
+Variant blank(std::size_t index) {
+  return boost::mp11::mp_with_index<std::variant_size_v<Variant>>(
+      index, [](auto known) { return Variant{std::in_place_index<known>}; });
 }
 
 bool is_integer(const msgpack::object& from) {
@@ -90,7 +90,7 @@ void reader::read(const msgpack::object& from, operation& value) {
     throw decode_error{fmt::format("{} is unknown; the ops are {}", quoted(text_of(from)),
                                    fmt::join(economy::op_names, ", "))};
   }
-  value = blank_op(*index);
+  value = blank<operation>(*index);
 }
 
 void reader::read(const msgpack::object& from, error_code& value) {
@@ -132,6 +132,15 @@ void reader::read(const msgpack::object& from, economy::ledger_line& line) {
   read(parts[0], line.asset);
   read(parts[1], line.change);
   read(parts[2], line.balance_after);
+}
+
+void reader::read(const msgpack::object& from, economy::record& value) const {
+  const auto members = members_of(from);
+  if (members.size() != 1) throw decode_error{"a record must have one field"};
+  const auto* name = std::ranges::find(economy::record_names, text_of(members.front().key));
+  if (name == economy::record_names.end()) reject_name(text_of(members.front().key));
+  value = blank<economy::record>(static_cast<std::size_t>(name - economy::record_names.begin()));
+  object(from, [&](auto& visitor) { describe(visitor, value); });
 }
 
 reader::fields::fields(const reader& owner, const msgpack::object& from)

@@ -57,6 +57,8 @@ class reader {
   static void read(const msgpack::object&, labels<std::map<std::string, std::string>>&);
   static void read(const msgpack::object&, economy::ledger_line&);
 
+  void read(const msgpack::object&, economy::record&) const;
+
   template <class List>
   void read(const msgpack::object& from, single<List>& value) const {
     read(from, value.list.emplace_back());

@@ -171,6 +171,26 @@ void describe(auto& v, like<economy::mark> auto& x) {
   v.optional("counts", x.counts);
 }
 
+void describe(auto& v, like<economy::mark_record> auto& x) {
+  v.required("kind", x.id.kind);
+  v.required("name", x.id.name);
+  v.optional("value", x.value);
+}
+
+void describe(auto& v, like<economy::claim_record> auto& x) {
+  v.required("name", x.name);
+}
+
+void describe(auto& v, like<economy::sale_record> auto& x) {
+  v.required("offer", x.offer);
+  v.required("units", x.units);
+}
+
+/// An object of one field, named for the record's type.
+void describe(auto& v, like<economy::record> auto& x) {
+  std::visit([&](auto& typed) { v.required(economy::record_names.at(x.index()), typed); }, x);
+}
+
 void describe(auto& v, like<economy::calendar> auto& x) {
   v.required("time_zone", x.time_zone);
   v.required("day_starts", x.day_starts);

@@ -42,9 +42,9 @@ request decode_request(const row& stored, msgpack::zone& zone) {
 void each_read_field(like<row> auto& x, const auto& visit) {
   std::apply([&](auto&... field) { (visit(field), ...); },
              std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version,
-                      x.request, x.lines, x.remarks, x.notes));
+                      x.request, x.lines, x.remarks, x.notes, x.records));
 }
-constexpr std::size_t read_fields = 11;
+constexpr std::size_t read_fields = 12;
 
 }  // namespace
 
@@ -68,6 +68,7 @@ row encode(const economy::entry& entry) {
   if (!cause.reason.empty() || !cause.metadata.empty()) {
     stored.notes = write_fields<json_output>([&](auto& v) { describe_notes(v, cause); });
   }
+  if (entry.records) stored.records = write<msgpack_output>(*entry.records);
   stored.op = economy::op_name(cause);
   if (const auto* bought = std::get_if<purchase>(&cause.op)) stored.offer = bought->offer;
   if (const auto* claimed = std::get_if<reward>(&cause.op)) {
@@ -92,6 +93,7 @@ economy::entry decode(const row& stored) {
     entry.request = std::make_shared<const request>(decode_request(stored, zone));
     if (!stored.lines.empty()) reader{}.read(parse_json(stored.lines, zone), entry.lines);
     if (!stored.remarks.empty()) reader{}.read(parse_msgpack(stored.remarks, zone), entry.remarks);
+    if (!stored.records.empty()) reader{}.read(parse_msgpack(stored.records, zone), entry.records);
     if (stored.refused() != entry.remarks.refusal.has_value()) {
       throw decode_error{"it must have either ledger lines or a refusal"};
     }

@@ -31,6 +31,8 @@ struct row {
   std::string remarks;
   /// JSON of the operator, the reason and the metadata, or empty.
   std::string notes;
+  /// msgpack. Empty only in a row of schema 1.
+  std::string records;
   /// Copies from `request` for the `ledger` view. They are written, and never read back.
   std::string op, offer, reward, source;
 

@@ -10,7 +10,7 @@
 namespace bursar::economy {
 
 account_view::account_view(const std::string& id, const account_state& committed)
-    : id_(&id), committed_(&committed), changes_{committed.head, committed.version, {}, {}} {}
+    : id_(&id), committed_(&committed), changes_{committed.head, committed.version} {}
 
 amount account_view::held(const std::string& asset) const {
   const auto* found = find(changes_.balances, asset);
@@ -20,13 +20,14 @@ amount account_view::held(const std::string& asset) const {
 
 amounts account_view::holdings() const {
   auto state = *committed_;
-  apply(state, changes_);
+  for (const auto& [asset, held] : changes_.balances) state.set_balance(asset, held);
   return {state.balances.begin(), state.balances.end()};
 }
 
 const mark* account_view::find_mark(const mark_id& id) const {
-  const auto* found = find(changes_.marks, id);
-  return found != nullptr ? found : find(committed_->marks, id);
+  const auto* changed = find(changes_.marks, id);
+  if (changed == nullptr) return find(committed_->marks, id);
+  return *changed ? &**changed : nullptr;
 }
 
 draft::draft(std::vector<account_view> accounts, const facts& known, commit_id commit)
@@ -77,7 +78,7 @@ amount draft::units_sold(const std::string& offer) {
   const auto* pending = find(sales_, offer);
   const auto* known = asked_.all_stock && known_->all_stock ? find(*known_->all_stock, offer) : nullptr;
   const auto stored = known != nullptr ? *known : ask(offer, asked_.stock, known_->stock);
-  return stored + (pending != nullptr ? pending->units : 0);
+  return stored + (pending != nullptr ? *pending : 0);
 }
 
 bool draft::knows_all_stock() {
@@ -93,33 +94,23 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects 
   for (std::size_t party = 0; party < made.lines.size(); ++party) {
     sequences.push_back(accounts_.at(party).changes_.head.sequence + 1);
   }
+  for (auto& each : made.records) {
+    auto* set = std::get_if<mark_record>(&each);
+    if (set != nullptr && set->value) set->value->sequence = sequences.front();
+  }
+  const bool counts = !made.remarks.refusal;
   for (std::size_t party = 0; party < made.lines.size(); ++party) {
     auto& changes = accounts_[party].changes_;
-    changes.head = {sequences[party], commit_};
-    if (!made.remarks.refusal) ++changes.version;
-    changes.balances.reserve(made.lines[party].size());
-    for (const auto& line : made.lines[party]) changes.balances[line.asset] = line.balance_after;
-    auto& added = entries_.emplace_back();
-    added.account = accounts_[party].id();
-    added.sequence = sequences[party];
-    added.transaction = format_transaction_id(commit_, {sequences.data(), sequences.size()});
-    added.version = changes.version;
-    added.time = now;
-    added.catalog_version = catalog_version;
-    added.request = cause;
-    added.lines = std::move(made.lines[party]);
+    entries_.push_back({accounts_[party].id(), sequences[party],
+                        format_transaction_id(commit_, {sequences.data(), sequences.size()}),
+                        changes.version + (counts ? 1 : 0), now, catalog_version, cause,
+                        std::move(made.lines[party]), std::exchange(made.remarks, {}),
+                        std::exchange(made.records, {})});
+    apply(changes, entries_.back());
   }
-  entries_[own].remarks = std::move(made.remarks);
   if (auto key = unique_key(*cause); !key.empty()) keys_.emplace(std::move(key), own);
-  if (!made.claim.empty()) claims_.emplace(std::move(made.claim), own);
-  if (made.mark) {
-    made.mark->second.sequence = sequences.front();
-    accounts_.front().changes_.marks[made.mark->first] = made.mark->second;
-  }
-  if (made.sale) {
-    const auto [total, first] = sales_.try_emplace(made.sale->offer, *made.sale);
-    if (!first) total->second.units += made.sale->units;
-  }
+  entries_[own].for_each<claim_record>([&](const claim_record& claim) { claims_.emplace(claim.name, own); });
+  entries_[own].for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
   return entries_[own];
 }
 

@@ -19,22 +19,14 @@ class account_view {
   [[nodiscard]] amounts holdings() const;
   [[nodiscard]] const mark* find_mark(const mark_id&) const;
 
-  /// For `apply`.
-  [[nodiscard]] const account_state& changes() const { return changes_; }
+  [[nodiscard]] const account_changes& changes() const { return changes_; }
 
  private:
   friend class draft;
 
   const std::string* id_;
   const account_state* committed_;
-  account_state changes_;
-};
-
-/// Units of an offer, and the stock that they must fit in.
-struct stock_sale {
-  std::string offer;
-  amount units = 0;
-  amount stock = 0;
+  account_changes changes_;
 };
 
 /// A write that the rules allow.
@@ -42,11 +34,8 @@ struct effects {
   /// The request's own account, then each of `other_parties`.
   std::vector<std::vector<ledger_line>> lines{1};
   economy::remarks remarks{};
-  /// For the request's own account. The draft fills in its `sequence`.
-  std::optional<std::pair<mark_id, economy::mark>> mark{};
-  /// A fact that can be established only once, across all accounts.
-  std::string claim{};
-  std::optional<stock_sale> sale{};
+  /// Of the request's own account. The draft fills in a mark's `sequence`.
+  std::vector<economy::record> records{};
 };
 
 /// Outcomes that are decided and not yet committed, and the world as it will be with them: what the rules
@@ -78,7 +67,7 @@ class draft {
   [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
   /// Each claim, with the index of its entry.
   [[nodiscard]] const std::map<std::string, std::size_t>& claims() const { return claims_; }
-  [[nodiscard]] const std::map<std::string, stock_sale>& sales() const { return sales_; }
+  [[nodiscard]] const amounts& sales() const { return sales_; }
 
   /// Every question that the draft's own entries didn't answer.
   [[nodiscard]] const questions& asked() const { return asked_; }
@@ -95,7 +84,7 @@ class draft {
   std::vector<entry> entries_;
   std::map<std::string, std::size_t> keys_;
   std::map<std::string, std::size_t> claims_;
-  std::map<std::string, stock_sale> sales_;
+  amounts sales_;
   questions asked_;
   std::size_t guesses_ = 0;
 };

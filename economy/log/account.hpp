@@ -52,25 +52,41 @@ struct mark {
   bool operator==(const mark&) const = default;
 };
 
+/// What an account's entries add up to. Only `apply` changes it.
 struct account_state {
   economy::head head;
   std::int64_t version = 0;
+  /// Without zeros.
   boost::container::flat_map<std::string, amount> balances;
   std::map<mark_id, mark> marks;
-};
 
-/// Adopts `changes`, which holds the new head and version and only the balances and marks that differ.
-inline void apply(account_state& state, const account_state& changes) {
-  state.head = changes.head;
-  state.version = changes.version;
-  for (const auto& [asset, held] : changes.balances) {
+  void set_balance(const std::string& asset, amount held) {
     if (held == 0) {
-      state.balances.erase(asset);
+      balances.erase(asset);
     } else {
-      state.balances[asset] = held;
+      balances[asset] = held;
     }
   }
-  for (const auto& [id, value] : changes.marks) state.marks[id] = value;
-}
+
+  void set_mark(const mark_id& id, const std::optional<mark>& value) {
+    if (value) {
+      marks[id] = *value;
+    } else {
+      marks.erase(id);
+    }
+  }
+};
+
+/// What some entries change in an `account_state`, without a copy of the rest.
+struct account_changes {
+  economy::head head;
+  std::int64_t version = 0;
+  boost::container::flat_map<std::string, amount> balances{};
+  /// Empty for one that is deleted.
+  std::map<mark_id, std::optional<mark>> marks{};
+
+  void set_balance(const std::string& asset, amount held) { balances[asset] = held; }
+  void set_mark(const mark_id& id, const std::optional<mark>& value) { marks[id] = value; }
+};
 
 }  // namespace bursar::economy

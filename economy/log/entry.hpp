@@ -1,4 +1,5 @@
-// One account's record of one outcome.
+// One account's side of one outcome. An entry is the whole change: every other table follows from the
+// entries.
 #pragma once
 
 #include <memory>
@@ -7,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "economy/log/account.hpp"
+#include "economy/log/records.hpp"
 
 namespace bursar::economy {
 
@@ -30,7 +31,7 @@ struct remarks {
   std::optional<economy::refusal> refusal{};
   amounts discarded{};
   amounts shortfall{};
-  /// Units counted against the offer's stock.
+  /// Schema 1's form of a `sale_record`.
   amount stock_units = 0;
   bool operator==(const remarks&) const = default;
 };
@@ -46,6 +47,17 @@ struct entry {
   std::shared_ptr<const bursar::request> request;
   std::vector<ledger_line> lines;
   economy::remarks remarks;
+  /// Empty for a row of schema 1, which has none stored.
+  std::optional<std::vector<record>> records{};
+
+  /// Calls `visit` with each record of one type.
+  template <class Record>
+  void for_each(const auto& visit) const {
+    if (!records) return;
+    for (const auto& each : *records) {
+      if (const auto* wanted = std::get_if<Record>(&each)) visit(*wanted);
+    }
+  }
 };
 
 result to_result(const entry&);
@@ -65,5 +77,15 @@ std::optional<transaction_id> parse_transaction_id(std::string_view text);
 
 /// The commit alone, or zero if `transaction` names none.
 commit_id commit_of(std::string_view transaction);
+
+/// The only transition of an account, for the draft, the commit and the audit alike. `State` is
+/// `account_state` or `account_changes`.
+template <class State>
+void apply(State& state, const entry& next) {
+  state.head = {next.sequence, commit_of(next.transaction)};
+  state.version = next.version;
+  for (const auto& line : next.lines) state.set_balance(line.asset, line.balance_after);
+  next.for_each<mark_record>([&](const mark_record& set) { state.set_mark(set.id, set.value); });
+}
 
 }  // namespace bursar::economy

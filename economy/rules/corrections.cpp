@@ -25,10 +25,10 @@ std::optional<refusal> check_refundable(const entry& original) {
                  {}};
 }
 
-outcome set_frozen(bool frozen, const situation& s) {
+outcome set_frozen(const std::optional<mark>& value, const situation& s) {
   if (auto refused = check_version(s)) return *refused;
   effects made;
-  made.mark = {frozen_mark(), {.count = frozen ? 1 : 0, .at = s.now}};
+  made.records.emplace_back(mark_record{frozen_mark(), value});
   return made;
 }
 
@@ -36,8 +36,9 @@ outcome set_frozen(bool frozen, const situation& s) {
 
 outcome rule(const refund& op, const situation& s) {
   effects made;
-  made.claim = fmt::format("refund:{}:{}", op.of, s.request.account);
-  const auto* earlier_refund = s.books.find_claim(made.claim);
+  const auto claim = refund_claim(op.of, s.request.account);
+  made.records.emplace_back(claim_record{claim});
+  const auto* earlier_refund = s.books.find_claim(claim);
   const auto* original = find_transaction(op.of, s.books);
   if (original == nullptr) {
     const auto* hint = parse_transaction_id(op.of) ? "" : "; give a result's transaction, not its key";
@@ -83,11 +84,11 @@ outcome rule(const adjust& op, const situation& s) {
 }
 
 outcome rule(const freeze&, const situation& s) {
-  return set_frozen(true, s);
+  return set_frozen(mark{.count = 1, .at = s.now}, s);
 }
 
 outcome rule(const unfreeze&, const situation& s) {
-  return set_frozen(false, s);
+  return set_frozen(std::nullopt, s);
 }
 
 }  // namespace bursar::economy

@@ -40,16 +40,16 @@ outcome rule(const reward& op, const situation& s) {
 
   effects made;
   if (terms->exclusive) {
-    made.claim = source_claim(op.source);
-    if (const auto* first = s.books.find_claim(made.claim)) {
+    made.records.emplace_back(claim_record{source_claim(op.source)});
+    if (const auto* first = s.books.find_claim(source_claim(op.source))) {
       return refusal{error_code::source_taken,
                      "this source has been claimed already",
                      {.transaction = first->transaction}};
     }
   }
   if (terms->every) {
-    made.mark = {periodic_mark(op.reward),
-                 {.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)}};
+    const mark claimed{.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)};
+    made.records.emplace_back(mark_record{periodic_mark(op.reward), claimed});
   }
   posting wallet{s.books.owner(), s.catalog};
   made.remarks.discarded = wallet.give_or_discard(terms->grants, op.quantity);

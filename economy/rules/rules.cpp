@@ -6,6 +6,7 @@ namespace bursar::economy {
 
 bool is_frozen(const account_view& account) {
   const auto* found = account.find_mark(frozen_mark());
+  // In schema 1, an unfreeze left the mark with a count of 0.
   return found != nullptr && found->count != 0;
 }
 

@@ -39,19 +39,7 @@ outcome rule(const balance&, const situation&);
 outcome rule(const history&, const situation&);
 outcome rule(const lookup&, const situation&);
 
-// What several families share. The names of marks and claims are stored, so they never change.
-
-inline mark_id frozen_mark() {
-  return {"frozen", ""};
-}
-
-inline mark_id periodic_mark(const std::string& reward) {
-  return {"reward", reward};
-}
-
-inline std::string source_claim(const std::string& source) {
-  return "source:" + source;
-}
+// What several families share.
 
 bool is_frozen(const account_view&);
 

@@ -6,10 +6,6 @@
 namespace bursar::economy {
 namespace {
 
-mark_id limit_mark(const std::string& offer) {
-  return {"limit", offer};
-}
-
 constexpr std::array count_in_period{
     std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
     std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
@@ -55,7 +51,8 @@ std::optional<refusal> count_towards_limit(const purchase& op, const purchase_li
                                left, limit.count),
                    {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = bought.until}};
   }
-  made.mark = {limit_mark(op.offer), in_open_period(limit_mark(op.offer), limit.per, s, op.quantity)};
+  made.records.emplace_back(
+      mark_record{limit_mark(op.offer), in_open_period(limit_mark(op.offer), limit.per, s, op.quantity)});
   return std::nullopt;
 }
 
@@ -67,8 +64,7 @@ std::optional<refusal> count_towards_stock(const purchase& op, amount stock, con
         fmt::format("wants {} of {}, {} left of a stock of {}", op.quantity, op.offer, left, stock),
         {.needed = op.quantity, .max = stock, .left = left}};
   }
-  made.sale = {op.offer, op.quantity, stock};
-  made.remarks.stock_units = op.quantity;
+  made.records.emplace_back(sale_record{op.offer, op.quantity});
   return std::nullopt;
 }
 

@@ -84,6 +84,9 @@ void audit::add_row(const codec::row& row, std::vector<economy::entry>& transfer
       auto& sold = sold_in_ledger_[bought != nullptr ? bought->offer : ""];
       sold = wrapping_sum(sold, entry.remarks.stock_units);
     }
+    entry.for_each<economy::sale_record>([&](const economy::sale_record& sale) {
+      sold_in_ledger_[sale.offer] = wrapping_sum(sold_in_ledger_[sale.offer], sale.units);
+    });
     if (!row.refused() && economy::is_any_of<transfer>(*entry.request)) transfers.push_back(std::move(entry));
   } catch (const codec::decode_error& cause) {
     report(row.account, cause.what());

@@ -218,6 +218,7 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
   db_.insert_claims(gather(jobs, &submission::claims, &claim_row::name));
   db_.put_balances(gather(jobs, &submission::balances, &balance_row::account));
   db_.put_marks(gather(jobs, &submission::marks, &mark_row::account));
+  db_.delete_marks(gather(jobs, &submission::deleted_marks, &mark_row::account));
   if (events_) db_.insert_outbox(to_outbox(rows));
   std::vector<holder_id> turns_used;
   for (const auto& work : jobs) {

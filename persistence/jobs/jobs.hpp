@@ -27,17 +27,25 @@ struct load {
   catalog_cache::entry catalog{};
 };
 
+/// Units of an offer, and the stock that they must fit in.
+struct stock_sale {
+  std::string offer;
+  amount units = 0;
+  amount stock = 0;
+};
+
 /// A draft's rows, to be committed all or none.
 struct submission {
   catalog_stamp catalog{};
   std::vector<codec::row> rows;
   std::vector<balance_row> balances;
   std::vector<mark_row> marks;
+  std::vector<mark_row> deleted_marks;
   std::vector<claim_row> claims;
-  std::vector<economy::stock_sale> sales;
+  std::vector<stock_sale> sales;
 };
 
-submission to_submission(const economy::draft&, catalog_stamp);
+submission to_submission(const economy::draft&, const published_catalog&);
 
 /// Gives up a turn that no commit will use.
 struct turn_release {};

@@ -7,7 +7,7 @@ namespace {
 // costs 15 to 30% of the rate, so the ledger's lines sit in the transaction's row and `ledger` is a view.
 migration schema_1() {
   return {
-      R"(CREATE TABLE IF NOT EXISTS transactions (
+      {R"(CREATE TABLE IF NOT EXISTS transactions (
         account VARBINARY(64) NOT NULL,
         sequence BIGINT NOT NULL,
         transaction_id VARBINARY(600) NOT NULL,
@@ -25,76 +25,95 @@ migration schema_1() {
         source VARBINARY(1024) NULL,
         PRIMARY KEY (account, sequence),
         UNIQUE KEY by_key (account, request_key)
-      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
 
-      R"(CREATE TABLE IF NOT EXISTS balances (
+      {R"(CREATE TABLE IF NOT EXISTS balances (
         account VARBINARY(64) NOT NULL,
         asset VARBINARY(64) NOT NULL,
         amount BIGINT NOT NULL,
         PRIMARY KEY (account, asset),
         CONSTRAINT balance_not_negative CHECK (amount >= 0)
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
 
-      R"(CREATE TABLE IF NOT EXISTS account_state (
+      {R"(CREATE TABLE IF NOT EXISTS account_state (
         account VARBINARY(64) NOT NULL,
         kind VARBINARY(32) NOT NULL,
         name VARBINARY(64) NOT NULL,
         value BLOB NOT NULL,
         PRIMARY KEY (account, kind, name)
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
 
-      R"(CREATE TABLE IF NOT EXISTS claims (
+      {R"(CREATE TABLE IF NOT EXISTS claims (
         name BINARY(32) NOT NULL PRIMARY KEY,
         account VARBINARY(64) NOT NULL,
         sequence BIGINT NOT NULL
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
 
-      R"(CREATE TABLE IF NOT EXISTS stock (
+      {R"(CREATE TABLE IF NOT EXISTS stock (
         offer VARBINARY(64) NOT NULL PRIMARY KEY,
         sold BIGINT NOT NULL
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
 
-      R"(CREATE TABLE IF NOT EXISTS outbox (
+      {R"(CREATE TABLE IF NOT EXISTS outbox (
         id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
         events INT NOT NULL,
         positions MEDIUMBLOB NOT NULL,
         created_at DATETIME(3) NOT NULL
-      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
 
-      R"(CREATE TABLE IF NOT EXISTS catalogs (
+      {R"(CREATE TABLE IF NOT EXISTS catalogs (
         version BIGINT NOT NULL PRIMARY KEY,
         stamp BIGINT NOT NULL,
         terms MEDIUMBLOB NOT NULL,
         source MEDIUMBLOB NOT NULL,
         published_at DATETIME(3) NOT NULL
-      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
 
-      R"(CREATE TABLE IF NOT EXISTS turns (
+      {R"(CREATE TABLE IF NOT EXISTS turns (
         holder BIGINT NOT NULL,
         account VARBINARY(64) NOT NULL,
         since DATETIME(6) NOT NULL,
         PRIMARY KEY (holder, account)
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
 
-      R"(CREATE TABLE IF NOT EXISTS leases (
+      {R"(CREATE TABLE IF NOT EXISTS leases (
         name VARBINARY(64) NOT NULL PRIMARY KEY,
         holder BIGINT NOT NULL,
         token BIGINT NOT NULL,
         expires_at DATETIME(3) NOT NULL
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
 
-      R"(CREATE TABLE IF NOT EXISTS last_audit (
+      {R"(CREATE TABLE IF NOT EXISTS last_audit (
         id INT NOT NULL PRIMARY KEY,
         finished_at DATETIME(3) NOT NULL,
         mismatches BIGINT NOT NULL
-      ) ENGINE = InnoDB)",
+      ) ENGINE = InnoDB)"},
+  };
+}
+
+migration schema_2() {
+  return {
+      // Release 1.0 checks the schema only as it starts. But it reads the first of these columns for every
+      // write, and the second to relay or audit. Each rename waits for the transactions that have read it.
+      {"ALTER TABLE catalogs RENAME COLUMN stamp TO publication", "catalogs", "publication"},
+      {"ALTER TABLE leases RENAME COLUMN token TO fencing_token", "leases", "fencing_token"},
+
+      // Nullable, so that such an engine can still settle a commit in doubt.
+      {"ALTER TABLE transactions ADD COLUMN records MEDIUMBLOB NULL, ADD COLUMN batch VARBINARY(64) NULL, "
+       "ALGORITHM = INSTANT",
+       "transactions", "records"},
+
+      {R"(CREATE TABLE IF NOT EXISTS last_repair (
+        id INT NOT NULL PRIMARY KEY,
+        stamp BIGINT NOT NULL
+      ) ENGINE = InnoDB)"},
   };
 }
 
 }  // namespace
 
 std::span<const migration> migrations() {
-  static const std::vector<migration> all{schema_1()};
+  static const std::vector<migration> all{schema_1(), schema_2()};
   return all;
 }
 
@@ -104,7 +123,8 @@ const char* ledger_view() {
         t.account, t.version, t.transaction_id, CONVERT(t.op USING utf8mb4) AS op, t.offer, t.reward, t.source,
         JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.reason')) AS reason,
         t.catalog_version, CAST(line.asset AS BINARY) AS asset, line.amount, line.balance_after,
-        CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL t.time_ms * 1000 MICROSECOND AS DATETIME(3)) AS created_at
+        CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL t.time_ms * 1000 MICROSECOND AS DATETIME(3)) AS created_at,
+        t.batch
       FROM transactions t, JSON_TABLE(CONVERT(t.ledger_lines USING utf8mb4), '$[*]' COLUMNS (
         asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
         amount BIGINT PATH '$[1]',

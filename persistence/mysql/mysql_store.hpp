@@ -20,6 +20,7 @@ class mysql_store final : public store {
   void delete_row(const codec::position&) override;
   void put_balances(list<balance_row>) override;
   void put_marks(list<mark_row>) override;
+  void delete_marks(list<mark_row>) override;
   void insert_claims(list<claim_row>) override;
   void insert_outbox(std::span<const outbox_row>) override;
   void insert_catalog(const catalog_row&, std::string_view source) override;

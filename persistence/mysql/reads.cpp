@@ -5,33 +5,28 @@
 #include <boost/range/irange.hpp>
 
 #include "persistence/mysql/mysql_store.hpp"
+#include "persistence/mysql/schema.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
 
 constexpr const char* row_columns =
     "t.account, t.sequence, t.transaction_id, t.version, t.request_key, t.time_ms, t.catalog_version, "
-    "t.request, t.ledger_lines, t.remarks, t.notes";
+    "t.request, t.ledger_lines, t.remarks, t.notes, t.records";
 
 constexpr std::size_t max_turns = 4096;
 
 row_reader into(std::vector<codec::row>& rows) {
   return [&rows](fields& f) {
-    rows.push_back({f.text(),
-                    f.number(),
-                    f.text(),
-                    f.number(),
-                    f.text(),
-                    timestamp{std::chrono::milliseconds{f.number()}},
-                    f.number(),
-                    f.text(),
-                    f.text(),
-                    f.text(),
-                    f.text(),
-                    {},
-                    {},
-                    {},
-                    {}});
+    auto& row = rows.emplace_back();
+    row.account = f.text();
+    row.sequence = f.number();
+    row.transaction = f.text();
+    row.version = f.number();
+    row.key = f.text();
+    row.time = timestamp{std::chrono::milliseconds{f.number()}};
+    row.catalog_version = f.number();
+    for (auto* bytes : {&row.request, &row.lines, &row.remarks, &row.notes, &row.records}) *bytes = f.text();
   };
 }
 
@@ -67,11 +62,11 @@ head_row parse_head(std::string_view text) {
 survey mysql_store::read_survey(list<std::string> accounts) {
   enum part : std::int64_t { head = 0, catalog, turn, role };
   static const auto catalog_and_turns =
-      sql_text{"(SELECT "} << catalog << ", stamp, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
+      sql_text{"(SELECT "} << catalog << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
                            << "UNION ALL (SELECT " << turn
                            << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
-                           << max_turns << ") UNION ALL (SELECT " << role << ", 0, 0, " << read_only_flags
-                           << ")";
+                           << max_turns << ") UNION ALL (SELECT " << role << ", " << schema_version << ", 0, "
+                           << read_only_flags << ")";
   // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
   static const auto tail =
       sql_text{
@@ -80,6 +75,7 @@ survey mysql_store::read_survey(list<std::string> accounts) {
       << catalog_and_turns;
   survey found;
   found.heads.resize(accounts.size());
+  std::int64_t schema = 0;
   const row_reader read = [&](fields& f) {
     const auto kind = f.number();
     const auto number = f.number();
@@ -87,7 +83,10 @@ survey mysql_store::read_survey(list<std::string> accounts) {
     if (kind == head) found.heads.at(static_cast<std::size_t>(number)) = parse_head(f.text());
     if (kind == catalog) found.catalog = catalog_stamp{number};
     if (kind == turn) found.turns.push_back({holder_id{number}, f.text(), std::chrono::microseconds{detail}});
-    if (kind == role) found.read_only = says_read_only(f.text());
+    if (kind == role) {
+      found.read_only = says_read_only(f.text());
+      schema = number;
+    }
   };
   if (accounts.empty()) server_.run(catalog_and_turns, read);
   server_.run_list(
@@ -99,6 +98,7 @@ survey mysql_store::read_survey(list<std::string> accounts) {
         sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
       },
       tail, read);
+  require_own_schema(schema);
   if (found.read_only) server_.note_read_only();
   return found;
 }
@@ -191,7 +191,7 @@ stock_counts mysql_store::read_stock(std::span<const std::string> offers) {
 
 std::optional<catalog_row> mysql_store::read_catalog(std::int64_t before) {
   std::optional<catalog_row> found;
-  server_.run(sql_text{"SELECT version, stamp, terms FROM catalogs WHERE version < "}
+  server_.run(sql_text{"SELECT version, publication, terms FROM catalogs WHERE version < "}
                   << before << " ORDER BY version DESC LIMIT 1",
               [&](fields& f) {
                 found = {f.number(), catalog_stamp{f.number()}, f.text()};

@@ -36,12 +36,21 @@ void refuse_foreign_tables(connection& server) {
   server.run(
       "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN "
       "('transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', 'catalogs', 'turns', "
-      "'leases', 'last_audit', 'ledger')",
+      "'leases', 'last_audit', 'last_repair', 'ledger')",
       [](fields& row) {
         throw error{
             fmt::format("the database has a table {} that isn't Bursar's: give Bursar a database of its own",
                         row.text())};
       });
+}
+
+bool has_been_taken(connection& server, const migration_step& step) {
+  if (step.table.empty()) return false;
+  const auto query =
+      sql_text{
+          "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = "}
+      << step.table << " AND column_name = " << step.new_column;
+  return select_number(server, query.str().c_str()) != 0;
 }
 
 void run_migrations(connection& server) {
@@ -54,8 +63,10 @@ void run_migrations(connection& server) {
     server.run("CREATE TABLE bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
   }
   auto version = read_version(server);
-  for (const auto& statements : migrations().subspan(static_cast<std::size_t>(version))) {
-    for (const auto* statement : statements) server.run(statement);
+  for (const auto& steps : migrations().subspan(static_cast<std::size_t>(version))) {
+    for (const auto& step : steps) {
+      if (!has_been_taken(server, step)) server.run(step.statement);
+    }
     if (++version == std::ssize(migrations())) server.run(ledger_view());
     server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << version << ")");
     server.make_durable();
@@ -69,13 +80,23 @@ void migrate(const server_address& address, timeouts limits, metrics::log& log) 
   server.open(missing_database::create);
   if (const auto found = read_version(server); found < std::ssize(migrations())) {
     require_writer(server.server().read_only);
-    log.write(log_level::info, "schema",
-              fmt::format("database {:?} {}; giving it schema {}", address.database,
-                          found == 0 ? "is new" : "is out of date", migrations().size()));
+    log.write(found == 0 ? log_level::info : log_level::warning, "schema",
+              fmt::format("database {:?} {}; giving it schema {}{}", address.database,
+                          found == 0 ? "is new" : "is out of date", migrations().size(),
+                          found == 0 ? "" : ", which stops every engine of an earlier release that uses it"));
     connection patient{address, migration_timeouts};
     patient.open();
     run_migrations(patient);
   }
+}
+
+void require_own_schema(std::int64_t version) {
+  if (version == std::ssize(migrations())) return;
+  throw store_error{
+      failure::other,
+      fmt::format("the database now has schema {}, and this engine is for schema {}: {}", version,
+                  migrations().size(),
+                  version > std::ssize(migrations()) ? "upgrade Bursar" : "run `bursar migrate`")};
 }
 
 void renew_view(const server_address& address, metrics::log& log) {

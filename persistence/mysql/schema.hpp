@@ -9,6 +9,12 @@ namespace bursar::persistence::mysql {
 /// processes may do so at once. Throws `error`, also for a schema of a later release.
 void migrate(const server_address&, timeouts, metrics::log&);
 
+/// An expression for `require_own_schema`.
+inline constexpr const char* schema_version = "(SELECT MAX(version) FROM bursar_schema)";
+
+/// Throws `store_error` if another release has migrated the database since it was opened.
+void require_own_schema(std::int64_t version);
+
 /// Makes the view `ledger` again. A dump of it names its database, so a restore under another name needs
 /// this.
 void renew_view(const server_address&, metrics::log&);

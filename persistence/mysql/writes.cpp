@@ -38,12 +38,12 @@ void mysql_store::add_stock(const stock_counts& sales) {
 void mysql_store::insert_rows(list<codec::row> rows) {
   server_.run_list(
       "INSERT INTO transactions (account, sequence, transaction_id, version, request_key, time_ms, "
-      "catalog_version, request, ledger_lines, remarks, notes, op, offer, reward, source) VALUES ",
+      "catalog_version, request, ledger_lines, remarks, notes, records, op, offer, reward, source) VALUES ",
       rows, [](sql_text& sql, const codec::row* r) {
         sql.row(r->account, r->sequence, r->transaction, r->version, nullable{r->key},
                 r->time.time_since_epoch().count(), r->catalog_version, r->request, nullable{r->lines},
-                nullable{r->remarks}, nullable{r->notes}, r->op, nullable{r->offer}, nullable{r->reward},
-                nullable{r->source});
+                nullable{r->remarks}, nullable{r->notes}, nullable{r->records}, r->op, nullable{r->offer},
+                nullable{r->reward}, nullable{r->source});
       });
 }
 
@@ -66,6 +66,19 @@ void mysql_store::put_marks(list<mark_row> rows) {
       sql_text{" ON DUPLICATE KEY UPDATE value = VALUES(value)"});
 }
 
+void mysql_store::delete_marks(list<mark_row> rows) {
+  // A join, for the reason given at `delete_outbox`.
+  server_.run_list(
+      "DELETE t FROM JSON_TABLE('[", rows,
+      [](sql_text& sql, const mark_row* r) {
+        sql << "[" << json_hex{r->account} << "," << json_hex{r->id.kind} << "," << json_hex{r->id.name}
+            << "]";
+      },
+      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', kind VARBINARY(64) PATH '$[1]', "
+               "name VARBINARY(128) PATH '$[2]')) w STRAIGHT_JOIN account_state t FORCE INDEX (PRIMARY) "
+               "ON t.account = UNHEX(w.account) AND t.kind = UNHEX(w.kind) AND t.name = UNHEX(w.name)"});
+}
+
 void mysql_store::insert_claims(list<claim_row> rows) {
   server_.run_list(
       "INSERT INTO claims (name, account, sequence) VALUES ", rows,
@@ -81,8 +94,10 @@ void mysql_store::insert_catalog(const catalog_row& r, std::string_view source) 
   server_.upload("@terms", r.terms);
   server_.upload("@source", source);
   // The column is one byte short of 16 MiB. Compressed, a text of that size begins with NUL, as no TOML does.
-  server_.run(sql_text{"INSERT INTO catalogs (version, stamp, terms, source, published_at) VALUES "}.row(
-      r.version, r.stamp, "@terms", "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)", "NOW(3)"));
+  server_.run(
+      sql_text{"INSERT INTO catalogs (version, publication, terms, source, published_at) VALUES "}.row(
+          r.version, r.stamp, "@terms", "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)",
+          "NOW(3)"));
 }
 
 void mysql_store::insert_turns(std::span<const turn_row> rows) {

@@ -155,6 +155,10 @@ class memory_store final : public store {
     for (const auto* row : rows) put(tables_.accounts[row->account].marks, row->id, row->value);
   }
 
+  void delete_marks(list<mark_row> rows) override {
+    for (const auto* row : rows) erase(tables_.accounts[row->account].marks, row->id);
+  }
+
   void insert_claims(list<claim_row> rows) override {
     for (const auto* row : rows) insert(tables_.claims, row->name, row->made_by);
   }

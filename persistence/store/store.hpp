@@ -39,6 +39,7 @@ class store {
   /// Rolls back what isn't durable.
   virtual void end() noexcept = 0;
 
+  /// It also fails if the schema is no longer this release's, as `lock_lease` does.
   virtual survey read_survey(list<std::string> accounts) = 0;
   /// Only those above zero.
   virtual std::vector<balance_row> read_balances(list<std::string> accounts) = 0;
@@ -67,6 +68,7 @@ class store {
   virtual void delete_row(const codec::position&) = 0;
   virtual void put_balances(list<balance_row>) = 0;
   virtual void put_marks(list<mark_row>) = 0;
+  virtual void delete_marks(list<mark_row>) = 0;
   virtual void insert_claims(list<claim_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;

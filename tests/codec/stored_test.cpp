@@ -64,6 +64,21 @@ TEST(GoldenBytes, AMarkAndAnOutboxRow) {
   EXPECT_EQ(codec::encode(std::array{&row}), "\x92\xa4mira\x02");
 }
 
+TEST(GoldenBytes, EachTypeOfRecord) {
+  auto entry = entry_for({.account = "mira", .key = "k", .op = unfreeze{}});
+  EXPECT_EQ(codec::encode(entry).records, "");
+  EXPECT_FALSE(codec::decode(codec::encode(entry)).records);
+  entry.records.emplace();
+  EXPECT_EQ(codec::encode(entry).records, "\x90");
+  entry.records = {economy::mark_record{{"k", "n"}}, economy::claim_record{"x"},
+                   economy::sale_record{"o", 2}};
+  EXPECT_EQ(codec::encode(entry).records,
+            "\x93\x81\xa4mark\x82\xa4kind\xa1k\xa4name\xa1n\x81\xa5"
+            "claim\x81\xa4name\xa1x\x81\xa4sale\x82\xa5offer\xa1o\xa5units\x02");
+  entry.records->emplace_back(economy::mark_record{{"k", "m"}, economy::mark{.count = 3}});
+  EXPECT_EQ(codec::decode(codec::encode(entry)).records, entry.records);
+}
+
 TEST(GoldenBytes, ARequestOnTheWire) {
   EXPECT_EQ(codec::to_wire(request{.account = "m", .op = shop{}}),
             "\x82\xa6"

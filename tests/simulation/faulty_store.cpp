@@ -86,6 +86,7 @@ class faulty_database::connection final : public store {
   void insert_rows(list<codec::row> rows) override { write_list(&store::insert_rows, rows); }
   void put_balances(list<balance_row> rows) override { write_list(&store::put_balances, rows); }
   void put_marks(list<mark_row> rows) override { write_list(&store::put_marks, rows); }
+  void delete_marks(list<mark_row> rows) override { write_list(&store::delete_marks, rows); }
   void insert_claims(list<claim_row> rows) override { write_list(&store::insert_claims, rows); }
   void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
   void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }

@@ -25,7 +25,8 @@ rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
 
 
 class Players:
-    def __init__(self, seed):
+    def __init__(self, seed, first_release=False):
+        self.first_release = first_release
         self.random = random.Random(seed)
         self.lock = threading.Lock()
         self.history = []

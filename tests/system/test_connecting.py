@@ -5,10 +5,8 @@ import subprocess
 import unittest
 import urllib.parse
 
-from harness import (CATALOG, PROGRAM, ROOT, DatabaseTest, Server, bursar, free_port, grant, lines_of,
-                     make_certificate, outcome, parse_lines, query, scratch)
-
-SCHEMA_1 = ROOT / "tests/system/schema_1"
+from harness import (CATALOG, PROGRAM, ROOT, DatabaseTest, Server, bursar, eventually, free_port, grant, lines_of,
+                     make_certificate, outcome, query, scratch)
 
 
 class Logins(DatabaseTest):
@@ -126,6 +124,15 @@ class Schema(DatabaseTest):
         self.assertEqual(finished.returncode, 1)
         self.assertIn("schema 99, which is newer", finished.stderr)
 
+    def test_a_running_engine_stops_writing_and_relaying_once_the_schema_is_newer(self):
+        engine, relay = self.engine(), self.start("events", "--follow", "--db", self.url)
+        engine.ask(grant("mira", gold=1))
+        relay.next()
+        self.sql("INSERT INTO bursar_schema VALUES (99)")
+        self.assertRegex(engine.ask(grant("mira", gold=1))["message"], "now has schema 99.*upgrade Bursar")
+        eventually(lambda: "now has schema 99" in relay.log())
+        self.assertEqual(self.held("mira"), 1)
+
     def test_an_interrupted_migration_is_finished(self):
         self.sql("DELETE FROM bursar_schema")
         self.sql("DROP TABLE turns")
@@ -139,24 +146,3 @@ class Schema(DatabaseTest):
     def test_another_programs_tables_are_left_alone(self):
         self.sql("DROP TABLE bursar_schema")
         self.assertIn("isn't Bursar's", self.run_command("migrate").stderr)
-
-    def test_a_database_of_the_first_release_opens_whole(self):
-        self.sql(f"CREATE DATABASE {self.database}_old")
-        self.database += "_old"
-        self.url = self.url_at(self.server.port)
-        subprocess.run(["mariadb", "--no-defaults", "-uroot", "-h127.0.0.1", f"-P{self.server.port}", self.database],
-                       input=(SCHEMA_1 / "dump.sql").read_bytes(), check=True)
-        first = parse_lines((SCHEMA_1 / "results.jsonl").read_text())
-        again = parse_lines(self.succeed("apply", SCHEMA_1 / "requests.jsonl", "--now", "2026-12-25T09:00:00Z"))
-        for old, new in zip(first, again, strict=True):
-            self.assertLessEqual((old | {"replayed": True}).items(), new.items())
-        events = {(event["account"], event["transaction"]) for event in parse_lines(self.succeed("events"))}
-        self.assertLess({(old["account"], old["transaction"]) for old in first if old["status"] == "ok"}, events)
-        self.assertIn("0 mismatches", self.succeed("audit"))
-        self.succeed("migrate")
-        self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
-
-        probes = parse_lines((SCHEMA_1 / "probes.jsonl").read_text())
-        results = parse_lines(self.run_command("apply", "--now", "2026-12-25T09:00:00Z",
-                                               stdin=lines_of(request for _, request in probes)).stdout)
-        self.assertEqual([outcome(result) for result in results], [due for due, _ in probes])

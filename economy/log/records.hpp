@@ -1,0 +1,57 @@
+// What an entry changes beside balances. The names here are stored, so they never change.
+#pragma once
+
+#include <array>
+#include <variant>
+
+#include "economy/log/account.hpp"
+
+namespace bursar::economy {
+
+/// Puts one of the account's marks or, with no value, deletes it.
+struct mark_record {
+  mark_id id;
+  std::optional<mark> value{};
+  bool operator==(const mark_record&) const = default;
+};
+
+/// Establishes a fact that can be established only once, across all accounts.
+struct claim_record {
+  std::string name;
+  bool operator==(const claim_record&) const = default;
+};
+
+/// Counts units against an offer's stock.
+struct sale_record {
+  std::string offer;
+  amount units = 0;
+  bool operator==(const sale_record&) const = default;
+};
+
+using record = std::variant<mark_record, claim_record, sale_record>;
+
+/// By `record::index`.
+inline constexpr auto record_names = std::to_array<std::string_view>({"mark", "claim", "sale"});
+static_assert(record_names.size() == std::variant_size_v<record>);
+
+inline mark_id frozen_mark() {
+  return {"frozen", ""};
+}
+
+inline mark_id limit_mark(const std::string& offer) {
+  return {"limit", offer};
+}
+
+inline mark_id periodic_mark(const std::string& reward) {
+  return {"reward", reward};
+}
+
+inline std::string source_claim(const std::string& source) {
+  return "source:" + source;
+}
+
+inline std::string refund_claim(const std::string& transaction, const std::string& account) {
+  return "refund:" + transaction + ":" + account;
+}
+
+}  // namespace bursar::economy

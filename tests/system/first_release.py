@@ -1,0 +1,76 @@
+"""The engine of release 1.0 beside this one. scripts/upgrade builds it, and names its folder in BURSAR_OLD_BUILD."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import players
+from harness import DatabaseTest, bursar, eventually, grant, outcome, parse_lines, write
+from proxy import Proxy
+
+OLD = Path(os.environ["BURSAR_OLD_BUILD"])
+
+
+class FirstRelease(DatabaseTest):
+    catalog = write(players.CATALOG)
+
+    def publish(self):
+        self.succeed("catalog", "publish", self.catalog, build=OLD)
+
+    def test_a_running_engine_stops_writing_relaying_and_auditing(self):
+        engine = self.start("apply", "--db", self.url, "--deadline", "2", build=OLD)
+        relay = self.start("events", "--follow", "--db", self.url, build=OLD)
+        auditor = self.start("serve", "--node", "0", "--db", self.url, "--config",
+                             write("audit_interval_seconds = 0.1"), build=OLD)
+        callers = players.Players(1, first_release=True)
+        with ThreadPoolExecutor() as pool:
+            run = pool.submit(callers.play, engine)
+            try:
+                eventually(lambda: len(callers.history) > 3000 and self.sql("SELECT 1 FROM last_audit"))
+                self.succeed("migrate")
+                at_the_upgrade = self.sql("SELECT COUNT(*), (SELECT MAX(finished_at) FROM last_audit) FROM transactions")
+                eventually(lambda: callers.statuses()["unavailable"] > 100)
+                eventually(lambda: "token" in relay.log() and "token" in auditor.log())
+            finally:
+                callers.stopping.set()
+            run.result()
+        self.assertEqual(self.sql("SELECT COUNT(*), (SELECT MAX(finished_at) FROM last_audit) FROM transactions"),
+                         at_the_upgrade)
+        self.assertIn("schema 2, which is newer", bursar("audit", "--db", self.url, build=OLD).stderr)
+
+        sent = list(callers.history)
+        callers.history += zip([request for request, _ in sent], self.apply(*[request for request, _ in sent]))
+        relay.end()
+        events = [*iter(relay.next, None), *parse_lines(self.succeed("events"))]
+        self.assertEqual(callers.faults(self.session(), events)[:10], [])
+        self.succeed("audit")
+
+    def test_its_open_transaction_ends_before_the_migration_does(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        engine = self.start("apply", "--db", self.url_at(proxy.port), build=OLD)
+        insert = proxy.trap("hold", b"INSERT INTO transactions")
+        engine.send(grant("mira", gold=5))
+        insert.wait()
+        with ThreadPoolExecutor() as pool:
+            migration = pool.submit(self.succeed, "migrate")
+            eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist "
+                                        "WHERE info LIKE 'ALTER TABLE catalogs%' AND state LIKE '%metadata lock'"))
+            insert.release()
+            migration.result()
+        self.assertEqual((outcome(engine.next()), self.held("mira")), ("ok", 5))
+
+    def test_it_settles_a_commit_in_doubt_after_the_upgrade(self):
+        for action, due in [("cut_after", ("ok", 5)), ("cut_before", ("database", 0))]:
+            with self.subTest(action):
+                self.setUp()
+                proxy = Proxy(self.server.port)
+                self.addCleanup(proxy.close)
+                engine = self.start("apply", "--db", self.url_at(proxy.port), build=OLD)
+                proxy.trap(action)
+                look = proxy.trap("hold", b"t.sequence = w.sequence")
+                engine.send(grant("mira", gold=5))
+                look.wait()
+                self.succeed("migrate")
+                look.release()
+                self.assertEqual((outcome(engine.next()), self.held("mira")), due)

@@ -1,0 +1,52 @@
+"""A database that release 1.0 wrote. first_release.py has the tests that need its engine."""
+
+import subprocess
+
+from harness import ROOT, DatabaseTest, bursar, lines_of, outcome, parse_lines
+from proxy import Proxy
+
+SCHEMA_1 = ROOT / "tests/system/schema_1"
+NOW = ["--now", "2026-12-25T09:00:00Z"]
+STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
+         b"VIEW ledger", b"INSERT INTO bursar_schema", b"\x03COMMIT"]
+
+
+class Upgrade(DatabaseTest):
+    def restore(self):
+        self.database += "_"
+        self.url = self.url_at(self.server.port)
+        subprocess.run(["mariadb", "--no-defaults", "-uroot", "-h127.0.0.1", f"-P{self.server.port}"], check=True,
+                       input=f"CREATE DATABASE {self.database}; USE {self.database};".encode()
+                       + (SCHEMA_1 / "dump.sql").read_bytes())
+
+    def assert_that_it_remembers(self):
+        probes = parse_lines((SCHEMA_1 / "probes.jsonl").read_text())
+        results = parse_lines(self.run_command("apply", *NOW, stdin=lines_of(request for _, request in probes)).stdout)
+        self.assertEqual([outcome(result) for result in results], [due for due, _ in probes])
+
+    def test_it_opens_whole(self):
+        self.restore()
+        first = parse_lines((SCHEMA_1 / "results.jsonl").read_text())
+        again = self.run_command("apply", SCHEMA_1 / "requests.jsonl", *NOW)
+        self.assertIn("stops every engine of an earlier release", again.stderr)
+        for old, new in zip(first, parse_lines(again.stdout), strict=True):
+            self.assertLessEqual((old | {"replayed": True}).items(), new.items())
+        events = {(event["account"], event["transaction"]) for event in parse_lines(self.succeed("events"))}
+        self.assertLess({(old["account"], old["transaction"]) for old in first if old["status"] == "ok"}, events)
+        self.assertIn("0 mismatches", self.succeed("audit"))
+        self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
+        self.assert_that_it_remembers()
+
+    def test_a_migration_that_is_cut_at_any_step_goes_on(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        for step in STEPS:
+            with self.subTest(step):
+                self.restore()
+                trap = proxy.trap("cut_after", step)
+                self.assertEqual(bursar("migrate", "--db", self.url_at(proxy.port)).returncode, 1)
+                trap.wait()
+                self.assert_that_it_remembers()
+                self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(2,)])
+                self.assertEqual(self.sql("SELECT DISTINCT batch FROM ledger"), [(None,)])
+                self.succeed("audit")
