@@ -1,6 +1,7 @@
 #include "actors/admission.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -30,27 +31,37 @@ time_budget& admission::budget_for(const call& subject) {
   return subject.weight() == 1 ? budgets_[1] : budgets_[2];
 }
 
-std::optional<std::string> admission::lack_of_room(const call& next,
-                                                   const std::vector<std::string>& accounts) {
+std::optional<std::string> admission::lack_of_room(const call& next) {
   const bool timed = !next.sender().paces_itself;
   if (pending_ >= settings_.max_pending) return fmt::format("the engine has {} requests pending", pending_);
   if (timed && budget_for(next).is_full())
     return "the engine has all the requests that it can finish in time";
-  for (const auto& account : accounts) {
+  std::optional<std::string> lack;
+  next.for_each_account([&](const std::string& account) {
     const auto* queue = economy::find(queues_, account);
-    if (queue == nullptr) continue;
+    if (queue == nullptr) return;
     if (queue->pending >= settings_.max_pending_per_account || (timed && queue->budget.is_full())) {
-      return fmt::format("account {} has {} requests pending", economy::quoted(account), queue->pending);
+      lack = fmt::format("account {} has {} requests pending", economy::quoted(account), queue->pending);
     }
-  }
-  return std::nullopt;
+  });
+  return lack;
+}
+
+void admission::join_queue(call& next, const std::string& account) {
+  auto& entered = next.place();
+  const account_queue empty{{}, 0, {settings_.deadline, min_account_weight}};
+  auto& named = *queues_.try_emplace(account, empty).first;
+  auto& queue = named.second;
+  if (queue.budget.weight() >= min_account_weight) entered.shared_budget_ = nullptr;
+  entered.queues_.push_back({&named, queue.open.insert(queue.open.end(), &next)});
+  queue.budget.add(next.weight());
+  ++queue.pending;
 }
 
 std::optional<result> admission::enter(call& next) {
-  auto accounts = economy::accounts_of(next.request());
   const std::scoped_lock lock{mutex_};
   if (auto held = next.sender().turn_away(next.request())) return held;
-  if (auto lack = lack_of_room(next, accounts)) {
+  if (auto lack = lack_of_room(next)) {
     next.sender().note_failure(next.request(), error_code::overloaded);
     return economy::reply_to(next.request(), error_code::overloaded, std::move(*lack));
   }
@@ -61,14 +72,16 @@ std::optional<result> admission::enter(call& next) {
   entered.by_arrival_ = by_arrival_.insert(by_arrival_.end(), &next);
   entered.shared_budget_ = &budget_for(next);
   ++pending_;
-  for (auto& account : accounts) {
-    const account_queue empty{{}, 0, {settings_.deadline, min_account_weight}};
-    auto& named = *queues_.try_emplace(std::move(account), empty).first;
-    auto& queue = named.second;
-    if (queue.budget.weight() >= min_account_weight) entered.shared_budget_ = nullptr;
-    entered.queues_.push_back({&named, queue.open.insert(queue.open.end(), &next)});
-    queue.budget.add(next.weight());
-    ++queue.pending;
+  entered.host_ = &next.request().account;
+  // A lookup by source names no account.
+  if (!next.request().account.empty()) {
+    next.for_each_account([&](const std::string& account) { join_queue(next, account); });
+    // The id breaks a tie, so that two accounts that only trade with each other keep one host.
+    const auto busiest = std::ranges::max_element(entered.queues_, [](const auto& a, const auto& b) {
+      return std::pair{a.queue->second.open.size(), std::string_view{b.queue->first}} <
+             std::pair{b.queue->second.open.size(), std::string_view{a.queue->first}};
+    });
+    entered.host_ = &busiest->queue->first;
   }
   if (entered.shared_budget_ != nullptr) entered.shared_budget_->add(next.weight());
   return std::nullopt;
@@ -90,10 +103,14 @@ bool admission::complete(call& served, bool replayed, instant now) {
   return true;
 }
 
-admission::failures admission::fail(call& first, error_code error, std::string_view message) {
+admission::failures admission::fail(call& first, error_code error, std::string_view message,
+                                    culprit at_fault) {
   const std::scoped_lock lock{mutex_};
   if (first.place().stage_ != place::stage::open) return {};
-  auto ended = with_those_behind(first);
+  for (const auto& each : first.place().queues_) {
+    if (!at_fault && each.queue->second.is_locked) at_fault = each.queue->first;
+  }
+  auto ended = with_those_behind(first, at_fault);
   // The last gate first. In the other order, an account could drop a closed call and commit the next one,
   // before that one's gate is closed.
   std::vector<bool> may_land(ended.size());
@@ -103,7 +120,7 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
   for (std::size_t index = 0; index < ended.size(); ++index) {
     auto& failed = *ended[index].failed;
     close(failed);
-    failed.sender().note_failure(failed.request(), error);
+    failed.sender().note_failure(failed.request(), error, at_fault);
     ended[index].reply =
         failed_result(failed, may_land[index],
                       index == 0 ? economy::reply_to(failed.request(), error, std::string{message})
@@ -112,10 +129,14 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
   return ended;
 }
 
-admission::failures admission::with_those_behind(call& first) {
+admission::failures admission::with_those_behind(call& first, culprit at_fault) {
   failures found{{&first, nullptr}};
   for (std::size_t next = 0; next < found.size(); ++next) {
     for (auto [queue, at] : found[next].failed->place().queues_) {
+      if (at_fault && at_fault != queue->first) {
+        let_through(queue->second, found[next].failed->place());
+        continue;
+      }
       for (++at; at != queue->second.open.end() && (*at)->place().stage_ == place::stage::open; ++at) {
         // One that is being destroyed can't be committed, and fails by itself.
         auto behind = (*at)->weak_from_this().lock();
@@ -127,6 +148,41 @@ admission::failures admission::with_those_behind(call& first) {
   }
   std::ranges::sort(found, {}, [](const failure& each) { return each.failed->place().number_; });
   return found;
+}
+
+void admission::let_through(account_queue& queue, const place& failed) const {
+  const bool has_some_left = queue.open.front()->place().number_ <= queue.let_through_until;
+  queue.let_through_after =
+      has_some_left ? std::min(queue.let_through_after, failed.number_) : failed.number_;
+  queue.let_through_until = last_number_;
+}
+
+bool admission::follows_failure(const call& later, const std::string& account) const {
+  const std::scoped_lock lock{mutex_};
+  const auto* queue = economy::find(queues_, account);
+  const auto number = later.place().number_;
+  return queue != nullptr && number > queue->let_through_after && number <= queue->let_through_until;
+}
+
+void admission::note_locked(const std::string& account, bool is_locked) {
+  const std::scoped_lock lock{mutex_};
+  if (const auto found = queues_.find(account); found != queues_.end()) found->second.is_locked = is_locked;
+}
+
+std::shared_ptr<call> admission::first_in_the_way(const std::string& account) const {
+  const std::scoped_lock lock{mutex_};
+  const auto* own = economy::find(queues_, account);
+  if (own == nullptr) return nullptr;
+  const auto is_stranger = [&](const call* each) { return !each->names(account); };
+  // What isn't behind one of its calls in a queue isn't behind a later one either.
+  std::set<const account_queue*> searched{own};
+  for (auto* suspect : own->open) {
+    for (const auto& [queue, at] : suspect->place().queues_) {
+      if (!searched.insert(&queue->second).second) continue;
+      if (std::any_of(at, queue->second.open.end(), is_stranger)) return suspect->weak_from_this().lock();
+    }
+  }
+  return nullptr;
 }
 
 result admission::failed_result(call& failed, bool may_land, result unavailable) {

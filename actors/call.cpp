@@ -5,6 +5,7 @@ namespace bursar::actors {
 call::call(context_ptr shared, bursar::request asked, service::callback done, actors::sender from)
     : context_(std::move(shared)),
       request_(std::move(asked)),
+      other_parties_(economy::other_parties(request_)),
       done_(std::move(done)),
       sender_(std::move(from)),
       weight_(economy::weight(request_, {.shop = context_->catalogs.shop_size()})),
@@ -12,6 +13,10 @@ call::call(context_ptr shared, bursar::request asked, service::callback done, ac
 
 call::~call() {
   if (pending_) fail(error_code::stopping, "the engine is stopping");
+}
+
+bool call::names(std::string_view account) const {
+  return account == request_.account || std::ranges::binary_search(other_parties_, account, std::less{});
 }
 
 instant call::deadline() const {
@@ -48,8 +53,12 @@ void call::answer(result reply) {
   deliver(*context_, request_, std::exchange(done_, {}), std::move(reply));
 }
 
-void call::fail(error_code error, std::string_view message) {
-  auto ended = context_->admission.fail(*this, error, message);
+bool call::follows_failure(const std::string& account) const {
+  return context_->admission.follows_failure(*this, account) || sender_.follows_failure(account);
+}
+
+void call::fail(error_code error, std::string_view message, culprit cause) {
+  auto ended = context_->admission.fail(*this, error, message, cause);
   leave();
   answer_all(std::move(ended));
 }

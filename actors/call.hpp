@@ -8,6 +8,8 @@
 
 namespace bursar::actors {
 
+enum class call_number : std::uint64_t {};
+
 /// A request on its way through the engine. It is answered exactly once: by its account, by its deadline,
 /// with a failed call before it or, if it is dropped with a mailbox, by its destructor.
 class call : public persistence::gate, public std::enable_shared_from_this<call> {
@@ -18,6 +20,13 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   ~call();
 
   [[nodiscard]] const bursar::request& request() const { return request_; }
+  /// The accounts that it names beside the request's own, in ascending order.
+  [[nodiscard]] const std::vector<std::string>& other_parties() const { return other_parties_; }
+  void for_each_account(const auto& visit) const {
+    visit(request_.account);
+    for (const auto& other : other_parties_) visit(other);
+  }
+  [[nodiscard]] bool names(std::string_view account) const;
   [[nodiscard]] const actors::sender& sender() const { return sender_; }
   /// As far as it shows without the account.
   [[nodiscard]] std::size_t weight() const { return weight_; }
@@ -26,6 +35,10 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   /// Whether so little time is left that it would only hold up its group.
   [[nodiscard]] bool is_nearly_late(instant now) const;
   admission::place& place() { return place_; }
+  [[nodiscard]] const admission::place& place() const { return place_; }
+
+  /// Its place in the one order in which all accounts take their calls. The router sets it.
+  call_number number{};
 
   /// False if it was turned away, and so answered.
   bool enter();
@@ -33,10 +46,13 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   // For whichever actor has the call.
 
   void finish(result);
-  /// Finishes with `unavailable`, or with `unknown` if it may have been committed. So do the calls behind it.
-  void fail(error_code, std::string_view message);
+  /// Finishes with `unavailable`, or with `unknown` if it may have been committed. So do the calls behind it,
+  /// as `admission::fail` says.
+  void fail(error_code, std::string_view message, culprit = {});
+  /// Whether an earlier call for this account has failed, and let this one go on.
+  [[nodiscard]] bool follows_failure(const std::string& account) const;
 
-  /// For the router, while another actor has the call. Answers like `fail`.
+  /// For an actor that doesn't have the call. Answers like `fail`.
   void give_up(error_code, std::string_view message);
 
  private:
@@ -46,6 +62,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
 
   context_ptr context_;
   bursar::request request_;
+  std::vector<std::string> other_parties_;
   service::callback done_;
   actors::sender sender_;
   std::size_t weight_;

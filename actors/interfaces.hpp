@@ -17,6 +17,8 @@ namespace bursar::actors {
 struct addressed_job;
 struct loan_order;
 struct loan;
+struct loan_extension;
+struct returned_wallet;
 struct group_order;
 struct group_report;
 
@@ -24,19 +26,22 @@ using addressed_job_ptr = std::shared_ptr<addressed_job>;
 using alarm_atom = caf::atom_constant<caf::atom("alarm")>;
 using stop_atom = caf::atom_constant<caf::atom("stop")>;
 
-/// Owns one account. It takes calls and loan orders in the order in which the router sent them. That order is
-/// the same for all accounts, so transfers can't wait for each other in a circle.
+/// Owns one account. It takes calls and loan orders in the order in which the router sent them.
 using account_actor = caf::typed_actor<
-    // A request of this account.
+    // A call that this account hosts.
     caf::reacts_to<call_ptr>,
-    // Another account's transfer needs this one's wallet.
+    // A call that another account hosts needs this one's wallet.
     caf::reacts_to<loan_order>,
-    // A wallet for this account's transfer.
+    // A wallet for calls that this account hosts.
     caf::reacts_to<loan>,
+    // That wallet may stay for later calls too, if it is still here.
+    caf::reacts_to<loan_extension>,
     // This account's wallet is back.
-    caf::reacts_to<wallet>,
+    caf::reacts_to<returned_wallet>,
     // Its job has a verdict.
-    caf::reacts_to<addressed_job_ptr>>;
+    caf::reacts_to<addressed_job_ptr>,
+    // Time to drop the waiting calls that have been answered.
+    caf::reacts_to<caf::tick_atom>>;
 
 /// Routes calls, keeps their deadlines, and decides which accounts stay in memory.
 using router_actor = caf::typed_actor<caf::reacts_to<call_ptr>,
@@ -66,14 +71,27 @@ struct addressed_job : persistence::job {
 };
 
 struct loan_order {
-  call_ptr transfer;
-  account_actor borrower;
+  account_actor host;
+  /// The last call that it is for, and that call's deadline.
+  call_number through{};
+  instant due;
 };
 
 struct loan {
-  call_ptr transfer;
   actors::wallet wallet;
+  call_number through{};
   account_actor lender;
+};
+
+struct loan_extension {
+  std::string account;
+  call_number through{};
+  account_actor lender;
+};
+
+struct returned_wallet {
+  actors::wallet wallet;
+  call_number through{};
 };
 
 struct group_order {
@@ -101,6 +119,7 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::call_ptr)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::addressed_job_ptr)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_order)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::wallet)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_extension)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::returned_wallet)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::group_order)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::group_report)

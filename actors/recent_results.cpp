@@ -4,12 +4,9 @@
 
 namespace bursar::actors {
 
-void recent_results::remember(std::span<const codec::row> rows, std::size_t capacity) {
-  for (const auto& row : rows.last(std::min(rows.size(), capacity))) {
-    if (row.key.empty()) continue;
-    if (oldest_first_.size() == capacity) oldest_first_.erase(oldest_first_.begin());
-    oldest_first_.push_back({std::hash<std::string>{}(row.key), codec::pack(row)});
-  }
+void recent_results::remember(const codec::row& row, std::size_t capacity) {
+  if (oldest_first_.size() == capacity) oldest_first_.erase(oldest_first_.begin());
+  oldest_first_.push_back({std::hash<std::string>{}(row.key), codec::pack(row)});
 }
 
 economy::facts::found recent_results::recall(const request& write) const {

@@ -11,8 +11,8 @@ namespace bursar::actors {
 /// An account's last few rows that have a key, so that a prompt resend needs no database.
 class recent_results {
  public:
-  /// Adds those of `rows` that have a key, and keeps the newest `capacity`.
-  void remember(std::span<const codec::row> rows, std::size_t capacity);
+  /// Adds a row that has a key, and keeps the newest `capacity`, which is at least 1.
+  void remember(const codec::row&, std::size_t capacity);
 
   /// Null if it isn't here, which says nothing about the database.
   [[nodiscard]] economy::facts::found recall(const request&) const;

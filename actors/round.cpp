@@ -2,188 +2,359 @@
 
 #include <fmt/format.h>
 
+#include "economy/ensure.hpp"
+
 namespace bursar::actors {
 namespace {
 
 using namespace std::chrono_literals;
 using economy::condition;
+using economy::ensure;
 using persistence::holder_id;
-using persistence::job;
-using persistence::verdict;
+using persistence::job_request;
+namespace verdicts = persistence::verdicts;
 
 /// Once is a player who changed shards. Twice in one round is a rival.
 constexpr int stale_before_turn = 2;
+
+/// A lock that lasts this long isn't another engine's commit.
+constexpr auto lasting_lock = 50ms;
 
 constexpr std::string_view too_late = "the database didn't get to this request in time";
 
 }  // namespace
 
-std::size_t weight_of(const call& asked, const context& shared, const wallet& own) {
+std::size_t weight_of(const call& asked, const context& shared, const wallet& host) {
+  if (economy::is_write(asked.request())) return asked.weight();
   return economy::weight(asked.request(), {.shop = shared.catalogs.shop_size(),
-                                           .balance = own.state ? own.state->balances.size() : 0});
+                                           .balance = host.state ? host.state->balances.size() : 0});
 }
 
-round::round(context& shared, std::vector<wallet> wallets, std::vector<call_ptr> calls)
-    : context_(shared), wallets_(std::move(wallets)), calls_(std::move(calls)) {}
+bool round::open_call::involves(const std::string& account) const {
+  return call->names(account) || std::ranges::count(learnt, account) != 0;
+}
 
-bool round::guarded(const auto& step, job& next) {
-  pause_ = {};
+round::step round::guarded(const auto& take_step) {
   try {
-    if (step()) return true;
+    if (auto next = take_step()) return next;
   } catch (const std::exception& cause) {
     context_.log.write(log_level::error, "exception",
                        fmt::format("the requests of account {} failed: {}",
-                                   economy::quoted(wallets_.front().id), cause.what()));
+                                   economy::quoted(host_.own_wallet().id), cause.what()));
     fail_all(cause.what());
-    for (auto& each : wallets_) each.state.reset();
+    for (const auto& [id, each] : wallets_) each->state.reset();
   }
-  if (turn_ == holder_id::none) return false;
-  next.task = persistence::turn_release{};
-  address(next);
-  turn_ = holder_id::none;
-  return true;
+  if (turn_.holder == holder_id::none) return std::nullopt;
+  return next_job{{.task = persistence::turn_release{}, .turn = std::exchange(turn_, {})}};
 }
 
-bool round::start(job& next) {
-  return guarded([&] { return decide(next); }, next);
+round::step round::start() {
+  return guarded([&] {
+    take_calls();
+    return decide();
+  });
 }
 
-bool round::resume(job& finished, job& next) {
-  return guarded([&] { return absorb(finished, next); }, next);
+round::step round::resume(persistence::job& finished) {
+  return guarded([&] {
+    return std::visit([&](auto& verdict) { return absorb(verdict, finished.request); },
+                      finished.verdict.value());
+  });
 }
 
-bool round::absorb(job& finished, job& next) {
-  const auto* written = std::get_if<persistence::submission>(&finished.task);
-  if (written != nullptr) wallets_.front().blocked = finished.alone;
-  switch (finished.verdict.value_or(verdict::failed)) {
-    case verdict::done:
-      if (written != nullptr) adopt(*written);
-      if (auto* loaded = std::get_if<persistence::load>(&finished.task)) adopt(*loaded);
-      break;
-    case verdict::stale:
-      if (++times_stale_ == stale_before_turn) turn_ = persistence::random_id<holder_id>(context_.random);
-      if (times_stale_ > stale_before_turn) {
-        pause_ = persistence::backoff(times_stale_ - stale_before_turn, 500us, 10ms, context_.random);
-      }
-      return ask_for_load(next);
-    case verdict::misinformed: return ask_for_load(next);
-    case verdict::expired: fail_all(too_late); break;
-    case verdict::failed: fail_all(finished.fault); break;
+// What each verdict leads to
+
+round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
+  const auto* written = std::get_if<persistence::submission>(&asked.task);
+  if (written == nullptr) return std::nullopt;
+  turn_ = {};
+  if (asked.expects_lock) {
+    for (const auto& known : asked.accounts) note_unlocked(*wallets_.at(known.account));
   }
-  return decide(next);
-}
-
-void round::adopt(persistence::load& loaded) {
-  for (std::size_t party = 0; party < wallets_.size(); ++party) {
-    if (!loaded.states.at(party)) continue;
-    wallets_[party].state = std::move(loaded.states[party]);
-    // The head may have moved because the database lost the rows that are cached.
-    wallets_[party].recent = {};
-  }
-  facts_ = std::move(loaded.facts);
-  loaded_catalog_ = std::move(loaded.catalog);
-}
-
-void round::adopt(const persistence::submission& written) {
-  const auto& committed = draft_.value();
-  turn_ = holder_id::none;
-  for (const auto& entry : committed.entries()) {
-    apply(std::ranges::find(wallets_, entry.account, &wallet::id)->state.value(), entry);
-  }
-  wallets_.front().recent.remember(written.rows, context_.settings.recent_keys);
-  for (const auto& entry : committed.entries()) {
+  for (const auto& entry : draft_.value().entries()) {
+    apply(wallets_.at(entry.account)->state.value(), entry);
     if (!economy::summary_of(*entry.request).changes_supply) continue;
     for (const auto& line : entry.lines) {
       context_.instruments.count_change(entry.request->op.index(), line.asset, line.change);
     }
   }
-  for (std::size_t index = 0; index < calls_.size(); ++index)
-    calls_[index]->finish(std::move(replies_[index]));
-  calls_.clear();
+  const auto kept = context_.settings.recent_keys;
+  for (const auto& row : written->rows) {
+    if (row.key.empty()) continue;
+    auto& owner = *wallets_.at(row.account);
+    if (std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))
+      owner.recent.remember(row, kept);
+  }
+  for (auto& each : std::exchange(calls_, {})) each.call->finish(std::move(each.reply));
+  return std::nullopt;
 }
 
-bool round::decide(job& next) {
-  drop_late_calls();
-  if (calls_.empty()) return false;
-  begin_draft();
-  auto& draft = draft_.value();
-  const auto catalog = loaded_catalog_ ? loaded_catalog_ : context_.catalogs.latest();
-  const auto now = context_.calendar_now();
+round::step round::absorb(verdicts::loaded& found, job_request& /*asked*/) {
+  for (auto& [id, state] : found.states) {
+    auto& loaded = *wallets_.at(id);
+    loaded.state = std::move(state);
+    // The head may have moved because the database lost the rows that are cached.
+    loaded.recent = {};
+    note_unlocked(loaded);
+  }
+  facts_ = std::move(found.facts);
+  loaded_catalog_ = std::move(found.catalog);
+  return decide();
+}
 
-  // An account that isn't loaded is taken as empty, only to learn what to ask along with it.
-  bool must_read = std::ranges::any_of(wallets_, [](const wallet& each) { return !each.state; });
-  replies_.clear();
-  replies_.reserve(calls_.size());
-  std::ptrdiff_t answered = 0;
-  for (const auto& each : calls_) {
-    auto [reply, needs] = economy::decide({each, &each->request()}, draft, catalog->terms, now);
-    must_read = must_read || needs == condition::more_facts;
-    const bool settled = needs == condition::none || (needs == condition::fresh_read && loaded_catalog_);
-    if (settled && !must_read && economy::has_failed(reply)) {
-      // The calls behind it fail with it, so the draft is made again without them.
-      each->fail(reply.error, reply.message);
-      return decide(next);
+round::step round::absorb(verdicts::waiting& /*verdict*/, job_request& asked) {
+  take_calls();
+  return load(std::move(std::get<persistence::load>(asked.task).questions),
+              persistence::backoff(++times_waited_, 500us, 4ms, context_.random));
+}
+
+round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
+  auto questions = draft_.value().asked();
+  if (++times_stale_ >= stale_before_turn || found.stood_back) give_way(found.accounts);
+  if (times_stale_ <= stale_before_turn) return load(std::move(questions));
+  // So that rivals fall out of step, if turns can't be had.
+  return load(std::move(questions),
+              persistence::backoff(times_stale_ - stale_before_turn, 500us, 10ms, context_.random));
+}
+
+round::step round::absorb(verdicts::misinformed& /*verdict*/, job_request& /*asked*/) {
+  return load(draft_.value().asked());
+}
+
+round::step round::absorb(verdicts::locked& found, job_request& asked) {
+  const auto now = context_.now();
+  for (const auto& known : asked.accounts) {
+    auto& tested = *wallets_.at(known.account);
+    if (std::ranges::count(found.accounts, tested.id) == 0) {
+      note_unlocked(tested);
+      continue;
     }
-    if (settled && !must_read && replies_.empty()) {
-      each->finish(std::move(reply));
+    if (!tested.locked_since) tested.locked_since = now;
+    // Another engine may hold the host for a whole lock wait, on its way to the same locked account.
+    const auto patience = &tested == &host_.own_wallet() && asked.accounts.size() > 2
+                              ? std::min<instant::duration>(context_.settings.deadline / 4, 2500ms)
+                              : lasting_lock;
+    if (now - *tested.locked_since >= patience) step_aside(tested);
+  }
+  if (found.accounts.empty()) wallets_.at(asked.accounts.front().account)->locked_since = now;
+  if (std::ranges::any_of(calls_, [](const open_call& each) { return each.call->is_closed(); }))
+    return decide();
+  return decide(persistence::backoff(++times_waited_, 4ms, 100ms, context_.random));
+}
+
+round::step round::absorb(verdicts::expired& /*verdict*/, job_request& /*asked*/) {
+  // Otherwise it is the first that has too little time left.
+  if (std::ranges::none_of(calls_, [](const open_call& each) { return each.call->is_closed(); })) {
+    calls_.at(0).call->fail(error_code::database, too_late);
+  }
+  return decide();
+}
+
+round::step round::absorb(verdicts::failed& found, job_request& /*asked*/) {
+  bool has_failed_one = false;
+  for (const auto& each : calls_) {
+    if (!found.account || !each.involves(*found.account)) continue;
+    each.call->fail(error_code::database, found.cause, *found.account);
+    has_failed_one = true;
+  }
+  if (!has_failed_one) fail_all(found.cause);
+  return decide();
+}
+
+// Deciding
+
+// The calls are decided in their order, each against a draft of all before it. These hold:
+//
+// - A wallet changes only by a load, or by entries that are committed. So nothing is built on a write that
+// may
+//   yet fail.
+// - A submission rests on no guess that its commit doesn't test, and names every account that the draft read,
+//   with the row that it builds on. Its commit thereby shows that each answer in it was fresh.
+// - An answer leaves without a commit only if every call before it has been answered. Otherwise it could show
+//   a balance, or replay a result, that a failed commit takes back.
+// - A draft that holds a failed call is never submitted.
+round::step round::decide(std::chrono::microseconds pause) {
+  const auto catalog = loaded_catalog_ ? loaded_catalog_ : context_.catalogs.latest();
+  while (true) {
+    drop_late_calls();
+    if (calls_.empty()) return std::nullopt;
+    begin_draft();
+    const auto made = decide_each(catalog->terms);
+    if (made == pass::spoilt) continue;
+    if (calls_.empty()) return std::nullopt;
+    if (made == pass::needs_load || draft_.value().entries().empty()) return load(draft_.value().asked());
+    return submit(*catalog, pause);
+  }
+}
+
+round::pass round::decide_each(const economy::catalog& terms) {
+  auto& draft = draft_.value();
+  const auto now = context_.calendar_now();
+  auto made = pass::whole;
+  std::ptrdiff_t answered = 0;
+  for (auto& each : calls_) {
+    auto& asked = *each.call;
+    auto [reply, needs] = economy::decide({each.call, &asked.request()}, draft, terms, now);
+    each.learnt.clear();
+    for (const auto* account : draft.accounts_read()) {
+      if (!asked.names(account->id())) each.learnt.push_back(account->id());
+    }
+    if (needs == condition::more_facts && made == pass::whole) made = pass::needs_load;
+    if (made == pass::needs_load || needs == condition::more_facts) continue;
+
+    const bool settled = needs == condition::none || (needs == condition::fresh_read && loaded_catalog_);
+    const bool newly_refused = reply.status == status::refused && !reply.replayed;
+    if (settled && economy::has_failed(reply)) {
+      asked.fail(reply.error, reply.message);
+      made = pass::spoilt;
+    } else if (newly_refused && asked.follows_failure(reply.details.account)) {
+      asked.fail(error_code::database, economy::fail_behind(asked.request(), error_code::database).message,
+                 "");
+      made = pass::spoilt;
+    } else if (settled && &each == calls_.data() + answered) {
+      ensure(draft.entries().empty(), "an early answer is behind an unwritten one");
+      asked.finish(std::move(reply));
       ++answered;
     } else {
-      replies_.push_back(std::move(reply));
+      each.reply = std::move(reply);
     }
   }
   calls_.erase(calls_.begin(), calls_.begin() + answered);
-  if (calls_.empty()) return false;
-  if (must_read || draft.entries().empty()) return ask_for_load(next);
-
-  next.task = persistence::to_submission(draft, *catalog);
-  next.alone = wallets_.front().blocked;
-  address(next);
-  return true;
-}
-
-void round::drop_late_calls() {
-  std::erase_if(calls_, [now = context_.now()](const call_ptr& each) {
-    const bool late = each->is_closed() || each->is_nearly_late(now);
-    if (late) each->fail(error_code::database, too_late);
-    return late;
-  });
+  return made;
 }
 
 void round::begin_draft() {
-  static const economy::account_state empty;
+  gather_wallets();
   for (const auto& each : calls_) {
-    if (!economy::is_write(each->request())) continue;
-    if (auto first = wallets_.front().recent.recall(each->request())) {
-      facts_.keys.try_emplace(economy::unique_key(each->request()), std::move(first));
+    const auto& asked = each.call->request();
+    if (!economy::is_write(asked)) continue;
+    if (auto first = wallets_.at(asked.account)->recent.recall(asked)) {
+      facts_.keys.try_emplace({asked.account, economy::unique_key(asked)}, std::move(first));
     }
   }
-  std::vector<economy::account_view> views;
-  views.reserve(wallets_.size());
-  for (const auto& each : wallets_) views.emplace_back(each.id, each.state ? *each.state : empty);
-  draft_.emplace(std::move(views), facts_, economy::commit_id{context_.random()});
+  const auto committed = [this](const std::string& account) {
+    const auto* known = economy::find(wallets_, account);
+    return known != nullptr && (*known)->state ? &*(*known)->state : nullptr;
+  };
+  draft_.emplace(economy::draft_sources{committed, facts_, context_.random});
+}
+
+next_job round::submit(const persistence::published_catalog& catalog, std::chrono::microseconds pause) {
+  auto request = request_for(persistence::to_submission(draft_.value(), catalog));
+  request.accounts.reserve(draft_.value().accounts().size());
+  for (const auto& [id, account] : draft_.value().accounts()) {
+    ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
+    const auto& held = *wallets_.at(id);
+    ensure(account.basis() == held.state.value().head, "a wallet has changed under its draft");
+    request.accounts.push_back({id, account.basis()});
+    request.expects_lock = request.expects_lock || held.locked_since;
+  }
+  return {std::move(request), pause};
+}
+
+round::step round::load(economy::questions asked, std::chrono::microseconds pause) {
+  draft_.reset();
+  drop_late_calls();
+  if (calls_.empty()) return std::nullopt;
+  // They will be made again, and may be large.
+  for (auto& each : calls_) each.reply = {};
+  gather_wallets();
+  auto request = request_for(persistence::load{std::move(asked)});
+  for (const auto& [id, each] : wallets_) {
+    request.accounts.push_back({each->id, each->state ? std::optional{each->state->head} : std::nullopt});
+  }
+  return next_job{std::move(request), pause};
+}
+
+job_request round::request_for(decltype(job_request::task) task) const {
+  job_request made{.task = std::move(task), .due = calls_.front().call->deadline(), .turn = turn_};
+  made.gates.reserve(calls_.size());
+  for (const auto& each : calls_) {
+    made.gates.push_back(each.call);
+    made.weight +=
+        economy::is_write(each.call->request()) ? 1 : weight_of(*each.call, context_, host_.own_wallet());
+  }
+  return made;
+}
+
+// Which calls are in the round
+
+void round::take_calls() {
+  std::size_t weight = 0;
+  for (const auto& each : calls_) weight += weight_of(*each.call, context_, host_.own_wallet());
+  if (is_cut_ || weight >= max_weight) return;
+  for (auto& taken : host_.take_calls(max_weight - weight)) calls_.push_back({std::move(taken)});
+  loaded_catalog_.reset();
+}
+
+void round::drop_late_calls() {
+  const auto now = context_.now();
+  for (const auto& each : calls_) {
+    if (each.call->is_nearly_late(now)) each.call->fail(error_code::database, too_late);
+  }
+  std::erase_if(calls_, [](const open_call& each) {
+    const bool is_answered = each.call->is_closed();
+    if (is_answered) each.call->fail(error_code::database, too_late);
+    return is_answered;
+  });
+}
+
+void round::gather_wallets() {
+  wallets_.clear();
+  for (const auto& each : calls_) {
+    each.call->for_each_account([&](const std::string& id) {
+      auto& named = host_.wallet_of(id);
+      wallets_.try_emplace(named.id, &named);
+    });
+  }
+  for (const auto& each : calls_) {
+    for (const auto& id : each.learnt) {
+      if (wallets_.contains(id)) continue;
+      auto& copy = private_copies_.try_emplace(id, wallet{id}).first->second;
+      wallets_.try_emplace(copy.id, &copy);
+    }
+  }
+}
+
+/// Only the first call takes turns, or one contended account would keep hundreds from their other owners.
+/// The calls before a contended one go on without it.
+void round::give_way(const std::vector<std::string>& stale_accounts) {
+  const auto first_hit = std::ranges::find_if(calls_, [&](const open_call& each) {
+    return std::ranges::any_of(stale_accounts, [&](const auto& account) { return each.involves(account); });
+  });
+  if (first_hit == calls_.end()) return;
+  if (first_hit != calls_.begin()) {
+    host_.put_back(first_hit->call->number);
+    calls_.erase(first_hit, calls_.end());
+    is_cut_ = true;
+    return;
+  }
+  if (turn_.holder == holder_id::none) turn_.holder = persistence::random_id<holder_id>(context_.random);
+  for (const auto& account : stale_accounts) {
+    if (first_hit->involves(account) && std::ranges::count(turn_.accounts, account) == 0)
+      turn_.accounts.push_back(account);
+  }
+  take_calls();
+}
+
+/// Fails the calls that wait for a locked account, if others wait for them.
+void round::step_aside(const wallet& locked) {
+  const auto cause = fmt::format("another session has locked account {}", economy::quoted(locked.id));
+  for (const auto& each : calls_) {
+    if (std::ranges::count(each.learnt, locked.id) != 0) each.call->fail(error_code::database, cause, "");
+  }
+  if (private_copies_.contains(locked.id)) return;
+  context_.admission.note_locked(locked.id, true);
+  if (const auto first = context_.admission.first_in_the_way(locked.id))
+    first->give_up(error_code::database, cause);
+}
+
+void round::note_unlocked(wallet& account) {
+  if (std::exchange(account.locked_since, std::nullopt)) context_.admission.note_locked(account.id, false);
 }
 
 void round::fail_all(std::string_view cause) {
-  for (const auto& each : std::exchange(calls_, {})) each->fail(error_code::database, cause);
-}
-
-void round::address(job& next) const {
-  next.accounts.clear();
-  for (const auto& each : wallets_) {
-    next.accounts.push_back({each.id, each.state ? std::optional{each.state->head} : std::nullopt});
-  }
-  next.gates.assign(calls_.begin(), calls_.end());
-  next.due = calls_.empty() ? instant::max() : calls_.front()->deadline();
-  for (const auto& each : calls_) next.weight += weight_of(*each, context_, wallets_.front());
-  next.turn = turn_;
-}
-
-bool round::ask_for_load(job& next) {
-  // They will be made again, and may be large.
-  replies_.clear();
-  next.task = persistence::load{draft_.value().asked()};
-  address(next);
-  return true;
+  for (const auto& each : std::exchange(calls_, {})) each.call->fail(error_code::database, cause);
 }
 
 }  // namespace bursar::actors

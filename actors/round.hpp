@@ -1,72 +1,110 @@
-// The write protocol from an account's side, with no messaging.
+// The write protocol from the accounts' side, with no messaging.
 #pragma once
 
 #include "actors/call.hpp"
-#include "actors/recent_results.hpp"
+#include "actors/wallet.hpp"
 #include "economy/decide.hpp"
 #include "persistence/jobs/jobs.hpp"
 
 namespace bursar::actors {
 
-/// What an engine knows of an account. Whoever has it may decide for that account.
-struct wallet {
-  std::string id;
-  /// As committed. Empty until it is loaded.
-  std::optional<economy::account_state> state{};
-  recent_results recent{};
-  /// Its last write met a lock that another session holds.
-  bool blocked = false;
+/// Of a call that this account hosts.
+std::size_t weight_of(const call&, const context&, const wallet& host);
+
+/// The account that a round runs in.
+class round_host {
+ public:
+  virtual ~round_host() = default;
+
+  /// The calls at the front of the queue whose wallets are here, until they weigh `room`. One that has been
+  /// answered may lack its wallets.
+  virtual std::vector<call_ptr> take_calls(std::size_t room) = 0;
+  /// Returns the calls taken, from this one on, to the front of the queue.
+  virtual void put_back(call_number first) = 0;
+
+  virtual wallet& own_wallet() = 0;
+  /// Of an account that one of the calls taken names.
+  virtual wallet& wallet_of(const std::string& account) = 0;
 };
 
-/// Of a call of the wallet's account.
-std::size_t weight_of(const call&, const context&, const wallet&);
+struct next_job {
+  persistence::job_request request;
+  /// How long it should wait first.
+  std::chrono::microseconds pause{};
+};
 
-/// Takes some calls of one account to their answers, with one job in flight at a time.
+/// Takes some calls that share their host to their answers, with one job in flight at a time.
 class round {
  public:
   /// The weight of the calls that a round may take.
   static constexpr std::size_t max_weight = 512;
 
-  /// The first wallet is the calls' own. Any others are those of a lone transfer, in the order of
-  /// `other_parties`.
-  round(context&, std::vector<wallet>, std::vector<call_ptr>);
+  round(context& shared, round_host& host) : context_(shared), host_(host) {}
   round(const round&) = delete;
   round& operator=(const round&) = delete;
   ~round() = default;
 
-  /// Each fills in `next` and returns true, or returns false once every call is answered. Neither throws.
-  bool start(persistence::job& next);
-  bool resume(persistence::job& finished, persistence::job& next);
-
-  /// How long the next job should wait, so that rivals for an account fall out of step.
-  [[nodiscard]] std::chrono::microseconds pause() const { return pause_; }
-
-  std::vector<wallet> take_wallets() && { return std::move(wallets_); }
+  /// Each is empty once every call is answered or put back. Neither throws.
+  std::optional<next_job> start();
+  std::optional<next_job> resume(persistence::job& finished);
 
  private:
-  bool guarded(const auto& step, persistence::job& next);
-  bool absorb(persistence::job& finished, persistence::job& next);
-  void adopt(persistence::load&);
-  void adopt(const persistence::submission&);
-  bool decide(persistence::job& next);
-  void drop_late_calls();
+  struct open_call {
+    call_ptr call;
+    /// Its answer, once the draft is committed.
+    result reply{};
+    /// The accounts that its rule read, and that it doesn't name.
+    std::vector<std::string> learnt{};
+
+    [[nodiscard]] bool involves(const std::string& account) const;
+  };
+
+  using step = std::optional<next_job>;
+
+  step guarded(const auto& take_step);
+  step absorb(persistence::verdicts::done&, persistence::job_request&);
+  step absorb(persistence::verdicts::loaded&, persistence::job_request&);
+  step absorb(persistence::verdicts::waiting&, persistence::job_request&);
+  step absorb(persistence::verdicts::stale&, persistence::job_request&);
+  step absorb(persistence::verdicts::misinformed&, persistence::job_request&);
+  step absorb(persistence::verdicts::locked&, persistence::job_request&);
+  step absorb(persistence::verdicts::expired&, persistence::job_request&);
+  step absorb(persistence::verdicts::failed&, persistence::job_request&);
+
+  enum class pass { whole, needs_load, spoilt };
+
+  step decide(std::chrono::microseconds pause = {});
+  pass decide_each(const economy::catalog&);
   void begin_draft();
+  next_job submit(const persistence::published_catalog&, std::chrono::microseconds pause);
+  step load(economy::questions, std::chrono::microseconds pause = {});
+  [[nodiscard]] persistence::job_request request_for(decltype(persistence::job_request::task)) const;
+
+  void take_calls();
+  void drop_late_calls();
+  void gather_wallets();
+  void give_way(const std::vector<std::string>& stale_accounts);
+  void step_aside(const wallet& locked);
+  void note_unlocked(wallet&);
   void fail_all(std::string_view cause);
-  void address(persistence::job&) const;
-  bool ask_for_load(persistence::job&);
 
   context& context_;
-  std::vector<wallet> wallets_;
-  std::vector<call_ptr> calls_;
+  round_host& host_;
+  std::vector<open_call> calls_;
+  /// Of every account that the calls involve.
+  std::map<std::string_view, wallet*> wallets_;
+  /// Of accounts that no call names. They are never borrowed, since that could make two rounds wait for each
+  /// other. The database treats them like another process's.
+  std::map<std::string, wallet> private_copies_;
   economy::facts facts_;
   /// The catalog of the last load. Every call arrived before that load, so it is fresh enough for all.
   persistence::catalog_cache::entry loaded_catalog_;
   std::optional<economy::draft> draft_;
-  /// For each call, once the draft is committed.
-  std::vector<result> replies_;
+  persistence::turn turn_;
   int times_stale_ = 0;
-  persistence::holder_id turn_ = persistence::holder_id::none;
-  std::chrono::microseconds pause_{};
+  int times_waited_ = 0;
+  /// It has put calls back, and takes no more.
+  bool is_cut_ = false;
 };
 
 }  // namespace bursar::actors

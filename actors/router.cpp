@@ -69,14 +69,15 @@ class router_state {
   void route(call_ptr next) {
     const auto now = context_->now();
     residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8);
-    boost::container::small_vector<residents::resident*, 2> named{
-        &resident_for(next->request().account, now)};
-    for (const auto& id : economy::other_parties(next->request())) named.push_back(&resident_for(id, now));
     set_alarm();
-    for (auto other = named.begin() + 1; other != named.end(); ++other) {
-      self_->send((*other)->actor, loan_order{next, named.front()->actor});
-    }
-    self_->send(named.front()->actor, std::move(next));
+    next->number = call_number{++calls_routed_};
+    const auto& host = resident_for(next->place().host(), now);
+    // The host first, so that no wallet reaches it before the call that it is for.
+    self_->send(host.actor, next);
+    next->for_each_account([&](const std::string& id) {
+      if (id != host.id)
+        self_->send(resident_for(id, now).actor, loan_order{host.actor, next->number, next->deadline()});
+    });
   }
 
   void on_alarm() {
@@ -133,6 +134,7 @@ class router_state {
   context_ptr context_;
   dispatcher_actor dispatcher_;
   residents residents_;
+  std::uint64_t calls_routed_ = 0;
   bool alarm_set_ = false;
   std::optional<instant> drain_ends_;
 };

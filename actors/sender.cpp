@@ -4,31 +4,45 @@
 
 namespace bursar::actors {
 
-void account_holds::hold(const request& failed, std::uint64_t id, error_code cause) {
+void account_holds::hold(const request& failed, std::uint64_t id, error_code cause, culprit account) {
   const std::scoped_lock lock{mutex_};
-  add(failed, id, cause);
+  add(failed, id, cause, account);
 }
 
-void account_holds::add(const request& failed, std::uint64_t id, error_code cause) {
+void account_holds::add(const request& failed, std::uint64_t id, error_code cause, culprit at_fault) {
   for (auto& account : economy::accounts_of(failed)) {
     holds_all_ = holds_all_ || causes_.size() == max_holds;
     if (holds_all_) return;
-    const auto [place, is_new] = causes_.try_emplace({std::move(account), id}, cause);
+    const auto how = !at_fault || at_fault == account ? reach::turns_away : reach::bars_refusals;
+    const auto [place, is_new] =
+        causes_.try_emplace({std::move(account), how, id}, reason{cause, at_fault.has_value()});
     if (is_new) by_id_.emplace(id, place);
   }
+}
+
+const account_holds::reason* account_holds::first_hold(const std::string& account, reach how) const {
+  const auto held = causes_.lower_bound({account, how, 0});
+  if (held == causes_.end()) return nullptr;
+  const auto& [held_account, held_how, id] = held->first;
+  return held_account == account && held_how == how ? &held->second : nullptr;
 }
 
 std::optional<result> account_holds::turn_away(const request& next, std::uint64_t id) {
   const std::scoped_lock lock{mutex_};
   if (causes_.empty()) return std::nullopt;
-  if (holds_all_) return economy::fail_behind(next, causes_.begin()->second);
+  if (holds_all_) return economy::fail_behind(next, causes_.begin()->second.cause);
   for (const auto& account : economy::accounts_of(next)) {
-    const auto held = causes_.lower_bound({account, 0});
-    if (held == causes_.end() || held->first.first != account) continue;
-    add(next, id, held->second);
-    return economy::fail_behind(next, held->second);
+    const auto* held = first_hold(account, reach::turns_away);
+    if (held == nullptr) continue;
+    add(next, id, held->cause, held->is_culprit ? culprit{account} : culprit{});
+    return economy::fail_behind(next, held->cause);
   }
   return std::nullopt;
+}
+
+bool account_holds::follows_failure(const std::string& account) {
+  const std::scoped_lock lock{mutex_};
+  return first_hold(account, reach::bars_refusals) != nullptr;
 }
 
 void account_holds::release(std::uint64_t id) {

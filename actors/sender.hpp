@@ -11,6 +11,12 @@
 
 namespace bursar::actors {
 
+/// The account that a failure comes down to, if it is known to be one account's alone: one that is locked or
+/// damaged. Only the requests that name it fail behind such a failure. Those of the failed request's other
+/// accounts go on, but none is refused, since that could be for lack of what failed. An empty id means an
+/// account that the request doesn't name.
+using culprit = std::optional<std::string_view>;
+
 /// The accounts for which a service turns a sender's requests away, since an earlier one of them failed.
 ///
 /// A service fails what is queued behind a failure, but can't see what is still on its way, in a network or a
@@ -22,18 +28,29 @@ class account_holds {
   static constexpr std::size_t max_holds = 200'000;
 
   /// Holds the accounts of a request that has ended `unavailable` or `unknown`, under its `id`.
-  void hold(const request&, std::uint64_t id, error_code cause);
+  void hold(const request&, std::uint64_t id, error_code cause, culprit = {});
 
   /// `unavailable` if one of the request's accounts is held. That is a failure too, with its own hold.
   std::optional<result> turn_away(const request&, std::uint64_t id);
 
+  /// Whether a request has failed for another account's sake, and left this one free.
+  [[nodiscard]] bool follows_failure(const std::string& account);
+
   void release(std::uint64_t id);
 
  private:
-  void add(const request&, std::uint64_t id, error_code cause);
+  enum class reach { turns_away, bars_refusals };
+
+  struct reason {
+    error_code cause;
+    bool is_culprit;
+  };
+
+  void add(const request&, std::uint64_t id, error_code cause, culprit);
+  [[nodiscard]] const reason* first_hold(const std::string& account, reach) const;
 
   std::mutex mutex_;
-  std::map<std::pair<std::string, std::uint64_t>, error_code> causes_;
+  std::map<std::tuple<std::string, reach, std::uint64_t>, reason> causes_;
   std::multimap<std::uint64_t, decltype(causes_)::iterator> by_id_;
   bool holds_all_ = false;
 };
@@ -46,8 +63,12 @@ struct sender {
   /// It sends less as answers slow down, so only the bounds on numbers turn it away.
   bool paces_itself = false;
 
-  void note_failure(const request& failed, error_code cause) const {
-    if (holds) holds->hold(failed, request_id, cause);
+  void note_failure(const request& failed, error_code cause, culprit account = {}) const {
+    if (holds) holds->hold(failed, request_id, cause, account);
+  }
+
+  [[nodiscard]] bool follows_failure(const std::string& account) const {
+    return holds && holds->follows_failure(account);
   }
 
   [[nodiscard]] std::optional<result> turn_away(const request& next) const {

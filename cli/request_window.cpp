@@ -25,12 +25,18 @@ bool request_window::has_room() const {
 request_window::entry request_window::add(const request& next) {
   entry added{std::chrono::steady_clock::now(), economy::weight(next, assumed_sizes)};
   weight_ += added.weight;
-  if (!economy::is_any_of<transfer>(next)) return added;
+  if (economy::other_parties(next).empty()) return added;
   added.accounts = economy::accounts_of(next);
+  std::ranges::sort(added.accounts);
+  const auto& host =
+      *std::ranges::max_element(added.accounts, {}, [&](const auto& id) { return loads_[id].requests; });
   added.depth = depths_.empty() ? 1 : *depths_.begin();
+  for (const auto& account : added.accounts) {
+    const auto& earlier = loads_[account];
+    added.depth = std::max(added.depth, earlier.depth + (earlier.host == host ? 0 : 1));
+  }
   for (const auto& account : added.accounts)
-    added.depth = std::max(added.depth, deepest_of_account_[account] + 1);
-  for (const auto& account : added.accounts) deepest_of_account_[account] = added.depth;
+    loads_[account] = {loads_[account].requests + 1, added.depth, host};
   depths_.insert(added.depth);
   return added;
 }
@@ -39,7 +45,7 @@ void request_window::remove(const entry& answered, const result& reply) {
   weight_ -= answered.weight;
   depths_.extract(answered.depth);
   for (const auto& account : answered.accounts) {
-    if (deepest_of_account_[account] <= answered.depth) deepest_of_account_.erase(account);
+    if (--loads_[account].requests == 0) loads_.erase(account);
   }
   const auto latency = std::chrono::steady_clock::now() - answered.sent;
   if (reply.error == error_code::overloaded) {

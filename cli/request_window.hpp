@@ -15,7 +15,7 @@ class request_window {
   struct entry {
     std::chrono::steady_clock::time_point sent;
     std::size_t weight = 0;
-    /// Only of a transfer.
+    /// Only of a request with several accounts.
     std::vector<std::string> accounts{};
     std::uint64_t depth = 0;
   };
@@ -28,13 +28,21 @@ class request_window {
   void remove(const entry&, const result&);
 
  private:
+  struct account_load {
+    std::size_t requests = 0;
+    /// Of the last of them.
+    std::uint64_t depth = 0;
+    std::string host;
+  };
+
   std::size_t max_size_;
   std::chrono::milliseconds deadline_;
   std::size_t size_;
   std::size_t weight_ = 0;
-  /// A transfer takes a commit after each earlier one that shares an account, so it is one deeper than those.
+  /// Requests with several accounts share a commit if the busiest account of each is the same. Otherwise one
+  /// takes a commit after each earlier one that shares an account, so it is one deeper than those.
   std::multiset<std::uint64_t> depths_;
-  std::unordered_map<std::string, std::uint64_t> deepest_of_account_;
+  std::unordered_map<std::string, account_load> loads_;
 };
 
 }  // namespace bursar::cli

@@ -56,7 +56,7 @@ row encode(const economy::entry& entry) {
   stored.sequence = entry.sequence;
   stored.transaction = entry.transaction;
   stored.version = entry.version;
-  if (own) stored.key = stored_key(economy::unique_key(cause));
+  stored.key = stored_key(economy::unique_key(entry));
   stored.time = entry.time;
   stored.catalog_version = entry.catalog_version;
   stored.request = write_fields<msgpack_output>([&](auto& v) {

@@ -58,12 +58,7 @@ economy::mark decode_mark(std::string_view);
 std::string encode(const economy::catalog&);
 economy::catalog decode_catalog(std::string_view);
 
-/// Names a row of `transactions`.
-struct position {
-  std::string account;
-  economy::sequence_number sequence = 0;
-  auto operator<=>(const position&) const = default;
-};
+using economy::position;
 
 /// The value of an outbox row.
 std::string encode(std::span<const row* const> events);

@@ -1,15 +1,29 @@
+// What holds for every request, whatever its rule does:
+//
+// - A write's key is looked up first, so a resend gets the first result whatever has changed since.
+// - A request leaves all its entries or none. One that is refused leaves only its refusal, and any other
+//   that isn't `ok` leaves nothing.
+// - Each ledger line follows from the balance before it, no balance is negative or past `max_amount`, no key
+//   or claim is used twice, and a transaction between accounts nets to zero.
+// - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
+//   the claim, or by counting the stock under its lock.
+// - Every account that an `ok` write has read gets a row or a fence, so no other process can change it
+//   between the decision and the commit.
+//
+// The first and the last two hold by the shape of `decide`. It and `draft::record` assert the others.
 #include "economy/decide.hpp"
 
 #include <fmt/format.h>
 
+#include "economy/ensure.hpp"
 #include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 namespace {
 
-decision answer_repeat(const entry& first, const request& again) {
-  if (repeats(*first.request, again)) return {replay(first), condition::none};
-  return {reply_to(again, error_code::key_reused,
+decision answer_repeat(const entry& first, const situation& s) {
+  if (repeats(*first.request, s.request)) return {replay(first), condition::none};
+  return {reply_to(s.request, error_code::key_reused,
                    fmt::format("this key was used for a different request: the {} {}",
                                op_name(*first.request), first.transaction)),
           condition::fresh_read};
@@ -18,7 +32,7 @@ decision answer_repeat(const entry& first, const request& again) {
 result unstored(refusal refused, const situation& s) {
   auto reply = reply_to(s.request, refused.error, std::move(refused.message));
   reply.details = std::move(refused.details);
-  reply.version = s.books.owner().version();
+  reply.version = s.owner().version();
   reply.time = s.now;
   reply.catalog_version = s.catalog.version;
   return reply;
@@ -29,36 +43,47 @@ bool allows_stale(const request& r) {
   return read != nullptr && read->cached;
 }
 
+bool moves_net_to_zero(std::span<const entry> written) {
+  std::map<std::pair<std::string_view, std::string_view>, amount> net;
+  for (const auto& each : written) {
+    if (summary_of(*each.request).changes_supply) continue;
+    for (const auto& line : each.lines) net[{each.transaction, line.asset}] += line.change;
+  }
+  return std::ranges::all_of(net, [](const auto& sum) { return sum.second == 0; });
+}
+
+decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {
+  if (auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
+    if (const auto* first = s.books.find_key({asked->account, std::move(key)}))
+      return answer_repeat(*first, s);
+  }
+
+  auto ruled = apply_rule(s);
+  if (auto* made = std::get_if<effects>(&ruled)) {
+    auto reply = to_result(s.books.record(asked, std::move(*made), s.now, s.catalog.version));
+    ensure(moves_net_to_zero(s.books.entries_since(s.began)), "a transfer doesn't net to zero");
+    s.books.rely_on_accounts_read();
+    return {std::move(reply), condition::commit};
+  }
+
+  ensure(s.books.entries_since(s.began).empty(), "a request that isn't ok has left entries");
+  if (auto* refused = std::get_if<refusal>(&ruled)) {
+    if (refused->details.account.empty()) refused->details.account = asked->account;
+    // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.
+    if (asked->key.empty()) return {unstored(std::move(*refused), s), condition::fresh_read};
+    return {to_result(s.books.record(asked, {.remarks = {std::move(*refused)}}, s.now, s.catalog.version)),
+            condition::commit};
+  }
+  return {std::get<result>(std::move(ruled)), allows_stale(*asked) ? condition::none : condition::fresh_read};
+}
+
 }  // namespace
 
 decision decide(const std::shared_ptr<const request>& asked, draft& books, const catalog& terms,
                 timestamp now) {
-  const auto guesses_before_key = books.guesses();
-  if (const auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
-    if (const auto* first = books.find_key(key)) return answer_repeat(*first, *asked);
-  }
-
-  const auto guesses_before_rule = books.guesses();
-  const situation s{*asked, books, terms, now};
-  auto ruled = std::visit([&](const auto& op) { return rule(op, s); }, asked->op);
-  if (auto* made = std::get_if<effects>(&ruled)) {
-    return {to_result(books.record(asked, std::move(*made), now, terms.version)), condition::commit};
-  }
-
-  if (auto* refused = std::get_if<refusal>(&ruled)) {
-    if (refused->details.account.empty()) refused->details.account = asked->account;
-    // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.
-    if (!asked->key.empty()) {
-      // Storing it tests the guess about its key, but no other.
-      const auto needs = books.guesses() == guesses_before_rule ? condition::commit : condition::more_facts;
-      return {to_result(books.record(asked, {.remarks = {std::move(*refused)}}, now, terms.version)), needs};
-    }
-    ruled = unstored(std::move(*refused), s);
-  }
-
-  auto& reply = std::get<result>(ruled);
-  if (books.guesses() != guesses_before_key) return {std::move(reply), condition::more_facts};
-  return {std::move(reply), allows_stale(*asked) ? condition::none : condition::fresh_read};
+  auto made = decide_by_what_is_known(asked, {*asked, books, terms, now, books.begin_request()});
+  if (books.has_untested_guess()) made.needs = condition::more_facts;
+  return made;
 }
 
 }  // namespace bursar::economy

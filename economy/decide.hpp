@@ -15,7 +15,7 @@ enum class condition {
   commit,
   /// The accounts and the catalog were read after the request arrived.
   fresh_read,
-  /// It rests on a guess. Read the draft's questions, and decide again.
+  /// It rests on a guess. Load the draft's accounts and questions, and decide again.
   more_facts,
 };
 
@@ -24,7 +24,8 @@ struct decision {
   condition needs = condition::none;
 };
 
-/// Decides a well-formed request, and records in the draft what is to be stored. It does no I/O.
+/// Decides a well-formed request, and records in the draft what is to be stored. It does no I/O. Throws
+/// `broken_invariant`, and the draft is then of no use.
 decision decide(const std::shared_ptr<const request>&, draft&, const catalog&, timestamp now);
 
 }  // namespace bursar::economy

@@ -1,117 +1,180 @@
 #include "economy/draft.hpp"
 
 #include <algorithm>
-
-#include <boost/container/small_vector.hpp>
+#include <set>
 
 #include "economy/catalog/catalog.hpp"
+#include "economy/ensure.hpp"
 #include "economy/request/requests.hpp"
 
 namespace bursar::economy {
 
-account_view::account_view(const std::string& id, const account_state& committed)
-    : id_(&id), committed_(&committed), changes_{committed.head, committed.version} {}
-
-amount account_view::held(const std::string& asset) const {
-  const auto* found = find(changes_.balances, asset);
-  if (found == nullptr) found = find(committed_->balances, asset);
-  return found != nullptr ? *found : 0;
+account_view& draft::view_of(const std::string& id) {
+  auto found = accounts_.lower_bound(id);
+  if (found == accounts_.end() || found->first != id) {
+    found = accounts_.try_emplace(found, id, id, sources_.committed(id));
+  }
+  auto& view = found->second;
+  if (std::ranges::find(read_, &view) == read_.end()) read_.push_back(&view);
+  return view;
 }
-
-amounts account_view::holdings() const {
-  auto state = *committed_;
-  for (const auto& [asset, held] : changes_.balances) state.set_balance(asset, held);
-  return {state.balances.begin(), state.balances.end()};
-}
-
-const mark* account_view::find_mark(const mark_id& id) const {
-  const auto* changed = find(changes_.marks, id);
-  if (changed == nullptr) return find(committed_->marks, id);
-  return *changed ? &**changed : nullptr;
-}
-
-draft::draft(std::vector<account_view> accounts, const facts& known, commit_id commit)
-    : accounts_(std::move(accounts)), known_(&known), commit_(commit) {}
 
 template <class Question, class Answer>
-const Answer& draft::ask(const Question& question, std::vector<Question>& log,
+const Answer& draft::ask(topic about, const Question& question, std::vector<Question>& log,
                          const std::map<Question, Answer>& answers) {
   static const Answer nothing{};
   log.push_back(question);
   if (const auto* answer = find(answers, question)) return *answer;
-  ++guesses_;
+  guesses_.push_back({about, log.size() - 1});
   return nothing;
 }
 
-const entry* draft::find_key(const std::string& unique_key) {
-  if (const auto* index = find(keys_, unique_key)) return &entries_[*index];
-  return ask(unique_key, asked_.keys, known_->keys).get();
+const entry* draft::find_key(const owned_key& key) {
+  if (const auto* index = find(keys_, key)) return &entries_[*index];
+  return ask(topic::key, key, asked_.keys, sources_.known.keys).get();
 }
 
-const entry* draft::find_sequence(sequence_number sequence) {
-  for (const auto& pending : entries_) {
-    if (pending.sequence == sequence && pending.account == owner().id()) return &pending;
+const entry* draft::find_row(const position& place) {
+  const auto* view = find(accounts_, place.account);
+  const auto later = view != nullptr ? place.sequence - view->basis().sequence : 0;
+  if (later >= 1 && later <= std::ssize(view->entries_)) {
+    return &entries_[view->entries_[static_cast<std::size_t>(later - 1)]];
   }
-  return ask(sequence, asked_.sequences, known_->sequences).get();
+  return ask(topic::other, place, asked_.rows, sources_.known.rows).get();
 }
 
 const entry* draft::find_claim(const std::string& claim) {
   if (const auto* index = find(claims_, claim)) return &entries_[*index];
-  return ask(claim, asked_.claims, known_->claims).get();
+  return ask(topic::claim, claim, asked_.claims, sources_.known.claims).get();
 }
 
 std::vector<const entry*> draft::find_page(const page& wanted) {
   std::vector<const entry*> newest_first;
-  for (const auto& pending : entries_) {
+  for (const auto index : view_of(wanted.account).entries_) {
+    const auto& pending = entries_[index];
     const bool shown = wanted.include_refused || !pending.remarks.refusal;
-    if (shown && pending.account == owner().id() && pending.sequence < wanted.before) {
-      newest_first.push_back(&pending);
-    }
+    if (shown && pending.sequence < wanted.before) newest_first.push_back(&pending);
   }
   std::ranges::reverse(newest_first);
-  for (const auto& stored : ask(wanted, asked_.pages, known_->pages)) newest_first.push_back(stored.get());
+  for (const auto& stored : ask(topic::other, wanted, asked_.pages, sources_.known.pages)) {
+    newest_first.push_back(stored.get());
+  }
   newest_first.resize(std::min(newest_first.size(), static_cast<std::size_t>(wanted.count)));
   return newest_first;
 }
 
 amount draft::units_sold(const std::string& offer) {
+  const auto& known = sources_.known;
   const auto* pending = find(sales_, offer);
-  const auto* known = asked_.all_stock && known_->all_stock ? find(*known_->all_stock, offer) : nullptr;
-  const auto stored = known != nullptr ? *known : ask(offer, asked_.stock, known_->stock);
+  const auto* listed = asked_.all_stock && known.all_stock ? find(*known.all_stock, offer) : nullptr;
+  const auto stored = listed != nullptr ? *listed : ask(topic::stock, offer, asked_.stock, known.stock);
   return stored + (pending != nullptr ? *pending : 0);
 }
 
 bool draft::knows_all_stock() {
   asked_.all_stock = true;
-  if (!known_->all_stock) ++guesses_;
-  return known_->all_stock != nullptr;
+  if (!sources_.known.all_stock) guesses_.emplace_back();
+  return sources_.known.all_stock != nullptr;
 }
 
 const entry& draft::record(const std::shared_ptr<const request>& cause, effects made, timestamp now,
                            std::int64_t catalog_version) {
   const auto own = entries_.size();
-  boost::container::small_vector<sequence_number, 2> sequences;
-  for (std::size_t party = 0; party < made.lines.size(); ++party) {
-    sequences.push_back(accounts_.at(party).changes_.head.sequence + 1);
-  }
-  for (auto& each : made.records) {
-    auto* set = std::get_if<mark_record>(&each);
-    if (set != nullptr && set->value) set->value->sequence = sequences.front();
-  }
   const bool counts = !made.remarks.refusal;
-  for (std::size_t party = 0; party < made.lines.size(); ++party) {
-    auto& changes = accounts_[party].changes_;
-    entries_.push_back({accounts_[party].id(), sequences[party],
-                        format_transaction_id(commit_, {sequences.data(), sequences.size()}),
-                        changes.version + (counts ? 1 : 0), now, catalog_version, cause,
-                        std::move(made.lines[party]), std::exchange(made.remarks, {}),
-                        std::exchange(made.records, {})});
-    apply(changes, entries_.back());
-  }
-  if (auto key = unique_key(*cause); !key.empty()) keys_.emplace(std::move(key), own);
-  entries_[own].for_each<claim_record>([&](const claim_record& claim) { claims_.emplace(claim.name, own); });
-  entries_[own].for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
+  const auto next_in = [&](const std::string& account) {
+    return view_of(account).changes_.head.sequence + 1;
+  };
+  boost::container::small_vector<sequence_number, 2> sequences{next_in(cause->account)};
+  for (const auto& other : made.others) sequences.push_back(next_in(other.account));
+  const auto id = format_transaction_id(commit_id{sources_.random()}, {sequences.data(), sequences.size()});
+
+  const auto add_side = [&](side changed) {
+    const auto sequence = next_in(changed.account);
+    const auto version = view_of(changed.account).version() + (counts ? 1 : 0);
+    ensure(counts || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
+    for (auto& each : changed.records) {
+      auto* set = std::get_if<mark_record>(&each);
+      if (set != nullptr && set->value) set->value->sequence = sequence;
+    }
+    add({std::move(changed.account), sequence, id, version, now, catalog_version, cause,
+         std::move(changed.lines), std::exchange(made.remarks, {}), std::move(changed.records)});
+  };
+  add_side({cause->account, std::move(made.lines), std::move(made.records)});
+  for (auto& other : made.others) add_side(std::move(other));
   return entries_[own];
+}
+
+void draft::add(entry next) {
+  const auto index = entries_.size();
+  auto& view = view_of(next.account);
+  for (const auto& line : next.lines) {
+    ensure(line.balance_after == view.held(line.asset) + line.change, "a ledger line doesn't add up");
+    ensure(line.balance_after >= 0 && line.balance_after <= max_amount, "a balance is out of range");
+  }
+  if (auto key = unique_key(next); !key.empty()) {
+    ensure(keys_.emplace(owned_key{next.account, std::move(key)}, index).second, "a key is used twice");
+  }
+  next.for_each<claim_record>([&](const claim_record& claim) {
+    ensure(claims_.emplace(claim.name, index).second, "a claim is made twice");
+  });
+  next.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
+  apply(view.changes_, next);
+  view.entries_.push_back(index);
+  entries_.push_back(std::move(next));
+}
+
+void draft::roll_back(savepoint point) {
+  std::set<account_view*> changed;
+  for (; entries_.size() > point.entries; entries_.pop_back()) {
+    const auto& last = entries_.back();
+    keys_.erase({last.account, unique_key(last)});
+    last.for_each<claim_record>([&](const claim_record& claim) { claims_.erase(claim.name); });
+    last.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] -= sale.units; });
+    auto& view = accounts_.at(last.account);
+    view.entries_.pop_back();
+    changed.insert(&view);
+  }
+  for (auto* view : changed) {
+    view->changes_ = {view->committed_->head, view->committed_->version};
+    for (const auto index : view->entries_) apply(view->changes_, entries_[index]);
+  }
+}
+
+std::span<const entry> draft::entries_since(savepoint point) const {
+  return std::span{entries_}.subspan(point.entries);
+}
+
+std::int64_t draft::version_at(savepoint point, const account_view& view) const {
+  const auto later = std::ranges::lower_bound(view.entries_, point.entries);
+  return later == view.entries_.begin() ? view.committed_->version : entries_[*std::prev(later)].version;
+}
+
+savepoint draft::begin_request() {
+  read_.clear();
+  guesses_.clear();
+  return request_began_ = save();
+}
+
+void draft::rely_on_accounts_read() {
+  for (auto* view : read_) view->is_relied_on_ = true;
+}
+
+bool draft::has_untested_guess() const {
+  return !std::ranges::all_of(read_, &account_view::is_loaded) ||
+         !std::ranges::all_of(guesses_, [this](const guess& each) { return is_tested(each); });
+}
+
+bool draft::is_tested(const guess& made) const {
+  // The draft had no such key or claim when it guessed, so one that it has now is this request's.
+  if (made.about == topic::key) return keys_.contains(asked_.keys[made.question]);
+  if (made.about == topic::claim) return claims_.contains(asked_.claims[made.question]);
+  if (made.about != topic::stock) return false;
+  bool sells = false;
+  for (const auto& each : entries_since(request_began_)) {
+    each.for_each<sale_record>(
+        [&](const sale_record& sale) { sells = sells || sale.offer == asked_.stock[made.question]; });
+  }
+  return sells;
 }
 
 }  // namespace bursar::economy

@@ -1,92 +1,120 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <functional>
+#include <span>
 
+#include "economy/account_view.hpp"
 #include "economy/facts.hpp"
 
 namespace bursar::economy {
 
-/// An account as it will be if the draft is committed. The name and the state must outlive it.
-class account_view {
- public:
-  account_view(const std::string& id, const account_state& committed);
-
-  [[nodiscard]] const std::string& id() const { return *id_; }
-  [[nodiscard]] std::int64_t version() const { return changes_.version; }
-  [[nodiscard]] amount held(const std::string& asset) const;
-  [[nodiscard]] amounts holdings() const;
-  [[nodiscard]] const mark* find_mark(const mark_id&) const;
-
-  [[nodiscard]] const account_changes& changes() const { return changes_; }
-
- private:
-  friend class draft;
-
-  const std::string* id_;
-  const account_state* committed_;
-  account_changes changes_;
+/// What a write changes in one account.
+struct side {
+  std::string account;
+  std::vector<ledger_line> lines{};
+  /// The draft fills in a mark's `sequence`.
+  std::vector<record> records{};
 };
 
 /// A write that the rules allow.
 struct effects {
-  /// The request's own account, then each of `other_parties`.
-  std::vector<std::vector<ledger_line>> lines{1};
+  /// Of the request's own account.
+  std::vector<ledger_line> lines{};
+  std::vector<record> records{};
   economy::remarks remarks{};
-  /// Of the request's own account. The draft fills in a mark's `sequence`.
-  std::vector<economy::record> records{};
+  /// In ascending order of their accounts.
+  std::vector<side> others{};
+};
+
+/// A point that a draft can go back to.
+struct savepoint {
+  std::size_t entries = 0;
+};
+
+/// What a draft is built on. All of it must outlive the draft.
+struct draft_sources {
+  /// Null for an account that isn't loaded.
+  std::function<const account_state*(const std::string& account)> committed;
+  const facts& known;
+  /// For commit ids.
+  const std::function<std::uint64_t()>& random;
 };
 
 /// Outcomes that are decided and not yet committed, and the world as it will be with them: what the rules
 /// read.
 ///
-/// A fact that hasn't been read is guessed not to exist, and the question is kept. The database rejects a
-/// write that rests on a wrong guess. Any other outcome must wait until the question is answered.
+/// A fact that hasn't been read is guessed not to exist, and the question is kept.
 class draft {
  public:
-  /// The first account is the requests' own; any others are in the order of `other_parties`.
-  draft(std::vector<account_view> accounts, const facts& known, commit_id);
+  using account_map = std::map<std::string, account_view>;
 
-  [[nodiscard]] const std::vector<account_view>& accounts() const { return accounts_; }
-  [[nodiscard]] const account_view& owner() const { return accounts_.front(); }
+  explicit draft(draft_sources sources) : sources_(std::move(sources)) {}
 
-  // Each pointer lasts until the next `record`.
-  const entry* find_key(const std::string& unique_key);
-  const entry* find_sequence(sequence_number);
+  /// Any account. The view lasts as long as the draft.
+  const account_view& account(const std::string& id) { return view_of(id); }
+
+  // Each pointer lasts until the next `record` or `roll_back`.
+  const entry* find_key(const owned_key&);
+  const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
   std::vector<const entry*> find_page(const page&);
   amount units_sold(const std::string& offer);
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();
 
-  /// Adds an entry for each account that `effects` has lines for, and returns the owner's.
+  /// Adds a transaction, with an entry for each of its accounts, and returns that of the request's own.
+  /// Throws `broken_invariant`.
   const entry& record(const std::shared_ptr<const request>&, effects, timestamp now,
                       std::int64_t catalog_version);
 
-  [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
-  /// Each claim, with the index of its entry.
-  [[nodiscard]] const std::map<std::string, std::size_t>& claims() const { return claims_; }
-  [[nodiscard]] const amounts& sales() const { return sales_; }
+  [[nodiscard]] savepoint save() const { return {entries_.size()}; }
+  /// Drops the later entries. The questions stay, since the decision to drop them rests on their answers.
+  void roll_back(savepoint);
+  [[nodiscard]] std::span<const entry> entries_since(savepoint) const;
+  [[nodiscard]] std::int64_t version_at(savepoint, const account_view&) const;
 
+  /// The next three speak of what has happened since this call.
+  savepoint begin_request();
+  [[nodiscard]] std::span<account_view* const> accounts_read() const { return {read_.data(), read_.size()}; }
+  /// Notes that a write rests on each of those accounts.
+  void rely_on_accounts_read();
+  /// Whether it made a guess that committing its entries wouldn't test.
+  [[nodiscard]] bool has_untested_guess() const;
+
+  /// Every account that was read.
+  [[nodiscard]] const account_map& accounts() const { return accounts_; }
+  [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
   /// Every question that the draft's own entries didn't answer.
   [[nodiscard]] const questions& asked() const { return asked_; }
-  /// How many of them were guessed at.
-  [[nodiscard]] std::size_t guesses() const { return guesses_; }
 
  private:
-  template <class Question, class Answer>
-  const Answer& ask(const Question&, std::vector<Question>& log, const std::map<Question, Answer>& answers);
+  enum class topic { key, claim, stock, other };
 
-  std::vector<account_view> accounts_;
-  const facts* known_;
-  commit_id commit_;
+  struct guess {
+    topic about = topic::other;
+    /// Among the questions of its topic.
+    std::size_t question = 0;
+  };
+
+  template <class Question, class Answer>
+  const Answer& ask(topic, const Question&, std::vector<Question>& log,
+                    const std::map<Question, Answer>& answers);
+  [[nodiscard]] bool is_tested(const guess&) const;
+  account_view& view_of(const std::string& id);
+  void add(entry);
+
+  draft_sources sources_;
+  account_map accounts_;
   std::vector<entry> entries_;
-  std::map<std::string, std::size_t> keys_;
+  /// Each with the index of its entry.
+  std::map<owned_key, std::size_t> keys_;
   std::map<std::string, std::size_t> claims_;
   amounts sales_;
   questions asked_;
-  std::size_t guesses_ = 0;
+
+  savepoint request_began_;
+  boost::container::small_vector<account_view*, 2> read_;
+  boost::container::small_vector<guess, 2> guesses_;
 };
 
 }  // namespace bursar::economy

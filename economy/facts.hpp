@@ -10,18 +10,25 @@
 
 namespace bursar::economy {
 
+struct owned_key {
+  std::string account;
+  /// From `unique_key`.
+  std::string key;
+  auto operator<=>(const owned_key&) const = default;
+};
+
 /// Up to `count` of an account's entries, newest first.
 struct page {
+  std::string account;
   sequence_number before = 0;
   std::int64_t count = 0;
   bool include_refused = false;
   auto operator<=>(const page&) const = default;
 };
 
-/// Keys, sequences and pages are those of the requests' own account. Claims and stock belong to all.
 struct questions {
-  std::vector<std::string> keys;
-  std::vector<sequence_number> sequences;
+  std::vector<owned_key> keys;
+  std::vector<position> rows;
   std::vector<page> pages;
   std::vector<std::string> claims;
   std::vector<std::string> stock;
@@ -32,8 +39,8 @@ struct questions {
 struct facts {
   using found = std::shared_ptr<const entry>;
 
-  std::map<std::string, found> keys;
-  std::map<sequence_number, found> sequences;
+  std::map<owned_key, found> keys;
+  std::map<position, found> rows;
   std::map<page, std::vector<found>> pages;
   /// The entry that made each claim.
   std::map<std::string, found> claims;

@@ -14,7 +14,15 @@ namespace bursar::economy {
 /// The place of an outcome among its account's, from 1. A stored refusal takes one too, unlike a version.
 using sequence_number = std::int64_t;
 
-/// Drawn at random for each submission. It tells our row from another that took the same place.
+/// Names an entry.
+struct position {
+  std::string account;
+  sequence_number sequence = 0;
+  auto operator<=>(const position&) const = default;
+};
+
+/// Drawn at random each time that a transaction is decided. It tells our row from another that took the same
+/// place.
 enum class commit_id : std::uint64_t {};
 
 /// An account's last row.

@@ -9,6 +9,10 @@
 
 namespace bursar::economy {
 
+std::string unique_key(const entry& stored) {
+  return stored.account == stored.request->account ? unique_key(*stored.request) : "";
+}
+
 result to_result(const entry& stored) {
   auto reply = reply_to(*stored.request);
   if (stored.account != stored.request->account) {

@@ -60,6 +60,9 @@ struct entry {
   }
 };
 
+/// The request's `unique_key` if this is the entry of its own account, or else empty.
+std::string unique_key(const entry&);
+
 result to_result(const entry&);
 transaction to_transaction(const entry&);
 

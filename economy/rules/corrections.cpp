@@ -7,10 +7,10 @@
 namespace bursar::economy {
 namespace {
 
-const entry* find_transaction(const std::string& id, draft& books) {
+const entry* find_transaction(const std::string& id, const situation& s) {
   const entry* match = nullptr;
   for (const auto sequence : parse_transaction_id(id).value_or(transaction_id{}).sequences) {
-    const auto* found = books.find_sequence(sequence);
+    const auto* found = s.books.find_row({s.request.account, sequence});
     if (found != nullptr && found->transaction == id) match = found;
   }
   return match;
@@ -39,7 +39,7 @@ outcome rule(const refund& op, const situation& s) {
   const auto claim = refund_claim(op.of, s.request.account);
   made.records.emplace_back(claim_record{claim});
   const auto* earlier_refund = s.books.find_claim(claim);
-  const auto* original = find_transaction(op.of, s.books);
+  const auto* original = find_transaction(op.of, s);
   if (original == nullptr) {
     const auto* hint = parse_transaction_id(op.of) ? "" : "; give a result's transaction, not its key";
     return reply_to(s.request, error_code::unknown_transaction,
@@ -53,7 +53,7 @@ outcome rule(const refund& op, const situation& s) {
                    {.transaction = earlier_refund->transaction}};
   }
 
-  posting wallet{s.books.owner(), s.catalog};
+  posting wallet{s.owner(), s.catalog};
   for (const auto& line : original->lines) {
     if (line.change < 0) continue;
     const auto taken = op.partial ? std::min(line.change, wallet.held(line.asset)) : line.change;
@@ -63,14 +63,13 @@ outcome rule(const refund& op, const situation& s) {
   for (const auto& line : original->lines) {
     if (line.change < 0 && made.remarks.shortfall.empty()) wallet.give(line.asset, -line.change);
   }
-  if (auto refused = wallet.finish(made.lines.front())) return *refused;
-  return made;
+  return wallet.finish(std::move(made));
 }
 
 outcome rule(const adjust& op, const situation& s) {
   if (auto invalid = check_declared(op.changes, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
-  posting wallet{s.books.owner(), s.catalog};
+  posting wallet{s.owner(), s.catalog};
   for (const auto& [asset, change] : op.changes) {
     if (change > 0) {
       wallet.give(asset, change);
@@ -78,9 +77,7 @@ outcome rule(const adjust& op, const situation& s) {
       return *refused;
     }
   }
-  effects made;
-  if (auto refused = wallet.finish(made.lines.front())) return *refused;
-  return made;
+  return wallet.finish();
 }
 
 outcome rule(const freeze&, const situation& s) {

@@ -39,8 +39,9 @@ std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
 
 void posting::give(const std::string& asset, amount units) {
   lines_.reserve(2);
-  auto line = std::ranges::find(lines_, asset, &ledger_line::asset);
-  if (line == lines_.end()) line = lines_.insert(line, {asset, 0, account_.held(asset)});
+  auto line = std::ranges::lower_bound(lines_, asset, {}, &ledger_line::asset);
+  if (line == lines_.end() || line->asset != asset)
+    line = lines_.insert(line, {asset, 0, account_.held(asset)});
   line->change += units;
   line->balance_after += units;
 }
@@ -57,12 +58,10 @@ amounts posting::give_or_discard(const amounts& goods, amount quantity) {
   return discarded;
 }
 
-std::optional<refusal> posting::finish(std::vector<ledger_line>& lines) {
-  std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
-  std::ranges::sort(lines_, {}, &ledger_line::asset);
+std::optional<refusal> posting::check_caps() const {
   for (const auto& line : lines_) {
     // An account may be above a cap that was lowered. It can still spend.
-    if (line.change < 0) continue;
+    if (line.change <= 0) continue;
     const auto max = terms_of(line.asset).max;
     if (line.balance_after <= max) continue;
     const auto has = account_.held(line.asset);
@@ -71,8 +70,18 @@ std::optional<refusal> posting::finish(std::vector<ledger_line>& lines) {
         fmt::format("has {} {}, and {} more would pass the cap of {}", has, line.asset, line.change, max),
         {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
   }
-  lines = std::move(lines_);
   return std::nullopt;
+}
+
+std::vector<ledger_line> posting::take_lines() {
+  std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
+  return std::move(lines_);
+}
+
+outcome posting::finish(effects made) {
+  if (auto refused = check_caps()) return *refused;
+  made.lines = take_lines();
+  return made;
 }
 
 asset_terms posting::terms_of(const std::string& asset) const {

@@ -3,8 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "economy/catalog/catalog.hpp"
-#include "economy/draft.hpp"
+#include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 
@@ -12,6 +11,8 @@ namespace bursar::economy {
 class posting {
  public:
   posting(const account_view& account, const catalog& terms) : account_(account), catalog_(terms) {}
+
+  [[nodiscard]] const account_view& account() const { return account_; }
 
   /// What the account holds after the changes so far.
   [[nodiscard]] amount held(const std::string& asset) const;
@@ -27,8 +28,13 @@ class posting {
   /// the rest.
   amounts give_or_discard(const amounts& goods, amount quantity = 1);
 
-  /// Checks the caps, and then moves the lines, without zeros and in the order of their assets, to `lines`.
-  [[nodiscard]] std::optional<refusal> finish(std::vector<ledger_line>& lines);
+  [[nodiscard]] std::optional<refusal> check_caps() const;
+
+  /// Without zeros, and in the order of their assets. It ends the posting.
+  std::vector<ledger_line> take_lines();
+
+  /// Both of those: a refusal for a cap, or `made` with the lines.
+  outcome finish(effects made = {});
 
  private:
   [[nodiscard]] asset_terms terms_of(const std::string& asset) const;

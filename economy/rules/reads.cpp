@@ -6,17 +6,17 @@ namespace bursar::economy {
 namespace {
 
 const entry* look_up(const lookup& op, const situation& s) {
-  if (!s.request.key.empty()) return s.books.find_key(s.request.key);
+  if (!s.request.key.empty()) return s.books.find_key({s.request.account, s.request.key});
   if (op.reward.empty()) return s.books.find_claim(source_claim(op.source));
-  if (!op.source.empty()) return s.books.find_key(claim_key(op.reward, op.source));
-  const auto* last_claim = s.books.owner().find_mark(periodic_mark(op.reward));
-  return last_claim != nullptr ? s.books.find_sequence(last_claim->sequence) : nullptr;
+  if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
+  const auto* last_claim = s.owner().find_mark(periodic_mark(op.reward));
+  return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
 }
 
 }  // namespace
 
 outcome rule(const balance&, const situation& s) {
-  const auto& account = s.books.owner();
+  const auto& account = s.owner();
   auto reply = reply_to(s.request);
   reply.balances = account.holdings();
   reply.version = account.version();
@@ -26,8 +26,9 @@ outcome rule(const balance&, const situation& s) {
 
 outcome rule(const history& op, const situation& s) {
   // One more than the limit shows whether there is a next page.
-  auto entries = s.books.find_page(
-      {op.before.value_or(std::numeric_limits<sequence_number>::max()), op.limit + 1, op.include_refused});
+  auto entries =
+      s.books.find_page({s.request.account, op.before.value_or(std::numeric_limits<sequence_number>::max()),
+                         op.limit + 1, op.include_refused});
   auto reply = reply_to(s.request);
   if (std::ssize(entries) > op.limit) {
     entries.pop_back();

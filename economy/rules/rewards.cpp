@@ -8,7 +8,7 @@ namespace {
 
 /// The account's claim of a periodic reward, if its period is still open.
 const mark* open_claim(const reward& op, const reward_terms* terms, const situation& s) {
-  const auto* last = op.source.empty() ? s.books.owner().find_mark(periodic_mark(op.reward)) : nullptr;
+  const auto* last = op.source.empty() ? s.owner().find_mark(periodic_mark(op.reward)) : nullptr;
   if (last == nullptr) return nullptr;
   // A reward that has left the catalog keeps the period that it was claimed in, so that a resend still
   // replays.
@@ -29,7 +29,7 @@ std::optional<result> check_source(const reward& op, const reward_terms& terms, 
 outcome rule(const reward& op, const situation& s) {
   const auto* terms = find(s.catalog.rewards, op.reward);
   if (const auto* claim = open_claim(op, terms, s)) {
-    if (const auto* first = s.books.find_sequence(claim->sequence)) return replay(*first);
+    if (const auto* first = s.books.find_row({s.request.account, claim->sequence})) return replay(*first);
     return reply_to(s.request, error_code::database,
                     "the row of this period's claim is missing; run an audit");
   }
@@ -51,10 +51,9 @@ outcome rule(const reward& op, const situation& s) {
     const mark claimed{.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)};
     made.records.emplace_back(mark_record{periodic_mark(op.reward), claimed});
   }
-  posting wallet{s.books.owner(), s.catalog};
+  posting wallet{s.owner(), s.catalog};
   made.remarks.discarded = wallet.give_or_discard(terms->grants, op.quantity);
-  if (auto refused = wallet.finish(made.lines.front())) return *refused;
-  return made;
+  return wallet.finish(std::move(made));
 }
 
 }  // namespace bursar::economy

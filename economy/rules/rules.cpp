@@ -4,26 +4,27 @@
 
 namespace bursar::economy {
 
+outcome apply_rule(const situation& s) {
+  return std::visit([&](const auto& op) { return rule(op, s); }, s.request.op);
+}
+
 bool is_frozen(const account_view& account) {
   const auto* found = account.find_mark(frozen_mark());
   // In schema 1, an unfreeze left the mark with a count of 0.
   return found != nullptr && found->count != 0;
 }
 
-std::optional<refusal> check_not_frozen(const situation& s) {
-  for (const auto& account : s.books.accounts()) {
-    if (is_frozen(account)) {
-      return refusal{
-          error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
-    }
-  }
-  return std::nullopt;
+std::optional<refusal> check_not_frozen(const account_view& account) {
+  if (!is_frozen(account)) return std::nullopt;
+  return refusal{
+      error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
 }
 
 std::optional<refusal> check_version(const situation& s) {
   const auto& expected = s.request.expected_version;
-  const auto version = s.books.owner().version();
-  if (!expected || *expected == version) return std::nullopt;
+  if (!expected) return std::nullopt;
+  const auto version = s.books.version_at(s.began, s.owner());
+  if (*expected == version) return std::nullopt;
   return refusal{error_code::version_changed,
                  fmt::format("expected version {}, is at {}", *expected, version),
                  {.version = version}};

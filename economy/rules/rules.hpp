@@ -1,4 +1,5 @@
-// One rule for each op, a file for each family. A rule asks the draft, and records nothing in it.
+// One rule for each op, a file for each family. A rule asks the draft about any account, and returns its own
+// transaction for its caller to record.
 #pragma once
 
 #include <variant>
@@ -14,10 +15,17 @@ struct situation {
   draft& books;
   const economy::catalog& catalog;
   timestamp now;
+  /// The draft before the request.
+  savepoint began;
+
+  [[nodiscard]] const account_view& owner() const { return books.account(request.account); }
 };
 
 /// A write to make, a refusal, or an answer that stores nothing.
 using outcome = std::variant<effects, refusal, result>;
+
+/// By the rule of the request's op.
+outcome apply_rule(const situation&);
 
 // wallet.cpp
 outcome rule(const grant&, const situation&);
@@ -43,8 +51,7 @@ outcome rule(const lookup&, const situation&);
 
 bool is_frozen(const account_view&);
 
-/// Refuses if any account of the request is frozen.
-std::optional<refusal> check_not_frozen(const situation&);
+std::optional<refusal> check_not_frozen(const account_view&);
 
 std::optional<refusal> check_version(const situation&);
 

@@ -13,7 +13,7 @@ constexpr std::array count_in_period{
 /// The mark as of now, with `units` more: what was counted in a period that has ended is gone. Its `count` is
 /// that of the period `length`.
 mark in_open_period(const mark_id& id, period length, const situation& s, amount units = 0) {
-  const auto* found = s.books.owner().find_mark(id);
+  const auto* found = s.owner().find_mark(id);
   const auto last = found != nullptr ? *found : mark{.at = s.now};
   auto counts = last.counts.value_or(period_counts{last.count, last.count, last.count, last.count});
   mark open{.at = std::max(last.at, s.now)};
@@ -87,17 +87,18 @@ outcome rule(const purchase& op, const situation& s) {
   if (!multiplies(offer->price, op.quantity) || !multiplies(offer->grants, op.quantity)) {
     return too_many(op.quantity, s);
   }
-  if (auto refused = check_not_frozen(s)) return *refused;
+  if (auto refused = check_not_frozen(s.owner())) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_terms(op, *offer, s)) return *refused;
   effects made;
   if (offer->limit) {
     if (auto refused = count_towards_limit(op, *offer->limit, s, made)) return *refused;
   }
-  posting wallet{s.books.owner(), s.catalog};
+  posting wallet{s.owner(), s.catalog};
   if (auto refused = wallet.pay(offer->price, op.quantity)) return *refused;
   for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
-  if (auto refused = wallet.finish(made.lines.front())) return *refused;
+  if (auto refused = wallet.check_caps()) return *refused;
+  made.lines = wallet.take_lines();
   if (offer->stock) {
     if (auto refused = count_towards_stock(op, *offer->stock, s, made)) return *refused;
   }

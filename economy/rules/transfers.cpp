@@ -40,21 +40,24 @@ outcome rule(const transfer& op, const situation& s) {
   for (const auto& move : op.moves) {
     if (auto invalid = check_declared(move.assets, s)) return *invalid;
   }
-  if (auto refused = check_not_frozen(s)) return *refused;
+  std::vector<posting> wallets;
+  for (const auto& id : accounts_of(s.request)) wallets.emplace_back(s.books.account(id), s.catalog);
+  for (const auto& wallet : wallets) {
+    if (auto refused = check_not_frozen(wallet.account())) return *refused;
+  }
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_tradable(op, s.catalog)) return *refused;
 
-  std::vector<posting> wallets;
-  for (const auto& account : s.books.accounts()) {
-    auto& wallet = wallets.emplace_back(account, s.catalog);
-    if (auto refused = wallet.pay(total(op, &transfer::move::from, account.id())))
-      return naming_account(*refused);
-    for (const auto& [asset, units] : total(op, &transfer::move::to, account.id())) wallet.give(asset, units);
+  for (auto& wallet : wallets) {
+    const auto& id = wallet.account().id();
+    if (auto refused = wallet.pay(total(op, &transfer::move::from, id))) return naming_account(*refused);
+    for (const auto& [asset, units] : total(op, &transfer::move::to, id)) wallet.give(asset, units);
   }
   effects made;
-  made.lines.resize(wallets.size());
-  for (std::size_t party = 0; party < wallets.size(); ++party) {
-    if (auto refused = wallets[party].finish(made.lines[party])) return naming_account(*refused);
+  for (auto& wallet : wallets) {
+    if (auto refused = wallet.check_caps()) return naming_account(*refused);
+    const auto& id = wallet.account().id();
+    (id == s.request.account ? made.lines : made.others.emplace_back(side{id}).lines) = wallet.take_lines();
   }
   return made;
 }

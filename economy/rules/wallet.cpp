@@ -6,22 +6,19 @@ namespace bursar::economy {
 outcome rule(const grant& op, const situation& s) {
   if (auto invalid = check_declared(op.assets, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
-  posting wallet{s.books.owner(), s.catalog};
+  posting wallet{s.owner(), s.catalog};
   effects made;
   made.remarks.discarded = wallet.give_or_discard(op.assets);
-  if (auto refused = wallet.finish(made.lines.front())) return *refused;
-  return made;
+  return wallet.finish(std::move(made));
 }
 
 outcome rule(const spend& op, const situation& s) {
   if (auto invalid = check_declared(op.assets, s, pools::allowed)) return *invalid;
-  if (auto refused = check_not_frozen(s)) return *refused;
+  if (auto refused = check_not_frozen(s.owner())) return *refused;
   if (auto refused = check_version(s)) return *refused;
-  posting wallet{s.books.owner(), s.catalog};
-  effects made;
+  posting wallet{s.owner(), s.catalog};
   if (auto refused = wallet.pay(op.assets)) return *refused;
-  if (auto refused = wallet.finish(made.lines.front())) return *refused;
-  return made;
+  return wallet.finish();
 }
 
 }  // namespace bursar::economy

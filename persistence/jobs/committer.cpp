@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "persistence/jobs/turns.hpp"
 
@@ -13,7 +14,7 @@ constexpr int wary_period = 4;
 constexpr std::size_t max_events_per_outbox_row = 200;
 
 const submission& rows_of(const job_ptr& work) {
-  return std::get<submission>(work->task);
+  return std::get<submission>(work->request.task);
 }
 
 void drop_finished(std::vector<job_ptr>& jobs) {
@@ -30,6 +31,15 @@ std::vector<const Row*> gather(std::span<const job_ptr> jobs, std::vector<Row> s
   }
   std::ranges::stable_sort(all, [&](const Row* a, const Row* b) { return a->*key < b->*key; });
   return all;
+}
+
+/// Both are in key order.
+void insert_with_fences(store& db, store::list<codec::row> rows, store::list<codec::row> fences) {
+  if (fences.empty()) return db.insert_rows(rows);
+  std::vector<const codec::row*> all;
+  std::ranges::merge(rows, fences, std::back_inserter(all), {}, &codec::row::account, &codec::row::account);
+  db.insert_rows(all);
+  db.delete_rows(fences);
 }
 
 std::vector<outbox_row> to_outbox(std::vector<const codec::row*> rows) {
@@ -60,13 +70,26 @@ stock_counts lock_stock(store& db, std::span<const job_ptr> jobs) {
   }
 }
 
+/// Two rounds of one engine share an account if one has a private copy of it.
+void send_back_rival_copies(std::vector<job_ptr>& jobs) {
+  std::unordered_set<std::string_view> taken{jobs.size()};
+  for (const auto& work : jobs) {
+    verdicts::stale shared;
+    for (const auto& known : work->request.accounts) {
+      if (!taken.insert(known.account).second) shared.accounts.push_back(known.account);
+    }
+    if (!shared.accounts.empty()) work->verdict = std::move(shared);
+  }
+  drop_finished(jobs);
+}
+
 /// Of two jobs that make one claim, the later learns of the earlier when it reloads.
 void send_back_rival_claims(std::vector<job_ptr>& jobs) {
   std::set<std::string_view> claimed;
   for (const auto& work : jobs) {
     const auto& claims = rows_of(work).claims;
     if (std::ranges::any_of(claims, [&](const claim_row& claim) { return claimed.contains(claim.name); })) {
-      work->verdict = verdict::misinformed;
+      work->verdict = verdicts::misinformed{};
       continue;
     }
     for (const auto& claim : claims) claimed.insert(claim.name);
@@ -80,10 +103,10 @@ stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
   for (const auto& work : jobs) {
     for (const auto& sale : rows_of(work).sales) {
       if (!sold.contains(sale.offer)) {
-        work->verdict = verdict::failed;
-        work->fault = "the stock row of offer " + economy::quoted(sale.offer) + " is missing";
+        work->verdict = verdicts::failed{"the stock row of offer " + economy::quoted(sale.offer) +
+                                         " is missing; run `bursar audit --repair`"};
       } else if (sale.units > sale.stock - sold[sale.offer]) {
-        work->verdict = verdict::misinformed;
+        work->verdict = verdicts::misinformed{};
       }
     }
     if (work->verdict) continue;
@@ -99,14 +122,14 @@ stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
 std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
   std::vector<const std::string*> accounts;
   for (const auto& work : jobs) {
-    for (const auto& known : work->accounts) accounts.push_back(&known.account);
+    for (const auto& known : work->request.accounts) accounts.push_back(&known.account);
   }
   return accounts;
 }
 
 void release_gates(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) {
-    for (const auto& held : work->gates) held->release();
+    for (const auto& held : work->request.gates) held->release();
   }
 }
 
@@ -115,11 +138,11 @@ bool hold_gates(std::span<const job_ptr> jobs) {
   std::vector<gate*> held;
   bool all_open = true;
   for (const auto& work : jobs) {
-    for (const auto& each : work->gates) {
+    for (const auto& each : work->request.gates) {
       if (each->hold()) {
         held.push_back(each.get());
       } else {
-        work->verdict = verdict::expired;
+        work->verdict = verdicts::expired{};
         all_open = false;
       }
     }
@@ -129,7 +152,7 @@ bool hold_gates(std::span<const job_ptr> jobs) {
 }
 
 void mark_done(std::span<const job_ptr> jobs) {
-  for (const auto& work : jobs) work->verdict = verdict::done;
+  for (const auto& work : jobs) work->verdict = verdicts::done{};
 }
 
 }  // namespace
@@ -138,7 +161,7 @@ void committer::write(std::vector<job_ptr> jobs) {
   for (int collisions = 0; !jobs.empty(); drop_finished(jobs)) {
     try {
       try_write(jobs);
-      if (std::ranges::count(jobs, verdict::expired, &job::verdict) != 0) return;
+      if (std::ranges::any_of(jobs, &job::ended_as<verdicts::expired>)) return;
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
       wary_groups_ = wary_period;
@@ -148,8 +171,9 @@ void committer::write(std::vector<job_ptr> jobs) {
 
 void committer::try_write(std::vector<job_ptr>& jobs) {
   const unit_of_work transaction{db_, isolation::latest};
-  if (jobs.front()->met_lock || jobs.front()->alone) db_.require_unlocked(accounts_of(jobs));
   check_bases(jobs);
+  send_back_rival_copies(jobs);
+  if (std::ranges::any_of(jobs, &job::tests_for_locks)) send_back_locked(jobs);
   if (wary_groups_ > 0) wary_groups_ = check_keys_and_claims(jobs) ? wary_period : wary_groups_ - 1;
   send_back_rival_claims(jobs);
   const auto sales = fit_sales(jobs, db_.read_stock(offers_sold(jobs)));
@@ -177,12 +201,31 @@ void committer::check_bases(std::vector<job_ptr>& jobs) {
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
   for (const auto& work : jobs) {
-    if (rows_of(work).catalog != found.catalog) work->verdict = verdict::misinformed;
+    if (rows_of(work).catalog != found.catalog) work->verdict = verdicts::misinformed{};
+    verdicts::stale outdated{due_to_rivals(work->request, found.turns)};
+    outdated.stood_back = !outdated.accounts.empty();
     // The primary key stops an owner that is behind. Only this stops one that is ahead, after a lost tail.
-    for (const auto& known : work->accounts) {
-      if (known.head != last++->head) work->verdict = verdict::stale;
+    for (const auto& known : work->request.accounts) {
+      if (known.head != last++->head) outdated.accounts.push_back(known.account);
     }
-    if (must_stand_back(*work, found.turns)) work->verdict = verdict::stale;
+    if (!outdated.accounts.empty()) work->verdict = std::move(outdated);
+  }
+  drop_finished(jobs);
+}
+
+void committer::send_back_locked(std::vector<job_ptr>& jobs) {
+  std::vector<codec::position> heads;
+  for (const auto& work : jobs) {
+    for (const auto& known : work->request.accounts)
+      heads.push_back({known.account, known.head.value().sequence});
+  }
+  const auto locked = db_.find_locked(heads);
+  for (const auto& work : jobs) {
+    verdicts::locked met;
+    for (const auto& known : work->request.accounts) {
+      if (locked.contains(known.account)) met.accounts.push_back(known.account);
+    }
+    if (!met.accounts.empty()) work->verdict = std::move(met);
   }
   drop_finished(jobs);
 }
@@ -203,9 +246,10 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
 
   for (const auto& work : jobs) {
     const auto is_taken = [&](const claim_row& claim) { return claims_hit.contains(claim.name); };
-    if (accounts_hit.contains(work->accounts.front().account) ||
+    const auto is_hit = [&](const basis& known) { return accounts_hit.contains(known.account); };
+    if (std::ranges::any_of(work->request.accounts, is_hit) ||
         std::ranges::any_of(rows_of(work).claims, is_taken)) {
-      work->verdict = verdict::misinformed;
+      work->verdict = verdicts::misinformed{};
     }
   }
   drop_finished(jobs);
@@ -214,7 +258,7 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
 
 void committer::write_rows(std::span<const job_ptr> jobs) {
   const auto rows = gather(jobs, &submission::rows, &codec::row::account);
-  db_.insert_rows(rows);
+  insert_with_fences(db_, rows, gather(jobs, &submission::fences, &codec::row::account));
   db_.insert_claims(gather(jobs, &submission::claims, &claim_row::name));
   db_.put_balances(gather(jobs, &submission::balances, &balance_row::account));
   db_.put_marks(gather(jobs, &submission::marks, &mark_row::account));
@@ -222,7 +266,8 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
   if (events_) db_.insert_outbox(to_outbox(rows));
   std::vector<holder_id> turns_used;
   for (const auto& work : jobs) {
-    if (work->turn != holder_id::none) turns_used.push_back(work->turn);
+    if (const auto holder = work->request.turn.holder; holder != holder_id::none)
+      turns_used.push_back(holder);
   }
   db_.delete_turns(turns_used);
 }
@@ -238,7 +283,7 @@ commit_outcome committer::settle(std::span<const job_ptr> jobs) {
     // on another member, and of two commits that write one row, only the first is let through.
     try {
       db_.insert_rows({&witness, 1});
-      db_.delete_row({witness->account, witness->sequence});
+      db_.delete_rows({&witness, 1});
       db_.make_durable();
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate) throw;

@@ -32,8 +32,8 @@ class committer {
  private:
   void try_write(std::vector<job_ptr>&);
   void check_bases(std::vector<job_ptr>&);
+  void send_back_locked(std::vector<job_ptr>&);
   bool check_keys_and_claims(std::vector<job_ptr>&);
-
   void write_rows(std::span<const job_ptr>);
   bool is_stored(const codec::row&);
 

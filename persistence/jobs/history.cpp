@@ -68,11 +68,11 @@ std::vector<codec::row> read_newest(store& db, const std::string& account, std::
 
 }  // namespace
 
-std::vector<codec::row> read_history(store& db, const std::string& account, const head_row& last,
-                                     economy::page page) {
+std::vector<codec::row> read_history(store& db, const head_row& last, economy::page page) {
+  const auto& account = page.account;
   const auto top = std::min(page.before, last.head.sequence + 1) - 1;
   if (page.include_refused || std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
-    return db.read_page(account, page, 0);
+    return db.read_page(page, 0);
   }
   versions_by_sequence known{{0, 0}};
   for (auto probes = first_probes(top);;) {
@@ -87,7 +87,7 @@ std::vector<codec::row> read_history(store& db, const std::string& account, cons
     const auto high = wanted.front().high;
     if (high - low - (known[high] - known[low]) <= refusals_to_scan) {
       page.before = high + 1;
-      return db.read_page(account, page, low);
+      return db.read_page(page, low);
     }
     probes = probes_within(wanted);
     if (probes.empty()) return read_newest(db, account, page.count, wanted);

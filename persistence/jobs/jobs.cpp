@@ -8,31 +8,45 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   submission made;
   made.catalog = catalog.stamp;
   made.rows.reserve(draft.entries().size());
-  for (const auto& entry : draft.entries()) made.rows.push_back(codec::encode(entry));
-  for (const auto& account : draft.accounts()) {
-    const auto& changes = account.changes();
-    made.balances.reserve(changes.balances.size());
-    for (const auto& [asset, held] : changes.balances) made.balances.push_back({account.id(), asset, held});
-    for (const auto& [id, mark] : changes.marks) {
-      (mark ? made.marks : made.deleted_marks)
-          .push_back({account.id(), id, mark ? codec::encode(*mark) : ""});
-    }
+  amounts sold;
+  for (const auto& entry : draft.entries()) {
+    made.rows.push_back(codec::encode(entry));
+    entry.for_each<economy::claim_record>([&](const auto& claim) {
+      made.claims.push_back({codec::digest(claim.name), {entry.account, entry.sequence}});
+    });
+    entry.for_each<economy::sale_record>([&](const auto& sale) { sold[sale.offer] += sale.units; });
   }
-  for (const auto& [claim, index] : draft.claims()) {
-    made.claims.push_back({codec::digest(claim), {made.rows[index].account, made.rows[index].sequence}});
-  }
-  for (const auto& [offer, units] : draft.sales()) {
+  for (const auto& [offer, units] : sold) {
     made.sales.push_back({offer, units, catalog.terms.offers.at(offer).stock.value()});
+  }
+  made.balances.reserve(2 * draft.accounts().size());
+  for (const auto& [id, account] : draft.accounts()) {
+    for (const auto& [asset, held] : account.changes().balances) made.balances.push_back({id, asset, held});
+    for (const auto& [name, mark] : account.changes().marks) {
+      (mark ? made.marks : made.deleted_marks).push_back({id, name, mark ? codec::encode(*mark) : ""});
+    }
+    if (account.needs_fence()) made.fences.push_back(fence_after({id, account.basis().sequence}));
   }
   return made;
 }
 
+codec::row fence_after(const codec::position& last) {
+  codec::row fence;
+  fence.account = last.account;
+  fence.sequence = last.sequence + 1;
+  fence.op = "fence";
+  return fence;
+}
+
 std::string describe(const job& work) {
-  const auto account = economy::quoted(work.accounts.front().account);
-  if (const auto* write = std::get_if<submission>(&work.task)) {
-    return fmt::format("transaction {} of account {}", write->rows.front().transaction, account);
+  if (const auto* write = std::get_if<submission>(&work.request.task)) {
+    const auto& first = write->rows.front();
+    return fmt::format("transaction {} of account {}", first.transaction, economy::quoted(first.account));
   }
-  return fmt::format("the load of account {}", account);
+  const auto& accounts = work.request.accounts;
+  if (accounts.empty()) return "the end of a turn";
+  return fmt::format("the load of account {}{}", economy::quoted(accounts.front().account),
+                     accounts.size() == 1 ? "" : fmt::format(" and {} more", accounts.size() - 1));
 }
 
 }  // namespace bursar::persistence

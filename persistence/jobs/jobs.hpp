@@ -1,4 +1,4 @@
-// What an account asks of the database, and what comes back.
+// What a round asks of the database, and what comes back.
 #pragma once
 
 #include <variant>
@@ -16,15 +16,9 @@ struct basis {
   std::optional<economy::head> head;
 };
 
-/// A read of one moment.
+/// A read of one moment: the job's accounts, and these.
 struct load {
-  /// The questions are about the first account.
   economy::questions questions{};
-
-  /// The answers. A state is there only if the asker's head wasn't the last.
-  std::vector<std::optional<economy::account_state>> states{};
-  economy::facts facts{};
-  catalog_cache::entry catalog{};
 };
 
 /// Units of an offer, and the stock that they must fit in.
@@ -38,6 +32,8 @@ struct stock_sale {
 struct submission {
   catalog_stamp catalog{};
   std::vector<codec::row> rows;
+  /// Inserted and deleted again, to keep other writers out of an account that is only read.
+  std::vector<codec::row> fences;
   std::vector<balance_row> balances;
   std::vector<mark_row> marks;
   std::vector<mark_row> deleted_marks;
@@ -47,43 +43,100 @@ struct submission {
 
 submission to_submission(const economy::draft&, const published_catalog&);
 
+/// A row that takes the place after the account's `last`, and says nothing.
+codec::row fence_after(const codec::position& last);
+
 /// Gives up a turn that no commit will use.
 struct turn_release {};
 
-enum class verdict {
-  done,
-  /// Another owner wrote first, or is due to.
-  stale,
-  /// A guess about a key, a claim, a stock or the catalog was wrong.
-  misinformed,
-  /// One of its requests has been answered already, or is too near its deadline.
-  expired,
-  /// It never will be done, for the reason in `fault`.
-  failed,
+/// A place in the line for some contended accounts. A load takes it, and a submission uses it up.
+struct turn {
+  holder_id holder = holder_id::none;
+  std::vector<std::string> accounts{};
+};
+
+struct job_request {
+  std::variant<load, submission, turn_release> task;
+  std::vector<basis> accounts{};
+  /// Of the requests that wait for it.
+  std::vector<std::shared_ptr<gate>> gates{};
+  /// The first of their deadlines.
+  std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
+  /// What the reads among them weigh, with one for each write.
+  std::size_t weight = 0;
+  persistence::turn turn{};
+  /// One of its accounts was locked when last tried, so it tests for locks first, and shares no group.
+  bool expects_lock = false;
+};
+
+namespace verdicts {
+
+/// The submission is committed, or the turn is given up.
+struct done {};
+
+struct loaded {
+  /// Of the accounts whose last row wasn't the asker's.
+  std::map<std::string, economy::account_state> states;
+  economy::facts facts;
+  catalog_cache::entry catalog;
+};
+
+/// The load wasn't made, since its turn hasn't come.
+struct waiting {};
+
+/// Another owner has written these accounts, or is due to.
+struct stale {
+  std::vector<std::string> accounts{};
+  /// That owner has a turn.
+  bool stood_back = false;
+};
+
+/// A guess about a key, a claim, a stock or the catalog was wrong.
+struct misinformed {};
+
+/// Another session holds a lock that the submission needs.
+struct locked {
+  /// Empty if the lock can't be traced to an account.
+  std::vector<std::string> accounts{};
+};
+
+/// One of its requests has been answered already, or is too near its deadline.
+struct expired {};
+
+/// It never will be done.
+struct failed {
+  std::string cause;
+  /// If the rows of one account are at fault.
+  std::optional<std::string> account{};
+};
+
+}  // namespace verdicts
+
+using verdict = std::variant<verdicts::done, verdicts::loaded, verdicts::waiting, verdicts::stale,
+                             verdicts::misinformed, verdicts::locked, verdicts::expired, verdicts::failed>;
+
+/// What the workers remember between their attempts at a job.
+struct attempts {
+  int failures = 0;
+  /// How many of those left its COMMIT in doubt.
+  int doubts = 0;
+  /// Its group has waited for a lock.
+  bool met_lock = false;
 };
 
 /// One thread has it at a time.
 struct job {
-  std::variant<load, submission, turn_release> task;
-  std::vector<basis> accounts;
-  /// Of the requests that wait for it.
-  std::vector<std::shared_ptr<gate>> gates;
-  /// The first of their deadlines, and the sum of their weights.
-  std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
-  std::size_t weight = 0;
-  /// A load takes a turn at the accounts under this id. A submission uses it up.
-  holder_id turn = holder_id::none;
-  /// Its accounts were locked when last tried, so it must not share a group.
-  bool alone = false;
-  /// Its group has waited for a lock, so from now on it tests for one first.
-  bool met_lock = false;
-
+  job_request request;
+  attempts tried{};
   /// Empty until it is finished.
-  std::optional<persistence::verdict> verdict;
-  std::string fault;
-  int failures = 0;
-  /// How many of those left its COMMIT in doubt.
-  int doubts = 0;
+  std::optional<persistence::verdict> verdict{};
+
+  [[nodiscard]] bool tests_for_locks() const { return request.expects_lock || tried.met_lock; }
+
+  template <class Verdict>
+  [[nodiscard]] bool ended_as() const {
+    return verdict && std::holds_alternative<Verdict>(*verdict);
+  }
 };
 
 using job_ptr = std::shared_ptr<job>;

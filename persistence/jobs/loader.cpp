@@ -31,16 +31,39 @@ class reading {
     read_facts(db, jobs);
   }
 
-  /// Throws `decode_error`.
-  void answer(job& work) const {
-    auto& task = std::get<load>(work.task);
-    task.catalog = catalog_;
-    task.states.clear();
-    for (const auto& [account, head] : work.accounts) {
-      const auto& found = accounts_.at(account);
-      task.states.push_back(head == found.last.head ? std::nullopt : std::optional{to_state(account, found)});
+  [[nodiscard]] verdict answer(const job_request& work) const {
+    verdicts::loaded found{.states = {}, .facts = {}, .catalog = catalog_};
+    std::optional<std::string_view> in_hand;
+    try {
+      for (const auto& [account, head] : work.accounts) {
+        in_hand = account;
+        const auto& rows = accounts_.at(account);
+        if (head != rows.last.head) found.states.emplace(account, to_state(account, rows));
+      }
+      const auto& asked = std::get<load>(work.task).questions;
+      for (const auto& key : asked.keys) {
+        in_hand = key.account;
+        found.facts.keys[key] = decoded(find(keys_, account_key{key.account, codec::stored_key(key.key)}));
+      }
+      for (const auto& place : asked.rows) {
+        in_hand = place.account;
+        found.facts.rows[place] = decoded(find(rows_, place));
+      }
+      for (const auto& page : asked.pages) {
+        in_hand = page.account;
+        found.facts.pages[page] = entries_of(page);
+      }
+      in_hand.reset();
+      for (const auto& claim : asked.claims) found.facts.claims[claim] = claimant(claim);
+      for (const auto& offer : asked.stock) {
+        const auto* sold = find(stock_, offer);
+        found.facts.stock[offer] = sold != nullptr ? *sold : 0;
+      }
+      if (asked.all_stock) found.facts.all_stock = all_stock_;
+    } catch (const codec::decode_error& cause) {
+      return verdicts::failed{cause.what(), in_hand ? std::optional{std::string{*in_hand}} : std::nullopt};
     }
-    task.facts = to_facts(work.accounts.front().account, task.questions);
+    return found;
   }
 
  private:
@@ -54,7 +77,7 @@ class reading {
   void read_accounts(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {
     std::vector<const std::string*> ids;
     for (const auto& work : jobs) {
-      for (const auto& known : work->accounts) ids.push_back(&known.account);
+      for (const auto& known : work->request.accounts) ids.push_back(&known.account);
     }
     const auto surveyed = db.read_survey(ids);
     catalog_ = catalogs.follow(db, surveyed.catalog);
@@ -62,7 +85,7 @@ class reading {
     ids.clear();
     auto last = surveyed.heads.begin();
     for (const auto& work : jobs) {
-      for (const auto& [account, head] : work->accounts) {
+      for (const auto& [account, head] : work->request.accounts) {
         auto& found = accounts_[account];
         found.last = *last++;
         const bool changed = head != found.last.head && found.last.head.sequence != 0;
@@ -79,18 +102,18 @@ class reading {
     std::vector<std::string> claims;
     std::vector<std::string> offers;
     for (const auto& work : jobs) {
-      const auto& asked = std::get<load>(work->task).questions;
+      const auto& asked = std::get<load>(work->request.task).questions;
       for (const auto& claim : asked.claims) claims.push_back(codec::digest(claim));
       offers.insert(offers.end(), asked.stock.begin(), asked.stock.end());
       if (asked.all_stock && !all_stock_) all_stock_ = std::make_shared<const stock_counts>(db.scan_stock());
 
-      const auto& account = work->accounts.front().account;
-      const auto& last = accounts_.at(account).last;
-      if (last.head.sequence == 0) continue;
-      for (const auto& key : asked.keys) keys.push_back({account, codec::stored_key(key)});
-      for (const auto sequence : asked.sequences) positions.push_back({account, sequence});
-      for (const auto& page : each_once(asked.pages)) {
-        pages_[{account, page}] = read_history(db, account, last, page);
+      for (const auto& [account, key] : asked.keys) {
+        if (may_have_rows(account)) keys.push_back({account, codec::stored_key(key)});
+      }
+      positions.insert(positions.end(), asked.rows.begin(), asked.rows.end());
+      for (const auto& page : asked.pages) {
+        if (!may_have_rows(page.account) || pages_.contains(page)) continue;
+        pages_[page] = read_history(db, accounts_.at(page.account).last, page);
       }
     }
     for (auto& row : db.read_keys(keys)) keys_[{row.account, row.key}] = std::move(row);
@@ -98,8 +121,14 @@ class reading {
       positions.push_back(claim.made_by);
       claims_[claim.name] = claim.made_by;
     }
-    for (auto& row : db.read_rows(positions)) rows_[{row.account, row.sequence}] = std::move(row);
+    for (auto& row : db.read_rows(each_once(std::move(positions))))
+      rows_[{row.account, row.sequence}] = std::move(row);
     stock_ = db.read_stock(each_once(std::move(offers)));
+  }
+
+  [[nodiscard]] bool may_have_rows(const std::string& account) const {
+    const auto* found = find(accounts_, account);
+    return found == nullptr || found->last.head.sequence != 0;
   }
 
   static economy::account_state to_state(const std::string& account, const account_rows& found) {
@@ -116,27 +145,12 @@ class reading {
     return state;
   }
 
-  [[nodiscard]] economy::facts to_facts(const std::string& account, const economy::questions& asked) const {
-    economy::facts known;
-    for (const auto& key : asked.keys) {
-      known.keys[key] = decoded(find(keys_, account_key{account, codec::stored_key(key)}));
+  [[nodiscard]] std::vector<economy::facts::found> entries_of(const economy::page& page) const {
+    std::vector<economy::facts::found> entries;
+    if (const auto* rows = find(pages_, page)) {
+      for (const auto& row : *rows) entries.push_back(decoded(&row));
     }
-    for (const auto sequence : asked.sequences) {
-      known.sequences[sequence] = decoded(find(rows_, codec::position{account, sequence}));
-    }
-    for (const auto& page : asked.pages) {
-      auto& entries = known.pages[page] = {};
-      if (const auto* rows = find(pages_, std::pair{account, page})) {
-        for (const auto& row : *rows) entries.push_back(decoded(&row));
-      }
-    }
-    for (const auto& claim : asked.claims) known.claims[claim] = claimant(claim);
-    for (const auto& offer : asked.stock) {
-      const auto* sold = find(stock_, offer);
-      known.stock[offer] = sold != nullptr ? *sold : 0;
-    }
-    if (asked.all_stock) known.all_stock = all_stock_;
-    return known;
+    return entries;
   }
 
   [[nodiscard]] economy::facts::found claimant(const std::string& claim) const {
@@ -151,7 +165,7 @@ class reading {
   std::unordered_map<std::string, account_rows> accounts_;
   std::map<account_key, codec::row> keys_;
   std::map<codec::position, codec::row> rows_;
-  std::map<std::pair<std::string, economy::page>, std::vector<codec::row>> pages_;
+  std::map<economy::page, std::vector<codec::row>> pages_;
   std::map<std::string, codec::position> claims_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;
@@ -166,15 +180,7 @@ void run_loads(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs
     const unit_of_work transaction{db, isolation::snapshot};
     return reading{db, catalogs, jobs};
   }();
-  for (const auto& work : jobs) {
-    try {
-      found.answer(*work);
-      work->verdict = verdict::done;
-    } catch (const codec::decode_error& cause) {
-      work->verdict = verdict::failed;
-      work->fault = cause.what();
-    }
-  }
+  for (const auto& work : jobs) work->verdict = found.answer(work->request);
 }
 
 }  // namespace bursar::persistence

@@ -10,10 +10,11 @@ namespace bursar::persistence {
 /// A turn whose holder has died holds others up for this long.
 inline constexpr std::chrono::seconds turn_lifetime{1};
 
-/// Whether another holder is due to write one of the job's accounts first.
-bool must_stand_back(const job&, std::span<const turn_row>);
+/// Those of the job's accounts that another holder is due to write first.
+std::vector<std::string> due_to_rivals(const job_request&, std::span<const turn_row>);
 
-/// Takes or gives up the turns of these loads and releases, and clears away expired ones.
+/// Takes or gives up the turns of these loads and releases, and clears away expired ones. A release, and a
+/// load whose turn hasn't come, get their verdicts.
 void settle_turns(store&, std::span<const job_ptr>);
 
 }  // namespace bursar::persistence

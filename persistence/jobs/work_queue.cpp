@@ -11,18 +11,18 @@ struct size {
 };
 
 void add(size& total, const job& work) {
-  if (const auto* write = std::get_if<submission>(&work.task)) {
+  if (const auto* write = std::get_if<submission>(&work.request.task)) {
     total.rows += write->rows.size();
     for (const auto& row : write->rows)
       total.bytes += row.request.size() + row.lines.size() + row.notes.size();
   } else {
-    total.rows += std::max(work.accounts.size(), work.weight);
+    total.rows += std::max(work.request.accounts.size(), work.request.weight);
   }
 }
 
 lane lane_of(const job& work) {
-  if (std::holds_alternative<submission>(work.task)) return lane::writes;
-  return work.weight > work.gates.size() ? lane::large_loads : lane::loads;
+  if (std::holds_alternative<submission>(work.request.task)) return lane::writes;
+  return work.request.weight > work.request.gates.size() ? lane::large_loads : lane::loads;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ work_queue::line& work_queue::line_of(const job& work) {
 }
 
 void work_queue::push(job_ptr work, instant now) {
-  if (work->alone) {
+  if (work->request.expects_lock) {
     retries_.emplace(now, group{{std::move(work)}});
   } else {
     line_of(*work).jobs.push_back(std::move(work));
@@ -54,8 +54,8 @@ std::optional<assignment> work_queue::take(instant now) {
 
 void work_queue::expire_if_late(job& work, instant now) {
   const auto needed = std::min<instant::duration>(2 * line_of(work).group_time, deadline_ / 4);
-  if (work.due < now + needed || std::ranges::any_of(work.gates, &gate::is_closed)) {
-    work.verdict = verdict::expired;
+  if (work.request.due < now + needed || std::ranges::any_of(work.request.gates, &gate::is_closed)) {
+    work.verdict = verdicts::expired{};
   }
 }
 

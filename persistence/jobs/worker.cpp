@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t split_ways = 32;
 
 bool is_write(const group& work) {
-  return std::holds_alternative<submission>(work.jobs.front()->task);
+  return std::holds_alternative<submission>(work.jobs.front()->request.task);
 }
 
 void move_finished(group& work, report& outcome) {
@@ -27,9 +27,9 @@ void move_finished(group& work, report& outcome) {
 
 void fail_hopeless(group& work, failure kind, std::string_view cause, report& outcome) {
   for (const auto& each : work.jobs) {
-    if (each->failures < worker::max_failures && !(kind == failure::other && work.jobs.size() == 1)) continue;
-    each->verdict = verdict::failed;
-    each->fault = cause;
+    if (each->tried.failures < worker::max_failures && !(kind == failure::other && work.jobs.size() == 1))
+      continue;
+    each->verdict = verdicts::failed{std::string{cause}};
   }
   move_finished(work, outcome);
 }
@@ -44,7 +44,7 @@ void split(const group& work, report& outcome) {
 
 void try_again(group work, report& outcome) {
   // A COMMIT that keeps failing may be too large, as Group Replication's error 3100 can mean.
-  if (work.jobs.front()->doubts > 1) {
+  if (work.jobs.front()->tried.doubts > 1) {
     split(work, outcome);
   } else {
     outcome.retries.push_back({std::move(work)});
@@ -82,14 +82,23 @@ report worker::run(group work) {
     recover(failure::other, cause.what());
   }
   outcome.took = shared_.now() - started;
-  for (const auto& each : outcome.finished) {
-    if (each->verdict == verdict::stale) shared_.instruments.stale_writes.Increment();
-    if (each->verdict == verdict::failed) {
-      shared_.log.write(log_level::error, "failed",
-                        fmt::format("{} failed: {}", describe(*each), each->fault));
-    }
-  }
+  for (const auto& each : outcome.finished) note_verdict(*each);
   return outcome;
+}
+
+void worker::note_verdict(const job& finished) {
+  const auto& reached = finished.verdict.value();
+  if (std::holds_alternative<verdicts::stale>(reached)) shared_.instruments.stale_writes.Increment();
+  if (const auto* met = std::get_if<verdicts::locked>(&reached); met != nullptr && !met->accounts.empty()) {
+    shared_.instruments.lock_wait_retries.Increment();
+    shared_.log.write(
+        log_level::warning, "locked",
+        fmt::format("another session has locked account {}", economy::quoted(met->accounts.front())));
+  }
+  if (const auto* failed = std::get_if<verdicts::failed>(&reached)) {
+    shared_.log.write(log_level::error, "failed",
+                      fmt::format("{} failed: {}", describe(finished), failed->cause));
+  }
 }
 
 connection_state worker::keep_fresh() {
@@ -111,13 +120,8 @@ void worker::attempt(group& work) {
   } else {
     settle_turns(*db_, work.jobs);
     std::vector<job_ptr> loads;
-    for (const auto& each : work.jobs) {
-      if (std::holds_alternative<load>(each->task)) {
-        loads.push_back(each);
-      } else {
-        each->verdict = verdict::done;
-      }
-    }
+    std::ranges::copy_if(work.jobs, std::back_inserter(loads),
+                         [](const job_ptr& each) { return !each->verdict; });
     run_loads(*db_, shared_.catalogs, loads);
   }
   show_in_metrics(*shared_.catalogs.latest());
@@ -140,9 +144,7 @@ void worker::write(const std::vector<job_ptr>& jobs) {
   committer_.write(jobs);
   std::size_t rows = 0;
   for (const auto& each : jobs) {
-    if (each->verdict != verdict::done) continue;
-    rows += std::get<submission>(each->task).rows.size();
-    each->alone = false;
+    if (each->ended_as<verdicts::done>()) rows += std::get<submission>(each->request.task).rows.size();
   }
   if (rows == 0) return;
   shared_.instruments.commit_rows.Observe(static_cast<double>(rows));
@@ -172,7 +174,7 @@ void worker::note_failure(const group& work, failure kind, std::string_view caus
   const auto& first = *work.jobs.front();
   shared_.log.write(
       log_level::warning, topic,
-      fmt::format("{}: attempt {} {} {}, in a group of {}: {}", topic, first.failures,
+      fmt::format("{}: attempt {} {} {}, in a group of {}: {}", topic, first.tried.failures,
                   work.in_doubt_since ? "to settle" : "at", describe(first), work.jobs.size(), cause));
 }
 
@@ -180,8 +182,8 @@ void worker::set_buyers_aside(const group& work, std::string_view cause, report&
   group buyers;
   group others;
   for (const auto& each : work.jobs) {
-    ++each->failures;
-    (std::get<submission>(each->task).sales.empty() ? others : buyers).jobs.push_back(each);
+    ++each->tried.failures;
+    (std::get<submission>(each->request.task).sales.empty() ? others : buyers).jobs.push_back(each);
   }
   note_failure(buyers, failure::lock_wait_timeout, cause);
   if (!others.jobs.empty()) outcome.retries.push_back({std::move(others)});
@@ -191,13 +193,14 @@ void worker::set_buyers_aside(const group& work, std::string_view cause, report&
 }
 
 void worker::plan_retry(group work, failure kind, std::string_view cause, report& outcome) {
+  const bool tested_for_locks = std::ranges::any_of(work.jobs, &job::tests_for_locks);
   for (const auto& each : work.jobs) {
-    ++each->failures;
-    if (kind == failure::lock_wait_timeout) each->met_lock = true;
-    if (kind == failure::in_doubt && !work.in_doubt_since) ++each->doubts;
+    ++each->tried.failures;
+    if (kind == failure::lock_wait_timeout) each->tried.met_lock = true;
+    if (kind == failure::in_doubt && !work.in_doubt_since) ++each->tried.doubts;
   }
   note_failure(work, kind, cause);
-  const auto delay = backoff(work.jobs.front()->failures, 2ms, 500ms, shared_.random);
+  const auto delay = backoff(work.jobs.front()->tried.failures, 2ms, 500ms, shared_.random);
   if (kind == failure::in_doubt && !work.in_doubt_since) work.in_doubt_since = shared_.now();
   if (work.in_doubt_since) {
     outcome.retries.push_back({std::move(work), delay});
@@ -212,10 +215,14 @@ void worker::plan_retry(group work, failure kind, std::string_view cause, report
   const bool blocked = kind == failure::lock_wait_timeout;
   if (kind == failure::connection || (blocked && !is_write(work))) {
     outcome.turned_away = std::move(work.jobs);
-  } else if ((blocked || unexplained) && work.jobs.size() > 1) {
+  } else if (!unexplained && !(blocked && tested_for_locks)) {
+    outcome.retries.push_back({std::move(work), delay});
+  } else if (work.jobs.size() > 1) {
     split(work, outcome);
+  } else if (blocked) {
+    work.jobs.front()->verdict = verdicts::locked{};
+    move_finished(work, outcome);
   } else {
-    if (blocked) work.jobs.front()->alone = true;
     outcome.retries.push_back({std::move(work), delay});
   }
 }

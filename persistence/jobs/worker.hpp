@@ -43,6 +43,7 @@ class worker {
   void show_in_metrics(const published_catalog&);
   void write(const std::vector<job_ptr>&);
   void settle(group&);
+  void note_verdict(const job&);
   void note_failure(const group&, failure, std::string_view cause);
   void set_buyers_aside(const group&, std::string_view cause, report&);
   void plan_retry(group, failure, std::string_view cause, report&);

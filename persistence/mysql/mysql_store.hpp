@@ -13,11 +13,10 @@ class mysql_store final : public store {
   void begin(isolation) override;
   void make_durable() override;
   void end() noexcept override;
-  void require_unlocked(list<std::string> accounts) override;
   stock_counts lock_stock(std::span<const std::string> offers) override;
   void add_stock(const stock_counts&) override;
   void insert_rows(list<codec::row>) override;
-  void delete_row(const codec::position&) override;
+  void delete_rows(list<codec::row>) override;
   void put_balances(list<balance_row>) override;
   void put_marks(list<mark_row>) override;
   void delete_marks(list<mark_row>) override;
@@ -33,10 +32,10 @@ class mysql_store final : public store {
   std::vector<mark_row> read_marks(list<std::string> accounts) override;
   std::vector<codec::row> read_rows(std::span<const codec::position>) override;
   std::vector<codec::row> read_keys(std::span<const account_key>) override;
-  std::vector<codec::row> read_page(const std::string& account, const economy::page&,
-                                    std::int64_t after) override;
+  std::vector<codec::row> read_page(const economy::page&, std::int64_t after) override;
   versions_by_sequence read_versions(const std::string& account,
                                      std::span<const std::int64_t> sequences) override;
+  std::set<std::string> find_locked(std::span<const codec::position> heads) override;
   std::vector<claim_row> read_claims(std::span<const std::string> names) override;
   stock_counts read_stock(std::span<const std::string> offers) override;
   std::optional<catalog_row> read_catalog(std::int64_t before) override;
@@ -61,6 +60,16 @@ class mysql_store final : public store {
 
 /// Writes an item of an `IN` list.
 inline constexpr auto write_value = [](sql_text& sql, const auto& value) { sql << value; };
+
+/// Writes an item of the JSON list that `join_positions` ends.
+inline void write_position(sql_text& sql, const codec::position& place) {
+  sql << "[" << json_hex{place.account} << "," << place.sequence << "]";
+}
+
+inline constexpr const char* join_positions =
+    "]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]')) w "
+    "STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = "
+    "w.sequence";
 
 /// Reads rows of `offer, sold`.
 inline row_reader into(stock_counts& counts) {

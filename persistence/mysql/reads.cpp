@@ -121,15 +121,8 @@ std::vector<mark_row> mysql_store::read_marks(list<std::string> accounts) {
 
 std::vector<codec::row> mysql_store::read_rows(std::span<const codec::position> positions) {
   std::vector<codec::row> found;
-  server_.run_list(
-      select_rows("JSON_TABLE('[").str().c_str(), positions,
-      [](sql_text& sql, const codec::position& p) {
-        sql << "[" << json_hex{p.account} << "," << p.sequence << "]";
-      },
-      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]')) w "
-               "STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) "
-               "ON t.account = UNHEX(w.account) AND t.sequence = w.sequence"},
-      into(found));
+  server_.run_list(select_rows("JSON_TABLE('[").str().c_str(), positions, write_position,
+                   sql_text{join_positions}, into(found));
   return found;
 }
 
@@ -148,12 +141,12 @@ std::vector<codec::row> mysql_store::read_keys(std::span<const account_key> keys
   return found;
 }
 
-std::vector<codec::row> mysql_store::read_page(const std::string& account, const economy::page& page,
-                                               std::int64_t after) {
+std::vector<codec::row> mysql_store::read_page(const economy::page& page, std::int64_t after) {
   std::vector<codec::row> found;
   server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
-                  << " WHERE t.account = " << account << " AND t.sequence > " << after << " AND t.sequence < "
-                  << page.before << (page.include_refused ? "" : " AND t.ledger_lines IS NOT NULL")
+                  << " WHERE t.account = " << page.account << " AND t.sequence > " << after
+                  << " AND t.sequence < " << page.before
+                  << (page.include_refused ? "" : " AND t.ledger_lines IS NOT NULL")
                   << " ORDER BY t.sequence DESC LIMIT " << page.count,
               into(found));
   return found;
@@ -171,6 +164,28 @@ versions_by_sequence mysql_store::read_versions(const std::string& account,
                      version = f.number();
                    });
   return found;
+}
+
+std::set<std::string> mysql_store::find_locked(std::span<const codec::position> heads) {
+  std::vector<const std::string*> accounts;
+  for (const auto& last : heads) accounts.push_back(&last.account);
+  std::map<std::string, int> rows_skipped;
+  const auto count_rows = [&](const char* locking, int each) {
+    constexpr const char* select = "SELECT t.account FROM JSON_TABLE('[";
+    const row_reader count = [&](fields& f) { rows_skipped[f.text()] += each; };
+    for (const auto* table : {"balances", "account_state"}) {
+      server_.run_list(select, accounts, write_account, join_accounts(table) << locking, count);
+    }
+    server_.run_list(select, heads, write_position, sql_text{join_positions} << locking, count);
+  };
+  // MySQL must be told to leave the list out. MariaDB skips the comment.
+  count_rows(" FOR UPDATE /*!80000 OF t */ SKIP LOCKED", -1);
+  count_rows("", 1);
+  std::set<std::string> locked;
+  for (const auto& [account, skipped] : rows_skipped) {
+    if (skipped > 0) locked.insert(account);
+  }
+  return locked;
 }
 
 std::vector<claim_row> mysql_store::read_claims(std::span<const std::string> names) {

@@ -15,12 +15,6 @@ void mysql_store::end() noexcept {
   server_.undo();
 }
 
-void mysql_store::require_unlocked(list<std::string> accounts) {
-  server_.run_list(
-      "SELECT 1 FROM balances FORCE INDEX (PRIMARY) WHERE account IN (", accounts,
-      [](sql_text& sql, const std::string* account) { sql << *account; }, sql_text{") FOR UPDATE NOWAIT"});
-}
-
 stock_counts mysql_store::lock_stock(std::span<const std::string> offers) {
   stock_counts found;
   server_.run_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers,
@@ -47,9 +41,13 @@ void mysql_store::insert_rows(list<codec::row> rows) {
       });
 }
 
-void mysql_store::delete_row(const codec::position& place) {
-  server_.run(sql_text{"DELETE FROM transactions WHERE account = "} << place.account
-                                                                    << " AND sequence = " << place.sequence);
+void mysql_store::delete_rows(list<codec::row> rows) {
+  server_.run_list(
+      "DELETE t FROM JSON_TABLE('[", rows,
+      [](sql_text& sql, const codec::row* r) {
+        write_position(sql, {r->account, r->sequence});
+      },
+      sql_text{join_positions});
 }
 
 void mysql_store::put_balances(list<balance_row> rows) {

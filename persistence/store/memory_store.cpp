@@ -71,10 +71,9 @@ class memory_store final : public store {
     return read_rows(positions);
   }
 
-  std::vector<codec::row> read_page(const std::string& id, const economy::page& page,
-                                    std::int64_t after) override {
+  std::vector<codec::row> read_page(const economy::page& page, std::int64_t after) override {
     std::vector<codec::row> found;
-    const auto& rows = account(id).rows;
+    const auto& rows = account(page.account).rows;
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
       if ((--at)->first <= after) break;
       auto row = codec::unpack_row(at->second);
@@ -119,7 +118,7 @@ class memory_store final : public store {
     return tables_.catalog_sources.at(version);
   }
 
-  void require_unlocked(list<std::string>) override {}
+  std::set<std::string> find_locked(std::span<const codec::position>) override { return {}; }
 
   stock_counts lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
 
@@ -138,10 +137,12 @@ class memory_store final : public store {
     }
   }
 
-  void delete_row(const codec::position& place) override {
-    auto& owner = tables_.accounts.at(place.account);
-    erase(owner.keys, codec::unpack_row(owner.rows.at(place.sequence)).key);
-    erase(owner.rows, place.sequence);
+  void delete_rows(list<codec::row> rows) override {
+    for (const auto* row : rows) {
+      auto& owner = tables_.accounts.at(row->account);
+      erase(owner.keys, row->key);
+      erase(owner.rows, row->sequence);
+    }
   }
 
   void put_balances(list<balance_row> rows) override {

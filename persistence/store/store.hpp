@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "persistence/store/store_error.hpp"
@@ -47,8 +48,7 @@ class store {
   virtual std::vector<codec::row> read_rows(std::span<const codec::position>) = 0;
   virtual std::vector<codec::row> read_keys(std::span<const account_key>) = 0;
   /// Newest first, among the rows past the sequence `after`.
-  virtual std::vector<codec::row> read_page(const std::string& account, const economy::page&,
-                                            std::int64_t after) = 0;
+  virtual std::vector<codec::row> read_page(const economy::page&, std::int64_t after) = 0;
   virtual versions_by_sequence read_versions(const std::string& account,
                                              std::span<const std::int64_t> sequences) = 0;
   virtual std::vector<claim_row> read_claims(std::span<const std::string> names) = 0;
@@ -58,14 +58,15 @@ class store {
   /// The TOML, for people.
   virtual std::string read_catalog_source(std::int64_t version) = 0;
 
-  /// Throws `failure::lock_wait_timeout` at once, if another transaction has locked one of their balances.
-  virtual void require_unlocked(list<std::string> accounts) = 0;
+  /// The accounts of which another transaction has locked a balance, a mark or the row in `heads`. It never
+  /// waits, and locks the rest.
+  virtual std::set<std::string> find_locked(std::span<const codec::position> heads) = 0;
   /// Reads, and keeps other writers out until the end.
   virtual stock_counts lock_stock(std::span<const std::string> offers) = 0;
   /// Adds to each count, making the row if need be.
   virtual void add_stock(const stock_counts&) = 0;
   virtual void insert_rows(list<codec::row>) = 0;
-  virtual void delete_row(const codec::position&) = 0;
+  virtual void delete_rows(list<codec::row>) = 0;
   virtual void put_balances(list<balance_row>) = 0;
   virtual void put_marks(list<mark_row>) = 0;
   virtual void delete_marks(list<mark_row>) = 0;

@@ -71,5 +71,19 @@ TEST(AccountHolds, SpreadThroughWhatTheyTurnAway) {
   EXPECT_FALSE(holds.turn_away(for_jun, 5));
 }
 
+TEST(AccountHolds, OfACulpritDontSpread) {
+  account_holds holds;
+  const auto deposit = [](const char* from) {
+    return request{.account = from, .op = transfer{{{from, "bank", {}}}}};
+  };
+  holds.hold(deposit("locked"), 1, error_code::database, "locked");
+  EXPECT_TRUE(holds.turn_away(deposit("locked"), 2));
+  EXPECT_FALSE(holds.turn_away(deposit("jun"), 3));
+  EXPECT_TRUE(holds.follows_failure("bank"));
+  holds.release(1);
+  holds.release(2);
+  EXPECT_FALSE(holds.follows_failure("bank"));
+}
+
 }  // namespace
 }  // namespace bursar::actors

@@ -123,9 +123,9 @@ class Committer : public Store {
  protected:
   static job_ptr submission_of(codec::row row, economy::head basis = {}) {
     auto made = std::make_shared<job>();
-    made->accounts.push_back({row.account, basis});
-    made->gates.push_back(std::make_shared<gate>());
-    made->task.emplace<submission>().rows.push_back(std::move(row));
+    made->request.accounts.push_back({row.account, basis});
+    made->request.gates.push_back(std::make_shared<gate>());
+    made->request.task.emplace<submission>().rows.push_back(std::move(row));
     return made;
   }
 
@@ -139,9 +139,9 @@ TEST_F(Committer, ACollisionCostsItsNeighboursNothing) {
                          submission_of(row_of("repeats", 2, "k"), head_of("repeats")),
                          submission_of(row_of("neighbour", 1, "k"))};
   writer.write(jobs);
-  EXPECT_EQ(jobs[0]->verdict, verdict::stale);
-  EXPECT_EQ(jobs[1]->verdict, verdict::misinformed);
-  EXPECT_EQ(jobs[2]->verdict, verdict::done);
+  EXPECT_TRUE(jobs[0]->ended_as<verdicts::stale>());
+  EXPECT_TRUE(jobs[1]->ended_as<verdicts::misinformed>());
+  EXPECT_TRUE(jobs[2]->ended_as<verdicts::done>());
   EXPECT_EQ(head_of("neighbour").sequence, 1);
 }
 
@@ -150,31 +150,60 @@ TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
   for (const auto& basis : {economy::head{5, head_of("a").commit}, economy::head{1, economy::commit_id{7}}}) {
     const auto work = submission_of(row_of("a", basis.sequence + 1, "j"), basis);
     writer.write({work});
-    EXPECT_EQ(work->verdict, verdict::stale);
+    EXPECT_TRUE(work->ended_as<verdicts::stale>());
   }
+}
+
+TEST_F(Committer, AVerdictNamesTheStaleAccountAlone) {
+  insert(row_of("moved", 1, "k"));
+  const auto work = submission_of(row_of("a", 1, "k"));
+  work->request.accounts.push_back({"moved", economy::head{}});
+  writer.write({work});
+  EXPECT_EQ(std::get<verdicts::stale>(work->verdict.value()).accounts, std::vector<std::string>{"moved"});
+}
+
+TEST_F(Committer, OfTwoCopiesOfAnAccountInAGroupTheFirstIsWritten) {
+  const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("a", 1, "j"))};
+  writer.write(jobs);
+  EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
+  EXPECT_TRUE(jobs[1]->ended_as<verdicts::stale>());
+}
+
+TEST_F(Committer, AFenceNeedsItsPlaceAndLeavesNoRow) {
+  const auto fenced = [&](const std::string& account) {
+    auto work = submission_of(row_of(account, 1, "k"));
+    std::get<submission>(work->request.task).fences.push_back(fence_after({"read", 0}));
+    return work;
+  };
+  writer.write({fenced("a")});
+  EXPECT_EQ(head_of("a").sequence, 1);
+  EXPECT_EQ(head_of("read").sequence, 0);
+  insert(row_of("read", 1, "k"));
+  EXPECT_THROW(writer.write({fenced("b")}), store_error);
+  EXPECT_EQ(head_of("b").sequence, 0);
 }
 
 TEST_F(Committer, OneClaimTwiceInAGroupIsMadeOnce) {
   const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("b", 1, "k"))};
   for (const auto& work : jobs) {
-    std::get<submission>(work->task)
-        .claims.push_back({codec::digest("receipt"), {work->accounts[0].account, 1}});
+    std::get<submission>(work->request.task)
+        .claims.push_back({codec::digest("receipt"), {work->request.accounts[0].account, 1}});
   }
   writer.write(jobs);
-  EXPECT_EQ(jobs[0]->verdict, verdict::done);
-  EXPECT_EQ(jobs[1]->verdict, verdict::misinformed);
+  EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
+  EXPECT_TRUE(jobs[1]->ended_as<verdicts::misinformed>());
 }
 
 TEST_F(Committer, ARequestThatWasAnsweredUnavailableIsNeverCommitted) {
   const std::vector jobs{submission_of(row_of("late", 1, "k")), submission_of(row_of("neighbour", 1, "k"))};
-  ASSERT_EQ(jobs[0]->gates[0]->close(), gate::closing::never_lands);
+  ASSERT_EQ(jobs[0]->request.gates[0]->close(), gate::closing::never_lands);
   writer.write(jobs);
-  EXPECT_EQ(jobs[0]->verdict, verdict::expired);
-  ASSERT_EQ(jobs[1]->verdict, std::nullopt);
+  EXPECT_TRUE(jobs[0]->ended_as<verdicts::expired>());
+  ASSERT_FALSE(jobs[1]->verdict);
   writer.write({jobs[1]});
   EXPECT_EQ(head_of("late").sequence, 0);
   EXPECT_EQ(head_of("neighbour").sequence, 1);
-  EXPECT_EQ(jobs[1]->gates[0]->close(), gate::closing::may_land);
+  EXPECT_EQ(jobs[1]->request.gates[0]->close(), gate::closing::may_land);
 }
 
 TEST_F(Committer, OnlyItsOwnCommitIdSettlesADoubtAsCommitted) {
@@ -185,11 +214,11 @@ TEST_F(Committer, OnlyItsOwnCommitIdSettlesADoubtAsCommitted) {
 
 TEST_F(Committer, SettlingLeavesNoRowAndNoKey) {
   const std::vector jobs{submission_of(row_of("a", 1, "k"))};
-  ASSERT_TRUE(jobs[0]->gates[0]->hold());
+  ASSERT_TRUE(jobs[0]->request.gates[0]->hold());
   EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
   EXPECT_EQ(head_of("a"), economy::head{});
   writer.write(jobs);
-  EXPECT_EQ(jobs[0]->verdict, verdict::done);
+  EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
 }
 
 using Lease = Store;
@@ -271,13 +300,13 @@ TEST_F(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInAGroup) {
   for (const auto left : {50ms, 1000ms}) {
     for (std::size_t count = 0; count < work_queue::max_group_rows; ++count) {
       const auto work = submission_of(row_of("a", 1, "k"));
-      work->due = now + left;
+      work->request.due = now + left;
       queue.push(work, now);
     }
   }
   const auto jobs = queue.take(now).value().group.jobs;
   EXPECT_EQ(jobs.size(), 2 * work_queue::max_group_rows);
-  EXPECT_EQ(std::ranges::count(jobs, verdict::expired, &job::verdict), work_queue::max_group_rows);
+  EXPECT_EQ(std::ranges::count_if(jobs, &job::ended_as<verdicts::expired>), work_queue::max_group_rows);
 }
 
 TEST(ConnectionPool, OneThatFailsGetsNoWorkUntilItHasPassedATest) {

@@ -45,9 +45,8 @@ class faulty_database::connection final : public store {
   std::vector<codec::row> read_keys(std::span<const account_key> keys) override {
     return reading().read_keys(keys);
   }
-  std::vector<codec::row> read_page(const std::string& id, const economy::page& page,
-                                    std::int64_t after) override {
-    return reading().read_page(id, page, after);
+  std::vector<codec::row> read_page(const economy::page& page, std::int64_t after) override {
+    return reading().read_page(page, after);
   }
   versions_by_sequence read_versions(const std::string& id,
                                      std::span<const std::int64_t> sequences) override {
@@ -77,7 +76,10 @@ class faulty_database::connection final : public store {
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
 
-  void require_unlocked(list<std::string> accounts) override { locking().require_unlocked(accounts); }
+  std::set<std::string> find_locked(std::span<const codec::position> heads) override {
+    if (heads.empty() || !db_.strikes("locked account", 30)) return locking().find_locked(heads);
+    return {heads[db_.random_() % heads.size()].account};
+  }
   stock_counts lock_stock(std::span<const std::string> offers) override {
     return offers.empty() ? stock_counts{} : locking().lock_stock(offers);
   }
@@ -100,9 +102,7 @@ class faulty_database::connection final : public store {
   void insert_catalog(const catalog_row& row, std::string_view source) override {
     write([row, text = std::string{source}](store& to) { to.insert_catalog(row, text); });
   }
-  void delete_row(const codec::position& place) override {
-    write([=](store& to) { to.delete_row(place); });
-  }
+  void delete_rows(list<codec::row> rows) override { write_list(&store::delete_rows, rows); }
   void put_lease(const std::string& name, const lease_row& row) override {
     write([=](store& to) { to.put_lease(name, row); });
   }

@@ -147,9 +147,10 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     check_events(run, entries);
   }
   if (last - first < 50 || HasFailure()) return;
-  for (const auto* rare : {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "crash",
-                           "stop", "lost tail", "in_doubt", "database", "overloaded", "sold_out",
-                           "source_taken", "already_refunded", "balance", "history", "shop"}) {
+  for (const auto* rare :
+       {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "locked account", "crash",
+        "stop", "lost tail", "in_doubt", "database", "overloaded", "sold_out", "source_taken",
+        "already_refunded", "balance", "history", "shop"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import DatabaseTest, balance, eventually, grant, outcome, spend
+from harness import DatabaseTest, balance, eventually, gift, grant, outcome, spend
 from proxy import Proxy
 
 COMMITTED = 'commit_ambiguous_resolved_total{outcome="committed"}'
@@ -83,6 +83,15 @@ class CommitInDoubt(DatabaseTest):
         self.assertIn("in a group of 2", engine.log())
         self.assertEqual(ours, rival | {"replayed": True})
         self.assertEqual((outcome(neighbour), self.held("a"), self.held("b")), ("ok", 1, 2))
+
+    def test_a_transfer_that_waits_too_long_for_a_wallet_returns_those_it_has(self):
+        self.apply(grant("lender", gold=5))
+        engine = self.engine("--deadline", "1")
+        self.proxy.trap("late")
+        engine.send(grant("stuck", gold=5), gift("lender", "stuck", gold=1))
+        self.assertEqual([engine.next()["status"], engine.next()["status"]], ["unknown", "unavailable"])
+        self.assertEqual(engine.ask(spend("lender", gold=1)).get("balances"), {"gold": 4})
+        self.assertEqual(engine.metric("commits_in_doubt"), 1)
 
     def test_the_accounts_of_a_client_that_vanished_work_again_within_the_default_deadline(self):
         self.apply(grant("mira", gold=5))

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "actors/context.hpp"
+#include "actors/recent_results.hpp"
+
+namespace bursar::actors {
+
+/// What an engine knows of an account. Whoever has it may decide for that account.
+struct wallet {
+  std::string id;
+  /// As committed. Empty until it is loaded.
+  std::optional<economy::account_state> state{};
+  recent_results recent{};
+  /// Since when every write of it has met a lock that another session holds.
+  std::optional<instant> locked_since{};
+};
+
+}  // namespace bursar::actors

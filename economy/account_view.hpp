@@ -1,0 +1,41 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "economy/log/account.hpp"
+
+namespace bursar::economy {
+
+/// An account as it will be if its draft is committed.
+class account_view {
+ public:
+  /// The state must outlive the view. Null means that it has yet to be loaded: it is taken as empty, only to
+  /// learn what else to ask.
+  account_view(std::string id, const account_state* committed);
+
+  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] bool is_loaded() const { return is_loaded_; }
+  [[nodiscard]] std::int64_t version() const { return changes_.version; }
+  [[nodiscard]] amount held(const std::string& asset) const;
+  [[nodiscard]] amounts holdings() const;
+  [[nodiscard]] const mark* find_mark(const mark_id&) const;
+
+  /// The committed row that the draft builds on.
+  [[nodiscard]] const head& basis() const { return committed_->head; }
+  [[nodiscard]] const account_changes& changes() const { return changes_; }
+  /// A write rests on it and gives it no row, so the commit must keep other writers out in another way.
+  [[nodiscard]] bool needs_fence() const { return is_relied_on_ && entries_.empty(); }
+
+ private:
+  friend class draft;
+
+  std::string id_;
+  bool is_loaded_;
+  const account_state* committed_;
+  account_changes changes_;
+  /// Where the draft has its entries, oldest first.
+  boost::container::small_vector<std::size_t, 2> entries_;
+  bool is_relied_on_ = false;
+};
+
+}  // namespace bursar::economy
