@@ -166,8 +166,7 @@ round::step round::absorb(verdicts::failed& found, job_request& /*asked*/) {
 // The calls are decided in their order, each against a draft of all before it. These hold:
 //
 // - A wallet changes only by a load, or by entries that are committed. So nothing is built on a write that
-// may
-//   yet fail.
+//   may yet fail.
 // - A submission rests on no guess that its commit doesn't test, and names every account that the draft read,
 //   with the row that it builds on. Its commit thereby shows that each answer in it was fresh.
 // - An answer leaves without a commit only if every call before it has been answered. Otherwise it could show

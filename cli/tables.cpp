@@ -42,6 +42,7 @@ std::string subject_of(const transaction& stored) {
   if (const auto* op = std::get_if<purchase>(&asked.op)) text += " " + op->offer + times(op->quantity);
   if (const auto* op = std::get_if<refund>(&asked.op)) text += " of " + op->of;
   if (const auto* op = std::get_if<reward>(&asked.op)) text += " " + op->reward + times(op->quantity);
+  if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
     auto parties = economy::other_parties(asked);
     parties.push_back(asked.account);

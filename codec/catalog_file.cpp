@@ -1,6 +1,7 @@
 #include "codec/catalog_file.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
 
@@ -60,6 +61,20 @@ economy::calendar read_calendar(const toml_value& table) {
     calendar.day_starts = std::chrono::seconds{(time->hour * 60 + time->minute) * 60 + time->second};
   }
   return calendar;
+}
+
+std::vector<std::string> read_uncapped(const toml_value& list) {
+  constexpr std::size_t max_ids = 1024;
+  std::set<std::string> ids;
+  for (const auto& element : list.elements()) {
+    const auto number = element.node().value_exact<std::int64_t>();
+    const auto id = number ? std::to_string(*number) : element.text();
+    if (const auto fault = economy::id_fault(id, economy::max_id_bytes)) element.reject("the id " + *fault);
+    if (id.find('*') < id.size() - 1) element.reject(R"(a * can only end a prefix, as in "guild:*")");
+    ids.insert(id);
+  }
+  if (ids.size() > max_ids) list.reject(R"(names more than 1024 accounts; use a prefix, such as "guild:*")");
+  return {ids.begin(), ids.end()};
 }
 
 economy::asset_terms read_asset(const toml_value& table) {
@@ -141,10 +156,14 @@ catalog parse_catalog(std::string_view toml, std::string_view file_name) {
     throw decode_error{fmt::format("{}: a catalog is at most 16 MiB", file_name)};
   const auto document = parse_toml(toml, file_name);
   const toml_value root{document, ""};
-  root.allow_only({"calendar", "assets", "pools", "offers", "rewards"});
+  root.allow_only({"calendar", "accounts", "assets", "pools", "offers", "rewards"});
 
   catalog parsed;
   if (const auto calendar = root.optional("calendar")) parsed.calendar = read_calendar(*calendar);
+  if (const auto accounts = root.optional("accounts")) {
+    accounts->allow_only({"uncapped"});
+    if (const auto list = accounts->optional("uncapped")) parsed.uncapped = read_uncapped(*list);
+  }
   for (const auto& [id, table] : section(root, "assets")) parsed.assets[id] = read_asset(table);
   for (const auto& [id, list] : section(root, "pools")) {
     if (parsed.assets.contains(id)) list.reject("an asset has this id already");

@@ -39,6 +39,7 @@ void describe_order(auto& v, like<request> auto& x) {
   v.required("op", x.op);
   std::visit([&](auto& op) { economy::traits_of<decltype(op)>::fields(v, op); }, x.op);
   v.optional("expected_version", x.expected_version);
+  v.optional("force", x.force);
 }
 
 /// Whose it is.
@@ -231,6 +232,7 @@ void describe(auto& v, like<economy::catalog> auto& x) {
   v.required("offers", x.offers);
   v.required("rewards", x.rewards);
   v.required("dropped_rewards", x.dropped_rewards);
+  v.optional("uncapped", x.uncapped);
 }
 
 }  // namespace bursar::codec

@@ -65,7 +65,7 @@ row encode(const economy::entry& entry) {
   });
   if (!entry.remarks.refusal) stored.lines = write<json_output>(entry.lines);
   if (entry.remarks != economy::remarks{}) stored.remarks = write<msgpack_output>(entry.remarks);
-  if (!cause.reason.empty() || !cause.metadata.empty()) {
+  if (!cause.operator_name.empty() || !cause.reason.empty() || !cause.metadata.empty()) {
     stored.notes = write_fields<json_output>([&](auto& v) { describe_notes(v, cause); });
   }
   if (entry.records) stored.records = write<msgpack_output>(*entry.records);

@@ -1,5 +1,7 @@
 #include "economy/catalog/catalog.hpp"
 
+#include <algorithm>
+
 #include <fmt/format.h>
 
 namespace bursar::economy {
@@ -17,6 +19,12 @@ std::string_view name_of(reward_kind kind) {
 }
 
 }  // namespace
+
+bool catalog::is_uncapped(std::string_view account) const {
+  return std::ranges::any_of(uncapped, [&](std::string_view id) {
+    return id.ends_with('*') ? account.starts_with(id.substr(0, id.size() - 1)) : account == id;
+  });
+}
 
 std::size_t shop_size(const catalog& terms) {
   std::size_t size = 0;

@@ -66,6 +66,10 @@ struct catalog {
   std::map<std::string, reward_terms> rewards;
   /// Rewards that earlier versions had, so that none comes back as another kind.
   std::map<std::string, reward_kind> dropped_rewards;
+  /// Accounts for which assets have no `max`: ids, or prefixes that end in `*`.
+  std::vector<std::string> uncapped;
+
+  [[nodiscard]] bool is_uncapped(std::string_view account) const;
   bool operator==(const catalog&) const = default;
 };
 

@@ -84,13 +84,16 @@ class inspection {
   }
 
   void check_notes() {
-    if (summary_of(request_).needs_operator) {
-      field("operator", id_fault(request_.operator_name, max_key_bytes));
-      require(!request_.reason.empty(), "reason is missing");
+    const bool needs_operator = summary_of(request_).needs_operator;
+    if (is_write(request_)) {
+      if (needs_operator || !request_.operator_name.empty())
+        field("operator", id_fault(request_.operator_name, max_key_bytes));
+      require(!needs_operator || !request_.reason.empty(), "reason is missing");
+      require(!request_.force || (!request_.operator_name.empty() && !request_.reason.empty()),
+              "force needs an operator and a reason");
     } else {
       absent("operator", request_.operator_name.empty());
-    }
-    if (!is_write(request_)) {
+      absent("force", !request_.force);
       absent("reason", request_.reason.empty());
       absent("metadata", request_.metadata.empty());
       absent("expected_version", !request_.expected_version);

@@ -35,9 +35,11 @@ std::string unique_key(const request& r) {
 
 bool repeats(const request& stored, const request& again) {
   if (is_any_of<reward>(again)) return true;
-  // An op that has an operator requires one, so a stored request without one has had its free text erased.
-  const bool same_operator = stored.operator_name.empty() || stored.operator_name == again.operator_name;
-  return stored.op == again.op && stored.expected_version == again.expected_version && same_operator;
+  // A stored request may have had its free text erased.
+  const bool same_operator = stored.operator_name.empty() || again.operator_name.empty() ||
+                             stored.operator_name == again.operator_name;
+  return stored.op == again.op && stored.expected_version == again.expected_version &&
+         stored.force == again.force && same_operator;
 }
 
 std::size_t weight(const request& r, read_sizes sizes) {

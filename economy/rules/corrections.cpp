@@ -53,7 +53,7 @@ outcome rule(const refund& op, const situation& s) {
                    {.transaction = earlier_refund->transaction}};
   }
 
-  posting wallet{s.owner(), s.catalog};
+  posting wallet{s};
   for (const auto& line : original->lines) {
     if (line.change < 0) continue;
     const auto taken = op.partial ? std::min(line.change, wallet.held(line.asset)) : line.change;
@@ -69,7 +69,7 @@ outcome rule(const refund& op, const situation& s) {
 outcome rule(const adjust& op, const situation& s) {
   if (auto invalid = check_declared(op.changes, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
-  posting wallet{s.owner(), s.catalog};
+  posting wallet{s};
   for (const auto& [asset, change] : op.changes) {
     if (change > 0) {
       wallet.give(asset, change);

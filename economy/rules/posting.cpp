@@ -85,8 +85,10 @@ outcome posting::finish(effects made) {
 }
 
 asset_terms posting::terms_of(const std::string& asset) const {
-  const auto* terms = find(catalog_.assets, asset);
-  return terms != nullptr ? *terms : asset_terms{};
+  const auto* declared = find(catalog_.assets, asset);
+  auto terms = declared != nullptr ? *declared : asset_terms{};
+  if (terms.max != max_amount && (is_forced_ || catalog_.is_uncapped(account_.id()))) terms.max = max_amount;
+  return terms;
 }
 
 refusal posting::insufficient(const std::string& asset, amount needed, amount held) const {

@@ -10,7 +10,9 @@ namespace bursar::economy {
 /// Works out one account's ledger lines for one request: first what it takes, then what it gives.
 class posting {
  public:
-  posting(const account_view& account, const catalog& terms) : account_(account), catalog_(terms) {}
+  posting(const account_view& account, const situation& s)
+      : account_(account), catalog_(s.catalog), is_forced_(s.request.force) {}
+  explicit posting(const situation& s) : posting(s.owner(), s) {}
 
   [[nodiscard]] const account_view& account() const { return account_; }
 
@@ -37,11 +39,13 @@ class posting {
   outcome finish(effects made = {});
 
  private:
+  /// As they apply to this account and this request.
   [[nodiscard]] asset_terms terms_of(const std::string& asset) const;
   [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
 
   const account_view& account_;
   const catalog& catalog_;
+  bool is_forced_;
   std::vector<ledger_line> lines_;
 };
 

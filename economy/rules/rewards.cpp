@@ -51,7 +51,7 @@ outcome rule(const reward& op, const situation& s) {
     const mark claimed{.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)};
     made.records.emplace_back(mark_record{periodic_mark(op.reward), claimed});
   }
-  posting wallet{s.owner(), s.catalog};
+  posting wallet{s};
   made.remarks.discarded = wallet.give_or_discard(terms->grants, op.quantity);
   return wallet.finish(std::move(made));
 }

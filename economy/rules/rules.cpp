@@ -14,8 +14,8 @@ bool is_frozen(const account_view& account) {
   return found != nullptr && found->count != 0;
 }
 
-std::optional<refusal> check_not_frozen(const account_view& account) {
-  if (!is_frozen(account)) return std::nullopt;
+std::optional<refusal> check_not_frozen(const account_view& account, const situation& s) {
+  if (s.request.force || !is_frozen(account)) return std::nullopt;
   return refusal{
       error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
 }

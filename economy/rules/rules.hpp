@@ -51,7 +51,7 @@ outcome rule(const lookup&, const situation&);
 
 bool is_frozen(const account_view&);
 
-std::optional<refusal> check_not_frozen(const account_view&);
+std::optional<refusal> check_not_frozen(const account_view&, const situation&);
 
 std::optional<refusal> check_version(const situation&);
 

@@ -87,14 +87,14 @@ outcome rule(const purchase& op, const situation& s) {
   if (!multiplies(offer->price, op.quantity) || !multiplies(offer->grants, op.quantity)) {
     return too_many(op.quantity, s);
   }
-  if (auto refused = check_not_frozen(s.owner())) return *refused;
+  if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_terms(op, *offer, s)) return *refused;
   effects made;
   if (offer->limit) {
     if (auto refused = count_towards_limit(op, *offer->limit, s, made)) return *refused;
   }
-  posting wallet{s.owner(), s.catalog};
+  posting wallet{s};
   if (auto refused = wallet.pay(offer->price, op.quantity)) return *refused;
   for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;

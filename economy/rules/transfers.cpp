@@ -6,10 +6,11 @@
 namespace bursar::economy {
 namespace {
 
-std::optional<refusal> check_tradable(const transfer& op, const catalog& terms) {
+std::optional<refusal> check_tradable(const transfer& op, const situation& s) {
+  if (s.request.force) return std::nullopt;
   for (const auto& move : op.moves) {
     for (const auto& [asset, units] : move.assets) {
-      if (terms.assets.at(asset).tradable) continue;
+      if (s.catalog.assets.at(asset).tradable) continue;
       return refusal{error_code::not_tradable,
                      fmt::format("{} can't be traded", asset),
                      {.account = move.from, .asset = asset}};
@@ -41,12 +42,12 @@ outcome rule(const transfer& op, const situation& s) {
     if (auto invalid = check_declared(move.assets, s)) return *invalid;
   }
   std::vector<posting> wallets;
-  for (const auto& id : accounts_of(s.request)) wallets.emplace_back(s.books.account(id), s.catalog);
+  for (const auto& id : accounts_of(s.request)) wallets.emplace_back(s.books.account(id), s);
   for (const auto& wallet : wallets) {
-    if (auto refused = check_not_frozen(wallet.account())) return *refused;
+    if (auto refused = check_not_frozen(wallet.account(), s)) return *refused;
   }
   if (auto refused = check_version(s)) return *refused;
-  if (auto refused = check_tradable(op, s.catalog)) return *refused;
+  if (auto refused = check_tradable(op, s)) return *refused;
 
   for (auto& wallet : wallets) {
     const auto& id = wallet.account().id();

@@ -128,12 +128,14 @@ struct request {
   operation op{};
   /// Free text for support, stored with a write. It plays no part in telling requests apart.
   std::string reason{};
-  /// Who ordered an `adjust`, `freeze` or `unfreeze`. In JSON this is `operator`.
+  /// Who ordered a write. In JSON this is `operator`.
   std::string operator_name{};
   /// Like `reason`: up to 16 pairs.
   std::map<std::string, std::string> metadata{};
   /// Refuse the write unless the account is at this version.
   std::optional<std::int64_t> expected_version{};
+  /// Passes freezes, `tradable` and an asset's `max`. It needs `operator_name` and `reason`.
+  bool force = false;
   bool operator==(const request&) const = default;
 };
 
