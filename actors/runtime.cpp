@@ -1,6 +1,7 @@
 #include "actors/runtime.hpp"
 
 #include "actors/interfaces.hpp"
+#include "codec/json.hpp"
 
 namespace bursar::actors {
 
@@ -33,7 +34,7 @@ void runtime::submit(request asked, service::callback done, const sender& from) 
   const auto turn_away = [&](error_code error, std::string message) {
     deliver(*context_, asked, done, economy::reply_to(asked, error, std::move(message)));
   };
-  if (auto fault = economy::form_fault(asked)) return turn_away(error_code::bad_request, std::move(*fault));
+  if (auto fault = codec::request_fault(asked)) return turn_away(error_code::bad_request, std::move(*fault));
   auto alive = lifeline_.lock();
   if (!alive || stopping_) {
     from.note_failure(asked, error_code::stopping);

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t max_unprinted_items = 32'768;
 
 std::size_t items_of(const result& reply) {
-  return reply.transactions.size() + reply.offers.size() + reply.rewards.size();
+  return reply.transactions.size() + reply.steps.size() + reply.offers.size() + reply.rewards.size();
 }
 
 }  // namespace

@@ -52,12 +52,14 @@ std::string subject_of(const transaction& stored) {
   return text;
 }
 
-std::string notes_of(const request& asked) {
+std::string notes_of(const transaction& stored) {
+  const auto& asked = stored.request;
   std::vector<std::string> notes;
   const auto note = [&](std::string_view name, const std::string& value) {
     if (!value.empty()) notes.push_back(fmt::format("{}: {}", name, value));
   };
   note("key", asked.key);
+  note("batch", stored.result.batch);
   if (const auto* op = std::get_if<reward>(&asked.op)) note("source", op->source);
   note("operator", asked.operator_name);
   note("reason", asked.reason);
@@ -91,13 +93,14 @@ std::string balance_table(const result& reply) {
 }
 
 std::string history_table(const result& reply) {
-  if (reply.transactions.empty()) return metrics::printable(reply.account) + " has no transactions\n";
+  if (reply.transactions.empty() && !reply.next)
+    return metrics::printable(reply.account) + " has no transactions\n";
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
     constexpr std::size_t to_the_second = 19;
     rows.push_back({codec::format_time(stored.result.time).substr(0, to_the_second),
                     stored.result.transaction, subject_of(stored), summarize(stored.result),
-                    notes_of(stored.request)});
+                    notes_of(stored)});
   }
   return draw(std::move(rows)) +
          (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");

@@ -14,6 +14,8 @@
 namespace bursar::codec {
 namespace {
 
+constexpr const char* too_long = "a request is at most 64 KiB of JSON";
+
 /// Keeps the members in `members`, which must outlive the object.
 void add_fields(msgpack::object& object, std::span<const outer_field> outer, msgpack::zone& zone,
                 std::vector<msgpack::object_kv>& members) {
@@ -54,7 +56,7 @@ std::string escape_controls(std::string json) {
 }  // namespace
 
 std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> outer) {
-  if (json.size() > max_json_bytes) return bad_request("a request is at most 64 KiB of JSON");
+  if (json.size() > max_json_bytes) return bad_request(too_long);
   json = without_bom(json);
   // An empty table of Lua or an empty array of PHP.
   if (json == "[]" && !outer.empty()) json = "{}";
@@ -75,6 +77,13 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
     return reply;
   }
   return parsed;
+}
+
+std::optional<std::string> request_fault(const request& asked) {
+  if (auto fault = economy::form_fault(asked)) return fault;
+  // The form bounds the size of every other op.
+  if (economy::is_any_of<batch>(asked) && write<json_output>(asked).size() > max_json_bytes) return too_long;
+  return std::nullopt;
 }
 
 result bad_request(std::string message) {

@@ -26,6 +26,9 @@ struct outer_field {
 /// The request, or the `invalid` result for text that isn't one.
 std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> = {});
 
+/// `economy::form_fault`, or that it would be too long as JSON, however it came.
+std::optional<std::string> request_fault(const request&);
+
 /// For input that was turned away before it could be read as a request.
 result bad_request(std::string message);
 

@@ -143,6 +143,16 @@ void reader::read(const msgpack::object& from, economy::record& value) const {
   object(from, [&](auto& visitor) { describe(visitor, value); });
 }
 
+void reader::read(const msgpack::object& from, std::vector<request>& steps) const {
+  for (const auto& element : elements_of(from)) {
+    try {
+      read(element, steps.emplace_back());
+    } catch (const decode_error& cause) {
+      throw decode_error{economy::in_step(steps.size() - 1, cause.what())};
+    }
+  }
+}
+
 reader::fields::fields(const reader& owner, const msgpack::object& from)
     : reader_(owner), members_(members_of(from)) {
   if (members_.size() > read_.size()) throw decode_error{"has too many fields"};

@@ -58,6 +58,7 @@ class reader {
   static void read(const msgpack::object&, economy::ledger_line&);
 
   void read(const msgpack::object&, economy::record&) const;
+  void read(const msgpack::object&, std::vector<request>& steps) const;
 
   template <class List>
   void read(const msgpack::object& from, single<List>& value) const {

@@ -49,7 +49,7 @@ void describe_address(auto& v, like<request> auto& x) {
 }
 
 /// Its free text.
-void describe_notes(auto& v, like<request> auto& x) {
+void describe_notes(auto& v, auto& x) {
   optional_id(v, "operator", x.operator_name);
   v.optional("reason", x.reason);
   labels metadata{x.metadata};
@@ -75,6 +75,7 @@ void describe(auto& v, like<refusal_details> auto& x) {
   v.optional("version", x.version);
   v.optional("price", x.price);
   v.optional("transaction", x.transaction);
+  v.optional("step", x.step);
 }
 
 void describe(auto& v, like<shop_offer> auto& x) {
@@ -119,6 +120,8 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("balances", x.balances, changed || answers("balance"));
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
+  v.optional("batch", x.batch);
+  v.optional("steps", x.steps);
   v.optional("replayed", x.replayed, decided);
 
   v.optional("frozen", x.frozen, answers("balance"));
@@ -150,11 +153,23 @@ void describe(auto& v, like<economy::refusal> auto& x) {
   v.required("details", x.details);
 }
 
+void describe(auto& v, like<economy::position> auto& x) {
+  v.required("account", x.account);
+  v.optional("sequence", x.sequence);
+}
+
+void describe(auto& v, like<economy::batch_summary> auto& x) {
+  v.required("steps", x.steps);
+  v.optional("net", x.net);
+}
+
 void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("refusal", x.refusal);
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
   v.optional("stock_units", x.stock_units);
+  v.optional("batch", x.batch);
+  v.optional("batch_account", x.batch_account);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {

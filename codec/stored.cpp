@@ -20,6 +20,49 @@ T decode_value(std::string_view bytes) {
   return value;
 }
 
+/// What goes in the column `notes`, and in no other, so that it can be erased.
+struct free_text {
+  std::string operator_name{};
+  std::string reason{};
+  std::map<std::string, std::string> metadata{};
+  std::vector<free_text> steps;
+};
+
+void describe(auto& v, like<free_text> auto& x) {
+  describe_notes(v, x);
+  v.optional("steps", x.steps);
+}
+
+std::span<request> steps_in(request& whole) {
+  auto* many = std::get_if<batch>(&whole.op);
+  return many != nullptr ? many->steps : std::span<request>{};
+}
+
+bool has_free_text(const request& r) {
+  const auto* many = std::get_if<batch>(&r.op);
+  return !r.operator_name.empty() || !r.reason.empty() || !r.metadata.empty() ||
+         (many != nullptr && std::ranges::any_of(many->steps, has_free_text));
+}
+
+free_text take_free_text(request& from) {
+  free_text taken{std::exchange(from.operator_name, {}),
+                  std::exchange(from.reason, {}),
+                  std::exchange(from.metadata, {}),
+                  {}};
+  if (!has_free_text(from)) return taken;
+  for (auto& step : steps_in(from)) taken.steps.push_back(take_free_text(step));
+  return taken;
+}
+
+void put_back(free_text text, request& into) {
+  into.operator_name = std::move(text.operator_name);
+  into.reason = std::move(text.reason);
+  into.metadata = std::move(text.metadata);
+  const auto steps = steps_in(into);
+  for (std::size_t step = 0; step < std::min(steps.size(), text.steps.size()); ++step)
+    put_back(std::move(text.steps[step]), steps[step]);
+}
+
 request decode_request(const row& stored, msgpack::zone& zone) {
   request decoded;
   reader{}.object(parse_msgpack(stored.request, zone), [&](auto& v) {
@@ -32,19 +75,20 @@ request decode_request(const row& stored, msgpack::zone& zone) {
   }
   // Operators may erase or edit this column.
   if (!stored.notes.empty()) {
-    reader{unknown_fields::ignored}.object(parse_json(stored.notes, zone),
-                                           [&](auto& v) { describe_notes(v, decoded); });
+    free_text text;
+    reader{unknown_fields::ignored}.read(parse_json(stored.notes, zone), text);
+    put_back(std::move(text), decoded);
   }
   return decoded;
 }
 
-/// Calls `visit` with each field that `decode` reads.
-void each_read_field(like<row> auto& x, const auto& visit) {
-  std::apply([&](auto&... field) { (visit(field), ...); },
-             std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version,
-                      x.request, x.lines, x.remarks, x.notes, x.records));
+void each_field(like<row> auto& x, const auto& visit) {
+  std::apply(
+      [&](auto&... field) { (visit(field), ...); },
+      std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version, x.request,
+               x.lines, x.remarks, x.notes, x.records, x.batch, x.op, x.offer, x.reward, x.source));
 }
-constexpr std::size_t read_fields = 12;
+constexpr std::size_t row_fields = 17;
 
 }  // namespace
 
@@ -59,15 +103,15 @@ row encode(const economy::entry& entry) {
   stored.key = stored_key(economy::unique_key(entry));
   stored.time = entry.time;
   stored.catalog_version = entry.catalog_version;
+  std::optional<request> bare;
+  if (has_free_text(cause)) stored.notes = write<json_output>(take_free_text(bare.emplace(cause)));
   stored.request = write_fields<msgpack_output>([&](auto& v) {
     if (!own) describe_address(v, cause);
-    describe_order(v, cause);
+    describe_order(v, bare ? std::as_const(*bare) : cause);
   });
-  if (!entry.remarks.refusal) stored.lines = write<json_output>(entry.lines);
+  if (entry.is_applied()) stored.lines = write<json_output>(entry.lines);
   if (entry.remarks != economy::remarks{}) stored.remarks = write<msgpack_output>(entry.remarks);
-  if (!cause.operator_name.empty() || !cause.reason.empty() || !cause.metadata.empty()) {
-    stored.notes = write_fields<json_output>([&](auto& v) { describe_notes(v, cause); });
-  }
+  stored.batch = entry.remarks.batch && entry.batch.empty() ? entry.transaction : entry.batch;
   if (entry.records) stored.records = write<msgpack_output>(*entry.records);
   stored.op = economy::op_name(cause);
   if (const auto* bought = std::get_if<purchase>(&cause.op)) stored.offer = bought->offer;
@@ -94,8 +138,10 @@ economy::entry decode(const row& stored) {
     if (!stored.lines.empty()) reader{}.read(parse_json(stored.lines, zone), entry.lines);
     if (!stored.remarks.empty()) reader{}.read(parse_msgpack(stored.remarks, zone), entry.remarks);
     if (!stored.records.empty()) reader{}.read(parse_msgpack(stored.records, zone), entry.records);
-    if (stored.refused() != entry.remarks.refusal.has_value()) {
-      throw decode_error{"it must have either ledger lines or a refusal"};
+    if (stored.batch != stored.transaction) entry.batch = stored.batch;
+    if (stored.is_applied() != entry.is_applied() ||
+        stored.is_refusal() != entry.remarks.refusal.has_value()) {
+      throw decode_error{"it must have either ledger lines, a refusal or steps"};
     }
   } catch (const decode_error& cause) {
     throw decode_error{"transaction row " + std::to_string(stored.sequence) + " of account " +
@@ -107,9 +153,9 @@ economy::entry decode(const row& stored) {
 std::string pack(const row& stored) {
   thread_local std::string buffer;  // So that the result is allocated once, at its exact size.
   buffer.clear();
-  msgpack_output{buffer}.begin_array(read_fields);
+  msgpack_output{buffer}.begin_array(row_fields);
   writer<msgpack_output> out{buffer};
-  each_read_field(stored, [&](const auto& field) { out.write(field); });
+  each_field(stored, [&](const auto& field) { out.write(field); });
   return buffer;
 }
 
@@ -117,7 +163,7 @@ row unpack_row(std::string_view bytes) {
   msgpack::zone zone{1000};
   const auto* next = parse_msgpack(bytes, zone).via.array.ptr;
   row stored;
-  each_read_field(stored, [&](auto& field) { reader::read(*next++, field); });
+  each_field(stored, [&](auto& field) { reader::read(*next++, field); });
   return stored;
 }
 

@@ -25,18 +25,22 @@ struct row {
   /// msgpack, without the free text, and without the account and the key where the row has them.
   std::string request;
   /// JSON, `[[asset, change, balance after], ...]`, since the `ledger` view must read it. Empty for a
-  /// refusal.
+  /// refusal, and for a batch's own row.
   std::string lines;
   /// msgpack, or empty.
   std::string remarks;
-  /// JSON of the operator, the reason and the metadata, or empty.
+  /// JSON of the operator, the reason and the metadata, with those of any steps, or empty.
   std::string notes;
   /// msgpack. Empty only in a row of schema 1.
   std::string records;
-  /// Copies from `request` for the `ledger` view. They are written, and never read back.
+  /// For a step, its batch's transaction. For any other `ok` batch, its own.
+  std::string batch;
+  /// Copies from `request` for the `ledger` view. Only the audit reads them.
   std::string op, offer, reward, source;
 
-  [[nodiscard]] bool refused() const { return lines.empty(); }
+  /// As `entry::is_applied`.
+  [[nodiscard]] bool is_applied() const { return !lines.empty(); }
+  [[nodiscard]] bool is_refusal() const { return lines.empty() && batch.empty(); }
 };
 
 row encode(const economy::entry&);

@@ -10,44 +10,83 @@ namespace {
 constexpr std::int64_t wire_format = 1;
 constexpr std::size_t max_request_bytes = std::size_t{256} * 1024;
 
-std::string wrap(std::string_view name, const auto& value) {
+constexpr std::size_t ops_of_first_release = 13;
+
+void describe_format(auto& v) {
+  auto format = wire_format;
+  v.required("format", format);
+  if (format != wire_format) throw decode_error{"wire format " + std::to_string(format) + " is unknown here"};
+}
+
+bool needs_stand_in(const transaction& stored) {
+  return stored.request.op.index() >= ops_of_first_release;
+}
+
+/// `requests` has, for each transaction, its true request as msgpack, or nothing.
+std::string wrap(const result& value, const std::vector<std::string>& requests) {
   return write_fields<msgpack_output>([&](auto& v) {
-    v.required("format", wire_format);
-    v.required(name, value);
+    describe_format(v);
+    v.required("result", value);
+    v.optional("requests", requests);
   });
 }
 
-template <class T>
-T unwrap(std::string_view name, std::string_view bytes, unknown_fields policy) {
-  msgpack::zone zone{1000};
-  T value;
-  reader{policy}.object(parse_msgpack(bytes, zone), [&](auto& v) {
-    std::int64_t format = 0;
-    v.required("format", format);
-    if (format != wire_format)
-      throw decode_error{"wire format " + std::to_string(format) + " is unknown here"};
-    v.required(name, value);
-  });
-  return value;
+std::optional<request> true_request(std::string_view bytes) {
+  if (bytes.empty()) return std::nullopt;
+  try {
+    msgpack::zone zone{1000};
+    request decoded;
+    reader{unknown_fields::ignored}.read(parse_msgpack(bytes, zone), decoded);
+    return decoded;
+  } catch (const decode_error&) {
+    return std::nullopt;  // Its op is of a later release.
+  }
 }
 
 }  // namespace
 
 std::string to_wire(const request& value) {
-  return wrap("request", value);
+  return write_fields<msgpack_output>([&](auto& v) {
+    describe_format(v);
+    v.required("request", value);
+  });
 }
 
 std::string to_wire(const result& value) {
-  return wrap("result", value);
+  if (std::ranges::none_of(value.transactions, needs_stand_in)) return wrap(value, {});
+  auto sent = value;
+  std::vector<std::string> requests;
+  for (auto& stored : sent.transactions) {
+    requests.push_back(needs_stand_in(stored) ? write<msgpack_output>(stored.request) : "");
+    if (needs_stand_in(stored)) stored.request.op = balance{};
+  }
+  return wrap(sent, requests);
 }
 
 request request_from_wire(std::string_view bytes) {
   if (bytes.size() > max_request_bytes) throw decode_error{"a request is at most 256 KiB on the wire"};
-  return unwrap<request>("request", bytes, unknown_fields::rejected);
+  msgpack::zone zone{1000};
+  request value;
+  reader{}.object(parse_msgpack(bytes, zone), [&](auto& v) {
+    describe_format(v);
+    v.required("request", value);
+  });
+  return value;
 }
 
 result result_from_wire(std::string_view bytes) {
-  return unwrap<result>("result", bytes, unknown_fields::ignored);
+  msgpack::zone zone{1000};
+  result value;
+  std::vector<std::string> requests;
+  reader{unknown_fields::ignored}.object(parse_msgpack(bytes, zone), [&](auto& v) {
+    describe_format(v);
+    v.required("result", value);
+    v.optional("requests", requests);
+  });
+  for (std::size_t index = 0; index < std::min(requests.size(), value.transactions.size()); ++index) {
+    if (auto found = true_request(requests[index])) value.transactions[index].request = std::move(*found);
+  }
+  return value;
 }
 
 }  // namespace bursar::codec

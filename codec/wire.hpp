@@ -1,4 +1,8 @@
 // What clients and nodes send each other: msgpack `{"format": 1, "request" or "result": ...}`.
+//
+// A client can't decode a result that holds a request with an op that it doesn't know. So a request with an
+// op that came after release 1.0 is sent as a `balance`, and the true one travels beside the result, in
+// `requests`.
 #pragma once
 
 #include <string>

@@ -144,7 +144,7 @@ paths:
                 - type: object
                   required: [moves]
                   properties:
-                    moves: {type: array, minItems: 1, maxItems: 16, items: {type: object, required: [from, to, assets], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}}}}
+                    moves: {type: array, minItems: 1, maxItems: 16, items: &move {type: object, required: [from, to, assets], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}}}}
       responses: *write_responses
   /v1/accounts/{account}/freeze:
     post:
@@ -181,6 +181,23 @@ paths:
                   properties:
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
+      responses: *write_responses
+  /v1/accounts/{account}/batch:
+    post:
+      operationId: batch
+      summary: Several writes in order, all or none
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [steps]
+                  properties:
+                    steps: {type: array, minItems: 1, maxItems: 128, items: {$ref: '#/components/schemas/Step'}}
       responses: *write_responses
   /v1/accounts/{account}/balance:
     get:
@@ -312,6 +329,27 @@ components:
         reason: {type: string, description: At most 256 bytes.}
         metadata: {type: object, maxProperties: 16, additionalProperties: {type: string}}
         expected_version: {type: integer, format: int64, minimum: 0}
+        operator: {$ref: '#/components/schemas/Id'}
+        force: {type: boolean, description: It needs operator and reason.}
+    Step:
+      description: A write without a key, with the fields of its op.
+      allOf:
+        - {$ref: '#/components/schemas/Write'}
+        - type: object
+          required: [op]
+          properties:
+            op: {type: string, enum: [grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, check]}
+            account: {$ref: '#/components/schemas/Id'}
+            assets: {$ref: '#/components/schemas/Amounts'}
+            offer: {$ref: '#/components/schemas/Id'}
+            quantity: {type: integer, format: int64, minimum: 1}
+            expected_price: {$ref: '#/components/schemas/Amounts'}
+            reward: {$ref: '#/components/schemas/Id'}
+            source: {$ref: '#/components/schemas/Id'}
+            of: {type: string}
+            partial: {type: boolean}
+            changes: {$ref: '#/components/schemas/Amounts'}
+            moves: {type: array, minItems: 1, maxItems: 16, items: *move}
     Ok:
       type: object
       required: [status]
@@ -335,6 +373,16 @@ components:
             balances: {$ref: '#/components/schemas/Amounts'}
             discarded: {$ref: '#/components/schemas/Amounts'}
             shortfall: {$ref: '#/components/schemas/Amounts'}
+            batch: {type: string, description: 'For a step, the transaction of its batch.'}
+            steps: {type: array, items: {oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Checked'}]}}
+    Checked:
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [op, account]
+          properties:
+            op: {const: check}
+            account: {type: string}
     Failure:
       type: object
       required: [status, error, message]
@@ -364,6 +412,7 @@ components:
         version: {type: integer, format: int64}
         price: {$ref: '#/components/schemas/Amounts'}
         transaction: {type: string}
+        step: {type: integer, minimum: 0}
     Transaction:
       allOf:
         - oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Failure'}]

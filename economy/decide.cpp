@@ -22,7 +22,7 @@ namespace bursar::economy {
 namespace {
 
 decision answer_repeat(const entry& first, const situation& s) {
-  if (repeats(*first.request, s.request)) return {replay(first), condition::none};
+  if (repeats(*first.request, s.request)) return {replay(first, s), condition::none};
   return {reply_to(s.request, error_code::key_reused,
                    fmt::format("this key was used for a different request: the {} {}",
                                op_name(*first.request), first.transaction)),
@@ -60,7 +60,7 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
 
   auto ruled = apply_rule(s);
   if (auto* made = std::get_if<effects>(&ruled)) {
-    auto reply = to_result(s.books.record(asked, std::move(*made), s.now, s.catalog.version));
+    auto reply = result_with_steps(s.books.record(asked, std::move(*made), s.now, s.catalog.version), s);
     ensure(moves_net_to_zero(s.books.entries_since(s.began)), "a transfer doesn't net to zero");
     s.books.rely_on_accounts_read();
     return {std::move(reply), condition::commit};

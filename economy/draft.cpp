@@ -48,19 +48,18 @@ const entry* draft::find_claim(const std::string& claim) {
   return ask(topic::claim, claim, asked_.claims, sources_.known.claims).get();
 }
 
-std::vector<const entry*> draft::find_page(const page& wanted) {
+page_of<const entry*> draft::find_page(const page& wanted) {
   std::vector<const entry*> newest_first;
   for (const auto index : view_of(wanted.account).entries_) {
     const auto& pending = entries_[index];
-    const bool shown = wanted.include_refused || !pending.remarks.refusal;
+    const bool shown = pending.is_applied() || (wanted.include_refused && pending.remarks.refusal);
     if (shown && pending.sequence < wanted.before) newest_first.push_back(&pending);
   }
   std::ranges::reverse(newest_first);
-  for (const auto& stored : ask(topic::other, wanted, asked_.pages, sources_.known.pages)) {
-    newest_first.push_back(stored.get());
-  }
+  const auto& stored = ask(topic::other, wanted, asked_.pages, sources_.known.pages);
+  for (const auto& row : stored.rows) newest_first.push_back(row.get());
   newest_first.resize(std::min(newest_first.size(), static_cast<std::size_t>(wanted.count)));
-  return newest_first;
+  return {std::move(newest_first), stored.cut_at};
 }
 
 amount draft::units_sold(const std::string& offer) {
@@ -80,7 +79,8 @@ bool draft::knows_all_stock() {
 const entry& draft::record(const std::shared_ptr<const request>& cause, effects made, timestamp now,
                            std::int64_t catalog_version) {
   const auto own = entries_.size();
-  const bool counts = !made.remarks.refusal;
+  const bool is_refusal = made.remarks.refusal.has_value();
+  const bool is_batch = made.remarks.batch.has_value();
   const auto next_in = [&](const std::string& account) {
     return view_of(account).changes_.head.sequence + 1;
   };
@@ -88,10 +88,17 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects 
   for (const auto& other : made.others) sequences.push_back(next_in(other.account));
   const auto id = format_transaction_id(commit_id{sources_.random()}, {sequences.data(), sequences.size()});
 
+  for (auto& step : std::span{entries_}.subspan(is_batch ? made.steps_began.entries : own)) {
+    if (!step.batch.empty()) continue;
+    step.batch = id;
+    if (step.account != cause->account) step.remarks.batch_account = cause->account;
+  }
+
   const auto add_side = [&](side changed) {
     const auto sequence = next_in(changed.account);
-    const auto version = view_of(changed.account).version() + (counts ? 1 : 0);
-    ensure(counts || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
+    const auto version = view_of(changed.account).version() + (is_refusal || is_batch ? 0 : 1);
+    ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
+    ensure(!is_batch || changed.lines.empty(), "a batch has ledger lines of its own");
     for (auto& each : changed.records) {
       auto* set = std::get_if<mark_record>(&each);
       if (set != nullptr && set->value) set->value->sequence = sequence;

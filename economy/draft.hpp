@@ -16,6 +16,11 @@ struct side {
   std::vector<record> records{};
 };
 
+/// A point that a draft can go back to.
+struct savepoint {
+  std::size_t entries = 0;
+};
+
 /// A write that the rules allow.
 struct effects {
   /// Of the request's own account.
@@ -24,11 +29,8 @@ struct effects {
   economy::remarks remarks{};
   /// In ascending order of their accounts.
   std::vector<side> others{};
-};
-
-/// A point that a draft can go back to.
-struct savepoint {
-  std::size_t entries = 0;
+  /// With `remarks.batch`: the entries since this point are its steps.
+  savepoint steps_began{};
 };
 
 /// What a draft is built on. All of it must outlive the draft.
@@ -57,7 +59,7 @@ class draft {
   const entry* find_key(const owned_key&);
   const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
-  std::vector<const entry*> find_page(const page&);
+  page_of<const entry*> find_page(const page&);
   amount units_sold(const std::string& offer);
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();

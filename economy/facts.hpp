@@ -17,13 +17,20 @@ struct owned_key {
   auto operator<=>(const owned_key&) const = default;
 };
 
-/// Up to `count` of an account's entries, newest first.
+/// Up to `count` of an account's entries, newest first. An `ok` batch's own is never among them.
 struct page {
   std::string account;
   sequence_number before = 0;
   std::int64_t count = 0;
   bool include_refused = false;
   auto operator<=>(const page&) const = default;
+};
+
+template <class Row>
+struct page_of {
+  std::vector<Row> rows{};
+  /// If the search was cut short: the `before` from which it can go on.
+  std::optional<sequence_number> cut_at{};
 };
 
 struct questions {
@@ -41,7 +48,7 @@ struct facts {
 
   std::map<owned_key, found> keys;
   std::map<position, found> rows;
-  std::map<page, std::vector<found>> pages;
+  std::map<page, page_of<found>> pages;
   /// The entry that made each claim.
   std::map<std::string, found> claims;
   /// Units sold, by offer.

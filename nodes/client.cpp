@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "actors/service_handle.hpp"
+#include "codec/json.hpp"
 #include "codec/wire.hpp"
-#include "economy/request/form.hpp"
 #include "economy/request/requests.hpp"
 #include "metrics/log.hpp"
 #include "nodes/link.hpp"
@@ -66,7 +66,7 @@ class client::parts {
   }
 
   void submit(request asked, callback done, const actors::sender& from) {
-    auto fault = economy::form_fault(asked);
+    auto fault = codec::request_fault(asked);
     update([&](nodes::answers& ready) {
       const auto turn_away = [&](error_code error, std::string message) {
         if (error != error_code::bad_request) from.note_failure(asked, error);

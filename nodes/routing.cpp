@@ -35,9 +35,20 @@ std::optional<std::size_t> routing::choose_node(const std::string& account) cons
   return best && nodes_[*best].state == health::up ? best : std::nullopt;
 }
 
+/// A request for several accounts follows any of them that is on a node already. Otherwise the deposits into
+/// one bank would go to their senders' nodes, one at a time.
+std::optional<std::size_t> routing::node_for(const open_request& next) const {
+  for (const auto& account : next.accounts) {
+    const auto& queue = lines_.at(account);
+    if (next.accounts.size() > 1 && !queue.sent.empty() && nodes_[queue.node].state == health::up)
+      return queue.node;
+  }
+  return choose_node(next.asked.account);
+}
+
 bool routing::try_send(std::uint64_t id) {
   auto& next = open_.at(id);
-  const auto target = choose_node(next.asked.account);
+  const auto target = node_for(next);
   if (!target) return false;
   for (const auto& account : next.accounts) {
     const auto& queue = lines_.at(account);

@@ -72,6 +72,7 @@ class routing {
   };
 
   [[nodiscard]] std::optional<std::size_t> choose_node(const std::string& account) const;
+  [[nodiscard]] std::optional<std::size_t> node_for(const open_request&) const;
   bool try_send(std::uint64_t id);
   void advance();
   void advance_all();

@@ -29,12 +29,13 @@ result to_result(const entry& stored) {
   reply.version = stored.version;
   reply.time = stored.time;
   reply.catalog_version = stored.catalog_version;
-  for (const auto& line : stored.lines) {
+  for (const auto& line : stored.remarks.batch ? stored.remarks.batch->net : stored.lines) {
     reply.changes.emplace(line.asset, line.change);
     reply.balances.emplace(line.asset, line.balance_after);
   }
   reply.discarded = stored.remarks.discarded;
   reply.shortfall = stored.remarks.shortfall;
+  reply.batch = stored.batch;
   return reply;
 }
 

@@ -26,6 +26,15 @@ struct refusal {
   bool operator==(const refusal&) const = default;
 };
 
+/// What the entry of a batch keeps. Its steps have the ledger lines, the versions and the events.
+struct batch_summary {
+  /// Each step's entry in its own account, in order. A condition has none, and its sequence is 0.
+  std::vector<position> steps{};
+  /// What they changed in the batch's account.
+  std::vector<ledger_line> net{};
+  bool operator==(const batch_summary&) const = default;
+};
+
 /// What there is to say of an outcome beside its ledger lines. For most there is nothing.
 struct remarks {
   std::optional<economy::refusal> refusal{};
@@ -33,6 +42,9 @@ struct remarks {
   amounts shortfall{};
   /// Schema 1's form of a `sale_record`.
   amount stock_units = 0;
+  std::optional<batch_summary> batch{};
+  /// For a step whose batch has its entry in another account.
+  std::string batch_account{};
   bool operator==(const remarks&) const = default;
 };
 
@@ -49,6 +61,11 @@ struct entry {
   economy::remarks remarks;
   /// Empty for a row of schema 1, which has none stored.
   std::optional<std::vector<record>> records{};
+  /// For a step: its batch's transaction.
+  std::string batch{};
+
+  /// Whether it has a version and an event. A refusal has neither, nor has a batch's own entry.
+  [[nodiscard]] bool is_applied() const { return !remarks.refusal && !remarks.batch; }
 
   /// Calls `visit` with each record of one type.
   template <class Record>
@@ -63,6 +80,7 @@ struct entry {
 /// The request's `unique_key` if this is the entry of its own account, or else empty.
 std::string unique_key(const entry&);
 
+/// For a batch, without its steps.
 result to_result(const entry&);
 transaction to_transaction(const entry&);
 

@@ -31,12 +31,28 @@ std::string range_fault(amount value, std::string_view also_allowed = "") {
                      also_allowed, value);
 }
 
+std::size_t count_assets(const request& subject) {
+  std::set<std::string_view> named;
+  for (const auto* values : named_amounts(subject)) {
+    for (const auto& [asset, value] : *values) named.insert(asset);
+  }
+  return named.size();
+}
+
+enum class role { whole, step };
+
 /// Keeps the first fault that it meets.
 class inspection {
  public:
-  explicit inspection(const request& subject) : request_(subject) {}
+  inspection(const request& subject, role played) : request_(subject), role_(played) {}
 
   fault run() {
+    if (role_ == role::step && (!is_write(request_) || is_any_of<batch>(request_))) {
+      return fmt::format("{} can't be a step", op_name(request_));
+    }
+    if (role_ == role::whole && summary_of(request_).kind == op_kind::condition) {
+      return fmt::format("{} can only be a step of a batch", op_name(request_));
+    }
     std::visit([this](const auto& op) { inspect(op); }, request_.op);
     if (!is_any_of<lookup>(request_)) check_address();
     check_notes();
@@ -76,7 +92,9 @@ class inspection {
 
   void check_address() {
     field("account", id_fault(request_.account, max_id_bytes));
-    if (summary_of(request_).kind == op_kind::keyed_write) {
+    if (role_ == role::step) {
+      require(request_.key.empty(), "a step takes no key: the batch's covers it");
+    } else if (summary_of(request_).kind == op_kind::keyed_write) {
       field("key", id_fault(request_.key, max_key_bytes));
     } else {
       absent("key", request_.key.empty());
@@ -135,18 +153,45 @@ class inspection {
 
   void inspect(const transfer& op) {
     require(!op.moves.empty() && op.moves.size() <= max_moves, "moves must hold 1 to 16 moves");
-    std::set<std::string_view> named;
     bool takes_part = false;
     for (const auto& move : op.moves) {
       field("from", id_fault(move.from, max_id_bytes));
       field("to", id_fault(move.to, max_id_bytes));
       require(move.from != move.to, "a move's from and to must differ");
       assets("assets", move.assets);
-      for (const auto& [asset, value] : move.assets) named.insert(asset);
       takes_part = takes_part || move.from == request_.account || move.to == request_.account;
     }
-    require(named.size() <= max_assets, "moves name more than 64 assets");
+    require(op.moves.size() == 1 || count_assets(request_) <= max_assets, "moves name more than 64 assets");
     require(takes_part, "account must be the from or the to of a move");
+  }
+
+  void inspect(const batch& op) {
+    require(!op.steps.empty() && op.steps.size() <= max_steps, "steps must hold 1 to 128 steps");
+    // First, so that a fault in what the steps inherit isn't laid to a step.
+    check_address();
+    check_notes();
+    for (std::size_t number = 0; number < op.steps.size() && !first_; ++number) {
+      const auto step = as_step_of(request_, op.steps[number]);
+      if (const auto found = inspection{step, role::step}.run()) first_ = in_step(number, *found);
+    }
+    if (first_) return;
+    const auto is_condition = [](const request& step) { return summary_of(step).kind == op_kind::condition; };
+    require(!std::ranges::all_of(op.steps, is_condition), "a batch of checks alone changes nothing");
+    require(count_accounts(op) <= max_batch_accounts, "steps name more than 64 accounts");
+    require(count_assets(request_) <= max_assets, "steps name more than 64 assets");
+  }
+
+  /// Those of the steps. The batch's own may be another.
+  [[nodiscard]] std::size_t count_accounts(const batch& op) const {
+    const bool takes_part = std::ranges::any_of(op.steps, [this](const request& step) {
+      return step.account.empty() || std::ranges::count(accounts_of(step), request_.account) != 0;
+    });
+    return other_parties(request_).size() + (takes_part ? 1 : 0);
+  }
+
+  void inspect(const check& op) {
+    require(!op.assets.empty() || request_.expected_version, "check needs assets or an expected_version");
+    if (!op.assets.empty()) assets("assets", op.assets);
   }
 
   void inspect(const history& op) {
@@ -167,6 +212,7 @@ class inspection {
   }
 
   const request& request_;
+  role role_;
   fault first_;
 };
 
@@ -184,7 +230,11 @@ fault catalog_id_fault(std::string_view id) {
 }
 
 fault form_fault(const request& subject) {
-  return inspection{subject}.run();
+  return inspection{subject, role::whole}.run();
+}
+
+std::string in_step(std::size_t number, std::string_view message) {
+  return fmt::format("step {}: {}", number, message);
 }
 
 std::string quoted(std::string_view text) {

@@ -20,6 +20,9 @@ fault catalog_id_fault(std::string_view id);
 
 fault form_fault(const request&);
 
+/// A message about one step of a batch.
+std::string in_step(std::size_t number, std::string_view message);
+
 /// In quotes, escaped and cut short, so that any bytes are safe in a message, a log or a terminal.
 std::string quoted(std::string_view text);
 

@@ -15,6 +15,10 @@ inline constexpr std::size_t max_reason_bytes = 256;
 inline constexpr std::size_t max_metadata_pairs = 16;
 inline constexpr std::size_t max_metadata_bytes = 1024;
 inline constexpr std::size_t max_moves = 16;
+inline constexpr std::size_t max_steps = 128;
+inline constexpr std::size_t max_batch_accounts = 64;
+/// In one request, whose steps may each refund a batch.
+inline constexpr std::ptrdiff_t max_refunds = 256;
 inline constexpr std::int64_t max_history_limit = 500;
 
 /// In a request, a price, a grant or a pool. It also keeps any sum of amounts far from overflow.

@@ -16,6 +16,8 @@ enum class op_kind {
   keyed_write,
   /// Its own fields tell it from a repeat.
   keyless_write,
+  /// Only a batch can hold it, and it stores nothing.
+  condition,
 };
 
 struct op_summary {
@@ -39,6 +41,8 @@ struct op_defaults {
   static void fields(auto& /*v*/, auto& /*x*/) {}
   /// Adds the accounts that its fields name, in any order and any number of times.
   static void add_parties(const auto& /*x*/, std::vector<std::string>& /*parties*/) {}
+  /// The amounts that its fields name.
+  static std::vector<const amounts*> named_amounts(const auto& /*x*/) { return {}; }
   /// The work and memory that it takes, in units of about one transaction.
   static std::size_t weight(const auto& /*x*/, read_sizes /*sizes*/) { return 1; }
 };
@@ -50,12 +54,14 @@ template <>
 struct op_traits<grant> : op_defaults {
   static constexpr op_summary summary{.name = "grant", .changes_supply = true};
   static void fields(auto& v, auto& x) { v.required("assets", x.assets); }
+  static std::vector<const amounts*> named_amounts(const grant& x) { return {&x.assets}; }
 };
 
 template <>
 struct op_traits<spend> : op_defaults {
   static constexpr op_summary summary{.name = "spend", .changes_supply = true};
   static void fields(auto& v, auto& x) { v.required("assets", x.assets); }
+  static std::vector<const amounts*> named_amounts(const spend& x) { return {&x.assets}; }
 };
 
 template <>
@@ -92,6 +98,7 @@ template <>
 struct op_traits<adjust> : op_defaults {
   static constexpr op_summary summary{.name = "adjust", .changes_supply = true, .needs_operator = true};
   static void fields(auto& v, auto& x) { v.required("changes", x.changes); }
+  static std::vector<const amounts*> named_amounts(const adjust& x) { return {&x.changes}; }
 };
 
 template <>
@@ -105,6 +112,12 @@ struct op_traits<transfer> : op_defaults {
   }
   static void add_parties(const transfer& x, std::vector<std::string>& parties) {
     for (const auto& move : x.moves) parties.insert(parties.end(), {move.from, move.to});
+  }
+  static std::vector<const amounts*> named_amounts(const transfer& x) {
+    std::vector<const amounts*> named;
+    named.reserve(x.moves.size());
+    for (const auto& move : x.moves) named.push_back(&move.assets);
+    return named;
   }
   static std::size_t weight(const transfer& x, read_sizes /*sizes*/) { return x.moves.size(); }
 };
@@ -156,6 +169,22 @@ struct op_traits<shop> : op_defaults {
   static std::size_t weight(const shop& /*x*/, read_sizes sizes) {
     return 1 + sizes.shop / read_sizes::amounts_in_a_row;
   }
+};
+
+template <>
+struct op_traits<batch> : op_defaults {
+  static constexpr op_summary summary{.name = "batch"};
+  static void fields(auto& v, auto& x) { v.required("steps", x.steps); }
+  static void add_parties(const batch&, std::vector<std::string>& parties);
+  static std::vector<const amounts*> named_amounts(const batch&);
+  static std::size_t weight(const batch&, read_sizes);
+};
+
+template <>
+struct op_traits<check> : op_defaults {
+  static constexpr op_summary summary{.name = "check", .kind = op_kind::condition};
+  static void fields(auto& v, auto& x) { v.optional("assets", x.assets); }
+  static std::vector<const amounts*> named_amounts(const check& x) { return {&x.assets}; }
 };
 
 /// The traits of an op that a visitor is given.

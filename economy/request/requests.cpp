@@ -8,10 +8,63 @@
 #include "economy/request/limits.hpp"
 
 namespace bursar::economy {
+namespace {
+
+void add_parties_of(const request& r, std::vector<std::string>& parties) {
+  std::visit([&](const auto& op) { traits_of<decltype(op)>::add_parties(op, parties); }, r.op);
+}
+
+bool asks_the_same(const request& first, const request& again) {
+  // A stored request may have had its free text erased.
+  const bool same_operator = first.operator_name.empty() || again.operator_name.empty() ||
+                             first.operator_name == again.operator_name;
+  if (!same_operator || first.account != again.account || first.expected_version != again.expected_version ||
+      first.force != again.force) {
+    return false;
+  }
+  if (!is_any_of<batch>(first) || !is_any_of<batch>(again)) return first.op == again.op;
+  return std::ranges::equal(std::get<batch>(first.op).steps, std::get<batch>(again.op).steps,
+                            [&](const request& one, const request& other) {
+                              return asks_the_same(as_step_of(first, one), as_step_of(again, other));
+                            });
+}
+
+}  // namespace
+
+void op_traits<batch>::add_parties(const batch& x, std::vector<std::string>& parties) {
+  for (const auto& step : x.steps) {
+    if (!step.account.empty()) parties.push_back(step.account);
+    add_parties_of(step, parties);
+  }
+}
+
+std::vector<const amounts*> op_traits<batch>::named_amounts(const batch& x) {
+  std::vector<const amounts*> named;
+  for (const auto& step : x.steps) std::ranges::copy(economy::named_amounts(step), std::back_inserter(named));
+  return named;
+}
+
+std::size_t op_traits<batch>::weight(const batch& x, read_sizes sizes) {
+  std::size_t sum = 1;
+  for (const auto& step : x.steps) sum += economy::weight(step, sizes);
+  return sum;
+}
+
+request as_step_of(const request& whole, request step) {
+  if (step.account.empty()) step.account = whole.account;
+  if (step.operator_name.empty()) step.operator_name = whole.operator_name;
+  if (step.reason.empty()) step.reason = whole.reason;
+  if (step.metadata.empty()) step.metadata = whole.metadata;
+  return step;
+}
+
+std::vector<const amounts*> named_amounts(const request& r) {
+  return std::visit([](const auto& op) { return traits_of<decltype(op)>::named_amounts(op); }, r.op);
+}
 
 std::vector<std::string> other_parties(const request& r) {
   std::vector<std::string> parties;
-  std::visit([&](const auto& op) { traits_of<decltype(op)>::add_parties(op, parties); }, r.op);
+  add_parties_of(r, parties);
   std::sort(parties.begin(), parties.end());
   parties.erase(std::unique(parties.begin(), parties.end()), parties.end());
   std::erase(parties, r.account);
@@ -34,12 +87,7 @@ std::string unique_key(const request& r) {
 }
 
 bool repeats(const request& stored, const request& again) {
-  if (is_any_of<reward>(again)) return true;
-  // A stored request may have had its free text erased.
-  const bool same_operator = stored.operator_name.empty() || again.operator_name.empty() ||
-                             stored.operator_name == again.operator_name;
-  return stored.op == again.op && stored.expected_version == again.expected_version &&
-         stored.force == again.force && same_operator;
+  return is_any_of<reward>(again) || asks_the_same(stored, again);
 }
 
 std::size_t weight(const request& r, read_sizes sizes) {

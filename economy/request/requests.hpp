@@ -27,6 +27,12 @@ inline bool is_write(const request& r) {
   return summary_of(r).kind != op_kind::read;
 }
 
+/// A step as it runs: with the batch's account, operator, reason and metadata where it has none.
+request as_step_of(const request& whole, request step);
+
+/// The amounts that a request names itself, and not through the catalog.
+std::vector<const amounts*> named_amounts(const request&);
+
 /// The accounts that a request involves beside its own, each once, in ascending order.
 std::vector<std::string> other_parties(const request&);
 

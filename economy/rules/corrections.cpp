@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "economy/rules/posting.hpp"
-#include "economy/rules/rules.hpp"
+#include "economy/rules/step_runner.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -18,11 +18,52 @@ const entry* find_transaction(const std::string& id, const situation& s) {
 
 std::optional<refusal> check_refundable(const entry& original) {
   const auto refused = original.remarks.refusal.has_value();
-  if (!refused && is_any_of<grant, spend, purchase, reward>(*original.request)) return std::nullopt;
+  if (!refused && is_any_of<grant, spend, purchase, reward, batch>(*original.request)) return std::nullopt;
   return refusal{error_code::not_refundable,
                  fmt::format("{} can't be refunded: it is {}", original.transaction,
                              refused ? "a refusal" : fmt::format("of op {}", op_name(*original.request))),
                  {}};
+}
+
+refusal refunded_by(const std::string& original, const entry& earlier) {
+  return {error_code::already_refunded,
+          fmt::format("{} was refunded by {}", original, earlier.transaction),
+          {.transaction = earlier.transaction}};
+}
+
+outcome refund_steps(const refund& op, const std::vector<position>& places, effects made,
+                     const situation& s) {
+  std::vector<std::pair<std::size_t, request>> refunds;
+  std::optional<result> failure;
+  std::optional<refusal> already;
+  for (auto number = places.size(); number-- != 0;) {
+    const auto& place = places[number];
+    if (place.sequence == 0) continue;
+    // So that the load which brings the row also brings its account.
+    s.books.account(place.account);
+    const auto* step = s.books.find_row(place);
+    if (step == nullptr || step->batch != op.of) {
+      failure = missing_row(place, s);
+    } else if (const auto* earlier = s.books.find_claim(refund_claim(step->transaction, place.account))) {
+      already = refunded_by(step->transaction, *earlier);
+    } else {
+      auto alone = op;
+      alone.of = step->transaction;
+      refunds.emplace_back(
+          number, as_step_of(s.request, {.account = place.account, .op = alone, .force = s.request.force}));
+    }
+  }
+  if (failure) return *failure;
+  if (already && refunds.empty()) return *already;
+  const auto made_so_far = std::ranges::count_if(s.books.entries_since(s.began), [](const entry& each) {
+    return each.is_applied() && is_any_of<refund>(*each.request);
+  });
+  if (made_so_far + std::ssize(refunds) > max_refunds) {
+    return reply_to(s.request, error_code::bad_request, "one request refunds at most 256 steps");
+  }
+  step_runner steps{s};
+  for (auto& [number, alone] : refunds) steps.run(number, std::move(alone));
+  return std::move(steps).finish(std::move(made));
 }
 
 outcome set_frozen(const std::optional<mark>& value, const situation& s) {
@@ -47,11 +88,8 @@ outcome rule(const refund& op, const situation& s) {
   }
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_refundable(*original)) return *refused;
-  if (earlier_refund != nullptr) {
-    return refusal{error_code::already_refunded,
-                   fmt::format("{} was refunded by {}", op.of, earlier_refund->transaction),
-                   {.transaction = earlier_refund->transaction}};
-  }
+  if (earlier_refund != nullptr) return refunded_by(op.of, *earlier_refund);
+  if (original->remarks.batch) return refund_steps(op, original->remarks.batch->steps, std::move(made), s);
 
   posting wallet{s};
   for (const auto& line : original->lines) {

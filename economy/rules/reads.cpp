@@ -26,10 +26,11 @@ outcome rule(const balance&, const situation& s) {
 
 outcome rule(const history& op, const situation& s) {
   // One more than the limit shows whether there is a next page.
-  auto entries =
+  auto [entries, cut_at] =
       s.books.find_page({s.request.account, op.before.value_or(std::numeric_limits<sequence_number>::max()),
                          op.limit + 1, op.include_refused});
   auto reply = reply_to(s.request);
+  reply.next = cut_at;
   if (std::ssize(entries) > op.limit) {
     entries.pop_back();
     reply.next = entries.back()->sequence;
@@ -40,7 +41,11 @@ outcome rule(const history& op, const situation& s) {
 
 outcome rule(const lookup& op, const situation& s) {
   auto reply = reply_to(s.request);
-  if (const auto* found = look_up(op, s)) reply.transactions.push_back(to_transaction(*found));
+  const auto* found = look_up(op, s);
+  if (found == nullptr) return reply;
+  auto stored = result_with_steps(*found, s);
+  if (has_failed(stored)) return stored;
+  reply.transactions.push_back({std::move(stored), *found->request});
   return reply;
 }
 

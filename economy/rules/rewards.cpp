@@ -29,9 +29,9 @@ std::optional<result> check_source(const reward& op, const reward_terms& terms, 
 outcome rule(const reward& op, const situation& s) {
   const auto* terms = find(s.catalog.rewards, op.reward);
   if (const auto* claim = open_claim(op, terms, s)) {
-    if (const auto* first = s.books.find_row({s.request.account, claim->sequence})) return replay(*first);
-    return reply_to(s.request, error_code::database,
-                    "the row of this period's claim is missing; run an audit");
+    const position place{s.request.account, claim->sequence};
+    const auto* first = s.books.find_row(place);
+    return first != nullptr ? replay(*first, s) : missing_row(place, s);
   }
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;

@@ -54,10 +54,35 @@ result too_many(amount quantity, const situation& s) {
                   fmt::format("quantity {} makes a total past {}", quantity, max_amount));
 }
 
-result replay(const entry& first) {
-  auto reply = to_result(first);
-  reply.replayed = true;
+result result_with_steps(const entry& stored, const situation& s) {
+  auto reply = to_result(stored);
+  if (!stored.remarks.batch) return reply;
+  // It goes on past a missing row, so that one load brings them all.
+  std::optional<result> failure;
+  for (const auto& place : stored.remarks.batch->steps) {
+    if (place.sequence == 0) {
+      reply.steps.push_back(reply_to({.account = place.account, .op = check{}}));
+      continue;
+    }
+    const auto* step = s.books.find_row(place);
+    const bool is_its_step =
+        step != nullptr && step->batch == stored.transaction && step->transaction != stored.transaction;
+    auto& added = reply.steps.emplace_back(is_its_step ? result_with_steps(*step, s) : missing_row(place, s));
+    if (has_failed(added) && !failure) failure = added;
+  }
+  return failure ? std::move(*failure) : std::move(reply);
+}
+
+result replay(const entry& first, const situation& s) {
+  auto reply = result_with_steps(first, s);
+  reply.replayed = !has_failed(reply);
   return reply;
+}
+
+result missing_row(const position& place, const situation& s) {
+  return reply_to(
+      s.request, error_code::database,
+      fmt::format("row {} of account {} is missing; run an audit", place.sequence, quoted(place.account)));
 }
 
 }  // namespace bursar::economy

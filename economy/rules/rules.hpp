@@ -1,5 +1,5 @@
 // One rule for each op, a file for each family. A rule asks the draft about any account, and returns its own
-// transaction for its caller to record.
+// transaction for its caller to record. One that has steps records those itself, through `step_runner`.
 #pragma once
 
 #include <variant>
@@ -42,6 +42,9 @@ outcome rule(const freeze&, const situation&);
 outcome rule(const unfreeze&, const situation&);
 // transfers.cpp
 outcome rule(const transfer&, const situation&);
+// batches.cpp
+outcome rule(const batch&, const situation&);
+outcome rule(const check&, const situation&);
 // reads.cpp
 outcome rule(const balance&, const situation&);
 outcome rule(const history&, const situation&);
@@ -66,6 +69,12 @@ result not_in_catalog(error_code, std::string_view kind, const std::string& id, 
 /// `invalid`, for a quantity whose total is past the largest amount.
 result too_many(amount quantity, const situation&);
 
-result replay(const entry&);
+/// Like `to_result`, and for a batch with its steps. It is `unavailable` if the row of one is missing.
+result result_with_steps(const entry&, const situation&);
+
+result replay(const entry&, const situation&);
+
+/// `unavailable`, for a row that another names.
+result missing_row(const position&, const situation&);
 
 }  // namespace bursar::economy

@@ -52,7 +52,7 @@ struct reward {
   bool operator==(const struct reward&) const = default;
 };
 
-/// Reverses, once, what a grant, spend, purchase or reward of this account changed.
+/// Reverses, once, what a grant, spend, purchase or reward of this account changed, or each step of a batch.
 struct refund {
   /// The `transaction` of the result to reverse.
   std::string of{};
@@ -118,8 +118,24 @@ struct shop {
   bool operator==(const shop&) const = default;
 };
 
+struct request;
+
+/// Several writes, over any accounts, that take effect in order: all of them or none.
+struct batch {
+  /// Each is a write without a key. One with no account, operator, reason or metadata has the batch's.
+  std::vector<request> steps;
+  bool operator==(const batch&) const;
+};
+
+/// A step of a batch that changes nothing. It refuses unless its account has these, and is at its
+/// `expected_version`, at the moment of the commit.
+struct check {
+  amounts assets{};
+  bool operator==(const check&) const = default;
+};
+
 using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
-                               balance, history, lookup, shop>;
+                               balance, history, lookup, shop, batch, check>;
 
 struct request {
   std::string account{};
@@ -138,5 +154,9 @@ struct request {
   bool force = false;
   bool operator==(const request&) const = default;
 };
+
+inline bool batch::operator==(const batch& other) const {
+  return steps == other.steps;
+}
 
 }  // namespace bursar

@@ -34,6 +34,7 @@ enum class status {
 enum class error_code {
   none,
   // With `refused`. Where several apply, the first wins.
+  already_claimed,
   frozen,
   version_changed,
   not_on_sale,
@@ -78,8 +79,10 @@ struct refusal_details {
   std::optional<timestamp> resets_at{};
   std::optional<std::int64_t> version{};
   std::optional<amounts> price{};
-  /// The transaction that got there first, for `already_refunded` and `source_taken`.
+  /// The transaction that got there first, for `already_claimed`, `already_refunded` and `source_taken`.
   std::string transaction{};
+  /// The step of a batch that was refused, from 0.
+  std::optional<std::int64_t> step{};
   bool operator==(const refusal_details&) const = default;
 };
 
@@ -138,6 +141,11 @@ struct result {
   /// For `shop`.
   std::map<std::string, shop_offer> offers{};
   std::map<std::string, shop_reward> rewards{};
+
+  /// For a step: the `transaction` of its batch.
+  std::string batch{};
+  /// For an `ok` batch, or the refund of one. Their `replayed` is always false.
+  std::vector<result> steps;
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

@@ -71,7 +71,7 @@ void audit::add_row(const codec::row& row, std::vector<economy::entry>& transfer
   if (row.sequence != wrapping_sum(current_.last.sequence, 1)) {
     report(row.account,
            fmt::format("has a gap: row {} follows row {}", row.sequence, current_.last.sequence));
-  } else if (const auto due = wrapping_sum(current_.version, row.refused() ? 0 : 1); row.version != due) {
+  } else if (const auto due = wrapping_sum(current_.version, row.is_applied() ? 1 : 0); row.version != due) {
     report(row.account, fmt::format("row {} has version {}, not {}", row.sequence, row.version, due));
   }
   current_.last.sequence = row.sequence;
@@ -87,7 +87,8 @@ void audit::add_row(const codec::row& row, std::vector<economy::entry>& transfer
     entry.for_each<economy::sale_record>([&](const economy::sale_record& sale) {
       sold_in_ledger_[sale.offer] = wrapping_sum(sold_in_ledger_[sale.offer], sale.units);
     });
-    if (!row.refused() && economy::is_any_of<transfer>(*entry.request)) transfers.push_back(std::move(entry));
+    if (row.is_applied() && economy::is_any_of<transfer>(*entry.request))
+      transfers.push_back(std::move(entry));
   } catch (const codec::decode_error& cause) {
     report(row.account, cause.what());
   }

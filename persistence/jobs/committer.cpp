@@ -43,7 +43,7 @@ void insert_with_fences(store& db, store::list<codec::row> rows, store::list<cod
 }
 
 std::vector<outbox_row> to_outbox(std::vector<const codec::row*> rows) {
-  std::erase_if(rows, [](const codec::row* row) { return row->refused(); });
+  std::erase_if(rows, [](const codec::row* row) { return !row->is_applied(); });
   std::vector<outbox_row> made;
   for (std::span rest{rows}; !rest.empty();) {
     const auto count = std::min(rest.size(), max_events_per_outbox_row);

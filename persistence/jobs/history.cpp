@@ -14,6 +14,9 @@ namespace {
 constexpr std::int64_t refusals_to_scan = 256;
 constexpr std::int64_t probes_per_round = 32;
 
+/// Versions can't tell a batch's own row from a refusal, so a page with refusals scans past these.
+constexpr std::int64_t batches_to_scan = 4096;
+
 /// The rows past the sequence `low`, up to `high`.
 struct stretch {
   std::int64_t low;
@@ -66,12 +69,9 @@ std::vector<codec::row> read_newest(store& db, const std::string& account, std::
   return rows;
 }
 
-}  // namespace
-
-std::vector<codec::row> read_history(store& db, const head_row& last, economy::page page) {
+std::vector<codec::row> read_applied(store& db, const head_row& last, economy::page page, std::int64_t top) {
   const auto& account = page.account;
-  const auto top = std::min(page.before, last.head.sequence + 1) - 1;
-  if (page.include_refused || std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
+  if (std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
     return db.read_page(page, 0);
   }
   versions_by_sequence known{{0, 0}};
@@ -92,6 +92,17 @@ std::vector<codec::row> read_history(store& db, const head_row& last, economy::p
     probes = probes_within(wanted);
     if (probes.empty()) return read_newest(db, account, page.count, wanted);
   }
+}
+
+}  // namespace
+
+economy::page_of<codec::row> read_history(store& db, const head_row& last, const economy::page& page) {
+  const auto top = std::min(page.before, last.head.sequence + 1) - 1;
+  if (!page.include_refused) return {read_applied(db, last, page, top)};
+  const auto floor = std::max<std::int64_t>(top - page.count - batches_to_scan, 0);
+  economy::page_of<codec::row> found{db.read_page(page, floor)};
+  if (floor != 0 && std::ssize(found.rows) < page.count) found.cut_at = floor + 1;
+  return found;
 }
 
 }  // namespace bursar::persistence

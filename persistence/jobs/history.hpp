@@ -5,7 +5,8 @@
 namespace bursar::persistence {
 
 /// A page of the account whose last row is `last`, newest first. Its cost hardly grows with the refusals that
-/// it leaves out, though no index knows them. Throws `error`.
-std::vector<codec::row> read_history(store&, const head_row& last, economy::page);
+/// it leaves out, though no index knows them. With refusals, it may be cut short by the rows of batches.
+/// Throws `error`.
+economy::page_of<codec::row> read_history(store&, const head_row& last, const economy::page&);
 
 }  // namespace bursar::persistence

@@ -145,10 +145,11 @@ class reading {
     return state;
   }
 
-  [[nodiscard]] std::vector<economy::facts::found> entries_of(const economy::page& page) const {
-    std::vector<economy::facts::found> entries;
-    if (const auto* rows = find(pages_, page)) {
-      for (const auto& row : *rows) entries.push_back(decoded(&row));
+  [[nodiscard]] economy::page_of<economy::facts::found> entries_of(const economy::page& page) const {
+    economy::page_of<economy::facts::found> entries;
+    if (const auto* stored = find(pages_, page)) {
+      for (const auto& row : stored->rows) entries.rows.push_back(decoded(&row));
+      entries.cut_at = stored->cut_at;
     }
     return entries;
   }
@@ -165,7 +166,7 @@ class reading {
   std::unordered_map<std::string, account_rows> accounts_;
   std::map<account_key, codec::row> keys_;
   std::map<codec::position, codec::row> rows_;
-  std::map<economy::page, std::vector<codec::row>> pages_;
+  std::map<economy::page, economy::page_of<codec::row>> pages_;
   std::map<std::string, codec::position> claims_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr const char* row_columns =
     "t.account, t.sequence, t.transaction_id, t.version, t.request_key, t.time_ms, t.catalog_version, "
-    "t.request, t.ledger_lines, t.remarks, t.notes, t.records";
+    "t.request, t.ledger_lines, t.remarks, t.notes, t.records, t.batch";
 
 constexpr std::size_t max_turns = 4096;
 
@@ -26,7 +26,8 @@ row_reader into(std::vector<codec::row>& rows) {
     row.key = f.text();
     row.time = timestamp{std::chrono::milliseconds{f.number()}};
     row.catalog_version = f.number();
-    for (auto* bytes : {&row.request, &row.lines, &row.remarks, &row.notes, &row.records}) *bytes = f.text();
+    for (auto* bytes : {&row.request, &row.lines, &row.remarks, &row.notes, &row.records, &row.batch})
+      *bytes = f.text();
   };
 }
 
@@ -145,8 +146,8 @@ std::vector<codec::row> mysql_store::read_page(const economy::page& page, std::i
   std::vector<codec::row> found;
   server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
                   << " WHERE t.account = " << page.account << " AND t.sequence > " << after
-                  << " AND t.sequence < " << page.before
-                  << (page.include_refused ? "" : " AND t.ledger_lines IS NOT NULL")
+                  << " AND t.sequence < " << page.before << " AND (t.ledger_lines IS NOT NULL"
+                  << (page.include_refused ? " OR t.batch IS NULL)" : ")")
                   << " ORDER BY t.sequence DESC LIMIT " << page.count,
               into(found));
   return found;

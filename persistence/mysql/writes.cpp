@@ -32,12 +32,13 @@ void mysql_store::add_stock(const stock_counts& sales) {
 void mysql_store::insert_rows(list<codec::row> rows) {
   server_.run_list(
       "INSERT INTO transactions (account, sequence, transaction_id, version, request_key, time_ms, "
-      "catalog_version, request, ledger_lines, remarks, notes, records, op, offer, reward, source) VALUES ",
+      "catalog_version, request, ledger_lines, remarks, notes, records, batch, op, offer, reward, source) "
+      "VALUES ",
       rows, [](sql_text& sql, const codec::row* r) {
         sql.row(r->account, r->sequence, r->transaction, r->version, nullable{r->key},
                 r->time.time_since_epoch().count(), r->catalog_version, r->request, nullable{r->lines},
-                nullable{r->remarks}, nullable{r->notes}, nullable{r->records}, r->op, nullable{r->offer},
-                nullable{r->reward}, nullable{r->source});
+                nullable{r->remarks}, nullable{r->notes}, nullable{r->records}, nullable{r->batch}, r->op,
+                nullable{r->offer}, nullable{r->reward}, nullable{r->source});
       });
 }
 

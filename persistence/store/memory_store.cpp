@@ -77,7 +77,7 @@ class memory_store final : public store {
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
       if ((--at)->first <= after) break;
       auto row = codec::unpack_row(at->second);
-      if (page.include_refused || !row.refused()) found.push_back(std::move(row));
+      if (row.is_applied() || (page.include_refused && row.is_refusal())) found.push_back(std::move(row));
     }
     return found;
   }

@@ -77,6 +77,7 @@ TEST_F(Routing, WhatWaitsBehindAFailureIsNeverSent) {
   std::string other = "x";
   while (home_of(other) == home_of("mira")) other += "x";
   ready.clear();
+  add("mira");
   const auto funding = add(other);
   const auto trade = add("mira", transfer{{{other, "mira", {}}}});
   const auto later = add("mira");
@@ -98,9 +99,10 @@ TEST_F(Routing, WhatComesBetweenTwoFailuresFailsUnlessItIsAResend) {
   EXPECT_EQ(ready.at(2).second.key, "third");
 }
 
-TEST_F(Routing, ATransferWaitsForTheOtherPartysRequestsOnAnotherNode) {
+TEST_F(Routing, ATransferWaitsWhileItsPartiesAreOnDifferentNodes) {
   std::string other = "x";
   while (home_of(other) == home_of("mira")) other += "x";
+  add("mira");
   const auto funding = add(other);
   const auto trade = add("mira", transfer{{{other, "mira", {}}}});
   const auto later = add(other);
@@ -109,6 +111,15 @@ TEST_F(Routing, ATransferWaitsForTheOtherPartysRequestsOnAnotherNode) {
   EXPECT_FALSE(sent_to.contains(later));
   reply(trade);
   EXPECT_TRUE(sent_to.contains(later));
+}
+
+TEST_F(Routing, DepositsIntoOneBankGoToOneNodeTogether) {
+  std::set<std::size_t> used;
+  for (int member = 0; member < 30; ++member) {
+    const auto name = std::to_string(member);
+    used.insert(sent_to.at(add(name, transfer{{{name, "bank", {}}}})));
+  }
+  EXPECT_EQ(used.size(), 1U);
 }
 
 }  // namespace

@@ -1,11 +1,12 @@
 """The engine of release 1.0 beside this one. scripts/upgrade builds it, and names its folder in BURSAR_OLD_BUILD."""
 
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import players
-from harness import DatabaseTest, bursar, eventually, grant, outcome, parse_lines, write
+from harness import DatabaseTest, batch, bursar, eventually, grant, lines_of, outcome, parse_lines, spend, write
 from proxy import Proxy
 
 OLD = Path(os.environ["BURSAR_OLD_BUILD"])
@@ -74,3 +75,26 @@ class FirstRelease(DatabaseTest):
                 self.succeed("migrate")
                 look.release()
                 self.assertEqual((outcome(engine.next()), self.held("mira")), due)
+
+    def test_it_is_a_client_of_a_new_node(self):
+        node = self.start("serve", "--node", "0", "--db", self.url)
+        address = eventually(lambda: re.search(r"listening on (127.0.0.1:\d+)", node.log()))[1]
+        client = self.start("apply", "--nodes", address, build=OLD)
+        callers = players.Players(1, first_release=True)
+        with ThreadPoolExecutor() as pool:
+            run = pool.submit(callers.play, client)
+            eventually(lambda: len(callers.history) > 2000 or run.done())
+            callers.stopping.set()
+            run.result()
+        self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed("events")))[:10], [])
+        self.assertLessEqual(callers.statuses().keys(), {"ok", "refused", "invalid"})
+
+        made, refused = batch("mira", grant("mira", gold=5)), batch("mira", spend("mira", gold=9))
+        self.apply(made, refused)
+        reads = [{"op": "history", "account": "mira", "include_refused": True},
+                 {"op": "lookup", "account": "mira", "key": made["key"]}]
+        history, found = map(client.ask, reads)
+        self.assertEqual([each["op"] for each in history["transactions"]], ["batch", "grant"])
+        self.assertEqual(found["result"]["changes"], {"gold": 5})
+        self.assertEqual(parse_lines(bursar("apply", "--nodes", address, stdin=lines_of(reads)).stdout),
+                         self.apply(*reads))

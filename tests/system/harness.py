@@ -215,6 +215,15 @@ def gift(sender, receiver, **assets):
     return keyed("transfer", sender, moves=[{"from": sender, "to": receiver, "assets": assets}])
 
 
+def batch(account, *steps):
+    """Each step is a request, whose key is dropped."""
+    return keyed("batch", account, steps=[{name: step[name] for name in step if name != "key"} for step in steps])
+
+
+def check(account, **assets):
+    return {"op": "check", "account": account, "assets": assets}
+
+
 def balance(account):
     return {"op": "balance", "account": account}
 

@@ -118,7 +118,7 @@ class Catalogs(DatabaseTest):
         self.assertIn("catalog version 1 can't be decoded", self.run_command("balance", "mira").stderr)
         loosened = write(CATALOG.read_text().replace("exclusive = true", ""))
         self.assertIn("gem_pack", self.run_command("catalog", "publish", loosened).stderr)
-        damages = ["terms = x'c1'", "source = 'junk'", "stamp = 0", "terms = REPLACE(terms, 'potion', 'potiom')"]
+        damages = ["terms = x'c1'", "source = 'junk'", "publication = 0", "terms = REPLACE(terms, 'potion', 'potiom')"]
         for version, damage in enumerate(damages, 1):
             self.sql(f"UPDATE catalogs SET {damage} WHERE version = {version}")
             self.assertEqual(self.succeed("catalog", "publish", CATALOG), f"catalog version {version + 1}\n")

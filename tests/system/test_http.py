@@ -79,6 +79,17 @@ class Gateway(DatabaseTest):
             self.assertEqual(self.call("GET", "/v1/" + path)[1][field], value, path)
         self.assertEqual(self.post("grant", {"assets": {"gold": 1}}, account="미라/a b")[1]["account"], "미라/a b")
 
+    def test_a_batch(self):
+        steps = [{"op": "grant", "assets": {"sword": 2}, "force": True}, {"op": "check", "assets": {"sword": 2}},
+                 {"op": "reward", "account": 1001, "reward": "daily_login"}]
+        body = {"steps": steps, "operator": "support", "reason": "a test"}
+        status, result, _ = self.post("batch", body, key="first")
+        self.assertEqual((status, [step["op"] for step in result["steps"]]), (200, ["grant", "check", "reward"]))
+        self.assertEqual(self.call("GET", "/v1/accounts/mira/lookup?key=first")[1]["result"]["steps"], result["steps"])
+        self.assertEqual(self.post("batch", body)[1]["details"]["step"], 2)
+        self.assertEqual(len(self.post("refund", {"of": result["transaction"]})[1]["steps"]), 2)
+        self.assertEqual(self.post("check", {"assets": {"sword": 1}})[0], 400)
+
     def test_thirty_calls_with_one_key_make_one_purchase(self):
         self.apply(grant("mira", gold=1000))
         with ThreadPoolExecutor(30) as pool:

@@ -1,0 +1,25 @@
+#include "economy/rules/posting.hpp"
+#include "economy/rules/step_runner.hpp"
+
+namespace bursar::economy {
+
+outcome rule(const batch& op, const situation& s) {
+  step_runner steps{s};
+  for (std::size_t number = 0; number < op.steps.size(); ++number)
+    steps.run(number, as_step_of(s.request, op.steps[number]));
+  auto ruled = std::move(steps).finish();
+  // Last, since a step may be `invalid`.
+  auto outdated = check_version(s);
+  if (!outdated || std::holds_alternative<result>(ruled)) return ruled;
+  s.books.roll_back(s.began);
+  return *outdated;
+}
+
+outcome rule(const check& op, const situation& s) {
+  if (auto invalid = check_declared(op.assets, s, pools::allowed)) return *invalid;
+  if (auto refused = check_version(s)) return *refused;
+  if (auto refused = posting{s}.pay(op.assets)) return *refused;
+  return effects{};
+}
+
+}  // namespace bursar::economy
