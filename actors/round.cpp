@@ -93,6 +93,7 @@ round::step round::absorb(verdicts::loaded& found, job_request& /*asked*/) {
   for (auto& [id, state] : found.states) {
     auto& loaded = *wallets_.at(id);
     loaded.state = std::move(state);
+    loaded.repair = found.repair;
     // The head may have moved because the database lost the rows that are cached.
     loaded.recent = {};
     note_unlocked(loaded);
@@ -245,7 +246,7 @@ next_job round::submit(const persistence::published_catalog& catalog, std::chron
     ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
     const auto& held = *wallets_.at(id);
     ensure(account.basis() == held.state.value().head, "a wallet has changed under its draft");
-    request.accounts.push_back({id, account.basis()});
+    request.accounts.push_back({id, account.basis(), held.repair});
     request.expects_lock = request.expects_lock || held.locked_since;
   }
   return {std::move(request), pause};
@@ -260,7 +261,8 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
   gather_wallets();
   auto request = request_for(persistence::load{std::move(asked)});
   for (const auto& [id, each] : wallets_) {
-    request.accounts.push_back({each->id, each->state ? std::optional{each->state->head} : std::nullopt});
+    request.accounts.push_back(
+        {each->id, each->state ? std::optional{each->state->head} : std::nullopt, each->repair});
   }
   return next_job{std::move(request), pause};
 }

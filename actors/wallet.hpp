@@ -10,6 +10,8 @@ struct wallet {
   std::string id;
   /// As committed. Empty until it is loaded.
   std::optional<economy::account_state> state{};
+  /// The last repair before it was loaded.
+  persistence::repair_stamp repair{};
   recent_results recent{};
   /// Since when every write of it has met a lock that another session holds.
   std::optional<instant> locked_since{};

@@ -1,13 +1,11 @@
-// The commands that work on the database without an engine.
+// The commands for catalogs and the schema, which need no engine.
 #include <fmt/format.h>
 
-#include "cli/progress.hpp"
 #include "cli/setup.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
 #include "economy/catalog/warnings.hpp"
 #include "metrics/standard_error.hpp"
-#include "persistence/audit/audit.hpp"
 #include "persistence/database.hpp"
 
 namespace bursar::cli {
@@ -57,25 +55,6 @@ int run_migrate(const options& given) {
   metrics::log log{{}};
   print(fmt::format("schema version {}\n", persistence::migrate_database(around.settings().database, log)));
   return EXIT_SUCCESS;
-}
-
-int run_audit(const options& given) {
-  const setup around{given};
-  const auto db = administration{around.settings()}.connect();
-  const auto estimate = [&] {
-    const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
-    return static_cast<double>(std::max<std::int64_t>(db->estimate_rows(), 1));
-  }();
-  progress bar{"transactions"};
-  persistence::audit books{[&](const std::string& mismatch) {
-    bar.clear();
-    print(metrics::printable(mismatch) + "\n");
-  }};
-  while (books.step(*db)) bar.update(books.rows(), static_cast<double>(books.rows()) / estimate);
-  bar.clear();
-  print(fmt::format("audited {} transactions of {} accounts: {} mismatch{}\n", books.rows(), books.accounts(),
-                    books.mismatches(), books.mismatches() == 1 ? "" : "es"));
-  return books.mismatches() == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace bursar::cli

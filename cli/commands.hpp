@@ -27,6 +27,11 @@ struct options {
   bursar::history history;
   bool json = false;
 
+  bool repair = false;
+  std::optional<std::string> accept;
+  std::string operator_name;
+  std::string reason;
+
   bool follow = false;
   std::optional<std::string> events_to;
 

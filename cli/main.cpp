@@ -29,7 +29,7 @@ class command_line {
     add_catalog();
     add_apply();
     add_reads();
-    add_database_command(app_, "audit", "Check the books, and name each account that is wrong", run_audit);
+    add_audit();
     add_events();
     add_database_command(app_, "migrate", "Bring the schema up to date", run_migrate);
     add_serve();
@@ -130,6 +130,23 @@ class command_line {
     history.add_option("--limit", options_.history.limit, "How many, up to 500 (default 50)");
     history.add_option("--before", options_.history.before, "Go on from where the last page ended");
     history.add_flag("--include-refused", options_.history.include_refused, "Put refusals in the JSON too");
+  }
+
+  void add_audit() {
+    auto& audit = add_database_command(app_, "audit", "Check the books, and name each account that is wrong",
+                                       run_audit);
+    auto* repair = audit.add_flag("--repair", options_.repair,
+                                  "Rebuild what differs from the transactions; engines may go on");
+    auto* accept =
+        audit
+            .add_option("--accept", options_.accept,
+                        "Audit nothing, but put on record an account's damage that no repair can mend")
+            ->type_name("ACCOUNT")
+            ->excludes(repair);
+    for (auto* note : {audit.add_option("--operator", options_.operator_name, "Who accepts it"),
+                       audit.add_option("--reason", options_.reason, "Why")}) {
+      accept->needs(note->needs(accept));
+    }
   }
 
   void add_events() {

@@ -170,6 +170,7 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("stock_units", x.stock_units);
   v.optional("batch", x.batch);
   v.optional("batch_account", x.batch_account);
+  v.optional("accepted", x.accepted);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {

@@ -90,6 +90,18 @@ void each_field(like<row> auto& x, const auto& visit) {
 }
 constexpr std::size_t row_fields = 17;
 
+auto copies_in(like<row> auto& x) {
+  return std::tie(x.op, x.offer, x.reward, x.source);
+}
+
+std::tuple<std::string_view, std::string_view, std::string_view, std::string_view> copies_from(
+    const request& r) {
+  const auto op = economy::op_name(r);
+  if (const auto* bought = std::get_if<purchase>(&r.op)) return {op, bought->offer, {}, {}};
+  if (const auto* claimed = std::get_if<reward>(&r.op)) return {op, {}, claimed->reward, claimed->source};
+  return {op, {}, {}, {}};
+}
+
 }  // namespace
 
 row encode(const economy::entry& entry) {
@@ -113,13 +125,12 @@ row encode(const economy::entry& entry) {
   if (entry.remarks != economy::remarks{}) stored.remarks = write<msgpack_output>(entry.remarks);
   stored.batch = entry.remarks.batch && entry.batch.empty() ? entry.transaction : entry.batch;
   if (entry.records) stored.records = write<msgpack_output>(*entry.records);
-  stored.op = economy::op_name(cause);
-  if (const auto* bought = std::get_if<purchase>(&cause.op)) stored.offer = bought->offer;
-  if (const auto* claimed = std::get_if<reward>(&cause.op)) {
-    stored.reward = claimed->reward;
-    stored.source = claimed->source;
-  }
+  copies_in(stored) = copies_from(cause);
   return stored;
+}
+
+bool has_true_copies(const row& stored, const request& decoded) {
+  return copies_in(stored) == copies_from(decoded);
 }
 
 economy::entry decode(const row& stored) {

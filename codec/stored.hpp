@@ -46,6 +46,9 @@ struct row {
 row encode(const economy::entry&);
 economy::entry decode(const row&);
 
+/// Whether `op`, `offer`, `reward` and `source` agree with the request.
+bool has_true_copies(const row&, const request&);
+
 /// A row as one string, the smallest way to keep it in memory.
 std::string pack(const row&);
 row unpack_row(std::string_view);

@@ -111,6 +111,29 @@ catalog_cache::entry catalog_cache::refresh(store& db) {
   return follow(db, db.read_survey({}).catalog);
 }
 
+std::optional<economy::catalog> read_catalog_version(store& db, std::int64_t version) {
+  const auto row = version < past_every_version ? db.read_catalog(version + 1) : std::nullopt;
+  if (!row || row->version != version) return std::nullopt;
+  try {
+    return codec::decode_catalog(row->terms);
+  } catch (const codec::decode_error&) {
+    return parse_source(db.read_catalog_source(version));
+  }
+}
+
+economy::fault catalog_fault(store& db, const catalog_row& current) {
+  if (current.stamp == catalog_stamp::none) return "has no stamp";
+  const auto meant = parse_source(db.read_catalog_source(current.version));
+  if (!meant) return "has a source that can't be read";
+  try {
+    const auto terms = codec::decode_catalog(current.terms);
+    if (terms.version == current.version && economy::succeed(terms, *meant) == terms) return std::nullopt;
+    return "has other terms than its source";
+  } catch (const codec::decode_error& cause) {
+    return fmt::format("can't be decoded: {}", cause.what());
+  }
+}
+
 std::int64_t publish_catalog(store& db, const catalog_file& file, const randomness& random) {
   constexpr int max_attempts = 10;
   for (int attempt = 1;; ++attempt) {

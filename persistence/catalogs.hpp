@@ -35,6 +35,12 @@ class catalog_cache {
   std::atomic<std::size_t> shop_size_ = 0;
 };
 
+/// One version, from its terms or, if those are broken, from its source. Empty if neither can be read.
+std::optional<economy::catalog> read_catalog_version(store&, std::int64_t version);
+
+/// What is wrong with the current catalog, if its terms aren't what its source says.
+economy::fault catalog_fault(store&, const catalog_row& current);
+
 struct catalog_file {
   std::string_view name;
   std::string_view source;

@@ -45,6 +45,8 @@ struct remarks {
   std::optional<batch_summary> batch{};
   /// For a step whose batch has its entry in another account.
   std::string batch_account{};
+  /// An operator has accepted the damage to the earlier entries. These are all the balances after this one.
+  std::optional<amounts> accepted{};
   bool operator==(const remarks&) const = default;
 };
 

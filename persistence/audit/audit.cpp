@@ -2,174 +2,135 @@
 
 #include <fmt/format.h>
 
-#include "economy/request/requests.hpp"
+#include "persistence/catalogs.hpp"
 
 namespace bursar::persistence {
-namespace {
-
-using economy::quoted;
-
-/// Tampered amounts may be anything, and a sum that wraps is as wrong as any other.
-amount wrapping_sum(amount a, amount b) {
-  return static_cast<amount>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
-}
-
-/// Where the id and the request of a transfer say that its rows are.
-std::vector<codec::position> sides_of(const economy::entry& side) {
-  auto parties = economy::other_parties(*side.request);
-  parties.insert(parties.begin(), side.request->account);
-  auto sequences =
-      economy::parse_transaction_id(side.transaction).value_or(economy::transaction_id{}).sequences;
-  sequences.resize(parties.size());
-  std::vector<codec::position> sides;
-  for (std::size_t party = 0; party < parties.size(); ++party)
-    sides.push_back({parties[party], sequences[party]});
-  return sides;
-}
-
-economy::fault transfer_fault(const economy::entry& side,
-                              const std::map<codec::position, economy::entry>& found) {
-  amounts net;
-  for (const auto& position : sides_of(side)) {
-    const auto* other = economy::find(found, position);
-    if (other == nullptr || other->transaction != side.transaction) {
-      return fmt::format("lacks the row of account {}", quoted(position.account));
-    }
-    for (const auto& line : other->lines) net[line.asset] = wrapping_sum(net[line.asset], line.change);
-  }
-  for (const auto& [asset, sum] : net) {
-    if (sum != 0) return fmt::format("nets to {} {}, not to zero", sum, quoted(asset));
-  }
-  return std::nullopt;
-}
-
-}  // namespace
 
 bool audit::step(store& db) {
-  const unit_of_work transaction{db, isolation::snapshot};
-  if (!sold_before_) sold_before_ = db.scan_stock();
-  const auto first = current_.last.account;
-  const auto page = db.scan_rows(current_.last, page_rows_);
-  std::vector<economy::entry> transfers;
-  for (const auto& row : page) add_row(row, transfers);
-  check_transfers(db, transfers);
+  {
+    const unit_of_work transaction{db, isolation::snapshot};
+    switch (stage_) {
+      case stage::transactions:
+        if (!check_transactions(db)) stage_ = stage::claims;
+        return true;
+      case stage::claims:
+        if (!check_claims(db)) stage_ = stage::outbox;
+        return true;
+      case stage::outbox:
+        if (!outbox_.check_next_page(db, found_)) stage_ = stage::catalogs;
+        return true;
+      case stage::catalogs:
+        if (check_catalogs(db)) return true;
+    }
+  }
+  finish();
+  return false;
+}
+
+bool audit::check_transactions(store& db) {
+  if (rows_ == 0) stock_.at_start = db.scan_stock();
+  const auto after = open_.empty()
+                         ? codec::position{}
+                         : codec::position{open_.back().account(), open_.back().state().head.sequence};
+  const auto page = db.scan_rows(after, page_rows_);
+  std::vector<economy::entry> linked;
+  for (const auto& row : page) add_row(db, row, linked);
+
+  auto damage = check_links(db, linked, page);
+  report(claims_.check_added(db, damage));
+  for (auto& [row, fault] : damage)
+    std::ranges::lower_bound(open_, row.account, {}, &account_replay::account)
+        ->note_damage(row.sequence, std::move(fault));
 
   const bool more = page.size() == page_rows_;
-  if (!more) ended_[current_.last.account] = std::move(current_.sums);
-  check_balances(db, first, more ? std::optional{current_.last.account} : std::nullopt);
-  if (!more) check_stock(db.scan_stock());
+  close_accounts(db, after.account, more ? account_bound{open_.back().account()} : std::nullopt);
+  if (!more) wrong_stock_ = stock_.check(db);
   return more;
 }
 
-void audit::add_row(const codec::row& row, std::vector<economy::entry>& transfers) {
+void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry>& linked) {
   ++rows_;
-  if (row.account != current_.last.account) {
+  if (open_.empty() || open_.back().account() != row.account) {
     ++accounts_;
-    ended_[current_.last.account] = std::move(current_.sums);
-    current_ = {{row.account, 0}, 0, {}, {}};
+    open_.emplace_back(row.account);
   }
-  if (row.sequence != wrapping_sum(current_.last.sequence, 1)) {
-    report(row.account,
-           fmt::format("has a gap: row {} follows row {}", row.sequence, current_.last.sequence));
-  } else if (const auto due = wrapping_sum(current_.version, row.is_applied() ? 1 : 0); row.version != due) {
-    report(row.account, fmt::format("row {} has version {}, not {}", row.sequence, row.version, due));
-  }
-  current_.last.sequence = row.sequence;
-  current_.version = row.version;
-  try {
-    auto entry = codec::decode(row);
-    add_lines(entry);
-    if (entry.remarks.stock_units != 0) {
-      const auto* bought = std::get_if<purchase>(&entry.request->op);
-      auto& sold = sold_in_ledger_[bought != nullptr ? bought->offer : ""];
-      sold = wrapping_sum(sold, entry.remarks.stock_units);
-    }
-    entry.for_each<economy::sale_record>([&](const economy::sale_record& sale) {
-      sold_in_ledger_[sale.offer] = wrapping_sum(sold_in_ledger_[sale.offer], sale.units);
-    });
-    if (row.is_applied() && economy::is_any_of<transfer>(*entry.request))
-      transfers.push_back(std::move(entry));
-  } catch (const codec::decode_error& cause) {
-    report(row.account, cause.what());
-  }
+  newest_catalog_used_ = std::max(newest_catalog_used_, row.catalog_version);
+  auto entry = open_.back().add(row, db, old_);
+  if (!entry) return;
+  add_sales(*entry, stock_.sold);
+  claims_.add(*entry);
+  if (has_links(*entry)) linked.push_back(std::move(*entry));
 }
 
-void audit::add_lines(const economy::entry& entry) {
-  for (const auto& line : entry.lines) {
-    auto& before = current_.balances_after[line.asset];
-    if (wrapping_sum(before, line.change) != line.balance_after || line.balance_after < 0) {
-      report(entry.account,
-             fmt::format("row {} breaks the chain of {}: {} {:+} gives a balance_after of {}", entry.sequence,
-                         quoted(line.asset), before, line.change, line.balance_after));
+void audit::close_accounts(store& db, const std::string& first, const account_bound& end) {
+  if (end == first) return;
+  account_scan tables{db, first, end, page_rows_};
+  std::vector<account_replay> to_mend;
+  const auto close = [&](account_replay log) {
+    log.report_damage(found_);
+    const auto differences = compare(log, tables.take(log.account()));
+    if (repair_ && std::ranges::any_of(differences, &difference::can_be_mended)) {
+      to_mend.push_back(std::move(log));
+      if (to_mend.size() < repair::max_accounts) return;
+      repair_->mend(to_mend);
+      return to_mend.clear();
     }
-    before = line.balance_after;
-    auto& sum = current_.sums[line.asset];
-    sum = wrapping_sum(sum, line.change);
+    for (const auto& each : differences) found_.add(of_account(log.account(), each.fault));
+  };
+  const auto close_rowless_before = [&](const account_bound& next) {
+    for (auto id = tables.next_account(); id && (!next || *id < *next); id = tables.next_account())
+      close(account_replay{*id});
+  };
+
+  const auto still_open = end ? std::prev(open_.end()) : open_.end();
+  for (auto& log : std::span{open_.begin(), still_open}) {
+    close_rowless_before(log.account());
+    stock_.is_partial = stock_.is_partial || log.has_lost_rows();
+    outbox_.note_head(log.account(), log.state().head.sequence);
+    close(std::move(log));
   }
+  close_rowless_before(end);
+  open_.erase(open_.begin(), still_open);
+  if (repair_) repair_->mend(to_mend);
 }
 
-void audit::check_transfers(store& db, const std::vector<economy::entry>& transfers) {
-  std::vector<codec::position> positions;
-  for (const auto& side : transfers) {
-    for (auto& position : sides_of(side)) positions.push_back(std::move(position));
-  }
-  std::map<codec::position, economy::entry> found;
-  for (const auto& row : db.read_rows(positions)) {
-    try {
-      found.try_emplace({row.account, row.sequence}, codec::decode(row));
-    } catch (const codec::decode_error&) {
-      // It counts as missing here, and is named when the scan reaches it.
-    }
-  }
-  for (const auto& side : transfers) {
-    if (const auto fault = transfer_fault(side, found)) {
-      report(side.account, fmt::format("transfer {} {}", quoted(side.transaction), *fault));
-    }
-  }
+bool audit::check_claims(store& db) {
+  const auto wrong = claims_.check_next_stored(db, page_rows_);
+  if (wrong) report(*wrong);
+  return wrong.has_value();
 }
 
-void audit::check_balances(store& db, const std::string& first, const std::optional<std::string>& end) {
-  balance_row after{first, "", 0};
-  for (bool more = first != end; more;) {
-    auto page = db.scan_balances(after, page_rows_);
-    more = page.size() == page_rows_ && (!end || page.back().account < *end);
-    for (const auto& row : page) {
-      if (end && row.account >= *end) break;
-      const auto owner = ended_.find(row.account);
-      const auto sum = owner != ended_.end() ? owner->second.extract(row.asset) : amounts::node_type{};
-      if (sum.empty() && row.held != 0) {
-        report(row.account, fmt::format("holds {} {} with no ledger", row.held, quoted(row.asset)));
-      } else if (!sum.empty() && sum.mapped() != row.held) {
-        report(row.account, fmt::format("holds {} {}, but its ledger sums to {}", row.held, quoted(row.asset),
-                                        sum.mapped()));
-      }
-    }
-    if (more) after = std::move(page.back());
-  }
-  for (const auto& [account, sums] : std::exchange(ended_, {})) {
-    for (const auto& [asset, sum] : sums) {
-      if (sum != 0)
-        report(account, fmt::format("has no balance of {}, but its ledger sums to {}", quoted(asset), sum));
-    }
-  }
+void audit::report(std::span<const wrong_claim> claims) {
+  if (repair_) return repair_->mend(claims);
+  for (const auto& claim : claims) found_.add(claim.mismatch);
 }
 
-void audit::check_stock(const stock_counts& sold_after) {
-  for (const auto& [offer, sold] : sold_after) sold_in_ledger_.try_emplace(offer);
-  for (const auto& [offer, units] : sold_in_ledger_) {
-    // Sales during the scan may or may not have been seen by it.
-    const auto* at_least = sold_before_ ? economy::find(*sold_before_, offer) : nullptr;
-    const auto* at_most = economy::find(sold_after, offer);
-    if (at_most != nullptr && units <= *at_most && (at_least == nullptr || units >= *at_least)) continue;
-    ++mismatches_;
-    on_mismatch_(fmt::format("offer {}: its stock counts {} sold, but the ledger has {}", quoted(offer),
-                             at_most != nullptr ? *at_most : 0, units));
+bool audit::check_catalogs(store& db) {
+  const auto row = db.read_catalog(catalog_version_);
+  const auto version = row ? row->version : 0;
+  const auto report = [&](std::int64_t at, std::string_view fault) {
+    found_.add(fmt::format("catalog version {}: {}", at, fault));
+  };
+  if (catalog_version_ == past_every_version) {
+    if (const auto fault = row ? catalog_fault(db, *row) : std::nullopt)
+      report(version, *fault + "; publish the catalog again");
+    if (version < newest_catalog_used_) report(newest_catalog_used_, "is missing");
+  } else {
+    if (version < catalog_version_ - 1) report(catalog_version_ - 1, "is missing");
+    if (row && !read_catalog_version(db, version))
+      report(version, "has neither terms nor a source that can be read");
   }
+  catalog_version_ = version;
+  return version > 0;
 }
 
-void audit::report(const std::string& account, std::string_view fault) {
-  ++mismatches_;
-  on_mismatch_(fmt::format("account {}: {}", quoted(account), fault));
+void audit::finish() {
+  if (!repair_) {
+    for (const auto& each : wrong_stock_) found_.add(each.mismatch());
+    return;
+  }
+  if (!wrong_stock_.empty()) repair_->mend_stock(stock_.is_partial);
+  repair_->finish();
 }
 
 }  // namespace bursar::persistence

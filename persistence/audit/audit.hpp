@@ -1,55 +1,62 @@
-// Holds the tables against each other. It takes no lock, and repairs nothing.
+// Holds every table against the transactions, and those against each other.
 #pragma once
 
-#include "persistence/store/store.hpp"
+#include "persistence/audit/outbox.hpp"
+#include "persistence/audit/repair.hpp"
 
 namespace bursar::persistence {
 
-/// Reads the ledger a page at a time, each from a snapshot of its own. An account's balances are read in the
-/// same snapshot as its last row, so writes in between raise no alarm.
+/// Reads a page at a time, each from a snapshot of its own, and takes no lock. An account's tables are read
+/// in the same snapshot as its last row, so writes in between raise no alarm.
 class audit {
  public:
-  /// Takes a line that names the account or the offer, and what is wrong.
-  using listener = std::function<void(const std::string& mismatch)>;
-
   static constexpr std::size_t default_page_rows = 4096;
 
-  explicit audit(listener on_mismatch, std::size_t page_rows = default_page_rows)
-      : on_mismatch_(std::move(on_mismatch)), page_rows_(page_rows) {}
+  explicit audit(findings::listener on_mismatch, std::size_t page_rows = default_page_rows)
+      : found_(std::move(on_mismatch)), page_rows_(page_rows) {}
+  audit(const audit&) = delete;
+  audit& operator=(const audit&) = delete;
+  ~audit() = default;
+
+  /// Before the first step: has it mend what it can.
+  void repair_through(store_factory connect) { repair_.emplace(std::move(connect), found_, old_); }
 
   /// Checks the next page. False once there is no more. If it throws `store_error`, the audit is void.
   bool step(store&);
 
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::int64_t accounts() const { return accounts_; }
-  [[nodiscard]] std::int64_t mismatches() const { return mismatches_; }
+  [[nodiscard]] const findings& found() const { return found_; }
 
  private:
-  /// What an account's rows add up to so far.
-  struct tally {
-    codec::position last;
-    std::int64_t version = 0;
-    amounts sums;
-    amounts balances_after;
-  };
+  enum class stage { transactions, claims, outbox, catalogs };
 
-  void add_row(const codec::row&, std::vector<economy::entry>& transfers);
-  void add_lines(const economy::entry&);
-  void check_transfers(store&, const std::vector<economy::entry>&);
-  void check_balances(store&, const std::string& first, const std::optional<std::string>& end);
-  void check_stock(const stock_counts& sold_after);
-  void report(const std::string& account, std::string_view fault);
+  // Each is false once its table is done.
+  bool check_transactions(store&);
+  bool check_claims(store&);
+  bool check_catalogs(store&);
 
-  listener on_mismatch_;
+  void add_row(store&, const codec::row&, std::vector<economy::entry>& linked);
+  void close_accounts(store&, const std::string& first, const account_bound& end);
+  void report(std::span<const wrong_claim>);
+  void finish();
+
+  findings found_;
   std::size_t page_rows_;
-  tally current_;
-  /// The sums of the accounts that ended in this page.
-  std::map<std::string, amounts> ended_;
-  std::optional<stock_counts> sold_before_;
-  stock_counts sold_in_ledger_;
+  stage stage_ = stage::transactions;
+  /// The accounts of this page, in order. Only the last is left between pages.
+  std::vector<account_replay> open_;
+  old_records old_;
+  claim_check claims_;
+  stock_tally stock_;
+  std::vector<wrong_stock> wrong_stock_;
+  outbox_check outbox_;
+  std::int64_t newest_catalog_used_ = 0;
+  /// The oldest that has been checked.
+  std::int64_t catalog_version_ = past_every_version;
+  std::optional<repair> repair_;
   std::int64_t rows_ = 0;
   std::int64_t accounts_ = 0;
-  std::int64_t mismatches_ = 0;
 };
 
 }  // namespace bursar::persistence

@@ -78,7 +78,7 @@ std::vector<event> relay::read_events(std::vector<std::int64_t>& ids) {
   std::map<codec::position, codec::row> rows;
   {
     const unit_of_work transaction{*db_, isolation::latest};
-    for (const auto& row : db_->read_outbox(rows_to_read_)) {
+    for (const auto& row : db_->read_outbox(0, rows_to_read_)) {
       auto more = positions_in(row);
       if (!ids.empty() && positions.size() + more.size() > max_events) break;
       positions.insert(positions.end(), std::make_move_iterator(more.begin()),

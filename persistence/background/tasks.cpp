@@ -84,7 +84,7 @@ class standing_audit final : public background_task {
       });
     }
     if (under_way_->step(*db_)) return;
-    const auto mismatches = under_way_->mismatches();
+    const auto mismatches = under_way_->found().left();
     lease_.fenced(*db_, [&] { db_->put_audit(mismatches); });
     lease_.release(*db_);
     under_way_.reset();

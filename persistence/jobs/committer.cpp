@@ -206,7 +206,7 @@ void committer::check_bases(std::vector<job_ptr>& jobs) {
     outdated.stood_back = !outdated.accounts.empty();
     // The primary key stops an owner that is behind. Only this stops one that is ahead, after a lost tail.
     for (const auto& known : work->request.accounts) {
-      if (known.head != last++->head) outdated.accounts.push_back(known.account);
+      if (!known.is_current(*last++, found.repair)) outdated.accounts.push_back(known.account);
     }
     if (!outdated.accounts.empty()) work->verdict = std::move(outdated);
   }

@@ -14,6 +14,12 @@ struct basis {
   std::string account;
   /// Empty if the asker knows nothing.
   std::optional<economy::head> head;
+  /// The last repair before the asker loaded it.
+  repair_stamp repair{};
+
+  [[nodiscard]] bool is_current(const head_row& last, repair_stamp latest) const {
+    return head == last.head && repair == latest;
+  }
 };
 
 /// A read of one moment: the job's accounts, and these.
@@ -75,10 +81,11 @@ namespace verdicts {
 struct done {};
 
 struct loaded {
-  /// Of the accounts whose last row wasn't the asker's.
+  /// Of the accounts whose basis wasn't current.
   std::map<std::string, economy::account_state> states;
   economy::facts facts;
   catalog_cache::entry catalog;
+  repair_stamp repair{};
 };
 
 /// The load wasn't made, since its turn hasn't come.

@@ -32,13 +32,14 @@ class reading {
   }
 
   [[nodiscard]] verdict answer(const job_request& work) const {
-    verdicts::loaded found{.states = {}, .facts = {}, .catalog = catalog_};
+    verdicts::loaded found{.states = {}, .facts = {}, .catalog = catalog_, .repair = repair_};
     std::optional<std::string_view> in_hand;
     try {
-      for (const auto& [account, head] : work.accounts) {
-        in_hand = account;
-        const auto& rows = accounts_.at(account);
-        if (head != rows.last.head) found.states.emplace(account, to_state(account, rows));
+      for (const auto& known : work.accounts) {
+        in_hand = known.account;
+        const auto& rows = accounts_.at(known.account);
+        if (!known.is_current(rows.last, repair_))
+          found.states.emplace(known.account, to_state(known.account, rows));
       }
       const auto& asked = std::get<load>(work.task).questions;
       for (const auto& key : asked.keys) {
@@ -81,15 +82,16 @@ class reading {
     }
     const auto surveyed = db.read_survey(ids);
     catalog_ = catalogs.follow(db, surveyed.catalog);
+    repair_ = surveyed.repair;
 
     ids.clear();
     auto last = surveyed.heads.begin();
     for (const auto& work : jobs) {
-      for (const auto& [account, head] : work->request.accounts) {
-        auto& found = accounts_[account];
+      for (const auto& known : work->request.accounts) {
+        auto& found = accounts_[known.account];
         found.last = *last++;
-        const bool changed = head != found.last.head && found.last.head.sequence != 0;
-        if (changed && !std::exchange(found.wanted, true)) ids.push_back(&account);
+        const bool changed = !known.is_current(found.last, repair_) && found.last.head.sequence != 0;
+        if (changed && !std::exchange(found.wanted, true)) ids.push_back(&known.account);
       }
     }
     for (auto& row : db.read_balances(ids)) accounts_.at(row.account).balances.push_back(std::move(row));
@@ -163,6 +165,7 @@ class reading {
   }
 
   catalog_cache::entry catalog_;
+  repair_stamp repair_{};
   std::unordered_map<std::string, account_rows> accounts_;
   std::map<account_key, codec::row> keys_;
   std::map<codec::position, codec::row> rows_;

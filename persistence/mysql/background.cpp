@@ -33,9 +33,10 @@ void mysql_store::put_lease(const std::string& name, const lease_row& row) {
               << std::chrono::microseconds{row.left}.count() << " MICROSECOND WHERE name = " << name);
 }
 
-std::vector<outbox_row> mysql_store::read_outbox(std::size_t max_rows) {
+std::vector<outbox_row> mysql_store::read_outbox(std::int64_t after, std::size_t max_rows) {
   std::vector<outbox_row> found;
-  server_.run(sql_text{"SELECT id, events, positions FROM outbox ORDER BY id LIMIT "} << max_rows,
+  server_.run(sql_text{"SELECT id, events, positions FROM outbox WHERE id > "}
+                  << after << " ORDER BY id LIMIT " << max_rows,
               [&](fields& f) {
                 found.push_back({f.number(), f.number(), f.text()});
               });
@@ -85,6 +86,10 @@ std::optional<audit_row> mysql_store::read_audit() {
 void mysql_store::put_audit(std::int64_t mismatches) {
   server_.run(
       sql_text{"REPLACE INTO last_audit (id, finished_at, mismatches) VALUES "}.row(1, "NOW(3)", mismatches));
+}
+
+void mysql_store::put_repair(repair_stamp stamp) {
+  server_.run(sql_text{"REPLACE INTO last_repair (id, stamp) VALUES "}.row(1, stamp));
 }
 
 }  // namespace bursar::persistence::mysql

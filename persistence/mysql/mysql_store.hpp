@@ -21,6 +21,7 @@ class mysql_store final : public store {
   void put_marks(list<mark_row>) override;
   void delete_marks(list<mark_row>) override;
   void insert_claims(list<claim_row>) override;
+  void delete_claims(list<claim_row>) override;
   void insert_outbox(std::span<const outbox_row>) override;
   void insert_catalog(const catalog_row&, std::string_view source) override;
   void insert_turns(std::span<const turn_row>) override;
@@ -41,18 +42,23 @@ class mysql_store final : public store {
   std::optional<catalog_row> read_catalog(std::int64_t before) override;
   std::string read_catalog_source(std::int64_t version) override;
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override;
-  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override;
+  std::vector<balance_row> scan_balances(const balance_row& after, const account_bound&,
+                                         std::size_t max_rows) override;
+  std::vector<mark_row> scan_marks(const mark_row& after, const account_bound&,
+                                   std::size_t max_rows) override;
+  std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) override;
   stock_counts scan_stock() override;
 
   // background.cpp
   lease_row lock_lease(const std::string& name) override;
   void put_lease(const std::string& name, const lease_row&) override;
-  std::vector<outbox_row> read_outbox(std::size_t max_rows) override;
+  std::vector<outbox_row> read_outbox(std::int64_t after, std::size_t max_rows) override;
   void delete_outbox(std::span<const std::int64_t> ids) override;
   backlog read_backlog(std::size_t max_rows) override;
   std::int64_t estimate_rows() override;
   std::optional<audit_row> read_audit() override;
   void put_audit(std::int64_t mismatches) override;
+  void put_repair(repair_stamp) override;
 
  private:
   connection server_;

@@ -35,6 +35,18 @@ row_reader into(std::vector<balance_row>& rows) {
   return [&rows](fields& f) { rows.push_back({f.text(), f.text(), f.number()}); };
 }
 
+row_reader into(std::vector<mark_row>& rows) {
+  return [&rows](fields& f) { rows.push_back({f.text(), {f.text(), f.text()}, f.text()}); };
+}
+
+row_reader into(std::vector<claim_row>& rows) {
+  return [&rows](fields& f) { rows.push_back({f.text(), {f.text(), f.number()}}); };
+}
+
+sql_text within(const account_bound& end) {
+  return end ? sql_text{" AND account < "} << *end : sql_text{};
+}
+
 sql_text select_rows(const char* from) {
   return sql_text{"SELECT "} << row_columns << " FROM " << from;
 }
@@ -66,8 +78,8 @@ survey mysql_store::read_survey(list<std::string> accounts) {
       sql_text{"(SELECT "} << catalog << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
                            << "UNION ALL (SELECT " << turn
                            << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
-                           << max_turns << ") UNION ALL (SELECT " << role << ", " << schema_version << ", 0, "
-                           << read_only_flags << ")";
+                           << max_turns << ") UNION ALL (SELECT " << role << ", " << schema_version
+                           << ", (SELECT stamp FROM last_repair WHERE id = 1), " << read_only_flags << ")";
   // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
   static const auto tail =
       sql_text{
@@ -87,6 +99,7 @@ survey mysql_store::read_survey(list<std::string> accounts) {
     if (kind == role) {
       found.read_only = says_read_only(f.text());
       schema = number;
+      found.repair = repair_stamp{detail};
     }
   };
   if (accounts.empty()) server_.run(catalog_and_turns, read);
@@ -114,9 +127,7 @@ std::vector<balance_row> mysql_store::read_balances(list<std::string> accounts) 
 std::vector<mark_row> mysql_store::read_marks(list<std::string> accounts) {
   std::vector<mark_row> found;
   server_.run_list("SELECT t.account, t.kind, t.name, t.value FROM JSON_TABLE('[", accounts, write_account,
-                   join_accounts("account_state"), [&](fields& f) {
-                     found.push_back({f.text(), {f.text(), f.text()}, f.text()});
-                   });
+                   join_accounts("account_state"), into(found));
   return found;
 }
 
@@ -192,9 +203,7 @@ std::set<std::string> mysql_store::find_locked(std::span<const codec::position> 
 std::vector<claim_row> mysql_store::read_claims(std::span<const std::string> names) {
   std::vector<claim_row> found;
   server_.run_list("SELECT name, account, sequence FROM claims FORCE INDEX (PRIMARY) WHERE name IN (", names,
-                   write_value, sql_text{")"}, [&](fields& f) {
-                     found.push_back({f.text(), {f.text(), f.number()}});
-                   });
+                   write_value, sql_text{")"}, into(found));
   return found;
 }
 
@@ -226,19 +235,46 @@ std::string mysql_store::read_catalog_source(std::int64_t version) {
 
 std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std::size_t max_rows) {
   std::vector<codec::row> found;
-  server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
-                  << " WHERE t.account > " << after.account << " OR (t.account = " << after.account
-                  << " AND t.sequence > " << after.sequence << ") ORDER BY t.account, t.sequence LIMIT "
-                  << max_rows,
+  server_.run(sql_text{"SELECT "} << row_columns
+                                  << ", t.op, t.offer, t.reward, t.source FROM transactions t FORCE INDEX "
+                                     "(PRIMARY) WHERE t.account > "
+                                  << after.account << " OR (t.account = " << after.account
+                                  << " AND t.sequence > " << after.sequence
+                                  << ") ORDER BY t.account, t.sequence LIMIT " << max_rows,
+              [&found, read_row = into(found)](fields& f) {
+                read_row(f);
+                auto& row = found.back();
+                for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source}) *copy = f.text();
+              });
+  return found;
+}
+
+std::vector<balance_row> mysql_store::scan_balances(const balance_row& after, const account_bound& end,
+                                                    std::size_t max_rows) {
+  std::vector<balance_row> found;
+  server_.run(sql_text{"SELECT account, asset, amount FROM balances FORCE INDEX (PRIMARY) WHERE (account > "}
+                  << after.account << " OR (account = " << after.account << " AND asset > " << after.asset
+                  << "))" << within(end) << " ORDER BY account, asset LIMIT " << max_rows,
               into(found));
   return found;
 }
 
-std::vector<balance_row> mysql_store::scan_balances(const balance_row& after, std::size_t max_rows) {
-  std::vector<balance_row> found;
-  server_.run(sql_text{"SELECT account, asset, amount FROM balances FORCE INDEX (PRIMARY) WHERE account > "}
-                  << after.account << " OR (account = " << after.account << " AND asset > " << after.asset
-                  << ") ORDER BY account, asset LIMIT " << max_rows,
+std::vector<mark_row> mysql_store::scan_marks(const mark_row& after, const account_bound& end,
+                                              std::size_t max_rows) {
+  std::vector<mark_row> found;
+  server_.run(
+      sql_text{"SELECT account, kind, name, value FROM account_state FORCE INDEX (PRIMARY) WHERE (account > "}
+          << after.account << " OR (account = " << after.account << " AND (kind > " << after.id.kind
+          << " OR (kind = " << after.id.kind << " AND name > " << after.id.name << "))))" << within(end)
+          << " ORDER BY account, kind, name LIMIT " << max_rows,
+      into(found));
+  return found;
+}
+
+std::vector<claim_row> mysql_store::scan_claims(const std::string& after, std::size_t max_rows) {
+  std::vector<claim_row> found;
+  server_.run(sql_text{"SELECT name, account, sequence FROM claims FORCE INDEX (PRIMARY) WHERE name > "}
+                  << after << " ORDER BY name LIMIT " << max_rows,
               into(found));
   return found;
 }

@@ -84,6 +84,15 @@ void mysql_store::insert_claims(list<claim_row> rows) {
       [](sql_text& sql, const claim_row* r) { sql.row(r->name, r->made_by.account, r->made_by.sequence); });
 }
 
+void mysql_store::delete_claims(list<claim_row> rows) {
+  // A join, for the reason given at `delete_outbox`.
+  server_.run_list(
+      "DELETE t FROM JSON_TABLE('[", rows,
+      [](sql_text& sql, const claim_row* r) { sql << json_hex{r->name}; },
+      sql_text{"]', '$[*]' COLUMNS (name VARBINARY(64) PATH '$')) w "
+               "STRAIGHT_JOIN claims t FORCE INDEX (PRIMARY) ON t.name = UNHEX(w.name)"});
+}
+
 void mysql_store::insert_outbox(std::span<const outbox_row> rows) {
   server_.run_list("INSERT INTO outbox (events, positions, created_at) VALUES ", rows,
                    [](sql_text& sql, const outbox_row& r) { sql.row(r.events, r.positions, "NOW(3)"); });

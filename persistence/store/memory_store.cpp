@@ -31,6 +31,7 @@ class memory_store final : public store {
       }
     }
     if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
+    found.repair = tables_.repair;
     for (const auto& [turn, since] : tables_.turns) {
       found.turns.push_back({turn.first, turn.second, db_->clock() - since});
     }
@@ -164,6 +165,10 @@ class memory_store final : public store {
     for (const auto* row : rows) insert(tables_.claims, row->name, row->made_by);
   }
 
+  void delete_claims(list<claim_row> rows) override {
+    for (const auto* row : rows) erase(tables_.claims, row->name);
+  }
+
   void insert_outbox(std::span<const outbox_row> rows) override {
     for (const auto& row : rows) {
       const auto id = ++tables_.last_outbox_id;
@@ -196,9 +201,10 @@ class memory_store final : public store {
     put(tables_.leases, name, {row, db_->clock()});
   }
 
-  std::vector<outbox_row> read_outbox(std::size_t max_rows) override {
+  std::vector<outbox_row> read_outbox(std::int64_t after, std::size_t max_rows) override {
     std::vector<outbox_row> found;
-    for (auto at = tables_.outbox.begin(); at != tables_.outbox.end() && found.size() < max_rows; ++at) {
+    for (auto at = tables_.outbox.upper_bound(after); at != tables_.outbox.end() && found.size() < max_rows;
+         ++at) {
       found.push_back(at->second.row);
     }
     return found;
@@ -210,21 +216,38 @@ class memory_store final : public store {
 
   backlog read_backlog(std::size_t max_rows) override {
     backlog found;
-    for (const auto& row : read_outbox(max_rows)) found.events += row.events;
+    for (const auto& row : read_outbox(0, max_rows)) found.events += row.events;
     if (!tables_.outbox.empty()) found.oldest_age = db_->clock() - tables_.outbox.begin()->second.written;
     return found;
   }
 
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override {
-    return scan<codec::row>(&memory_tables::account::rows, after.account, after.sequence, max_rows,
+    return scan<codec::row>(&memory_tables::account::rows, after.account, after.sequence, {}, max_rows,
                             [](const auto&, const auto& row) { return codec::unpack_row(row.second); });
   }
 
-  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) override {
-    return scan<balance_row>(&memory_tables::account::balances, after.account, after.asset, max_rows,
+  std::vector<balance_row> scan_balances(const balance_row& after, const account_bound& end,
+                                         std::size_t max_rows) override {
+    return scan<balance_row>(&memory_tables::account::balances, after.account, after.asset, end, max_rows,
                              [](const auto& id, const auto& row) {
                                return balance_row{id, row.first, row.second};
                              });
+  }
+
+  std::vector<mark_row> scan_marks(const mark_row& after, const account_bound& end,
+                                   std::size_t max_rows) override {
+    return scan<mark_row>(&memory_tables::account::marks, after.account, after.id, end, max_rows,
+                          [](const auto& id, const auto& row) {
+                            return mark_row{id, row.first, row.second};
+                          });
+  }
+
+  std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) override {
+    std::vector<claim_row> found;
+    for (auto at = tables_.claims.upper_bound(after); at != tables_.claims.end() && found.size() < max_rows;
+         ++at)
+      found.push_back({at->first, at->second});
+    return found;
   }
 
   stock_counts scan_stock() override { return tables_.stock; }
@@ -243,6 +266,10 @@ class memory_store final : public store {
   void put_audit(std::int64_t mismatches) override {
     undo_.emplace_back([this, old = tables_.audit] { tables_.audit = old; });
     tables_.audit = {mismatches, db_->clock()};
+  }
+
+  void put_repair(repair_stamp stamp) override {
+    undo_.emplace_back([this, old = std::exchange(tables_.repair, stamp)] { tables_.repair = old; });
   }
 
  private:
@@ -273,10 +300,11 @@ class memory_store final : public store {
   }
 
   template <class Row>
-  std::vector<Row> scan(auto table, const std::string& first_account, const auto& after, std::size_t max_rows,
-                        const auto& make_row) const {
+  std::vector<Row> scan(auto table, const std::string& first_account, const auto& after,
+                        const account_bound& end, std::size_t max_rows, const auto& make_row) const {
     std::vector<Row> found;
     for (auto owner = tables_.accounts.lower_bound(first_account); owner != tables_.accounts.end(); ++owner) {
+      if (end && owner->first >= *end) break;
       const auto& rows = owner->second.*table;
       for (auto at = owner->first == first_account ? rows.upper_bound(after) : rows.begin(); at != rows.end();
            ++at) {

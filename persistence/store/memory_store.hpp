@@ -32,6 +32,7 @@ struct memory_tables {
   std::map<std::pair<holder_id, std::string>, timestamp> turns;
   std::map<std::string, dated<lease_row>> leases;
   std::optional<dated<std::int64_t>> audit;
+  repair_stamp repair{};
 };
 
 struct memory_database {

@@ -71,6 +71,7 @@ class store {
   virtual void put_marks(list<mark_row>) = 0;
   virtual void delete_marks(list<mark_row>) = 0;
   virtual void insert_claims(list<claim_row>) = 0;
+  virtual void delete_claims(list<claim_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
   virtual void insert_turns(std::span<const turn_row>) = 0;
@@ -80,19 +81,24 @@ class store {
   virtual lease_row lock_lease(const std::string& name) = 0;
   virtual void put_lease(const std::string& name, const lease_row&) = 0;
 
-  /// The first rows, in the order of their ids.
-  virtual std::vector<outbox_row> read_outbox(std::size_t max_rows) = 0;
+  /// The next rows in the order of their ids, which are positive.
+  virtual std::vector<outbox_row> read_outbox(std::int64_t after, std::size_t max_rows) = 0;
   virtual void delete_outbox(std::span<const std::int64_t> ids) = 0;
   /// Counts the events of the first `max_rows` rows.
   virtual backlog read_backlog(std::size_t max_rows) = 0;
 
-  /// The next rows in primary key order.
+  /// The next rows in primary key order. Only `scan_rows` fills in the copies in a `codec::row`.
   virtual std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) = 0;
-  virtual std::vector<balance_row> scan_balances(const balance_row& after, std::size_t max_rows) = 0;
+  virtual std::vector<balance_row> scan_balances(const balance_row& after, const account_bound&,
+                                                 std::size_t max_rows) = 0;
+  virtual std::vector<mark_row> scan_marks(const mark_row& after, const account_bound&,
+                                           std::size_t max_rows) = 0;
+  virtual std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) = 0;
   virtual stock_counts scan_stock() = 0;
   virtual std::int64_t estimate_rows() = 0;
   virtual std::optional<audit_row> read_audit() = 0;
   virtual void put_audit(std::int64_t mismatches) = 0;
+  virtual void put_repair(repair_stamp) = 0;
 };
 
 /// Opens another connection to one database. It is thread-safe, and doesn't block.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ enum class catalog_stamp : std::int64_t { none };
 
 /// Drawn at random by each holder of a turn or a lease.
 enum class holder_id : std::int64_t { none };
+
+/// Drawn at random by each repair. What was loaded under another may have been wrong.
+enum class repair_stamp : std::int64_t { none };
 
 struct account_key {
   std::string account;
@@ -90,9 +94,13 @@ struct survey {
   /// In the order asked for.
   std::vector<head_row> heads;
   catalog_stamp catalog{};
+  repair_stamp repair{};
   std::vector<turn_row> turns;
   bool read_only = false;
 };
+
+/// The accounts before this one or, if it is empty, all.
+using account_bound = std::optional<std::string>;
 
 struct backlog {
   std::int64_t events = 0;

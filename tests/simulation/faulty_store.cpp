@@ -64,13 +64,23 @@ class faulty_database::connection final : public store {
   std::string read_catalog_source(std::int64_t version) override {
     return reading().read_catalog_source(version);
   }
-  std::vector<outbox_row> read_outbox(std::size_t rows) override { return reading().read_outbox(rows); }
+  std::vector<outbox_row> read_outbox(std::int64_t after, std::size_t rows) override {
+    return reading().read_outbox(after, rows);
+  }
   backlog read_backlog(std::size_t rows) override { return reading().read_backlog(rows); }
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t rows) override {
     return reading().scan_rows(after, rows);
   }
-  std::vector<balance_row> scan_balances(const balance_row& after, std::size_t rows) override {
-    return reading().scan_balances(after, rows);
+  std::vector<balance_row> scan_balances(const balance_row& after, const account_bound& end,
+                                         std::size_t rows) override {
+    return reading().scan_balances(after, end, rows);
+  }
+  std::vector<mark_row> scan_marks(const mark_row& after, const account_bound& end,
+                                   std::size_t rows) override {
+    return reading().scan_marks(after, end, rows);
+  }
+  std::vector<claim_row> scan_claims(const std::string& after, std::size_t rows) override {
+    return reading().scan_claims(after, rows);
   }
   stock_counts scan_stock() override { return reading().scan_stock(); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
@@ -90,6 +100,7 @@ class faulty_database::connection final : public store {
   void put_marks(list<mark_row> rows) override { write_list(&store::put_marks, rows); }
   void delete_marks(list<mark_row> rows) override { write_list(&store::delete_marks, rows); }
   void insert_claims(list<claim_row> rows) override { write_list(&store::insert_claims, rows); }
+  void delete_claims(list<claim_row> rows) override { write_list(&store::delete_claims, rows); }
   void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
   void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }
   void delete_turns(std::span<const holder_id> holders) override {
@@ -108,6 +119,9 @@ class faulty_database::connection final : public store {
   }
   void put_audit(std::int64_t mismatches) override {
     write([=](store& to) { to.put_audit(mismatches); });
+  }
+  void put_repair(repair_stamp stamp) override {
+    write([=](store& to) { to.put_repair(stamp); });
   }
 
  private:

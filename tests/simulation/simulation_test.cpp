@@ -25,6 +25,31 @@ std::vector<economy::entry> entries_of(const simulation_record& run) {
   return entries;
 }
 
+auto derived_tables(const persistence::memory_tables& tables) {
+  std::map<std::string, std::pair<amounts, std::map<economy::mark_id, std::string>>> accounts;
+  for (const auto& [id, account] : tables.accounts)
+    accounts[id] = {economy::without_zeros(account.balances), account.marks};
+  return std::tuple{accounts, tables.claims, tables.stock};
+}
+
+/// The transactions alone are enough to make every other table again.
+void check_rebuild(const simulation_record& run) {
+  auto& tables = run.database->tables;
+  const auto before = derived_tables(tables);
+  for (auto& [id, account] : tables.accounts) {
+    account.balances.clear();
+    account.marks.clear();
+  }
+  tables.claims.clear();
+  tables.stock.clear();
+  persistence::audit books{[](const std::string& /*mended*/) {}, 3};
+  books.repair_through([&] { return open_memory_store(run.database); });
+  while (books.step(*open_memory_store(run.database))) {
+  }
+  EXPECT_EQ(books.found().left(), 0);
+  EXPECT_TRUE(derived_tables(tables) == before);
+}
+
 void check_books(const simulation_record& run, const std::vector<economy::entry>& entries) {
   persistence::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, 16};
   const auto db = open_memory_store(run.database);
@@ -141,6 +166,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     for (const auto& [fault, times] : run.faults) seen[fault] += times;
     const auto entries = entries_of(run);
     check_books(run, entries);
+    check_rebuild(run);
     if (run.lost_tail) continue;
     check_answers(run, entries);
     check_reads(run, entries);

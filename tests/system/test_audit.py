@@ -1,51 +1,120 @@
 """Each kind of tampering is found and named, and nothing else is."""
 
-from harness import DatabaseTest, eventually, gift, grant, lines_of, purchase, spend, write
+from harness import DatabaseTest, batch, eventually, gift, grant, keyed, lines_of, purchase, spend, write
 
 MIRA = "account = 'mira' AND sequence"
-TAMPERING = [
+TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "transactions"]
+MENDABLE = [
     (["UPDATE balances SET amount = amount + 1 WHERE account = 'mira' AND asset = 'gold'"],
      'account "mira": holds 86 "gold", but its ledger sums to 85'),
     (["DELETE FROM balances WHERE account = 'jun'"], 'account "jun": has no balance of "gold"'),
     (["INSERT INTO balances VALUES ('aaa', 'gold', 7)"], 'account "aaa": holds 7 "gold" with no ledger'),
     (["INSERT INTO balances VALUES ('zzz', 'gold', 7)"], 'account "zzz": holds 7 "gold" with no ledger'),
+    (["DELETE FROM account_state"], 'account "sol": lacks the state "frozen" that row 6 set'),
+    (["UPDATE account_state SET value = x'c1' WHERE kind = 'limit'"], 'differs from the state "limit daily_deal"'),
+    (["UPDATE account_state SET account = 'kai' WHERE kind = 'reward'"],
+     'account "kai": has the state "reward daily_login", which its rows don\'t leave'),
+    (["DELETE FROM claims"], 'account "sol": row 1 made the claim "source:receipt", which isn\'t stored'),
+    (["UPDATE claims SET account = 'mira'"], "which is stored for another row"),
+    (["INSERT INTO claims VALUES (REPEAT('x', 32), 'sol', 1)"], 'account "sol": has a claim that row 1 didn\'t make'),
+    (["INSERT INTO claims VALUES (REPEAT('x', 32), 'kai', 9)"], 'account "kai": has a claim that row 9 didn\'t make'),
+    (["UPDATE stock SET sold = 0"], 'offer "founder_cape": its stock counts 0 sold, but the ledger has 1'),
+    (["UPDATE stock SET sold = 2"], 'offer "founder_cape": its stock counts 2 sold'),
+    (["DELETE FROM stock"], 'offer "founder_cape": its stock has no row'),
+]
+DAMAGE = [
     ([f"DELETE FROM transactions WHERE {MIRA} = 2"], 'account "mira": has a gap: row 3 follows row 1'),
     ([f"DELETE FROM transactions WHERE {MIRA} = 4"], 'account "mira": holds 1 "founder_cape" with no ledger'),
     ([f"UPDATE transactions SET version = 9 WHERE {MIRA} = 4"], 'account "mira": row 4 has version 9, not 4'),
     ([f"UPDATE transactions SET ledger_lines = '[[\"gold\",-10,91]]' WHERE {MIRA} = 2"],
      'account "mira": row 2 breaks the chain of "gold"'),
     ([f"UPDATE transactions SET request = x'c1' WHERE {MIRA} = 2"], "can't be decoded"),
+    (["UPDATE transactions SET records = x'c1' WHERE account = 'sol' AND sequence = 1"], "can't be decoded"),
+    ([f"UPDATE transactions SET request_key = NULL WHERE {MIRA} = 2"], "row 2 isn't stored under its request's key"),
+    ([f"UPDATE transactions SET offer = 'sword' WHERE {MIRA} = 4"], "row 4 has another op, offer, reward or source"),
+    ([f"UPDATE transactions SET transaction_id = 'x' WHERE {MIRA} = 2"], "row 2 has an id that doesn't lead to it"),
     (["UPDATE transactions SET ledger_lines = '[[\"gold\",6,6]]' WHERE account = 'jun'",
       "UPDATE balances SET amount = 6 WHERE account = 'jun'"], 'nets to 1 "gold", not to zero'),
     (["DELETE FROM transactions WHERE account = 'jun'", "DELETE FROM balances WHERE account = 'jun'"],
      'lacks the row of account "jun"'),
-    (["UPDATE stock SET sold = 0"], 'offer "founder_cape": its stock counts 0 sold, but the ledger has 1'),
-    (["UPDATE stock SET sold = 2"], 'offer "founder_cape": its stock counts 2 sold'),
+    (["DELETE FROM transactions WHERE account = 'raid'"], 'lacks the row of its batch in account "raid"'),
+    (["DELETE FROM transactions WHERE account = 'tam'"], 'lacks its step in row 1 of account "tam"'),
+    (["UPDATE outbox SET positions = x'c1'"], "outbox row 1: can't be decoded"),
+    (["UPDATE outbox SET events = 999"], "outbox row 1: counts 999 events"),
+    (["UPDATE catalogs SET terms = REPLACE(terms, 'potion', 'potiom')"], "version 1: has other terms than its source"),
+    (["UPDATE catalogs SET version = 2"], "catalog version 1: is missing"),
+    (["DELETE FROM catalogs"], "catalog version 1: is missing"),
 ]
 
 
 class Audit(DatabaseTest):
     def play(self):
-        self.apply(grant("mira", gold=100, gems_paid=50), spend("mira", gold=10), gift("mira", "jun", gold=5),
-                   purchase("mira", "founder_cape"))
+        bought = self.apply(
+            grant("mira", gold=100, gems_paid=50), spend("mira", gold=10), gift("mira", "jun", gold=5),
+            purchase("mira", "founder_cape"), batch("raid", grant("tam", gold=1)),
+            {"op": "reward", "account": "sol", "reward": "gem_pack", "source": "receipt"},
+            {"op": "reward", "account": "sol", "reward": "daily_login"}, purchase("sol", "daily_deal"),
+            spend("sol", gems=1))[-1]
+        self.apply(keyed("refund", "sol", of=bought["transaction"]), keyed("freeze", "sol", operator="o", reason="r"))
 
-    def test_tampering_is_named_and_not_repaired(self):
-        for statements, named in TAMPERING:
-            with self.subTest(statements):
-                self.setUp()
-                self.play()
-                for statement in statements:
-                    self.sql(statement)
-                first, second = self.run_command("audit"), self.run_command("audit")
-                self.assertEqual((first.returncode, first.stdout), (1, second.stdout))
-                self.assertIn(named, first.stdout)
+    def dump(self):
+        return [sorted(self.sql(f"SELECT * FROM {table}")) for table in TABLES]
+
+    def tampered(self, cases):
+        """Yields the tables as they were before each case, which is then undone."""
+        self.play()
+        before = self.dump()
+        tables = [each.split()[0] for each in TABLES] + ["outbox", "catalogs"]
+        for table in tables:
+            self.sql(f"CREATE TABLE {table}_copy AS SELECT * FROM {table}")
+        for statements, named in cases:
+            for statement in statements:
+                self.sql(statement)
+            yield before, named
+            for table in tables:
+                self.sql(f"DELETE FROM {table}")
+                self.sql(f"INSERT INTO {table} SELECT * FROM {table}_copy")
+        self.succeed("audit")
+
+    def assert_named(self, named):
+        tampered = self.dump()
+        found = self.run_command("audit")
+        self.assertIn(named, found.stdout, found.stderr)
+        self.assertEqual((found.returncode, self.dump()), (1, tampered))
+
+    def test_a_table_that_differs_is_named_and_a_repair_rebuilds_it(self):
+        for before, named in self.tampered(MENDABLE):
+            with self.subTest(named):
+                self.assert_named(named)
+                said = self.succeed("audit", "--repair")
+                self.assertTrue(any(line.startswith("mended ") and named in line for line in said.splitlines()), said)
+                self.assertEqual(self.dump(), before)
+
+    def test_other_damage_is_named_and_a_repair_edits_no_transaction(self):
+        for _, named in self.tampered(DAMAGE):
+            with self.subTest(named):
+                self.assert_named(named)
+                transactions = self.dump()[-1]
+                repaired = self.run_command("audit", "--repair")
+                self.assertIn(named, repaired.stdout)
+                self.assertEqual((repaired.returncode, self.dump()[-1]), (1, transactions))
+
+    def test_a_repair_rebuilds_nothing_from_rows_that_have_a_gap(self):
+        self.play()
+        self.sql("DELETE FROM transactions WHERE account = 'sol' AND sequence < 4")
+        damaged = self.dump()
+        self.assertIn("0 mended", self.run_command("audit", "--repair").stdout)
+        self.assertEqual(self.dump(), damaged)
 
     def test_no_false_alarm_under_load(self):
         requests = []
         for number in range(8000):
             account = str(number % 2000) if number % 2 else "hot"
             requests += [grant(account, gold=2, gems_paid=50), purchase(str(number % 2000), "founder_cape")]
-            requests += [gift(account, f"x{number}", gold=1)] if number % 20 == 1 else []
+            if number % 20 == 1:
+                requests += [gift(account, f"x{number}", gold=1), batch(
+                    "raid", {"op": "reward", "account": account, "reward": "gem_pack", "source": f"r{number}"},
+                    purchase(account, "daily_deal"))]
         writer = self.start("apply", write(lines_of(requests)), "--db", self.url)
         reports = set()
         while writer.process.poll() is None:
@@ -58,6 +127,8 @@ class Audit(DatabaseTest):
                              write("audit_interval_seconds = 0.2"), metrics=True)
         eventually(lambda: "listening" in serving.log() and serving.metric("audit_last_run_timestamp_seconds"))
         self.assertEqual(serving.metric("audit_mismatches"), 0)
-        self.sql(TAMPERING[0][0][0])
+        self.sql(MENDABLE[0][0][0])
         eventually(lambda: serving.metric("audit_mismatches") == 1)
-        self.assertIn(TAMPERING[0][1], serving.log())
+        self.assertIn(MENDABLE[0][1], serving.log())
+        self.succeed("audit", "--repair")
+        eventually(lambda: serving.metric("audit_mismatches") == 0)

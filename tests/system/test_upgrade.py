@@ -37,6 +37,23 @@ class Upgrade(DatabaseTest):
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
         self.assert_that_it_remembers()
 
+    def test_a_repair_rebuilds_every_table_from_its_rows(self):
+        self.restore()
+        tables = {"balances": "WHERE amount <> 0", "account_state": "", "claims": "", "stock": ""}
+
+        def dump():
+            return [sorted(self.sql(f"SELECT * FROM {table} {rows}")) for table, rows in tables.items()]
+
+        before = dump()
+        self.assertTrue(all(before))
+        for table in tables:
+            self.sql(f"DELETE FROM {table}")
+        self.assertEqual(self.run_command("audit").returncode, 1)
+        self.succeed("audit", "--repair")
+        self.assertEqual(dump(), before)
+        self.assert_that_it_remembers()
+        self.succeed("audit")
+
     def test_a_migration_that_is_cut_at_any_step_goes_on(self):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)

@@ -1,0 +1,87 @@
+#include "persistence/audit/accept.hpp"
+
+#include "codec/json.hpp"
+#include "economy/request/limits.hpp"
+#include "persistence/audit/repair.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+request adjust_for(const acceptance& asked, amounts changes) {
+  return {.account = asked.account,
+          .op = adjust{std::move(changes)},
+          .reason = asked.reason,
+          .operator_name = asked.operator_name};
+}
+
+void check_acceptance(const acceptance& asked) {
+  auto sample = adjust_for(asked, {{"gold", 1}});
+  sample.key = "key";
+  if (const auto fault = codec::request_fault(sample)) throw settings_error{*fault};
+}
+
+/// The next entry, which takes from the tables whatever the rows can't vouch for.
+economy::entry accepting_entry(const acceptance& asked, const account_replay& log,
+                               std::span<const difference> differences) {
+  const auto& state = log.state();
+  economy::entry made;
+  made.account = asked.account;
+  made.sequence = wrapping_sum(state.head.sequence, 1);
+  made.transaction = economy::format_transaction_id(economy::commit_id{system_random()}, {&made.sequence, 1});
+  made.version = wrapping_sum(state.version, 1);
+  auto& records = made.records.emplace();
+  amounts changes;
+  amounts held;
+  for (const auto& [asset, last] : state.balances) held[asset] = log.sum_of(asset);
+  for (const auto& each : differences) {
+    if (each.can_be_mended) continue;
+    if (const auto* mark = std::get_if<mark_row>(&each.found)) {
+      records.emplace_back(economy::mark_record{
+          mark->id, mark->value.empty() ? std::nullopt : std::optional{codec::decode_mark(mark->value)}});
+      continue;
+    }
+    const auto& balance = std::get<balance_row>(each.found);
+    const auto change = changes[balance.asset] = wrapping_difference(balance.held, log.sum_of(balance.asset));
+    if (change < -max_amount || change > max_amount || balance.held > max_amount) {
+      throw error{of_account(asked.account, each.fault + ", which is more than a transaction can adjust")};
+    }
+    held[balance.asset] = balance.held;
+    made.lines.push_back({balance.asset, change, balance.held});
+  }
+  std::ranges::sort(made.lines, {}, &economy::ledger_line::asset);
+  made.remarks.accepted = economy::without_zeros(std::move(held));
+  made.request = std::make_shared<const request>(adjust_for(asked, std::move(changes)));
+  return made;
+}
+
+}  // namespace
+
+economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, bool with_event) {
+  check_acceptance(asked);
+  account_replay log{asked.account};
+  old_records old;
+  {
+    // Most of the rows are read before the account is locked.
+    const unit_of_work transaction{db, isolation::snapshot};
+    const auto last = db.read_survey(std::array{&asked.account}).heads.at(0).head;
+    if (last.sequence == 0) throw error{of_account(asked.account, "has no transactions")};
+    log.catch_up(last, db, old);
+  }
+  economy::entry made;
+  try_while_racing([&] {
+    const unit_of_work transaction{db, isolation::latest};
+    const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);
+    made = accepting_entry(asked, log, differences);
+    made.time = now;
+    made.catalog_version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
+    const auto row = codec::encode(made);
+    const std::array rows{&row};
+    db.insert_rows(rows);
+    write_due(db, differences);
+    if (with_event) db.insert_outbox(std::array{outbox_row{0, 1, codec::encode(rows)}});
+    db.make_durable();
+  });
+  return made;
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,18 @@
+// The way out of damage that no repair can mend.
+#pragma once
+
+#include "persistence/store/store.hpp"
+
+namespace bursar::persistence {
+
+struct acceptance {
+  std::string account;
+  std::string operator_name;
+  std::string reason;
+};
+
+/// Adds an `adjust` that makes the account's ledger sum to what it holds, and after which the audit passes
+/// over the damage to its earlier rows. What a repair could mend is mended instead. Throws `error`.
+economy::entry accept_damage(store&, const acceptance&, timestamp now, bool with_event);
+
+}  // namespace bursar::persistence

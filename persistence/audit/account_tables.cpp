@@ -1,0 +1,121 @@
+#include "persistence/audit/account_tables.hpp"
+
+#include <fmt/format.h>
+
+namespace bursar::persistence {
+namespace {
+
+using economy::quoted;
+
+std::string balance_fault(const account_replay& log, const std::string& asset, const amount* held) {
+  const auto sum = log.sum_of(asset);
+  if (held == nullptr)
+    return fmt::format("has no balance of {}, but its ledger sums to {}", quoted(asset), sum);
+  if (!log.state().balances.contains(asset))
+    return fmt::format("holds {} {} with no ledger", *held, quoted(asset));
+  return fmt::format("holds {} {}, but its ledger sums to {}", *held, quoted(asset), sum);
+}
+
+std::string mark_fault(const economy::mark_id& id, const std::optional<economy::mark>& due, bool is_stored) {
+  const auto name = quoted(id.name.empty() ? id.kind : id.kind + " " + id.name);
+  if (!due) return fmt::format("has the state {}, which its rows don't leave", name);
+  return fmt::format("{} the state {} that row {} set", is_stored ? "differs from" : "lacks", name,
+                     due->sequence);
+}
+
+void compare_balances(const account_replay& log, std::span<const balance_row> stored,
+                      std::vector<difference>& found) {
+  const auto check = [&](const std::string& asset, const amount* held) {
+    const auto units = held != nullptr ? *held : 0;
+    if (units == log.sum_of(asset)) return;
+    found.push_back({balance_fault(log, asset, held), log.vouches_for(asset),
+                     balance_row{log.account(), asset, log.sum_of(asset)},
+                     balance_row{log.account(), asset, units}});
+  };
+  for (const auto& row : stored) check(row.asset, &row.held);
+  for (const auto& [asset, last] : log.state().balances) {
+    if (!std::ranges::binary_search(stored, asset, {}, &balance_row::asset)) check(asset, nullptr);
+  }
+}
+
+void compare_marks(const account_replay& log, std::span<const mark_row> stored,
+                   std::vector<difference>& found) {
+  const auto check = [&](const economy::mark_id& id, const std::string* bytes) {
+    const auto* known = economy::find(log.state().marks, id);
+    const auto due = known != nullptr ? *known : std::nullopt;
+    const auto due_bytes = due ? codec::encode(*due) : "";
+    if (bytes != nullptr ? due && *bytes == due_bytes : !due) return;
+    found.push_back({mark_fault(id, due, bytes != nullptr), log.is_whole(),
+                     mark_row{log.account(), id, due_bytes},
+                     mark_row{log.account(), id, bytes != nullptr ? *bytes : ""}});
+  };
+  for (const auto& row : stored) check(row.id, &row.value);
+  for (const auto& [id, value] : log.state().marks) {
+    if (!std::ranges::binary_search(stored, id, {}, &mark_row::id)) check(id, nullptr);
+  }
+}
+
+}  // namespace
+
+std::vector<difference> compare(const account_replay& log, const account_tables& stored) {
+  std::vector<difference> found;
+  compare_balances(log, stored.balances, found);
+  if (log.knows_marks()) compare_marks(log, stored.marks, found);
+  return found;
+}
+
+void write_due(store& db, std::span<const difference> differences) {
+  std::vector<const balance_row*> balances;
+  std::vector<const mark_row*> marks;
+  std::vector<const mark_row*> deleted_marks;
+  for (const auto& each : differences) {
+    if (!each.can_be_mended) continue;
+    if (const auto* balance = std::get_if<balance_row>(&each.due)) balances.push_back(balance);
+    if (const auto* mark = std::get_if<mark_row>(&each.due))
+      (mark->value.empty() ? deleted_marks : marks).push_back(mark);
+  }
+  db.put_balances(balances);
+  db.put_marks(marks);
+  db.delete_marks(deleted_marks);
+}
+
+template <class Row>
+Row* account_scan::peek(cursor<Row>& rows) {
+  if (rows.next == rows.page.size() && rows.has_more_pages) {
+    rows.page = page_after(rows.after);
+    rows.next = 0;
+    rows.has_more_pages = rows.page.size() == page_rows_;
+    if (rows.has_more_pages) rows.after = rows.page.back();
+  }
+  return rows.next < rows.page.size() ? &rows.page[rows.next] : nullptr;
+}
+
+std::vector<balance_row> account_scan::page_after(const balance_row& last) {
+  return db_.scan_balances(last, end_, page_rows_);
+}
+
+std::vector<mark_row> account_scan::page_after(const mark_row& last) {
+  return db_.scan_marks(last, end_, page_rows_);
+}
+
+std::optional<std::string> account_scan::next_account() {
+  const auto* balance = peek(balances_);
+  const auto* mark = peek(marks_);
+  if (mark != nullptr && (balance == nullptr || mark->account < balance->account)) return mark->account;
+  return balance != nullptr ? std::optional{balance->account} : std::nullopt;
+}
+
+account_tables account_scan::take(const std::string& account) {
+  account_tables taken;
+  const auto take_from = [&](auto& rows, auto& into) {
+    for (auto* row = peek(rows); row != nullptr && row->account == account; row = peek(rows)) {
+      into.push_back(std::move(*row));
+      ++rows.next;
+    }
+  };
+  take_from(balances_, taken.balances);
+  take_from(marks_, taken.marks);
+  return taken;
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,19 @@
+// A transaction between accounts, and a batch, have several rows. All must be there, or none.
+#pragma once
+
+#include "persistence/store/store.hpp"
+
+namespace bursar::persistence {
+
+/// What is wrong with one row.
+struct row_fault {
+  codec::position row;
+  std::string fault;
+};
+
+bool has_links(const economy::entry&);
+
+/// `page` is rows of the same snapshot, in key order, which needn't be read again.
+std::vector<row_fault> check_links(store&, std::span<const economy::entry>, std::span<const codec::row> page);
+
+}  // namespace bursar::persistence

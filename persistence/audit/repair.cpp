@@ -1,0 +1,203 @@
+#include "persistence/audit/repair.hpp"
+
+#include <deque>
+
+#include <fmt/format.h>
+
+#include "persistence/jobs/jobs.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+/// Each new stamp costs every engine a load of every account that it uses.
+constexpr std::chrono::seconds between_stamps{1};
+
+void lock_out_other_repairs(store& db) {
+  db.lock_lease("repair");
+}
+
+void stamp(store& db) {
+  db.put_repair(random_id<repair_stamp>(system_random));
+}
+
+bool is_a_race(const store_error& cause) {
+  return cause.kind() == failure::duplicate || cause.kind() == failure::deadlock;
+}
+
+bool is_contention(const store_error& cause) {
+  return is_a_race(cause) || cause.kind() == failure::lock_wait_timeout;
+}
+
+stock_tally count_all_sales(store& db) {
+  constexpr std::size_t page_rows = 4096;
+  stock_tally counted{.at_start = db.scan_stock()};
+  for (auto page = db.scan_rows({}, page_rows); !page.empty();
+       page = db.scan_rows({page.back().account, page.back().sequence}, page_rows)) {
+    for (const auto& row : page) {
+      try {
+        add_sales(codec::decode(row), counted.sold);
+      } catch (const codec::decode_error&) {
+        counted.is_partial = true;
+      }
+    }
+  }
+  return counted;
+}
+
+}  // namespace
+
+std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<account_replay> logs,
+                                                      old_records& old) {
+  lock_out_other_repairs(db);
+  std::vector<const std::string*> accounts;
+  for (const auto& log : logs) accounts.push_back(&log.account());
+  const auto heads = db.read_survey(accounts).heads;
+  std::vector<codec::row> fences;
+  std::vector<const codec::row*> listed;
+  fences.reserve(logs.size());
+  for (std::size_t index = 0; index < logs.size(); ++index)
+    listed.push_back(&fences.emplace_back(fence_after({logs[index].account(), heads[index].head.sequence})));
+  db.insert_rows(listed);
+  db.delete_rows(listed);
+
+  std::map<std::string, account_tables> stored;
+  for (auto& row : db.read_balances(accounts)) stored[row.account].balances.push_back(std::move(row));
+  for (auto& row : db.read_marks(accounts)) stored[row.account].marks.push_back(std::move(row));
+  std::vector<std::vector<difference>> found;
+  auto last = heads.begin();
+  for (auto& log : logs) {
+    if (!log.catch_up(last++->head, db, old)) {
+      throw error{of_account(log.account(), "has lost rows since they were read; run the command again")};
+    }
+    auto& tables = stored[log.account()];
+    std::ranges::sort(tables.balances, {}, &balance_row::asset);
+    std::ranges::sort(tables.marks, {}, &mark_row::id);
+    found.push_back(compare(log, tables));
+  }
+  return found;
+}
+
+void try_while_racing(const std::function<void()>& work) {
+  constexpr int max_tries = 100;
+  for (int tries = 1;; ++tries) {
+    try {
+      return work();
+    } catch (const store_error& cause) {
+      if (!is_a_race(cause) || tries == max_tries) throw;
+    }
+  }
+}
+
+void repair::mend(std::span<account_replay> logs) {
+  if (logs.empty()) return;
+  const auto db = connect_();
+  try {
+    try_to_mend(*db, logs);
+  } catch (const store_error& cause) {
+    if (!is_contention(cause)) throw;
+    for (auto& log : logs) mend_alone(*db, log);
+  }
+}
+
+void repair::mend_alone(store& db, account_replay& log) {
+  try {
+    try_while_racing([&] { try_to_mend(db, std::span{&log, 1}); });
+  } catch (const store_error& cause) {
+    if (!is_contention(cause)) throw;
+    found_.add(
+        of_account(log.account(), "differs from its rows, and is locked or too busy to be mended now"));
+  }
+}
+
+void repair::try_to_mend(store& db, std::span<account_replay> logs) {
+  const unit_of_work transaction{db, isolation::latest};
+  const auto differences = lock_and_compare(db, logs, old_);
+  std::vector<difference> all;
+  for (const auto& each : differences) all.insert(all.end(), each.begin(), each.end());
+  write_due(db, all);
+  const auto now = std::chrono::steady_clock::now();
+  const bool stamps = now >= next_stamp_;
+  if (stamps) stamp(db);
+  db.make_durable();
+  if (stamps) next_stamp_ = now + between_stamps;
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    for (const auto& each : differences[index]) {
+      const auto mismatch = of_account(logs[index].account(), each.fault);
+      each.can_be_mended ? found_.add_mended(mismatch) : found_.add(mismatch);
+    }
+  }
+}
+
+void repair::mend(std::span<const wrong_claim> claims) {
+  if (claims.empty()) return;
+  const auto db = connect_();
+  try_while_racing([&] { try_to_mend(*db, claims); });
+}
+
+void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
+  const unit_of_work transaction{db, isolation::latest};
+  lock_out_other_repairs(db);
+  std::vector<std::string> names;
+  for (const auto& claim : claims) names.push_back(claim.name);
+  std::map<std::string, std::optional<codec::position>> stored;
+  for (auto& row : db.read_claims(names)) stored[row.name] = std::move(row.made_by);
+
+  std::deque<claim_row> rows;
+  std::vector<const claim_row*> deleted;
+  std::vector<const claim_row*> inserted;
+  for (auto claim : claims) {
+    if (stored[claim.name] != claim.found) continue;
+    if (claim.found) deleted.push_back(&rows.emplace_back(claim_row{claim.name, *claim.found}));
+    if (claim.due) inserted.push_back(&rows.emplace_back(claim_row{claim.name, *claim.due}));
+  }
+  db.delete_claims(deleted);
+  db.insert_claims(inserted);
+  db.make_durable();
+  for (const auto& claim : claims) {
+    const auto& before = stored[claim.name];
+    before == claim.found || before == claim.due ? found_.add_mended(claim.mismatch)
+                                                 : found_.add(claim.mismatch);
+  }
+}
+
+void repair::mend_stock(bool rows_are_lost) {
+  const auto db = connect_();
+  if (!try_to_mend_stock(*db, rows_are_lost))
+    found_.add("stock: another repair ran meanwhile; run this one again");
+}
+
+bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
+  repair_stamp counted_after{};
+  std::vector<wrong_stock> wrong;
+  {
+    const unit_of_work transaction{db, isolation::snapshot};
+    counted_after = db.read_survey({}).repair;
+    auto counted = count_all_sales(db);
+    counted.is_partial = counted.is_partial || rows_are_lost;
+    wrong = counted.check(db);
+  }
+  // Each later sale has added to the count and to the ledger alike, so the difference still holds.
+  stock_counts missed;
+  for (const auto& each : wrong) missed[each.offer] = wrapping_difference(each.sold, each.stored.value_or(0));
+  const unit_of_work transaction{db, isolation::latest};
+  lock_out_other_repairs(db);
+  if (db.read_survey({}).repair != counted_after) return false;
+  db.add_stock(missed);
+  stamp(db);
+  db.make_durable();
+  for (const auto& each : wrong) found_.add_mended(each.mismatch());
+  return true;
+}
+
+void repair::finish() {
+  const auto db = connect_();
+  const unit_of_work transaction{*db, isolation::latest};
+  lock_out_other_repairs(*db);
+  // Also if nothing was mended: an earlier repair may have been cut short, or someone may have done it in
+  // SQL.
+  stamp(*db);
+  db->put_audit(found_.left());
+  db->make_durable();
+}
+
+}  // namespace bursar::persistence

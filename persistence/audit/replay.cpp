@@ -1,0 +1,122 @@
+#include "persistence/audit/replay.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/request/requests.hpp"
+
+namespace bursar::persistence {
+
+using economy::quoted;
+
+std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old) {
+  std::optional<economy::entry> entry;
+  try {
+    entry = codec::decode(row);
+  } catch (const codec::decode_error& cause) {
+    note_loss(row.sequence, cause.what());
+  }
+  if (entry && entry->remarks.accepted) forgive_earlier_rows(row.sequence);
+  check_place(row);
+  if (!entry) {
+    state_.head = {row.sequence, economy::commit_of(row.transaction)};
+    state_.version = row.version;
+    return std::nullopt;
+  }
+  check_columns(row, *entry);
+  check_lines(*entry);
+  if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
+  apply(state_, *entry);
+  if (const auto& accepted = entry->remarks.accepted;
+      accepted && *accepted != economy::without_zeros({state_.balances.begin(), state_.balances.end()})) {
+    note_loss(row.sequence, fmt::format("its rows have changed since row {} accepted them", row.sequence));
+  }
+  return entry;
+}
+
+bool account_replay::catch_up(const economy::head& last, store& db, old_records& old) {
+  constexpr std::int64_t page_rows = 4096;
+  while (state_.head.sequence < last.sequence) {
+    const auto wanted =
+        std::clamp<std::int64_t>(wrapping_difference(last.sequence, state_.head.sequence), 1, page_rows);
+    const auto page = db.scan_rows({account_, state_.head.sequence}, static_cast<std::size_t>(wanted));
+    if (page.empty() || page.front().account != account_) return false;
+    for (const auto& row : page) {
+      if (row.account == account_ && row.sequence <= last.sequence) add(row, db, old);
+    }
+    if (page.front().sequence > last.sequence) return false;
+  }
+  return state_.head == last;
+}
+
+void account_replay::check_place(const codec::row& row) {
+  if (const auto last = state_.head.sequence; row.sequence != wrapping_sum(last, 1)) {
+    note_loss(row.sequence, fmt::format("has a gap: row {} follows row {}", row.sequence, last));
+  } else if (const auto due = wrapping_sum(state_.version, row.is_applied() ? 1 : 0); row.version != due) {
+    note_damage(row.sequence, fmt::format("row {} has version {}, not {}", row.sequence, row.version, due));
+  }
+}
+
+void account_replay::check_columns(const codec::row& row, const economy::entry& entry) {
+  const auto note = [&](std::string_view fault) {
+    note_damage(row.sequence, fmt::format("row {} {}", row.sequence, fault));
+  };
+  const auto& asked = *entry.request;
+  const bool needs_key = economy::summary_of(asked).kind == economy::op_kind::keyed_write &&
+                         asked.account == account_ && entry.batch.empty() && !entry.remarks.accepted;
+  if (row.key != codec::stored_key(unique_key(entry)) || (needs_key && row.key.empty()))
+    note("isn't stored under its request's key");
+  if (!codec::has_true_copies(row, asked)) note("has another op, offer, reward or source than its request");
+  const auto id = economy::parse_transaction_id(row.transaction);
+  if (!id || std::ranges::count(id->sequences, row.sequence) == 0) note("has an id that doesn't lead to it");
+}
+
+void account_replay::check_lines(const economy::entry& entry) {
+  for (const auto& line : entry.lines) {
+    const auto before = state_.balances[line.asset];
+    const auto due = wrapping_sum(before, line.change);
+    if (due == line.balance_after && due >= 0) continue;
+    note_damage(entry.sequence,
+                fmt::format("row {} breaks the chain of {}: {} {:+} gives a balance_after of {}",
+                            entry.sequence, quoted(line.asset), before, line.change, line.balance_after));
+    auto& drift = drift_[line.asset];
+    drift = wrapping_sum(drift, wrapping_difference(due, line.balance_after));
+  }
+}
+
+amount account_replay::sum_of(const std::string& asset) const {
+  const auto* last = economy::find(state_.balances, asset);
+  const auto* drift = economy::find(drift_, asset);
+  return wrapping_sum(last != nullptr ? *last : 0, drift != nullptr ? *drift : 0);
+}
+
+void account_replay::forgive_earlier_rows(economy::sequence_number row) {
+  for (const auto& [asset, drift] : drift_) state_.set_balance(asset, sum_of(asset));
+  drift_.clear();
+  damage_.clear();
+  damage_not_named_ = 0;
+  accepted_at_ = row;
+  is_whole_ = true;
+}
+
+void account_replay::note_loss(economy::sequence_number row, std::string fault) {
+  has_lost_rows_ = true;
+  is_whole_ = false;
+  note_damage(row, std::move(fault));
+}
+
+void account_replay::note_damage(economy::sequence_number row, std::string fault) {
+  if (accepted_at_ != 0 && row < accepted_at_) return;
+  if (damage_.size() < max_damage_named) {
+    damage_.push_back(std::move(fault));
+  } else {
+    ++damage_not_named_;
+  }
+}
+
+void account_replay::report_damage(findings& found) const {
+  for (const auto& fault : damage_) found.add(of_account(account_, fault));
+  if (damage_not_named_ != 0)
+    found.add(of_account(account_, fmt::format("has {} more faults", damage_not_named_)));
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "persistence/audit/findings.hpp"
+#include "persistence/audit/schema_1.hpp"
+
+namespace bursar::persistence {
+
+/// What one account's rows add up to so far, and what is wrong with the rows themselves. No repair can mend
+/// such damage, but a later row can accept it.
+class account_replay {
+ public:
+  explicit account_replay(std::string account) : account_(std::move(account)) {}
+
+  /// Returns the next row as an entry with its records, unless it can't be decoded.
+  std::optional<economy::entry> add(const codec::row&, store&, old_records&);
+
+  /// Adds the account's later rows, up to `last`. False if those that it had aren't the start of them.
+  bool catch_up(const economy::head& last, store&, old_records&);
+
+  void note_damage(economy::sequence_number row, std::string fault);
+  void report_damage(findings&) const;
+
+  [[nodiscard]] const std::string& account() const { return account_; }
+  /// Its balances are the last `balance_after` of each asset.
+  [[nodiscard]] const economy::account_changes& state() const { return state_; }
+  [[nodiscard]] amount sum_of(const std::string& asset) const;
+
+  /// Whether rows are missing or can't be read, even if that has been accepted.
+  [[nodiscard]] bool has_lost_rows() const { return has_lost_rows_; }
+  /// Whether the tables may be rebuilt from the rows.
+  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] bool vouches_for(const std::string& asset) const {
+    return is_whole_ && !drift_.contains(asset);
+  }
+  /// False if a row of schema 1 has lost its catalog.
+  [[nodiscard]] bool knows_marks() const { return knows_marks_; }
+
+ private:
+  static constexpr std::size_t max_damage_named = 20;
+
+  void note_loss(economy::sequence_number row, std::string fault);
+  void forgive_earlier_rows(economy::sequence_number row);
+  void check_place(const codec::row&);
+  void check_columns(const codec::row&, const economy::entry&);
+  void check_lines(const economy::entry&);
+
+  std::string account_;
+  economy::account_changes state_{};
+  /// For each asset whose chain is broken: the sum of its changes, less its last `balance_after`.
+  amounts drift_;
+  std::vector<std::string> damage_;
+  std::int64_t damage_not_named_ = 0;
+  economy::sequence_number accepted_at_ = 0;
+  bool has_lost_rows_ = false;
+  bool is_whole_ = true;
+  bool knows_marks_ = true;
+};
+
+}  // namespace bursar::persistence

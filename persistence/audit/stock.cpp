@@ -1,0 +1,44 @@
+#include "persistence/audit/stock.hpp"
+
+#include <fmt/format.h>
+
+#include "persistence/audit/findings.hpp"
+#include "persistence/audit/schema_1.hpp"
+#include "persistence/catalogs.hpp"
+
+namespace bursar::persistence {
+
+void add_sales(const economy::entry& entry, stock_counts& sold) {
+  const auto add = [&](const economy::sale_record& sale) {
+    sold[sale.offer] = wrapping_sum(sold[sale.offer], sale.units);
+  };
+  entry.for_each<economy::sale_record>(add);
+  if (const auto sale = entry.records ? std::nullopt : old_sale(entry)) add(*sale);
+}
+
+std::string wrong_stock::mismatch() const {
+  return fmt::format("offer {}: its stock {}, but the ledger has {}", economy::quoted(offer),
+                     stored ? fmt::format("counts {} sold", *stored) : "has no row", sold);
+}
+
+std::vector<wrong_stock> stock_tally::check(store& db) const {
+  const auto at_end = db.scan_stock();
+  auto due = sold;
+  for (const auto& [offer, units] : at_end) due.try_emplace(offer);
+  const auto current = db.read_catalog(past_every_version);
+  if (const auto terms = current ? read_catalog_version(db, current->version) : std::nullopt) {
+    for (const auto& [id, offer] : terms->offers) {
+      if (offer.stock) due.try_emplace(id);
+    }
+  }
+  std::vector<wrong_stock> wrong;
+  for (const auto& [offer, units] : due) {
+    const auto* at_least = is_partial ? nullptr : economy::find(at_start, offer);
+    const auto* at_most = economy::find(at_end, offer);
+    if (at_most != nullptr && units <= *at_most && (at_least == nullptr || units >= *at_least)) continue;
+    wrong.push_back({offer, at_most != nullptr ? std::optional{*at_most} : std::nullopt, units});
+  }
+  return wrong;
+}
+
+}  // namespace bursar::persistence

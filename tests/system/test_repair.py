@@ -1,0 +1,115 @@
+"""A repair beside running engines, and the way out when a write was built on a tampered table."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import players
+from harness import DatabaseTest, balance, eventually, grant, keyed, outcome, parse_lines, query, spend, write
+
+ACCEPT = ["--operator", "dba", "--reason", "incident 7"]
+
+
+class Repair(DatabaseTest):
+    def assert_that_the_ledger_sums_to_the_balances(self):
+        self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
+
+    def test_an_engine_forgets_what_it_loaded_before(self):
+        self.apply(grant("mira", gold=100), grant("jun", gold=100), keyed("freeze", "jun", operator="o", reason="r"))
+        self.sql("UPDATE balances SET amount = 9000 WHERE account = 'mira'")
+        self.sql("DELETE FROM account_state")
+        engine = self.engine()
+        self.assertEqual(engine.ask(balance("mira"))["balances"], {"gold": 9000})
+        self.assertFalse(engine.ask(balance("jun"))["frozen"])
+        self.succeed("audit", "--repair")
+        self.assertEqual(outcome(engine.ask(spend("mira", gold=5000))), "insufficient")
+        self.assertEqual(outcome(engine.ask(spend("jun", gold=1))), "frozen")
+        self.succeed("audit")
+
+    def test_a_locked_account_is_named_and_the_others_are_mended(self):
+        self.apply(grant("jun", gold=1), grant("mira", gold=1))
+        self.sql("UPDATE balances SET amount = 7")
+        stranger = self.session()
+        stranger.begin()
+        query(stranger, "SELECT 1 FROM balances WHERE account = 'jun' AND asset = 'gold' FOR UPDATE")
+        repaired = self.run_command("audit", "--repair")
+        self.assertRegex(repaired.stdout, '"jun": differs from its rows, and is locked')
+        self.assertEqual((repaired.returncode, self.held("jun"), self.held("mira")), (1, 7, 1))
+
+    def test_a_write_on_a_tampered_balance_is_accepted_and_then_taken_back(self):
+        self.apply(grant("mira", gold=100, potion=1))
+        self.sql("UPDATE balances SET amount = 9000")
+        self.apply(spend("mira", gold=500))
+        repaired = self.run_command("audit", "--repair")
+        self.assertIn('row 2 breaks the chain of "gold"', repaired.stdout)
+        self.assertEqual((repaired.returncode, self.held("mira"), self.held("mira", "potion")), (1, 8500, 1))
+
+        engine = self.engine()
+        engine.ask(balance("mira"))
+        accepted = json.loads(self.succeed("audit", "--accept", "mira", *ACCEPT))
+        self.assertEqual((accepted["op"], accepted["changes"]), ("adjust", {"gold": 8900}))
+        taken_back = engine.ask(keyed("adjust", "mira", changes={"gold": -8500}, operator="dba", reason="incident 7"))
+        self.assertEqual((taken_back["balances"], taken_back["version"]), ({"gold": 0}, 4))
+        self.succeed("audit")
+        self.assert_that_the_ledger_sums_to_the_balances()
+        self.assertEqual(parse_lines(self.succeed("events"))[2]["request"]["reason"], "incident 7")
+        self.assertIn("incident 7", self.succeed("history", "mira"))
+
+        self.sql("UPDATE transactions SET ledger_lines = '[[\"gold\",100,100],[\"potion\",5,5]]' WHERE sequence = 1")
+        self.assertIn("have changed since row 3 accepted them", self.run_command("audit", "--repair").stdout)
+        self.assertEqual(self.held("mira", "potion"), 1)
+
+    def test_a_receipt_that_was_paid_twice_is_named_until_it_is_accepted(self):
+        receipt = {"op": "reward", "reward": "gem_pack", "source": "receipt"}
+        self.apply(receipt | {"account": "jun"})
+        self.sql("DELETE FROM claims")
+        self.apply(receipt | {"account": "mira"})
+        self.assertIn('"jun": row 1 made the claim "source:receipt", and so did row 1 of account "mira"',
+                      self.run_command("audit", "--repair").stdout)
+        self.assertEqual(json.loads(self.succeed("audit", "--accept", "jun", *ACCEPT))["changes"], {})
+        self.succeed("audit")
+
+    def test_lost_rows_are_accepted_with_the_state_that_they_left(self):
+        self.apply(grant("mira", gold=100), keyed("freeze", "mira", operator="o", reason="r"), grant("mira", potion=1))
+        self.sql("DELETE FROM transactions WHERE sequence < 3")
+        self.succeed("audit", "--accept", "mira", *ACCEPT)
+        self.sql("DELETE FROM account_state")
+        self.sql("DELETE FROM balances")
+        self.succeed("audit", "--repair")
+        held = self.apply(balance("mira"))[0]
+        self.assertEqual((held["balances"], held["frozen"]), ({"gold": 100, "potion": 1}, True))
+        self.assert_that_the_ledger_sums_to_the_balances()
+
+    def test_a_wrong_call_to_accept_stores_nothing(self):
+        self.apply(grant("mira", gold=1))
+        for words, status, named in [(["mira"], 2, "--operator"), (["nobody", *ACCEPT], 1, "has no transactions"),
+                                     (["mira", "--operator", "dba", "--reason", "x" * 300], 2, "reason"),
+                                     (["mira", "--repair", *ACCEPT], 2, "--repair")]:
+            refused = self.run_command("audit", "--accept", *words)
+            self.assertEqual(refused.returncode, status)
+            self.assertIn(named, refused.stderr)
+        self.assertEqual(self.sql("SELECT COUNT(*) FROM transactions"), [(1,)])
+
+
+class UnderLoad(DatabaseTest):
+    catalog = write(players.CATALOG.replace(f"stock = {players.STOCK}", "stock = 1000000") + "assets.dust = {}")
+
+    def test_busy_accounts_are_mended_and_no_write_is_harmed(self):
+        """Nobody trades dust, so no write is built on what is tampered with."""
+        accounts = [f"player-{number}" for number in range(8)] + ["bank"]
+        self.apply(*[grant(account, dust=5) for account in accounts])
+        callers = players.Players(1)
+        with ThreadPoolExecutor() as pool:
+            runs = [pool.submit(callers.play, self.engine()) for _ in range(2)]
+            try:
+                for turn in range(1, 4):
+                    eventually(lambda: len(callers.history) > 500 * turn)
+                    self.sql("UPDATE stock SET sold = sold + 100000")
+                    for account in accounts:
+                        self.sql("UPDATE balances SET amount = 6 WHERE account = %s AND asset = 'dust'", account)
+                    self.assertIn("10 mended, 0 mismatches left", self.succeed("audit", "--repair"))
+            finally:
+                callers.stopping.set()
+            for run in runs:
+                run.result()
+        self.assertLessEqual(callers.statuses().keys(), {"ok", "refused", "invalid"})
+        self.succeed("audit")
