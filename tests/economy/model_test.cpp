@@ -13,45 +13,40 @@ struct expected {
   bool replayed = false;
 };
 
+bool in_any_step(const request& asked, const std::function<bool(const operation&)>& holds) {
+  const auto* whole = std::get_if<batch>(&asked.op);
+  return whole != nullptr ? std::ranges::any_of(whole->steps, holds, &request::op) : holds(asked.op);
+}
+
 class model {
  public:
   int day = 0;
 
   expected run(const request& asked) {
-    const auto* claim = std::get_if<reward>(&asked.op);
-    const auto identity =
-        asked.account + "/" + asked.key +
-        (claim != nullptr ? claim->reward + (claim->source.empty() ? std::to_string(day) : claim->source)
-                          : "");
-    if (const auto first = answers_.find(identity); first != answers_.end()) return first->second;
-
+    const auto identity = identity_of(asked);
+    if (const auto first = world_.answers.find(identity); first != world_.answers.end()) return first->second;
     const auto before = world_;
-    account_ = asked.account;
-    broken_.clear();
-    std::visit([this](const auto& op) { this->play(op); }, asked.op);
-    expected outcome;
-    for (const auto& [account, held] : world_.wallets) {
-      if (held.contains("sword") && held.at("sword") > 2) broken_.insert(error_code::cap_exceeded);
-      if (held.contains("ticket") && held.at("ticket") > 5) broken_.insert(error_code::cap_exceeded);
-    }
-    if (broken_.empty()) {
-      auto old = before.wallets.contains(account_) ? before.wallets.at(account_) : amounts{};
-      for (const auto& [asset, held] : wallet()) {
-        if (held != old[asset]) outcome.changes[asset] = held - old[asset];
-      }
-    } else {
-      outcome.error = *broken_.begin();
-      world_ = before;
-    }
-    if (broken_.empty() || claim == nullptr) answers_[identity] = {outcome.error, outcome.changes, true};
+    auto outcome = play_whole(asked);
+    if (outcome.error != error_code::none) world_ = before;
+    if (outcome.error == error_code::none || !asked.key.empty())
+      world_.answers[identity] = {outcome.error, outcome.changes, true};
     return outcome;
   }
 
   /// The model can't foresee transaction ids.
   void learn(const result& reply) {
-    const bool refundable =
-        reply.op == "grant" || reply.op == "spend" || reply.op == "purchase" || reply.op == "reward";
-    if (reply.ok() && refundable) refundable_[reply.transaction] = reply.changes;
+    if (!reply.ok()) return;
+    if (std::set<std::string>{"grant", "spend", "purchase", "reward"}.contains(reply.op))
+      refundable_[reply.transaction] = reply.changes;
+    if (reply.op == "batch") batches_[reply.transaction] = reply.steps;
+    for (const auto& step : reply.steps) learn(step);
+  }
+
+  /// Whether it reaches accounts that it doesn't name.
+  [[nodiscard]] bool refunds_a_batch(const request& asked) const {
+    return in_any_step(asked, [&](const operation& op) {
+      return std::holds_alternative<refund>(op) && batches_.contains(std::get<refund>(op).of);
+    });
   }
 
   amounts holdings(const std::string& account) {
@@ -67,7 +62,46 @@ class model {
     std::set<std::string> used_once;
     std::map<std::pair<std::string, int>, amount> deals;
     amount rare_sold = 0;
+    std::map<std::string, expected> answers;
   };
+
+  [[nodiscard]] std::string identity_of(const request& asked) const {
+    const auto* claim = std::get_if<reward>(&asked.op);
+    if (claim == nullptr) return asked.account + "/" + asked.key;
+    return asked.account + "/" + claim->reward +
+           (claim->source.empty() ? std::to_string(day) : claim->source);
+  }
+
+  /// After a refusal, the world is of no use.
+  expected play_whole(const request& asked) {
+    auto old = world_.wallets[asked.account];
+    account_ = asked.account;
+    is_forced_ = asked.force;
+    broken_.clear();
+    std::visit([this](const auto& op) { this->play(op); }, asked.op);
+    for (auto [account, held] : world_.wallets) {
+      require(account == "bank" || (held["sword"] <= 2 && held["ticket"] <= 5), error_code::cap_exceeded);
+    }
+    if (!broken_.empty()) return {*broken_.begin()};
+    expected outcome;
+    for (const auto& [asset, held] : world_.wallets[asked.account]) {
+      if (held != old[asset]) outcome.changes[asset] = held - old[asset];
+    }
+    return outcome;
+  }
+
+  void play(const batch& op) {
+    for (const auto& step : op.steps) {
+      const bool is_claim = std::holds_alternative<reward>(step.op);
+      if (is_claim && world_.answers.contains(identity_of(step)))
+        return require(false, error_code::already_claimed);
+      const auto outcome = play_whole(step);
+      if (outcome.error != error_code::none) return;
+      if (is_claim) world_.answers[identity_of(step)] = {outcome.error, outcome.changes, true};
+    }
+  }
+
+  void play(const check& op) { require(wallet()["gold"] >= op.assets.at("gold"), error_code::insufficient); }
 
   amounts& wallet() { return world_.wallets[account_]; }
 
@@ -88,7 +122,7 @@ class model {
   }
 
   void play(const spend& op) {
-    require(!world_.frozen.contains(account_), error_code::frozen);
+    require(is_forced_ || !world_.frozen.contains(account_), error_code::frozen);
     for (const auto& [asset, units] : op.assets) take(wallet(), asset, units);
   }
 
@@ -115,7 +149,19 @@ class model {
     play(grant{{{"paid", 20}}});
   }
 
+  void refund_steps(const refund& op) {
+    batch standing;
+    for (const auto& step : batches_.at(op.of)) {
+      if (step.op == "check" || world_.used_once.contains(step.transaction)) continue;
+      standing.steps.insert(standing.steps.begin(),
+                            {.account = step.account, .op = refund{step.transaction, op.partial}});
+    }
+    require(!standing.steps.empty(), error_code::already_refunded);
+    play(standing);
+  }
+
   void play(const refund& op) {
+    if (batches_.contains(op.of)) return refund_steps(op);
     if (!refundable_.contains(op.of)) return require(false, error_code::not_refundable);
     require(world_.used_once.insert(op.of).second, error_code::already_refunded);
     const auto& changes = refundable_.at(op.of);
@@ -147,22 +193,32 @@ class model {
   static void play(const auto& /*read*/) { FAIL() << "the workload has only writes"; }
 
   world world_;
-  std::map<std::string, expected> answers_;
+  std::map<std::string, std::vector<result>> batches_;
   std::map<std::string, amounts> refundable_;
   std::string account_;
+  bool is_forced_ = false;
   /// Sorted, so the first is the one that wins.
   std::set<error_code> broken_;
 };
 
-/// Up to 12 requests. Only one may use a stock or a receipt, since there accounts race each other.
-std::vector<request> next_burst(workload& players) {
+bool uses_a_stock_or_a_receipt(const operation& op) {
+  const auto* bought = std::get_if<purchase>(&op);
+  const auto* claimed = std::get_if<reward>(&op);
+  return (bought != nullptr && bought->offer == "rare") || (claimed != nullptr && claimed->reward == "pack");
+}
+
+/// Up to 12 requests. Order holds only for the accounts that they name, so a stock or a receipt ends a burst,
+/// and the refund of a batch is `postponed`, to go alone.
+std::vector<request> next_burst(workload& players, const model& rules, std::optional<request>& postponed) {
+  if (postponed) return {std::exchange(postponed, std::nullopt).value()};
   std::vector<request> burst;
   while (burst.size() < 12) {
-    const auto& op = burst.emplace_back(players.next()).op;
-    const auto* bought = std::get_if<purchase>(&op);
-    const auto* claimed = std::get_if<reward>(&op);
-    if ((bought != nullptr && bought->offer == "rare") || (claimed != nullptr && claimed->reward == "pack"))
+    auto next = players.next();
+    if (rules.refunds_a_batch(next)) {
+      postponed = std::move(next);
       break;
+    }
+    if (in_any_step(burst.emplace_back(std::move(next)), uses_a_stock_or_a_receipt)) break;
   }
   return burst;
 }
@@ -172,17 +228,19 @@ using Model = Game;
 TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
   constexpr int accounts = 4;
   std::set<error_code> seen;
+  std::set<std::string> ops_with_steps;
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     reopen([&](settings& chosen) { chosen.max_resident_accounts = seed; }, workload::catalog);
     workload players{seed, accounts};
     model rules;
-    for (int round = 1; round <= 80; ++round) {
+    std::optional<request> postponed;
+    for (int round = 1; round <= 120; ++round) {
       if (round % 20 == 0) {
         ++rules.day;
         now = now.load() + std::chrono::days{1};
       }
-      const auto burst = next_burst(players);
+      const auto burst = next_burst(players, rules, postponed);
       const auto results = send_all(burst);
       for (std::size_t index = 0; index < burst.size(); ++index) {
         const auto& reply = results[index];
@@ -193,16 +251,19 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
         rules.learn(reply);
         players.observe(reply);
         seen.insert(reply.error);
+        if (!reply.steps.empty()) ops_with_steps.insert(reply.op);
       }
     }
     for (int player = 1; player <= accounts; ++player) {
       const auto account = "player-" + std::to_string(player);
       EXPECT_EQ(holdings(account), rules.holdings(account));
     }
+    EXPECT_EQ(holdings("bank"), rules.holdings("bank"));
   }
+  EXPECT_EQ(ops_with_steps, (std::set<std::string>{"batch", "refund"}));
   using enum error_code;
   EXPECT_EQ(seen, (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded,
-                            source_taken, insufficient, cap_exceeded, sold_out}));
+                            source_taken, insufficient, cap_exceeded, sold_out, already_claimed}));
 }
 
 }  // namespace

@@ -67,21 +67,44 @@ void check_books(const simulation_record& run, const std::vector<economy::entry>
   }
 }
 
+/// Each step that a caller was told of is stored as told, and the batch has no other.
+void check_steps(const result& reply, const std::vector<economy::entry>& entries) {
+  std::multiset<std::string> told;
+  for (auto step : reply.steps) {
+    check_steps(step, entries);
+    step.steps.clear();
+    if (step.op != "check") told.insert(outcome_of(step));
+  }
+  std::multiset<std::string> stored;
+  for (const auto& entry : entries) {
+    if (!entry.batch.empty() && entry.batch == reply.transaction && entry.account == entry.request->account)
+      stored.insert(outcome_of(to_result(entry)));
+  }
+  EXPECT_EQ(told, stored);
+}
+
 void check_answers(const simulation_record& run, const std::vector<economy::entry>& entries) {
   std::map<std::string, std::string> stored;
-  for (const auto& entry : entries) {
-    if (entry.account != entry.request->account) continue;
-    EXPECT_TRUE(stored.emplace(identity_of(*entry.request), outcome_of(to_result(entry))).second)
-        << entry.transaction;
-  }
   std::set<std::string> may_be_stored;
   std::set<std::string> answered_as_new;
+  for (const auto& entry : entries) {
+    const bool is_step = !entry.batch.empty();
+    if (entry.account != entry.request->account || (is_step && !economy::is_any_of<reward>(*entry.request)))
+      continue;
+    const auto identity = identity_of(*entry.request);
+    EXPECT_TRUE(stored.emplace(identity, outcome_of(to_result(entry))).second) << entry.transaction;
+    if (!is_step) continue;
+    may_be_stored.insert(identity);
+    answered_as_new.insert(identity);
+  }
   for (const auto& [asked, answers, unheard] : run.attempts) {
-    const auto& reply = answers.at(0);
+    auto reply = answers.at(0);
     const auto identity = identity_of(asked);
     if (unheard || reply.status == status::unknown || !reply.transaction.empty())
       may_be_stored.insert(identity);
     if (unheard || reply.transaction.empty()) continue;
+    check_steps(reply, entries);
+    reply.steps.clear();
     EXPECT_EQ(outcome_of(reply), stored[identity]);
     EXPECT_TRUE(reply.replayed || answered_as_new.insert(identity).second) << to_json(reply);
   }
@@ -98,7 +121,9 @@ void check_balance(const result& reply, const std::vector<const economy::entry*>
 }
 
 void check_page(const history& asked, const result& reply, std::vector<const economy::entry*> rows) {
-  std::erase_if(rows, [&](const auto* row) { return row->remarks.refusal && !asked.include_refused; });
+  std::erase_if(rows, [&](const auto* row) {
+    return row->remarks.batch || (row->remarks.refusal && !asked.include_refused);
+  });
   if (reply.transactions.empty()) return;
   const auto& newest = reply.transactions.front().result.transaction;
   while (!rows.empty() && rows.back()->transaction != newest) rows.pop_back();
@@ -131,7 +156,7 @@ void check_reads(const simulation_record& run, const std::vector<economy::entry>
 void check_events(const simulation_record& run, const std::vector<economy::entry>& entries) {
   std::map<std::string, std::vector<std::string>> due;
   for (const auto& entry : entries) {
-    if (!entry.remarks.refusal) due[entry.account].push_back(to_json(to_result(entry)));
+    if (entry.is_applied()) due[entry.account].push_back(to_json(to_result(entry)));
   }
   std::set<std::string> ids;
   std::map<std::string, std::vector<std::string>> delivered;
@@ -158,6 +183,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       ASSERT_EQ(each.answers.size(), 1U);
       EXPECT_NE(each.answers[0].status, status::conflict);
       ++seen[std::string{to_string(each.answers[0].error)}];
+      if (!each.answers[0].steps.empty()) ++seen[each.answers[0].op + " with steps"];
     }
     for (const auto& each : run.reads) {
       ASSERT_EQ(each.answers.size(), 1U);
@@ -173,10 +199,27 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     check_events(run, entries);
   }
   if (last - first < 50 || HasFailure()) return;
-  for (const auto* rare :
-       {"commit lost", "commit late", "answer lost", "deadlock", "lock wait", "locked account", "crash",
-        "stop", "lost tail", "in_doubt", "database", "overloaded", "sold_out", "source_taken",
-        "already_refunded", "balance", "history", "shop"}) {
+  for (const auto* rare : {"commit lost",
+                           "commit late",
+                           "answer lost",
+                           "deadlock",
+                           "lock wait",
+                           "locked account",
+                           "crash",
+                           "stop",
+                           "lost tail",
+                           "in_doubt",
+                           "database",
+                           "overloaded",
+                           "sold_out",
+                           "source_taken",
+                           "already_refunded",
+                           "already_claimed",
+                           "batch with steps",
+                           "refund with steps",
+                           "balance",
+                           "history",
+                           "shop"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

@@ -18,7 +18,7 @@ std::string workload::any_of(std::initializer_list<const char*> names) {
 
 operation workload::any_op(const std::string& account) {
   const auto& known = transactions_[account];
-  const auto other = any_account();
+  const auto other = between(0, 1) == 0 ? "bank" : any_account();
   const auto roll = between(0, 99);
   if (roll < 14) return spend{{{any_of({"gold", "gems", "sword", "ticket"}), between(1, 9)}}};
   if (roll < 38) return purchase{any_of({"sword", "deal", "rare"}), between(1, 2)};
@@ -33,6 +33,7 @@ operation workload::any_op(const std::string& account) {
   if (roll < 72) return unfreeze{};
   if (roll < 86 && other != account) {
     transfer trade{{{account, other, {{"gold", between(1, 20)}}}}};
+    if (between(0, 3) == 0) std::swap(trade.moves[0].from, trade.moves[0].to);
     if (between(0, 1) == 0)
       trade.moves.push_back({other, account, {{any_of({"sword", "gold", "ticket"}), 1}}});
     if (const auto third = any_account(); third != account && third != other && between(0, 2) == 0)
@@ -42,14 +43,26 @@ operation workload::any_op(const std::string& account) {
   return grant{{{"gold", between(1, 60)}, {any_of({"free", "ticket"}), between(1, 3)}}};
 }
 
+batch workload::any_batch() {
+  batch made;
+  if (between(0, 2) == 0)
+    made.steps.push_back({.account = any_account(), .op = check{{{"gold", between(1, 30)}}}});
+  for (auto steps = between(1, 3); steps != 0; --steps) {
+    const auto account = any_account();
+    made.steps.push_back({.account = account, .op = any_op(account)});
+  }
+  return made;
+}
+
 request workload::next() {
   if (!sent_.empty() && between(0, 4) == 0) {
     return sent_.at(static_cast<std::size_t>(std::max<amount>(std::ssize(sent_) - between(1, 30), 0)));
   }
   request made{.account = any_account()};
-  made.op = any_op(made.account);
+  made.op = between(0, 4) == 0 ? any_batch() : any_op(made.account);
+  made.force = economy::is_any_of<spend>(made) && between(0, 3) == 0;
   if (!economy::is_any_of<reward>(made)) made.key = "key-" + std::to_string(sent_.size());
-  if (economy::is_any_of<adjust, freeze, unfreeze>(made)) {
+  if (made.force || economy::is_any_of<adjust, freeze, unfreeze, batch>(made)) {
     made.operator_name = "support";
     made.reason = "a test";
   }
@@ -66,8 +79,9 @@ request workload::next_read() {
 }
 
 void workload::observe(const result& reply) {
-  if (!reply.transaction.empty() && !reply.replayed)
-    transactions_[reply.account].push_back(reply.transaction);
+  if (reply.transaction.empty() || reply.replayed) return;
+  for (const auto& step : reply.steps) observe(step);
+  transactions_[reply.account].push_back(reply.transaction);
 }
 
 }  // namespace bursar::test

@@ -7,10 +7,12 @@
 
 namespace bursar::test {
 
-/// Seeded requests of every write op, with amounts so small that every refusal comes up.
+/// Seeded requests of every write op, with amounts so small that every refusal comes up. Half of the
+/// transfers are with one bank.
 class workload {
  public:
   static constexpr std::string_view catalog = R"(
+    accounts.uncapped = ["bank"]
     assets.gold.tradable = true
     assets.sword = { tradable = true, max = 2 }
     assets.ticket = { max = 5, overflow = "discard" }
@@ -41,6 +43,7 @@ class workload {
   std::string any_account();
   std::string any_of(std::initializer_list<const char*>);
   operation any_op(const std::string& account);
+  batch any_batch();
 
   std::mt19937_64 random_;
   int accounts_;

@@ -23,20 +23,33 @@ class Books:
         self.rows = decoded(query(
             session, "SELECT account, transaction_id, version, ledger_lines IS NOT NULL, op, offer, "
             "IF(op = 'reward', NULL, request_key), reward, source FROM transactions ORDER BY account, sequence"))
+        # transaction -> that of its batch, which for a batch is its own
+        self.batches = dict(decoded(query(
+            session, "SELECT transaction_id, batch FROM transactions WHERE batch IS NOT NULL")))
+        self.steps = defaultdict(set)
+        for transaction, whole in self.batches.items():
+            if transaction != whole:
+                self.steps[whole].add(transaction)
         self.balances = {(account, asset): amount for account, asset, amount in decoded(query(
             session, "SELECT account, asset, amount FROM balances WHERE amount <> 0"))}
         self.stock = dict(decoded(query(session, "SELECT offer, sold FROM stock")))
 
 
+def lines_in(result):
+    return {asset: (change, result["balances"][asset]) for asset, change in result.get("changes", {}).items()}
+
+
 def check_answers(books, history):
     """`history` has each attempt's request and result, which is None if its process died first."""
-    stored = {}
+    stored, claimed_by_steps = {}, set()
     for account, transaction, version, applied, op, _, key, reward, source in books.rows:
-        if key is None and op == "transfer":
+        if key is None and op != "reward":
             continue
+        if op == "reward" and transaction in books.batches:
+            claimed_by_steps.add((account, key, reward, source))
         if (account, key, reward, source) in stored:
             yield f"stored twice: {account} {key} {reward} {source}"
-        stored[account, key, reward, source] = transaction, version, bool(applied)
+        stored[account, key, reward, source] = transaction, version, bool(applied) or transaction in books.batches
 
     attempts = defaultdict(list)
     for request, result in history:
@@ -45,28 +58,51 @@ def check_answers(books, history):
         final = [result for result in results if result and "transaction" in result]
         if any(result | {"replayed": True} != final[0] | {"replayed": True} for result in final):
             yield f"two answers for {name}"
-        if sum(not result["replayed"] for result in final) > 1:
+        if sum(not result["replayed"] for result in final) + (name in claimed_by_steps) > 1:
             yield f"answered as new twice: {name}"
         if any(result and result["status"] == "conflict" for result in results):
             yield f"a conflict for {name}"
         if final:
             told = final[0]
-            lines = {asset: (change, told["balances"][asset]) for asset, change in told.get("changes", {}).items()}
             if stored.get(name) != (told["transaction"], told["version"], told["status"] == "ok"):
                 yield f"lost: {told}"
-            elif books.lines.get((name[0], told["transaction"]), {}) != lines:
+            elif any(books.lines.get((each["account"], each["transaction"]), {}) != lines_in(each)
+                     for each in told.get("steps", [told]) if each["op"] != "check"):
                 yield f"stored with other amounts: {told}"
-        elif name in stored and all(result and result["status"] != "unknown" for result in results):
+        elif name in stored and name not in claimed_by_steps and all(
+                result and result["status"] != "unknown" for result in results):
             yield f"stored, though its caller was told that it wasn't: {name}"
-    for name in stored.keys() - attempts.keys():
+    for name in stored.keys() - attempts.keys() - claimed_by_steps:
         yield f"stored, though nobody asked: {name}"
+
+
+def check_batches(books, history):
+    """A batch is stored with all its steps or not at all, and no step is refunded twice."""
+    requests = {identity(request): request for request, _ in history}
+    stored = {transaction: requests[account, key, None, None] for account, transaction, _, applied, _, _, key, *_
+              in books.rows if key is not None and (applied or transaction in books.batches)}
+    yield from (f"steps of {whole} are stored without it" for whole in books.steps.keys() - stored.keys())
+    refunded = Counter()
+    for transaction, request in stored.items():
+        steps = len(books.steps.get(transaction, ()))
+        if request["op"] == "batch" and steps != sum(step["op"] != "check" for step in request["steps"]):
+            yield f"batch {transaction} has {steps} steps"
+        if request["op"] == "refund" and request["of"] in books.batches:
+            refunded[books.batches[request["of"]]] += steps or 1
+    yield from (f"{whole} had {times} steps refunded" for whole, times in refunded.items()
+                if times > len(books.steps[whole]))
+    for _, result in history:
+        told = {step["transaction"] for step in (result or {}).get("steps", []) if step["op"] != "check"}
+        if told and told != books.steps.get(result["transaction"]):
+            yield f"lost steps: {result}"
 
 
 def check_reads(books, reads):
     """Each read must show a state that the account has been in, and none older than a caller knew of."""
     rows = defaultdict(list)
     for account, transaction, version, applied, *_ in books.rows:
-        rows[account].append((transaction, version, applied))
+        if transaction not in books.steps:
+            rows[account].append((transaction, version, applied))
     for request, known_version, result in reads:
         if not result or result["status"] != "ok" or request["op"] == "shop":
             continue
@@ -112,7 +148,7 @@ def check_once_only(books, history, stocks, exclusive):
             yield f"{sold} of {offer} were sold"
     refunded = {identity(request): request["of"] for request, _ in history if request["op"] == "refund"}
     uses = Counter(row[8] for row in applied if row[7] == exclusive)
-    uses += Counter(refunded[row[0], row[6], None, None] for row in applied if row[4] == "refund")
+    uses += Counter(refunded[row[0], row[6], None, None] for row in applied if row[4] == "refund" and row[6])
     yield from (f"{name} was used {times} times" for name, times in uses.items() if times > 1)
 
 

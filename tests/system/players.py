@@ -6,7 +6,7 @@ import random
 import threading
 
 import checker
-from harness import gift, grant, keyed, purchase, spend
+from harness import batch, check, gift, grant, keyed, purchase, spend
 
 STOCK = 150
 CATALOG = f"""
@@ -43,6 +43,15 @@ class Players:
         return f"player-{self.random.randrange(self.random.choice([4, 200]))}"
 
     def _new_request(self):
+        dice = self.random
+        if self.first_release or dice.random() > 0.2:
+            return self._new_write()
+        steps = [self._new_write() for _ in range(dice.randint(1, 4))]
+        steps = [step for step in steps if step["op"] != "refund"] or [grant("bank", gold=50)]
+        checks = [check(self._account(), gold=1)] if dice.random() < 0.3 else []
+        return batch(dice.choice([steps[0]["account"], "shard"]), *checks, *steps)
+
+    def _new_write(self):
         dice, account, other = self.random, self._account(), self._account()
         claim = {"op": "reward", "account": account}
         support = {"operator": "support", "reason": "a test"}
@@ -59,6 +68,8 @@ class Players:
             keyed("adjust", account, changes={"gold": dice.choice([-9, 9])}, **support),
             keyed("freeze" if dice.random() < 0.1 else "unfreeze", account, **support),
             gift(account, other if other != account else "bank", gold=dice.randint(1, 20)),
+            gift(*dice.sample([account, "bank"], 2), gold=dice.randint(1, 5)),
+            gift(account, "bank", gold=1),
         ])
 
     def _new_read(self):
@@ -89,7 +100,8 @@ class Players:
             if result is None or result["status"] in ("unknown", "unavailable"):
                 self.unsettled.append(request)
             elif result["status"] == "ok":
-                self.transactions.append((result["account"], result["transaction"]))
+                self.transactions += [(each["account"], each["transaction"])
+                                      for each in [result, *result.get("steps", [])[-1:]]]
 
     def play(self, process, in_flight=24):
         """Until the process dies, or `stopping` is set."""
@@ -112,6 +124,7 @@ class Players:
     def faults(self, session, events):
         books = checker.Books(session)
         return [*checker.check_answers(books, self.history), *checker.check_ledger(books),
+                *checker.check_batches(books, self.history),
                 *checker.check_reads(books, self.reads),
                 *checker.check_once_only(books, self.history, {"rare": STOCK}, "pack"),
                 *checker.check_events(books, events)]

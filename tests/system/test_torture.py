@@ -84,9 +84,12 @@ class Torture(DatabaseTest):
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
         self.assertEqual(served, {"balance", "history", "shop"})
+        self.assertEqual({result["op"] for _, result in self.players.history if result and "steps" in result},
+                         {"batch", "refund"})
         self.assert_that_the_checker_can_fail()
 
     def assert_that_the_checker_can_fail(self):
-        told = next(result for _, result in self.players.history if result and result.get("changes"))
+        told = next(result for _, result in self.players.history
+                    if result and result.get("changes") and "steps" not in result)
         self.sql("DELETE FROM transactions WHERE transaction_id = %s", told["transaction"])
         self.assertTrue(any(fault.startswith("lost") for fault in self.players.faults(self.session(), self.events)))
