@@ -1,6 +1,7 @@
 #include "bench/command_runs.hpp"
 
 #include <csignal>
+#include <deque>
 #include <fstream>
 #include <future>
 
@@ -9,7 +10,6 @@
 
 #include <bursar/error.hpp>
 
-#include "bench/measure.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -29,6 +29,25 @@ void expect_ok(test::process& apply, std::size_t count) {
       throw error{"apply failed: " + line + apply.errors()};
     }
   }
+}
+
+/// Returns how many lines it has had answered.
+std::size_t feed(test::process& apply, const std::function<std::string()>& next_line, seconds duration) {
+  constexpr std::size_t chunk_lines = 128;
+  constexpr std::size_t window = 1024;
+  const stopwatch watch;
+  std::size_t sent = 0;
+  for (; sent < window || watch.elapsed() < duration; sent += chunk_lines) {
+    // Reading as it writes keeps both pipes from filling.
+    auto answers =
+        std::async(std::launch::async, expect_ok, std::ref(apply), sent < window ? 0 : chunk_lines);
+    std::string lines;
+    for (std::size_t count = 0; count < chunk_lines; ++count) lines += next_line() + '\n';
+    apply.write(lines);
+    answers.get();
+  }
+  expect_ok(apply, window);
+  return sent;
 }
 
 double resident_bytes(const test::process& running) {
@@ -53,6 +72,26 @@ double run_apply(const std::string& url, std::size_t accounts, std::size_t purch
   expect_ok(apply, purchases);
   const auto rate = static_cast<double>(purchases) / watch.elapsed().count();
   apply.wait();
+  return rate;
+}
+
+double run_applies(const std::string& url, std::size_t processes,
+                   const std::function<std::string()>& next_line, seconds duration) {
+  std::deque<test::process> running;
+  while (running.size() < processes) {
+    auto& apply = running.emplace_back(std::vector<std::string>{BURSAR_COMMAND, "apply", "--db", url});
+    apply.write(purchase_line(0));
+    expect_ok(apply, 1);
+  }
+  const stopwatch watch;
+  std::vector<std::future<std::size_t>> feeders;
+  feeders.reserve(processes);
+  for (auto& apply : running)
+    feeders.push_back(std::async(std::launch::async, feed, std::ref(apply), next_line, duration));
+  std::size_t answered = 0;
+  for (auto& each : feeders) answered += each.get();
+  const auto rate = static_cast<double>(answered) / watch.elapsed().count();
+  for (auto& apply : running) apply.wait();
   return rate;
 }
 

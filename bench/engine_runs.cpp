@@ -126,6 +126,16 @@ void open_shop(engine& economy, std::size_t accounts, std::size_t assets) {
               }));
 }
 
+void in_new_shop(const testbed& place, const std::function<void(const std::string& url)>& body) {
+  const auto url = place.server.url("bench");
+  {
+    engine opener{settings_for(url)};
+    open_shop(opener, place.accounts);
+  }
+  body(url);
+  audit_and_drop(url);
+}
+
 void warm_up(engine& economy, std::size_t accounts, std::size_t window) {
   closed_loop(economy,
               for_each_account(accounts,

@@ -30,6 +30,9 @@ settings settings_for(std::string url);
 /// Publishes the catalog, and gives each account gold and `assets - 1` more assets, a potion among them.
 void open_shop(engine&, std::size_t accounts, std::size_t assets = 2);
 
+/// Runs `body` on a new database with funded accounts, and audits it.
+void in_new_shop(const testbed&, const std::function<void(const std::string& url)>& body);
+
 /// Loads every account.
 void warm_up(engine&, std::size_t accounts, std::size_t window = 4096);
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 #include <prometheus/registry.h>
 
+#include "bench/bank.hpp"
 #include "bench/command_runs.hpp"
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
@@ -31,6 +32,8 @@ class benchmark {
       if (wants("apply")) apply();
       if (wants("cold")) cold_and_duplicates();
       if (wants("latency")) latency();
+      if (wants("bank")) run_bank(place_, taken_);
+      if (wants("members")) run_bank_members(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
       if (wants("reads")) run_large_reads(place_, taken_);
@@ -50,17 +53,6 @@ class benchmark {
 
  private:
   [[nodiscard]] bool wants(const std::string& part) const { return parts_.empty() || parts_.contains(part); }
-
-  /// Runs `body` on a new database with funded accounts, and audits it.
-  void in_new_shop(const std::function<void(const std::string& url)>& body) const {
-    const auto url = place_.server.url("bench");
-    {
-      engine opener{settings_for(url)};
-      open_shop(opener, place_.accounts);
-    }
-    body(url);
-    audit_and_drop(url);
-  }
 
   [[nodiscard]] request_source requests(workload kind, std::size_t accounts) const {
     return for_duration(place_.duration, [=] { return next_request(kind, accounts); });
@@ -89,14 +81,15 @@ class benchmark {
   void limit() {
     double peak = 0;
     for (const std::size_t connections : {2U, 4U}) {
-      in_new_shop(
-          [&](const auto& url) { peak = std::max(peak, run_bare_sql(place_, url, connections).per_second); });
+      in_new_shop(place_, [&](const auto& url) {
+        peak = std::max(peak, run_bare_sql(place_, url, connections).per_second);
+      });
     }
     taken_.note("limit", peak, "/s");
   }
 
   void throughput(const std::string& name, workload kind, const std::vector<std::string>& against) {
-    in_new_shop([&](const auto& url) {
+    in_new_shop(place_, [&](const auto& url) {
       engine economy{settings_for(url)};
       warm_up(economy, place_.accounts);
       const auto taken = closed_loop(economy, requests(kind, place_.accounts));
@@ -108,7 +101,7 @@ class benchmark {
   void apply() {
     const auto purchases =
         std::max(taken_.value_of("warm") * place_.duration.count(), static_cast<double>(place_.accounts));
-    in_new_shop([&](const auto& url) {
+    in_new_shop(place_, [&](const auto& url) {
       taken_.note("apply", run_apply(url, place_.accounts, static_cast<std::size_t>(purchases)), "/s",
                   {"recipe", "limit"});
     });
@@ -117,7 +110,7 @@ class benchmark {
   void latency() {
     taken_.note("recipe_lone_median",
                 run_recipe(place_, workload::spread, locking::conditional_update, 1).median_ms, "ms");
-    in_new_shop([&](const auto& url) {
+    in_new_shop(place_, [&](const auto& url) {
       engine economy{settings_for(url)};
       warm_up(economy, place_.accounts);
       const auto lone = closed_loop(economy, requests(workload::spread, place_.accounts), 1);
@@ -130,7 +123,7 @@ class benchmark {
   }
 
   void cold_and_duplicates() {
-    in_new_shop([&](const auto& url) {
+    in_new_shop(place_, [&](const auto& url) {
       std::vector<request> sent;
       const auto buy_and_keep = [&](std::string account) {
         return sent.emplace_back(purchase_by(std::move(account)));
@@ -152,7 +145,7 @@ class benchmark {
   }
 
   void idle() {
-    in_new_shop([&](const auto& url) {
+    in_new_shop(place_, [&](const auto& url) {
       std::atomic<std::size_t> delivered = 0;
       auto chosen = settings_for(url);
       chosen.registry = std::make_shared<prometheus::Registry>();
@@ -217,7 +210,8 @@ int run(int argc, char** argv) {
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
       ->check(CLI::IsMember({"recipe", "locks", "limit", "warm", "apply", "hot", "latency", "cold", "flash",
-                             "transfers", "idle", "scale", "memory", "overload", "pause", "reads"}));
+                             "transfers", "bank", "members", "idle", "scale", "memory", "overload", "pause",
+                             "reads"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 
