@@ -66,24 +66,28 @@ void run_bank(const testbed& place, figures& taken) {
 
 void run_bank_members(const testbed& place, figures& taken) {
   in_new_shop(place, [&](const auto& url) {
-    const auto guild = std::min(members, place.accounts / 2) + 1;
+    const auto guild = std::min(members, place.accounts / 4);
     engine economy{settings_for(url)};
     warm_up(economy, place.accounts);
-    const auto loot = [&](std::size_t first) {
-      return std::async(std::launch::async, [&, first] {
+    // At a steady rate, since a caller that waited for each would fall into step with the bank's commits.
+    const auto loot = [&](std::size_t first, double per_second) {
+      return std::async(std::launch::async, [&, first, per_second] {
         const auto grants = for_duration(place.duration, [&] {
-          return request{.account = account_name(first + anyone_of(guild - 1)),
+          return request{.account = account_name(first + random_below(guild)),
                          .key = random_uuid(),
                          .op = grant{{{"gold", 1}}}};
         });
-        return closed_loop(economy, grants, 1);
+        return open_loop(economy, grants, per_second);
       });
     };
-    auto of_members = loot(0);
-    auto of_outsiders = loot(guild);
-    closed_loop(economy, for_duration(place.duration, [&] { return gift(anyone_of(guild), 0); }), members);
+    auto of_members = loot(1, 47);
+    auto of_outsiders = loot(1 + guild, 53);
+    std::size_t deposits = 0;
+    const auto bank = closed_loop(
+        economy, for_duration(place.duration, [&] { return gift(1 + deposits++ % guild, 0); }), guild);
     const auto inside = of_members.get();
     const auto outside = of_outsiders.get();
+    taken.note("deposit_median", bank.median_ms, "ms");
     taken.note("outsider_median", outside.median_ms, "ms");
     taken.note("member_median", inside.median_ms, "ms", {"outsider_median"});
     taken.note("outsider_p99", outside.p99_ms, "ms");
