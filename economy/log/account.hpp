@@ -6,6 +6,7 @@
 #include <string>
 
 #include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
 
 #include <bursar/result.hpp>
 
@@ -89,7 +90,7 @@ struct account_state {
 struct account_changes {
   economy::head head;
   std::int64_t version = 0;
-  boost::container::flat_map<std::string, amount> balances{};
+  boost::container::small_flat_map<std::string, amount, 2> balances{};
   /// Empty for one that is deleted.
   std::map<mark_id, std::optional<mark>> marks{};
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <absl/strings/escaping.h>
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 
 namespace bursar::persistence::mysql {
@@ -61,7 +61,10 @@ class sql_text {
   }
 
   sql_text& hex(std::string_view bytes) {
-    return append(absl::BytesToHexString({bytes.data(), bytes.size()}));
+    const auto start = text_.size();
+    text_.resize(start + 2 * bytes.size());
+    boost::algorithm::hex_lower(bytes.begin(), bytes.end(), text_.data() + start);
+    return *this;
   }
 
   std::string text_;

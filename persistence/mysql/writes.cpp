@@ -30,16 +30,28 @@ void mysql_store::add_stock(const stock_counts& sales) {
 }
 
 void mysql_store::insert_rows(list<codec::row> rows) {
-  server_.run_list(
-      "INSERT INTO transactions (account, sequence, transaction_id, version, request_key, time_ms, "
-      "catalog_version, request, ledger_lines, remarks, notes, records, batch, op, offer, reward, source) "
-      "VALUES ",
-      rows, [](sql_text& sql, const codec::row* r) {
-        sql.row(r->account, r->sequence, r->transaction, r->version, nullable{r->key},
-                r->time.time_since_epoch().count(), r->catalog_version, r->request, nullable{r->lines},
-                nullable{r->remarks}, nullable{r->notes}, nullable{r->records}, nullable{r->batch}, r->op,
-                nullable{r->offer}, nullable{r->reward}, nullable{r->source});
-      });
+  using column = std::pair<const char*, std::string codec::row::*>;
+  std::vector<column> in_use{{"request_key", &codec::row::key}, {"ledger_lines", &codec::row::lines},
+                             {"remarks", &codec::row::remarks}, {"notes", &codec::row::notes},
+                             {"records", &codec::row::records}, {"batch", &codec::row::batch},
+                             {"offer", &codec::row::offer},     {"reward", &codec::row::reward},
+                             {"source", &codec::row::source}};
+  // The server takes about as long over a NULL as over a value.
+  std::erase_if(in_use, [&](const column& each) {
+    return std::ranges::all_of(rows, [&](const codec::row* r) { return (r->*each.second).empty(); });
+  });
+  sql_text head{
+      "INSERT INTO transactions (account, sequence, transaction_id, version, time_ms, catalog_version, "
+      "request, op"};
+  for (const auto& [name, value] : in_use) head << ", " << name;
+  head << ") VALUES ";
+  server_.run_list(head.str().c_str(), rows, [&](sql_text& sql, const codec::row* r) {
+    sql << "(" << r->account << "," << r->sequence << "," << r->transaction << "," << r->version << ","
+        << r->time.time_since_epoch().count() << "," << r->catalog_version << "," << r->request << ","
+        << r->op;
+    for (const auto& [name, value] : in_use) sql << "," << nullable{r->*value};
+    sql << ")";
+  });
 }
 
 void mysql_store::delete_rows(list<codec::row> rows) {
