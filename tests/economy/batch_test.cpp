@@ -1,4 +1,5 @@
 #include <set>
+#include <span>
 
 #include <gmock/gmock.h>
 
