@@ -40,14 +40,14 @@ void call::leave() {
   if (std::exchange(pending_, false)) context_->admission.leave(*this);
 }
 
-void call::finish(result reply) {
+void call::finish(result&& reply) {
   const bool is_first = context_->admission.complete(*this, reply.replayed, context_->now());
   // Before the answer, so that a callback that submits the next request finds room.
   leave();
   if (is_first) answer(std::move(reply));
 }
 
-void call::answer(result reply) {
+void call::answer(result&& reply) {
   context_->instruments.request_seconds.Observe(
       std::chrono::duration<double>{context_->now() - arrived_}.count());
   deliver(*context_, request_, std::exchange(done_, {}), std::move(reply));
@@ -71,7 +71,7 @@ void call::answer_all(admission::failures ended) {
   for (auto& each : ended) each.failed->answer(std::move(each.reply));
 }
 
-void deliver(context& shared, const request& asked, const service::callback& done, result reply) noexcept {
+void deliver(context& shared, const request& asked, const service::callback& done, result&& reply) noexcept {
   try {
     shared.instruments.count_result(asked.op.index(), reply);
     if (done) done(std::move(reply));

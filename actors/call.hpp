@@ -45,7 +45,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
 
   // For whichever actor has the call.
 
-  void finish(result);
+  void finish(result&&);
   /// Finishes with `unavailable`, or with `unknown` if it may have been committed. So do the calls behind it,
   /// as `admission::fail` says.
   void fail(error_code, std::string_view message, culprit = {});
@@ -57,7 +57,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
 
  private:
   void leave();
-  void answer(result);
+  void answer(result&&);
   static void answer_all(admission::failures);
 
   context_ptr context_;
@@ -74,6 +74,6 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
 using call_ptr = std::shared_ptr<call>;
 
 /// Counts the result, and runs the caller's callback, whatever that throws.
-void deliver(context&, const request&, const service::callback&, result) noexcept;
+void deliver(context&, const request&, const service::callback&, result&&) noexcept;
 
 }  // namespace bursar::actors

@@ -11,6 +11,7 @@ namespace {
 
 constexpr int max_collisions = 4;
 constexpr int wary_period = 4;
+constexpr int search_period = 64;
 constexpr std::size_t max_events_per_outbox_row = 200;
 
 const submission& rows_of(const job_ptr& work) {
@@ -127,6 +128,16 @@ std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
   return accounts;
 }
 
+std::vector<codec::position> heads_of(std::span<const job_ptr> jobs) {
+  std::vector<codec::position> heads;
+  heads.reserve(jobs.size());
+  for (const auto& work : jobs) {
+    for (const auto& known : work->request.accounts)
+      heads.push_back({known.account, known.head.value().sequence});
+  }
+  return heads;
+}
+
 void release_gates(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) {
     for (const auto& held : work->request.gates) held->release();
@@ -165,6 +176,7 @@ void committer::write(std::vector<job_ptr> jobs) {
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
       wary_groups_ = wary_period;
+      searching_groups_ = search_period;
     }
   }
 }
@@ -195,8 +207,17 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
   mark_done(jobs);
 }
 
+survey committer::survey_for(std::span<const job_ptr> jobs) {
+  // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
+  const auto would_collide = [](const job_ptr& work) { return rows_of(work).inserts_in_each_account; };
+  if (searching_groups_ == 0 && std::ranges::all_of(jobs, would_collide))
+    return db_.read_survey_at(heads_of(jobs));
+  searching_groups_ = std::max(searching_groups_ - 1, 0);
+  return db_.read_survey(accounts_of(jobs));
+}
+
 void committer::check_bases(std::vector<job_ptr>& jobs) {
-  const auto found = db_.read_survey(accounts_of(jobs));
+  const auto found = survey_for(jobs);
   require_writer(found.read_only);
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
@@ -204,22 +225,19 @@ void committer::check_bases(std::vector<job_ptr>& jobs) {
     if (rows_of(work).catalog != found.catalog) work->verdict = verdicts::misinformed{};
     verdicts::stale outdated{due_to_rivals(work->request, found.turns)};
     outdated.stood_back = !outdated.accounts.empty();
-    // The primary key stops an owner that is behind. Only this stops one that is ahead, after a lost tail.
+    // Only this stops an owner that is ahead, after a lost tail.
     for (const auto& known : work->request.accounts) {
       if (!known.is_current(*last++, found.repair)) outdated.accounts.push_back(known.account);
     }
-    if (!outdated.accounts.empty()) work->verdict = std::move(outdated);
+    if (outdated.accounts.empty()) continue;
+    work->verdict = std::move(outdated);
+    searching_groups_ = search_period;
   }
   drop_finished(jobs);
 }
 
 void committer::send_back_locked(std::vector<job_ptr>& jobs) {
-  std::vector<codec::position> heads;
-  for (const auto& work : jobs) {
-    for (const auto& known : work->request.accounts)
-      heads.push_back({known.account, known.head.value().sequence});
-  }
-  const auto locked = db_.find_locked(heads);
+  const auto locked = db_.find_locked(heads_of(jobs));
   for (const auto& work : jobs) {
     verdicts::locked met;
     for (const auto& known : work->request.accounts) {

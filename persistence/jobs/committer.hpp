@@ -31,6 +31,7 @@ class committer {
 
  private:
   void try_write(std::vector<job_ptr>&);
+  survey survey_for(std::span<const job_ptr>);
   void check_bases(std::vector<job_ptr>&);
   void send_back_locked(std::vector<job_ptr>&);
   bool check_keys_and_claims(std::vector<job_ptr>&);
@@ -43,6 +44,8 @@ class committer {
   /// For this many more groups, look for keys and claims first. That costs less than a collision, but more
   /// than nothing.
   int wary_groups_ = 0;
+  /// Likewise, search for each account's last row.
+  int searching_groups_ = 0;
 };
 
 }  // namespace bursar::persistence

@@ -20,7 +20,10 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
     made.sales.push_back({offer, units, catalog.terms.offers.at(offer).stock.value()});
   }
   made.balances.reserve(2 * draft.accounts().size());
+  made.inserts_in_each_account = true;
   for (const auto& [id, account] : draft.accounts()) {
+    if (account.changes().head == account.basis() && !account.needs_fence())
+      made.inserts_in_each_account = false;
     for (const auto& [asset, held] : account.changes().balances) made.balances.push_back({id, asset, held});
     for (const auto& [name, mark] : account.changes().marks) {
       (mark ? made.marks : made.deleted_marks).push_back({id, name, mark ? codec::encode(*mark) : ""});

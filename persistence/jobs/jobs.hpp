@@ -37,14 +37,16 @@ struct stock_sale {
 /// A draft's rows, to be committed all or none.
 struct submission {
   catalog_stamp catalog{};
-  std::vector<codec::row> rows;
+  std::vector<codec::row> rows{};
   /// Inserted and deleted again, to keep other writers out of an account that is only read.
-  std::vector<codec::row> fences;
-  std::vector<balance_row> balances;
-  std::vector<mark_row> marks;
-  std::vector<mark_row> deleted_marks;
-  std::vector<claim_row> claims;
-  std::vector<stock_sale> sales;
+  std::vector<codec::row> fences{};
+  std::vector<balance_row> balances{};
+  std::vector<mark_row> marks{};
+  std::vector<mark_row> deleted_marks{};
+  std::vector<claim_row> claims{};
+  std::vector<stock_sale> sales{};
+  /// Each of the job's accounts has a row or a fence. One that only a read or a refusal rests on has neither.
+  bool inserts_in_each_account = false;
 };
 
 submission to_submission(const economy::draft&, const published_catalog&);

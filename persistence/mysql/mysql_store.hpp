@@ -29,6 +29,7 @@ class mysql_store final : public store {
 
   // reads.cpp
   survey read_survey(list<std::string> accounts) override;
+  survey read_survey_at(std::span<const codec::position>) override;
   std::vector<balance_row> read_balances(list<std::string> accounts) override;
   std::vector<mark_row> read_marks(list<std::string> accounts) override;
   std::vector<codec::row> read_rows(std::span<const codec::position>) override;

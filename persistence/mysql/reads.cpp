@@ -1,11 +1,6 @@
 // A read of many keys joins a JSON list to the table. With STRAIGHT_JOIN and FORCE INDEX that is one index
 // lookup for each key on both servers, whatever their statistics say.
-#include <charconv>
-
-#include <boost/range/irange.hpp>
-
 #include "persistence/mysql/mysql_store.hpp"
-#include "persistence/mysql/schema.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
@@ -13,8 +8,6 @@ namespace {
 constexpr const char* row_columns =
     "t.account, t.sequence, t.transaction_id, t.version, t.request_key, t.time_ms, t.catalog_version, "
     "t.request, t.ledger_lines, t.remarks, t.notes, t.records, t.batch";
-
-constexpr std::size_t max_turns = 4096;
 
 row_reader into(std::vector<codec::row>& rows) {
   return [&rows](fields& f) {
@@ -60,62 +53,7 @@ sql_text join_accounts(const char* table) {
          << table << " t FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account)";
 }
 
-/// Reads "sequence version transaction", or nothing for an account with no row.
-head_row parse_head(std::string_view text) {
-  head_row last;
-  if (text.empty()) return last;
-  const auto* version = std::from_chars(text.begin(), text.end(), last.head.sequence).ptr + 1;
-  const auto* transaction = std::from_chars(version, text.end(), last.version).ptr + 1;
-  last.head.commit = economy::commit_of({transaction, text.end()});
-  return last;
-}
-
 }  // namespace
-
-survey mysql_store::read_survey(list<std::string> accounts) {
-  enum part : std::int64_t { head = 0, catalog, turn, role };
-  static const auto catalog_and_turns =
-      sql_text{"(SELECT "} << catalog << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
-                           << "UNION ALL (SELECT " << turn
-                           << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
-                           << max_turns << ") UNION ALL (SELECT " << role << ", " << schema_version
-                           << ", (SELECT stamp FROM last_repair WHERE id = 1), " << read_only_flags << ")";
-  // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
-  static const auto tail =
-      sql_text{
-          "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w "
-          "UNION ALL "}
-      << catalog_and_turns;
-  survey found;
-  found.heads.resize(accounts.size());
-  std::int64_t schema = 0;
-  const row_reader read = [&](fields& f) {
-    const auto kind = f.number();
-    const auto number = f.number();
-    const auto detail = f.number();
-    if (kind == head) found.heads.at(static_cast<std::size_t>(number)) = parse_head(f.text());
-    if (kind == catalog) found.catalog = catalog_stamp{number};
-    if (kind == turn) found.turns.push_back({holder_id{number}, f.text(), std::chrono::microseconds{detail}});
-    if (kind == role) {
-      found.read_only = says_read_only(f.text());
-      schema = number;
-      found.repair = repair_stamp{detail};
-    }
-  };
-  if (accounts.empty()) server_.run(catalog_and_turns, read);
-  server_.run_list(
-      "SELECT 0, w.place, 0, (SELECT CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) "
-      "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
-      "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
-      boost::irange(accounts.size()),
-      [&](sql_text& sql, std::size_t place) {
-        sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
-      },
-      tail, read);
-  require_own_schema(schema);
-  if (found.read_only) server_.note_read_only();
-  return found;
-}
 
 std::vector<balance_row> mysql_store::read_balances(list<std::string> accounts) {
   std::vector<balance_row> found;

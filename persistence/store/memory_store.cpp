@@ -22,11 +22,20 @@ class memory_store final : public store {
   }
 
   survey read_survey(list<std::string> accounts) override {
-    survey found;
+    std::vector<codec::position> heads;
     for (const auto* id : accounts) {
+      const auto& rows = account(*id).rows;
+      heads.push_back({*id, rows.empty() ? 0 : rows.rbegin()->first});
+    }
+    return read_survey_at(heads);
+  }
+
+  survey read_survey_at(std::span<const codec::position> heads) override {
+    survey found;
+    for (const auto& [id, sequence] : heads) {
       auto& last = found.heads.emplace_back();
-      if (const auto& rows = account(*id).rows; !rows.empty()) {
-        const auto row = codec::unpack_row(rows.rbegin()->second);
+      if (const auto* packed = find(account(id).rows, sequence)) {
+        const auto row = codec::unpack_row(*packed);
         last = {{row.sequence, economy::commit_of(row.transaction)}, row.version};
       }
     }

@@ -42,6 +42,8 @@ class store {
 
   /// It also fails if the schema is no longer this release's, as `lock_lease` does.
   virtual survey read_survey(list<std::string> accounts) = 0;
+  /// The same with these rows for heads, whether or not they are the last. That is less work for the server.
+  virtual survey read_survey_at(std::span<const codec::position>) = 0;
   /// Only those above zero.
   virtual std::vector<balance_row> read_balances(list<std::string> accounts) = 0;
   virtual std::vector<mark_row> read_marks(list<std::string> accounts) = 0;

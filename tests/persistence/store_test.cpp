@@ -92,19 +92,22 @@ TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   std::vector<const codec::row*> listed;
   std::vector<const std::string*> accounts;
   std::vector<account_key> keys;
+  std::vector<codec::position> places;
   for (auto& row : rows) {
     row = row_of("\"\\'" + std::to_string(listed.size()), std::ssize(listed) + 1, std::string(128, 'k'));
     listed.push_back(&row);
     accounts.push_back(&row.account);
     keys.push_back({row.account, row.key});
+    places.push_back({row.account, row.sequence});
   }
   write([&] { db->insert_rows(listed); });
   const unit_of_work transaction{*db, isolation::snapshot};
   EXPECT_EQ(db->read_keys(keys).size(), rows.size());
-  const auto heads = db->read_survey(accounts).heads;
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    ASSERT_EQ(heads.at(index).head,
-              (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));
+  for (const auto& heads : {db->read_survey(accounts).heads, db->read_survey_at(places).heads}) {
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      ASSERT_EQ(heads.at(index).head,
+                (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));
+    }
   }
 }
 
@@ -125,7 +128,7 @@ class Committer : public Store {
     auto made = std::make_shared<job>();
     made->request.accounts.push_back({row.account, basis});
     made->request.gates.push_back(std::make_shared<gate>());
-    made->request.task.emplace<submission>().rows.push_back(std::move(row));
+    made->request.task = submission{.rows = {std::move(row)}, .inserts_in_each_account = true};
     return made;
   }
 
@@ -149,7 +152,7 @@ TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
   insert(row_of("a", 1, "k"));
   for (const auto& basis : {economy::head{5, head_of("a").commit}, economy::head{1, economy::commit_id{7}}}) {
     const auto work = submission_of(row_of("a", basis.sequence + 1, "j"), basis);
-    writer.write({work});
+    committer{*db, shared.catalogs, true}.write({work});
     EXPECT_TRUE(work->ended_as<verdicts::stale>());
   }
 }
@@ -158,6 +161,7 @@ TEST_F(Committer, AVerdictNamesTheStaleAccountAlone) {
   insert(row_of("moved", 1, "k"));
   const auto work = submission_of(row_of("a", 1, "k"));
   work->request.accounts.push_back({"moved", economy::head{}});
+  std::get<submission>(work->request.task).inserts_in_each_account = false;
   writer.write({work});
   EXPECT_EQ(std::get<verdicts::stale>(work->verdict.value()).accounts, std::vector<std::string>{"moved"});
 }

@@ -33,6 +33,7 @@ class faulty_database::connection final : public store {
   }
 
   survey read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }
+  survey read_survey_at(std::span<const codec::position> at) override { return reading().read_survey_at(at); }
   std::vector<balance_row> read_balances(list<std::string> accounts) override {
     return reading().read_balances(accounts);
   }

@@ -7,6 +7,7 @@ import threading
 from harness import PATIENCE
 
 COMMIT = b"\x03COMMIT"
+ROWS_BY_PLACE = b"sequence BIGINT PATH '$[1]'"
 
 
 class Trap:

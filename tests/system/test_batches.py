@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import (DatabaseTest, balance, batch, check, eventually, gift, grant, keyed, outcome, parse_lines, purchase,
                      spend)
-from proxy import Proxy
+from proxy import ROWS_BY_PLACE, Proxy
 
 PLAYERS = [f"player-{number}" for number in range(40)]
 
@@ -64,7 +64,7 @@ class Batches(DatabaseTest):
                 sale = batch(buyer, check(buyer, gold=1), gift(buyer, seller, gold=1000), spend(seller, gold=50))
                 engine = self.engine(port=proxy.port)
                 proxy.trap(action)
-                look = proxy.trap("hold", b"t.sequence = w.sequence")
+                look = proxy.trap("hold", ROWS_BY_PLACE)
                 engine.send(sale)
                 look.wait()
                 engine.end()

@@ -3,7 +3,7 @@
 import signal
 
 from harness import DatabaseTest, balance, eventually, gift, grant, outcome, spend
-from proxy import Proxy
+from proxy import ROWS_BY_PLACE, Proxy
 
 COMMITTED = 'commit_ambiguous_resolved_total{outcome="committed"}'
 ROLLED_BACK = 'commit_ambiguous_resolved_total{outcome="rolled_back"}'
@@ -39,7 +39,7 @@ class CommitInDoubt(DatabaseTest):
     def test_commit_arrives_after_the_engine_has_found_nothing(self):
         engine = self.engine()
         commit = self.proxy.trap("late")
-        look = self.proxy.trap("hold", b"t.sequence = w.sequence")
+        look = self.proxy.trap("hold", ROWS_BY_PLACE)
         engine.send(grant("mira", gold=5))
         look.wait()
         second_insert = self.proxy.trap("hold", b"INSERT INTO transactions")
@@ -74,7 +74,7 @@ class CommitInDoubt(DatabaseTest):
         engine.send(first, second)
         eventually(lambda: engine.metric("requests_pending") == 3)
         self.proxy.trap("cut_before")
-        look = self.proxy.trap("hold", b"t.sequence = w.sequence")
+        look = self.proxy.trap("hold", ROWS_BY_PLACE)
         ahead.release()
         look.wait()
         [rival] = self.apply(first)

@@ -7,7 +7,7 @@ import signal
 
 import checker
 from harness import DatabaseTest, Redis, eventually, grant, parse_lines, purchase
-from proxy import Proxy
+from proxy import ROWS_BY_PLACE, Proxy
 
 
 class Events(DatabaseTest):
@@ -72,7 +72,7 @@ class Events(DatabaseTest):
         redis = Redis(self)
         words = ["events", "--follow", "--to", f"redis://127.0.0.1:{redis.port}/s", "--db"]
         self.write_some()
-        reading = self.proxy.trap("hold", b"t.sequence = w.sequence")
+        reading = self.proxy.trap("hold", ROWS_BY_PLACE)
         paused = self.start(*words, self.url_at(self.proxy.port))
         reading.wait()
         paused.freeze()

@@ -34,6 +34,13 @@ class TwoProcesses(DatabaseTest):
         self.assertEqual(engine.ask(balance("mira"))["balances"], {"gold": 1})
         self.assertEqual(outcome(engine.ask(gift("jun", "mira", gold=50) | {"account": "mira"})), "ok")
 
+    def test_nor_is_a_refusal_for_the_other_partys_sake(self):
+        engine, support = self.engine(), {"operator": "support", "reason": "a test"}
+        engine.ask(grant("mira", gold=1))
+        engine.ask(keyed("freeze", "jun", **support))
+        self.apply(keyed("unfreeze", "jun", **support))
+        self.assertEqual(outcome(engine.ask(gift("mira", "jun", gold=1))), "ok")
+
     def test_a_result_and_a_refusal_outlive_their_process(self):
         refused, bought = purchase("mira", "sword"), purchase("mira", "sword")
         first = self.apply(refused, grant("mira", gold=700), bought, grant("mira", gold=700))

@@ -1,0 +1,91 @@
+// The one query that each write is checked by, and each load starts with.
+#include <charconv>
+
+#include <boost/range/irange.hpp>
+
+#include "persistence/mysql/mysql_store.hpp"
+#include "persistence/mysql/schema.hpp"
+
+namespace bursar::persistence::mysql {
+namespace {
+
+constexpr std::size_t max_turns = 4096;
+
+/// The first column of the answer.
+enum survey_part : std::int64_t { head_part = 0, catalog_part, turn_part, role_part };
+
+/// Reads "sequence version transaction", or nothing for an account with no row.
+head_row parse_head(std::string_view text) {
+  head_row last;
+  if (text.empty()) return last;
+  const auto* version = std::from_chars(text.begin(), text.end(), last.head.sequence).ptr + 1;
+  const auto* transaction = std::from_chars(version, text.end(), last.version).ptr + 1;
+  last.head.commit = economy::commit_of({transaction, text.end()});
+  return last;
+}
+
+/// The select of the heads is `before`, a JSON list of `count` items, and `after`.
+survey run_survey(connection& server, const char* before, std::size_t count, const auto& write_item,
+                  const char* after) {
+  static const auto catalog_and_turns =
+      sql_text{"(SELECT "} << catalog_part
+                           << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
+                           << "UNION ALL (SELECT " << turn_part
+                           << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
+                           << max_turns << ") UNION ALL (SELECT " << role_part << ", " << schema_version
+                           << ", (SELECT stamp FROM last_repair WHERE id = 1), " << read_only_flags << ")";
+  survey found;
+  found.heads.resize(count);
+  std::int64_t schema = 0;
+  const row_reader read = [&](fields& f) {
+    const auto part = f.number();
+    const auto number = f.number();
+    const auto detail = f.number();
+    if (part == head_part) found.heads.at(static_cast<std::size_t>(number)) = parse_head(f.text());
+    if (part == catalog_part) found.catalog = catalog_stamp{number};
+    if (part == turn_part)
+      found.turns.push_back({holder_id{number}, f.text(), std::chrono::microseconds{detail}});
+    if (part == role_part) {
+      found.read_only = says_read_only(f.text());
+      schema = number;
+      found.repair = repair_stamp{detail};
+    }
+  };
+  if (count == 0) server.run(catalog_and_turns, read);
+  server.run_list(before, boost::irange(count), write_item,
+                  sql_text{after} << " UNION ALL " << catalog_and_turns, read);
+  require_own_schema(schema);
+  if (found.read_only) server.note_read_only();
+  return found;
+}
+
+}  // namespace
+
+survey mysql_store::read_survey(list<std::string> accounts) {
+  // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
+  return run_survey(
+      server_,
+      "SELECT 0, w.place, 0, (SELECT CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) "
+      "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
+      "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
+      accounts.size(),
+      [&](sql_text& sql, std::size_t place) {
+        sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
+      },
+      "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w");
+}
+
+survey mysql_store::read_survey_at(std::span<const codec::position> heads) {
+  return run_survey(
+      server_,
+      "SELECT 0, w.place, 0, CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) FROM JSON_TABLE('[",
+      heads.size(),
+      [&](sql_text& sql, std::size_t place) {
+        sql << "[" << place << "," << json_hex{heads[place].account} << "," << heads[place].sequence << "]";
+      },
+      "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]', "
+      "sequence BIGINT PATH '$[2]')) w STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) "
+      "ON t.account = UNHEX(w.account) AND t.sequence = w.sequence");
+}
+
+}  // namespace bursar::persistence::mysql
