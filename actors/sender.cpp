@@ -45,6 +45,18 @@ bool account_holds::follows_failure(const std::string& account) {
   return first_hold(account, reach::bars_refusals) != nullptr;
 }
 
+std::optional<std::string> account_holds::culprit_of(std::uint64_t id) {
+  const std::scoped_lock lock{mutex_};
+  std::optional<std::string> found;
+  for (auto [each, end] = by_id_.equal_range(id); each != end; ++each) {
+    const auto& [held, why] = *each->second;
+    if (!why.is_culprit) return std::nullopt;
+    if (std::get<reach>(held) == reach::turns_away) return std::get<std::string>(held);
+    found = "";
+  }
+  return found;
+}
+
 void account_holds::release(std::uint64_t id) {
   const std::scoped_lock lock{mutex_};
   while (const auto released = by_id_.extract(id)) causes_.erase(released.mapped());

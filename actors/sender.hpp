@@ -1,6 +1,7 @@
 // What Bursar's own callers tell a service beside a request: `apply` and a node.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -36,6 +37,9 @@ class account_holds {
   /// Whether a request has failed for another account's sake, and left this one free.
   [[nodiscard]] bool follows_failure(const std::string& account);
 
+  /// That of the failure under this id.
+  [[nodiscard]] std::optional<std::string> culprit_of(std::uint64_t id);
+
   void release(std::uint64_t id);
 
  private:
@@ -62,13 +66,15 @@ struct sender {
   std::uint64_t request_id = 0;
   /// It sends less as answers slow down, so only the bounds on numbers turn it away.
   bool paces_itself = false;
+  /// Accounts of which the sender knows, with no hold here, that the request follows a failure.
+  std::vector<std::string> let_through{};
 
   void note_failure(const request& failed, error_code cause, culprit account = {}) const {
     if (holds) holds->hold(failed, request_id, cause, account);
   }
 
   [[nodiscard]] bool follows_failure(const std::string& account) const {
-    return holds && holds->follows_failure(account);
+    return std::ranges::count(let_through, account) != 0 || (holds && holds->follows_failure(account));
   }
 
   [[nodiscard]] std::optional<result> turn_away(const request& next) const {

@@ -23,11 +23,13 @@ bool needs_stand_in(const transaction& stored) {
 }
 
 /// `requests` has, for each transaction, its true request as msgpack, or nothing.
-std::string wrap(const result& value, const std::vector<std::string>& requests) {
+std::string wrap(const result& value, const std::vector<std::string>& requests,
+                 const std::optional<std::string>& culprit) {
   return write_fields<msgpack_output>([&](auto& v) {
     describe_format(v);
     v.required("result", value);
     v.optional("requests", requests);
+    v.optional("culprit", culprit);
   });
 }
 
@@ -52,15 +54,15 @@ std::string to_wire(const request& value) {
   });
 }
 
-std::string to_wire(const result& value) {
-  if (std::ranges::none_of(value.transactions, needs_stand_in)) return wrap(value, {});
+std::string to_wire(const result& value, const std::optional<std::string>& culprit) {
+  if (std::ranges::none_of(value.transactions, needs_stand_in)) return wrap(value, {}, culprit);
   auto sent = value;
   std::vector<std::string> requests;
   for (auto& stored : sent.transactions) {
     requests.push_back(needs_stand_in(stored) ? write<msgpack_output>(stored.request) : "");
     if (needs_stand_in(stored)) stored.request.op = balance{};
   }
-  return wrap(sent, requests);
+  return wrap(sent, requests, culprit);
 }
 
 request request_from_wire(std::string_view bytes) {
@@ -74,19 +76,21 @@ request request_from_wire(std::string_view bytes) {
   return value;
 }
 
-result result_from_wire(std::string_view bytes) {
+wire_reply reply_from_wire(std::string_view bytes) {
   msgpack::zone zone{1000};
   result value;
   std::vector<std::string> requests;
+  std::optional<std::string> culprit;
   reader{unknown_fields::ignored}.object(parse_msgpack(bytes, zone), [&](auto& v) {
     describe_format(v);
     v.required("result", value);
     v.optional("requests", requests);
+    v.optional("culprit", culprit);
   });
   for (std::size_t index = 0; index < std::min(requests.size(), value.transactions.size()); ++index) {
     if (auto found = true_request(requests[index])) value.transactions[index].request = std::move(*found);
   }
-  return value;
+  return {std::move(value), std::move(culprit)};
 }
 
 }  // namespace bursar::codec

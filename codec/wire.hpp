@@ -14,11 +14,18 @@
 
 namespace bursar::codec {
 
+/// A node's answer.
+struct wire_reply {
+  bursar::result result;
+  /// Of a failure that comes down to one account: see `actors::culprit`.
+  std::optional<std::string> culprit{};
+};
+
 std::string to_wire(const request&);
-std::string to_wire(const result&);
+std::string to_wire(const result&, const std::optional<std::string>& culprit = {});
 
 /// Each throws `decode_error`. A request with an unknown field is rejected; a result may have any.
 request request_from_wire(std::string_view);
-result result_from_wire(std::string_view);
+wire_reply reply_from_wire(std::string_view);
 
 }  // namespace bursar::codec

@@ -34,8 +34,9 @@ class client::parts {
       : log_(checked(chosen).log),
         settings_(std::move(chosen)),
         routing_(settings_.nodes,
-                 [this](std::size_t node, std::uint64_t id, const request& asked) {
-                   links_.at(node)->send(id, codec::to_wire(asked));
+                 [this](std::size_t node, std::uint64_t id, const request& asked,
+                        std::vector<std::string> let_through) {
+                   links_.at(node)->send(id, codec::to_wire(asked), std::move(let_through));
                  }),
         known_down_(settings_.nodes.size()) {
     links_.reserve(settings_.nodes.size());
@@ -123,11 +124,11 @@ class client::parts {
             },
             [this, node](std::uint64_t id, std::string_view bytes) {
               try {
-                auto reply = codec::result_from_wire(bytes);
+                auto reply = codec::reply_from_wire(bytes);
                 update([&](nodes::answers& ready) {
                   // Under the lock, so that whatever follows it was routed with the failure known.
-                  if (economy::has_failed(reply)) acknowledge_failure(node, id);
-                  routing_.on_reply(node, id, std::move(reply), ready);
+                  if (economy::has_failed(reply.result)) acknowledge_failure(node, id);
+                  routing_.on_reply(node, id, std::move(reply.result), ready, reply.culprit);
                 });
               } catch (const codec::decode_error& cause) {
                 update([&](nodes::answers&) { acknowledge_failure(node, id); });

@@ -82,8 +82,10 @@ caf::behavior run_link(link_actor* self, link_state initial) {
   connect(self);
   return {
       [self](caf::connect_atom) { connect(self); },
-      [self](caf::put_atom, std::uint64_t id, std::string& bytes) {
-        if (self->state.node) self->send(self->state.node, call_atom::value, id, std::move(bytes));
+      [self](caf::put_atom, std::uint64_t id, std::string& bytes, std::vector<std::string>& let_through) {
+        if (!self->state.node) return;
+        if (let_through.empty()) return self->send(self->state.node, call_atom::value, id, std::move(bytes));
+        self->send(self->state.node, call_atom::value, id, std::move(bytes), std::move(let_through));
       },
       [self](paced_atom) {
         self->state.paces_itself = true;
@@ -116,8 +118,8 @@ link::~link() {
   caf::anon_send_exit(parts_->actor, caf::exit_reason::user_shutdown);
 }
 
-void link::send(std::uint64_t id, std::string bytes) {
-  caf::anon_send(parts_->actor, caf::put_atom::value, id, std::move(bytes));
+void link::send(std::uint64_t id, std::string bytes, std::vector<std::string> let_through) {
+  caf::anon_send(parts_->actor, caf::put_atom::value, id, std::move(bytes), std::move(let_through));
 }
 
 void link::announce_pacing() {

@@ -11,6 +11,7 @@
 
 namespace bursar::nodes {
 
+/// A client may add a fourth element, `sender::let_through`, once some node has told it of a culprit.
 using call_atom = caf::atom_constant<caf::atom("bursar")>;
 
 /// With `(hello_atom)` a client promises to answer each `unavailable` or `unknown` with `(heard_atom, id)`.

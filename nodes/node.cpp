@@ -12,6 +12,7 @@
 #include "codec/address.hpp"
 #include "codec/json.hpp"
 #include "codec/wire.hpp"
+#include "economy/request/requests.hpp"
 #include "nodes/network.hpp"
 
 namespace bursar {
@@ -28,8 +29,7 @@ class open_replies {
     return last_ticket_;
   }
 
-  void reply(std::uint64_t ticket, const result& answer) {
-    auto bytes = codec::to_wire(answer);
+  void reply(std::uint64_t ticket, std::string bytes) {
     const std::scoped_lock lock{mutex_};
     if (const auto entry = open_.extract(ticket)) {
       caf::anon_send(entry.mapped().first, call_atom::value, entry.mapped().second, std::move(bytes));
@@ -67,15 +67,21 @@ struct listener_state {
 
 using listener_actor = caf::stateful_actor<listener_state>;
 
-void take_call(listener_actor* self, service_handle& target, std::uint64_t id, const std::string& bytes) {
+void take_call(listener_actor* self, service_handle& target, std::uint64_t id, const std::string& bytes,
+               std::vector<std::string> let_through) {
+  if (!self->current_sender()) return;
   const auto& replies = self->state.replies;
   const auto ticket = replies->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
+  auto from = self->state.sender_of(self->current_sender(), id);
+  from.let_through = std::move(let_through);
   try {
     auto asked = codec::request_from_wire(bytes);
-    target.submit(self->state.sender_of(self->current_sender(), id), asked,
-                  [replies, ticket](const result& reply) { replies->reply(ticket, reply); });
+    target.submit(from, asked, [replies, ticket, id, holds = from.holds](const result& reply) {
+      const bool is_held = holds && economy::has_failed(reply);
+      replies->reply(ticket, codec::to_wire(reply, is_held ? holds->culprit_of(id) : std::nullopt));
+    });
   } catch (const codec::decode_error& cause) {
-    replies->reply(ticket, codec::bad_request(cause.what()));
+    replies->reply(ticket, codec::to_wire(codec::bad_request(cause.what())));
   }
 }
 
@@ -86,7 +92,11 @@ caf::behavior listen_to_clients(listener_actor* self, const std::shared_ptr<serv
   self->set_down_handler([self](const caf::down_msg& gone) { self->state.clients.erase(gone.source); });
   return {
       [self, target](call_atom, std::uint64_t id, const std::string& bytes) {
-        if (self->current_sender()) take_call(self, *target, id, bytes);
+        take_call(self, *target, id, bytes, {});
+      },
+      [self, target](call_atom, std::uint64_t id, const std::string& bytes,
+                     std::vector<std::string>& let_through) {
+        take_call(self, *target, id, bytes, std::move(let_through));
       },
       [self](nodes::hello_atom) {
         const auto client = caf::actor_cast<caf::actor>(self->current_sender());

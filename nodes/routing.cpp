@@ -57,14 +57,16 @@ bool routing::try_send(std::uint64_t id) {
     if (!queue.sent.empty() && (queue.node != *target || open_.at(*queue.sent.rbegin()).behind_failure))
       return false;
   }
+  std::vector<std::string> let_through;
   for (const auto& account : next.accounts) {
     auto& queue = lines_.at(account);
+    if (id <= queue.let_through_until || next.from.follows_failure(account)) let_through.push_back(account);
     queue.waiting.erase(id);
     queue.sent.insert(id);
     queue.node = *target;
   }
   next.sent_to = target;
-  send_(*target, id, next.asked);
+  send_(*target, id, next.asked, std::move(let_through));
   return true;
 }
 
@@ -119,7 +121,8 @@ void routing::node_down(std::size_t index, answers& ready) {
   advance();
 }
 
-void routing::on_reply(std::size_t from, std::uint64_t id, result reply, answers& ready) {
+void routing::on_reply(std::size_t from, std::uint64_t id, result reply, answers& ready,
+                       actors::culprit at_fault) {
   const auto found = open_.find(id);
   if (found == open_.end() || found->second.sent_to != from) return;
   auto& replied = found->second;
@@ -133,17 +136,21 @@ void routing::on_reply(std::size_t from, std::uint64_t id, result reply, answers
     take_back(id);
     try_send(id);
   } else {
-    finish(id, std::move(reply), ready);
+    finish(id, std::move(reply), ready, at_fault);
   }
   advance();
 }
 
-std::set<std::uint64_t> routing::those_behind(std::uint64_t id) const {
+std::set<std::uint64_t> routing::those_behind(std::uint64_t id, actors::culprit at_fault) {
   std::set<std::uint64_t> found;
   for (std::vector unvisited{id}; !unvisited.empty();) {
     const auto ahead = unvisited.back();
     unvisited.pop_back();
     for (const auto& account : open_.at(ahead).accounts) {
+      if (at_fault && at_fault != account) {
+        lines_.at(account).let_through_until = last_id_;
+        continue;
+      }
       for (const auto* ids : {&lines_.at(account).sent, &lines_.at(account).waiting}) {
         const auto next = ids->upper_bound(ahead);
         if (next != ids->end() && found.insert(*next).second) unvisited.push_back(*next);
@@ -153,15 +160,16 @@ std::set<std::uint64_t> routing::those_behind(std::uint64_t id) const {
   return found;
 }
 
-std::set<std::uint64_t> routing::held_up_by(std::uint64_t id) {
+std::set<std::uint64_t> routing::held_up_by(std::uint64_t id, actors::culprit at_fault) {
   const auto& failed = open_.at(id);
   if (!failed.behind_failure) {
     for (const auto& account : failed.accounts) lines_.at(account).failed_keys.clear();
-    return those_behind(id);
+    return those_behind(id, at_fault);
   }
   // What was behind the first failure has been dealt with. What came since waits for the last of those.
   const auto is_last = [&](const auto& account) { return lines_.at(account).sent.size() == 1; };
-  auto behind = std::ranges::any_of(failed.accounts, is_last) ? those_behind(id) : std::set<std::uint64_t>{};
+  auto behind =
+      std::ranges::any_of(failed.accounts, is_last) ? those_behind(id, at_fault) : std::set<std::uint64_t>{};
   // A resend keeps the place that it first had.
   std::erase_if(behind, [&](std::uint64_t later) {
     const auto& asked = open_.at(later).asked;
@@ -171,22 +179,22 @@ std::set<std::uint64_t> routing::held_up_by(std::uint64_t id) {
   return behind;
 }
 
-void routing::finish(std::uint64_t id, result reply, answers& ready) {
-  const auto behind = economy::has_failed(reply) ? held_up_by(id) : std::set<std::uint64_t>{};
+void routing::finish(std::uint64_t id, result reply, answers& ready, actors::culprit at_fault) {
+  const auto behind = economy::has_failed(reply) ? held_up_by(id, at_fault) : std::set<std::uint64_t>{};
   const auto cause = reply.error;
-  answer(id, std::move(reply), ready);
+  answer(id, std::move(reply), ready, at_fault);
   for (const auto later : behind) {
     auto& held_up = open_.at(later);
     held_up.behind_failure = true;
     if (held_up.sent_to) {
-      held_up.from.note_failure(held_up.asked, cause);
+      held_up.from.note_failure(held_up.asked, cause, at_fault);
     } else {
-      answer(later, economy::fail_behind(held_up.asked, cause), ready);
+      answer(later, economy::fail_behind(held_up.asked, cause), ready, at_fault);
     }
   }
 }
 
-void routing::answer(std::uint64_t id, result reply, answers& ready) {
+void routing::answer(std::uint64_t id, result reply, answers& ready, actors::culprit at_fault) {
   auto ended = std::move(open_.extract(id).mapped());
   if (economy::has_failed(reply) && economy::is_write(ended.asked)) {
     lines_.at(ended.asked.account).failed_keys.insert(economy::unique_key(ended.asked));
@@ -196,7 +204,7 @@ void routing::answer(std::uint64_t id, result reply, answers& ready) {
     lines_.at(account).sent.erase(id);
     changed_.push_back(std::move(account));
   }
-  if (economy::has_failed(reply)) ended.from.note_failure(ended.asked, reply.error);
+  if (economy::has_failed(reply)) ended.from.note_failure(ended.asked, reply.error, at_fault);
   if (reply.status == status::unavailable && ended.may_have_landed && economy::is_write(ended.asked)) {
     reply = economy::reply_to(ended.asked, error_code::in_doubt,
                               "the request may have reached a node: send the same request again");

@@ -18,10 +18,13 @@ using instant = std::chrono::steady_clock::time_point;
 using answers = std::vector<std::pair<service::callback, result>>;
 
 /// No request overtakes one that ends `unavailable` or `unknown`. Those behind it that are still here end
-/// `unavailable` with it. Those that are on a node are left to the node, and are never sent again.
+/// `unavailable` with it. Those that are on a node are left to the node, and are never sent again. If the
+/// node names a `culprit`, that holds only for the requests that name it.
 class routing {
  public:
-  using sender = std::function<void(std::size_t node, std::uint64_t id, const request&)>;
+  /// The last argument is for `actors::sender::let_through`.
+  using sender =
+      std::function<void(std::size_t node, std::uint64_t id, const request&, std::vector<std::string>)>;
 
   routing(const std::vector<std::string>& node_names, sender);
 
@@ -32,7 +35,7 @@ class routing {
   /// What was sent there goes to the next node.
   void node_down(std::size_t node, answers&);
 
-  void on_reply(std::size_t node, std::uint64_t id, result, answers&);
+  void on_reply(std::size_t node, std::uint64_t id, result, answers&, actors::culprit = {});
 
   /// Answers what is due by `now`. Also gives nodes that were stopping another try, and stops waiting for
   /// those that are slow to connect.
@@ -69,6 +72,8 @@ class routing {
     std::size_t node = 0;
     /// Of the last failure, and of the writes that failed behind it.
     std::set<std::string> failed_keys;
+    /// The requests up to this one were open at a failure that had another culprit.
+    std::uint64_t let_through_until = 0;
   };
 
   [[nodiscard]] std::optional<std::size_t> choose_node(const std::string& account) const;
@@ -77,10 +82,10 @@ class routing {
   void advance();
   void advance_all();
   void take_back(std::uint64_t id);
-  [[nodiscard]] std::set<std::uint64_t> those_behind(std::uint64_t id) const;
-  std::set<std::uint64_t> held_up_by(std::uint64_t failed_id);
-  void finish(std::uint64_t id, result, answers&);
-  void answer(std::uint64_t id, result, answers&);
+  std::set<std::uint64_t> those_behind(std::uint64_t id, actors::culprit);
+  std::set<std::uint64_t> held_up_by(std::uint64_t failed_id, actors::culprit);
+  void finish(std::uint64_t id, result, answers&, actors::culprit = {});
+  void answer(std::uint64_t id, result, answers&, actors::culprit = {});
 
   std::vector<node> nodes_;
   sender send_;

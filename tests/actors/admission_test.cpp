@@ -80,6 +80,8 @@ TEST(AccountHolds, OfACulpritDontSpread) {
   EXPECT_TRUE(holds.turn_away(deposit("locked"), 2));
   EXPECT_FALSE(holds.turn_away(deposit("jun"), 3));
   EXPECT_TRUE(holds.follows_failure("bank"));
+  EXPECT_EQ(holds.culprit_of(2), "locked");
+  EXPECT_EQ(holds.culprit_of(3), std::nullopt);
   holds.release(1);
   holds.release(2);
   EXPECT_FALSE(holds.follows_failure("bank"));

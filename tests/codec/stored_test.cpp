@@ -104,7 +104,7 @@ TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {
     ASSERT_EQ(*decoded.request, asked);
     ASSERT_EQ(decoded.lines, original.lines);
     ASSERT_EQ(codec::request_from_wire(codec::to_wire(asked)), asked);
-    ASSERT_EQ(to_json(codec::result_from_wire(codec::to_wire(to_result(original)))),
+    ASSERT_EQ(to_json(codec::reply_from_wire(codec::to_wire(to_result(original))).result),
               to_json(to_result(original)));
   }
 }
@@ -147,7 +147,7 @@ TEST(Decoding, DamagedBytesAreErrorsAndNothingWorse) {
       });
     }
     expect_safe_on_damage(codec::to_wire(*entry.request), codec::request_from_wire);
-    expect_safe_on_damage(codec::to_wire(to_result(entry)), codec::result_from_wire);
+    expect_safe_on_damage(codec::to_wire(to_result(entry)), codec::reply_from_wire);
   }
   expect_safe_on_damage(codec::encode(codec::parse_catalog(sample_catalog(), "sample")),
                         codec::decode_catalog);

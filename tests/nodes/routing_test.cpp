@@ -17,8 +17,8 @@ class Routing : public testing::Test {
     return ++last_id;
   }
 
-  void reply(std::uint64_t id, error_code error = error_code::none) {
-    table.on_reply(sent_to.at(id), id, economy::reply_to({}, error), ready);
+  void reply(std::uint64_t id, error_code error = error_code::none, actors::culprit at_fault = {}) {
+    table.on_reply(sent_to.at(id), id, economy::reply_to({}, error), ready, at_fault);
   }
 
   std::size_t home_of(const std::string& account) {
@@ -28,8 +28,13 @@ class Routing : public testing::Test {
   }
 
   std::map<std::uint64_t, std::size_t> sent_to;
-  routing table{{"a:1", "b:1", "c:1"},
-                [this](std::size_t node, std::uint64_t id, const request&) { sent_to[id] = node; }};
+  std::map<std::uint64_t, std::vector<std::string>> let_through;
+  routing table{
+      {"a:1", "b:1", "c:1"},
+      [this](std::size_t node, std::uint64_t id, const request&, std::vector<std::string> accounts) {
+        sent_to[id] = node;
+        let_through[id] = std::move(accounts);
+      }};
   std::uint64_t last_id = 0;
   answers ready;
 };
@@ -85,6 +90,22 @@ TEST_F(Routing, WhatWaitsBehindAFailureIsNeverSent) {
   EXPECT_FALSE(sent_to.contains(trade) || sent_to.contains(later));
   ASSERT_EQ(ready.size(), 3U);
   for (const auto& [done, answer] : ready) EXPECT_EQ(answer.status, status::unavailable);
+}
+
+TEST_F(Routing, BehindACulpritOnlyItsOwnFailAndTheRestAreLetThrough) {
+  std::string other = "x";
+  while (home_of(other) == home_of("locked")) other += "x";
+  const auto stuck = add("locked", transfer{{{"locked", "bank", {}}}});
+  const auto elsewhere = add(other);
+  const auto deposit = add(other, transfer{{{other, "bank", {}}}});
+  const auto again = add("locked", transfer{{{"locked", "bank", {}}}});
+  ready.clear();
+  reply(stuck, error_code::database, "locked");
+  reply(elsewhere);
+  EXPECT_EQ(ready.size(), 3U);
+  EXPECT_FALSE(sent_to.contains(again));
+  EXPECT_EQ(let_through.at(deposit), std::vector<std::string>{"bank"});
+  EXPECT_TRUE(let_through.at(add(other, transfer{{{other, "bank", {}}}})).empty());
 }
 
 TEST_F(Routing, WhatComesBetweenTwoFailuresFailsUnlessItIsAResend) {

@@ -3,7 +3,8 @@
 import collections
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import DatabaseTest, eventually, gift, grant, keyed, lines_of, outcome, parse_lines, query, write
+from harness import (DatabaseTest, bursar, eventually, free_port, gift, grant, keyed, lines_of, outcome, parse_lines,
+                     query, write)
 
 MEMBERS = [f"member-{number}" for number in range(40)]
 LOCKS = ["SELECT * FROM balances WHERE account = 'member-7' AND asset = 'gold' FOR UPDATE",
@@ -80,6 +81,18 @@ class Bank(DatabaseTest):
         requests = deposits(200)
         self.assert_that_only_member_7_fails(
             requests, parse_lines(self.run_command("apply", write(lines_of(requests))).stdout))
+
+    def test_nor_does_it_through_nodes_and_a_withdrawal_of_its_gold_keeps_its_key(self):
+        addresses = [f"127.0.0.1:{free_port()}" for _ in range(2)]
+        for address in addresses:
+            node = self.start("serve", "--node", address, "--db", self.url)
+            eventually(lambda: "node listening" in node.log())
+        self.lock()
+        requests = [grant(member, gold=1) for member in MEMBERS if member != "member-7"] + deposits(200)
+        lines = lines_of(requests + [gift("bank", "member-1", gold=9000)])
+        results = parse_lines(bursar("apply", "--nodes", ",".join(addresses), write(lines)).stdout)
+        self.assertEqual(results.pop()["status"], "unavailable")
+        self.assert_that_only_member_7_fails(requests, results)
 
     def test_nor_does_a_damaged_one(self):
         self.sql("INSERT INTO account_state VALUES ('member-7', 'frozen', '', x'c1')")
