@@ -2,7 +2,7 @@
 
 namespace bursar::actors {
 
-call::call(context_ptr shared, bursar::request asked, service::callback done, actors::sender from)
+call::call(context_ptr shared, bursar::request&& asked, service::callback done, actors::sender from)
     : context_(std::move(shared)),
       request_(std::move(asked)),
       other_parties_(economy::other_parties(request_)),

@@ -14,7 +14,7 @@ enum class call_number : std::uint64_t {};
 /// with a failed call before it or, if it is dropped with a mailbox, by its destructor.
 class call : public persistence::gate, public std::enable_shared_from_this<call> {
  public:
-  call(context_ptr, bursar::request, service::callback, actors::sender);
+  call(context_ptr, bursar::request&&, service::callback, actors::sender);
   call(const call&) = delete;
   call& operator=(const call&) = delete;
   ~call();

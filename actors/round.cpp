@@ -71,7 +71,7 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   if (asked.expects_lock) {
     for (const auto& known : asked.accounts) note_unlocked(*wallets_.at(known.account));
   }
-  for (const auto& entry : draft_.value().entries()) {
+  for (const auto& entry : submitted_.entries) {
     apply(wallets_.at(entry.account)->state.value(), entry);
     if (!economy::summary_of(*entry.request).changes_supply) continue;
     for (const auto& line : entry.lines) {
@@ -85,7 +85,8 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
     if (std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))
       owner.recent.remember(row, kept);
   }
-  for (auto& each : std::exchange(calls_, {})) each.call->finish(std::move(each.reply));
+  for (auto& each : std::exchange(calls_, {}))
+    each.call->finish(each.decided.take_result(submitted_.entries));
   return std::nullopt;
 }
 
@@ -110,7 +111,7 @@ round::step round::absorb(verdicts::waiting& /*verdict*/, job_request& asked) {
 }
 
 round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
-  auto questions = draft_.value().asked();
+  auto questions = std::move(submitted_.asked);
   if (++times_stale_ >= stale_before_turn || found.stood_back) give_way(found.accounts);
   if (times_stale_ <= stale_before_turn) return load(std::move(questions));
   // So that rivals fall out of step, if turns can't be had.
@@ -119,7 +120,7 @@ round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
 }
 
 round::step round::absorb(verdicts::misinformed& /*verdict*/, job_request& /*asked*/) {
-  return load(draft_.value().asked());
+  return load(std::move(submitted_.asked));
 }
 
 round::step round::absorb(verdicts::locked& found, job_request& asked) {
@@ -178,30 +179,32 @@ round::step round::decide(std::chrono::microseconds pause) {
   while (true) {
     drop_late_calls();
     if (calls_.empty()) return std::nullopt;
-    begin_draft();
-    const auto made = decide_each(catalog->terms);
+    auto draft = begin_draft();
+    const auto made = decide_each(draft, catalog->terms);
     if (made == pass::spoilt) continue;
     if (calls_.empty()) return std::nullopt;
-    if (made == pass::needs_load || draft_.value().entries().empty()) return load(draft_.value().asked());
-    return submit(*catalog, pause);
+    if (made == pass::needs_load || draft.entries().empty()) return load(std::move(draft).close().asked);
+    return submit(std::move(draft), *catalog, pause);
   }
 }
 
-round::pass round::decide_each(const economy::catalog& terms) {
-  auto& draft = draft_.value();
+round::pass round::decide_each(economy::draft& draft, const economy::catalog& terms) {
   const auto now = context_.calendar_now();
   auto made = pass::whole;
   std::ptrdiff_t answered = 0;
   for (auto& each : calls_) {
     auto& asked = *each.call;
-    auto [reply, needs] = economy::decide({each.call, &asked.request()}, draft, terms, now);
+    each.decided = economy::decide({each.call, &asked.request()}, draft, terms, now);
+    const auto needs = each.decided.needs;
     each.learnt.clear();
     for (const auto* account : draft.accounts_read()) {
       if (!asked.names(account->id())) each.learnt.push_back(account->id());
     }
     if (needs == condition::more_facts && made == pass::whole) made = pass::needs_load;
-    if (made == pass::needs_load || needs == condition::more_facts) continue;
+    if (needs == condition::more_facts || made == pass::needs_load) each.decided = {};
+    if (!each.decided.reply) continue;
 
+    auto& reply = *each.decided.reply;
     const bool settled = needs == condition::none || (needs == condition::fresh_read && loaded_catalog_);
     const bool newly_refused = reply.status == status::refused && !reply.replayed;
     if (settled && economy::has_failed(reply)) {
@@ -215,15 +218,13 @@ round::pass round::decide_each(const economy::catalog& terms) {
       ensure(draft.entries().empty(), "an early answer is behind an unwritten one");
       asked.finish(std::move(reply));
       ++answered;
-    } else {
-      each.reply = std::move(reply);
     }
   }
   calls_.erase(calls_.begin(), calls_.begin() + answered);
   return made;
 }
 
-void round::begin_draft() {
+economy::draft round::begin_draft() {
   gather_wallets();
   for (const auto& each : calls_) {
     const auto& asked = each.call->request();
@@ -236,28 +237,30 @@ void round::begin_draft() {
     const auto* known = economy::find(wallets_, account);
     return known != nullptr && (*known)->state ? &*(*known)->state : nullptr;
   };
-  draft_.emplace(economy::draft_sources{committed, facts_, context_.random});
+  return economy::draft{{committed, facts_, context_.random}};
 }
 
-next_job round::submit(const persistence::published_catalog& catalog, std::chrono::microseconds pause) {
-  auto request = request_for(persistence::to_submission(draft_.value(), catalog));
-  request.accounts.reserve(draft_.value().accounts().size());
-  for (const auto& [id, account] : draft_.value().accounts()) {
+next_job round::submit(economy::draft&& draft, const persistence::published_catalog& catalog,
+                       std::chrono::microseconds pause) {
+  auto request = request_for(persistence::to_submission(draft, catalog));
+  request.accounts.reserve(draft.accounts().size());
+  for (const auto& [id, account] : draft.accounts()) {
     ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
     const auto& held = *wallets_.at(id);
     ensure(account.basis() == held.state.value().head, "a wallet has changed under its draft");
     request.accounts.push_back({id, account.basis(), held.repair});
     request.expects_lock = request.expects_lock || held.locked_since;
   }
+  submitted_ = std::move(draft).close();
   return {std::move(request), pause};
 }
 
 round::step round::load(economy::questions asked, std::chrono::microseconds pause) {
-  draft_.reset();
+  submitted_ = {};
   drop_late_calls();
   if (calls_.empty()) return std::nullopt;
   // They will be made again, and may be large.
-  for (auto& each : calls_) each.reply = {};
+  for (auto& each : calls_) each.decided = {};
   gather_wallets();
   auto request = request_for(persistence::load{std::move(asked)});
   for (const auto& [id, each] : wallets_) {

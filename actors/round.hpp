@@ -51,8 +51,8 @@ class round {
  private:
   struct open_call {
     call_ptr call;
-    /// Its answer, once the draft is committed.
-    result reply{};
+    /// It has the answer for when the draft is committed.
+    economy::decision decided{};
     /// The accounts that its rule read, and that it doesn't name.
     std::vector<std::string> learnt{};
 
@@ -74,9 +74,9 @@ class round {
   enum class pass { whole, needs_load, spoilt };
 
   step decide(std::chrono::microseconds pause = {});
-  pass decide_each(const economy::catalog&);
-  void begin_draft();
-  next_job submit(const persistence::published_catalog&, std::chrono::microseconds pause);
+  pass decide_each(economy::draft&, const economy::catalog&);
+  economy::draft begin_draft();
+  next_job submit(economy::draft&&, const persistence::published_catalog&, std::chrono::microseconds pause);
   step load(economy::questions, std::chrono::microseconds pause = {});
   [[nodiscard]] persistence::job_request request_for(decltype(persistence::job_request::task)) const;
 
@@ -99,7 +99,8 @@ class round {
   economy::facts facts_;
   /// The catalog of the last load. Every call arrived before that load, so it is fresh enough for all.
   persistence::catalog_cache::entry loaded_catalog_;
-  std::optional<economy::draft> draft_;
+  /// Of the submission in flight.
+  economy::draft::remains submitted_;
   persistence::turn turn_;
   int times_stale_ = 0;
   int times_waited_ = 0;

@@ -30,7 +30,7 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
 
 runtime::~runtime() = default;
 
-void runtime::submit(request asked, service::callback done, const sender& from) {
+void runtime::submit(request&& asked, service::callback done, const sender& from) {
   const auto turn_away = [&](error_code error, std::string message) {
     deliver(*context_, asked, done, economy::reply_to(asked, error, std::move(message)));
   };

@@ -22,7 +22,7 @@ class runtime {
   runtime& operator=(const runtime&) = delete;
   ~runtime();
 
-  void submit(request, service::callback, const sender& = {});
+  void submit(request&&, service::callback, const sender& = {});
 
   /// The future is ready once every call is answered and every actor has ended.
   std::shared_future<void> stop();

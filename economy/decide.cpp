@@ -21,12 +21,16 @@
 namespace bursar::economy {
 namespace {
 
+decision answer(condition needs, result&& reply) {
+  return {needs, std::make_unique<result>(std::move(reply))};
+}
+
 decision answer_repeat(const entry& first, const situation& s) {
-  if (repeats(*first.request, s.request)) return {replay(first, s), condition::none};
-  return {reply_to(s.request, error_code::key_reused,
-                   fmt::format("this key was used for a different request: the {} {}",
-                               op_name(*first.request), first.transaction)),
-          condition::fresh_read};
+  if (repeats(*first.request, s.request)) return answer(condition::none, replay(first, s));
+  return answer(condition::fresh_read,
+                reply_to(s.request, error_code::key_reused,
+                         fmt::format("this key was used for a different request: the {} {}",
+                                     op_name(*first.request), first.transaction)));
 }
 
 result unstored(refusal refused, const situation& s) {
@@ -60,24 +64,32 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
 
   auto ruled = apply_rule(s);
   if (auto* made = std::get_if<effects>(&ruled)) {
-    auto reply = result_with_steps(s.books.record(asked, std::move(*made), s.now, s.catalog.version), s);
+    const auto own_entry = s.books.entries().size();
+    const auto& own = s.books.record(asked, std::move(*made), s.now, s.catalog.version);
+    auto decided = own.remarks.batch ? answer(condition::commit, result_with_steps(own, s))
+                                     : decision{condition::commit, nullptr, own_entry};
     ensure(moves_net_to_zero(s.books.entries_since(s.began)), "a transfer doesn't net to zero");
     s.books.rely_on_accounts_read();
-    return {std::move(reply), condition::commit};
+    return decided;
   }
 
   ensure(s.books.entries_since(s.began).empty(), "a request that isn't ok has left entries");
   if (auto* refused = std::get_if<refusal>(&ruled)) {
     if (refused->details.account.empty()) refused->details.account = asked->account;
     // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.
-    if (asked->key.empty()) return {unstored(std::move(*refused), s), condition::fresh_read};
-    return {to_result(s.books.record(asked, {.remarks = {std::move(*refused)}}, s.now, s.catalog.version)),
-            condition::commit};
+    if (asked->key.empty()) return answer(condition::fresh_read, unstored(std::move(*refused), s));
+    return answer(condition::commit, to_result(s.books.record(asked, {.remarks = {std::move(*refused)}},
+                                                              s.now, s.catalog.version)));
   }
-  return {std::get<result>(std::move(ruled)), allows_stale(*asked) ? condition::none : condition::fresh_read};
+  return answer(allows_stale(*asked) ? condition::none : condition::fresh_read,
+                std::get<result>(std::move(ruled)));
 }
 
 }  // namespace
+
+result decision::take_result(std::span<const entry> written) {
+  return reply ? std::move(*reply) : to_result(written[own_entry]);
+}
 
 decision decide(const std::shared_ptr<const request>& asked, draft& books, const catalog& terms,
                 timestamp now) {

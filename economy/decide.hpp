@@ -20,8 +20,13 @@ enum class condition {
 };
 
 struct decision {
-  result reply;
   condition needs = condition::none;
+  /// Null for an `ok` write without steps. A result is large, so that one isn't made until it is due.
+  std::unique_ptr<result> reply{};
+  std::size_t own_entry = 0;
+
+  /// `written` is the draft's entries.
+  result take_result(std::span<const entry> written);
 };
 
 /// Decides a well-formed request, and records in the draft what is to be stored. It does no I/O. Throws

@@ -76,7 +76,7 @@ bool draft::knows_all_stock() {
   return sources_.known.all_stock != nullptr;
 }
 
-const entry& draft::record(const std::shared_ptr<const request>& cause, effects made, timestamp now,
+const entry& draft::record(const std::shared_ptr<const request>& cause, effects&& made, timestamp now,
                            std::int64_t catalog_version) {
   const auto own = entries_.size();
   const bool is_refusal = made.remarks.refusal.has_value();
@@ -94,7 +94,7 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects 
     if (step.account != cause->account) step.remarks.batch_account = cause->account;
   }
 
-  const auto add_side = [&](side changed) {
+  const auto add_side = [&](side&& changed, remarks&& said) {
     const auto sequence = next_in(changed.account);
     const auto version = view_of(changed.account).version() + (is_refusal || is_batch ? 0 : 1);
     ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
@@ -104,14 +104,14 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects 
       if (set != nullptr && set->value) set->value->sequence = sequence;
     }
     add({std::move(changed.account), sequence, id, version, now, catalog_version, cause,
-         std::move(changed.lines), std::exchange(made.remarks, {}), std::move(changed.records)});
+         std::move(changed.lines), std::move(said), std::move(changed.records)});
   };
-  add_side({cause->account, std::move(made.lines), std::move(made.records)});
-  for (auto& other : made.others) add_side(std::move(other));
+  add_side({cause->account, std::move(made.lines), std::move(made.records)}, std::move(made.remarks));
+  for (auto& other : made.others) add_side(std::move(other), {});
   return entries_[own];
 }
 
-void draft::add(entry next) {
+void draft::add(entry&& next) {
   const auto index = entries_.size();
   auto& view = view_of(next.account);
   for (const auto& line : next.lines) {

@@ -66,7 +66,7 @@ class draft {
 
   /// Adds a transaction, with an entry for each of its accounts, and returns that of the request's own.
   /// Throws `broken_invariant`.
-  const entry& record(const std::shared_ptr<const request>&, effects, timestamp now,
+  const entry& record(const std::shared_ptr<const request>&, effects&&, timestamp now,
                       std::int64_t catalog_version);
 
   [[nodiscard]] savepoint save() const { return {entries_.size()}; }
@@ -89,6 +89,13 @@ class draft {
   /// Every question that the draft's own entries didn't answer.
   [[nodiscard]] const questions& asked() const { return asked_; }
 
+  /// All that is needed of a draft once it has been submitted.
+  struct remains {
+    std::vector<entry> entries{};
+    questions asked{};
+  };
+  remains close() && { return {std::move(entries_), std::move(asked_)}; }
+
  private:
   enum class topic { key, claim, stock, other };
 
@@ -103,7 +110,7 @@ class draft {
                     const std::map<Question, Answer>& answers);
   [[nodiscard]] bool is_tested(const guess&) const;
   account_view& view_of(const std::string& id);
-  void add(entry);
+  void add(entry&&);
 
   draft_sources sources_;
   account_map accounts_;

@@ -54,8 +54,8 @@ TEST_F(Draft, CommitsOnlyTheGuessesThatTheCommitTests) {
 }
 
 TEST_F(Draft, KeysBelongToTheirAccounts) {
-  const auto first = run("mira", spend{{{"gold", 1}}}, "k").reply;
-  const auto second = run("jun", spend{{{"gold", 1}}}, "k").reply;
+  const auto first = run("mira", spend{{{"gold", 1}}}, "k").take_result(books.entries());
+  const auto second = run("jun", spend{{{"gold", 1}}}, "k").take_result(books.entries());
   EXPECT_FALSE(second.replayed);
   EXPECT_NE(first.transaction, second.transaction);
 }
