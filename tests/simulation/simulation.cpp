@@ -104,7 +104,7 @@ class simulation {
     const auto asked = players_.next();
     record_.attempts.push_back({asked});
     ++open_;
-    target.runtime->submit(asked, [this, index, crashed = target.crashed](const result& reply) {
+    target.runtime->submit(request{asked}, [this, index, crashed = target.crashed](const result& reply) {
       --open_;
       record_.attempts[index].answers.push_back(reply);
       record_.attempts[index].unheard = *crashed;
@@ -119,7 +119,7 @@ class simulation {
     const auto asked = players_.next_read();
     record_.reads.push_back({asked, known_versions_[asked.account]});
     ++open_;
-    running_[random_() % engine_count].runtime->submit(asked, [this, index](const result& reply) {
+    running_[random_() % engine_count].runtime->submit(request{asked}, [this, index](const result& reply) {
       --open_;
       record_.reads[index].answers.push_back(reply);
     });
