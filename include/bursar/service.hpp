@@ -19,7 +19,8 @@ struct sender;
 /// It is thread-safe. Each request gets exactly one result, by its deadline, also when the service stops.
 /// Requests that one thread submits take effect in that order wherever they name a common account. When
 /// one ends `unavailable` or `unknown`, so do those that are already queued behind it for any of its
-/// accounts.
+/// accounts. If one locked or damaged account is the cause, those that don't name it may go on, and none of
+/// them is refused for lack of the one that failed.
 class service {
  public:
   using callback = std::function<void(result)>;
