@@ -159,7 +159,15 @@ round::step round::absorb(verdicts::failed& found, job_request& /*asked*/) {
     each.call->fail(error_code::database, found.cause, *found.account);
     has_failed_one = true;
   }
-  if (!has_failed_one) fail_all(found.cause);
+  if (has_failed_one) return decide();
+  if (found.is_damage && calls_.size() > 1) {
+    // Until the call that needs the row is alone.
+    cut_at(calls_.begin() + std::ssize(calls_) / 2);
+  } else if (found.account) {
+    calls_.at(0).call->fail(error_code::database, found.cause, *found.account);
+  } else {
+    fail_all(found.cause);
+  }
   return decide();
 }
 
@@ -320,6 +328,13 @@ void round::gather_wallets() {
   }
 }
 
+/// Leaves this call and the later ones to another round.
+void round::cut_at(std::vector<open_call>::iterator first) {
+  host_.put_back(first->call->number);
+  calls_.erase(first, calls_.end());
+  is_cut_ = true;
+}
+
 /// Only the first call takes turns, or one contended account would keep hundreds from their other owners.
 /// The calls before a contended one go on without it.
 void round::give_way(const std::vector<std::string>& stale_accounts) {
@@ -327,12 +342,7 @@ void round::give_way(const std::vector<std::string>& stale_accounts) {
     return std::ranges::any_of(stale_accounts, [&](const auto& account) { return each.involves(account); });
   });
   if (first_hit == calls_.end()) return;
-  if (first_hit != calls_.begin()) {
-    host_.put_back(first_hit->call->number);
-    calls_.erase(first_hit, calls_.end());
-    is_cut_ = true;
-    return;
-  }
+  if (first_hit != calls_.begin()) return cut_at(first_hit);
   if (turn_.holder == holder_id::none) turn_.holder = persistence::random_id<holder_id>(context_.random);
   for (const auto& account : stale_accounts) {
     if (first_hit->involves(account) && std::ranges::count(turn_.accounts, account) == 0)

@@ -83,6 +83,7 @@ class round {
   void take_calls();
   void drop_late_calls();
   void gather_wallets();
+  void cut_at(std::vector<open_call>::iterator);
   void give_way(const std::vector<std::string>& stale_accounts);
   void step_aside(const wallet& locked);
   void note_unlocked(wallet&);

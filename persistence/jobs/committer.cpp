@@ -104,8 +104,9 @@ stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
   for (const auto& work : jobs) {
     for (const auto& sale : rows_of(work).sales) {
       if (!sold.contains(sale.offer)) {
-        work->verdict = verdicts::failed{"the stock row of offer " + economy::quoted(sale.offer) +
-                                         " is missing; run `bursar audit --repair`"};
+        work->verdict = verdicts::failed{.cause = "the stock row of offer " + economy::quoted(sale.offer) +
+                                                  " is missing; run `bursar audit --repair`",
+                                         .is_damage = true};
       } else if (sale.units > sale.stock - sold[sale.offer]) {
         work->verdict = verdicts::misinformed{};
       }

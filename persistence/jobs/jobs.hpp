@@ -117,6 +117,8 @@ struct failed {
   std::string cause;
   /// If the rows of one account are at fault.
   std::optional<std::string> account{};
+  /// Damage to a row that only some of the requests may need.
+  bool is_damage = false;
 };
 
 }  // namespace verdicts

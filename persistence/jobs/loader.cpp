@@ -54,15 +54,20 @@ class reading {
         in_hand = page.account;
         found.facts.pages[page] = entries_of(page);
       }
-      in_hand.reset();
-      for (const auto& claim : asked.claims) found.facts.claims[claim] = claimant(claim);
+      for (const auto& claim : asked.claims) {
+        const auto* made_by = find(claims_, codec::digest(claim));
+        if (made_by != nullptr) in_hand = made_by->account;
+        found.facts.claims[claim] = made_by != nullptr ? claimant(*made_by) : nullptr;
+      }
       for (const auto& offer : asked.stock) {
         const auto* sold = find(stock_, offer);
         found.facts.stock[offer] = sold != nullptr ? *sold : 0;
       }
       if (asked.all_stock) found.facts.all_stock = all_stock_;
     } catch (const codec::decode_error& cause) {
-      return verdicts::failed{cause.what(), in_hand ? std::optional{std::string{*in_hand}} : std::nullopt};
+      return verdicts::failed{.cause = cause.what(),
+                              .account = in_hand ? std::optional{std::string{*in_hand}} : std::nullopt,
+                              .is_damage = true};
     }
     return found;
   }
@@ -156,12 +161,10 @@ class reading {
     return entries;
   }
 
-  [[nodiscard]] economy::facts::found claimant(const std::string& claim) const {
-    const auto* made_by = find(claims_, codec::digest(claim));
-    if (made_by == nullptr) return nullptr;
-    if (const auto* row = find(rows_, *made_by)) return decoded(row);
+  [[nodiscard]] economy::facts::found claimant(const codec::position& made_by) const {
+    if (const auto* row = find(rows_, made_by)) return decoded(row);
     throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing",
-                                          made_by->sequence, economy::quoted(made_by->account))};
+                                          made_by.sequence, economy::quoted(made_by.account))};
   }
 
   catalog_cache::entry catalog_;

@@ -3,8 +3,8 @@
 import collections
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (DatabaseTest, bursar, eventually, free_port, gift, grant, keyed, lines_of, outcome, parse_lines,
-                     query, write)
+from harness import (DatabaseTest, batch, bursar, eventually, free_port, gift, grant, keyed, lines_of, outcome,
+                     parse_lines, purchase, query, write)
 
 MEMBERS = [f"member-{number}" for number in range(40)]
 LOCKS = ["SELECT * FROM balances WHERE account = 'member-7' AND asset = 'gold' FOR UPDATE",
@@ -97,6 +97,21 @@ class Bank(DatabaseTest):
     def test_nor_does_a_damaged_one(self):
         self.sql("INSERT INTO account_state VALUES ('member-7', 'frozen', '', x'c1')")
         requests = deposits(5)
+        self.assert_that_only_member_7_fails(requests, self.apply(*requests))
+
+    def test_nor_does_a_request_that_needs_a_strangers_damaged_row(self):
+        receipt = {"op": "reward", "reward": "gem_pack", "source": "receipt"}
+        self.apply(receipt | {"account": "stranger"})
+        self.sql("UPDATE transactions SET request = 'junk' WHERE account = 'stranger'")
+        requests = deposits(2, MEMBERS[8:])
+        requests.insert(30, batch("member-7", receipt, gift("member-7", "bank", gold=1)))
+        self.assert_that_only_member_7_fails(requests, self.apply(*requests))
+
+    def test_a_missing_stock_row_fails_nothing_before_its_buyer(self):
+        self.apply(grant("member-7", gems_free=50))
+        self.sql("DELETE FROM stock")
+        sale = batch("member-7", purchase("member-7", "founder_cape"), gift("member-7", "bank", gold=1))
+        requests = [*deposits(5, MEMBERS[8:]), sale]
         self.assert_that_only_member_7_fails(requests, self.apply(*requests))
 
     def test_a_locked_bank_fails_none_of_its_members_own_writes(self):
