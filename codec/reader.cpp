@@ -147,6 +147,12 @@ void reader::read(const msgpack::object& from, std::vector<request>& steps) cons
   for (const auto& element : elements_of(from)) {
     try {
       read(element, steps.emplace_back());
+      // An id that the caller forgot to fill in would otherwise charge the batch's account.
+      const auto names_account = [](const msgpack::object_kv& member) {
+        return text_of(member.key) == "account" && !member.val.is_nil();
+      };
+      if (steps.back().account.empty() && std::ranges::any_of(members_of(element), names_account))
+        throw decode_error{"account is empty: leave it out to mean the batch's"};
     } catch (const decode_error& cause) {
       throw decode_error{economy::in_step(steps.size() - 1, cause.what())};
     }

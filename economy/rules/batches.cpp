@@ -8,9 +8,14 @@ outcome rule(const batch& op, const situation& s) {
   for (std::size_t number = 0; number < op.steps.size(); ++number)
     steps.run(number, as_step_of(s.request, op.steps[number]));
   auto ruled = std::move(steps).finish();
-  // Last, since a step may be `invalid`.
+  // Last, since a step may be `invalid`, or have a refusal that comes first.
   auto outdated = check_version(s);
   if (!outdated || std::holds_alternative<result>(ruled)) return ruled;
+  if (const auto* refused = std::get_if<refusal>(&ruled);
+      refused != nullptr &&
+      (refused->error == error_code::already_claimed || refused->error == error_code::frozen)) {
+    return ruled;
+  }
   s.books.roll_back(s.began);
   return *outdated;
 }

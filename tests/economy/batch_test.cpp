@@ -134,6 +134,14 @@ TEST_F(Batch, ExpectedVersionsAreThoseBeforeIt) {
   EXPECT_EQ(holdings("jun"), amounts{});
 }
 
+TEST_F(Batch, AStepsFreezeComesBeforeItsOwnVersion) {
+  give("mira", {{"gold", 5}});
+  send({.account = "mira", .key = "f", .op = freeze{}, .reason = "a test", .operator_name = "support"});
+  auto asked = make("mira", batch{{step(spend{{{"gold", 1}}}, "")}});
+  asked.expected_version = 0;
+  EXPECT_EQ(send(asked).error, error_code::frozen);
+}
+
 TEST_F(Batch, ACheckChangesNothing) {
   give("jun", {{"gems_paid", 5}});
   const auto asked = make("mira", batch{{step(check{{{"gems", 5}}}, "jun"), gold_for("")}});

@@ -10,6 +10,7 @@ from harness import DatabaseTest, batch, bursar, eventually, grant, lines_of, ou
 from proxy import Proxy
 
 OLD = Path(os.environ["BURSAR_OLD_BUILD"])
+WRITTEN = "SELECT COUNT(*), (SELECT MAX(finished_at) FROM last_audit) FROM transactions"
 
 
 class FirstRelease(DatabaseTest):
@@ -29,14 +30,13 @@ class FirstRelease(DatabaseTest):
             try:
                 eventually(lambda: len(callers.history) > 3000 and self.sql("SELECT 1 FROM last_audit"))
                 self.succeed("migrate")
-                at_the_upgrade = self.sql("SELECT COUNT(*), (SELECT MAX(finished_at) FROM last_audit) FROM transactions")
+                at_the_upgrade = self.sql(WRITTEN)
                 eventually(lambda: callers.statuses()["unavailable"] > 100)
                 eventually(lambda: "token" in relay.log() and "token" in auditor.log())
             finally:
                 callers.stopping.set()
             run.result()
-        self.assertEqual(self.sql("SELECT COUNT(*), (SELECT MAX(finished_at) FROM last_audit) FROM transactions"),
-                         at_the_upgrade)
+        self.assertEqual(self.sql(WRITTEN), at_the_upgrade)
         self.assertIn("schema 2, which is newer", bursar("audit", "--db", self.url, build=OLD).stderr)
 
         sent = list(callers.history)

@@ -2,8 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (DatabaseTest, balance, batch, check, eventually, gift, grant, keyed, outcome, parse_lines, purchase,
-                     spend)
+from harness import (DatabaseTest, balance, batch, check, eventually, gift, grant, keyed, outcome, parse_lines,
+                     purchase, spend)
 from proxy import ROWS_BY_PLACE, Proxy
 
 PLAYERS = [f"player-{number}" for number in range(40)]
@@ -16,7 +16,7 @@ class Batches(DatabaseTest):
         self.assertEqual(self.sql("SELECT op, amount, reason, batch FROM ledger WHERE asset = 'gold' ORDER BY version"),
                          [("grant", 800, "a deal", name), ("purchase", -700, "a deal", name)])
         events = parse_lines(self.succeed("events"))
-        self.assertEqual([{field: event[field] for field in event if field not in ("id", "request")} for event in events],
+        self.assertEqual([{name: event[name] for name in event if name not in ("id", "request")} for event in events],
                          result["steps"])
         self.assertIn(f"batch: {result['transaction']}", self.succeed("history", "mira"))
 
@@ -71,7 +71,8 @@ class Batches(DatabaseTest):
                 look.release()
                 self.assertEqual((self.held(buyer), self.held(seller)), (0, 950) if landed else (1000, 0))
                 first, again = self.apply(sale) + self.apply(sale)
-                self.assertEqual((first["replayed"], again, self.held(seller)), (landed, first | {"replayed": True}, 950))
+                self.assertEqual((first["replayed"], again, self.held(seller)),
+                                 (landed, first | {"replayed": True}, 950))
         self.succeed("audit")
 
     def test_a_trade_that_both_shards_submit_runs_once(self):
@@ -94,3 +95,8 @@ class Batches(DatabaseTest):
     def test_a_fault_in_the_json_names_its_step(self):
         [result] = self.apply(batch("mira", grant("mira", gold=1), {"op": "spend"}))
         self.assertIn('step 1: missing field "assets"', result["message"])
+
+    def test_a_steps_account_may_be_null_but_not_empty(self):
+        null, empty = self.apply(batch("mira", grant(None, gold=1)), batch("mira", grant("", gold=1)))
+        self.assertEqual((null["balances"], empty["status"]), ({"gold": 1}, "invalid"))
+        self.assertIn("step 0: account is empty", empty["message"])
