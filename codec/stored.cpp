@@ -1,5 +1,6 @@
 #include "codec/stored.hpp"
 
+#include <boost/crc.hpp>
 #include <openssl/sha.h>
 
 #include "codec/json_output.hpp"
@@ -11,6 +12,7 @@ namespace bursar::codec {
 namespace {
 
 constexpr char claim_prefix = '\x01';
+constexpr std::size_t checksum_bytes = 4;
 
 template <class T>
 T decode_value(std::string_view bytes) {
@@ -102,6 +104,21 @@ std::tuple<std::string_view, std::string_view, std::string_view, std::string_vie
   return {op, {}, {}, {}};
 }
 
+/// CRC-32, low byte first. It shows an edit, and is no defence against a forger.
+std::string checksum(const row& stored, std::string_view records) {
+  boost::crc_32_type crc;
+  for (const auto part :
+       std::to_array<std::string_view>({stored.request, stored.lines, stored.remarks, records}))
+    crc.process_bytes(part.data(), part.size());
+  std::string bytes;
+  for (auto sum = crc.checksum(); bytes.size() < checksum_bytes; sum >>= 8U) bytes += static_cast<char>(sum);
+  return bytes;
+}
+
+std::string_view without_checksum(std::string_view records) {
+  return records.substr(0, records.size() - std::min(records.size(), checksum_bytes));
+}
+
 }  // namespace
 
 row encode(const economy::entry& entry) {
@@ -124,9 +141,17 @@ row encode(const economy::entry& entry) {
   if (entry.is_applied()) stored.lines = write<json_output>(entry.lines);
   if (entry.remarks != economy::remarks{}) stored.remarks = write<msgpack_output>(entry.remarks);
   stored.batch = entry.remarks.batch && entry.batch.empty() ? entry.transaction : entry.batch;
-  if (entry.records) stored.records = write<msgpack_output>(*entry.records);
+  if (entry.records) {
+    stored.records = write<msgpack_output>(*entry.records);
+    stored.records += checksum(stored, stored.records);
+  }
   copies_in(stored) = copies_from(cause);
   return stored;
+}
+
+bool is_intact(const row& stored) {
+  return stored.records.empty() ||
+         stored.records.ends_with(checksum(stored, without_checksum(stored.records)));
 }
 
 bool has_true_copies(const row& stored, const request& decoded) {
@@ -148,7 +173,8 @@ economy::entry decode(const row& stored) {
     entry.request = std::make_shared<const request>(decode_request(stored, zone));
     if (!stored.lines.empty()) reader{}.read(parse_json(stored.lines, zone), entry.lines);
     if (!stored.remarks.empty()) reader{}.read(parse_msgpack(stored.remarks, zone), entry.remarks);
-    if (!stored.records.empty()) reader{}.read(parse_msgpack(stored.records, zone), entry.records);
+    if (!stored.records.empty())
+      reader{}.read(parse_msgpack(without_checksum(stored.records), zone), entry.records);
     if (stored.batch != stored.transaction) entry.batch = stored.batch;
     if (stored.is_applied() != entry.is_applied() ||
         stored.is_refusal() != entry.remarks.refusal.has_value()) {

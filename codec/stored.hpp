@@ -31,7 +31,7 @@ struct row {
   std::string remarks;
   /// JSON of the operator, the reason and the metadata, with those of any steps, or empty.
   std::string notes;
-  /// msgpack. Empty only in a row of schema 1.
+  /// msgpack, and then the checksum that `is_intact` tests. Empty only in a row of schema 1.
   std::string records;
   /// For a step, its batch's transaction. For any other `ok` batch, its own.
   std::string batch;
@@ -45,6 +45,9 @@ struct row {
 
 row encode(const economy::entry&);
 economy::entry decode(const row&);
+
+/// False if `request`, `lines`, `remarks` or `records` was edited. A row of schema 1 can't tell, and passes.
+bool is_intact(const row&);
 
 /// Whether `op`, `offer`, `reward` and `source` agree with the request.
 bool has_true_copies(const row&, const request&);

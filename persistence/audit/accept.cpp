@@ -20,21 +20,30 @@ void check_acceptance(const acceptance& asked) {
   if (const auto fault = codec::request_fault(sample)) throw settings_error{*fault};
 }
 
-/// The next entry, which takes from the tables whatever the rows can't vouch for.
+/// What `stock` counts and no row shows, which the lost rows may have sold.
+std::vector<economy::record> unrecorded_sales(store& db) {
+  std::vector<economy::record> sales;
+  for (const auto& [offer, stored, sold] : count_all_sales(db).check(db)) {
+    if (stored && *stored > sold)
+      sales.emplace_back(economy::sale_record{offer, wrapping_difference(*stored, sold)});
+  }
+  return sales;
+}
+
+/// The next entry, which takes the rows to where the tables are.
 economy::entry accepting_entry(const acceptance& asked, const account_replay& log,
-                               std::span<const difference> differences) {
+                               std::span<const difference> differences, std::vector<economy::record> sales) {
   const auto& state = log.state();
   economy::entry made;
   made.account = asked.account;
   made.sequence = wrapping_sum(state.head.sequence, 1);
   made.transaction = economy::format_transaction_id(economy::commit_id{system_random()}, {&made.sequence, 1});
   made.version = wrapping_sum(state.version, 1);
-  auto& records = made.records.emplace();
+  auto& records = made.records.emplace(std::move(sales));
   amounts changes;
   amounts held;
   for (const auto& [asset, last] : state.balances) held[asset] = log.sum_of(asset);
   for (const auto& each : differences) {
-    if (each.can_be_mended) continue;
     if (const auto* mark = std::get_if<mark_row>(&each.found)) {
       records.emplace_back(economy::mark_record{
           mark->id, mark->value.empty() ? std::nullopt : std::optional{codec::decode_mark(mark->value)}});
@@ -60,24 +69,26 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
   check_acceptance(asked);
   account_replay log{asked.account};
   old_records old;
+  std::vector<economy::record> sales;
   {
     // Most of the rows are read before the account is locked.
     const unit_of_work transaction{db, isolation::snapshot};
     const auto last = db.read_survey(std::array{&asked.account}).heads.at(0).head;
-    if (last.sequence == 0) throw error{of_account(asked.account, "has no transactions")};
     log.catch_up(last, db, old);
+    if (log.has_lost_rows()) sales = unrecorded_sales(db);
   }
   economy::entry made;
   try_while_racing([&] {
     const unit_of_work transaction{db, isolation::latest};
     const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);
-    made = accepting_entry(asked, log, differences);
+    if (log.state().head.sequence == 0 && differences.empty())
+      throw error{of_account(asked.account, "has no transactions")};
+    made = accepting_entry(asked, log, differences, sales);
     made.time = now;
     made.catalog_version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
     const auto row = codec::encode(made);
     const std::array rows{&row};
     db.insert_rows(rows);
-    write_due(db, differences);
     if (with_event) db.insert_outbox(std::array{outbox_row{0, 1, codec::encode(rows)}});
     db.make_durable();
   });

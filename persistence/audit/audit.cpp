@@ -6,7 +6,24 @@
 
 namespace bursar::persistence {
 
+void audit::repair_through(store_factory connect) {
+  repair_.emplace(std::move(connect), found_, old_);
+  scout_ = std::make_unique<audit>([](const std::string& /*mismatch*/) {}, page_rows_);
+}
+
+bool audit::step_scout(store& db) {
+  if (scout_->step(db)) return true;
+  const auto done = std::move(scout_);
+  suspects_ = std::move(done->suspects_);
+  if (done->found_.left() != 0) return true;
+  rows_ = done->rows_;
+  accounts_ = done->accounts_;
+  finish();
+  return false;
+}
+
 bool audit::step(store& db) {
+  if (scout_) return step_scout(db);
   {
     const unit_of_work transaction{db, isolation::snapshot};
     switch (stage_) {
@@ -17,7 +34,7 @@ bool audit::step(store& db) {
         if (!check_claims(db)) stage_ = stage::outbox;
         return true;
       case stage::outbox:
-        if (!outbox_.check_next_page(db, found_)) stage_ = stage::catalogs;
+        if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::catalogs;
         return true;
       case stage::catalogs:
         if (check_catalogs(db)) return true;
@@ -36,7 +53,7 @@ bool audit::check_transactions(store& db) {
   std::vector<economy::entry> linked;
   for (const auto& row : page) add_row(db, row, linked);
 
-  auto damage = check_links(db, linked, page);
+  auto damage = check_links(db, linked, page, suspects_);
   report(claims_.check_added(db, damage));
   for (auto& [row, fault] : damage)
     std::ranges::lower_bound(open_, row.account, {}, &account_replay::account)
@@ -68,7 +85,9 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
   std::vector<account_replay> to_mend;
   const auto close = [&](account_replay log) {
     log.report_damage(found_);
+    log.suspect(suspects_.last_row_of(log.account()));
     const auto differences = compare(log, tables.take(log.account()));
+    if (log.has_lost_rows() || (!log.is_whole() && !differences.empty())) stock_.is_partial = true;
     if (repair_ && std::ranges::any_of(differences, &difference::can_be_mended)) {
       to_mend.push_back(std::move(log));
       if (to_mend.size() < repair::max_accounts) return;
@@ -85,7 +104,6 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
   const auto still_open = end ? std::prev(open_.end()) : open_.end();
   for (auto& log : std::span{open_.begin(), still_open}) {
     close_rowless_before(log.account());
-    stock_.is_partial = stock_.is_partial || log.has_lost_rows();
     outbox_.note_head(log.account(), log.state().head.sequence);
     close(std::move(log));
   }

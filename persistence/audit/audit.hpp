@@ -18,18 +18,20 @@ class audit {
   audit& operator=(const audit&) = delete;
   ~audit() = default;
 
-  /// Before the first step: has it mend what it can.
-  void repair_through(store_factory connect) { repair_.emplace(std::move(connect), found_, old_); }
+  /// Before the first step: has it mend what it can. If there is anything to mend, it reads everything twice.
+  void repair_through(store_factory connect);
 
   /// Checks the next page. False once there is no more. If it throws `store_error`, the audit is void.
   bool step(store&);
 
-  [[nodiscard]] std::int64_t rows() const { return rows_; }
+  [[nodiscard]] std::int64_t rows() const { return scout_ ? scout_->rows_ : rows_; }
   [[nodiscard]] std::int64_t accounts() const { return accounts_; }
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
   enum class stage { transactions, claims, outbox, catalogs };
+
+  bool step_scout(store&);
 
   // Each is false once its table is done.
   bool check_transactions(store&);
@@ -54,6 +56,10 @@ class audit {
   std::int64_t newest_catalog_used_ = 0;
   /// The oldest that has been checked.
   std::int64_t catalog_version_ = past_every_version;
+  suspects suspects_;
+  /// Goes through everything before a repair does, since an account's suspect rows may show only in a later
+  /// one.
+  std::unique_ptr<audit> scout_;
   std::optional<repair> repair_;
   std::int64_t rows_ = 0;
   std::int64_t accounts_ = 0;

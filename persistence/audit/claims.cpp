@@ -25,10 +25,10 @@ class claimants {
     for (auto& row : db.read_rows(places)) rows_[{row.account, row.sequence}] = std::move(row);
   }
 
-  /// Empty if its row is missing or can't be decoded.
+  /// Empty if its row is missing, edited or unreadable.
   [[nodiscard]] std::optional<bool> made(const claim_row& claim) const {
     const auto* row = economy::find(rows_, claim.made_by);
-    if (row == nullptr) return std::nullopt;
+    if (row == nullptr || !codec::is_intact(*row)) return std::nullopt;
     try {
       const auto entry = codec::decode(*row);
       const auto old = entry.records ? std::nullopt : possible_claim(entry);

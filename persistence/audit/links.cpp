@@ -95,41 +95,52 @@ class linked_rows {
   std::vector<codec::row> read_;
 };
 
-economy::fault sides_fault(const links& each, const linked_rows& rows) {
+/// Every side is there.
+economy::fault net_fault(const links& each, const linked_rows& rows) {
   const auto& own = *each.from;
-  const bool must_net_to_zero = own.account == own.request->account && !each.sides.empty();
+  if (own.account != own.request->account || each.sides.empty()) return std::nullopt;
   amounts net;
   const auto add_lines = [&](const economy::entry& side) {
     for (const auto& line : side.lines) net[line.asset] = wrapping_sum(net[line.asset], line.change);
   };
-  for (const auto& place : each.sides) {
-    const auto* side = rows.find(place);
-    if (side == nullptr || side->transaction != own.transaction || side->batch != own.batch)
-      return fmt::format("lacks the row of account {}", quoted(place.account));
-    try {
-      if (must_net_to_zero) add_lines(codec::decode(*side));
-    } catch (const codec::decode_error&) {
-      // It is named when the scan reaches it.
-      return std::nullopt;
-    }
+  add_lines(own);
+  try {
+    for (const auto& place : each.sides) add_lines(codec::decode(*rows.find(place)));
+  } catch (const codec::decode_error&) {
+    // It is named when the scan reaches it.
+    return std::nullopt;
   }
-  if (must_net_to_zero) add_lines(own);
   for (const auto& [asset, sum] : net) {
     if (sum != 0) return fmt::format("nets to {} {}, not to zero", sum, quoted(asset));
   }
   return std::nullopt;
 }
 
-economy::fault links_fault(const links& each, const linked_rows& rows) {
+economy::fault links_fault(const links& each, const linked_rows& rows, suspects& doubted) {
+  const auto& own = *each.from;
+  economy::fault first;
+  const auto lacks = [&](const codec::position& place, std::string_view what) {
+    doubted.add(place);
+    if (!first) first = fmt::format("lacks {} account {}", what, quoted(place.account));
+  };
   for (const auto& place : each.steps) {
-    if (const auto* step = rows.find(place); step == nullptr || step->batch != each.from->transaction)
-      return fmt::format("lacks its step in row {} of account {}", place.sequence, quoted(place.account));
+    if (const auto* step = rows.find(place); step == nullptr || step->batch != own.transaction)
+      lacks(place, fmt::format("its step in row {} of", place.sequence));
   }
   for (const auto& place : each.batch) {
-    if (const auto* whole = rows.find(place); whole == nullptr || whole->transaction != each.from->batch)
-      return fmt::format("lacks the row of its batch in account {}", quoted(place.account));
+    if (const auto* whole = rows.find(place); whole == nullptr || whole->transaction != own.batch)
+      lacks(place, "the row of its batch in");
   }
-  return sides_fault(each, rows);
+  for (const auto& place : each.sides) {
+    const auto* side = rows.find(place);
+    if (side == nullptr || side->transaction != own.transaction || side->batch != own.batch)
+      lacks(place, "the row of");
+  }
+  if (first) return first;
+  first = net_fault(each, rows);
+  if (!first) return first;
+  for (const auto& place : each.sides) doubted.add(place);
+  return first;
 }
 
 }  // namespace
@@ -139,7 +150,7 @@ bool has_links(const economy::entry& entry) {
 }
 
 std::vector<row_fault> check_links(store& db, std::span<const economy::entry> entries,
-                                   std::span<const codec::row> page) {
+                                   std::span<const codec::row> page, suspects& doubted) {
   std::vector<row_fault> faults;
   for (auto next = entries.begin(); next != entries.end();) {
     linked_rows rows{page};
@@ -148,7 +159,8 @@ std::vector<row_fault> check_links(store& db, std::span<const economy::entry> en
     rows.read(db);
     for (const auto& each : checked) {
       const auto& entry = *each.from;
-      if (const auto fault = links_fault(each, rows)) {
+      if (const auto fault = links_fault(each, rows, doubted)) {
+        doubted.add({entry.account, entry.sequence});
         faults.push_back(
             {{entry.account, entry.sequence},
              fmt::format("{} {} {}", economy::op_name(*entry.request), quoted(entry.transaction), *fault)});

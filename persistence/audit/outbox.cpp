@@ -8,7 +8,7 @@ void outbox_check::note_head(const std::string& account, economy::sequence_numbe
   if (heads_.size() < max_heads) heads_[std::hash<std::string>{}(account)] = last;
 }
 
-bool outbox_check::check_next_page(store& db, findings& found) {
+bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted) {
   const auto page = db.read_outbox(scanned_to_, page_rows);
   const auto report = [&](std::int64_t id, std::string_view fault) {
     found.add(fmt::format("outbox row {}: {}", id, fault));
@@ -35,9 +35,10 @@ bool outbox_check::check_next_page(store& db, findings& found) {
   const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read_survey(accounts).heads;
   auto last = heads.begin();
   for (const auto& [id, event] : unseen) {
-    if (const auto top = last++->head.sequence; event.sequence < 1 || event.sequence > top)
-      report(id, fmt::format("has an event for row {} of account {}, which is missing", event.sequence,
-                             economy::quoted(event.account)));
+    if (const auto top = last++->head.sequence; event.sequence >= 1 && event.sequence <= top) continue;
+    doubted.add(event);
+    report(id, fmt::format("has an event for row {} of account {}, which is missing", event.sequence,
+                           economy::quoted(event.account)));
   }
   return page.size() == page_rows;
 }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "persistence/audit/findings.hpp"
+#include "persistence/audit/suspects.hpp"
 #include "persistence/store/store.hpp"
 
 namespace bursar::persistence {
@@ -14,7 +15,7 @@ class outbox_check {
   void note_head(const std::string& account, economy::sequence_number);
 
   /// False once there is no more.
-  bool check_next_page(store&, findings&);
+  bool check_next_page(store&, findings&, suspects&);
 
  private:
   static constexpr std::size_t page_rows = 64;

@@ -28,22 +28,6 @@ bool is_contention(const store_error& cause) {
   return is_a_race(cause) || cause.kind() == failure::lock_wait_timeout;
 }
 
-stock_tally count_all_sales(store& db) {
-  constexpr std::size_t page_rows = 4096;
-  stock_tally counted{.at_start = db.scan_stock()};
-  for (auto page = db.scan_rows({}, page_rows); !page.empty();
-       page = db.scan_rows({page.back().account, page.back().sequence}, page_rows)) {
-    for (const auto& row : page) {
-      try {
-        add_sales(codec::decode(row), counted.sold);
-      } catch (const codec::decode_error&) {
-        counted.is_partial = true;
-      }
-    }
-  }
-  return counted;
-}
-
 }  // namespace
 
 std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<account_replay> logs,
@@ -173,7 +157,7 @@ bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
     const unit_of_work transaction{db, isolation::snapshot};
     counted_after = db.read_survey({}).repair;
     auto counted = count_all_sales(db);
-    counted.is_partial = counted.is_partial || rows_are_lost;
+    counted.is_partial = rows_are_lost;
     wrong = counted.check(db);
   }
   // Each later sale has added to the count and to the ledger alike, so the difference still holds.

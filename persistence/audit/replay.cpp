@@ -25,7 +25,12 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   check_columns(row, *entry);
   check_lines(*entry);
   if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
+  check_periods(*entry);
   apply(state_, *entry);
+  if (!codec::is_intact(row)) {
+    note_loss(row.sequence, fmt::format("row {} was edited after it was written", row.sequence));
+    entry->records.emplace();
+  }
   if (const auto& accepted = entry->remarks.accepted;
       accepted && *accepted != economy::without_zeros({state_.balances.begin(), state_.balances.end()})) {
     note_loss(row.sequence, fmt::format("its rows have changed since row {} accepted them", row.sequence));
@@ -83,6 +88,19 @@ void account_replay::check_lines(const economy::entry& entry) {
   }
 }
 
+void account_replay::check_periods(const economy::entry& entry) {
+  // A new catalog may have ended the period.
+  if (std::exchange(catalog_version_, entry.catalog_version) != entry.catalog_version)
+    catalog_since_ = entry.sequence;
+  const auto* claimed = std::get_if<reward>(&entry.request->op);
+  if (claimed == nullptr || !claimed->source.empty()) return;
+  const auto* known = economy::find(state_.marks, economy::periodic_mark(claimed->reward));
+  const auto last = known != nullptr ? *known : std::nullopt;
+  if (!last || last->sequence < catalog_since_ || !last->until || entry.time >= *last->until) return;
+  note_damage(entry.sequence, fmt::format("rows {} and {} paid the reward {} in one period", last->sequence,
+                                          entry.sequence, quoted(claimed->reward)));
+}
+
 amount account_replay::sum_of(const std::string& asset) const {
   const auto* last = economy::find(state_.balances, asset);
   const auto* drift = economy::find(drift_, asset);
@@ -95,12 +113,11 @@ void account_replay::forgive_earlier_rows(economy::sequence_number row) {
   damage_.clear();
   damage_not_named_ = 0;
   accepted_at_ = row;
-  is_whole_ = true;
+  has_lost_rows_ = false;
 }
 
 void account_replay::note_loss(economy::sequence_number row, std::string fault) {
   has_lost_rows_ = true;
-  is_whole_ = false;
   note_damage(row, std::move(fault));
 }
 

@@ -11,13 +11,15 @@ class account_replay {
  public:
   explicit account_replay(std::string account) : account_(std::move(account)) {}
 
-  /// Returns the next row as an entry with its records, unless it can't be decoded.
+  /// Returns the next row as an entry, unless it can't be decoded. One that was edited has no records.
   std::optional<economy::entry> add(const codec::row&, store&, old_records&);
 
   /// Adds the account's later rows, up to `last`. False if those that it had aren't the start of them.
   bool catch_up(const economy::head& last, store&, old_records&);
 
   void note_damage(economy::sequence_number row, std::string fault);
+  /// Something outside the account shows that its rows up to this one may be wrong, or missing from its end.
+  void suspect(economy::sequence_number row) { suspect_row_ = row; }
   void report_damage(findings&) const;
 
   [[nodiscard]] const std::string& account() const { return account_; }
@@ -25,12 +27,12 @@ class account_replay {
   [[nodiscard]] const economy::account_changes& state() const { return state_; }
   [[nodiscard]] amount sum_of(const std::string& asset) const;
 
-  /// Whether rows are missing or can't be read, even if that has been accepted.
+  /// Whether rows are missing, edited or unreadable, and that hasn't been accepted.
   [[nodiscard]] bool has_lost_rows() const { return has_lost_rows_; }
   /// Whether the tables may be rebuilt from the rows.
-  [[nodiscard]] bool is_whole() const { return is_whole_; }
+  [[nodiscard]] bool is_whole() const { return !has_lost_rows_ && suspect_row_ <= accepted_at_; }
   [[nodiscard]] bool vouches_for(const std::string& asset) const {
-    return is_whole_ && !drift_.contains(asset);
+    return is_whole() && !drift_.contains(asset);
   }
   /// False if a row of schema 1 has lost its catalog.
   [[nodiscard]] bool knows_marks() const { return knows_marks_; }
@@ -43,6 +45,7 @@ class account_replay {
   void check_place(const codec::row&);
   void check_columns(const codec::row&, const economy::entry&);
   void check_lines(const economy::entry&);
+  void check_periods(const economy::entry&);
 
   std::string account_;
   economy::account_changes state_{};
@@ -51,8 +54,11 @@ class account_replay {
   std::vector<std::string> damage_;
   std::int64_t damage_not_named_ = 0;
   economy::sequence_number accepted_at_ = 0;
+  economy::sequence_number suspect_row_ = 0;
+  /// That of the last row, and the first row of the run that has it.
+  std::int64_t catalog_version_ = 0;
+  economy::sequence_number catalog_since_ = 0;
   bool has_lost_rows_ = false;
-  bool is_whole_ = true;
   bool knows_marks_ = true;
 };
 

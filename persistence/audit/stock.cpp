@@ -41,4 +41,20 @@ std::vector<wrong_stock> stock_tally::check(store& db) const {
   return wrong;
 }
 
+stock_tally count_all_sales(store& db) {
+  constexpr std::size_t page_rows = 4096;
+  stock_tally counted{.at_start = db.scan_stock()};
+  for (auto page = db.scan_rows({}, page_rows); !page.empty();
+       page = db.scan_rows({page.back().account, page.back().sequence}, page_rows)) {
+    for (const auto& row : page) {
+      try {
+        if (codec::is_intact(row)) add_sales(codec::decode(row), counted.sold);
+      } catch (const codec::decode_error&) {
+        continue;
+      }
+    }
+  }
+  return counted;
+}
+
 }  // namespace bursar::persistence

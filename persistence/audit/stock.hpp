@@ -29,4 +29,7 @@ struct stock_tally {
   [[nodiscard]] std::vector<wrong_stock> check(store&) const;
 };
 
+/// Inside one snapshot: reads every transaction. Those that are edited or unreadable count for nothing.
+stock_tally count_all_sales(store&);
+
 }  // namespace bursar::persistence

@@ -69,14 +69,29 @@ TEST(GoldenBytes, EachTypeOfRecord) {
   EXPECT_EQ(codec::encode(entry).records, "");
   EXPECT_FALSE(codec::decode(codec::encode(entry)).records);
   entry.records.emplace();
-  EXPECT_EQ(codec::encode(entry).records, "\x90");
+  EXPECT_EQ(codec::encode(entry).records, "\x90\x9e\x1c\x39\x62");
   entry.records = {economy::mark_record{{"k", "n"}}, economy::claim_record{"x"},
                    economy::sale_record{"o", 2}};
   EXPECT_EQ(codec::encode(entry).records,
             "\x93\x81\xa4mark\x82\xa4kind\xa1k\xa4name\xa1n\x81\xa5"
-            "claim\x81\xa4name\xa1x\x81\xa4sale\x82\xa5offer\xa1o\xa5units\x02");
+            "claim\x81\xa4name\xa1x\x81\xa4sale\x82\xa5offer\xa1o\xa5units\x02\x2f\x6c\x5f\x4f");
   entry.records->emplace_back(economy::mark_record{{"k", "m"}, economy::mark{.count = 3}});
   EXPECT_EQ(codec::decode(codec::encode(entry)).records, entry.records);
+}
+
+TEST(Checksum, ShowsAnEditOfAllButTheFreeText) {
+  auto entry = entry_for({.account = "mira", .key = "k", .op = grant{{{"gold", 1}}}, .reason = "why"});
+  EXPECT_TRUE(codec::is_intact(codec::encode(entry)));
+  entry.records.emplace();
+  auto row = codec::encode(entry);
+  row.notes.clear();
+  EXPECT_TRUE(codec::is_intact(row));
+  for (const auto part :
+       {&codec::row::request, &codec::row::lines, &codec::row::remarks, &codec::row::records}) {
+    auto edited = row;
+    (edited.*part).insert(0, " ");
+    EXPECT_FALSE(codec::is_intact(edited));
+  }
 }
 
 TEST(GoldenBytes, ARequestOnTheWire) {

@@ -28,6 +28,9 @@ DAMAGE = [
     ([f"UPDATE transactions SET version = 9 WHERE {MIRA} = 4"], 'account "mira": row 4 has version 9, not 4'),
     ([f"UPDATE transactions SET ledger_lines = '[[\"gold\",-10,91]]' WHERE {MIRA} = 2"],
      'account "mira": row 2 breaks the chain of "gold"'),
+    (["UPDATE transactions SET ledger_lines = '[[\"gold\",9000,9000]]' WHERE account = 'tam'"],
+     'account "tam": row 1 was edited'),
+    (["UPDATE transactions SET records = x'9000000000' WHERE op = 'refund'"], 'account "sol": row 5 was edited'),
     ([f"UPDATE transactions SET request = x'c1' WHERE {MIRA} = 2"], "can't be decoded"),
     (["UPDATE transactions SET records = x'c1' WHERE account = 'sol' AND sequence = 1"], "can't be decoded"),
     ([f"UPDATE transactions SET request_key = NULL WHERE {MIRA} = 2"], "row 2 isn't stored under its request's key"),
@@ -90,14 +93,14 @@ class Audit(DatabaseTest):
                 self.assertTrue(any(line.startswith("mended ") and named in line for line in said.splitlines()), said)
                 self.assertEqual(self.dump(), before)
 
-    def test_other_damage_is_named_and_a_repair_edits_no_transaction(self):
+    def test_other_damage_is_named_and_a_repair_changes_nothing(self):
         for _, named in self.tampered(DAMAGE):
             with self.subTest(named):
                 self.assert_named(named)
-                transactions = self.dump()[-1]
+                damaged = self.dump()
                 repaired = self.run_command("audit", "--repair")
                 self.assertIn(named, repaired.stdout)
-                self.assertEqual((repaired.returncode, self.dump()[-1]), (1, transactions))
+                self.assertEqual((repaired.returncode, self.dump()), (1, damaged))
 
     def test_a_repair_rebuilds_nothing_from_rows_that_have_a_gap(self):
         self.play()

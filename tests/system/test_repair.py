@@ -4,7 +4,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import players
-from harness import DatabaseTest, balance, eventually, grant, keyed, outcome, parse_lines, query, spend, write
+from harness import (DatabaseTest, balance, batch, eventually, gift, grant, keyed, outcome, parse_lines, purchase,
+                     query, spend, write)
 
 ACCEPT = ["--operator", "dba", "--reason", "incident 7"]
 
@@ -78,6 +79,43 @@ class Repair(DatabaseTest):
         held = self.apply(balance("mira"))[0]
         self.assertEqual((held["balances"], held["frozen"]), ({"gold": 100, "potion": 1}, True))
         self.assert_that_the_ledger_sums_to_the_balances()
+
+    def test_a_payers_lost_last_row_is_never_paid_back(self):
+        # Enough rows between them that the payer's page comes first.
+        self.apply(*[grant("m", gold=1) for _ in range(5000)], grant("a", gold=1000), grant("b", gold=1000),
+                   gift("a", "y", gold=900), batch("z", spend("b", gold=900), grant("z", gold=900)))
+        self.succeed("events")
+        self.sql("DELETE FROM transactions WHERE account IN ('a', 'b') AND sequence = 2")
+        for account in "yzab":
+            self.assertIn("0 mended", self.run_command("audit", "--repair").stdout)
+            self.succeed("audit", "--accept", account, *ACCEPT)
+        self.succeed("audit")
+        self.assertEqual([self.held(account) for account in "abyz"], [100, 100, 900, 900])
+        self.assert_that_the_ledger_sums_to_the_balances()
+
+    def test_an_edited_row_is_accepted_at_what_the_account_holds(self):
+        self.apply(grant("mira", gold=100))
+        self.sql("UPDATE transactions SET ledger_lines = '[[\"gold\",9000,9000]]'")
+        self.assertEqual(json.loads(self.succeed("audit", "--accept", "mira", *ACCEPT))["changes"], {"gold": -8900})
+        self.assertIn("0 mended", self.succeed("audit", "--repair"))
+        self.assertEqual(self.held("mira"), 100)
+
+    def test_a_lost_sale_is_accepted_and_the_stock_is_checked_again(self):
+        self.apply(grant("mira", gems_free=50), purchase("mira", "founder_cape"), grant("mira", gold=1))
+        self.sql("DELETE FROM transactions WHERE sequence = 2")
+        self.succeed("audit", "--accept", "mira", *ACCEPT)
+        self.succeed("audit")
+        self.sql("UPDATE stock SET sold = 1000")
+        self.succeed("audit", "--repair")
+        self.assertEqual(self.sql("SELECT sold FROM stock"), [(1,)])
+
+    def test_a_daily_reward_that_was_paid_twice_is_named(self):
+        for _ in range(3):  # Two are in one day, also when a day ends meanwhile.
+            self.sql("DELETE FROM account_state")
+            self.apply({"op": "reward", "account": "mira", "reward": "daily_login"})
+        self.assertIn('paid the reward "daily_login" in one period', self.run_command("audit").stdout)
+        self.succeed("audit", "--accept", "mira", *ACCEPT)
+        self.succeed("audit")
 
     def test_a_wrong_call_to_accept_stores_nothing(self):
         self.apply(grant("mira", gold=1))

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <limits>
+#include <map>
+
+#include "economy/log/account.hpp"
+
+namespace bursar::persistence {
+
+/// Rows that other accounts, or the outbox, contradict. An account whose last rows are lost looks whole by
+/// itself, and a repair that trusted it would undo only its side of a transfer.
+class suspects {
+ public:
+  void add(const economy::position& row) {
+    auto& last = last_rows_[row.account];
+    last = std::max(last, row.sequence);
+    if (last_rows_.size() <= max_accounts) return;
+    last_rows_.clear();
+    covers_all_ = true;
+  }
+
+  /// 0 for none.
+  [[nodiscard]] economy::sequence_number last_row_of(const std::string& account) const {
+    if (covers_all_) return std::numeric_limits<economy::sequence_number>::max();
+    const auto found = last_rows_.find(account);
+    return found != last_rows_.end() ? found->second : 0;
+  }
+
+ private:
+  static constexpr std::size_t max_accounts = 100'000;
+
+  std::map<std::string, economy::sequence_number> last_rows_;
+  bool covers_all_ = false;
+};
+
+}  // namespace bursar::persistence
