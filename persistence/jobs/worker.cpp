@@ -213,13 +213,12 @@ void worker::plan_retry(group work, failure kind, std::string_view cause, report
 
   // Loads wait only for a lock on a whole table, which holds up every other load too.
   const bool blocked = kind == failure::lock_wait_timeout;
+  const bool untraced_lock = blocked && tested_for_locks;
   if (kind == failure::connection || (blocked && !is_write(work))) {
     outcome.turned_away = std::move(work.jobs);
-  } else if (!unexplained && !(blocked && tested_for_locks)) {
-    outcome.retries.push_back({std::move(work), delay});
-  } else if (work.jobs.size() > 1) {
+  } else if ((unexplained || untraced_lock) && work.jobs.size() > 1) {
     split(work, outcome);
-  } else if (blocked) {
+  } else if (untraced_lock) {
     work.jobs.front()->verdict = verdicts::locked{};
     move_finished(work, outcome);
   } else {
