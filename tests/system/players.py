@@ -36,6 +36,7 @@ class Players:
         self.recent = collections.deque(maxlen=100)
         self.unsettled = collections.deque(maxlen=100)
         self.transactions = collections.deque(maxlen=30)
+        self.batches = collections.deque(maxlen=5)
         self.stopping = threading.Event()
 
     def _account(self):
@@ -46,6 +47,9 @@ class Players:
         dice = self.random
         if self.first_release or dice.random() > 0.2:
             return self._new_write()
+        if self.batches and dice.random() < 0.15:
+            whole = self.batches.pop()
+            return keyed("refund", whole["account"], of=whole["transaction"], partial=dice.random() < 0.5)
         steps = [self._new_write() for _ in range(dice.randint(1, 4))]
         steps = [step for step in steps if step["op"] != "refund"] or [grant("bank", gold=50)]
         checks = [check(self._account(), gold=1)] if dice.random() < 0.3 else []
@@ -102,6 +106,8 @@ class Players:
             elif result["status"] == "ok":
                 self.transactions += [(each["account"], each["transaction"])
                                       for each in [result, *result.get("steps", [])[-1:]]]
+                if request["op"] == "batch":
+                    self.batches.append(result)
 
     def play(self, process, in_flight=24):
         """Until the process dies, or `stopping` is set."""

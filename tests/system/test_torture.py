@@ -12,7 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import players
-from harness import DatabaseTest, Process, parse_lines, write
+from harness import DatabaseTest, Process, eventually, parse_lines, write
 from proxy import COMMIT, Proxy
 
 FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
@@ -56,6 +56,9 @@ class Torture(DatabaseTest):
         threading.Timer(self.dice.choices([0.01, 0.1, 1.3], [10, 4, 1])[0], trap.release).start()
         return action
 
+    def ops_with_steps(self):
+        return {result["op"] for _, result in self.players.history if result and "steps" in result}
+
     def test_nothing_is_lost_or_doubled(self):
         with ThreadPoolExecutor(4) as pool:
             runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
@@ -67,6 +70,7 @@ class Torture(DatabaseTest):
                 for number in range(FAULTS):
                     time.sleep(self.dice.uniform(0.02, 0.2))
                     self.fired[self.inject(number)] += 1
+                eventually(lambda: self.ops_with_steps() == {"batch", "refund"})
             finally:
                 self.players.stopping.set()
                 self.running["relay"].process.terminate()
@@ -84,8 +88,6 @@ class Torture(DatabaseTest):
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
         self.assertEqual(served, {"balance", "history", "shop"})
-        self.assertEqual({result["op"] for _, result in self.players.history if result and "steps" in result},
-                         {"batch", "refund"})
         self.assert_that_the_checker_can_fail()
 
     def assert_that_the_checker_can_fail(self):
