@@ -9,6 +9,7 @@
 #include <absl/strings/str_split.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <poll.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -52,11 +53,16 @@ bool is_mariadb(const fs::path& program) {
   return fs::canonical(program).filename() == "mariadbd";
 }
 
-bool takes_connections(const fs::path& socket_path) {
+/// MariaDB listens before it has finished starting, and hangs for good if it is told to stop in between. So a
+/// server that `is_starting` must also send its greeting.
+bool takes_connections(const fs::path& socket_path, bool is_starting) {
   const descriptor probe{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"};
   sockaddr_un address{AF_UNIX, {}};
   socket_path.string().copy(std::data(address.sun_path), sizeof address.sun_path - 1);
-  return connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+  if (connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return false;
+  constexpr int wait_ms = 1000;
+  pollfd greeting{probe.get(), POLLIN, 0};
+  return !is_starting || (poll(&greeting, 1, wait_ms) == 1 && greeting.revents == POLLIN);
 }
 
 /// 0 until the server has written it.
@@ -169,7 +175,7 @@ void local_server::ensure_running() {
       if (!fs::exists(options_.directory / "data")) initialize();
       start_keeper(running);
     }
-    if (takes_connections(socket()) && written_pid(options_.directory) != 0) return;
+    if (takes_connections(socket(), started) && written_pid(options_.directory) != 0) return;
     if (std::chrono::steady_clock::now() > limit) fail("didn't start within 120 s");
   }
 }
