@@ -1,6 +1,5 @@
 #include <future>
-
-#include <fmt/format.h>
+#include <map>
 
 #include "bench/engine_runs.hpp"
 #include "persistence/database.hpp"
@@ -20,32 +19,39 @@ std::vector<const Row*> pointers_to(const std::vector<Row>& rows) {
   return pointers;
 }
 
+amount gold_after(std::int64_t sequence) {
+  return opening_gold - price * (sequence - 1);
+}
+
+/// What every account's row of this number has in common. Each is encoded once.
+const codec::row& model_row(std::int64_t sequence) {
+  thread_local std::map<std::int64_t, codec::row> models;
+  auto& model = models[sequence];
+  if (model.sequence != 0) return model;
+  economy::entry bought;
+  bought.version = bought.sequence = sequence;
+  bought.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  bought.catalog_version = 1;
+  bought.request = std::make_shared<request>(purchase_by(""));
+  bought.lines = {{"gold", -price, gold_after(sequence)}, {"potion", 1, sequence}};
+  bought.records.emplace();
+  model = codec::encode(bought);
+  return model;
+}
+
 /// `accounts` is in key order. `sequences` has each account's last row, whose number is also its potions.
 void write_group(persistence::store& db, std::span<const std::size_t> accounts,
                  std::vector<std::int64_t>& sequences) {
-  static const auto model = codec::encode(
-      economy::entry{"",
-                     0,
-                     "",
-                     0,
-                     std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()),
-                     1,
-                     std::make_shared<request>(purchase_by("")),
-                     {},
-                     {},
-                     std::vector<economy::record>{}});
-  std::vector<codec::row> rows(accounts.size(), model);
+  std::vector<codec::row> rows;
+  rows.reserve(accounts.size());
   std::vector<persistence::balance_row> balances;
-  for (std::size_t place = 0; place < accounts.size(); ++place) {
-    auto& row = rows[place];
-    row.account = account_name(accounts[place]);
-    row.version = row.sequence = ++sequences[accounts[place]];
+  for (const auto account : accounts) {
+    auto& row = rows.emplace_back(model_row(++sequences[account]));
+    row.account = account_name(account);
     row.transaction =
         economy::format_transaction_id(economy::commit_id{persistence::system_random()}, {&row.sequence, 1});
     row.key = random_uuid();
-    const auto gold = opening_gold - price * (row.sequence - 1);
-    row.lines = fmt::format(R"([["gold",{},{}],["potion",1,{}]])", -price, gold, row.sequence);
-    balances.push_back({row.account, "gold", gold});
+    balances.push_back({row.account, "gold", gold_after(row.sequence)});
     balances.push_back({row.account, "potion", row.sequence});
   }
   const auto listed = pointers_to(rows);
