@@ -137,10 +137,11 @@ economy::fault links_fault(const links& each, const linked_rows& rows, suspects&
       lacks(place, "the row of");
   }
   if (first) return first;
-  first = net_fault(each, rows);
-  if (!first) return first;
-  for (const auto& place : each.sides) doubted.add(place);
-  return first;
+  auto unbalanced = net_fault(each, rows);
+  if (unbalanced) {
+    for (const auto& place : each.sides) doubted.add(place);
+  }
+  return unbalanced;
 }
 
 }  // namespace

@@ -35,7 +35,8 @@ bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted
   const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read_survey(accounts).heads;
   auto last = heads.begin();
   for (const auto& [id, event] : unseen) {
-    if (const auto top = last++->head.sequence; event.sequence >= 1 && event.sequence <= top) continue;
+    const auto top = last++->head.sequence;
+    if (event.sequence >= 1 && event.sequence <= top) continue;
     doubted.add(event);
     report(id, fmt::format("has an event for row {} of account {}, which is missing", event.sequence,
                            economy::quoted(event.account)));

@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "economy/catalog/catalog.hpp"
 #include "economy/log/account.hpp"
 
 namespace bursar::persistence {
@@ -22,8 +23,8 @@ class suspects {
   /// 0 for none.
   [[nodiscard]] economy::sequence_number last_row_of(const std::string& account) const {
     if (covers_all_) return std::numeric_limits<economy::sequence_number>::max();
-    const auto found = last_rows_.find(account);
-    return found != last_rows_.end() ? found->second : 0;
+    const auto* last = economy::find(last_rows_, account);
+    return last != nullptr ? *last : 0;
   }
 
  private:
