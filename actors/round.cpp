@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "persistence/store/session_limits.hpp"
 
 namespace bursar::actors {
 namespace {
@@ -17,8 +18,11 @@ namespace verdicts = persistence::verdicts;
 /// Once is a player who changed shards. Twice in one round is a rival.
 constexpr int stale_before_turn = 2;
 
-/// A lock that lasts this long isn't another engine's commit.
+/// A lock that seems to be from outside for this long isn't an engine's write that has just ended.
 constexpr auto lasting_lock = 50ms;
+
+/// By then the server has ended the write of an engine that froze or vanished.
+constexpr auto longest_engine_lock = persistence::session_idle_limit + 500ms;
 
 constexpr std::string_view too_late = "the database didn't get to this request in time";
 
@@ -132,11 +136,13 @@ round::step round::absorb(verdicts::locked& found, job_request& asked) {
       continue;
     }
     if (!tested.locked_since) tested.locked_since = now;
-    // Another engine may hold the host for a whole lock wait, on its way to the same locked account.
-    const auto patience = &tested == &host_.own_wallet() && asked.accounts.size() > 2
-                              ? std::min<instant::duration>(context_.settings.deadline / 4, 2500ms)
-                              : lasting_lock;
-    if (now - *tested.locked_since >= patience) step_aside(tested);
+    if (std::ranges::count(found.from_outside, tested.id) == 0) {
+      tested.locked_from_outside_since.reset();
+    } else if (!tested.locked_from_outside_since) {
+      tested.locked_from_outside_since = now;
+    }
+    const bool is_shared_host = &tested == &host_.own_wallet() && asked.accounts.size() > 2;
+    if (has_waited_enough(tested, is_shared_host, now)) step_aside(tested);
   }
   if (found.accounts.empty()) wallets_.at(asked.accounts.front().account)->locked_since = now;
   if (std::ranges::any_of(calls_, [](const open_call& each) { return each.call->is_closed(); }))
@@ -351,6 +357,16 @@ void round::give_way(const std::vector<std::string>& stale_accounts) {
   take_calls();
 }
 
+bool round::has_waited_enough(const wallet& locked, bool is_shared_host, instant now) const {
+  const auto deadline = context_.settings.deadline;
+  const auto brief = std::min<instant::duration>(deadline / 4, 2500ms);
+  // Other engines that wait for the same locked account lock the host whenever they test it.
+  if (const auto since = locked.locked_from_outside_since)
+    return now - *since >= (is_shared_host ? brief : lasting_lock);
+  const bool can_outwait_it = deadline >= 2 * persistence::session_idle_limit;
+  return now - locked.locked_since.value_or(now) >= (can_outwait_it ? longest_engine_lock : brief);
+}
+
 /// Fails the calls that wait for a locked account, if others wait for them.
 void round::step_aside(const wallet& locked) {
   const auto cause = fmt::format("another session has locked account {}", economy::quoted(locked.id));
@@ -364,6 +380,7 @@ void round::step_aside(const wallet& locked) {
 }
 
 void round::note_unlocked(wallet& account) {
+  account.locked_from_outside_since.reset();
   if (std::exchange(account.locked_since, std::nullopt)) context_.admission.note_locked(account.id, false);
 }
 

@@ -85,6 +85,7 @@ class round {
   void gather_wallets();
   void cut_at(std::vector<open_call>::iterator);
   void give_way(const std::vector<std::string>& stale_accounts);
+  [[nodiscard]] bool has_waited_enough(const wallet& locked, bool is_shared_host, instant now) const;
   void step_aside(const wallet& locked);
   void note_unlocked(wallet&);
   void fail_all(std::string_view cause);

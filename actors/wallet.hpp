@@ -15,6 +15,8 @@ struct wallet {
   recent_results recent{};
   /// Since when every write of it has met a lock that another session holds.
   std::optional<instant> locked_since{};
+  /// Likewise, a lock that is no engine's write.
+  std::optional<instant> locked_from_outside_since{};
 };
 
 }  // namespace bursar::actors

@@ -249,6 +249,23 @@ void committer::send_back_locked(std::vector<job_ptr>& jobs) {
   drop_finished(jobs);
 }
 
+void committer::trace_locks(std::span<const job_ptr> jobs) {
+  std::vector<job_ptr> blocked;
+  std::ranges::copy_if(jobs, std::back_inserter(blocked), &job::ended_as<verdicts::locked>);
+  if (blocked.empty()) return;
+  // An engine inserts an account's next row before it locks anything else of that account.
+  auto next_rows = heads_of(blocked);
+  for (auto& place : next_rows) ++place.sequence;
+  const unit_of_work transaction{db_, isolation::uncommitted};
+  std::set<std::string> written;
+  for (auto& row : db_.read_rows(next_rows)) written.insert(std::move(row.account));
+  for (const auto& work : blocked) {
+    auto& met = std::get<verdicts::locked>(work->verdict.value());
+    std::ranges::copy_if(met.accounts, std::back_inserter(met.from_outside),
+                         [&](const std::string& account) { return !written.contains(account); });
+  }
+}
+
 bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
   std::vector<account_key> keys;
   std::vector<std::string> claims;

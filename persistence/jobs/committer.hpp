@@ -26,6 +26,9 @@ class committer {
   /// and their gates stay held until `settle`.
   void write(std::vector<job_ptr>);
 
+  /// After `write`: finds out which of the locks in the jobs' verdicts are from outside.
+  void trace_locks(std::span<const job_ptr>);
+
   /// Finds out what became of a COMMIT in doubt. If it throws `store_error`, that is still open.
   commit_outcome settle(std::span<const job_ptr>);
 

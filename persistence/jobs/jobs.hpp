@@ -107,6 +107,8 @@ struct misinformed {};
 struct locked {
   /// Empty if the lock can't be traced to an account.
   std::vector<std::string> accounts{};
+  /// Those of them that no engine was seen to be writing. An engine's lock ends by itself; these may not.
+  std::vector<std::string> from_outside{};
 };
 
 /// One of its requests has been answered already, or is too near its deadline.

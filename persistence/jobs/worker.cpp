@@ -117,6 +117,7 @@ void worker::attempt(group& work) {
     settle(work);
   } else if (is_write(work)) {
     write(work.jobs);
+    committer_.trace_locks(work.jobs);
   } else {
     settle_turns(*db_, work.jobs);
     std::vector<job_ptr> loads;

@@ -5,6 +5,7 @@ namespace bursar::persistence::mysql {
 void mysql_store::begin(isolation level) {
   server_.open();
   if (level == isolation::snapshot) server_.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  if (level == isolation::uncommitted) server_.run("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
 }
 
 void mysql_store::make_durable() {

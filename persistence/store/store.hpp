@@ -17,6 +17,8 @@ enum class isolation {
   latest,
   /// Every statement sees the same moment.
   snapshot,
+  /// Each statement also sees what open transactions have written. Nothing may be built on it.
+  uncommitted,
 };
 
 /// One connection, for one thread at a time. Each call blocks, and may throw `store_error`.

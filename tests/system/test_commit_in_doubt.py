@@ -103,6 +103,18 @@ class CommitInDoubt(DatabaseTest):
         self.assertEqual(other.ask(spend("mira", gold=2)).get("balances"), {"gold": 3})
         self.assertGreater(other.metric('commit_retries_total{reason="lock_wait_timeout"}'), 0)
 
+    def test_its_locks_fail_no_transfer_that_others_wait_for(self):
+        self.apply(grant("mira", gold=5), grant("jun", gold=5))
+        gone, other = self.engine(), DatabaseTest.engine(self)
+        commit = self.proxy.trap("vanish")
+        gone.send(spend("mira", gold=5))
+        commit.wait()
+        gone.end()
+        requests = [gift("mira", "bank", gold=1), gift("jun", "bank", gold=1), grant("bank", gold=1)]
+        other.send(*requests)
+        self.assertEqual([outcome(other.next()) for _ in requests], ["ok"] * 3)
+        self.assertIn('locked account "mira"', other.log())
+
     def test_stopping_answers_what_is_in_doubt_and_what_is_queued(self):
         engine = self.engine()
         commit = self.proxy.trap("late")
