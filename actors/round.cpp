@@ -209,7 +209,10 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
   for (auto& each : calls_) {
     auto& asked = *each.call;
     each.decided = economy::decide({each.call, &asked.request()}, draft, terms, now);
-    const auto needs = each.decided.needs;
+    // A wallet that is behind can make a stored row seem to be missing, so only a load can show damage.
+    const bool doubts_failure =
+        !loaded_catalog_ && each.decided.reply && economy::has_failed(*each.decided.reply);
+    const auto needs = doubts_failure ? condition::more_facts : each.decided.needs;
     each.learnt.clear();
     for (const auto* account : draft.accounts_read()) {
       if (!asked.names(account->id())) each.learnt.push_back(account->id());

@@ -92,6 +92,22 @@ class Batches(DatabaseTest):
         self.assertEqual((set(map(outcome, results)), self.held(PLAYERS[0])), ({"ok"}, 100))
         self.succeed("audit")
 
+    def test_a_refund_replays_behind_a_write_to_an_account_that_it_left_stale(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        engine = self.engine(port=proxy.port)
+        undo = keyed("refund", "shop", of=engine.ask(batch("shop", grant("mira", gold=5)))["transaction"])
+        first = engine.ask(undo)
+        # So that the next two share a round.
+        commit = proxy.trap("hold")
+        engine.send(grant("shop", gold=1))
+        commit.wait()
+        engine.send(gift("shop", "mira", gold=1), undo)
+        eventually(lambda: engine.metric("requests_pending") == 3)
+        commit.release()
+        self.assertEqual([outcome(engine.next()), outcome(engine.next())], ["ok", "ok"])
+        self.assertEqual(engine.next(), first | {"replayed": True})
+
     def test_a_fault_in_the_json_names_its_step(self):
         [result] = self.apply(batch("mira", grant("mira", gold=1), {"op": "spend"}))
         self.assertIn('step 1: missing field "assets"', result["message"])
