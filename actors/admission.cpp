@@ -73,7 +73,7 @@ std::optional<result> admission::enter(call& next) {
   entered.shared_budget_ = &budget_for(next);
   ++pending_;
   entered.host_ = &next.request().account;
-  // A lookup by source names no account.
+  // A lookup by source or item names no account.
   if (!next.request().account.empty()) {
     next.for_each_account([&](const std::string& account) { join_queue(next, account); });
     // The id breaks a tie, so that two accounts that only trade with each other keep one host.

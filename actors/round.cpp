@@ -89,6 +89,11 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
     if (std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))
       owner.recent.remember(row, kept);
   }
+  if (auto& last = calls_.back(); last.decided.needs == condition::another_draft) {
+    // The commit held its gate with the others, but nothing of it has landed.
+    last.call->release();
+    cut_at(std::prev(calls_.end()));
+  }
   for (auto& each : std::exchange(calls_, {}))
     each.call->finish(each.decided.take_result(submitted_.entries));
   return std::nullopt;
@@ -188,6 +193,7 @@ round::step round::absorb(verdicts::failed& found, job_request& /*asked*/) {
 // - An answer leaves without a commit only if every call before it has been answered. Otherwise it could show
 //   a balance, or replay a result, that a failed commit takes back.
 // - A draft that holds a failed call is never submitted.
+// - A call that needs another draft is the last of its round, and goes back to the queue after the commit.
 round::step round::decide(std::chrono::microseconds pause) {
   const auto catalog = loaded_catalog_ ? loaded_catalog_ : context_.catalogs.latest();
   while (true) {
@@ -216,6 +222,10 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
     each.learnt.clear();
     for (const auto* account : draft.accounts_read()) {
       if (!asked.names(account->id())) each.learnt.push_back(account->id());
+    }
+    if (needs == condition::another_draft) {
+      if (&each != &calls_.back()) cut_at(calls_.begin() + (&each - calls_.data()) + 1);
+      break;
     }
     if (needs == condition::more_facts && made == pass::whole) made = pass::needs_load;
     if (needs == condition::more_facts || made == pass::needs_load) each.decided = {};

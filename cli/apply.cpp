@@ -44,7 +44,7 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
     }
     auto parsed = codec::parse_request(*line);
     if (auto* asked = std::get_if<request>(&parsed)) {
-      // A lookup by source names no account, so nothing else keeps it behind the claim that it looks for.
+      // A lookup by source or item names no account, so nothing else keeps it behind what it looks for.
       const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
       if (must_wait && !wait_for_results(printer, stop)) return false;
       writes_in_flight = writes_in_flight || economy::is_write(*asked);

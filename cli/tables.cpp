@@ -42,6 +42,7 @@ std::string subject_of(const transaction& stored) {
   if (const auto* op = std::get_if<purchase>(&asked.op)) text += " " + op->offer + times(op->quantity);
   if (const auto* op = std::get_if<refund>(&asked.op)) text += " of " + op->of;
   if (const auto* op = std::get_if<reward>(&asked.op)) text += " " + op->reward + times(op->quantity);
+  if (const auto* op = std::get_if<edit>(&asked.op)) text += " " + op->item;
   if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
     auto parties = economy::other_parties(asked);
@@ -61,6 +62,10 @@ std::string notes_of(const transaction& stored) {
   note("key", asked.key);
   note("batch", stored.result.batch);
   if (const auto* op = std::get_if<reward>(&asked.op)) note("source", op->source);
+  if (const auto& changed = stored.result.items; !changed.empty() && !economy::is_any_of<edit>(asked)) {
+    note("item",
+         changed.front().id + (changed.size() == 1 ? "" : fmt::format(" and {} more", changed.size() - 1)));
+  }
   note("operator", asked.operator_name);
   note("reason", asked.reason);
   for (const auto& [name, value] : asked.metadata) note(name, value);

@@ -78,8 +78,9 @@ std::vector<std::string> read_uncapped(const toml_value& list) {
 }
 
 economy::asset_terms read_asset(const toml_value& table) {
-  table.allow_only({"tradable", "max", "overflow"});
+  table.allow_only({"tradable", "max", "overflow", "unique"});
   economy::asset_terms terms;
+  if (const auto unique = table.optional("unique")) terms.unique = unique->boolean();
   if (const auto tradable = table.optional("tradable")) terms.tradable = tradable->boolean();
   if (const auto max = table.optional("max")) terms.max = max->integer(1, max_amount);
   if (const auto overflow = table.optional("overflow")) {
@@ -95,6 +96,8 @@ std::vector<std::string> read_pool(const toml_value& list, const catalog& known)
   for (const auto& element : list.elements()) {
     auto asset = element.text();
     if (!known.assets.contains(asset)) element.reject(fmt::format("undeclared asset {}", quoted(asset)));
+    if (known.is_unique(asset))
+      element.reject(fmt::format("{} is unique, and a pool takes by count", quoted(asset)));
     if (std::ranges::count(assets, asset) != 0) element.reject(fmt::format("names {} twice", quoted(asset)));
     assets.push_back(std::move(asset));
   }
@@ -114,6 +117,10 @@ amounts read_amounts(const toml_value& table, const catalog& known, side use) {
   }
   values = economy::without_zeros(std::move(values));
   if (values.size() > economy::max_assets) table.reject("names more than 64 assets");
+  const auto most_items = use == side::price ? amount{economy::max_items_named} : economy::max_items_made;
+  if (known.count_items(values) > most_items)
+    table.reject(fmt::format("has more units of unique assets than the {} that a request can", most_items) +
+                 (use == side::price ? " name" : " make"));
   return values;
 }
 

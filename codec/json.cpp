@@ -81,8 +81,11 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
 
 std::optional<std::string> request_fault(const request& asked) {
   if (auto fault = economy::form_fault(asked)) return fault;
-  // The form bounds the size of every other op.
-  if (economy::is_any_of<batch>(asked) && write<json_output>(asked).size() > max_json_bytes) return too_long;
+  // The form bounds the size of every other request.
+  const auto* granted = std::get_if<grant>(&asked.op);
+  const bool may_be_long =
+      economy::is_any_of<batch>(asked) || (granted != nullptr && !granted->new_items.empty());
+  if (may_be_long && write<json_output>(asked).size() > max_json_bytes) return too_long;
   return std::nullopt;
 }
 

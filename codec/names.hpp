@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "economy/catalog/catalog.hpp"
+#include "economy/log/items.hpp"
 #include "economy/request/errors.hpp"
 
 namespace bursar::codec {
@@ -27,6 +28,10 @@ constexpr auto names_of(economy::period) {
 
 constexpr auto names_of(economy::reward_kind) {
   return std::to_array<std::string_view>({"plain", "periodic", "exclusive"});
+}
+
+constexpr auto names_of(economy::item_place) {
+  return std::to_array<std::string_view>({"held", "on_hold", "destroyed", "passed_on"});
 }
 
 template <class Enum>

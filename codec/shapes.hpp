@@ -30,6 +30,17 @@ labels(Map&) -> labels<Map>;
 
 // Requests
 
+void describe(auto& v, like<item_ref> auto& x) {
+  required_id(v, "id", x.id);
+  v.optional("revision", x.revision);
+}
+
+void describe(auto& v, like<new_item> auto& x) {
+  required_id(v, "asset", x.asset);
+  v.optional("data", x.data);
+  v.optional("bound", x.bound);
+}
+
 void describe(auto& v, like<transfer::move> auto& x) {
   economy::op_traits<transfer>::move_fields(v, x);
 }
@@ -76,6 +87,17 @@ void describe(auto& v, like<refusal_details> auto& x) {
   v.optional("price", x.price);
   v.optional("transaction", x.transaction);
   v.optional("step", x.step);
+  v.optional("item", x.item);
+  v.optional("revision", x.revision);
+}
+
+void describe(auto& v, like<item> auto& x) {
+  v.required("id", x.id);
+  v.required("asset", x.asset);
+  v.required("revision", x.revision);
+  v.required("data", x.data);
+  v.required("bound", x.bound);
+  v.optional("change", x.change);
 }
 
 void describe(auto& v, like<shop_offer> auto& x) {
@@ -118,6 +140,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("catalog_version", x.catalog_version, decided || answers("shop"));
   v.optional("changes", x.changes, changed);
   v.optional("balances", x.balances, changed || answers("balance"));
+  v.optional("items", x.items, !x.items.empty() || answers("items"));
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
   v.optional("batch", x.batch);
@@ -126,11 +149,14 @@ void describe(auto& v, like<result> auto& x) {
 
   v.optional("frozen", x.frozen, answers("balance"));
   v.optional("transactions", x.transactions, answers("history"));
-  v.optional("next", x.next, answers("history"));
-  bool found = !x.transactions.empty();
+  bool found = x.found();
   v.optional("found", found, answers("lookup"));
   single only{x.transactions};
-  v.optional("result", only, answers("lookup") && found);
+  v.optional("result", only, answers("lookup") && !x.transactions.empty());
+  v.optional("item", x.item);
+  v.optional("owner", x.owner, x.item.has_value());
+  v.optional("trail", x.trail, x.item.has_value());
+  v.optional("next", x.next, answers("history") || answers("items") || x.item);
   v.optional("offers", x.offers, answers("shop"));
   v.optional("rewards", x.rewards, answers("shop"));
 }
@@ -161,6 +187,7 @@ void describe(auto& v, like<economy::position> auto& x) {
 void describe(auto& v, like<economy::batch_summary> auto& x) {
   v.required("steps", x.steps);
   v.optional("net", x.net);
+  v.optional("net_items", x.net_items);
 }
 
 void describe(auto& v, like<economy::remarks> auto& x) {
@@ -203,6 +230,13 @@ void describe(auto& v, like<economy::sale_record> auto& x) {
   v.required("units", x.units);
 }
 
+void describe(auto& v, like<economy::item_record> auto& x) {
+  describe(v, x.item);
+  v.required("place", x.place);
+  v.required("step", x.step);
+  v.required("slot", x.slot);
+}
+
 /// An object of one field, named for the record's type.
 void describe(auto& v, like<economy::record> auto& x) {
   std::visit([&](auto& typed) { v.required(economy::record_names.at(x.index()), typed); }, x);
@@ -217,6 +251,7 @@ void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("tradable", x.tradable);
   v.optional("max", x.max, x.max != max_amount);
   v.optional("discards_overflow", x.discards_overflow);
+  v.optional("unique", x.unique);
 }
 
 void describe(auto& v, like<economy::purchase_limit> auto& x) {

@@ -18,6 +18,11 @@ void describe_format(auto& v) {
   if (format != wire_format) throw decode_error{"wire format " + std::to_string(format) + " is unknown here"};
 }
 
+/// A result has at most one of the two.
+auto& transactions_in(like<result> auto& value) {
+  return value.trail.empty() ? value.transactions : value.trail;
+}
+
 bool needs_stand_in(const transaction& stored) {
   return stored.request.op.index() >= ops_of_first_release;
 }
@@ -55,10 +60,10 @@ std::string to_wire(const request& value) {
 }
 
 std::string to_wire(const result& value, const std::optional<std::string>& culprit) {
-  if (std::ranges::none_of(value.transactions, needs_stand_in)) return wrap(value, {}, culprit);
+  if (std::ranges::none_of(transactions_in(value), needs_stand_in)) return wrap(value, {}, culprit);
   auto sent = value;
   std::vector<std::string> requests;
-  for (auto& stored : sent.transactions) {
+  for (auto& stored : transactions_in(sent)) {
     requests.push_back(needs_stand_in(stored) ? write<msgpack_output>(stored.request) : "");
     if (needs_stand_in(stored)) stored.request.op = balance{};
   }
@@ -87,8 +92,9 @@ wire_reply reply_from_wire(std::string_view bytes) {
     v.optional("requests", requests);
     v.optional("culprit", culprit);
   });
-  for (std::size_t index = 0; index < std::min(requests.size(), value.transactions.size()); ++index) {
-    if (auto found = true_request(requests[index])) value.transactions[index].request = std::move(*found);
+  auto& listed = transactions_in(value);
+  for (std::size_t index = 0; index < std::min(requests.size(), listed.size()); ++index) {
+    if (auto found = true_request(requests[index])) listed[index].request = std::move(*found);
   }
   return {std::move(value), std::move(culprit)};
 }

@@ -63,6 +63,7 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
   }
 
   auto ruled = apply_rule(s);
+  if (s.books.is_postponed()) return {condition::another_draft};
   if (auto* made = std::get_if<effects>(&ruled)) {
     const auto own_entry = s.books.entries().size();
     const auto& own = s.books.record(asked, std::move(*made), s.now, s.catalog.version);
@@ -93,7 +94,9 @@ result decision::take_result(std::span<const entry> written) {
 
 decision decide(const std::shared_ptr<const request>& asked, draft& books, const catalog& terms,
                 timestamp now) {
-  auto made = decide_by_what_is_known(asked, {*asked, books, terms, now, books.begin_request()});
+  const auto began = books.begin_request();
+  if (books.is_full()) return {condition::another_draft};
+  auto made = decide_by_what_is_known(asked, {*asked, books, terms, now, began});
   if (books.has_untested_guess()) made.needs = condition::more_facts;
   return made;
 }

@@ -17,6 +17,8 @@ enum class condition {
   fresh_read,
   /// It rests on a guess. Load the draft's accounts and questions, and decide again.
   more_facts,
+  /// It has no result yet. Commit the draft without the later requests, and decide it in a new one.
+  another_draft,
 };
 
 struct decision {

@@ -8,6 +8,23 @@
 #include "economy/request/requests.hpp"
 
 namespace bursar::economy {
+namespace {
+
+/// Gives an entry's records what only its id and its place can.
+void fill_in(std::vector<record>& records, const std::string& transaction, sequence_number sequence) {
+  std::int64_t arrivals = 0;
+  for (auto& each : records) {
+    if (auto* set = std::get_if<mark_record>(&each); set != nullptr && set->value)
+      set->value->sequence = sequence;
+    auto* arrived = std::get_if<item_record>(&each);
+    if (arrived == nullptr || arrived->slot != 0) continue;
+    ensure(++arrivals < slots_in_an_entry, "too many items come to an account at once");
+    arrived->slot = sequence * slots_in_an_entry + arrivals;
+    if (arrived->item.id.empty()) arrived->item.id = transaction + "." + std::to_string(arrivals);
+  }
+}
+
+}  // namespace
 
 account_view& draft::view_of(const std::string& id) {
   auto found = accounts_.lower_bound(id);
@@ -62,6 +79,25 @@ page_of<const entry*> draft::find_page(const page& wanted) {
   return {std::move(newest_first), stored.cut_at};
 }
 
+const placed_item* draft::find_item(const std::string& id) {
+  if (const auto* steps = find(items_, id)) return &steps->back();
+  const auto& stored = ask(topic::other, id, asked_.items, sources_.known.items);
+  return stored ? &*stored : nullptr;
+}
+
+std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
+  // Items that have left would make the page short.
+  for (const auto index : view_of(wanted.account).entries_) {
+    if (index < request_began_.entries)
+      entries_[index].for_each<item_record>([&](const auto&) { postpone(); });
+  }
+  if (is_postponed_) return {};
+  std::vector<const placed_item*> found;
+  for (const auto& stored : ask(topic::other, wanted, asked_.item_pages, sources_.known.item_pages))
+    found.push_back(&stored);
+  return found;
+}
+
 amount draft::units_sold(const std::string& offer) {
   const auto& known = sources_.known;
   const auto* pending = find(sales_, offer);
@@ -99,10 +135,7 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
     const auto version = view_of(changed.account).version() + (is_refusal || is_batch ? 0 : 1);
     ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
     ensure(!is_batch || changed.lines.empty(), "a batch has ledger lines of its own");
-    for (auto& each : changed.records) {
-      auto* set = std::get_if<mark_record>(&each);
-      if (set != nullptr && set->value) set->value->sequence = sequence;
-    }
+    fill_in(changed.records, id, sequence);
     add({std::move(changed.account), sequence, id, version, now, catalog_version, cause,
          std::move(changed.lines), std::move(said), std::move(changed.records)});
   };
@@ -121,9 +154,11 @@ void draft::add(entry&& next) {
   if (auto key = unique_key(next); !key.empty()) {
     ensure(keys_.emplace(owned_key{next.account, std::move(key)}, index).second, "a key is used twice");
   }
-  next.for_each<claim_record>([&](const claim_record& claim) {
-    ensure(claims_.emplace(claim.name, index).second, "a claim is made twice");
+  next.for_each_claim([&](const std::string& claim) {
+    ensure(claims_.emplace(claim, index).second, "a claim is made twice");
   });
+  next.for_each_placed_item(
+      [&](placed_item&& step) { items_[step.last.item.id].push_back(std::move(step)); });
   next.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
   apply(view.changes_, next);
   view.entries_.push_back(index);
@@ -135,7 +170,12 @@ void draft::roll_back(savepoint point) {
   for (; entries_.size() > point.entries; entries_.pop_back()) {
     const auto& last = entries_.back();
     keys_.erase({last.account, unique_key(last)});
-    last.for_each<claim_record>([&](const claim_record& claim) { claims_.erase(claim.name); });
+    last.for_each_claim([&](const std::string& claim) { claims_.erase(claim); });
+    last.for_each_placed_item([&](const placed_item& step) {
+      const auto steps = items_.find(step.last.item.id);
+      steps->second.pop_back();
+      if (steps->second.empty()) items_.erase(steps);
+    });
     last.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] -= sale.units; });
     auto& view = accounts_.at(last.account);
     view.entries_.pop_back();
@@ -151,6 +191,13 @@ std::span<const entry> draft::entries_since(savepoint point) const {
   return std::span{entries_}.subspan(point.entries);
 }
 
+std::vector<placed_item> draft::changed_items() const {
+  std::vector<placed_item> changed;
+  changed.reserve(items_.size());
+  for (const auto& [id, steps] : items_) changed.push_back(steps.back());
+  return changed;
+}
+
 std::int64_t draft::version_at(savepoint point, const account_view& view) const {
   const auto later = std::ranges::lower_bound(view.entries_, point.entries);
   return later == view.entries_.begin() ? view.committed_->version : entries_[*std::prev(later)].version;
@@ -159,6 +206,7 @@ std::int64_t draft::version_at(savepoint point, const account_view& view) const 
 savepoint draft::begin_request() {
   read_.clear();
   guesses_.clear();
+  is_postponed_ = false;
   return request_began_ = save();
 }
 

@@ -12,7 +12,7 @@ namespace bursar::economy {
 struct side {
   std::string account;
   std::vector<ledger_line> lines{};
-  /// The draft fills in a mark's `sequence`.
+  /// The draft fills in a mark's `sequence`, and an item's `id` and `slot`.
   std::vector<record> records{};
 };
 
@@ -60,6 +60,8 @@ class draft {
   const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
   page_of<const entry*> find_page(const page&);
+  const placed_item* find_item(const std::string& id);
+  std::vector<const placed_item*> find_items(const item_page&);
   amount units_sold(const std::string& offer);
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();
@@ -75,8 +77,14 @@ class draft {
   [[nodiscard]] std::span<const entry> entries_since(savepoint) const;
   [[nodiscard]] std::int64_t version_at(savepoint, const account_view&) const;
 
-  /// The next three speak of what has happened since this call.
+  /// Whether it has all the rows that one commit should take. A request's weight can't foresee them.
+  [[nodiscard]] bool is_full() const { return items_.size() >= max_items; }
+
+  /// The next five speak of what has happened since this call.
   savepoint begin_request();
+  /// Says that the request can be decided only once the entries so far are committed.
+  void postpone() { is_postponed_ = true; }
+  [[nodiscard]] bool is_postponed() const { return is_postponed_; }
   [[nodiscard]] std::span<account_view* const> accounts_read() const { return {read_.data(), read_.size()}; }
   /// Notes that a write rests on each of those accounts.
   void rely_on_accounts_read();
@@ -86,6 +94,8 @@ class draft {
   /// Every account that was read.
   [[nodiscard]] const account_map& accounts() const { return accounts_; }
   [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
+  /// Each item that the entries change, as they leave it.
+  [[nodiscard]] std::vector<placed_item> changed_items() const;
   /// Every question that the draft's own entries didn't answer.
   [[nodiscard]] const questions& asked() const { return asked_; }
 
@@ -97,6 +107,8 @@ class draft {
   remains close() && { return {std::move(entries_), std::move(asked_)}; }
 
  private:
+  static constexpr std::size_t max_items = 1024;
+
   enum class topic { key, claim, stock, other };
 
   struct guess {
@@ -119,11 +131,14 @@ class draft {
   std::map<owned_key, std::size_t> keys_;
   std::map<std::string, std::size_t> claims_;
   amounts sales_;
+  /// Each one's steps, oldest first.
+  std::map<std::string, std::vector<placed_item>> items_;
   questions asked_;
 
   savepoint request_began_;
   boost::container::small_vector<account_view*, 2> read_;
   boost::container::small_vector<guess, 2> guesses_;
+  bool is_postponed_ = false;
 };
 
 }  // namespace bursar::economy

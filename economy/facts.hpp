@@ -33,6 +33,16 @@ struct page_of {
   std::optional<sequence_number> cut_at{};
 };
 
+/// Up to `count` of the items that an account holds, in the order of their slots.
+struct item_page {
+  std::string account;
+  /// Empty for all.
+  std::string asset;
+  std::int64_t after_slot = 0;
+  std::int64_t count = 0;
+  auto operator<=>(const item_page&) const = default;
+};
+
 struct questions {
   std::vector<owned_key> keys;
   std::vector<position> rows;
@@ -40,6 +50,8 @@ struct questions {
   std::vector<std::string> claims;
   std::vector<std::string> stock;
   bool all_stock = false;
+  std::vector<std::string> items;
+  std::vector<item_page> item_pages;
 };
 
 /// Answers from one snapshot of the database. A null entry means that there is none.
@@ -55,6 +67,8 @@ struct facts {
   std::map<std::string, amount> stock;
   /// The same for every offer, if that was asked. The answers of one snapshot share it.
   std::shared_ptr<const std::map<std::string, amount>> all_stock;
+  std::map<std::string, std::optional<placed_item>> items;
+  std::map<item_page, std::vector<placed_item>> item_pages;
 };
 
 }  // namespace bursar::economy

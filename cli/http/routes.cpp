@@ -53,7 +53,7 @@ std::variant<request, result, reply> route(const call& made) {
     if (!made.body.empty()) return turn_away(400, "a read takes its fields in the query, not in a body");
     for (const auto& [name, value] : url.query) {
       // It is how a first page's cursor of null is written.
-      if (name != "before" || !value.empty()) outer.push_back({name, value});
+      if ((name != "before" && name != "after") || !value.empty()) outer.push_back({name, value});
     }
     return parse({}, outer);
   }

@@ -20,6 +20,17 @@ std::string_view name_of(reward_kind kind) {
 
 }  // namespace
 
+bool catalog::is_unique(const std::string& asset) const {
+  const auto* terms = find(assets, asset);
+  return terms != nullptr && terms->unique;
+}
+
+amount catalog::count_items(const amounts& goods) const {
+  amount count = 0;
+  for (const auto& [asset, units] : goods) count += units > 0 && is_unique(asset) ? units : 0;
+  return count;
+}
+
 bool catalog::is_uncapped(std::string_view account) const {
   return std::ranges::any_of(uncapped, [&](std::string_view id) {
     return id.ends_with('*') ? account.starts_with(id.substr(0, id.size() - 1)) : account == id;
@@ -37,6 +48,10 @@ fault succession_fault(const catalog& current, const catalog& next) {
   for (const auto& [id, terms] : current.assets) {
     if (!next.assets.contains(id)) {
       return fmt::format("asset {} can't be dropped, since accounts may hold it", quoted(id));
+    }
+    if (next.is_unique(id) != terms.unique) {
+      return fmt::format("asset {} was published {} unique = true, and that can't change; give it a new id",
+                         quoted(id), terms.unique ? "with" : "without");
     }
   }
   for (const auto& [id, kind] : every_reward_of(current)) {

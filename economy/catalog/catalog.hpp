@@ -17,6 +17,8 @@ struct asset_terms {
   amount max = max_amount;
   /// A grant or a reward fills the asset to `max` instead of being refused.
   bool discards_overflow = false;
+  /// Each unit is an item.
+  bool unique = false;
   bool operator==(const asset_terms&) const = default;
 };
 
@@ -69,6 +71,9 @@ struct catalog {
   /// Accounts for which assets have no `max`: ids, or prefixes that end in `*`.
   std::vector<std::string> uncapped;
 
+  [[nodiscard]] bool is_unique(const std::string& asset) const;
+  /// The units of unique assets among the positive ones of these.
+  [[nodiscard]] amount count_items(const amounts&) const;
   [[nodiscard]] bool is_uncapped(std::string_view account) const;
   bool operator==(const catalog&) const = default;
 };

@@ -33,6 +33,8 @@ result to_result(const entry& stored) {
     reply.changes.emplace(line.asset, line.change);
     reply.balances.emplace(line.asset, line.balance_after);
   }
+  if (stored.remarks.batch) reply.items = stored.remarks.batch->net_items;
+  stored.for_each<item_record>([&](const item_record& each) { reply.items.push_back(each.item); });
   reply.discarded = stored.remarks.discarded;
   reply.shortfall = stored.remarks.shortfall;
   reply.batch = stored.batch;

@@ -32,6 +32,7 @@ struct batch_summary {
   std::vector<position> steps{};
   /// What they changed in the batch's account.
   std::vector<ledger_line> net{};
+  std::vector<item> net_items{};
   bool operator==(const batch_summary&) const = default;
 };
 
@@ -76,6 +77,22 @@ struct entry {
     for (const auto& each : *records) {
       if (const auto* wanted = std::get_if<Record>(&each)) visit(*wanted);
     }
+  }
+
+  /// Calls `visit` with the name of each claim that its records make.
+  void for_each_claim(const auto& visit) const {
+    for_each<claim_record>([&](const claim_record& claim) { visit(claim.name); });
+    for_each<item_record>([&](const item_record& each) {
+      if (each.place != item_place::passed_on) visit(step_claim(each.item.id, each.step));
+    });
+  }
+
+  /// Calls `visit` with each row of `items` that it writes.
+  void for_each_placed_item(const auto& visit) const {
+    for_each<item_record>([&](item_record each) {
+      each.item.change.reset();
+      if (each.place != item_place::passed_on) visit(placed_item{{account, sequence}, std::move(each)});
+    });
   }
 };
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <variant>
 
-#include "economy/log/account.hpp"
+#include "economy/log/items.hpp"
 
 namespace bursar::economy {
 
@@ -28,10 +28,10 @@ struct sale_record {
   bool operator==(const sale_record&) const = default;
 };
 
-using record = std::variant<mark_record, claim_record, sale_record>;
+using record = std::variant<mark_record, claim_record, sale_record, item_record>;
 
 /// By `record::index`.
-inline constexpr auto record_names = std::to_array<std::string_view>({"mark", "claim", "sale"});
+inline constexpr auto record_names = std::to_array<std::string_view>({"mark", "claim", "sale", "item"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 inline mark_id frozen_mark() {

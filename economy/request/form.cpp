@@ -36,6 +36,13 @@ std::size_t count_assets(const request& subject) {
   for (const auto* values : named_amounts(subject)) {
     for (const auto& [asset, value] : *values) named.insert(asset);
   }
+  const auto add_new_items = [&](const request& write) {
+    const auto* made = std::get_if<grant>(&write.op);
+    if (made == nullptr) return;
+    for (const auto& each : made->new_items) named.insert(each.asset);
+  };
+  add_new_items(subject);
+  if (const auto* whole = std::get_if<batch>(&subject.op)) std::ranges::for_each(whole->steps, add_new_items);
   return named.size();
 }
 
@@ -56,6 +63,7 @@ class inspection {
     std::visit([this](const auto& op) { inspect(op); }, request_.op);
     if (!is_any_of<lookup>(request_)) check_address();
     check_notes();
+    check_named_items();
     return std::move(first_);
   }
 
@@ -88,6 +96,36 @@ class inspection {
       field(fmt::format("{}: {}", name, quoted(asset)),
             range_fault(value, allowed == sign::any ? " or its negative" : ""));
     }
+  }
+
+  void one_item(std::string_view name, const std::string& id, const std::optional<std::int64_t>& revision) {
+    field(name, id_fault(id, max_id_bytes));
+    if (revision) count("revision", *revision);
+  }
+
+  void item_list(const std::vector<item_ref>& named) {
+    for (const auto& each : named) one_item("items: id", each.id, each.revision);
+  }
+
+  void goods(const auto& taken) {
+    require(!taken.assets.empty() || !taken.items.empty(), "assets is empty, and there are no items");
+    if (!taken.assets.empty()) assets("assets", taken.assets);
+    item_list(taken.items);
+  }
+
+  void page(std::int64_t limit, std::string_view cursor_name, const std::optional<std::int64_t>& cursor) {
+    require(limit >= 1 && limit <= max_page_limit, "limit must be 1 to 500");
+    if (cursor) count(cursor_name, *cursor);
+  }
+
+  void check_named_items() {
+    auto ids = named_items(request_);
+    std::ranges::sort(ids);
+    // A later step may name an item again, since it sees what the earlier one did.
+    if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end() && !is_any_of<batch>(request_))
+      field("item", fmt::format("{} is named twice", quoted(*twice)));
+    require(ids.size() - std::ranges::unique(ids).size() <= max_items_named,
+            "one request names at most 64 items");
   }
 
   void check_address() {
@@ -129,8 +167,7 @@ class inspection {
     }
   }
 
-  void inspect(const grant& op) { assets("assets", op.assets); }
-  void inspect(const spend& op) { assets("assets", op.assets); }
+  void inspect(const spend& op) { goods(op); }
   void inspect(const adjust& op) { assets("changes", op.changes, sign::any); }
   void inspect(const refund& op) { field("of", id_fault(op.of, max_source_bytes)); }
   void inspect(const freeze&) {}
@@ -138,7 +175,24 @@ class inspection {
   void inspect(const balance&) {}
   void inspect(const shop&) {}
 
+  void inspect(const grant& op) {
+    require(!op.assets.empty() || !op.new_items.empty(), "assets is empty, and there are no new_items");
+    if (!op.assets.empty()) assets("assets", op.assets);
+    for (const auto& each : op.new_items) {
+      field("new_items: asset", catalog_id_fault(each.asset));
+      field("new_items: data", text_fault(each.data, max_data_bytes, controls::allowed));
+    }
+    require(op.new_items.empty() || count_assets(request_) <= max_assets, "grant names more than 64 assets");
+  }
+
+  void inspect(const edit& op) {
+    one_item("item", op.item, op.revision);
+    require(op.data || op.bound, "edit needs data or bound");
+    if (op.data) field("data", text_fault(*op.data, max_data_bytes, controls::allowed));
+  }
+
   void inspect(const purchase& op) {
+    item_list(op.items);
     field("offer", catalog_id_fault(op.offer));
     count("quantity", op.quantity);
     if (op.expected_price && !op.expected_price->empty())
@@ -158,7 +212,7 @@ class inspection {
       field("from", id_fault(move.from, max_id_bytes));
       field("to", id_fault(move.to, max_id_bytes));
       require(move.from != move.to, "a move's from and to must differ");
-      assets("assets", move.assets);
+      goods(move);
       takes_part = takes_part || move.from == request_.account || move.to == request_.account;
     }
     require(op.moves.size() == 1 || count_assets(request_) <= max_assets, "moves name more than 64 assets");
@@ -190,21 +244,32 @@ class inspection {
   }
 
   void inspect(const check& op) {
-    require(!op.assets.empty() || request_.expected_version, "check needs assets or an expected_version");
-    if (!op.assets.empty()) assets("assets", op.assets);
+    const bool names_goods = !op.assets.empty() || !op.items.empty();
+    require(names_goods || request_.expected_version, "check needs assets, items or an expected_version");
+    if (names_goods) goods(op);
   }
 
-  void inspect(const history& op) {
-    require(op.limit >= 1 && op.limit <= max_history_limit, "limit must be 1 to 500");
-    if (op.before) count("before", *op.before);
+  void inspect(const history& op) { page(op.limit, "before", op.before); }
+
+  void inspect(const items& op) {
+    if (!op.asset.empty()) field("asset", catalog_id_fault(op.asset));
+    page(op.limit, "after", op.after);
   }
 
   void inspect(const lookup& op) {
+    if (!op.item.empty()) {
+      require(request_.account.empty() && request_.key.empty() && op.reward.empty() && op.source.empty(),
+              "a lookup of an item takes no account, key, reward or source");
+      one_item("item", op.item, {});
+      return page(op.limit, "after", op.after);
+    }
+    require(op.limit == lookup{}.limit && !op.after, "only a lookup of an item takes limit and after");
     const bool by_key = !request_.key.empty() && op.reward.empty() && op.source.empty();
     const bool by_reward = request_.key.empty() && !op.reward.empty();
     const bool by_source = request_.key.empty() && request_.account.empty() && op.reward.empty();
-    require(by_key || by_reward || by_source,
-            "lookup takes an account and a key; an account, a reward and its source; or a source alone");
+    require(by_key || by_reward || (by_source && !op.source.empty()),
+            "lookup takes an account and a key; an account, a reward and its source; or a source or an item "
+            "alone");
     if (!by_source) field("account", id_fault(request_.account, max_id_bytes));
     if (by_key) field("key", id_fault(request_.key, max_key_bytes));
     if (by_reward) field("reward", catalog_id_fault(op.reward));

@@ -19,7 +19,14 @@ inline constexpr std::size_t max_steps = 128;
 inline constexpr std::size_t max_batch_accounts = 64;
 /// In one request, whose steps may each refund a batch.
 inline constexpr std::ptrdiff_t max_refunds = 256;
-inline constexpr std::int64_t max_history_limit = 500;
+inline constexpr std::int64_t max_page_limit = 500;
+
+inline constexpr std::size_t max_data_bytes = 4096;
+// Each is for one request, with all its steps.
+inline constexpr std::size_t max_items_named = 64;
+inline constexpr amount max_items_made = 1000;
+/// Steps such as refunds change items that they don't name. At 4 KiB each, so many still fit in a row.
+inline constexpr amount max_item_changes = 1500;
 
 /// In a request, a price, a grant or a pool. It also keeps any sum of amounts far from overflow.
 inline constexpr std::size_t max_assets = 64;

@@ -43,9 +43,31 @@ struct op_defaults {
   static void add_parties(const auto& /*x*/, std::vector<std::string>& /*parties*/) {}
   /// The amounts that its fields name.
   static std::vector<const amounts*> named_amounts(const auto& /*x*/) { return {}; }
+  /// Adds the ids of the items that its fields name.
+  static void add_items(const auto& /*x*/, std::vector<std::string_view>& /*ids*/) {}
   /// The work and memory that it takes, in units of about one transaction.
   static std::size_t weight(const auto& /*x*/, read_sizes /*sizes*/) { return 1; }
 };
+
+inline void add_ids(const std::vector<item_ref>& named, std::vector<std::string_view>& ids) {
+  for (const auto& each : named) ids.push_back(each.id);
+}
+
+/// For an op, or a move, with `assets` and `items`.
+struct takes_goods : op_defaults {
+  static void fields(auto& v, auto& x) {
+    // Written even if it is empty, since a client of release 1.0 can't decode a request without it.
+    v.optional("assets", x.assets, true);
+    v.optional("items", x.items);
+  }
+  static std::vector<const amounts*> named_amounts(const auto& x) { return {&x.assets}; }
+  static void add_items(const auto& x, std::vector<std::string_view>& ids) { add_ids(x.items, ids); }
+};
+
+void page_fields(auto& v, auto& x) {
+  v.optional("limit", x.limit, x.limit != history{}.limit);
+  v.optional("after", x.after);
+}
 
 template <class Op>
 struct op_traits;
@@ -53,15 +75,17 @@ struct op_traits;
 template <>
 struct op_traits<grant> : op_defaults {
   static constexpr op_summary summary{.name = "grant", .changes_supply = true};
-  static void fields(auto& v, auto& x) { v.required("assets", x.assets); }
+  static void fields(auto& v, auto& x) {
+    v.optional("assets", x.assets, true);
+    v.optional("new_items", x.new_items);
+  }
   static std::vector<const amounts*> named_amounts(const grant& x) { return {&x.assets}; }
+  static std::size_t weight(const grant& x, read_sizes /*sizes*/) { return 1 + x.new_items.size() / 2; }
 };
 
 template <>
-struct op_traits<spend> : op_defaults {
+struct op_traits<spend> : takes_goods {
   static constexpr op_summary summary{.name = "spend", .changes_supply = true};
-  static void fields(auto& v, auto& x) { v.required("assets", x.assets); }
-  static std::vector<const amounts*> named_amounts(const spend& x) { return {&x.assets}; }
 };
 
 template <>
@@ -71,7 +95,9 @@ struct op_traits<purchase> : op_defaults {
     required_id(v, "offer", x.offer);
     v.optional("quantity", x.quantity, x.quantity != 1);
     v.optional("expected_price", x.expected_price);
+    v.optional("items", x.items);
   }
+  static void add_items(const purchase& x, std::vector<std::string_view>& ids) { add_ids(x.items, ids); }
 };
 
 template <>
@@ -108,7 +134,10 @@ struct op_traits<transfer> : op_defaults {
   static void move_fields(auto& v, auto& x) {
     required_id(v, "from", x.from);
     required_id(v, "to", x.to);
-    v.required("assets", x.assets);
+    takes_goods::fields(v, x);
+  }
+  static void add_items(const transfer& x, std::vector<std::string_view>& ids) {
+    for (const auto& move : x.moves) add_ids(move.items, ids);
   }
   static void add_parties(const transfer& x, std::vector<std::string>& parties) {
     for (const auto& move : x.moves) parties.insert(parties.end(), {move.from, move.to});
@@ -160,6 +189,11 @@ struct op_traits<lookup> : op_defaults {
   static void fields(auto& v, auto& x) {
     optional_id(v, "reward", x.reward);
     optional_id(v, "source", x.source);
+    optional_id(v, "item", x.item);
+    page_fields(v, x);
+  }
+  static std::size_t weight(const lookup& x, read_sizes /*sizes*/) {
+    return x.item.empty() ? 1 : static_cast<std::size_t>(x.limit);
   }
 };
 
@@ -177,14 +211,37 @@ struct op_traits<batch> : op_defaults {
   static void fields(auto& v, auto& x) { v.required("steps", x.steps); }
   static void add_parties(const batch&, std::vector<std::string>& parties);
   static std::vector<const amounts*> named_amounts(const batch&);
+  static void add_items(const batch&, std::vector<std::string_view>& ids);
   static std::size_t weight(const batch&, read_sizes);
 };
 
 template <>
-struct op_traits<check> : op_defaults {
+struct op_traits<check> : takes_goods {
   static constexpr op_summary summary{.name = "check", .kind = op_kind::condition};
-  static void fields(auto& v, auto& x) { v.optional("assets", x.assets); }
-  static std::vector<const amounts*> named_amounts(const check& x) { return {&x.assets}; }
+};
+
+template <>
+struct op_traits<edit> : op_defaults {
+  static constexpr op_summary summary{.name = "edit"};
+  static void fields(auto& v, auto& x) {
+    required_id(v, "item", x.item);
+    v.optional("revision", x.revision);
+    v.optional("data", x.data);
+    v.optional("bound", x.bound);
+  }
+  static void add_items(const edit& x, std::vector<std::string_view>& ids) { ids.push_back(x.item); }
+};
+
+template <>
+struct op_traits<items> : op_defaults {
+  static constexpr op_summary summary{.name = "items", .kind = op_kind::read};
+  static void fields(auto& v, auto& x) {
+    optional_id(v, "asset", x.asset);
+    page_fields(v, x);
+  }
+  static std::size_t weight(const items& x, read_sizes /*sizes*/) {
+    return static_cast<std::size_t>(x.limit);
+  }
 };
 
 /// The traits of an op that a visitor is given.

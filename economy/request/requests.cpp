@@ -44,6 +44,10 @@ std::vector<const amounts*> op_traits<batch>::named_amounts(const batch& x) {
   return named;
 }
 
+void op_traits<batch>::add_items(const batch& x, std::vector<std::string_view>& ids) {
+  for (const auto& step : x.steps) std::ranges::copy(named_items(step), std::back_inserter(ids));
+}
+
 std::size_t op_traits<batch>::weight(const batch& x, read_sizes sizes) {
   std::size_t sum = 1;
   for (const auto& step : x.steps) sum += economy::weight(step, sizes);
@@ -60,6 +64,12 @@ request as_step_of(const request& whole, request step) {
 
 std::vector<const amounts*> named_amounts(const request& r) {
   return std::visit([](const auto& op) { return traits_of<decltype(op)>::named_amounts(op); }, r.op);
+}
+
+std::vector<std::string_view> named_items(const request& r) {
+  std::vector<std::string_view> ids;
+  std::visit([&](const auto& op) { traits_of<decltype(op)>::add_items(op, ids); }, r.op);
+  return ids;
 }
 
 std::vector<std::string> other_parties(const request& r) {

@@ -33,6 +33,9 @@ request as_step_of(const request& whole, request step);
 /// The amounts that a request names itself, and not through the catalog.
 std::vector<const amounts*> named_amounts(const request&);
 
+/// The ids of the items that a request names, as often as it names them.
+std::vector<std::string_view> named_items(const request&);
+
 /// The accounts that a request involves beside its own, each once, in ascending order.
 std::vector<std::string> other_parties(const request&);
 

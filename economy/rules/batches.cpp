@@ -1,3 +1,4 @@
+#include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/step_runner.hpp"
 
@@ -12,17 +13,17 @@ outcome rule(const batch& op, const situation& s) {
   auto outdated = check_version(s);
   if (!outdated || std::holds_alternative<result>(ruled)) return ruled;
   if (const auto* refused = std::get_if<refusal>(&ruled);
-      refused != nullptr &&
-      (refused->error == error_code::already_claimed || refused->error == error_code::frozen)) {
+      refused != nullptr && refused->error < outdated->error)
     return ruled;
-  }
   s.books.roll_back(s.began);
   return *outdated;
 }
 
 outcome rule(const check& op, const situation& s) {
-  if (auto invalid = check_declared(op.assets, s, pools::allowed)) return *invalid;
+  if (auto invalid = check_taken_by_count(op.assets, s, pools::allowed)) return *invalid;
+  const auto named = find_held(s.request.account, op.items, s);
   if (auto refused = check_version(s)) return *refused;
+  if (named.refused) return *named.refused;
   if (auto refused = posting{s}.pay(op.assets)) return *refused;
   return effects{};
 }

@@ -1,6 +1,7 @@
 // Corrections are new transactions. Nothing stored is ever edited.
 #include <fmt/format.h>
 
+#include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/step_runner.hpp"
 
@@ -66,6 +67,40 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, effe
   return std::move(steps).finish(std::move(made));
 }
 
+/// Takes back what the original gave and, if none of that is missing, gives back what it took.
+outcome reverse(const refund& op, const entry& original, effects made, const situation& s) {
+  std::vector<item_ref> gained;
+  amounts missing;
+  original.for_each<item_record>([&](const item_record& each) {
+    if (each.place != item_place::held) return;
+    gained.push_back({each.item.id, op.partial ? std::nullopt : std::optional{each.item.revision}});
+    ++missing[each.item.asset];
+  });
+  auto named = find_held(s.request.account, gained, s);
+  if (named.refused && !op.partial) return *named.refused;
+  posting wallet{s};
+  for (auto& each : named.held) {
+    --missing[each.item.asset];
+    wallet.step(std::move(each), item_place::destroyed, -1);
+  }
+  for (const auto& line : original.lines) {
+    if (line.change < 0 || s.catalog.is_unique(line.asset)) continue;
+    const auto taken = op.partial ? std::min(line.change, wallet.held(line.asset)) : line.change;
+    if (auto refused = wallet.take(line.asset, taken)) return *refused;
+    missing[line.asset] = line.change - taken;
+  }
+  made.remarks.shortfall = without_zeros(std::move(missing));
+  if (!made.remarks.shortfall.empty()) return wallet.finish(std::move(made));
+
+  for (const auto& line : original.lines) {
+    if (line.change < 0 && !s.catalog.is_unique(line.asset)) wallet.give(line.asset, -line.change);
+  }
+  original.for_each<item_record>([&](const item_record& each) {
+    if (each.place == item_place::destroyed) wallet.receive(each);
+  });
+  return wallet.finish(std::move(made));
+}
+
 outcome set_frozen(const std::optional<mark>& value, const situation& s) {
   if (auto refused = check_version(s)) return *refused;
   effects made;
@@ -90,22 +125,15 @@ outcome rule(const refund& op, const situation& s) {
   if (auto refused = check_refundable(*original)) return *refused;
   if (earlier_refund != nullptr) return refunded_by(op.of, *earlier_refund);
   if (original->remarks.batch) return refund_steps(op, original->remarks.batch->steps, std::move(made), s);
-
-  posting wallet{s};
-  for (const auto& line : original->lines) {
-    if (line.change < 0) continue;
-    const auto taken = op.partial ? std::min(line.change, wallet.held(line.asset)) : line.change;
-    if (auto refused = wallet.take(line.asset, taken)) return *refused;
-    if (taken < line.change) made.remarks.shortfall[line.asset] = line.change - taken;
-  }
-  for (const auto& line : original->lines) {
-    if (line.change < 0 && made.remarks.shortfall.empty()) wallet.give(line.asset, -line.change);
-  }
-  return wallet.finish(std::move(made));
+  return reverse(op, *original, std::move(made), s);
 }
 
 outcome rule(const adjust& op, const situation& s) {
   if (auto invalid = check_declared(op.changes, s)) return *invalid;
+  auto taken = op.changes;
+  std::erase_if(taken, [](const auto& change) { return change.second > 0; });
+  if (auto invalid = check_taken_by_count(taken, s)) return *invalid;
+  if (auto invalid = check_room_for_items(op.changes, 1, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
   posting wallet{s};
   for (const auto& [asset, change] : op.changes) {

@@ -13,23 +13,23 @@ amount posting::held(const std::string& asset) const {
 
 std::optional<refusal> posting::take(const std::string& asset, amount units) {
   if (const auto has = held(asset); has < units) return insufficient(asset, units, has);
-  give(asset, -units);
+  post(asset, -units);
   return std::nullopt;
 }
 
 std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
   for (const auto& [name, unit] : price) {
-    if (catalog_.pools.contains(name)) continue;
+    if (s_.catalog.pools.contains(name) || s_.catalog.is_unique(name)) continue;
     if (auto refused = take(name, unit * quantity)) return refused;
   }
   for (const auto& [name, unit] : price) {
-    const auto* pool = find(catalog_.pools, name);
+    const auto* pool = find(s_.catalog.pools, name);
     if (pool == nullptr) continue;
     const auto needed = unit * quantity;
     amount drawn = 0;
     for (const auto& asset : *pool) {
       const auto part = std::min(held(asset), needed - drawn);
-      give(asset, -part);
+      post(asset, -part);
       drawn += part;
     }
     if (drawn < needed) return insufficient(name, needed, drawn);
@@ -38,20 +38,48 @@ std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
 }
 
 void posting::give(const std::string& asset, amount units) {
+  if (!s_.catalog.is_unique(asset)) return post(asset, units);
+  for (amount made = 0; made < units; ++made) receive({.item = {.asset = asset}, .step = 0});
+}
+
+bool posting::make(const new_item& wanted) {
+  if (kept_of(wanted.asset, 1) == 0) return false;
+  receive({.item = {.asset = wanted.asset, .data = wanted.data, .bound = wanted.bound}, .step = 0});
+  return true;
+}
+
+void posting::step(item_record last, item_place place, amount change) {
+  post(last.item.asset, change);
+  last.item.change = change;
+  last.place = place;
+  ++last.step;
+  records_.emplace_back(std::move(last));
+}
+
+void posting::receive(item_record last) {
+  last.slot = 0;
+  step(std::move(last), item_place::held, 1);
+}
+
+void posting::post(const std::string& asset, amount change) {
   lines_.reserve(2);
   auto line = std::ranges::lower_bound(lines_, asset, {}, &ledger_line::asset);
   if (line == lines_.end() || line->asset != asset)
     line = lines_.insert(line, {asset, 0, account_.held(asset)});
-  line->change += units;
-  line->balance_after += units;
+  line->change += change;
+  line->balance_after += change;
+}
+
+amount posting::kept_of(const std::string& asset, amount units) const {
+  const auto terms = terms_of(asset);
+  return terms.discards_overflow ? std::clamp(terms.max - held(asset), amount{0}, units) : units;
 }
 
 amounts posting::give_or_discard(const amounts& goods, amount quantity) {
   amounts discarded;
   for (const auto& [asset, unit] : goods) {
-    const auto terms = terms_of(asset);
     const auto units = unit * quantity;
-    const auto kept = terms.discards_overflow ? std::clamp(terms.max - held(asset), amount{0}, units) : units;
+    const auto kept = kept_of(asset, units);
     give(asset, kept);
     if (kept < units) discarded[asset] = units - kept;
   }
@@ -73,21 +101,27 @@ std::optional<refusal> posting::check_caps() const {
   return std::nullopt;
 }
 
-std::vector<ledger_line> posting::take_lines() {
+void posting::close(effects& made) {
   std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
-  return std::move(lines_);
+  if (account_.id() != s_.request.account) {
+    made.others.push_back({account_.id(), std::move(lines_), std::move(records_)});
+    return;
+  }
+  made.lines = std::move(lines_);
+  std::ranges::move(records_, std::back_inserter(made.records));
 }
 
 outcome posting::finish(effects made) {
   if (auto refused = check_caps()) return *refused;
-  made.lines = take_lines();
+  close(made);
   return made;
 }
 
 asset_terms posting::terms_of(const std::string& asset) const {
-  const auto* declared = find(catalog_.assets, asset);
+  const auto* declared = find(s_.catalog.assets, asset);
   auto terms = declared != nullptr ? *declared : asset_terms{};
-  if (terms.max != max_amount && (is_forced_ || catalog_.is_uncapped(account_.id()))) terms.max = max_amount;
+  if (terms.max != max_amount && (s_.request.force || s_.catalog.is_uncapped(account_.id())))
+    terms.max = max_amount;
   return terms;
 }
 

@@ -40,6 +40,7 @@ outcome rule(const history& op, const situation& s) {
 }
 
 outcome rule(const lookup& op, const situation& s) {
+  if (!op.item.empty()) return look_up_item(op, s);
   auto reply = reply_to(s.request);
   const auto* found = look_up(op, s);
   if (found == nullptr) return reply;

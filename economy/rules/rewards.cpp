@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
-#include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -36,6 +36,7 @@ outcome rule(const reward& op, const situation& s) {
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
   if (!multiplies(terms->grants, op.quantity)) return too_many(op.quantity, s);
+  if (auto invalid = check_room_for_items(terms->grants, op.quantity, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
 
   effects made;

@@ -2,10 +2,25 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/items.hpp"
+
 namespace bursar::economy {
 
 outcome apply_rule(const situation& s) {
-  return std::visit([&](const auto& op) { return rule(op, s); }, s.request.op);
+  auto ruled = std::visit([&](const auto& op) { return rule(op, s); }, s.request.op);
+  if (const auto* made = std::get_if<effects>(&ruled)) {
+    if (auto failure = check_steps_are_new(*made, s)) ruled = std::move(*failure);
+  }
+  return ruled;
+}
+
+void keep_first(std::optional<refusal>& kept, std::optional<refusal> other) {
+  if (other && (!kept || other->error < kept->error)) kept = std::move(other);
+}
+
+refusal naming_account(refusal refused) {
+  refused.message = fmt::format("{} {}", refused.details.account, refused.message);
+  return refused;
 }
 
 bool is_frozen(const account_view& account) {
@@ -40,6 +55,21 @@ std::optional<result> check_declared(const amounts& assets, const situation& s, 
     }
   }
   return std::nullopt;
+}
+
+std::optional<result> check_taken_by_count(const amounts& assets, const situation& s, pools use) {
+  for (const auto& [id, units] : assets) {
+    if (!s.catalog.is_unique(id)) continue;
+    return reply_to(s.request, error_code::bad_request,
+                    fmt::format("{} is unique, so it can't be taken by count: name its items", quoted(id)));
+  }
+  return check_declared(assets, s, use);
+}
+
+result not_unique(const std::string& asset, const situation& s) {
+  if (!s.catalog.assets.contains(asset)) return not_in_catalog(error_code::unknown_asset, "asset", asset, s);
+  return reply_to(s.request, error_code::bad_request,
+                  fmt::format("{} isn't unique, so it has no items", quoted(asset)));
 }
 
 result not_in_catalog(error_code error, std::string_view kind, const std::string& id, const situation& s) {

@@ -45,12 +45,22 @@ outcome rule(const transfer&, const situation&);
 // batches.cpp
 outcome rule(const batch&, const situation&);
 outcome rule(const check&, const situation&);
+// items.cpp
+outcome rule(const edit&, const situation&);
+outcome rule(const items&, const situation&);
+outcome look_up_item(const lookup&, const situation&);
 // reads.cpp
 outcome rule(const balance&, const situation&);
 outcome rule(const history&, const situation&);
 outcome rule(const lookup&, const situation&);
 
 // What several families share.
+
+/// Of two refusals, keeps the one that comes first in `error_code`, or else the one that it has.
+void keep_first(std::optional<refusal>& kept, std::optional<refusal> other);
+
+/// With several accounts, a message must say whose wallet it speaks of.
+refusal naming_account(refusal);
 
 bool is_frozen(const account_view&);
 
@@ -62,6 +72,12 @@ enum class pools { allowed, barred };
 
 /// `invalid` if the catalog doesn't declare one of the assets.
 std::optional<result> check_declared(const amounts&, const situation&, pools = pools::barred);
+
+/// The same, and also if one of them is unique, since an item is taken by its id.
+std::optional<result> check_taken_by_count(const amounts&, const situation&, pools = pools::barred);
+
+/// `invalid`, for an asset that has no items.
+result not_unique(const std::string& asset, const situation&);
 
 /// `invalid`, for an asset, an offer or a reward that the catalog lacks.
 result not_in_catalog(error_code, std::string_view kind, const std::string& id, const situation&);

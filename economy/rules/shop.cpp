@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
-#include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -38,6 +38,26 @@ std::optional<refusal> check_terms(const purchase& op, const offer_terms& offer,
     return refusal{error_code::price_changed,
                    fmt::format("the price of {} is not the one expected", op.offer),
                    {.price = offer.price}};
+  }
+  return std::nullopt;
+}
+
+/// `invalid` unless the items named can be exactly the unique assets of the price.
+std::optional<result> check_items_paid(const purchase& op, const amounts& price, const found_items& named,
+                                       const situation& s) {
+  const auto due = s.catalog.count_items(price) * op.quantity;
+  if (due != std::ssize(op.items)) {
+    return reply_to(s.request, error_code::bad_request,
+                    fmt::format("the price takes {} by id, and items names {}",
+                                due == 1 ? "1 item" : fmt::format("{} items", due), op.items.size()));
+  }
+  amounts paid;
+  for (const auto& each : named.held) {
+    const auto* unit = find(price, each.item.asset);
+    if (++paid[each.item.asset] <= (unit != nullptr ? *unit * op.quantity : 0)) continue;
+    return reply_to(
+        s.request, error_code::bad_request,
+        fmt::format("item {} is one {} more than the price takes", each.item.id, each.item.asset));
   }
   return std::nullopt;
 }
@@ -87,6 +107,9 @@ outcome rule(const purchase& op, const situation& s) {
   if (!multiplies(offer->price, op.quantity) || !multiplies(offer->grants, op.quantity)) {
     return too_many(op.quantity, s);
   }
+  if (auto invalid = check_room_for_items(offer->grants, op.quantity, s)) return *invalid;
+  auto named = find_held(s.request.account, op.items, s);
+  if (auto invalid = check_items_paid(op, offer->price, named, s)) return *invalid;
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_terms(op, *offer, s)) return *refused;
@@ -94,11 +117,13 @@ outcome rule(const purchase& op, const situation& s) {
   if (offer->limit) {
     if (auto refused = count_towards_limit(op, *offer->limit, s, made)) return *refused;
   }
+  if (named.refused) return *named.refused;
   posting wallet{s};
   if (auto refused = wallet.pay(offer->price, op.quantity)) return *refused;
+  for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
   for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
-  made.lines = wallet.take_lines();
+  wallet.close(made);
   if (offer->stock) {
     if (auto refused = count_towards_stock(op, *offer->stock, s, made)) return *refused;
   }

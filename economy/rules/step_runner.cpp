@@ -28,9 +28,33 @@ void add_up(amounts& sum, const amounts& more) {
   for (const auto& [asset, units] : more) sum[asset] = std::min(sum[asset] + units, max_amount);
 }
 
+bool has_changed_too_many_items(const situation& s) {
+  amount changes = 0;
+  for (const auto& each : s.books.entries_since(s.began)) {
+    each.for_each<item_record>(
+        [&](const item_record& record) { changes += record.place != item_place::passed_on ? 1 : 0; });
+  }
+  return changes > max_item_changes;
+}
+
+/// Each item as the last step left it, with the sum of its changes.
+std::vector<item> net_of(const std::vector<const item*>& changes) {
+  std::vector<item> net;
+  std::map<std::string_view, std::size_t> places;
+  for (const auto* each : changes) {
+    const auto [place, is_first] = places.emplace(each->id, net.size());
+    auto& kept = is_first ? net.emplace_back() : net[place->second];
+    const auto sum = kept.change.value_or(0) + each->change.value_or(0);
+    kept = *each;
+    kept.change = sum;
+  }
+  return net;
+}
+
 }  // namespace
 
 void step_runner::run(std::size_t number, request step) {
+  if (has_changed_too_many_items(whole_)) return;
   const auto asked = std::make_shared<const request>(std::move(step));
   auto ruled = rule_as_step({*asked, whole_.books, whole_.catalog, whole_.now, whole_.began});
   if (auto* refused = std::get_if<refusal>(&ruled)) return note_refusal(number, std::move(*refused), *asked);
@@ -61,6 +85,9 @@ void step_runner::note_refusal(std::size_t number, refusal refused, const reques
 }
 
 outcome step_runner::finish(effects made) && {
+  if (!unstored_ && has_changed_too_many_items(whole_))
+    unstored_ =
+        reply_to(whole_.request, error_code::bad_request, "one request changes items at most 1500 times");
   if (unstored_ || refused_) whole_.books.roll_back(began_);
   if (unstored_) return std::move(*unstored_);
   if (refused_) return std::move(*refused_);
@@ -72,13 +99,15 @@ outcome step_runner::finish(effects made) && {
 remarks step_runner::summary() {
   remarks summed;
   amounts net;
+  std::vector<const item*> item_changes;
   for (const auto& step : whole_.books.entries_since(began_)) {
     if (step.account != whole_.request.account || !step.is_applied()) continue;
     for (const auto& line : step.lines) net[line.asset] += line.change;
+    step.for_each<item_record>([&](const item_record& each) { item_changes.push_back(&each.item); });
     add_up(summed.discarded, step.remarks.discarded);
     add_up(summed.shortfall, step.remarks.shortfall);
   }
-  auto& kept = summed.batch.emplace(batch_summary{std::move(places_)});
+  auto& kept = summed.batch.emplace(batch_summary{std::move(places_), {}, net_of(item_changes)});
   for (const auto& [asset, change] : without_zeros(std::move(net)))
     kept.net.push_back({asset, change, whole_.owner().held(asset)});
   return summed;

@@ -1,23 +1,34 @@
+#include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
-#include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 
 outcome rule(const grant& op, const situation& s) {
   if (auto invalid = check_declared(op.assets, s)) return *invalid;
+  for (const auto& each : op.new_items) {
+    if (!s.catalog.is_unique(each.asset)) return not_unique(each.asset, s);
+  }
+  if (auto invalid = check_room_for_items(op.assets, 1, s, std::ssize(op.new_items))) return *invalid;
   if (auto refused = check_version(s)) return *refused;
   posting wallet{s};
   effects made;
-  made.remarks.discarded = wallet.give_or_discard(op.assets);
+  // Before the blank ones, which are the lesser loss at a cap.
+  for (const auto& each : op.new_items) {
+    if (!wallet.make(each)) ++made.remarks.discarded[each.asset];
+  }
+  for (const auto& [asset, units] : wallet.give_or_discard(op.assets)) made.remarks.discarded[asset] += units;
   return wallet.finish(std::move(made));
 }
 
 outcome rule(const spend& op, const situation& s) {
-  if (auto invalid = check_declared(op.assets, s, pools::allowed)) return *invalid;
+  if (auto invalid = check_taken_by_count(op.assets, s, pools::allowed)) return *invalid;
+  auto named = find_held(s.request.account, op.items, s);
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
+  if (named.refused) return *named.refused;
   posting wallet{s};
   if (auto refused = wallet.pay(op.assets)) return *refused;
+  for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
   return wallet.finish();
 }
 

@@ -22,15 +22,34 @@ inline constexpr amount max_amount = (amount{1} << 53) - 1;
 /// Amounts by asset id. Currencies and items are both assets.
 using amounts = std::map<std::string, amount>;
 
-/// Adds assets.
+/// Names an item: one unit of a unique asset.
+struct item_ref {
+  std::string id{};
+  /// The revision that the player saw. Any other is refused.
+  std::optional<std::int64_t> revision{};
+  bool operator==(const item_ref&) const = default;
+};
+
+struct new_item {
+  std::string asset{};
+  /// The game's own text, up to 4 KiB.
+  std::string data{};
+  /// Only `force` moves a bound item to another account.
+  bool bound = false;
+  bool operator==(const new_item&) const = default;
+};
+
+/// Adds assets. A count of a unique asset makes blank items.
 struct grant {
   amounts assets{};
+  std::vector<new_item> new_items{};
   bool operator==(const grant&) const = default;
 };
 
-/// Removes assets, all or none. It may name a pool.
+/// Removes assets and destroys items, all or none. It may name a pool.
 struct spend {
   amounts assets{};
+  std::vector<item_ref> items{};
   bool operator==(const spend&) const = default;
 };
 
@@ -40,6 +59,8 @@ struct purchase {
   amount quantity = 1;
   /// The price of one unit as the player saw it. Any other price is refused.
   std::optional<amounts> expected_price{};
+  /// Those that pay for the unique assets in the price: exactly so many.
+  std::vector<item_ref> items{};
   bool operator==(const purchase&) const = default;
 };
 
@@ -73,13 +94,14 @@ struct transfer {
     std::string from{};
     std::string to{};
     amounts assets{};
+    std::vector<item_ref> items{};
     bool operator==(const move&) const = default;
   };
   std::vector<move> moves{};
   bool operator==(const transfer&) const = default;
 };
 
-/// Bars the account from spending, purchases and transfers. It needs `operator_name` and `reason`.
+/// Bars the account from spending, purchases, transfers and edits. It needs `operator_name` and `reason`.
 struct freeze {
   bool operator==(const freeze&) const = default;
 };
@@ -106,10 +128,14 @@ struct history {
 };
 
 /// Finds a transaction by the request's key, or by reward and source. With a source alone and no account, it
-/// finds who claimed an exclusive source.
+/// finds who claimed an exclusive source. With an item and no account, it finds the item and its trail.
 struct lookup {
   std::string reward{};
   std::string source{};
+  std::string item{};
+  /// For an item's trail. `after` is the `next` of the previous page.
+  std::int64_t limit = 50;
+  std::optional<std::int64_t> after{};
   bool operator==(const lookup&) const = default;
 };
 
@@ -131,11 +157,32 @@ struct batch {
 /// `expected_version`, at the moment of the commit.
 struct check {
   amounts assets{};
+  std::vector<item_ref> items{};
   bool operator==(const check&) const = default;
 };
 
+/// Changes an item's `data`, its `bound` or both, and raises its revision. Unbinding needs `force`.
+struct edit {
+  std::string item{};
+  /// Refuse unless the item is at this revision.
+  std::optional<std::int64_t> revision{};
+  std::optional<std::string> data{};
+  std::optional<bool> bound{};
+  bool operator==(const edit&) const = default;
+};
+
+/// Reads the account's items, in the order in which it got them.
+struct items {
+  /// Empty for all.
+  std::string asset{};
+  std::int64_t limit = 50;
+  /// The `next` of the previous page.
+  std::optional<std::int64_t> after{};
+  bool operator==(const items&) const = default;
+};
+
 using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
-                               balance, history, lookup, shop, batch, check>;
+                               balance, history, lookup, shop, batch, check, edit, items>;
 
 struct request {
   std::string account{};
@@ -150,7 +197,7 @@ struct request {
   std::map<std::string, std::string> metadata{};
   /// Refuse the write unless the account is at this version.
   std::optional<std::int64_t> expected_version{};
-  /// Passes freezes, `tradable` and an asset's `max`. It needs `operator_name` and `reason`.
+  /// Passes freezes, `tradable`, `bound` and an asset's `max`. It needs `operator_name` and `reason`.
   bool force = false;
   bool operator==(const request&) const = default;
 };

@@ -40,6 +40,8 @@ enum class error_code {
   not_on_sale,
   price_changed,
   limit_reached,
+  item_not_held,
+  item_changed,
   not_tradable,
   not_refundable,
   already_refunded,
@@ -83,6 +85,9 @@ struct refusal_details {
   std::string transaction{};
   /// The step of a batch that was refused, from 0.
   std::optional<std::int64_t> step{};
+  /// The id of the item that the refusal is about, and for `item_changed` the revision that it is at.
+  std::string item{};
+  std::optional<std::int64_t> revision{};
   bool operator==(const refusal_details&) const = default;
 };
 
@@ -100,6 +105,20 @@ struct shop_reward {
   bool claimed = false;
   std::optional<timestamp> resets_at{};
   bool operator==(const shop_reward&) const = default;
+};
+
+/// One unit of a unique asset.
+struct item {
+  /// Opaque, and never used again.
+  std::string id{};
+  std::string asset{};
+  /// From 1. Only an edit raises it.
+  std::int64_t revision = 1;
+  std::string data{};
+  bool bound = false;
+  /// Only in a write's result: what it did to the account's balance, 1, -1 or 0.
+  std::optional<amount> change{};
+  bool operator==(const item&) const = default;
 };
 
 struct transaction;
@@ -136,7 +155,7 @@ struct result {
   bool frozen = false;
   /// For `history`, newest first. For `lookup`, the one found, or none.
   std::vector<bursar::transaction> transactions;
-  /// For `history`: the `before` of the next page, unless this is the last.
+  /// The `before` or the `after` of the next page, unless this is the last.
   std::optional<std::int64_t> next{};
   /// For `shop`.
   std::map<std::string, shop_offer> offers{};
@@ -146,6 +165,14 @@ struct result {
   std::string batch{};
   /// For an `ok` batch, or the refund of one. Their `replayed` is always false.
   std::vector<result> steps;
+
+  /// After a write, those that it made, edited, moved or destroyed in the account. For `items`, a page.
+  std::vector<bursar::item> items{};
+  /// For a `lookup` of an item: the item, its owner unless it is destroyed, and a page of the transactions
+  /// that changed it, newest first.
+  std::optional<bursar::item> item{};
+  std::optional<std::string> owner{};
+  std::vector<bursar::transaction> trail;
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.
@@ -159,7 +186,7 @@ struct transaction {
 };
 
 inline bool result::found() const {
-  return !transactions.empty();
+  return !transactions.empty() || item;
 }
 
 /// One account's side of one `ok` write.

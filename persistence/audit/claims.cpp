@@ -33,8 +33,8 @@ class claimants {
       const auto entry = codec::decode(*row);
       const auto old = entry.records ? std::nullopt : possible_claim(entry);
       bool is_there = old && codec::digest(*old) == claim.name;
-      entry.for_each<economy::claim_record>(
-          [&](const auto& record) { is_there = is_there || codec::digest(record.name) == claim.name; });
+      entry.for_each_claim(
+          [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });
       return is_there;
     } catch (const codec::decode_error&) {
       return std::nullopt;
@@ -74,8 +74,8 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
 }  // namespace
 
 void claim_check::add(const economy::entry& entry) {
-  entry.for_each<economy::claim_record>([&](const auto& claim) {
-    added_.push_back({claim.name, {codec::digest(claim.name), {entry.account, entry.sequence}}});
+  entry.for_each_claim([&](const std::string& claim) {
+    added_.push_back({claim, {codec::digest(claim), {entry.account, entry.sequence}}});
   });
 }
 

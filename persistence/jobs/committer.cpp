@@ -25,12 +25,13 @@ void drop_finished(std::vector<job_ptr>& jobs) {
 /// One table's rows of all the jobs. Writers that take their locks in key order seldom deadlock.
 template <class Row>
 std::vector<const Row*> gather(std::span<const job_ptr> jobs, std::vector<Row> submission::*table,
-                               std::string Row::*key) {
+                               const auto& key) {
   std::vector<const Row*> all;
   for (const auto& work : jobs) {
     for (const auto& row : rows_of(work).*table) all.push_back(&row);
   }
-  std::ranges::stable_sort(all, [&](const Row* a, const Row* b) { return a->*key < b->*key; });
+  std::ranges::stable_sort(
+      all, [&](const Row* a, const Row* b) { return std::invoke(key, *a) < std::invoke(key, *b); });
   return all;
 }
 
@@ -299,6 +300,8 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
   db_.put_balances(gather(jobs, &submission::balances, &balance_row::account));
   db_.put_marks(gather(jobs, &submission::marks, &mark_row::account));
   db_.delete_marks(gather(jobs, &submission::deleted_marks, &mark_row::account));
+  db_.put_items(gather(jobs, &submission::items,
+                       [](const item_row& row) -> const std::string& { return row.last.item.id; }));
   if (events_) db_.insert_outbox(to_outbox(rows));
   std::vector<holder_id> turns_used;
   for (const auto& work : jobs) {

@@ -11,14 +11,15 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   amounts sold;
   for (const auto& entry : draft.entries()) {
     made.rows.push_back(codec::encode(entry));
-    entry.for_each<economy::claim_record>([&](const auto& claim) {
-      made.claims.push_back({codec::digest(claim.name), {entry.account, entry.sequence}});
+    entry.for_each_claim([&](const std::string& claim) {
+      made.claims.push_back({codec::digest(claim), {entry.account, entry.sequence}});
     });
     entry.for_each<economy::sale_record>([&](const auto& sale) { sold[sale.offer] += sale.units; });
   }
   for (const auto& [offer, units] : sold) {
     made.sales.push_back({offer, units, catalog.terms.offers.at(offer).stock.value()});
   }
+  made.items = draft.changed_items();
   made.balances.reserve(2 * draft.accounts().size());
   made.inserts_in_each_account = true;
   for (const auto& [id, account] : draft.accounts()) {

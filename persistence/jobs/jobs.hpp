@@ -45,6 +45,7 @@ struct submission {
   std::vector<mark_row> deleted_marks{};
   std::vector<claim_row> claims{};
   std::vector<stock_sale> sales{};
+  std::vector<item_row> items{};
   /// Each of the job's accounts has a row or a fence. One that only a read or a refusal rests on has neither.
   bool inserts_in_each_account = false;
 };

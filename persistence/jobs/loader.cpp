@@ -29,6 +29,7 @@ class reading {
   reading(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {
     read_accounts(db, catalogs, jobs);
     read_facts(db, jobs);
+    read_items(db, jobs);
   }
 
   [[nodiscard]] verdict answer(const job_request& work) const {
@@ -64,6 +65,9 @@ class reading {
         found.facts.stock[offer] = sold != nullptr ? *sold : 0;
       }
       if (asked.all_stock) found.facts.all_stock = all_stock_;
+      for (const auto& id : asked.items) found.facts.items.try_emplace(id, items_.at(id));
+      for (const auto& page : asked.item_pages)
+        found.facts.item_pages.try_emplace(page, item_pages_.at(page));
     } catch (const codec::decode_error& cause) {
       return verdicts::failed{.cause = cause.what(),
                               .account = in_hand ? std::optional{std::string{*in_hand}} : std::nullopt,
@@ -133,6 +137,20 @@ class reading {
     stock_ = db.read_stock(each_once(std::move(offers)));
   }
 
+  void read_items(store& db, std::span<const job_ptr> jobs) {
+    std::vector<std::string> ids;
+    for (const auto& work : jobs) {
+      const auto& asked = std::get<load>(work->request.task).questions;
+      for (const auto& id : asked.items) {
+        if (items_.try_emplace(id).second) ids.push_back(id);
+      }
+      for (const auto& page : asked.item_pages) {
+        if (!item_pages_.contains(page)) item_pages_[page] = db.read_item_page(page);
+      }
+    }
+    for (auto& row : db.read_items(ids)) items_.at(row.last.item.id) = std::move(row);
+  }
+
   [[nodiscard]] bool may_have_rows(const std::string& account) const {
     const auto* found = find(accounts_, account);
     return found == nullptr || found->last.head.sequence != 0;
@@ -174,6 +192,8 @@ class reading {
   std::map<codec::position, codec::row> rows_;
   std::map<economy::page, economy::page_of<codec::row>> pages_;
   std::map<std::string, codec::position> claims_;
+  std::map<std::string, std::optional<item_row>> items_;
+  std::map<economy::item_page, std::vector<item_row>> item_pages_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;
 };

@@ -12,9 +12,9 @@ struct size {
 
 void add(size& total, const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
-    total.rows += write->rows.size();
+    total.rows += std::max(write->rows.size(), write->items.size());
     for (const auto& row : write->rows)
-      total.bytes += row.request.size() + row.lines.size() + row.notes.size();
+      total.bytes += row.request.size() + row.lines.size() + row.notes.size() + row.records.size();
   } else {
     total.rows += std::max(work.request.accounts.size(), work.request.weight);
   }

@@ -107,6 +107,21 @@ migration schema_2() {
         id INT NOT NULL PRIMARY KEY,
         stamp BIGINT NOT NULL
       ) ENGINE = InnoDB)"},
+
+      {R"(CREATE TABLE IF NOT EXISTS items (
+        id VARBINARY(64) NOT NULL PRIMARY KEY,
+        account VARBINARY(64) NOT NULL,
+        sequence BIGINT NOT NULL,
+        asset VARBINARY(64) NOT NULL,
+        revision BIGINT NOT NULL,
+        data VARBINARY(4096) NOT NULL,
+        bound BOOLEAN NOT NULL,
+        place VARBINARY(16) NOT NULL,
+        step BIGINT NOT NULL,
+        slot BIGINT NOT NULL,
+        KEY by_slot (account, place, slot),
+        KEY by_asset (account, place, asset, slot)
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
   };
 }
 

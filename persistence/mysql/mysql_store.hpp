@@ -50,6 +50,13 @@ class mysql_store final : public store {
   std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) override;
   stock_counts scan_stock() override;
 
+  // items.cpp
+  std::vector<item_row> read_items(std::span<const std::string> ids) override;
+  std::vector<item_row> read_item_page(const economy::item_page&) override;
+  std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) override;
+  void put_items(list<item_row>) override;
+  void delete_items(list<item_row>) override;
+
   // background.cpp
   lease_row lock_lease(const std::string& name) override;
   void put_lease(const std::string& name, const lease_row&) override;

@@ -118,6 +118,23 @@ class memory_store final : public store {
     return found;
   }
 
+  std::vector<item_row> read_items(std::span<const std::string> ids) override {
+    std::vector<item_row> found;
+    for (const auto& id : ids) {
+      if (const auto* row = find(tables_.items, id)) found.push_back(*row);
+    }
+    return found;
+  }
+
+  std::vector<item_row> read_item_page(const economy::item_page& page) override {
+    std::vector<item_row> found;
+    const auto& slots = account(page.account).slots;
+    for (auto at = slots.upper_bound({page.asset, page.after_slot});
+         at != slots.end() && at->first.first == page.asset && std::ssize(found) < page.count; ++at)
+      found.push_back(tables_.items.at(at->second));
+    return found;
+  }
+
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     const auto next = tables_.catalogs.lower_bound(before);
     if (next == tables_.catalogs.begin()) return std::nullopt;
@@ -176,6 +193,27 @@ class memory_store final : public store {
 
   void delete_claims(list<claim_row> rows) override {
     for (const auto* row : rows) erase(tables_.claims, row->name);
+  }
+
+  void put_items(list<item_row> rows) override {
+    delete_items(rows);
+    for (const auto* row : rows) {
+      const auto& [item, place, step, slot] = row->last;
+      insert(tables_.items, item.id, *row);
+      if (place != economy::item_place::held) continue;
+      for (const auto& asset : {item.asset, std::string{}})
+        put(tables_.accounts[row->at.account].slots, {asset, slot}, item.id);
+    }
+  }
+
+  void delete_items(list<item_row> rows) override {
+    for (const auto* row : rows) {
+      const auto* old = find(tables_.items, row->last.item.id);
+      if (old == nullptr) continue;
+      for (const auto& asset : {old->last.item.asset, std::string{}})
+        erase(tables_.accounts[old->at.account].slots, {asset, old->last.slot});
+      erase(tables_.items, row->last.item.id);
+    }
   }
 
   void insert_outbox(std::span<const outbox_row> rows) override {
@@ -256,6 +294,14 @@ class memory_store final : public store {
     for (auto at = tables_.claims.upper_bound(after); at != tables_.claims.end() && found.size() < max_rows;
          ++at)
       found.push_back({at->first, at->second});
+    return found;
+  }
+
+  std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) override {
+    std::vector<item_row> found;
+    for (auto at = tables_.items.upper_bound(after); at != tables_.items.end() && found.size() < max_rows;
+         ++at)
+      found.push_back(at->second);
     return found;
   }
 

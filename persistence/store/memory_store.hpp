@@ -14,6 +14,8 @@ struct memory_tables {
     std::map<std::string, economy::sequence_number> keys;
     amounts balances;
     std::map<economy::mark_id, std::string> marks;
+    /// The ids of the items that it holds, by asset and slot. Each is also there under the asset "".
+    std::map<std::pair<std::string, std::int64_t>, std::string> slots;
   };
 
   template <class Row>
@@ -24,6 +26,7 @@ struct memory_tables {
 
   std::map<std::string, account> accounts;
   std::map<std::string, codec::position> claims;
+  std::map<std::string, item_row> items;
   stock_counts stock;
   std::map<std::int64_t, catalog_row> catalogs;
   std::map<std::int64_t, std::string> catalog_sources;

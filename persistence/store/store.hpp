@@ -57,6 +57,9 @@ class store {
                                              std::span<const std::int64_t> sequences) = 0;
   virtual std::vector<claim_row> read_claims(std::span<const std::string> names) = 0;
   virtual stock_counts read_stock(std::span<const std::string> offers) = 0;
+  virtual std::vector<item_row> read_items(std::span<const std::string> ids) = 0;
+  /// In the page's order.
+  virtual std::vector<item_row> read_item_page(const economy::item_page&) = 0;
   /// The newest with a lower version.
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
   /// The TOML, for people.
@@ -76,6 +79,8 @@ class store {
   virtual void delete_marks(list<mark_row>) = 0;
   virtual void insert_claims(list<claim_row>) = 0;
   virtual void delete_claims(list<claim_row>) = 0;
+  virtual void put_items(list<item_row>) = 0;
+  virtual void delete_items(list<item_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
   virtual void insert_turns(std::span<const turn_row>) = 0;
@@ -98,6 +103,7 @@ class store {
   virtual std::vector<mark_row> scan_marks(const mark_row& after, const account_bound&,
                                            std::size_t max_rows) = 0;
   virtual std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) = 0;
+  virtual std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) = 0;
   virtual stock_counts scan_stock() = 0;
   virtual std::int64_t estimate_rows() = 0;
   virtual std::optional<audit_row> read_audit() = 0;

@@ -49,6 +49,8 @@ struct claim_row {
   codec::position made_by;
 };
 
+using item_row = economy::placed_item;
+
 /// Units sold, by offer.
 using stock_counts = std::map<std::string, amount>;
 

@@ -55,7 +55,7 @@ TEST(Json, AFaultIsNamed) {
            {grant + R"("assets":{"gold":1,"gold":2}})", R"(repeated field "gold")"},
            {grant + R"("assets":{"gold":1},"key":"j"})", R"(repeated field "key")"},
            {grant + R"("assets":{"gold":1},"offer":"x"})", R"(unknown field "offer")"},
-           {grant + R"("reason":"x"})", R"(missing field "assets")"},
+           {grant + R"("new_items":[{"data":"x"}]})", R"(missing field "asset")"},
            {R"({"op":"purchase","account":"a","key":"k","offer":"x","quantity":null})", "whole number"},
            {R"({"op":"steal"})", R"("steal" is unknown)"},
            {"{\"op\":\"\xff\"}", "UTF-8"},

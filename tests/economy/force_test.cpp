@@ -7,16 +7,7 @@ namespace {
 
 using testing::HasSubstr;
 
-class Force : public Game {
- protected:
-  request forced(const std::string& account, operation op) {
-    auto made = make(account, std::move(op));
-    made.operator_name = "support";
-    made.reason = "ticket 7";
-    made.force = true;
-    return made;
-  }
-};
+using Force = Game;
 
 TEST_F(Force, PassesFreezesTradableAndCaps) {
   give("mira", {{"gold", 2000}, {"ticket", 10}, {"sword", 1}});

@@ -178,12 +178,12 @@ class model {
   }
 
   void play(const transfer& op) {
-    for (const auto& [from, to, assets] : op.moves) {
+    for (const auto& [from, to, assets, named] : op.moves) {
       require(!world_.frozen.contains(from) && !world_.frozen.contains(to), error_code::frozen);
       require(!assets.contains("ticket"), error_code::not_tradable);
       for (const auto& [asset, units] : assets) take(world_.wallets[from], asset, units);
     }
-    for (const auto& [from, to, assets] : op.moves) {
+    for (const auto& [from, to, assets, named] : op.moves) {
       for (const auto& [asset, units] : assets) world_.wallets[to][asset] += units;
     }
   }

@@ -59,6 +59,12 @@ class faulty_database::connection final : public store {
   stock_counts read_stock(std::span<const std::string> offers) override {
     return reading().read_stock(offers);
   }
+  std::vector<item_row> read_items(std::span<const std::string> ids) override {
+    return reading().read_items(ids);
+  }
+  std::vector<item_row> read_item_page(const economy::item_page& page) override {
+    return reading().read_item_page(page);
+  }
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     return reading().read_catalog(before);
   }
@@ -83,6 +89,9 @@ class faulty_database::connection final : public store {
   std::vector<claim_row> scan_claims(const std::string& after, std::size_t rows) override {
     return reading().scan_claims(after, rows);
   }
+  std::vector<item_row> scan_items(const std::string& after, std::size_t rows) override {
+    return reading().scan_items(after, rows);
+  }
   stock_counts scan_stock() override { return reading().scan_stock(); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
@@ -102,6 +111,8 @@ class faulty_database::connection final : public store {
   void delete_marks(list<mark_row> rows) override { write_list(&store::delete_marks, rows); }
   void insert_claims(list<claim_row> rows) override { write_list(&store::insert_claims, rows); }
   void delete_claims(list<claim_row> rows) override { write_list(&store::delete_claims, rows); }
+  void put_items(list<item_row> rows) override { write_list(&store::put_items, rows); }
+  void delete_items(list<item_row> rows) override { write_list(&store::delete_items, rows); }
   void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
   void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }
   void delete_turns(std::span<const holder_id> holders) override {

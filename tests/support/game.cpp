@@ -64,6 +64,14 @@ request Game::make(const std::string& account, operation op) {
   return made;
 }
 
+request Game::forced(const std::string& account, operation op) {
+  auto made = make(account, std::move(op));
+  made.operator_name = "support";
+  made.reason = "ticket 7";
+  made.force = true;
+  return made;
+}
+
 result Game::send(const request& asked) {
   return economy->submit(asked).get();
 }
@@ -96,6 +104,21 @@ amounts Game::holdings(const std::string& account) {
   auto reply = send(account, balance{});
   EXPECT_TRUE(reply.ok()) << reply.message;
   return reply.balances;
+}
+
+item Game::forge(const std::string& account, std::string data, bool bound) {
+  return send(account, grant{.new_items = {{"blade", std::move(data), bound}}}).items.at(0);
+}
+
+std::vector<item> Game::items_of(const std::string& account, items first_page) {
+  std::vector<item> all;
+  for (auto page = std::move(first_page);;) {
+    const auto reply = send(account, page);
+    EXPECT_TRUE(reply.ok()) << reply.message;
+    all.insert(all.end(), reply.items.begin(), reply.items.end());
+    page.after = reply.next;
+    if (!reply.next) return all;
+  }
 }
 
 std::ptrdiff_t count(const std::vector<result>& results, error_code code) {

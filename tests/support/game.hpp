@@ -39,6 +39,8 @@ class Game : public testing::Test {
   std::string new_key();
   /// With a new key if the op needs one, and an operator and a reason if it needs those.
   request make(const std::string& account, operation);
+  /// The same with `force`.
+  request forced(const std::string& account, operation);
   result send(const request&);
   result send(const std::string& account, operation);
   /// Submits them all before waiting for any.
@@ -47,6 +49,10 @@ class Game : public testing::Test {
   result give(const std::string& account, const amounts&);
   result buy(const std::string& account, const std::string& offer, amount quantity = 1);
   amounts holdings(const std::string& account);
+  /// Grants a blade.
+  item forge(const std::string& account, std::string data = {}, bool bound = false);
+  /// From every page.
+  std::vector<item> items_of(const std::string& account, items first_page = {});
 
   std::atomic<timestamp> now = at("2026-12-25T09:00:00Z");
   std::unique_ptr<engine> economy;

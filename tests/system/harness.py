@@ -215,6 +215,14 @@ def gift(sender, receiver, **assets):
     return keyed("transfer", sender, moves=[{"from": sender, "to": receiver, "assets": assets}])
 
 
+def forge(account, data=""):
+    return keyed("grant", account, new_items=[{"asset": "blade", "data": data}])
+
+
+def hand_over(sender, receiver, item):
+    return keyed("transfer", sender, moves=[{"from": sender, "to": receiver, "items": [{"id": item}]}])
+
+
 def batch(account, *steps):
     """Each step is a request, whose key is dropped."""
     return keyed("batch", account, steps=[{name: step[name] for name in step if name != "key"} for step in steps])

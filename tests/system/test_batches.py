@@ -109,8 +109,8 @@ class Batches(DatabaseTest):
         self.assertEqual(engine.next(), first | {"replayed": True})
 
     def test_a_fault_in_the_json_names_its_step(self):
-        [result] = self.apply(batch("mira", grant("mira", gold=1), {"op": "spend"}))
-        self.assertIn('step 1: missing field "assets"', result["message"])
+        [result] = self.apply(batch("mira", grant("mira", gold=1), {"op": "purchase"}))
+        self.assertIn('step 1: missing field "offer"', result["message"])
 
     def test_a_steps_account_may_be_null_but_not_empty(self):
         null, empty = self.apply(batch("mira", grant(None, gold=1)), batch("mira", grant("", gold=1)))

@@ -1,0 +1,131 @@
+#include "economy/rules/items.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/rules/posting.hpp"
+
+namespace bursar::economy {
+namespace {
+
+refusal not_tradable(const std::string& account, const item& subject, std::string message) {
+  return {error_code::not_tradable,
+          std::move(message),
+          {.account = account, .asset = subject.asset, .item = subject.id}};
+}
+
+amount made_so_far(const situation& s) {
+  amount made = 0;
+  for (const auto& earlier : s.books.entries_since(s.began))
+    earlier.for_each<item_record>([&](const item_record& each) { made += each.step == 1 ? 1 : 0; });
+  return made;
+}
+
+}  // namespace
+
+found_items find_held(const std::string& account, std::span<const item_ref> named, const situation& s) {
+  found_items found;
+  for (const auto& [id, revision] : named) {
+    const auto* placed = s.books.find_item(id);
+    if (placed == nullptr || !placed->is_held_by(account)) {
+      keep_first(found.refused, refusal{error_code::item_not_held,
+                                        fmt::format("{} doesn't hold item {}", account, id),
+                                        {.account = account, .item = id}});
+      continue;
+    }
+    const auto& now = found.held.emplace_back(placed->last).item;
+    if (revision.value_or(now.revision) == now.revision) continue;
+    keep_first(found.refused,
+               refusal{error_code::item_changed,
+                       fmt::format("expected revision {} of item {}, is at {}", *revision, id, now.revision),
+                       {.account = account, .asset = now.asset, .item = id, .revision = now.revision}});
+  }
+  return found;
+}
+
+std::optional<refusal> check_tradable(const std::string& account, const amounts& assets,
+                                      std::span<const item_record> moved, const situation& s) {
+  if (s.request.force) return std::nullopt;
+  const auto check = [&](const item& subject) -> std::optional<refusal> {
+    const auto* terms = find(s.catalog.assets, subject.asset);
+    if (terms == nullptr || !terms->tradable)
+      return not_tradable(account, subject, fmt::format("{} can't be traded", subject.asset));
+    if (subject.bound) return not_tradable(account, subject, fmt::format("item {} is bound", subject.id));
+    return std::nullopt;
+  };
+  std::optional<refusal> refused;
+  for (const auto& [asset, units] : assets) keep_first(refused, check({.asset = asset}));
+  for (const auto& each : moved) keep_first(refused, check(each.item));
+  return refused;
+}
+
+std::optional<result> check_room_for_items(const amounts& goods, amount quantity, const situation& s,
+                                           amount more) {
+  // Each product is an amount, so their sum can't overflow.
+  const auto wanted = s.catalog.count_items(goods) * quantity + more;
+  if (wanted == 0 || wanted + made_so_far(s) <= max_items_made) return std::nullopt;
+  return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 items");
+}
+
+std::optional<result> check_steps_are_new(const effects& made, const situation& s) {
+  std::optional<result> failure;
+  const auto check = [&](const std::vector<record>& records) {
+    for (const auto& each : records) {
+      const auto* taken = std::get_if<item_record>(&each);
+      if (taken == nullptr || taken->item.id.empty() || taken->place == item_place::passed_on) continue;
+      if (s.books.find_claim(step_claim(taken->item.id, taken->step)) == nullptr) continue;
+      failure = reply_to(s.request, error_code::database,
+                         fmt::format("the row of item {} is out of date; run an audit", taken->item.id));
+    }
+  };
+  check(made.records);
+  for (const auto& other : made.others) check(other.records);
+  return failure;
+}
+
+outcome rule(const edit& op, const situation& s) {
+  auto found = find_held(s.request.account, std::array{item_ref{op.item, op.revision}}, s);
+  if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
+  if (auto refused = check_version(s)) return *refused;
+  if (found.refused) return *found.refused;
+  auto& edited = found.held.front().item;
+  if (edited.bound && op.bound == false && !s.request.force)
+    return not_tradable(s.request.account, edited, fmt::format("only force unbinds item {}", edited.id));
+  ++edited.revision;
+  edited.data = op.data.value_or(edited.data);
+  edited.bound = op.bound.value_or(edited.bound);
+  posting wallet{s};
+  wallet.step(std::move(found.held.front()), item_place::held, 0);
+  return wallet.finish();
+}
+
+outcome rule(const items& op, const situation& s) {
+  if (!op.asset.empty() && !s.catalog.is_unique(op.asset)) return not_unique(op.asset, s);
+  // One more than the limit shows whether there is a next page.
+  auto found = s.books.find_items({s.request.account, op.asset, op.after.value_or(0), op.limit + 1});
+  auto reply = reply_to(s.request);
+  if (std::ssize(found) > op.limit) {
+    found.pop_back();
+    reply.next = found.back()->last.slot;
+  }
+  for (const auto* each : found) reply.items.push_back(each->last.item);
+  return reply;
+}
+
+outcome look_up_item(const lookup& op, const situation& s) {
+  auto reply = reply_to(s.request);
+  const auto* placed = s.books.find_item(op.item);
+  if (placed == nullptr) return reply;
+  reply.item = placed->last.item;
+  if (placed->last.place != item_place::destroyed) reply.owner = placed->at.account;
+  const auto newest = std::min(placed->last.step, op.after.value_or(max_amount) - 1);
+  const auto oldest = std::max<std::int64_t>(newest - op.limit + 1, 1);
+  if (oldest > 1) reply.next = oldest;
+  for (auto step = newest; step >= oldest; --step) {
+    // The audit names a step that is lost. The rest of the trail is still of use.
+    if (const auto* taken = s.books.find_claim(step_claim(op.item, step)))
+      reply.trail.push_back(to_transaction(*taken));
+  }
+  return reply;
+}
+
+}  // namespace bursar::economy

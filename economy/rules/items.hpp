@@ -1,0 +1,31 @@
+// What the rules that make or take items share.
+#pragma once
+
+#include "economy/rules/rules.hpp"
+
+namespace bursar::economy {
+
+/// The items that a request names in one account.
+struct found_items {
+  /// Of those that the account holds, each one's last step.
+  std::vector<item_record> held{};
+  /// `item_not_held`, or else `item_changed`.
+  std::optional<refusal> refused{};
+};
+
+/// Call it before any refusal, so that one load brings the items with their account.
+found_items find_held(const std::string& account, std::span<const item_ref>, const situation&);
+
+/// `not_tradable` unless all these may leave `account` for another.
+std::optional<refusal> check_tradable(const std::string& account, const amounts&,
+                                      std::span<const item_record>, const situation&);
+
+/// `invalid` if `quantity` of the goods, and `more` items, would take the request past the items that it may
+/// make.
+std::optional<result> check_room_for_items(const amounts& goods, amount quantity, const situation&,
+                                           amount more = 0);
+
+/// `unavailable` if a step that these effects take has been taken, so that `items` is behind the log.
+std::optional<result> check_steps_are_new(const effects&, const situation&);
+
+}  // namespace bursar::economy
