@@ -3,6 +3,7 @@
 #include "codec/json.hpp"
 #include "economy/request/limits.hpp"
 #include "persistence/audit/repair.hpp"
+#include "persistence/catalogs.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -28,6 +29,28 @@ std::vector<economy::record> unrecorded_sales(store& db) {
       sales.emplace_back(economy::sale_record{offer, wrapping_difference(*stored, sold)});
   }
   return sales;
+}
+
+/// Makes the account's balances count its items, since no `adjust` could afterwards. An item that a lost last
+/// row brought is put down to the `next` row, which accepts it.
+void count_items(store& db, const codec::position& next, const economy::catalog& terms) {
+  constexpr std::int64_t page_rows = 1024;
+  amounts counts;
+  for (const auto& row : db.read_balances(std::array{&next.account})) {
+    if (terms.is_unique(row.asset)) counts[row.asset] = 0;
+  }
+  economy::item_page wanted{.account = next.account, .asset = "", .count = page_rows};
+  for (auto page = db.read_item_page(wanted); !page.empty(); page = db.read_item_page(wanted)) {
+    wanted.after_slot = page.back().last.slot;
+    for (auto& row : page) {
+      ++counts[row.last.item.asset];
+      if (std::exchange(row.at, next).sequence > next.sequence) db.put_items(std::array{&std::as_const(row)});
+    }
+  }
+  for (const auto& [asset, count] : counts) {
+    const balance_row counted{next.account, asset, count};
+    db.put_balances(std::array{&counted});
+  }
 }
 
 /// The next entry, which takes the rows to where the tables are.
@@ -80,12 +103,16 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
   economy::entry made;
   try_while_racing([&] {
     const unit_of_work transaction{db, isolation::latest};
+    const auto version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
+    lock_and_compare(db, {&log, 1}, old);
+    count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},
+                read_catalog_version(db, version).value_or(economy::catalog{}));
     const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);
     if (log.state().head.sequence == 0 && differences.empty())
       throw error{of_account(asked.account, "has no transactions")};
     made = accepting_entry(asked, log, differences, sales);
     made.time = now;
-    made.catalog_version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
+    made.catalog_version = version;
     const auto row = codec::encode(made);
     const std::array rows{&row};
     db.insert_rows(rows);

@@ -12,7 +12,8 @@ struct acceptance {
 };
 
 /// Adds an `adjust` that makes the account's ledger sum to what it holds, and after which the audit passes
-/// over the damage to its earlier rows. The other tables stay as they are. Throws `error`.
+/// over the damage to its earlier rows. The other tables stay as they are, but a balance of a unique asset
+/// becomes the count of its items. Throws `error`.
 economy::entry accept_damage(store&, const acceptance&, timestamp now, bool with_event);
 
 }  // namespace bursar::persistence

@@ -34,7 +34,10 @@ bool audit::step(store& db) {
         if (!check_claims(db)) stage_ = stage::outbox;
         return true;
       case stage::outbox:
-        if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::catalogs;
+        if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::items;
+        return true;
+      case stage::items:
+        if (!check_strays(db, items_)) stage_ = stage::catalogs;
         return true;
       case stage::catalogs:
         if (check_catalogs(db)) return true;
@@ -55,9 +58,8 @@ bool audit::check_transactions(store& db) {
 
   auto damage = check_links(db, linked, page, suspects_);
   report(claims_.check_added(db, damage));
-  for (auto& [row, fault] : damage)
-    std::ranges::lower_bound(open_, row.account, {}, &account_replay::account)
-        ->note_damage(row.sequence, std::move(fault));
+  for (auto& [row, fault] : damage) open_account(row.account).note_damage(row.sequence, std::move(fault));
+  check_rows_due(db, items_);
 
   const bool more = page.size() == page_rows_;
   close_accounts(db, after.account, more ? account_bound{open_.back().account()} : std::nullopt);
@@ -76,7 +78,47 @@ void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry
   if (!entry) return;
   add_sales(*entry, stock_.sold);
   claims_.add(*entry);
+  if (entry->remarks.accepted) suspects_.note_acceptance({row.account, row.sequence});
+  items_.add(*entry);
+  if (items_.is_full()) check_rows_due(db, items_);
   if (has_links(*entry)) linked.push_back(std::move(*entry));
+}
+
+account_replay& audit::open_account(const std::string& id) {
+  return *std::ranges::lower_bound(open_, id, {}, &account_replay::account);
+}
+
+template <class Table>
+void audit::check_rows_due(store& db, row_check<Table>& table) {
+  // As damage, so that a later row of the account can accept it.
+  for (auto& each : mend_trusted(table.check_added(db))) {
+    const auto& row = each.due.witnesses.front();
+    open_account(row.account).note_damage(row.sequence, std::move(each.fault));
+  }
+}
+
+template <class Table>
+bool audit::check_strays(store& db, row_check<Table>& table) {
+  auto strays = table.check_next_stored(db);
+  if (!strays) return false;
+  const auto is_accepted = [&](const codec::position& row) { return suspects_.is_accepted(row); };
+  for (const auto& each : mend_trusted(std::move(*strays))) {
+    if (std::ranges::none_of(each.due.witnesses, is_accepted))
+      found_.add(of_account(each.due.witnesses.front().account, each.fault));
+  }
+  return true;
+}
+
+template <class Table>
+std::vector<wrong_row<Table>> audit::mend_trusted(std::vector<wrong_row<Table>> rows) {
+  if (!repair_) return rows;
+  const auto trusted = std::ranges::stable_partition(rows, [&](const wrong_row<Table>& each) {
+    return each.due.row == each.found ||
+           !std::ranges::all_of(each.due.witnesses, [&](const auto& row) { return suspects_.trusts(row); });
+  });
+  repair_->mend(std::span<const wrong_row<Table>>{trusted});
+  rows.erase(trusted.begin(), trusted.end());
+  return rows;
 }
 
 void audit::close_accounts(store& db, const std::string& first, const account_bound& end) {
@@ -85,6 +127,7 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
   std::vector<account_replay> to_mend;
   const auto close = [&](account_replay log) {
     log.report_damage(found_);
+    if (log.has_lost_rows()) suspects_.add({log.account(), log.state().head.sequence});
     log.suspect(suspects_.last_row_of(log.account()));
     const auto differences = compare(log, tables.take(log.account()));
     if (log.has_lost_rows() || (!log.is_whole() && !differences.empty())) stock_.is_partial = true;

@@ -1,6 +1,7 @@
 // Holds every table against the transactions, and those against each other.
 #pragma once
 
+#include "persistence/audit/item_table.hpp"
 #include "persistence/audit/outbox.hpp"
 #include "persistence/audit/repair.hpp"
 
@@ -29,16 +30,24 @@ class audit {
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
-  enum class stage { transactions, claims, outbox, catalogs };
+  enum class stage { transactions, claims, outbox, items, catalogs };
 
   bool step_scout(store&);
 
   // Each is false once its table is done.
   bool check_transactions(store&);
   bool check_claims(store&);
+  template <class Table>
+  bool check_strays(store&, row_check<Table>&);
   bool check_catalogs(store&);
 
   void add_row(store&, const codec::row&, std::vector<economy::entry>& linked);
+  template <class Table>
+  void check_rows_due(store&, row_check<Table>&);
+  /// Has those mended that can be, and returns the rest.
+  template <class Table>
+  std::vector<wrong_row<Table>> mend_trusted(std::vector<wrong_row<Table>>);
+  account_replay& open_account(const std::string& id);
   void close_accounts(store&, const std::string& first, const account_bound& end);
   void report(std::span<const wrong_claim>);
   void finish();
@@ -50,6 +59,7 @@ class audit {
   std::vector<account_replay> open_;
   old_records old_;
   claim_check claims_;
+  row_check<item_table> items_;
   stock_tally stock_;
   std::vector<wrong_stock> wrong_stock_;
   outbox_check outbox_;

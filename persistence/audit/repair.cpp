@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "persistence/audit/item_table.hpp"
 #include "persistence/jobs/jobs.hpp"
 
 namespace bursar::persistence {
@@ -28,6 +29,24 @@ bool is_contention(const store_error& cause) {
   return is_a_race(cause) || cause.kind() == failure::lock_wait_timeout;
 }
 
+/// Keeps the accounts' writers out until the end of the unit of work, and returns their last rows.
+std::vector<head_row> lock_accounts(store& db, store::list<std::string> accounts) {
+  auto heads = db.read_survey(accounts).heads;
+  std::vector<codec::row> fences;
+  std::vector<const codec::row*> listed;
+  fences.reserve(accounts.size());
+  for (std::size_t index = 0; index < accounts.size(); ++index)
+    listed.push_back(&fences.emplace_back(fence_after({*accounts[index], heads[index].head.sequence})));
+  db.insert_rows(listed);
+  db.delete_rows(listed);
+  return heads;
+}
+
+template <class Table>
+std::string mismatch_of(const wrong_row<Table>& row) {
+  return of_account(row.due.witnesses.front().account, row.fault);
+}
+
 }  // namespace
 
 std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<account_replay> logs,
@@ -35,14 +54,7 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
   lock_out_other_repairs(db);
   std::vector<const std::string*> accounts;
   for (const auto& log : logs) accounts.push_back(&log.account());
-  const auto heads = db.read_survey(accounts).heads;
-  std::vector<codec::row> fences;
-  std::vector<const codec::row*> listed;
-  fences.reserve(logs.size());
-  for (std::size_t index = 0; index < logs.size(); ++index)
-    listed.push_back(&fences.emplace_back(fence_after({logs[index].account(), heads[index].head.sequence})));
-  db.insert_rows(listed);
-  db.delete_rows(listed);
+  const auto heads = lock_accounts(db, accounts);
 
   std::map<std::string, account_tables> stored;
   for (auto& row : db.read_balances(accounts)) stored[row.account].balances.push_back(std::move(row));
@@ -143,6 +155,55 @@ void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
                                                  : found_.add(claim.mismatch);
   }
 }
+
+template <class Table>
+void repair::mend(std::span<const wrong_row<Table>> rows) {
+  if (rows.empty()) return;
+  const auto db = connect_();
+  // Each has up to two accounts to lock.
+  for (std::size_t first = 0, count = max_accounts / 2; first < rows.size(); first += count) {
+    const auto some = rows.subspan(first, std::min(count, rows.size() - first));
+    try {
+      try_while_racing([&] { try_to_mend(*db, some); });
+    } catch (const store_error& cause) {
+      if (!is_contention(cause)) throw;
+      for (const auto& each : some)
+        found_.add(mismatch_of(each) + "; an account is locked or too busy to mend it now");
+    }
+  }
+}
+
+template <class Table>
+void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
+  const unit_of_work transaction{db, isolation::latest};
+  lock_out_other_repairs(db);
+  std::set<std::string> names;
+  std::vector<const std::string*> accounts;
+  std::vector<typename Table::key> keys;
+  for (const auto& each : rows) {
+    keys.push_back(each.key);
+    for (const auto& witness : each.due.witnesses) names.insert(witness.account);
+  }
+  for (const auto& name : names) accounts.push_back(&name);
+  lock_accounts(db, accounts);
+  const auto stored = read_by_key<Table>(db, keys);
+  std::vector<wrong_row<Table>> current{rows.begin(), rows.end()};
+  drop_superseded(db, current);
+
+  std::vector<const typename Table::row*> put;
+  std::vector<const typename Table::row*> deleted;
+  for (const auto& each : current) {
+    const auto* now = economy::find(stored, each.key);
+    if (each.due.row) put.push_back(&*each.due.row);
+    if (!each.due.row && now != nullptr) deleted.push_back(now);
+  }
+  Table::erase(db, deleted);
+  Table::put(db, put);
+  db.make_durable();
+  for (const auto& each : current) found_.add_mended(mismatch_of(each));
+}
+
+template void repair::mend(std::span<const wrong_row<item_table>>);
 
 void repair::mend_stock(bool rows_are_lost) {
   const auto db = connect_();

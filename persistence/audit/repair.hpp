@@ -4,6 +4,7 @@
 
 #include "persistence/audit/account_tables.hpp"
 #include "persistence/audit/claims.hpp"
+#include "persistence/audit/row_check.hpp"
 #include "persistence/audit/stock.hpp"
 #include "persistence/randomness.hpp"
 
@@ -28,6 +29,8 @@ class repair {
   // Each reports what it has mended, and what it couldn't.
   void mend(std::span<account_replay>);
   void mend(std::span<const wrong_claim>);
+  template <class Table>
+  void mend(std::span<const wrong_row<Table>>);
   /// It reads every transaction again, in one snapshot.
   void mend_stock(bool rows_are_lost);
 
@@ -38,6 +41,8 @@ class repair {
   void try_to_mend(store&, std::span<account_replay>);
   void mend_alone(store&, account_replay&);
   void try_to_mend(store&, std::span<const wrong_claim>);
+  template <class Table>
+  void try_to_mend(store&, std::span<const wrong_row<Table>>);
   bool try_to_mend_stock(store&, bool rows_are_lost);
 
   store_factory connect_;

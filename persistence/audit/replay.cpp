@@ -24,6 +24,7 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   }
   check_columns(row, *entry);
   check_lines(*entry);
+  check_items(*entry);
   if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
   apply(state_, *entry);
@@ -85,6 +86,23 @@ void account_replay::check_lines(const economy::entry& entry) {
                             entry.sequence, quoted(line.asset), before, line.change, line.balance_after));
     auto& drift = drift_[line.asset];
     drift = wrapping_sum(drift, wrapping_difference(due, line.balance_after));
+  }
+}
+
+void account_replay::check_items(const economy::entry& entry) {
+  amounts uncounted;
+  entry.for_each<economy::item_record>([&](const economy::item_record& each) {
+    unique_assets_.insert(each.item.asset);
+    uncounted[each.item.asset] = wrapping_sum(uncounted[each.item.asset], each.item.change.value_or(0));
+  });
+  if (unique_assets_.empty() || entry.remarks.accepted) return;
+  for (const auto& line : entry.lines) {
+    if (unique_assets_.contains(line.asset))
+      uncounted[line.asset] = wrapping_difference(uncounted[line.asset], line.change);
+  }
+  for (const auto& [asset, units] : economy::without_zeros(std::move(uncounted))) {
+    note_damage(entry.sequence, fmt::format("row {} changes the balance of {} by other than its items",
+                                            entry.sequence, quoted(asset)));
   }
 }
 

@@ -45,12 +45,15 @@ class account_replay {
   void check_place(const codec::row&);
   void check_columns(const codec::row&, const economy::entry&);
   void check_lines(const economy::entry&);
+  void check_items(const economy::entry&);
   void check_periods(const economy::entry&);
 
   std::string account_;
   economy::account_changes state_{};
   /// For each asset whose chain is broken: the sum of its changes, less its last `balance_after`.
   amounts drift_;
+  /// Those of which its rows have had items.
+  std::set<std::string> unique_assets_;
   std::vector<std::string> damage_;
   std::int64_t damage_not_named_ = 0;
   economy::sequence_number accepted_at_ = 0;

@@ -1,9 +1,9 @@
 """Each kind of tampering is found and named, and nothing else is."""
 
-from harness import DatabaseTest, batch, eventually, gift, grant, keyed, lines_of, purchase, spend, write
+from harness import DatabaseTest, batch, eventually, forge, gift, grant, hand_over, keyed, lines_of, purchase, spend, write
 
 MIRA = "account = 'mira' AND sequence"
-TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "transactions"]
+TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "items", "transactions"]
 MENDABLE = [
     (["UPDATE balances SET amount = amount + 1 WHERE account = 'mira' AND asset = 'gold'"],
      'account "mira": holds 86 "gold", but its ledger sums to 85'),
@@ -21,6 +21,15 @@ MENDABLE = [
     (["UPDATE stock SET sold = 0"], 'offer "founder_cape": its stock counts 0 sold, but the ledger has 1'),
     (["UPDATE stock SET sold = 2"], 'offer "founder_cape": its stock counts 2 sold'),
     (["DELETE FROM stock"], 'offer "founder_cape": its stock has no row'),
+    (["DELETE FROM items WHERE account = 'uma'"], "which row 2 changed last, isn't stored"),
+    (["UPDATE items SET account = 'kai' WHERE account = 'uma'"], 'is stored for account "kai"'),
+    (["UPDATE items SET data = '+9' WHERE account = 'uma'"], "isn't as row 2 left it"),
+    (["UPDATE items SET place = 'held' WHERE place = 'destroyed'"], "isn't as row 4 left it"),
+    (["UPDATE items SET account = 'tor', sequence = 1, step = 1 WHERE account = 'uma'"], 'stored for account "tor"'),
+    (["UPDATE items SET account = 'kai', step = 99 WHERE account = 'uma'"], "at step 99, which no transaction took"),
+    (["INSERT INTO items SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 FROM items WHERE account = 'uma'"],
+     'account "kai": has item "copy" at step 1, which no transaction took'),
+    (["UPDATE balances SET amount = 2 WHERE account = 'uma'"], 'holds 2 "blade", but its ledger sums to 1'),
 ]
 DAMAGE = [
     ([f"DELETE FROM transactions WHERE {MIRA} = 2"], 'account "mira": has a gap: row 3 follows row 1'),
@@ -59,6 +68,9 @@ class Audit(DatabaseTest):
             {"op": "reward", "account": "sol", "reward": "daily_login"}, purchase("sol", "daily_deal"),
             spend("sol", gems=1))[-1]
         self.apply(keyed("refund", "sol", of=bought["transaction"]), keyed("freeze", "sol", operator="o", reason="r"))
+        given, spent = (made["items"][0]["id"] for made in self.apply(forge("tor"), forge("tor")))
+        self.apply(hand_over("tor", "uma", given), keyed("edit", "uma", item=given, data="+1"),
+                   keyed("spend", "tor", items=[{"id": spent}]))
 
     def dump(self):
         return [sorted(self.sql(f"SELECT * FROM {table}")) for table in TABLES]
@@ -117,7 +129,7 @@ class Audit(DatabaseTest):
             if number % 20 == 1:
                 requests += [gift(account, f"x{number}", gold=1), batch(
                     "raid", {"op": "reward", "account": account, "reward": "gem_pack", "source": f"r{number}"},
-                    purchase(account, "daily_deal"))]
+                    purchase(account, "daily_deal")), forge(account)]
         writer = self.start("apply", write(lines_of(requests)), "--db", self.url)
         reports = set()
         while writer.process.poll() is None:

@@ -4,8 +4,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import players
-from harness import (DatabaseTest, balance, batch, eventually, gift, grant, keyed, outcome, parse_lines, purchase,
-                     query, spend, write)
+from harness import (DatabaseTest, balance, batch, eventually, forge, gift, grant, hand_over, keyed, outcome,
+                     parse_lines, purchase, query, spend, write)
 
 ACCEPT = ["--operator", "dba", "--reason", "incident 7"]
 
@@ -92,6 +92,27 @@ class Repair(DatabaseTest):
         self.succeed("audit")
         self.assertEqual([self.held(account) for account in "abyz"], [100, 100, 900, 900])
         self.assert_that_the_ledger_sums_to_the_balances()
+
+    def test_an_item_that_came_in_a_lost_row_stays_where_it_is(self):
+        item = self.apply(forge("mira"))[0]["items"][0]["id"]
+        self.apply(grant("jun", gold=1), grant("jun", gold=1), hand_over("mira", "jun", item))
+        self.succeed("events")
+        self.sql("DELETE FROM transactions WHERE account = 'jun' AND sequence > 1")
+        for account in ("jun", "mira"):
+            self.assertEqual(self.run_command("audit", "--repair").returncode, 1)
+            self.succeed("audit", "--accept", account, *ACCEPT)
+        self.succeed("audit", "--repair")
+        self.assertEqual(self.sql("SELECT account FROM items"), [(b"jun",)])
+        self.assertEqual(outcome(self.apply(hand_over("jun", "sol", item))[0]), "ok")
+        self.succeed("audit")
+
+    def test_an_acceptance_makes_a_balance_count_its_items(self):
+        self.apply(forge("mira"))
+        self.sql("UPDATE balances SET amount = 9")
+        self.apply(forge("mira"))
+        self.succeed("audit", "--accept", "mira", *ACCEPT)
+        self.assertEqual(self.apply(forge("mira"))[0]["balances"], {"blade": 3})
+        self.succeed("audit")
 
     def test_an_edited_row_is_accepted_at_what_the_account_holds(self):
         self.apply(grant("mira", gold=100))
