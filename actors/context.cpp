@@ -30,9 +30,4 @@ const settings& checked(const settings& chosen) {
 
 context::context(bursar::settings chosen) : environment(checked(chosen)), settings(std::move(chosen)) {}
 
-timestamp context::calendar_now() const {
-  if (settings.clock) return settings.clock();
-  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
-
 }  // namespace bursar::actors

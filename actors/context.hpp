@@ -16,9 +16,6 @@ struct context : persistence::environment {
   actors::admission admission{settings};
   /// Whether the actors that block get threads of their own. A simulation can't schedule such actors.
   bool detach = true;
-
-  /// The time for the rules and the ledger.
-  [[nodiscard]] timestamp calendar_now() const;
 };
 
 using context_ptr = std::shared_ptr<context>;

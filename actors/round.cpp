@@ -77,10 +77,10 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   }
   for (const auto& entry : submitted_.entries) {
     apply(wallets_.at(entry.account)->state.value(), entry);
-    if (!economy::summary_of(*entry.request).changes_supply) continue;
-    for (const auto& line : entry.lines) {
-      context_.instruments.count_change(entry.request->op.index(), line.asset, line.change);
-    }
+    if (!economy::changes_supply(*entry.request)) continue;
+    entry.for_each_gain([&](const std::string& asset, amount gain) {
+      context_.instruments.count_change(entry.request->op.index(), asset, gain);
+    });
   }
   const auto kept = context_.settings.recent_keys;
   for (const auto& row : written->rows) {

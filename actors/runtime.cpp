@@ -2,6 +2,7 @@
 
 #include "actors/interfaces.hpp"
 #include "codec/json.hpp"
+#include "persistence/background/sweeper.hpp"
 
 namespace bursar::actors {
 
@@ -26,19 +27,30 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
   if (chosen.audit_interval.count() != 0)
     start(persistence::audit_regularly(*context_, chosen.audit_interval));
   if (chosen.registry) start(persistence::watch_database(*context_));
+  if (!chosen.sweep_holds) return;
+  const auto sweep = [this](request asked, service::callback done) {
+    enter(std::move(asked), std::move(done), {.paces_itself = true});
+  };
+  // A quarter of a commit, so that requests keep most of each.
+  constexpr std::size_t max_sweeps = 256;
+  start(persistence::sweep_holds(*context_, sweep,
+                                 std::clamp<std::size_t>(chosen.max_pending / 4, 1, max_sweeps)));
 }
 
 runtime::~runtime() = default;
 
 void runtime::submit(request&& asked, service::callback done, const sender& from) {
-  const auto turn_away = [&](error_code error, std::string message) {
-    deliver(*context_, asked, done, economy::reply_to(asked, error, std::move(message)));
-  };
-  if (auto fault = codec::request_fault(asked)) return turn_away(error_code::bad_request, std::move(*fault));
+  auto fault = codec::request_fault(asked);
+  if (!fault) return enter(std::move(asked), std::move(done), from);
+  deliver(*context_, asked, done, economy::reply_to(asked, error_code::bad_request, std::move(*fault)));
+}
+
+void runtime::enter(request&& asked, service::callback done, const sender& from) {
   auto alive = lifeline_.lock();
   if (!alive || stopping_) {
     from.note_failure(asked, error_code::stopping);
-    return turn_away(error_code::stopping, "the engine is stopping");
+    return deliver(*context_, asked, done,
+                   economy::reply_to(asked, error_code::stopping, "the engine is stopping"));
   }
   auto next = std::make_shared<call>(std::move(alive), std::move(asked), std::move(done), from);
   if (next->enter()) caf::anon_send(handles_->router, std::move(next));

@@ -30,6 +30,9 @@ class runtime {
  private:
   struct handles;
 
+  /// For a request whose form is right.
+  void enter(request&&, service::callback, const sender&);
+
   context_ptr context_;
   /// The same context, as the actors and the calls hold it. When the last of them lets go, the engine has
   /// ended.

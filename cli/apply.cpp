@@ -109,7 +109,11 @@ int run_apply(const options& given) {
   reject_tls(given, "--nodes");
   const setup around{given};
   auto chosen = around.brief_settings();
-  if (now) chosen.clock = [fixed = *now] { return fixed; };
+  if (now) {
+    chosen.clock = [fixed = *now] { return fixed; };
+    // A rehearsal mustn't end the holds of accounts that it doesn't write to.
+    chosen.sweep_holds = false;
+  }
   return apply_to(std::make_unique<engine>(chosen), chosen, given, input, stop, &around);
 }
 

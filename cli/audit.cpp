@@ -10,7 +10,7 @@ namespace bursar::cli {
 namespace {
 
 int run_accept(const options& given, const administration& database) {
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const auto now = database.calendar_now();
   const persistence::acceptance asked{given.accept.value_or(""), given.operator_name, given.reason};
   print(to_json(to_result(persistence::accept_damage(*database.connect(), asked, now, database.events))) +
         "\n");

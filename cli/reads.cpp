@@ -10,7 +10,9 @@ int show(const options& given, operation read, std::string (*as_table)(const res
   request asked{.account = given.account, .op = std::move(read)};
   if (const auto fault = economy::form_fault(asked)) throw settings_error{*fault};
   const setup around{given};
-  const auto reply = engine{around.brief_settings()}.submit(std::move(asked)).get();
+  auto chosen = around.brief_settings();
+  chosen.sweep_holds = false;
+  const auto reply = engine{chosen}.submit(std::move(asked)).get();
   if (!given.json && !reply.ok()) throw error{summarize(reply)};
   print(given.json ? to_json(reply) + "\n" : as_table(reply));
   return reply.ok() ? EXIT_SUCCESS : EXIT_FAILURE;

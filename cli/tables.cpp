@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codec/time.hpp"
+#include "economy/catalog/catalog.hpp"
 #include "economy/request/requests.hpp"
 #include "metrics/log.hpp"
 
@@ -43,6 +44,11 @@ std::string subject_of(const transaction& stored) {
   if (const auto* op = std::get_if<refund>(&asked.op)) text += " of " + op->of;
   if (const auto* op = std::get_if<reward>(&asked.op)) text += " " + op->reward + times(op->quantity);
   if (const auto* op = std::get_if<edit>(&asked.op)) text += " " + op->item;
+  if (const auto* op = std::get_if<release>(&asked.op)) text += " of " + op->of;
+  if (const auto* op = std::get_if<capture>(&asked.op))
+    text += " of " + op->of + (op->to.empty() ? "" : fmt::format(" from {} to {}", asked.account, op->to));
+  if (const auto* op = std::get_if<hold>(&asked.op); op != nullptr && !op->to.empty())
+    text += " for " + op->to;
   if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
     auto parties = economy::other_parties(asked);
@@ -91,9 +97,14 @@ std::string summarize(const result& reply) {
 std::string balance_table(const result& reply) {
   const auto heading = fmt::format("{} at version {}{}\n", metrics::printable(reply.account), reply.version,
                                    reply.frozen ? ", frozen" : "");
-  if (reply.balances.empty()) return heading + "holds nothing\n";
-  table rows{{"ASSET", "AMOUNT"}};
-  for (const auto& [asset, held] : reply.balances) rows.push_back({asset, std::to_string(held)});
+  auto balances = reply.balances;
+  for (const auto& [asset, units] : reply.on_hold) balances.try_emplace(asset);
+  if (balances.empty()) return heading + "holds nothing\n";
+  table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD"}};
+  for (const auto& [asset, held] : balances) {
+    const auto* set_aside = economy::find(reply.on_hold, asset);
+    rows.push_back({asset, std::to_string(held), set_aside != nullptr ? std::to_string(*set_aside) : ""});
+  }
   return heading + draw(std::move(rows));
 }
 

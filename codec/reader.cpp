@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "codec/number.hpp"
+#include "codec/time.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -100,6 +101,7 @@ void reader::read(const msgpack::object& from, error_code& value) {
 void reader::read(const msgpack::object& from, id_field<std::string>& value) {
   if (from.type != written_number && !is_integer(from)) {
     value.text = text_of(from);
+    if (value.text.empty() && !value.may_be_empty) throw decode_error{"is empty: for none, leave it out"};
     return;
   }
   value.text = spelling_of(from).value();
@@ -124,6 +126,16 @@ void reader::read(const msgpack::object& from, labels<std::map<std::string, std:
     if (!value.pairs.emplace(text_of(member.key), std::move(*text)).second)
       reject_repeat(text_of(member.key));
   }
+}
+
+void reader::read(const msgpack::object& from, spelt_out<std::optional<timestamp>>& time) {
+  time.value = parse_time(spelling_of(from).value_or(""));
+  if (!time.value) throw decode_error{R"(must be a time with an offset, such as "2027-01-15T09:00:00Z")"};
+}
+
+void reader::read(const msgpack::object& from, spelt_out<std::optional<std::chrono::seconds>>& length) {
+  length.value = parse_duration(spelling_of(from).value_or(""));
+  if (!length.value) throw decode_error{R"(must be a whole number with s, m, h or d, from "1s" to "3650d")"};
 }
 
 void reader::read(const msgpack::object& from, economy::ledger_line& line) {

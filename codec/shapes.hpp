@@ -18,6 +18,7 @@ concept like = std::same_as<std::remove_const_t<Self>, T>;
 using economy::id_field;
 using economy::optional_id;
 using economy::required_id;
+using economy::spelt_out;
 
 /// Marks pairs of text whose values may be given as numbers or booleans.
 template <class Map>
@@ -100,6 +101,17 @@ void describe(auto& v, like<item> auto& x) {
   v.optional("change", x.change);
 }
 
+void describe(auto& v, like<open_hold> auto& x) {
+  v.required("transaction", x.transaction);
+  v.required("account", x.account);
+  v.optional("to", x.to, true);
+  v.required("assets", x.assets);
+  v.required("items", x.items);
+  v.optional("until", x.until, true);
+  v.required("reason", x.reason);
+  v.required("metadata", x.metadata);
+}
+
 void describe(auto& v, like<shop_offer> auto& x) {
   v.required("price", x.price);
   v.required("grants", x.grants);
@@ -147,6 +159,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("steps", x.steps);
   v.optional("replayed", x.replayed, decided);
 
+  v.optional("on_hold", x.on_hold, answers("balance"));
   v.optional("frozen", x.frozen, answers("balance"));
   v.optional("transactions", x.transactions, answers("history"));
   bool found = x.found();
@@ -156,7 +169,8 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("item", x.item);
   v.optional("owner", x.owner, x.item.has_value());
   v.optional("trail", x.trail, x.item.has_value());
-  v.optional("next", x.next, answers("history") || answers("items") || x.item);
+  v.optional("holds", x.holds, answers("holds"));
+  v.optional("next", x.next, answers("history") || answers("holds") || answers("items") || x.item);
   v.optional("offers", x.offers, answers("shop"));
   v.optional("rewards", x.rewards, answers("shop"));
 }
@@ -198,6 +212,7 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("batch", x.batch);
   v.optional("batch_account", x.batch_account);
   v.optional("accepted", x.accepted);
+  v.optional("by_time", x.by_time);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {
@@ -213,6 +228,7 @@ void describe(auto& v, like<economy::mark> auto& x) {
   v.required("sequence", x.sequence);
   v.optional("until", x.until);
   v.optional("counts", x.counts);
+  v.optional("version", x.version);
 }
 
 void describe(auto& v, like<economy::mark_record> auto& x) {
@@ -235,6 +251,17 @@ void describe(auto& v, like<economy::item_record> auto& x) {
   v.required("place", x.place);
   v.required("step", x.step);
   v.required("slot", x.slot);
+}
+
+void describe(auto& v, like<economy::hold_record> auto& x) {
+  v.required("assets", x.assets);
+  v.optional("to", x.to);
+  v.optional("until", x.until);
+}
+
+void describe(auto& v, like<economy::hold_end_record> auto& x) {
+  v.required("opened", x.opened);
+  v.required("assets", x.assets);
 }
 
 /// An object of one field, named for the record's type.

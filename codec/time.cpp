@@ -1,9 +1,22 @@
 #include "codec/time.hpp"
 
+#include <array>
+#include <charconv>
+
 #include <absl/time/time.h>
 #include <fmt/compile.h>
 
+#include "economy/request/limits.hpp"
+
 namespace bursar::codec {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto units = std::to_array<std::pair<std::string_view, std::chrono::seconds>>(
+    {{"d", 24h}, {"h", 1h}, {"m", 1min}, {"s", 1s}});
+
+}  // namespace
 
 std::string format_time(timestamp time) {
   const auto midnight = std::chrono::floor<std::chrono::days>(time);
@@ -20,6 +33,21 @@ std::optional<timestamp> parse_time(std::string_view text) {
   const auto year = absl::ToCivilYear(time, absl::UTCTimeZone()).year();
   if (year < 1 || year > 9999) return std::nullopt;
   return timestamp{std::chrono::milliseconds{absl::ToUnixMillis(time)}};
+}
+
+std::string format_duration(std::chrono::seconds length) {
+  const auto& [name, unit] =
+      *std::ranges::find_if(units, [&](const auto& each) { return length % each.second == 0s; });
+  return fmt::format("{}{}", length / unit, name);
+}
+
+std::optional<std::chrono::seconds> parse_duration(std::string_view text) {
+  std::int64_t count = 0;
+  const std::string_view suffix{std::from_chars(text.begin(), text.end(), count).ptr, text.end()};
+  for (const auto& [name, unit] : units) {
+    if (name == suffix && count >= 1 && count <= economy::max_duration / unit) return count * unit;
+  }
+  return std::nullopt;
 }
 
 }  // namespace bursar::codec

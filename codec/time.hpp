@@ -14,4 +14,10 @@ std::string format_time(timestamp);
 /// Empty unless `text` is RFC 3339, with an offset.
 std::optional<timestamp> parse_time(std::string_view text);
 
+/// In the largest unit that is exact, such as "90s" or "7d".
+std::string format_duration(std::chrono::seconds);
+
+/// Empty unless `text` is a whole number with `s`, `m`, `h` or `d`, from "1s" to "3650d".
+std::optional<std::chrono::seconds> parse_duration(std::string_view text);
+
 }  // namespace bursar::codec

@@ -5,6 +5,7 @@
 
 #include "codec/names.hpp"
 #include "codec/shapes.hpp"
+#include "codec/time.hpp"
 
 namespace bursar::codec {
 
@@ -69,6 +70,14 @@ class writer {
   void write(const absl::TimeZone& value) { out_.text(value.name()); }
   void write(const operation& value) { out_.text(economy::op_names.at(value.index())); }
   void write(const id_field<const std::string>& value) { out_.text(value.text); }
+
+  void write(const spelt_out<const std::optional<timestamp>>& time) {
+    out_.text(format_time(time.value.value()));
+  }
+
+  void write(const spelt_out<const std::optional<std::chrono::seconds>>& length) {
+    out_.text(format_duration(length.value.value()));
+  }
 
   template <class Map>
   void write(const labels<Map>& value) {

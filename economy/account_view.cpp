@@ -1,6 +1,7 @@
 #include "economy/account_view.hpp"
 
 #include "economy/catalog/catalog.hpp"
+#include "economy/log/records.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -28,6 +29,22 @@ amounts account_view::holdings() const {
   amounts held{changes_.balances.begin(), changes_.balances.end()};
   held.insert(committed_->balances.begin(), committed_->balances.end());
   return without_zeros(std::move(held));
+}
+
+amount account_view::on_hold(const std::string& asset) const {
+  const auto* total = find_mark(on_hold_mark(asset));
+  return total != nullptr ? total->count : 0;
+}
+
+amounts account_view::all_on_hold() const {
+  amounts totals;
+  const auto add_from = [&, first = on_hold_mark("")](const auto& marks) {
+    for (auto at = marks.lower_bound(first); at != marks.end() && at->first.kind == first.kind; ++at)
+      totals[at->first.name] = on_hold(at->first.name);
+  };
+  add_from(committed_->marks);
+  add_from(changes_.marks);
+  return without_zeros(std::move(totals));
 }
 
 const mark* account_view::find_mark(const mark_id& id) const {

@@ -18,6 +18,9 @@ class account_view {
   [[nodiscard]] std::int64_t version() const { return changes_.version; }
   [[nodiscard]] amount held(const std::string& asset) const;
   [[nodiscard]] amounts holdings() const;
+  /// What its open holds have set aside. That is no part of what it holds.
+  [[nodiscard]] amount on_hold(const std::string& asset) const;
+  [[nodiscard]] amounts all_on_hold() const;
   [[nodiscard]] const mark* find_mark(const mark_id&) const;
 
   /// The committed row that the draft builds on.

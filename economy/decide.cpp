@@ -2,7 +2,7 @@
 //
 // - A write's key is looked up first, so a resend gets the first result whatever has changed since.
 // - A request leaves all its entries or none. One that is refused leaves only its refusal, and any other
-//   that isn't `ok` leaves nothing.
+//   that isn't `ok` leaves nothing. What time has done is written with an `ok` write, or by itself.
 // - Each ledger line follows from the balance before it, no balance is negative or past `max_amount`, no key
 //   or claim is used twice, and a transaction between accounts nets to zero.
 // - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
@@ -16,7 +16,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
-#include "economy/rules/rules.hpp"
+#include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -48,22 +48,40 @@ bool allows_stale(const request& r) {
 }
 
 bool moves_net_to_zero(std::span<const entry> written) {
-  std::map<std::pair<std::string_view, std::string_view>, amount> net;
+  std::map<std::pair<std::string_view, std::string>, amount> net;
   for (const auto& each : written) {
-    if (summary_of(*each.request).changes_supply) continue;
-    for (const auto& line : each.lines) net[{each.transaction, line.asset}] += line.change;
+    if (changes_supply(*each.request)) continue;
+    each.for_each_gain([&](const std::string& asset, amount gain) {
+      net[{each.transaction, asset}] += gain;
+    });
   }
   return std::ranges::all_of(net, [](const auto& sum) { return sum.second == 0; });
 }
 
+decision sweep(const situation& s) {
+  catch_up(s.request.account, s);
+  auto reply = reply_to(s.request);
+  if (s.books.is_behind(s.request.account)) reply.next = 1;
+  return answer(s.books.entries_since(s.began).empty() ? condition::fresh_read : condition::commit,
+                std::move(reply));
+}
+
+/// The draft keeps only what brings the request nearer to its answer.
+decision postpone(const situation& s) {
+  s.books.roll_back(s.began);
+  if (const auto behind = s.books.postponed().value(); !behind.empty()) catch_up(behind, s);
+  return {condition::another_draft};
+}
+
 decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {
+  if (is_sweep(*asked)) return sweep(s);
   if (auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
     if (const auto* first = s.books.find_key({asked->account, std::move(key)}))
       return answer_repeat(*first, s);
   }
 
   auto ruled = apply_rule(s);
-  if (s.books.is_postponed()) return {condition::another_draft};
+  if (s.books.postponed()) return postpone(s);
   if (auto* made = std::get_if<effects>(&ruled)) {
     const auto own_entry = s.books.entries().size();
     const auto& own = s.books.record(asked, std::move(*made), s.now, s.catalog.version);
@@ -74,7 +92,10 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
     return decided;
   }
 
-  ensure(s.books.entries_since(s.began).empty(), "a request that isn't ok has left entries");
+  ensure(std::ranges::all_of(s.books.entries_since(s.began),
+                             [](const entry& each) { return each.remarks.by_time; }),
+         "a request that isn't ok has left entries");
+  s.books.roll_back(s.began);
   if (auto* refused = std::get_if<refusal>(&ruled)) {
     if (refused->details.account.empty()) refused->details.account = asked->account;
     // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.

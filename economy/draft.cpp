@@ -36,16 +36,6 @@ account_view& draft::view_of(const std::string& id) {
   return view;
 }
 
-template <class Question, class Answer>
-const Answer& draft::ask(topic about, const Question& question, std::vector<Question>& log,
-                         const std::map<Question, Answer>& answers) {
-  static const Answer nothing{};
-  log.push_back(question);
-  if (const auto* answer = find(answers, question)) return *answer;
-  guesses_.push_back({about, log.size() - 1});
-  return nothing;
-}
-
 const entry* draft::find_key(const owned_key& key) {
   if (const auto* index = find(keys_, key)) return &entries_[*index];
   return ask(topic::key, key, asked_.keys, sources_.known.keys).get();
@@ -65,37 +55,10 @@ const entry* draft::find_claim(const std::string& claim) {
   return ask(topic::claim, claim, asked_.claims, sources_.known.claims).get();
 }
 
-page_of<const entry*> draft::find_page(const page& wanted) {
-  std::vector<const entry*> newest_first;
-  for (const auto index : view_of(wanted.account).entries_) {
-    const auto& pending = entries_[index];
-    const bool shown = pending.is_applied() || (wanted.include_refused && pending.remarks.refusal);
-    if (shown && pending.sequence < wanted.before) newest_first.push_back(&pending);
-  }
-  std::ranges::reverse(newest_first);
-  const auto& stored = ask(topic::other, wanted, asked_.pages, sources_.known.pages);
-  for (const auto& row : stored.rows) newest_first.push_back(row.get());
-  newest_first.resize(std::min(newest_first.size(), static_cast<std::size_t>(wanted.count)));
-  return {std::move(newest_first), stored.cut_at};
-}
-
 const placed_item* draft::find_item(const std::string& id) {
   if (const auto* steps = find(items_, id)) return &steps->back();
   const auto& stored = ask(topic::other, id, asked_.items, sources_.known.items);
   return stored ? &*stored : nullptr;
-}
-
-std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
-  // Items that have left would make the page short.
-  for (const auto index : view_of(wanted.account).entries_) {
-    if (index < request_began_.entries)
-      entries_[index].for_each<item_record>([&](const auto&) { postpone(); });
-  }
-  if (is_postponed_) return {};
-  std::vector<const placed_item*> found;
-  for (const auto& stored : ask(topic::other, wanted, asked_.item_pages, sources_.known.item_pages))
-    found.push_back(&stored);
-  return found;
 }
 
 amount draft::units_sold(const std::string& offer) {
@@ -125,7 +88,7 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
   const auto id = format_transaction_id(commit_id{sources_.random()}, {sequences.data(), sequences.size()});
 
   for (auto& step : std::span{entries_}.subspan(is_batch ? made.steps_began.entries : own)) {
-    if (!step.batch.empty()) continue;
+    if (!step.batch.empty() || step.remarks.by_time) continue;
     step.batch = id;
     if (step.account != cause->account) step.remarks.batch_account = cause->account;
   }
@@ -160,6 +123,7 @@ void draft::add(entry&& next) {
   next.for_each_placed_item(
       [&](placed_item&& step) { items_[step.last.item.id].push_back(std::move(step)); });
   next.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
+  if (next.remarks.by_time) ++work_of_time_;
   apply(view.changes_, next);
   view.entries_.push_back(index);
   entries_.push_back(std::move(next));
@@ -206,8 +170,17 @@ std::int64_t draft::version_at(savepoint point, const account_view& view) const 
 savepoint draft::begin_request() {
   read_.clear();
   guesses_.clear();
-  is_postponed_ = false;
+  behind_.clear();
+  postponed_.reset();
   return request_began_ = save();
+}
+
+void draft::await_time(const std::string& account) {
+  if (is_behind(account)) postponed_ = account;
+}
+
+bool draft::is_behind(const std::string& account) const {
+  return std::ranges::count(behind_, account) != 0;
 }
 
 void draft::rely_on_accounts_read() {

@@ -61,7 +61,10 @@ class draft {
   const entry* find_claim(const std::string& claim);
   page_of<const entry*> find_page(const page&);
   const placed_item* find_item(const std::string& id);
+  /// These two postpone the request if an earlier one may have changed the page.
   std::vector<const placed_item*> find_items(const item_page&);
+  std::span<const listed_hold> find_holds(const hold_page&);
+  std::vector<listed_hold> find_due_holds(const due_page&);
   amount units_sold(const std::string& offer);
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();
@@ -80,11 +83,19 @@ class draft {
   /// Whether it has all the rows that one commit should take. A request's weight can't foresee them.
   [[nodiscard]] bool is_full() const { return items_.size() >= max_items; }
 
-  /// The next five speak of what has happened since this call.
+  /// How many entries time has made in it, with those that were rolled back.
+  [[nodiscard]] std::size_t work_of_time() const { return work_of_time_; }
+
+  /// The next seven speak of what has happened since this call.
   savepoint begin_request();
-  /// Says that the request can be decided only once the entries so far are committed.
-  void postpone() { is_postponed_ = true; }
-  [[nodiscard]] bool is_postponed() const { return is_postponed_; }
+  /// Says that time has more to write to the account than this draft takes.
+  void note_behind(const std::string& account) { behind_.push_back(account); }
+  /// Says that the answer depends on all that time has to write to the account. If that is behind, the
+  /// request is postponed.
+  void await_time(const std::string& account);
+  [[nodiscard]] bool is_behind(const std::string& account) const;
+  /// Set if the request can be decided only after a commit: to the account that is behind, or else empty.
+  [[nodiscard]] const std::optional<std::string>& postponed() const { return postponed_; }
   [[nodiscard]] std::span<account_view* const> accounts_read() const { return {read_.data(), read_.size()}; }
   /// Notes that a write rests on each of those accounts.
   void rely_on_accounts_read();
@@ -118,8 +129,14 @@ class draft {
   };
 
   template <class Question, class Answer>
-  const Answer& ask(topic, const Question&, std::vector<Question>& log,
-                    const std::map<Question, Answer>& answers);
+  const Answer& ask(topic about, const Question& question, std::vector<Question>& log,
+                    const std::map<Question, Answer>& answers) {
+    static const Answer nothing{};
+    log.push_back(question);
+    if (const auto answer = answers.find(question); answer != answers.end()) return answer->second;
+    guesses_.push_back({about, log.size() - 1});
+    return nothing;
+  }
   [[nodiscard]] bool is_tested(const guess&) const;
   account_view& view_of(const std::string& id);
   void add(entry&&);
@@ -133,12 +150,14 @@ class draft {
   amounts sales_;
   /// Each one's steps, oldest first.
   std::map<std::string, std::vector<placed_item>> items_;
+  std::size_t work_of_time_ = 0;
   questions asked_;
 
   savepoint request_began_;
   boost::container::small_vector<account_view*, 2> read_;
   boost::container::small_vector<guess, 2> guesses_;
-  bool is_postponed_ = false;
+  std::vector<std::string> behind_;
+  std::optional<std::string> postponed_;
 };
 
 }  // namespace bursar::economy

@@ -43,6 +43,21 @@ struct item_page {
   auto operator<=>(const item_page&) const = default;
 };
 
+/// Up to `count` of the open holds that an account made or is named in, in the order of their numbers.
+struct hold_page {
+  std::string account;
+  std::int64_t after_number = 0;
+  std::int64_t count = 0;
+  auto operator<=>(const hold_page&) const = default;
+};
+
+/// The `count` of an account's own open holds that lapse first, in that order.
+struct due_page {
+  std::string account;
+  std::size_t count = 0;
+  auto operator<=>(const due_page&) const = default;
+};
+
 struct questions {
   std::vector<owned_key> keys;
   std::vector<position> rows;
@@ -52,6 +67,8 @@ struct questions {
   bool all_stock = false;
   std::vector<std::string> items;
   std::vector<item_page> item_pages;
+  std::vector<hold_page> hold_pages;
+  std::vector<due_page> due_pages;
 };
 
 /// Answers from one snapshot of the database. A null entry means that there is none.
@@ -69,6 +86,9 @@ struct facts {
   std::shared_ptr<const std::map<std::string, amount>> all_stock;
   std::map<std::string, std::optional<placed_item>> items;
   std::map<item_page, std::vector<placed_item>> item_pages;
+  /// The entries that opened them are among `rows`.
+  std::map<hold_page, std::vector<listed_hold>> hold_pages;
+  std::map<due_page, std::vector<listed_hold>> due_pages;
 };
 
 }  // namespace bursar::economy

@@ -72,6 +72,10 @@ instruments::instruments(std::shared_ptr<Registry> registry, std::span<const std
       outbox_pending(gauge(*registry_, "bursar_outbox_pending", "Events waiting for delivery.")),
       oldest_event_seconds(
           gauge(*registry_, "bursar_outbox_oldest_age_seconds", "Age of the oldest waiting event.")),
+      holds_overdue(
+          gauge(*registry_, "bursar_holds_overdue", "Holds that lapsed over 10 s ago, and aren't released.")),
+      oldest_overdue_seconds(
+          gauge(*registry_, "bursar_holds_overdue_oldest_age_seconds", "Since the first of those lapsed.")),
       audit_mismatches(
           gauge(*registry_, "bursar_audit_mismatches", "Faults that the last scheduled audit found.")),
       last_audit_time(gauge(*registry_, "bursar_audit_last_run_timestamp_seconds",

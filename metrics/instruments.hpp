@@ -75,6 +75,8 @@ class instruments {
   prometheus::Gauge& oldest_doubt_seconds;
   prometheus::Gauge& outbox_pending;
   prometheus::Gauge& oldest_event_seconds;
+  prometheus::Gauge& holds_overdue;
+  prometheus::Gauge& oldest_overdue_seconds;
   prometheus::Gauge& audit_mismatches;
   prometheus::Gauge& last_audit_time;
   prometheus::Gauge& catalog_version;

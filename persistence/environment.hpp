@@ -12,12 +12,21 @@ using instant = std::chrono::steady_clock::time_point;
 /// What the threads of one engine share. Set it up before they start; from then on it is thread-safe.
 struct environment {
   explicit environment(const settings& chosen)
-      : log(chosen.log), instruments(chosen.registry, economy::op_names), events(chosen.events) {}
+      : log(chosen.log),
+        instruments(chosen.registry, economy::op_names),
+        events(chosen.events),
+        clock(chosen.clock) {}
+
+  /// The time for the rules and the ledger.
+  [[nodiscard]] timestamp calendar_now() const {
+    return clock ? clock() : std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  }
 
   metrics::log log;
   metrics::instruments instruments;
   catalog_cache catalogs;
   bool events;
+  std::function<timestamp()> clock;
   store_factory connect;
   /// A simulation replaces these two.
   randomness random = system_random;

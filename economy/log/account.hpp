@@ -58,6 +58,8 @@ struct mark {
   std::optional<timestamp> until{};
   /// For a limit, since a later catalog may give it another period. Release 1.0 kept only `count`.
   std::optional<period_counts> counts{};
+  /// Of the account, once it was set. Only a mark that needs it has it.
+  std::optional<std::int64_t> version{};
   bool operator==(const mark&) const = default;
 };
 

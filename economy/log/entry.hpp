@@ -48,6 +48,8 @@ struct remarks {
   std::string batch_account{};
   /// An operator has accepted the damage to the earlier entries. These are all the balances after this one.
   std::optional<amounts> accepted{};
+  /// Nobody asked for it. It has no key, and is no step of the batch that it may precede.
+  bool by_time = false;
   bool operator==(const remarks&) const = default;
 };
 
@@ -85,6 +87,37 @@ struct entry {
     for_each<item_record>([&](const item_record& each) {
       if (each.place != item_place::passed_on) visit(step_claim(each.item.id, each.step));
     });
+    for_each<hold_end_record>([&](const hold_end_record& end) {
+      visit(hold_end_claim({account, end.opened}));
+    });
+  }
+
+  /// Calls `visit` with each asset, and the change to what the account owns of it, on hold or not.
+  void for_each_gain(const auto& visit) const {
+    amounts gains;
+    for_each<hold_record>([&](const hold_record& opened) { gains = opened.assets; });
+    for_each<hold_end_record>([&](const hold_end_record& end) {
+      for (const auto& [asset, units] : end.assets) gains[asset] = -units;
+    });
+    for (const auto& line : lines) {
+      const auto set_aside = gains.extract(line.asset);
+      visit(line.asset, set_aside ? line.change + set_aside.mapped() : line.change);
+    }
+    for (const auto& [asset, units] : gains) visit(asset, units);
+  }
+
+  /// Null unless it opens a hold.
+  [[nodiscard]] const hold_record* opened_hold() const {
+    const hold_record* opened = nullptr;
+    for_each<hold_record>([&](const hold_record& each) { opened = &each; });
+    return opened;
+  }
+
+  /// The row of `holds` that it adds.
+  [[nodiscard]] std::optional<listed_hold> listing() const {
+    const auto* opened = opened_hold();
+    if (opened == nullptr) return std::nullopt;
+    return listed_hold{{account, sequence}, opened->to, opened->until};
   }
 
   /// Calls `visit` with each row of `items` that it writes.

@@ -4,6 +4,7 @@
 #include <array>
 #include <variant>
 
+#include "economy/log/holds.hpp"
 #include "economy/log/items.hpp"
 
 namespace bursar::economy {
@@ -28,10 +29,12 @@ struct sale_record {
   bool operator==(const sale_record&) const = default;
 };
 
-using record = std::variant<mark_record, claim_record, sale_record, item_record>;
+using record =
+    std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record>;
 
 /// By `record::index`.
-inline constexpr auto record_names = std::to_array<std::string_view>({"mark", "claim", "sale", "item"});
+inline constexpr auto record_names =
+    std::to_array<std::string_view>({"mark", "claim", "sale", "item", "hold", "hold_end"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 inline mark_id frozen_mark() {
@@ -44,6 +47,21 @@ inline mark_id limit_mark(const std::string& offer) {
 
 inline mark_id periodic_mark(const std::string& reward) {
   return {"reward", reward};
+}
+
+/// Its `count` is what the open holds have of the asset.
+inline mark_id on_hold_mark(const std::string& asset) {
+  return {"on_hold", asset};
+}
+
+/// Its `until` is when the first of the open holds lapses.
+inline mark_id due_mark() {
+  return {"due", ""};
+}
+
+/// Only time has written from the version in its `count` to its `version`.
+inline mark_id time_mark() {
+  return {"time", ""};
 }
 
 inline std::string source_claim(const std::string& source) {

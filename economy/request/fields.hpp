@@ -6,6 +6,7 @@
 #pragma once
 
 #include <string_view>
+#include <type_traits>
 
 namespace bursar::economy {
 
@@ -13,6 +14,8 @@ namespace bursar::economy {
 template <class String>
 struct id_field {
   String& text;
+  /// Otherwise "" is taken for an id that the caller forgot to fill in.
+  bool may_be_empty = true;
 };
 
 template <class String>
@@ -22,6 +25,25 @@ template <class V>
 void optional_id(V& v, std::string_view name, auto& text) {
   id_field field{text};
   v.optional(name, field, !text.empty());
+}
+
+/// For an account whose absence has an effect of its own, such as to destroy what it would get.
+template <class V>
+void optional_account(V& v, std::string_view name, auto& text) {
+  id_field<std::remove_reference_t<decltype(text)>> field{text, false};
+  v.optional(name, field, !text.empty());
+}
+
+/// Marks a time or a duration that is text in every format, since a bare number could be of any unit.
+template <class Value>
+struct spelt_out {
+  Value& value;
+};
+
+template <class V>
+void optional_spelt_out(V& v, std::string_view name, auto& value) {
+  spelt_out<std::remove_reference_t<decltype(value)>> field{value};
+  v.optional(name, field, value.has_value());
 }
 
 template <class V>

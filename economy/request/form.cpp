@@ -191,6 +191,30 @@ class inspection {
     if (op.data) field("data", text_fault(*op.data, max_data_bytes, controls::allowed));
   }
 
+  void recipient(const std::string& to) {
+    if (!to.empty()) field("to", id_fault(to, max_id_bytes));
+    require(to.empty() || to != request_.account, "to must be another account");
+  }
+
+  void inspect(const hold& op) {
+    using namespace std::chrono;
+    goods(op);
+    recipient(op.to);
+    require(!op.lasts || !op.until, "hold takes lasts or until, not both");
+    require(!op.lasts || (*op.lasts >= 1s && *op.lasts <= max_duration), "lasts must be 1s to 3650d");
+    require(!op.until || (*op.until > timestamp{} && *op.until < sys_days{year{10000} / 1 / 1}),
+            "until must be in the years 1970 to 9999");
+  }
+
+  void inspect(const capture& op) {
+    field("of", id_fault(op.of, max_source_bytes));
+    recipient(op.to);
+    if (op.assets && !op.assets->empty()) assets("assets", *op.assets);
+  }
+
+  void inspect(const release& op) { field("of", id_fault(op.of, max_source_bytes)); }
+  void inspect(const holds& op) { page(op.limit, "after", op.after); }
+
   void inspect(const purchase& op) {
     item_list(op.items);
     field("offer", catalog_id_fault(op.offer));

@@ -28,6 +28,8 @@ inline constexpr amount max_items_made = 1000;
 /// Steps such as refunds change items that they don't name. At 4 KiB each, so many still fit in a row.
 inline constexpr amount max_item_changes = 1500;
 
+inline constexpr std::chrono::seconds max_duration = std::chrono::days{3650};
+
 /// In a request, a price, a grant or a pool. It also keeps any sum of amounts far from overflow.
 inline constexpr std::size_t max_assets = 64;
 

@@ -23,9 +23,11 @@ enum class op_kind {
 struct op_summary {
   std::string_view name;
   op_kind kind = op_kind::keyed_write;
-  /// It creates or destroys assets, where a transfer only moves them.
+  /// It creates or destroys assets, unless it moves them to other sides.
   bool changes_supply = false;
   bool needs_operator = false;
+  /// Its transaction has a row in each of its parties. Other ops name them only to keep their order.
+  bool has_sides = false;
 };
 
 /// How many amounts the results of two reads hold. Zero where it isn't known.
@@ -129,7 +131,7 @@ struct op_traits<adjust> : op_defaults {
 
 template <>
 struct op_traits<transfer> : op_defaults {
-  static constexpr op_summary summary{.name = "transfer"};
+  static constexpr op_summary summary{.name = "transfer", .has_sides = true};
   static void fields(auto& v, auto& x) { v.required("moves", x.moves); }
   static void move_fields(auto& v, auto& x) {
     required_id(v, "from", x.from);
@@ -240,6 +242,51 @@ struct op_traits<items> : op_defaults {
     page_fields(v, x);
   }
   static std::size_t weight(const items& x, read_sizes /*sizes*/) {
+    return static_cast<std::size_t>(x.limit);
+  }
+};
+
+template <>
+struct op_traits<hold> : takes_goods {
+  static constexpr op_summary summary{.name = "hold"};
+  static void fields(auto& v, auto& x) {
+    takes_goods::fields(v, x);
+    optional_spelt_out(v, "lasts", x.lasts);
+    optional_spelt_out(v, "until", x.until);
+    optional_account(v, "to", x.to);
+  }
+  static void add_parties(const hold& x, std::vector<std::string>& parties) {
+    if (!x.to.empty()) parties.push_back(x.to);
+  }
+};
+
+template <>
+struct op_traits<capture> : op_defaults {
+  static constexpr op_summary summary{.name = "capture", .changes_supply = true, .has_sides = true};
+  static void fields(auto& v, auto& x) {
+    required_id(v, "of", x.of);
+    optional_account(v, "to", x.to);
+    v.optional("assets", x.assets);
+  }
+  static void add_parties(const capture& x, std::vector<std::string>& parties) {
+    if (!x.to.empty()) parties.push_back(x.to);
+  }
+  static std::vector<const amounts*> named_amounts(const capture& x) {
+    return x.assets ? std::vector{&*x.assets} : std::vector<const amounts*>{};
+  }
+};
+
+template <>
+struct op_traits<release> : op_defaults {
+  static constexpr op_summary summary{.name = "release"};
+  static void fields(auto& v, auto& x) { required_id(v, "of", x.of); }
+};
+
+template <>
+struct op_traits<holds> : op_defaults {
+  static constexpr op_summary summary{.name = "holds", .kind = op_kind::read};
+  static void fields(auto& v, auto& x) { page_fields(v, x); }
+  static std::size_t weight(const holds& x, read_sizes /*sizes*/) {
     return static_cast<std::size_t>(x.limit);
   }
 };

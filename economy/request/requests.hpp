@@ -39,6 +39,25 @@ std::vector<std::string_view> named_items(const request&);
 /// The accounts that a request involves beside its own, each once, in ascending order.
 std::vector<std::string> other_parties(const request&);
 
+/// Those of them that get a row of its own transaction.
+inline std::vector<std::string> other_sides(const request& r) {
+  return summary_of(r).has_sides ? other_parties(r) : std::vector<std::string>{};
+}
+
+inline bool changes_supply(const request& r) {
+  return summary_of(r).changes_supply && other_sides(r).empty();
+}
+
+/// The engine's own request to write what time has done to an account. No caller can send it, since it has no
+/// key. Its result has a `next` if there is more to write.
+inline request sweep_of(std::string account) {
+  return {.account = std::move(account), .op = release{}};
+}
+
+inline bool is_sweep(const request& r) {
+  return is_any_of<release>(r) && r.key.empty();
+}
+
 /// Its own account, if it names one, and then `other_parties`.
 std::vector<std::string> accounts_of(const request&);
 

@@ -8,15 +8,6 @@
 namespace bursar::economy {
 namespace {
 
-const entry* find_transaction(const std::string& id, const situation& s) {
-  const entry* match = nullptr;
-  for (const auto sequence : parse_transaction_id(id).value_or(transaction_id{}).sequences) {
-    const auto* found = s.books.find_row({s.request.account, sequence});
-    if (found != nullptr && found->transaction == id) match = found;
-  }
-  return match;
-}
-
 std::optional<refusal> check_refundable(const entry& original) {
   const auto refused = original.remarks.refusal.has_value();
   if (!refused && is_any_of<grant, spend, purchase, reward, batch>(*original.request)) return std::nullopt;
@@ -85,7 +76,7 @@ outcome reverse(const refund& op, const entry& original, effects made, const sit
   }
   for (const auto& line : original.lines) {
     if (line.change < 0 || s.catalog.is_unique(line.asset)) continue;
-    const auto taken = op.partial ? std::min(line.change, wallet.held(line.asset)) : line.change;
+    const auto taken = op.partial ? wallet.available(line.asset, line.change) : line.change;
     if (auto refused = wallet.take(line.asset, taken)) return *refused;
     missing[line.asset] = line.change - taken;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/rules/posting.hpp"
+#include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -27,8 +28,12 @@ found_items find_held(const std::string& account, std::span<const item_ref> name
   for (const auto& [id, revision] : named) {
     const auto* placed = s.books.find_item(id);
     if (placed == nullptr || !placed->is_held_by(account)) {
+      const bool is_on_hold =
+          placed != nullptr && placed->at.account == account && placed->last.place == item_place::on_hold;
+      if (is_on_hold) s.books.await_time(account);
       keep_first(found.refused, refusal{error_code::item_not_held,
-                                        fmt::format("{} doesn't hold item {}", account, id),
+                                        is_on_hold ? fmt::format("item {} is on hold", id)
+                                                   : fmt::format("{} doesn't have item {}", account, id),
                                         {.account = account, .item = id}});
       continue;
     }
@@ -46,8 +51,9 @@ std::optional<refusal> check_tradable(const std::string& account, const amounts&
                                       std::span<const item_record> moved, const situation& s) {
   if (s.request.force) return std::nullopt;
   const auto check = [&](const item& subject) -> std::optional<refusal> {
+    // It is null for a pool, whose assets are checked once it is drawn.
     const auto* terms = find(s.catalog.assets, subject.asset);
-    if (terms == nullptr || !terms->tradable)
+    if (terms != nullptr && !terms->tradable)
       return not_tradable(account, subject, fmt::format("{} can't be traded", subject.asset));
     if (subject.bound) return not_tradable(account, subject, fmt::format("item {} is bound", subject.id));
     return std::nullopt;
@@ -100,6 +106,8 @@ outcome rule(const edit& op, const situation& s) {
 
 outcome rule(const items& op, const situation& s) {
   if (!op.asset.empty() && !s.catalog.is_unique(op.asset)) return not_unique(op.asset, s);
+  let_time_pass(s.request.account, s);
+  s.books.await_time(s.request.account);
   // One more than the limit shows whether there is a next page.
   auto found = s.books.find_items({s.request.account, op.asset, op.after.value_or(0), op.limit + 1});
   auto reply = reply_to(s.request);

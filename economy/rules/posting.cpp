@@ -11,8 +11,14 @@ amount posting::held(const std::string& asset) const {
   return line != lines_.end() ? line->balance_after : account_.held(asset);
 }
 
+amount posting::available(const std::string& asset, amount wanted) const {
+  const auto has = held(asset);
+  if (has < wanted && account_.on_hold(asset) != 0) s_.books.await_time(account_.id());
+  return std::min(has, wanted);
+}
+
 std::optional<refusal> posting::take(const std::string& asset, amount units) {
-  if (const auto has = held(asset); has < units) return insufficient(asset, units, has);
+  if (const auto has = available(asset, units); has < units) return insufficient(asset, units, has);
   post(asset, -units);
   return std::nullopt;
 }
@@ -28,7 +34,7 @@ std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
     const auto needed = unit * quantity;
     amount drawn = 0;
     for (const auto& asset : *pool) {
-      const auto part = std::min(held(asset), needed - drawn);
+      const auto part = available(asset, needed - drawn);
       post(asset, -part);
       drawn += part;
     }
@@ -72,7 +78,8 @@ void posting::post(const std::string& asset, amount change) {
 
 amount posting::kept_of(const std::string& asset, amount units) const {
   const auto terms = terms_of(asset);
-  return terms.discards_overflow ? std::clamp(terms.max - held(asset), amount{0}, units) : units;
+  if (!terms.discards_overflow) return units;
+  return std::clamp(terms.max - held(asset) - account_.on_hold(asset), amount{0}, units);
 }
 
 amounts posting::give_or_discard(const amounts& goods, amount quantity) {
@@ -91,8 +98,8 @@ std::optional<refusal> posting::check_caps() const {
     // An account may be above a cap that was lowered. It can still spend.
     if (line.change <= 0) continue;
     const auto max = terms_of(line.asset).max;
-    if (line.balance_after <= max) continue;
-    const auto has = account_.held(line.asset);
+    const auto has = line.balance_after - line.change + account_.on_hold(line.asset);
+    if (has + line.change <= max) continue;
     return refusal{
         error_code::cap_exceeded,
         fmt::format("has {} {}, and {} more would pass the cap of {}", has, line.asset, line.change, max),

@@ -18,6 +18,9 @@ class posting {
   /// What the account holds after the changes so far.
   [[nodiscard]] amount held(const std::string& asset) const;
 
+  /// As much of `wanted` as it holds.
+  [[nodiscard]] amount available(const std::string& asset, amount wanted) const;
+
   [[nodiscard]] std::optional<refusal> take(const std::string& asset, amount units);
 
   /// Takes `quantity` of a price: the assets that it names, then its pools, each drawn in its own order. It

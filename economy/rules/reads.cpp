@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "economy/rules/rules.hpp"
+#include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -18,8 +18,12 @@ const entry* look_up(const lookup& op, const situation& s) {
 outcome rule(const balance&, const situation& s) {
   const auto& account = s.owner();
   auto reply = reply_to(s.request);
-  reply.balances = account.holdings();
+  // A read writes nothing, so it gives the stored version.
   reply.version = account.version();
+  let_time_pass(account.id(), s);
+  s.books.await_time(account.id());
+  reply.balances = account.holdings();
+  reply.on_hold = account.all_on_hold();
   reply.frozen = is_frozen(account);
   return reply;
 }

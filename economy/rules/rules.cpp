@@ -3,10 +3,15 @@
 #include <fmt/format.h>
 
 #include "economy/rules/items.hpp"
+#include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 
 outcome apply_rule(const situation& s) {
+  if (is_write(s.request)) {
+    let_time_pass(s.request.account, s);
+    for (const auto& side : other_sides(s.request)) let_time_pass(side, s);
+  }
   auto ruled = std::visit([&](const auto& op) { return rule(op, s); }, s.request.op);
   if (const auto* made = std::get_if<effects>(&ruled)) {
     if (auto failure = check_steps_are_new(*made, s)) ruled = std::move(*failure);
@@ -39,7 +44,7 @@ std::optional<refusal> check_version(const situation& s) {
   const auto& expected = s.request.expected_version;
   if (!expected) return std::nullopt;
   const auto version = s.books.version_at(s.began, s.owner());
-  if (*expected == version) return std::nullopt;
+  if (*expected == version || only_time_wrote(s.owner(), *expected, version)) return std::nullopt;
   return refusal{error_code::version_changed,
                  fmt::format("expected version {}, is at {}", *expected, version),
                  {.version = version}};
@@ -50,8 +55,9 @@ std::optional<result> check_declared(const amounts& assets, const situation& s, 
     if (s.catalog.assets.contains(id)) continue;
     if (!s.catalog.pools.contains(id)) return not_in_catalog(error_code::unknown_asset, "asset", id, s);
     if (use == pools::barred) {
-      return reply_to(s.request, error_code::unknown_asset,
-                      fmt::format("{} is a pool, which only a price or a spend can name", quoted(id)));
+      return reply_to(
+          s.request, error_code::unknown_asset,
+          fmt::format("{} is a pool, which can be taken from but not given or moved", quoted(id)));
     }
   }
   return std::nullopt;
@@ -82,6 +88,15 @@ result not_in_catalog(error_code error, std::string_view kind, const std::string
 result too_many(amount quantity, const situation& s) {
   return reply_to(s.request, error_code::bad_request,
                   fmt::format("quantity {} makes a total past {}", quantity, max_amount));
+}
+
+const entry* find_transaction(const std::string& id, const situation& s) {
+  const entry* match = nullptr;
+  for (const auto sequence : parse_transaction_id(id).value_or(transaction_id{}).sequences) {
+    const auto* found = s.books.find_row({s.request.account, sequence});
+    if (found != nullptr && found->transaction == id) match = found;
+  }
+  return match;
 }
 
 result result_with_steps(const entry& stored, const situation& s) {

@@ -24,7 +24,7 @@ struct situation {
 /// A write to make, a refusal, or an answer that stores nothing.
 using outcome = std::variant<effects, refusal, result>;
 
-/// By the rule of the request's op.
+/// By the rule of the request's op. Before a write, time passes in its accounts.
 outcome apply_rule(const situation&);
 
 // wallet.cpp
@@ -49,6 +49,11 @@ outcome rule(const check&, const situation&);
 outcome rule(const edit&, const situation&);
 outcome rule(const items&, const situation&);
 outcome look_up_item(const lookup&, const situation&);
+// holds.cpp
+outcome rule(const hold&, const situation&);
+outcome rule(const capture&, const situation&);
+outcome rule(const release&, const situation&);
+outcome rule(const holds&, const situation&);
 // reads.cpp
 outcome rule(const balance&, const situation&);
 outcome rule(const history&, const situation&);
@@ -84,6 +89,9 @@ result not_in_catalog(error_code, std::string_view kind, const std::string& id, 
 
 /// `invalid`, for a quantity whose total is past the largest amount.
 result too_many(amount quantity, const situation&);
+
+/// The entry of the request's account in that transaction, or null.
+const entry* find_transaction(const std::string& id, const situation&);
 
 /// Like `to_result`, and for a batch with its steps. It is `unavailable` if the row of one is missing.
 result result_with_steps(const entry&, const situation&);

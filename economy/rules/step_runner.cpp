@@ -31,6 +31,7 @@ void add_up(amounts& sum, const amounts& more) {
 bool has_changed_too_many_items(const situation& s) {
   amount changes = 0;
   for (const auto& each : s.books.entries_since(s.began)) {
+    if (each.remarks.by_time) continue;
     each.for_each<item_record>(
         [&](const item_record& record) { changes += record.place != item_place::passed_on ? 1 : 0; });
   }
@@ -101,7 +102,7 @@ remarks step_runner::summary() {
   amounts net;
   std::vector<const item*> item_changes;
   for (const auto& step : whole_.books.entries_since(began_)) {
-    if (step.account != whole_.request.account || !step.is_applied()) continue;
+    if (step.account != whole_.request.account || !step.is_applied() || step.remarks.by_time) continue;
     for (const auto& line : step.lines) net[line.asset] += line.change;
     step.for_each<item_record>([&](const item_record& each) { item_changes.push_back(&each.item); });
     add_up(summed.discarded, step.remarks.discarded);

@@ -4,6 +4,7 @@
 // bindings, and give a visitor of `operation` a default case.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -21,6 +22,8 @@ inline constexpr amount max_amount = (amount{1} << 53) - 1;
 
 /// Amounts by asset id. Currencies and items are both assets.
 using amounts = std::map<std::string, amount>;
+
+using timestamp = std::chrono::sys_time<std::chrono::milliseconds>;
 
 /// Names an item: one unit of a unique asset.
 struct item_ref {
@@ -101,7 +104,8 @@ struct transfer {
   bool operator==(const transfer&) const = default;
 };
 
-/// Bars the account from spending, purchases, transfers and edits. It needs `operator_name` and `reason`.
+/// Bars the account from spending, purchases, transfers, edits, holds and captures. It needs `operator_name`
+/// and `reason`.
 struct freeze {
   bool operator==(const freeze&) const = default;
 };
@@ -181,8 +185,46 @@ struct items {
   bool operator==(const items&) const = default;
 };
 
-using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
-                               balance, history, lookup, shop, batch, check, edit, items>;
+/// Sets goods aside until a `capture`, a `release` or its time. The result's `transaction` names the hold.
+struct hold {
+  amounts assets{};
+  std::vector<item_ref> items{};
+  /// At most one of the two. With neither, it never lapses.
+  std::optional<std::chrono::seconds> lasts{};
+  std::optional<timestamp> until{};
+  /// The only account that it can be captured for, and that sees it among its `holds`. Empty for any.
+  std::string to{};
+  bool operator==(const hold&) const = default;
+};
+
+/// Ends a hold of the request's account. Its items and `assets` go to `to`, and the rest returns.
+struct capture {
+  /// The hold's `transaction`.
+  std::string of{};
+  /// Empty spends them.
+  std::string to{};
+  /// Empty for all that it holds.
+  std::optional<amounts> assets{};
+  bool operator==(const capture&) const = default;
+};
+
+/// Ends a hold of the request's account, and returns all of it.
+struct release {
+  std::string of{};
+  bool operator==(const release&) const = default;
+};
+
+/// Reads the open holds that the account made or that name it as `to`, oldest first.
+struct holds {
+  std::int64_t limit = 50;
+  /// The `next` of the previous page.
+  std::optional<std::int64_t> after{};
+  bool operator==(const holds&) const = default;
+};
+
+using operation =
+    std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, balance, history,
+                 lookup, shop, batch, check, edit, items, hold, capture, release, holds>;
 
 struct request {
   std::string account{};

@@ -13,8 +13,6 @@
 
 namespace bursar {
 
-using timestamp = std::chrono::sys_time<std::chrono::milliseconds>;
-
 enum class status {
   /// Committed.
   ok,
@@ -35,6 +33,8 @@ enum class error_code {
   none,
   // With `refused`. Where several apply, the first wins.
   already_claimed,
+  hold_closed,
+  hold_expired,
   frozen,
   version_changed,
   not_on_sale,
@@ -81,7 +81,8 @@ struct refusal_details {
   std::optional<timestamp> resets_at{};
   std::optional<std::int64_t> version{};
   std::optional<amounts> price{};
-  /// The transaction that got there first, for `already_claimed`, `already_refunded` and `source_taken`.
+  /// The transaction that got there first, for `already_claimed`, `hold_closed`, `already_refunded` and
+  /// `source_taken`.
   std::string transaction{};
   /// The step of a batch that was refused, from 0.
   std::optional<std::int64_t> step{};
@@ -119,6 +120,19 @@ struct item {
   /// Only in a write's result: what it did to the account's balance, 1, -1 or 0.
   std::optional<amount> change{};
   bool operator==(const item&) const = default;
+};
+
+struct open_hold {
+  std::string transaction{};
+  std::string account{};
+  std::optional<std::string> to{};
+  /// Without the items.
+  amounts assets{};
+  std::vector<item> items{};
+  std::optional<timestamp> until{};
+  std::string reason{};
+  std::map<std::string, std::string> metadata{};
+  bool operator==(const open_hold&) const = default;
 };
 
 struct transaction;
@@ -173,6 +187,11 @@ struct result {
   std::optional<bursar::item> item{};
   std::optional<std::string> owner{};
   std::vector<bursar::transaction> trail;
+
+  /// For `balance`: what the account's open holds have set aside. It isn't in `balances`.
+  amounts on_hold{};
+  /// For `holds`, a page.
+  std::vector<open_hold> holds{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

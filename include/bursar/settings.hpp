@@ -59,6 +59,9 @@ struct settings {
   std::chrono::milliseconds idle_timeout = std::chrono::minutes{10};
   /// Results that each resident account keeps for replays, up to 1,024. Older ones come from the database.
   std::size_t recent_keys = 4;
+
+  /// Whether it releases the lapsed holds of accounts that nobody writes to. Some engine of a database must.
+  bool sweep_holds = true;
 };
 
 }  // namespace bursar

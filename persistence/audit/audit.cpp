@@ -37,7 +37,10 @@ bool audit::step(store& db) {
         if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::items;
         return true;
       case stage::items:
-        if (!check_strays(db, items_)) stage_ = stage::catalogs;
+        if (!check_strays(db, items_)) stage_ = stage::holds;
+        return true;
+      case stage::holds:
+        if (!check_strays(db, holds_)) stage_ = stage::catalogs;
         return true;
       case stage::catalogs:
         if (check_catalogs(db)) return true;
@@ -60,6 +63,7 @@ bool audit::check_transactions(store& db) {
   report(claims_.check_added(db, damage));
   for (auto& [row, fault] : damage) open_account(row.account).note_damage(row.sequence, std::move(fault));
   check_rows_due(db, items_);
+  check_rows_due(db, holds_);
 
   const bool more = page.size() == page_rows_;
   close_accounts(db, after.account, more ? account_bound{open_.back().account()} : std::nullopt);
@@ -79,6 +83,7 @@ void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry
   add_sales(*entry, stock_.sold);
   claims_.add(*entry);
   if (entry->remarks.accepted) suspects_.note_acceptance({row.account, row.sequence});
+  holds_.add(*entry);
   items_.add(*entry);
   if (items_.is_full()) check_rows_due(db, items_);
   if (has_links(*entry)) linked.push_back(std::move(*entry));

@@ -1,6 +1,7 @@
 // Holds every table against the transactions, and those against each other.
 #pragma once
 
+#include "persistence/audit/hold_table.hpp"
 #include "persistence/audit/item_table.hpp"
 #include "persistence/audit/outbox.hpp"
 #include "persistence/audit/repair.hpp"
@@ -30,7 +31,7 @@ class audit {
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
-  enum class stage { transactions, claims, outbox, items, catalogs };
+  enum class stage { transactions, claims, outbox, items, holds, catalogs };
 
   bool step_scout(store&);
 
@@ -60,6 +61,7 @@ class audit {
   old_records old_;
   claim_check claims_;
   row_check<item_table> items_;
+  row_check<hold_table> holds_;
   stock_tally stock_;
   std::vector<wrong_stock> wrong_stock_;
   outbox_check outbox_;

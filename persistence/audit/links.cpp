@@ -19,7 +19,7 @@ std::vector<economy::sequence_number> sequences_in(const std::string& transactio
 }
 
 bool has_sides(const economy::entry& entry) {
-  return entry.is_applied() && !economy::other_parties(*entry.request).empty();
+  return entry.is_applied() && !economy::other_sides(*entry.request).empty();
 }
 
 /// Where one entry says that other rows are.
@@ -37,7 +37,7 @@ struct links {
       return;
     }
     if (entry.is_applied()) {
-      const auto parties = economy::other_parties(*entry.request);
+      const auto parties = economy::other_sides(*entry.request);
       const auto sequences = sequences_in(entry.transaction, 1 + parties.size());
       for (std::size_t party = 0; party < parties.size(); ++party)
         sides.push_back({parties[party], sequences[1 + party]});
@@ -101,7 +101,8 @@ economy::fault net_fault(const links& each, const linked_rows& rows) {
   if (own.account != own.request->account || each.sides.empty()) return std::nullopt;
   amounts net;
   const auto add_lines = [&](const economy::entry& side) {
-    for (const auto& line : side.lines) net[line.asset] = wrapping_sum(net[line.asset], line.change);
+    side.for_each_gain(
+        [&](const std::string& asset, amount gain) { net[asset] = wrapping_sum(net[asset], gain); });
   };
   add_lines(own);
   try {

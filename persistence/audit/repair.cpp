@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "persistence/audit/hold_table.hpp"
 #include "persistence/audit/item_table.hpp"
 #include "persistence/jobs/jobs.hpp"
 
@@ -204,6 +205,7 @@ void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
 }
 
 template void repair::mend(std::span<const wrong_row<item_table>>);
+template void repair::mend(std::span<const wrong_row<hold_table>>);
 
 void repair::mend_stock(bool rows_are_lost) {
   const auto db = connect_();

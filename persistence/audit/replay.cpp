@@ -68,7 +68,8 @@ void account_replay::check_columns(const codec::row& row, const economy::entry& 
   };
   const auto& asked = *entry.request;
   const bool needs_key = economy::summary_of(asked).kind == economy::op_kind::keyed_write &&
-                         asked.account == account_ && entry.batch.empty() && !entry.remarks.accepted;
+                         asked.account == account_ && entry.batch.empty() && !entry.remarks.accepted &&
+                         !entry.remarks.by_time;
   if (row.key != codec::stored_key(unique_key(entry)) || (needs_key && row.key.empty()))
     note("isn't stored under its request's key");
   if (!codec::has_true_copies(row, asked)) note("has another op, offer, reward or source than its request");

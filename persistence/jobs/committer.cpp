@@ -302,6 +302,10 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
   db_.delete_marks(gather(jobs, &submission::deleted_marks, &mark_row::account));
   db_.put_items(gather(jobs, &submission::items,
                        [](const item_row& row) -> const std::string& { return row.last.item.id; }));
+  // In the order of their jobs, which their numbers then keep. No other writer can have these keys.
+  const auto as_they_come = [](const hold_row&) { return 0; };
+  db_.insert_holds(gather(jobs, &submission::holds, as_they_come));
+  db_.delete_holds(gather(jobs, &submission::ended_holds, as_they_come));
   if (events_) db_.insert_outbox(to_outbox(rows));
   std::vector<holder_id> turns_used;
   for (const auto& work : jobs) {

@@ -14,6 +14,10 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
     entry.for_each_claim([&](const std::string& claim) {
       made.claims.push_back({codec::digest(claim), {entry.account, entry.sequence}});
     });
+    if (auto listed = entry.listing()) made.holds.push_back(std::move(*listed));
+    entry.for_each<economy::hold_end_record>([&](const auto& end) {
+      made.ended_holds.push_back({{entry.account, end.opened}});
+    });
     entry.for_each<economy::sale_record>([&](const auto& sale) { sold[sale.offer] += sale.units; });
   }
   for (const auto& [offer, units] : sold) {

@@ -46,6 +46,8 @@ struct submission {
   std::vector<claim_row> claims{};
   std::vector<stock_sale> sales{};
   std::vector<item_row> items{};
+  std::vector<hold_row> holds{};
+  std::vector<hold_row> ended_holds{};
   /// Each of the job's accounts has a row or a fence. One that only a read or a refusal rests on has neither.
   bool inserts_in_each_account = false;
 };

@@ -28,6 +28,7 @@ class reading {
  public:
   reading(store& db, catalog_cache& catalogs, std::span<const job_ptr> jobs) {
     read_accounts(db, catalogs, jobs);
+    read_holds(db, jobs);
     read_facts(db, jobs);
     read_items(db, jobs);
   }
@@ -47,10 +48,14 @@ class reading {
         in_hand = key.account;
         found.facts.keys[key] = decoded(find(keys_, account_key{key.account, codec::stored_key(key.key)}));
       }
-      for (const auto& place : asked.rows) {
+      const auto add_row = [&](const codec::position& place) {
         in_hand = place.account;
-        found.facts.rows[place] = decoded(find(rows_, place));
-      }
+        if (auto& row = found.facts.rows[place]; !row) row = decoded(find(rows_, place));
+      };
+      std::ranges::for_each(asked.rows, add_row);
+      for (const auto& page : asked.hold_pages)
+        std::ranges::for_each(found.facts.hold_pages[page] = hold_pages_.at(page), add_row, &hold_row::at);
+      for (const auto& page : asked.due_pages) found.facts.due_pages.try_emplace(page, due_pages_.at(page));
       for (const auto& page : asked.pages) {
         in_hand = page.account;
         found.facts.pages[page] = entries_of(page);
@@ -127,6 +132,8 @@ class reading {
         pages_[page] = read_history(db, accounts_.at(page.account).last, page);
       }
     }
+    for (const auto& [page, listed] : hold_pages_)
+      std::ranges::transform(listed, std::back_inserter(positions), &hold_row::at);
     for (auto& row : db.read_keys(keys)) keys_[{row.account, row.key}] = std::move(row);
     for (auto& claim : db.read_claims(each_once(std::move(claims)))) {
       positions.push_back(claim.made_by);
@@ -135,6 +142,18 @@ class reading {
     for (auto& row : db.read_rows(each_once(std::move(positions))))
       rows_[{row.account, row.sequence}] = std::move(row);
     stock_ = db.read_stock(each_once(std::move(offers)));
+  }
+
+  void read_holds(store& db, std::span<const job_ptr> jobs) {
+    for (const auto& work : jobs) {
+      const auto& asked = std::get<load>(work->request.task).questions;
+      for (const auto& page : asked.hold_pages) {
+        if (!hold_pages_.contains(page)) hold_pages_[page] = db.read_hold_page(page);
+      }
+      for (const auto& page : asked.due_pages) {
+        if (!due_pages_.contains(page)) due_pages_[page] = db.read_due_page(page);
+      }
+    }
   }
 
   void read_items(store& db, std::span<const job_ptr> jobs) {
@@ -194,6 +213,8 @@ class reading {
   std::map<std::string, codec::position> claims_;
   std::map<std::string, std::optional<item_row>> items_;
   std::map<economy::item_page, std::vector<item_row>> item_pages_;
+  std::map<economy::hold_page, std::vector<hold_row>> hold_pages_;
+  std::map<economy::due_page, std::vector<hold_row>> due_pages_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;
 };

@@ -122,6 +122,21 @@ migration schema_2() {
         KEY by_slot (account, place, slot),
         KEY by_asset (account, place, asset, slot)
       ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
+
+      // No second key is unique, since its check would lock gaps between other accounts' holds.
+      {R"(CREATE TABLE IF NOT EXISTS holds (
+        account VARBINARY(64) NOT NULL,
+        sequence BIGINT NOT NULL,
+        recipient VARBINARY(64) NULL,
+        until_ms BIGINT NULL,
+        number BIGINT NOT NULL AUTO_INCREMENT,
+        PRIMARY KEY (account, sequence),
+        KEY by_number (number),
+        KEY by_maker (account, number),
+        KEY by_recipient (recipient, number),
+        KEY by_makers_time (account, until_ms, sequence),
+        KEY by_time (until_ms, account)
+      ) ENGINE = InnoDB)"},
   };
 }
 

@@ -57,6 +57,15 @@ class mysql_store final : public store {
   void put_items(list<item_row>) override;
   void delete_items(list<item_row>) override;
 
+  // holds.cpp
+  std::vector<hold_row> read_holds(std::span<const codec::position>) override;
+  std::vector<hold_row> read_hold_page(const economy::hold_page&) override;
+  std::vector<hold_row> read_due_page(const economy::due_page&) override;
+  std::vector<hold_row> read_lapsed_holds(const lapsed_page&) override;
+  std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) override;
+  void insert_holds(list<hold_row>) override;
+  void delete_holds(list<hold_row>) override;
+
   // background.cpp
   lease_row lock_lease(const std::string& name) override;
   void put_lease(const std::string& name, const lease_row&) override;

@@ -36,7 +36,7 @@ void refuse_foreign_tables(connection& server) {
   server.run(
       "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN "
       "('transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', 'catalogs', 'turns', "
-      "'leases', 'last_audit', 'last_repair', 'items', 'ledger')",
+      "'leases', 'last_audit', 'last_repair', 'items', 'holds', 'ledger')",
       [](fields& row) {
         throw error{
             fmt::format("the database has a table {} that isn't Bursar's: give Bursar a database of its own",

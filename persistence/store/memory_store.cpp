@@ -135,6 +135,29 @@ class memory_store final : public store {
     return found;
   }
 
+  std::vector<hold_row> read_holds(std::span<const codec::position> places) override {
+    std::vector<hold_row> found;
+    for (const auto& place : places) {
+      if (const auto* row = find(tables_.holds, place)) found.push_back(*row);
+    }
+    return found;
+  }
+
+  std::vector<hold_row> read_hold_page(const economy::hold_page& page) override {
+    return holds_in(tables_.inboxes, {page.account, page.after_number}, static_cast<std::size_t>(page.count));
+  }
+
+  std::vector<hold_row> read_due_page(const economy::due_page& page) override {
+    return holds_in(tables_.due, {page.account, timestamp::min(), {}}, page.count);
+  }
+
+  std::vector<hold_row> read_lapsed_holds(const lapsed_page& page) override {
+    const auto& [time, account] = page.after;
+    auto found = holds_in(tables_.due, {"", time, {account, max_amount}}, page.count);
+    std::erase_if(found, [&](const hold_row& row) { return row.until > page.by; });
+    return found;
+  }
+
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     const auto next = tables_.catalogs.lower_bound(before);
     if (next == tables_.catalogs.begin()) return std::nullopt;
@@ -213,6 +236,24 @@ class memory_store final : public store {
       for (const auto& asset : {old->last.item.asset, std::string{}})
         erase(tables_.accounts[old->at.account].slots, {asset, old->last.slot});
       erase(tables_.items, row->last.item.id);
+    }
+  }
+
+  void insert_holds(list<hold_row> rows) override {
+    for (const auto* listed : rows) {
+      auto row = *listed;
+      row.number = ++tables_.last_hold_number;
+      insert(tables_.holds, row.at, row);
+      for_each_index_of(row, [&](auto& index, const auto& key) { this->insert(index, key, row.at); });
+    }
+  }
+
+  void delete_holds(list<hold_row> rows) override {
+    for (const auto* named : rows) {
+      const auto* row = find(tables_.holds, named->at);
+      if (row == nullptr) continue;
+      for_each_index_of(*row, [&](auto& index, const auto& key) { this->erase(index, key); });
+      erase(tables_.holds, named->at);
     }
   }
 
@@ -305,6 +346,14 @@ class memory_store final : public store {
     return found;
   }
 
+  std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) override {
+    std::vector<hold_row> found;
+    for (auto at = tables_.holds.upper_bound(after); at != tables_.holds.end() && found.size() < max_rows;
+         ++at)
+      found.push_back(at->second);
+    return found;
+  }
+
   stock_counts scan_stock() override { return tables_.stock; }
 
   std::int64_t estimate_rows() override {
@@ -332,6 +381,26 @@ class memory_store final : public store {
     static const memory_tables::account empty;
     const auto* found = find(tables_.accounts, id);
     return found != nullptr ? *found : empty;
+  }
+
+  template <class Visit>
+  void for_each_index_of(const hold_row& row, const Visit& visit) {
+    visit(tables_.inboxes, std::pair{row.at.account, row.number});
+    if (!row.to.empty()) visit(tables_.inboxes, std::pair{row.to, row.number});
+    if (!row.until) return;
+    for (const auto& owner : {row.at.account, std::string{}})
+      visit(tables_.due, std::tuple{owner, *row.until, row.at});
+  }
+
+  /// Those past `after` that have its account.
+  template <class Index>
+  std::vector<hold_row> holds_in(const Index& index, const typename Index::key_type& after,
+                                 std::size_t count) const {
+    std::vector<hold_row> found;
+    for (auto at = index.upper_bound(after);
+         at != index.end() && std::get<0>(at->first) == std::get<0>(after) && found.size() < count; ++at)
+      found.push_back(tables_.holds.at(at->second));
+    return found;
   }
 
   template <class Table>

@@ -27,6 +27,11 @@ struct memory_tables {
   std::map<std::string, account> accounts;
   std::map<std::string, codec::position> claims;
   std::map<std::string, item_row> items;
+  std::map<codec::position, hold_row> holds;
+  /// Where the holds are: by number for each of their two accounts, and by time for their own and for all.
+  std::map<std::pair<std::string, std::int64_t>, codec::position> inboxes;
+  std::map<std::tuple<std::string, timestamp, codec::position>, codec::position> due;
+  std::int64_t last_hold_number = 0;
   stock_counts stock;
   std::map<std::int64_t, catalog_row> catalogs;
   std::map<std::int64_t, std::string> catalog_sources;

@@ -60,6 +60,11 @@ class store {
   virtual std::vector<item_row> read_items(std::span<const std::string> ids) = 0;
   /// In the page's order.
   virtual std::vector<item_row> read_item_page(const economy::item_page&) = 0;
+  virtual std::vector<hold_row> read_holds(std::span<const codec::position>) = 0;
+  /// Each of the next three is in its page's order.
+  virtual std::vector<hold_row> read_hold_page(const economy::hold_page&) = 0;
+  virtual std::vector<hold_row> read_due_page(const economy::due_page&) = 0;
+  virtual std::vector<hold_row> read_lapsed_holds(const lapsed_page&) = 0;
   /// The newest with a lower version.
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
   /// The TOML, for people.
@@ -81,6 +86,8 @@ class store {
   virtual void delete_claims(list<claim_row>) = 0;
   virtual void put_items(list<item_row>) = 0;
   virtual void delete_items(list<item_row>) = 0;
+  virtual void insert_holds(list<hold_row>) = 0;
+  virtual void delete_holds(list<hold_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
   virtual void insert_turns(std::span<const turn_row>) = 0;
@@ -104,6 +111,7 @@ class store {
                                            std::size_t max_rows) = 0;
   virtual std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) = 0;
   virtual std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) = 0;
+  virtual std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) = 0;
   virtual stock_counts scan_stock() = 0;
   virtual std::int64_t estimate_rows() = 0;
   virtual std::optional<audit_row> read_audit() = 0;

@@ -50,6 +50,14 @@ struct claim_row {
 };
 
 using item_row = economy::placed_item;
+using hold_row = economy::listed_hold;
+
+/// Up to `count` of the open holds that lapse by some time, in the order of their times and accounts.
+struct lapsed_page {
+  timestamp by{};
+  std::size_t count = 0;
+  std::pair<timestamp, std::string> after{timestamp::min(), ""};
+};
 
 /// Units sold, by offer.
 using stock_counts = std::map<std::string, amount>;

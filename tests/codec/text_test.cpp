@@ -40,9 +40,28 @@ TEST(Json, ANullIsNoFieldAndABooleanHasAnyCase) {
       (request{.account = "a", .key = "k", .op = refund{"t", true}}));
 }
 
+TEST(Json, ATimeOrADurationIsTheSameHoweverItIsSpelt) {
+  const auto op_with = [](const std::string& field) {
+    return std::get<request>(codec::parse_request(R"({"op":"hold",)" + field + "}")).op;
+  };
+  EXPECT_EQ(op_with(R"("lasts":"86400s","to":null)"), operation{hold{.lasts = std::chrono::days{1}}});
+  EXPECT_EQ(op_with(R"("lasts":"1440m")"), op_with(R"("lasts":"24h")"));
+  EXPECT_EQ(op_with(R"("until":"2027-01-01T09:00:00+09:00")"),
+            operation{hold{.until = at("2027-01-01T00:00:00Z")}});
+}
+
 TEST(Json, AFaultIsNamed) {
   const std::string grant = R"({"op":"grant","account":"a","key":"k",)";
+  const std::string hold = R"({"op":"hold","account":"a","key":"k","assets":{"gold":1},)";
   for (const auto& [text, named] : std::vector<std::pair<std::string, std::string>>{
+           {hold + R"("lasts":60})", "with s, m, h or d"},
+           {hold + R"("lasts":"1M"})", "with s, m, h or d"},
+           {hold + R"("lasts":"1.5h"})", "with s, m, h or d"},
+           {hold + R"("lasts":"3651d"})", "3650d"},
+           {hold + R"("lasts":"99999999999999999999s"})", "3650d"},
+           {hold + R"("until":1798761600})", "a time with an offset"},
+           {hold + R"("until":"2027-01-01T00:00:00"})", "a time with an offset"},
+           {R"({"op":"capture","account":"a","key":"k","of":"x","to":""})", "leave it out"},
            {grant + R"("assets":{"gold":1.5}})", "whole number"},
            {grant + R"("assets":{"gold":100.00000000000000001}})", "whole number"},
            {grant + R"("assets":{"gold":"1,000"}})", "whole number"},

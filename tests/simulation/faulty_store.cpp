@@ -65,6 +65,18 @@ class faulty_database::connection final : public store {
   std::vector<item_row> read_item_page(const economy::item_page& page) override {
     return reading().read_item_page(page);
   }
+  std::vector<hold_row> read_holds(std::span<const codec::position> at) override {
+    return reading().read_holds(at);
+  }
+  std::vector<hold_row> read_hold_page(const economy::hold_page& page) override {
+    return reading().read_hold_page(page);
+  }
+  std::vector<hold_row> read_due_page(const economy::due_page& page) override {
+    return reading().read_due_page(page);
+  }
+  std::vector<hold_row> read_lapsed_holds(const lapsed_page& page) override {
+    return reading().read_lapsed_holds(page);
+  }
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     return reading().read_catalog(before);
   }
@@ -92,6 +104,9 @@ class faulty_database::connection final : public store {
   std::vector<item_row> scan_items(const std::string& after, std::size_t rows) override {
     return reading().scan_items(after, rows);
   }
+  std::vector<hold_row> scan_holds(const codec::position& after, std::size_t rows) override {
+    return reading().scan_holds(after, rows);
+  }
   stock_counts scan_stock() override { return reading().scan_stock(); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
@@ -113,6 +128,8 @@ class faulty_database::connection final : public store {
   void delete_claims(list<claim_row> rows) override { write_list(&store::delete_claims, rows); }
   void put_items(list<item_row> rows) override { write_list(&store::put_items, rows); }
   void delete_items(list<item_row> rows) override { write_list(&store::delete_items, rows); }
+  void insert_holds(list<hold_row> rows) override { write_list(&store::insert_holds, rows); }
+  void delete_holds(list<hold_row> rows) override { write_list(&store::delete_holds, rows); }
   void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
   void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }
   void delete_turns(std::span<const holder_id> holders) override {

@@ -223,6 +223,10 @@ def hand_over(sender, receiver, item):
     return keyed("transfer", sender, moves=[{"from": sender, "to": receiver, "items": [{"id": item}]}])
 
 
+def hold(account, assets, **fields):
+    return keyed("hold", account, assets=assets, **fields)
+
+
 def batch(account, *steps):
     """Each step is a request, whose key is dropped."""
     return keyed("batch", account, steps=[{name: step[name] for name in step if name != "key"} for step in steps])

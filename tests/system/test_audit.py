@@ -1,9 +1,11 @@
 """Each kind of tampering is found and named, and nothing else is."""
 
-from harness import DatabaseTest, batch, eventually, forge, gift, grant, hand_over, keyed, lines_of, purchase, spend, write
+from harness import (DatabaseTest, batch, eventually, forge, gift, grant, hand_over, hold, keyed, lines_of, purchase,
+                     spend, write)
 
 MIRA = "account = 'mira' AND sequence"
-TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "items", "transactions"]
+TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "items", "holds",
+          "transactions"]
 MENDABLE = [
     (["UPDATE balances SET amount = amount + 1 WHERE account = 'mira' AND asset = 'gold'"],
      'account "mira": holds 86 "gold", but its ledger sums to 85'),
@@ -30,6 +32,13 @@ MENDABLE = [
     (["INSERT INTO items SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 FROM items WHERE account = 'uma'"],
      'account "kai": has item "copy" at step 1, which no transaction took'),
     (["UPDATE balances SET amount = 2 WHERE account = 'uma'"], 'holds 2 "blade", but its ledger sums to 1'),
+    (["DELETE FROM holds"], 'account "val": doesn\'t list the hold that row 3 opened'),
+    (["UPDATE holds SET recipient = 'kai'"], "differs from the hold that row 3 opened"),
+    (["UPDATE holds SET until_ms = NULL"], "differs from the hold that row 3 opened"),
+    (["INSERT INTO holds (account, sequence) VALUES ('val', 2)"], "lists a hold that row 4 ended"),
+    (["INSERT INTO holds (account, sequence) VALUES ('val', 1)"], "lists a hold that row 1 didn't open"),
+    (["INSERT INTO holds (account, sequence) VALUES ('kai', 9)"], 'account "kai": lists a hold that row 9 didn\'t open'),
+    (["DELETE FROM account_state WHERE kind = 'on_hold'"], 'lacks the state "on_hold gold"'),
 ]
 DAMAGE = [
     ([f"DELETE FROM transactions WHERE {MIRA} = 2"], 'account "mira": has a gap: row 3 follows row 1'),
@@ -49,6 +58,8 @@ DAMAGE = [
       "UPDATE balances SET amount = 6 WHERE account = 'jun'"], 'nets to 1 "gold", not to zero'),
     (["DELETE FROM transactions WHERE account = 'jun'", "DELETE FROM balances WHERE account = 'jun'"],
      'lacks the row of account "jun"'),
+    (["DELETE FROM transactions WHERE account = 'wes'"], 'lacks the row of account "wes"'),
+    (["DELETE FROM transactions WHERE account = 'val' AND sequence = 3"], "lists a hold that row 3 didn't open"),
     (["DELETE FROM transactions WHERE account = 'raid'"], 'lacks the row of its batch in account "raid"'),
     (["DELETE FROM transactions WHERE account = 'tam'"], 'lacks its step in row 1 of account "tam"'),
     (["UPDATE outbox SET positions = x'c1'"], "outbox row 1: can't be decoded"),
@@ -71,9 +82,13 @@ class Audit(DatabaseTest):
         given, spent = (made["items"][0]["id"] for made in self.apply(forge("tor"), forge("tor")))
         self.apply(hand_over("tor", "uma", given), keyed("edit", "uma", item=given, data="+1"),
                    keyed("spend", "tor", items=[{"id": spent}]))
+        held = self.apply(grant("val", gold=9), hold("val", {"gold": 5}), hold("val", {"gold": 4}, lasts="9d"))[1]
+        self.apply(keyed("capture", "val", of=held["transaction"], to="wes", assets={"gold": 3}))
 
     def dump(self):
-        return [sorted(self.sql(f"SELECT * FROM {table}")) for table in TABLES]
+        """A repair gives a hold a new number."""
+        return [sorted(self.sql(f"SELECT {'account, sequence, recipient, until_ms' if table == 'holds' else '*'} "
+                                f"FROM {table}")) for table in TABLES]
 
     def tampered(self, cases):
         """Yields the tables as they were before each case, which is then undone."""
@@ -129,7 +144,7 @@ class Audit(DatabaseTest):
             if number % 20 == 1:
                 requests += [gift(account, f"x{number}", gold=1), batch(
                     "raid", {"op": "reward", "account": account, "reward": "gem_pack", "source": f"r{number}"},
-                    purchase(account, "daily_deal")), forge(account)]
+                    purchase(account, "daily_deal")), forge(account), hold(account, {"gold": 1}, lasts="1s")]
         writer = self.start("apply", write(lines_of(requests)), "--db", self.url)
         reports = set()
         while writer.process.poll() is None:

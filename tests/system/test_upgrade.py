@@ -8,7 +8,7 @@ from proxy import Proxy
 SCHEMA_1 = ROOT / "tests/system/schema_1"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
-         b"EXISTS items", b"VIEW ledger", b"INSERT INTO bursar_schema", b"\x03COMMIT"]
+         b"EXISTS items", b"EXISTS holds", b"VIEW ledger", b"INSERT INTO bursar_schema", b"\x03COMMIT"]
 
 
 class Upgrade(DatabaseTest):

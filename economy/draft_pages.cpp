@@ -1,0 +1,84 @@
+// A draft's pages: what is stored, as its own entries change it.
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "economy/draft.hpp"
+
+namespace bursar::economy {
+namespace {
+
+template <class... Records>
+bool has_any_of(const entry& pending) {
+  bool found = false;
+  (pending.for_each<Records>([&](const Records&) { found = true; }), ...);
+  return found;
+}
+
+}  // namespace
+
+page_of<const entry*> draft::find_page(const page& wanted) {
+  std::vector<const entry*> newest_first;
+  for (const auto index : view_of(wanted.account).entries_) {
+    const auto& pending = entries_[index];
+    const bool shown = pending.is_applied() || (wanted.include_refused && pending.remarks.refusal);
+    if (shown && pending.sequence < wanted.before) newest_first.push_back(&pending);
+  }
+  std::ranges::reverse(newest_first);
+  const auto& stored = ask(topic::other, wanted, asked_.pages, sources_.known.pages);
+  for (const auto& row : stored.rows) newest_first.push_back(row.get());
+  newest_first.resize(std::min(newest_first.size(), static_cast<std::size_t>(wanted.count)));
+  return {std::move(newest_first), stored.cut_at};
+}
+
+std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
+  for (const auto index : view_of(wanted.account).entries_) {
+    // Items that have left would make the page short.
+    if (index >= request_began_.entries || !has_any_of<item_record>(entries_[index])) continue;
+    postponed_.emplace();
+    return {};
+  }
+  std::vector<const placed_item*> found;
+  for (const auto& stored : ask(topic::other, wanted, asked_.item_pages, sources_.known.item_pages))
+    found.push_back(&stored);
+  for (const auto& [id, steps] : items_) {
+    const auto& returned = steps.back();
+    const bool is_of_asset = wanted.asset.empty() || returned.last.item.asset == wanted.asset;
+    if (returned.is_held_by(wanted.account) && is_of_asset && returned.last.slot > wanted.after_slot)
+      found.push_back(&returned);
+  }
+  std::ranges::sort(found, {}, [](const placed_item* each) { return each->last.slot; });
+  found.resize(std::min(found.size(), static_cast<std::size_t>(wanted.count)));
+  return found;
+}
+
+std::span<const listed_hold> draft::find_holds(const hold_page& wanted) {
+  // A hold gets its number from the commit.
+  if (std::ranges::none_of(entries_, has_any_of<hold_record, hold_end_record>))
+    return ask(topic::other, wanted, asked_.hold_pages, sources_.known.hold_pages);
+  postponed_.emplace();
+  return {};
+}
+
+std::vector<listed_hold> draft::find_due_holds(const due_page& wanted) {
+  std::vector<listed_hold> open;
+  std::set<sequence_number> ended;
+  for (const auto index : view_of(wanted.account).entries_) {
+    const auto& pending = entries_[index];
+    if (auto listed = pending.listing(); listed && listed->until) open.push_back(std::move(*listed));
+    pending.for_each<hold_end_record>([&](const hold_end_record& end) { ended.insert(end.opened); });
+  }
+  // Few sizes, so that the requests of a round ask the same.
+  constexpr std::size_t least = 16;
+  const due_page enough{wanted.account, std::bit_ceil(std::max(wanted.count + ended.size(), least))};
+  const auto& stored = ask(topic::other, enough, asked_.due_pages, sources_.known.due_pages);
+  open.insert(open.end(), stored.begin(), stored.end());
+  std::erase_if(open, [&](const listed_hold& each) { return ended.contains(each.at.sequence); });
+  std::ranges::sort(open, {}, [](const listed_hold& each) {
+    return std::pair{each.until, each.at.sequence};
+  });
+  open.resize(std::min(open.size(), wanted.count));
+  return open;
+}
+
+}  // namespace bursar::economy

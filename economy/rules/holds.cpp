@@ -1,0 +1,262 @@
+// An account's marks keep what its open holds add up to, and when the first lapses. So only a request that
+// ends a hold, or that comes after that time, asks about any.
+#include "economy/rules/holds.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/rules/items.hpp"
+#include "economy/rules/posting.hpp"
+#include "economy/rules/time.hpp"
+
+namespace bursar::economy {
+namespace {
+
+using due_time = std::optional<timestamp>;
+
+due_time due_in(const account_view& account) {
+  const auto* due = account.find_mark(due_mark());
+  return due != nullptr ? due->until : std::nullopt;
+}
+
+void set_due(due_time next, const situation& s, effects& made) {
+  if (next == due_in(s.owner())) return;
+  made.records.emplace_back(
+      mark_record{due_mark(), next ? std::optional{mark{.at = s.now, .until = next}} : std::nullopt});
+}
+
+void add_on_hold(const amounts& assets, amount sign, const situation& s, effects& made) {
+  for (const auto& [asset, units] : assets) {
+    const auto total = s.owner().on_hold(asset) + sign * units;
+    made.records.emplace_back(mark_record{
+        on_hold_mark(asset), total > 0 ? std::optional{mark{.count = total, .at = s.now}} : std::nullopt});
+  }
+}
+
+/// A hold, as the entry that opened it tells.
+struct opening {
+  sequence_number sequence;
+  hold_record terms;
+  /// Its assets that aren't items.
+  amounts counted;
+  std::vector<item_record> items{};
+
+  explicit opening(const entry& opened)
+      : sequence(opened.sequence), terms(*opened.opened_hold()), counted(terms.assets) {
+    opened.for_each<item_record>([&](const item_record& each) {
+      counted.erase(each.item.asset);
+      items.push_back(each);
+    });
+  }
+};
+
+std::optional<opening> find_hold(const std::string& id, const situation& s) {
+  const auto* opened = find_transaction(id, s);
+  // So that the load which brings the hold also says whether it has ended.
+  if (const auto parsed = parse_transaction_id(id))
+    s.books.find_claim(hold_end_claim({s.request.account, parsed->sequences.front()}));
+  return opened != nullptr && opened->opened_hold() != nullptr ? std::optional{opening{*opened}}
+                                                               : std::nullopt;
+}
+
+result no_such_hold(const std::string& id, const situation& s) {
+  return reply_to(
+      s.request, error_code::unknown_transaction,
+      fmt::format("this account made no hold {}; give the transaction of a hold's result, and the "
+                  "account that made it",
+                  quoted(id)));
+}
+
+std::optional<refusal> check_open(const std::string& id, const opening& held, const situation& s) {
+  const auto* end = s.books.find_claim(hold_end_claim({s.request.account, held.sequence}));
+  if (end != nullptr && !end->remarks.by_time) {
+    return refusal{
+        error_code::hold_closed,
+        fmt::format("hold {} was ended by the {} {}", id, op_name(*end->request), end->transaction),
+        {.transaction = end->transaction}};
+  }
+  if (end == nullptr && (!held.terms.until || s.now < *held.terms.until)) return std::nullopt;
+  return refusal{error_code::hold_expired, fmt::format("hold {} has lapsed", id), {}};
+}
+
+due_time due_without(const opening& held, const situation& s) {
+  if (const auto due = due_in(s.owner()); held.terms.until != due || !due) return due;
+  if (s.owner().all_on_hold() == held.terms.assets) return std::nullopt;
+  for (const auto& other : s.books.find_due_holds({s.request.account, 2})) {
+    if (other.at.sequence != held.sequence) return other.until;
+  }
+  return std::nullopt;
+}
+
+/// The account's side of a hold's end. No cap applies to what returns, since it has counted all along.
+effects end_hold(const opening& held, const amounts& returned, item_place place, due_time next_due,
+                 const situation& s) {
+  effects made;
+  posting wallet{s};
+  for (const auto& [asset, units] : returned) wallet.give(asset, units);
+  for (const auto& each : held.items) wallet.step(each, place, place == item_place::held ? 1 : 0);
+  wallet.close(made);
+  made.records.emplace_back(hold_end_record{held.sequence, held.terms.assets});
+  add_on_hold(held.terms.assets, -1, s, made);
+  set_due(next_due, s, made);
+  return made;
+}
+
+/// What a capture takes of the counted assets, with its pools drawn as a price's are.
+std::variant<amounts, refusal> share_taken(const capture& op, const amounts& counted, const situation& s) {
+  if (!op.assets) return counted;
+  auto left = counted;
+  amounts taken;
+  for (const bool of_pools : {false, true}) {
+    for (const auto& [name, needed] : *op.assets) {
+      const auto* pool = find(s.catalog.pools, name);
+      if ((pool != nullptr) != of_pools) continue;
+      amount drawn = 0;
+      for (const auto& asset : pool != nullptr ? *pool : std::vector{name}) {
+        const auto part = std::min(left[asset], needed - drawn);
+        left[asset] -= part;
+        taken[asset] += part;
+        drawn += part;
+      }
+      if (drawn == needed) continue;
+      return refusal{error_code::insufficient,
+                     fmt::format("needs {} {}, the hold has {}", needed, name, drawn),
+                     {.asset = name, .needed = needed, .held = drawn}};
+    }
+  }
+  return without_zeros(std::move(taken));
+}
+
+open_hold show(const entry& opened) {
+  opening held{opened};
+  open_hold shown{.transaction = opened.transaction,
+                  .account = opened.account,
+                  .assets = std::move(held.counted),
+                  .until = held.terms.until,
+                  .reason = opened.request->reason,
+                  .metadata = opened.request->metadata};
+  if (!held.terms.to.empty()) shown.to = held.terms.to;
+  for (auto& each : held.items) shown.items.emplace_back(std::move(each.item)).change.reset();
+  return shown;
+}
+
+}  // namespace
+
+outcome rule(const hold& op, const situation& s) {
+  if (auto invalid = check_taken_by_count(op.assets, s, pools::allowed)) return *invalid;
+  const due_time until = op.lasts ? s.now + *op.lasts : op.until;
+  if (until && *until <= s.now) return reply_to(s.request, error_code::bad_request, "until has passed");
+  auto named = find_held(s.request.account, op.items, s);
+  if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
+  if (auto refused = check_version(s)) return *refused;
+
+  effects made;
+  posting wallet{s};
+  auto refused = std::move(named.refused);
+  keep_first(refused, wallet.pay(op.assets));
+  for (const auto& each : named.held) wallet.step(each, item_place::on_hold, -1);
+  wallet.close(made);
+  hold_record opened{{}, op.to, until};
+  for (const auto& line : made.lines) opened.assets[line.asset] = -line.change;
+  if (!op.to.empty()) {
+    // Nobody else could capture it.
+    keep_first(refused, check_tradable(s.request.account, op.assets, named.held, s));
+    keep_first(refused, check_tradable(s.request.account, opened.assets, {}, s));
+  }
+  if (refused) return *refused;
+  add_on_hold(opened.assets, 1, s, made);
+  if (until) set_due(std::min(*until, due_in(s.owner()).value_or(*until)), s, made);
+  made.records.emplace_back(std::move(opened));
+  return made;
+}
+
+outcome rule(const capture& op, const situation& s) {
+  const auto held = find_hold(op.of, s);
+  if (!held) return no_such_hold(op.of, s);
+  if (const auto& named = held->terms.to; !named.empty() && named != op.to) {
+    return reply_to(s.request, error_code::bad_request,
+                    fmt::format("this hold is for account {}, so to must name it", quoted(named)));
+  }
+  const auto named_assets = op.assets.value_or(amounts{});
+  if (auto invalid = check_taken_by_count(named_assets, s, pools::allowed)) return *invalid;
+  if (auto refused = check_open(op.of, *held, s)) return *refused;
+  for (const auto& id : accounts_of(s.request)) {
+    if (auto refused = check_not_frozen(s.books.account(id), s)) return *refused;
+  }
+  if (auto refused = check_version(s)) return *refused;
+
+  const auto share = share_taken(op, held->counted, s);
+  const auto* taken = std::get_if<amounts>(&share);
+  if (!op.to.empty()) {
+    if (auto refused =
+            check_tradable(s.request.account, taken != nullptr ? *taken : named_assets, held->items, s))
+      return *refused;
+  }
+  if (taken == nullptr) return std::get<refusal>(share);
+  auto returned = held->counted;
+  for (const auto& [asset, units] : *taken) returned[asset] -= units;
+  auto made = end_hold(*held, returned, op.to.empty() ? item_place::destroyed : item_place::passed_on,
+                       due_without(*held, s), s);
+  if (op.to.empty()) return made;
+
+  posting receiver{s.books.account(op.to), s};
+  for (const auto& [asset, units] : *taken) receiver.give(asset, units);
+  for (const auto& each : held->items) receiver.receive(each);
+  if (auto refused = receiver.check_caps()) return naming_account(*refused);
+  receiver.close(made);
+  return made;
+}
+
+outcome rule(const release& op, const situation& s) {
+  const auto held = find_hold(op.of, s);
+  if (!held) return no_such_hold(op.of, s);
+  if (auto refused = check_open(op.of, *held, s)) return *refused;
+  if (auto refused = check_version(s)) return *refused;
+  return end_hold(*held, held->counted, item_place::held, due_without(*held, s), s);
+}
+
+outcome rule(const holds& op, const situation& s) {
+  // One more than the limit shows whether there is a next page.
+  auto listed = s.books.find_holds({s.request.account, op.after.value_or(0), op.limit + 1});
+  auto reply = reply_to(s.request);
+  if (std::ssize(listed) > op.limit) {
+    listed = listed.first(listed.size() - 1);
+    reply.next = listed.back().number;
+  }
+  for (const auto& each : listed) {
+    const auto* opened = s.books.find_row(each.at);
+    // The audit names a listing that is wrong. It mustn't hide the rest of an inbox.
+    if (opened == nullptr || opened->listing() != each) continue;
+    if (!each.until || s.now < *each.until) reply.holds.push_back(show(*opened));
+  }
+  return reply;
+}
+
+void release_lapsed_holds(const std::string& account, std::size_t most, const situation& s) {
+  const auto has_lapsed = [&](due_time until) { return until && *until <= s.now; };
+  if (!has_lapsed(due_in(s.books.account(account)))) return;
+  if (most == 0) return s.books.note_behind(account);
+  // Usually one has lapsed. The one after the last says when the next is due.
+  constexpr std::size_t few = 8;
+  auto due = s.books.find_due_holds({account, few});
+  if (due.size() == few && has_lapsed(due.back().until)) due = s.books.find_due_holds({account, most + 1});
+
+  // One whose rows are wrong stays due, for the audit and the alert to find.
+  due_time skipped;
+  for (std::size_t index = 0; index < due.size() && has_lapsed(due[index].until); ++index) {
+    if (index == most || (index != 0 && s.books.is_full())) return s.books.note_behind(account);
+    const auto* opened = s.books.find_row(due[index].at);
+    if (opened == nullptr || opened->listing() != due[index] ||
+        s.books.find_claim(hold_end_claim(due[index].at)) != nullptr) {
+      if (!skipped) skipped = due[index].until;
+      continue;
+    }
+    const auto cause =
+        std::make_shared<const request>(request{.account = account, .op = release{opened->transaction}});
+    const situation lapse{*cause, s.books, s.catalog, s.now, s.began};
+    const opening held{*opened};
+    const auto next_due = skipped || index + 1 == due.size() ? skipped : due[index + 1].until;
+    record_by_time(cause, end_hold(held, held.counted, item_place::held, next_due, lapse), lapse);
+  }
+}
+
+}  // namespace bursar::economy
