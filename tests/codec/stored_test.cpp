@@ -79,6 +79,34 @@ TEST(GoldenBytes, EachTypeOfRecord) {
   EXPECT_EQ(codec::decode(codec::encode(entry)).records, entry.records);
 }
 
+TEST(GoldenBytes, ItemsAndHolds) {
+  auto entry = entry_for({.account = "m", .key = "k", .op = hold{{}, {{"i"}}, std::chrono::hours{48}}});
+  entry.records = {economy::item_record{{"i", "a", 2, "d", true, -1}, economy::item_place::on_hold, 3, 4},
+                   economy::hold_record{{{"a", 1}}, "t", timestamp{std::chrono::milliseconds{5}}},
+                   economy::hold_end_record{6, {{"a", 1}}}};
+  const auto row = codec::encode(entry);
+  EXPECT_EQ(row.request,
+            "\x84\xa2op\xa4hold\xa6"
+            "assets\x80\xa5items\x91\x81\xa2id\xa1i\xa5lasts\xa2"
+            "2d");
+  EXPECT_EQ(row.records.substr(0, row.records.size() - 4),
+            "\x93\x81\xa4item\x89\xa2id\xa1i\xa5"
+            "asset\xa1"
+            "a\xa8revision\x02\xa4"
+            "data\xa1"
+            "d\xa5"
+            "bound\xc3\xa6"
+            "change\xff\xa5place\xa7on_hold\xa4step\x03\xa4slot\x04"
+            "\x81\xa4hold\x83\xa6"
+            "assets\x81\xa1"
+            "a\x01\xa2to\xa1t\xa5until\x05"
+            "\x81\xa8hold_end\x82\xa6opened\x06\xa6"
+            "assets\x81\xa1"
+            "a\x01");
+  EXPECT_EQ(codec::decode(row).records, entry.records);
+  EXPECT_EQ(economy::step_claim("i", 3) + " " + economy::hold_end_claim({"m", 6}), "item:i:3 hold:6:m");
+}
+
 TEST(Checksum, ShowsAnEditOfAllButTheFreeText) {
   auto entry = entry_for({.account = "mira", .key = "k", .op = grant{{{"gold", 1}}}, .reason = "why"});
   EXPECT_TRUE(codec::is_intact(codec::encode(entry)));
@@ -114,7 +142,7 @@ TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {
   for (int count = 0; count < 2000; ++count) {
     const auto asked = players.next();
     const auto original = entry_for(asked);
-    players.observe(to_result(original));
+    players.observe(asked, to_result(original));
     const auto decoded = codec::decode(codec::unpack_row(codec::pack(codec::encode(original))));
     ASSERT_EQ(*decoded.request, asked);
     ASSERT_EQ(decoded.lines, original.lines);

@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t engine_count = 3;
-constexpr std::size_t request_count = 150;
+constexpr std::size_t request_count = 200;
 
 class simulation {
  public:
@@ -38,7 +38,7 @@ class simulation {
   simulation_record run() && {
     while (record_.attempts.size() < request_count) {
       if (one_in(12)) submit();
-      if (one_in(50)) submit_read();
+      if (one_in(30)) submit_read();
       if (one_in(1500)) replace_engine();
       if (one_in(40)) database_.resolve_late_commit();
       if (record_.lost_tail && one_in(200)) back_up_or_restore();
@@ -46,7 +46,7 @@ class simulation {
     }
     database_.fault_rate = 0;
     database_.resolve_late_commit();
-    run_until([&] { return open_ == 0; });
+    run_until([&] { return open_ == 0 && database_.memory->tables.due.empty(); });
     run_until([&] { return database_.memory->tables.outbox.empty(); });
     for (auto& each : running_) endings_.push_back(each.runtime->stop());
     for (const auto& ending : endings_)
@@ -109,7 +109,7 @@ class simulation {
       record_.attempts[index].answers.push_back(reply);
       record_.attempts[index].unheard = *crashed;
       if (*crashed) return;
-      players_.observe(reply);
+      players_.observe(record_.attempts[index].asked, reply);
       known_versions_[reply.account] = std::max(known_versions_[reply.account], reply.version);
     });
   }

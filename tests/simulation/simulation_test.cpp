@@ -6,6 +6,7 @@
 #include "economy/request/limits.hpp"
 #include "economy/request/requests.hpp"
 #include "persistence/audit/audit.hpp"
+#include "tests/simulation/goods_check.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
 
@@ -29,7 +30,7 @@ auto derived_tables(const persistence::memory_tables& tables) {
   std::map<std::string, std::pair<amounts, std::map<economy::mark_id, std::string>>> accounts;
   for (const auto& [id, account] : tables.accounts)
     accounts[id] = {economy::without_zeros(account.balances), account.marks};
-  return std::tuple{accounts, tables.claims, tables.stock};
+  return std::tuple{accounts, tables.claims, tables.stock, tables.items, tables.holds};
 }
 
 /// The transactions alone are enough to make every other table again.
@@ -39,9 +40,14 @@ void check_rebuild(const simulation_record& run) {
   for (auto& [id, account] : tables.accounts) {
     account.balances.clear();
     account.marks.clear();
+    account.slots.clear();
   }
   tables.claims.clear();
   tables.stock.clear();
+  tables.items.clear();
+  tables.holds.clear();
+  tables.inboxes.clear();
+  tables.due.clear();
   persistence::audit books{[](const std::string& /*mended*/) {}, 3};
   books.repair_through([&] { return open_memory_store(run.database); });
   while (books.step(*open_memory_store(run.database))) {
@@ -89,6 +95,7 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
   std::set<std::string> answered_as_new;
   for (const auto& entry : entries) {
     const bool is_step = !entry.batch.empty();
+    if (entry.remarks.by_time) continue;
     if (entry.account != entry.request->account || (is_step && !economy::is_any_of<reward>(*entry.request)))
       continue;
     const auto identity = identity_of(*entry.request);
@@ -113,11 +120,56 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
 
 void check_balance(const result& reply, const std::vector<const economy::entry*>& rows) {
   amounts held;
+  amounts owned;
   for (const auto* row : rows) {
     if (row->version > reply.version) break;
     for (const auto& [asset, after] : to_result(*row).balances) held[asset] = after;
+    row->for_each_gain([&](const std::string& asset, amount gain) { owned[asset] += gain; });
   }
-  EXPECT_EQ(reply.balances, economy::without_zeros(held));
+  // It may show the goods of a lapsed hold as back.
+  auto shown = reply.balances;
+  for (const auto& [asset, units] : held) EXPECT_GE(shown[asset], units);
+  for (const auto& [asset, units] : reply.on_hold) shown[asset] += units;
+  EXPECT_EQ(economy::without_zeros(shown), economy::without_zeros(owned));
+}
+
+/// A page has the items that the account had at some version, in hand or on hold, and all that were in hand.
+void check_item_page(const result& reply, std::int64_t known_version,
+                     const std::vector<const economy::entry*>& rows) {
+  using item_set = std::map<std::string, std::int64_t>;
+  item_set shown;
+  item_set held;
+  item_set owned;
+  for (const auto& each : reply.items) shown[each.id] = each.revision;
+  bool was_so = known_version == 0 && shown.empty();
+  for (const auto* row : rows) {
+    row->for_each<economy::item_record>([&](const economy::item_record& each) {
+      held.erase(each.item.id);
+      owned.erase(each.item.id);
+      if (each.place == economy::item_place::held) held[each.item.id] = each.item.revision;
+      if (each.place <= economy::item_place::on_hold) owned[each.item.id] = each.item.revision;
+    });
+    was_so = was_so || (row->version >= known_version && std::ranges::includes(shown, held) &&
+                        std::ranges::includes(owned, shown));
+  }
+  EXPECT_TRUE(was_so) << to_json(reply);
+}
+
+void check_inbox(const result& reply, const std::vector<economy::entry>& entries) {
+  for (const auto& each : reply.holds) {
+    EXPECT_TRUE(each.account == reply.account || each.to == reply.account);
+    EXPECT_EQ(std::ranges::count(entries, each.transaction, &economy::entry::transaction), 1);
+  }
+}
+
+/// It leads back to the item's birth, through transactions that list it.
+void check_trail(const result& reply) {
+  if (!reply.item) return;
+  ASSERT_FALSE(reply.trail.empty());
+  EXPECT_EQ(reply.trail.back().result.op, "grant");
+  EXPECT_EQ(reply.owner.value_or(reply.trail.front().result.account), reply.trail.front().result.account);
+  for (const auto& each : reply.trail)
+    EXPECT_EQ(std::ranges::count(each.result.items, reply.item->id, &item::id), 1);
 }
 
 void check_page(const history& asked, const result& reply, std::vector<const economy::entry*> rows) {
@@ -146,6 +198,12 @@ void check_reads(const simulation_record& run, const std::vector<economy::entry>
     } else if (economy::is_any_of<balance>(asked)) {
       check_balance(reply, rows[asked.account]);
       EXPECT_GE(reply.version, known_version);
+    } else if (economy::is_any_of<items>(asked)) {
+      check_item_page(reply, known_version, rows[asked.account]);
+    } else if (economy::is_any_of<holds>(asked)) {
+      check_inbox(reply, entries);
+    } else if (economy::is_any_of<lookup>(asked)) {
+      check_trail(reply);
     } else {
       EXPECT_GE(reply.offers.at("rare").stock_left,
                 workload::rare_stock - run.database->tables.stock.at("rare"));
@@ -191,7 +249,12 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     }
     for (const auto& [fault, times] : run.faults) seen[fault] += times;
     const auto entries = entries_of(run);
+    for (const auto& entry : entries) {
+      if (entry.is_applied())
+        ++seen[entry.remarks.by_time ? "lapse" : std::string{economy::op_name(*entry.request)}];
+    }
     check_books(run, entries);
+    check_items_and_holds(run.database->tables, entries);
     check_rebuild(run);
     if (run.lost_tail) continue;
     check_answers(run, entries);
@@ -219,7 +282,18 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "refund with steps",
                            "balance",
                            "history",
-                           "shop"}) {
+                           "shop",
+                           "items",
+                           "holds",
+                           "lookup",
+                           "edit",
+                           "capture",
+                           "release",
+                           "lapse",
+                           "item_not_held",
+                           "item_changed",
+                           "hold_closed",
+                           "hold_expired"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

@@ -16,18 +16,61 @@ std::string workload::any_of(std::initializer_list<const char*> names) {
   return std::data(names)[between(0, std::ssize(names) - 1)];
 }
 
+template <class Known>
+Known workload::recent(const std::vector<Known>& known) {
+  return known.at(static_cast<std::size_t>(std::max<amount>(std::ssize(known) - between(1, 4), 0)));
+}
+
+item_ref workload::any_item(const std::string& account) {
+  const auto& known = items_[between(0, 9) == 0 ? any_account() : account];
+  auto named = known.empty() ? item_ref{"never-made"} : recent(known);
+  if (between(0, 1) == 0) named.revision.reset();
+  return named;
+}
+
 operation workload::any_op(const std::string& account) {
-  const auto& known = transactions_[account];
   const auto other = between(0, 1) == 0 ? "bank" : any_account();
+  const auto roll = other == account ? 9 : between(0, 9);
+  if (roll < 2) return any_item_op(account, other);
+  return roll < 4 ? any_hold_op(account, other) : any_counted_op(account, other);
+}
+
+operation workload::any_item_op(const std::string& account, const std::string& other) {
+  const auto roll = between(0, 9);
+  if (roll < 2 || items_[account].empty())
+    return grant{{{"blade", 1}}, {{"blade", "+1", between(0, 2) == 0}}};
+  const auto named = any_item(account);
+  if (roll < 4)
+    return edit{named.id, named.revision, "+2", between(0, 3) == 0 ? std::optional{false} : std::nullopt};
+  if (roll < 5) return spend{{}, {named}};
+  if (roll < 7) return purchase{.offer = "sell", .items = {named}};
+  return transfer{{{account, other, {}, {named}}}};
+}
+
+operation workload::any_hold_op(const std::string& account, const std::string& other) {
+  const auto roll = between(0, 9);
+  if (roll < 5 || holds_[account].empty()) {
+    hold made{{{any_of({"gold", "gold", "gold", "sword", "gems"}), between(1, 2)}}};
+    if (between(0, 2) == 0) made.items = {any_item(account)};
+    if (between(0, 1) == 0) made.lasts = std::chrono::seconds{1};
+    if (between(0, 2) == 0 && !made.assets.contains("gems")) made.to = other;
+    return made;
+  }
+  auto ending = recent(holds_[account]);
+  if (roll < 7) return release{ending.of};
+  if (ending.to.empty() && between(0, 2) != 0) ending.to = other;
+  if (between(0, 2) == 0) ending.assets = {{"gold", between(1, 2)}};
+  return ending;
+}
+
+operation workload::any_counted_op(const std::string& account, const std::string& other) {
+  const auto& known = transactions_[account];
   const auto roll = between(0, 99);
   if (roll < 14) return spend{{{any_of({"gold", "gems", "sword", "ticket"}), between(1, 9)}}};
   if (roll < 38) return purchase{any_of({"sword", "deal", "rare"}), between(1, 2)};
   if (roll < 48) return reward{any_of({"win", "pack"}), "source-" + std::to_string(between(1, 12))};
   if (roll < 52) return reward{"daily"};
-  if (roll < 62 && !known.empty()) {
-    const auto recent = std::max<amount>(std::ssize(known) - between(1, 4), 0);
-    return refund{known.at(static_cast<std::size_t>(recent)), between(0, 1) == 0};
-  }
+  if (roll < 62 && !known.empty()) return refund{recent(known), between(0, 1) == 0};
   if (roll < 67) return adjust{{{any_of({"gold", "ticket"}), between(0, 1) == 0 ? -4 : 4}}};
   if (roll < 68) return freeze{};
   if (roll < 72) return unfreeze{};
@@ -71,17 +114,30 @@ request workload::next() {
 
 request workload::next_read() {
   request made{.account = any_account()};
-  const auto roll = between(0, 4);
+  const auto roll = between(0, 7);
   made.op = balance{};
   if (roll < 2) made.op = history{.limit = between(1, 5), .include_refused = roll == 0};
   if (roll == 2) made.op = shop{};
+  if (roll == 3) made.op = items{};
+  if (roll == 4) made.op = holds{};
+  if (roll == 5) made = {.op = lookup{.item = any_item(made.account).id}};
   return made;
 }
 
-void workload::observe(const result& reply) {
+void workload::observe(const request& asked, const result& reply) {
   if (reply.transaction.empty() || reply.replayed) return;
-  for (const auto& step : reply.steps) observe(step);
+  const auto* whole = std::get_if<batch>(&asked.op);
+  for (std::size_t step = 0; step < reply.steps.size(); ++step)
+    observe(whole != nullptr ? whole->steps[step] : asked, reply.steps[step]);
   transactions_[reply.account].push_back(reply.transaction);
+  if (!reply.ok() || !reply.steps.empty()) return;
+  if (const auto* made = std::get_if<hold>(&asked.op))
+    holds_[reply.account].push_back({reply.transaction, made->to});
+  for (const auto& account : economy::accounts_of(asked)) {
+    for (const auto& each : reply.items) {
+      if (account != reply.account || each.change != -1) items_[account].push_back({each.id, each.revision});
+    }
+  }
 }
 
 }  // namespace bursar::test

@@ -16,12 +16,14 @@ class workload {
     assets.gold.tradable = true
     assets.sword = { tradable = true, max = 2 }
     assets.ticket = { max = 5, overflow = "discard" }
+    assets.blade = { unique = true, tradable = true }
     assets.free = {}
     assets.paid = {}
     pools.gems = ["free", "paid"]
     offers.sword = { price = { gold = 30 }, grants = { sword = 1 } }
     offers.deal = { price = { gems = 7 }, grants = { ticket = 1 }, limit = { count = 2, per = "day" } }
     offers.rare = { price = { gold = 5 }, grants = { paid = 3 }, stock = 6 }
+    offers.sell = { price = { blade = 1 }, grants = { gold = 9 } }
     rewards.win.grants = { gold = 25, ticket = 2 }
     rewards.daily = { grants = { free = 10 }, every = "day" }
     rewards.pack = { grants = { paid = 20 }, exclusive = true }
@@ -35,20 +37,30 @@ class workload {
 
   request next_read();
 
-  /// Lets later requests refund this outcome.
-  void observe(const result&);
+  /// Lets later requests refund this outcome, and name its items and its hold.
+  void observe(const request&, const result&);
 
  private:
   amount between(amount low, amount high);
   std::string any_account();
   std::string any_of(std::initializer_list<const char*>);
+  template <class Known>
+  Known recent(const std::vector<Known>& known);
+  item_ref any_item(const std::string& account);
   operation any_op(const std::string& account);
+  operation any_counted_op(const std::string& account, const std::string& other);
+  operation any_item_op(const std::string& account, const std::string& other);
+  operation any_hold_op(const std::string& account, const std::string& other);
   batch any_batch();
 
   std::mt19937_64 random_;
   int accounts_;
   std::vector<request> sent_;
   std::map<std::string, std::vector<std::string>> transactions_;
+  /// Those that each account was seen to get, at the revisions that they then had.
+  std::map<std::string, std::vector<item_ref>> items_;
+  /// Each as a capture of all of it.
+  std::map<std::string, std::vector<capture>> holds_;
 };
 
 }  // namespace bursar::test

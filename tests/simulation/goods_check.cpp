@@ -1,0 +1,87 @@
+#include "tests/simulation/goods_check.hpp"
+
+#include <set>
+
+#include "tests/support/game.hpp"
+
+namespace bursar::test {
+namespace {
+
+using economy::item_place;
+
+/// An item is born once, and otherwise comes to an account only in a transaction in which it leaves another
+/// that has it. So it is in one place at a time.
+class whereabouts {
+ public:
+  void add(const transaction& stored, const item& each) {
+    const auto& [reply, asked] = stored;
+    SCOPED_TRACE(to_json(reply));
+    const auto* captured = std::get_if<capture>(&asked.op);
+    const bool moves = reply.op == "transfer" || (captured != nullptr && !captured->to.empty());
+    auto& place = places_.try_emplace({each.id, reply.account}, item_place::passed_on).first->second;
+    if (each.change == 1) {
+      const auto from = reply.op == "release"  ? item_place::on_hold
+                        : reply.op == "refund" ? item_place::destroyed
+                                               : item_place::passed_on;
+      EXPECT_EQ(std::exchange(place, item_place::held), from);
+      if (moves) arrivals_.emplace(each.id, reply.transaction);
+      EXPECT_TRUE(moves || from != item_place::passed_on || born_.insert(each.id).second);
+      return;
+    }
+    EXPECT_EQ(place, captured != nullptr ? item_place::on_hold : item_place::held);
+    if (moves) departures_.emplace(each.id, reply.transaction);
+    if (reply.op == "edit") return;
+    place = moves ? item_place::passed_on : reply.op == "hold" ? item_place::on_hold : item_place::destroyed;
+  }
+
+  void check(const persistence::memory_tables& tables) {
+    EXPECT_EQ(arrivals_, departures_);
+    decltype(places_) stored;
+    for (const auto& [id, row] : tables.items) stored[{id, row.at.account}] = row.last.place;
+    std::erase_if(places_, [](const auto& each) { return each.second == item_place::passed_on; });
+    EXPECT_EQ(places_, stored);
+    EXPECT_EQ(born_.size(), stored.size());
+  }
+
+ private:
+  /// By item and account.
+  std::map<std::pair<std::string, std::string>, item_place> places_;
+  std::multiset<std::pair<std::string, std::string>> arrivals_, departures_;
+  std::set<std::string> born_;
+};
+
+void check_holds(const persistence::memory_tables& tables, const std::vector<economy::entry>& entries) {
+  std::map<std::string, const economy::entry*> open;
+  for (const auto& entry : entries) {
+    if (!entry.is_applied() || entry.account != entry.request->account) continue;
+    const auto& op = entry.request->op;
+    if (std::holds_alternative<hold>(op)) open[entry.transaction] = &entry;
+    const auto* captured = std::get_if<capture>(&op);
+    const auto* released = std::get_if<release>(&op);
+    if (captured == nullptr && released == nullptr) continue;
+    const auto ended = open.extract(captured != nullptr ? captured->of : released->of);
+    ASSERT_TRUE(ended) << entry.transaction;
+    const auto lasts = std::get<hold>(ended.mapped()->request->op).lasts;
+    const bool was_asked_for = !entry.request->key.empty() || !entry.batch.empty();
+    EXPECT_NE(was_asked_for, lasts && entry.time >= ended.mapped()->time + *lasts) << entry.transaction;
+  }
+  EXPECT_EQ(open.size(), tables.holds.size());
+  for (const auto& [id, entry] : open)
+    EXPECT_TRUE(tables.holds.contains({entry->account, entry->sequence})) << id;
+}
+
+}  // namespace
+
+void check_items_and_holds(const persistence::memory_tables& tables,
+                           const std::vector<economy::entry>& entries) {
+  whereabouts seen;
+  for (const auto& entry : entries) {
+    if (!entry.is_applied()) continue;
+    const auto stored = to_transaction(entry);
+    for (const auto& each : stored.result.items) seen.add(stored, each);
+  }
+  seen.check(tables);
+  check_holds(tables, entries);
+}
+
+}  // namespace bursar::test
