@@ -97,21 +97,23 @@ def check_batches(books, history):
             yield f"lost steps: {result}"
 
 
-def check_reads(books, reads):
+def check_reads(books, reads, on_hold_at):
     """Each read must show a state that the account has been in, and none older than a caller knew of."""
     rows = defaultdict(list)
     for account, transaction, version, applied, *_ in books.rows:
         if transaction not in books.steps:
             rows[account].append((transaction, version, applied))
     for request, known_version, result in reads:
-        if not result or result["status"] != "ok" or request["op"] == "shop":
+        if not result or result["status"] != "ok" or request["op"] not in ("balance", "history"):
             continue
         account = request["account"]
         if request["op"] == "balance":
             version = result["version"]
             held = {asset: after for transaction, at, _ in rows[account] if at <= version
                     for asset, (_, after) in books.lines.get((account, transaction), {}).items()}
-            is_true = result["balances"] == {asset: amount for asset, amount in held.items() if amount}
+            # It may show the goods of a lapsed hold as back.
+            shown, on_hold = Counter(result.get("on_hold", {})), on_hold_at(account, version)
+            is_true = shown <= on_hold and result["balances"] == Counter(held) + (on_hold - shown)
         else:
             page = [each["transaction"] for each in reversed(result["transactions"])]
             version = max((each["version"] for each in result["transactions"]), default=0)

@@ -67,7 +67,8 @@ class Failovers:
             eventually(lambda: engine.metric("commits_in_doubt") == 0)
         doubts = sum(engine.metric("commit_ambiguous_total") for engine in engines)
         self.assertTrue(sum(engine.metric('commit_retries_total{reason="connection"}') for engine in engines) + doubts)
-        self.assertEqual(relay.end(signal.SIGTERM), 0)
+        # The engines would go on releasing holds.
+        self.assertEqual([process.end(signal.SIGTERM) for process in [*engines, relay]][-1], 0)
         events = list(iter(relay.next, None)) + parse_lines(self.succeed("events").stdout)
         print(f"\n{type(self).__name__}: {FAILOVERS} failovers, {doubts:.0f} commits in doubt, "
               f"{len(callers.reads)} reads, {len(events)} events, writes: {dict(callers.statuses())}")

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import players
-from harness import DatabaseTest, batch, bursar, eventually, grant, lines_of, outcome, parse_lines, spend, write
+from harness import (DatabaseTest, batch, bursar, eventually, forge, grant, hand_over, hold, keyed, lines_of, outcome,
+                     parse_lines, spend, write)
 from proxy import Proxy
 
 OLD = Path(os.environ["BURSAR_OLD_BUILD"])
@@ -14,7 +15,7 @@ WRITTEN = "SELECT COUNT(*), (SELECT MAX(finished_at) FROM last_audit) FROM trans
 
 
 class FirstRelease(DatabaseTest):
-    catalog = write(players.CATALOG)
+    catalog = write(players.FIRST_CATALOG)
 
     def publish(self):
         self.succeed("catalog", "publish", self.catalog, build=OLD)
@@ -98,3 +99,10 @@ class FirstRelease(DatabaseTest):
         self.assertEqual(found["result"]["changes"], {"gold": 5})
         self.assertEqual(parse_lines(bursar("apply", "--nodes", address, stdin=lines_of(reads)).stdout),
                          self.apply(*reads))
+
+        self.succeed("catalog", "publish", write(players.CATALOG))
+        item = self.apply(forge("sol"))[0]["items"][0]["id"]
+        held = self.apply(hand_over("sol", "kai", item), hold("kai", {}, items=[{"id": item}], lasts="1d"))[1]
+        self.apply(keyed("capture", "kai", of=held["transaction"], to="sol"), keyed("spend", "sol", items=[{"id": item}]))
+        self.assertEqual([each["op"] for each in client.ask({"op": "history", "account": "sol"})["transactions"]],
+                         ["spend", "capture", "transfer", "grant"])

@@ -6,10 +6,11 @@ import random
 import threading
 
 import checker
-from harness import batch, check, gift, grant, keyed, purchase, spend
+import goods_checker
+from harness import batch, check, forge, gift, grant, hand_over, hold, keyed, purchase, spend
 
 STOCK = 150
-CATALOG = f"""
+FIRST_CATALOG = f"""
 assets.gold.tradable = true
 assets.sword = {{ tradable = true, max = 3 }}
 assets.free = {{}}
@@ -22,6 +23,11 @@ rewards.win.grants = {{ gold = 25 }}
 rewards.welcome = {{ grants = {{ free = 10 }}, every = "ever" }}
 rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
 """
+CATALOG = FIRST_CATALOG + """
+assets.blade = { unique = true, tradable = true }
+offers.sell = { price = { blade = 1 }, grants = { gold = 9 } }
+"""
+READS = ("balance", "history", "shop", "items", "holds")
 
 
 class Players:
@@ -37,6 +43,9 @@ class Players:
         self.unsettled = collections.deque(maxlen=100)
         self.transactions = collections.deque(maxlen=30)
         self.batches = collections.deque(maxlen=5)
+        # (account, id), and (account, transaction, to). They are soon out of date, so that callers race for them.
+        self.items = collections.deque(maxlen=20)
+        self.holds = collections.deque(maxlen=20)
         self.stopping = threading.Event()
 
     def _account(self):
@@ -55,8 +64,27 @@ class Players:
         checks = [check(self._account(), gold=1)] if dice.random() < 0.3 else []
         return batch(dice.choice([steps[0]["account"], "shard"]), *checks, *steps)
 
+    def _new_write_of_goods(self, account, other):
+        dice = self.random
+        owner, item = dice.choice(self.items or [(account, "none")])
+        maker, opened, to = dice.choice(self.holds or [(account, "none", None)])
+        named = [{"id": item} | dice.choice([{}, {"revision": 1}])]
+        terms = dice.choice([{}, {"lasts": "1s"}, {"lasts": "1s"}]) | dice.choice([{}, {"to": "bank"}])
+        return dice.choice([
+            forge(account, "+1"), grant(account, blade=2),
+            keyed("edit", owner, item=item, data=f"+{dice.randint(2, 9)}"),
+            hand_over(owner, other, item), hand_over(owner, "bank" if owner != "bank" else other, item),
+            dice.choice([keyed("spend", owner, items=named), keyed("purchase", owner, offer="sell", items=named)]),
+            hold(account, {"gold": dice.randint(2, 9)}, **terms), hold(owner, {}, items=named, **terms),
+            keyed("capture", maker, of=opened, to=to or other),
+            keyed("capture", maker, of=opened, to=to, assets={"gold": 1}),
+            keyed("release", maker, of=opened),
+        ])
+
     def _new_write(self):
         dice, account, other = self.random, self._account(), self._account()
+        if not self.first_release and dice.random() < 0.35:
+            return self._new_write_of_goods(account, other)
         claim = {"op": "reward", "account": account}
         support = {"operator": "support", "reason": "a test"}
         owner, transaction = dice.choice(self.transactions or [(account, "none")])
@@ -80,7 +108,8 @@ class Players:
         account = self._account()
         return {"account": account} | self.random.choice([
             {"op": "balance"}, {"op": "shop"},
-            {"op": "history", "limit": 5, "include_refused": self.random.random() < 0.5}])
+            {"op": "history", "limit": 5, "include_refused": self.random.random() < 0.5},
+            *([] if self.first_release else [{"op": "items", "limit": 500}, {"op": "holds"}])])
 
     def _next_request(self):
         with self.lock:
@@ -97,7 +126,7 @@ class Players:
         with self.lock:
             if result and result["status"] == "ok":
                 self.versions[request["account"]] = max(self.versions[request["account"]], result.get("version", 0))
-            if request["op"] in ("balance", "history", "shop"):
+            if request["op"] in READS:
                 self.reads.append((request, known_version, result))
                 return
             self.history.append((request, result))
@@ -108,6 +137,15 @@ class Players:
                                       for each in [result, *result.get("steps", [])[-1:]]]
                 if request["op"] == "batch":
                     self.batches.append(result)
+                for asked, told in zip(request.get("steps", [request]), result.get("steps", [result])):
+                    self._note_goods(asked, told)
+
+    def _note_goods(self, request, result):
+        receiver = request["moves"][0]["to"] if request["op"] == "transfer" else request.get("to")
+        self.items += [(receiver or result["account"], item["id"]) for item in result.get("items", [])
+                       if request["op"] not in ("hold", "spend", "purchase")]
+        if request["op"] == "hold":
+            self.holds.append((result["account"], result["transaction"], receiver))
 
     def play(self, process, in_flight=24):
         """Until the process dies, or `stopping` is set."""
@@ -128,9 +166,11 @@ class Players:
         return collections.Counter(result["status"] if result else "unheard" for _, result in self.history)
 
     def faults(self, session, events):
-        books = checker.Books(session)
+        books, goods = checker.Books(session), goods_checker.Goods(events)
         return [*checker.check_answers(books, self.history), *checker.check_ledger(books),
                 *checker.check_batches(books, self.history),
-                *checker.check_reads(books, self.reads),
+                *checker.check_reads(books, self.reads, goods.on_hold_at),
+                *goods.faults, *goods.check_tables(session), *goods.check_answers(self.history),
+                *goods.check_reads(self.reads),
                 *checker.check_once_only(books, self.history, {"rare": STOCK}, "pack"),
                 *checker.check_events(books, events)]

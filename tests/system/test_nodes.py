@@ -44,12 +44,15 @@ class Nodes(DatabaseTest):
                 self.wait_for_work_on(stopped)
                 frozen.process.send_signal(signal.SIGCONT)
                 self.wait_for_work_on(frozen)
-                self.wait_for_work_on(self.node(ports[0]))
+                back = self.node(ports[0])
+                self.wait_for_work_on(back)
                 self.assertEqual(stopped.end(signal.SIGTERM), 0)
             finally:
                 callers.stopping.set()
             for run in runs:
                 run.result()
+        # They would go on releasing holds.
+        self.assertEqual([node.end(signal.SIGTERM) for node in (frozen, back)], [0, 0])
         self.assertLessEqual(set(callers.statuses()), {"ok", "refused", "invalid"})
         self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed("events"))), [])
 

@@ -11,6 +11,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import goods_checker
 import players
 from harness import DatabaseTest, Process, eventually, parse_lines, write
 from proxy import COMMIT, Proxy
@@ -87,10 +88,18 @@ class Torture(DatabaseTest):
         self.assertEqual(len(self.fired), 7)
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
-        self.assertEqual(served, {"balance", "history", "shop"})
+        self.assertEqual(served, set(players.READS))
+        ops = collections.Counter(event["op"] if "key" in event["request"] or "batch" in event or event["op"] == "reward"
+                                  else "expiry" for event in self.events)
+        print(f"events by op: {dict(ops)}")
+        self.assertLessEqual({"edit", "hold", "capture", "release", "expiry"}, ops.keys())
         self.assert_that_the_checker_can_fail()
 
     def assert_that_the_checker_can_fail(self):
+        arrival = next(event for event in self.events if event["op"] == "transfer"
+                       and [item["change"] for item in event.get("items", [])] == [1])
+        copy = arrival | {"id": "copy", "account": "thief", "version": 1}
+        self.assertTrue(goods_checker.Goods([*self.events, copy]).faults)
         told = next(result for _, result in self.players.history
                     if result and result.get("changes") and "steps" not in result)
         self.sql("DELETE FROM transactions WHERE transaction_id = %s", told["transaction"])
