@@ -3,7 +3,7 @@ info:
   title: Bursar
   version: "1"
   description: >-
-    For other servers, not for players. requests.md gives the rules of each op.
+    For other servers, not for players. requests.md, items.md and holds.md give the rules of each op.
     Later releases add result fields and error codes.
 servers:
   - url: http://127.0.0.1:8080
@@ -14,7 +14,7 @@ paths:
   /v1/accounts/{account}/grant:
     post:
       operationId: grant
-      summary: Add assets
+      summary: Add assets, and make items
       parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
       requestBody:
         required: true
@@ -24,9 +24,9 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  required: [assets]
                   properties:
                     assets: {$ref: '#/components/schemas/Amounts'}
+                    new_items: {$ref: '#/components/schemas/NewItems'}
       responses: &write_responses
         '200': {$ref: '#/components/responses/Written'}
         '400': {$ref: '#/components/responses/Invalid'}
@@ -40,7 +40,7 @@ paths:
   /v1/accounts/{account}/spend:
     post:
       operationId: spend
-      summary: Remove assets, all or none
+      summary: Remove assets and items, all or none
       parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
       requestBody:
         required: true
@@ -50,9 +50,9 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  required: [assets]
                   properties:
                     assets: {$ref: '#/components/schemas/Amounts'}
+                    items: {$ref: '#/components/schemas/ItemRefs'}
       responses: *write_responses
   /v1/accounts/{account}/purchase:
     post:
@@ -72,6 +72,7 @@ paths:
                     offer: {$ref: '#/components/schemas/Id'}
                     quantity: {type: integer, format: int64, minimum: 1, default: 1}
                     expected_price: {$ref: '#/components/schemas/Amounts'}
+                    items: {$ref: '#/components/schemas/ItemRefs'}
       responses: *write_responses
   /v1/accounts/{account}/reward:
     post:
@@ -144,12 +145,12 @@ paths:
                 - type: object
                   required: [moves]
                   properties:
-                    moves: {type: array, minItems: 1, maxItems: 16, items: &move {type: object, required: [from, to, assets], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}}}}
+                    moves: {type: array, minItems: 1, maxItems: 16, items: &move {type: object, required: [from, to], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}, items: {$ref: '#/components/schemas/ItemRefs'}}}}
       responses: *write_responses
   /v1/accounts/{account}/freeze:
     post:
       operationId: freeze
-      summary: Bar spending, purchases and transfers
+      summary: Bar spending, purchases, transfers, edits, holds and captures
       parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
       requestBody:
         required: true
@@ -181,6 +182,82 @@ paths:
                   properties:
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
+      responses: *write_responses
+  /v1/accounts/{account}/edit:
+    post:
+      operationId: edit
+      summary: Change an item's data or binding
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [item]
+                  properties:
+                    item: {type: string}
+                    revision: {type: integer, format: int64, minimum: 1}
+                    data: {$ref: '#/components/schemas/Data'}
+                    bound: {type: boolean}
+      responses: *write_responses
+  /v1/accounts/{account}/hold:
+    post:
+      operationId: hold
+      summary: Set assets and items aside
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  properties:
+                    assets: {$ref: '#/components/schemas/Amounts'}
+                    items: {$ref: '#/components/schemas/ItemRefs'}
+                    lasts: {$ref: '#/components/schemas/Duration'}
+                    until: {type: string, format: date-time}
+                    to: {$ref: '#/components/schemas/Id'}
+      responses: *write_responses
+  /v1/accounts/{account}/capture:
+    post:
+      operationId: capture
+      summary: End the account's hold, and give its goods to another account or spend them
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [of]
+                  properties:
+                    of: {type: string}
+                    to: {$ref: '#/components/schemas/Id'}
+                    assets: {$ref: '#/components/schemas/Amounts'}
+      responses: *write_responses
+  /v1/accounts/{account}/release:
+    post:
+      operationId: release
+      summary: End the account's hold, and return its goods
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [of]
+                  properties:
+                    of: {type: string}
       responses: *write_responses
   /v1/accounts/{account}/batch:
     post:
@@ -217,7 +294,7 @@ paths:
       summary: Transactions, newest first
       parameters:
         - {$ref: '#/components/parameters/account'}
-        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+        - {$ref: '#/components/parameters/limit'}
         - {name: before, in: query, schema: {type: integer, format: int64}}
         - {name: include_refused, in: query, schema: {type: boolean}}
       responses:
@@ -250,12 +327,42 @@ paths:
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
         '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/accounts/{account}/items:
+    get:
+      operationId: items
+      summary: The account's items
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+        - {name: asset, in: query, schema: {type: string}}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/after'}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/ItemPage'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/accounts/{account}/holds:
+    get:
+      operationId: holds
+      summary: The open holds that the account made or is named in
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/after'}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/HoldPage'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
   /v1/lookup:
     get:
       operationId: lookupSource
-      summary: Who claimed an exclusive source
+      summary: Who claimed an exclusive source, or an item with its owner and trail
       parameters:
         - {name: source, in: query, schema: {type: string}}
+        - {name: item, in: query, schema: {type: string}}
+        - {$ref: '#/components/parameters/limit'}
+        - {$ref: '#/components/parameters/after'}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Lookup'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
@@ -275,6 +382,8 @@ components:
   parameters:
     account: {name: account, in: path, required: true, schema: {type: string}}
     key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte., schema: {type: string, maxLength: 128}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+    after: {name: after, in: query, description: The next of the previous page., schema: {type: integer, format: int64}}
   responses:
     Written:
       description: Committed.
@@ -323,6 +432,37 @@ components:
     Amounts:
       type: object
       additionalProperties: {type: integer, format: int64}
+    Duration: {type: string, pattern: '^[0-9]+[smhd]$', description: From 1s to 3650d.}
+    Data: {type: string, description: At most 4 KiB.}
+    NewItems:
+      type: array
+      maxItems: 1000
+      items:
+        type: object
+        required: [asset]
+        properties:
+          asset: {$ref: '#/components/schemas/Id'}
+          data: {$ref: '#/components/schemas/Data'}
+          bound: {type: boolean}
+    ItemRefs:
+      type: array
+      maxItems: 64
+      items:
+        type: object
+        required: [id]
+        properties:
+          id: {type: string}
+          revision: {type: integer, format: int64, minimum: 1}
+    Item:
+      type: object
+      required: [id, asset, revision, data, bound]
+      properties:
+        id: {type: string}
+        asset: {type: string}
+        revision: {type: integer, format: int64, minimum: 1}
+        data: {$ref: '#/components/schemas/Data'}
+        bound: {type: boolean}
+        change: {type: integer, minimum: -1, maximum: 1, description: Only in a write's result.}
     Write:
       type: object
       properties:
@@ -338,7 +478,7 @@ components:
         - type: object
           required: [op]
           properties:
-            op: {type: string, enum: [grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, check]}
+            op: {type: string, enum: [grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, edit, hold, capture, release, check]}
             account: {$ref: '#/components/schemas/Id'}
             assets: {$ref: '#/components/schemas/Amounts'}
             offer: {$ref: '#/components/schemas/Id'}
@@ -350,6 +490,15 @@ components:
             partial: {type: boolean}
             changes: {$ref: '#/components/schemas/Amounts'}
             moves: {type: array, minItems: 1, maxItems: 16, items: *move}
+            new_items: {$ref: '#/components/schemas/NewItems'}
+            items: {$ref: '#/components/schemas/ItemRefs'}
+            item: {type: string}
+            revision: {type: integer, format: int64, minimum: 1}
+            data: {$ref: '#/components/schemas/Data'}
+            bound: {type: boolean}
+            lasts: {$ref: '#/components/schemas/Duration'}
+            until: {type: string, format: date-time}
+            to: {$ref: '#/components/schemas/Id'}
     Ok:
       type: object
       required: [status]
@@ -371,6 +520,7 @@ components:
             replayed: {type: boolean}
             changes: {$ref: '#/components/schemas/Amounts'}
             balances: {$ref: '#/components/schemas/Amounts'}
+            items: {type: array, items: {$ref: '#/components/schemas/Item'}}
             discarded: {$ref: '#/components/schemas/Amounts'}
             shortfall: {$ref: '#/components/schemas/Amounts'}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
@@ -413,6 +563,8 @@ components:
         price: {$ref: '#/components/schemas/Amounts'}
         transaction: {type: string}
         step: {type: integer, minimum: 0}
+        item: {type: string}
+        revision: {type: integer, format: int64}
     Transaction:
       allOf:
         - oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Failure'}]
@@ -424,8 +576,9 @@ components:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
         - type: object
-          required: [balances, version, frozen]
+          required: [balances, on_hold, version, frozen]
           properties:
+            on_hold: {$ref: '#/components/schemas/Amounts'}
             balances: {$ref: '#/components/schemas/Amounts'}
             version: {type: integer, format: int64}
             frozen: {type: boolean}
@@ -445,6 +598,38 @@ components:
           properties:
             found: {type: boolean}
             result: {$ref: '#/components/schemas/Transaction'}
+            item: {$ref: '#/components/schemas/Item'}
+            owner: {type: [string, 'null']}
+            trail: {type: array, items: {$ref: '#/components/schemas/Transaction'}}
+            next: {type: [integer, 'null'], format: int64}
+    ItemPage:
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [items, next]
+          properties:
+            items: {type: array, items: {$ref: '#/components/schemas/Item'}}
+            next: {type: [integer, 'null'], format: int64}
+    HoldPage:
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [holds, next]
+          properties:
+            holds: {type: array, items: {$ref: '#/components/schemas/OpenHold'}}
+            next: {type: [integer, 'null'], format: int64}
+    OpenHold:
+      type: object
+      required: [transaction, account, to, assets, items, until, reason, metadata]
+      properties:
+        transaction: {type: string}
+        account: {type: string}
+        to: {type: [string, 'null']}
+        assets: {$ref: '#/components/schemas/Amounts'}
+        items: {type: array, items: {$ref: '#/components/schemas/Item'}}
+        until: {type: [string, 'null'], format: date-time}
+        reason: {type: string}
+        metadata: {type: object, additionalProperties: {type: string}}
     Shop:
       allOf:
         - {$ref: '#/components/schemas/Ok'}

@@ -1,10 +1,9 @@
 find_package(GTest CONFIG REQUIRED)
 
-add_executable(first_purchase first_purchase.cpp)
-target_link_libraries(first_purchase PRIVATE bursar::bursar)
-
-add_executable(threaded_host threaded_host.cpp)
-target_link_libraries(threaded_host PRIVATE bursar::bursar)
+foreach(name first_purchase threaded_host auction_house two_worlds)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE bursar::bursar)
+endforeach()
 
 add_executable(sharded_backend sharded_backend.cpp)
 target_link_libraries(sharded_backend PRIVATE bursar::caf)

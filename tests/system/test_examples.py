@@ -1,9 +1,13 @@
 """The examples, and the snippets that the docs take from them."""
 
+import itertools
+import json
 import re
 import subprocess
 
-from harness import BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, DatabaseTest, parse_lines
+from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, DatabaseTest, balance, bursar, eventually, forge, grant,
+                     keyed, lines_of, parse_lines)
+from proxy import Proxy
 
 
 def words_of(text):
@@ -26,6 +30,16 @@ class Examples(DatabaseTest):
         self.assertIn('"replayed":true', self.run_example("sharded_backend", self.url, CATALOG))
         self.assertEqual((self.held("mira"), self.held("mira", "sword")), (300, 1))
 
+    def test_the_auction_house(self):
+        self.url += "_auctions"
+        self.assertEqual(self.run_example("auction_house", self.url).splitlines(), [
+            "jun bids 100: ok", "sol bids 900: insufficient", "sol bids 200: ok",
+            "kai bids 150, on a server that is behind: hold_closed", "the lot closes: ok",
+            "kai bids 50: ok", "the lot closes too late: hold_expired",
+            "mira has 690 gold, Dusk", "jun has 500 gold", "sol has 300 gold, Dawn +7", "kai has 500 gold",
+            "house has 10 gold"])
+        self.succeed("audit")
+
     def test_a_games_own_unit_test(self):
         self.assertIn("PASSED", self.run_example("game_test"))
 
@@ -37,9 +51,68 @@ class Examples(DatabaseTest):
         self.assertEqual([snippet for snippet in snippets if words_of(snippet) not in sources], [])
 
     def test_each_request_of_the_docs_works(self):
-        for page in ("README.md", "docs/recipes.md"):
+        """ITEM_OF_key and TRANSACTION_OF_key stand for what an earlier line with that key returned."""
+        for page in ("README.md", "docs/items.md", "docs/holds.md", "docs/recipes.md"):
+            engine, results = self.engine(), {}
             lines = re.findall(r'\{"op":.*\}', (ROOT / page).read_text())
-            results = parse_lines(self.run_command("apply", stdin="\n".join(lines)).stdout)
-            self.assertTrue(results)
-            for line, result in zip(lines, results, strict=True):
-                self.assertEqual(result.get("error"), "unknown_transaction" if '"of"' in line else None, line)
+            self.assertTrue(lines)
+            for line in lines:
+                line = re.sub(r'"ITEM_OF_([\w-]+)"', lambda key: f'"{results[key[1]]["items"][0]["id"]}"', line)
+                line = re.sub(r'"TRANSACTION_OF_([\w-]+)"', lambda key: f'"{results[key[1]]["transaction"]}"', line)
+                result = engine.ask(json.loads(line))
+                results[result.get("key")] = result
+                self.assertEqual(result.get("error"), "unknown_transaction" if '"TRANSACTION"' in line else None, line)
+
+
+class TwoWorlds(DatabaseTest):
+    def setUp(self):
+        super().setUp()
+        self.worlds = [self.url, self.url + "_other"]
+        bursar("catalog", "publish", CATALOG, "--db", self.worlds[1])
+
+    def ask(self, world, *requests):
+        return parse_lines(bursar("apply", "--db", self.worlds[world], stdin=lines_of(requests)).stdout)
+
+    def goods_of(self, account):
+        """In each world: its balances, what is on hold, and its items' data."""
+        reads = [self.ask(world, balance(account), {"op": "items", "account": account}) for world in (0, 1)]
+        return [(read["balances"], read["on_hold"], [item["data"] for item in page["items"]]) for read, page in reads]
+
+    def words_to_move(self, account):
+        item = self.ask(0, grant(account, gold=100), forge(account, "Dawn +7"))[1]["items"][0]["id"]
+        return ["1", account, "70", item]
+
+    def move(self, words):
+        return subprocess.check_output([BUILD / "two_worlds", *self.worlds, *words], text=True, timeout=PATIENCE)
+
+    def test_a_move_that_is_killed_at_any_commit_is_finished_by_a_rerun(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        behind_proxy = [url.replace(f":{self.server.port}/", f":{proxy.port}/") for url in self.worlds]
+        for commits, lands in itertools.product(range(3), (False, True)):
+            with self.subTest(commits=commits, lands=lands):
+                account = f"player-{commits}-{lands}"
+                words = self.words_to_move(account)
+                for _ in range(commits):
+                    proxy.trap("hold").release()
+                commit = proxy.trap("late" if lands else "vanish")
+                with subprocess.Popen([BUILD / "two_worlds", *behind_proxy, *words], stderr=subprocess.DEVNULL) as mover:
+                    commit.wait()
+                    mover.kill()
+                commit.release()
+                stored = (f"SELECT (SELECT COUNT(*) - 2 FROM transactions WHERE account = '{account}') + "
+                          f"(SELECT COUNT(*) FROM {self.database}_other.transactions WHERE account = '{account}')")
+                eventually(lambda: self.sql(stored) == [(commits + lands,)])
+                if commits:
+                    self.ask(0, keyed("freeze", account, operator="o", reason="r"))
+                self.assertEqual([self.move(words), self.move(words)], ["moved\n"] * 2)
+                self.assertEqual(self.goods_of(account),
+                                 [({"gold": 30}, {}, []), ({"gold": 70, "blade": 1}, {}, ["Dawn +7"])])
+        self.assertEqual([bursar("audit", "--db", url).returncode for url in self.worlds], [0, 0])
+
+    def test_goods_that_the_other_world_refuses_come_back(self):
+        words = self.words_to_move("mira")
+        self.ask(1, grant("mira", gold=2**53 - 1))
+        for _ in range(2):
+            self.assertIn("not moved: has 9007199254740991 gold", self.move(words))
+        self.assertEqual(self.goods_of("mira")[0], ({"gold": 100, "blade": 1}, {}, ["Dawn +7"]))

@@ -90,6 +90,28 @@ class Gateway(DatabaseTest):
         self.assertEqual(len(self.post("refund", {"of": result["transaction"]})[1]["steps"]), 2)
         self.assertEqual(self.post("check", {"assets": {"sword": 1}})[0], 400)
 
+    def test_items_and_holds(self):
+        made = self.post("grant", {"assets": {"gold": 9, "blade": 3}, "new_items": [{"asset": "blade", "data": "검"}]})
+        kept, sold, spent, given = ([{"id": item["id"], "revision": 1}] for item in made[1]["items"])
+        held = self.post("hold", {"items": kept, "lasts": "1d", "to": "jun"})[1]["transaction"]
+        other = self.post("hold", {"assets": {"gold": 1}, "until": "2099-01-01T00:00:00Z"})[1]["transaction"]
+        self.assertEqual(self.call("GET", "/v1/accounts/mira/balance")[1]["on_hold"], {"blade": 1, "gold": 1})
+        for path, field, count in [("accounts/mira/holds", "holds", 2), ("accounts/mira/items?asset=blade", "items", 3),
+                                   (f"lookup?item={kept[0]['id']}", "trail", 2)]:
+            pages = [{"next": ""}]
+            while pages[-1]["next"] is not None:
+                pages.append(self.call("GET", f"/v1/{path}{'&' if '?' in path else '?'}limit=1&after="
+                                              f"{pages[-1]['next']}")[1])
+            self.assertEqual([len(page[field]) for page in pages[1:]], [1] * count)
+        steps = [{"op": "check", "items": given}, {"op": "edit", "item": given[0]["id"], "data": "x", "bound": False},
+                 {"op": "transfer", "moves": [{"from": "mira", "to": "jun", "items": [{"id": given[0]["id"]}]}]}]
+        for op, body in [("purchase", {"offer": "sell_blade", "items": sold}), ("spend", {"items": spent}),
+                         ("batch", {"steps": steps}), ("capture", {"of": held, "to": "jun"}), ("release", {"of": other})]:
+            self.assertEqual(self.post(op, body)[0], 200, op)
+        status, result, _ = self.post("edit", {"item": given[0]["id"], "revision": 1, "data": ""}, account="jun")
+        self.assertEqual((status, result["details"]["revision"]), (422, 2))
+        self.assertIsNone(self.call("GET", f"/v1/lookup?item={sold[0]['id']}")[1]["owner"])
+
     def test_thirty_calls_with_one_key_make_one_purchase(self):
         self.apply(grant("mira", gold=1000))
         with ThreadPoolExecutor(30) as pool:
