@@ -47,6 +47,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Events have waited for over 5 minutes."}
 
+      - alert: BursarHoldsOverdue
+        expr: max(bursar_holds_overdue_oldest_age_seconds) > 60
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: "Holds that lapsed over a minute ago haven't been released."}
+
       - alert: BursarAuditOverdue
         expr: time() - max(bursar_audit_last_run_timestamp_seconds) > 2 * 86400
         for: 15m

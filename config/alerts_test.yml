@@ -105,3 +105,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "No audit has finished for two days."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_holds_overdue_oldest_age_seconds', values: '15x10 60+60x20'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarHoldsOverdue, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarHoldsOverdue
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Holds that lapsed over a minute ago haven't been released."}
