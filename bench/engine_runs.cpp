@@ -14,6 +14,7 @@ std::string catalog() {
   auto toml = fmt::format(R"(
     assets.gold.tradable = true
     assets.potion = {{}}
+    assets.blade = {{ unique = true, tradable = true }}
     offers.potion = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }} }}
     offers.flash = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }}, stock = {1} }}
   )",

@@ -10,6 +10,7 @@
 #include "bench/command_runs.hpp"
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
+#include "bench/goods.hpp"
 #include "bench/recipe.hpp"
 #include "bench/strain.hpp"
 #include "tests/support/process.hpp"
@@ -34,6 +35,7 @@ class benchmark {
       if (wants("latency")) latency();
       if (wants("bank")) run_bank(place_, taken_);
       if (wants("members")) run_bank_members(place_, taken_);
+      if (wants("items")) run_items(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
       if (wants("reads")) run_large_reads(place_, taken_);
@@ -45,6 +47,7 @@ class benchmark {
       }
     }
     if (wants("scale")) scale();
+    if (wants("holds")) run_holds(place_, taken_);
     if (wants("locks")) locks();
     if (wants("idle")) idle();
     if (wants("memory")) in_memory();
@@ -209,9 +212,9 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 3")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe", "locks", "limit", "warm", "apply", "hot", "latency", "cold", "flash",
-                             "transfers", "bank", "members", "idle", "scale", "memory", "overload", "pause",
-                             "reads"}));
+      ->check(CLI::IsMember({"recipe", "locks",    "limit",     "warm",  "apply",   "hot",  "latency",
+                             "cold",   "flash",    "transfers", "bank",  "members", "idle", "scale",
+                             "memory", "overload", "pause",     "reads", "items",   "holds"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 

@@ -59,6 +59,8 @@ bool moves_net_to_zero(std::span<const entry> written) {
 }
 
 decision sweep(const situation& s) {
+  // So that the load which brings the account also brings what is due.
+  s.books.find_due_holds({s.request.account, 1});
   catch_up(s.request.account, s);
   auto reply = reply_to(s.request);
   if (s.books.is_behind(s.request.account)) reply.next = 1;

@@ -88,6 +88,7 @@ struct facts {
   std::map<item_page, std::vector<placed_item>> item_pages;
   /// The entries that opened them are among `rows`.
   std::map<hold_page, std::vector<listed_hold>> hold_pages;
+  /// So is the entry of each page's first hold, which is usually the only one that has lapsed.
   std::map<due_page, std::vector<listed_hold>> due_pages;
 };
 

@@ -55,7 +55,10 @@ class reading {
       std::ranges::for_each(asked.rows, add_row);
       for (const auto& page : asked.hold_pages)
         std::ranges::for_each(found.facts.hold_pages[page] = hold_pages_.at(page), add_row, &hold_row::at);
-      for (const auto& page : asked.due_pages) found.facts.due_pages.try_emplace(page, due_pages_.at(page));
+      for (const auto& page : asked.due_pages) {
+        const auto [listed, is_new] = found.facts.due_pages.try_emplace(page, due_pages_.at(page));
+        if (is_new && !listed->second.empty()) add_row(listed->second.front().at);
+      }
       for (const auto& page : asked.pages) {
         in_hand = page.account;
         found.facts.pages[page] = entries_of(page);
@@ -134,6 +137,9 @@ class reading {
     }
     for (const auto& [page, listed] : hold_pages_)
       std::ranges::transform(listed, std::back_inserter(positions), &hold_row::at);
+    for (const auto& [page, listed] : due_pages_) {
+      if (!listed.empty()) positions.push_back(listed.front().at);
+    }
     for (auto& row : db.read_keys(keys)) keys_[{row.account, row.key}] = std::move(row);
     for (auto& claim : db.read_claims(each_once(std::move(claims)))) {
       positions.push_back(claim.made_by);
@@ -145,15 +151,15 @@ class reading {
   }
 
   void read_holds(store& db, std::span<const job_ptr> jobs) {
+    std::set<economy::due_page> due;
     for (const auto& work : jobs) {
       const auto& asked = std::get<load>(work->request.task).questions;
       for (const auto& page : asked.hold_pages) {
         if (!hold_pages_.contains(page)) hold_pages_[page] = db.read_hold_page(page);
       }
-      for (const auto& page : asked.due_pages) {
-        if (!due_pages_.contains(page)) due_pages_[page] = db.read_due_page(page);
-      }
+      due.insert(asked.due_pages.begin(), asked.due_pages.end());
     }
+    due_pages_ = db.read_due_pages(due);
   }
 
   void read_items(store& db, std::span<const job_ptr> jobs) {
@@ -214,7 +220,7 @@ class reading {
   std::map<std::string, std::optional<item_row>> items_;
   std::map<economy::item_page, std::vector<item_row>> item_pages_;
   std::map<economy::hold_page, std::vector<hold_row>> hold_pages_;
-  std::map<economy::due_page, std::vector<hold_row>> due_pages_;
+  due_pages due_pages_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;
 };

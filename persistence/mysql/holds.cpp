@@ -49,12 +49,40 @@ std::vector<hold_row> mysql_store::read_hold_page(const economy::hold_page& page
   return found;
 }
 
-std::vector<hold_row> mysql_store::read_due_page(const economy::due_page& page) {
-  std::vector<hold_row> found;
-  server_.run(select_holds("holds t FORCE INDEX (by_makers_time) WHERE t.account = ")
-                  << page.account << " AND t.until_ms IS NOT NULL ORDER BY t.until_ms, t.sequence LIMIT "
-                  << page.count,
-              into(found));
+// A statement for each account would cost more than all the rest of a release. So those that have few holds
+// share one, which reads all of them.
+due_pages mysql_store::read_due_pages(const std::set<economy::due_page>& pages) {
+  std::set<std::string> few;
+  for (const auto& page : pages) few.insert(page.account);
+  const auto write_account = [](sql_text& sql, const std::string& account) { sql << json_hex{account}; };
+  constexpr const char* accounts = "]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$')) w ";
+  server_.run_list("SELECT UNHEX(w.account) FROM JSON_TABLE('[", std::set{few}, write_account,
+                   sql_text{accounts} << "WHERE (SELECT t.sequence FROM holds t FORCE INDEX (PRIMARY) "
+                                         "WHERE t.account = UNHEX(w.account) LIMIT 1 OFFSET 32) IS NOT NULL",
+                   [&](fields& f) { few.erase(f.text()); });
+  std::vector<hold_row> all;
+  server_.run_list(select_holds("JSON_TABLE('[").str().c_str(), few, write_account,
+                   sql_text{accounts} << "STRAIGHT_JOIN holds t FORCE INDEX (PRIMARY) "
+                                         "ON t.account = UNHEX(w.account) WHERE t.until_ms IS NOT NULL",
+                   into(all));
+  std::ranges::sort(all, {},
+                    [](const hold_row& row) { return std::tie(row.at.account, row.until, row.at.sequence); });
+
+  due_pages found;
+  for (const auto& page : pages) {
+    auto& rows = found[page];
+    if (few.contains(page.account)) {
+      const auto own = std::ranges::equal_range(
+          all, page.account, {}, [](const hold_row& row) -> const std::string& { return row.at.account; });
+      rows.assign(own.begin(), own.end());
+      rows.resize(std::min(rows.size(), page.count));
+      continue;
+    }
+    server_.run(select_holds("holds t FORCE INDEX (by_makers_time) WHERE t.account = ")
+                    << page.account << " AND t.until_ms IS NOT NULL ORDER BY t.until_ms, t.sequence LIMIT "
+                    << page.count,
+                into(rows));
+  }
   return found;
 }
 

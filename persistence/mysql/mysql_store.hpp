@@ -60,7 +60,7 @@ class mysql_store final : public store {
   // holds.cpp
   std::vector<hold_row> read_holds(std::span<const codec::position>) override;
   std::vector<hold_row> read_hold_page(const economy::hold_page&) override;
-  std::vector<hold_row> read_due_page(const economy::due_page&) override;
+  due_pages read_due_pages(const std::set<economy::due_page>&) override;
   std::vector<hold_row> read_lapsed_holds(const lapsed_page&) override;
   std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) override;
   void insert_holds(list<hold_row>) override;

@@ -147,8 +147,11 @@ class memory_store final : public store {
     return holds_in(tables_.inboxes, {page.account, page.after_number}, static_cast<std::size_t>(page.count));
   }
 
-  std::vector<hold_row> read_due_page(const economy::due_page& page) override {
-    return holds_in(tables_.due, {page.account, timestamp::min(), {}}, page.count);
+  due_pages read_due_pages(const std::set<economy::due_page>& pages) override {
+    due_pages found;
+    for (const auto& page : pages)
+      found[page] = holds_in(tables_.due, {page.account, timestamp::min(), {}}, page.count);
+    return found;
   }
 
   std::vector<hold_row> read_lapsed_holds(const lapsed_page& page) override {

@@ -61,9 +61,9 @@ class store {
   /// In the page's order.
   virtual std::vector<item_row> read_item_page(const economy::item_page&) = 0;
   virtual std::vector<hold_row> read_holds(std::span<const codec::position>) = 0;
-  /// Each of the next three is in its page's order.
+  /// Each of the next three gives a page in its order.
   virtual std::vector<hold_row> read_hold_page(const economy::hold_page&) = 0;
-  virtual std::vector<hold_row> read_due_page(const economy::due_page&) = 0;
+  virtual due_pages read_due_pages(const std::set<economy::due_page>&) = 0;
   virtual std::vector<hold_row> read_lapsed_holds(const lapsed_page&) = 0;
   /// The newest with a lower version.
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;

@@ -51,6 +51,7 @@ struct claim_row {
 
 using item_row = economy::placed_item;
 using hold_row = economy::listed_hold;
+using due_pages = std::map<economy::due_page, std::vector<hold_row>>;
 
 /// Up to `count` of the open holds that lapse by some time, in the order of their times and accounts.
 struct lapsed_page {

@@ -71,8 +71,8 @@ class faulty_database::connection final : public store {
   std::vector<hold_row> read_hold_page(const economy::hold_page& page) override {
     return reading().read_hold_page(page);
   }
-  std::vector<hold_row> read_due_page(const economy::due_page& page) override {
-    return reading().read_due_page(page);
+  due_pages read_due_pages(const std::set<economy::due_page>& pages) override {
+    return pages.empty() ? due_pages{} : reading().read_due_pages(pages);
   }
   std::vector<hold_row> read_lapsed_holds(const lapsed_page& page) override {
     return reading().read_lapsed_holds(page);
