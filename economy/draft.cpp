@@ -61,6 +61,14 @@ const placed_item* draft::find_item(const std::string& id) {
   return stored ? &*stored : nullptr;
 }
 
+const item_record* draft::find_item_in(const std::string& account, const std::string& id) {
+  // Only this account's memory will do, since the commit may check no other account's last row.
+  const auto* recent = view_of(account).committed_->items.find(id);
+  if (recent != nullptr && !items_.contains(id)) return recent;
+  const auto* placed = find_item(id);
+  return placed != nullptr && placed->at.account == account ? &placed->last : nullptr;
+}
+
 amount draft::units_sold(const std::string& offer) {
   const auto& known = sources_.known;
   const auto* pending = find(sales_, offer);

@@ -61,6 +61,8 @@ class draft {
   const entry* find_claim(const std::string& claim);
   page_of<const entry*> find_page(const page&);
   const placed_item* find_item(const std::string& id);
+  /// Null unless the item is in this account: in hand, on hold or destroyed there.
+  const item_record* find_item_in(const std::string& account, const std::string& id);
   /// These two postpone the request if an earlier one may have changed the page.
   std::vector<const placed_item*> find_items(const item_page&);
   std::span<const listed_hold> find_holds(const hold_page&);

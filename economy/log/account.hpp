@@ -10,17 +10,9 @@
 
 #include <bursar/result.hpp>
 
+#include "economy/log/recent_items.hpp"
+
 namespace bursar::economy {
-
-/// The place of an outcome among its account's, from 1. A stored refusal takes one too, unlike a version.
-using sequence_number = std::int64_t;
-
-/// Names an entry.
-struct position {
-  std::string account;
-  sequence_number sequence = 0;
-  auto operator<=>(const position&) const = default;
-};
 
 /// Drawn at random each time that a transaction is decided. It tells our row from another that took the same
 /// place.
@@ -70,6 +62,10 @@ struct account_state {
   /// Without zeros.
   boost::container::flat_map<std::string, amount> balances;
   std::map<mark_id, mark> marks;
+  /// No load fills it.
+  recent_items items{};
+
+  void set_item(const item_record& changed) { items.note(changed); }
 
   void set_balance(const std::string& asset, amount held) {
     if (held == 0) {
@@ -98,6 +94,8 @@ struct account_changes {
 
   void set_balance(const std::string& asset, amount held) { balances[asset] = held; }
   void set_mark(const mark_id& id, const std::optional<mark>& value) { marks[id] = value; }
+  /// A draft and the audit each follow items across accounts instead.
+  static void set_item(const item_record& /*changed*/) {}
 };
 
 }  // namespace bursar::economy

@@ -159,6 +159,7 @@ void apply(State& state, const entry& next) {
   state.version = next.version;
   for (const auto& line : next.lines) state.set_balance(line.asset, line.balance_after);
   next.for_each<mark_record>([&](const mark_record& set) { state.set_mark(set.id, set.value); });
+  next.for_each<item_record>([&](const item_record& changed) { state.set_item(changed); });
 }
 
 }  // namespace bursar::economy

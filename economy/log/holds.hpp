@@ -1,7 +1,9 @@
 // A hold is the entry that opened it. The entry that ends it makes a claim, so it ends once.
 #pragma once
 
-#include "economy/log/account.hpp"
+#include <bursar/result.hpp>
+
+#include "economy/log/position.hpp"
 
 namespace bursar::economy {
 

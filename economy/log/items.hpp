@@ -2,7 +2,9 @@
 // transaction take it, and the claims lead to the item's trail.
 #pragma once
 
-#include "economy/log/account.hpp"
+#include <bursar/result.hpp>
+
+#include "economy/log/position.hpp"
 
 namespace bursar::economy {
 

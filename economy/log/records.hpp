@@ -4,6 +4,7 @@
 #include <array>
 #include <variant>
 
+#include "economy/log/account.hpp"
 #include "economy/log/holds.hpp"
 #include "economy/log/items.hpp"
 

@@ -26,10 +26,9 @@ amount made_so_far(const situation& s) {
 found_items find_held(const std::string& account, std::span<const item_ref> named, const situation& s) {
   found_items found;
   for (const auto& [id, revision] : named) {
-    const auto* placed = s.books.find_item(id);
-    if (placed == nullptr || !placed->is_held_by(account)) {
-      const bool is_on_hold =
-          placed != nullptr && placed->at.account == account && placed->last.place == item_place::on_hold;
+    const auto* last = s.books.find_item_in(account, id);
+    if (last == nullptr || last->place != item_place::held) {
+      const bool is_on_hold = last != nullptr && last->place == item_place::on_hold;
       if (is_on_hold) s.books.await_time(account);
       keep_first(found.refused, refusal{error_code::item_not_held,
                                         is_on_hold ? fmt::format("item {} is on hold", id)
@@ -37,7 +36,7 @@ found_items find_held(const std::string& account, std::span<const item_ref> name
                                         {.account = account, .item = id}});
       continue;
     }
-    const auto& now = found.held.emplace_back(placed->last).item;
+    const auto& now = found.held.emplace_back(*last).item;
     if (revision.value_or(now.revision) == now.revision) continue;
     keep_first(found.refused,
                refusal{error_code::item_changed,

@@ -31,6 +31,15 @@ class Items(DatabaseTest):
         commit.release()
         self.assertEqual([outcome(first.next()), outcome(second.next())], ["ok", "item_not_held"])
 
+    def test_an_engine_goes_by_no_memory_of_an_item_that_another_has_moved(self):
+        engine = self.engine()
+        item = engine.ask(forge("mira"))["items"][0]["id"]
+        self.apply(keyed("edit", "mira", item=item, data="+1"))
+        self.assertEqual(outcome(engine.ask(keyed("edit", "mira", item=item, revision=2, data="+2"))), "ok")
+        self.apply(hand_over("mira", "jun", item))
+        self.assertEqual(engine.ask(hand_over("jun", "sol", item))["items"][0]["data"], "+2")
+        self.assertEqual(outcome(engine.ask(hand_over("mira", "kai", item))), "item_not_held")
+
     def test_a_grant_that_is_cut_at_commit_makes_its_items_once(self):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
