@@ -113,14 +113,14 @@ struct entry {
     return opened;
   }
 
-  /// The row of `holds` that it adds.
+  /// The row of `open_holds` that it adds.
   [[nodiscard]] std::optional<listed_hold> listing() const {
     const auto* opened = opened_hold();
     if (opened == nullptr) return std::nullopt;
     return listed_hold{{account, sequence}, opened->to, opened->until};
   }
 
-  /// Calls `visit` with each row of `items` that it writes.
+  /// Calls `visit` with each row of `item_state` that it writes.
   void for_each_placed_item(const auto& visit) const {
     for_each<item_record>([&](item_record each) {
       each.item.change.reset();

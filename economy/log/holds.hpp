@@ -23,7 +23,7 @@ struct hold_end_record {
   bool operator==(const hold_end_record&) const = default;
 };
 
-/// A row of `holds`, which lists the open ones.
+/// A row of `open_holds`, which lists the open ones.
 struct listed_hold {
   position at;
   std::string to{};

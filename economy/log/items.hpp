@@ -30,7 +30,7 @@ struct item_record {
 /// More than the items that can come to an account in one entry.
 inline constexpr std::int64_t slots_in_an_entry = 1024;
 
-/// A row of `items`: the item's last step, without its `change`, and the entry that took it.
+/// A row of `item_state`: the item's last step, without its `change`, and the entry that took it.
 struct placed_item {
   position at;
   item_record last;

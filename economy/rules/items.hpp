@@ -25,7 +25,7 @@ std::optional<refusal> check_tradable(const std::string& account, const amounts&
 std::optional<result> check_room_for_items(const amounts& goods, amount quantity, const situation&,
                                            amount more = 0);
 
-/// `unavailable` if a step that these effects take has been taken, so that `items` is behind the log.
+/// `unavailable` if a step that these effects take has been taken, so that `item_state` is behind the log.
 std::optional<result> check_steps_are_new(const effects&, const situation&);
 
 }  // namespace bursar::economy

@@ -4,7 +4,7 @@
 
 namespace bursar::persistence {
 
-/// `holds`, for a `row_check`. What they add up to is in marks, which are checked with the others.
+/// `open_holds`, for a `row_check`. What they add up to is in marks, which are checked with the others.
 struct hold_table {
   using row = hold_row;
   using key = codec::position;

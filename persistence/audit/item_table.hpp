@@ -4,7 +4,7 @@
 
 namespace bursar::persistence {
 
-/// `items`, for a `row_check`. Its key gives an item one owner, and the claims give it one past.
+/// `item_state`, for a `row_check`. Its key gives an item one owner, and the claims give it one past.
 struct item_table {
   using row = item_row;
   using key = std::string;

@@ -1,4 +1,4 @@
-// The check of `items` or `holds`, of which an account may have more rows than memory holds.
+// The check of `item_state` or `open_holds`, of which an account may have more rows than memory holds.
 //
 // Each entry says how it leaves some rows, and names the claim that the next entry to change each will make.
 // While that claim is absent, the row must be as the entry left it. A scan of the table then finds the rows

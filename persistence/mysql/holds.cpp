@@ -25,7 +25,8 @@ std::int64_t milliseconds_of(timestamp time) {
 
 constexpr const char* join_holds =
     "]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', opened BIGINT PATH '$[1]')) w "
-    "STRAIGHT_JOIN holds t FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = w.opened";
+    "STRAIGHT_JOIN open_holds t FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = "
+    "w.opened";
 
 }  // namespace
 
@@ -42,8 +43,8 @@ std::vector<hold_row> mysql_store::read_hold_page(const economy::hold_page& page
                          << " ORDER BY t.number LIMIT " << page.count << ")";
   };
   std::vector<hold_row> found;
-  server_.run(side("holds t FORCE INDEX (by_maker) WHERE t.account = ")
-                  << " UNION ALL " << side("holds t FORCE INDEX (by_recipient) WHERE t.recipient = ")
+  server_.run(side("open_holds t FORCE INDEX (by_maker) WHERE t.account = ")
+                  << " UNION ALL " << side("open_holds t FORCE INDEX (by_recipient) WHERE t.recipient = ")
                   << " ORDER BY number LIMIT " << page.count,
               into(found));
   return found;
@@ -57,12 +58,12 @@ due_pages mysql_store::read_due_pages(const std::set<economy::due_page>& pages) 
   const auto write_account = [](sql_text& sql, const std::string& account) { sql << json_hex{account}; };
   constexpr const char* accounts = "]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$')) w ";
   server_.run_list("SELECT UNHEX(w.account) FROM JSON_TABLE('[", std::set{few}, write_account,
-                   sql_text{accounts} << "WHERE (SELECT t.sequence FROM holds t FORCE INDEX (PRIMARY) "
+                   sql_text{accounts} << "WHERE (SELECT t.sequence FROM open_holds t FORCE INDEX (PRIMARY) "
                                          "WHERE t.account = UNHEX(w.account) LIMIT 1 OFFSET 32) IS NOT NULL",
                    [&](fields& f) { few.erase(f.text()); });
   std::vector<hold_row> all;
   server_.run_list(select_holds("JSON_TABLE('[").str().c_str(), few, write_account,
-                   sql_text{accounts} << "STRAIGHT_JOIN holds t FORCE INDEX (PRIMARY) "
+                   sql_text{accounts} << "STRAIGHT_JOIN open_holds t FORCE INDEX (PRIMARY) "
                                          "ON t.account = UNHEX(w.account) WHERE t.until_ms IS NOT NULL",
                    into(all));
   std::ranges::sort(all, {},
@@ -78,7 +79,7 @@ due_pages mysql_store::read_due_pages(const std::set<economy::due_page>& pages) 
       rows.resize(std::min(rows.size(), page.count));
       continue;
     }
-    server_.run(select_holds("holds t FORCE INDEX (by_makers_time) WHERE t.account = ")
+    server_.run(select_holds("open_holds t FORCE INDEX (by_makers_time) WHERE t.account = ")
                     << page.account << " AND t.until_ms IS NOT NULL ORDER BY t.until_ms, t.sequence LIMIT "
                     << page.count,
                 into(rows));
@@ -89,7 +90,7 @@ due_pages mysql_store::read_due_pages(const std::set<economy::due_page>& pages) 
 std::vector<hold_row> mysql_store::read_lapsed_holds(const lapsed_page& page) {
   const auto after = milliseconds_of(page.after.first);
   std::vector<hold_row> found;
-  server_.run(select_holds("holds t FORCE INDEX (by_time) WHERE t.until_ms <= ")
+  server_.run(select_holds("open_holds t FORCE INDEX (by_time) WHERE t.until_ms <= ")
                   << milliseconds_of(page.by) << " AND (t.until_ms > " << after
                   << " OR (t.until_ms = " << after << " AND t.account > " << page.after.second
                   << ")) ORDER BY t.until_ms, t.account LIMIT " << page.count,
@@ -99,7 +100,7 @@ std::vector<hold_row> mysql_store::read_lapsed_holds(const lapsed_page& page) {
 
 std::vector<hold_row> mysql_store::scan_holds(const codec::position& after, std::size_t max_rows) {
   std::vector<hold_row> found;
-  server_.run(select_holds("holds t FORCE INDEX (PRIMARY) WHERE t.account > ")
+  server_.run(select_holds("open_holds t FORCE INDEX (PRIMARY) WHERE t.account > ")
                   << after.account << " OR (t.account = " << after.account << " AND t.sequence > "
                   << after.sequence << ") ORDER BY t.account, t.sequence LIMIT " << max_rows,
               into(found));
@@ -107,7 +108,7 @@ std::vector<hold_row> mysql_store::scan_holds(const codec::position& after, std:
 }
 
 void mysql_store::insert_holds(list<hold_row> rows) {
-  server_.run_list("INSERT INTO holds (account, sequence, recipient, until_ms) VALUES ", rows,
+  server_.run_list("INSERT INTO open_holds (account, sequence, recipient, until_ms) VALUES ", rows,
                    [](sql_text& sql, const hold_row* r) {
                      sql.row(r->at.account, r->at.sequence, nullable{r->to},
                              r->until ? sql_text{} << milliseconds_of(*r->until) : sql_text{"NULL"});

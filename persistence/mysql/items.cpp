@@ -23,7 +23,7 @@ row_reader into(std::vector<item_row>& rows) {
 }
 
 constexpr const char* join_ids =
-    "]', '$[*]' COLUMNS (id VARBINARY(128) PATH '$')) w STRAIGHT_JOIN items t FORCE INDEX (PRIMARY) "
+    "]', '$[*]' COLUMNS (id VARBINARY(128) PATH '$')) w STRAIGHT_JOIN item_state t FORCE INDEX (PRIMARY) "
     "ON t.id = UNHEX(w.id)";
 
 }  // namespace
@@ -37,9 +37,9 @@ std::vector<item_row> mysql_store::read_items(std::span<const std::string> ids) 
 }
 
 std::vector<item_row> mysql_store::read_item_page(const economy::item_page& page) {
-  auto sql = page.asset.empty()
-                 ? select_items("items t FORCE INDEX (by_slot) WHERE ")
-                 : select_items("items t FORCE INDEX (by_asset) WHERE t.asset = ") << page.asset << " AND ";
+  auto sql = page.asset.empty() ? select_items("item_state t FORCE INDEX (by_slot) WHERE ")
+                                : select_items("item_state t FORCE INDEX (by_asset) WHERE t.asset = ")
+                                      << page.asset << " AND ";
   std::vector<item_row> found;
   server_.run(sql << "t.account = " << page.account << " AND t.place = 'held' AND t.slot > "
                   << page.after_slot << " ORDER BY t.slot LIMIT " << page.count,
@@ -49,7 +49,7 @@ std::vector<item_row> mysql_store::read_item_page(const economy::item_page& page
 
 std::vector<item_row> mysql_store::scan_items(const std::string& after, std::size_t max_rows) {
   std::vector<item_row> found;
-  server_.run(select_items("items t FORCE INDEX (PRIMARY) WHERE t.id > ")
+  server_.run(select_items("item_state t FORCE INDEX (PRIMARY) WHERE t.id > ")
                   << after << " ORDER BY t.id LIMIT " << max_rows,
               into(found));
   return found;
@@ -57,7 +57,8 @@ std::vector<item_row> mysql_store::scan_items(const std::string& after, std::siz
 
 void mysql_store::put_items(list<item_row> rows) {
   server_.run_list(
-      "INSERT INTO items (id, account, sequence, asset, revision, data, bound, place, step, slot) VALUES ",
+      "INSERT INTO item_state (id, account, sequence, asset, revision, data, bound, place, step, slot) "
+      "VALUES ",
       rows,
       [](sql_text& sql, const item_row* r) {
         const auto& [item, place, step, slot] = r->last;

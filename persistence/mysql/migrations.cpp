@@ -106,9 +106,10 @@ migration schema_2() {
       {R"(CREATE TABLE IF NOT EXISTS last_repair (
         id INT NOT NULL PRIMARY KEY,
         stamp BIGINT NOT NULL
-      ) ENGINE = InnoDB)"},
+      ) ENGINE = InnoDB)",
+       "last_repair", "stamp", true},
 
-      {R"(CREATE TABLE IF NOT EXISTS items (
+      {R"(CREATE TABLE IF NOT EXISTS item_state (
         id VARBINARY(64) NOT NULL PRIMARY KEY,
         account VARBINARY(64) NOT NULL,
         sequence BIGINT NOT NULL,
@@ -121,10 +122,11 @@ migration schema_2() {
         slot BIGINT NOT NULL,
         KEY by_slot (account, place, slot),
         KEY by_asset (account, place, asset, slot)
-      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+       "item_state", "slot", true},
 
       // No second key is unique, since its check would lock gaps between other accounts' holds.
-      {R"(CREATE TABLE IF NOT EXISTS holds (
+      {R"(CREATE TABLE IF NOT EXISTS open_holds (
         account VARBINARY(64) NOT NULL,
         sequence BIGINT NOT NULL,
         recipient VARBINARY(64) NULL,
@@ -136,7 +138,8 @@ migration schema_2() {
         KEY by_recipient (recipient, number),
         KEY by_makers_time (account, until_ms, sequence),
         KEY by_time (until_ms, account)
-      ) ENGINE = InnoDB)"},
+      ) ENGINE = InnoDB)",
+       "open_holds", "until_ms", true},
   };
 }
 

@@ -12,6 +12,8 @@ struct migration_step {
   const char* statement;
   std::string_view table{};
   std::string_view new_column{};
+  /// So a table of that name without that column is another program's.
+  bool makes_the_table = false;
 };
 
 /// The steps that lead from one schema version to the next. None may copy a table that grows with play.

@@ -32,16 +32,16 @@ std::int64_t read_version(connection& server) {
 }
 
 /// `CREATE TABLE IF NOT EXISTS` would take another program's table for ours.
-void refuse_foreign_tables(connection& server) {
-  server.run(
-      "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND table_name IN "
-      "('transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', 'catalogs', 'turns', "
-      "'leases', 'last_audit', 'last_repair', 'items', 'holds', 'ledger')",
-      [](fields& row) {
-        throw error{
-            fmt::format("the database has a table {} that isn't Bursar's: give Bursar a database of its own",
-                        row.text())};
-      });
+void refuse_tables(connection& server, const sql_text& names) {
+  server.run(sql_text{"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND "
+                      "table_name IN ("}
+                 << names << ")",
+             [](fields& row) {
+               throw error{
+                   fmt::format("the database has a table {} that isn't Bursar's: rename it, or give Bursar a "
+                               "database of its own",
+                               row.text())};
+             });
 }
 
 bool has_been_taken(connection& server, const migration_step& step) {
@@ -53,15 +53,28 @@ bool has_been_taken(connection& server, const migration_step& step) {
   return select_number(server, query.str().c_str()) != 0;
 }
 
+/// Before any step, so that the engines of the earlier release go on.
+void refuse_foreign_tables(connection& server) {
+  if (!has_schema_table(server)) {
+    refuse_tables(server,
+                  sql_text{"'transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', "
+                           "'catalogs', 'turns', 'leases', 'last_audit', 'ledger'"});
+  }
+  for (const auto& steps : migrations()) {
+    for (const auto& step : steps) {
+      if (step.makes_the_table && !has_been_taken(server, step))
+        refuse_tables(server, sql_text{} << step.table);
+    }
+  }
+}
+
 void run_migrations(connection& server) {
   // The lock's name is server-wide, and at most 64 characters. The session's end releases it.
   if (select_number(server, "SELECT GET_LOCK(CONCAT('bursar.', LEFT(HEX(DATABASE()), 56)), 60)") != 1) {
     throw error{"another process has been migrating the database for 60 s"};
   }
-  if (!has_schema_table(server)) {
-    refuse_foreign_tables(server);
-    server.run("CREATE TABLE bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
-  }
+  refuse_foreign_tables(server);
+  server.run("CREATE TABLE IF NOT EXISTS bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
   auto version = read_version(server);
   for (const auto& steps : migrations().subspan(static_cast<std::size_t>(version))) {
     for (const auto& step : steps) {

@@ -102,14 +102,14 @@ class Goods:
 
     def check_tables(self, session):
         stored = {(item, account): place for item, account, place in decoded(query(
-            session, "SELECT id, account, place FROM items"))}
+            session, "SELECT id, account, place FROM item_state"))}
         if stored != {name: place for name, place in self.places.items() if place}:
             yield "the items aren't where their transactions left them"
         counted = Counter(account for (_, account), place in stored.items() if place == "held")
         if counted != dict(decoded(query(session, "SELECT account, amount FROM balances "
                                                   "WHERE asset = 'blade' AND amount <> 0"))):
             yield "the balances don't count the items"
-        listed = decoded(query(session, "SELECT transaction_id FROM holds JOIN transactions USING (account, sequence)"))
+        listed = decoded(query(session, "SELECT transaction_id FROM open_holds JOIN transactions USING (account, sequence)"))
         if {transaction for transaction, in listed} != self.holds.keys() - self.ends.keys():
             yield "the open holds aren't those that no transaction ended"
 

@@ -4,7 +4,7 @@ from harness import (DatabaseTest, batch, eventually, forge, gift, grant, hand_o
                      spend, write)
 
 MIRA = "account = 'mira' AND sequence"
-TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "items", "holds",
+TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "item_state", "open_holds",
           "transactions"]
 MENDABLE = [
     (["UPDATE balances SET amount = amount + 1 WHERE account = 'mira' AND asset = 'gold'"],
@@ -23,21 +23,21 @@ MENDABLE = [
     (["UPDATE stock SET sold = 0"], 'offer "founder_cape": its stock counts 0 sold, but the ledger has 1'),
     (["UPDATE stock SET sold = 2"], 'offer "founder_cape": its stock counts 2 sold'),
     (["DELETE FROM stock"], 'offer "founder_cape": its stock has no row'),
-    (["DELETE FROM items WHERE account = 'uma'"], "which row 2 changed last, isn't stored"),
-    (["UPDATE items SET account = 'kai' WHERE account = 'uma'"], 'is stored for account "kai"'),
-    (["UPDATE items SET data = '+9' WHERE account = 'uma'"], "isn't as row 2 left it"),
-    (["UPDATE items SET place = 'held' WHERE place = 'destroyed'"], "isn't as row 4 left it"),
-    (["UPDATE items SET account = 'tor', sequence = 1, step = 1 WHERE account = 'uma'"], 'stored for account "tor"'),
-    (["UPDATE items SET account = 'kai', step = 99 WHERE account = 'uma'"], "at step 99, which no transaction took"),
-    (["INSERT INTO items SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 FROM items WHERE account = 'uma'"],
+    (["DELETE FROM item_state WHERE account = 'uma'"], "which row 2 changed last, isn't stored"),
+    (["UPDATE item_state SET account = 'kai' WHERE account = 'uma'"], 'is stored for account "kai"'),
+    (["UPDATE item_state SET data = '+9' WHERE account = 'uma'"], "isn't as row 2 left it"),
+    (["UPDATE item_state SET place = 'held' WHERE place = 'destroyed'"], "isn't as row 4 left it"),
+    (["UPDATE item_state SET account = 'tor', sequence = 1, step = 1 WHERE account = 'uma'"], 'stored for account "tor"'),
+    (["UPDATE item_state SET account = 'kai', step = 99 WHERE account = 'uma'"], "at step 99, which no transaction took"),
+    (["INSERT INTO item_state SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 FROM item_state WHERE account = 'uma'"],
      'account "kai": has item "copy" at step 1, which no transaction took'),
     (["UPDATE balances SET amount = 2 WHERE account = 'uma'"], 'holds 2 "blade", but its ledger sums to 1'),
-    (["DELETE FROM holds"], 'account "val": doesn\'t list the hold that row 3 opened'),
-    (["UPDATE holds SET recipient = 'kai'"], "differs from the hold that row 3 opened"),
-    (["UPDATE holds SET until_ms = NULL"], "differs from the hold that row 3 opened"),
-    (["INSERT INTO holds (account, sequence) VALUES ('val', 2)"], "lists a hold that row 4 ended"),
-    (["INSERT INTO holds (account, sequence) VALUES ('val', 1)"], "lists a hold that row 1 didn't open"),
-    (["INSERT INTO holds (account, sequence) VALUES ('kai', 9)"], 'account "kai": lists a hold that row 9 didn\'t open'),
+    (["DELETE FROM open_holds"], 'account "val": doesn\'t list the hold that row 3 opened'),
+    (["UPDATE open_holds SET recipient = 'kai'"], "differs from the hold that row 3 opened"),
+    (["UPDATE open_holds SET until_ms = NULL"], "differs from the hold that row 3 opened"),
+    (["INSERT INTO open_holds (account, sequence) VALUES ('val', 2)"], "lists a hold that row 4 ended"),
+    (["INSERT INTO open_holds (account, sequence) VALUES ('val', 1)"], "lists a hold that row 1 didn't open"),
+    (["INSERT INTO open_holds (account, sequence) VALUES ('kai', 9)"], 'account "kai": lists a hold that row 9 didn\'t open'),
     (["DELETE FROM account_state WHERE kind = 'on_hold'"], 'lacks the state "on_hold gold"'),
 ]
 DAMAGE = [
@@ -87,7 +87,7 @@ class Audit(DatabaseTest):
 
     def dump(self):
         """A repair gives a hold a new number."""
-        return [sorted(self.sql(f"SELECT {'account, sequence, recipient, until_ms' if table == 'holds' else '*'} "
+        return [sorted(self.sql(f"SELECT {'account, sequence, recipient, until_ms' if table == 'open_holds' else '*'} "
                                 f"FROM {table}")) for table in TABLES]
 
     def tampered(self, cases):

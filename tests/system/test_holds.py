@@ -20,7 +20,7 @@ class Holds(DatabaseTest):
         return parse_lines(self.succeed("apply", "--now", now, stdin=lines_of(requests)))
 
     def holders(self):
-        return {account.decode() for account, in self.sql("SELECT account FROM holds")}
+        return {account.decode() for account, in self.sql("SELECT account FROM open_holds")}
 
     def test_of_a_capture_a_release_and_the_expiry_exactly_one_ends_a_hold(self):
         """Each process has a fixed clock, so that all three may end any hold."""

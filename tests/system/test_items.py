@@ -68,9 +68,9 @@ class Items(DatabaseTest):
 
     def test_a_row_that_was_set_back_sells_nothing_twice(self):
         item = self.new_item("mira")
-        self.sql("CREATE TABLE old AS SELECT * FROM items")
+        self.sql("CREATE TABLE old AS SELECT * FROM item_state")
         self.apply(hand_over("mira", "jun", item), forge("mira"))
-        self.sql("REPLACE INTO items SELECT * FROM old")
+        self.sql("REPLACE INTO item_state SELECT * FROM old")
         again = keyed("purchase", "mira", offer="sell_blade", items=[{"id": item}])
         self.assertIn("is out of date; run an audit", self.apply(again)[0]["message"])
         self.succeed("audit", "--repair")

@@ -102,7 +102,7 @@ class Repair(DatabaseTest):
             self.assertEqual(self.run_command("audit", "--repair").returncode, 1)
             self.succeed("audit", "--accept", account, *ACCEPT)
         self.succeed("audit", "--repair")
-        self.assertEqual(self.sql("SELECT account FROM items"), [(b"jun",)])
+        self.assertEqual(self.sql("SELECT account FROM item_state"), [(b"jun",)])
         self.assertEqual(outcome(self.apply(hand_over("jun", "sol", item))[0]), "ok")
         self.succeed("audit")
 

@@ -8,7 +8,7 @@ from proxy import Proxy
 SCHEMA_1 = ROOT / "tests/system/schema_1"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
-         b"EXISTS items", b"EXISTS holds", b"VIEW ledger", b"INSERT INTO bursar_schema", b"\x03COMMIT"]
+         b"EXISTS item_state", b"EXISTS open_holds", b"VIEW ledger", b"INSERT INTO bursar_schema", b"\x03COMMIT"]
 
 
 class Upgrade(DatabaseTest):
@@ -51,6 +51,16 @@ class Upgrade(DatabaseTest):
         self.assertEqual(self.run_command("audit").returncode, 1)
         self.succeed("audit", "--repair")
         self.assertEqual(dump(), before)
+        self.assert_that_it_remembers()
+        self.succeed("audit")
+
+    def test_a_games_own_tables_are_left_alone(self):
+        self.restore()
+        for table in ("items", "holds", "open_holds"):
+            self.sql(f"CREATE TABLE {table} (id INT PRIMARY KEY)")
+        self.assertIn("a table open_holds that isn't Bursar's: rename it", self.run_command("migrate").stderr)
+        self.assertTrue(self.sql("SELECT stamp FROM catalogs"))
+        self.sql("DROP TABLE open_holds")
         self.assert_that_it_remembers()
         self.succeed("audit")
 
