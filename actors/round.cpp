@@ -209,7 +209,7 @@ round::step round::decide(std::chrono::microseconds pause) {
 }
 
 round::pass round::decide_each(economy::draft& draft, const economy::catalog& terms) {
-  const auto now = context_.calendar_now();
+  const auto now = decided_at_ ? *decided_at_ : context_.calendar_now();
   auto made = pass::whole;
   std::ptrdiff_t answered = 0;
   for (auto& each : calls_) {
@@ -248,6 +248,7 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
     }
   }
   calls_.erase(calls_.begin(), calls_.begin() + answered);
+  decided_at_ = made == pass::needs_load && loaded_catalog_ ? std::optional{now} : std::nullopt;
   return made;
 }
 
@@ -316,6 +317,7 @@ void round::take_calls() {
   if (is_cut_ || weight >= max_weight) return;
   for (auto& taken : host_.take_calls(max_weight - weight)) calls_.push_back({std::move(taken)});
   loaded_catalog_.reset();
+  decided_at_.reset();
 }
 
 void round::drop_late_calls() {

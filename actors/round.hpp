@@ -101,6 +101,9 @@ class round {
   economy::facts facts_;
   /// The catalog of the last load. Every call arrived before that load, so it is fresh enough for all.
   persistence::catalog_cache::entry loaded_catalog_;
+  /// Kept while one load leads to the next. Otherwise time could raise new questions as fast as loads answer
+  /// them.
+  std::optional<timestamp> decided_at_;
   /// Of the submission in flight.
   economy::draft::remains submitted_;
   persistence::turn turn_;

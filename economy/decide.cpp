@@ -59,8 +59,6 @@ bool moves_net_to_zero(std::span<const entry> written) {
 }
 
 decision sweep(const situation& s) {
-  // So that the load which brings the account also brings what is due.
-  s.books.find_due_holds({s.request.account, 1});
   catch_up(s.request.account, s);
   auto reply = reply_to(s.request);
   if (s.books.is_behind(s.request.account)) reply.next = 1;
@@ -68,11 +66,11 @@ decision sweep(const situation& s) {
                 std::move(reply));
 }
 
-/// The draft keeps only what brings the request nearer to its answer.
-decision postpone(const situation& s) {
+/// Before a commit that has none of the request's own entries. What time has done goes too, unless there is
+/// so much that each request would do it again and get no further.
+void drop_entries(const situation& s) {
   s.books.roll_back(s.began);
-  if (const auto behind = s.books.postponed().value(); !behind.empty()) catch_up(behind, s);
-  return {condition::another_draft};
+  if (const auto behind = s.books.fell_behind(); !behind.empty()) catch_up(behind, s);
 }
 
 decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {
@@ -83,7 +81,10 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
   }
 
   auto ruled = apply_rule(s);
-  if (s.books.postponed()) return postpone(s);
+  if (s.books.is_postponed()) {
+    drop_entries(s);
+    return {condition::another_draft};
+  }
   if (auto* made = std::get_if<effects>(&ruled)) {
     const auto own_entry = s.books.entries().size();
     const auto& own = s.books.record(asked, std::move(*made), s.now, s.catalog.version);
@@ -102,6 +103,7 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
     if (refused->details.account.empty()) refused->details.account = asked->account;
     // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.
     if (asked->key.empty()) return answer(condition::fresh_read, unstored(std::move(*refused), s));
+    drop_entries(s);
     return answer(condition::commit, to_result(s.books.record(asked, {.remarks = {std::move(*refused)}},
                                                               s.now, s.catalog.version)));
   }

@@ -128,16 +128,20 @@ void draft::add(entry&& next) {
   next.for_each_claim([&](const std::string& claim) {
     ensure(claims_.emplace(claim, index).second, "a claim is made twice");
   });
-  next.for_each_placed_item(
-      [&](placed_item&& step) { items_[step.last.item.id].push_back(std::move(step)); });
+  std::size_t steps = 0;
+  next.for_each_placed_item([&](placed_item&& step) {
+    items_[step.last.item.id].push_back(std::move(step));
+    ++steps;
+  });
+  if (next.remarks.by_time) work_of_time_ += std::max<std::size_t>(steps, 1);
   next.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
-  if (next.remarks.by_time) ++work_of_time_;
   apply(view.changes_, next);
   view.entries_.push_back(index);
   entries_.push_back(std::move(next));
 }
 
 void draft::roll_back(savepoint point) {
+  std::erase_if(behind_, [&](const auto& noted) { return noted.second.entries > point.entries; });
   std::set<account_view*> changed;
   for (; entries_.size() > point.entries; entries_.pop_back()) {
     const auto& last = entries_.back();
@@ -178,17 +182,15 @@ std::int64_t draft::version_at(savepoint point, const account_view& view) const 
 savepoint draft::begin_request() {
   read_.clear();
   guesses_.clear();
-  behind_.clear();
-  postponed_.reset();
+  earlier_work_of_time_ = work_of_time_;
+  fell_behind_.clear();
+  is_postponed_ = false;
   return request_began_ = save();
 }
 
-void draft::await_time(const std::string& account) {
-  if (is_behind(account)) postponed_ = account;
-}
-
-bool draft::is_behind(const std::string& account) const {
-  return std::ranges::count(behind_, account) != 0;
+void draft::note_behind(const std::string& account) {
+  behind_.emplace(account, save());
+  if (fell_behind_.empty()) fell_behind_ = account;
 }
 
 void draft::rely_on_accounts_read() {

@@ -82,22 +82,26 @@ class draft {
   [[nodiscard]] std::span<const entry> entries_since(savepoint) const;
   [[nodiscard]] std::int64_t version_at(savepoint, const account_view&) const;
 
-  /// Whether it has all the rows that one commit should take. A request's weight can't foresee them.
-  [[nodiscard]] bool is_full() const { return items_.size() >= max_items; }
+  /// Whether it has taken all the work that one commit should. A request's weight can't foresee this.
+  [[nodiscard]] bool is_full() const {
+    return items_.size() >= max_items || work_of_time_ >= max_work_of_time;
+  }
 
-  /// How many entries time has made in it, with those that were rolled back.
-  [[nodiscard]] std::size_t work_of_time() const { return work_of_time_; }
-
-  /// The next seven speak of what has happened since this call.
-  savepoint begin_request();
   /// Says that time has more to write to the account than this draft takes.
-  void note_behind(const std::string& account) { behind_.push_back(account); }
+  void note_behind(const std::string& account);
+  [[nodiscard]] bool is_behind(const std::string& account) const { return behind_.contains(account); }
   /// Says that the answer depends on all that time has to write to the account. If that is behind, the
   /// request is postponed.
-  void await_time(const std::string& account);
-  [[nodiscard]] bool is_behind(const std::string& account) const;
-  /// Set if the request can be decided only after a commit: to the account that is behind, or else empty.
-  [[nodiscard]] const std::optional<std::string>& postponed() const { return postponed_; }
+  void await_time(const std::string& account) { is_postponed_ = is_postponed_ || is_behind(account); }
+
+  /// The next six speak of what has happened since this call.
+  savepoint begin_request();
+  /// The entries that time has made, also if they were rolled back. One with several items counts as so many.
+  [[nodiscard]] std::size_t work_of_time() const { return work_of_time_ - earlier_work_of_time_; }
+  /// The first account that was noted as behind, even if that was rolled back. Empty for none.
+  [[nodiscard]] const std::string& fell_behind() const { return fell_behind_; }
+  /// Whether the request can be decided only after a commit.
+  [[nodiscard]] bool is_postponed() const { return is_postponed_; }
   [[nodiscard]] std::span<account_view* const> accounts_read() const { return {read_.data(), read_.size()}; }
   /// Notes that a write rests on each of those accounts.
   void rely_on_accounts_read();
@@ -121,6 +125,8 @@ class draft {
 
  private:
   static constexpr std::size_t max_items = 1024;
+  /// Past what one request may do, so that others can join an account that is behind.
+  static constexpr std::size_t max_work_of_time = 4096;
 
   enum class topic { key, claim, stock, other };
 
@@ -153,13 +159,16 @@ class draft {
   /// Each one's steps, oldest first.
   std::map<std::string, std::vector<placed_item>> items_;
   std::size_t work_of_time_ = 0;
+  /// Each with the point at which it was noted.
+  std::map<std::string, savepoint> behind_;
   questions asked_;
 
   savepoint request_began_;
   boost::container::small_vector<account_view*, 2> read_;
   boost::container::small_vector<guess, 2> guesses_;
-  std::vector<std::string> behind_;
-  std::optional<std::string> postponed_;
+  std::size_t earlier_work_of_time_ = 0;
+  std::string fell_behind_;
+  bool is_postponed_ = false;
 };
 
 }  // namespace bursar::economy

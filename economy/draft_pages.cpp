@@ -35,7 +35,7 @@ std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
   for (const auto index : view_of(wanted.account).entries_) {
     // Items that have left would make the page short.
     if (index >= request_began_.entries || !has_any_of<item_record>(entries_[index])) continue;
-    postponed_.emplace();
+    is_postponed_ = true;
     return {};
   }
   std::vector<const placed_item*> found;
@@ -56,7 +56,7 @@ std::span<const listed_hold> draft::find_holds(const hold_page& wanted) {
   // A hold gets its number from the commit.
   if (std::ranges::none_of(entries_, has_any_of<hold_record, hold_end_record>))
     return ask(topic::other, wanted, asked_.hold_pages, sources_.known.hold_pages);
-  postponed_.emplace();
+  is_postponed_ = true;
   return {};
 }
 

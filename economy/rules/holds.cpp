@@ -231,9 +231,14 @@ outcome rule(const holds& op, const situation& s) {
   return reply;
 }
 
+bool has_lapsed_holds(const account_view& account, timestamp now) {
+  const auto due = due_in(account);
+  return due && *due <= now;
+}
+
 void release_lapsed_holds(const std::string& account, std::size_t most, const situation& s) {
   const auto has_lapsed = [&](due_time until) { return until && *until <= s.now; };
-  if (!has_lapsed(due_in(s.books.account(account)))) return;
+  const auto limit = s.books.work_of_time() + most;
   if (most == 0) return s.books.note_behind(account);
   // Usually one has lapsed. The one after the last says when the next is due.
   constexpr std::size_t few = 8;
@@ -243,7 +248,7 @@ void release_lapsed_holds(const std::string& account, std::size_t most, const si
   // One whose rows are wrong stays due, for the audit and the alert to find.
   due_time skipped;
   for (std::size_t index = 0; index < due.size() && has_lapsed(due[index].until); ++index) {
-    if (index == most || (index != 0 && s.books.is_full())) return s.books.note_behind(account);
+    if (s.books.work_of_time() >= limit) return s.books.note_behind(account);
     const auto* opened = s.books.find_row(due[index].at);
     if (opened == nullptr || opened->listing() != due[index] ||
         s.books.find_claim(hold_end_claim(due[index].at)) != nullptr) {

@@ -4,7 +4,10 @@
 
 namespace bursar::economy {
 
-/// Records up to `most` releases, in the order in which the holds lapsed.
+/// By the account's marks alone.
+bool has_lapsed_holds(const account_view&, timestamp now);
+
+/// Records releases in the order in which the holds lapsed, until they make `most` of `draft::work_of_time`.
 void release_lapsed_holds(const std::string& account, std::size_t most, const situation&);
 
 }  // namespace bursar::economy

@@ -11,11 +11,12 @@ constexpr std::size_t allowance = 1000;
 }  // namespace
 
 void let_time_pass(const std::string& account, const situation& s) {
+  if (!has_lapsed_holds(s.books.account(account), s.now) || s.books.is_behind(account)) return;
   release_lapsed_holds(account, allowance - std::min(s.books.work_of_time(), allowance), s);
 }
 
 void catch_up(const std::string& account, const situation& s) {
-  release_lapsed_holds(account, allowance, s);
+  if (!s.books.is_behind(account)) release_lapsed_holds(account, allowance, s);
 }
 
 void record_by_time(const std::shared_ptr<const request>& cause, effects made, const situation& s) {

@@ -1,17 +1,18 @@
 // What time does to an account is entries that nobody asked for. They come before a request's own.
 //
-// A draft takes a bounded number of them, and the account may then be behind. A request goes on all the same,
-// unless its answer depends on the rest: see `draft::await_time`.
+// A request makes a bounded number of them, and the account may then be behind. A request goes on all the
+// same, unless its answer depends on the rest: see `draft::await_time`.
 #pragma once
 
 #include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
 
-/// Records what is due in the account, as far as the draft's allowance goes.
+/// Records what is due in the account, as far as the request's allowance goes.
 void let_time_pass(const std::string& account, const situation&);
 
-/// The same with an allowance of its own, so that it always gets somewhere.
+/// The same with a new allowance. It also looks whatever the account's marks say, so it finds what was
+/// missing from a table when they were set.
 void catch_up(const std::string& account, const situation&);
 
 /// Records one of those entries. The situation's request is the one that it is stored under.

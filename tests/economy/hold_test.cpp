@@ -306,6 +306,56 @@ TEST_F(Hold, AnAccountFarBehindTakesWritesAndGivesNoWrongAnswer) {
   EXPECT_EQ(send("mira", spend{gold(2001)}).details.held, 2000);
 }
 
+TEST_F(Hold, AnyNumberOfReadsWriteNothingAndLeaveTheNextWriteItsReleases) {
+  open_many(20, {gold(1), {}, 1s});
+  wait(1s);
+  std::vector<request> requests(500, make("mira", balance{}));
+  for (const auto& read : send_all(requests))
+    EXPECT_EQ(std::pair(read.balances, read.version), std::pair(gold(100), 21L));
+  requests.push_back(make("mira", grant{gold(1)}));
+  EXPECT_EQ(send_all(requests).back().version, 42);
+}
+
+TEST_F(Hold, RefusalsDontKeepAnAccountBehind) {
+  give("mira", gold(1400));
+  const auto id = open({gold(1), {}, 1s});
+  open_many(1499, {gold(1), {}, 1s});
+  wait(1s);
+  EXPECT_EQ(send("mira", capture{id, "jun"}).version, 1502 + 1000);
+  EXPECT_EQ(send("mira", capture{id, "jun"}).version, 1502 + 1000);
+}
+
+TEST_F(Hold, NoReleaseComesBetweenTheStepsOfABatch) {
+  const auto made = give("mira", {{"blade", 1000}}).items;
+  const auto more = give("mira", {{"blade", 280}}).items;
+  hold parcel{.lasts = 1h};
+  for (const auto& some : {made, more}) {
+    for (const auto& each : some) {
+      parcel.items.push_back({each.id});
+      if (parcel.items.size() == 64) open(std::exchange(parcel, {.lasts = 1h}));
+    }
+  }
+  wait(1h);
+  const request step{.op = grant{gold(1)}, .expected_version = 23};
+  const auto steps = send("mira", batch{{step, step}}).steps;
+  EXPECT_EQ(std::pair(steps.at(0).version, steps.at(1).version), std::pair(23L + 16 + 1, 23L + 16 + 2));
+}
+
+TEST_F(Hold, HoldsThatLapseAsFastAsLoadsBringThemStallNoWrite) {
+  // Once it runs, each look at the clock lets two more lapse.
+  std::atomic<bool> runs = false;
+  std::atomic<int> looks = 0;
+  reopen([&](settings& chosen) {
+    chosen.sweep_holds = false;
+    chosen.clock = [&] { return now.load() + (runs ? ++looks * 2s : 0s); };
+  });
+  give("mira", gold(100));
+  for (int seconds = 1; seconds <= 100; ++seconds) open({gold(1), {}, seconds * 1s});
+  runs = true;
+  EXPECT_EQ(give("mira", {{"potion", 1}}).version, 101 + 4 + 1);
+  economy.reset();
+}
+
 TEST_F(Hold, TheSweeperReleasesWhatNobodyTouchesAndAnEarlierVersionStillPasses) {
   reopen([](settings&) {});
   give("mira", gold(2500));

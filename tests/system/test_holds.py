@@ -91,6 +91,29 @@ class Holds(DatabaseTest):
         eventually(lambda: self.holders() == {"0-damaged"})
         self.assertEqual(self.sql("SELECT COUNT(*), SUM(amount) FROM ledger WHERE op = 'release'"), [(4501, 45010)])
 
+    def test_a_hold_that_a_repair_lists_again_is_released(self):
+        self.apply_at("2020-01-01T00:00:00Z", grant("mira", gold=11), hold("mira", GOLD, lasts="10s"))
+        self.sql("DELETE FROM open_holds")
+        self.apply_at("2020-01-01T00:00:00Z", hold("mira", {"gold": 1}, lasts="5s"))
+        self.apply_at("2020-01-01T00:01:00Z", grant("mira", potion=1))
+        self.succeed("audit", "--repair")
+        self.engine()
+        eventually(lambda: self.held("mira") == 11)
+
+    def test_a_sweep_that_fails_fails_no_request(self):
+        self.apply_at("2020-01-01T00:00:00Z", grant("mira", gold=10), hold("mira", GOLD, lasts="1s"))
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        insert = proxy.trap("hold", b"INSERT INTO transactions")
+        refusal = proxy.trap(1142, b"INSERT INTO claims")
+        engine = self.engine(port=proxy.port)
+        insert.wait()
+        engine.send(grant("mira", gold=1))
+        eventually(lambda: engine.metric("requests_pending") == 2)
+        insert.release()
+        refusal.wait()
+        self.assertEqual(engine.next()["balances"], {"gold": 11})
+
     def test_a_fixed_clock_and_the_commands_that_read_release_nothing_of_other_accounts(self):
         self.apply_at("2020-01-01T00:00:00Z", *[request for account in ("mira", "jun") for request in
                                                 (grant(account, gold=10), hold(account, GOLD, lasts="1s"))])
