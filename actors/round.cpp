@@ -99,7 +99,16 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   return std::nullopt;
 }
 
-round::step round::absorb(verdicts::loaded& found, job_request& /*asked*/) {
+round::step round::absorb(verdicts::loaded& found, job_request& asked) {
+  if (asked.accounts.empty()) {
+    facts_.items = std::move(found.facts.items);
+    // A wallet that is behind its item would fail an invariant before its commit could say so.
+    std::erase_if(facts_.items, [&](const auto& known) {
+      const auto* owner = known.second ? economy::find(wallets_, known.second->at.account) : nullptr;
+      return owner != nullptr && (*owner)->state.value().head.sequence < known.second->at.sequence;
+    });
+    return decide();
+  }
   for (auto& [id, state] : found.states) {
     auto& loaded = *wallets_.at(id);
     loaded.state = std::move(state);
@@ -203,6 +212,10 @@ round::step round::decide(std::chrono::microseconds pause) {
     const auto made = decide_each(draft, catalog->terms);
     if (made == pass::spoilt) continue;
     if (calls_.empty()) return std::nullopt;
+    if (made == pass::needs_load && can_peek(draft.asked())) {
+      has_peeked_ = true;
+      return next_job{request_for(persistence::load{{.items = std::move(draft).close().asked.items}})};
+    }
     if (made == pass::needs_load || draft.entries().empty()) return load(std::move(draft).close().asked);
     return submit(std::move(draft), *catalog, pause);
   }
@@ -250,6 +263,16 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
   calls_.erase(calls_.begin(), calls_.begin() + answered);
   decided_at_ = made == pass::needs_load && loaded_catalog_ ? std::optional{now} : std::nullopt;
   return made;
+}
+
+/// Warm writes that lack only items read just those, and not their accounts and keys. They need no
+/// snapshot: an item changes only with a row of its account, and the commit checks that account's last row.
+bool round::can_peek(const economy::questions& asked) const {
+  return !has_peeked_ && !loaded_catalog_ && !asked.items.empty() && asked.rows.empty() &&
+         asked.due_pages.empty() &&
+         std::ranges::all_of(calls_,
+                             [](const open_call& each) { return economy::is_write(each.call->request()); }) &&
+         std::ranges::all_of(wallets_, [](const auto& each) { return each.second->state.has_value(); });
 }
 
 economy::draft round::begin_draft() {

@@ -75,6 +75,7 @@ class round {
 
   step decide(std::chrono::microseconds pause = {});
   pass decide_each(economy::draft&, const economy::catalog&);
+  [[nodiscard]] bool can_peek(const economy::questions&) const;
   economy::draft begin_draft();
   next_job submit(economy::draft&&, const persistence::published_catalog&, std::chrono::microseconds pause);
   step load(economy::questions, std::chrono::microseconds pause = {});
@@ -109,6 +110,7 @@ class round {
   persistence::turn turn_;
   int times_stale_ = 0;
   int times_waited_ = 0;
+  bool has_peeked_ = false;
   /// It has put calls back, and takes no more.
   bool is_cut_ = false;
 };

@@ -59,16 +59,16 @@ struct due_page {
 };
 
 struct questions {
-  std::vector<owned_key> keys;
-  std::vector<position> rows;
-  std::vector<page> pages;
-  std::vector<std::string> claims;
-  std::vector<std::string> stock;
+  std::vector<owned_key> keys{};
+  std::vector<position> rows{};
+  std::vector<page> pages{};
+  std::vector<std::string> claims{};
+  std::vector<std::string> stock{};
   bool all_stock = false;
-  std::vector<std::string> items;
-  std::vector<item_page> item_pages;
-  std::vector<hold_page> hold_pages;
-  std::vector<due_page> due_pages;
+  std::vector<std::string> items{};
+  std::vector<item_page> item_pages{};
+  std::vector<hold_page> hold_pages{};
+  std::vector<due_page> due_pages{};
 };
 
 /// Answers from one snapshot of the database. A null entry means that there is none.

@@ -52,7 +52,8 @@ std::string describe(const job& work) {
     return fmt::format("transaction {} of account {}", first.transaction, economy::quoted(first.account));
   }
   const auto& accounts = work.request.accounts;
-  if (accounts.empty()) return "the end of a turn";
+  if (std::holds_alternative<turn_release>(work.request.task)) return "the end of a turn";
+  if (accounts.empty()) return "the load of some items";
   return fmt::format("the load of account {}{}", economy::quoted(accounts.front().account),
                      accounts.size() == 1 ? "" : fmt::format(" and {} more", accounts.size() - 1));
 }

@@ -77,7 +77,11 @@ class simulation {
         settings{.database = "simulated",
                  .deadline = one_in(2) ? 100ms : 2s,
                  .clock = [this] { return calendar_time(); },
-                 .log = [](log_level, std::string_view) {},
+                 .log =
+                     [this](log_level, std::string_view line) {
+                       if (line.find("a bug in Bursar") != std::string_view::npos)
+                         record_.broken_invariants.emplace_back(line);
+                     },
                  .sink = [this](const std::vector<event>& events) { receive(events); },
                  .audit_interval = {},
                  .connections = 2 + 2 * (random_() % 2),

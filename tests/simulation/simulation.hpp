@@ -22,6 +22,8 @@ struct simulation_record {
   std::vector<attempt> attempts;
   std::vector<read_attempt> reads;
   std::vector<event> events;
+  /// As the engines logged them.
+  std::vector<std::string> broken_invariants;
   std::shared_ptr<persistence::memory_database> database;
   /// The database went back to an earlier state, as after a failover to a replica that lagged.
   bool lost_tail = false;

@@ -257,6 +257,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     check_items_and_holds(run.database->tables, entries);
     check_rebuild(run);
     if (run.lost_tail) continue;
+    EXPECT_EQ(run.broken_invariants, std::vector<std::string>{});
     check_answers(run, entries);
     check_reads(run, entries);
     check_events(run, entries);

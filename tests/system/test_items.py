@@ -40,6 +40,12 @@ class Items(DatabaseTest):
         self.assertEqual(engine.ask(hand_over("jun", "sol", item))["items"][0]["data"], "+2")
         self.assertEqual(outcome(engine.ask(hand_over("mira", "kai", item))), "item_not_held")
 
+    def test_a_warm_account_takes_an_item_that_came_after_its_load(self):
+        engine = self.engine()
+        engine.ask(grant("mira", gold=1))
+        item = self.new_item("mira")
+        self.assertEqual(engine.ask(keyed("spend", "mira", items=[{"id": item}]))["balances"], {"blade": 0})
+
     def test_a_grant_that_is_cut_at_commit_makes_its_items_once(self):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
