@@ -124,8 +124,8 @@ class inspection {
     // A later step may name an item again, since it sees what the earlier one did.
     if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end() && !is_any_of<batch>(request_))
       field("item", fmt::format("{} is named twice", quoted(*twice)));
-    require(ids.size() - std::ranges::unique(ids).size() <= max_items_named,
-            "one request names at most 64 items");
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+    require(ids.size() <= max_items_named, "one request names at most 64 items");
   }
 
   void check_address() {

@@ -2,6 +2,8 @@
 // ends a hold, or that comes after that time, asks about any.
 #include "economy/rules/holds.hpp"
 
+#include <utility>
+
 #include <fmt/format.h>
 
 #include "economy/rules/items.hpp"
@@ -216,17 +218,19 @@ outcome rule(const release& op, const situation& s) {
 
 outcome rule(const holds& op, const situation& s) {
   // One more than the limit shows whether there is a next page.
-  auto listed = s.books.find_holds({s.request.account, op.after.value_or(0), op.limit + 1});
+  const auto listed = s.books.find_holds({s.request.account, op.after.value_or(0), op.limit + 1});
   auto reply = reply_to(s.request);
-  if (std::ssize(listed) > op.limit) {
-    listed = listed.first(listed.size() - 1);
-    reply.next = listed.back().number;
-  }
-  for (const auto& each : listed) {
+  page_room room;
+  for (std::size_t index = 0; index < listed.size(); ++index) {
+    const auto& each = listed[index];
     const auto* opened = s.books.find_row(each.at);
+    if (std::cmp_equal(index, op.limit) || (opened != nullptr && !room.takes(*opened))) {
+      reply.next = listed[index - 1].number;
+      break;
+    }
     // The audit names a listing that is wrong. It mustn't hide the rest of an inbox.
-    if (opened == nullptr || opened->listing() != each) continue;
-    if (!each.until || s.now < *each.until) reply.holds.push_back(show(*opened));
+    const bool is_true = opened != nullptr && opened->listing() == each;
+    if (is_true && (!each.until || s.now < *each.until)) reply.holds.push_back(show(*opened));
   }
   return reply;
 }

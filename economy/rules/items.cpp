@@ -23,6 +23,15 @@ amount made_so_far(const situation& s) {
 
 }  // namespace
 
+bool page_room::takes(const entry& next) {
+  constexpr std::size_t max_bytes = std::size_t{8} << 20U;
+  constexpr std::size_t other_fields = 128;
+  if (bytes_ >= max_bytes) return false;
+  next.for_each<item_record>(
+      [&](const item_record& each) { bytes_ += each.item.data.size() + other_fields; });
+  return true;
+}
+
 found_items find_held(const std::string& account, std::span<const item_ref> named, const situation& s) {
   found_items found;
   for (const auto& [id, revision] : named) {
@@ -127,10 +136,16 @@ outcome look_up_item(const lookup& op, const situation& s) {
   const auto newest = std::min(placed->last.step, op.after.value_or(max_amount) - 1);
   const auto oldest = std::max<std::int64_t>(newest - op.limit + 1, 1);
   if (oldest > 1) reply.next = oldest;
+  page_room room;
   for (auto step = newest; step >= oldest; --step) {
     // The audit names a step that is lost. The rest of the trail is still of use.
-    if (const auto* taken = s.books.find_claim(step_claim(op.item, step)))
-      reply.trail.push_back(to_transaction(*taken));
+    const auto* taken = s.books.find_claim(step_claim(op.item, step));
+    if (taken == nullptr) continue;
+    if (!room.takes(*taken)) {
+      reply.next = step + 1;
+      break;
+    }
+    reply.trail.push_back(to_transaction(*taken));
   }
   return reply;
 }

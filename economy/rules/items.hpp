@@ -13,6 +13,16 @@ struct found_items {
   std::optional<refusal> refused{};
 };
 
+/// Ends a page of entries early if their items would make it too large to send.
+class page_room {
+ public:
+  /// False if the page was full before this one.
+  bool takes(const entry&);
+
+ private:
+  std::size_t bytes_ = 0;
+};
+
 /// Call it before any refusal, so that one load brings the items with their account.
 found_items find_held(const std::string& account, std::span<const item_ref>, const situation&);
 

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "economy/rules/items.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -35,11 +36,14 @@ outcome rule(const history& op, const situation& s) {
                          op.limit + 1, op.include_refused});
   auto reply = reply_to(s.request);
   reply.next = cut_at;
-  if (std::ssize(entries) > op.limit) {
-    entries.pop_back();
-    reply.next = entries.back()->sequence;
+  page_room room;
+  for (const auto* stored : entries) {
+    if (std::ssize(reply.transactions) == op.limit || !room.takes(*stored)) {
+      reply.next = entries[reply.transactions.size() - 1]->sequence;
+      break;
+    }
+    reply.transactions.push_back(to_transaction(*stored));
   }
-  for (const auto* stored : entries) reply.transactions.push_back(to_transaction(*stored));
   return reply;
 }
 

@@ -117,12 +117,12 @@ bool audit::check_strays(store& db, row_check<Table>& table) {
 template <class Table>
 std::vector<wrong_row<Table>> audit::mend_trusted(std::vector<wrong_row<Table>> rows) {
   if (!repair_) return rows;
-  const auto trusted = std::ranges::stable_partition(rows, [&](const wrong_row<Table>& each) {
+  const auto trusted = std::stable_partition(rows.begin(), rows.end(), [&](const wrong_row<Table>& each) {
     return each.due.row == each.found ||
            !std::ranges::all_of(each.due.witnesses, [&](const auto& row) { return suspects_.trusts(row); });
   });
-  repair_->mend(std::span<const wrong_row<Table>>{trusted});
-  rows.erase(trusted.begin(), trusted.end());
+  repair_->mend(std::span<const wrong_row<Table>>{trusted, rows.end()});
+  rows.erase(trusted, rows.end());
   return rows;
 }
 

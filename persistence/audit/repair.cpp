@@ -185,6 +185,7 @@ void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
     keys.push_back(each.key);
     for (const auto& witness : each.due.witnesses) names.insert(witness.account);
   }
+  accounts.reserve(names.size());
   for (const auto& name : names) accounts.push_back(&name);
   lock_accounts(db, accounts);
   const auto stored = read_by_key<Table>(db, keys);

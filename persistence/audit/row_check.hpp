@@ -70,6 +70,7 @@ class row_check {
   wrong_rows check_added(store& db) {
     auto added = std::exchange(added_, {});
     std::vector<typename Table::key> keys;
+    keys.reserve(added.size());
     for (const auto& [key, due] : added) keys.push_back(key);
     const auto stored = read_by_key<Table>(db, keys);
     wrong_rows wrong;

@@ -93,8 +93,9 @@ class sweeper final : public background_task {
     }
     // Engines that began at the same account would collide at each one.
     if (!waiting_.empty())
-      std::ranges::rotate(waiting_,
-                          waiting_.begin() + static_cast<std::ptrdiff_t>(shared_.random() % waiting_.size()));
+      std::rotate(waiting_.begin(),
+                  waiting_.begin() + static_cast<std::ptrdiff_t>(shared_.random() % waiting_.size()),
+                  waiting_.end());
     if (lapsed.size() < page_rows) return pass_.reset();
     pass_->after = {lapsed.back().until.value(), lapsed.back().at.account};
   }

@@ -66,16 +66,15 @@ due_pages mysql_store::read_due_pages(const std::set<economy::due_page>& pages) 
                    sql_text{accounts} << "STRAIGHT_JOIN open_holds t FORCE INDEX (PRIMARY) "
                                          "ON t.account = UNHEX(w.account) WHERE t.until_ms IS NOT NULL",
                    into(all));
-  std::ranges::sort(all, {},
-                    [](const hold_row& row) { return std::tie(row.at.account, row.until, row.at.sequence); });
+  std::ranges::sort(all, {}, [](const hold_row& row) { return std::tie(row.until, row.at.sequence); });
+  std::map<std::string, std::vector<hold_row>> by_account;
+  for (const auto& row : all) by_account[row.at.account].push_back(row);
 
   due_pages found;
   for (const auto& page : pages) {
     auto& rows = found[page];
     if (few.contains(page.account)) {
-      const auto own = std::ranges::equal_range(
-          all, page.account, {}, [](const hold_row& row) -> const std::string& { return row.at.account; });
-      rows.assign(own.begin(), own.end());
+      rows = by_account[page.account];
       rows.resize(std::min(rows.size(), page.count));
       continue;
     }

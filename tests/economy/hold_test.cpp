@@ -227,6 +227,34 @@ TEST_F(Hold, AnInboxHasWhatTheAccountMadeAndWhatNamesIt) {
   EXPECT_THAT(inbox_of("jun"), ElementsAre(own));
 }
 
+TEST_F(Hold, APageOfLargeItemsEndsEarlyAndTheNextGoesOn) {
+  // The bound is the same on every store, and this is 40 MB to write.
+  reopen([](settings& chosen) { chosen.database = "memory:"; });
+  std::vector<hold> parcels(34);
+  for (auto& parcel : parcels) {
+    while (parcel.items.size() < 64) {
+      for (const auto& made : send("mira", grant{.new_items = {8, {"blade", std::string(4096, 'x')}}}).items)
+        parcel.items.push_back({made.id});
+    }
+  }
+  for (const auto& parcel : parcels) open(parcel);
+  EXPECT_EQ(std::pair(send("mira", holds{}).holds.size(), inbox_of("mira").size()), std::pair(32UL, 34UL));
+  const auto newest = send("mira", history{});
+  EXPECT_EQ(newest.transactions.size(), 32U);
+  EXPECT_EQ(send("mira", history{.before = newest.next}).transactions.at(0).result.version,
+            newest.transactions.back().result.version - 1);
+
+  auto id = inbox_of("mira").front();
+  for (int turn = 0; turn < 16; ++turn) {
+    send("mira", release{id});
+    id = open(parcels.front());
+  }
+  lookup trail{.item = parcels.front().items.front().id};
+  const auto first = send("", trail);
+  trail.after = first.next;
+  EXPECT_EQ(std::pair(first.trail.size(), send("", trail).trail.size()), std::pair(32UL, 2UL));
+}
+
 TEST_F(Hold, AnInboxShowsWhatWasSentJustBeforeIt) {
   std::vector<request> requests;
   for (int count = 0; count < 10; ++count) {

@@ -11,7 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-transfer gift(const std::string& from, const std::string& to, std::vector<item_ref> named) {
+transfer hand_over(const std::string& from, const std::string& to, std::vector<item_ref> named) {
   return {{{from, to, {}, std::move(named)}}};
 }
 
@@ -64,20 +64,20 @@ TEST_F(Item, TakingByCountIsInvalidAndLeavesTheKey) {
 
 TEST_F(Item, OneNamedTwiceIsNeverMovedTwice) {
   const item_ref blade{forge("mira").id};
-  auto both = gift("mira", "jun", {blade});
+  auto both = hand_over("mira", "jun", {blade});
   both.moves.push_back({"mira", "sol", {}, {blade}});
   for (const auto& op :
-       std::vector<operation>{both, gift("mira", "jun", {blade, blade}), spend{{}, {blade, blade}},
+       std::vector<operation>{both, hand_over("mira", "jun", {blade, blade}), spend{{}, {blade, blade}},
                               purchase{"sell_blade", 2, {}, {blade, blade}}})
     EXPECT_THAT(send("mira", op).message, HasSubstr("is named twice"));
-  const auto steps =
-      send("mira", batch{{{.op = gift("mira", "jun", {blade})}, {.op = gift("mira", "sol", {blade})}}});
+  const auto steps = send(
+      "mira", batch{{{.op = hand_over("mira", "jun", {blade})}, {.op = hand_over("mira", "sol", {blade})}}});
   EXPECT_EQ(steps.error, error_code::item_not_held);
   EXPECT_EQ(steps.details, (refusal_details{.account = "mira", .step = 1, .item = blade.id}));
   EXPECT_EQ(send("", lookup{.item = blade.id}).owner, "mira");
 
-  const auto sent =
-      send_all({make("mira", gift("mira", "jun", {blade})), make("mira", gift("mira", "sol", {blade}))});
+  const auto sent = send_all(
+      {make("mira", hand_over("mira", "jun", {blade})), make("mira", hand_over("mira", "sol", {blade}))});
   EXPECT_EQ(std::pair(sent[0].error, sent[1].error), std::pair(error_code::none, error_code::item_not_held));
   EXPECT_THAT(items_of("sol"), IsEmpty());
 }
@@ -88,13 +88,13 @@ TEST_F(Item, ATradeBuiltBeforeAnEditIsRefused) {
   EXPECT_THAT(edited.items, ElementsAre(item{blade.id, "blade", 2, "cursed", false, 0}));
   EXPECT_EQ(std::pair(edited.changes, edited.version), std::pair(amounts{}, std::int64_t{2}));
 
-  const auto trade = send("mira", gift("mira", "jun", {{blade.id, 1}}));
+  const auto trade = send("mira", hand_over("mira", "jun", {{blade.id, 1}}));
   EXPECT_EQ(trade.error, error_code::item_changed);
   EXPECT_EQ(trade.details,
             (refusal_details{.account = "mira", .asset = "blade", .item = blade.id, .revision = 2}));
   EXPECT_EQ(send("mira", edit{blade.id, 1, "again"}).error, error_code::item_changed);
 
-  EXPECT_THAT(send("mira", gift("mira", "jun", {{blade.id, 2}})).items,
+  EXPECT_THAT(send("mira", hand_over("mira", "jun", {{blade.id, 2}})).items,
               ElementsAre(changed_by(edited.items[0], -1)));
   EXPECT_THAT(send("jun", history{}).transactions.at(0).result.items,
               ElementsAre(changed_by(edited.items[0], 1)));
@@ -105,7 +105,8 @@ TEST_F(Item, AnEnchantOfASoldItemChargesNothing) {
   const auto blade = forge("mira");
   give("mira", {{"gold", 50}});
   const batch enchant{{{.op = spend{{{"gold", 50}}}}, {.op = edit{.item = blade.id, .data = "+1"}}}};
-  const auto replies = send_all({make("mira", gift("mira", "jun", {{blade.id}})), make("mira", enchant)});
+  const auto replies =
+      send_all({make("mira", hand_over("mira", "jun", {{blade.id}})), make("mira", enchant)});
   EXPECT_EQ(replies[1].error, error_code::item_not_held);
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 50}}));
 }
@@ -114,21 +115,21 @@ TEST_F(Item, RefusalsComeInTheirOrder) {
   const item_ref bound{forge("mira", "", true).id};
   const item_ref stale{forge("mira").id, 9};
   const item_ref never{"no-such-item"};
-  EXPECT_EQ(send("mira", gift("mira", "jun", {bound, stale, never})).error, error_code::item_not_held);
-  EXPECT_EQ(send("mira", gift("mira", "jun", {bound, stale})).error, error_code::item_changed);
+  EXPECT_EQ(send("mira", hand_over("mira", "jun", {bound, stale, never})).error, error_code::item_not_held);
+  EXPECT_EQ(send("mira", hand_over("mira", "jun", {bound, stale})).error, error_code::item_changed);
   EXPECT_EQ(send("mira", transfer{{{"mira", "jun", {{"gold", 1}}, {bound}}}}).error,
             error_code::not_tradable);
   send("mira", freeze{});
-  EXPECT_EQ(send("mira", gift("mira", "jun", {never})).error, error_code::frozen);
+  EXPECT_EQ(send("mira", hand_over("mira", "jun", {never})).error, error_code::frozen);
   EXPECT_EQ(send("mira", edit{.item = bound.id, .data = "x"}).error, error_code::frozen);
 }
 
 TEST_F(Item, ABoundOneMovesAndIsUnboundOnlyWithForce) {
   const auto blade = forge("mira");
   EXPECT_TRUE(send("mira", edit{.item = blade.id, .bound = true}).items.at(0).bound);
-  EXPECT_EQ(send("mira", gift("mira", "jun", {{blade.id}})).details.item, blade.id);
+  EXPECT_EQ(send("mira", hand_over("mira", "jun", {{blade.id}})).details.item, blade.id);
   EXPECT_EQ(send("mira", edit{.item = blade.id, .bound = false}).error, error_code::not_tradable);
-  EXPECT_TRUE(send(forced("mira", gift("mira", "jun", {{blade.id}}))).ok());
+  EXPECT_TRUE(send(forced("mira", hand_over("mira", "jun", {{blade.id}}))).ok());
   EXPECT_TRUE(items_of("jun").at(0).bound);
   EXPECT_FALSE(send(forced("jun", edit{.item = blade.id, .bound = false})).items.at(0).bound);
 }
@@ -140,7 +141,7 @@ TEST_F(Item, DataComesBackUnchanged) {
   data.resize(4096, ' ');
   const auto blade = forge("mira", data);
   EXPECT_EQ(blade.data, data);
-  send("mira", gift("mira", "jun", {{blade.id}}));
+  send("mira", hand_over("mira", "jun", {{blade.id}}));
   EXPECT_EQ(items_of("jun").at(0).data, data);
   EXPECT_EQ(send("", lookup{.item = blade.id}).trail.at(1).result.items.at(0).data, data);
   EXPECT_THAT(send("jun", edit{.item = blade.id, .data = data + "x"}).message, HasSubstr("the most is 4096"));
@@ -178,7 +179,7 @@ TEST_F(Item, ARefundTakesBackTheVeryItems) {
   const auto made = give("mira", {{"blade", 3}, {"gold", 5}});
   send("mira", edit{.item = made.items[0].id, .data = "+1"});
   EXPECT_EQ(send("mira", refund{made.transaction}).error, error_code::item_changed);
-  send("mira", gift("mira", "jun", {{made.items[1].id}}));
+  send("mira", hand_over("mira", "jun", {{made.items[1].id}}));
   EXPECT_EQ(send("mira", refund{made.transaction}).error, error_code::item_not_held);
 
   const auto partial = send("mira", refund{made.transaction, true});
@@ -206,8 +207,8 @@ TEST_F(Item, ALookupGivesTheOwnerAndTheWholeTrail) {
   std::vector trail{made.transaction};
   for (const auto& [account, op] :
        std::vector<std::pair<std::string, operation>>{{"mira", edit{.item = id, .data = "+1"}},
-                                                      {"mira", gift("mira", "jun", {{id}})},
-                                                      {"sol", gift("jun", "sol", {{id}})}})
+                                                      {"mira", hand_over("mira", "jun", {{id}})},
+                                                      {"sol", hand_over("jun", "sol", {{id}})}})
     trail.insert(trail.begin(), send(account, op).transaction);
   EXPECT_EQ(send("", lookup{.item = id}).owner, "sol");
   trail.insert(trail.begin(), send("sol", spend{{}, {{id}}}).transaction);
@@ -250,7 +251,7 @@ TEST_F(Item, APageShowsTheWritesThatWereSentJustBeforeIt) {
   const auto made = give("mira", {{"blade", 12}}).items;
   std::vector<request> requests;
   for (std::size_t gone = 0; gone < 10; ++gone) {
-    requests.push_back(make("mira", gift("mira", "jun", {{made[gone].id}})));
+    requests.push_back(make("mira", hand_over("mira", "jun", {{made[gone].id}})));
     requests.push_back(make("mira", items{.limit = 2}));
     requests.push_back(make("jun", items{}));
   }
@@ -273,7 +274,7 @@ TEST_F(Item, CapsCountThem) {
             std::pair(std::string{"Tom"}, amounts{{"pet", 1}}));
   EXPECT_EQ(send("mira", grant{.new_items = {{"pet"}}}).discarded, (amounts{{"pet", 1}}));
   const auto other = give("jun", {{"pet", 1}}).items.at(0);
-  EXPECT_EQ(send("jun", gift("jun", "mira", {{other.id}})).error, error_code::cap_exceeded);
+  EXPECT_EQ(send("jun", hand_over("jun", "mira", {{other.id}})).error, error_code::cap_exceeded);
 }
 
 TEST_F(Item, ABatchListsItsAccountsNetChangesAndACheckNamesItems) {
@@ -281,7 +282,7 @@ TEST_F(Item, ABatchListsItsAccountsNetChangesAndACheckNamesItems) {
   const auto passed = forge("jun");
   const auto asked = make("mira", batch{{{.op = check{{}, {{kept.id, 1}}}},
                                          {.op = edit{.item = kept.id, .data = "+1"}},
-                                         {.account = "jun", .op = gift("jun", "mira", {{passed.id}})},
+                                         {.account = "jun", .op = hand_over("jun", "mira", {{passed.id}})},
                                          {.op = edit{.item = passed.id, .bound = true}}}});
   const auto reply = send(asked);
   EXPECT_THAT(reply.items, ElementsAre(item{kept.id, "blade", 2, "+1", false, 0},
@@ -316,7 +317,7 @@ TEST_F(Item, OneRequestNames64AndMakes1000) {
 
 TEST_F(Item, RequestsThatFillARoundAllLandInTheirOrder) {
   std::vector<request> grants;
-  for (int count = 0; count < 5; ++count) grants.push_back(make("mira", grant{{{"blade", 700}}}));
+  while (grants.size() < 5) grants.push_back(make("mira", grant{{{"blade", 700}}}));
   for (amount held = 0; const auto& reply : send_all(grants))
     EXPECT_EQ(reply.balances.at("blade"), held += 700);
 }

@@ -103,6 +103,7 @@ class FirstRelease(DatabaseTest):
         self.succeed("catalog", "publish", write(players.CATALOG))
         item = self.apply(forge("sol"))[0]["items"][0]["id"]
         held = self.apply(hand_over("sol", "kai", item), hold("kai", {}, items=[{"id": item}], lasts="1d"))[1]
-        self.apply(keyed("capture", "kai", of=held["transaction"], to="sol"), keyed("spend", "sol", items=[{"id": item}]))
+        self.apply(keyed("capture", "kai", of=held["transaction"], to="sol"),
+                   keyed("spend", "sol", items=[{"id": item}]))
         self.assertEqual([each["op"] for each in client.ask({"op": "history", "account": "sol"})["transactions"]],
                          ["spend", "capture", "transfer", "grant"])

@@ -15,6 +15,10 @@ def time_of(event):
     return datetime.datetime.fromisoformat(event["time"])
 
 
+def is_expiry(event):
+    return event["op"] == "release" and "key" not in event and "batch" not in event
+
+
 class Goods:
     def __init__(self, events):
         self.faults = []
@@ -85,7 +89,7 @@ class Goods:
             return Counter()
         lasts = opened["request"].get("lasts")
         had_lapsed = bool(lasts) and (time_of(event) - time_of(opened)).total_seconds() >= int(lasts.rstrip("s"))
-        if had_lapsed != self._is_expiry(event):
+        if had_lapsed != is_expiry(event):
             self.faults.append(f"{event['transaction']} ended a hold at the wrong time")
         goods = self._goods_of(opened)
         taken = Counter() if event["op"] == "release" else Counter(request.get("assets", goods))
@@ -96,10 +100,6 @@ class Goods:
             self.moved.subtract({(event["transaction"], asset): units for asset, units in taken.items()})
         return goods
 
-    @staticmethod
-    def _is_expiry(event):
-        return "key" not in event and "batch" not in event
-
     def check_tables(self, session):
         stored = {(item, account): place for item, account, place in decoded(query(
             session, "SELECT id, account, place FROM item_state"))}
@@ -109,7 +109,8 @@ class Goods:
         if counted != dict(decoded(query(session, "SELECT account, amount FROM balances "
                                                   "WHERE asset = 'blade' AND amount <> 0"))):
             yield "the balances don't count the items"
-        listed = decoded(query(session, "SELECT transaction_id FROM open_holds JOIN transactions USING (account, sequence)"))
+        listed = decoded(query(
+            session, "SELECT transaction_id FROM open_holds JOIN transactions USING (account, sequence)"))
         if {transaction for transaction, in listed} != self.holds.keys() - self.ends.keys():
             yield "the open holds aren't those that no transaction ended"
 
@@ -119,7 +120,7 @@ class Goods:
             if not result or result.get("error") not in ("hold_closed", "hold_expired") or "steps" in request:
                 continue
             end = self.ends.get(request["of"])
-            asked_for = end["transaction"] if end and not self._is_expiry(end) else None
+            asked_for = end["transaction"] if end and not is_expiry(end) else None
             if result["details"].get("transaction") != asked_for:
                 yield f"a wrong reason: {result}"
 

@@ -27,9 +27,12 @@ MENDABLE = [
     (["UPDATE item_state SET account = 'kai' WHERE account = 'uma'"], 'is stored for account "kai"'),
     (["UPDATE item_state SET data = '+9' WHERE account = 'uma'"], "isn't as row 2 left it"),
     (["UPDATE item_state SET place = 'held' WHERE place = 'destroyed'"], "isn't as row 4 left it"),
-    (["UPDATE item_state SET account = 'tor', sequence = 1, step = 1 WHERE account = 'uma'"], 'stored for account "tor"'),
-    (["UPDATE item_state SET account = 'kai', step = 99 WHERE account = 'uma'"], "at step 99, which no transaction took"),
-    (["INSERT INTO item_state SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 FROM item_state WHERE account = 'uma'"],
+    (["UPDATE item_state SET account = 'tor', sequence = 1, step = 1 WHERE account = 'uma'"],
+     'stored for account "tor"'),
+    (["UPDATE item_state SET account = 'kai', step = 99 WHERE account = 'uma'"],
+     "at step 99, which no transaction took"),
+    (["INSERT INTO item_state SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 "
+      "FROM item_state WHERE account = 'uma'"],
      'account "kai": has item "copy" at step 1, which no transaction took'),
     (["UPDATE balances SET amount = 2 WHERE account = 'uma'"], 'holds 2 "blade", but its ledger sums to 1'),
     (["DELETE FROM open_holds"], 'account "val": doesn\'t list the hold that row 3 opened'),
@@ -37,7 +40,8 @@ MENDABLE = [
     (["UPDATE open_holds SET until_ms = NULL"], "differs from the hold that row 3 opened"),
     (["INSERT INTO open_holds (account, sequence) VALUES ('val', 2)"], "lists a hold that row 4 ended"),
     (["INSERT INTO open_holds (account, sequence) VALUES ('val', 1)"], "lists a hold that row 1 didn't open"),
-    (["INSERT INTO open_holds (account, sequence) VALUES ('kai', 9)"], 'account "kai": lists a hold that row 9 didn\'t open'),
+    (["INSERT INTO open_holds (account, sequence) VALUES ('kai', 9)"],
+     'account "kai": lists a hold that row 9 didn\'t open'),
     (["DELETE FROM account_state WHERE kind = 'on_hold'"], 'lacks the state "on_hold gold"'),
 ]
 DAMAGE = [

@@ -5,8 +5,8 @@ import json
 import re
 import subprocess
 
-from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, DatabaseTest, balance, bursar, eventually, forge, grant,
-                     keyed, lines_of, parse_lines)
+from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, DatabaseTest, balance, bursar, eventually, forge,
+                     grant, keyed, lines_of, parse_lines)
 from proxy import Proxy
 
 
@@ -96,7 +96,8 @@ class TwoWorlds(DatabaseTest):
                 for _ in range(commits):
                     proxy.trap("hold").release()
                 commit = proxy.trap("late" if lands else "vanish")
-                with subprocess.Popen([BUILD / "two_worlds", *behind_proxy, *words], stderr=subprocess.DEVNULL) as mover:
+                with subprocess.Popen([BUILD / "two_worlds", *behind_proxy, *words],
+                                      stderr=subprocess.DEVNULL) as mover:
                     commit.wait()
                     mover.kill()
                 commit.release()

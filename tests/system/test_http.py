@@ -106,7 +106,8 @@ class Gateway(DatabaseTest):
         steps = [{"op": "check", "items": given}, {"op": "edit", "item": given[0]["id"], "data": "x", "bound": False},
                  {"op": "transfer", "moves": [{"from": "mira", "to": "jun", "items": [{"id": given[0]["id"]}]}]}]
         for op, body in [("purchase", {"offer": "sell_blade", "items": sold}), ("spend", {"items": spent}),
-                         ("batch", {"steps": steps}), ("capture", {"of": held, "to": "jun"}), ("release", {"of": other})]:
+                         ("batch", {"steps": steps}), ("capture", {"of": held, "to": "jun"}),
+                         ("release", {"of": other})]:
             self.assertEqual(self.post(op, body)[0], 200, op)
         status, result, _ = self.post("edit", {"item": given[0]["id"], "revision": 1, "data": ""}, account="jun")
         self.assertEqual((status, result["details"]["revision"]), (422, 2))

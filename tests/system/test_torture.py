@@ -89,8 +89,7 @@ class Torture(DatabaseTest):
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
         self.assertEqual(served, set(players.READS))
-        ops = collections.Counter(event["op"] if "key" in event["request"] or "batch" in event or event["op"] == "reward"
-                                  else "expiry" for event in self.events)
+        ops = collections.Counter("expiry" if goods_checker.is_expiry(event) else event["op"] for event in self.events)
         print(f"events by op: {dict(ops)}")
         self.assertLessEqual({"edit", "hold", "capture", "release", "expiry"}, ops.keys())
         self.assert_that_the_checker_can_fail()
