@@ -23,10 +23,9 @@ paths:
             schema:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
-                - type: object
-                  properties:
-                    assets: {$ref: '#/components/schemas/Amounts'}
-                    new_items: {$ref: '#/components/schemas/NewItems'}
+                - anyOf:
+                    - {type: object, required: [assets], properties: {assets: {$ref: '#/components/schemas/Amounts'}, new_items: {$ref: '#/components/schemas/NewItems'}}}
+                    - {type: object, required: [new_items], properties: {assets: {$ref: '#/components/schemas/Amounts'}, new_items: {$ref: '#/components/schemas/NewItems'}}}
       responses: &write_responses
         '200': {$ref: '#/components/responses/Written'}
         '400': {$ref: '#/components/responses/Invalid'}
@@ -49,10 +48,7 @@ paths:
             schema:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
-                - type: object
-                  properties:
-                    assets: {$ref: '#/components/schemas/Amounts'}
-                    items: {$ref: '#/components/schemas/ItemRefs'}
+                - {$ref: '#/components/schemas/Goods'}
       responses: *write_responses
   /v1/accounts/{account}/purchase:
     post:
@@ -215,10 +211,9 @@ paths:
             schema:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
+                - {$ref: '#/components/schemas/Goods'}
                 - type: object
                   properties:
-                    assets: {$ref: '#/components/schemas/Amounts'}
-                    items: {$ref: '#/components/schemas/ItemRefs'}
                     lasts: {$ref: '#/components/schemas/Duration'}
                     until: {type: string, format: date-time}
                     to: {$ref: '#/components/schemas/Id'}
@@ -453,6 +448,10 @@ components:
         properties:
           id: {type: string}
           revision: {type: integer, format: int64, minimum: 1}
+    Goods:
+      anyOf:
+        - {type: object, required: [assets], properties: {assets: {$ref: '#/components/schemas/Amounts'}, items: {$ref: '#/components/schemas/ItemRefs'}}}
+        - {type: object, required: [items], properties: {assets: {$ref: '#/components/schemas/Amounts'}, items: {$ref: '#/components/schemas/ItemRefs'}}}
     Item:
       type: object
       required: [id, asset, revision, data, bound]
