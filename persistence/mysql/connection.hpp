@@ -59,8 +59,8 @@ class connection {
   void run(const sql_text&, const row_reader& read = {});
   void run(const char* sql, const row_reader& read = {}) { run(sql_text{sql}, read); }
 
-  /// Runs `head`, a list with an item for each of `item_state`, and `tail`. A list that is too long for the
-  /// server takes several statements, and an empty one none.
+  /// Runs `head`, a list with an item for each of `items`, and `tail`. A list that is too long for the server
+  /// takes several statements, and an empty one none.
   void run_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail = {},
                 const row_reader& read = {}) {
     for (auto next = items.begin(); next != items.end();) {
