@@ -7,6 +7,23 @@ namespace {
 
 using economy::find;
 
+template <class Key, class Row, class Order>
+std::vector<Row> rows_at(const std::map<Key, Row, Order>& table, std::span<const Key> keys) {
+  std::vector<Row> found;
+  for (const auto& key : keys) {
+    if (const auto* row = find(table, key)) found.push_back(*row);
+  }
+  return found;
+}
+
+template <class Key, class Row, class Order>
+std::vector<Row> rows_after(const std::map<Key, Row, Order>& table, const Key& after, std::size_t max_rows) {
+  std::vector<Row> found;
+  for (auto at = table.upper_bound(after); at != table.end() && found.size() < max_rows; ++at)
+    found.push_back(at->second);
+  return found;
+}
+
 class memory_store final : public store {
  public:
   explicit memory_store(std::shared_ptr<memory_database> db)
@@ -119,11 +136,7 @@ class memory_store final : public store {
   }
 
   std::vector<item_row> read_items(std::span<const std::string> ids) override {
-    std::vector<item_row> found;
-    for (const auto& id : ids) {
-      if (const auto* row = find(tables_.items, id)) found.push_back(*row);
-    }
-    return found;
+    return rows_at(tables_.items, ids);
   }
 
   std::vector<item_row> read_item_page(const economy::item_page& page) override {
@@ -136,11 +149,7 @@ class memory_store final : public store {
   }
 
   std::vector<hold_row> read_holds(std::span<const codec::position> places) override {
-    std::vector<hold_row> found;
-    for (const auto& place : places) {
-      if (const auto* row = find(tables_.holds, place)) found.push_back(*row);
-    }
-    return found;
+    return rows_at(tables_.holds, places);
   }
 
   std::vector<hold_row> read_hold_page(const economy::hold_page& page) override {
@@ -342,19 +351,11 @@ class memory_store final : public store {
   }
 
   std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) override {
-    std::vector<item_row> found;
-    for (auto at = tables_.items.upper_bound(after); at != tables_.items.end() && found.size() < max_rows;
-         ++at)
-      found.push_back(at->second);
-    return found;
+    return rows_after(tables_.items, after, max_rows);
   }
 
   std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) override {
-    std::vector<hold_row> found;
-    for (auto at = tables_.holds.upper_bound(after); at != tables_.holds.end() && found.size() < max_rows;
-         ++at)
-      found.push_back(at->second);
-    return found;
+    return rows_after(tables_.holds, after, max_rows);
   }
 
   stock_counts scan_stock() override { return tables_.stock; }
