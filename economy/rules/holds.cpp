@@ -8,6 +8,7 @@
 
 #include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
+#include "economy/rules/prices.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -103,29 +104,22 @@ effects end_hold(const opening& held, const amounts& returned, item_place place,
   return made;
 }
 
-/// What a capture takes of the counted assets, with its pools drawn as a price's are.
+/// What a capture takes of the counted assets.
 std::variant<amounts, refusal> share_taken(const capture& op, const amounts& counted, const situation& s) {
   if (!op.assets) return counted;
   auto left = counted;
   amounts taken;
-  for (const bool of_pools : {false, true}) {
-    for (const auto& [name, needed] : *op.assets) {
-      const auto* pool = find(s.catalog.pools, name);
-      if ((pool != nullptr) != of_pools) continue;
-      amount drawn = 0;
-      for (const auto& asset : pool != nullptr ? *pool : std::vector{name}) {
-        const auto part = std::min(left[asset], needed - drawn);
-        left[asset] -= part;
-        taken[asset] += part;
-        drawn += part;
-      }
-      if (drawn == needed) continue;
-      return refusal{error_code::insufficient,
-                     fmt::format("needs {} {}, the hold has {}", needed, name, drawn),
-                     {.asset = name, .needed = needed, .held = drawn}};
-    }
-  }
-  return without_zeros(std::move(taken));
+  const auto lacking = draw_price(*op.assets, 1, s.catalog, [&](const std::string& asset, amount wanted) {
+    const auto part = std::min(left[asset], wanted);
+    left[asset] -= part;
+    taken[asset] += part;
+    return part;
+  });
+  if (!lacking) return without_zeros(std::move(taken));
+  const auto& [name, needed, found] = *lacking;
+  return refusal{error_code::insufficient,
+                 fmt::format("needs {} {}, the hold has {}", needed, name, found),
+                 {.asset = name, .needed = needed, .held = found}};
 }
 
 open_hold show(const entry& opened) {

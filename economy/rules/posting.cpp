@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/prices.hpp"
+
 namespace bursar::economy {
 
 amount posting::held(const std::string& asset) const {
@@ -24,23 +26,13 @@ std::optional<refusal> posting::take(const std::string& asset, amount units) {
 }
 
 std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
-  for (const auto& [name, unit] : price) {
-    if (s_.catalog.pools.contains(name) || s_.catalog.is_unique(name)) continue;
-    if (auto refused = take(name, unit * quantity)) return refused;
-  }
-  for (const auto& [name, unit] : price) {
-    const auto* pool = find(s_.catalog.pools, name);
-    if (pool == nullptr) continue;
-    const auto needed = unit * quantity;
-    amount drawn = 0;
-    for (const auto& asset : *pool) {
-      const auto part = available(asset, needed - drawn);
-      post(asset, -part);
-      drawn += part;
-    }
-    if (drawn < needed) return insufficient(name, needed, drawn);
-  }
-  return std::nullopt;
+  const auto lacking = draw_price(price, quantity, s_.catalog, [&](const std::string& asset, amount wanted) {
+    const auto part = available(asset, wanted);
+    post(asset, -part);
+    return part;
+  });
+  if (!lacking) return std::nullopt;
+  return insufficient(lacking->name, lacking->needed, lacking->found);
 }
 
 void posting::give(const std::string& asset, amount units) {

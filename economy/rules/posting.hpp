@@ -23,8 +23,7 @@ class posting {
 
   [[nodiscard]] std::optional<refusal> take(const std::string& asset, amount units);
 
-  /// Takes `quantity` of a price: the assets that it names, then its pools, each drawn in its own order. It
-  /// leaves unique assets to `step`.
+  /// Takes `quantity` of a price, as `draw_price` does. It leaves unique assets to `step`.
   [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1);
 
   /// Of a unique asset, it makes blank items.
