@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bursar/error.hpp>
+
 #include "economy/request/requests.hpp"
 #include "metrics/instruments.hpp"
 #include "metrics/log.hpp"
@@ -17,9 +19,13 @@ struct environment {
         events(chosen.events),
         clock(chosen.clock) {}
 
-  /// The time for the rules and the ledger.
-  [[nodiscard]] timestamp calendar_now() const {
+  /// The time for the rules and the ledger. Whatever the host's clock throws leaves as a `std::exception`.
+  [[nodiscard]] timestamp calendar_now() const try {
     return clock ? clock() : std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    throw error{"the clock failed"};
   }
 
   metrics::log log;

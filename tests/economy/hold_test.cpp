@@ -384,6 +384,27 @@ TEST_F(Hold, HoldsThatLapseAsFastAsLoadsBringThemStallNoWrite) {
   economy.reset();
 }
 
+TEST_F(Hold, AClockThatThrowsAnythingStopsNeitherTheAccountNorTheSweeper) {
+  struct host_fault {};
+  std::atomic<bool> broken = false;
+  std::atomic<bool> sweeper_met_it = false;
+  reopen([&](settings& chosen) {
+    chosen.clock = [&] { return broken ? throw host_fault{} : now.load(); };
+    chosen.log = [&](log_level, std::string_view line) {
+      if (line.find("lapsed holds failed: the clock failed") != std::string_view::npos) sweeper_met_it = true;
+    };
+  });
+  give("mira", gold(5));
+  open({gold(5), {}, 1h});
+  broken = true;
+  EXPECT_EQ(send("mira", grant{gold(1)}).status, status::unavailable);
+  EXPECT_TRUE(eventually([&] { return sweeper_met_it.load(); }));
+  wait(1h);
+  broken = false;
+  EXPECT_TRUE(eventually([&] { return ops_of("mira").size() == 3; }));
+  economy.reset();
+}
+
 TEST_F(Hold, TheSweeperReleasesWhatNobodyTouchesAndAnEarlierVersionStillPasses) {
   reopen([](settings&) {});
   give("mira", gold(2500));
