@@ -104,6 +104,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
   try_while_racing([&] {
     const unit_of_work transaction{db, isolation::latest};
     const auto version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
+    // The count needs the lock, and changes balances that the entry must then account for.
     lock_and_compare(db, {&log, 1}, old);
     count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},
                 read_catalog_version(db, version).value_or(economy::catalog{}));
