@@ -4,6 +4,7 @@
 
 #include "tests/support/game.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/server.hpp"
 
 namespace bursar::test {
 namespace {
@@ -100,7 +101,7 @@ TEST_F(Engine, StoppingWithFullMailboxesAnswersEachRequestOnceAndTruly) {
   EXPECT_EQ(granted.size(), 50U);
   EXPECT_EQ(answers.back().at(0).error, error_code::stopping);
   if (database == "memory:") return;
-  economy = std::make_unique<engine>(settings{database});
+  economy = std::make_unique<engine>(patient_settings(database));
   for (const auto& [account, gold] : granted) EXPECT_EQ(holdings(account).at("gold"), gold);
 }
 

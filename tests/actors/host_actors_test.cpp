@@ -27,8 +27,8 @@ class HostSystem : public testing::Test {
 };
 
 TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
-  const auto first = std::make_shared<engine>(host.get(), settings{new_database()});
-  auto second = std::make_shared<engine>(host.get(), settings{new_database()});
+  const auto first = std::make_shared<engine>(host.get(), patient_settings());
+  auto second = std::make_shared<engine>(host.get(), patient_settings());
   first->publish_catalog(sample_catalog());
   const auto second_actor = spawn_service_actor(host.get(), *second);
   EXPECT_TRUE(ask(spawn_service_actor(host.get(), *first), gift).ok());
@@ -41,11 +41,13 @@ TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
 TEST_F(HostSystem, NoMessageOvertakesOneThatFails) {
   std::latch all_sent{1};
   std::atomic<bool> fail_once = true;
-  const auto clock = [&] {
+  auto chosen = patient_settings();
+  chosen.log = [](log_level, std::string_view) {};
+  chosen.clock = [&] {
     all_sent.wait();
     return fail_once.exchange(false) ? throw std::runtime_error{"no clock"} : timestamp{};
   };
-  engine economy{{.database = new_database(), .clock = clock, .log = [](log_level, std::string_view) {}}};
+  engine economy{chosen};
   economy.publish_catalog(sample_catalog());
   const auto target = spawn_service_actor(host.get(), economy);
   for (int count = 0; count < 1000; ++count) self->send(target, gift);
@@ -64,7 +66,9 @@ TEST_F(HostSystem, AnActorTakesTheEvents) {
       return caf::ok_atom::value;
     }};
   });
-  engine economy{host.get(), {.database = new_database(), .sink = actor_sink(consumer)}};
+  auto chosen = patient_settings();
+  chosen.sink = actor_sink(consumer);
+  engine economy{host.get(), chosen};
   economy.publish_catalog(sample_catalog());
   economy.submit(gift);
   EXPECT_EQ(heard->get_future().get().transaction.request, gift);

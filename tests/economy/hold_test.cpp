@@ -341,7 +341,8 @@ TEST_F(Hold, AnyNumberOfReadsWriteNothingAndLeaveTheNextWriteItsReleases) {
   for (const auto& read : send_all(requests))
     EXPECT_EQ(std::pair(read.balances, read.version), std::pair(gold(100), 21L));
   requests.push_back(make("mira", grant{gold(1)}));
-  EXPECT_EQ(send_all(requests).back().version, 42);
+  const auto granted = send_all(requests).back();
+  EXPECT_EQ(granted.version, 42) << granted.message;
 }
 
 TEST_F(Hold, RefusalsDontKeepAnAccountBehind) {

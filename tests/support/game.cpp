@@ -44,7 +44,9 @@ Game::Game() {
 Game::~Game() = default;
 
 void Game::reopen(const std::function<void(settings&)>& change, std::string_view catalog) {
-  settings chosen{.database = new_database(), .clock = [this] { return now.load(); }, .audit_interval = {}};
+  auto chosen = patient_settings();
+  chosen.clock = [this] { return now.load(); };
+  chosen.audit_interval = {};
   change(chosen);
   economy = std::make_unique<engine>(chosen);
   economy->publish_catalog(catalog);

@@ -19,4 +19,8 @@ std::string new_database() {
   return server.url("test_" + std::to_string(++count));
 }
 
+settings patient_settings(std::string database) {
+  return {.database = std::move(database), .deadline = std::chrono::minutes{5}};
+}
+
 }  // namespace bursar::test

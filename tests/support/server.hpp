@@ -3,9 +3,15 @@
 
 #include <string>
 
+#include <bursar/settings.hpp>
+
 namespace bursar::test {
 
 /// The URL of a database that doesn't exist yet. The first call starts the server, or throws.
 std::string new_database();
+
+/// For an engine on that database, with a deadline that no burst outlasts on a busy machine under ASan. With
+/// the default one, a test of a rule would also be a test of speed.
+settings patient_settings(std::string database = new_database());
 
 }  // namespace bursar::test
