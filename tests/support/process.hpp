@@ -33,7 +33,7 @@ std::string contents_of(const std::filesystem::path&);
 
 /// Polls until `holds`. False after `limit`.
 [[nodiscard]] bool eventually(const std::function<bool()>& holds,
-                              std::chrono::seconds limit = std::chrono::seconds{120});
+                              std::chrono::seconds limit = std::chrono::seconds{30});
 
 /// A port on loopback that was free a moment ago, below those that the kernel hands out.
 std::uint16_t free_port();
