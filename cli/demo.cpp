@@ -6,6 +6,7 @@
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
+#include "economy/catalog/succession.hpp"
 
 namespace bursar::cli {
 namespace {

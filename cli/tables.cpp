@@ -49,6 +49,7 @@ std::string subject_of(const transaction& stored) {
     text += " of " + op->of + (op->to.empty() ? "" : fmt::format(" from {} to {}", asked.account, op->to));
   if (const auto* op = std::get_if<hold>(&asked.op); op != nullptr && !op->to.empty())
     text += " for " + op->to;
+  if (const auto* op = std::get_if<reset>(&asked.op)) text += " " + op->offer + op->reward + op->counter;
   if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
     auto parties = economy::other_parties(asked);

@@ -26,6 +26,11 @@ constexpr auto names_of(economy::period) {
   return std::to_array<std::string_view>({"day", "week", "month", "ever"});
 }
 
+constexpr auto names_of(absl::Weekday) {
+  return std::to_array<std::string_view>(
+      {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"});
+}
+
 constexpr auto names_of(economy::reward_kind) {
   return std::to_array<std::string_view>({"plain", "periodic", "exclusive"});
 }

@@ -79,6 +79,12 @@ void reader::read(const msgpack::object& from, std::chrono::seconds& value) {
   value = std::chrono::seconds{seconds};
 }
 
+void reader::read(const msgpack::object& from, economy::cycle& value) {
+  const auto length = parse_cycle(text_of(from));
+  if (!length) reject_name(text_of(from));
+  value = *length;
+}
+
 void reader::read(const msgpack::object& from, absl::TimeZone& value) {
   if (!absl::LoadTimeZone(std::string{text_of(from)}, &value)) {
     throw decode_error{fmt::format("{} is not in this machine's time zone data", quoted(text_of(from)))};

@@ -50,6 +50,7 @@ class reader {
   static void read(const msgpack::object&, std::string&);
   static void read(const msgpack::object&, timestamp&);
   static void read(const msgpack::object&, std::chrono::seconds&);
+  static void read(const msgpack::object&, economy::cycle&);
   static void read(const msgpack::object&, absl::TimeZone&);
   static void read(const msgpack::object&, operation&);
   static void read(const msgpack::object&, error_code&);
@@ -77,8 +78,8 @@ class reader {
     for (const auto& element : elements_of(from)) read(element, values.emplace_back());
   }
 
-  template <class T>
-  void read(const msgpack::object& from, std::map<std::string, T>& values) const {
+  template <named_values Map>
+  void read(const msgpack::object& from, Map& values) const {
     for (const auto& member : members_of(from)) {
       const auto [place, is_new] = values.try_emplace(std::string{text_of(member.key)});
       if (!is_new) reject_repeat(place->first);

@@ -1,5 +1,5 @@
-// The fields of each type but the ops, which name their own. `describe(v, x)` names those of `x`, as
-// economy/request/fields.hpp explains.
+// The fields of each type but the ops, which name their own, and the catalog's. `describe(v, x)` names those
+// of `x`, as economy/request/fields.hpp explains.
 #pragma once
 
 #include <concepts>
@@ -14,6 +14,10 @@ namespace bursar::codec {
 /// `T`, const or not.
 template <class Self, class T>
 concept like = std::same_as<std::remove_const_t<Self>, T>;
+
+/// A map by name, which is written as an object.
+template <class Map>
+concept named_values = std::same_as<typename Map::key_type, std::string>;
 
 using economy::id_field;
 using economy::optional_id;
@@ -118,12 +122,16 @@ void describe(auto& v, like<shop_offer> auto& x) {
   v.optional("limit_left", x.limit_left);
   v.optional("stock_left", x.stock_left);
   v.optional("resets_at", x.resets_at);
+  v.optional("tags", x.tags);
+  v.optional("data", x.data);
 }
 
 void describe(auto& v, like<shop_reward> auto& x) {
   v.required("grants", x.grants);
   v.required("claimed", x.claimed);
   v.optional("resets_at", x.resets_at, true);
+  v.optional("tags", x.tags);
+  v.optional("data", x.data);
 }
 
 /// Marks a list of at most one element that is written as that element.
@@ -170,7 +178,8 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("owner", x.owner, x.item.has_value());
   v.optional("trail", x.trail, x.item.has_value());
   v.optional("holds", x.holds, answers("holds"));
-  v.optional("next", x.next, answers("history") || answers("holds") || answers("items") || x.item);
+  v.optional("next", x.next,
+             answers("history") || answers("holds") || answers("items") || answers("shop") || x.item);
   v.optional("offers", x.offers, answers("shop"));
   v.optional("rewards", x.rewards, answers("shop"));
 }
@@ -229,6 +238,7 @@ void describe(auto& v, like<economy::mark> auto& x) {
   v.optional("until", x.until);
   v.optional("counts", x.counts);
   v.optional("version", x.version);
+  v.optional("since", x.since);
 }
 
 void describe(auto& v, like<economy::mark_record> auto& x) {
@@ -267,50 +277,6 @@ void describe(auto& v, like<economy::hold_end_record> auto& x) {
 /// An object of one field, named for the record's type.
 void describe(auto& v, like<economy::record> auto& x) {
   std::visit([&](auto& typed) { v.required(economy::record_names.at(x.index()), typed); }, x);
-}
-
-void describe(auto& v, like<economy::calendar> auto& x) {
-  v.required("time_zone", x.time_zone);
-  v.required("day_starts", x.day_starts);
-}
-
-void describe(auto& v, like<economy::asset_terms> auto& x) {
-  v.optional("tradable", x.tradable);
-  v.optional("max", x.max, x.max != max_amount);
-  v.optional("discards_overflow", x.discards_overflow);
-  v.optional("unique", x.unique);
-}
-
-void describe(auto& v, like<economy::purchase_limit> auto& x) {
-  v.required("count", x.count);
-  v.required("per", x.per);
-}
-
-void describe(auto& v, like<economy::offer_terms> auto& x) {
-  v.required("price", x.price);
-  v.required("grants", x.grants);
-  v.optional("available", x.available, !x.available);
-  v.optional("starts", x.starts);
-  v.optional("ends", x.ends);
-  v.optional("limit", x.limit);
-  v.optional("stock", x.stock);
-}
-
-void describe(auto& v, like<economy::reward_terms> auto& x) {
-  v.required("grants", x.grants);
-  v.optional("every", x.every);
-  v.optional("exclusive", x.exclusive);
-}
-
-void describe(auto& v, like<economy::catalog> auto& x) {
-  v.required("version", x.version);
-  v.required("calendar", x.calendar);
-  v.required("assets", x.assets);
-  v.required("pools", x.pools);
-  v.required("offers", x.offers);
-  v.required("rewards", x.rewards);
-  v.required("dropped_rewards", x.dropped_rewards);
-  v.optional("uncapped", x.uncapped);
 }
 
 }  // namespace bursar::codec

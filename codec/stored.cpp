@@ -14,14 +14,6 @@ namespace {
 constexpr char claim_prefix = '\x01';
 constexpr std::size_t checksum_bytes = 4;
 
-template <class T>
-T decode_value(std::string_view bytes) {
-  msgpack::zone zone{1000};
-  T value{};
-  reader{}.read(parse_msgpack(bytes, zone), value);
-  return value;
-}
-
 /// What goes in the column `notes`, and in no other, so that it can be erased.
 struct free_text {
   std::string operator_name{};
@@ -220,15 +212,10 @@ std::string encode(const economy::mark& value) {
 }
 
 economy::mark decode_mark(std::string_view bytes) {
-  return decode_value<economy::mark>(bytes);
-}
-
-std::string encode(const economy::catalog& value) {
-  return write<msgpack_output>(value);
-}
-
-economy::catalog decode_catalog(std::string_view bytes) {
-  return decode_value<economy::catalog>(bytes);
+  msgpack::zone zone{1000};
+  economy::mark value;
+  reader{}.read(parse_msgpack(bytes, zone), value);
+  return value;
 }
 
 std::string encode(std::span<const row* const> events) {

@@ -6,6 +6,7 @@
 #include <absl/time/time.h>
 #include <fmt/compile.h>
 
+#include "codec/names.hpp"
 #include "economy/request/limits.hpp"
 
 namespace bursar::codec {
@@ -48,6 +49,16 @@ std::optional<std::chrono::seconds> parse_duration(std::string_view text) {
     if (name == suffix && count >= 1 && count <= economy::max_duration / unit) return count * unit;
   }
   return std::nullopt;
+}
+
+std::string format_cycle(economy::cycle length) {
+  if (const auto* period = std::get_if<economy::period>(&length)) return std::string{name_of(*period)};
+  return format_duration(std::get<std::chrono::seconds>(length));
+}
+
+std::optional<economy::cycle> parse_cycle(std::string_view text) {
+  if (const auto period = named<economy::period>(text)) return *period;
+  return parse_duration(text);
 }
 
 }  // namespace bursar::codec

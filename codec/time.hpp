@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <bursar/result.hpp>
+#include "economy/catalog/calendar.hpp"
 
 namespace bursar::codec {
 
@@ -19,5 +19,9 @@ std::string format_duration(std::chrono::seconds);
 
 /// Empty unless `text` is a whole number with `s`, `m`, `h` or `d`, from "1s" to "3650d".
 std::optional<std::chrono::seconds> parse_duration(std::string_view text);
+
+/// A period's name, or a duration.
+std::string format_cycle(economy::cycle);
+std::optional<economy::cycle> parse_cycle(std::string_view text);
 
 }  // namespace bursar::codec

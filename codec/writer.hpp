@@ -67,6 +67,7 @@ class writer {
   void write(const std::string& value) { out_.text(value); }
   void write(timestamp value) { out_.time(value); }
   void write(std::chrono::seconds value) { out_.integer(value.count()); }
+  void write(const economy::cycle& value) { out_.text(format_cycle(value)); }
   void write(const absl::TimeZone& value) { out_.text(value.name()); }
   void write(const operation& value) { out_.text(economy::op_names.at(value.index())); }
   void write(const id_field<const std::string>& value) { out_.text(value.text); }
@@ -113,8 +114,8 @@ class writer {
     out_.end_array();
   }
 
-  template <class T>
-  void write(const std::map<std::string, T>& values) {
+  template <named_values Map>
+  void write(const Map& values) {
     out_.begin_object(values.size());
     for (const auto& [name, value] : values) {
       out_.text(name);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codec/catalog_file.hpp"
+#include "economy/catalog/succession.hpp"
 
 namespace bursar::persistence {
 namespace {

@@ -5,29 +5,40 @@
 namespace bursar::economy {
 namespace {
 
-absl::CivilDay first_day_after(period length, absl::CivilDay day) {
-  if (length == period::week) return absl::NextWeekday(day, absl::Weekday::monday);
-  if (length == period::month) return absl::CivilDay{absl::CivilMonth{day} + 1};
-  return day + 1;
+absl::Time beginning_of(absl::CivilDay day, const calendar& terms) {
+  return absl::FromCivil(absl::CivilSecond{day} + terms.day_starts.count(), terms.time_zone);
+}
+
+absl::CivilDay day_of(timestamp instant, const calendar& terms) {
+  const auto moment = absl::FromUnixMillis(instant.time_since_epoch().count());
+  // Local time can run backwards, so compare instants, from a day that surely began before this one.
+  auto day = absl::ToCivilDay(moment, terms.time_zone) - 2;
+  while (beginning_of(day + 1, terms) <= moment) ++day;
+  return day;
 }
 
 }  // namespace
 
-std::optional<timestamp> calendar::end_of(period length, timestamp instant) const {
-  if (length == period::ever) return std::nullopt;
-  const auto moment = absl::FromUnixMillis(instant.time_since_epoch().count());
-  // Local time can run backwards, so compare instants, from a day that surely began before this one.
-  auto day = absl::ToCivilDay(moment, time_zone) - 2;
-  while (true) {
-    day = first_day_after(length, day);
-    const auto begins = absl::FromCivil(absl::CivilSecond{day} + day_starts.count(), time_zone);
-    if (begins > moment) return timestamp{std::chrono::milliseconds{absl::ToUnixMillis(begins)}};
-  }
+std::optional<timestamp> calendar::end_of(cycle length, timestamp instant) const {
+  if (const auto* duration = std::get_if<std::chrono::seconds>(&length)) return instant + *duration;
+  if (length == cycle{period::ever}) return std::nullopt;
+  const auto day = day_of(instant, *this);
+  auto next = day + 1;
+  if (length == cycle{period::week}) next = absl::NextWeekday(day, week_starts);
+  if (length == cycle{period::month}) next = absl::CivilDay{absl::CivilMonth{day} + 1};
+  return timestamp{std::chrono::milliseconds{absl::ToUnixMillis(beginning_of(next, *this))}};
 }
 
-bool calendar::has_ended(period length, timestamp earlier, timestamp now) const {
+bool calendar::has_ended(cycle length, timestamp earlier, timestamp now) const {
   const auto end = end_of(length, earlier);
   return end && now >= *end;
+}
+
+std::string calendar::first_date_of(period length, timestamp instant) const {
+  auto day = day_of(instant, *this);
+  if (length == period::week) day = absl::PrevWeekday(day + 1, week_starts);
+  if (length == period::month) day = absl::CivilDay{absl::CivilMonth{day}};
+  return absl::FormatCivilTime(day);
 }
 
 }  // namespace bursar::economy

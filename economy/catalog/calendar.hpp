@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <optional>
+#include <string>
+#include <variant>
 
 #include <absl/time/time.h>
 
@@ -11,18 +13,25 @@ namespace bursar::economy {
 
 enum class period { day, week, month, ever };
 
-/// Cuts time into days, weeks from Monday, and months.
+/// How long a count lasts: to the end of a period of the calendar, or for a duration.
+using cycle = std::variant<period, std::chrono::seconds>;
+
+/// Cuts time into days, weeks and months.
 struct calendar {
   absl::TimeZone time_zone = absl::UTCTimeZone();
   /// The local time at which a day begins. If daylight saving skips it, the day begins at the jump; if it
   /// repeats it, at its first occurrence.
   std::chrono::seconds day_starts{};
+  absl::Weekday week_starts = absl::Weekday::monday;
 
-  /// When the period that holds `instant` ends. Empty for `ever`.
-  [[nodiscard]] std::optional<timestamp> end_of(period, timestamp instant) const;
+  /// When the period that holds `instant` ends, or the duration that begins then. Empty for `ever`.
+  [[nodiscard]] std::optional<timestamp> end_of(cycle, timestamp instant) const;
 
-  /// Whether the period that holds `earlier` has ended by `now`. A clock that went back ends nothing.
-  [[nodiscard]] bool has_ended(period, timestamp earlier, timestamp now) const;
+  /// Whether that end has come by `now`. A clock that went back ends nothing.
+  [[nodiscard]] bool has_ended(cycle, timestamp earlier, timestamp now) const;
+
+  /// The local date, such as "2026-12-21", on which the period that holds `instant` began. Not for `ever`.
+  [[nodiscard]] std::string first_date_of(period, timestamp instant) const;
 
   bool operator==(const calendar&) const = default;
 };

@@ -2,23 +2,25 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
 namespace bursar::economy {
-namespace {
 
-std::map<std::string, reward_kind> every_reward_of(const catalog& published) {
-  auto kinds = published.dropped_rewards;
-  for (const auto& [id, terms] : published.rewards) kinds[id] = terms.kind();
-  return kinds;
+void catalog::build_index() {
+  index = {};
+  for (std::size_t place = 0; const auto& [id, offer] : offers) {
+    for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
+    if (offer.limit && !offer.limit->counter.empty()) index.limit_counters.insert(offer.limit->counter);
+    index.has_refilling_stock = index.has_refilling_stock || offer.refills();
+    ++place;
+  }
+  for (const auto& [id, reward] : rewards) {
+    if (reward.every) index.periodic_rewards.push_back(id);
+  }
 }
 
-std::string_view name_of(reward_kind kind) {
-  if (kind == reward_kind::plain) return "plain";
-  return kind == reward_kind::periodic ? "periodic" : "exclusive";
+std::vector<std::string> catalog::members_of(const std::string& name) const {
+  const auto* pool = find(pools, name);
+  return pool != nullptr ? *pool : std::vector{name};
 }
-
-}  // namespace
 
 bool catalog::is_unique(const std::string& asset) const {
   const auto* terms = find(assets, asset);
@@ -38,38 +40,14 @@ bool catalog::is_uncapped(std::string_view account) const {
 }
 
 std::size_t shop_size(const catalog& terms) {
+  constexpr std::size_t bytes_in_an_amount = 64;
+  const auto size_of = [](const deal_terms& deal) {
+    return 1 + deal.grants.size() + deal.notes.tags.size() + deal.notes.data.size() / bytes_in_an_amount;
+  };
   std::size_t size = 0;
-  for (const auto& [id, offer] : terms.offers) size += 1 + offer.price.size() + offer.grants.size();
-  for (const auto& [id, reward] : terms.rewards) size += reward.every ? 1 + reward.grants.size() : 0;
+  for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();
+  for (const auto& [id, reward] : terms.rewards) size += reward.every ? size_of(reward) : 0;
   return size;
-}
-
-fault succession_fault(const catalog& current, const catalog& next) {
-  for (const auto& [id, terms] : current.assets) {
-    if (!next.assets.contains(id)) {
-      return fmt::format("asset {} can't be dropped, since accounts may hold it", quoted(id));
-    }
-    if (next.is_unique(id) != terms.unique) {
-      return fmt::format("asset {} was published {} unique = true, and that can't change; give it a new id",
-                         quoted(id), terms.unique ? "with" : "without");
-    }
-  }
-  for (const auto& [id, kind] : every_reward_of(current)) {
-    const auto* terms = find(next.rewards, id);
-    if (terms != nullptr && terms->kind() != kind) {
-      return fmt::format("reward {} was published as {} and can't become {}; give it a new id", quoted(id),
-                         name_of(kind), name_of(terms->kind()));
-    }
-  }
-  return std::nullopt;
-}
-
-catalog succeed(const catalog& current, catalog next) {
-  next.dropped_rewards = every_reward_of(current);
-  std::erase_if(next.dropped_rewards, [&](const auto& known) { return next.rewards.contains(known.first); });
-  next.version = current.version;
-  if (next != current || current.version == 0) ++next.version;
-  return next;
 }
 
 }  // namespace bursar::economy

@@ -9,7 +9,7 @@
 namespace bursar::economy {
 namespace {
 
-using offer = std::map<std::string, offer_terms>::value_type;
+using offer = decltype(catalog::offers)::value_type;
 using offer_list = std::vector<const offer*>;
 using wide = absl::int128;
 
@@ -30,7 +30,7 @@ class offer_review {
         continue;
       }
       for (const auto& asset : payable_with(terms.price)) money_.insert(asset);
-      if (!terms.limit && !terms.stock) unlimited.push_back(&each);
+      if (!terms.limit && !terms.stock && !bars_itself(terms)) unlimited.push_back(&each);
     }
     std::erase_if(unlimited, [&](const offer* each) { return check_alone(*each); });
     check_pairs(unlimited);
@@ -47,25 +47,29 @@ class offer_review {
     }
   }
 
-  /// The asset itself, or those of the pool.
-  [[nodiscard]] std::vector<std::string> members_of(const std::string& name) const {
-    const auto* pool = find(catalog_.pools, name);
-    return pool != nullptr ? *pool : std::vector{name};
+  /// Whether what it grants soon bars its buyer.
+  static bool bars_itself(const offer_terms& terms) {
+    return std::ranges::any_of(terms.unless,
+                               [&](const auto& bar) { return terms.grants.contains(bar.first); });
   }
 
   [[nodiscard]] std::set<std::string> payable_with(const amounts& price) const {
     std::set<std::string> assets;
     for (const auto& [name, units] : price) {
-      for (auto& asset : members_of(name)) assets.insert(std::move(asset));
+      for (auto& asset : catalog_.members_of(name)) assets.insert(std::move(asset));
     }
     return assets;
   }
 
   [[nodiscard]] fault obstacle_to(const offer_terms& terms) const {
     if (terms.stock == 0) return "its stock is 0";
+    for (const auto& [name, units] : terms.required) {
+      if (const auto* bar = find(terms.unless, name); bar != nullptr && *bar <= units)
+        return fmt::format("it requires {} {}, and unless bars {}", units, quoted(name), *bar);
+    }
     for (auto [name, units] : terms.price) {
       amount most_held = 0;
-      for (const auto& asset : members_of(name)) {
+      for (const auto& asset : catalog_.members_of(name)) {
         most_held += catalog_.assets.at(asset).max;
         if (asset != name && terms.price.contains(asset)) units += terms.price.at(asset);
       }
@@ -85,7 +89,7 @@ class offer_review {
   [[nodiscard]] amounts net_of(const offer_terms& terms, const offer_terms& partner) const {
     auto net = terms.grants;
     for (const auto& [name, units] : terms.price) {
-      const auto members = members_of(name);
+      const auto members = catalog_.members_of(name);
       const auto granted = std::ranges::find_if(members, [&](const std::string& asset) {
         return terms.grants.contains(asset) || partner.grants.contains(asset);
       });

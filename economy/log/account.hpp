@@ -52,6 +52,8 @@ struct mark {
   std::optional<period_counts> counts{};
   /// Of the account, once it was set. Only a mark that needs it has it.
   std::optional<std::int64_t> version{};
+  /// For a limit of a duration: the first purchase of those in `count`.
+  std::optional<timestamp> since{};
   bool operator==(const mark&) const = default;
 };
 

@@ -25,6 +25,7 @@ struct claim_record {
 
 /// Counts units against an offer's stock.
 struct sale_record {
+  /// Or one period of it: see economy/catalog/stock.hpp.
   std::string offer;
   amount units = 0;
   bool operator==(const sale_record&) const = default;
@@ -44,6 +45,11 @@ inline mark_id frozen_mark() {
 
 inline mark_id limit_mark(const std::string& offer) {
   return {"limit", offer};
+}
+
+/// Of a limit that offers share.
+inline mark_id counter_mark(const std::string& counter) {
+  return {"counter", counter};
 }
 
 inline mark_id periodic_mark(const std::string& reward) {

@@ -21,6 +21,7 @@ inline constexpr auto error_summaries = std::to_array<error_summary>({
     {error_code::frozen, "frozen", status::refused},
     {error_code::version_changed, "version_changed", status::refused},
     {error_code::not_on_sale, "not_on_sale", status::refused},
+    {error_code::not_eligible, "not_eligible", status::refused},
     {error_code::price_changed, "price_changed", status::refused},
     {error_code::limit_reached, "limit_reached", status::refused},
     {error_code::item_not_held, "item_not_held", status::refused},

@@ -173,14 +173,30 @@ class inspection {
   void inspect(const freeze&) {}
   void inspect(const unfreeze&) {}
   void inspect(const balance&) {}
-  void inspect(const shop&) {}
+
+  void inspect(const shop& op) {
+    if (!op.tag.empty()) field("tag", id_fault(op.tag, max_id_bytes));
+    require(op.limit || !op.after, "after needs a limit: without one, shop isn't paged");
+    if (op.limit) page(*op.limit, "after", op.after);
+  }
+
+  void inspect(const reset& op) {
+    int named = 0;
+    for (const auto& [name, id] :
+         {std::pair{"offer", &op.offer}, {"reward", &op.reward}, {"counter", &op.counter}}) {
+      if (id->empty()) continue;
+      field(name, catalog_id_fault(*id));
+      ++named;
+    }
+    require(named == 1, "reset takes exactly one of offer, reward and counter");
+  }
 
   void inspect(const grant& op) {
     require(!op.assets.empty() || !op.new_items.empty(), "assets is empty, and there are no new_items");
     if (!op.assets.empty()) assets("assets", op.assets);
     for (const auto& each : op.new_items) {
       field("new_items: asset", catalog_id_fault(each.asset));
-      field("new_items: data", text_fault(each.data, max_data_bytes, controls::allowed));
+      field("new_items: data", data_fault(each.data));
     }
     require(op.new_items.empty() || count_assets(request_) <= max_assets, "grant names more than 64 assets");
   }
@@ -188,7 +204,7 @@ class inspection {
   void inspect(const edit& op) {
     one_item("item", op.item, op.revision);
     require(op.data || op.bound, "edit needs data or bound");
-    if (op.data) field("data", text_fault(*op.data, max_data_bytes, controls::allowed));
+    if (op.data) field("data", data_fault(*op.data));
   }
 
   void recipient(const std::string& to) {
@@ -316,6 +332,10 @@ fault id_fault(std::string_view id, std::size_t max_bytes) {
 fault catalog_id_fault(std::string_view id) {
   if (id.find('#') != std::string_view::npos) return "holds a #, which is reserved";
   return id_fault(id, max_id_bytes);
+}
+
+fault data_fault(std::string_view data) {
+  return text_fault(data, max_data_bytes, controls::allowed);
 }
 
 fault form_fault(const request& subject) {

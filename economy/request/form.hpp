@@ -15,8 +15,11 @@ using fault = std::optional<std::string>;
 /// For an account, a key or a source.
 fault id_fault(std::string_view id, std::size_t max_bytes);
 
-/// For an asset, a pool, an offer or a reward.
+/// For anything that a catalog names, such as an asset or an offer.
 fault catalog_id_fault(std::string_view id);
+
+/// For the game's own text.
+fault data_fault(std::string_view data);
 
 fault form_fault(const request&);
 

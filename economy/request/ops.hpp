@@ -202,8 +202,14 @@ struct op_traits<lookup> : op_defaults {
 template <>
 struct op_traits<shop> : op_defaults {
   static constexpr op_summary summary{.name = "shop", .kind = op_kind::read};
-  static std::size_t weight(const shop& /*x*/, read_sizes sizes) {
-    return 1 + sizes.shop / read_sizes::amounts_in_a_row;
+  static void fields(auto& v, auto& x) {
+    optional_id(v, "tag", x.tag);
+    v.optional("limit", x.limit);
+    v.optional("after", x.after);
+  }
+  static std::size_t weight(const shop& x, read_sizes sizes) {
+    const auto whole = sizes.shop / read_sizes::amounts_in_a_row;
+    return 1 + (x.limit ? std::min(whole, static_cast<std::size_t>(*x.limit)) : whole);
   }
 };
 
@@ -288,6 +294,16 @@ struct op_traits<holds> : op_defaults {
   static void fields(auto& v, auto& x) { page_fields(v, x); }
   static std::size_t weight(const holds& x, read_sizes /*sizes*/) {
     return static_cast<std::size_t>(x.limit);
+  }
+};
+
+template <>
+struct op_traits<reset> : op_defaults {
+  static constexpr op_summary summary{.name = "reset", .needs_operator = true};
+  static void fields(auto& v, auto& x) {
+    optional_id(v, "offer", x.offer);
+    optional_id(v, "reward", x.reward);
+    optional_id(v, "counter", x.counter);
   }
 };
 

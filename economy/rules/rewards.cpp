@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "economy/rules/deals.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 
@@ -38,6 +39,8 @@ outcome rule(const reward& op, const situation& s) {
   if (!multiplies(terms->grants, op.quantity)) return too_many(op.quantity, s);
   if (auto invalid = check_room_for_items(terms->grants, op.quantity, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
+  if (!is_on_sale(*terms, s)) return not_on_sale(op.reward);
+  if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
 
   effects made;
   if (terms->exclusive) {

@@ -30,8 +30,9 @@ outcome apply_rule(const situation&);
 // wallet.cpp
 outcome rule(const grant&, const situation&);
 outcome rule(const spend&, const situation&);
-// shop.cpp
+// purchases.cpp
 outcome rule(const purchase&, const situation&);
+// shop.cpp
 outcome rule(const shop&, const situation&);
 // rewards.cpp
 outcome rule(const reward&, const situation&);
@@ -40,6 +41,8 @@ outcome rule(const refund&, const situation&);
 outcome rule(const adjust&, const situation&);
 outcome rule(const freeze&, const situation&);
 outcome rule(const unfreeze&, const situation&);
+// reset.cpp
+outcome rule(const reset&, const situation&);
 // transfers.cpp
 outcome rule(const transfer&, const situation&);
 // batches.cpp
@@ -84,7 +87,7 @@ std::optional<result> check_taken_by_count(const amounts&, const situation&, poo
 /// `invalid`, for an asset that has no items.
 result not_unique(const std::string& asset, const situation&);
 
-/// `invalid`, for an asset, an offer or a reward that the catalog lacks.
+/// `invalid`, for an asset, an offer or the like that the catalog lacks.
 result not_in_catalog(error_code, std::string_view kind, const std::string& id, const situation&);
 
 /// `invalid`, for a quantity whose total is past the largest amount.

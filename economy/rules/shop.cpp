@@ -1,148 +1,123 @@
-#include <fmt/format.h>
+#include <boost/crc.hpp>
 
-#include "economy/rules/items.hpp"
-#include "economy/rules/posting.hpp"
+#include "economy/catalog/stock.hpp"
+#include "economy/rules/deals.hpp"
+#include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 namespace {
 
-constexpr std::array count_in_period{
-    std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
-    std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
+using listed_offer = decltype(catalog::offers)::value_type;
 
-/// The mark as of now, with `units` more: what was counted in a period that has ended is gone. Its `count` is
-/// that of the period `length`.
-mark in_open_period(const mark_id& id, period length, const situation& s, amount units = 0) {
-  const auto* found = s.owner().find_mark(id);
-  const auto last = found != nullptr ? *found : mark{.at = s.now};
-  auto counts = last.counts.value_or(period_counts{last.count, last.count, last.count, last.count});
-  mark open{.at = std::max(last.at, s.now)};
-  for (const auto& [each, count] : count_in_period) {
-    if (counts.*count != 0 && s.catalog.calendar.has_ended(each, last.at, s.now)) counts.*count = 0;
-    counts.*count = std::min(counts.*count + units, max_amount);
-    if (each == length) open.count = counts.*count;
-  }
-  open.until = s.catalog.calendar.end_of(length, open.at);
-  open.counts = counts;
-  return open;
+/// A page ends after it has left out so many.
+constexpr std::size_t max_passed_over = 4096;
+
+/// A cursor is the place of a page's last offer, and a checksum of its id, which finds it in a new catalog.
+constexpr std::int64_t checksums = std::int64_t{1} << 32U;
+
+std::int64_t checksum_of(const listed_offer& offer) {
+  boost::crc_32_type crc;
+  crc.process_bytes(offer.first.data(), offer.first.size());
+  return crc.checksum();
 }
 
-amount left_of(amount max, amount used) {
-  return std::max(max - used, amount{0});
+std::int64_t cursor_at(std::size_t place, const catalog& terms) {
+  return static_cast<std::int64_t>(place + 1) * checksums + checksum_of(*terms.offers.nth(place));
 }
 
-std::optional<refusal> check_terms(const purchase& op, const offer_terms& offer, const situation& s) {
-  if (!offer.on_sale(s.now))
-    return refusal{error_code::not_on_sale, fmt::format("{} is not on sale", op.offer), {}};
-  if (op.expected_price && without_zeros(*op.expected_price) != offer.price) {
-    return refusal{error_code::price_changed,
-                   fmt::format("the price of {} is not the one expected", op.offer),
-                   {.price = offer.price}};
-  }
-  return std::nullopt;
+/// Empty if that offer has left the catalog.
+std::optional<std::size_t> place_after(std::int64_t cursor, const catalog& terms) {
+  const auto next = static_cast<std::size_t>(cursor / checksums);
+  if (next >= 1 && next <= terms.offers.size() && cursor_at(next - 1, terms) == cursor) return next;
+  const auto moved = std::ranges::find(terms.offers, cursor % checksums, checksum_of);
+  if (moved == terms.offers.end()) return std::nullopt;
+  return terms.offers.index_of(moved) + 1;
 }
 
-/// `invalid` unless the items named can be exactly the unique assets of the price.
-std::optional<result> check_items_paid(const purchase& op, const amounts& price, const found_items& named,
-                                       const situation& s) {
-  const auto due = s.catalog.count_items(price) * op.quantity;
-  if (due != std::ssize(op.items)) {
-    return reply_to(s.request, error_code::bad_request,
-                    fmt::format("the price takes {} by id, and items names {}",
-                                due == 1 ? "1 item" : fmt::format("{} items", due), op.items.size()));
-  }
-  amounts paid;
-  for (const auto& each : named.held) {
-    const auto* unit = find(price, each.item.asset);
-    if (++paid[each.item.asset] <= (unit != nullptr ? *unit * op.quantity : 0)) continue;
-    return reply_to(
-        s.request, error_code::bad_request,
-        fmt::format("item {} is one {} more than the price takes", each.item.id, each.item.asset));
-  }
-  return std::nullopt;
+bool is_shown(const auto& deal, const situation& s) {
+  return is_on_sale(deal, s) && !check_eligible(deal, 1, s);
 }
 
-std::optional<refusal> count_towards_limit(const purchase& op, const purchase_limit& limit,
-                                           const situation& s, effects& made) {
-  const auto bought = in_open_period(limit_mark(op.offer), limit.per, s);
-  if (const auto left = left_of(limit.count, bought.count); op.quantity > left) {
-    return refusal{error_code::limit_reached,
-                   fmt::format("wants {} of {}, may buy {} more of a limit of {}", op.quantity, op.offer,
-                               left, limit.count),
-                   {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = bought.until}};
+struct offer_page {
+  std::vector<const listed_offer*> offers{};
+  std::optional<std::int64_t> next{};
+};
+
+offer_page pick_offers(const shop& op, std::size_t first, const situation& s) {
+  const auto* tagged = find(s.catalog.index.tagged, op.tag);
+  if (!op.tag.empty() && tagged == nullptr) return {};
+  const auto place_of = [&](std::size_t number) { return tagged != nullptr ? (*tagged)[number] : number; };
+  if (tagged != nullptr)
+    first = static_cast<std::size_t>(std::ranges::lower_bound(*tagged, first) - tagged->begin());
+  const auto end = tagged != nullptr ? tagged->size() : s.catalog.offers.size();
+  offer_page page;
+  for (auto number = first; number < end; ++number) {
+    const auto& offer = *s.catalog.offers.nth(place_of(number));
+    const bool shown = is_shown(offer.second, s);
+    const auto passed_over = number - first - page.offers.size();
+    if (op.limit && (shown ? std::ssize(page.offers) == *op.limit : passed_over == max_passed_over)) {
+      page.next = cursor_at(place_of(number - 1), s.catalog);
+      break;
+    }
+    if (shown) page.offers.push_back(&offer);
   }
-  made.records.emplace_back(
-      mark_record{limit_mark(op.offer), in_open_period(limit_mark(op.offer), limit.per, s, op.quantity)});
-  return std::nullopt;
+  return page;
 }
 
-std::optional<refusal> count_towards_stock(const purchase& op, amount stock, const situation& s,
-                                           effects& made) {
-  if (const auto left = left_of(stock, s.books.units_sold(op.offer)); op.quantity > left) {
-    return refusal{
-        error_code::sold_out,
-        fmt::format("wants {} of {}, {} left of a stock of {}", op.quantity, op.offer, left, stock),
-        {.needed = op.quantity, .max = stock, .left = left}};
+bool knows_stock(const shop& op, const offer_page& page, const situation& s) {
+  if (op == shop{} && !s.catalog.index.has_refilling_stock) return s.books.knows_all_stock();
+  for (const auto* each : page.offers) {
+    const auto& [id, offer] = *each;
+    if (offer.stock) s.books.units_sold(stock_period_of(id, offer, s.catalog.calendar, s.now).key);
   }
-  made.records.emplace_back(sale_record{op.offer, op.quantity});
-  return std::nullopt;
+  return !s.books.has_untested_guess();
 }
 
 shop_offer show(const std::string& id, const offer_terms& offer, const situation& s) {
-  shop_offer shown{offer.price, offer.grants};
+  shop_offer shown{
+      .price = offer.price, .grants = offer.grants, .tags = offer.notes.tags, .data = offer.notes.data};
   if (offer.limit) {
-    const auto bought = in_open_period(limit_mark(id), offer.limit->per, s);
+    const auto bought = count_in_cycle(limit_mark(id, *offer.limit), offer.limit->per, s);
     shown.limit_left = left_of(offer.limit->count, bought.count);
     shown.resets_at = bought.until;
   }
-  if (offer.stock) shown.stock_left = left_of(*offer.stock, s.books.units_sold(id));
+  if (offer.stock) {
+    const auto count = stock_period_of(id, offer, s.catalog.calendar, s.now);
+    shown.stock_left = left_of(*offer.stock, s.books.units_sold(count.key));
+    if (!shown.resets_at) shown.resets_at = count.ends;
+  }
   return shown;
+}
+
+void add_rewards(const shop& op, const situation& s, result& reply) {
+  for (const auto& id : s.catalog.index.periodic_rewards) {
+    const auto& terms = s.catalog.rewards.at(id);
+    if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, s))
+      continue;
+    const auto claim = count_in_cycle(periodic_mark(id), terms.every.value(), s);
+    reply.rewards.emplace(
+        id, shop_reward{terms.grants, claim.count != 0, claim.until, terms.notes.tags, terms.notes.data});
+  }
 }
 
 }  // namespace
 
-outcome rule(const purchase& op, const situation& s) {
-  const auto* offer = find(s.catalog.offers, op.offer);
-  if (offer == nullptr) return not_in_catalog(error_code::unknown_offer, "offer", op.offer, s);
-  if (!multiplies(offer->price, op.quantity) || !multiplies(offer->grants, op.quantity)) {
-    return too_many(op.quantity, s);
+outcome rule(const shop& op, const situation& s) {
+  const auto first = op.after ? place_after(*op.after, s.catalog) : 0;
+  if (!first) {
+    return reply_to(s.request, error_code::bad_request,
+                    "after names no offer of the current catalog: start again from the first page");
   }
-  if (auto invalid = check_room_for_items(offer->grants, op.quantity, s)) return *invalid;
-  auto named = find_held(s.request.account, op.items, s);
-  if (auto invalid = check_items_paid(op, offer->price, named, s)) return *invalid;
-  if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
-  if (auto refused = check_version(s)) return *refused;
-  if (auto refused = check_terms(op, *offer, s)) return *refused;
-  effects made;
-  if (offer->limit) {
-    if (auto refused = count_towards_limit(op, *offer->limit, s, made)) return *refused;
-  }
-  if (named.refused) return *named.refused;
-  posting wallet{s};
-  if (auto refused = wallet.pay(offer->price, op.quantity)) return *refused;
-  for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
-  for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
-  if (auto refused = wallet.check_caps()) return *refused;
-  wallet.close(made);
-  if (offer->stock) {
-    if (auto refused = count_towards_stock(op, *offer->stock, s, made)) return *refused;
-  }
-  return made;
-}
-
-outcome rule(const shop&, const situation& s) {
+  let_time_pass(s.request.account, s);
+  const auto page = pick_offers(op, *first, s);
   auto reply = reply_to(s.request);
   // The result may take megabytes, so it isn't made on a guess.
-  if (!s.books.knows_all_stock()) return reply;
+  if (!knows_stock(op, page, s)) return reply;
   reply.catalog_version = s.catalog.version;
-  for (const auto& [id, offer] : s.catalog.offers) {
-    if (offer.on_sale(s.now)) reply.offers.emplace(id, show(id, offer, s));
-  }
-  for (const auto& [id, terms] : s.catalog.rewards) {
-    if (!terms.every) continue;
-    const auto claim = in_open_period(periodic_mark(id), *terms.every, s);
-    reply.rewards.emplace(id, shop_reward{terms.grants, claim.count != 0, claim.until});
-  }
+  reply.next = page.next;
+  for (const auto* each : page.offers)
+    reply.offers.emplace_hint(reply.offers.end(), each->first, show(each->first, each->second, s));
+  if (!op.after) add_rewards(op, s, reply);
   return reply;
 }
 

@@ -143,8 +143,14 @@ struct lookup {
   bool operator==(const lookup&) const = default;
 };
 
-/// Reads the offers on sale and the periodic rewards, as they stand for this account.
+/// Reads the offers and the periodic rewards that are on sale to this account, as they stand for it.
 struct shop {
+  /// Empty for all.
+  std::string tag{};
+  /// With it, the offers come in pages, and the rewards with the first.
+  std::optional<std::int64_t> limit{};
+  /// The `next` of the previous page.
+  std::optional<std::int64_t> after{};
   bool operator==(const shop&) const = default;
 };
 
@@ -222,9 +228,20 @@ struct holds {
   bool operator==(const holds&) const = default;
 };
 
+/// Makes the account forget one thing, so give exactly one field. It needs `operator_name` and `reason`.
+struct reset {
+  /// Its count towards the limit of this offer.
+  std::string offer{};
+  /// Its last claim of this periodic reward.
+  std::string reward{};
+  /// Its count towards a shared limit.
+  std::string counter{};
+  bool operator==(const reset&) const = default;
+};
+
 using operation =
     std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, balance, history,
-                 lookup, shop, batch, check, edit, items, hold, capture, release, holds>;
+                 lookup, shop, batch, check, edit, items, hold, capture, release, holds, reset>;
 
 struct request {
   std::string account{};

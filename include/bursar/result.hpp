@@ -38,6 +38,7 @@ enum class error_code {
   frozen,
   version_changed,
   not_on_sale,
+  not_eligible,
   price_changed,
   limit_reached,
   item_not_held,
@@ -74,7 +75,7 @@ struct refusal_details {
   std::string asset{};
   std::optional<amount> needed{};
   std::optional<amount> held{};
-  /// The asset's cap, or the offer's limit or stock.
+  /// The asset's cap, the most that `unless` allows, or the offer's limit or stock.
   std::optional<amount> max{};
   /// What remains of the offer's limit or stock.
   std::optional<amount> left{};
@@ -97,7 +98,10 @@ struct shop_offer {
   amounts grants{};
   std::optional<amount> limit_left{};
   std::optional<amount> stock_left{};
+  /// Of its limit or, if that has none, of its stock.
   std::optional<timestamp> resets_at{};
+  std::vector<std::string> tags{};
+  std::string data{};
   bool operator==(const shop_offer&) const = default;
 };
 
@@ -105,6 +109,8 @@ struct shop_reward {
   amounts grants{};
   bool claimed = false;
   std::optional<timestamp> resets_at{};
+  std::vector<std::string> tags{};
+  std::string data{};
   bool operator==(const shop_reward&) const = default;
 };
 

@@ -8,7 +8,7 @@ namespace bursar::persistence {
 namespace {
 
 economy::mark_record old_limit_mark(const economy::entry& bought, const economy::account_changes& before,
-                                    const economy::calendar& calendar, economy::period per) {
+                                    const economy::calendar& calendar, economy::cycle per) {
   const auto& op = std::get<purchase>(bought.request->op);
   const auto id = economy::limit_mark(op.offer);
   economy::mark made{op.quantity, bought.time, bought.sequence};

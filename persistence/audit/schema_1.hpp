@@ -21,8 +21,8 @@ class old_records {
   /// The part of a catalog that bears on records.
   struct terms {
     economy::calendar calendar;
-    std::map<std::string, economy::period> limits;
-    std::map<std::string, economy::period> periodic;
+    std::map<std::string, economy::cycle> limits;
+    std::map<std::string, economy::cycle> periodic;
     std::set<std::string> exclusive;
   };
 

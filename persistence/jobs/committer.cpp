@@ -104,7 +104,7 @@ stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
   stock_counts added;
   for (const auto& work : jobs) {
     for (const auto& sale : rows_of(work).sales) {
-      if (!sold.contains(sale.offer)) {
+      if (!sale.may_have_no_row && !sold.contains(sale.offer)) {
         work->verdict = verdicts::failed{.cause = "the stock row of offer " + economy::quoted(sale.offer) +
                                                   " is missing; run `bursar audit --repair`",
                                          .is_damage = true};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "economy/catalog/stock.hpp"
+
 namespace bursar::persistence {
 
 submission to_submission(const economy::draft& draft, const published_catalog& catalog) {
@@ -21,7 +23,8 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
     entry.for_each<economy::sale_record>([&](const auto& sale) { sold[sale.offer] += sale.units; });
   }
   for (const auto& [offer, units] : sold) {
-    made.sales.push_back({offer, units, catalog.terms.offers.at(offer).stock.value()});
+    made.sales.push_back(
+        {offer, units, economy::most_sold(offer, catalog.terms), economy::is_period_count(offer)});
   }
   made.items = draft.changed_items();
   made.balances.reserve(2 * draft.accounts().size());

@@ -32,6 +32,8 @@ struct stock_sale {
   std::string offer;
   amount units = 0;
   amount stock = 0;
+  /// The first sale makes its row. The lock of another row of the same sale stands in for it.
+  bool may_have_no_row = false;
 };
 
 /// A draft's rows, to be committed all or none.

@@ -140,6 +140,9 @@ migration schema_2() {
         KEY by_time (until_ms, account)
       ) ENGINE = InnoDB)",
        "open_holds", "until_ms", true},
+
+      // For an offer and a period. Only the table's definition changes.
+      {"ALTER TABLE stock MODIFY offer VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
   };
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/game.hpp"
 
+#include "codec/catalog_file.hpp"
 #include "codec/time.hpp"
 #include "economy/request/requests.hpp"
 #include "tests/support/process.hpp"
@@ -28,6 +29,13 @@ std::string sample_catalog_with(std::string_view old_text, std::string_view new_
   return toml.replace(toml.find(old_text), old_text.size(), new_text);
 }
 
+std::string fault_in_catalog(const std::string& toml) try {
+  codec::parse_catalog(toml, "c.toml");
+  return "none";
+} catch (const codec::decode_error& cause) {
+  return cause.what();
+}
+
 timestamp at(std::string_view rfc_3339) {
   return codec::parse_time(rfc_3339).value();
 }
@@ -50,6 +58,10 @@ void Game::reopen(const std::function<void(settings&)>& change, std::string_view
   change(chosen);
   economy = std::make_unique<engine>(chosen);
   economy->publish_catalog(catalog);
+}
+
+void Game::open(std::string_view catalog) {
+  reopen([](settings&) {}, catalog);
 }
 
 std::string Game::new_key() {

@@ -22,6 +22,9 @@ std::string sample_catalog();
 /// The sample catalog with one piece of its text replaced.
 std::string sample_catalog_with(std::string_view old_text, std::string_view new_text);
 
+/// Why a catalog file "c.toml" is rejected, or "none".
+std::string fault_in_catalog(const std::string& toml);
+
 timestamp at(std::string_view rfc_3339);
 
 /// A result as JSON, without whether it was replayed.
@@ -35,6 +38,11 @@ class Game : public testing::Test {
 
   /// Replaces the engine with one on a new database.
   void reopen(const std::function<void(settings&)>& change, std::string_view catalog = sample_catalog());
+
+  /// The same, with the usual settings.
+  void open(std::string_view catalog);
+  /// Moves the clock.
+  void wait(std::chrono::milliseconds time) { now = now.load() + time; }
 
   std::string new_key();
   /// With a new key if the op needs one, and an operator and a reason if it needs those.

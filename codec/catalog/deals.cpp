@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include "codec/catalog/sections.hpp"
+#include "codec/time.hpp"
+
+namespace bursar::codec {
+namespace {
+
+using economy::catalog;
+using economy::quoted;
+
+enum class use { price, goods, condition };
+
+amounts read_amounts(const toml_value& table, const catalog& known, use as) {
+  amounts values;
+  for (const auto& [id, value] : table.members()) {
+    if (as == use::goods || !known.pools.contains(id)) require_asset(id, value, known);
+    values[id] = value.integer(as == use::price ? 0 : 1, max_amount);
+  }
+  values = economy::without_zeros(std::move(values));
+  if (values.size() > economy::max_assets) table.reject("names more than 64 assets");
+  const auto most_items = as == use::price ? amount{economy::max_items_named} : economy::max_items_made;
+  if (as != use::condition && known.count_items(values) > most_items)
+    table.reject(fmt::format("has more units of unique assets than the {} that a request can", most_items) +
+                 (as == use::price ? " name" : " make"));
+  return values;
+}
+
+void read_deal(const toml_value& table, const catalog& known, economy::deal_terms& terms) {
+  terms.grants = read_amounts(table.required("grants"), known, use::goods);
+  if (const auto starts = table.optional("starts")) terms.starts = read_instant(*starts);
+  if (const auto ends = table.optional("ends")) {
+    terms.ends = read_instant(*ends);
+    if (terms.starts && terms.ends <= terms.starts) ends->reject("must be after starts");
+  }
+  if (const auto needs = table.optional("requires"))
+    terms.required = read_amounts(*needs, known, use::condition);
+  if (const auto bars = table.optional("unless")) terms.unless = read_amounts(*bars, known, use::condition);
+  terms.notes = read_annotations(table);
+}
+
+using counter_cycles = std::map<std::string, economy::cycle>;
+
+economy::purchase_limit read_limit(const toml_value& table, counter_cycles& shared) {
+  table.allow_only({"count", "per", "counter"});
+  economy::purchase_limit limit{table.required("count").integer(1, max_amount),
+                                read_cycle(table.required("per"))};
+  const auto counter = table.optional("counter");
+  if (!counter) return limit;
+  limit.counter = read_id(*counter);
+  if (const auto per = shared.emplace(limit.counter, limit.per).first->second; per != limit.per) {
+    counter->reject(
+        fmt::format("another offer counts {} per {}, and offers that share a counter have one per",
+                    quoted(limit.counter), quoted(format_cycle(per))));
+  }
+  return limit;
+}
+
+void read_stock(const toml_value& stock, economy::offer_terms& terms) {
+  if (!stock.node().is_table()) {
+    terms.stock = stock.integer(0, max_amount);
+    return;
+  }
+  stock.allow_only({"count", "per"});
+  terms.stock = stock.required("count").integer(0, max_amount);
+  terms.stock_per = read_cycle(stock.required("per"));
+}
+
+economy::offer_terms read_offer(const toml_value& table, const catalog& known, counter_cycles& shared) {
+  table.allow_only({"price", "grants", "available", "starts", "ends", "requires", "unless", "limit", "stock",
+                    "tags", "data"});
+  economy::offer_terms terms;
+  terms.price = read_amounts(table.required("price"), known, use::price);
+  read_deal(table, known, terms);
+  if (const auto available = table.optional("available")) terms.available = available->boolean();
+  if (const auto limit = table.optional("limit")) terms.limit = read_limit(*limit, shared);
+  if (const auto stock = table.optional("stock")) read_stock(*stock, terms);
+  return terms;
+}
+
+economy::reward_terms read_reward(const toml_value& table, const catalog& known) {
+  table.allow_only({"grants", "every", "exclusive", "starts", "ends", "requires", "unless", "tags", "data"});
+  economy::reward_terms terms;
+  read_deal(table, known, terms);
+  if (const auto every = table.optional("every")) terms.every = read_cycle(*every);
+  if (const auto exclusive = table.optional("exclusive")) {
+    terms.exclusive = exclusive->boolean();
+    if (terms.exclusive && terms.every)
+      exclusive->reject("a periodic reward has no source, so it can't be exclusive");
+  }
+  return terms;
+}
+
+}  // namespace
+
+void read_deals(const toml_value& root, catalog& into) {
+  counter_cycles shared;
+  for (const auto& [id, table] : section(root, "offers")) into.offers[id] = read_offer(table, into, shared);
+  for (const auto& [id, table] : section(root, "rewards")) into.rewards[id] = read_reward(table, into);
+}
+
+}  // namespace bursar::codec

@@ -1,0 +1,82 @@
+// The stored form of a catalog.
+#include "codec/stored.hpp"
+
+#include "codec/msgpack_output.hpp"
+#include "codec/reader.hpp"
+#include "codec/writer.hpp"
+
+namespace bursar::codec {
+
+void describe(auto& v, like<economy::calendar> auto& x) {
+  v.required("time_zone", x.time_zone);
+  v.required("day_starts", x.day_starts);
+  v.optional("week_starts", x.week_starts, x.week_starts != absl::Weekday::monday);
+}
+
+void describe(auto& v, like<economy::annotations> auto& x) {
+  v.optional("tags", x.tags);
+  v.optional("data", x.data);
+}
+
+void describe(auto& v, like<economy::asset_terms> auto& x) {
+  v.optional("tradable", x.tradable);
+  v.optional("max", x.max, x.max != max_amount);
+  v.optional("discards_overflow", x.discards_overflow);
+  v.optional("unique", x.unique);
+  describe(v, x.notes);
+}
+
+void describe_deal(auto& v, auto& x) {
+  v.required("grants", x.grants);
+  v.optional("starts", x.starts);
+  v.optional("ends", x.ends);
+  v.optional("requires", x.required);
+  v.optional("unless", x.unless);
+  describe(v, x.notes);
+}
+
+void describe(auto& v, like<economy::purchase_limit> auto& x) {
+  v.required("count", x.count);
+  v.required("per", x.per);
+  v.optional("counter", x.counter);
+}
+
+void describe(auto& v, like<economy::offer_terms> auto& x) {
+  v.required("price", x.price);
+  describe_deal(v, x);
+  v.optional("available", x.available, !x.available);
+  v.optional("limit", x.limit);
+  v.optional("stock", x.stock);
+  v.optional("stock_per", x.stock_per, x.refills());
+}
+
+void describe(auto& v, like<economy::reward_terms> auto& x) {
+  describe_deal(v, x);
+  v.optional("every", x.every);
+  v.optional("exclusive", x.exclusive);
+}
+
+void describe(auto& v, like<economy::catalog> auto& x) {
+  v.required("version", x.version);
+  v.required("calendar", x.calendar);
+  v.required("assets", x.assets);
+  v.required("pools", x.pools);
+  v.required("offers", x.offers);
+  v.required("rewards", x.rewards);
+  v.required("dropped_rewards", x.dropped_rewards);
+  v.optional("uncapped", x.uncapped);
+}
+
+std::string encode(const economy::catalog& value) {
+  return write<msgpack_output>(value);
+}
+
+economy::catalog decode_catalog(std::string_view bytes) {
+  msgpack::zone zone;
+  economy::catalog value;
+  reader{}.read(parse_msgpack(bytes, zone), value);
+  value.build_index();
+  return value;
+}
+
+}  // namespace bursar::codec

@@ -1,0 +1,79 @@
+// What a catalog says of one asset, offer or reward.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "economy/catalog/calendar.hpp"
+
+namespace bursar::economy {
+
+/// For the game. No rule reads it, but `shop` picks by tag.
+struct annotations {
+  std::vector<std::string> tags{};
+  std::string data{};
+  bool operator==(const annotations&) const = default;
+};
+
+struct asset_terms {
+  bool tradable = false;
+  amount max = max_amount;
+  /// A grant or a reward fills the asset to `max` instead of being refused.
+  bool discards_overflow = false;
+  /// Each unit is an item.
+  bool unique = false;
+  annotations notes{};
+  bool operator==(const asset_terms&) const = default;
+};
+
+/// What offers and rewards share: what they give, when, and to whom.
+struct deal_terms {
+  amounts grants;
+  std::optional<timestamp> starts;
+  std::optional<timestamp> ends;
+  /// Of each asset or pool, an account must hold so many of the first, and own fewer of the second.
+  amounts required;
+  amounts unless;
+  annotations notes;
+
+  [[nodiscard]] bool is_open(timestamp now) const {
+    return (!starts || now >= *starts) && (!ends || now < *ends);
+  }
+  bool operator==(const deal_terms&) const = default;
+};
+
+struct purchase_limit {
+  amount count = 0;
+  cycle per = period::ever;
+  /// Empty unless offers share the count.
+  std::string counter{};
+  bool operator==(const purchase_limit&) const = default;
+};
+
+struct offer_terms : deal_terms {
+  amounts price;
+  bool available = true;
+  std::optional<purchase_limit> limit;
+  std::optional<amount> stock;
+  cycle stock_per = period::ever;
+
+  [[nodiscard]] bool refills() const { return stock_per != cycle{period::ever}; }
+  bool operator==(const offer_terms&) const = default;
+};
+
+/// Each kind remembers its claims in its own way, so a reward that changed kind could be claimed twice.
+enum class reward_kind { plain, periodic, exclusive };
+
+struct reward_terms : deal_terms {
+  std::optional<cycle> every;
+  bool exclusive = false;
+
+  [[nodiscard]] reward_kind kind() const {
+    if (every) return reward_kind::periodic;
+    return exclusive ? reward_kind::exclusive : reward_kind::plain;
+  }
+  bool operator==(const reward_terms&) const = default;
+};
+
+}  // namespace bursar::economy

@@ -1,0 +1,97 @@
+#include "economy/rules/deals.hpp"
+
+#include <fmt/format.h>
+
+namespace bursar::economy {
+namespace {
+
+constexpr std::array count_in_period{
+    std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
+    std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
+
+std::optional<refusal> check_required(const std::string& name, amount needed, const situation& s) {
+  const auto& account = s.owner();
+  amount held = 0;
+  amount on_hold = 0;
+  for (const auto& asset : s.catalog.members_of(name)) {
+    held += account.held(asset);
+    on_hold += account.on_hold(asset);
+  }
+  if (held >= needed) return std::nullopt;
+  if (on_hold != 0) s.books.await_time(account.id());
+  return refusal{error_code::not_eligible,
+                 fmt::format("requires {} {}, has {}", needed, name, held),
+                 {.asset = name, .needed = needed, .held = held}};
+}
+
+std::optional<refusal> check_unless(const std::string& name, amount bar, const amounts& grants,
+                                    amount earlier_units, const situation& s) {
+  amount owned = 0;
+  amount gained = 0;
+  for (const auto& asset : s.catalog.members_of(name)) {
+    owned += s.owner().held(asset) + s.owner().on_hold(asset);
+    if (const auto* unit = find(grants, asset)) gained += *unit * earlier_units;
+  }
+  if (owned + gained < bar) return std::nullopt;
+  return refusal{
+      error_code::not_eligible,
+      fmt::format("must have fewer than {} {}, has {}{}", bar, name, owned,
+                  owned < bar ? fmt::format(" and would get {} before the last unit", gained) : ""),
+      {.asset = name, .held = std::min(owned, max_amount), .max = bar - 1}};
+}
+
+}  // namespace
+
+bool is_on_sale(const deal_terms& deal, const situation& s) {
+  return deal.is_open(s.now);
+}
+
+bool is_on_sale(const offer_terms& offer, const situation& s) {
+  return offer.available && offer.is_open(s.now);
+}
+
+refusal not_on_sale(const std::string& id) {
+  return {error_code::not_on_sale, fmt::format("{} is not on sale", id), {}};
+}
+
+std::optional<refusal> check_eligible(const deal_terms& deal, amount quantity, const situation& s) {
+  for (const auto& [name, needed] : deal.required) {
+    if (auto refused = check_required(name, needed, s)) return refused;
+  }
+  for (const auto& [name, bar] : deal.unless) {
+    if (auto refused = check_unless(name, bar, deal.grants, quantity - 1, s)) return refused;
+  }
+  return std::nullopt;
+}
+
+mark_id limit_mark(const std::string& offer, const purchase_limit& limit) {
+  return limit.counter.empty() ? limit_mark(offer) : counter_mark(limit.counter);
+}
+
+mark count_in_cycle(const mark_id& id, cycle length, const situation& s, amount units) {
+  const auto& days = s.catalog.calendar;
+  const auto* found = s.owner().find_mark(id);
+  const mark none{.at = s.now};
+  const auto& last = found != nullptr ? *found : none;
+  auto counts = last.counts.value_or(period_counts{last.count, last.count, last.count, last.count});
+  mark open{.at = std::max(last.at, s.now)};
+  for (const auto& [each, count] : count_in_period) {
+    if (counts.*count != 0 && days.has_ended(each, last.at, s.now)) counts.*count = 0;
+    counts.*count = std::min(counts.*count + units, max_amount);
+    if (cycle{each} == length) open.count = counts.*count;
+  }
+  open.counts = counts;
+  if (std::holds_alternative<period>(length)) {
+    open.until = days.end_of(length, open.at);
+    return open;
+  }
+  const auto began = last.since.value_or(last.at);
+  const bool goes_on = last.count != 0 && !days.has_ended(length, began, s.now);
+  open.count = std::min((goes_on ? last.count : 0) + units, max_amount);
+  if (open.count == 0) return open;
+  open.since = goes_on ? began : open.at;
+  open.until = days.end_of(length, *open.since);
+  return open;
+}
+
+}  // namespace bursar::economy

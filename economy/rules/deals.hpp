@@ -1,0 +1,27 @@
+// What the rules of offers and rewards share, with `shop`, which must foretell them.
+#pragma once
+
+#include "economy/rules/rules.hpp"
+
+namespace bursar::economy {
+
+/// Whether its dates allow it.
+bool is_on_sale(const deal_terms&, const situation&);
+bool is_on_sale(const offer_terms&, const situation&);
+
+refusal not_on_sale(const std::string& id);
+
+/// `not_eligible` unless the account meets `requires` and `unless`, and would for each unit in turn.
+std::optional<refusal> check_eligible(const deal_terms&, amount quantity, const situation&);
+
+/// Where an account's purchases of this offer are counted.
+mark_id limit_mark(const std::string& offer, const purchase_limit&);
+
+/// The account's count as of now, with `units` more: what was counted in a cycle that has ended is gone.
+mark count_in_cycle(const mark_id&, cycle, const situation&, amount units = 0);
+
+inline amount left_of(amount max, amount used) {
+  return std::max(max - used, amount{0});
+}
+
+}  // namespace bursar::economy

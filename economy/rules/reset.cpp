@@ -1,0 +1,62 @@
+#include <fmt/format.h>
+
+#include "economy/rules/deals.hpp"
+
+namespace bursar::economy {
+namespace {
+
+/// The marks that a reset deletes, and what is wrong with it if the account has none of them.
+struct reset_target {
+  std::vector<mark_id> marks;
+  std::optional<result> invalid{};
+};
+
+result nothing_to_reset(std::string_view kind, const std::string& id, std::string_view why,
+                        const situation& s) {
+  return reply_to(s.request, error_code::bad_request, fmt::format("{} {} {}", kind, quoted(id), why));
+}
+
+reset_target offer_target(const std::string& id, const situation& s) {
+  const auto* offer = find(s.catalog.offers, id);
+  if (offer == nullptr) return {{limit_mark(id)}, not_in_catalog(error_code::unknown_offer, "offer", id, s)};
+  if (!offer->limit) return {{limit_mark(id)}, nothing_to_reset("offer", id, "has no limit", s)};
+  return {{limit_mark(id, *offer->limit)}};
+}
+
+reset_target reward_target(const std::string& id, const situation& s) {
+  reset_target target{{periodic_mark(id)}};
+  const auto* terms = find(s.catalog.rewards, id);
+  if (terms == nullptr) {
+    target.invalid = not_in_catalog(error_code::unknown_reward, "reward", id, s);
+  } else if (!terms->every) {
+    target.invalid = nothing_to_reset("reward", id, "isn't periodic: claim it with a new source", s);
+  }
+  return target;
+}
+
+reset_target counter_target(const std::string& id, const situation& s) {
+  reset_target target{{counter_mark(id)}};
+  if (!s.catalog.index.limit_counters.contains(id))
+    target.invalid = not_in_catalog(error_code::bad_request, "counter", id, s);
+  return target;
+}
+
+reset_target target_of(const reset& op, const situation& s) {
+  if (!op.offer.empty()) return offer_target(op.offer, s);
+  return op.reward.empty() ? counter_target(op.counter, s) : reward_target(op.reward, s);
+}
+
+}  // namespace
+
+outcome rule(const reset& op, const situation& s) {
+  auto target = target_of(op, s);
+  effects made;
+  for (auto& id : target.marks) {
+    if (s.owner().find_mark(id) != nullptr) made.records.emplace_back(mark_record{std::move(id)});
+  }
+  if (made.records.empty() && target.invalid) return *target.invalid;
+  if (auto refused = check_version(s)) return *refused;
+  return made;
+}
+
+}  // namespace bursar::economy
