@@ -12,8 +12,7 @@ namespace {
 
 actors::context_ptr connect(settings chosen) {
   auto shared = std::make_shared<actors::context>(std::move(chosen));
-  shared->connect =
-      persistence::open_database(shared->settings.database, shared->settings.deadline, shared->log);
+  shared->connect = persistence::open_database(shared->settings, shared->log);
   shared->catalogs.refresh(*shared->connect());
   return shared;
 }

@@ -72,7 +72,7 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
 
 measurement run_bare_sql(const testbed& place, const std::string& url, std::size_t connections) {
   metrics::log log{{}};
-  const auto connect = persistence::open_database(url, std::chrono::minutes{1}, log);
+  const auto connect = persistence::open_database({url, std::chrono::minutes{1}}, log);
   std::vector<std::int64_t> sequences(place.accounts, 1);
   const stopwatch watch;
   const auto write_share = [&](std::size_t share) {

@@ -128,7 +128,7 @@ void measure_a_lapse(const std::string& name, const std::string& url, std::chron
     return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()) + ahead;
   };
   metrics::log log{{}};
-  const auto db = persistence::open_database(url, 1min, log)();
+  const auto db = persistence::open_database({url, 1min}, log)();
   const auto has_lapsed_holds = [&] {
     const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
     return !db->read_lapsed_holds({chosen.clock(), 1}).empty();

@@ -40,7 +40,7 @@ std::string account_name(std::size_t index) {
 
 void audit_and_drop(const std::string& url) {
   metrics::log log{{}};
-  const auto db = persistence::open_database(url, std::chrono::minutes{1}, log)();
+  const auto db = persistence::open_database({url, std::chrono::minutes{1}}, log)();
   persistence::audit books{
       [](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }};
   while (books.step(*db)) {

@@ -31,7 +31,7 @@ settings setup::brief_settings() const {
 }
 
 administration::administration(const settings& chosen) : environment(chosen) {
-  connect = persistence::open_database(chosen.database, chosen.deadline, log);
+  connect = persistence::open_database(chosen, log);
 }
 
 }  // namespace bursar::cli

@@ -73,6 +73,11 @@ std::string notes_of(const transaction& stored) {
     note("item",
          changed.front().id + (changed.size() == 1 ? "" : fmt::format(" and {} more", changed.size() - 1)));
   }
+  amounts drawn;
+  for (const auto& each : stored.result.draws) ++drawn[fmt::format("{}", fmt::join(each.entries, "/"))];
+  std::vector<std::string> counted;
+  for (const auto& [entries, times] : drawn) counted.push_back(fmt::format("{} {}", times, entries));
+  note("drew", fmt::format("{}", fmt::join(counted, ", ")));
   note("operator", asked.operator_name);
   note("reason", asked.reason);
   for (const auto& [name, value] : asked.metadata) note(name, value);
@@ -90,6 +95,8 @@ std::string summarize(const result& reply) {
   }
   for (const auto& [asset, units] : reply.discarded)
     parts.push_back(fmt::format("{} {} discarded", units, asset));
+  for (const auto& [asset, units] : reply.converted)
+    parts.push_back(fmt::format("{} {} converted", units, asset));
   for (const auto& [asset, units] : reply.shortfall)
     parts.push_back(fmt::format("{} {} short", units, asset));
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));

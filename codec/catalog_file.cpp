@@ -61,7 +61,7 @@ catalog parse_catalog(std::string_view toml, std::string_view file_name) {
     throw decode_error{fmt::format("{}: a catalog is at most 16 MiB", file_name)};
   const auto document = parse_toml(toml, file_name);
   const toml_value root{document, ""};
-  root.allow_only({"calendar", "accounts", "assets", "pools", "offers", "rewards"});
+  root.allow_only({"calendar", "accounts", "assets", "pools", "tables", "offers", "rewards"});
 
   catalog parsed;
   if (const auto calendar = root.optional("calendar")) parsed.calendar = read_calendar(*calendar);
@@ -70,6 +70,7 @@ catalog parse_catalog(std::string_view toml, std::string_view file_name) {
     if (const auto list = accounts->optional("uncapped")) parsed.uncapped = read_uncapped(*list);
   }
   read_assets(root, parsed);
+  read_tables(root, parsed);
   read_deals(root, parsed);
   if (parsed.assets.empty()) root.reject("a catalog must declare an asset, such as [assets.gold]");
   parsed.build_index();

@@ -22,6 +22,7 @@ class json_output {
   void null() { json_.Null(); }
   void boolean(bool value) { json_.Bool(value); }
   void integer(std::int64_t value) { json_.Int64(value); }
+  void real(double value) { json_.Double(value); }
   void text(std::string_view value) {
     json_.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
   }

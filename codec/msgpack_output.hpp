@@ -21,6 +21,7 @@ class msgpack_output {
   void null() { packer_.pack_nil(); }
   void boolean(bool value) { value ? packer_.pack_true() : packer_.pack_false(); }
   void integer(std::int64_t value) { packer_.pack_int64(value); }
+  void real(double value) { packer_.pack_double(value); }
   void time(timestamp value) { integer(value.time_since_epoch().count()); }
 
   void text(std::string_view value) {

@@ -63,6 +63,12 @@ void reader::read(const msgpack::object& from, std::int64_t& value) {
   value = number.value;
 }
 
+void reader::read(const msgpack::object& from, double& value) {
+  // A packer may write a whole number as an integer.
+  if (!is_integer(from) && from.type != msgpack::type::FLOAT64) throw decode_error{"must be a number"};
+  value = is_integer(from) ? static_cast<double>(from.via.i64) : from.via.f64;
+}
+
 void reader::read(const msgpack::object& from, std::string& value) {
   value = text_of(from);
 }

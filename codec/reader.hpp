@@ -47,6 +47,7 @@ class reader {
 
   static void read(const msgpack::object&, bool&);
   static void read(const msgpack::object&, std::int64_t&);
+  static void read(const msgpack::object&, double&);
   static void read(const msgpack::object&, std::string&);
   static void read(const msgpack::object&, timestamp&);
   static void read(const msgpack::object&, std::chrono::seconds&);

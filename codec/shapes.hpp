@@ -124,6 +124,7 @@ void describe(auto& v, like<shop_offer> auto& x) {
   v.optional("resets_at", x.resets_at);
   v.optional("tags", x.tags);
   v.optional("data", x.data);
+  v.optional("draws", x.draws);
 }
 
 void describe(auto& v, like<shop_reward> auto& x) {
@@ -132,6 +133,14 @@ void describe(auto& v, like<shop_reward> auto& x) {
   v.optional("resets_at", x.resets_at, true);
   v.optional("tags", x.tags);
   v.optional("data", x.data);
+  v.optional("draws", x.draws);
+}
+
+void describe(auto& v, like<draw> auto& x) {
+  v.required("table", x.table);
+  v.required("entries", x.entries);
+  v.required("grants", x.grants);
+  v.required("pity", x.pity);
 }
 
 /// Marks a list of at most one element that is written as that element.
@@ -157,12 +166,14 @@ void describe(auto& v, like<result> auto& x) {
   const bool decided = changed || x.status == status::refused;
   v.optional("version", x.version, decided || answers("balance"));
   v.optional("time", x.time, decided);
-  v.optional("catalog_version", x.catalog_version, decided || answers("shop"));
+  v.optional("catalog_version", x.catalog_version, decided || answers("shop") || answers("odds"));
   v.optional("changes", x.changes, changed);
   v.optional("balances", x.balances, changed || answers("balance"));
   v.optional("items", x.items, !x.items.empty() || answers("items"));
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
+  v.optional("converted", x.converted);
+  v.optional("draws", x.draws);
   v.optional("batch", x.batch);
   v.optional("steps", x.steps);
   v.optional("replayed", x.replayed, decided);
@@ -182,6 +193,8 @@ void describe(auto& v, like<result> auto& x) {
              answers("history") || answers("holds") || answers("items") || answers("shop") || x.item);
   v.optional("offers", x.offers, answers("shop"));
   v.optional("rewards", x.rewards, answers("shop"));
+  v.optional("odds", x.odds, answers("odds"));
+  v.optional("pity", x.pity, answers("odds"));
 }
 
 void describe(auto& v, like<transaction> auto& x) {
@@ -222,6 +235,9 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("batch_account", x.batch_account);
   v.optional("accepted", x.accepted);
   v.optional("by_time", x.by_time);
+  v.optional("converted", x.converted);
+  v.optional("draws", x.draws);
+  v.optional("dice", x.dice);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {

@@ -64,6 +64,7 @@ class writer {
 
   void write(bool value) { out_.boolean(value); }
   void write(std::int64_t value) { out_.integer(value); }
+  void write(double value) { out_.real(value); }
   void write(const std::string& value) { out_.text(value); }
   void write(timestamp value) { out_.time(value); }
   void write(std::chrono::seconds value) { out_.integer(value.count()); }

@@ -135,6 +135,7 @@ void draft::add(entry&& next) {
   });
   if (next.remarks.by_time) work_of_time_ += std::max<std::size_t>(steps, 1);
   next.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
+  draws_ += next.remarks.draws.size();
   apply(view.changes_, next);
   view.entries_.push_back(index);
   entries_.push_back(std::move(next));
@@ -153,6 +154,7 @@ void draft::roll_back(savepoint point) {
       if (steps->second.empty()) items_.erase(steps);
     });
     last.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] -= sale.units; });
+    draws_ -= last.remarks.draws.size();
     auto& view = accounts_.at(last.account);
     view.entries_.pop_back();
     changed.insert(&view);

@@ -84,7 +84,7 @@ class draft {
 
   /// Whether it has taken all the work that one commit should. A request's weight can't foresee this.
   [[nodiscard]] bool is_full() const {
-    return items_.size() >= max_items || work_of_time_ >= max_work_of_time;
+    return items_.size() >= max_items || draws_ >= max_draws_made || work_of_time_ >= max_work_of_time;
   }
 
   /// Says that time has more to write to the account than this draft takes.
@@ -125,6 +125,7 @@ class draft {
 
  private:
   static constexpr std::size_t max_items = 1024;
+  static constexpr std::size_t max_draws_made = 8192;
   /// Past what one request may do, so that others can join an account that is behind.
   static constexpr std::size_t max_work_of_time = 4096;
 
@@ -158,6 +159,7 @@ class draft {
   amounts sales_;
   /// Each one's steps, oldest first.
   std::map<std::string, std::vector<placed_item>> items_;
+  std::size_t draws_ = 0;
   std::size_t work_of_time_ = 0;
   /// Each with the point at which it was noted.
   std::map<std::string, savepoint> behind_;

@@ -12,7 +12,9 @@ published_catalog read_current(store& db) {
   const auto row = db.read_catalog(past_every_version);
   if (!row) return {};
   try {
-    return {codec::decode_catalog(row->terms), row->stamp};
+    published_catalog current{codec::decode_catalog(row->terms), row->stamp};
+    if (!current.terms.tables.empty()) current.terms.secret.bytes = db.read_secret();
+    return current;
   } catch (const codec::decode_error& cause) {
     throw codec::decode_error{
         fmt::format("catalog version {} can't be decoded: {}. `bursar catalog publish` replaces it",
@@ -78,7 +80,8 @@ std::int64_t try_publish(store& db, const catalog_file& file, catalog_stamp stam
     throw error{fmt::format("{}: {}", file.name, *fault)};
   }
   auto next = economy::succeed(current.terms, file.terms);
-  if (next.version == version && !current.is_broken) return version;
+  const bool needs_secret = !next.tables.empty() && db.read_secret().empty();
+  if (next.version == version && !current.is_broken && !needs_secret) return version;
   next.version = version + 1;
 
   stock_counts stocked;
@@ -88,6 +91,7 @@ std::int64_t try_publish(store& db, const catalog_file& file, catalog_stamp stam
   require_writer(db.read_survey({}).read_only);
   db.insert_catalog({next.version, stamp, codec::encode(next)}, file.source);
   db.add_stock(stocked);
+  if (needs_secret) db.insert_secret(new_secret());
   db.make_durable();
   return next.version;
 }

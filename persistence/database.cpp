@@ -14,11 +14,18 @@ using namespace std::chrono_literals;
 
 constexpr std::string_view memory_url = "memory:";
 
-store_factory open_database(std::string_view url, std::chrono::milliseconds deadline, metrics::log& log) {
-  if (url == memory_url) return [db = std::make_shared<memory_database>()] { return open_memory_store(db); };
-  const auto address = mysql::parse_address(url);
+store_factory open_database(const settings& chosen, metrics::log& log) {
+  if (chosen.database == memory_url) {
+    const auto db = std::make_shared<memory_database>();
+    db->tables.secret = chosen.draw_secret;
+    return [db] { return open_memory_store(db); };
+  }
+  if (!chosen.draw_secret.empty())
+    throw settings_error{"draw_secret is only for memory:, since a database keeps a secret of its own"};
+  const auto address = mysql::parse_address(chosen.database);
   // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
-  const mysql::timeouts limits{std::clamp(std::chrono::floor<std::chrono::seconds>(deadline / 2), 2s, 30s)};
+  const mysql::timeouts limits{
+      std::clamp(std::chrono::floor<std::chrono::seconds>(chosen.deadline / 2), 2s, 30s)};
   mysql::migrate(address, limits, log);
   // Each is its own topic, so that the log leaves none out.
   for (const auto& warning : mysql::warnings_about(address)) log.write(log_level::warning, warning, warning);
@@ -26,7 +33,7 @@ store_factory open_database(std::string_view url, std::chrono::milliseconds dead
 }
 
 std::int64_t migrate_database(std::string_view url, metrics::log& log) {
-  open_database(url, settings{}.deadline, log);
+  open_database({.database = std::string{url}}, log);
   if (url != memory_url) mysql::renew_view(mysql::parse_address(url), log);
   return std::ssize(mysql::migrations());
 }

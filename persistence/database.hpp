@@ -10,7 +10,7 @@ namespace bursar::persistence {
 
 /// Opens `memory:` or a MySQL URL, and brings the schema up to date. Its timeouts are set to fit within
 /// `deadline`. Throws `error`.
-store_factory open_database(std::string_view url, std::chrono::milliseconds deadline, metrics::log&);
+store_factory open_database(const settings&, metrics::log&);
 
 /// Opens the database, makes the analysts' view again, and returns the schema's version. Throws `error`.
 std::int64_t migrate_database(std::string_view url, metrics::log&);

@@ -1,6 +1,11 @@
 #include "persistence/randomness.hpp"
 
+#include <array>
 #include <random>
+
+#include <openssl/rand.h>
+
+#include <bursar/error.hpp>
 
 namespace bursar::persistence {
 
@@ -11,6 +16,12 @@ std::uint64_t system_random() {
     return std::mt19937_64{seed};
   }();
   return generator();
+}
+
+std::string new_secret() {
+  std::array<unsigned char, 32> bytes{};
+  if (RAND_priv_bytes(bytes.data(), bytes.size()) != 1) throw error{"OpenSSL gives no random bytes"};
+  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace bursar::persistence

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <string>
 
 namespace bursar::persistence {
 
@@ -12,6 +13,9 @@ using randomness = std::function<std::uint64_t()>;
 
 /// From a generator for each thread, seeded by the system.
 std::uint64_t system_random();
+
+/// 32 bytes that nothing predicts, unlike the numbers above, which show in transaction ids.
+std::string new_secret();
 
 /// A positive id that fits a BIGINT.
 template <class Id>

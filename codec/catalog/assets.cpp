@@ -17,12 +17,29 @@ economy::asset_terms read_asset(const toml_value& table) {
   if (const auto tradable = table.optional("tradable")) terms.tradable = tradable->boolean();
   if (const auto max = table.optional("max")) terms.max = max->integer(1, max_amount);
   if (const auto overflow = table.optional("overflow")) {
-    terms.discards_overflow = overflow->text() == "discard";
-    if (!terms.discards_overflow && overflow->text() != "refuse")
-      overflow->reject(R"(must be "discard" or "refuse")");
+    const std::string_view policy = overflow->node().value_or("");
+    terms.discards_overflow = policy == "discard" || overflow->node().is_table();
+    if (!terms.discards_overflow && policy != "refuse")
+      overflow->reject(R"(must be "discard" or "refuse", or what each unit becomes, such as { shard = 25 })");
   }
   terms.notes = read_annotations(table);
   return terms;
+}
+
+/// What one asset of `[assets]` overflows into, once all are known.
+amounts read_conversion(const toml_value& assets, const toml_value& table, const catalog& known) {
+  const auto overflow = table.optional("overflow");
+  if (!overflow || !overflow->node().is_table()) return {};
+  amounts into;
+  for (const auto& [asset, value] : overflow->members()) {
+    require_asset(asset, value, known);
+    if (known.is_unique(asset)) value.reject("an overflow can't become a unique asset");
+    if (const auto next = assets.required(asset).optional("overflow"); next && next->node().is_table())
+      value.reject("an overflow can't become an asset that converts too");
+    into[asset] = value.integer(1, max_amount);
+  }
+  if (into.empty() || into.size() > economy::max_assets) overflow->reject("must name 1 to 64 assets");
+  return into;
 }
 
 std::vector<std::string> read_pool(const toml_value& list, const catalog& known) {
@@ -47,6 +64,8 @@ void read_assets(const toml_value& root, catalog& into) {
     if (into.assets.contains(id)) list.reject("an asset has this id already");
     into.pools[id] = read_pool(list, into);
   }
+  for (const auto& [id, table] : section(root, "assets"))
+    into.assets[id].overflow_into = read_conversion(root.required("assets"), table, into);
 }
 
 }  // namespace bursar::codec

@@ -26,8 +26,25 @@ amounts read_amounts(const toml_value& table, const catalog& known, use as) {
   return values;
 }
 
+amounts read_draws(const toml_value& table, const catalog& known, amount items) {
+  amounts draws;
+  amount total = 0;
+  for (const auto& [id, value] : table.members()) {
+    const auto* drawn = economy::find(known.tables, id);
+    if (drawn == nullptr) value.reject(fmt::format("undeclared table {}", quoted(id)));
+    total += draws[id] = value.integer(1, economy::max_draws);
+    items += draws[id] * drawn->most_items;
+  }
+  if (total > economy::max_draws) table.reject("makes more than the 1000 draws that a request can");
+  if (items > economy::max_items_made) table.reject("may make more than the 1000 items that a request can");
+  return draws;
+}
+
 void read_deal(const toml_value& table, const catalog& known, economy::deal_terms& terms) {
-  terms.grants = read_amounts(table.required("grants"), known, use::goods);
+  const auto draws = table.optional("draws");
+  if (!draws || table.optional("grants"))
+    terms.grants = read_amounts(table.required("grants"), known, use::goods);
+  if (draws) terms.draws = read_draws(*draws, known, known.count_items(terms.grants));
   if (const auto starts = table.optional("starts")) terms.starts = read_instant(*starts);
   if (const auto ends = table.optional("ends")) {
     terms.ends = read_instant(*ends);
@@ -39,7 +56,8 @@ void read_deal(const toml_value& table, const catalog& known, economy::deal_term
   terms.notes = read_annotations(table);
 }
 
-using counter_cycles = std::map<std::string, economy::cycle>;
+/// The `per` of each counter so far. That of a pity rule has none.
+using counter_cycles = std::map<std::string, std::optional<economy::cycle>>;
 
 economy::purchase_limit read_limit(const toml_value& table, counter_cycles& shared) {
   table.allow_only({"count", "per", "counter"});
@@ -48,10 +66,12 @@ economy::purchase_limit read_limit(const toml_value& table, counter_cycles& shar
   const auto counter = table.optional("counter");
   if (!counter) return limit;
   limit.counter = read_id(*counter);
-  if (const auto per = shared.emplace(limit.counter, limit.per).first->second; per != limit.per) {
+  const auto per = shared.emplace(limit.counter, limit.per).first->second;
+  if (!per) counter->reject("a pity rule has this counter, and a counter serves pity or limits, not both");
+  if (*per != limit.per) {
     counter->reject(
         fmt::format("another offer counts {} per {}, and offers that share a counter have one per",
-                    quoted(limit.counter), quoted(format_cycle(per))));
+                    quoted(limit.counter), quoted(format_cycle(*per))));
   }
   return limit;
 }
@@ -67,8 +87,8 @@ void read_stock(const toml_value& stock, economy::offer_terms& terms) {
 }
 
 economy::offer_terms read_offer(const toml_value& table, const catalog& known, counter_cycles& shared) {
-  table.allow_only({"price", "grants", "available", "starts", "ends", "requires", "unless", "limit", "stock",
-                    "tags", "data"});
+  table.allow_only({"price", "grants", "draws", "available", "starts", "ends", "requires", "unless", "limit",
+                    "stock", "tags", "data"});
   economy::offer_terms terms;
   terms.price = read_amounts(table.required("price"), known, use::price);
   read_deal(table, known, terms);
@@ -79,7 +99,8 @@ economy::offer_terms read_offer(const toml_value& table, const catalog& known, c
 }
 
 economy::reward_terms read_reward(const toml_value& table, const catalog& known) {
-  table.allow_only({"grants", "every", "exclusive", "starts", "ends", "requires", "unless", "tags", "data"});
+  table.allow_only(
+      {"grants", "draws", "every", "exclusive", "starts", "ends", "requires", "unless", "tags", "data"});
   economy::reward_terms terms;
   read_deal(table, known, terms);
   if (const auto every = table.optional("every")) terms.every = read_cycle(*every);
@@ -95,6 +116,9 @@ economy::reward_terms read_reward(const toml_value& table, const catalog& known)
 
 void read_deals(const toml_value& root, catalog& into) {
   counter_cycles shared;
+  for (const auto& [id, table] : into.tables) {
+    for (const auto& rule : table.pity) shared.try_emplace(rule.counter);
+  }
   for (const auto& [id, table] : section(root, "offers")) into.offers[id] = read_offer(table, into, shared);
   for (const auto& [id, table] : section(root, "rewards")) into.rewards[id] = read_reward(table, into);
 }

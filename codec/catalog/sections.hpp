@@ -10,6 +10,7 @@ namespace bursar::codec {
 
 /// `[assets]` and `[pools]`.
 void read_assets(const toml_value& root, economy::catalog& into);
+void read_tables(const toml_value& root, economy::catalog& into);
 /// `[offers]` and `[rewards]`.
 void read_deals(const toml_value& root, economy::catalog& into);
 

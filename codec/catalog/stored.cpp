@@ -23,11 +23,13 @@ void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("max", x.max, x.max != max_amount);
   v.optional("discards_overflow", x.discards_overflow);
   v.optional("unique", x.unique);
+  v.optional("overflow_into", x.overflow_into);
   describe(v, x.notes);
 }
 
 void describe_deal(auto& v, auto& x) {
   v.required("grants", x.grants);
+  v.optional("draws", x.draws);
   v.optional("starts", x.starts);
   v.optional("ends", x.ends);
   v.optional("requires", x.required);
@@ -56,6 +58,32 @@ void describe(auto& v, like<economy::reward_terms> auto& x) {
   v.optional("exclusive", x.exclusive);
 }
 
+void describe(auto& v, like<economy::unit_range> auto& x) {
+  v.required("low", x.low);
+  v.required("high", x.high);
+}
+
+void describe(auto& v, like<economy::table_entry> auto& x) {
+  v.required("weight", x.weight);
+  v.optional("grants", x.grants);
+  v.optional("table", x.table);
+}
+
+void describe(auto& v, like<economy::pity_rule> auto& x) {
+  v.required("entry", x.entry);
+  v.required("counter", x.counter);
+  v.required("hard", x.hard);
+  v.optional("soft", x.soft);
+  v.optional("ramp", x.ramp);
+}
+
+void describe(auto& v, like<economy::table_terms> auto& x) {
+  v.required("entries", x.entries);
+  v.optional("pity", x.pity);
+  v.required("total_weight", x.total_weight);
+  v.optional("most_items", x.most_items);
+}
+
 void describe(auto& v, like<economy::catalog> auto& x) {
   v.required("version", x.version);
   v.required("calendar", x.calendar);
@@ -65,6 +93,7 @@ void describe(auto& v, like<economy::catalog> auto& x) {
   v.required("rewards", x.rewards);
   v.required("dropped_rewards", x.dropped_rewards);
   v.optional("uncapped", x.uncapped);
+  v.optional("tables", x.tables);
 }
 
 std::string encode(const economy::catalog& value) {

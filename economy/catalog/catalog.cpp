@@ -8,12 +8,15 @@ void catalog::build_index() {
   index = {};
   for (std::size_t place = 0; const auto& [id, offer] : offers) {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
-    if (offer.limit && !offer.limit->counter.empty()) index.limit_counters.insert(offer.limit->counter);
+    if (offer.limit && !offer.limit->counter.empty()) index.counters.insert(offer.limit->counter);
     index.has_refilling_stock = index.has_refilling_stock || offer.refills();
     ++place;
   }
   for (const auto& [id, reward] : rewards) {
     if (reward.every) index.periodic_rewards.push_back(id);
+  }
+  for (const auto& [id, table] : tables) {
+    for (const auto& rule : table.pity) index.counters.insert(rule.counter);
   }
 }
 
@@ -42,7 +45,8 @@ bool catalog::is_uncapped(std::string_view account) const {
 std::size_t shop_size(const catalog& terms) {
   constexpr std::size_t bytes_in_an_amount = 64;
   const auto size_of = [](const deal_terms& deal) {
-    return 1 + deal.grants.size() + deal.notes.tags.size() + deal.notes.data.size() / bytes_in_an_amount;
+    return 1 + deal.grants.size() + deal.draws.size() + deal.notes.tags.size() +
+           deal.notes.data.size() / bytes_in_an_amount;
   };
   std::size_t size = 0;
   for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();

@@ -17,10 +17,17 @@ struct catalog_index {
   /// The places of each tag's offers among all, in order.
   std::map<std::string, std::vector<std::size_t>> tagged;
   std::vector<std::string> periodic_rewards;
-  std::set<std::string> limit_counters;
+  /// Of limits and of pity rules.
+  std::set<std::string> counters;
   bool has_refilling_stock = false;
 
   bool operator==(const catalog_index& /*other*/) const { return true; }
+};
+
+/// The database's, and no part of a catalog's terms. Empty if it has none.
+struct draw_secret {
+  std::string bytes;
+  bool operator==(const draw_secret& /*other*/) const { return true; }
 };
 
 struct catalog {
@@ -35,7 +42,9 @@ struct catalog {
   std::map<std::string, reward_kind> dropped_rewards;
   /// Accounts for which assets have no `max`: ids, or prefixes that end in `*`.
   std::vector<std::string> uncapped;
+  std::map<std::string, table_terms> tables;
   catalog_index index;
+  draw_secret secret;
 
   /// Call it once the terms have been read.
   void build_index();

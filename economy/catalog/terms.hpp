@@ -1,4 +1,4 @@
-// What a catalog says of one asset, offer or reward.
+// What a catalog says of one asset, offer, reward or table.
 #pragma once
 
 #include <optional>
@@ -23,6 +23,8 @@ struct asset_terms {
   bool discards_overflow = false;
   /// Each unit is an item.
   bool unique = false;
+  /// With `discards_overflow`: what each unit that doesn't fit becomes.
+  amounts overflow_into{};
   annotations notes{};
   bool operator==(const asset_terms&) const = default;
 };
@@ -30,6 +32,8 @@ struct asset_terms {
 /// What offers and rewards share: what they give, when, and to whom.
 struct deal_terms {
   amounts grants;
+  /// How many, by table.
+  amounts draws;
   std::optional<timestamp> starts;
   std::optional<timestamp> ends;
   /// Of each asset or pool, an account must hold so many of the first, and own fewer of the second.
@@ -74,6 +78,41 @@ struct reward_terms : deal_terms {
     return exclusive ? reward_kind::exclusive : reward_kind::plain;
   }
   bool operator==(const reward_terms&) const = default;
+};
+
+/// Uniform, with both ends.
+struct unit_range {
+  amount low = 0;
+  amount high = 0;
+  bool operator==(const unit_range&) const = default;
+};
+
+struct table_entry {
+  amount weight = 0;
+  std::map<std::string, unit_range> grants{};
+  /// Drawn from next, unless it is empty.
+  std::string table{};
+  bool operator==(const table_entry&) const = default;
+};
+
+struct pity_rule {
+  std::string entry;
+  std::string counter{};
+  /// Draws are numbered from 1, since the entry last came. From `soft` on each adds `ramp` to its weight, and
+  /// from `hard` on it is certain.
+  amount hard = 0;
+  amount soft = 0;
+  amount ramp = 0;
+  bool operator==(const pity_rule&) const = default;
+};
+
+struct table_terms {
+  std::map<std::string, table_entry> entries;
+  std::vector<pity_rule> pity;
+  amount total_weight = 0;
+  /// That one draw can make, with the tables that it leads to.
+  amount most_items = 0;
+  bool operator==(const table_terms&) const = default;
 };
 
 }  // namespace bursar::economy

@@ -37,6 +37,8 @@ result to_result(const entry& stored) {
   stored.for_each<item_record>([&](const item_record& each) { reply.items.push_back(each.item); });
   reply.discarded = stored.remarks.discarded;
   reply.shortfall = stored.remarks.shortfall;
+  reply.converted = stored.remarks.converted;
+  reply.draws = stored.remarks.draws;
   reply.batch = stored.batch;
   return reply;
 }

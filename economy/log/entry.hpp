@@ -50,6 +50,10 @@ struct remarks {
   std::optional<amounts> accepted{};
   /// Nobody asked for it. It has no key, and is no step of the batch that it may precede.
   bool by_time = false;
+  amounts converted{};
+  std::vector<draw> draws{};
+  /// With `draws`: the `dice_version` that rolled them.
+  std::int64_t dice = 0;
   bool operator==(const remarks&) const = default;
 };
 

@@ -52,6 +52,16 @@ inline mark_id counter_mark(const std::string& counter) {
   return {"counter", counter};
 }
 
+/// Its `count` is how often the account has drawn from the table. Nothing ever lowers it.
+inline mark_id draws_mark(const std::string& table) {
+  return {"draws", table};
+}
+
+/// Its `count` is the draws since a rule's entry last came.
+inline mark_id pity_mark(const std::string& counter) {
+  return {"pity", counter};
+}
+
 inline mark_id periodic_mark(const std::string& reward) {
   return {"reward", reward};
 }

@@ -173,6 +173,7 @@ class inspection {
   void inspect(const freeze&) {}
   void inspect(const unfreeze&) {}
   void inspect(const balance&) {}
+  void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
 
   void inspect(const shop& op) {
     if (!op.tag.empty()) field("tag", id_fault(op.tag, max_id_bytes));

@@ -1,6 +1,7 @@
 // The bounds on a request, and arithmetic that keeps within them.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 
@@ -25,6 +26,7 @@ inline constexpr std::size_t max_data_bytes = 4096;
 // Each is for one request, with all its steps.
 inline constexpr std::size_t max_items_named = 64;
 inline constexpr amount max_items_made = 1000;
+inline constexpr amount max_draws = 1000;
 /// Steps such as refunds change items that they don't name. At 4 KiB each, so many still fit in a row.
 inline constexpr amount max_item_changes = 1500;
 
@@ -41,6 +43,15 @@ constexpr bool is_amount(amount value) {
 constexpr std::optional<amount> checked_total(amount unit, amount quantity) {
   if (unit > max_amount / quantity) return std::nullopt;
   return unit * quantity;
+}
+
+/// The product of two numbers from 0, or `max_amount` if it is past that.
+constexpr amount capped_product(amount unit, amount quantity) {
+  return quantity == 0 ? 0 : checked_total(unit, quantity).value_or(max_amount);
+}
+
+inline void add_capped(amount& sum, amount more) {
+  sum = std::min(sum + more, max_amount);
 }
 
 /// A price of 0 is no price.

@@ -307,6 +307,12 @@ struct op_traits<reset> : op_defaults {
   }
 };
 
+template <>
+struct op_traits<odds> : op_defaults {
+  static constexpr op_summary summary{.name = "odds", .kind = op_kind::read};
+  static void fields(auto& v, auto& x) { required_id(v, "table", x.table); }
+};
+
 /// The traits of an op that a visitor is given.
 template <class Op>
 using traits_of = op_traits<std::remove_cvref_t<Op>>;

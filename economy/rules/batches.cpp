@@ -1,10 +1,11 @@
+#include "economy/rules/draws.hpp"
 #include "economy/rules/items.hpp"
-#include "economy/rules/posting.hpp"
 #include "economy/rules/step_runner.hpp"
 
 namespace bursar::economy {
 
 outcome rule(const batch& op, const situation& s) {
+  if (auto invalid = check_draws_come_last(op, s)) return *invalid;
   step_runner steps{s};
   for (std::size_t number = 0; number < op.steps.size(); ++number)
     steps.run(number, as_step_of(s.request, op.steps[number]));

@@ -1,14 +1,20 @@
 // Corrections are new transactions. Nothing stored is ever edited.
 #include <fmt/format.h>
 
+#include "economy/rules/draws.hpp"
 #include "economy/rules/items.hpp"
-#include "economy/rules/posting.hpp"
 #include "economy/rules/step_runner.hpp"
 
 namespace bursar::economy {
 namespace {
 
-std::optional<refusal> check_refundable(const entry& original) {
+std::optional<refusal> check_refundable(const entry& original, const situation& s) {
+  // Otherwise a player could draw until the roll is good.
+  if (is_any_of<purchase>(*original.request) && !original.remarks.draws.empty() && !s.request.force) {
+    return refusal{error_code::not_refundable,
+                   fmt::format("{} made draws, so only force refunds it", original.transaction),
+                   {}};
+  }
   const auto refused = original.remarks.refusal.has_value();
   if (!refused && is_any_of<grant, spend, purchase, reward, batch>(*original.request)) return std::nullopt;
   return refusal{error_code::not_refundable,
@@ -102,6 +108,7 @@ outcome set_frozen(const std::optional<mark>& value, const situation& s) {
 }  // namespace
 
 outcome rule(const refund& op, const situation& s) {
+  if (auto invalid = check_has_not_drawn(s)) return *invalid;
   effects made;
   const auto claim = refund_claim(op.of, s.request.account);
   made.records.emplace_back(claim_record{claim});
@@ -113,7 +120,7 @@ outcome rule(const refund& op, const situation& s) {
                     fmt::format("this account has no transaction {}{}", quoted(op.of), hint));
   }
   if (auto refused = check_version(s)) return *refused;
-  if (auto refused = check_refundable(*original)) return *refused;
+  if (auto refused = check_refundable(*original, s)) return *refused;
   if (earlier_refund != nullptr) return refunded_by(op.of, *earlier_refund);
   if (original->remarks.batch) return refund_steps(op, original->remarks.batch->steps, std::move(made), s);
   return reverse(op, *original, std::move(made), s);
@@ -124,7 +131,7 @@ outcome rule(const adjust& op, const situation& s) {
   auto taken = op.changes;
   std::erase_if(taken, [](const auto& change) { return change.second > 0; });
   if (auto invalid = check_taken_by_count(taken, s)) return *invalid;
-  if (auto invalid = check_room_for_items(op.changes, 1, s)) return *invalid;
+  if (auto invalid = check_room_for_items(s.catalog.count_items(op.changes), s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
   posting wallet{s};
   for (const auto& [asset, change] : op.changes) {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "economy/rules/posting.hpp"
+#include "economy/rules/draws.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -16,8 +16,10 @@ refusal not_tradable(const std::string& account, const item& subject, std::strin
 
 amount made_so_far(const situation& s) {
   amount made = 0;
-  for (const auto& earlier : s.books.entries_since(s.began))
+  for (const auto& earlier : s.books.entries_since(s.began)) {
     earlier.for_each<item_record>([&](const item_record& each) { made += each.step == 1 ? 1 : 0; });
+    made += items_not_drawn(earlier, s.catalog);
+  }
   return made;
 }
 
@@ -29,6 +31,8 @@ bool page_room::takes(const entry& next) {
   if (bytes_ >= max_bytes) return false;
   next.for_each<item_record>(
       [&](const item_record& each) { bytes_ += each.item.data.size() + other_fields; });
+  for (const auto& each : next.remarks.draws)
+    bytes_ += (each.entries.size() + each.grants.size() + each.pity.size()) * other_fields;
   return true;
 }
 
@@ -72,10 +76,7 @@ std::optional<refusal> check_tradable(const std::string& account, const amounts&
   return refused;
 }
 
-std::optional<result> check_room_for_items(const amounts& goods, amount quantity, const situation& s,
-                                           amount more) {
-  // Each product is an amount, so their sum can't overflow.
-  const auto wanted = s.catalog.count_items(goods) * quantity + more;
+std::optional<result> check_room_for_items(amount wanted, const situation& s) {
   if (wanted == 0 || wanted + made_so_far(s) <= max_items_made) return std::nullopt;
   return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 items");
 }

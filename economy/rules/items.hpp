@@ -13,7 +13,7 @@ struct found_items {
   std::optional<refusal> refused{};
 };
 
-/// Ends a page of entries early if their items would make it too large to send.
+/// Ends a page of entries early if their items and draws would make it too large to send.
 class page_room {
  public:
   /// False if the page was full before this one.
@@ -30,10 +30,8 @@ found_items find_held(const std::string& account, std::span<const item_ref>, con
 std::optional<refusal> check_tradable(const std::string& account, const amounts&,
                                       std::span<const item_record>, const situation&);
 
-/// `invalid` if `quantity` of the goods, and `more` items, would take the request past the items that it may
-/// make.
-std::optional<result> check_room_for_items(const amounts& goods, amount quantity, const situation&,
-                                           amount more = 0);
+/// `invalid` if so many more would take the request past the items that it may make.
+std::optional<result> check_room_for_items(amount wanted, const situation&);
 
 /// `unavailable` if a step that these effects take has been taken, so that `item_state` is behind the log.
 std::optional<result> check_steps_are_new(const effects&, const situation&);

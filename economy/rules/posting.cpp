@@ -1,6 +1,7 @@
 #include "economy/rules/posting.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -9,8 +10,8 @@
 namespace bursar::economy {
 
 amount posting::held(const std::string& asset) const {
-  const auto line = std::ranges::find(lines_, asset, &ledger_line::asset);
-  return line != lines_.end() ? line->balance_after : account_.held(asset);
+  const auto line = std::ranges::lower_bound(lines_, asset, {}, &ledger_line::asset);
+  return line != lines_.end() && line->asset == asset ? line->balance_after : account_.held(asset);
 }
 
 amount posting::available(const std::string& asset, amount wanted) const {
@@ -40,10 +41,9 @@ void posting::give(const std::string& asset, amount units) {
   for (amount made = 0; made < units; ++made) receive({.item = {.asset = asset}, .step = 0});
 }
 
-bool posting::make(const new_item& wanted) {
-  if (kept_of(wanted.asset, 1) == 0) return false;
+void posting::make(const new_item& wanted) {
+  if (admit(wanted.asset, 1, past_cap::refused) == 0) return;
   receive({.item = {.asset = wanted.asset, .data = wanted.data, .bound = wanted.bound}, .step = 0});
-  return true;
 }
 
 void posting::step(item_record last, item_place place, amount change) {
@@ -68,28 +68,35 @@ void posting::post(const std::string& asset, amount change) {
   line->balance_after += change;
 }
 
-amount posting::kept_of(const std::string& asset, amount units) const {
-  const auto terms = terms_of(asset);
-  if (!terms.discards_overflow) return units;
-  return std::clamp(terms.max - held(asset) - account_.on_hold(asset), amount{0}, units);
+amount posting::admit(const std::string& asset, amount units, past_cap otherwise) {
+  const auto& terms = terms_of(asset);
+  if (!terms.discards_overflow && otherwise == past_cap::refused) return units;
+  const auto kept = std::clamp(cap_of(terms) - held(asset) - account_.on_hold(asset), amount{0}, units);
+  if (kept == units) return kept;
+  add_capped((terms.overflow_into.empty() ? discarded_ : converted_)[asset], units - kept);
+  for (const auto& [becomes, rate] : terms.overflow_into)
+    add_capped(proceeds_[becomes], capped_product(rate, units - kept));
+  return kept;
 }
 
-amounts posting::give_or_discard(const amounts& goods, amount quantity) {
-  amounts discarded;
-  for (const auto& [asset, unit] : goods) {
-    const auto units = unit * quantity;
-    const auto kept = kept_of(asset, units);
-    give(asset, kept);
-    if (kept < units) discarded[asset] = units - kept;
-  }
-  return discarded;
+void posting::give_all(const amounts& goods, amount quantity, past_cap otherwise) {
+  for (const auto& [asset, unit] : goods) give(asset, admit(asset, unit * quantity, otherwise));
+  for (const auto& [asset, units] : std::exchange(proceeds_, {})) give(asset, admit(asset, units, otherwise));
+}
+
+void posting::give_or_overflow(const amounts& goods, amount quantity) {
+  give_all(goods, quantity, past_cap::refused);
+}
+
+void posting::give_what_fits(const amounts& goods) {
+  give_all(goods, 1, past_cap::discarded);
 }
 
 std::optional<refusal> posting::check_caps() const {
   for (const auto& line : lines_) {
     // An account may be above a cap that was lowered. It can still spend.
     if (line.change <= 0) continue;
-    const auto max = terms_of(line.asset).max;
+    const auto max = cap_of(terms_of(line.asset));
     const auto has = line.balance_after - line.change + account_.on_hold(line.asset);
     if (has + line.change <= max) continue;
     return refusal{
@@ -107,6 +114,8 @@ void posting::close(effects& made) {
     return;
   }
   made.lines = std::move(lines_);
+  made.remarks.discarded = std::move(discarded_);
+  made.remarks.converted = std::move(converted_);
   std::ranges::move(records_, std::back_inserter(made.records));
 }
 
@@ -116,12 +125,16 @@ outcome posting::finish(effects made) {
   return made;
 }
 
-asset_terms posting::terms_of(const std::string& asset) const {
+const asset_terms& posting::terms_of(const std::string& asset) const {
+  static const asset_terms plain;
   const auto* declared = find(s_.catalog.assets, asset);
-  auto terms = declared != nullptr ? *declared : asset_terms{};
-  if (terms.max != max_amount && (s_.request.force || s_.catalog.is_uncapped(account_.id())))
-    terms.max = max_amount;
-  return terms;
+  return declared != nullptr ? *declared : plain;
+}
+
+amount posting::cap_of(const asset_terms& terms) const {
+  const bool is_lifted =
+      terms.max != max_amount && (s_.request.force || s_.catalog.is_uncapped(account_.id()));
+  return is_lifted ? max_amount : terms.max;
 }
 
 refusal posting::insufficient(const std::string& asset, amount needed, amount held) const {

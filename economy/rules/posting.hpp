@@ -29,8 +29,8 @@ class posting {
   /// Of a unique asset, it makes blank items.
   void give(const std::string& asset, amount units);
 
-  /// False if it is discarded.
-  bool make(const new_item&);
+  /// Unless it overflows.
+  void make(const new_item&);
 
   /// Takes an item's next step, which changes the account's balance by `change`.
   void step(item_record last, item_place, amount change);
@@ -38,31 +38,43 @@ class posting {
   /// The same, for an item that comes to the account anew.
   void receive(item_record last);
 
-  /// Gives `quantity` of the goods. Of an asset that discards its overflow it gives what fits, and returns
-  /// the rest.
-  amounts give_or_discard(const amounts& goods, amount quantity = 1);
+  /// Gives `quantity` of the goods. Of an asset that has an `overflow` it gives what fits, and converts or
+  /// discards the rest.
+  void give_or_overflow(const amounts& goods, amount quantity = 1);
+
+  /// The same, as if every asset had one. So it passes no cap.
+  void give_what_fits(const amounts& goods);
 
   [[nodiscard]] std::optional<refusal> check_caps() const;
 
-  /// Adds its lines, without zeros and in the order of their assets, and its records: to `made` itself for
-  /// the request's account, and else as a side. It ends the posting.
+  /// Adds its lines, without zeros and in the order of their assets, its records and what overflowed: to
+  /// `made` itself for the request's account, and else as a side. It ends the posting.
   void close(effects& made);
 
   /// Both of those: a refusal for a cap, or `made` with the lines.
   outcome finish(effects made = {});
 
  private:
+  /// What happens past the cap of an asset that has no `overflow`.
+  enum class past_cap { refused, discarded };
+
   void post(const std::string& asset, amount change);
-  /// How many of so many units aren't discarded.
-  [[nodiscard]] amount kept_of(const std::string& asset, amount units) const;
-  /// As they apply to this account and this request.
-  [[nodiscard]] asset_terms terms_of(const std::string& asset) const;
+  void give_all(const amounts& goods, amount quantity, past_cap);
+  /// Of so many units, notes those that overflow, and returns the number of the rest.
+  amount admit(const std::string& asset, amount units, past_cap);
+  [[nodiscard]] const asset_terms& terms_of(const std::string& asset) const;
+  /// As it applies to this account and this request.
+  [[nodiscard]] amount cap_of(const asset_terms&) const;
   [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
 
   const account_view& account_;
   const situation& s_;
   std::vector<ledger_line> lines_;
   std::vector<record> records_;
+  amounts discarded_;
+  amounts converted_;
+  /// What conversions have made, and is yet to be given.
+  amounts proceeds_;
 };
 
 }  // namespace bursar::economy

@@ -2,8 +2,8 @@
 
 #include "economy/catalog/stock.hpp"
 #include "economy/rules/deals.hpp"
+#include "economy/rules/draws.hpp"
 #include "economy/rules/items.hpp"
-#include "economy/rules/posting.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -78,10 +78,8 @@ std::optional<refusal> count_towards_stock(const purchase& op, const offer_terms
 outcome rule(const purchase& op, const situation& s) {
   const auto* offer = find(s.catalog.offers, op.offer);
   if (offer == nullptr) return not_in_catalog(error_code::unknown_offer, "offer", op.offer, s);
-  if (!multiplies(offer->price, op.quantity) || !multiplies(offer->grants, op.quantity)) {
-    return too_many(op.quantity, s);
-  }
-  if (auto invalid = check_room_for_items(offer->grants, op.quantity, s)) return *invalid;
+  if (!multiplies(offer->price, op.quantity)) return too_many(op.quantity, s);
+  if (auto invalid = check_room_for_deal(*offer, op.quantity, s)) return *invalid;
   auto named = find_held(s.request.account, op.items, s);
   if (auto invalid = check_items_paid(op, offer->price, named, s)) return *invalid;
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
@@ -97,10 +95,11 @@ outcome rule(const purchase& op, const situation& s) {
   for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
   for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
-  wallet.close(made);
   if (offer->stock) {
     if (auto refused = count_towards_stock(op, *offer, s, made)) return *refused;
   }
+  make_draws(*offer, op.quantity, wallet, made, s);
+  wallet.close(made);
   return made;
 }
 

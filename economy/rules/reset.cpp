@@ -35,8 +35,8 @@ reset_target reward_target(const std::string& id, const situation& s) {
 }
 
 reset_target counter_target(const std::string& id, const situation& s) {
-  reset_target target{{counter_mark(id)}};
-  if (!s.catalog.index.limit_counters.contains(id))
+  reset_target target{{counter_mark(id), pity_mark(id)}};
+  if (!s.catalog.index.counters.contains(id))
     target.invalid = not_in_catalog(error_code::bad_request, "counter", id, s);
   return target;
 }

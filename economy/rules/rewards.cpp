@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
 #include "economy/rules/deals.hpp"
-#include "economy/rules/items.hpp"
-#include "economy/rules/posting.hpp"
+#include "economy/rules/draws.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -36,8 +35,7 @@ outcome rule(const reward& op, const situation& s) {
   }
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
-  if (!multiplies(terms->grants, op.quantity)) return too_many(op.quantity, s);
-  if (auto invalid = check_room_for_items(terms->grants, op.quantity, s)) return *invalid;
+  if (auto invalid = check_room_for_deal(*terms, op.quantity, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
   if (!is_on_sale(*terms, s)) return not_on_sale(op.reward);
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
@@ -56,8 +54,11 @@ outcome rule(const reward& op, const situation& s) {
     made.records.emplace_back(mark_record{periodic_mark(op.reward), claimed});
   }
   posting wallet{s};
-  made.remarks.discarded = wallet.give_or_discard(terms->grants, op.quantity);
-  return wallet.finish(std::move(made));
+  wallet.give_or_overflow(terms->grants, op.quantity);
+  if (auto refused = wallet.check_caps()) return *refused;
+  make_draws(*terms, op.quantity, wallet, made, s);
+  wallet.close(made);
+  return made;
 }
 
 }  // namespace bursar::economy

@@ -41,6 +41,8 @@ outcome rule(const refund&, const situation&);
 outcome rule(const adjust&, const situation&);
 outcome rule(const freeze&, const situation&);
 outcome rule(const unfreeze&, const situation&);
+// draws.cpp
+outcome rule(const odds&, const situation&);
 // reset.cpp
 outcome rule(const reset&, const situation&);
 // transfers.cpp

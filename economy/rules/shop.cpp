@@ -74,8 +74,11 @@ bool knows_stock(const shop& op, const offer_page& page, const situation& s) {
 }
 
 shop_offer show(const std::string& id, const offer_terms& offer, const situation& s) {
-  shop_offer shown{
-      .price = offer.price, .grants = offer.grants, .tags = offer.notes.tags, .data = offer.notes.data};
+  shop_offer shown{.price = offer.price,
+                   .grants = offer.grants,
+                   .tags = offer.notes.tags,
+                   .data = offer.notes.data,
+                   .draws = offer.draws};
   if (offer.limit) {
     const auto bought = count_in_cycle(limit_mark(id, *offer.limit), offer.limit->per, s);
     shown.limit_left = left_of(offer.limit->count, bought.count);
@@ -95,8 +98,8 @@ void add_rewards(const shop& op, const situation& s, result& reply) {
     if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, s))
       continue;
     const auto claim = count_in_cycle(periodic_mark(id), terms.every.value(), s);
-    reply.rewards.emplace(
-        id, shop_reward{terms.grants, claim.count != 0, claim.until, terms.notes.tags, terms.notes.data});
+    reply.rewards.emplace(id, shop_reward{terms.grants, claim.count != 0, claim.until, terms.notes.tags,
+                                          terms.notes.data, terms.draws});
   }
 }
 

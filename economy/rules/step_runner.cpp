@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/draws.hpp"
+
 namespace bursar::economy {
 namespace {
 
@@ -25,13 +27,14 @@ outcome rule_as_step(const situation& s) {
 }
 
 void add_up(amounts& sum, const amounts& more) {
-  for (const auto& [asset, units] : more) sum[asset] = std::min(sum[asset] + units, max_amount);
+  for (const auto& [asset, units] : more) add_capped(sum[asset], units);
 }
 
 bool has_changed_too_many_items(const situation& s) {
   amount changes = 0;
   for (const auto& each : s.books.entries_since(s.began)) {
     if (each.remarks.by_time) continue;
+    changes += items_not_drawn(each, s.catalog);
     each.for_each<item_record>(
         [&](const item_record& record) { changes += record.place != item_place::passed_on ? 1 : 0; });
   }
@@ -106,6 +109,7 @@ remarks step_runner::summary() {
     for (const auto& line : step.lines) net[line.asset] += line.change;
     step.for_each<item_record>([&](const item_record& each) { item_changes.push_back(&each.item); });
     add_up(summed.discarded, step.remarks.discarded);
+    add_up(summed.converted, step.remarks.converted);
     add_up(summed.shortfall, step.remarks.shortfall);
   }
   auto& kept = summed.batch.emplace(batch_summary{std::move(places_), {}, net_of(item_changes)});

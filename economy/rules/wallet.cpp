@@ -8,16 +8,14 @@ outcome rule(const grant& op, const situation& s) {
   for (const auto& each : op.new_items) {
     if (!s.catalog.is_unique(each.asset)) return not_unique(each.asset, s);
   }
-  if (auto invalid = check_room_for_items(op.assets, 1, s, std::ssize(op.new_items))) return *invalid;
+  if (auto invalid = check_room_for_items(s.catalog.count_items(op.assets) + std::ssize(op.new_items), s))
+    return *invalid;
   if (auto refused = check_version(s)) return *refused;
   posting wallet{s};
-  effects made;
   // Before the blank ones, which are the lesser loss at a cap.
-  for (const auto& each : op.new_items) {
-    if (!wallet.make(each)) ++made.remarks.discarded[each.asset];
-  }
-  for (const auto& [asset, units] : wallet.give_or_discard(op.assets)) made.remarks.discarded[asset] += units;
-  return wallet.finish(std::move(made));
+  for (const auto& each : op.new_items) wallet.make(each);
+  wallet.give_or_overflow(op.assets);
+  return wallet.finish();
 }
 
 outcome rule(const spend& op, const situation& s) {

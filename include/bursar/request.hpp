@@ -56,7 +56,7 @@ struct spend {
   bool operator==(const spend&) const = default;
 };
 
-/// Takes the catalog's price and grants the offer's goods.
+/// Takes the catalog's price, grants the offer's goods and makes its draws.
 struct purchase {
   std::string offer{};
   amount quantity = 1;
@@ -234,14 +234,20 @@ struct reset {
   std::string offer{};
   /// Its last claim of this periodic reward.
   std::string reward{};
-  /// Its count towards a shared limit.
+  /// Its count towards a shared limit, or a pity rule's.
   std::string counter{};
   bool operator==(const reset&) const = default;
 };
 
+/// Reads each entry's chance on the account's next draw from a table.
+struct odds {
+  std::string table{};
+  bool operator==(const odds&) const = default;
+};
+
 using operation =
     std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, balance, history,
-                 lookup, shop, batch, check, edit, items, hold, capture, release, holds, reset>;
+                 lookup, shop, batch, check, edit, items, hold, capture, release, holds, reset, odds>;
 
 struct request {
   std::string account{};

@@ -58,6 +58,7 @@ enum class error_code {
   unknown_offer,
   unknown_reward,
   unknown_transaction,
+  unknown_table,
   // With `unavailable`.
   overloaded,
   database,
@@ -102,6 +103,8 @@ struct shop_offer {
   std::optional<timestamp> resets_at{};
   std::vector<std::string> tags{};
   std::string data{};
+  /// How many, by table.
+  amounts draws{};
   bool operator==(const shop_offer&) const = default;
 };
 
@@ -111,6 +114,8 @@ struct shop_reward {
   std::optional<timestamp> resets_at{};
   std::vector<std::string> tags{};
   std::string data{};
+  /// How many, by table.
+  amounts draws{};
   bool operator==(const shop_reward&) const = default;
 };
 
@@ -139,6 +144,17 @@ struct open_hold {
   std::string reason{};
   std::map<std::string, std::string> metadata{};
   bool operator==(const open_hold&) const = default;
+};
+
+struct draw {
+  std::string table{};
+  /// The entry that came, and that of each table which it led to.
+  std::vector<std::string> entries{};
+  /// As rolled: before any of it was converted or discarded.
+  amounts grants{};
+  /// Before this draw, the count of each of those tables' pity rules, by counter.
+  amounts pity{};
+  bool operator==(const draw&) const = default;
 };
 
 struct transaction;
@@ -198,6 +214,14 @@ struct result {
   amounts on_hold{};
   /// For `holds`, a page.
   std::vector<open_hold> holds{};
+
+  /// In order. Those of a batch are in its steps.
+  std::vector<draw> draws{};
+  /// What didn't fit under an asset's cap, and became its `overflow`.
+  amounts converted{};
+  /// For `odds`: each entry's chance from 0 to 1, and the count of each of the table's pity rules.
+  std::map<std::string, double> odds{};
+  amounts pity{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

@@ -62,6 +62,9 @@ struct settings {
 
   /// Whether it releases the lapsed holds of accounts that nobody writes to. Some engine of a database must.
   bool sweep_holds = true;
+
+  /// Only for `memory:`: any text, which makes draws repeat from run to run. A database keeps its own secret.
+  std::string draw_secret{};
 };
 
 }  // namespace bursar

@@ -141,6 +141,12 @@ migration schema_2() {
       ) ENGINE = InnoDB)",
        "open_holds", "until_ms", true},
 
+      {R"(CREATE TABLE IF NOT EXISTS draw_secret (
+        id INT NOT NULL PRIMARY KEY,
+        secret BINARY(32) NOT NULL
+      ) ENGINE = InnoDB)",
+       "draw_secret", "secret", true},
+
       // For an offer and a period. Only the table's definition changes.
       {"ALTER TABLE stock MODIFY offer VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
   };

@@ -24,6 +24,7 @@ class mysql_store final : public store {
   void delete_claims(list<claim_row>) override;
   void insert_outbox(std::span<const outbox_row>) override;
   void insert_catalog(const catalog_row&, std::string_view source) override;
+  void insert_secret(const std::string&) override;
   void insert_turns(std::span<const turn_row>) override;
   void delete_turns(std::span<const holder_id>) override;
 
@@ -41,6 +42,7 @@ class mysql_store final : public store {
   std::vector<claim_row> read_claims(std::span<const std::string> names) override;
   stock_counts read_stock(std::span<const std::string> offers) override;
   std::optional<catalog_row> read_catalog(std::int64_t before) override;
+  std::string read_secret() override;
   std::string read_catalog_source(std::int64_t version) override;
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override;
   std::vector<balance_row> scan_balances(const balance_row& after, const account_bound&,

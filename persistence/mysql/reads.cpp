@@ -171,6 +171,12 @@ std::string mysql_store::read_catalog_source(std::int64_t version) {
   return found;
 }
 
+std::string mysql_store::read_secret() {
+  std::string found;
+  server_.run("SELECT secret FROM draw_secret WHERE id = 1", [&](fields& f) { found = f.text(); });
+  return found;
+}
+
 std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std::size_t max_rows) {
   std::vector<codec::row> found;
   server_.run(sql_text{"SELECT "} << row_columns

@@ -121,6 +121,10 @@ void mysql_store::insert_catalog(const catalog_row& r, std::string_view source) 
           "NOW(3)"));
 }
 
+void mysql_store::insert_secret(const std::string& secret) {
+  server_.run(sql_text{"INSERT INTO draw_secret (id, secret) VALUES (1, "} << secret << ")");
+}
+
 void mysql_store::insert_turns(std::span<const turn_row> rows) {
   server_.run_list("INSERT INTO turns (holder, account, since) VALUES ", rows,
                    [](sql_text& sql, const turn_row& r) { sql.row(r.holder, r.account, "NOW(6)"); });

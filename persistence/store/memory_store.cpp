@@ -180,6 +180,8 @@ class memory_store final : public store {
     return tables_.catalog_sources.at(version);
   }
 
+  std::string read_secret() override { return tables_.secret; }
+
   std::set<std::string> find_locked(std::span<const codec::position>) override { return {}; }
 
   stock_counts lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
@@ -279,6 +281,10 @@ class memory_store final : public store {
   void insert_catalog(const catalog_row& row, std::string_view source) override {
     insert(tables_.catalogs, row.version, row);
     insert(tables_.catalog_sources, row.version, std::string{source});
+  }
+
+  void insert_secret(const std::string& secret) override {
+    undo_.emplace_back([this, old = std::exchange(tables_.secret, secret)] { tables_.secret = old; });
   }
 
   void insert_turns(std::span<const turn_row> rows) override {

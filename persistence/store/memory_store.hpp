@@ -41,6 +41,7 @@ struct memory_tables {
   std::map<std::string, dated<lease_row>> leases;
   std::optional<dated<std::int64_t>> audit;
   repair_stamp repair{};
+  std::string secret;
 };
 
 struct memory_database {

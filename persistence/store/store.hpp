@@ -69,6 +69,8 @@ class store {
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
   /// The TOML, for people.
   virtual std::string read_catalog_source(std::int64_t version) = 0;
+  /// The key of every roll, or empty.
+  virtual std::string read_secret() = 0;
 
   /// The accounts of which another transaction has locked a balance, a mark or the row in `heads`. It never
   /// waits, and locks the rest.
@@ -90,6 +92,7 @@ class store {
   virtual void delete_holds(list<hold_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
+  virtual void insert_secret(const std::string&) = 0;
   virtual void insert_turns(std::span<const turn_row>) = 0;
   virtual void delete_turns(std::span<const holder_id>) = 0;
 

@@ -31,7 +31,7 @@ codec::row row_of(const std::string& account, economy::sequence_number sequence,
 class Store : public testing::Test {
  protected:
   Store() {
-    shared.connect = open_database(test::new_database(), 10s, shared.log);
+    shared.connect = open_database({.database = test::new_database()}, shared.log);
     db = shared.connect();
   }
 

@@ -80,6 +80,7 @@ class faulty_database::connection final : public store {
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     return reading().read_catalog(before);
   }
+  std::string read_secret() override { return reading().read_secret(); }
   std::string read_catalog_source(std::int64_t version) override {
     return reading().read_catalog_source(version);
   }
@@ -141,6 +142,9 @@ class faulty_database::connection final : public store {
   }
   void insert_catalog(const catalog_row& row, std::string_view source) override {
     write([row, text = std::string{source}](store& to) { to.insert_catalog(row, text); });
+  }
+  void insert_secret(const std::string& secret) override {
+    write([=](store& to) { to.insert_secret(secret); });
   }
   void delete_rows(list<codec::row> rows) override { write_list(&store::delete_rows, rows); }
   void put_lease(const std::string& name, const lease_row& row) override {

@@ -26,6 +26,7 @@ class simulation {
             [](caf::actor_system_config& config) { config.set("scheduler.policy", caf::atom("testing")); }),
         scheduler_(dynamic_cast<caf::scheduler::test_coordinator&>(system_.get().scheduler())) {
     database_.memory->clock = [this] { return calendar_time(); };
+    database_.memory->tables.secret = std::to_string(seed);
     persistence::publish_catalog(
         *open_memory_store(database_.memory),
         {"catalog", workload::catalog, codec::parse_catalog(workload::catalog, "catalog")},

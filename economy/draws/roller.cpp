@@ -1,0 +1,65 @@
+#include "economy/draws/roller.hpp"
+
+#include "economy/draws/chances.hpp"
+#include "economy/draws/dice.hpp"
+#include "economy/ensure.hpp"
+
+namespace bursar::economy {
+namespace {
+
+/// One number says whether a rule's entry comes. If none does, another picks among the rest, by their ids.
+auto pick_entry(const table_terms& table, by_rule counts, dice& cast) {
+  if (!table.pity.empty()) {
+    const auto weights = pity_weights(table, counts);
+    auto point = cast.below(table.total_weight);
+    for (std::size_t rule = 0; rule < table.pity.size(); ++rule) {
+      if ((point -= weights.at(rule)) < 0) return table.entries.find(table.pity[rule].entry);
+    }
+  }
+  auto point = cast.below(plain_weight(table));
+  return std::ranges::find_if(table.entries, [&](const auto& each) {
+    return !has_rule(table, each.first) && (point -= each.second.weight) < 0;
+  });
+}
+
+}  // namespace
+
+std::vector<draw> roller::roll(const amounts& draws, amount quantity) {
+  std::vector<draw> made;
+  for (const auto& [table, times] : draws) {
+    made.reserve(made.size() + static_cast<std::size_t>(times * quantity));
+    for (amount time = 0; time < times * quantity; ++time) roll_table(table, made.emplace_back(draw{table}));
+  }
+  return made;
+}
+
+void roller::roll_table(const std::string& id, draw& into) {
+  const auto& table = terms_.tables.at(id);
+  dice cast{terms_.secret.bytes, account_, id, count_of(draws_mark(id))++};
+  by_rule counts{};
+  for (std::size_t rule = 0; rule < table.pity.size(); ++rule) {
+    const auto& counter = table.pity[rule].counter;
+    into.pity[counter] = counts.at(rule) = count_of(pity_mark(counter));
+  }
+  const auto picked = pick_entry(table, counts, cast);
+  ensure(picked != table.entries.end(), "a table's weights don't add up");
+  const auto& [name, entry] = *picked;
+  for (const auto& rule : table.pity) {
+    auto& count = count_of(pity_mark(rule.counter));
+    count = rule.entry == name ? 0 : count + 1;
+  }
+  into.entries.push_back(name);
+  for (const auto& [asset, range] : entry.grants) {
+    if (const auto units = range.low + cast.below(range.high - range.low + 1); units != 0)
+      add_capped(into.grants[asset], units);
+  }
+  if (!entry.table.empty()) roll_table(entry.table, into);
+}
+
+amount& roller::count_of(const mark_id& id) {
+  const auto [kept, is_new] = counts_.try_emplace(id);
+  if (is_new) kept->second = before_(id);
+  return kept->second;
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,111 @@
+#include "economy/rules/draws.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/draws/chances.hpp"
+#include "economy/draws/dice.hpp"
+#include "economy/draws/roller.hpp"
+#include "economy/rules/items.hpp"
+
+namespace bursar::economy {
+namespace {
+
+amount count_in(const account_view& account, const mark_id& id) {
+  const auto* found = account.find_mark(id);
+  return found != nullptr ? found->count : 0;
+}
+
+std::string drew_earlier(const std::string& account) {
+  return fmt::format(
+      "an earlier step draws for account {}, and a refusal here would show the roll: draw last",
+      quoted(account));
+}
+
+}  // namespace
+
+std::pair<const deal_terms*, amount> deal_of(const request& asked, const catalog& terms) {
+  if (const auto* op = std::get_if<purchase>(&asked.op)) return {find(terms.offers, op->offer), op->quantity};
+  if (const auto* op = std::get_if<reward>(&asked.op)) return {find(terms.rewards, op->reward), op->quantity};
+  return {};
+}
+
+amount most_items(const deal_terms& deal, amount quantity, const catalog& terms) {
+  auto most = terms.count_items(deal.grants);
+  for (const auto& [table, times] : deal.draws) most += times * terms.tables.at(table).most_items;
+  return capped_product(most, quantity);
+}
+
+amount items_not_drawn(const entry& made, const catalog& terms) {
+  if (made.remarks.draws.empty()) return 0;
+  const auto [deal, quantity] = deal_of(*made.request, terms);
+  auto missed = most_items(*deal, quantity, terms);
+  made.for_each<item_record>([&](const item_record& each) { missed -= each.step == 1 ? 1 : 0; });
+  return missed;
+}
+
+std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantity, const situation& s) {
+  if (!multiplies(deal.grants, quantity)) return too_many(quantity, s);
+  if (auto invalid = check_room_for_items(most_items(deal, quantity, s.catalog), s)) return invalid;
+  if (deal.draws.empty()) return std::nullopt;
+  amount wanted = 0;
+  for (const auto& [table, times] : deal.draws) wanted += capped_product(times, quantity);
+  for (const auto& earlier : s.books.entries_since(s.began)) wanted += std::ssize(earlier.remarks.draws);
+  if (wanted > max_draws)
+    return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 draws");
+  if (!s.catalog.secret.bytes.empty()) return std::nullopt;
+  return reply_to(s.request, error_code::database,
+                  "the secret for draws is missing: restore the table draw_secret and start the engines "
+                  "again, or publish the catalog again for a new one");
+}
+
+void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effects& made, const situation& s) {
+  if (deal.draws.empty()) return;
+  roller dealer{s.catalog, s.request.account,
+                [&](const mark_id& id) { return count_in(wallet.account(), id); }};
+  made.remarks.draws = dealer.roll(deal.draws, quantity);
+  made.remarks.dice = dice_version;
+  for (const auto& each : made.remarks.draws) wallet.give_what_fits(each.grants);
+  for (const auto& [id, count] : dealer.counts())
+    made.records.emplace_back(mark_record{id, mark{.count = count, .at = s.now}});
+}
+
+std::optional<result> check_draws_come_last(const batch& op, const situation& s) {
+  std::set<std::string> drawn;
+  for (std::size_t number = 0; number < op.steps.size() && !s.catalog.tables.empty(); ++number) {
+    const auto& step = op.steps[number];
+    const auto& own = step.account.empty() ? s.request.account : step.account;
+    auto accounts = other_parties(step);
+    accounts.push_back(own);
+    for (const auto& account : accounts) {
+      if (drawn.contains(account))
+        return reply_to(s.request, error_code::bad_request, in_step(number, drew_earlier(account)));
+    }
+    if (const auto* deal = deal_of(step, s.catalog).first; deal != nullptr && !deal->draws.empty())
+      drawn.insert(own);
+  }
+  return std::nullopt;
+}
+
+std::optional<result> check_has_not_drawn(const situation& s) {
+  for (const auto& earlier : s.books.entries_since(s.began)) {
+    if (earlier.account == s.request.account && !earlier.remarks.draws.empty())
+      return reply_to(s.request, error_code::bad_request, drew_earlier(earlier.account));
+  }
+  return std::nullopt;
+}
+
+outcome rule(const odds& op, const situation& s) {
+  const auto* table = find(s.catalog.tables, op.table);
+  if (table == nullptr) return not_in_catalog(error_code::unknown_table, "table", op.table, s);
+  auto reply = reply_to(s.request);
+  by_rule counts{};
+  for (std::size_t each = 0; each < table->pity.size(); ++each) {
+    const auto& counter = table->pity[each].counter;
+    reply.pity[counter] = counts.at(each) = count_in(s.owner(), pity_mark(counter));
+  }
+  reply.odds = next_chances(*table, counts);
+  reply.catalog_version = s.catalog.version;
+  return reply;
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,59 @@
+#include "economy/draws/chances.hpp"
+
+#include <gtest/gtest.h>
+
+#include "codec/catalog_file.hpp"
+#include "economy/draws/dice.hpp"
+
+namespace bursar::test {
+namespace {
+
+economy::table_terms table_of(const std::string& rules) {
+  return codec::parse_catalog(R"(assets.gold = {}
+                                 tables.t.entries = { a.weight = 1, b.weight = 1, c.weight = 2 }
+                                 tables.t.pity = )" +
+                                  rules,
+                              "c.toml")
+      .tables.at("t");
+}
+
+void expect_long_run(const std::string& rules, double a, double b) {
+  const auto chances = economy::long_run_chances(table_of(rules));
+  EXPECT_NEAR(chances.at("a"), a, 1e-14) << rules;
+  EXPECT_NEAR(chances.at("b"), b, 1e-14) << rules;
+  EXPECT_NEAR(chances.at("c"), 1 - a - b, 1e-14) << rules;
+}
+
+TEST(LongRun, AgreesWithPaper) {
+  expect_long_run("[]", 0.25, 0.25);
+  // A run has 1 + 3/4 + 9/16 = 37/16 draws, and b takes a third of the rest.
+  expect_long_run(R"([{ entry = "a", hard = 3 }])", 16.0 / 37, 7.0 / 37);
+  // The chances are 1/4, 2/4, 3/4 and 1, so a run has 1 + 3/4 + 3/8 + 3/32 = 71/32 draws.
+  expect_long_run(R"([{ entry = "a", hard = 9, soft = 2, ramp = 1 }])", 32.0 / 71, 13.0 / 71);
+  // After a, b is due and gets all that a leaves. So c never comes.
+  expect_long_run(R"([{ entry = "a", hard = 2 }, { entry = "b", hard = 2 }])", 4.0 / 7, 3.0 / 7);
+  // A run starts with b's count at 1, or at 2 when b is due. From 1 it gives b a quarter of the time and then
+  // ends at 1, and else ends at 2. From 2 it gives b three times in four and ends at 1. So the two are as
+  // likely, and a run of 7/4 draws has half a b.
+  expect_long_run(R"([{ entry = "a", hard = 2 }, { entry = "b", hard = 3 }])", 4.0 / 7, 2.0 / 7);
+  expect_long_run(R"([{ entry = "a", hard = 1 }, { entry = "b", hard = 3 }])", 1, 0);
+  expect_long_run(R"([{ entry = "a", hard = 3 }, { entry = "b", hard = 1 }])", 16.0 / 37, 21.0 / 37);
+}
+
+TEST(LongRun, HasBoundedStates) {
+  EXPECT_FALSE(long_run_fault(table_of(R"([{ entry = "a", hard = 1000 }, { entry = "b", hard = 1000 }])")));
+  EXPECT_TRUE(long_run_fault(table_of(R"([{ entry = "a", hard = 1001 }, { entry = "b", hard = 1000 }])")));
+  EXPECT_TRUE(long_run_fault(table_of(R"([{ entry = "a", hard = 2 }, { entry = "b", hard = 2001 }])")));
+}
+
+/// Python's hmac module gave these, from the recipe in dice.hpp. Stored draws rest on them.
+TEST(Dice, NeverChange) {
+  const std::string secret = "secret";
+  economy::dice cast{secret, "ann", "banner", 7};
+  std::vector<amount> numbers(6);
+  for (auto& each : numbers) each = cast.below(1'000'000);
+  EXPECT_EQ(numbers, (std::vector<amount>{397647, 694372, 652939, 428791, 489471, 828685}));
+}
+
+}  // namespace
+}  // namespace bursar::test
