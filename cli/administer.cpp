@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 
 #include "cli/setup.hpp"
+#include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
 #include "economy/catalog/warnings.hpp"
+#include "economy/draws/chances.hpp"
 #include "metrics/standard_error.hpp"
 #include "persistence/database.hpp"
 
@@ -26,6 +28,22 @@ int run_catalog_check(const options& given) {
   const auto catalog = check_catalog(read_file(given.file, codec::max_catalog_bytes), given.file);
   print(fmt::format("{} is valid: {} assets, {} offers, {} rewards\n", metrics::printable(given.file),
                     catalog.assets.size(), catalog.offers.size(), catalog.rewards.size()));
+  return EXIT_SUCCESS;
+}
+
+int run_catalog_odds(const options& given) {
+  const auto catalog = codec::parse_catalog(read_file(given.file, codec::max_catalog_bytes), given.file);
+  for (const auto& [id, table] : catalog.tables) {
+    if (const auto fault = economy::long_run_fault(table))
+      throw error{fmt::format("{}: table {} {}", given.file, economy::quoted(id), *fault)};
+  }
+  codec::disclosure tables;
+  for (const auto& [id, table] : catalog.tables) {
+    const auto long_run = economy::long_run_chances(table);
+    for (const auto& [name, base] : economy::base_chances(table))
+      tables[id][name] = {base, long_run.at(name)};
+  }
+  print(given.json ? codec::to_json(tables) + '\n' : odds_table(tables));
   return EXIT_SUCCESS;
 }
 

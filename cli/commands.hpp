@@ -41,6 +41,7 @@ struct options {
 
 int run_demo(const options&);
 int run_catalog_check(const options&);
+int run_catalog_odds(const options&);
 int run_catalog_publish(const options&);
 int run_catalog_show(const options&);
 int run_apply(const options&);

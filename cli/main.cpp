@@ -91,13 +91,17 @@ class command_line {
   }
 
   void add_catalog() {
-    auto& catalog =
-        *app_.add_subcommand("catalog", "Check, publish or show a catalog")->require_subcommand(1);
-    for (auto* takes_file :
-         {&add_database_command(catalog, "check", "Check a catalog file; no database is opened",
-                                run_catalog_check),
-          &add_database_command(catalog, "publish", "Publish a catalog as the next version",
-                                run_catalog_publish)}) {
+    auto& catalog = *app_.add_subcommand("catalog", "Check, publish or show a catalog, or print its odds")
+                         ->require_subcommand(1);
+    auto& check = add_database_command(catalog, "check", "Check a catalog file; no database is opened",
+                                       run_catalog_check);
+    auto& odds = add_database_command(catalog, "odds",
+                                      "Print the chances of each table's entries; no database is opened",
+                                      run_catalog_odds);
+    odds.add_flag("--json", options_.json, "Print them as JSON");
+    auto& publish = add_database_command(catalog, "publish", "Publish a catalog as the next version",
+                                         run_catalog_publish);
+    for (auto* takes_file : {&check, &odds, &publish}) {
       takes_file->add_option("FILE", options_.file, "The catalog, in TOML")->required();
     }
     add_database_command(catalog, "show", "Print the current catalog", run_catalog_show);

@@ -18,7 +18,7 @@ std::size_t width_of(const std::string& text) {
   return field + text.size() - fmt::formatted_size("{:<{}}", text, field);
 }
 
-std::string draw(table rows) {
+std::string lay_out(table rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
@@ -113,7 +113,7 @@ std::string balance_table(const result& reply) {
     const auto* set_aside = economy::find(reply.on_hold, asset);
     rows.push_back({asset, std::to_string(held), set_aside != nullptr ? std::to_string(*set_aside) : ""});
   }
-  return heading + draw(std::move(rows));
+  return heading + lay_out(std::move(rows));
 }
 
 std::string history_table(const result& reply) {
@@ -126,8 +126,19 @@ std::string history_table(const result& reply) {
                     stored.result.transaction, subject_of(stored), summarize(stored.result),
                     notes_of(stored)});
   }
-  return draw(std::move(rows)) +
+  return lay_out(std::move(rows)) +
          (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");
+}
+
+std::string odds_table(const codec::disclosure& tables) {
+  if (tables.empty()) return "the catalog has no tables\n";
+  const auto percent = [](double chance) { return fmt::format("{:.6g}%", 100 * chance); };
+  table rows{{"TABLE", "ENTRY", "BASE", "LONG RUN"}};
+  for (const auto& [id, entries] : tables) {
+    for (const auto& [name, chance] : entries)
+      rows.push_back({id, name, percent(chance.base), percent(chance.long_run)});
+  }
+  return lay_out(std::move(rows));
 }
 
 }  // namespace bursar::cli

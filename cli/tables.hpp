@@ -5,6 +5,8 @@
 
 #include <bursar/result.hpp>
 
+#include "codec/odds.hpp"
+
 namespace bursar::cli {
 
 /// Such as "gold -700 (300), sword +1 (1)", or why it wasn't `ok`.
@@ -12,5 +14,6 @@ std::string summarize(const result&);
 
 std::string balance_table(const result&);
 std::string history_table(const result&);
+std::string odds_table(const codec::disclosure&);
 
 }  // namespace bursar::cli

@@ -127,6 +127,12 @@ amount plain_weight(const table_terms& table) {
   return weight;
 }
 
+chances base_chances(const table_terms& table) {
+  chances all;
+  for (const auto& [id, entry] : table.entries) all[id] = share(entry.weight, table.total_weight);
+  return all;
+}
+
 chances next_chances(const table_terms& table, by_rule counts) {
   const auto [first, second] = pity_weights(table, counts);
   const auto total = table.total_weight;
@@ -146,7 +152,7 @@ fault long_run_fault(const table_terms& table) {
 }
 
 chances long_run_chances(const table_terms& table) {
-  if (table.pity.empty()) return next_chances(table, {});
+  if (table.pity.empty()) return base_chances(table);
   const auto first = curve_of(table.pity[0], table);
   const auto length = mean_run(first);
   const auto hits = table.pity.size() == 2 ? mean_hits_in_a_run(first, curve_of(table.pity[1], table)) : 0;

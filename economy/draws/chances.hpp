@@ -23,6 +23,9 @@ amount plain_weight(const table_terms&);
 /// By entry, from 0 to 1.
 using chances = std::map<std::string, double>;
 
+/// By the weights alone.
+chances base_chances(const table_terms&);
+
 chances next_chances(const table_terms&, by_rule counts);
 
 /// Why `long_run_chances` would take too long.

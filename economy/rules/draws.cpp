@@ -29,6 +29,12 @@ std::pair<const deal_terms*, amount> deal_of(const request& asked, const catalog
   return {};
 }
 
+amount count_draws(const deal_terms& deal, amount quantity) {
+  amount count = 0;
+  for (const auto& [table, times] : deal.draws) count += times;
+  return capped_product(count, quantity);
+}
+
 amount most_items(const deal_terms& deal, amount quantity, const catalog& terms) {
   auto most = terms.count_items(deal.grants);
   for (const auto& [table, times] : deal.draws) most += times * terms.tables.at(table).most_items;
@@ -47,8 +53,7 @@ std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantit
   if (!multiplies(deal.grants, quantity)) return too_many(quantity, s);
   if (auto invalid = check_room_for_items(most_items(deal, quantity, s.catalog), s)) return invalid;
   if (deal.draws.empty()) return std::nullopt;
-  amount wanted = 0;
-  for (const auto& [table, times] : deal.draws) wanted += capped_product(times, quantity);
+  auto wanted = count_draws(deal, quantity);
   for (const auto& earlier : s.books.entries_since(s.began)) wanted += std::ssize(earlier.remarks.draws);
   if (wanted > max_draws)
     return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 draws");

@@ -9,6 +9,8 @@ namespace bursar::economy {
 /// The offer or the reward that a request names, and how many of it. Null for another op, or an unknown id.
 std::pair<const deal_terms*, amount> deal_of(const request&, const catalog&);
 
+amount count_draws(const deal_terms&, amount quantity);
+
 /// The most items that a deal's grants and draws can make.
 amount most_items(const deal_terms&, amount quantity, const catalog&);
 

@@ -78,7 +78,9 @@ void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry
     open_.emplace_back(row.account);
   }
   newest_catalog_used_ = std::max(newest_catalog_used_, row.catalog_version);
-  auto entry = open_.back().add(row, db, old_);
+  auto entry = open_.back().add(row, db, old_, [&](const auto& next, const auto& before) {
+    return draws_.check(db, next, before, found_);
+  });
   if (!entry) return;
   add_sales(*entry, stock_.sold);
   claims_.add(*entry);

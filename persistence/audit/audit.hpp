@@ -1,6 +1,7 @@
 // Holds every table against the transactions, and those against each other.
 #pragma once
 
+#include "persistence/audit/draws.hpp"
 #include "persistence/audit/hold_table.hpp"
 #include "persistence/audit/item_table.hpp"
 #include "persistence/audit/outbox.hpp"
@@ -59,6 +60,7 @@ class audit {
   /// The accounts of this page, in order. Only the last is left between pages.
   std::vector<account_replay> open_;
   old_records old_;
+  draw_check draws_;
   claim_check claims_;
   row_check<item_table> items_;
   row_check<hold_table> holds_;

@@ -8,7 +8,8 @@ namespace bursar::persistence {
 
 using economy::quoted;
 
-std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old) {
+std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old,
+                                                  const entry_check& also) {
   std::optional<economy::entry> entry;
   try {
     entry = codec::decode(row);
@@ -27,6 +28,8 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   check_items(*entry);
   if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
+  if (const auto fault = also ? also(*entry, state_) : std::nullopt)
+    note_damage(row.sequence, fmt::format("row {} {}", row.sequence, *fault));
   apply(state_, *entry);
   if (!codec::is_intact(row)) {
     note_loss(row.sequence, fmt::format("row {} was edited after it was written", row.sequence));

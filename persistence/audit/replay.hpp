@@ -11,8 +11,11 @@ class account_replay {
  public:
   explicit account_replay(std::string account) : account_(std::move(account)) {}
 
+  /// Says what else is wrong with an entry, given the state before it.
+  using entry_check = std::function<economy::fault(const economy::entry&, const economy::account_changes&)>;
+
   /// Returns the next row as an entry, unless it can't be decoded. One that was edited has no records.
-  std::optional<economy::entry> add(const codec::row&, store&, old_records&);
+  std::optional<economy::entry> add(const codec::row&, store&, old_records&, const entry_check& also = {});
 
   /// Adds the account's later rows, up to `last`. False if those that it had aren't the start of them.
   bool catch_up(const economy::head& last, store&, old_records&);

@@ -1,9 +1,12 @@
 #include "economy/draws/chances.hpp"
 
+#include <cmath>
+
 #include <gtest/gtest.h>
 
 #include "codec/catalog_file.hpp"
 #include "economy/draws/dice.hpp"
+#include "economy/draws/roller.hpp"
 
 namespace bursar::test {
 namespace {
@@ -44,6 +47,36 @@ TEST(LongRun, HasBoundedStates) {
   EXPECT_FALSE(long_run_fault(table_of(R"([{ entry = "a", hard = 1000 }, { entry = "b", hard = 1000 }])")));
   EXPECT_TRUE(long_run_fault(table_of(R"([{ entry = "a", hard = 1001 }, { entry = "b", hard = 1000 }])")));
   EXPECT_TRUE(long_run_fault(table_of(R"([{ entry = "a", hard = 2 }, { entry = "b", hard = 2001 }])")));
+}
+
+TEST(LongRun, AgreesWithAMillionDraws) {
+  auto terms = codec::parse_catalog(R"(
+    assets.dust = {}
+    tables.banner.entries = { five = { weight = 6, table = "five" }, four.weight = 51, three.weight = 700, dust = { weight = 243, grants.dust = [1, 5] } }
+    tables.banner.pity = [{ entry = "five", hard = 90, soft = 74, ramp = 60 }, { entry = "four", hard = 10, soft = 9, ramp = 510 }]
+    tables.five.entries = { featured.weight = 1, other.weight = 1 }
+    tables.five.pity = [{ entry = "featured", hard = 2 }])",
+                                    "c.toml");
+  terms.secret.bytes = "seed";
+  const std::string account = "ann";
+  economy::roller dealer{terms, account, [](const economy::mark_id&) { return 0; }};
+  constexpr double draws = 1e6;
+  std::map<std::string, double> seen;
+  for (int thousand = 0; thousand < 1000; ++thousand) {
+    for (const auto& each : dealer.roll({{"banner", 1000}}, 1)) {
+      for (const auto& entry : each.entries) ++seen[entry];
+      for (const auto& [asset, units] : each.grants) ++seen[std::to_string(units)];
+    }
+  }
+  // Four standard deviations of independent draws. Pity only narrows the spread.
+  const auto expect_share = [&](const std::string& name, double chance, double of) {
+    EXPECT_NEAR(seen[name] / of, chance, 4 * std::sqrt(chance * (1 - chance) / of)) << name;
+  };
+  for (const auto& [name, chance] : long_run_chances(terms.tables.at("banner")))
+    expect_share(name, chance, draws);
+  for (const auto& [name, chance] : long_run_chances(terms.tables.at("five")))
+    expect_share(name, chance, seen["five"]);
+  for (int units = 1; units <= 5; ++units) expect_share(std::to_string(units), 0.2, seen["dust"]);
 }
 
 /// Python's hmac module gave these, from the recipe in dice.hpp. Stored draws rest on them.

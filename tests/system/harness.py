@@ -283,6 +283,9 @@ class DatabaseTest(unittest.TestCase):
         self.assertEqual(len(results), len(requests))
         return results
 
+    def apply_at(self, now, *requests):
+        return parse_lines(self.succeed("apply", "--now", now, stdin=lines_of(requests)))
+
     def start(self, *words, **how):
         process = Process(*words, **how)
         self.addCleanup(process.end)

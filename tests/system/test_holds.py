@@ -16,9 +16,6 @@ def seconds_of(text):
 
 
 class Holds(DatabaseTest):
-    def apply_at(self, now, *requests):
-        return parse_lines(self.succeed("apply", "--now", now, stdin=lines_of(requests)))
-
     def holders(self):
         return {account.decode() for account, in self.sql("SELECT account FROM open_holds")}
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "economy/draws/roller.hpp"
+#include "economy/log/entry.hpp"
+
+namespace bursar::economy {
+
+/// Only what `draws_fault` reads.
+catalog part_that_draws(catalog);
+
+/// Rolls an entry's draws again, by the catalog of its time, which has the secret. Says how they, the counts
+/// that they left, or the ledger lines differ.
+fault draws_fault(const entry&, const catalog&, roller::counts_before);
+
+}  // namespace bursar::economy
