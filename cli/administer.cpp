@@ -53,7 +53,8 @@ int run_catalog_publish(const options& given) {
   const persistence::catalog_file file{given.file, toml, check_catalog(toml, given.file)};
   const setup around{given};
   const administration database{around.settings()};
-  print(fmt::format("catalog version {}\n", persistence::publish_catalog(*database.connect(), file)));
+  const auto now = [&] { return database.calendar_now(); };
+  print(fmt::format("catalog version {}\n", persistence::publish_catalog(*database.connect(), file, now)));
   return EXIT_SUCCESS;
 }
 

@@ -9,7 +9,6 @@
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "codec/json.hpp"
-#include "codec/time.hpp"
 #include "metrics/standard_error.hpp"
 
 namespace bursar::cli {
@@ -97,8 +96,6 @@ int run_apply(const options& given) {
   const bool from_file = !given.file.empty() && given.file != "-";
   const auto file = from_file ? open_input(given.file) : descriptor{};
   const int input = from_file ? file.get() : STDIN_FILENO;
-  const auto now = given.now ? codec::parse_time(*given.now) : std::nullopt;
-  if (given.now && !now) throw settings_error{"--now must be an RFC 3339 time, such as 2026-12-24T09:00:00Z"};
 
   const stop_signals stop;
   if (!given.nodes.empty()) {
@@ -109,11 +106,8 @@ int run_apply(const options& given) {
   reject_tls(given, "--nodes");
   const setup around{given};
   auto chosen = around.brief_settings();
-  if (now) {
-    chosen.clock = [fixed = *now] { return fixed; };
-    // A rehearsal mustn't end the holds of accounts that it doesn't write to.
-    chosen.sweep_holds = false;
-  }
+  // A rehearsal mustn't end the holds of accounts that it doesn't write to.
+  if (given.now) chosen.sweep_holds = false;
   return apply_to(std::make_unique<engine>(chosen), chosen, given, input, stop, &around);
 }
 

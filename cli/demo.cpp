@@ -15,7 +15,7 @@ void refuse_a_real_game(const settings& chosen) {
   administration database{chosen};
   const auto current = database.catalogs.refresh(*database.connect());
   const auto sample = codec::parse_catalog(sample_catalog, "the sample catalog");
-  if (current->terms.version != 0 && economy::succeed(current->terms, sample) != current->terms) {
+  if (current->terms.version != 0 && !economy::says_the_same(current->terms, sample)) {
     throw error{
         "this database has a catalog of its own, which the demo would replace: give it an empty database"};
   }

@@ -79,6 +79,11 @@ class command_line {
         ->type_name("HOST:PORT");
   }
 
+  void add_now_option(CLI::App& to) {
+    to.add_option("--now", options_.now, "Fix the calendar's clock, to rehearse on a test database")
+        ->type_name("RFC3339");
+  }
+
   void add_engine_options(CLI::App& to) {
     add_metrics_option(to);
     to.add_option("--deadline", options_.deadline_seconds, "The time allowed for each request (default 10)")
@@ -101,6 +106,7 @@ class command_line {
     odds.add_flag("--json", options_.json, "Print them as JSON");
     auto& publish = add_database_command(catalog, "publish", "Publish a catalog as the next version",
                                          run_catalog_publish);
+    add_now_option(publish);
     for (auto* takes_file : {&check, &odds, &publish}) {
       takes_file->add_option("FILE", options_.file, "The catalog, in TOML")->required();
     }
@@ -114,8 +120,7 @@ class command_line {
     apply.add_flag("--in-order", options_.in_order,
                    "After a line fails, hold back later lines for its accounts, as for a file");
     add_engine_options(apply);
-    apply.add_option("--now", options_.now, "Fix the calendar's clock, to rehearse on a test database")
-        ->type_name("RFC3339");
+    add_now_option(apply);
     apply.add_option("--nodes", options_.nodes, "Send the requests to running nodes")
         ->type_name("HOST:PORT,...")
         ->delimiter(',')

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/posix.hpp"
+#include "codec/time.hpp"
 #include "codec/toml_table.hpp"
 
 namespace bursar::cli {
@@ -67,6 +68,11 @@ settings read_settings(const options& given) {
     if (!(*seconds >= 0.1 && *seconds <= 3600))
       throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};
     chosen.deadline = from_seconds(*seconds);
+  }
+  if (given.now) {
+    const auto now = codec::parse_time(*given.now);
+    if (!now) throw settings_error{"--now must be an RFC 3339 time, such as 2026-12-24T09:00:00Z"};
+    chosen.clock = [fixed = *now] { return fixed; };
   }
   return chosen;
 }

@@ -28,12 +28,25 @@ std::string lay_out(table rows) {
   }
   std::string text;
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
-      text += fmt::format("{:<{}}  ", row[column], widths[column]);
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (widths[column] != 0) text += fmt::format("{:<{}}  ", row[column], widths[column]);
+    }
     text.erase(text.find_last_not_of(' ') + 1);
     text += '\n';
   }
   return text;
+}
+
+std::string to_the_second(timestamp time) {
+  const auto text = codec::format_time(time);
+  return text.substr(0, text.rfind('.'));
+}
+
+std::string next_change_of(const std::string& asset, const result& reply) {
+  if (const auto* rises = economy::find(reply.next_regen, asset)) return "rises at " + to_the_second(*rises);
+  const auto* lots = economy::find(reply.expiring, asset);
+  if (lots == nullptr || lots->empty()) return "";
+  return fmt::format("loses {} at {}", lots->front().amount, to_the_second(lots->front().at));
 }
 
 std::string subject_of(const transaction& stored) {
@@ -49,7 +62,8 @@ std::string subject_of(const transaction& stored) {
     text += " of " + op->of + (op->to.empty() ? "" : fmt::format(" from {} to {}", asked.account, op->to));
   if (const auto* op = std::get_if<hold>(&asked.op); op != nullptr && !op->to.empty())
     text += " for " + op->to;
-  if (const auto* op = std::get_if<reset>(&asked.op)) text += " " + op->offer + op->reward + op->counter;
+  if (const auto* op = std::get_if<reset>(&asked.op))
+    text += " " + op->offer + op->reward + op->counter + op->asset;
   if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
     auto parties = economy::other_parties(asked);
@@ -107,11 +121,14 @@ std::string balance_table(const result& reply) {
                                    reply.frozen ? ", frozen" : "");
   auto balances = reply.balances;
   for (const auto& [asset, units] : reply.on_hold) balances.try_emplace(asset);
+  for (const auto& [asset, time] : reply.next_regen) balances.try_emplace(asset);
   if (balances.empty()) return heading + "holds nothing\n";
-  table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD"}};
+  const bool has_times = !reply.next_regen.empty() || !reply.expiring.empty();
+  table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD", has_times ? "NEXT (UTC)" : ""}};
   for (const auto& [asset, held] : balances) {
     const auto* set_aside = economy::find(reply.on_hold, asset);
-    rows.push_back({asset, std::to_string(held), set_aside != nullptr ? std::to_string(*set_aside) : ""});
+    rows.push_back({asset, std::to_string(held), set_aside != nullptr ? std::to_string(*set_aside) : "",
+                    next_change_of(asset, reply)});
   }
   return heading + lay_out(std::move(rows));
 }
@@ -121,10 +138,8 @@ std::string history_table(const result& reply) {
     return metrics::printable(reply.account) + " has no transactions\n";
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
-    constexpr std::size_t to_the_second = 19;
-    rows.push_back({codec::format_time(stored.result.time).substr(0, to_the_second),
-                    stored.result.transaction, subject_of(stored), summarize(stored.result),
-                    notes_of(stored)});
+    rows.push_back({to_the_second(stored.result.time), stored.result.transaction, subject_of(stored),
+                    summarize(stored.result), notes_of(stored)});
   }
   return lay_out(std::move(rows)) +
          (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");

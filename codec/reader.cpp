@@ -100,8 +100,12 @@ void reader::read(const msgpack::object& from, absl::TimeZone& value) {
 void reader::read(const msgpack::object& from, operation& value) {
   const auto index = economy::op_named(text_of(from));
   if (!index) {
-    throw decode_error{fmt::format("{} is unknown; the ops are {}", quoted(text_of(from)),
-                                   fmt::join(economy::op_names, ", "))};
+    std::vector<std::string_view> sendable;
+    for (const auto& each : economy::op_summaries) {
+      if (each.kind != economy::op_kind::by_time) sendable.push_back(each.name);
+    }
+    throw decode_error{
+        fmt::format("{} is unknown; the ops are {}", quoted(text_of(from)), fmt::join(sendable, ", "))};
   }
   value = blank<operation>(*index);
 }
@@ -156,6 +160,15 @@ void reader::read(const msgpack::object& from, economy::ledger_line& line) {
   read(parts[0], line.asset);
   read(parts[1], line.change);
   read(parts[2], line.balance_after);
+}
+
+void reader::read(const msgpack::object& from, economy::lot& units) {
+  const auto parts = elements_of(from);
+  if (parts.size() < 3) throw decode_error{"a lot must hold its units, a time and a step"};
+  read(parts[0], units.units);
+  read(parts[1], units.at);
+  read(parts[2], units.step);
+  if (units.units < 1 || units.step.count() < 0) throw decode_error{"a lot is out of range"};
 }
 
 void reader::read(const msgpack::object& from, economy::record& value) const {

@@ -60,6 +60,7 @@ class reader {
   static void read(const msgpack::object&, spelt_out<std::optional<timestamp>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);
   static void read(const msgpack::object&, economy::ledger_line&);
+  static void read(const msgpack::object&, economy::lot&);
 
   void read(const msgpack::object&, economy::record&) const;
   void read(const msgpack::object&, std::vector<request>& steps) const;

@@ -143,6 +143,11 @@ void describe(auto& v, like<draw> auto& x) {
   v.required("pity", x.pity);
 }
 
+void describe(auto& v, like<expiry> auto& x) {
+  v.required("amount", x.amount);
+  v.required("at", x.at);
+}
+
 /// Marks a list of at most one element that is written as that element.
 template <class List>
 struct single {
@@ -179,6 +184,8 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("replayed", x.replayed, decided);
 
   v.optional("on_hold", x.on_hold, answers("balance"));
+  v.optional("next_regen", x.next_regen, answers("balance"));
+  v.optional("expiring", x.expiring, answers("balance"));
   v.optional("frozen", x.frozen, answers("balance"));
   v.optional("transactions", x.transactions, answers("history"));
   bool found = x.found();
@@ -255,6 +262,7 @@ void describe(auto& v, like<economy::mark> auto& x) {
   v.optional("counts", x.counts);
   v.optional("version", x.version);
   v.optional("since", x.since);
+  v.optional("lots", x.lots);
 }
 
 void describe(auto& v, like<economy::mark_record> auto& x) {
@@ -288,6 +296,11 @@ void describe(auto& v, like<economy::hold_record> auto& x) {
 void describe(auto& v, like<economy::hold_end_record> auto& x) {
   v.required("opened", x.opened);
   v.required("assets", x.assets);
+}
+
+void describe(auto& v, like<economy::lot_record> auto& x) {
+  v.required("asset", x.asset);
+  v.required("lots", x.lots);
 }
 
 /// An object of one field, named for the record's type.

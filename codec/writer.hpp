@@ -108,6 +108,14 @@ class writer {
     out_.end_array();
   }
 
+  void write(const economy::lot& units) {
+    out_.begin_array(3);
+    write(units.units);
+    write(units.at);
+    write(units.step);
+    out_.end_array();
+  }
+
   template <class T>
   void write(const std::vector<T>& values) {
     out_.begin_array(values.size());

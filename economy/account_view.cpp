@@ -25,6 +25,24 @@ amount account_view::held(const std::string& asset) const {
   return found != nullptr ? *found : 0;
 }
 
+bool account_view::has_ever_held(const std::string& asset) const {
+  return changes_.balances.contains(asset) || committed_->balances.contains(asset);
+}
+
+std::vector<std::string> account_view::held_among(const std::vector<std::string>& assets) const {
+  std::vector<std::string> found;
+  // Through the shorter list, since years of events may have left hundreds of assets.
+  if (assets.size() <= committed_->balances.size() + changes_.balances.size()) {
+    std::ranges::copy_if(assets, std::back_inserter(found),
+                         [this](const auto& each) { return held(each) != 0; });
+    return found;
+  }
+  for (const auto& [asset, units] : holdings()) {
+    if (std::ranges::binary_search(assets, asset)) found.push_back(asset);
+  }
+  return found;
+}
+
 amounts account_view::holdings() const {
   amounts held{changes_.balances.begin(), changes_.balances.end()};
   held.insert(committed_->balances.begin(), committed_->balances.end());
@@ -38,13 +56,20 @@ amount account_view::on_hold(const std::string& asset) const {
 
 amounts account_view::all_on_hold() const {
   amounts totals;
-  const auto add_from = [&, first = on_hold_mark("")](const auto& marks) {
-    for (auto at = marks.lower_bound(first); at != marks.end() && at->first.kind == first.kind; ++at)
-      totals[at->first.name] = on_hold(at->first.name);
+  for (const auto& [asset, total] : marks_of(on_hold_mark("").kind)) totals[asset] = total->count;
+  return without_zeros(std::move(totals));
+}
+
+std::map<std::string, const mark*> account_view::marks_of(const std::string& kind) const {
+  std::map<std::string, const mark*> found;
+  const auto add_from = [&](const auto& marks) {
+    for (auto at = marks.lower_bound({kind, ""}); at != marks.end() && at->first.kind == kind; ++at) {
+      if (const auto* kept = find_mark(at->first)) found[at->first.name] = kept;
+    }
   };
   add_from(committed_->marks);
   add_from(changes_.marks);
-  return without_zeros(std::move(totals));
+  return found;
 }
 
 const mark* account_view::find_mark(const mark_id& id) const {

@@ -17,11 +17,16 @@ class account_view {
   [[nodiscard]] bool is_loaded() const { return is_loaded_; }
   [[nodiscard]] std::int64_t version() const { return changes_.version; }
   [[nodiscard]] amount held(const std::string& asset) const;
+  [[nodiscard]] bool has_ever_held(const std::string& asset) const;
   [[nodiscard]] amounts holdings() const;
+  /// Those of these that it holds. Both lists are in order.
+  [[nodiscard]] std::vector<std::string> held_among(const std::vector<std::string>& assets) const;
   /// What its open holds have set aside. That is no part of what it holds.
   [[nodiscard]] amount on_hold(const std::string& asset) const;
   [[nodiscard]] amounts all_on_hold() const;
   [[nodiscard]] const mark* find_mark(const mark_id&) const;
+  /// Its marks of one kind, by name.
+  [[nodiscard]] std::map<std::string, const mark*> marks_of(const std::string& kind) const;
 
   /// The committed row that the draft builds on.
   [[nodiscard]] const head& basis() const { return committed_->head; }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "codec/catalog_file.hpp"
-#include "economy/catalog/succession.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -37,7 +36,7 @@ std::optional<economy::catalog> parse_source(std::string_view source) {
 
 /// What a new catalog must be a successor of. A broken version is made again from its source, if that is
 /// whole.
-predecessor read_predecessor(store& db) {
+predecessor read_predecessor(store& db, const economy::publication_clock& now) {
   economy::catalog terms;
   std::vector<std::int64_t> broken;
   for (auto row = db.read_catalog(past_every_version); row; row = db.read_catalog(row->version)) {
@@ -51,7 +50,7 @@ predecessor read_predecessor(store& db) {
   }
   for (const auto version : broken) {
     if (auto meant = parse_source(db.read_catalog_source(version)))
-      terms = economy::succeed(terms, std::move(*meant));
+      terms = economy::succeed(terms, std::move(*meant), now);
     terms.version = version;
   }
   return {std::move(terms), !broken.empty()};
@@ -59,27 +58,27 @@ predecessor read_predecessor(store& db) {
 
 /// Finds damage that still decodes. A large source takes seconds to parse, so this is only for a publication
 /// that would otherwise change nothing.
-void check_against_source(store& db, predecessor& current, const catalog_file& file) {
+void check_against_source(store& db, predecessor& current, const catalog_file& file, const economy::publication_clock& now) {
   const auto version = current.terms.version;
   const auto source = db.read_catalog_source(version);
   auto meant = source == file.source ? std::optional{file.terms} : parse_source(source);
-  if (meant) current.terms = economy::succeed(current.terms, std::move(*meant));
+  if (meant) current.terms = economy::succeed(current.terms, std::move(*meant), now);
   current.is_broken = !meant || current.terms.version != version;
   current.terms.version = version;
 }
 
-std::int64_t try_publish(store& db, const catalog_file& file, catalog_stamp stamp) {
+std::int64_t try_publish(store& db, const catalog_file& file, const economy::publication_clock& now, catalog_stamp stamp) {
   const unit_of_work work{db, isolation::latest};
-  auto current = read_predecessor(db);
+  auto current = read_predecessor(db, now);
   const auto version = current.terms.version;
-  if (!current.is_broken && (economy::succession_fault(current.terms, file.terms) ||
-                             economy::succeed(current.terms, file.terms).version == version)) {
-    check_against_source(db, current, file);
+  if (!current.is_broken && (economy::succession_fault(current.terms, file.terms, now) ||
+                             economy::succeed(current.terms, file.terms, now).version == version)) {
+    check_against_source(db, current, file, now);
   }
-  if (const auto fault = economy::succession_fault(current.terms, file.terms)) {
+  if (const auto fault = economy::succession_fault(current.terms, file.terms, now)) {
     throw error{fmt::format("{}: {}", file.name, *fault)};
   }
-  auto next = economy::succeed(current.terms, file.terms);
+  auto next = economy::succeed(current.terms, file.terms, now);
   const bool needs_secret = !next.tables.empty() && db.read_secret().empty();
   if (next.version == version && !current.is_broken && !needs_secret) return version;
   next.version = version + 1;
@@ -132,18 +131,18 @@ economy::fault catalog_fault(store& db, const catalog_row& current) {
   if (!meant) return "has a source that can't be read";
   try {
     const auto terms = codec::decode_catalog(current.terms);
-    if (terms.version == current.version && economy::succeed(terms, *meant) == terms) return std::nullopt;
+    if (terms.version == current.version && economy::says_the_same(terms, *meant)) return std::nullopt;
     return "has other terms than its source";
   } catch (const codec::decode_error& cause) {
     return fmt::format("can't be decoded: {}", cause.what());
   }
 }
 
-std::int64_t publish_catalog(store& db, const catalog_file& file, const randomness& random) {
+std::int64_t publish_catalog(store& db, const catalog_file& file, const economy::publication_clock& now, const randomness& random) {
   constexpr int max_attempts = 10;
   for (int attempt = 1;; ++attempt) {
     try {
-      return try_publish(db, file, random_id<catalog_stamp>(random));
+      return try_publish(db, file, now, random_id<catalog_stamp>(random));
     } catch (const store_error& cause) {
       // Publishing twice makes one version, so even a commit in doubt is safe to repeat.
       if (cause.kind() == failure::other || attempt == max_attempts) throw;

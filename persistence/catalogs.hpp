@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "economy/catalog/succession.hpp"
 #include "persistence/randomness.hpp"
 #include "persistence/store/store.hpp"
 
@@ -48,6 +49,6 @@ struct catalog_file {
 };
 
 /// Returns the catalog's version, which is the current one if it says nothing new. Throws `error`.
-std::int64_t publish_catalog(store&, const catalog_file&, const randomness& = system_random);
+std::int64_t publish_catalog(store&, const catalog_file&, const economy::publication_clock& now, const randomness& = system_random);
 
 }  // namespace bursar::persistence

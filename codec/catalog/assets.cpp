@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 
 #include <fmt/format.h>
 
 #include "codec/catalog/sections.hpp"
+#include "codec/time.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -10,8 +12,40 @@ namespace {
 using economy::catalog;
 using economy::quoted;
 
+std::chrono::seconds read_duration(const toml_value& value) {
+  const auto length = parse_duration(value.node().value_or(""));
+  if (!length) value.reject(R"(must be a whole number with s, m, h or d, in quotes, from "1s" to "3650d")");
+  return *length;
+}
+
+economy::regen_terms read_regen(const toml_value& table, amount max) {
+  table.allow_only({"every", "amount", "up_to"});
+  const economy::regen_terms terms{read_duration(table.required("every")),
+                                   table.required("amount").integer(1, max_amount),
+                                   table.required("up_to").integer(1, max_amount)};
+  if (terms.up_to > max) table.required("up_to").reject("must not be past the asset's max");
+  return terms;
+}
+
+void read_timing(const toml_value& table, economy::asset_terms& terms) {
+  if (const auto regen = table.optional("regen")) terms.regen = read_regen(*regen, terms.max);
+  if (const auto expires = table.optional("expires")) terms.expires = read_instant(*expires);
+  if (const auto lasts = table.optional("lasts")) terms.lasts = read_duration(*lasts);
+  if (const auto extends = table.optional("extends")) {
+    terms.extends = extends->boolean();
+    if (terms.extends && !terms.lasts) extends->reject("needs lasts, the period that each unit adds");
+  }
+  const std::array kinds{terms.unique, terms.regen.has_value(), terms.expires.has_value(),
+                         terms.lasts.has_value()};
+  if (std::ranges::count(kinds, true) > 1)
+    table.reject("can be only one of unique, regen, expires and lasts");
+  if (terms.tradable && terms.is_personal())
+    table.required("tradable").reject("an asset with regen or extends can't be tradable");
+}
+
 economy::asset_terms read_asset(const toml_value& table) {
-  table.allow_only({"tradable", "max", "overflow", "unique", "tags", "data"});
+  table.allow_only(
+      {"tradable", "max", "overflow", "unique", "regen", "expires", "lasts", "extends", "tags", "data"});
   economy::asset_terms terms;
   if (const auto unique = table.optional("unique")) terms.unique = unique->boolean();
   if (const auto tradable = table.optional("tradable")) terms.tradable = tradable->boolean();
@@ -22,6 +56,7 @@ economy::asset_terms read_asset(const toml_value& table) {
     if (!terms.discards_overflow && policy != "refuse")
       overflow->reject(R"(must be "discard" or "refuse", or what each unit becomes, such as { shard = 25 })");
   }
+  read_timing(table, terms);
   terms.notes = read_annotations(table);
   return terms;
 }
@@ -59,7 +94,12 @@ std::vector<std::string> read_pool(const toml_value& list, const catalog& known)
 }  // namespace
 
 void read_assets(const toml_value& root, catalog& into) {
-  for (const auto& [id, table] : section(root, "assets")) into.assets[id] = read_asset(table);
+  // Each write looks at every one.
+  constexpr int max_regenerating = 64;
+  for (int regenerating = 0; const auto& [id, table] : section(root, "assets")) {
+    if ((into.assets[id] = read_asset(table)).regen && ++regenerating > max_regenerating)
+      table.reject("at most 64 assets may have regen");
+  }
   for (const auto& [id, list] : section(root, "pools")) {
     if (into.assets.contains(id)) list.reject("an asset has this id already");
     into.pools[id] = read_pool(list, into);

@@ -18,12 +18,29 @@ void describe(auto& v, like<economy::annotations> auto& x) {
   v.optional("data", x.data);
 }
 
+void describe(auto& v, like<economy::regen_terms> auto& x) {
+  v.required("every", x.every);
+  v.required("amount", x.units);
+  v.required("up_to", x.up_to);
+}
+
+void describe(auto& v, like<economy::regen_phase> auto& x) {
+  v.required("since", x.since);
+  v.optional("terms", x.terms);
+}
+
 void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("tradable", x.tradable);
   v.optional("max", x.max, x.max != max_amount);
   v.optional("discards_overflow", x.discards_overflow);
   v.optional("unique", x.unique);
   v.optional("overflow_into", x.overflow_into);
+  v.optional("regen", x.regen);
+  v.optional("expires", x.expires);
+  v.optional("lasts", x.lasts);
+  v.optional("extends", x.extends);
+  v.optional("regen_phases", x.regen_phases);
+  v.optional("has_lots", x.has_lots);
   describe(v, x.notes);
 }
 

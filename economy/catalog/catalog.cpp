@@ -6,6 +6,11 @@ namespace bursar::economy {
 
 void catalog::build_index() {
   index = {};
+  for (const auto& [id, asset] : assets) {
+    if (!asset.regen_phases.empty()) index.regenerating.push_back(id);
+    if (asset.expires) index.expiring.push_back(id);
+    index.has_lots = index.has_lots || asset.has_lots;
+  }
   for (std::size_t place = 0; const auto& [id, offer] : offers) {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
     if (offer.limit && !offer.limit->counter.empty()) index.counters.insert(offer.limit->counter);
@@ -25,9 +30,14 @@ std::vector<std::string> catalog::members_of(const std::string& name) const {
   return pool != nullptr ? *pool : std::vector{name};
 }
 
+const asset_terms& catalog::terms_of(const std::string& asset) const {
+  static const asset_terms plain;
+  const auto* declared = find(assets, asset);
+  return declared != nullptr ? *declared : plain;
+}
+
 bool catalog::is_unique(const std::string& asset) const {
-  const auto* terms = find(assets, asset);
-  return terms != nullptr && terms->unique;
+  return terms_of(asset).unique;
 }
 
 amount catalog::count_items(const amounts& goods) const {

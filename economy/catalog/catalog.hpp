@@ -19,6 +19,10 @@ struct catalog_index {
   std::vector<std::string> periodic_rewards;
   /// Of limits and of pity rules.
   std::set<std::string> counters;
+  /// The assets with `regen_phases`, and those with `expires`.
+  std::vector<std::string> regenerating;
+  std::vector<std::string> expiring;
+  bool has_lots = false;
   bool has_refilling_stock = false;
 
   bool operator==(const catalog_index& /*other*/) const { return true; }
@@ -51,6 +55,8 @@ struct catalog {
 
   /// The asset itself, or those of the pool.
   [[nodiscard]] std::vector<std::string> members_of(const std::string& name) const;
+  /// Plain ones for an asset that it lacks.
+  [[nodiscard]] const asset_terms& terms_of(const std::string& asset) const;
   [[nodiscard]] bool is_unique(const std::string& asset) const;
   /// The units of unique assets among the positive ones of these.
   [[nodiscard]] amount count_items(const amounts&) const;

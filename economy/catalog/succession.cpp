@@ -16,9 +16,32 @@ std::string_view name_of(reward_kind kind) {
   return kind == reward_kind::periodic ? "periodic" : "exclusive";
 }
 
+fault expiry_fault(const asset_terms& current, const asset_terms& next, const publication_clock& now) {
+  if (next.expires == current.expires) return std::nullopt;
+  if (current.has_expired(now())) return "has expired, so its expires can't change; give the next one a new id";
+  if (next.has_expired(now())) return "can't be given an expires that has passed; give it a time to come";
+  return std::nullopt;
+}
+
+/// `current` is null for a new asset, which has been as it is all along.
+void inherit(const asset_terms* current, asset_terms& next, const publication_clock& now) {
+  // An account that was idle through more changes than these gets nothing for the oldest.
+  constexpr std::size_t max_phases = 16;
+  next.has_lots = next.lasts || (current != nullptr && current->has_lots);
+  auto& phases = next.regen_phases;
+  if (current == nullptr) {
+    if (next.regen) phases = {{timestamp{}, next.regen}};
+    return;
+  }
+  phases = current->regen_phases;
+  if (next.regen == current->regen) return;
+  phases.push_back({std::max(now(), phases.empty() ? timestamp{} : phases.back().since), next.regen});
+  if (phases.size() > max_phases) phases.erase(phases.begin());
+}
+
 }  // namespace
 
-fault succession_fault(const catalog& current, const catalog& next) {
+fault succession_fault(const catalog& current, const catalog& next, const publication_clock& now) {
   for (const auto& [id, terms] : current.assets) {
     if (!next.assets.contains(id)) {
       return fmt::format("asset {} can't be dropped, since accounts may hold it", quoted(id));
@@ -27,6 +50,8 @@ fault succession_fault(const catalog& current, const catalog& next) {
       return fmt::format("asset {} was published {} unique = true, and that can't change; give it a new id",
                          quoted(id), terms.unique ? "with" : "without");
     }
+    if (const auto found = expiry_fault(terms, next.assets.at(id), now))
+      return fmt::format("asset {} {}", quoted(id), *found);
   }
   for (const auto& [id, kind] : every_reward_of(current)) {
     const auto* terms = find(next.rewards, id);
@@ -38,12 +63,17 @@ fault succession_fault(const catalog& current, const catalog& next) {
   return std::nullopt;
 }
 
-catalog succeed(const catalog& current, catalog next) {
+catalog succeed(const catalog& current, catalog next, const publication_clock& now) {
+  for (auto& [id, terms] : next.assets) inherit(find(current.assets, id), terms, now);
   next.dropped_rewards = every_reward_of(current);
   std::erase_if(next.dropped_rewards, [&](const auto& known) { return next.rewards.contains(known.first); });
   next.version = current.version;
   if (next != current || current.version == 0) ++next.version;
   return next;
+}
+
+bool says_the_same(const catalog& current, const catalog& next) {
+  return succeed(current, next, [] { return timestamp{}; }) == current;
 }
 
 }  // namespace bursar::economy

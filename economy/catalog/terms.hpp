@@ -16,6 +16,20 @@ struct annotations {
   bool operator==(const annotations&) const = default;
 };
 
+struct regen_terms {
+  std::chrono::seconds every{};
+  amount units = 0;
+  amount up_to = 0;
+  bool operator==(const regen_terms&) const = default;
+};
+
+/// How an asset regenerated from one publication to the next that changed it.
+struct regen_phase {
+  timestamp since{};
+  std::optional<regen_terms> terms{};
+  bool operator==(const regen_phase&) const = default;
+};
+
 struct asset_terms {
   bool tradable = false;
   amount max = max_amount;
@@ -25,7 +39,23 @@ struct asset_terms {
   bool unique = false;
   /// With `discards_overflow`: what each unit that doesn't fit becomes.
   amounts overflow_into{};
+  std::optional<regen_terms> regen{};
+  /// When all of it lapses.
+  std::optional<timestamp> expires{};
+  /// How long each gain lasts or, with `extends`, each unit after the one before.
+  std::optional<std::chrono::seconds> lasts{};
+  bool extends = false;
   annotations notes{};
+
+  // What `succeed` keeps of this version and the earlier ones.
+  /// Oldest first. Empty if it has never regenerated.
+  std::vector<regen_phase> regen_phases{};
+  /// It has had `lasts`, so accounts may have lots of it.
+  bool has_lots = false;
+
+  [[nodiscard]] bool has_expired(timestamp now) const { return expires && now >= *expires; }
+  /// Its time runs for the account that holds it, so it can be neither traded nor put on hold.
+  [[nodiscard]] bool is_personal() const { return regen || extends; }
   bool operator==(const asset_terms&) const = default;
 };
 

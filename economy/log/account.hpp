@@ -10,6 +10,7 @@
 
 #include <bursar/result.hpp>
 
+#include "economy/log/lots.hpp"
 #include "economy/log/recent_items.hpp"
 
 namespace bursar::economy {
@@ -54,6 +55,7 @@ struct mark {
   std::optional<std::int64_t> version{};
   /// For a limit of a duration: the first purchase of those in `count`.
   std::optional<timestamp> since{};
+  lot_list lots{};
   bool operator==(const mark&) const = default;
 };
 
@@ -61,7 +63,7 @@ struct mark {
 struct account_state {
   economy::head head;
   std::int64_t version = 0;
-  /// Without zeros.
+  /// With a zero for each asset that it once held.
   boost::container::flat_map<std::string, amount> balances;
   std::map<mark_id, mark> marks;
   /// No load fills it.
@@ -69,13 +71,7 @@ struct account_state {
 
   void set_item(const item_record& changed) { items.note(changed); }
 
-  void set_balance(const std::string& asset, amount held) {
-    if (held == 0) {
-      balances.erase(asset);
-    } else {
-      balances[asset] = held;
-    }
-  }
+  void set_balance(const std::string& asset, amount held) { balances[asset] = held; }
 
   void set_mark(const mark_id& id, const std::optional<mark>& value) {
     if (value) {

@@ -110,6 +110,15 @@ struct entry {
     for (const auto& [asset, units] : gains) visit(asset, units);
   }
 
+  /// Of the units that its ledger line gave or took.
+  [[nodiscard]] lot_list lots_of(const std::string& asset) const {
+    lot_list moved;
+    for_each<lot_record>([&](const lot_record& each) {
+      if (each.asset == asset) moved = each.lots;
+    });
+    return moved;
+  }
+
   /// Null unless it opens a hold.
   [[nodiscard]] const hold_record* opened_hold() const {
     const hold_record* opened = nullptr;

@@ -31,12 +31,20 @@ struct sale_record {
   bool operator==(const sale_record&) const = default;
 };
 
-using record =
-    std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record>;
+/// The lots behind one of the entry's ledger lines, for a refund or the end of a hold. No table follows from
+/// it.
+struct lot_record {
+  std::string asset;
+  lot_list lots{};
+  bool operator==(const lot_record&) const = default;
+};
+
+using record = std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
+                            lot_record>;
 
 /// By `record::index`.
 inline constexpr auto record_names =
-    std::to_array<std::string_view>({"mark", "claim", "sale", "item", "hold", "hold_end"});
+    std::to_array<std::string_view>({"mark", "claim", "sale", "item", "hold", "hold_end", "lots"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 inline mark_id frozen_mark() {
@@ -69,6 +77,16 @@ inline mark_id periodic_mark(const std::string& reward) {
 /// Its `count` is what the open holds have of the asset.
 inline mark_id on_hold_mark(const std::string& asset) {
   return {"on_hold", asset};
+}
+
+/// Its `at` is the time up to which the asset has regenerated.
+inline mark_id regen_mark(const std::string& asset) {
+  return {"regen", asset};
+}
+
+/// Its `lots` are those of the balance.
+inline mark_id lots_mark(const std::string& asset) {
+  return {"lots", asset};
 }
 
 /// Its `until` is when the first of the open holds lapses.

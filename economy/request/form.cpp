@@ -54,6 +54,8 @@ class inspection {
   inspection(const request& subject, role played) : request_(subject), role_(played) {}
 
   fault run() {
+    if (summary_of(request_).kind == op_kind::by_time)
+      return fmt::format("{} is written as time passes, and can't be sent", op_name(request_));
     if (role_ == role::step && (!is_write(request_) || is_any_of<batch>(request_))) {
       return fmt::format("{} can't be a step", op_name(request_));
     }
@@ -172,6 +174,8 @@ class inspection {
   void inspect(const refund& op) { field("of", id_fault(op.of, max_source_bytes)); }
   void inspect(const freeze&) {}
   void inspect(const unfreeze&) {}
+  void inspect(const regen&) {}
+  void inspect(const expire&) {}
   void inspect(const balance&) {}
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
 
@@ -183,13 +187,15 @@ class inspection {
 
   void inspect(const reset& op) {
     int named = 0;
-    for (const auto& [name, id] :
-         {std::pair{"offer", &op.offer}, {"reward", &op.reward}, {"counter", &op.counter}}) {
+    for (const auto& [name, id] : {std::pair{"offer", &op.offer},
+                                   {"reward", &op.reward},
+                                   {"counter", &op.counter},
+                                   {"asset", &op.asset}}) {
       if (id->empty()) continue;
       field(name, catalog_id_fault(*id));
       ++named;
     }
-    require(named == 1, "reset takes exactly one of offer, reward and counter");
+    require(named == 1, "reset takes exactly one of offer, reward, counter and asset");
   }
 
   void inspect(const grant& op) {

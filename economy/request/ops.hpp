@@ -18,6 +18,8 @@ enum class op_kind {
   keyless_write,
   /// Only a batch can hold it, and it stores nothing.
   condition,
+  /// Only time writes it.
+  by_time,
 };
 
 struct op_summary {
@@ -304,6 +306,7 @@ struct op_traits<reset> : op_defaults {
     optional_id(v, "offer", x.offer);
     optional_id(v, "reward", x.reward);
     optional_id(v, "counter", x.counter);
+    optional_id(v, "asset", x.asset);
   }
 };
 
@@ -311,6 +314,16 @@ template <>
 struct op_traits<odds> : op_defaults {
   static constexpr op_summary summary{.name = "odds", .kind = op_kind::read};
   static void fields(auto& v, auto& x) { required_id(v, "table", x.table); }
+};
+
+template <>
+struct op_traits<regen> : op_defaults {
+  static constexpr op_summary summary{.name = "regen", .kind = op_kind::by_time, .changes_supply = true};
+};
+
+template <>
+struct op_traits<expire> : op_defaults {
+  static constexpr op_summary summary{.name = "expire", .kind = op_kind::by_time, .changes_supply = true};
 };
 
 /// The traits of an op that a visitor is given.

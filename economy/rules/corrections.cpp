@@ -83,14 +83,14 @@ outcome reverse(const refund& op, const entry& original, effects made, const sit
   for (const auto& line : original.lines) {
     if (line.change < 0 || s.catalog.is_unique(line.asset)) continue;
     const auto taken = op.partial ? wallet.available(line.asset, line.change) : line.change;
-    if (auto refused = wallet.take(line.asset, taken)) return *refused;
+    if (auto refused = wallet.take_back(original, line, taken)) return *refused;
     missing[line.asset] = line.change - taken;
   }
   made.remarks.shortfall = without_zeros(std::move(missing));
   if (!made.remarks.shortfall.empty()) return wallet.finish(std::move(made));
 
   for (const auto& line : original.lines) {
-    if (line.change < 0 && !s.catalog.is_unique(line.asset)) wallet.give(line.asset, -line.change);
+    if (line.change < 0 && !s.catalog.is_unique(line.asset)) wallet.give_back(original, line);
   }
   original.for_each<item_record>([&](const item_record& each) {
     if (each.place == item_place::destroyed) wallet.receive(each);

@@ -47,7 +47,11 @@ bool is_on_sale(const deal_terms& deal, const situation& s) {
 }
 
 bool is_on_sale(const offer_terms& offer, const situation& s) {
-  return offer.available && offer.is_open(s.now);
+  const auto has_expired = [&](const auto& goods) {
+    return s.catalog.terms_of(goods.first).has_expired(s.now);
+  };
+  return offer.available && offer.is_open(s.now) &&
+         (s.catalog.index.expiring.empty() || std::ranges::none_of(offer.grants, has_expired));
 }
 
 refusal not_on_sale(const std::string& id) {

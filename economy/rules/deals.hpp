@@ -5,7 +5,7 @@
 
 namespace bursar::economy {
 
-/// Whether its dates allow it.
+/// Whether its dates allow it. An offer also ends when any of its goods expires.
 bool is_on_sale(const deal_terms&, const situation&);
 bool is_on_sale(const offer_terms&, const situation&);
 

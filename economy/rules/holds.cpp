@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/expiry.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/prices.hpp"
@@ -41,6 +42,7 @@ struct opening {
   hold_record terms;
   /// Its assets that aren't items.
   amounts counted;
+  std::map<std::string, lot_list> lots{};
   std::vector<item_record> items{};
 
   explicit opening(const entry& opened)
@@ -49,6 +51,7 @@ struct opening {
       counted.erase(each.item.asset);
       items.push_back(each);
     });
+    for (const auto& [asset, units] : counted) lots[asset] = opened.lots_of(asset);
   }
 };
 
@@ -91,11 +94,12 @@ due_time due_without(const opening& held, const situation& s) {
 }
 
 /// The account's side of a hold's end. No cap applies to what returns, since it has counted all along.
+/// Units that have lapsed return too, and the next `expire` takes them.
 effects end_hold(const opening& held, const amounts& returned, item_place place, due_time next_due,
                  const situation& s) {
   effects made;
   posting wallet{s};
-  for (const auto& [asset, units] : returned) wallet.give(asset, units);
+  for (const auto& [asset, units] : returned) wallet.receive(asset, units, held.lots.at(asset));
   for (const auto& each : held.items) wallet.step(each, place, place == item_place::held ? 1 : 0);
   wallet.close(made);
   made.records.emplace_back(hold_end_record{held.sequence, held.terms.assets});
@@ -104,12 +108,12 @@ effects end_hold(const opening& held, const amounts& returned, item_place place,
   return made;
 }
 
-/// What a capture takes of the counted assets.
-std::variant<amounts, refusal> share_taken(const capture& op, const amounts& counted, const situation& s) {
-  if (!op.assets) return counted;
-  auto left = counted;
+/// What a capture takes of the counted assets that haven't lapsed.
+std::variant<amounts, refusal> share_taken(const amounts& wanted, const opening& held, const situation& s) {
+  auto left = held.counted;
+  for (auto [asset, lots] : held.lots) left[asset] -= count_lapsed(asset, left[asset], lots, s);
   amounts taken;
-  const auto lacking = draw_price(*op.assets, 1, s.catalog, [&](const std::string& asset, amount wanted) {
+  const auto lacking = draw_price(wanted, 1, s.catalog, [&](const std::string& asset, amount wanted) {
     const auto part = std::min(left[asset], wanted);
     left[asset] -= part;
     taken[asset] += part;
@@ -120,6 +124,25 @@ std::variant<amounts, refusal> share_taken(const capture& op, const amounts& cou
   return refusal{error_code::insufficient,
                  fmt::format("needs {} {}, the hold has {}", needed, name, found),
                  {.asset = name, .needed = needed, .held = found}};
+}
+
+/// Takes the lots of so many units that haven't lapsed.
+lot_list take_live(lot_list& lots, amount units, timestamp now) {
+  const auto lapsed = take_lapsed(lots, now);
+  auto taken = take_first(lots, units);
+  add_lots(lots, lapsed);
+  return taken;
+}
+
+std::optional<result> check_can_be_held(const amounts& assets, const situation& s) {
+  for (const auto& [name, units] : assets) {
+    for (const auto& asset : s.catalog.members_of(name)) {
+      if (!s.catalog.terms_of(asset).is_personal()) continue;
+      return reply_to(s.request, error_code::bad_request,
+                      fmt::format("{} has regen or extends, so it can't be put on hold", quoted(asset)));
+    }
+  }
+  return check_taken_by_count(assets, s, pools::allowed);
 }
 
 open_hold show(const entry& opened) {
@@ -138,7 +161,7 @@ open_hold show(const entry& opened) {
 }  // namespace
 
 outcome rule(const hold& op, const situation& s) {
-  if (auto invalid = check_taken_by_count(op.assets, s, pools::allowed)) return *invalid;
+  if (auto invalid = check_can_be_held(op.assets, s)) return *invalid;
   const due_time until = op.lasts ? s.now + *op.lasts : op.until;
   if (until && *until <= s.now) return reply_to(s.request, error_code::bad_request, "until has passed");
   auto named = find_held(s.request.account, op.items, s);
@@ -166,13 +189,13 @@ outcome rule(const hold& op, const situation& s) {
 }
 
 outcome rule(const capture& op, const situation& s) {
-  const auto held = find_hold(op.of, s);
+  auto held = find_hold(op.of, s);
   if (!held) return no_such_hold(op.of, s);
   if (const auto& named = held->terms.to; !named.empty() && named != op.to) {
     return reply_to(s.request, error_code::bad_request,
                     fmt::format("this hold is for account {}, so to must name it", quoted(named)));
   }
-  const auto named_assets = op.assets.value_or(amounts{});
+  const auto named_assets = op.assets.value_or(held->counted);
   if (auto invalid = check_taken_by_count(named_assets, s, pools::allowed)) return *invalid;
   if (auto refused = check_open(op.of, *held, s)) return *refused;
   for (const auto& id : accounts_of(s.request)) {
@@ -180,7 +203,7 @@ outcome rule(const capture& op, const situation& s) {
   }
   if (auto refused = check_version(s)) return *refused;
 
-  const auto share = share_taken(op, held->counted, s);
+  const auto share = share_taken(named_assets, *held, s);
   const auto* taken = std::get_if<amounts>(&share);
   if (!op.to.empty()) {
     if (auto refused =
@@ -189,13 +212,17 @@ outcome rule(const capture& op, const situation& s) {
   }
   if (taken == nullptr) return std::get<refusal>(share);
   auto returned = held->counted;
-  for (const auto& [asset, units] : *taken) returned[asset] -= units;
+  std::map<std::string, lot_list> lots_taken;
+  for (const auto& [asset, units] : *taken) {
+    returned[asset] -= units;
+    lots_taken[asset] = take_live(held->lots.at(asset), units, s.now);
+  }
   auto made = end_hold(*held, returned, op.to.empty() ? item_place::destroyed : item_place::passed_on,
                        due_without(*held, s), s);
   if (op.to.empty()) return made;
 
   posting receiver{s.books.account(op.to), s};
-  for (const auto& [asset, units] : *taken) receiver.give(asset, units);
+  for (const auto& [asset, units] : *taken) receiver.receive(asset, units, lots_taken.at(asset));
   for (const auto& each : held->items) receiver.receive(each);
   if (auto refused = receiver.check_caps()) return naming_account(*refused);
   receiver.close(made);
@@ -253,12 +280,11 @@ void release_lapsed_holds(const std::string& account, std::size_t most, const si
       if (!skipped) skipped = due[index].until;
       continue;
     }
-    const auto cause =
-        std::make_shared<const request>(request{.account = account, .op = release{opened->transaction}});
-    const situation lapse{*cause, s.books, s.catalog, s.now, s.began};
     const opening held{*opened};
     const auto next_due = skipped || index + 1 == due.size() ? skipped : due[index + 1].until;
-    record_by_time(cause, end_hold(held, held.counted, item_place::held, next_due, lapse), lapse);
+    record_by_time({.account = account, .op = release{opened->transaction}}, s, [&](const situation& lapse) {
+      return end_hold(held, held.counted, item_place::held, next_due, lapse);
+    });
   }
 }
 

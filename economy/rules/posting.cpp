@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/expiry.hpp"
 #include "economy/rules/prices.hpp"
+#include "economy/rules/regen.hpp"
 
 namespace bursar::economy {
 
@@ -22,23 +24,59 @@ amount posting::available(const std::string& asset, amount wanted) const {
 
 std::optional<refusal> posting::take(const std::string& asset, amount units) {
   if (const auto has = available(asset, units); has < units) return insufficient(asset, units, has);
-  post(asset, -units);
+  remove(asset, units);
   return std::nullopt;
 }
 
 std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
   const auto lacking = draw_price(price, quantity, s_.catalog, [&](const std::string& asset, amount wanted) {
     const auto part = available(asset, wanted);
-    post(asset, -part);
+    remove(asset, part);
     return part;
   });
   if (!lacking) return std::nullopt;
   return insufficient(lacking->name, lacking->needed, lacking->found);
 }
 
+std::optional<refusal> posting::take_back(const entry& original, const ledger_line& line, amount units) {
+  const auto& asset = line.asset;
+  if (const auto has = available(asset, units); has < units) return insufficient(asset, units, has);
+  if (auto* lots = lots_of(asset)) lots->take_back(units, line.change, original.lots_of(asset), held(asset));
+  post(asset, -units);
+  return std::nullopt;
+}
+
+void posting::drop_lapsed(const std::string& asset) {
+  auto* lots = lots_of(asset);
+  post(asset, lots != nullptr ? -lots->drop_lapsed(held(asset)) : -held(asset));
+}
+
+lot_list posting::hand_over(const std::string& asset, amount units) {
+  auto* lots = lots_of(asset);
+  return lots != nullptr ? lots->hand_over(units) : lot_list{};
+}
+
 void posting::give(const std::string& asset, amount units) {
-  if (!s_.catalog.is_unique(asset)) return post(asset, units);
-  for (amount made = 0; made < units; ++made) receive({.item = {.asset = asset}, .step = 0});
+  const auto& terms = s_.catalog.terms_of(asset);
+  if (terms.has_expired(s_.now)) return add_capped(discarded_[asset], units);
+  if (terms.unique) {
+    for (amount made = 0; made < units; ++made) receive({.item = {.asset = asset}, .step = 0});
+    return;
+  }
+  if (auto* lots = lots_of(asset)) lots->gain(units);
+  post(asset, units);
+}
+
+void posting::receive(const std::string& asset, amount units, const lot_list& theirs) {
+  if (auto* lots = lots_of(asset)) lots->receive(theirs);
+  post(asset, units);
+}
+
+void posting::give_back(const entry& original, const ledger_line& line) {
+  auto lots = original.lots_of(line.asset);
+  const auto lapsed = count_lapsed(line.asset, -line.change, lots, s_);
+  if (lapsed != 0) discarded_[line.asset] = lapsed;
+  receive(line.asset, -line.change - lapsed, lots);
 }
 
 void posting::make(const new_item& wanted) {
@@ -68,9 +106,19 @@ void posting::post(const std::string& asset, amount change) {
   line->balance_after += change;
 }
 
+void posting::remove(const std::string& asset, amount units) {
+  if (auto* lots = lots_of(asset)) lots->take(units);
+  post(asset, -units);
+}
+
+lot_posting* posting::lots_of(const std::string& asset) {
+  if (!s_.catalog.index.has_lots || !s_.catalog.terms_of(asset).has_lots) return nullptr;
+  return &lots_.try_emplace(asset, account_, asset, s_).first->second;
+}
+
 amount posting::admit(const std::string& asset, amount units, past_cap otherwise) {
-  const auto& terms = terms_of(asset);
-  if (!terms.discards_overflow && otherwise == past_cap::refused) return units;
+  const auto& terms = s_.catalog.terms_of(asset);
+  if ((!terms.discards_overflow && otherwise == past_cap::refused) || terms.has_expired(s_.now)) return units;
   const auto kept = std::clamp(cap_of(terms) - held(asset) - account_.on_hold(asset), amount{0}, units);
   if (kept == units) return kept;
   add_capped((terms.overflow_into.empty() ? discarded_ : converted_)[asset], units - kept);
@@ -96,7 +144,7 @@ std::optional<refusal> posting::check_caps() const {
   for (const auto& line : lines_) {
     // An account may be above a cap that was lowered. It can still spend.
     if (line.change <= 0) continue;
-    const auto max = cap_of(terms_of(line.asset));
+    const auto max = cap_of(s_.catalog.terms_of(line.asset));
     const auto has = line.balance_after - line.change + account_.on_hold(line.asset);
     if (has + line.change <= max) continue;
     return refusal{
@@ -109,6 +157,12 @@ std::optional<refusal> posting::check_caps() const {
 
 void posting::close(effects& made) {
   std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
+  for (auto& [asset, lots] : lots_) std::move(lots).close(held(asset) - account_.held(asset), records_);
+  if (!s_.catalog.index.regenerating.empty()) {
+    for (const auto& line : lines_) {
+      if (auto due = regen_mark_due(account_, line.asset, s_)) records_.emplace_back(std::move(*due));
+    }
+  }
   if (account_.id() != s_.request.account) {
     made.others.push_back({account_.id(), std::move(lines_), std::move(records_)});
     return;
@@ -125,16 +179,10 @@ outcome posting::finish(effects made) {
   return made;
 }
 
-const asset_terms& posting::terms_of(const std::string& asset) const {
-  static const asset_terms plain;
-  const auto* declared = find(s_.catalog.assets, asset);
-  return declared != nullptr ? *declared : plain;
-}
-
 amount posting::cap_of(const asset_terms& terms) const {
   const bool is_lifted =
       terms.max != max_amount && (s_.request.force || s_.catalog.is_uncapped(account_.id()));
-  return is_lifted ? max_amount : terms.max;
+  return std::min(is_lifted ? max_amount : terms.max, terms.extends ? most_periods(terms) : max_amount);
 }
 
 refusal posting::insufficient(const std::string& asset, amount needed, amount held) const {

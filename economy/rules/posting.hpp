@@ -3,11 +3,12 @@
 #include <optional>
 #include <vector>
 
-#include "economy/rules/rules.hpp"
+#include "economy/rules/lot_posting.hpp"
 
 namespace bursar::economy {
 
-/// Works out one account's ledger lines and items for one request: first what it takes, then what it gives.
+/// Works out one account's ledger lines, lots and items for one request: first what it takes, then what it
+/// gives.
 class posting {
  public:
   posting(const account_view& account, const situation& s) : account_(account), s_(s) {}
@@ -26,8 +27,22 @@ class posting {
   /// Takes `quantity` of a price, as `draw_price` does. It leaves unique assets to `step`.
   [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1);
 
-  /// Of a unique asset, it makes blank items.
+  /// Takes so many of what a line of `original` gave: those very units first.
+  [[nodiscard]] std::optional<refusal> take_back(const entry& original, const ledger_line&, amount units);
+
+  void drop_lapsed(const std::string& asset);
+
+  /// The lots of the next so many units that it has taken, for another account to `receive`.
+  lot_list hand_over(const std::string& asset, amount units);
+
+  /// New units. Of a unique asset, it makes blank items. One that has expired is discarded.
   void give(const std::string& asset, amount units);
+
+  /// Units that exist, with the lots of those that lapse.
+  void receive(const std::string& asset, amount units, const lot_list&);
+
+  /// Gives back what a line of `original` took. What has lapsed since is discarded.
+  void give_back(const entry& original, const ledger_line&);
 
   /// Unless it overflows.
   void make(const new_item&);
@@ -62,7 +77,9 @@ class posting {
   void give_all(const amounts& goods, amount quantity, past_cap);
   /// Of so many units, notes those that overflow, and returns the number of the rest.
   amount admit(const std::string& asset, amount units, past_cap);
-  [[nodiscard]] const asset_terms& terms_of(const std::string& asset) const;
+  void remove(const std::string& asset, amount units);
+  /// Null for an asset that has none.
+  lot_posting* lots_of(const std::string& asset);
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;
   [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
@@ -71,6 +88,7 @@ class posting {
   const situation& s_;
   std::vector<ledger_line> lines_;
   std::vector<record> records_;
+  std::map<std::string, lot_posting> lots_;
   amounts discarded_;
   amounts converted_;
   /// What conversions have made, and is yet to be given.

@@ -1,6 +1,8 @@
 #include <limits>
 
+#include "economy/rules/expiry.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/regen.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -26,6 +28,10 @@ outcome rule(const balance&, const situation& s) {
   reply.balances = account.holdings();
   reply.on_hold = account.all_on_hold();
   reply.frozen = is_frozen(account);
+  reply.expiring = expiries_in(account, s);
+  for (const auto& asset : s.catalog.index.regenerating) {
+    if (const auto next = regrowth_of(account, asset, s).next) reply.next_regen[asset] = *next;
+  }
   return reply;
 }
 

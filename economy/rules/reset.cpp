@@ -46,9 +46,19 @@ reset_target target_of(const reset& op, const situation& s) {
   return op.reward.empty() ? counter_target(op.counter, s) : reward_target(op.reward, s);
 }
 
+outcome restart_regen(const std::string& asset, const situation& s) {
+  if (auto invalid = check_declared({{asset, 1}}, s)) return *invalid;
+  if (!s.catalog.terms_of(asset).regen) return nothing_to_reset("asset", asset, "has no regen", s);
+  if (auto refused = check_version(s)) return *refused;
+  effects made;
+  made.records.emplace_back(mark_record{regen_mark(asset), mark{.at = s.now}});
+  return made;
+}
+
 }  // namespace
 
 outcome rule(const reset& op, const situation& s) {
+  if (!op.asset.empty()) return restart_regen(op.asset, s);
   auto target = target_of(op, s);
   effects made;
   for (auto& id : target.marks) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/ensure.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/time.hpp"
 
@@ -12,7 +13,15 @@ outcome apply_rule(const situation& s) {
     let_time_pass(s.request.account, s);
     for (const auto& side : other_sides(s.request)) let_time_pass(side, s);
   }
-  auto ruled = std::visit([&](const auto& op) { return rule(op, s); }, s.request.op);
+  auto ruled = std::visit(
+      [&]<class Op>(const Op& op) -> outcome {
+        if constexpr (op_traits<Op>::summary.kind == op_kind::by_time) {
+          throw broken_invariant{"an op that only time writes was let in"};
+        } else {
+          return rule(op, s);
+        }
+      },
+      s.request.op);
   if (const auto* made = std::get_if<effects>(&ruled)) {
     if (auto failure = check_steps_are_new(*made, s)) ruled = std::move(*failure);
   }

@@ -1,6 +1,8 @@
 #include "economy/rules/time.hpp"
 
+#include "economy/rules/expiry.hpp"
 #include "economy/rules/holds.hpp"
+#include "economy/rules/regen.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -11,22 +13,27 @@ constexpr std::size_t allowance = 1000;
 }  // namespace
 
 void let_time_pass(const std::string& account, const situation& s) {
-  if (!has_lapsed_holds(s.books.account(account), s.now) || s.books.is_behind(account)) return;
-  release_lapsed_holds(account, allowance - std::min(s.books.work_of_time(), allowance), s);
+  if (has_lapsed_holds(s.books.account(account), s.now) && !s.books.is_behind(account))
+    release_lapsed_holds(account, allowance - std::min(s.books.work_of_time(), allowance), s);
+  if (s.catalog.index.has_lots || !s.catalog.index.expiring.empty()) expire_lapsed(account, s);
+  if (!s.catalog.index.regenerating.empty()) regenerate(account, s);
 }
 
 void catch_up(const std::string& account, const situation& s) {
   if (!s.books.is_behind(account)) release_lapsed_holds(account, allowance, s);
 }
 
-void record_by_time(const std::shared_ptr<const request>& cause, effects made, const situation& s) {
-  const auto version = s.owner().version();
-  const auto* last = s.owner().find_mark(time_mark());
+void record_by_time(request cause, const situation& s, const std::function<effects(const situation&)>& rule) {
+  const auto kept = std::make_shared<const request>(std::move(cause));
+  const situation passing{*kept, s.books, s.catalog, s.now, s.began};
+  auto made = rule(passing);
+  const auto version = passing.owner().version();
+  const auto* last = passing.owner().find_mark(time_mark());
   const auto from = last != nullptr && last->version == version ? last->count : version;
   made.records.emplace_back(
       mark_record{time_mark(), mark{.count = from, .at = s.now, .version = version + 1}});
   made.remarks.by_time = true;
-  s.books.record(cause, std::move(made), s.now, s.catalog.version);
+  s.books.record(kept, std::move(made), s.now, s.catalog.version);
 }
 
 bool only_time_wrote(const account_view& account, std::int64_t from, std::int64_t to) {

@@ -8,15 +8,16 @@
 
 namespace bursar::economy {
 
-/// Records what is due in the account, as far as the request's allowance goes.
+/// Records what is due in the account: releases, as far as the request's allowance goes, then an `expire` and
+/// a `regen`.
 void let_time_pass(const std::string& account, const situation&);
 
-/// The same with a new allowance. It also looks whatever the account's marks say, so it finds what was
-/// missing from a table when they were set.
+/// Records releases with a new allowance. It also looks whatever the account's marks say, so it finds what
+/// was missing from a table when they were set.
 void catch_up(const std::string& account, const situation&);
 
-/// Records one of those entries. The situation's request is the one that it is stored under.
-void record_by_time(const std::shared_ptr<const request>&, effects, const situation&);
+/// Records one of those entries under `cause`. `rule` is given the situation of that request.
+void record_by_time(request cause, const situation&, const std::function<effects(const situation&)>& rule);
 
 /// Whether only time wrote to the account between these two versions.
 bool only_time_wrote(const account_view&, std::int64_t from, std::int64_t to);

@@ -4,14 +4,17 @@
 namespace bursar::economy {
 namespace {
 
-/// The sum of the moves whose `end`, sender or receiver, is `account`.
-amounts total(const transfer& op, std::string transfer::move::*end, const std::string& account) {
+amounts sent_by(const std::string& account, const transfer& op) {
   amounts sum;
   for (const auto& move : op.moves) {
-    if (move.*end != account) continue;
+    if (move.from != account) continue;
     for (const auto& [asset, units] : move.assets) sum[asset] += units;
   }
   return sum;
+}
+
+posting& wallet_of(const std::string& account, std::vector<posting>& wallets) {
+  return *std::ranges::find_if(wallets, [&](const posting& each) { return each.account().id() == account; });
 }
 
 }  // namespace
@@ -34,14 +37,16 @@ outcome rule(const transfer& op, const situation& s) {
   if (barred) return *barred;
 
   for (auto& wallet : wallets) {
-    const auto& id = wallet.account().id();
-    if (auto refused = wallet.pay(total(op, &transfer::move::from, id))) return naming_account(*refused);
-    for (const auto& [asset, units] : total(op, &transfer::move::to, id)) wallet.give(asset, units);
-    for (auto found = named.begin(); const auto& move : op.moves) {
-      for (const auto& each : found++->held) {
-        if (move.from == id) wallet.step(each, item_place::passed_on, -1);
-        if (move.to == id) wallet.receive(each);
-      }
+    if (auto refused = wallet.pay(sent_by(wallet.account().id(), op))) return naming_account(*refused);
+  }
+  for (auto found = named.begin(); const auto& move : op.moves) {
+    auto& sender = wallet_of(move.from, wallets);
+    auto& receiver = wallet_of(move.to, wallets);
+    for (const auto& [asset, units] : move.assets)
+      receiver.receive(asset, units, sender.hand_over(asset, units));
+    for (const auto& each : found++->held) {
+      sender.step(each, item_place::passed_on, -1);
+      receiver.receive(each);
     }
   }
   effects made;

@@ -236,6 +236,8 @@ struct reset {
   std::string reward{};
   /// Its count towards a shared limit, or a pity rule's.
   std::string counter{};
+  /// How far this asset has regenerated, which then counts from now.
+  std::string asset{};
   bool operator==(const reset&) const = default;
 };
 
@@ -245,9 +247,19 @@ struct odds {
   bool operator==(const odds&) const = default;
 };
 
-using operation =
-    std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, balance, history,
-                 lookup, shop, batch, check, edit, items, hold, capture, release, holds, reset, odds>;
+/// What time has added to an account. It is found in histories and events, and can't be sent.
+struct regen {
+  bool operator==(const regen&) const = default;
+};
+
+/// The same for what has lapsed.
+struct expire {
+  bool operator==(const expire&) const = default;
+};
+
+using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
+                               balance, history, lookup, shop, batch, check, edit, items, hold, capture,
+                               release, holds, reset, odds, regen, expire>;
 
 struct request {
   std::string account{};

@@ -157,6 +157,13 @@ struct draw {
   bool operator==(const draw&) const = default;
 };
 
+/// Units that lapse together.
+struct expiry {
+  bursar::amount amount = 0;
+  timestamp at{};
+  bool operator==(const expiry&) const = default;
+};
+
 struct transaction;
 
 struct result {
@@ -180,7 +187,7 @@ struct result {
   amounts changes{};
   /// After a write, the balances of the assets that it changed. For `balance`, every non-zero holding.
   amounts balances{};
-  /// What didn't fit under an asset's cap.
+  /// What didn't fit under an asset's cap, or had lapsed before it came.
   amounts discarded{};
   /// What a partial refund couldn't take back.
   amounts shortfall{};
@@ -222,6 +229,10 @@ struct result {
   /// For `odds`: each entry's chance from 0 to 1, and the count of each of the table's pity rules.
   std::map<std::string, double> odds{};
   amounts pity{};
+
+  /// For `balance`, by asset: when one that is filling next rises, and what will lapse, soonest first.
+  std::map<std::string, timestamp> next_regen{};
+  std::map<std::string, std::vector<expiry>> expiring{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

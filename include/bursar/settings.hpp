@@ -32,7 +32,7 @@ struct settings {
   /// Each request is answered within this time. From 100 ms to 1 hour.
   std::chrono::milliseconds deadline = std::chrono::seconds{10};
 
-  /// The time for sale windows, limits, periodic rewards, holds and the ledger. It is called from several
+  /// The time for every rule, for a catalog's publication and for the ledger. It is called from several
   /// threads. Empty means the system clock.
   std::function<timestamp()> clock{};
   /// Empty means standard error.

@@ -58,7 +58,7 @@ sql_text join_accounts(const char* table) {
 std::vector<balance_row> mysql_store::read_balances(list<std::string> accounts) {
   std::vector<balance_row> found;
   server_.run_list("SELECT t.account, t.asset, t.amount FROM JSON_TABLE('[", accounts, write_account,
-                   join_accounts("balances") << " WHERE t.amount > 0", into(found));
+                   join_accounts("balances") << " WHERE t.amount >= 0", into(found));
   return found;
 }
 

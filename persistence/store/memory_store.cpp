@@ -68,7 +68,7 @@ class memory_store final : public store {
     std::vector<balance_row> found;
     for (const auto* id : accounts) {
       for (const auto& [asset, held] : account(*id).balances) {
-        if (held > 0) found.push_back({*id, asset, held});
+        if (held >= 0) found.push_back({*id, asset, held});
       }
     }
     return found;

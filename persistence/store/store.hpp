@@ -46,7 +46,7 @@ class store {
   virtual survey read_survey(list<std::string> accounts) = 0;
   /// The same with these rows for heads, whether or not they are the last. That is less work for the server.
   virtual survey read_survey_at(std::span<const codec::position>) = 0;
-  /// Only those above zero.
+  /// With zeros, and without any that were edited to be negative.
   virtual std::vector<balance_row> read_balances(list<std::string> accounts) = 0;
   virtual std::vector<mark_row> read_marks(list<std::string> accounts) = 0;
   virtual std::vector<codec::row> read_rows(std::span<const codec::position>) = 0;

@@ -30,7 +30,7 @@ class simulation {
     persistence::publish_catalog(
         *open_memory_store(database_.memory),
         {"catalog", workload::catalog, codec::parse_catalog(workload::catalog, "catalog")},
-        std::ref(random_));
+        database_.memory->clock, std::ref(random_));
     for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
     database_.fault_rate = static_cast<unsigned>(random_() % 30);
     record_.lost_tail = seed % 4 == 0;

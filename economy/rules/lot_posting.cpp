@@ -1,0 +1,77 @@
+#include "economy/rules/lot_posting.hpp"
+
+#include "economy/rules/expiry.hpp"
+
+namespace bursar::economy {
+
+amount most_periods(const asset_terms& terms) {
+  return 10 * max_duration / terms.lasts.value();
+}
+
+lot_posting::lot_posting(const account_view& account, const std::string& asset, const situation& s)
+    : asset_(asset), s_(s), terms_(s.catalog.terms_of(asset)) {
+  if (const auto* kept = account.find_mark(lots_mark(asset))) held_ = before_ = kept->lots;
+}
+
+void lot_posting::take(amount units) {
+  add_lots(taken_, terms_.extends ? take_last(held_, units) : take_first(held_, units));
+}
+
+void lot_posting::take_back(amount units, amount gained, const lot_list& given, amount held) {
+  if (!terms_.extends) {
+    units -= std::clamp<amount>(std::min(gained - units_in(given), held - units_in(held_)), 0, units);
+    const auto same = take_like(held_, given, units);
+    units -= units_in(same);
+    add_lots(taken_, same);
+  }
+  take(units);
+}
+
+amount lot_posting::drop_lapsed(amount held) {
+  return count_lapsed(asset_, held, held_, s_);
+}
+
+lot_list lot_posting::hand_over(amount units) {
+  auto left = taken_;
+  take_first(left, std::exchange(handed_over_, handed_over_ + units));
+  return take_first(left, units);
+}
+
+void lot_posting::gain(amount units) {
+  if (!terms_.lasts || units == 0) return;
+  const auto lasts = *terms_.lasts;
+  // A gain of more is about to be refused, and its times would overflow.
+  add({terms_.extends ? lot{std::min(units, most_periods(terms_)), end_of_last() + lasts, lasts}
+                      : lot{units, s_.now + lasts}});
+}
+
+void lot_posting::receive(const lot_list& lots) {
+  for (auto each : lots) {
+    // Periods never overlap, so what is left of these follows the last.
+    if (terms_.extends && each.step.count() != 0)
+      each.at = end_of_last() + std::min<timestamp::duration>(each.step, each.at - s_.now);
+    add({each});
+  }
+}
+
+void lot_posting::close(amount change, std::vector<record>& records) && {
+  if (auto moved = change > 0 ? std::move(given_) : take_first(taken_, -change); !moved.empty())
+    records.emplace_back(lot_record{asset_, std::move(moved)});
+  if (held_ == before_) return;
+  mark_record set{lots_mark(asset_)};
+  if (!held_.empty()) set.value = mark{.at = s_.now, .lots = std::move(held_)};
+  records.emplace_back(std::move(set));
+}
+
+void lot_posting::add(const lot_list& lots) {
+  add_lots(held_, lots);
+  add_lots(given_, lots);
+}
+
+timestamp lot_posting::end_of_last() const {
+  auto end = s_.now;
+  for (const auto& each : held_) end = std::max(end, each.last_at());
+  return end;
+}
+
+}  // namespace bursar::economy
