@@ -223,6 +223,7 @@ round::step round::decide(std::chrono::microseconds pause) {
 
 round::pass round::decide_each(economy::draft& draft, const economy::catalog& terms) {
   const auto now = decided_at_ ? *decided_at_ : context_.calendar_now();
+  if (context_.is_rehearsal(now)) draft.note_rehearsal();
   auto made = pass::whole;
   std::ptrdiff_t answered = 0;
   for (auto& each : calls_) {

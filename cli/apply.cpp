@@ -58,6 +58,23 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
   return !lines.was_interrupted();
 }
 
+/// By a sample of its rows.
+bool has_real_time(settings chosen) {
+  constexpr std::size_t sampled = 1024;
+  // The engine has said all that opening the database has to say.
+  chosen.log = [](log_level, std::string_view) {};
+  chosen.registry = nullptr;
+  const auto db = administration{chosen}.connect();
+  const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
+  return std::ranges::any_of(db->scan_rows({}, sampled), [](const codec::row& row) {
+    try {
+      return !codec::decode(row).remarks.rehearsed;
+    } catch (const codec::decode_error&) {
+      return false;  // That is for the audit to name.
+    }
+  });
+}
+
 /// `local` is null for nodes.
 int apply_to(std::unique_ptr<service> target, const settings& chosen, const options& given, int input,
              const stop_signals& stop, const setup* local = nullptr) {
@@ -108,7 +125,15 @@ int run_apply(const options& given) {
   auto chosen = around.brief_settings();
   // A rehearsal mustn't end the holds of accounts that it doesn't write to.
   if (given.now) chosen.sweep_holds = false;
-  return apply_to(std::make_unique<engine>(chosen), chosen, given, input, stop, &around);
+  auto economy = std::make_unique<engine>(chosen);
+  if (given.now && has_real_time(chosen)) {
+    metrics::write_to_standard_error(
+        "warning: this database has been written by the real clock, and what --now writes is just as final: "
+        "a claim or a purchase at a later time bars the next until then (`reset` mends that), and what "
+        "lapses "
+        "is gone");
+  }
+  return apply_to(std::move(economy), chosen, given, input, stop, &around);
 }
 
 }  // namespace bursar::cli

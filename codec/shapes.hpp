@@ -245,6 +245,7 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("converted", x.converted);
   v.optional("draws", x.draws);
   v.optional("dice", x.dice);
+  v.optional("rehearsed", x.rehearsed);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {

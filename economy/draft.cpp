@@ -107,6 +107,7 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
     ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
     ensure(!is_batch || changed.lines.empty(), "a batch has ledger lines of its own");
     fill_in(changed.records, id, sequence);
+    said.rehearsed = is_rehearsal_;
     add({std::move(changed.account), sequence, id, version, now, catalog_version, cause,
          std::move(changed.lines), std::move(said), std::move(changed.records)});
   };

@@ -28,6 +28,13 @@ struct environment {
     throw error{"the clock failed"};
   }
 
+  /// Whether a time from the host's clock is far from the system's.
+  [[nodiscard]] bool is_rehearsal(timestamp told) const {
+    if (!clock) return false;
+    const auto real = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+    return std::chrono::abs(told - real) > std::chrono::minutes{1};
+  }
+
   metrics::log log;
   metrics::instruments instruments;
   catalog_cache catalogs;

@@ -54,6 +54,8 @@ struct remarks {
   std::vector<draw> draws{};
   /// With `draws`: the `dice_version` that rolled them.
   std::int64_t dice = 0;
+  /// Its time is from a clock that was set apart from the real one.
+  bool rehearsed = false;
   bool operator==(const remarks&) const = default;
 };
 
