@@ -33,22 +33,17 @@ expected model::run(const request& asked) {
 
 void model::learn(const result& reply) {
   if (!reply.ok() || reply.replayed) return;
-  if (std::set<std::string>{"grant", "spend", "purchase", "reward"}.contains(reply.op))
+  if (std::set<std::string>{"grant", "spend", "purchase", "reward"}.contains(reply.op) && reply.draws.empty())
     refundable_[reply.transaction] = reply;
+  if (refundable_.contains(reply.transaction) && reply.changes.contains("coupon")) {
+    coupons_of_[reply.transaction] = world_.coupons_moved.front();
+    world_.coupons_moved.pop_front();
+  }
   if (reply.op == "batch") batches_[reply.transaction] = reply.steps;
   if (reply.op == "hold") std::ranges::find(world_.parcels, "", &parcel::id)->id = reply.transaction;
   for (const auto& made : reply.op == "grant" ? reply.items : std::vector<item>{})
     blade_of("").shown.id = made.id;
   for (const auto& step : reply.steps) learn(step);
-}
-
-void model::next_day() {
-  ++day_;
-  for (auto& each : world_.parcels) {
-    if (!each.lapses || each.ended != error_code::none) continue;
-    each.ended = error_code::hold_expired;
-    hand_out(each, each.account);
-  }
 }
 
 bool model::refunds_a_batch(const request& asked) const {
@@ -94,6 +89,7 @@ expected model::play_whole(const request& asked) {
   for (auto [account, held] : world_.wallets) {
     require(account == "bank" || (held["sword"] + on_hold(account)["sword"] <= 2 && held["ticket"] <= 5),
             error_code::cap_exceeded);
+    if (held["stamina"] >= 6) world_.timers[account].rested = {};
   }
   if (!broken_.empty()) return {*broken_.begin()};
   expected outcome;
@@ -169,6 +165,11 @@ void model::play(const grant& op) {
     ++wallet()["blade"];
   }
   for (const auto& [asset, units] : op.assets) {
+    if (asset == "coupon") {
+      auto& made = world_.coupons_moved.emplace_back();
+      while (std::ssize(made) < units) made.insert(now_ + std::chrono::seconds{2});
+      return give_coupons(account_, made);
+    }
     wallet()[asset] += units;
     if (asset == "blade") world_.blades.push_back({{.asset = "blade"}, account_});
   }
@@ -177,6 +178,8 @@ void model::play(const grant& op) {
 
 void model::play(const spend& op) {
   require_not_frozen(account_);
+  if (op.assets.contains("coupon"))
+    return world_.coupons_moved.push_back(take_coupons(account_, op.assets.at("coupon")));
   for (const auto& [asset, units] : op.assets) take(wallet(), asset, units);
   for (const auto& named : op.items) {
     require_held(account_, named);
@@ -186,6 +189,8 @@ void model::play(const spend& op) {
 
 void model::play(const purchase& op) {
   const auto units = op.quantity;
+  if (op.offer == "vip") return buy_vip();
+  if (op.offer == "chest") return open_chest();
   if (op.offer == "sword") {
     play(spend{{{"gold", 30 * units}}});
     wallet()["sword"] += units;
@@ -227,6 +232,7 @@ void model::play(const refund& op) {
   if (!world_.used_once.insert(op.of).second) return require(false, error_code::already_refunded);
   const auto& original = refundable_.at(op.of);
   auto changes = original.changes;
+  if (changes.contains("coupon")) return refund_coupons(op, changes.at("coupon"));
   changes.erase("blade");
   bool short_of_some =
       std::ranges::any_of(changes, [&](const auto& each) { return wallet()[each.first] < each.second; });
@@ -254,6 +260,8 @@ void model::play(const transfer& op) {
   for (const auto& move : op.moves) {
     require_not_frozen(move.from);
     require_not_frozen(move.to);
+    if (move.assets.contains("coupon"))
+      return give_coupons(move.to, take_coupons(move.from, move.assets.at("coupon")));
     require(!move.assets.contains("ticket"), error_code::not_tradable);
     for (const auto& [asset, units] : move.assets) take(world_.wallets[move.from], asset, units);
     for (const auto& named : move.items) {
@@ -285,7 +293,8 @@ void model::play(const edit& op) {
 }
 
 void model::play(const hold& op) {
-  parcel made{"", account_, wallet(), {}, op.lasts.has_value()};
+  parcel made{"", account_, wallet(), {}};
+  if (op.lasts) made.until = now_ + *op.lasts;
   play(spend{op.assets, op.items});
   for (auto& [asset, units] : made.assets) units -= wallet()[asset];
   made.assets.erase("blade");

@@ -1,6 +1,7 @@
 // The rules of `workload::catalog`, written down as plainly as possible.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <set>
 
@@ -18,11 +19,13 @@ bool in_any_step(const request&, const std::function<bool(const operation&)>& ho
 
 class model {
  public:
+  /// It begins at midnight, UTC.
+  model(std::string secret, const std::vector<std::string>& accounts);
+
   expected run(const request&);
   /// After each `run`, since the model can't foresee ids.
   void learn(const result&);
-  /// Every hold that lapses does so by then.
-  void next_day();
+  void wait(std::chrono::milliseconds);
 
   /// Whether it reaches accounts that it doesn't name.
   [[nodiscard]] bool refunds_a_batch(const request&) const;
@@ -31,6 +34,20 @@ class model {
   std::vector<item> items_of(const std::string& account);
 
  private:
+  using moment = std::chrono::milliseconds;
+  /// When each one lapses.
+  using coupons = std::multiset<moment>;
+
+  /// What only time and draws change.
+  struct clocks {
+    /// Towards the next unit of stamina.
+    moment rested{};
+    model::coupons coupons{};
+    moment vip_from{};
+    amount draws = 0;
+    amount pity = 0;
+  };
+
   /// An item is one of these for all its life, so it can't be in two places.
   struct blade {
     item shown;
@@ -43,7 +60,7 @@ class model {
     std::string account;
     amounts assets;
     std::vector<std::string> blades{};
-    bool lapses = false;
+    std::optional<moment> until{};
     error_code ended = error_code::none;
   };
 
@@ -56,6 +73,9 @@ class model {
     std::map<std::pair<std::string, int>, amount> deals;
     amount rare_sold = 0;
     std::map<std::string, expected> answers;
+    std::map<std::string, clocks> timers;
+    /// Of each grant or spend of them whose id is yet to be learnt.
+    std::deque<coupons> coupons_moved;
   };
 
   [[nodiscard]] std::string identity_of(const request&) const;
@@ -71,6 +91,14 @@ class model {
   parcel& end_parcel(const std::string& id);
   void hand_out(const parcel&, const std::string& to);
   void refund_steps(const refund&);
+
+  // model_time.cpp
+  coupons take_coupons(const std::string& account, amount units);
+  void give_coupons(const std::string& account, const coupons&);
+  void refund_coupons(const refund&, amount change);
+  void buy_vip();
+  void open_chest();
+  void play(const reset&);
 
   void play(const batch&);
   void play(const check&);
@@ -89,7 +117,10 @@ class model {
   void play(const release&);
   static void play(const auto& /*read*/) { throw std::logic_error{"the workload has only writes"}; }
 
+  std::string secret_;
+  moment now_{};
   int day_ = 0;
+  std::map<std::string, coupons> coupons_of_;
   world world_;
   blade never_made_;
   std::map<std::string, std::vector<result>> batches_;

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "persistence/database.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
 
@@ -31,23 +32,37 @@ std::vector<request> next_burst(workload& players, const model& rules, std::opti
   return burst;
 }
 
+std::string secret_of(const settings& chosen) {
+  metrics::log log{{}};
+  const auto db = persistence::open_database(chosen, log)();
+  const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
+  return db->read_secret();
+}
+
 using Model = Game;
 
 TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
-  constexpr int accounts = 4;
+  const std::vector<std::string> accounts{"bank", "player-1", "player-2", "player-3", "player-4"};
   std::set<error_code> seen;
   std::set<std::string> ops_with_steps;
   for (std::uint64_t seed = 1; seed <= 4; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    reopen([&](settings& chosen) { chosen.max_resident_accounts = seed; }, workload::catalog);
-    workload players{seed, accounts};
-    model rules;
+    settings used;
+    reopen(
+        [&](settings& chosen) {
+          chosen.max_resident_accounts = seed;
+          if (chosen.database == "memory:") chosen.draw_secret = "seed";
+          used = chosen;
+        },
+        workload::catalog);
+    now = at("2026-12-25T00:00:00Z");
+    workload players{seed, 4};
+    model rules{secret_of(used), accounts};
     std::optional<request> postponed;
     for (int round = 1; round <= 160; ++round) {
-      if (round % 20 == 0) {
-        rules.next_day();
-        now = now.load() + std::chrono::days{1};
-      }
+      const std::chrono::milliseconds time{round % 20 == 0 ? 86'400'000 : round % 4 * 100};
+      rules.wait(time);
+      wait(time);
       const auto burst = next_burst(players, rules, postponed);
       const auto results = send_all(burst);
       for (std::size_t index = 0; index < burst.size(); ++index) {
@@ -62,8 +77,7 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
         if (!reply.steps.empty()) ops_with_steps.insert(reply.op);
       }
     }
-    for (int player = 0; player <= accounts; ++player) {
-      const auto account = player == 0 ? "bank" : "player-" + std::to_string(player);
+    for (const auto& account : accounts) {
       EXPECT_EQ(holdings(account), rules.holdings(account));
       EXPECT_EQ(send(account, balance{}).on_hold, rules.on_hold(account));
       EXPECT_THAT(items_of(account), testing::UnorderedElementsAreArray(rules.items_of(account)));
@@ -73,7 +87,7 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
   using enum error_code;
   EXPECT_EQ(seen, (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded,
                             source_taken, insufficient, cap_exceeded, sold_out, already_claimed,
-                            item_not_held, item_changed, hold_closed, hold_expired}));
+                            item_not_held, item_changed, hold_closed, hold_expired, not_eligible}));
 }
 
 }  // namespace

@@ -74,10 +74,12 @@ class simulation {
   }
 
   simulated_engine start_engine() {
+    // So that an account's time jumps back and forth between the engines.
+    const std::chrono::milliseconds ahead{one_in(2) ? 0 : random_() % 5000};
     auto shared = std::make_shared<actors::context>(
         settings{.database = "simulated",
                  .deadline = one_in(2) ? 100ms : 2s,
-                 .clock = [this] { return calendar_time(); },
+                 .clock = [this, ahead] { return calendar_time() + ahead; },
                  .log =
                      [this](log_level, std::string_view line) {
                        if (line.find("a bug in Bursar") != std::string_view::npos)

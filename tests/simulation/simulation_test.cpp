@@ -7,6 +7,7 @@
 #include "economy/request/requests.hpp"
 #include "persistence/audit/audit.hpp"
 #include "tests/simulation/goods_check.hpp"
+#include "tests/simulation/time_check.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
 
@@ -126,9 +127,10 @@ void check_balance(const result& reply, const std::vector<const economy::entry*>
     for (const auto& [asset, after] : to_result(*row).balances) held[asset] = after;
     row->for_each_gain([&](const std::string& asset, amount gain) { owned[asset] += gain; });
   }
-  // It may show the goods of a lapsed hold as back.
   auto shown = reply.balances;
-  for (const auto& [asset, units] : held) EXPECT_GE(shown[asset], units);
+  check_timed_balances(reply, shown, owned);
+  // It may show the goods of a lapsed hold as back.
+  for (const auto& [asset, units] : owned) EXPECT_GE(shown[asset], held[asset]);
   for (const auto& [asset, units] : reply.on_hold) shown[asset] += units;
   EXPECT_EQ(economy::without_zeros(shown), economy::without_zeros(owned));
 }
@@ -250,11 +252,14 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     for (const auto& [fault, times] : run.faults) seen[fault] += times;
     const auto entries = entries_of(run);
     for (const auto& entry : entries) {
-      if (entry.is_applied())
-        ++seen[entry.remarks.by_time ? "lapse" : std::string{economy::op_name(*entry.request)}];
+      if (!entry.is_applied()) continue;
+      const auto op = economy::op_name(*entry.request);
+      ++seen[std::string{entry.remarks.by_time && op == "release" ? "lapse" : op}];
+      if (!entry.remarks.draws.empty()) ++seen["draw"];
     }
     check_books(run, entries);
     check_items_and_holds(run.database->tables, entries);
+    check_time_and_pity(entries);
     check_rebuild(run);
     if (run.lost_tail) continue;
     EXPECT_EQ(run.broken_invariants, std::vector<std::string>{});
@@ -294,7 +299,12 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "item_not_held",
                            "item_changed",
                            "hold_closed",
-                           "hold_expired"}) {
+                           "hold_expired",
+                           "draw",
+                           "reset",
+                           "regen",
+                           "expire",
+                           "not_eligible"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

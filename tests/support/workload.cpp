@@ -30,8 +30,9 @@ item_ref workload::any_item(const std::string& account) {
 
 operation workload::any_op(const std::string& account) {
   const auto other = between(0, 1) == 0 ? "bank" : any_account();
-  const auto roll = other == account ? 9 : between(0, 9);
+  const auto roll = other == account ? 9 : between(0, 11);
   if (roll < 2) return any_item_op(account, other);
+  if (roll > 9) return any_timed_op(account, other);
   return roll < 4 ? any_hold_op(account, other) : any_counted_op(account, other);
 }
 
@@ -86,6 +87,15 @@ operation workload::any_counted_op(const std::string& account, const std::string
   return grant{{{"gold", between(1, 60)}, {any_of({"free", "ticket"}), between(1, 3)}}};
 }
 
+operation workload::any_timed_op(const std::string& account, const std::string& other) {
+  const auto roll = between(0, 9);
+  const amounts some{{any_of({"coupon", "coupon", "stamina"}), between(1, 3)}};
+  if (roll < 4) return grant{some};
+  if (roll < 6) return spend{some};
+  if (roll < 8) return transfer{{{account, other, {{"coupon", between(1, 3)}}}}};
+  return roll < 9 ? operation{purchase{"vip"}} : reset{.counter = "chest.sword"};
+}
+
 batch workload::any_batch() {
   batch made;
   if (between(0, 2) == 0)
@@ -94,6 +104,7 @@ batch workload::any_batch() {
     const auto account = any_account();
     made.steps.push_back({.account = account, .op = any_op(account)});
   }
+  if (between(0, 4) == 0) made.steps.push_back({.account = any_account(), .op = purchase{"chest"}});
   return made;
 }
 
@@ -103,9 +114,10 @@ request workload::next() {
   }
   request made{.account = any_account()};
   made.op = between(0, 4) == 0 ? any_batch() : any_op(made.account);
+  if (between(0, 14) == 0) made.op = purchase{"chest"};
   made.force = economy::is_any_of<spend>(made) && between(0, 3) == 0;
   if (!economy::is_any_of<reward>(made)) made.key = "key-" + std::to_string(sent_.size());
-  if (made.force || economy::is_any_of<adjust, freeze, unfreeze, batch>(made)) {
+  if (made.force || economy::is_any_of<adjust, freeze, unfreeze, reset, batch>(made)) {
     made.operator_name = "support";
     made.reason = "a test";
   }

@@ -19,6 +19,13 @@ class workload {
     assets.blade = { unique = true, tradable = true }
     assets.free = {}
     assets.paid = {}
+    assets.stamina.regen = { every = "2s", amount = 1, up_to = 6 }
+    assets.coupon = { lasts = "2s", tradable = true }
+    tables.chest.entries.coins = { weight = 3, grants = { gold = [1, 4] } }
+    tables.chest.entries.sword = { weight = 1, grants = { sword = 1 } }
+    tables.chest.pity = [{ entry = "sword", hard = 3 }]
+    offers.chest = { price = { stamina = 2 }, draws = { chest = 2 } }
+    offers.vip = { price = {}, grants = { free = 1 }, requires = { coupon = 1 }, limit = { count = 1, per = "3s" } }
     pools.gems = ["free", "paid"]
     offers.sword = { price = { gold = 30 }, grants = { sword = 1 } }
     offers.deal = { price = { gems = 7 }, grants = { ticket = 1 }, limit = { count = 2, per = "day" } }
@@ -51,6 +58,7 @@ class workload {
   operation any_counted_op(const std::string& account, const std::string& other);
   operation any_item_op(const std::string& account, const std::string& other);
   operation any_hold_op(const std::string& account, const std::string& other);
+  operation any_timed_op(const std::string& account, const std::string& other);
   batch any_batch();
 
   std::mt19937_64 random_;

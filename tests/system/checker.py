@@ -113,7 +113,11 @@ def check_reads(books, reads, on_hold_at):
                     for asset, (_, after) in books.lines.get((account, transaction), {}).items()}
             # It may show the goods of a lapsed hold as back.
             shown, on_hold = Counter(result.get("on_hold", {})), on_hold_at(account, version)
-            is_true = shown <= on_hold and result["balances"] == Counter(held) + (on_hold - shown)
+            stored, read = Counter(held) + (on_hold - shown), Counter(result["balances"])
+            # It also shows what time has done since.
+            stamina, coupons = stored.pop("stamina", 0), stored.pop("coupon", 0)
+            is_true = (stamina <= read.pop("stamina", 0) <= max(stamina, 6) and read.pop("coupon", 0) <= coupons
+                       and shown <= on_hold and read == stored)
         else:
             page = [each["transaction"] for each in reversed(result["transactions"])]
             version = max((each["version"] for each in result["transactions"]), default=0)

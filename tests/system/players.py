@@ -7,6 +7,7 @@ import threading
 
 import checker
 import goods_checker
+import time_checker
 from harness import batch, check, forge, gift, grant, hand_over, hold, keyed, purchase, spend
 
 STOCK = 150
@@ -26,6 +27,13 @@ rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
 CATALOG = FIRST_CATALOG + """
 assets.blade = { unique = true, tradable = true }
 offers.sell = { price = { blade = 1 }, grants = { gold = 9 } }
+assets.stamina.regen = { every = "1s", amount = 1, up_to = 6 }
+assets.coupon = { lasts = "2s", tradable = true }
+tables.chest.entries.coins = { weight = 9, grants = { gold = [1, 4] } }
+tables.chest.entries.sword = { weight = 1, grants = { sword = 1 } }
+tables.chest.pity = [{ entry = "sword", hard = 5 }]
+offers.chest = { price = { stamina = 2 }, draws = { chest = 10 } }
+offers.flash = { price = { gold = 1 }, grants = { free = 1 }, stock = { count = 2, per = "1s" } }
 """
 READS = ("balance", "history", "shop", "items", "holds")
 
@@ -55,12 +63,14 @@ class Players:
     def _new_request(self):
         dice = self.random
         if self.first_release or dice.random() > 0.2:
-            return self._new_write()
+            draws = not self.first_release and dice.random() < 0.05
+            return purchase(self._account(), "chest") if draws else self._new_write()
         if self.batches and dice.random() < 0.15:
             whole = self.batches.pop()
             return keyed("refund", whole["account"], of=whole["transaction"], partial=dice.random() < 0.5)
         steps = [self._new_write() for _ in range(dice.randint(1, 4))]
         steps = [step for step in steps if step["op"] != "refund"] or [grant("bank", gold=50)]
+        steps += [purchase(self._account(), "chest")] if dice.random() < 0.2 else []
         checks = [check(self._account(), gold=1)] if dice.random() < 0.3 else []
         return batch(dice.choice([steps[0]["account"], "shard"]), *checks, *steps)
 
@@ -85,6 +95,10 @@ class Players:
         dice, account, other = self.random, self._account(), self._account()
         if not self.first_release and dice.random() < 0.35:
             return self._new_write_of_goods(account, other)
+        if not self.first_release and dice.random() < 0.2:
+            return dice.choice([grant(account, coupon=3), spend(account, coupon=2), spend(account, stamina=3),
+                                gift(account, other if other != account else "bank", coupon=2),
+                                purchase(account, "flash")])
         claim = {"op": "reward", "account": account}
         support = {"operator": "support", "reason": "a test"}
         owner, transaction = dice.choice(self.transactions or [(account, "none")])
@@ -171,6 +185,6 @@ class Players:
                 *checker.check_batches(books, self.history),
                 *checker.check_reads(books, self.reads, goods.on_hold_at),
                 *goods.faults, *goods.check_tables(session), *goods.check_answers(self.history),
-                *goods.check_reads(self.reads),
+                *goods.check_reads(self.reads), *time_checker.check_events(events),
                 *checker.check_once_only(books, self.history, {"rare": STOCK}, "pack"),
                 *checker.check_events(books, events)]

@@ -1,9 +1,10 @@
-"""Three engines and a relay behind a faulty proxy, while they and the server are killed.
+"""Three engines and a relay behind a faulty proxy, while they and the server are killed, and a clock jumps.
 
 BURSAR_FAULTS sets how many faults to inject, and BURSAR_SEED seeds the requests and the choice of faults.
 """
 
 import collections
+import datetime
 import os
 import random
 import signal
@@ -18,6 +19,8 @@ from proxy import COMMIT, Proxy
 
 FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
 SEED = int(os.environ.get("BURSAR_SEED", 1))
+# An engine is named for its resident accounts.
+WITH_A_WRONG_CLOCK = 50
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO balances", b"FROM JSON_TABLE"]
 
 
@@ -34,9 +37,14 @@ class Torture(DatabaseTest):
         self.events = []
         self.fired = collections.Counter()
 
+    def wrong_clock(self):
+        """It starts ahead, and stands still until its process is killed."""
+        return ["--now", (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=2)).isoformat()]
+
     def keep_running(self, name, use, *words):
         while not self.players.stopping.is_set():
-            process = self.running[name] = Process(*words, "--db", self.url_at(self.proxy.port))
+            clock = self.wrong_clock() if name == WITH_A_WRONG_CLOCK else []
+            process = self.running[name] = Process(*words, *clock, "--db", self.url_at(self.proxy.port))
             if self.players.stopping.is_set():
                 process.process.terminate()
             try:
@@ -64,7 +72,7 @@ class Torture(DatabaseTest):
         with ThreadPoolExecutor(4) as pool:
             runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
                                 "events", "--follow")]
-            for resident, threads in [(3, 1), (50, 4), (1000, 2)]:
+            for resident, threads in [(3, 1), (WITH_A_WRONG_CLOCK, 4), (1000, 2)]:
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
                                         "--config", write(f"max_resident_accounts = {resident}\nthreads = {threads}")))
             try:
@@ -91,7 +99,8 @@ class Torture(DatabaseTest):
         self.assertEqual(served, set(players.READS))
         ops = collections.Counter("expiry" if goods_checker.is_expiry(event) else event["op"] for event in self.events)
         print(f"events by op: {dict(ops)}")
-        self.assertLessEqual({"edit", "hold", "capture", "release", "expiry"}, ops.keys())
+        self.assertLessEqual({"edit", "hold", "capture", "release", "expiry", "regen", "expire"}, ops.keys())
+        self.assertTrue(any("draws" in event for event in self.events))
         self.assert_that_the_checker_can_fail()
 
     def assert_that_the_checker_can_fail(self):

@@ -1,0 +1,71 @@
+#include "tests/simulation/time_check.hpp"
+
+#include "economy/request/requests.hpp"
+#include "tests/support/game.hpp"
+
+namespace bursar::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class account_clocks {
+ public:
+  void add(const economy::entry& next) {
+    const auto reply = to_result(next);
+    SCOPED_TRACE(to_json(reply));
+    if (reply.op == "regen") add_regen(reply);
+    apply(state_, next);
+    const auto lots = state_.marks.find(economy::lots_mark("coupon"));
+    const auto held = lots != state_.marks.end() ? lots->second.lots : economy::lot_list{};
+    EXPECT_EQ(units_in(held), state_.balances["coupon"]);
+    EXPECT_TRUE(reply.op == "release" || held.empty() || held.front().at > next.time);
+    if (reply.op == "reset") pity_ = 0;
+    for (const auto& each : reply.draws) {
+      EXPECT_EQ(each.pity.at("chest.sword"), pity_);
+      pity_ = each.entries.at(0) == "sword" ? 0 : pity_ + 1;
+      EXPECT_LT(pity_, 3);
+    }
+  }
+
+ private:
+  /// After the first fill, no stretch of time gives twice, whatever the clocks did.
+  void add_regen(const result& reply) {
+    EXPECT_LE(reply.balances.at("stamina"), 6);
+    if (!filled_) {
+      filled_ = reply.time;
+      return;
+    }
+    EXPECT_LE(regained_ += reply.changes.at("stamina"), (reply.time - *filled_) / 2s);
+  }
+
+  economy::account_state state_;
+  std::optional<timestamp> filled_;
+  amount regained_ = 0;
+  amount pity_ = 0;
+};
+
+}  // namespace
+
+void check_time_and_pity(const std::vector<economy::entry>& entries) {
+  std::map<std::string, account_clocks> accounts;
+  for (const auto& entry : entries) {
+    if (entry.is_applied()) accounts[entry.account].add(entry);
+  }
+}
+
+void check_timed_balances(const result& read, amounts& shown, amounts& stored) {
+  EXPECT_GE(shown["stamina"], stored["stamina"]);
+  EXPECT_LE(shown["stamina"], std::max<amount>(stored["stamina"], 6));
+  EXPECT_EQ(read.next_regen.contains("stamina"), shown["stamina"] < 6);
+  EXPECT_LE(shown["coupon"], stored["coupon"]);
+  for (const auto& [asset, lots] : read.expiring) {
+    for (const auto& each : lots) shown[asset] -= each.amount;
+  }
+  EXPECT_EQ(shown["coupon"], 0);
+  for (auto* each : {&shown, &stored}) {
+    each->erase("stamina");
+    each->erase("coupon");
+  }
+}
+
+}  // namespace bursar::test

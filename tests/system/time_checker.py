@@ -1,0 +1,47 @@
+"""Holds the events against the stamina, the coupons, the chest and the flash sale of players.CATALOG."""
+
+import bisect
+from collections import Counter, defaultdict
+
+from goods_checker import time_of
+
+
+def check_events(events):
+    events = sorted({event["id"]: event for event in events}.values(), key=lambda each: each["version"])
+    accounts = defaultdict(list)
+    for event in events:
+        accounts[event["account"]].append(event)
+    for own in accounts.values():
+        yield from check_stamina(own)
+        yield from check_pity(own)
+    yield from check_coupons(events)
+    sales = Counter(event["time"][:19] for event in events if event["request"].get("offer") == "flash")
+    yield from (f"{sold} of flash were sold at {second}" for second, sold in sales.items() if sold > 2)
+
+
+def check_stamina(events):
+    """After the first fill, no second gives twice, whatever the clocks did."""
+    regens, regained = [event for event in events if event["op"] == "regen"], 0
+    for event in regens[1:]:
+        regained += event["changes"]["stamina"]
+        if regained > (time_of(event) - time_of(regens[0])).total_seconds() or event["balances"]["stamina"] > 6:
+            yield f"too much stamina: {event}"
+
+
+def check_pity(events):
+    count = 0
+    for event in events:
+        for draw in event.get("draws", []):
+            if draw["pity"] != {"chest.sword": count} or count >= 5:
+                yield f"a wrong count: {event}"
+            count = 0 if draw["entries"] == ["sword"] else count + 1
+
+
+def check_coupons(events):
+    """Every coupon that a write leaves in an account was granted less than 2 s before."""
+    moved = [event for event in events if "coupon" in event["changes"]]
+    granted = sorted(time_of(event).timestamp() for event in moved if event["op"] == "grant")
+    for event in moved:
+        lapsed = bisect.bisect(granted, time_of(event).timestamp() - 2.001)
+        if event["balances"]["coupon"] > 3 * (len(granted) - lapsed):
+            yield f"a coupon outlived its time: {event}"
