@@ -4,25 +4,12 @@
 #include <thread>
 
 #include <fmt/format.h>
+#include <prometheus/registry.h>
 
 namespace bursar::bench {
 namespace {
 
 constexpr std::size_t max_assets = 10;
-
-std::string catalog() {
-  auto toml = fmt::format(R"(
-    assets.gold.tradable = true
-    assets.potion = {{}}
-    assets.blade = {{ unique = true, tradable = true }}
-    offers.potion = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }} }}
-    offers.flash = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }}, stock = {1} }}
-  )",
-                          price, opening_gold);
-  for (std::size_t asset = 2; asset < max_assets; ++asset)
-    toml += fmt::format("assets.item_{} = {{}}\n", asset);
-  return toml;
-}
 
 /// Counts requests in flight, and notes each one's latency.
 class flights {
@@ -99,6 +86,38 @@ request_source for_each_account(std::size_t accounts, std::function<request(std:
   };
 }
 
+request write_by(std::string account, operation op) {
+  return {.account = std::move(account), .key = random_uuid(), .op = std::move(op)};
+}
+
+result ask(service& economy, request asked) {
+  auto reply = economy.submit(std::move(asked)).get();
+  if (!reply.ok()) throw error{"a request wasn't ok: " + to_json(reply)};
+  return reply;
+}
+
+std::array<double, 2> medians_ms(const std::function<void(bool second)>& act) {
+  constexpr std::size_t samples = 500;
+  std::array<std::vector<seconds>, 2> taken;
+  const stopwatch watch;
+  for (std::size_t index = 0; index < 2 * samples; ++index) {
+    const auto started = clock::now();
+    act(index % 2 == 1);
+    taken.at(index % 2).emplace_back(clock::now() - started);
+  }
+  return {watch.stop(taken[0]).median_ms, watch.stop(taken[1]).median_ms};
+}
+
+double idle_cpu_percent(const std::string& url, seconds duration) {
+  auto chosen = settings_for(url);
+  chosen.registry = std::make_shared<prometheus::Registry>();
+  const engine idle{chosen};
+  std::this_thread::sleep_for(seconds{2});
+  const stopwatch watch;
+  std::this_thread::sleep_for(duration);
+  return 100 * watch.cpu() / watch.elapsed();
+}
+
 request purchase_by(std::string account) {
   return {.account = std::move(account), .key = random_uuid(), .op = purchase{"potion"}};
 }
@@ -118,8 +137,22 @@ settings settings_for(std::string url) {
   return {.database = std::move(url), .audit_interval = {}};
 }
 
+std::string shop_catalog() {
+  auto toml = fmt::format(R"(
+    assets.gold.tradable = true
+    assets.potion = {{}}
+    assets.blade = {{ unique = true, tradable = true }}
+    offers.potion = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }} }}
+    offers.flash = {{ price = {{ gold = {0} }}, grants = {{ potion = 1 }}, stock = {1} }}
+  )",
+                          price, opening_gold);
+  for (std::size_t asset = 2; asset < max_assets; ++asset)
+    toml += fmt::format("assets.item_{} = {{}}\n", asset);
+  return toml;
+}
+
 void open_shop(engine& economy, std::size_t accounts, std::size_t assets) {
-  economy.publish_catalog(catalog());
+  economy.publish_catalog(shop_catalog());
   amounts opening{{"gold", opening_gold}, {"potion", 1}};
   while (opening.size() < assets) opening[fmt::format("item_{}", opening.size())] = 1;
   closed_loop(economy, for_each_account(accounts, [&](std::string account) {

@@ -1,6 +1,7 @@
 // Bursar, through its public API, with events on.
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include <bursar/engine.hpp>
@@ -21,13 +22,27 @@ measurement open_loop(service&, const request_source&, double per_second);
 request_source for_duration(seconds, std::function<request()> make);
 request_source for_each_account(std::size_t accounts, std::function<request(std::string account)> make);
 
+/// With a new key.
+request write_by(std::string account, operation);
+
+/// Throws unless it is `ok`.
+result ask(service&, request);
+
+/// The median time of each of two acts, taken one at a time and in turn.
+std::array<double, 2> medians_ms(const std::function<void(bool second)>& act);
+
+/// Of a core, for a new engine with its gauges on.
+double idle_cpu_percent(const std::string& url, seconds duration);
+
 request purchase_by(std::string account);
 request next_request(workload, std::size_t accounts);
 
 /// Default settings but for the standing audit, which each run does afterwards.
 settings settings_for(std::string url);
 
-/// Publishes the catalog, and gives each account gold and `assets - 1` more assets, a potion among them.
+std::string shop_catalog();
+
+/// Publishes that catalog, and gives each account gold and `assets - 1` more assets, a potion among them.
 void open_shop(engine&, std::size_t accounts, std::size_t assets = 2);
 
 /// Runs `body` on a new database with funded accounts, and audits it.

@@ -4,8 +4,6 @@
 #include <random>
 #include <thread>
 
-#include <prometheus/registry.h>
-
 #include "bench/engine_runs.hpp"
 #include "persistence/database.hpp"
 
@@ -14,32 +12,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-request write_by(std::string account, operation op) {
-  return {.account = std::move(account), .key = random_uuid(), .op = std::move(op)};
-}
-
-result ask(service& economy, request asked) {
-  auto reply = economy.submit(std::move(asked)).get();
-  if (!reply.ok()) throw error{"a request wasn't ok: " + to_json(reply)};
-  return reply;
-}
-
 /// About what a game keeps of a piece of gear.
 grant gear(std::size_t count) {
   return {.new_items = {count, {"blade", R"({"name":"Dawn","level":7,"durability":83,"sockets":[4,0]})"}}};
-}
-
-/// The median of each, sent one at a time and in turn.
-std::array<double, 2> medians_ms(service& economy, const std::function<request(bool second)>& make) {
-  constexpr std::size_t samples = 500;
-  std::array<std::vector<seconds>, 2> taken;
-  const stopwatch watch;
-  for (std::size_t index = 0; index < 2 * samples; ++index) {
-    const auto started = clock::now();
-    ask(economy, make(index % 2 == 1));
-    taken.at(index % 2).emplace_back(clock::now() - started);
-  }
-  return {watch.stop(taken[0]).median_ms, watch.stop(taken[1]).median_ms};
 }
 
 void measure_a_large_account(const std::string& url, figures& taken) {
@@ -53,15 +28,15 @@ void measure_a_large_account(const std::string& url, figures& taken) {
   for (std::size_t made = 0; made < owned; made += at_once)
     ask(economy, write_by("collector", gear(at_once)));
   const auto writes =
-      medians_ms(economy, [](bool is_large) { return write_by(is_large ? "collector" : "empty", gear(1)); });
+      medians_ms([&](bool is_large) { ask(economy, write_by(is_large ? "collector" : "empty", gear(1))); });
   taken.note("cold_write_empty", writes[0], "ms");
   taken.note("cold_write_20000_items", writes[1], "ms", {"cold_write_empty"});
 
   items deep{.limit = at_once};
   for (std::size_t passed = 0; passed < owned; passed += at_once)
     deep.after = ask(economy, {.account = "collector", .op = deep}).next;
-  const auto pages = medians_ms(economy, [&](bool is_deep) {
-    return request{.account = "collector", .op = items{.after = is_deep ? deep.after : std::nullopt}};
+  const auto pages = medians_ms([&](bool is_deep) {
+    ask(economy, {.account = "collector", .op = items{.after = is_deep ? deep.after : std::nullopt}});
   });
   taken.note("first_page", pages[0], "ms");
   taken.note("page_after_20000", pages[1], "ms", {"first_page"});
@@ -161,15 +136,7 @@ void run_holds(const testbed& place, figures& taken) {
     const auto anyone = [&](std::size_t index) { return account_name(index % place.accounts); };
     open_holds(url, 9 * place.accounts, 30 * 24h, anyone);
     open_holds(url, place.accounts, 24h, anyone);
-    {
-      auto chosen = settings_for(url);
-      chosen.registry = std::make_shared<prometheus::Registry>();
-      const engine idle{chosen};
-      std::this_thread::sleep_for(2s);
-      const stopwatch watch;
-      std::this_thread::sleep_for(2 * place.duration);
-      taken.note("idle_cpu_with_holds", 100 * watch.cpu() / watch.elapsed(), "%");
-    }
+    taken.note("idle_cpu_with_holds", idle_cpu_percent(url, 2 * place.duration), "%");
     measure_a_lapse(
         "lapse_of_many_accounts", url, 25h, [&] { return next_request(workload::spread, place.accounts); },
         taken);

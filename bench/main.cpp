@@ -12,6 +12,7 @@
 #include "bench/figures.hpp"
 #include "bench/goods.hpp"
 #include "bench/recipe.hpp"
+#include "bench/seasons.hpp"
 #include "bench/strain.hpp"
 #include "tests/support/process.hpp"
 
@@ -36,6 +37,8 @@ class benchmark {
       if (wants("bank")) run_bank(place_, taken_);
       if (wants("members")) run_bank_members(place_, taken_);
       if (wants("items")) run_items(place_, taken_);
+      if (wants("seasons")) run_seasons(place_, taken_);
+      if (wants("pages")) run_shop_pages(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
       if (wants("reads")) run_large_reads(place_, taken_);
@@ -48,6 +51,7 @@ class benchmark {
     }
     if (wants("scale")) scale();
     if (wants("holds")) run_holds(place_, taken_);
+    if (wants("resting")) run_idle_accounts(place_, taken_);
     if (wants("locks")) locks();
     if (wants("idle")) idle();
     if (wants("memory")) in_memory();
@@ -212,9 +216,10 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 3")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe", "locks",    "limit",     "warm",  "apply",   "hot",  "latency",
-                             "cold",   "flash",    "transfers", "bank",  "members", "idle", "scale",
-                             "memory", "overload", "pause",     "reads", "items",   "holds"}));
+      ->check(
+          CLI::IsMember({"recipe", "locks",     "limit", "warm",    "apply",   "hot",   "latency", "cold",
+                         "flash",  "transfers", "bank",  "members", "idle",    "scale", "memory",  "overload",
+                         "pause",  "reads",     "items", "holds",   "seasons", "pages", "resting"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 
