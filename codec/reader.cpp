@@ -180,6 +180,26 @@ void reader::read(const msgpack::object& from, economy::record& value) const {
   object(from, [&](auto& visitor) { describe(visitor, value); });
 }
 
+void reader::read(const msgpack::object& from, short_draws<std::vector<draw>>& draws) const {
+  for (const auto& element : elements_of(from)) {
+    const auto parts = elements_of(element);
+    draw next;
+    if (parts.size() == 4) {
+      read(parts[2], next.table);
+      read(parts[3], next.pity);
+    } else if (parts.size() == 2 && !draws.list.empty()) {
+      next.table = draws.list.back().table;
+      for (const auto& [counter, count] : draws.list.back().pity)
+        next.pity[counter] = std::min(count, max_amount) + 1;
+    } else {
+      throw decode_error{"a draw must hold its entries, its grants, its table and its counts"};
+    }
+    read(parts[0], next.entries);
+    read(parts[1], next.grants);
+    draws.list.push_back(std::move(next));
+  }
+}
+
 void reader::read(const msgpack::object& from, std::vector<request>& steps) const {
   for (const auto& element : elements_of(from)) {
     try {

@@ -63,6 +63,7 @@ class reader {
   static void read(const msgpack::object&, economy::lot&);
 
   void read(const msgpack::object&, economy::record&) const;
+  void read(const msgpack::object&, short_draws<std::vector<draw>>&) const;
   void read(const msgpack::object&, std::vector<request>& steps) const;
 
   template <class List>

@@ -233,6 +233,23 @@ void describe(auto& v, like<economy::batch_summary> auto& x) {
   v.optional("net_items", x.net_items);
 }
 
+/// Marks draws that are each written as `[entries, grants, table, pity]`, and without the last two if it
+/// `is_as_expected`. A large row is slow to insert.
+template <class List>
+struct short_draws {
+  List& list;
+};
+template <class List>
+short_draws(List&) -> short_draws<List>;
+
+/// The same table, with each count one higher.
+inline bool is_as_expected(const draw& next, const draw& before) {
+  return next.table == before.table &&
+         std::ranges::equal(next.pity, before.pity, [](const auto& now, const auto& then) {
+           return now.first == then.first && now.second - 1 == then.second;
+         });
+}
+
 void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("refusal", x.refusal);
   v.optional("discarded", x.discarded);
@@ -243,7 +260,8 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("accepted", x.accepted);
   v.optional("by_time", x.by_time);
   v.optional("converted", x.converted);
-  v.optional("draws", x.draws);
+  short_draws draws{x.draws};
+  v.optional("draws", draws, !x.draws.empty());
   v.optional("dice", x.dice);
   v.optional("rehearsed", x.rehearsed);
 }
@@ -264,6 +282,7 @@ void describe(auto& v, like<economy::mark> auto& x) {
   v.optional("version", x.version);
   v.optional("since", x.since);
   v.optional("lots", x.lots);
+  v.optional("pity", x.pity);
 }
 
 void describe(auto& v, like<economy::mark_record> auto& x) {

@@ -8,7 +8,7 @@
 
 namespace bursar::economy {
 
-/// Stored with each draw. Any change to `dice` or to `roller` needs a new one, and must keep the old ones for
+/// Stored with each draw. Any change to `dice` or to `roll` needs a new one, and must keep the old ones for
 /// the audit.
 inline constexpr std::int64_t dice_version = 1;
 

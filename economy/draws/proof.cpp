@@ -23,14 +23,34 @@ std::string describe_draw(const draw& made) {
   return text;
 }
 
-fault counts_fault(const entry& stored, const roller& dealer) {
-  auto due = dealer.counts();
-  stored.for_each<mark_record>([&](const mark_record& set) {
-    if (const auto* count = find(due, set.id); count != nullptr && set.value && set.value->count == *count)
-      due.erase(set.id);
-  });
-  if (due.empty()) return std::nullopt;
-  return fmt::format("leaves another count of {} than its draws do", quoted(due.begin()->first.name));
+draw_counts counts_in(const account_changes& state) {
+  const auto one = [&](const std::string& table) {
+    const auto* kept = find(state.marks, draws_mark(table));
+    // An edited row may have left any number.
+    const auto is_sound = [](amount count) { return count >= 0 && count <= max_amount; };
+    const bool is_usable = kept != nullptr && *kept && is_sound((*kept)->count) &&
+                           std::ranges::all_of((*kept)->pity, is_sound, &amounts::value_type::second);
+    return is_usable ? &**kept : nullptr;
+  };
+  const auto all = [&state, one] {
+    draw_counts::by_table found;
+    for (const auto& [id, value] : state.marks) {
+      if (const auto* kept = id == draws_mark(id.name) ? one(id.name) : nullptr) found[id.name] = kept;
+    }
+    return found;
+  };
+  return {one, all};
+}
+
+fault counts_fault(const entry& stored, const draw_counts& counts) {
+  for (auto& due : counts.changes(stored.time)) {
+    due.value.value().sequence = stored.sequence;
+    bool is_there = false;
+    stored.for_each<mark_record>([&](const mark_record& set) { is_there = is_there || set == due; });
+    if (!is_there)
+      return fmt::format("leaves other counts of table {} than its draws do", quoted(due.id.name));
+  }
+  return std::nullopt;
 }
 
 fault lines_fault(const entry& stored, const deal_terms& deal, amount quantity, const catalog& terms) {
@@ -76,19 +96,19 @@ catalog part_that_draws(catalog whole) {
   return part;
 }
 
-fault draws_fault(const entry& stored, const catalog& terms, roller::counts_before before) {
+fault draws_fault(const entry& stored, const catalog& terms, const account_changes& before) {
   const auto& draws = stored.remarks.draws;
   if (stored.remarks.dice != dice_version) return "has draws of an algorithm that is unknown here";
   const auto [deal, quantity] = deal_of(*stored.request, terms);
   if (deal == nullptr || !is_amount(quantity) || count_draws(*deal, quantity) != std::ssize(draws))
     return "has another number of draws than its catalog makes";
-  roller dealer{terms, stored.account, std::move(before)};
-  const auto rolled = dealer.roll(deal->draws, quantity);
+  auto counts = counts_in(before);
+  const auto rolled = roll(deal->draws, quantity, terms, stored.account, counts);
   if (const auto [found, due] = std::ranges::mismatch(draws, rolled); found != draws.end()) {
     return fmt::format("has draw {} as {}, but it rolls as {}", found - draws.begin(), describe_draw(*found),
                        describe_draw(*due));
   }
-  if (auto found = counts_fault(stored, dealer)) return found;
+  if (auto found = counts_fault(stored, counts)) return found;
   return lines_fault(stored, *deal, quantity, terms);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "economy/draws/roller.hpp"
+#include "economy/draws/roll.hpp"
 #include "economy/log/entry.hpp"
 
 namespace bursar::economy {
@@ -10,6 +10,6 @@ catalog part_that_draws(catalog);
 
 /// Rolls an entry's draws again, by the catalog of its time, which has the secret. Says how they, the counts
 /// that they left, or the ledger lines differ.
-fault draws_fault(const entry&, const catalog&, roller::counts_before);
+fault draws_fault(const entry&, const catalog&, const account_changes& before);
 
 }  // namespace bursar::economy

@@ -56,6 +56,8 @@ struct mark {
   /// For a limit of a duration: the first purchase of those in `count`.
   std::optional<timestamp> since{};
   lot_list lots{};
+  /// By counter.
+  amounts pity{};
   bool operator==(const mark&) const = default;
 };
 

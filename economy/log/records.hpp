@@ -60,14 +60,10 @@ inline mark_id counter_mark(const std::string& counter) {
   return {"counter", counter};
 }
 
-/// Its `count` is how often the account has drawn from the table. Nothing ever lowers it.
+/// Its `count` is how often the account has drawn from the table. Nothing ever lowers it. For its `pity`, see
+/// economy/draws/counts.hpp.
 inline mark_id draws_mark(const std::string& table) {
   return {"draws", table};
-}
-
-/// Its `count` is the draws since a rule's entry last came.
-inline mark_id pity_mark(const std::string& counter) {
-  return {"pity", counter};
 }
 
 inline mark_id periodic_mark(const std::string& reward) {

@@ -4,16 +4,11 @@
 
 #include "economy/draws/chances.hpp"
 #include "economy/draws/dice.hpp"
-#include "economy/draws/roller.hpp"
+#include "economy/draws/roll.hpp"
 #include "economy/rules/items.hpp"
 
 namespace bursar::economy {
 namespace {
-
-amount count_in(const account_view& account, const mark_id& id) {
-  const auto* found = account.find_mark(id);
-  return found != nullptr ? found->count : 0;
-}
 
 std::string drew_earlier(const std::string& account) {
   return fmt::format(
@@ -65,13 +60,11 @@ std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantit
 
 void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effects& made, const situation& s) {
   if (deal.draws.empty()) return;
-  roller dealer{s.catalog, s.request.account,
-                [&](const mark_id& id) { return count_in(wallet.account(), id); }};
-  made.remarks.draws = dealer.roll(deal.draws, quantity);
+  draw_counts counts{wallet.account()};
+  made.remarks.draws = roll(deal.draws, quantity, s.catalog, s.request.account, counts);
   made.remarks.dice = dice_version;
   for (const auto& each : made.remarks.draws) wallet.give_what_fits(each.grants);
-  for (const auto& [id, count] : dealer.counts())
-    made.records.emplace_back(mark_record{id, mark{.count = count, .at = s.now}});
+  std::ranges::move(counts.changes(s.now), std::back_inserter(made.records));
 }
 
 std::optional<result> check_draws_come_last(const batch& op, const situation& s) {
@@ -103,10 +96,11 @@ outcome rule(const odds& op, const situation& s) {
   const auto* table = find(s.catalog.tables, op.table);
   if (table == nullptr) return not_in_catalog(error_code::unknown_table, "table", op.table, s);
   auto reply = reply_to(s.request);
+  draw_counts kept{s.owner()};
   by_rule counts{};
   for (std::size_t each = 0; each < table->pity.size(); ++each) {
     const auto& counter = table->pity[each].counter;
-    reply.pity[counter] = counts.at(each) = count_in(s.owner(), pity_mark(counter));
+    reply.pity[counter] = counts.at(each) = kept.pity(op.table, counter);
   }
   reply.odds = next_chances(*table, counts);
   reply.catalog_version = s.catalog.version;

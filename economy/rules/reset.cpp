@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "economy/draws/counts.hpp"
 #include "economy/rules/deals.hpp"
 
 namespace bursar::economy {
@@ -35,7 +36,7 @@ reset_target reward_target(const std::string& id, const situation& s) {
 }
 
 reset_target counter_target(const std::string& id, const situation& s) {
-  reset_target target{{counter_mark(id), pity_mark(id)}};
+  reset_target target{{counter_mark(id)}};
   if (!s.catalog.index.counters.contains(id))
     target.invalid = not_in_catalog(error_code::bad_request, "counter", id, s);
   return target;
@@ -63,6 +64,11 @@ outcome rule(const reset& op, const situation& s) {
   effects made;
   for (auto& id : target.marks) {
     if (s.owner().find_mark(id) != nullptr) made.records.emplace_back(mark_record{std::move(id)});
+  }
+  if (!op.counter.empty()) {
+    draw_counts counts{s.owner()};
+    counts.take(op.counter);
+    std::ranges::move(counts.changes(s.now), std::back_inserter(made.records));
   }
   if (made.records.empty() && target.invalid) return *target.invalid;
   if (auto refused = check_version(s)) return *refused;

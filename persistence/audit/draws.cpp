@@ -12,12 +12,7 @@ economy::fault draw_check::check(store& db, const economy::entry& stored,
     found.add("draw_secret: is missing, so no draw can be checked; restore it from a backup");
   if (secret_->empty()) return std::nullopt;
   const auto& terms = terms_of(db, stored.catalog_version);
-  if (!terms) return std::nullopt;
-  return economy::draws_fault(stored, *terms, [&](const economy::mark_id& id) {
-    const auto* kept = economy::find(before.marks, id);
-    // An edited row may have left any number.
-    return kept != nullptr && *kept ? std::clamp<amount>((*kept)->count, 0, max_amount) : 0;
-  });
+  return terms ? economy::draws_fault(stored, *terms, before) : std::nullopt;
 }
 
 const std::optional<economy::catalog>& draw_check::terms_of(store& db, std::int64_t version) {

@@ -5,8 +5,9 @@
 #include <gtest/gtest.h>
 
 #include "codec/catalog_file.hpp"
+#include "economy/account_view.hpp"
 #include "economy/draws/dice.hpp"
-#include "economy/draws/roller.hpp"
+#include "economy/draws/roll.hpp"
 
 namespace bursar::test {
 namespace {
@@ -58,12 +59,12 @@ TEST(LongRun, AgreesWithAMillionDraws) {
     tables.five.pity = [{ entry = "featured", hard = 2 }])",
                                     "c.toml");
   terms.secret.bytes = "seed";
-  const std::string account = "ann";
-  economy::roller dealer{terms, account, [](const economy::mark_id&) { return 0; }};
+  const economy::account_view empty{"ann", nullptr};
+  economy::draw_counts counts{empty};
   constexpr double draws = 1e6;
   std::map<std::string, double> seen;
   for (int thousand = 0; thousand < 1000; ++thousand) {
-    for (const auto& each : dealer.roll({{"banner", 1000}}, 1)) {
+    for (const auto& each : roll({{"banner", 1000}}, 1, terms, "ann", counts)) {
       for (const auto& entry : each.entries) ++seen[entry];
       for (const auto& [asset, units] : each.grants) ++seen[std::to_string(units)];
     }

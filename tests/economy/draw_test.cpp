@@ -129,6 +129,21 @@ TEST_F(Draws, PityHoldsAcrossBannersAndCatalogsAndALostHalfWinsTheNext) {
   EXPECT_GT(lost, 0);
 }
 
+TEST_F(Draws, TablesOfOneRequestShareACount) {
+  open(std::string{banners} + "both = { draws = { banner = 2, rerun = 2 } }");
+  amount since_rare = 0;
+  for (const auto* source : {"a", "b"}) {
+    for (const auto& each : send("ann", reward{"both", source}).draws) {
+      EXPECT_EQ(each.pity.at("limited"), since_rare);
+      since_rare = each.entries.size() == 1 ? since_rare + 1 : 0;
+    }
+  }
+  for (const auto* table : {"banner", "rerun"})
+    EXPECT_EQ(send("ann", odds{table}).pity.at("limited"), since_rare);
+  ASSERT_TRUE(send("ann", reset{.counter = "limited"}).ok());
+  EXPECT_EQ(pull("ann").at(0).pity.at("limited"), 0);
+}
+
 TEST_F(Draws, OddsFollowTheCountsAndResetClearsOne) {
   open_in_memory("one");
   const auto chances = [&] { return send("ann", odds{"soft"}).odds; };

@@ -1,4 +1,4 @@
-#include "economy/draws/roller.hpp"
+#include "economy/draws/roll.hpp"
 
 #include "economy/draws/chances.hpp"
 #include "economy/draws/dice.hpp"
@@ -22,44 +22,40 @@ auto pick_entry(const table_terms& table, by_rule counts, dice& cast) {
   });
 }
 
-}  // namespace
-
-std::vector<draw> roller::roll(const amounts& draws, amount quantity) {
-  std::vector<draw> made;
-  for (const auto& [table, times] : draws) {
-    made.reserve(made.size() + static_cast<std::size_t>(times * quantity));
-    for (amount time = 0; time < times * quantity; ++time) roll_table(table, made.emplace_back(draw{table}));
-  }
-  return made;
-}
-
-void roller::roll_table(const std::string& id, draw& into) {
-  const auto& table = terms_.tables.at(id);
-  dice cast{terms_.secret.bytes, account_, id, count_of(draws_mark(id))++};
-  by_rule counts{};
+void roll_table(const std::string& id, const catalog& terms, const std::string& account, draw_counts& counts,
+                draw& into) {
+  const auto& table = terms.tables.at(id);
+  dice cast{terms.secret.bytes, account, id, counts.draws(id)++};
+  by_rule before{};
   for (std::size_t rule = 0; rule < table.pity.size(); ++rule) {
     const auto& counter = table.pity[rule].counter;
-    into.pity[counter] = counts.at(rule) = count_of(pity_mark(counter));
+    into.pity[counter] = before.at(rule) = counts.pity(id, counter)++;
   }
-  const auto picked = pick_entry(table, counts, cast);
+  const auto picked = pick_entry(table, before, cast);
   ensure(picked != table.entries.end(), "a table's weights don't add up");
   const auto& [name, entry] = *picked;
   for (const auto& rule : table.pity) {
-    auto& count = count_of(pity_mark(rule.counter));
-    count = rule.entry == name ? 0 : count + 1;
+    if (rule.entry == name) counts.pity(id, rule.counter) = 0;
   }
   into.entries.push_back(name);
   for (const auto& [asset, range] : entry.grants) {
     if (const auto units = range.low + cast.below(range.high - range.low + 1); units != 0)
       add_capped(into.grants[asset], units);
   }
-  if (!entry.table.empty()) roll_table(entry.table, into);
+  if (!entry.table.empty()) roll_table(entry.table, terms, account, counts, into);
 }
 
-amount& roller::count_of(const mark_id& id) {
-  const auto [kept, is_new] = counts_.try_emplace(id);
-  if (is_new) kept->second = before_(id);
-  return kept->second;
+}  // namespace
+
+std::vector<draw> roll(const amounts& draws, amount quantity, const catalog& terms,
+                       const std::string& account, draw_counts& counts) {
+  std::vector<draw> made;
+  for (const auto& [table, times] : draws) {
+    made.reserve(made.size() + static_cast<std::size_t>(times * quantity));
+    for (amount time = 0; time < times * quantity; ++time)
+      roll_table(table, terms, account, counts, made.emplace_back(draw{table}));
+  }
+  return made;
 }
 
 }  // namespace bursar::economy
