@@ -1,3 +1,4 @@
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <bursar/engine.hpp>
@@ -11,11 +12,20 @@
 namespace bursar::cli {
 namespace {
 
+/// By its SHA-256: the catalog that the demo of release 1.0 leaves.
+bool has_first_sample(persistence::store& db, std::int64_t version) {
+  const persistence::unit_of_work transaction{db, persistence::isolation::latest};
+  return absl::BytesToHexString(codec::digest(db.read_catalog_source(version))) ==
+         "edfa22b5277dc7e6eaef39ac64b1ae0d6a12f6762bb9dbed532db758585679e9";
+}
+
 void refuse_a_real_game(const settings& chosen) {
   administration database{chosen};
-  const auto current = database.catalogs.refresh(*database.connect());
+  const auto db = database.connect();
+  const auto current = database.catalogs.refresh(*db);
+  const auto& terms = current->terms;
   const auto sample = codec::parse_catalog(sample_catalog, "the sample catalog");
-  if (current->terms.version != 0 && !economy::says_the_same(current->terms, sample)) {
+  if (terms.version != 0 && !economy::says_the_same(terms, sample) && !has_first_sample(*db, terms.version)) {
     throw error{
         "this database has a catalog of its own, which the demo would replace: give it an empty database"};
   }
@@ -48,6 +58,7 @@ class story {
                                              .key = "chargeback-1",
                                              .op = refund{paid.transaction, true},
                                              .reason = "chargeback"});
+    play_the_banner();
 
     print("\nHer ledger, newest first:\n");
     print(history_table(ask({.account = mira_, .op = history{.include_refused = true}})) + "\n");
@@ -55,6 +66,19 @@ class story {
   }
 
  private:
+  void play_the_banner() {
+    tell("Ten battles take her stamina",
+         {.account = mira_, .key = "battles-1", .op = purchase{"battle", 10}});
+    tell("She is too tired for three more",
+         {.account = mira_, .key = "battles-2", .op = purchase{"battle", 3}});
+    const request ten_pull{.account = mira_, .key = "order-5", .op = purchase{"ten_pull"}};
+    tell("She pulls ten times on the banner", ten_pull);
+    tell("A resend can't roll again", ten_pull);
+    const auto next = ask({.account = mira_, .op = odds{"banner"}});
+    print(fmt::format("{:<35}{} of 80 draws without a hero; the next has a chance of {:g}%\n",
+                      "Her pity count", next.pity.at("limited"), 100 * next.odds.at("hero")));
+  }
+
   result ask(request asked) {
     auto reply = economy_.submit(std::move(asked)).get();
     if (!reply.ok() && reply.status != status::refused) throw error{summarize(reply)};

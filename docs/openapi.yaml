@@ -3,7 +3,7 @@ info:
   title: Bursar
   version: "1"
   description: >-
-    For other servers, not for players. requests.md, items.md and holds.md give the rules of each op.
+    For other servers, not for players. requests.md and the pages that it links to give the rules of each op.
     Later releases add result fields and error codes.
 servers:
   - url: http://127.0.0.1:8080
@@ -254,6 +254,29 @@ paths:
                   properties:
                     of: {type: string}
       responses: *write_responses
+  /v1/accounts/{account}/reset:
+    post:
+      operationId: reset
+      summary: Clear one count, claim or regeneration time
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  description: It takes exactly one of offer, reward, counter and asset.
+                  required: [operator, reason]
+                  properties:
+                    offer: {$ref: '#/components/schemas/Id'}
+                    reward: {$ref: '#/components/schemas/Id'}
+                    counter: {$ref: '#/components/schemas/Id'}
+                    asset: {$ref: '#/components/schemas/Id'}
+                    operator: {$ref: '#/components/schemas/Id'}
+                    reason: {type: string}
+      responses: *write_responses
   /v1/accounts/{account}/batch:
     post:
       operationId: batch
@@ -314,11 +337,26 @@ paths:
   /v1/accounts/{account}/shop:
     get:
       operationId: shop
-      summary: Offers on sale, and periodic rewards
+      summary: The offers and periodic rewards that are on sale to the account
       parameters:
         - {$ref: '#/components/parameters/account'}
+        - {name: tag, in: query, schema: {type: string}}
+        - {name: limit, in: query, description: Without it there is one page., schema: {type: integer, minimum: 1, maximum: 500}}
+        - {$ref: '#/components/parameters/after'}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Shop'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/accounts/{account}/odds:
+    get:
+      operationId: odds
+      summary: Each entry's chance on the account's next draw
+      parameters:
+        - {$ref: '#/components/parameters/account'}
+        - {name: table, in: query, required: true, schema: {type: string}}
+      responses:
+        '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Odds'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
         '503': {$ref: '#/components/responses/Unavailable'}
@@ -477,7 +515,7 @@ components:
         - type: object
           required: [op]
           properties:
-            op: {type: string, enum: [grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, edit, hold, capture, release, check]}
+            op: {type: string, enum: [grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, edit, hold, capture, release, reset, check]}
             account: {$ref: '#/components/schemas/Id'}
             assets: {$ref: '#/components/schemas/Amounts'}
             offer: {$ref: '#/components/schemas/Id'}
@@ -487,6 +525,8 @@ components:
             source: {$ref: '#/components/schemas/Id'}
             of: {type: string}
             partial: {type: boolean}
+            counter: {$ref: '#/components/schemas/Id'}
+            asset: {$ref: '#/components/schemas/Id'}
             changes: {$ref: '#/components/schemas/Amounts'}
             moves: {type: array, minItems: 1, maxItems: 16, items: *move}
             new_items: {$ref: '#/components/schemas/NewItems'}
@@ -509,7 +549,7 @@ components:
         - type: object
           required: [op, account, transaction, version, time, catalog_version, changes, balances, replayed]
           properties:
-            op: {type: string}
+            op: {type: string, description: 'A history also has regen and expire, which only time writes.'}
             account: {type: string}
             key: {type: string}
             transaction: {type: string}
@@ -521,9 +561,19 @@ components:
             balances: {$ref: '#/components/schemas/Amounts'}
             items: {type: array, items: {$ref: '#/components/schemas/Item'}}
             discarded: {$ref: '#/components/schemas/Amounts'}
+            converted: {$ref: '#/components/schemas/Amounts'}
+            draws: {type: array, items: {$ref: '#/components/schemas/Draw'}}
             shortfall: {$ref: '#/components/schemas/Amounts'}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
             steps: {type: array, items: {oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Checked'}]}}
+    Draw:
+      type: object
+      required: [table, entries, grants, pity]
+      properties:
+        table: {type: string}
+        entries: {type: array, items: {type: string}}
+        grants: {$ref: '#/components/schemas/Amounts'}
+        pity: {$ref: '#/components/schemas/Amounts'}
     Checked:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
@@ -575,12 +625,29 @@ components:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
         - type: object
-          required: [balances, on_hold, version, frozen]
+          required: [balances, on_hold, next_regen, expiring, version, frozen]
           properties:
+            next_regen: {type: object, additionalProperties: {type: string, format: date-time}}
+            expiring: {type: object, additionalProperties: {type: array, items: {$ref: '#/components/schemas/Expiry'}}}
             on_hold: {$ref: '#/components/schemas/Amounts'}
             balances: {$ref: '#/components/schemas/Amounts'}
             version: {type: integer, format: int64}
             frozen: {type: boolean}
+    Expiry:
+      type: object
+      required: [amount, at]
+      properties:
+        amount: {type: integer, format: int64}
+        at: {type: string, format: date-time}
+    Odds:
+      allOf:
+        - {$ref: '#/components/schemas/Ok'}
+        - type: object
+          required: [catalog_version, odds, pity]
+          properties:
+            catalog_version: {type: integer, format: int64}
+            odds: {type: object, additionalProperties: {type: number, minimum: 0, maximum: 1}}
+            pity: {$ref: '#/components/schemas/Amounts'}
     History:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
@@ -633,8 +700,9 @@ components:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
         - type: object
-          required: [catalog_version, offers, rewards]
+          required: [catalog_version, offers, rewards, next]
           properties:
+            next: {type: [integer, 'null'], format: int64}
             catalog_version: {type: integer, format: int64}
             offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Offer'}}
             rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Reward'}}
@@ -644,6 +712,9 @@ components:
       properties:
         price: {$ref: '#/components/schemas/Amounts'}
         grants: {$ref: '#/components/schemas/Amounts'}
+        draws: {$ref: '#/components/schemas/Amounts'}
+        tags: {type: array, items: {type: string}}
+        data: {$ref: '#/components/schemas/Data'}
         limit_left: {type: integer, format: int64}
         stock_left: {type: integer, format: int64}
         resets_at: {type: string, format: date-time}
@@ -652,5 +723,8 @@ components:
       required: [grants, claimed, resets_at]
       properties:
         grants: {$ref: '#/components/schemas/Amounts'}
+        draws: {$ref: '#/components/schemas/Amounts'}
+        tags: {type: array, items: {type: string}}
+        data: {$ref: '#/components/schemas/Data'}
         claimed: {type: boolean}
         resets_at: {type: [string, 'null'], format: date-time}

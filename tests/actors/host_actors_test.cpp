@@ -29,7 +29,7 @@ class HostSystem : public testing::Test {
 TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
   const auto first = std::make_shared<engine>(host.get(), patient_settings());
   auto second = std::make_shared<engine>(host.get(), patient_settings());
-  first->publish_catalog(sample_catalog());
+  first->publish_catalog(plain_catalog());
   const auto second_actor = spawn_service_actor(host.get(), *second);
   EXPECT_TRUE(ask(spawn_service_actor(host.get(), *first), gift).ok());
   EXPECT_EQ(ask(second_actor, gift).error, error_code::unknown_asset);
@@ -48,7 +48,7 @@ TEST_F(HostSystem, NoMessageOvertakesOneThatFails) {
     return fail_once.exchange(false) ? throw std::runtime_error{"no clock"} : timestamp{};
   };
   engine economy{chosen};
-  economy.publish_catalog(sample_catalog());
+  economy.publish_catalog(plain_catalog());
   const auto target = spawn_service_actor(host.get(), economy);
   for (int count = 0; count < 1000; ++count) self->send(target, gift);
   all_sent.count_down();
@@ -69,7 +69,7 @@ TEST_F(HostSystem, AnActorTakesTheEvents) {
   auto chosen = patient_settings();
   chosen.sink = actor_sink(consumer);
   engine economy{host.get(), chosen};
-  economy.publish_catalog(sample_catalog());
+  economy.publish_catalog(plain_catalog());
   economy.submit(gift);
   EXPECT_EQ(heard->get_future().get().transaction.request, gift);
 }

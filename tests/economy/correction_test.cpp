@@ -28,7 +28,7 @@ TEST_F(Refund, ReturnsWhatWasPaidToWhereItCameFrom) {
   const amounts before{{"gems_free", 12}, {"gems_paid", 50}};
   give("mira", before);
   const auto bought = buy("mira", "daily_deal");
-  economy->publish_catalog(sample_catalog_with("gems = 30", "gems = 1"));
+  economy->publish_catalog(plain_catalog_with("gems = 30", "gems = 1"));
   EXPECT_TRUE(send("mira", refund{bought.transaction}).ok());
   EXPECT_EQ(holdings("mira"), before);
 }

@@ -24,7 +24,7 @@ TEST_F(Force, PassesFreezesTradableAndCaps) {
 }
 
 TEST_F(Force, NeverPassesALimitAStockOrTheBoundsOfABalance) {
-  reopen([](settings&) {}, sample_catalog_with("stock = 1000", "stock = 0"));
+  reopen([](settings&) {}, plain_catalog_with("stock = 1000", "stock = 0"));
   give("mira", {{"gems_free", 500}});
   EXPECT_EQ(send(forced("mira", purchase{"daily_deal", 2})).error, error_code::limit_reached);
   EXPECT_EQ(send(forced("mira", purchase{"founder_cape"})).error, error_code::sold_out);
@@ -70,7 +70,7 @@ TEST_F(Uncapped, AccountsAreNamedByIdOrByPrefix) {
 }
 
 TEST_F(Uncapped, AStarElsewhereIsAMistake) {
-  EXPECT_THAT([&] { economy->publish_catalog(sample_catalog_with("guild:*", "*:bank")); },
+  EXPECT_THAT([&] { economy->publish_catalog(plain_catalog_with("guild:*", "*:bank")); },
               testing::ThrowsMessage<error>(HasSubstr("a * can only end a prefix")));
 }
 

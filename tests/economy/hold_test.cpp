@@ -173,7 +173,7 @@ TEST_F(Hold, ATopBidderWhoIsFrozenOrAtTheCapIsOutbidAndGetsTheBidBack) {
   EXPECT_EQ(holdings("mira"), gold(100));
 
   give("jun", gold(50));
-  economy->publish_catalog(sample_catalog_with("[assets.gold]", "[assets.gold]\nmax = 100"));
+  economy->publish_catalog(plain_catalog_with("[assets.gold]", "[assets.gold]\nmax = 100"));
   EXPECT_TRUE(outbid(second.steps.at(0).transaction, "jun", "sol").ok());
   EXPECT_EQ(holdings("jun"), gold(140));
 }

@@ -36,7 +36,7 @@ TEST_F(Item, AGrantMakesItemsAndBalancesCountThem) {
 }
 
 TEST_F(Item, EveryWayToGainACountMakesBlankOnes) {
-  economy->publish_catalog(sample_catalog() + R"(
+  economy->publish_catalog(plain_catalog() + R"(
     [offers.blade]
     price = {}
     grants = { blade = 2 }
@@ -163,7 +163,7 @@ TEST_F(Item, OneSoldToAVendorComesBackByARefund) {
 }
 
 TEST_F(Item, APurchaseNamesExactlyTheItemsOfItsPrice) {
-  economy->publish_catalog(sample_catalog() + "[assets.ring]\nunique = true");
+  economy->publish_catalog(plain_catalog() + "[assets.ring]\nunique = true");
   const item_ref first{forge("mira").id};
   const item_ref second{forge("mira").id};
   const item_ref ring{give("mira", {{"ring", 1}}).items.at(0).id};
@@ -191,7 +191,7 @@ TEST_F(Item, ARefundTakesBackTheVeryItems) {
 }
 
 TEST_F(Item, AnUpgradeThatSwapsOneForAnotherIsRefundedThoughNoBalanceChanged) {
-  economy->publish_catalog(sample_catalog() +
+  economy->publish_catalog(plain_catalog() +
                            "[offers.reforge]\nprice = { blade = 1 }\ngrants = { blade = 1 }");
   const auto old = forge("mira", "old");
   const auto swapped = send("mira", purchase{.offer = "reforge", .items = {{old.id}}});
@@ -228,7 +228,7 @@ TEST_F(Item, ALookupGivesTheOwnerAndTheWholeTrail) {
 }
 
 TEST_F(Item, PagesHaveEachItemOnceInTheOrderOfArrival) {
-  economy->publish_catalog(sample_catalog() + "[assets.ring]\nunique = true");
+  economy->publish_catalog(plain_catalog() + "[assets.ring]\nunique = true");
   std::vector<item> all;
   std::vector<item> rings;
   for (int round = 0; round < 3; ++round) {
@@ -263,7 +263,7 @@ TEST_F(Item, APageShowsTheWritesThatWereSentJustBeforeIt) {
 }
 
 TEST_F(Item, CapsCountThem) {
-  economy->publish_catalog(sample_catalog() + R"(
+  economy->publish_catalog(plain_catalog() + R"(
     [assets.pet]
     unique = true
     tradable = true
@@ -330,14 +330,14 @@ TEST_F(Item, TheCatalogKeepsAnAssetUniqueAndOutOfPools) {
       return std::string{cause.what()};
     }
   };
-  EXPECT_THAT(error_of(sample_catalog_with("unique = true", "")), HasSubstr("can't change"));
-  EXPECT_THAT(error_of(sample_catalog_with("[assets.potion]", "[assets.potion]\nunique = true")),
+  EXPECT_THAT(error_of(plain_catalog_with("unique = true", "")), HasSubstr("can't change"));
+  EXPECT_THAT(error_of(plain_catalog_with("[assets.potion]", "[assets.potion]\nunique = true")),
               HasSubstr("can't change"));
-  EXPECT_THAT(error_of(sample_catalog_with("\"gems_paid\"]", "\"blade\"]")),
+  EXPECT_THAT(error_of(plain_catalog_with("\"gems_paid\"]", "\"blade\"]")),
               HasSubstr("a pool takes by count"));
-  EXPECT_THAT(error_of(sample_catalog_with("{ blade = 1 }", "{ blade = 65 }")),
+  EXPECT_THAT(error_of(plain_catalog_with("{ blade = 1 }", "{ blade = 65 }")),
               HasSubstr("the 64 that a request can name"));
-  EXPECT_THAT(error_of(sample_catalog_with("{ gold = 200 }", "{ blade = 1001 }")),
+  EXPECT_THAT(error_of(plain_catalog_with("{ gold = 200 }", "{ blade = 1001 }")),
               HasSubstr("the 1000 that a request can make"));
 }
 

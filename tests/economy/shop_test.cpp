@@ -27,7 +27,7 @@ TEST_F(Shop, APriceThatThePlayerDidntSeeIsRefused) {
 }
 
 TEST_F(Shop, TheWholePriceMustBeHeldEvenIfTheGoodsRepayIt) {
-  economy->publish_catalog(sample_catalog_with("grants = { potion = 1 }", "grants = { gold = 30 }"));
+  economy->publish_catalog(plain_catalog_with("grants = { potion = 1 }", "grants = { gold = 30 }"));
   give("mira", {{"gold", 24}});
   EXPECT_EQ(buy("mira", "potion").error, error_code::insufficient);
   give("mira", {{"gold", 1}});
@@ -66,19 +66,19 @@ TEST_F(Shop, ALimitWithANewPeriodCountsWhatWasBoughtInThatPeriod) {
   for (const auto& [limit, left] : {std::pair{R"(count = 3, per = "week")", 0},
                                     {R"(count = 9, per = "month")", 5},
                                     {R"(count = 3, per = "day")", 2}}) {
-    economy->publish_catalog(sample_catalog_with(R"(count = 1, per = "day")", limit));
+    economy->publish_catalog(plain_catalog_with(R"(count = 1, per = "day")", limit));
     EXPECT_EQ(send("mira", shop{}).offers.at("daily_deal").limit_left, left) << limit;
     EXPECT_EQ(buy("mira", "daily_deal", left + 1).error, error_code::limit_reached);
   }
 }
 
 TEST_F(Shop, APriceOfZeroIsFree) {
-  economy->publish_catalog(sample_catalog_with("gold = 25", "gold = 0"));
+  economy->publish_catalog(plain_catalog_with("gold = 25", "gold = 0"));
   EXPECT_EQ(send("mira", purchase{"potion", 2, amounts{{"gold", 0}}}).changes, (amounts{{"potion", 2}}));
 }
 
 TEST_F(Shop, AStockIsSoldExactlyOutAcrossCatalogVersions) {
-  economy->publish_catalog(sample_catalog_with("stock = 1000", "stock = 7"));
+  economy->publish_catalog(plain_catalog_with("stock = 1000", "stock = 7"));
   std::vector<request> grants;
   std::vector<request> orders;
   for (int buyer = 0; buyer < 50; ++buyer) {
@@ -89,21 +89,21 @@ TEST_F(Shop, AStockIsSoldExactlyOutAcrossCatalogVersions) {
   const auto results = send_all(orders);
   EXPECT_EQ(count(results, error_code::none), 7);
   EXPECT_EQ(count(results, error_code::sold_out), 43);
-  economy->publish_catalog(sample_catalog_with("stock = 1000", "stock = 9"));
+  economy->publish_catalog(plain_catalog_with("stock = 1000", "stock = 9"));
   EXPECT_EQ(send("anyone", shop{}).offers.at("founder_cape").stock_left, 2);
 }
 
 TEST_F(Shop, PublishingTheSameCatalogMakesNoVersion) {
-  EXPECT_EQ(economy->publish_catalog("# The same.\n" + sample_catalog()), 1);
-  EXPECT_EQ(economy->publish_catalog(sample_catalog_with("gold = 25", "gold = 26")), 2);
+  EXPECT_EQ(economy->publish_catalog("# The same.\n" + plain_catalog()), 1);
+  EXPECT_EQ(economy->publish_catalog(plain_catalog_with("gold = 25", "gold = 26")), 2);
   EXPECT_EQ(send("mira", shop{}).catalog_version, 2);
 }
 
 TEST_F(Shop, ACatalogCantDropAnAssetOrChangeARewardsKind) {
   EXPECT_THROW(economy->publish_catalog("[assets.gold]"), error);
-  EXPECT_THROW(economy->publish_catalog(sample_catalog_with("exclusive = true", "")), error);
-  EXPECT_EQ(economy->publish_catalog(sample_catalog_with("[rewards.gem_pack]", "[rewards.other]")), 2);
-  EXPECT_THROW(economy->publish_catalog(sample_catalog_with("exclusive = true", "")), error);
+  EXPECT_THROW(economy->publish_catalog(plain_catalog_with("exclusive = true", "")), error);
+  EXPECT_EQ(economy->publish_catalog(plain_catalog_with("[rewards.gem_pack]", "[rewards.other]")), 2);
+  EXPECT_THROW(economy->publish_catalog(plain_catalog_with("exclusive = true", "")), error);
 }
 
 using Reward = Game;
@@ -147,8 +147,8 @@ TEST_F(Reward, AReceiptClaimedByManyAtOnceIsGrantedOnce) {
 class DailyReward : public Game {
  protected:
   void use_calendar(const std::string& zone, const std::string& day_starts) {
-    economy->publish_catalog(sample_catalog_with("\"Asia/Seoul\"\nday_starts = 05:00:00",
-                                                 '"' + zone + "\"\nday_starts = " + day_starts));
+    economy->publish_catalog(plain_catalog_with("\"Asia/Seoul\"\nday_starts = 05:00:00",
+                                                '"' + zone + "\"\nday_starts = " + day_starts));
   }
 
   bool is_granted_at(timestamp time) {
@@ -194,7 +194,7 @@ TEST_F(DailyReward, IsntReopenedByAClockSetBackOrAnotherZone) {
 TEST_F(DailyReward, WeeksStartOnMondayAndMonthsOnTheFirst) {
   for (const auto& [every, ends] :
        {std::pair{"\"week\"", "2026-12-28T05:00:00+09:00"}, {"\"month\"", "2027-01-01T05:00:00+09:00"}}) {
-    economy->publish_catalog(sample_catalog_with("every = \"day\"", std::string{"every = "} + every));
+    economy->publish_catalog(plain_catalog_with("every = \"day\"", std::string{"every = "} + every));
     EXPECT_EQ(send("mira", shop{}).rewards.at("daily_login").resets_at, at(ends));
   }
 }

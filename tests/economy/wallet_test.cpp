@@ -70,7 +70,7 @@ TEST_F(Wallet, AmountsOutOfRangeAreInvalid) {
     EXPECT_EQ(send("mira", spend{{{"gold", wrong}}}).error, error_code::bad_request);
     EXPECT_EQ(buy("mira", "potion", wrong).error, error_code::bad_request);
   }
-  economy->publish_catalog(sample_catalog_with("gold = 25", "gold = 4"));
+  economy->publish_catalog(plain_catalog_with("gold = 25", "gold = 4"));
   EXPECT_EQ(buy("mira", "potion", amount{1} << 62).error, error_code::bad_request);
   EXPECT_EQ(buy("mira", "potion", max_amount / 4 + 1).error, error_code::bad_request);
   EXPECT_EQ(send("mira", balance{}).version, 1);
@@ -158,7 +158,7 @@ TEST_F(Idempotency, AReplayNeedsNoCacheWalletOrOffer) {
   const auto order = make("mira", purchase{"sword"});
   const auto first = send(order);
   EXPECT_EQ(outcome_of(send(order)), outcome_of(first));
-  economy->publish_catalog(sample_catalog_with("[offers.sword]", "[offers.blade]"));
+  economy->publish_catalog(plain_catalog_with("[offers.sword]", "[offers.blade]"));
   EXPECT_EQ(outcome_of(send(order)), outcome_of(first));
   EXPECT_EQ(buy("mira", "sword").error, error_code::unknown_offer);
 }

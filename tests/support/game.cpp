@@ -24,8 +24,12 @@ std::string sample_catalog() {
   return contents_of(BURSAR_SOURCE_DIR "/config/catalog.toml");
 }
 
-std::string sample_catalog_with(std::string_view old_text, std::string_view new_text) {
-  auto toml = sample_catalog();
+std::string plain_catalog() {
+  return contents_of(BURSAR_SOURCE_DIR "/tests/catalog.toml");
+}
+
+std::string plain_catalog_with(std::string_view old_text, std::string_view new_text) {
+  auto toml = plain_catalog();
   return toml.replace(toml.find(old_text), old_text.size(), new_text);
 }
 

@@ -19,8 +19,11 @@ namespace bursar::test {
 /// config/catalog.toml.
 std::string sample_catalog();
 
-/// The sample catalog with one piece of its text replaced.
-std::string sample_catalog_with(std::string_view old_text, std::string_view new_text);
+/// tests/catalog.toml.
+std::string plain_catalog();
+
+/// The plain catalog with one piece of its text replaced.
+std::string plain_catalog_with(std::string_view old_text, std::string_view new_text);
 
 /// Why a catalog file "c.toml" is rejected, or "none".
 std::string fault_in_catalog(const std::string& toml);
@@ -30,14 +33,14 @@ timestamp at(std::string_view rfc_3339);
 /// A result as JSON, without whether it was replayed.
 std::string outcome_of(result);
 
-/// An engine on a new database with the sample catalog, and a clock that the test moves.
+/// An engine on a new database with the plain catalog, and a clock that the test moves.
 class Game : public testing::Test {
  protected:
   Game();
   ~Game() override;
 
   /// Replaces the engine with one on a new database.
-  void reopen(const std::function<void(settings&)>& change, std::string_view catalog = sample_catalog());
+  void reopen(const std::function<void(settings&)>& change, std::string_view catalog = plain_catalog());
 
   /// The same, with the usual settings.
   void open(std::string_view catalog);

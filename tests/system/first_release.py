@@ -20,6 +20,11 @@ class FirstRelease(DatabaseTest):
     def publish(self):
         self.succeed("catalog", "publish", self.catalog, build=OLD)
 
+    def test_the_demo_goes_on_in_the_database_of_its_demo(self):
+        self.url += "_demo"
+        self.succeed("demo", build=OLD)
+        self.assertIn("Her pity count", self.succeed("demo"))
+
     def test_a_running_engine_stops_writing_relaying_and_auditing(self):
         engine = self.start("apply", "--db", self.url, "--deadline", "2", build=OLD)
         relay = self.start("events", "--follow", "--db", self.url, build=OLD)

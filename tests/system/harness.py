@@ -26,7 +26,8 @@ import pymysql
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BURSAR_BUILD", ROOT / "build/release"))
 PROGRAM = Path(os.environ.get("BURSAR_TEST_SERVER", "/usr/sbin/mariadbd"))
-CATALOG = ROOT / "config/catalog.toml"
+CATALOG = ROOT / "tests/catalog.toml"
+SAMPLE = ROOT / "config/catalog.toml"
 PATIENCE = 60
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if name not in ("BURSAR_DB", "BURSAR_HTTP_TOKEN", "BURSAR_EVENTS_TO")

@@ -9,7 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import (BUILD, CATALOG, ENVIRONMENT, PROGRAM, ROOT, DatabaseTest, balance, bursar, eventually, gift, grant,
+from harness import (BUILD, CATALOG, ENVIRONMENT, PROGRAM, ROOT, SAMPLE, DatabaseTest, balance, bursar, eventually, gift, grant,
                      lines_of, outcome, parse_lines, purchase, scratch, write)
 
 
@@ -125,7 +125,7 @@ class Catalogs(DatabaseTest):
             self.assertEqual(outcome(self.apply(grant("mira", potion=1))[0]), "ok")
 
     def test_the_demo_leaves_a_real_games_catalog_alone(self):
-        self.succeed("catalog", "publish", write(CATALOG.read_text().replace("gold = 25", "gold = 40")))
+        self.succeed("catalog", "publish", write(SAMPLE.read_text().replace("gold = 25", "gold = 40")))
         self.assertIn("has a catalog of its own", self.run_command("demo").stderr)
 
 

@@ -5,8 +5,8 @@ import json
 import re
 import subprocess
 
-from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, DatabaseTest, balance, bursar, eventually, forge,
-                     grant, keyed, lines_of, parse_lines)
+from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, SAMPLE, DatabaseTest, balance, bursar, eventually,
+                     forge, grant, keyed, lines_of, parse_lines, write)
 from proxy import Proxy
 
 
@@ -15,6 +15,8 @@ def words_of(text):
 
 
 class Examples(DatabaseTest):
+    catalog = SAMPLE
+
     def run_example(self, name, *words):
         return subprocess.check_output([BUILD / name, *words], text=True, env=ENVIRONMENT, timeout=PATIENCE)
 
@@ -24,10 +26,10 @@ class Examples(DatabaseTest):
         self.assertEqual(self.held("mira", "sword"), 1)
 
     def test_the_threaded_host(self):
-        self.assertIn("40 bought, 24 refused", self.run_example("threaded_host", self.url, CATALOG))
+        self.assertIn("40 bought, 24 refused", self.run_example("threaded_host", self.url, SAMPLE))
 
     def test_the_sharded_backend(self):
-        self.assertIn('"replayed":true', self.run_example("sharded_backend", self.url, CATALOG))
+        self.assertIn('"replayed":true', self.run_example("sharded_backend", self.url, SAMPLE))
         self.assertEqual((self.held("mira"), self.held("mira", "sword")), (300, 1))
 
     def test_the_auction_house(self):
@@ -50,10 +52,19 @@ class Examples(DatabaseTest):
         self.assertTrue(snippets)
         self.assertEqual([snippet for snippet in snippets if words_of(snippet) not in sources], [])
 
+    def test_the_docs_quote_the_sample_catalog(self):
+        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("draws", "time"))
+        sections = [each for block in re.findall(r"```toml\n(.*?)```", pages, re.S) for each in block.split("\n\n")]
+        self.assertTrue(sections)
+        self.assertEqual([each for each in sections if each not in SAMPLE.read_text()], [])
+
     def test_each_request_of_the_docs_works(self):
         """ITEM_OF_key and TRANSACTION_OF_key stand for what an earlier line with that key returned."""
-        for page in ("README.md", "docs/items.md", "docs/holds.md", "docs/recipes.md"):
-            engine, results = self.engine(), {}
+        additions = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S)
+        published = self.run_command("catalog", "publish", write("".join([SAMPLE.read_text(), *additions])))
+        self.assertEqual((published.stdout, published.stderr), ("catalog version 2\n", ""))
+        for page in ("README.md", *(f"docs/{name}.md" for name in ("items", "holds", "draws", "time", "recipes"))):
+            engine, results = self.engine("--now", "2027-01-05T00:00:00Z"), {}
             lines = re.findall(r'\{"op":.*\}', (ROOT / page).read_text())
             self.assertTrue(lines)
             for line in lines:

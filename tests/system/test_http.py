@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import yaml
 
-from harness import ENVIRONMENT, ROOT, DatabaseTest, eventually, grant, numbers, query, write
+from harness import ENVIRONMENT, ROOT, SAMPLE, DatabaseTest, eventually, grant, numbers, query, write
 from proxy import Proxy
 
 API = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
@@ -78,6 +78,24 @@ class Gateway(DatabaseTest):
                                    ("accounts/mira/shop", "catalog_version", 1)]:
             self.assertEqual(self.call("GET", "/v1/" + path)[1][field], value, path)
         self.assertEqual(self.post("grant", {"assets": {"gold": 1}}, account="미라/a b")[1]["account"], "미라/a b")
+
+    def test_draws_and_time(self):
+        self.database += "_sample"
+        self.url = self.url_at(self.server.port)
+        self.succeed("catalog", "publish", SAMPLE)
+        self.serve(self.url)
+        self.post("grant", {"assets": {"coupon": 1, "hero_a": 2}})
+        self.post("purchase", {"offer": "battle", "quantity": 10})
+        self.assertEqual(len(self.post("purchase", {"offer": "ten_pull"})[1]["draws"]), 10)
+        self.assertEqual(self.post("reset", {"counter": "limited", "operator": "support", "reason": "a test"})[0], 200)
+        self.assertEqual(self.post("reward", {"reward": "pass_stipend"})[1]["error"], "not_eligible")
+        self.assertEqual(self.post("regen", {})[0], 400)
+        odds, read, page, past = (self.call("GET", "/v1/accounts/mira/" + path)[1] for path in (
+            "odds?table=banner", "balance", "shop?tag=banner&limit=1&after=", "history"))
+        self.assertEqual((odds["odds"]["hero"], odds["pity"]["limited"]), (0.01, 0))
+        self.assertEqual((list(read["next_regen"]), list(read["expiring"])), (["stamina"], ["coupon"]))
+        self.assertEqual((page["offers"]["ten_pull"]["draws"], page["next"]), ({"banner": 10}, None))
+        self.assertEqual([each["op"] for each in past["transactions"][-2:]], ["grant", "regen"])
 
     def test_a_batch(self):
         steps = [{"op": "grant", "assets": {"sword": 2}, "force": True}, {"op": "check", "assets": {"sword": 2}},
