@@ -17,11 +17,11 @@ constexpr std::string_view memory_url = "memory:";
 store_factory open_database(const settings& chosen, metrics::log& log) {
   if (chosen.database == memory_url) {
     const auto db = std::make_shared<memory_database>();
-    db->tables.secret = chosen.draw_secret;
+    db->tables.secret = chosen.draw_seed;
     return [db] { return open_memory_store(db); };
   }
-  if (!chosen.draw_secret.empty())
-    throw settings_error{"draw_secret is only for memory:, since a database keeps a secret of its own"};
+  if (!chosen.draw_seed.empty())
+    throw settings_error{"draw_seed is only for memory:, since a database keeps a secret of its own"};
   const auto address = mysql::parse_address(chosen.database);
   // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
   const mysql::timeouts limits{

@@ -64,7 +64,7 @@ struct settings {
   bool sweep_holds = true;
 
   /// Only for `memory:`: any text, which makes draws repeat from run to run. A database keeps its own secret.
-  std::string draw_secret{};
+  std::string draw_seed{};
 };
 
 }  // namespace bursar

@@ -33,7 +33,7 @@ constexpr std::string_view berlin = R"(
 
 class Conditions : public Game {
  protected:
-  Conditions() { open(berlin); }
+  Conditions() : Game(berlin) {}
   shop_offer shown(const std::string& offer) { return send("ann", shop{}).offers.at(offer); }
 };
 

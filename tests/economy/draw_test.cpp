@@ -44,13 +44,13 @@ constexpr std::string_view banners = R"(
 
 class Draws : public Game {
  protected:
-  Draws() { open(banners); }
+  Draws() : Game(banners) {}
 
   void open_in_memory(const std::string& secret) {
     reopen(
         [&](settings& chosen) {
           chosen.database = "memory:";
-          chosen.draw_secret = secret;
+          chosen.draw_seed = secret;
         },
         banners);
   }
@@ -226,7 +226,7 @@ TEST_F(Draws, BoundsCountWhatADrawCouldMake) {
 }
 
 TEST(DrawSecret, IsOnlyForMemory) {
-  EXPECT_THROW(engine({.database = "mysql://me@127.0.0.1:1/game", .draw_secret = "x"}), settings_error);
+  EXPECT_THROW(engine({.database = "mysql://me@127.0.0.1:1/game", .draw_seed = "x"}), settings_error);
 }
 
 TEST(CatalogFile, NamesTheLineOfABadTable) {

@@ -30,10 +30,7 @@ timestamp day(int number) {
 
 class Expiry : public Game {
  protected:
-  Expiry() {
-    now = day(0);
-    open(season);
-  }
+  Expiry() : Game(season) { now = day(0); }
 
   expiries lapsing(const std::string& account, const std::string& asset = "coupon") {
     return send(account, balance{}).expiring[asset];

@@ -51,7 +51,7 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
     reopen(
         [&](settings& chosen) {
           chosen.max_resident_accounts = seed;
-          if (chosen.database == "memory:") chosen.draw_secret = "seed";
+          if (chosen.database == "memory:") chosen.draw_seed = "seed";
           used = chosen;
         },
         workload::catalog);

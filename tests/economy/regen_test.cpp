@@ -17,10 +17,7 @@ const std::string usual = stamina_with(R"(regen = { every = "6m", amount = 1, up
 
 class Regen : public Game {
  protected:
-  Regen() {
-    now = at("2027-01-01T00:00:00Z");
-    open(usual);
-  }
+  Regen() : Game(usual) { now = at("2027-01-01T00:00:00Z"); }
 
   amount stamina(const std::string& account = "ann") { return holdings(account)["stamina"]; }
   result use(amount units, const std::string& account = "ann") {

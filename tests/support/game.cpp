@@ -49,8 +49,8 @@ std::string outcome_of(result reply) {
   return to_json(reply);
 }
 
-Game::Game() {
-  reopen([](settings&) {});
+Game::Game(std::string_view catalog) {
+  open(catalog);
 }
 
 Game::~Game() = default;

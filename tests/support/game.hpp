@@ -36,7 +36,7 @@ std::string outcome_of(result);
 /// An engine on a new database with the plain catalog, and a clock that the test moves.
 class Game : public testing::Test {
  protected:
-  Game();
+  explicit Game(std::string_view catalog = plain_catalog());
   ~Game() override;
 
   /// Replaces the engine with one on a new database.

@@ -9,8 +9,8 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from harness import (BUILD, CATALOG, ENVIRONMENT, PROGRAM, ROOT, SAMPLE, DatabaseTest, balance, bursar, eventually, gift, grant,
-                     lines_of, outcome, parse_lines, purchase, scratch, write)
+from harness import (BUILD, CATALOG, ENVIRONMENT, PROGRAM, ROOT, SAMPLE, DatabaseTest, balance, bursar, eventually,
+                     gift, grant, lines_of, outcome, parse_lines, purchase, scratch, write)
 
 
 class Apply(DatabaseTest):

@@ -4,7 +4,7 @@ import collections
 import datetime
 import time
 
-from harness import DatabaseTest, balance, eventually, grant, hold, keyed, lines_of, outcome, parse_lines, query
+from harness import DatabaseTest, balance, eventually, grant, hold, keyed, outcome, parse_lines, query
 from proxy import Proxy
 
 GOLD = {"gold": 10}

@@ -162,10 +162,10 @@ class UnderLoad(DatabaseTest):
             try:
                 for turn in range(1, 4):
                     eventually(lambda: len(callers.history) > 500 * turn)
-                    self.sql("UPDATE stock SET sold = sold + 100000")
+                    self.sql("UPDATE stock SET sold = sold + 100000 WHERE offer IN ('rare', 'flash')")
                     for account in accounts:
                         self.sql("UPDATE balances SET amount = 6 WHERE account = %s AND asset = 'dust'", account)
-                    self.assertIn("10 mended, 0 mismatches left", self.succeed("audit", "--repair"))
+                    self.assertIn("11 mended, 0 mismatches left", self.succeed("audit", "--repair"))
             finally:
                 callers.stopping.set()
             for run in runs:
