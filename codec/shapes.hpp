@@ -320,7 +320,9 @@ void describe(auto& v, like<economy::hold_end_record> auto& x) {
 
 void describe(auto& v, like<economy::lot_record> auto& x) {
   v.required("asset", x.asset);
-  v.required("lots", x.lots);
+  v.optional("given", x.given);
+  v.optional("taken", x.taken);
+  v.optional("renewed", x.renewed);
 }
 
 /// An object of one field, named for the record's type.

@@ -9,6 +9,18 @@
 
 namespace bursar::economy {
 
+std::map<std::string, turnover> turnover_of(const entry& stored) {
+  std::map<std::string, turnover> moved;
+  stored.for_each<lot_record>([&](const lot_record& each) {
+    moved[each.asset] = {each.renewed, each.renewed, each.given, each.taken};
+  });
+  for (const auto& line : stored.lines) {
+    auto& sum = moved[line.asset];
+    (line.change > 0 ? sum.gained : sum.lost) += std::abs(line.change);
+  }
+  return moved;
+}
+
 std::string unique_key(const entry& stored) {
   return stored.account == stored.request->account ? unique_key(*stored.request) : "";
 }

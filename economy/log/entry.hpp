@@ -112,15 +112,6 @@ struct entry {
     for (const auto& [asset, units] : gains) visit(asset, units);
   }
 
-  /// Of the units that its ledger line gave or took.
-  [[nodiscard]] lot_list lots_of(const std::string& asset) const {
-    lot_list moved;
-    for_each<lot_record>([&](const lot_record& each) {
-      if (each.asset == asset) moved = each.lots;
-    });
-    return moved;
-  }
-
   /// Null unless it opens a hold.
   [[nodiscard]] const hold_record* opened_hold() const {
     const hold_record* opened = nullptr;
@@ -143,6 +134,17 @@ struct entry {
     });
   }
 };
+
+/// What an entry gave and took of one asset. Only an asset with lots has both.
+struct turnover {
+  amount gained = 0;
+  amount lost = 0;
+  lot_list given{};
+  lot_list taken{};
+};
+
+/// By asset.
+std::map<std::string, turnover> turnover_of(const entry&);
 
 /// The request's `unique_key` if this is the entry of its own account, or else empty.
 std::string unique_key(const entry&);

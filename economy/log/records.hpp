@@ -31,11 +31,13 @@ struct sale_record {
   bool operator==(const sale_record&) const = default;
 };
 
-/// The lots behind one of the entry's ledger lines, for a refund or the end of a hold. No table follows from
-/// it.
+/// The lots that the entry gave and took, for a refund or the end of a hold. No table follows from it.
 struct lot_record {
   std::string asset;
-  lot_list lots{};
+  lot_list given{};
+  lot_list taken{};
+  /// Units that it took and gave anew, which its ledger line doesn't show.
+  amount renewed = 0;
   bool operator==(const lot_record&) const = default;
 };
 

@@ -80,18 +80,17 @@ outcome reverse(const refund& op, const entry& original, effects made, const sit
     --missing[each.item.asset];
     wallet.step(std::move(each), item_place::destroyed, -1);
   }
-  for (const auto& line : original.lines) {
-    if (line.change < 0 || s.catalog.is_unique(line.asset)) continue;
-    const auto taken = op.partial ? wallet.available(line.asset, line.change) : line.change;
-    if (auto refused = wallet.take_back(original, line, taken)) return *refused;
-    missing[line.asset] = line.change - taken;
+  auto counted = turnover_of(original);
+  std::erase_if(counted, [&](const auto& each) { return s.catalog.is_unique(each.first); });
+  for (const auto& [asset, moved] : counted) {
+    const auto taken = op.partial ? wallet.available(asset, moved.gained) : moved.gained;
+    if (auto refused = wallet.take_back(asset, taken, moved)) return *refused;
+    missing[asset] = moved.gained - taken;
   }
   made.remarks.shortfall = without_zeros(std::move(missing));
   if (!made.remarks.shortfall.empty()) return wallet.finish(std::move(made));
 
-  for (const auto& line : original.lines) {
-    if (line.change < 0 && !s.catalog.is_unique(line.asset)) wallet.give_back(original, line);
-  }
+  for (const auto& [asset, moved] : counted) wallet.give_back(asset, moved);
   original.for_each<item_record>([&](const item_record& each) {
     if (each.place == item_place::destroyed) wallet.receive(each);
   });

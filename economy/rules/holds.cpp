@@ -51,7 +51,8 @@ struct opening {
       counted.erase(each.item.asset);
       items.push_back(each);
     });
-    for (const auto& [asset, units] : counted) lots[asset] = opened.lots_of(asset);
+    auto moved = turnover_of(opened);
+    for (const auto& [asset, units] : counted) lots[asset] = std::move(moved[asset].taken);
   }
 };
 

@@ -14,17 +14,37 @@ lot_posting::lot_posting(const account_view& account, const std::string& asset, 
 }
 
 void lot_posting::take(amount units) {
+  lost_ += units;
   add_lots(taken_, terms_.extends ? take_last(held_, units) : take_first(held_, units));
 }
 
-void lot_posting::take_back(amount units, amount gained, const lot_list& given, amount held) {
-  if (!terms_.extends) {
-    units -= std::clamp<amount>(std::min(gained - units_in(given), held - units_in(held_)), 0, units);
-    const auto same = take_like(held_, given, units);
-    units -= units_in(same);
-    add_lots(taken_, same);
+void lot_posting::take_back(amount units, const turnover& original, amount held) {
+  const auto& given = original.given;
+  auto found =
+      std::clamp<amount>(std::min(original.gained - units_in(given), held - units_in(held_)), 0, units);
+  const auto same = terms_.extends && !given.empty() && given.front().step.count() != 0
+                        ? take_periods(units - found, given.front().step)
+                        : take_like(held_, given, units - found);
+  found += units_in(same);
+  lost_ += found;
+  add_lots(taken_, same);
+  take(units - found);
+}
+
+lot_list lot_posting::take_periods(amount units, std::chrono::seconds length) {
+  const auto is_alike = [&](const lot& each) { return each.step == length; };
+  if (std::ranges::all_of(held_, is_alike)) return take_last(held_, units);
+  lot_list alike;
+  lot_list rest;
+  std::ranges::partition_copy(std::exchange(held_, {}), std::back_inserter(alike), std::back_inserter(rest),
+                              is_alike);
+  auto taken = take_last(alike, units);
+  add_lots(rest, alike);
+  for (auto& each : rest) {
+    if (each.step.count() != 0) each.at = std::min(each.at, end_of_last() + each.step);
+    add_lots(held_, {each});
   }
-  take(units);
+  return taken;
 }
 
 amount lot_posting::drop_lapsed(amount held) {
@@ -55,8 +75,9 @@ void lot_posting::receive(const lot_list& lots) {
 }
 
 void lot_posting::close(amount change, std::vector<record>& records) && {
-  if (auto moved = change > 0 ? std::move(given_) : take_first(taken_, -change); !moved.empty())
-    records.emplace_back(lot_record{asset_, std::move(moved)});
+  if (!given_.empty() || !taken_.empty())
+    records.emplace_back(
+        lot_record{asset_, std::move(given_), std::move(taken_), std::min(lost_, lost_ + change)});
   if (held_ == before_) return;
   mark_record set{lots_mark(asset_)};
   if (!held_.empty()) set.value = mark{.at = s_.now, .lots = std::move(held_)};

@@ -15,8 +15,8 @@ class lot_posting {
   /// The soonest to lapse leave first, or the last if the asset `extends`. Units in no lot leave after those.
   void take(amount units);
 
-  /// First those of a gain of `gained` units with the lots `given`. The account holds `held`.
-  void take_back(amount units, amount gained, const lot_list& given, amount held);
+  /// First those that an earlier entry gave. The account holds `held`.
+  void take_back(amount units, const turnover& original, amount held);
 
   /// Of the `held`, returns how many had lapsed.
   amount drop_lapsed(amount held);
@@ -34,6 +34,8 @@ class lot_posting {
 
  private:
   void add(const lot_list&);
+  /// The last periods of this length. The others then close up.
+  lot_list take_periods(amount units, std::chrono::seconds length);
   /// When the next unit of an asset that `extends` would begin.
   [[nodiscard]] timestamp end_of_last() const;
 
@@ -44,6 +46,7 @@ class lot_posting {
   lot_list held_;
   lot_list taken_;
   lot_list given_;
+  amount lost_ = 0;
   amount handed_over_ = 0;
 };
 

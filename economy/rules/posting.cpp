@@ -38,10 +38,9 @@ std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
   return insufficient(lacking->name, lacking->needed, lacking->found);
 }
 
-std::optional<refusal> posting::take_back(const entry& original, const ledger_line& line, amount units) {
-  const auto& asset = line.asset;
+std::optional<refusal> posting::take_back(const std::string& asset, amount units, const turnover& original) {
   if (const auto has = available(asset, units); has < units) return insufficient(asset, units, has);
-  if (auto* lots = lots_of(asset)) lots->take_back(units, line.change, original.lots_of(asset), held(asset));
+  if (auto* lots = lots_of(asset)) lots->take_back(units, original, held(asset));
   post(asset, -units);
   return std::nullopt;
 }
@@ -72,11 +71,11 @@ void posting::receive(const std::string& asset, amount units, const lot_list& th
   post(asset, units);
 }
 
-void posting::give_back(const entry& original, const ledger_line& line) {
-  auto lots = original.lots_of(line.asset);
-  const auto lapsed = count_lapsed(line.asset, -line.change, lots, s_);
-  if (lapsed != 0) discarded_[line.asset] = lapsed;
-  receive(line.asset, -line.change - lapsed, lots);
+void posting::give_back(const std::string& asset, const turnover& original) {
+  auto lots = original.taken;
+  const auto lapsed = count_lapsed(asset, original.lost, lots, s_);
+  if (lapsed != 0) discarded_[asset] = lapsed;
+  receive(asset, original.lost - lapsed, lots);
 }
 
 void posting::make(const new_item& wanted) {

@@ -27,8 +27,8 @@ class posting {
   /// Takes `quantity` of a price, as `draw_price` does. It leaves unique assets to `step`.
   [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1);
 
-  /// Takes so many of what a line of `original` gave: those very units first.
-  [[nodiscard]] std::optional<refusal> take_back(const entry& original, const ledger_line&, amount units);
+  /// Takes so many of what an earlier entry gave: those very units first.
+  [[nodiscard]] std::optional<refusal> take_back(const std::string& asset, amount units, const turnover&);
 
   void drop_lapsed(const std::string& asset);
 
@@ -41,8 +41,8 @@ class posting {
   /// Units that exist, with the lots of those that lapse.
   void receive(const std::string& asset, amount units, const lot_list&);
 
-  /// Gives back what a line of `original` took. What has lapsed since is discarded.
-  void give_back(const entry& original, const ledger_line&);
+  /// Gives back what an earlier entry took. What has lapsed since is discarded.
+  void give_back(const std::string& asset, const turnover&);
 
   /// Unless it overflows.
   void make(const new_item&);

@@ -16,6 +16,7 @@ constexpr std::string_view season = R"(
   offers.pass = { price = {}, grants = { pass = 1 }, stock = 1000 }
   offers.tokens = { price = {}, grants = { token = 5 } }
   offers.prize = { price = { token = 2, coupon = 1 }, grants = { gold = 1 } }
+  offers.renew = { price = { coupon = 5, gold = 1 }, grants = { coupon = 5 } }
   rewards.stipend = { grants = { gold = 10 }, every = "day", requires = { pass = 1 } }
 )";
 
@@ -85,6 +86,28 @@ TEST_F(Expiry, ARefundTakesWhatItGaveAndRevivesNothing) {
   EXPECT_EQ(std::tie(back.changes, back.discarded),
             std::tuple(amounts{{"coupon", 2}}, amounts{{"coupon", 5}}));
   EXPECT_EQ(lapsing("ann"), (expiries{{5, day(8)}}));
+}
+
+TEST_F(Expiry, ARefundUndoesARenewal) {
+  give("ann", {{"coupon", 5}, {"gold", 1}});
+  now = day(6);
+  const auto renewed = buy("ann", "renew");
+  EXPECT_EQ(lapsing("ann"), (expiries{{5, day(13)}}));
+  EXPECT_EQ(send("ann", refund{renewed.transaction}).changes, (amounts{{"gold", 1}}));
+  EXPECT_EQ(lapsing("ann"), (expiries{{5, day(7)}}));
+  const auto again = buy("ann", "renew");
+  now = day(7);
+  ASSERT_TRUE(send("ann", refund{again.transaction}).ok());
+  EXPECT_EQ(holdings("ann"), (amounts{{"gold", 1}}));
+}
+
+TEST_F(Expiry, ARefundTakesAPeriodAsLongAsItGave) {
+  const auto month = buy("ann", "pass");
+  economy->publish_catalog(season_with("30d", "1d"));
+  give("ann", {{"pass", 2}});
+  now = day(3);
+  ASSERT_TRUE(send("ann", refund{month.transaction}).ok());
+  EXPECT_EQ(lapsing("ann", "pass"), (expiries{{1, day(4)}, {1, day(5)}}));
 }
 
 TEST_F(Expiry, AHoldStopsNoClock) {
