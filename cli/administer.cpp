@@ -1,6 +1,7 @@
 // The commands for catalogs and the schema, which need no engine.
 #include <fmt/format.h>
 
+#include "cli/rehearsal.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
@@ -53,6 +54,7 @@ int run_catalog_publish(const options& given) {
   const persistence::catalog_file file{given.file, toml, check_catalog(toml, given.file)};
   const setup around{given};
   const administration database{around.settings()};
+  if (given.now) warn_of_real_time(around.settings());
   const auto now = [&] { return database.calendar_now(); };
   print(fmt::format("catalog version {}\n", persistence::publish_catalog(*database.connect(), file, now)));
   return EXIT_SUCCESS;

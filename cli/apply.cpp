@@ -5,6 +5,7 @@
 #include "actors/service_handle.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
+#include "cli/rehearsal.hpp"
 #include "cli/result_printer.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
@@ -58,23 +59,6 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
   return !lines.was_interrupted();
 }
 
-/// By a sample of its rows.
-bool has_real_time(settings chosen) {
-  constexpr std::size_t sampled = 1024;
-  // The engine has said all that opening the database has to say.
-  chosen.log = [](log_level, std::string_view) {};
-  chosen.registry = nullptr;
-  const auto db = administration{chosen}.connect();
-  const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
-  return std::ranges::any_of(db->scan_rows({}, sampled), [](const codec::row& row) {
-    try {
-      return !codec::decode(row).remarks.rehearsed;
-    } catch (const codec::decode_error&) {
-      return false;  // That is for the audit to name.
-    }
-  });
-}
-
 /// `local` is null for nodes.
 int apply_to(std::unique_ptr<service> target, const settings& chosen, const options& given, int input,
              const stop_signals& stop, const setup* local = nullptr) {
@@ -126,13 +110,7 @@ int run_apply(const options& given) {
   // A rehearsal mustn't end the holds of accounts that it doesn't write to.
   if (given.now) chosen.sweep_holds = false;
   auto economy = std::make_unique<engine>(chosen);
-  if (given.now && has_real_time(chosen)) {
-    metrics::write_to_standard_error(
-        "warning: this database has been written by the real clock, and what --now writes is just as final: "
-        "a claim or a purchase at a later time bars the next until then (`reset` mends that), and what "
-        "lapses "
-        "is gone");
-  }
+  if (given.now) warn_of_real_time(chosen);
   return apply_to(std::move(economy), chosen, given, input, stop, &around);
 }
 

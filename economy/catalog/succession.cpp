@@ -18,7 +18,8 @@ std::string_view name_of(reward_kind kind) {
 
 fault expiry_fault(const asset_terms& current, const asset_terms& next, const publication_clock& now) {
   if (next.expires == current.expires) return std::nullopt;
-  if (current.has_expired(now())) return "has expired, so its expires can't change; give the next one a new id";
+  if (current.has_expired(now()))
+    return "has expired, so its expires can't change; give the next one a new id";
   if (next.has_expired(now())) return "can't be given an expires that has passed; give it a time to come";
   return std::nullopt;
 }
@@ -35,7 +36,10 @@ void inherit(const asset_terms* current, asset_terms& next, const publication_cl
   }
   phases = current->regen_phases;
   if (next.regen == current->regen) return;
-  phases.push_back({std::max(now(), phases.empty() ? timestamp{} : phases.back().since), next.regen});
+  const auto since = now();
+  // Otherwise one publication under a clock that was ahead would hold off every later change.
+  std::erase_if(phases, [&](const regen_phase& earlier) { return earlier.since > since; });
+  phases.push_back({since, next.regen});
   if (phases.size() > max_phases) phases.erase(phases.begin());
 }
 

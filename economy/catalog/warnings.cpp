@@ -29,6 +29,7 @@ class offer_review {
         warn(fmt::format("nobody can buy offer {}: {}", quoted(id), *obstacle));
         continue;
       }
+      check_prizes(id, terms);
       for (const auto& asset : payable_with(terms.price)) money_.insert(asset);
       if (!terms.limit && !terms.stock && !bars_itself(terms)) unlimited.push_back(&each);
     }
@@ -44,6 +45,32 @@ class offer_review {
       ++unnamed_;
     } else {
       warnings_.push_back(std::move(text));
+    }
+  }
+
+  /// Of the assets that a table may give, the one that expires first, or null.
+  const std::string* first_to_expire(const std::string& table) {
+    if (const auto* known = find(expiring_, table)) return *known;
+    const std::string* first = nullptr;
+    const auto note = [&](const std::string* asset) {
+      const auto expires = asset != nullptr ? catalog_.terms_of(*asset).expires : std::nullopt;
+      if (expires && (first == nullptr || expires < catalog_.terms_of(*first).expires)) first = asset;
+    };
+    for (const auto& [name, entry] : catalog_.tables.at(table).entries) {
+      for (const auto& [asset, range] : entry.grants) note(&asset);
+      if (!entry.table.empty()) note(first_to_expire(entry.table));
+    }
+    return expiring_[table] = first;
+  }
+
+  void check_prizes(const std::string& id, const offer_terms& terms) {
+    for (const auto& [table, times] : terms.draws) {
+      const auto* asset = first_to_expire(table);
+      if (asset == nullptr || (terms.ends && terms.ends <= catalog_.terms_of(*asset).expires)) continue;
+      return warn(
+          fmt::format("offer {} may draw {} after it has expired, and the player then gets nothing: "
+                      "give the offer an ends",
+                      quoted(id), quoted(*asset)));
     }
   }
 
@@ -184,6 +211,7 @@ class offer_review {
 
   const catalog& catalog_;
   std::set<std::string, std::less<>> money_;
+  std::map<std::string, const std::string*> expiring_;
   std::vector<std::string> warnings_;
   std::size_t unnamed_ = 0;
 };

@@ -54,6 +54,13 @@ struct opening {
     auto moved = turnover_of(opened);
     for (const auto& [asset, units] : counted) lots[asset] = std::move(moved[asset].taken);
   }
+
+  /// Those of `counted` that haven't lapsed.
+  [[nodiscard]] amounts live(const situation& s) const {
+    auto left = counted;
+    for (auto [asset, theirs] : lots) left[asset] -= count_lapsed(asset, left[asset], theirs, s);
+    return without_zeros(std::move(left));
+  }
 };
 
 std::optional<opening> find_hold(const std::string& id, const situation& s) {
@@ -111,8 +118,8 @@ effects end_hold(const opening& held, const amounts& returned, item_place place,
 
 /// What a capture takes of the counted assets that haven't lapsed.
 std::variant<amounts, refusal> share_taken(const amounts& wanted, const opening& held, const situation& s) {
-  auto left = held.counted;
-  for (auto [asset, lots] : held.lots) left[asset] -= count_lapsed(asset, left[asset], lots, s);
+  auto left = held.live(s);
+  const bool some_have_lapsed = left != held.counted;
   amounts taken;
   const auto lacking = draw_price(wanted, 1, s.catalog, [&](const std::string& asset, amount wanted) {
     const auto part = std::min(left[asset], wanted);
@@ -122,9 +129,11 @@ std::variant<amounts, refusal> share_taken(const amounts& wanted, const opening&
   });
   if (!lacking) return without_zeros(std::move(taken));
   const auto& [name, needed, found] = *lacking;
-  return refusal{error_code::insufficient,
-                 fmt::format("needs {} {}, the hold has {}", needed, name, found),
-                 {.asset = name, .needed = needed, .held = found}};
+  return refusal{
+      error_code::insufficient,
+      fmt::format("needs {} {}, the hold has {}{}", needed, name, found,
+                  some_have_lapsed ? "; some of its units have lapsed, so name the assets to take" : ""),
+      {.asset = name, .needed = needed, .held = found}};
 }
 
 /// Takes the lots of so many units that haven't lapsed.
@@ -146,11 +155,11 @@ std::optional<result> check_can_be_held(const amounts& assets, const situation& 
   return check_taken_by_count(assets, s, pools::allowed);
 }
 
-open_hold show(const entry& opened) {
+open_hold show(const entry& opened, const situation& s) {
   opening held{opened};
   open_hold shown{.transaction = opened.transaction,
                   .account = opened.account,
-                  .assets = std::move(held.counted),
+                  .assets = held.live(s),
                   .until = held.terms.until,
                   .reason = opened.request->reason,
                   .metadata = opened.request->metadata};
@@ -252,7 +261,7 @@ outcome rule(const holds& op, const situation& s) {
     }
     // The audit names a listing that is wrong. It mustn't hide the rest of an inbox.
     const bool is_true = opened != nullptr && opened->listing() == each;
-    if (is_true && (!each.until || s.now < *each.until)) reply.holds.push_back(show(*opened));
+    if (is_true && (!each.until || s.now < *each.until)) reply.holds.push_back(show(*opened, s));
   }
   return reply;
 }

@@ -155,13 +155,13 @@ std::optional<refusal> posting::check_caps() const {
 }
 
 void posting::close(effects& made) {
-  std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
   for (auto& [asset, lots] : lots_) std::move(lots).close(held(asset) - account_.held(asset), records_);
   if (!s_.catalog.index.regenerating.empty()) {
     for (const auto& line : lines_) {
       if (auto due = regen_mark_due(account_, line.asset, s_)) records_.emplace_back(std::move(*due));
     }
   }
+  std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
   if (account_.id() != s_.request.account) {
     made.others.push_back({account_.id(), std::move(lines_), std::move(records_)});
     return;

@@ -9,7 +9,8 @@
 namespace bursar::economy {
 
 outcome apply_rule(const situation& s) {
-  if (is_write(s.request)) {
+  // A batch leaves that to its steps, since its own account may be in none.
+  if (is_write(s.request) && !is_any_of<batch>(s.request)) {
     let_time_pass(s.request.account, s);
     for (const auto& side : other_sides(s.request)) let_time_pass(side, s);
   }

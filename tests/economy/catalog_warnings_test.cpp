@@ -26,6 +26,28 @@ TEST(CatalogWarnings, NameAnOfferThatNobodyCanBuy) {
   }
 }
 
+TEST(CatalogWarnings, NameAnOfferThatOutlastsAPrize) {
+  const std::string box = R"(
+    assets = { gem = {}, token.expires = 2027-03-01T00:00:00Z }
+    tables.box.entries.inner = { weight = 1, table = "inner" }
+    tables.inner.entries.token = { weight = 1, grants.token = 1 }
+    [offers.box]
+    price.gem = 1
+    draws.box = 1
+  )";
+  EXPECT_THAT(economy::warnings_about(codec::parse_catalog(box, "c.toml")),
+              ElementsAre(HasSubstr(R"(offer "box" may draw "token" after it has expired)")));
+  EXPECT_THAT(economy::warnings_about(codec::parse_catalog(box + "ends = 2027-03-01T00:00:00Z", "c.toml")),
+              IsEmpty());
+}
+
+TEST(CatalogWarnings, GoByConditions) {
+  EXPECT_THAT(warnings_for("x = { price = {}, grants.ore = 1, requires.gem = 2, unless.gem = 2 }"),
+              ElementsAre(HasSubstr(R"(nobody can buy offer "x")")));
+  EXPECT_THAT(warnings_for("x = { price.gold = 5, grants = { gold = 6, ore = 1 }, unless.ore = 1 }"),
+              IsEmpty());
+}
+
 TEST(CatalogWarnings, NameOffersThatMakeMoney) {
   EXPECT_THAT(warnings_for("x = { price.gold = 5, grants.gold = 6 }"),
               ElementsAre(HasSubstr(R"("x" makes "gold")")));

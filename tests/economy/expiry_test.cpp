@@ -114,6 +114,7 @@ TEST_F(Expiry, AHoldStopsNoClock) {
   give_coupons();
   const auto held = send("ann", hold{{{"coupon", 9}}});
   now = day(7);
+  EXPECT_EQ(send("ann", holds{}).holds.at(0).assets, (amounts{{"coupon", 4}}));
   EXPECT_EQ(send("ann", capture{held.transaction, "bo"}).error, error_code::insufficient);
   EXPECT_EQ(send("ann", capture{held.transaction, "bo", amounts{{"coupon", 5}}}).details.held, 4);
   ASSERT_TRUE(send("ann", capture{held.transaction, "bo", amounts{{"coupon", 3}}}).ok());

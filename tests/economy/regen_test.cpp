@@ -111,6 +111,31 @@ TEST_F(Regen, ANewRegenCountsFromItsPublication) {
   EXPECT_EQ(stamina("cy"), 120);
 }
 
+TEST_F(Regen, TimeDoesntCountForWhatWasOnHold) {
+  open(stamina_with(""));
+  give("ann", {{"stamina", 120}});
+  const auto held = send("ann", hold{{{"stamina", 120}}});
+  economy->publish_catalog(usual);
+  wait(24h);
+  ASSERT_TRUE(send("ann", capture{held.transaction}).ok());
+  EXPECT_EQ(stamina(), 0);
+}
+
+TEST_F(Regen, APublicationReplacesOneFromAClockThatWasAhead) {
+  use(120);
+  const auto today = now.exchange(at("2036-01-01T00:00:00Z"));
+  economy->publish_catalog(stamina_with(R"(regen = { every = "1h", amount = 1, up_to = 120 })"));
+  now = today;
+  economy->publish_catalog(stamina_with(R"(regen = { every = "1m", amount = 1, up_to = 120 })"));
+  wait(1h);
+  EXPECT_EQ(stamina(), 60);
+}
+
+TEST_F(Regen, AnAccountThatOnlyOwnsABatchGetsNone) {
+  ASSERT_TRUE(send("ann", batch{{{.account = "bo", .op = grant{{{"gold", 1}}}}}}).ok());
+  EXPECT_THAT(ops(), ElementsAre());
+}
+
 TEST_F(Regen, EachRateAppliesToItsOwnTime) {
   use(120);
   wait(63min);
