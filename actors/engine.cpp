@@ -46,7 +46,8 @@ std::int64_t engine::publish_catalog(std::string_view toml) {
     parts_->context->log.write(log_level::warning, "catalog", warning);
   }
   const auto db = parts_->context->connect();
-  const auto version = persistence::publish_catalog(*db, file, [this] { return parts_->context->calendar_now(); });
+  const auto version =
+      persistence::publish_catalog(*db, file, [this] { return parts_->context->calendar_now(); });
   parts_->context->catalogs.refresh(*db);
   return version;
 }

@@ -58,7 +58,8 @@ predecessor read_predecessor(store& db, const economy::publication_clock& now) {
 
 /// Finds damage that still decodes. A large source takes seconds to parse, so this is only for a publication
 /// that would otherwise change nothing.
-void check_against_source(store& db, predecessor& current, const catalog_file& file, const economy::publication_clock& now) {
+void check_against_source(store& db, predecessor& current, const catalog_file& file,
+                          const economy::publication_clock& now) {
   const auto version = current.terms.version;
   const auto source = db.read_catalog_source(version);
   auto meant = source == file.source ? std::optional{file.terms} : parse_source(source);
@@ -67,7 +68,8 @@ void check_against_source(store& db, predecessor& current, const catalog_file& f
   current.terms.version = version;
 }
 
-std::int64_t try_publish(store& db, const catalog_file& file, const economy::publication_clock& now, catalog_stamp stamp) {
+std::int64_t try_publish(store& db, const catalog_file& file, const economy::publication_clock& now,
+                         catalog_stamp stamp) {
   const unit_of_work work{db, isolation::latest};
   auto current = read_predecessor(db, now);
   const auto version = current.terms.version;
@@ -138,7 +140,8 @@ economy::fault catalog_fault(store& db, const catalog_row& current) {
   }
 }
 
-std::int64_t publish_catalog(store& db, const catalog_file& file, const economy::publication_clock& now, const randomness& random) {
+std::int64_t publish_catalog(store& db, const catalog_file& file, const economy::publication_clock& now,
+                             const randomness& random) {
   constexpr int max_attempts = 10;
   for (int attempt = 1;; ++attempt) {
     try {

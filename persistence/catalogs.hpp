@@ -49,6 +49,7 @@ struct catalog_file {
 };
 
 /// Returns the catalog's version, which is the current one if it says nothing new. Throws `error`.
-std::int64_t publish_catalog(store&, const catalog_file&, const economy::publication_clock& now, const randomness& = system_random);
+std::int64_t publish_catalog(store&, const catalog_file&, const economy::publication_clock& now,
+                             const randomness& = system_random);
 
 }  // namespace bursar::persistence

@@ -10,7 +10,6 @@ namespace bursar::codec {
 namespace {
 
 using economy::catalog;
-using economy::quoted;
 
 std::chrono::seconds read_duration(const toml_value& value) {
   const auto length = parse_duration(value.node().value_or(""));
@@ -81,10 +80,12 @@ std::vector<std::string> read_pool(const toml_value& list, const catalog& known)
   std::vector<std::string> assets;
   for (const auto& element : list.elements()) {
     auto asset = element.text();
-    if (!known.assets.contains(asset)) element.reject(fmt::format("undeclared asset {}", quoted(asset)));
+    if (!known.assets.contains(asset))
+      element.reject(fmt::format("undeclared asset {}", economy::quoted(asset)));
     if (known.is_unique(asset))
-      element.reject(fmt::format("{} is unique, and a pool takes by count", quoted(asset)));
-    if (std::ranges::count(assets, asset) != 0) element.reject(fmt::format("names {} twice", quoted(asset)));
+      element.reject(fmt::format("{} is unique, and a pool takes by count", economy::quoted(asset)));
+    if (std::ranges::count(assets, asset) != 0)
+      element.reject(fmt::format("names {} twice", economy::quoted(asset)));
     assets.push_back(std::move(asset));
   }
   if (assets.empty() || assets.size() > economy::max_assets) list.reject("must name 1 to 64 assets");

@@ -7,11 +7,10 @@ namespace bursar::codec {
 namespace {
 
 using economy::catalog;
-using economy::quoted;
 
 constexpr std::size_t max_entries = 10'000;
 // Together they bound the size of a result.
-constexpr std::size_t max_depth = 8;
+constexpr std::size_t max_tables_drawn = 8;
 constexpr std::size_t max_assets_drawn = 16;
 
 economy::unit_range read_range(const toml_value& value) {
@@ -39,7 +38,8 @@ economy::pity_rule read_rule(const toml_value& table, const std::string& id,
   table.allow_only({"entry", "hard", "soft", "ramp", "counter"});
   const auto entry = table.required("entry");
   economy::pity_rule rule{.entry = entry.text(), .hard = table.required("hard").integer(1, max_amount)};
-  if (!known.entries.contains(rule.entry)) entry.reject(fmt::format("unknown entry {}", quoted(rule.entry)));
+  if (!known.entries.contains(rule.entry))
+    entry.reject(fmt::format("unknown entry {}", economy::quoted(rule.entry)));
   if (has_rule(known, rule.entry)) entry.reject("this entry has a rule already");
   if (table.optional("soft") || table.optional("ramp")) {
     rule.soft = table.required("soft").integer(1, max_amount);
@@ -97,7 +97,7 @@ class nesting {
       const auto inner = entry.table.empty() ? reach{0, 0} : follow_inner(entry.table, place);
       most = {std::max(most.depth, inner.depth + 1),
               std::max(most.assets, inner.assets + entry.grants.size())};
-      if (most.depth > max_depth) place.reject(too_deep);
+      if (most.depth > max_tables_drawn) place.reject(too_deep);
       if (most.assets > max_assets_drawn) place.reject("one draw grants at most 16 assets");
       auto items = entry.table.empty() ? 0 : terms_.tables.at(entry.table).most_items;
       for (const auto& [asset, range] : entry.grants) items += terms_.is_unique(asset) ? range.high : 0;
@@ -114,11 +114,11 @@ class nesting {
   static constexpr std::string_view too_deep = "one draw goes through at most 8 tables";
 
   reach follow_inner(const std::string& id, const toml_value& entry) {
-    if (!terms_.tables.contains(id)) entry.reject(fmt::format("undeclared table {}", quoted(id)));
+    if (!terms_.tables.contains(id)) entry.reject(fmt::format("undeclared table {}", economy::quoted(id)));
     if (const auto again = std::ranges::find(path_, id); again != path_.end())
       entry.reject(
           fmt::format("a table can't reach itself: {} -> {}", fmt::join(again, path_.end(), " -> "), id));
-    if (path_.size() == max_depth) entry.reject(too_deep);
+    if (path_.size() == max_tables_drawn) entry.reject(too_deep);
     return follow(id);
   }
 
@@ -137,8 +137,9 @@ class nesting {
     for (const auto inner : seen) {
       for (const auto& rule : terms_.tables.at(std::string{inner}).pity) {
         if (std::ranges::count(rules, rule.counter, &economy::pity_rule::counter) == 0) continue;
-        tables_.required(id).required("pity").reject(fmt::format(
-            "it leads to table {}, so they can't share the counter {}", quoted(inner), quoted(rule.counter)));
+        tables_.required(id).required("pity").reject(
+            fmt::format("it leads to table {}, so they can't share the counter {}", economy::quoted(inner),
+                        economy::quoted(rule.counter)));
       }
     }
   }
