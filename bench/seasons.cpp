@@ -36,14 +36,18 @@ request battle(std::string account) {
   return write_by(std::move(account), spend{{{"stamina", 1}}});
 }
 
+/// So that a stall of the machine slows a run, and doesn't end it as overloaded.
+settings patient_settings_for(const std::string& url) {
+  auto chosen = settings_for(url);
+  chosen.deadline = std::chrono::minutes{1};
+  return chosen;
+}
+
 /// On a new database, once each account has made one such request.
 double rate_of(const testbed& place, std::string_view more_catalog, request (*make)(std::string account)) {
   double rate = 0;
   in_new_shop(place, [&](const auto& url) {
-    auto chosen = settings_for(url);
-    // So that a stall of the machine slows a run, and doesn't end it as overloaded.
-    chosen.deadline = std::chrono::minutes{1};
-    engine economy{chosen};
+    engine economy{patient_settings_for(url)};
     economy.publish_catalog(shop_catalog().append(more_catalog));
     closed_loop(economy, for_each_account(place.accounts, make));
     const auto anyone = [&] { return make(account_name(random_below(place.accounts))); };
@@ -92,7 +96,7 @@ void run_shop_pages(const testbed& place, figures& taken) {
 void run_idle_accounts(const testbed& place, figures& taken) {
   const auto url = place.server.url("bench");
   {
-    engine economy{settings_for(url)};
+    engine economy{patient_settings_for(url)};
     economy.publish_catalog(stamina_every("1s") + R"(assets.coupon.lasts = "1m"
                                                      offers.battle = { price.stamina = 120, grants.coupon = 1 })");
     closed_loop(economy, for_each_account(10 * place.accounts, [](std::string account) {

@@ -12,7 +12,6 @@ namespace bursar::codec {
 namespace {
 
 using economy::catalog;
-using economy::quoted;
 
 economy::calendar read_calendar(const toml_value& table) {
   table.allow_only({"time_zone", "day_starts", "week_starts"});
@@ -23,7 +22,8 @@ economy::calendar read_calendar(const toml_value& table) {
     const bool portable =
         name != "localtime" && !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
     if (!portable || !absl::LoadTimeZone(name, &calendar.time_zone)) {
-      zone->reject(fmt::format("unknown time zone {}; use a name such as \"Asia/Seoul\"", quoted(name)));
+      zone->reject(
+          fmt::format("unknown time zone {}; use a name such as \"Asia/Seoul\"", economy::quoted(name)));
     }
   }
   if (const auto starts = table.optional("day_starts")) {
