@@ -111,4 +111,4 @@ class FirstRelease(DatabaseTest):
         self.apply(keyed("capture", "kai", of=held["transaction"], to="sol"),
                    keyed("spend", "sol", items=[{"id": item}]))
         self.assertEqual([each["op"] for each in client.ask({"op": "history", "account": "sol"})["transactions"]],
-                         ["spend", "capture", "transfer", "grant"])
+                         ["spend", "capture", "transfer", "grant", "regen"])
