@@ -30,7 +30,9 @@ function(bursar_test name label server)
 endfunction()
 
 function(bursar_server_tests label server)
-  bursar_test(library ${label} ${server} bursar_tests --gtest_brief=1 --gtest_filter=-Simulation.*)
+  # Those two open no database. Each of the rest makes one, which takes MySQL over a second.
+  bursar_test(library ${label} ${server} bursar_tests --gtest_brief=1 --gtest_filter=-Simulation.*:LongRun.*)
+  set_tests_properties(${label}.library PROPERTIES TIMEOUT 1200)
   file(GLOB modules CONFIGURE_DEPENDS system/test_*.py)
   foreach(module ${modules})
     get_filename_component(module ${module} NAME_WE)
