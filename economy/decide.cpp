@@ -2,7 +2,8 @@
 //
 // - A write's key is looked up first, so a resend gets the first result whatever has changed since.
 // - A request leaves all its entries or none. One that is refused leaves only its refusal, and any other
-//   that isn't `ok` leaves nothing. What time has done is written with an `ok` write, or by itself.
+//   that isn't `ok` leaves nothing. What time has done is written with an `ok` write, with a refusal that
+//   reports it, or by itself.
 // - Each ledger line follows from the balance before it, no balance is negative or past `max_amount`, no key
 //   or claim is used twice, and a transaction between accounts nets to zero.
 // - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
@@ -104,6 +105,7 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
     // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.
     if (asked->key.empty()) return answer(condition::fresh_read, unstored(std::move(*refused), s));
     drop_entries(s);
+    make_true(*refused, s);
     return answer(condition::commit, to_result(s.books.record(asked, {.remarks = {std::move(*refused)}},
                                                               s.now, s.catalog.version)));
   }

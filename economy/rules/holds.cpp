@@ -89,6 +89,7 @@ std::optional<refusal> check_open(const std::string& id, const opening& held, co
         {.transaction = end->transaction}};
   }
   if (end == nullptr && (!held.terms.until || s.now < *held.terms.until)) return std::nullopt;
+  if (end == nullptr) s.books.await_time(s.request.account);
   return refusal{error_code::hold_expired, fmt::format("hold {} has lapsed", id), {}};
 }
 

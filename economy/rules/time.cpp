@@ -23,6 +23,12 @@ void catch_up(const std::string& account, const situation& s) {
   if (!s.books.is_behind(account)) release_lapsed_holds(account, allowance, s);
 }
 
+void make_true(const refusal& refused, const situation& s) {
+  const auto& account = refused.details.account;
+  if (refused.error == error_code::hold_expired && has_lapsed_holds(s.books.account(account), s.now))
+    catch_up(account, s);
+}
+
 void record_by_time(request cause, const situation& s, const std::function<effects(const situation&)>& rule) {
   const auto kept = std::make_shared<const request>(std::move(cause));
   const situation passing{*kept, s.books, s.catalog, s.now, s.began};

@@ -16,6 +16,9 @@ void let_time_pass(const std::string& account, const situation&);
 /// was missing from a table when they were set.
 void catch_up(const std::string& account, const situation&);
 
+/// Records what a refusal says that time has done, so that an engine with a slower clock can't contradict it.
+void make_true(const refusal&, const situation&);
+
 /// Records one of those entries under `cause`. `rule` is given the situation of that request.
 void record_by_time(request cause, const situation&, const std::function<effects(const situation&)>& rule);
 

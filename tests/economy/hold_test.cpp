@@ -277,8 +277,6 @@ TEST_F(Hold, FromItsTimeOnTheGoodsAreBackAndReadsWriteNothing) {
             std::tuple(amounts{{"blade", 2}, {"gold", 100}}, amounts{}, 4));
   const auto listed = items_of("mira", {.limit = 1});
   EXPECT_EQ(std::tuple(listed.size(), listed.at(0).id, listed.at(1).id), std::tuple(2U, first.id, second.id));
-  EXPECT_EQ(send("mira", capture{id, "jun"}).error, error_code::hold_expired);
-  EXPECT_EQ(send("mira", release{id}).error, error_code::hold_expired);
   EXPECT_THAT(ops_of("mira"), ElementsAre("grant", "grant", "grant", "hold"));
 
   auto asked = make("mira", spend{gold(100), {{first.id}}});
@@ -289,6 +287,36 @@ TEST_F(Hold, FromItsTimeOnTheGoodsAreBackAndReadsWriteNothing) {
   EXPECT_EQ(lapse.request, (request{.account = "mira", .op = release{id}}));
   EXPECT_EQ(lapse.result.changes, (amounts{{"blade", 1}, {"gold", 70}}));
   wait(-1h);
+  EXPECT_EQ(send("mira", capture{id, "jun"}).error, error_code::hold_expired);
+}
+
+TEST_F(Hold, OnceACallerIsToldThatItLapsedNoSlowerClockEndsItOtherwise) {
+  using ending = request (*)(const std::string&);
+  for (const ending end : std::initializer_list<ending>{
+           [](const std::string& id) {
+             return request{.account = "mira", .op = capture{id, "jun"}};
+           },
+           [](const std::string& id) { return request{.account = "mira", .op = release{id}}; },
+           [](const std::string& id) {
+             return request{.account = "shop", .op = batch{{{.account = "mira", .op = capture{id}}}}};
+           }}) {
+    const auto id = open({gold(70), {}, 1min});
+    wait(1min);
+    const auto late = end(id);
+    EXPECT_EQ(send(late.account, late.op).error, error_code::hold_expired);
+    wait(-1s);
+    EXPECT_EQ(send("mira", capture{id, "jun"}).error, error_code::hold_expired);
+    EXPECT_EQ(send("mira", balance{}).balances, gold(100));
+  }
+}
+
+TEST_F(Hold, ALapseThatIsToldIsWrittenHoweverManyCameBeforeIt) {
+  give("mira", gold(2400));
+  open_many(2499, {gold(1), {}, 1s});
+  const auto id = open({gold(1), {}, 2s});
+  wait(2s);
+  EXPECT_EQ(send("mira", capture{id, "jun"}).error, error_code::hold_expired);
+  wait(-1s);
   EXPECT_EQ(send("mira", capture{id, "jun"}).error, error_code::hold_expired);
 }
 
@@ -347,11 +375,11 @@ TEST_F(Hold, AnyNumberOfReadsWriteNothingAndLeaveTheNextWriteItsReleases) {
 
 TEST_F(Hold, RefusalsDontKeepAnAccountBehind) {
   give("mira", gold(1400));
-  const auto id = open({gold(1), {}, 1s});
-  open_many(1499, {gold(1), {}, 1s});
+  open_many(1500, {gold(1), {}, 1s});
   wait(1s);
-  EXPECT_EQ(send("mira", capture{id, "jun"}).version, 1502 + 1000);
-  EXPECT_EQ(send("mira", capture{id, "jun"}).version, 1502 + 1000);
+  const spend lacking{{{"potion", 1}}};
+  EXPECT_EQ(send("mira", lacking).version, 1502 + 1000);
+  EXPECT_EQ(send("mira", lacking).version, 1502 + 1000);
 }
 
 TEST_F(Hold, NoReleaseComesBetweenTheStepsOfABatch) {
