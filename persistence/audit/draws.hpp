@@ -1,7 +1,7 @@
 #pragma once
 
+#include "persistence/audit/catalog_parts.hpp"
 #include "persistence/audit/findings.hpp"
-#include "persistence/store/store.hpp"
 
 namespace bursar::persistence {
 
@@ -12,14 +12,9 @@ class draw_check {
   economy::fault check(store&, const economy::entry&, const economy::account_changes& before, findings&);
 
  private:
-  /// Of the versions, their ids and their entries together.
-  static constexpr std::size_t max_cached = 500'000;
-
-  const std::optional<economy::catalog>& terms_of(store&, std::int64_t version);
-
   std::optional<std::string> secret_;
-  std::map<std::int64_t, std::optional<economy::catalog>> versions_;
-  std::size_t cached_ = 0;
+  /// A size counts ids and entries.
+  catalog_parts<economy::catalog, 500'000> catalogs_;
 };
 
 }  // namespace bursar::persistence

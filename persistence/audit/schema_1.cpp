@@ -2,7 +2,6 @@
 
 #include "economy/request/requests.hpp"
 #include "persistence/audit/findings.hpp"
-#include "persistence/catalogs.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -51,7 +50,7 @@ bool old_records::fill_in(store& db, economy::entry& old, const economy::account
   }
   if (!economy::is_any_of<purchase, reward>(asked)) return true;
 
-  const auto* known = terms_of(db, old.catalog_version);
+  const auto* known = catalogs_.find(db, old.catalog_version, terms_in);
   if (known == nullptr) return false;
   if (const auto* bought = std::get_if<purchase>(&asked.op)) {
     if (const auto* per = economy::find(known->limits, bought->offer))
@@ -67,26 +66,18 @@ bool old_records::fill_in(store& db, economy::entry& old, const economy::account
   return true;
 }
 
-const old_records::terms* old_records::terms_of(store& db, std::int64_t version) {
-  if (const auto* cached = economy::find(versions_, version)) return *cached ? &**cached : nullptr;
-  const auto whole = read_catalog_version(db, version);
-  if (++cached_ > max_cached) {
-    versions_.clear();
-    cached_ = 0;
-  }
-  auto& cached = versions_[version];
-  if (!whole) return nullptr;
-  auto& kept = cached.emplace();
-  kept.calendar = whole->calendar;
-  for (const auto& [id, offer] : whole->offers) {
+std::pair<old_records::terms, std::size_t> old_records::terms_in(const economy::catalog& whole) {
+  terms kept;
+  kept.calendar = whole.calendar;
+  for (const auto& [id, offer] : whole.offers) {
     if (offer.limit) kept.limits[id] = offer.limit->per;
   }
-  for (const auto& [id, each] : whole->rewards) {
+  for (const auto& [id, each] : whole.rewards) {
     if (each.every) kept.periodic[id] = *each.every;
     if (each.exclusive) kept.exclusive.insert(id);
   }
-  cached_ += kept.limits.size() + kept.periodic.size() + kept.exclusive.size();
-  return &kept;
+  const auto size = kept.limits.size() + kept.periodic.size() + kept.exclusive.size();
+  return {std::move(kept), size};
 }
 
 }  // namespace bursar::persistence

@@ -2,7 +2,7 @@
 // 1.0, so this file doesn't change when today's rules do.
 #pragma once
 
-#include "persistence/store/store.hpp"
+#include "persistence/audit/catalog_parts.hpp"
 
 namespace bursar::persistence {
 
@@ -26,13 +26,10 @@ class old_records {
     std::set<std::string> exclusive;
   };
 
-  /// Of the versions and their ids together.
-  static constexpr std::size_t max_cached = 200'000;
+  /// With the number of its ids.
+  static std::pair<terms, std::size_t> terms_in(const economy::catalog&);
 
-  const terms* terms_of(store&, std::int64_t version);
-
-  std::map<std::int64_t, std::optional<terms>> versions_;
-  std::size_t cached_ = 0;
+  catalog_parts<terms, 200'000> catalogs_;
 };
 
 }  // namespace bursar::persistence
