@@ -77,7 +77,7 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   }
   for (const auto& entry : submitted_.entries) {
     apply(wallets_.at(entry.account)->state.value(), entry);
-    if (!economy::changes_supply(*entry.request)) continue;
+    if (!economy::changes_supply(entry)) continue;
     entry.for_each_gain([&](const std::string& asset, amount gain) {
       context_.instruments.count_change(entry.request->op.index(), asset, gain);
     });

@@ -35,7 +35,8 @@ void add_fields(msgpack::object& object, std::span<const outer_field> outer, msg
   object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
 }
 
-/// JSON allows these characters as they are, but a terminal may obey them.
+}  // namespace
+
 std::string escape_controls(std::string json) {
   namespace utf = boost::locale::utf;
   const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
@@ -52,8 +53,6 @@ std::string escape_controls(std::string json) {
   }
   return safe;
 }
-
-}  // namespace
 
 std::variant<request, result> parse_request(std::string_view json, std::span<const outer_field> outer) {
   if (json.size() > max_json_bytes) return bad_request(too_long);
@@ -87,6 +86,10 @@ std::optional<std::string> request_fault(const request& asked) {
       economy::is_any_of<batch>(asked) || (granted != nullptr && !granted->new_items.empty());
   if (may_be_long && write<json_output>(asked).size() > max_json_bytes) return too_long;
   return std::nullopt;
+}
+
+std::string json_string(const std::string& text) {
+  return write<json_output>(text);
 }
 
 result bad_request(std::string message) {

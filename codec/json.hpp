@@ -29,6 +29,12 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
 /// `economy::form_fault`, or that it would be too long as JSON, however it came.
 std::optional<std::string> request_fault(const request&);
 
+/// In quotes.
+std::string json_string(const std::string&);
+
+/// JSON allows some characters as they are which a terminal may obey.
+std::string escape_controls(std::string json);
+
 /// For input that was turned away before it could be read as a request.
 result bad_request(std::string message);
 

@@ -8,6 +8,7 @@
 
 #include "economy/catalog/catalog.hpp"
 #include "economy/log/items.hpp"
+#include "economy/log/paid_lots.hpp"
 #include "economy/request/errors.hpp"
 
 namespace bursar::codec {
@@ -37,6 +38,10 @@ constexpr auto names_of(economy::reward_kind) {
 
 constexpr auto names_of(economy::item_place) {
   return std::to_array<std::string_view>({"held", "on_hold", "destroyed", "passed_on"});
+}
+
+constexpr auto names_of(economy::lot_flow) {
+  return std::to_array<std::string_view>({"bought", "spent", "refunded", "moved"});
 }
 
 template <class Enum>

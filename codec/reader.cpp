@@ -171,6 +171,31 @@ void reader::read(const msgpack::object& from, economy::lot& units) {
   if (units.units < 1 || units.step.count() < 0) throw decode_error{"a lot is out of range"};
 }
 
+void reader::read(const msgpack::object& from, economy::paid_lot& lot) {
+  const auto parts = elements_of(from);
+  if (parts.size() < 5)
+    throw decode_error{"a paid lot must hold a slot, units, money, a currency and a store"};
+  read(parts[0], lot.slot);
+  read(parts[1], lot.units);
+  read(parts[2], lot.money);
+  read(parts[3], lot.currency);
+  read(parts[4], lot.store);
+  if (!economy::is_in_range(lot)) throw decode_error{"a paid lot is out of range"};
+}
+
+void reader::read(const msgpack::object& from, economy::lot_change& change) const {
+  const auto parts = elements_of(from);
+  if (parts.size() < 6) throw decode_error{"a change to a paid lot must have six parts"};
+  read(parts[0], change.flow);
+  read(parts[1], change.units);
+  read(parts[2], change.money);
+  read(parts[3], change.left);
+  read(parts[4], change.hold);
+  read(parts[5], change.came_from);
+  if (std::min(change.units, change.money) < -max_amount || std::max(change.units, change.money) > max_amount)
+    throw decode_error{"a change to a paid lot is out of range"};
+}
+
 void reader::read(const msgpack::object& from, economy::record& value) const {
   const auto members = members_of(from);
   if (members.size() != 1) throw decode_error{"a record must have one field"};

@@ -61,7 +61,12 @@ class reader {
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);
   static void read(const msgpack::object&, economy::ledger_line&);
   static void read(const msgpack::object&, economy::lot&);
+  static void read(const msgpack::object&, economy::paid_lot&);
+  static void read(const msgpack::object& from, never_null<std::optional<amount>>& count) {
+    read(from, count.value.emplace());
+  }
 
+  void read(const msgpack::object&, economy::lot_change&) const;
   void read(const msgpack::object&, economy::record&) const;
   void read(const msgpack::object&, short_draws<std::vector<draw>>&) const;
   void read(const msgpack::object&, std::vector<request>& steps) const;
@@ -105,7 +110,9 @@ class reader {
     void optional(std::string_view name, auto& field, bool /*shown*/ = true) {
       const auto* member = take(name);
       // Null means "none". A number that has a default is never none: JavaScript writes NaN as null.
-      const bool takes_null = !std::is_same_v<std::remove_cvref_t<decltype(field)>, std::int64_t>;
+      using type = std::remove_cvref_t<decltype(field)>;
+      const bool takes_null =
+          !std::is_same_v<type, std::int64_t> && !std::is_same_v<type, never_null<std::optional<amount>>>;
       if (member != nullptr && !(takes_null && member->val.is_nil())) reader_.read_member(*member, field);
     }
 

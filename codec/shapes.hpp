@@ -20,6 +20,7 @@ template <class Map>
 concept named_values = std::same_as<typename Map::key_type, std::string>;
 
 using economy::id_field;
+using economy::never_null;
 using economy::optional_id;
 using economy::required_id;
 using economy::spelt_out;
@@ -44,6 +45,12 @@ void describe(auto& v, like<new_item> auto& x) {
   required_id(v, "asset", x.asset);
   v.optional("data", x.data);
   v.optional("bound", x.bound);
+}
+
+void describe(auto& v, like<payment> auto& x) {
+  v.required("currency", x.currency);
+  v.required("amount", x.amount);
+  required_id(v, "store", x.store);
 }
 
 void describe(auto& v, like<transfer::move> auto& x) {
@@ -94,6 +101,7 @@ void describe(auto& v, like<refusal_details> auto& x) {
   v.optional("step", x.step);
   v.optional("item", x.item);
   v.optional("revision", x.revision);
+  v.optional("owner", x.owner);
 }
 
 void describe(auto& v, like<item> auto& x) {
@@ -177,13 +185,17 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("items", x.items, !x.items.empty() || answers("items"));
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
+  v.optional("shortfalls", x.shortfalls);
+  v.optional("repaid", x.repaid);
   v.optional("converted", x.converted);
   v.optional("draws", x.draws);
   v.optional("batch", x.batch);
   v.optional("steps", x.steps);
   v.optional("replayed", x.replayed, decided);
+  v.optional("refunded_by", x.refunded_by);
 
   v.optional("on_hold", x.on_hold, answers("balance"));
+  v.optional("debts", x.debts, answers("balance"));
   v.optional("next_regen", x.next_regen, answers("balance"));
   v.optional("expiring", x.expiring, answers("balance"));
   v.optional("frozen", x.frozen, answers("balance"));
@@ -231,6 +243,7 @@ void describe(auto& v, like<economy::batch_summary> auto& x) {
   v.required("steps", x.steps);
   v.optional("net", x.net);
   v.optional("net_items", x.net_items);
+  v.optional("repaid", x.repaid);
 }
 
 /// Marks draws that are each written as `[entries, grants, table, pity]`, and without the last two if it
@@ -264,6 +277,8 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("draws", draws, !x.draws.empty());
   v.optional("dice", x.dice);
   v.optional("rehearsed", x.rehearsed);
+  v.optional("units_left", x.units_left);
+  v.optional("sides", x.sides);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {
@@ -283,6 +298,8 @@ void describe(auto& v, like<economy::mark> auto& x) {
   v.optional("since", x.since);
   v.optional("lots", x.lots);
   v.optional("pity", x.pity);
+  v.optional("oldest", x.oldest);
+  v.optional("first", x.first);
 }
 
 void describe(auto& v, like<economy::mark_record> auto& x) {
@@ -323,6 +340,26 @@ void describe(auto& v, like<economy::lot_record> auto& x) {
   v.optional("given", x.given);
   v.optional("taken", x.taken);
   v.optional("renewed", x.renewed);
+}
+
+void describe(auto& v, like<economy::paid_record> auto& x) {
+  v.required("asset", x.asset);
+  v.required("changes", x.changes);
+}
+
+void describe(auto& v, like<economy::debt_record> auto& x) {
+  v.required("asset", x.asset);
+  v.optional("owed", x.owed);
+  v.optional("repaid", x.repaid);
+}
+
+void describe(auto& v, like<economy::pool_part> auto& x) {
+  v.required("asset", x.asset);
+  v.required("units", x.units);
+}
+
+void describe(auto& v, like<economy::pool_record> auto& x) {
+  v.required("parts", x.parts);
 }
 
 /// An object of one field, named for the record's type.

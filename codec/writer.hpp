@@ -81,6 +81,8 @@ class writer {
     out_.text(format_duration(length.value.value()));
   }
 
+  void write(const never_null<const std::optional<amount>>& count) { write(count.value); }
+
   template <class Map>
   void write(const labels<Map>& value) {
     write(value.pairs);
@@ -100,13 +102,7 @@ class writer {
     }
   }
 
-  void write(const economy::ledger_line& line) {
-    out_.begin_array(3);
-    write(line.asset);
-    write(line.change);
-    write(line.balance_after);
-    out_.end_array();
-  }
+  void write(const economy::ledger_line& line) { write_list(line.asset, line.change, line.balance_after); }
 
   void write(const short_draws<const std::vector<draw>>& draws) {
     out_.begin_array(draws.list.size());
@@ -125,12 +121,14 @@ class writer {
     out_.end_array();
   }
 
-  void write(const economy::lot& units) {
-    out_.begin_array(3);
-    write(units.units);
-    write(units.at);
-    write(units.step);
-    out_.end_array();
+  void write(const economy::lot& units) { write_list(units.units, units.at, units.step); }
+
+  void write(const economy::paid_lot& lot) {
+    write_list(lot.slot, lot.units, lot.money, lot.currency, lot.store);
+  }
+
+  void write(const economy::lot_change& change) {
+    write_list(change.flow, change.units, change.money, change.left, change.hold, change.came_from);
   }
 
   template <class T>
@@ -151,6 +149,12 @@ class writer {
   }
 
  private:
+  void write_list(const auto&... values) {
+    out_.begin_array(sizeof...(values));
+    (write(values), ...);
+    out_.end_array();
+  }
+
   Output out_;
 };
 

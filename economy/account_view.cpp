@@ -50,13 +50,30 @@ amounts account_view::holdings() const {
 }
 
 amount account_view::on_hold(const std::string& asset) const {
-  const auto* total = find_mark(on_hold_mark(asset));
-  return total != nullptr ? total->count : 0;
+  return count_of(on_hold_mark(asset));
 }
 
 amounts account_view::all_on_hold() const {
+  return counts_of(on_hold_mark("").kind);
+}
+
+amount account_view::owed(const std::string& asset) const {
+  // Every gain asks, and most accounts have no mark at all.
+  return committed_->marks.empty() && changes_.marks.empty() ? 0 : count_of(debt_mark(asset));
+}
+
+amounts account_view::debts() const {
+  return counts_of(debt_mark("").kind);
+}
+
+amount account_view::count_of(const mark_id& id) const {
+  const auto* total = find_mark(id);
+  return total != nullptr ? total->count : 0;
+}
+
+amounts account_view::counts_of(const std::string& kind) const {
   amounts totals;
-  for (const auto& [asset, total] : marks_of(on_hold_mark("").kind)) totals[asset] = total->count;
+  for (const auto& [name, total] : marks_of(kind)) totals[name] = total->count;
   return without_zeros(std::move(totals));
 }
 

@@ -16,6 +16,7 @@ class account_view {
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] bool is_loaded() const { return is_loaded_; }
   [[nodiscard]] std::int64_t version() const { return changes_.version; }
+  [[nodiscard]] sequence_number next_sequence() const { return changes_.head.sequence + 1; }
   [[nodiscard]] amount held(const std::string& asset) const;
   [[nodiscard]] bool has_ever_held(const std::string& asset) const;
   [[nodiscard]] amounts holdings() const;
@@ -24,6 +25,8 @@ class account_view {
   /// What its open holds have set aside. That is no part of what it holds.
   [[nodiscard]] amount on_hold(const std::string& asset) const;
   [[nodiscard]] amounts all_on_hold() const;
+  [[nodiscard]] amount owed(const std::string& asset) const;
+  [[nodiscard]] amounts debts() const;
   [[nodiscard]] const mark* find_mark(const mark_id&) const;
   /// Its marks of one kind, by name.
   [[nodiscard]] std::map<std::string, const mark*> marks_of(const std::string& kind) const;
@@ -36,6 +39,9 @@ class account_view {
 
  private:
   friend class draft;
+
+  [[nodiscard]] amount count_of(const mark_id&) const;
+  [[nodiscard]] amounts counts_of(const std::string& kind) const;
 
   std::string id_;
   bool is_loaded_;

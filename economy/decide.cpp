@@ -5,7 +5,7 @@
 //   that isn't `ok` leaves nothing. What time has done is written with an `ok` write, with a refusal that
 //   reports it, or by itself.
 // - Each ledger line follows from the balance before it, no balance is negative or past `max_amount`, no key
-//   or claim is used twice, and a transaction between accounts nets to zero.
+//   or claim is used twice, and a transaction between accounts nets to zero, in units and in money.
 // - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
 //   the claim, or by counting the stock under its lock.
 // - Every account that an `ok` write has read gets a row or a fence, so no other process can change it
@@ -14,9 +14,11 @@
 // The first and the last two hold by the shape of `decide`. It and `draft::record` assert the others.
 #include "economy/decide.hpp"
 
+#include <absl/numeric/int128.h>
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -26,7 +28,17 @@ decision answer(condition needs, result&& reply) {
   return {needs, std::make_unique<result>(std::move(reply))};
 }
 
+bool claims_a_receipt(const situation& s) {
+  const auto* claim = std::get_if<reward>(&s.request.op);
+  return claim != nullptr && s.catalog.is_exclusive(claim->reward);
+}
+
 decision answer_repeat(const entry& first, const situation& s) {
+  if (claims_a_receipt(s)) {
+    auto reply = replay(first, s);
+    reply.refunded_by = refunds_of(first, s);
+    return answer(condition::fresh_read, std::move(reply));
+  }
   if (repeats(*first.request, s.request)) return answer(condition::none, replay(first, s));
   return answer(condition::fresh_read,
                 reply_to(s.request, error_code::key_reused,
@@ -50,13 +62,17 @@ bool allows_stale(const request& r) {
 
 bool moves_net_to_zero(std::span<const entry> written) {
   std::map<std::pair<std::string_view, std::string>, amount> net;
+  absl::int128 money = 0;
   for (const auto& each : written) {
-    if (changes_supply(*each.request)) continue;
+    each.for_each<paid_record>([&](const paid_record& lots) {
+      for (const auto& change : lots.changes) money += change.flow == lot_flow::moved ? change.money : 0;
+    });
+    if (changes_supply(each)) continue;
     each.for_each_gain([&](const std::string& asset, amount gain) {
       net[{each.transaction, asset}] += gain;
     });
   }
-  return std::ranges::all_of(net, [](const auto& sum) { return sum.second == 0; });
+  return money == 0 && std::ranges::all_of(net, [](const auto& sum) { return sum.second == 0; });
 }
 
 decision sweep(const situation& s) {
@@ -102,8 +118,10 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
   s.books.roll_back(s.began);
   if (auto* refused = std::get_if<refusal>(&ruled)) {
     if (refused->details.account.empty()) refused->details.account = asked->account;
-    // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't.
-    if (asked->key.empty()) return answer(condition::fresh_read, unstored(std::move(*refused), s));
+    // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't,
+    // but for that of a receipt, which support must be able to find.
+    if (asked->key.empty() && !claims_a_receipt(s))
+      return answer(condition::fresh_read, unstored(std::move(*refused), s));
     drop_entries(s);
     make_true(*refused, s);
     return answer(condition::commit, to_result(s.books.record(asked, {.remarks = {std::move(*refused)}},

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "economy/catalog/catalog.hpp"
+#include "economy/catalog/stock.hpp"
 #include "economy/ensure.hpp"
 #include "economy/request/requests.hpp"
 
@@ -55,6 +55,28 @@ const entry* draft::find_claim(const std::string& claim) {
   return ask(topic::claim, claim, asked_.claims, sources_.known.claims).get();
 }
 
+std::vector<const entry*> draft::find_chain(const std::function<std::string(std::size_t)>& name,
+                                            const std::function<bool(const entry&)>& ends) {
+  std::vector<const entry*> links;
+  const auto earlier_guesses = guesses_.size();
+  while (const auto* next = find_claim(name(links.size() + 1))) {
+    links.push_back(next);
+    if (ends(*next)) return links;
+  }
+  // So that a long chain takes few loads.
+  constexpr std::size_t reach = 8;
+  if (guesses_.size() != earlier_guesses) {
+    for (auto link = links.size() + 2; link <= std::min(reach * links.size(), max_chain_length + 1); ++link)
+      find_claim(name(link));
+  }
+  return links;
+}
+
+paid_lot draft::find_lot(const lot_key& key) {
+  if (const auto* states = find(lots_, key)) return states->back();
+  return ask(topic::other, key, asked_.lots, sources_.known.lots);
+}
+
 const placed_item* draft::find_item(const std::string& id) {
   if (const auto* steps = find(items_, id)) return &steps->back();
   const auto& stored = ask(topic::other, id, asked_.items, sources_.known.items);
@@ -71,10 +93,10 @@ const item_record* draft::find_item_in(const std::string& account, const std::st
 
 amount draft::units_sold(const std::string& offer) {
   const auto& known = sources_.known;
-  const auto* pending = find(sales_, offer);
-  const auto* listed = asked_.all_stock && known.all_stock ? find(*known.all_stock, offer) : nullptr;
-  const auto stored = listed != nullptr ? *listed : ask(topic::stock, offer, asked_.stock, known.stock);
-  return stored + (pending != nullptr ? *pending : 0);
+  const bool is_listed = asked_.all_stock && known.all_stock && known.all_stock->contains(offer);
+  const auto stored =
+      is_listed ? net_sold(*known.all_stock, offer) : ask(topic::stock, offer, asked_.stock, known.stock);
+  return stored + net_sold(sales_, offer);
 }
 
 bool draft::knows_all_stock() {
@@ -88,9 +110,7 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
   const auto own = entries_.size();
   const bool is_refusal = made.remarks.refusal.has_value();
   const bool is_batch = made.remarks.batch.has_value();
-  const auto next_in = [&](const std::string& account) {
-    return view_of(account).changes_.head.sequence + 1;
-  };
+  const auto next_in = [&](const std::string& account) { return view_of(account).next_sequence(); };
   boost::container::small_vector<sequence_number, 2> sequences{next_in(cause->account)};
   for (const auto& other : made.others) sequences.push_back(next_in(other.account));
   const auto id = format_transaction_id(commit_id{sources_.random()}, {sequences.data(), sequences.size()});
@@ -112,7 +132,10 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
          std::move(changed.lines), std::move(said), std::move(changed.records)});
   };
   add_side({cause->account, std::move(made.lines), std::move(made.records)}, std::move(made.remarks));
-  for (auto& other : made.others) add_side(std::move(other), {});
+  for (auto& other : made.others) {
+    remarks said{.shortfall = std::move(other.shortfall)};
+    add_side(std::move(other), std::move(said));
+  }
   return entries_[own];
 }
 
@@ -134,7 +157,13 @@ void draft::add(entry&& next) {
     items_[step.last.item.id].push_back(std::move(step));
     ++steps;
   });
-  if (next.remarks.by_time) work_of_time_ += std::max<std::size_t>(steps, 1);
+  std::size_t lots = 0;
+  next.for_each_lot_change([&](lot_key&& key, const lot_change& change) {
+    ensure(is_in_range(change.left), "a lot is out of range");
+    lots_[std::move(key)].push_back(change.left);
+    ++lots;
+  });
+  if (next.remarks.by_time) work_of_time_ += std::max<std::size_t>(steps + lots / 4, 1);
   next.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] += sale.units; });
   draws_ += next.remarks.draws.size();
   apply(view.changes_, next);
@@ -153,6 +182,11 @@ void draft::roll_back(savepoint point) {
       const auto steps = items_.find(step.last.item.id);
       steps->second.pop_back();
       if (steps->second.empty()) items_.erase(steps);
+    });
+    last.for_each_lot_change([&](const lot_key& key, const lot_change& /*change*/) {
+      const auto states = lots_.find(key);
+      states->second.pop_back();
+      if (states->second.empty()) lots_.erase(states);
     });
     last.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] -= sale.units; });
     draws_ -= last.remarks.draws.size();
@@ -177,6 +211,13 @@ std::vector<placed_item> draft::changed_items() const {
   return changed;
 }
 
+std::vector<std::pair<lot_key, paid_lot>> draft::changed_lots() const {
+  std::vector<std::pair<lot_key, paid_lot>> changed;
+  changed.reserve(lots_.size());
+  for (const auto& [key, states] : lots_) changed.emplace_back(key, states.back());
+  return changed;
+}
+
 std::int64_t draft::version_at(savepoint point, const account_view& view) const {
   const auto later = std::ranges::lower_bound(view.entries_, point.entries);
   return later == view.entries_.begin() ? view.committed_->version : entries_[*std::prev(later)].version;
@@ -188,6 +229,8 @@ savepoint draft::begin_request() {
   earlier_work_of_time_ = work_of_time_;
   fell_behind_.clear();
   is_postponed_ = false;
+  lots_taken_ = 0;
+  obstacle_.reset();
   return request_began_ = save();
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <span>
+#include <utility>
 
 #include "economy/account_view.hpp"
 #include "economy/facts.hpp"
@@ -14,6 +16,19 @@ struct side {
   std::vector<ledger_line> lines{};
   /// The draft fills in a mark's `sequence`, and an item's `id` and `slot`.
   std::vector<record> records{};
+  amounts shortfall{};
+};
+
+/// Some of a balance's lots, in order. It has no other up to the slot `last`.
+struct lot_stretch {
+  paid_lots lots{};
+  lot_slot last = std::numeric_limits<lot_slot>::max();
+};
+
+/// Why a request has no outcome to store, as found where no rule can return it.
+struct obstacle {
+  error_code error = error_code::none;
+  std::string message;
 };
 
 /// A point that a draft can go back to.
@@ -59,6 +74,10 @@ class draft {
   const entry* find_key(const owned_key&);
   const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
+  /// The entries that made the claims `name(1)`, `name(2)` and so on, as far as they go or to one that `ends`
+  /// the chain.
+  std::vector<const entry*> find_chain(const std::function<std::string(std::size_t)>& name,
+                                       const std::function<bool(const entry&)>& ends);
   page_of<const entry*> find_page(const page&);
   const placed_item* find_item(const std::string& id);
   /// Null unless the item is in this account: in hand, on hold or destroyed there.
@@ -67,6 +86,11 @@ class draft {
   std::vector<const placed_item*> find_items(const item_page&);
   std::span<const listed_hold> find_holds(const hold_page&);
   std::vector<listed_hold> find_due_holds(const due_page&);
+  /// It has no units if there is none.
+  paid_lot find_lot(const lot_key&);
+  /// The next few lots of a balance.
+  lot_stretch find_lots(const lot_key& after);
+  /// Less those restored.
   amount units_sold(const std::string& offer);
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();
@@ -87,7 +111,8 @@ class draft {
 
   /// Whether it has taken all the work that one commit should. A request's weight can't foresee this.
   [[nodiscard]] bool is_full() const {
-    return items_.size() >= max_items || draws_ >= max_draws_made || work_of_time_ >= max_work_of_time;
+    return items_.size() >= max_items || draws_ >= max_draws_made || work_of_time_ >= max_work_of_time ||
+           lots_.size() >= max_lots_changed;
   }
 
   /// Says that time has more to write to the account than this draft takes.
@@ -97,9 +122,18 @@ class draft {
   /// request is postponed.
   void await_time(const std::string& account) { is_postponed_ = is_postponed_ || is_behind(account); }
 
-  /// The next six speak of what has happened since this call.
+  /// The first one stands until it is taken, or the next request begins.
+  void note_obstacle(obstacle met) {
+    if (!obstacle_) obstacle_ = std::move(met);
+  }
+  std::optional<obstacle> take_obstacle() { return std::exchange(obstacle_, std::nullopt); }
+
+  /// The next seven speak of what has happened since this call.
   savepoint begin_request();
-  /// The entries that time has made, also if they were rolled back. One with several items counts as so many.
+  /// Notes that the request takes from one more lot, and returns their number.
+  std::size_t count_lot_taken() { return ++lots_taken_; }
+  /// The entries that time has made, also if they were rolled back. One with several items or lots counts as
+  /// more.
   [[nodiscard]] std::size_t work_of_time() const { return work_of_time_ - earlier_work_of_time_; }
   /// The first account that was noted as behind, even if that was rolled back. Empty for none.
   [[nodiscard]] const std::string& fell_behind() const { return fell_behind_; }
@@ -116,6 +150,8 @@ class draft {
   [[nodiscard]] const std::vector<entry>& entries() const { return entries_; }
   /// Each item that the entries change, as they leave it.
   [[nodiscard]] std::vector<placed_item> changed_items() const;
+  /// The same for lots. One that is used up has no units.
+  [[nodiscard]] std::vector<std::pair<lot_key, paid_lot>> changed_lots() const;
   /// Every question that the draft's own entries didn't answer.
   [[nodiscard]] const questions& asked() const { return asked_; }
 
@@ -128,6 +164,7 @@ class draft {
 
  private:
   static constexpr std::size_t max_items = 1024;
+  static constexpr std::size_t max_lots_changed = 8192;
   static constexpr std::size_t max_draws_made = 8192;
   /// Past what one request may do, so that others can join an account that is behind.
   static constexpr std::size_t max_work_of_time = 4096;
@@ -162,6 +199,8 @@ class draft {
   amounts sales_;
   /// Each one's steps, oldest first.
   std::map<std::string, std::vector<placed_item>> items_;
+  /// Each one's states, oldest first.
+  std::map<lot_key, boost::container::small_vector<paid_lot, 1>> lots_;
   std::size_t draws_ = 0;
   std::size_t work_of_time_ = 0;
   /// Each with the point at which it was noted.
@@ -175,6 +214,8 @@ class draft {
   std::size_t earlier_work_of_time_ = 0;
   std::string fell_behind_;
   bool is_postponed_ = false;
+  std::size_t lots_taken_ = 0;
+  std::optional<obstacle> obstacle_;
 };
 
 }  // namespace bursar::economy

@@ -81,4 +81,32 @@ std::vector<listed_hold> draft::find_due_holds(const due_page& wanted) {
   return open;
 }
 
+lot_stretch draft::find_lots(const lot_key& after) {
+  constexpr std::ptrdiff_t few = 16;
+  constexpr std::size_t growth = 8;
+  constexpr std::size_t largest_page = 16'384;
+  // Always the same pages, so that the requests of a round ask the same. They grow, so that few loads do.
+  lot_page wanted{{after.account, after.asset}, 2 * few};
+  const auto* stored = &ask(topic::other, wanted, asked_.lot_pages, sources_.known.lot_pages);
+  while (stored->size() == wanted.count && stored->back().slot <= after.slot) {
+    wanted.after.slot = stored->back().slot;
+    wanted.count = std::min(growth * wanted.count, largest_page);
+    stored = &ask(topic::other, wanted, asked_.lot_pages, sources_.known.lot_pages);
+  }
+  const auto first = std::ranges::upper_bound(*stored, after.slot, {}, &paid_lot::slot);
+  const auto end = first + std::min(stored->end() - first, few);
+  lot_stretch found;
+  if (end != stored->end() || stored->size() == wanted.count) found.last = std::prev(end)->slot;
+
+  std::map<lot_slot, const paid_lot*> merged;
+  for (const auto& each : std::span{first, end}) merged[each.slot] = &each;
+  const auto pending_end = lots_.upper_bound({after.account, after.asset, 0, found.last});
+  for (auto pending = lots_.upper_bound(after); pending != pending_end; ++pending)
+    merged[pending->first.slot] = &pending->second.back();
+  for (const auto& [slot, each] : merged) {
+    if (each->units > 0) found.lots.push_back(*each);
+  }
+  return found;
+}
+
 }  // namespace bursar::economy

@@ -58,6 +58,14 @@ struct due_page {
   auto operator<=>(const due_page&) const = default;
 };
 
+/// Up to `count` of the lots of a balance, in the order of their slots.
+struct lot_page {
+  /// Its `hold` is 0.
+  lot_key after;
+  std::size_t count = 0;
+  auto operator<=>(const lot_page&) const = default;
+};
+
 struct questions {
   std::vector<owned_key> keys{};
   std::vector<position> rows{};
@@ -69,6 +77,8 @@ struct questions {
   std::vector<item_page> item_pages{};
   std::vector<hold_page> hold_pages{};
   std::vector<due_page> due_pages{};
+  std::vector<lot_key> lots{};
+  std::vector<lot_page> lot_pages{};
 };
 
 /// Answers from one snapshot of the database. A null entry means that there is none.
@@ -80,9 +90,9 @@ struct facts {
   std::map<page, page_of<found>> pages;
   /// The entry that made each claim.
   std::map<std::string, found> claims;
-  /// Units sold, by offer.
+  /// Units sold and not restored, by offer.
   std::map<std::string, amount> stock;
-  /// The same for every offer, if that was asked. The answers of one snapshot share it.
+  /// Every row of `stock`, if that was asked. The answers of one snapshot share it.
   std::shared_ptr<const std::map<std::string, amount>> all_stock;
   std::map<std::string, std::optional<placed_item>> items;
   std::map<item_page, std::vector<placed_item>> item_pages;
@@ -90,6 +100,9 @@ struct facts {
   std::map<hold_page, std::vector<listed_hold>> hold_pages;
   /// So is the entry of each page's first hold, which is usually the only one that has lapsed.
   std::map<due_page, std::vector<listed_hold>> due_pages;
+  /// One that doesn't exist has no units.
+  std::map<lot_key, paid_lot> lots;
+  std::map<lot_page, paid_lots> lot_pages;
 };
 
 }  // namespace bursar::economy

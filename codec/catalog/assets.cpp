@@ -34,19 +34,20 @@ void read_timing(const toml_value& table, economy::asset_terms& terms) {
     terms.extends = extends->boolean();
     if (terms.extends && !terms.lasts) extends->reject("needs lasts, the period that each unit adds");
   }
-  const std::array kinds{terms.unique, terms.regen.has_value(), terms.expires.has_value(),
+  const std::array kinds{terms.unique, terms.paid, terms.regen.has_value(), terms.expires.has_value(),
                          terms.lasts.has_value()};
   if (std::ranges::count(kinds, true) > 1)
-    table.reject("can be only one of unique, regen, expires and lasts");
+    table.reject("can be only one of unique, paid, regen, expires and lasts");
   if (terms.tradable && terms.is_personal())
     table.required("tradable").reject("an asset with regen or extends can't be tradable");
 }
 
 economy::asset_terms read_asset(const toml_value& table) {
-  table.allow_only(
-      {"tradable", "max", "overflow", "unique", "regen", "expires", "lasts", "extends", "tags", "data"});
+  table.allow_only({"tradable", "max", "overflow", "unique", "paid", "regen", "expires", "lasts", "extends",
+                    "tags", "data"});
   economy::asset_terms terms;
   if (const auto unique = table.optional("unique")) terms.unique = unique->boolean();
+  if (const auto paid = table.optional("paid")) terms.paid = paid->boolean();
   if (const auto tradable = table.optional("tradable")) terms.tradable = tradable->boolean();
   if (const auto max = table.optional("max")) terms.max = max->integer(1, max_amount);
   if (const auto overflow = table.optional("overflow")) {
@@ -54,6 +55,8 @@ economy::asset_terms read_asset(const toml_value& table) {
     terms.discards_overflow = policy == "discard" || overflow->node().is_table();
     if (!terms.discards_overflow && policy != "refuse")
       overflow->reject(R"(must be "discard" or "refuse", or what each unit becomes, such as { shard = 25 })");
+    if (terms.discards_overflow && terms.paid)
+      overflow->reject("a paid asset has no overflow, which would drop what a player has paid for");
   }
   read_timing(table, terms);
   terms.notes = read_annotations(table);

@@ -41,6 +41,8 @@ void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("extends", x.extends);
   v.optional("regen_phases", x.regen_phases);
   v.optional("has_lots", x.has_lots);
+  v.optional("paid", x.paid);
+  v.optional("paid_since", x.paid_since);
   describe(v, x.notes);
 }
 

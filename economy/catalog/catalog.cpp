@@ -10,6 +10,7 @@ void catalog::build_index() {
     if (!asset.regen_phases.empty()) index.regenerating.push_back(id);
     if (asset.expires) index.expiring.push_back(id);
     index.has_lots = index.has_lots || asset.has_lots;
+    index.has_paid_assets = index.has_paid_assets || asset.paid;
   }
   for (std::size_t place = 0; const auto& [id, offer] : offers) {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
@@ -38,6 +39,12 @@ const asset_terms& catalog::terms_of(const std::string& asset) const {
 
 bool catalog::is_unique(const std::string& asset) const {
   return terms_of(asset).unique;
+}
+
+bool catalog::is_exclusive(const std::string& reward) const {
+  if (const auto* terms = find(rewards, reward)) return terms->exclusive;
+  const auto* kind = find(dropped_rewards, reward);
+  return kind != nullptr && *kind == reward_kind::exclusive;
 }
 
 amount catalog::count_items(const amounts& goods) const {

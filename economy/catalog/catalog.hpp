@@ -23,6 +23,7 @@ struct catalog_index {
   std::vector<std::string> regenerating;
   std::vector<std::string> expiring;
   bool has_lots = false;
+  bool has_paid_assets = false;
   bool has_refilling_stock = false;
 
   bool operator==(const catalog_index& /*other*/) const { return true; }
@@ -58,6 +59,11 @@ struct catalog {
   /// Plain ones for an asset that it lacks.
   [[nodiscard]] const asset_terms& terms_of(const std::string& asset) const;
   [[nodiscard]] bool is_unique(const std::string& asset) const;
+  [[nodiscard]] bool is_paid(const std::string& asset) const {
+    return index.has_paid_assets && terms_of(asset).paid;
+  }
+  /// Whether it is, or was when it was dropped.
+  [[nodiscard]] bool is_exclusive(const std::string& reward) const;
   /// The units of unique assets among the positive ones of these.
   [[nodiscard]] amount count_items(const amounts&) const;
   [[nodiscard]] bool is_uncapped(std::string_view account) const;

@@ -1,6 +1,11 @@
 #include "economy/catalog/stock.hpp"
 
 namespace bursar::economy {
+namespace {
+
+constexpr std::string_view restored_suffix = "#restored";
+
+}  // namespace
 
 stock_period stock_period_of(const std::string& id, const offer_terms& offer, const calendar& days,
                              timestamp now) {
@@ -14,13 +19,25 @@ stock_period stock_period_of(const std::string& id, const offer_terms& offer, co
   return {id + '#' + std::to_string(floor<seconds>(began).time_since_epoch().count()), began + length};
 }
 
-bool is_period_count(std::string_view key) {
-  return key.find('#') != std::string_view::npos;
+bool is_first_count(std::string_view key) {
+  return key.find('#') == std::string_view::npos;
+}
+
+std::string restored_key(const std::string& key) {
+  return key + std::string{restored_suffix};
+}
+
+amount net_sold(const amounts& counts, const std::string& key) {
+  const auto* sold = find(counts, key);
+  const auto* restored = find(counts, restored_key(key));
+  return (sold != nullptr ? *sold : 0) -
+         (restored != nullptr ? std::clamp<amount>(*restored, 0, max_amount) : 0);
 }
 
 amount most_sold(const std::string& key, const catalog& terms) {
+  if (key.ends_with(restored_suffix)) return max_amount;
   const auto& offer = terms.offers.at(key.substr(0, key.find('#')));
-  return offer.refills() && !is_period_count(key) ? max_amount : offer.stock.value();
+  return offer.refills() && is_first_count(key) ? max_amount : offer.stock.value();
 }
 
 }  // namespace bursar::economy

@@ -24,6 +24,12 @@ fault expiry_fault(const asset_terms& current, const asset_terms& next, const pu
   return std::nullopt;
 }
 
+fault paid_fault(const asset_terms& current, const asset_terms& next) {
+  if (current.paid && !next.paid) return "was published with paid = true, and that can't be unset";
+  if (next.paid && current.has_lots) return "has had lasts, so it can't become paid; give it a new id";
+  return std::nullopt;
+}
+
 /// `current` is null for a new asset, which has been as it is all along.
 void inherit(const asset_terms* current, asset_terms& next, const publication_clock& now) {
   // An account that was idle through more changes than these gets nothing for the oldest.
@@ -34,6 +40,7 @@ void inherit(const asset_terms* current, asset_terms& next, const publication_cl
     if (next.regen) phases = {{timestamp{}, next.regen}};
     return;
   }
+  next.paid_since = next.paid && !current->paid ? now() : current->paid_since;
   phases = current->regen_phases;
   if (next.regen == current->regen) return;
   const auto since = now();
@@ -54,8 +61,10 @@ fault succession_fault(const catalog& current, const catalog& next, const public
       return fmt::format("asset {} was published {} unique = true, and that can't change; give it a new id",
                          quoted(id), terms.unique ? "with" : "without");
     }
-    if (const auto found = expiry_fault(terms, next.assets.at(id), now))
-      return fmt::format("asset {} {}", quoted(id), *found);
+    const auto& later = next.assets.at(id);
+    for (const auto& found : {expiry_fault(terms, later, now), paid_fault(terms, later)}) {
+      if (found) return fmt::format("asset {} {}", quoted(id), *found);
+    }
   }
   for (const auto& [id, kind] : every_reward_of(current)) {
     const auto* terms = find(next.rewards, id);

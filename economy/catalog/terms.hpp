@@ -45,6 +45,8 @@ struct asset_terms {
   /// How long each gain lasts or, with `extends`, each unit after the one before.
   std::optional<std::chrono::seconds> lasts{};
   bool extends = false;
+  /// Its units are kept in lots, with the money that they cost.
+  bool paid = false;
   annotations notes{};
 
   // What `succeed` keeps of this version and the earlier ones.
@@ -52,6 +54,8 @@ struct asset_terms {
   std::vector<regen_phase> regen_phases{};
   /// It has had `lasts`, so accounts may have lots of it.
   bool has_lots = false;
+  /// When it became `paid`, unless it has been all along.
+  std::optional<timestamp> paid_since{};
 
   [[nodiscard]] bool has_expired(timestamp now) const { return expires && now >= *expires; }
   /// Its time runs for the account that holds it, so it can be neither traded nor put on hold.

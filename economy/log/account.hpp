@@ -11,6 +11,7 @@
 #include <bursar/result.hpp>
 
 #include "economy/log/lots.hpp"
+#include "economy/log/paid_lots.hpp"
 #include "economy/log/recent_items.hpp"
 
 namespace bursar::economy {
@@ -58,6 +59,9 @@ struct mark {
   lot_list lots{};
   /// By counter.
   amounts pity{};
+  paid_lots oldest{};
+  /// For a limit: no earlier entry is among those that it counts.
+  sequence_number first = 0;
   bool operator==(const mark&) const = default;
 };
 

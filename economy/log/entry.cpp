@@ -9,20 +9,29 @@
 
 namespace bursar::economy {
 
-std::map<std::string, turnover> turnover_of(const entry& stored) {
-  std::map<std::string, turnover> moved;
-  stored.for_each<lot_record>([&](const lot_record& each) {
-    moved[each.asset] = {each.renewed, each.renewed, each.given, each.taken};
+amounts entry::repaid() const {
+  if (remarks.batch) return remarks.batch->repaid;
+  amounts paid;
+  for_each<debt_record>([&](const debt_record& each) {
+    if (each.repaid != 0) paid[each.asset] = each.repaid;
   });
-  for (const auto& line : stored.lines) {
-    auto& sum = moved[line.asset];
-    (line.change > 0 ? sum.gained : sum.lost) += std::abs(line.change);
-  }
-  return moved;
+  return paid;
+}
+
+std::vector<std::string> other_sides(const entry& own) {
+  auto accounts = other_sides(*own.request);
+  for (const auto& [account, shortfall] : own.remarks.sides) accounts.push_back(account);
+  return accounts;
+}
+
+bool changes_supply(const entry& stored) {
+  return stored.account == stored.request->account && stored.remarks.sides.empty() &&
+         changes_supply(*stored.request);
 }
 
 std::string unique_key(const entry& stored) {
-  return stored.account == stored.request->account ? unique_key(*stored.request) : "";
+  if (stored.account != stored.request->account) return "";
+  return stored.remarks.refusal ? stored.request->key : unique_key(*stored.request);
 }
 
 result to_result(const entry& stored) {
@@ -49,6 +58,12 @@ result to_result(const entry& stored) {
   stored.for_each<item_record>([&](const item_record& each) { reply.items.push_back(each.item); });
   reply.discarded = stored.remarks.discarded;
   reply.shortfall = stored.remarks.shortfall;
+  if (!stored.remarks.sides.empty()) {
+    reply.shortfalls = stored.remarks.sides;
+    reply.shortfalls[stored.account] = stored.remarks.shortfall;
+    std::erase_if(reply.shortfalls, [](const auto& side) { return side.second.empty(); });
+  }
+  reply.repaid = stored.repaid();
   reply.converted = stored.remarks.converted;
   reply.draws = stored.remarks.draws;
   reply.batch = stored.batch;

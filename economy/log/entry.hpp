@@ -33,6 +33,7 @@ struct batch_summary {
   /// What they changed in the batch's account.
   std::vector<ledger_line> net{};
   std::vector<item> net_items{};
+  amounts repaid{};
   bool operator==(const batch_summary&) const = default;
 };
 
@@ -56,6 +57,10 @@ struct remarks {
   std::int64_t dice = 0;
   /// Its time is from a clock that was set apart from the real one.
   bool rehearsed = false;
+  /// For a refund of some units: how many of the original's still stand.
+  amount units_left = 0;
+  /// The transaction's other accounts, if its request doesn't name them, each with its `shortfall`.
+  std::map<std::string, amounts> sides{};
   bool operator==(const remarks&) const = default;
 };
 
@@ -98,16 +103,18 @@ struct entry {
     });
   }
 
-  /// Calls `visit` with each asset, and the change to what the account owns of it, on hold or not.
+  /// Calls `visit` with each asset, and the change to what the account owns of it, on hold or not, less its
+  /// debt.
   void for_each_gain(const auto& visit) const {
     amounts gains;
     for_each<hold_record>([&](const hold_record& opened) { gains = opened.assets; });
     for_each<hold_end_record>([&](const hold_end_record& end) {
       for (const auto& [asset, units] : end.assets) gains[asset] = -units;
     });
+    for_each<debt_record>([&](const debt_record& each) { gains[each.asset] += each.repaid - each.owed; });
     for (const auto& line : lines) {
-      const auto set_aside = gains.extract(line.asset);
-      visit(line.asset, set_aside ? line.change + set_aside.mapped() : line.change);
+      const auto beside = gains.extract(line.asset);
+      visit(line.asset, beside ? line.change + beside.mapped() : line.change);
     }
     for (const auto& [asset, units] : gains) visit(asset, units);
   }
@@ -133,20 +140,28 @@ struct entry {
       if (each.place != item_place::passed_on) visit(placed_item{{account, sequence}, std::move(each)});
     });
   }
+
+  /// Calls `visit` with the key of each row of `paid_lots` that it changes, and the change.
+  void for_each_lot_change(const auto& visit) const {
+    for_each<paid_record>([&](const paid_record& lots) {
+      for (const auto& each : lots.changes) {
+        if (each.left.slot != loose_slot)
+          visit(lot_key{account, lots.asset, each.hold, each.left.slot}, each);
+      }
+    });
+  }
+
+  [[nodiscard]] amounts repaid() const;
 };
 
-/// What an entry gave and took of one asset. Only an asset with lots has both.
-struct turnover {
-  amount gained = 0;
-  amount lost = 0;
-  lot_list given{};
-  lot_list taken{};
-};
+/// For the entry of the request's own account: the others that have one, in ascending order.
+std::vector<std::string> other_sides(const entry&);
 
-/// By asset.
-std::map<std::string, turnover> turnover_of(const entry&);
+/// Whether its transaction creates or destroys assets, and so has no other side.
+bool changes_supply(const entry&);
 
-/// The request's `unique_key` if this is the entry of its own account, or else empty.
+/// The request's `unique_key` if this is the entry of its own account, or else empty. A refused claim has
+/// none, so that it can be made again.
 std::string unique_key(const entry&);
 
 /// For a batch, without its steps.

@@ -25,7 +25,7 @@ struct claim_record {
 
 /// Counts units against an offer's stock.
 struct sale_record {
-  /// Or one period of it: see economy/catalog/stock.hpp.
+  /// Or one period of it, or what is restored to either: see economy/catalog/stock.hpp.
   std::string offer;
   amount units = 0;
   bool operator==(const sale_record&) const = default;
@@ -41,12 +41,35 @@ struct lot_record {
   bool operator==(const lot_record&) const = default;
 };
 
+/// What the account came to owe of an asset, and what it repaid. Its ledger line shows neither.
+struct debt_record {
+  std::string asset;
+  amount owed = 0;
+  amount repaid = 0;
+  bool operator==(const debt_record&) const = default;
+};
+
+/// What one pool of a price drew from one of its assets.
+struct pool_part {
+  std::string asset;
+  amount units = 0;
+  bool operator==(const pool_part&) const = default;
+};
+
+/// A pool that several units of a purchase drew from several assets, for a refund of some of them. No table
+/// follows from it.
+struct pool_record {
+  /// As they were drawn.
+  std::vector<pool_part> parts{};
+  bool operator==(const pool_record&) const = default;
+};
+
 using record = std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
-                            lot_record>;
+                            lot_record, paid_record, debt_record, pool_record>;
 
 /// By `record::index`.
-inline constexpr auto record_names =
-    std::to_array<std::string_view>({"mark", "claim", "sale", "item", "hold", "hold_end", "lots"});
+inline constexpr auto record_names = std::to_array<std::string_view>(
+    {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 inline mark_id frozen_mark() {
@@ -87,6 +110,23 @@ inline mark_id lots_mark(const std::string& asset) {
   return {"lots", asset};
 }
 
+/// Its `count` is the units in the balance's rows of `paid_lots`, and its `oldest` a copy of the first few.
+/// So most writes read none of those rows.
+inline mark_id paid_mark(const std::string& asset) {
+  return {"paid", asset};
+}
+
+/// Its `count` is what the account owes of the asset.
+inline mark_id debt_mark(const std::string& asset) {
+  return {"debt", asset};
+}
+
+/// Of the account's entries of schema 2, only those from the sequence in its `count` to its own may have been
+/// refunded. A batch's own entry may have been all the same.
+inline mark_id refunds_mark() {
+  return {"refunds", ""};
+}
+
 /// Its `until` is when the first of the open holds lapses.
 inline mark_id due_mark() {
   return {"due", ""};
@@ -97,12 +137,20 @@ inline mark_id time_mark() {
   return {"time", ""};
 }
 
-inline std::string source_claim(const std::string& source) {
-  return "source:" + source;
+/// A link of a chain, from 1. The first has the name that schema 1 gave the only one.
+inline std::string chain_claim(const std::string& kind, std::size_t link, const std::string& subject) {
+  return kind + (link == 1 ? "" : std::to_string(link)) + ":" + subject;
 }
 
-inline std::string refund_claim(const std::string& transaction, const std::string& account) {
-  return "refund:" + transaction + ":" + account;
+/// An odd link takes the source, and an even one frees it.
+inline std::string source_claim(const std::string& source, std::size_t link = 1) {
+  return chain_claim("source", link, source);
+}
+
+/// Each link undoes some of the transaction's units, and the last the rest.
+inline std::string refund_claim(const std::string& transaction, const std::string& account,
+                                std::size_t link = 1) {
+  return chain_claim("refund", link, transaction + ":" + account);
 }
 
 }  // namespace bursar::economy

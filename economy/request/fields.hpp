@@ -46,6 +46,18 @@ void optional_spelt_out(V& v, std::string_view name, auto& value) {
   v.optional(name, field, value.has_value());
 }
 
+template <class Optional>
+struct never_null {
+  Optional& value;
+};
+
+/// For a number whose absence means "all", so that null, which may have been NaN, must not pass for it.
+template <class V, class Optional>
+void optional_count(V& v, std::string_view name, Optional& count) {
+  never_null<Optional> field{count};
+  v.optional(name, field, count.has_value());
+}
+
 template <class V>
 void required_id(V& v, std::string_view name, auto& text) {
   id_field field{text};

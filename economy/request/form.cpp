@@ -120,6 +120,14 @@ class inspection {
     if (cursor) count(cursor_name, *cursor);
   }
 
+  void money(const std::optional<payment>& paid) {
+    if (!paid) return;
+    field("payment: currency", id_fault(paid->currency, max_currency_bytes));
+    if (paid->amount != 0 && !is_amount(paid->amount))
+      field("payment: amount", fmt::format("must be 0 to {}, not {}", max_amount, paid->amount));
+    field("payment: store", id_fault(paid->store, max_id_bytes));
+  }
+
   void check_named_items() {
     auto ids = named_items(request_);
     std::ranges::sort(ids);
@@ -171,13 +179,18 @@ class inspection {
 
   void inspect(const spend& op) { goods(op); }
   void inspect(const adjust& op) { assets("changes", op.changes, sign::any); }
-  void inspect(const refund& op) { field("of", id_fault(op.of, max_source_bytes)); }
   void inspect(const freeze&) {}
   void inspect(const unfreeze&) {}
   void inspect(const regen&) {}
   void inspect(const expire&) {}
   void inspect(const balance&) {}
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
+
+  void inspect(const refund& op) {
+    field("of", id_fault(op.of, max_source_bytes));
+    if (op.quantity) count("quantity", *op.quantity);
+    require(!op.partial || !op.debt, "refund takes partial or debt, not both");
+  }
 
   void inspect(const shop& op) {
     if (!op.tag.empty()) field("tag", id_fault(op.tag, max_id_bytes));
@@ -206,6 +219,7 @@ class inspection {
       field("new_items: data", data_fault(each.data));
     }
     require(op.new_items.empty() || count_assets(request_) <= max_assets, "grant names more than 64 assets");
+    money(op.payment);
   }
 
   void inspect(const edit& op) {
@@ -250,6 +264,7 @@ class inspection {
     field("reward", catalog_id_fault(op.reward));
     if (!op.source.empty()) field("source", id_fault(op.source, max_source_bytes));
     count("quantity", op.quantity);
+    money(op.payment);
   }
 
   void inspect(const transfer& op) {

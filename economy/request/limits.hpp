@@ -22,6 +22,12 @@ inline constexpr std::size_t max_batch_accounts = 64;
 inline constexpr std::ptrdiff_t max_refunds = 256;
 inline constexpr std::int64_t max_page_limit = 500;
 
+inline constexpr std::size_t max_currency_bytes = 16;
+/// That one request takes from, with all its steps. So many still fit in a row, also that of a hold.
+inline constexpr std::size_t max_lots_taken = 20'000;
+/// The refunds of one transaction, or the claims and restores of one source. A request reads them all.
+inline constexpr std::size_t max_chain_length = 1000;
+
 inline constexpr std::size_t max_data_bytes = 4096;
 // Each is for one request, with all its steps.
 inline constexpr std::size_t max_items_named = 64;

@@ -82,6 +82,7 @@ struct op_traits<grant> : op_defaults {
   static void fields(auto& v, auto& x) {
     v.optional("assets", x.assets, true);
     v.optional("new_items", x.new_items);
+    v.optional("payment", x.payment);
   }
   static std::vector<const amounts*> named_amounts(const grant& x) { return {&x.assets}; }
   static std::size_t weight(const grant& x, read_sizes /*sizes*/) { return 1 + x.new_items.size() / 2; }
@@ -112,6 +113,7 @@ struct op_traits<reward> : op_defaults {
     required_id(v, "reward", x.reward);
     optional_id(v, "source", x.source);
     v.optional("quantity", x.quantity, x.quantity != 1);
+    v.optional("payment", x.payment);
   }
 };
 
@@ -121,6 +123,9 @@ struct op_traits<refund> : op_defaults {
   static void fields(auto& v, auto& x) {
     required_id(v, "of", x.of);
     v.optional("partial", x.partial);
+    optional_count(v, "quantity", x.quantity);
+    v.optional("debt", x.debt);
+    v.optional("restore", x.restore);
   }
 };
 

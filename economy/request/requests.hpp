@@ -33,6 +33,14 @@ request as_step_of(const request& whole, request step);
 /// The amounts that a request names itself, and not through the catalog.
 std::vector<const amounts*> named_amounts(const request&);
 
+/// Null if it has none.
+inline const payment* payment_of(const request& r) {
+  const auto* granted = std::get_if<grant>(&r.op);
+  const auto* claimed = std::get_if<reward>(&r.op);
+  if (granted != nullptr && granted->payment) return &*granted->payment;
+  return claimed != nullptr && claimed->payment ? &*claimed->payment : nullptr;
+}
+
 /// The ids of the items that a request names, as often as it names them.
 std::vector<std::string_view> named_items(const request&);
 

@@ -9,6 +9,10 @@ constexpr std::array count_in_period{
     std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
     std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
 
+period_counts counts_in(const mark& limit) {
+  return limit.counts.value_or(period_counts{limit.count, limit.count, limit.count, limit.count});
+}
+
 std::optional<refusal> check_required(const std::string& name, amount needed, const situation& s) {
   const auto& account = s.owner();
   amount held = 0;
@@ -75,10 +79,10 @@ mark_id limit_mark(const std::string& offer, const purchase_limit& limit) {
 mark count_in_cycle(const mark_id& id, cycle length, const situation& s, amount units) {
   const auto& days = s.catalog.calendar;
   const auto* found = s.owner().find_mark(id);
-  const mark none{.at = s.now};
+  const mark none{.at = s.now, .first = s.owner().next_sequence()};
   const auto& last = found != nullptr ? *found : none;
-  auto counts = last.counts.value_or(period_counts{last.count, last.count, last.count, last.count});
-  mark open{.at = std::max(last.at, s.now)};
+  auto counts = counts_in(last);
+  mark open{.at = std::max(last.at, s.now), .first = last.first};
   for (const auto& [each, count] : count_in_period) {
     if (counts.*count != 0 && days.has_ended(each, last.at, s.now)) counts.*count = 0;
     counts.*count = std::min(counts.*count + units, max_amount);
@@ -96,6 +100,20 @@ mark count_in_cycle(const mark_id& id, cycle length, const situation& s, amount 
   open.since = goes_on ? began : open.at;
   open.until = days.end_of(length, *open.since);
   return open;
+}
+
+mark without_sale(mark counted, timestamp sold_at, amount units, const calendar& days) {
+  auto counts = counts_in(counted);
+  for (const auto& [each, count] : count_in_period) {
+    if (!days.has_ended(each, sold_at, counted.at)) counts.*count = left_of(counts.*count, units);
+  }
+  counted.counts = counts;
+  if (!counted.since) {
+    counted.count = std::min(counted.count, counts.ever);
+  } else if (*counted.since <= sold_at) {
+    counted.count = left_of(counted.count, units);
+  }
+  return counted;
 }
 
 }  // namespace bursar::economy

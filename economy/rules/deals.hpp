@@ -20,6 +20,9 @@ mark_id limit_mark(const std::string& offer, const purchase_limit&);
 /// The account's count as of now, with `units` more: what was counted in a cycle that has ended is gone.
 mark count_in_cycle(const mark_id&, cycle, const situation&, amount units = 0);
 
+/// A limit's mark with an earlier sale taken off each count that still includes it.
+mark without_sale(mark counted, timestamp sold_at, amount units, const calendar&);
+
 inline amount left_of(amount max, amount used) {
   return std::max(max - used, amount{0});
 }

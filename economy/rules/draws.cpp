@@ -84,9 +84,9 @@ std::optional<result> check_draws_come_last(const batch& op, const situation& s)
   return std::nullopt;
 }
 
-std::optional<result> check_has_not_drawn(const situation& s) {
+std::optional<result> check_has_not_drawn(const std::string& account, const situation& s) {
   for (const auto& earlier : s.books.entries_since(s.began)) {
-    if (earlier.account == s.request.account && !earlier.remarks.draws.empty())
+    if (earlier.account == account && !earlier.remarks.draws.empty())
       return reply_to(s.request, error_code::bad_request, drew_earlier(earlier.account));
   }
   return std::nullopt;

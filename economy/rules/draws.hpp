@@ -26,7 +26,7 @@ void make_draws(const deal_terms&, amount quantity, posting& wallet, effects& ma
 /// `invalid` if a step names an account in which an earlier one draws.
 std::optional<result> check_draws_come_last(const batch&, const situation&);
 
-/// The same for the situation's step, whose account may have been learnt from a stored fact.
-std::optional<result> check_has_not_drawn(const situation&);
+/// The same for an account of the situation's step, which may have been learnt from a stored fact.
+std::optional<result> check_has_not_drawn(const std::string& account, const situation&);
 
 }  // namespace bursar::economy

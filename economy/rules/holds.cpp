@@ -36,29 +36,44 @@ void add_on_hold(const amounts& assets, amount sign, const situation& s, effects
   }
 }
 
+using parcels = std::map<std::string, parcel>;
+
 /// A hold, as the entry that opened it tells.
 struct opening {
   sequence_number sequence;
   hold_record terms;
   /// Its assets that aren't items.
   amounts counted;
-  std::map<std::string, lot_list> lots{};
+  parcels goods{};
   std::vector<item_record> items{};
 
-  explicit opening(const entry& opened)
+  opening(const entry& opened, const catalog& known)
       : sequence(opened.sequence), terms(*opened.opened_hold()), counted(terms.assets) {
     opened.for_each<item_record>([&](const item_record& each) {
       counted.erase(each.item.asset);
       items.push_back(each);
     });
-    auto moved = turnover_of(opened);
-    for (const auto& [asset, units] : counted) lots[asset] = std::move(moved[asset].taken);
+    opened.for_each<lot_record>([&](const lot_record& each) { goods[each.asset].lots = each.taken; });
+    opened.for_each<paid_record>([&](const paid_record& each) {
+      for (const auto& change : each.changes) {
+        if (change.hold != 0) goods[each.asset].paid.push_back(change.part());
+      }
+    });
+    for (const auto& [asset, units] : counted) {
+      auto& held = goods[asset];
+      held.units = units;
+      // It was set aside before the asset was paid.
+      if (held.paid.empty() && known.is_paid(asset)) held.paid = {{.units = units}};
+    }
   }
 
   /// Those of `counted` that haven't lapsed.
   [[nodiscard]] amounts live(const situation& s) const {
     auto left = counted;
-    for (auto [asset, theirs] : lots) left[asset] -= count_lapsed(asset, left[asset], theirs, s);
+    for (auto& [asset, units] : left) {
+      auto lots = goods.at(asset).lots;
+      units -= count_lapsed(asset, units, lots, s);
+    }
     return without_zeros(std::move(left));
   }
 };
@@ -68,7 +83,7 @@ std::optional<opening> find_hold(const std::string& id, const situation& s) {
   // So that the load which brings the hold also says whether it has ended.
   if (const auto parsed = parse_transaction_id(id))
     s.books.find_claim(hold_end_claim({s.request.account, parsed->sequences.front()}));
-  return opened != nullptr && opened->opened_hold() != nullptr ? std::optional{opening{*opened}}
+  return opened != nullptr && opened->opened_hold() != nullptr ? std::optional{opening{*opened, s.catalog}}
                                                                : std::nullopt;
 }
 
@@ -104,11 +119,14 @@ due_time due_without(const opening& held, const situation& s) {
 
 /// The account's side of a hold's end. No cap applies to what returns, since it has counted all along.
 /// Units that have lapsed return too, and the next `expire` takes them.
-effects end_hold(const opening& held, const amounts& returned, item_place place, due_time next_due,
+/// `held` has only the goods that return.
+effects end_hold(const opening& held, parcels captured, item_place place, due_time next_due,
                  const situation& s) {
   effects made;
   posting wallet{s};
-  for (const auto& [asset, units] : returned) wallet.receive(asset, units, held.lots.at(asset));
+  const auto flow = place == item_place::destroyed ? lot_flow::spent : lot_flow::moved;
+  for (const auto& [asset, units] : held.counted)
+    wallet.end_hold(held.sequence, asset, captured[asset], flow, held.goods.at(asset));
   for (const auto& each : held.items) wallet.step(each, place, place == item_place::held ? 1 : 0);
   wallet.close(made);
   made.records.emplace_back(hold_end_record{held.sequence, held.terms.assets});
@@ -122,12 +140,13 @@ std::variant<amounts, refusal> share_taken(const amounts& wanted, const opening&
   auto left = held.live(s);
   const bool some_have_lapsed = left != held.counted;
   amounts taken;
-  const auto lacking = draw_price(wanted, 1, s.catalog, [&](const std::string& asset, amount wanted) {
-    const auto part = std::min(left[asset], wanted);
-    left[asset] -= part;
-    taken[asset] += part;
-    return part;
-  });
+  const auto lacking =
+      draw_price(wanted, 1, s.catalog, [&](const std::string& asset, amount wanted, const auto& /*name*/) {
+        const auto part = std::min(left[asset], wanted);
+        left[asset] -= part;
+        taken[asset] += part;
+        return part;
+      });
   if (!lacking) return without_zeros(std::move(taken));
   const auto& [name, needed, found] = *lacking;
   return refusal{
@@ -137,11 +156,25 @@ std::variant<amounts, refusal> share_taken(const amounts& wanted, const opening&
       {.asset = name, .needed = needed, .held = found}};
 }
 
-/// Takes the lots of so many units that haven't lapsed.
-lot_list take_live(lot_list& lots, amount units, timestamp now) {
-  const auto lapsed = take_lapsed(lots, now);
-  auto taken = take_first(lots, units);
-  add_lots(lots, lapsed);
+/// Otherwise a hold would keep goods from the debt for them.
+std::optional<refusal> check_not_owed(const amounts& taken, const situation& s) {
+  for (const auto& [asset, units] : taken) {
+    const auto owed = s.owner().owed(asset);
+    if (owed == 0) continue;
+    // A hold that has lapsed may yet pay it.
+    s.books.await_time(s.request.account);
+    return refusal{error_code::insufficient,
+                   fmt::format("needs {} {}, and the account owes {}; release the hold", units, asset, owed),
+                   {.asset = asset, .needed = units, .held = 0}};
+  }
+  return std::nullopt;
+}
+
+/// Takes so many units that haven't lapsed.
+parcel take_live(parcel& goods, amount units, timestamp now) {
+  const auto lapsed = take_lapsed(goods.lots, now);
+  auto taken = take_first(goods, units);
+  add_lots(goods.lots, lapsed);
   return taken;
 }
 
@@ -157,7 +190,7 @@ std::optional<result> check_can_be_held(const amounts& assets, const situation& 
 }
 
 open_hold show(const entry& opened, const situation& s) {
-  opening held{opened};
+  opening held{opened, s.catalog};
   open_hold shown{.transaction = opened.transaction,
                   .account = opened.account,
                   .assets = held.live(s),
@@ -182,7 +215,8 @@ outcome rule(const hold& op, const situation& s) {
   effects made;
   posting wallet{s};
   auto refused = std::move(named.refused);
-  keep_first(refused, wallet.pay(op.assets));
+  keep_first(refused, wallet.send(op.assets));
+  wallet.set_aside();
   for (const auto& each : named.held) wallet.step(each, item_place::on_hold, -1);
   wallet.close(made);
   hold_record opened{{}, op.to, until};
@@ -222,18 +256,15 @@ outcome rule(const capture& op, const situation& s) {
       return *refused;
   }
   if (taken == nullptr) return std::get<refusal>(share);
-  auto returned = held->counted;
-  std::map<std::string, lot_list> lots_taken;
-  for (const auto& [asset, units] : *taken) {
-    returned[asset] -= units;
-    lots_taken[asset] = take_live(held->lots.at(asset), units, s.now);
-  }
-  auto made = end_hold(*held, returned, op.to.empty() ? item_place::destroyed : item_place::passed_on,
+  if (auto refused = check_not_owed(*taken, s)) return *refused;
+  parcels captured;
+  for (const auto& [asset, units] : *taken) captured[asset] = take_live(held->goods.at(asset), units, s.now);
+  auto made = end_hold(*held, captured, op.to.empty() ? item_place::destroyed : item_place::passed_on,
                        due_without(*held, s), s);
   if (op.to.empty()) return made;
 
   posting receiver{s.books.account(op.to), s};
-  for (const auto& [asset, units] : *taken) receiver.receive(asset, units, lots_taken.at(asset));
+  for (const auto& [asset, goods] : captured) receiver.receive(asset, goods);
   for (const auto& each : held->items) receiver.receive(each);
   if (auto refused = receiver.check_caps()) return naming_account(*refused);
   receiver.close(made);
@@ -245,7 +276,7 @@ outcome rule(const release& op, const situation& s) {
   if (!held) return no_such_hold(op.of, s);
   if (auto refused = check_open(op.of, *held, s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
-  return end_hold(*held, held->counted, item_place::held, due_without(*held, s), s);
+  return end_hold(*held, {}, item_place::held, due_without(*held, s), s);
 }
 
 outcome rule(const holds& op, const situation& s) {
@@ -291,10 +322,10 @@ void release_lapsed_holds(const std::string& account, std::size_t most, const si
       if (!skipped) skipped = due[index].until;
       continue;
     }
-    const opening held{*opened};
+    const opening held{*opened, s.catalog};
     const auto next_due = skipped || index + 1 == due.size() ? skipped : due[index + 1].until;
     record_by_time({.account = account, .op = release{opened->transaction}}, s, [&](const situation& lapse) {
-      return end_hold(held, held.counted, item_place::held, next_due, lapse);
+      return end_hold(held, {}, item_place::held, next_due, lapse);
     });
   }
 }

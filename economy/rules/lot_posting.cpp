@@ -13,22 +13,32 @@ lot_posting::lot_posting(const account_view& account, const std::string& asset, 
   if (const auto* kept = account.find_mark(lots_mark(asset))) held_ = before_ = kept->lots;
 }
 
-void lot_posting::take(amount units) {
+lot_list lot_posting::take(amount units) {
   lost_ += units;
-  add_lots(taken_, terms_.extends ? take_last(held_, units) : take_first(held_, units));
+  auto taken = take_next(units);
+  add_lots(taken_, taken);
+  return taken;
 }
 
-void lot_posting::take_back(amount units, const turnover& original, amount held) {
-  const auto& given = original.given;
-  auto found =
-      std::clamp<amount>(std::min(original.gained - units_in(given), held - units_in(held_)), 0, units);
-  const auto same = terms_.extends && !given.empty() && given.front().step.count() != 0
-                        ? take_periods(units - found, given.front().step)
-                        : take_like(held_, given, units - found);
+lot_list lot_posting::take_back(amount units, const parcel& given, amount held) {
+  const auto& lots = given.lots;
+  auto found = std::clamp<amount>(std::min(given.units - units_in(lots), held - units_in(held_)), 0, units);
+  auto same = terms_.extends && !lots.empty() && lots.front().step.count() != 0
+                  ? take_periods(units - found, lots.front().step)
+                  : take_like(held_, lots, units - found);
   found += units_in(same);
   lost_ += found;
   add_lots(taken_, same);
-  take(units - found);
+  add_lots(same, take(units - found));
+  return same;
+}
+
+void lot_posting::repay(amount units) {
+  take_next(units);
+}
+
+lot_list lot_posting::take_next(amount units) {
+  return terms_.extends ? take_last(held_, units) : take_first(held_, units);
 }
 
 lot_list lot_posting::take_periods(amount units, std::chrono::seconds length) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "economy/log/turnover.hpp"
 #include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
@@ -7,16 +8,22 @@ namespace bursar::economy {
 /// The most units of an asset that `extends` which an account can hold: a century's worth.
 amount most_periods(const asset_terms&);
 
-/// The part of a `posting` that follows one asset's lots.
+/// The part of a `posting` that follows the lots of one asset that lapses.
 class lot_posting {
  public:
   lot_posting(const account_view&, const std::string& asset, const situation&);
 
   /// The soonest to lapse leave first, or the last if the asset `extends`. Units in no lot leave after those.
-  void take(amount units);
+  lot_list take(amount units);
 
   /// First those that an earlier entry gave. The account holds `held`.
-  void take_back(amount units, const turnover& original, amount held);
+  lot_list take_back(amount units, const parcel& given, amount held);
+
+  /// Units that leave for a debt, which no refund gives back.
+  void repay(amount units);
+
+  /// Units that left a hold for good, which a refund gives back.
+  void note_taken(const lot_list& lots) { add_lots(taken_, lots); }
 
   /// Of the `held`, returns how many had lapsed.
   amount drop_lapsed(amount held);
@@ -29,11 +36,12 @@ class lot_posting {
   /// Units that have their times already.
   void receive(const lot_list&);
 
-  /// `change` is that of the ledger line.
+  /// `change` is that of the ledger line, with what was repaid.
   void close(amount change, std::vector<record>&) &&;
 
  private:
   void add(const lot_list&);
+  lot_list take_next(amount units);
   /// The last periods of this length. The others then close up.
   lot_list take_periods(amount units, std::chrono::seconds length);
   /// When the next unit of an asset that `extends` would begin.

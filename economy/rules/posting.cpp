@@ -24,24 +24,63 @@ amount posting::available(const std::string& asset, amount wanted) const {
 
 std::optional<refusal> posting::take(const std::string& asset, amount units) {
   if (const auto has = available(asset, units); has < units) return insufficient(asset, units, has);
-  remove(asset, units);
+  take_lots(asset, units, lot_flow::spent);
+  post(asset, -units);
   return std::nullopt;
 }
 
 std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
-  const auto lacking = draw_price(price, quantity, s_.catalog, [&](const std::string& asset, amount wanted) {
-    const auto part = available(asset, wanted);
-    remove(asset, part);
-    return part;
-  });
-  if (!lacking) return std::nullopt;
-  return insufficient(lacking->name, lacking->needed, lacking->found);
+  return draw(price, quantity, lot_flow::spent);
 }
 
-std::optional<refusal> posting::take_back(const std::string& asset, amount units, const turnover& original) {
-  if (const auto has = available(asset, units); has < units) return insufficient(asset, units, has);
-  if (auto* lots = lots_of(asset)) lots->take_back(units, original, held(asset));
+std::optional<refusal> posting::send(const amounts& goods) {
+  return draw(goods, 1, lot_flow::moved);
+}
+
+std::optional<refusal> posting::draw(const amounts& price, amount quantity, lot_flow flow) {
+  struct drawn {
+    const std::string* name;
+    const std::string* asset;
+    amount units;
+  };
+  boost::container::small_vector<drawn, 4> parts;
+  const auto lacking = draw_price(price, quantity, s_.catalog,
+                                  [&](const std::string& asset, amount wanted, const std::string& name) {
+                                    const auto units = available(asset, wanted);
+                                    post(asset, -units);
+                                    if (units != 0) parts.push_back({&name, &asset, units});
+                                    return units;
+                                  });
+  if (lacking) return insufficient(lacking->name, lacking->needed, lacking->found);
+  // Only now, so that a refusal reads no lots.
+  for (const auto& each : parts) take_lots(*each.asset, each.units, flow);
+  for (auto first = parts.begin(); quantity > 1 && first != parts.end();) {
+    pool_record pool;
+    for (const auto* name = first->name; first != parts.end() && first->name == name; ++first)
+      pool.parts.push_back({*first->asset, first->units});
+    if (pool.parts.size() > 1) records_.emplace_back(std::move(pool));
+  }
+  return std::nullopt;
+}
+
+parcel posting::take_back(const std::string& asset, amount units, const parcel& given, lot_flow flow) {
+  parcel taken{units};
+  if (auto* lots = lots_of(asset)) taken.lots = lots->take_back(units, given, held(asset));
+  if (auto* paid = paid_lots_of(asset)) taken.paid = paid->take_back(units, given.paid, flow);
   post(asset, -units);
+  return taken;
+}
+
+std::optional<refusal> posting::owe(const std::string& asset, amount units) {
+  if (units == 0) return std::nullopt;
+  if (const auto owes = owed(asset); owes + units > max_amount) {
+    return refusal{error_code::cap_exceeded,
+                   fmt::format("owes {} {}, and {} more would pass {}", owes, asset, units, max_amount),
+                   {.account = account_.id(), .asset = asset, .held = owes, .max = max_amount}};
+  }
+  debts_.try_emplace(asset, debt_record{asset}).first->second.owed += units;
+  // So that an asset which regenerates counts from now.
+  post(asset, 0);
   return std::nullopt;
 }
 
@@ -50,9 +89,22 @@ void posting::drop_lapsed(const std::string& asset) {
   post(asset, lots != nullptr ? -lots->drop_lapsed(held(asset)) : -held(asset));
 }
 
-lot_list posting::hand_over(const std::string& asset, amount units) {
-  auto* lots = lots_of(asset);
-  return lots != nullptr ? lots->hand_over(units) : lot_list{};
+parcel posting::hand_over(const std::string& asset, amount units) {
+  parcel sent{units};
+  if (auto* lots = lots_of(asset)) sent.lots = lots->hand_over(units);
+  if (auto* paid = paid_lots_of(asset)) sent.paid = paid->hand_over(units);
+  return sent;
+}
+
+void posting::set_aside() {
+  for (auto& [asset, paid] : paid_) paid.set_aside();
+}
+
+void posting::end_hold(sequence_number hold, const std::string& asset, const parcel& captured, lot_flow flow,
+                       const parcel& rest) {
+  if (auto* lots = lots_of(asset)) lots->note_taken(captured.lots);
+  if (auto* paid = paid_lots_of(asset)) paid->end_hold(hold, captured.paid, flow, rest.paid);
+  put_back(asset, rest);
 }
 
 void posting::give(const std::string& asset, amount units) {
@@ -63,19 +115,49 @@ void posting::give(const std::string& asset, amount units) {
     return;
   }
   if (auto* lots = lots_of(asset)) lots->gain(units);
-  post(asset, units);
+  if (auto* paid = paid_lots_of(asset)) paid->gain(units, std::exchange(payment_, nullptr));
+  credit(asset, units);
 }
 
-void posting::receive(const std::string& asset, amount units, const lot_list& theirs) {
-  if (auto* lots = lots_of(asset)) lots->receive(theirs);
-  post(asset, units);
+void posting::receive(const std::string& asset, const parcel& theirs) {
+  if (auto* lots = lots_of(asset)) lots->receive(theirs.lots);
+  if (auto* paid = paid_lots_of(asset)) {
+    paid->receive(theirs.paid);
+    paid->gain(theirs.units - units_in(theirs.paid), nullptr);
+  }
+  credit(asset, theirs.units);
 }
 
-void posting::give_back(const std::string& asset, const turnover& original) {
-  auto lots = original.taken;
-  const auto lapsed = count_lapsed(asset, original.lost, lots, s_);
+void posting::put_back(const std::string& asset, const parcel& own) {
+  if (auto* lots = lots_of(asset)) lots->receive(own.lots);
+  if (auto* paid = paid_lots_of(asset)) paid->put_back(own.paid, lot_flow::moved);
+  credit(asset, own.units);
+}
+
+void posting::give_back(const std::string& asset, parcel spent) {
+  const auto lapsed = count_lapsed(asset, spent.units, spent.lots, s_);
   if (lapsed != 0) discarded_[asset] = lapsed;
-  receive(asset, original.lost - lapsed, lots);
+  if (auto* lots = lots_of(asset)) lots->receive(spent.lots);
+  if (auto* paid = paid_lots_of(asset)) {
+    // It was spent before the asset was paid.
+    if (spent.paid.empty() && spent.units != 0) spent.paid = {{.units = spent.units}};
+    paid->put_back(spent.paid, lot_flow::spent);
+  }
+  credit(asset, spent.units - lapsed);
+}
+
+void posting::credit(const std::string& asset, amount units) {
+  const auto repaid = std::min(units, owed(asset));
+  post(asset, units - repaid);
+  if (repaid == 0) return;
+  debts_.try_emplace(asset, debt_record{asset}).first->second.repaid += repaid;
+  if (auto* lots = lots_of(asset)) lots->repay(repaid);
+  if (auto* paid = paid_lots_of(asset)) paid->repay(repaid);
+}
+
+amount posting::owed(const std::string& asset) const {
+  const auto* changed = find(debts_, asset);
+  return account_.owed(asset) + (changed != nullptr ? changed->owed - changed->repaid : 0);
 }
 
 void posting::make(const new_item& wanted) {
@@ -105,9 +187,9 @@ void posting::post(const std::string& asset, amount change) {
   line->balance_after += change;
 }
 
-void posting::remove(const std::string& asset, amount units) {
+void posting::take_lots(const std::string& asset, amount units, lot_flow flow) {
   if (auto* lots = lots_of(asset)) lots->take(units);
-  post(asset, -units);
+  if (auto* paid = paid_lots_of(asset)) paid->take(units, flow);
 }
 
 lot_posting* posting::lots_of(const std::string& asset) {
@@ -115,10 +197,16 @@ lot_posting* posting::lots_of(const std::string& asset) {
   return &lots_.try_emplace(asset, account_, asset, s_).first->second;
 }
 
+paid_posting* posting::paid_lots_of(const std::string& asset) {
+  if (!s_.catalog.is_paid(asset)) return nullptr;
+  return &paid_.try_emplace(asset, account_, asset, s_).first->second;
+}
+
 amount posting::admit(const std::string& asset, amount units, past_cap otherwise) {
   const auto& terms = s_.catalog.terms_of(asset);
   if ((!terms.discards_overflow && otherwise == past_cap::refused) || terms.has_expired(s_.now)) return units;
-  const auto kept = std::clamp(cap_of(terms) - held(asset) - account_.on_hold(asset), amount{0}, units);
+  const auto kept = std::min(
+      std::max<amount>(cap_of(terms) - held(asset) - account_.on_hold(asset), 0) + owed(asset), units);
   if (kept == units) return kept;
   add_capped((terms.overflow_into.empty() ? discarded_ : converted_)[asset], units - kept);
   for (const auto& [becomes, rate] : terms.overflow_into)
@@ -154,8 +242,23 @@ std::optional<refusal> posting::check_caps() const {
   return std::nullopt;
 }
 
+void posting::close_debts() {
+  for (const auto& [asset, changed] : debts_) {
+    const auto left = owed(asset);
+    records_.emplace_back(changed);
+    records_.emplace_back(mark_record{
+        debt_mark(asset), left != 0 ? std::optional{mark{.count = left, .at = s_.now}} : std::nullopt});
+  }
+}
+
 void posting::close(effects& made) {
-  for (auto& [asset, lots] : lots_) std::move(lots).close(held(asset) - account_.held(asset), records_);
+  for (auto& [asset, lots] : lots_) {
+    const auto* debt = find(debts_, asset);
+    std::move(lots).close(held(asset) - account_.held(asset) + (debt != nullptr ? debt->repaid : 0),
+                          records_);
+  }
+  for (auto& [asset, paid] : paid_) std::move(paid).close(records_);
+  close_debts();
   if (!s_.catalog.index.regenerating.empty()) {
     for (const auto& line : lines_) {
       if (auto due = regen_mark_due(account_, line.asset, s_)) records_.emplace_back(std::move(*due));

@@ -4,11 +4,12 @@
 #include <vector>
 
 #include "economy/rules/lot_posting.hpp"
+#include "economy/rules/paid_posting.hpp"
 
 namespace bursar::economy {
 
-/// Works out one account's ledger lines, lots and items for one request: first what it takes, then what it
-/// gives.
+/// Works out one account's ledger lines, lots, debts and items for one request: first what it takes, then
+/// what it gives. Whatever it gives pays the account's debt first.
 class posting {
  public:
   posting(const account_view& account, const situation& s) : account_(account), s_(s) {}
@@ -27,22 +28,40 @@ class posting {
   /// Takes `quantity` of a price, as `draw_price` does. It leaves unique assets to `step`.
   [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1);
 
-  /// Takes so many of what an earlier entry gave: those very units first.
-  [[nodiscard]] std::optional<refusal> take_back(const std::string& asset, amount units, const turnover&);
+  /// The same for goods that go on to `hand_over` or `set_aside`.
+  [[nodiscard]] std::optional<refusal> send(const amounts& goods);
+
+  /// The next so many units that it has sent, for another account to `receive`.
+  parcel hand_over(const std::string& asset, amount units);
+
+  /// Puts the lots that it has sent in the hold that this entry opens.
+  void set_aside();
+
+  /// Empties one asset of a hold. The `rest` returns, and the `captured` leaves the account by that flow.
+  void end_hold(sequence_number hold, const std::string& asset, const parcel& captured, lot_flow,
+                const parcel& rest);
+
+  /// Takes so many units, which it holds, of what an earlier entry gave: those very units first.
+  parcel take_back(const std::string& asset, amount units, const parcel& given, lot_flow);
+
+  [[nodiscard]] std::optional<refusal> owe(const std::string& asset, amount units);
 
   void drop_lapsed(const std::string& asset);
 
-  /// The lots of the next so many units that it has taken, for another account to `receive`.
-  lot_list hand_over(const std::string& asset, amount units);
+  /// The next paid asset that it gives cost this much. It must outlive the posting.
+  void expect(const std::optional<payment>& paid) { payment_ = paid ? &*paid : nullptr; }
 
   /// New units. Of a unique asset, it makes blank items. One that has expired is discarded.
   void give(const std::string& asset, amount units);
 
-  /// Units that exist, with the lots of those that lapse.
-  void receive(const std::string& asset, amount units, const lot_list&);
+  /// Units that exist, with their lots. Of a paid asset, those in no lot are a new one that cost nothing.
+  void receive(const std::string& asset, const parcel&);
 
-  /// Gives back what an earlier entry took. What has lapsed since is discarded.
-  void give_back(const std::string& asset, const turnover&);
+  /// The same for units that have been here: a paid part joins the lot of its slot.
+  void put_back(const std::string& asset, const parcel&);
+
+  /// Gives back what an earlier entry spent. What has lapsed since is discarded.
+  void give_back(const std::string& asset, parcel);
 
   /// Unless it overflows.
   void make(const new_item&);
@@ -69,26 +88,36 @@ class posting {
   /// Both of those: a refusal for a cap, or `made` with the lines.
   outcome finish(effects made = {});
 
+  [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
+
  private:
   /// What happens past the cap of an asset that has no `overflow`.
   enum class past_cap { refused, discarded };
 
   void post(const std::string& asset, amount change);
+  /// Posts a gain whose lots are in place, and pays a debt from it.
+  void credit(const std::string& asset, amount units);
+  std::optional<refusal> draw(const amounts& price, amount quantity, lot_flow);
   void give_all(const amounts& goods, amount quantity, past_cap);
   /// Of so many units, notes those that overflow, and returns the number of the rest.
   amount admit(const std::string& asset, amount units, past_cap);
-  void remove(const std::string& asset, amount units);
-  /// Null for an asset that has none.
+  void take_lots(const std::string& asset, amount units, lot_flow);
+  /// Each is null for an asset that has no such lots.
   lot_posting* lots_of(const std::string& asset);
+  paid_posting* paid_lots_of(const std::string& asset);
+  void close_debts();
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;
-  [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
+  [[nodiscard]] amount owed(const std::string& asset) const;
 
   const account_view& account_;
   const situation& s_;
   std::vector<ledger_line> lines_;
   std::vector<record> records_;
   std::map<std::string, lot_posting> lots_;
+  std::map<std::string, paid_posting> paid_;
+  std::map<std::string, debt_record> debts_;
+  const payment* payment_ = nullptr;
   amounts discarded_;
   amounts converted_;
   /// What conversions have made, and is yet to be given.

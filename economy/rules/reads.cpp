@@ -2,7 +2,9 @@
 
 #include "economy/rules/expiry.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/regen.hpp"
+#include "economy/rules/sources.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -10,10 +12,19 @@ namespace {
 
 const entry* look_up(const lookup& op, const situation& s) {
   if (!s.request.key.empty()) return s.books.find_key({s.request.account, s.request.key});
-  if (op.reward.empty()) return s.books.find_claim(source_claim(op.source));
+  if (op.reward.empty()) return find_source(op.source, s).last_claim;
   if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
   const auto* last_claim = s.owner().find_mark(periodic_mark(op.reward));
   return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
+}
+
+/// `reply` is its `result_with_steps`.
+void add_refunds(const entry& stored, result& reply, const situation& s) {
+  reply.refunded_by = refunds_of(stored, s);
+  for (std::size_t step = 0; step < reply.steps.size(); ++step) {
+    const auto& place = stored.remarks.batch.value().steps.at(step);
+    if (place.sequence != 0) add_refunds(*s.books.find_row(place), reply.steps[step], s);
+  }
 }
 
 }  // namespace
@@ -27,6 +38,7 @@ outcome rule(const balance&, const situation& s) {
   s.books.await_time(account.id());
   reply.balances = account.holdings();
   reply.on_hold = account.all_on_hold();
+  reply.debts = account.debts();
   reply.frozen = is_frozen(account);
   reply.expiring = expiries_in(account, s);
   for (const auto& asset : s.catalog.index.regenerating) {
@@ -48,7 +60,7 @@ outcome rule(const history& op, const situation& s) {
       reply.next = entries[reply.transactions.size() - 1]->sequence;
       break;
     }
-    reply.transactions.push_back(to_transaction(*stored));
+    reply.transactions.emplace_back(to_transaction(*stored)).result.refunded_by = refunds_of(*stored, s);
   }
   return reply;
 }
@@ -60,6 +72,7 @@ outcome rule(const lookup& op, const situation& s) {
   if (found == nullptr) return reply;
   auto stored = result_with_steps(*found, s);
   if (has_failed(stored)) return stored;
+  add_refunds(*found, stored, s);
   reply.transactions.push_back({std::move(stored), *found->request});
   return reply;
 }

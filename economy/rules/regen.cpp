@@ -24,7 +24,7 @@ void grow_until(timestamp end, const regen_terms& terms, amount owned, regrowth&
 regrowth regrowth_of(const account_view& account, const std::string& asset, const situation& s) {
   const auto& terms = s.catalog.terms_of(asset);
   const auto* last = account.find_mark(regen_mark(asset));
-  const auto owned = account.held(asset) + account.on_hold(asset);
+  const auto owned = account.held(asset) + account.on_hold(asset) - account.owed(asset);
   if (last == nullptr && owned == 0 && !account.has_ever_held(asset))
     return {terms.regen ? terms.regen->up_to : 0, s.now};
   regrowth grown{0, last != nullptr ? last->at : timestamp{}};
@@ -64,7 +64,7 @@ void regenerate(const std::string& account, const situation& s) {
   if (gains.empty()) return;
   record_by_time({.account = account, .op = regen{}}, s, [&](const situation& passing) {
     posting wallet{passing};
-    for (const auto& [asset, units] : gains) wallet.receive(asset, units, {});
+    for (const auto& [asset, units] : gains) wallet.receive(asset, {units});
     wallet.close(made);
     return std::move(made);
   });

@@ -2,6 +2,7 @@
 
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
+#include "economy/rules/sources.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -36,24 +37,27 @@ outcome rule(const reward& op, const situation& s) {
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
   if (auto invalid = check_room_for_deal(*terms, op.quantity, s)) return *invalid;
+  if (auto invalid = check_payment(op.payment, terms->grants, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
   if (!is_on_sale(*terms, s)) return not_on_sale(op.reward);
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
 
   effects made;
   if (terms->exclusive) {
-    made.records.emplace_back(claim_record{source_claim(op.source)});
-    if (const auto* first = s.books.find_claim(source_claim(op.source))) {
+    const auto source = find_source(op.source, s);
+    if (source.is_taken()) {
       return refusal{error_code::source_taken,
                      "this source has been claimed already",
-                     {.transaction = first->transaction}};
+                     {.transaction = source.last_claim->transaction, .owner = source.last_claim->account}};
     }
+    made.records.emplace_back(claim_record{source_claim(op.source, source.links + 1)});
   }
   if (terms->every) {
     const mark claimed{.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)};
     made.records.emplace_back(mark_record{periodic_mark(op.reward), claimed});
   }
   posting wallet{s};
+  wallet.expect(op.payment);
   wallet.give_or_overflow(terms->grants, op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
   make_draws(*terms, op.quantity, wallet, made, s);

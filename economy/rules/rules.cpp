@@ -23,7 +23,9 @@ outcome apply_rule(const situation& s) {
         }
       },
       s.request.op);
+  auto met = s.books.take_obstacle();
   if (const auto* made = std::get_if<effects>(&ruled)) {
+    if (met) return reply_to(s.request, met->error, std::move(met->message));
     if (auto failure = check_steps_are_new(*made, s)) ruled = std::move(*failure);
   }
   return ruled;
@@ -80,6 +82,19 @@ std::optional<result> check_taken_by_count(const amounts& assets, const situatio
                     fmt::format("{} is unique, so it can't be taken by count: name its items", quoted(id)));
   }
   return check_declared(assets, s, use);
+}
+
+std::optional<result> check_payment(const std::optional<payment>& paid, const amounts& goods,
+                                    const situation& s) {
+  if (!paid) return std::nullopt;
+  std::vector<std::string> assets;
+  for (const auto& [id, units] : goods) {
+    if (s.catalog.is_paid(id)) assets.push_back(quoted(id));
+  }
+  if (assets.size() == 1) return std::nullopt;
+  return reply_to(s.request, error_code::bad_request,
+                  fmt::format("a payment needs exactly one asset with paid = true, and this gives {}",
+                              assets.empty() ? "none" : fmt::format("{}", fmt::join(assets, " and "))));
 }
 
 result not_unique(const std::string& asset, const situation& s) {

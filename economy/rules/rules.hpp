@@ -36,8 +36,9 @@ outcome rule(const purchase&, const situation&);
 outcome rule(const shop&, const situation&);
 // rewards.cpp
 outcome rule(const reward&, const situation&);
-// corrections.cpp
+// refunds/refund.cpp
 outcome rule(const refund&, const situation&);
+// corrections.cpp
 outcome rule(const adjust&, const situation&);
 outcome rule(const freeze&, const situation&);
 outcome rule(const unfreeze&, const situation&);
@@ -85,6 +86,9 @@ std::optional<result> check_declared(const amounts&, const situation&, pools = p
 
 /// The same, and also if one of them is unique, since an item is taken by its id.
 std::optional<result> check_taken_by_count(const amounts&, const situation&, pools = pools::barred);
+
+/// `invalid` if there is a payment, unless exactly one of the goods is a paid asset.
+std::optional<result> check_payment(const std::optional<payment>&, const amounts& goods, const situation&);
 
 /// `invalid`, for an asset that has no items.
 result not_unique(const std::string& asset, const situation&);

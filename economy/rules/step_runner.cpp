@@ -103,6 +103,7 @@ outcome step_runner::finish(effects made) && {
 remarks step_runner::summary() {
   remarks summed;
   amounts net;
+  amounts repaid;
   std::vector<const item*> item_changes;
   for (const auto& step : whole_.books.entries_since(began_)) {
     if (step.account != whole_.request.account || !step.is_applied() || step.remarks.by_time) continue;
@@ -111,8 +112,10 @@ remarks step_runner::summary() {
     add_up(summed.discarded, step.remarks.discarded);
     add_up(summed.converted, step.remarks.converted);
     add_up(summed.shortfall, step.remarks.shortfall);
+    add_up(repaid, step.repaid());
   }
-  auto& kept = summed.batch.emplace(batch_summary{std::move(places_), {}, net_of(item_changes)});
+  auto& kept =
+      summed.batch.emplace(batch_summary{std::move(places_), {}, net_of(item_changes), std::move(repaid)});
   for (const auto& [asset, change] : without_zeros(std::move(net)))
     kept.net.push_back({asset, change, whole_.owner().held(asset)});
   return summed;

@@ -37,13 +37,12 @@ outcome rule(const transfer& op, const situation& s) {
   if (barred) return *barred;
 
   for (auto& wallet : wallets) {
-    if (auto refused = wallet.pay(sent_by(wallet.account().id(), op))) return naming_account(*refused);
+    if (auto refused = wallet.send(sent_by(wallet.account().id(), op))) return naming_account(*refused);
   }
   for (auto found = named.begin(); const auto& move : op.moves) {
     auto& sender = wallet_of(move.from, wallets);
     auto& receiver = wallet_of(move.to, wallets);
-    for (const auto& [asset, units] : move.assets)
-      receiver.receive(asset, units, sender.hand_over(asset, units));
+    for (const auto& [asset, units] : move.assets) receiver.receive(asset, sender.hand_over(asset, units));
     for (const auto& each : found++->held) {
       sender.step(each, item_place::passed_on, -1);
       receiver.receive(each);

@@ -10,8 +10,10 @@ outcome rule(const grant& op, const situation& s) {
   }
   if (auto invalid = check_room_for_items(s.catalog.count_items(op.assets) + std::ssize(op.new_items), s))
     return *invalid;
+  if (auto invalid = check_payment(op.payment, op.assets, s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
   posting wallet{s};
+  wallet.expect(op.payment);
   // Before the blank ones, which are the lesser loss at a cap.
   for (const auto& each : op.new_items) wallet.make(each);
   wallet.give_or_overflow(op.assets);

@@ -42,10 +42,22 @@ struct new_item {
   bool operator==(const new_item&) const = default;
 };
 
+/// The real money that a request's one paid asset cost in all.
+struct payment {
+  /// Such as "JPY".
+  std::string currency{};
+  /// From 0, in the currency's smallest unit.
+  bursar::amount amount = 0;
+  /// Such as "apple".
+  std::string store{};
+  bool operator==(const payment&) const = default;
+};
+
 /// Adds assets. A count of a unique asset makes blank items.
 struct grant {
   amounts assets{};
   std::vector<new_item> new_items{};
+  std::optional<bursar::payment> payment{};
   bool operator==(const grant&) const = default;
 };
 
@@ -73,15 +85,23 @@ struct reward {
   /// A match, a quest or a store receipt. Empty for a periodic reward.
   std::string source{};
   amount quantity = 1;
+  std::optional<bursar::payment> payment{};
   bool operator==(const struct reward&) const = default;
 };
 
 /// Reverses, once, what a grant, spend, purchase or reward of this account changed, or each step of a batch.
+/// With `force`, also an adjust, a transfer or a capture, in all their accounts.
 struct refund {
   /// The `transaction` of the result to reverse.
   std::string of{};
-  /// For chargebacks: take back what is left, and report the rest as `shortfall`.
+  /// Take back what is left, and report the rest as `shortfall`.
   bool partial = false;
+  /// So many of a purchase's or a reward's units. Empty for all that still stand.
+  std::optional<amount> quantity{};
+  /// In place of `partial`: the whole price returns, and the account owes the counted `shortfall`.
+  bool debt = false;
+  /// Also takes the sale off its limit and its stock, and frees an exclusive source for other accounts.
+  bool restore = false;
   bool operator==(const refund&) const = default;
 };
 

@@ -91,6 +91,8 @@ struct refusal_details {
   /// The id of the item that the refusal is about, and for `item_changed` the revision that it is at.
   std::string item{};
   std::optional<std::int64_t> revision{};
+  /// For `source_taken`: the account that has the source.
+  std::string owner{};
   bool operator==(const refusal_details&) const = default;
 };
 
@@ -189,7 +191,7 @@ struct result {
   amounts balances{};
   /// What didn't fit under an asset's cap, or had lapsed before it came.
   amounts discarded{};
-  /// What a partial refund couldn't take back.
+  /// What a refund couldn't take back from the account.
   amounts shortfall{};
   /// This is the stored result of an earlier request.
   bool replayed = false;
@@ -233,6 +235,16 @@ struct result {
   /// For `balance`, by asset: when one that is filling next rises, and what will lapse, soonest first.
   std::map<std::string, timestamp> next_regen{};
   std::map<std::string, std::vector<expiry>> expiring{};
+
+  /// For `balance`: what the account owes.
+  amounts debts{};
+  /// What came to the account and paid a debt. It isn't in `changes`.
+  amounts repaid{};
+  /// For the refund of a transfer or a capture: the `shortfall` of each account that has one.
+  std::map<std::string, amounts> shortfalls{};
+  /// In a `lookup` or a `history`, and for a replayed exclusive reward: the `transaction` of each of its
+  /// refunds, oldest first.
+  std::vector<std::string> refunded_by{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

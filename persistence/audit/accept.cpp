@@ -53,6 +53,40 @@ void count_items(store& db, const codec::position& next, const economy::catalog&
   }
 }
 
+/// What takes the rows' lots to the table's. The report counts it as spent, and what else the balances change
+/// by as units that cost nothing.
+std::vector<economy::paid_record> accepted_lots(const account_replay& log,
+                                                std::span<const difference> differences, amounts changes) {
+  auto by_asset = log.unrecorded_lots();
+  for (const auto& [asset, listed] : by_asset) {
+    for (const auto& each : listed) changes[asset] = wrapping_difference(changes[asset], each.units);
+  }
+  for (const auto& each : differences) {
+    const auto* found = std::get_if<lot_row>(&each.found);
+    if (found == nullptr) continue;
+    const auto& [key, lot] = *found;
+    if (!economy::is_in_range(lot) || (lot.units == 0 && lot.slot != 0) || key.slot == economy::loose_slot)
+      throw error{of_account(key.account, each.fault + "; no lot can be so: delete its row first")};
+    const auto& due = std::get<lot_row>(each.due).lot;
+    const auto add = [&](const economy::lot_key& at, const economy::paid_lot& part, amount sign) {
+      if (part.units == 0) return;
+      const auto left = sign > 0 ? part : economy::paid_lot{at.slot, 0, 0, part.currency, part.store};
+      by_asset[at.asset].push_back(
+          {economy::lot_flow::spent, sign * part.units, sign * part.money, left, at.hold});
+      if (at.hold == 0) changes[at.asset] = wrapping_difference(changes[at.asset], sign * part.units);
+    };
+    add(found->key, due, -1);
+    add(found->key, lot, 1);
+  }
+  std::vector<economy::paid_record> records;
+  for (auto& [asset, listed] : by_asset) {
+    if (const auto rest = changes[asset]; rest != 0)
+      listed.push_back({economy::lot_flow::spent, std::clamp(rest, -max_amount, max_amount)});
+    records.push_back({asset, std::move(listed)});
+  }
+  return records;
+}
+
 /// The next entry, which takes the rows to where the tables are.
 economy::entry accepting_entry(const acceptance& asked, const account_replay& log,
                                std::span<const difference> differences, std::vector<economy::record> sales) {
@@ -72,6 +106,7 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
           mark->id, mark->value.empty() ? std::nullopt : std::optional{codec::decode_mark(mark->value)}});
       continue;
     }
+    if (std::holds_alternative<lot_row>(each.found)) continue;
     const auto& balance = std::get<balance_row>(each.found);
     const auto change = changes[balance.asset] = wrapping_difference(balance.held, log.sum_of(balance.asset));
     if (change < -max_amount || change > max_amount || balance.held > max_amount) {
@@ -81,6 +116,7 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
     made.lines.push_back({balance.asset, change, balance.held});
   }
   std::ranges::sort(made.lines, {}, &economy::ledger_line::asset);
+  std::ranges::move(accepted_lots(log, differences, changes), std::back_inserter(records));
   made.remarks.accepted = economy::without_zeros(std::move(held));
   made.request = std::make_shared<const request>(adjust_for(asked, std::move(changes)));
   return made;

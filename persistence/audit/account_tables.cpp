@@ -7,6 +7,14 @@ namespace {
 
 using economy::quoted;
 
+const std::string& owner_of(const auto& row) {
+  return row.account;
+}
+
+const std::string& owner_of(const lot_row& row) {
+  return row.key.account;
+}
+
 std::string balance_fault(const account_replay& log, const std::string& asset, const amount* held) {
   const auto sum = log.sum_of(asset);
   if (held == nullptr)
@@ -55,12 +63,40 @@ void compare_marks(const account_replay& log, std::span<const mark_row> stored,
   }
 }
 
+std::string lot_fault(const lot_row& due, const economy::paid_lot* stored) {
+  const auto name =
+      fmt::format("lot {} of {}{}", due.key.slot, quoted(due.key.asset), due.key.hold != 0 ? " on hold" : "");
+  const auto shown = [](const economy::paid_lot& lot) {
+    return fmt::format("{} units for {} {} from {}", lot.units, lot.money, quoted(lot.currency),
+                       quoted(lot.store));
+  };
+  if (stored == nullptr) return fmt::format("lacks {}, with {}", name, shown(due.lot));
+  return fmt::format("has {} with {}, but its rows leave {}", name, shown(*stored),
+                     due.lot.units == 0 ? "none" : shown(due.lot));
+}
+
+void compare_lots(const account_replay& log, std::span<const lot_row> stored,
+                  std::vector<difference>& found) {
+  const auto differs = [&](const lot_row& due, const economy::paid_lot* is) {
+    found.push_back({lot_fault(due, is), log.is_whole(), due,
+                     lot_row{due.key, is != nullptr ? *is : economy::paid_lot{}}});
+  };
+  for (const auto& [key, lot] : stored) {
+    const auto* due = economy::find(log.lots(), key);
+    if (due == nullptr || *due != lot) differs({key, due != nullptr ? *due : economy::paid_lot{}}, &lot);
+  }
+  for (const auto& [key, lot] : log.lots()) {
+    if (!std::ranges::binary_search(stored, key, {}, &lot_row::key)) differs({key, lot}, nullptr);
+  }
+}
+
 }  // namespace
 
 std::vector<difference> compare(const account_replay& log, const account_tables& stored) {
   std::vector<difference> found;
   compare_balances(log, stored.balances, found);
   if (log.knows_marks()) compare_marks(log, stored.marks, found);
+  compare_lots(log, stored.lots, found);
   return found;
 }
 
@@ -68,15 +104,21 @@ void write_due(store& db, std::span<const difference> differences) {
   std::vector<const balance_row*> balances;
   std::vector<const mark_row*> marks;
   std::vector<const mark_row*> deleted_marks;
+  std::vector<const lot_row*> lots;
+  std::vector<const lot_row*> deleted_lots;
   for (const auto& each : differences) {
     if (!each.can_be_mended) continue;
     if (const auto* balance = std::get_if<balance_row>(&each.due)) balances.push_back(balance);
     if (const auto* mark = std::get_if<mark_row>(&each.due))
       (mark->value.empty() ? deleted_marks : marks).push_back(mark);
+    if (const auto* row = std::get_if<lot_row>(&each.due))
+      (row->lot.units == 0 ? deleted_lots : lots).push_back(row);
   }
   db.put_balances(balances);
   db.put_marks(marks);
   db.delete_marks(deleted_marks);
+  db.put_lots(lots);
+  db.delete_lots(deleted_lots);
 }
 
 template <class Row>
@@ -98,23 +140,32 @@ std::vector<mark_row> account_scan::page_after(const mark_row& last) {
   return db_.scan_marks(last, end_, page_rows_);
 }
 
+std::vector<lot_row> account_scan::page_after(const lot_row& last) {
+  return db_.scan_lots(last.key, end_, page_rows_);
+}
+
 std::optional<std::string> account_scan::next_account() {
-  const auto* balance = peek(balances_);
-  const auto* mark = peek(marks_);
-  if (mark != nullptr && (balance == nullptr || mark->account < balance->account)) return mark->account;
-  return balance != nullptr ? std::optional{balance->account} : std::nullopt;
+  std::optional<std::string> first;
+  const auto note = [&](const auto* row) {
+    if (row != nullptr && (!first || owner_of(*row) < *first)) first = owner_of(*row);
+  };
+  note(peek(balances_));
+  note(peek(marks_));
+  note(peek(lots_));
+  return first;
 }
 
 account_tables account_scan::take(const std::string& account) {
   account_tables taken;
   const auto take_from = [&](auto& rows, auto& into) {
-    for (auto* row = peek(rows); row != nullptr && row->account == account; row = peek(rows)) {
+    for (auto* row = peek(rows); row != nullptr && owner_of(*row) == account; row = peek(rows)) {
       into.push_back(std::move(*row));
       ++rows.next;
     }
   };
   take_from(balances_, taken.balances);
   take_from(marks_, taken.marks);
+  take_from(lots_, taken.lots);
   return taken;
 }
 

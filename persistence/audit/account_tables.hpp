@@ -1,4 +1,4 @@
-// `balances` and `account_state`, whose rows each belong to one account.
+// `balances`, `account_state` and `paid_lots`, whose rows each belong to one account.
 #pragma once
 
 #include "persistence/audit/replay.hpp"
@@ -9,6 +9,7 @@ namespace bursar::persistence {
 struct account_tables {
   std::vector<balance_row> balances{};
   std::vector<mark_row> marks{};
+  std::vector<lot_row> lots{};
 };
 
 /// A row that isn't as the account's transactions left it.
@@ -16,8 +17,8 @@ struct difference {
   std::string fault;
   /// Whether the transactions can be trusted about it.
   bool can_be_mended = false;
-  /// As it should be, and as it is. A mark that is absent has no value.
-  std::variant<balance_row, mark_row> due, found;
+  /// As it should be, and as it is. A mark that is absent has no value, and such a lot no units.
+  std::variant<balance_row, mark_row, lot_row> due, found;
 };
 
 std::vector<difference> compare(const account_replay&, const account_tables&);
@@ -33,7 +34,8 @@ class account_scan {
         end_(std::move(end)),
         page_rows_(page_rows),
         balances_{{first, "", 0}},
-        marks_{{first, {}, ""}} {}
+        marks_{{first, {}, ""}},
+        lots_{{{first, ""}}} {}
 
   /// The first account that has rows left.
   std::optional<std::string> next_account();
@@ -54,12 +56,14 @@ class account_scan {
   Row* peek(cursor<Row>&);
   std::vector<balance_row> page_after(const balance_row&);
   std::vector<mark_row> page_after(const mark_row&);
+  std::vector<lot_row> page_after(const lot_row&);
 
   store& db_;
   account_bound end_;
   std::size_t page_rows_;
   cursor<balance_row> balances_;
   cursor<mark_row> marks_;
+  cursor<lot_row> lots_;
 };
 
 }  // namespace bursar::persistence

@@ -19,7 +19,8 @@ std::vector<economy::sequence_number> sequences_in(const std::string& transactio
 }
 
 bool has_sides(const economy::entry& entry) {
-  return entry.is_applied() && !economy::other_sides(*entry.request).empty();
+  return entry.is_applied() &&
+         (entry.account != entry.request->account || !economy::other_sides(entry).empty());
 }
 
 /// Where one entry says that other rows are.
@@ -37,7 +38,7 @@ struct links {
       return;
     }
     if (entry.is_applied()) {
-      const auto parties = economy::other_sides(*entry.request);
+      const auto parties = economy::other_sides(entry);
       const auto sequences = sequences_in(entry.transaction, 1 + parties.size());
       for (std::size_t party = 0; party < parties.size(); ++party)
         sides.push_back({parties[party], sequences[1 + party]});

@@ -43,6 +43,18 @@ std::vector<head_row> lock_accounts(store& db, store::list<std::string> accounts
   return heads;
 }
 
+std::vector<lot_row> lots_of(store& db, const std::string& account) {
+  constexpr std::size_t page_rows = 4096;
+  std::vector<lot_row> all;
+  for (bool has_more = true; has_more;) {
+    auto page =
+        db.scan_lots(all.empty() ? economy::lot_key{account, ""} : all.back().key, account + '\0', page_rows);
+    has_more = page.size() == page_rows;
+    std::ranges::move(page, std::back_inserter(all));
+  }
+  return all;
+}
+
 template <class Table>
 std::string mismatch_of(const wrong_row<Table>& row) {
   return of_account(row.due.witnesses.front().account, row.fault);
@@ -69,6 +81,7 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
     auto& tables = stored[log.account()];
     std::ranges::sort(tables.balances, {}, &balance_row::asset);
     std::ranges::sort(tables.marks, {}, &mark_row::id);
+    tables.lots = lots_of(db, log.account());
     found.push_back(compare(log, tables));
   }
   return found;

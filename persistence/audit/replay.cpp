@@ -28,8 +28,10 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   check_items(*entry);
   if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
-  if (const auto fault = also ? also(*entry, state_) : std::nullopt)
-    note_damage(row.sequence, fmt::format("row {} {}", row.sequence, *fault));
+  for (const auto& fault :
+       {lots_.add(*entry), debt_fault(*entry, state_), also ? also(*entry, state_) : std::nullopt}) {
+    if (fault) note_damage(row.sequence, fmt::format("row {} {}", row.sequence, *fault));
+  }
   apply(state_, *entry);
   if (!codec::is_intact(row)) {
     note_loss(row.sequence, fmt::format("row {} was edited after it was written", row.sequence));

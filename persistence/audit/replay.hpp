@@ -1,6 +1,7 @@
 #pragma once
 
 #include "persistence/audit/findings.hpp"
+#include "persistence/audit/money.hpp"
 #include "persistence/audit/schema_1.hpp"
 
 namespace bursar::persistence {
@@ -29,6 +30,8 @@ class account_replay {
   /// Its balances are the last `balance_after` of each asset.
   [[nodiscard]] const economy::account_changes& state() const { return state_; }
   [[nodiscard]] amount sum_of(const std::string& asset) const;
+  [[nodiscard]] const std::map<economy::lot_key, economy::paid_lot>& lots() const { return lots_.lots(); }
+  [[nodiscard]] auto unrecorded_lots() const { return lots_.unrecorded(); }
 
   /// Whether rows are missing, edited or unreadable, and that hasn't been accepted.
   [[nodiscard]] bool has_lost_rows() const { return has_lost_rows_; }
@@ -53,6 +56,7 @@ class account_replay {
 
   std::string account_;
   economy::account_changes state_{};
+  lot_replay lots_;
   /// For each asset whose chain is broken: the sum of its changes, less its last `balance_after`.
   amounts drift_;
   /// Those of which its rows have had items.

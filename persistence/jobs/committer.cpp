@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "economy/catalog/stock.hpp"
 #include "persistence/jobs/turns.hpp"
 
 namespace bursar::persistence {
@@ -58,7 +59,8 @@ std::vector<outbox_row> to_outbox(std::vector<const codec::row*> rows) {
 std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
   std::set<std::string> offers;
   for (const auto& work : jobs) {
-    for (const auto& sale : rows_of(work).sales) offers.insert(sale.offer);
+    for (const auto& sale : rows_of(work).sales)
+      offers.insert({sale.offer, economy::restored_key(sale.offer)});
   }
   return {offers.begin(), offers.end()};
 }
@@ -103,12 +105,14 @@ void send_back_rival_claims(std::vector<job_ptr>& jobs) {
 stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
   stock_counts added;
   for (const auto& work : jobs) {
+    stock_counts own;
+    for (const auto& sale : rows_of(work).sales) own[sale.offer] = sale.units;
     for (const auto& sale : rows_of(work).sales) {
       if (!sale.may_have_no_row && !sold.contains(sale.offer)) {
         work->verdict = verdicts::failed{.cause = "the stock row of offer " + economy::quoted(sale.offer) +
                                                   " is missing; run `bursar audit --repair`",
                                          .is_damage = true};
-      } else if (sale.units > sale.stock - sold[sale.offer]) {
+      } else if (economy::net_sold(own, sale.offer) > sale.stock - economy::net_sold(sold, sale.offer)) {
         work->verdict = verdicts::misinformed{};
       }
     }
@@ -302,6 +306,9 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
   db_.delete_marks(gather(jobs, &submission::deleted_marks, &mark_row::account));
   db_.put_items(gather(jobs, &submission::items,
                        [](const item_row& row) -> const std::string& { return row.last.item.id; }));
+  const auto owner_of = [](const lot_row& row) -> const std::string& { return row.key.account; };
+  db_.put_lots(gather(jobs, &submission::lots, owner_of));
+  db_.delete_lots(gather(jobs, &submission::used_up_lots, owner_of));
   // In the order of their jobs, which their numbers then keep. No other writer can have these keys.
   const auto as_they_come = [](const hold_row&) { return 0; };
   db_.insert_holds(gather(jobs, &submission::holds, as_they_come));

@@ -24,9 +24,11 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   }
   for (const auto& [offer, units] : sold) {
     made.sales.push_back(
-        {offer, units, economy::most_sold(offer, catalog.terms), economy::is_period_count(offer)});
+        {offer, units, economy::most_sold(offer, catalog.terms), !economy::is_first_count(offer)});
   }
   made.items = draft.changed_items();
+  for (auto& [key, lot] : draft.changed_lots())
+    (lot.units != 0 ? made.lots : made.used_up_lots).push_back({std::move(key), std::move(lot)});
   made.balances.reserve(2 * draft.accounts().size());
   made.inserts_in_each_account = true;
   for (const auto& [id, account] : draft.accounts()) {

@@ -27,7 +27,7 @@ struct load {
   economy::questions questions{};
 };
 
-/// Units of an offer, and the stock that they must fit in.
+/// Units to add to a count of `stock`, and what its `net_sold` may reach.
 struct stock_sale {
   std::string offer;
   amount units = 0;
@@ -50,6 +50,8 @@ struct submission {
   std::vector<item_row> items{};
   std::vector<hold_row> holds{};
   std::vector<hold_row> ended_holds{};
+  std::vector<lot_row> lots{};
+  std::vector<lot_row> used_up_lots{};
   /// Each of the job's accounts has a row or a fence. One that only a read or a refusal rests on has neither.
   bool inserts_in_each_account = false;
 };

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/catalog/stock.hpp"
 #include "persistence/jobs/history.hpp"
 
 namespace bursar::persistence {
@@ -23,6 +24,12 @@ economy::facts::found decoded(const codec::row* row) {
   return row != nullptr ? std::make_shared<const economy::entry>(codec::decode(*row)) : nullptr;
 }
 
+economy::paid_lot checked(const lot_row& row) {
+  if (economy::is_in_range(row.lot)) return row.lot;
+  throw codec::decode_error{fmt::format("account {} has a lot of {} that is out of range; run an audit",
+                                        economy::quoted(row.key.account), economy::quoted(row.key.asset))};
+}
+
 /// Everything that a group of loads asks for, read with a statement for each kind of question and each page.
 class reading {
  public:
@@ -31,6 +38,7 @@ class reading {
     read_holds(db, jobs);
     read_facts(db, jobs);
     read_items(db, jobs);
+    read_lots(db, jobs);
   }
 
   [[nodiscard]] verdict answer(const job_request& work) const {
@@ -68,10 +76,17 @@ class reading {
         if (made_by != nullptr) in_hand = made_by->account;
         found.facts.claims[claim] = made_by != nullptr ? claimant(*made_by) : nullptr;
       }
-      for (const auto& offer : asked.stock) {
-        const auto* sold = find(stock_, offer);
-        found.facts.stock[offer] = sold != nullptr ? *sold : 0;
+      for (const auto& key : asked.lots) {
+        in_hand = key.account;
+        const auto* row = find(lots_, key);
+        found.facts.lots.try_emplace(key, row != nullptr ? checked(*row) : economy::paid_lot{});
       }
+      for (const auto& page : asked.lot_pages) {
+        in_hand = page.after.account;
+        const auto [listed, is_new] = found.facts.lot_pages.try_emplace(page);
+        if (is_new) std::ranges::transform(lot_pages_.at(page), std::back_inserter(listed->second), checked);
+      }
+      for (const auto& offer : asked.stock) found.facts.stock[offer] = economy::net_sold(stock_, offer);
       if (asked.all_stock) found.facts.all_stock = all_stock_;
       for (const auto& id : asked.items) found.facts.items.try_emplace(id, items_.at(id));
       for (const auto& page : asked.item_pages)
@@ -123,7 +138,8 @@ class reading {
     for (const auto& work : jobs) {
       const auto& asked = std::get<load>(work->request.task).questions;
       for (const auto& claim : asked.claims) claims.push_back(codec::digest(claim));
-      offers.insert(offers.end(), asked.stock.begin(), asked.stock.end());
+      for (const auto& offer : asked.stock)
+        offers.insert(offers.end(), {offer, economy::restored_key(offer)});
       if (asked.all_stock && !all_stock_) all_stock_ = std::make_shared<const stock_counts>(db.scan_stock());
 
       for (const auto& [account, key] : asked.keys) {
@@ -176,6 +192,18 @@ class reading {
     for (auto& row : db.read_items(ids)) items_.at(row.last.item.id) = std::move(row);
   }
 
+  void read_lots(store& db, std::span<const job_ptr> jobs) {
+    std::vector<economy::lot_key> keys;
+    for (const auto& work : jobs) {
+      const auto& asked = std::get<load>(work->request.task).questions;
+      keys.insert(keys.end(), asked.lots.begin(), asked.lots.end());
+      for (const auto& page : asked.lot_pages) {
+        if (!lot_pages_.contains(page)) lot_pages_[page] = db.read_lot_page(page);
+      }
+    }
+    for (auto& row : db.read_lots(each_once(std::move(keys)))) lots_.emplace(row.key, row);
+  }
+
   [[nodiscard]] bool may_have_rows(const std::string& account) const {
     const auto* found = find(accounts_, account);
     return found == nullptr || found->last.head.sequence != 0;
@@ -221,6 +249,8 @@ class reading {
   std::map<economy::item_page, std::vector<item_row>> item_pages_;
   std::map<economy::hold_page, std::vector<hold_row>> hold_pages_;
   due_pages due_pages_;
+  std::map<economy::lot_key, lot_row> lots_;
+  std::map<economy::lot_page, std::vector<lot_row>> lot_pages_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;
 };

@@ -147,6 +147,19 @@ migration schema_2() {
       ) ENGINE = InnoDB)",
        "draw_secret", "secret", true},
 
+      {R"(CREATE TABLE IF NOT EXISTS paid_lots (
+        account VARBINARY(64) NOT NULL,
+        asset VARBINARY(64) NOT NULL,
+        hold BIGINT NOT NULL,
+        slot BIGINT NOT NULL,
+        units BIGINT NOT NULL,
+        money BIGINT NOT NULL,
+        currency VARBINARY(16) NOT NULL,
+        store VARBINARY(64) NOT NULL,
+        PRIMARY KEY (account, asset, hold, slot)
+      ) ENGINE = InnoDB)",
+       "paid_lots", "money", true},
+
       // For an offer and a period. Only the table's definition changes.
       {"ALTER TABLE stock MODIFY offer VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
   };

@@ -51,6 +51,9 @@ class mysql_store final : public store {
                                    std::size_t max_rows) override;
   std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) override;
   stock_counts scan_stock() override;
+  std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override;
+  std::vector<codec::row> sift_rows(const codec::position& after, const std::optional<codec::position>& last,
+                                    const row_sieve&, std::size_t max_rows) override;
 
   // items.cpp
   std::vector<item_row> read_items(std::span<const std::string> ids) override;
@@ -67,6 +70,14 @@ class mysql_store final : public store {
   std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) override;
   void insert_holds(list<hold_row>) override;
   void delete_holds(list<hold_row>) override;
+
+  // lots.cpp
+  std::vector<lot_row> read_lots(std::span<const economy::lot_key>) override;
+  std::vector<lot_row> read_lot_page(const economy::lot_page&) override;
+  std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound&,
+                                 std::size_t max_rows) override;
+  void put_lots(list<lot_row>) override;
+  void delete_lots(list<lot_row>) override;
 
   // background.cpp
   lease_row lock_lease(const std::string& name) override;
@@ -95,6 +106,11 @@ inline constexpr const char* join_positions =
     "]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]')) w "
     "STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = "
     "w.sequence";
+
+/// A further condition on the column `account`.
+inline sql_text within(const account_bound& end) {
+  return end ? sql_text{" AND account < "} << *end : sql_text{};
+}
 
 /// Reads rows of `offer, sold`.
 inline row_reader into(stock_counts& counts) {

@@ -36,8 +36,10 @@ row_reader into(std::vector<claim_row>& rows) {
   return [&rows](fields& f) { rows.push_back({f.text(), {f.text(), f.number()}}); };
 }
 
-sql_text within(const account_bound& end) {
-  return end ? sql_text{" AND account < "} << *end : sql_text{};
+sql_text rows_past(const codec::position& after) {
+  return sql_text{"transactions t FORCE INDEX (PRIMARY) WHERE (t.account > "}
+         << after.account << " OR (t.account = " << after.account << " AND t.sequence > " << after.sequence
+         << "))";
 }
 
 sql_text select_rows(const char* from) {
@@ -179,17 +181,45 @@ std::string mysql_store::read_secret() {
 
 std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std::size_t max_rows) {
   std::vector<codec::row> found;
-  server_.run(sql_text{"SELECT "} << row_columns
-                                  << ", t.op, t.offer, t.reward, t.source FROM transactions t FORCE INDEX "
-                                     "(PRIMARY) WHERE t.account > "
-                                  << after.account << " OR (t.account = " << after.account
-                                  << " AND t.sequence > " << after.sequence
-                                  << ") ORDER BY t.account, t.sequence LIMIT " << max_rows,
+  server_.run(sql_text{"SELECT "} << row_columns << ", t.op, t.offer, t.reward, t.source FROM "
+                                  << rows_past(after) << " ORDER BY t.account, t.sequence LIMIT " << max_rows,
               [&found, read_row = into(found)](fields& f) {
                 read_row(f);
                 auto& row = found.back();
                 for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source}) *copy = f.text();
               });
+  return found;
+}
+
+std::optional<codec::position> mysql_store::skip_rows(const codec::position& after, std::size_t rows) {
+  std::optional<codec::position> found;
+  server_.run(sql_text{"SELECT t.account, t.sequence FROM "}
+                  << rows_past(after) << " ORDER BY t.account, t.sequence LIMIT 1 OFFSET " << rows - 1,
+              [&](fields& f) {
+                found = {f.text(), f.number()};
+              });
+  return found;
+}
+
+std::vector<codec::row> mysql_store::sift_rows(const codec::position& after,
+                                               const std::optional<codec::position>& last,
+                                               const row_sieve& sieve, std::size_t max_rows) {
+  auto sql = select_rows("") << rows_past(after);
+  if (last) {
+    sql << " AND (t.account < " << last->account << " OR (t.account = " << last->account
+        << " AND t.sequence <= " << last->sequence << "))";
+  }
+  sql << " AND t.time_ms >= " << sieve.from.time_since_epoch().count() << " AND t.time_ms < "
+      << sieve.to.time_since_epoch().count() << " AND t.ledger_lines IS NOT NULL";
+  if (!sieve.op.empty()) sql << " AND t.op = " << sieve.op;
+  if (!sieve.texts.empty()) {
+    sql << " AND (FALSE";
+    for (const auto& text : sieve.texts)
+      sql << " OR LOCATE(" << text << ", t.ledger_lines) OR LOCATE(" << text << ", t.records)";
+    sql << ")";
+  }
+  std::vector<codec::row> found;
+  server_.run(sql << " ORDER BY t.account, t.sequence LIMIT " << max_rows, into(found));
   return found;
 }
 

@@ -24,6 +24,15 @@ std::vector<Row> rows_after(const std::map<Key, Row, Order>& table, const Key& a
   return found;
 }
 
+bool passes(const codec::row& row, const row_sieve& sieve) {
+  const auto has = [&](const std::string& text) {
+    return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
+  };
+  return row.is_applied() && row.time >= sieve.from && row.time < sieve.to &&
+         (sieve.op.empty() || row.op == sieve.op) &&
+         (sieve.texts.empty() || std::ranges::any_of(sieve.texts, has));
+}
+
 class memory_store final : public store {
  public:
   explicit memory_store(std::shared_ptr<memory_database> db)
@@ -170,6 +179,15 @@ class memory_store final : public store {
     return found;
   }
 
+  std::vector<lot_row> read_lots(std::span<const economy::lot_key> keys) override {
+    return rows_at(tables_.lots, keys);
+  }
+
+  std::vector<lot_row> read_lot_page(const economy::lot_page& page) override {
+    const auto& after = page.after;
+    return lots_before({after.account, after.asset, after.hold + 1}, after, page.count);
+  }
+
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     const auto next = tables_.catalogs.lower_bound(before);
     if (next == tables_.catalogs.begin()) return std::nullopt;
@@ -271,6 +289,14 @@ class memory_store final : public store {
     }
   }
 
+  void put_lots(list<lot_row> rows) override {
+    for (const auto* row : rows) put(tables_.lots, row->key, *row);
+  }
+
+  void delete_lots(list<lot_row> rows) override {
+    for (const auto* row : rows) erase(tables_.lots, row->key);
+  }
+
   void insert_outbox(std::span<const outbox_row> rows) override {
     for (const auto& row : rows) {
       const auto id = ++tables_.last_outbox_id;
@@ -364,7 +390,31 @@ class memory_store final : public store {
     return rows_after(tables_.holds, after, max_rows);
   }
 
+  std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound& end,
+                                 std::size_t max_rows) override {
+    return end ? lots_before({*end, ""}, after, max_rows) : rows_after(tables_.lots, after, max_rows);
+  }
+
   stock_counts scan_stock() override { return tables_.stock; }
+
+  std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override {
+    const auto places = scan<codec::position>(&memory_tables::account::rows, after.account, after.sequence,
+                                              {}, rows, [](const auto& id, const auto& row) {
+                                                return codec::position{id, row.first};
+                                              });
+    return places.size() == rows ? std::optional{places.back()} : std::nullopt;
+  }
+
+  std::vector<codec::row> sift_rows(const codec::position& after, const std::optional<codec::position>& last,
+                                    const row_sieve& sieve, std::size_t max_rows) override {
+    std::vector<codec::row> found;
+    for (auto at = skip_rows(after, 1); at && (!last || *at <= *last) && found.size() < max_rows;
+         at = skip_rows(*at, 1)) {
+      auto row = codec::unpack_row(account(at->account).rows.at(at->sequence));
+      if (passes(row, sieve)) found.push_back(std::move(row));
+    }
+    return found;
+  }
 
   std::int64_t estimate_rows() override {
     std::int64_t rows = 0;
@@ -391,6 +441,15 @@ class memory_store final : public store {
     static const memory_tables::account empty;
     const auto* found = find(tables_.accounts, id);
     return found != nullptr ? *found : empty;
+  }
+
+  [[nodiscard]] std::vector<lot_row> lots_before(const economy::lot_key& end, const economy::lot_key& after,
+                                                 std::size_t max_rows) const {
+    std::vector<lot_row> found;
+    for (auto at = tables_.lots.upper_bound(after);
+         at != tables_.lots.end() && at->first < end && found.size() < max_rows; ++at)
+      found.push_back(at->second);
+    return found;
   }
 
   template <class Visit>

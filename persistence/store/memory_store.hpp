@@ -32,6 +32,7 @@ struct memory_tables {
   std::map<std::pair<std::string, std::int64_t>, codec::position> inboxes;
   std::map<std::tuple<std::string, timestamp, codec::position>, codec::position> due;
   std::int64_t last_hold_number = 0;
+  std::map<economy::lot_key, lot_row> lots;
   stock_counts stock;
   std::map<std::int64_t, catalog_row> catalogs;
   std::map<std::int64_t, std::string> catalog_sources;

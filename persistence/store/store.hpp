@@ -65,6 +65,9 @@ class store {
   virtual std::vector<hold_row> read_hold_page(const economy::hold_page&) = 0;
   virtual due_pages read_due_pages(const std::set<economy::due_page>&) = 0;
   virtual std::vector<hold_row> read_lapsed_holds(const lapsed_page&) = 0;
+  virtual std::vector<lot_row> read_lots(std::span<const economy::lot_key>) = 0;
+  /// In the page's order.
+  virtual std::vector<lot_row> read_lot_page(const economy::lot_page&) = 0;
   /// The newest with a lower version.
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
   /// The TOML, for people.
@@ -90,6 +93,8 @@ class store {
   virtual void delete_items(list<item_row>) = 0;
   virtual void insert_holds(list<hold_row>) = 0;
   virtual void delete_holds(list<hold_row>) = 0;
+  virtual void put_lots(list<lot_row>) = 0;
+  virtual void delete_lots(list<lot_row>) = 0;
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
   virtual void insert_secret(const std::string&) = 0;
@@ -115,7 +120,15 @@ class store {
   virtual std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) = 0;
   virtual std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) = 0;
   virtual std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) = 0;
+  virtual std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound&,
+                                         std::size_t max_rows) = 0;
   virtual stock_counts scan_stock() = 0;
+  /// The place of the transaction row so many past `after`, unless there are fewer.
+  virtual std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) = 0;
+  /// The next that pass the sieve, up to and with `last` if there is one.
+  virtual std::vector<codec::row> sift_rows(const codec::position& after,
+                                            const std::optional<codec::position>& last, const row_sieve&,
+                                            std::size_t max_rows) = 0;
   virtual std::int64_t estimate_rows() = 0;
   virtual std::optional<audit_row> read_audit() = 0;
   virtual void put_audit(std::int64_t mismatches) = 0;

@@ -49,6 +49,24 @@ struct claim_row {
   codec::position made_by;
 };
 
+struct lot_row {
+  economy::lot_key key;
+  /// With the key's slot. It has no units if there is no such row.
+  economy::paid_lot lot{};
+  bool operator==(const lot_row&) const = default;
+};
+
+/// Picks rows of `transactions` that are applied, without their being sent or decoded.
+struct row_sieve {
+  timestamp from = timestamp::min();
+  /// Excluded.
+  timestamp to = timestamp::max();
+  /// Empty for any.
+  std::string op{};
+  /// Unless it is empty, one of these must be among the bytes of the ledger lines or the records.
+  std::vector<std::string> texts{};
+};
+
 using item_row = economy::placed_item;
 using hold_row = economy::listed_hold;
 using due_pages = std::map<economy::due_page, std::vector<hold_row>>;

@@ -107,6 +107,29 @@ TEST(GoldenBytes, ItemsAndHolds) {
   EXPECT_EQ(economy::step_claim("i", 3) + " " + economy::hold_end_claim({"m", 6}), "item:i:3 hold:6:m");
 }
 
+TEST(GoldenBytes, PaymentsLotsAndDebts) {
+  auto entry = entry_for({.account = "m", .op = reward{"r", "s", 1, payment{"J", 9, "t"}}});
+  entry.records = {economy::paid_record{"x", {{economy::lot_flow::spent, -1, -2, {3, 4, 5, "J", "t"}, 6, 7}}},
+                   economy::debt_record{"x", 1, 2}, economy::pool_record{{{"x", 3}}}};
+  const auto row = codec::encode(entry);
+  EXPECT_TRUE(
+      row.request.ends_with("\xa7payment\x83\xa8"
+                            "currency\xa1J\xa6"
+                            "amount\x09\xa5store\xa1t"));
+  EXPECT_EQ(row.records.substr(0, row.records.size() - 4),
+            "\x93\x81\xa4paid\x82\xa5"
+            "asset\xa1x\xa7"
+            "changes\x91\x96\xa5spent\xff\xfe\x95\x03\x04\x05\xa1J\xa1t\x06\x07"
+            "\x81\xa4"
+            "debt\x83\xa5"
+            "asset\xa1x\xa4owed\x01\xa6repaid\x02"
+            "\x81\xa4pool\x81\xa5parts\x91\x82\xa5"
+            "asset\xa1x\xa5units\x03");
+  EXPECT_EQ(codec::decode(row).records, entry.records);
+  EXPECT_EQ(economy::source_claim("s", 3) + " " + economy::refund_claim("t", "m", 2),
+            "source3:s refund2:t:m");
+}
+
 TEST(Checksum, ShowsAnEditOfAllButTheFreeText) {
   auto entry = entry_for({.account = "mira", .key = "k", .op = grant{{{"gold", 1}}}, .reason = "why"});
   EXPECT_TRUE(codec::is_intact(codec::encode(entry)));

@@ -212,7 +212,7 @@ void model::play(const reward& op) {
   if (op.reward == "win") return play(grant{{{"gold", 25}, {"ticket", 2}}});
   if (op.reward == "daily") return play(grant{{{"free", 10}}});
   require(world_.used_once.insert(op.source).second, error_code::source_taken);
-  play(grant{{{"paid", 20}}});
+  play(grant{{{"paid", 20 * op.quantity}}});
 }
 
 void model::refund_steps(const refund& op) {
@@ -314,7 +314,8 @@ void model::play(const capture& op) {
   taken.assets = op.assets.value_or(taken.assets);
   for (const auto& [asset, units] : taken.assets) {
     take(rest.assets, asset, units);
-    require(op.to.empty() || asset == "gold" || asset == "sword", error_code::not_tradable);
+    require(op.to.empty() || asset == "gold" || asset == "sword" || asset == "paid",
+            error_code::not_tradable);
   }
   for (const auto& id : taken.blades)
     require(op.to.empty() || !blade_of(id).shown.bound, error_code::not_tradable);

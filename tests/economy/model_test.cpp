@@ -56,7 +56,7 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
         },
         workload::catalog);
     now = at("2026-12-25T00:00:00Z");
-    workload players{seed, 4};
+    workload players{seed, 4, workload::refunds::plain};
     model rules{secret_of(used), accounts};
     std::optional<request> postponed;
     for (int round = 1; round <= 160; ++round) {

@@ -109,9 +109,10 @@ TEST_F(Shop, ACatalogCantDropAnAssetOrChangeARewardsKind) {
 using Reward = Game;
 
 TEST_F(Reward, IsGrantedOnceForEachSourceWhateverFollows) {
-  const auto first = send("mira", reward{"match_win", "m1"});
-  send("mira", refund{first.transaction});
+  auto first = send("mira", reward{"match_win", "m1"});
+  const auto undone = send("mira", refund{first.transaction});
   EXPECT_EQ(outcome_of(send("mira", reward{"match_win", "m1", 5})), outcome_of(first));
+  first.refunded_by = {undone.transaction};
   EXPECT_EQ(outcome_of(send("mira", lookup{"match_win", "m1"}).transactions.at(0).result), outcome_of(first));
   EXPECT_FALSE(send("mira", reward{"match_win", "m2"}).replayed);
   EXPECT_FALSE(send("jun", reward{"match_win", "m1"}).replayed);

@@ -77,6 +77,12 @@ class faulty_database::connection final : public store {
   std::vector<hold_row> read_lapsed_holds(const lapsed_page& page) override {
     return reading().read_lapsed_holds(page);
   }
+  std::vector<lot_row> read_lots(std::span<const economy::lot_key> keys) override {
+    return keys.empty() ? std::vector<lot_row>{} : reading().read_lots(keys);
+  }
+  std::vector<lot_row> read_lot_page(const economy::lot_page& page) override {
+    return reading().read_lot_page(page);
+  }
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
     return reading().read_catalog(before);
   }
@@ -108,6 +114,17 @@ class faulty_database::connection final : public store {
   std::vector<hold_row> scan_holds(const codec::position& after, std::size_t rows) override {
     return reading().scan_holds(after, rows);
   }
+  std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound& end,
+                                 std::size_t rows) override {
+    return reading().scan_lots(after, end, rows);
+  }
+  std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override {
+    return reading().skip_rows(after, rows);
+  }
+  std::vector<codec::row> sift_rows(const codec::position& after, const std::optional<codec::position>& last,
+                                    const row_sieve& sieve, std::size_t rows) override {
+    return reading().sift_rows(after, last, sieve, rows);
+  }
   stock_counts scan_stock() override { return reading().scan_stock(); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
@@ -131,6 +148,8 @@ class faulty_database::connection final : public store {
   void delete_items(list<item_row> rows) override { write_list(&store::delete_items, rows); }
   void insert_holds(list<hold_row> rows) override { write_list(&store::insert_holds, rows); }
   void delete_holds(list<hold_row> rows) override { write_list(&store::delete_holds, rows); }
+  void put_lots(list<lot_row> rows) override { write_list(&store::put_lots, rows); }
+  void delete_lots(list<lot_row> rows) override { write_list(&store::delete_lots, rows); }
   void insert_outbox(std::span<const outbox_row> rows) override { write_span(&store::insert_outbox, rows); }
   void insert_turns(std::span<const turn_row> rows) override { write_span(&store::insert_turns, rows); }
   void delete_turns(std::span<const holder_id> holders) override {

@@ -3,10 +3,12 @@
 
 #include <set>
 
+#include "economy/catalog/stock.hpp"
 #include "economy/request/limits.hpp"
 #include "economy/request/requests.hpp"
 #include "persistence/audit/audit.hpp"
 #include "tests/simulation/goods_check.hpp"
+#include "tests/simulation/money_check.hpp"
 #include "tests/simulation/time_check.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
@@ -31,7 +33,7 @@ auto derived_tables(const persistence::memory_tables& tables) {
   std::map<std::string, std::pair<amounts, std::map<economy::mark_id, std::string>>> accounts;
   for (const auto& [id, account] : tables.accounts)
     accounts[id] = {economy::without_zeros(account.balances), account.marks};
-  return std::tuple{accounts, tables.claims, tables.stock, tables.items, tables.holds};
+  return std::tuple{accounts, tables.claims, tables.stock, tables.items, tables.holds, tables.lots};
 }
 
 /// The transactions alone are enough to make every other table again.
@@ -49,6 +51,7 @@ void check_rebuild(const simulation_record& run) {
   tables.holds.clear();
   tables.inboxes.clear();
   tables.due.clear();
+  tables.lots.clear();
   persistence::audit books{[](const std::string& /*mended*/) {}, 3};
   books.repair_through([&] { return open_memory_store(run.database); });
   while (books.step(*open_memory_store(run.database))) {
@@ -57,21 +60,12 @@ void check_rebuild(const simulation_record& run) {
   EXPECT_TRUE(derived_tables(tables) == before);
 }
 
-void check_books(const simulation_record& run, const std::vector<economy::entry>& entries) {
+void check_books(const simulation_record& run) {
   persistence::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, 16};
   const auto db = open_memory_store(run.database);
   while (books.step(*db)) {
   }
-  EXPECT_LE(run.database->tables.stock.at("rare"), workload::rare_stock);
-  std::set<std::string> once_only;
-  for (const auto& entry : entries) {
-    if (entry.remarks.refusal) continue;
-    const auto* claimed = std::get_if<reward>(&entry.request->op);
-    const auto* refunded = std::get_if<refund>(&entry.request->op);
-    const bool exclusive = claimed != nullptr && claimed->reward == "pack";
-    EXPECT_TRUE(!exclusive || once_only.insert(claimed->source).second) << entry.transaction;
-    EXPECT_TRUE(refunded == nullptr || once_only.insert(refunded->of).second) << entry.transaction;
-  }
+  EXPECT_LE(economy::net_sold(run.database->tables.stock, "rare"), workload::rare_stock);
 }
 
 /// Each step that a caller was told of is stored as told, and the batch has no other.
@@ -92,6 +86,7 @@ void check_steps(const result& reply, const std::vector<economy::entry>& entries
 
 void check_answers(const simulation_record& run, const std::vector<economy::entry>& entries) {
   std::map<std::string, std::string> stored;
+  std::set<std::string> refused_claims;
   std::set<std::string> may_be_stored;
   std::set<std::string> answered_as_new;
   for (const auto& entry : entries) {
@@ -99,6 +94,10 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
     if (entry.remarks.by_time) continue;
     if (entry.account != entry.request->account || (is_step && !economy::is_any_of<reward>(*entry.request)))
       continue;
+    if (entry.remarks.refusal && entry.request->key.empty()) {
+      refused_claims.insert(outcome_of(to_result(entry)));
+      continue;
+    }
     const auto identity = identity_of(*entry.request);
     EXPECT_TRUE(stored.emplace(identity, outcome_of(to_result(entry))).second) << entry.transaction;
     if (!is_step) continue;
@@ -107,12 +106,17 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
   }
   for (const auto& [asked, answers, unheard] : run.attempts) {
     auto reply = answers.at(0);
+    if (!unheard && !reply.ok() && asked.key.empty() && !reply.transaction.empty()) {
+      EXPECT_EQ(refused_claims.erase(outcome_of(reply)), 1U);
+      continue;
+    }
     const auto identity = identity_of(asked);
     if (unheard || reply.status == status::unknown || !reply.transaction.empty())
       may_be_stored.insert(identity);
     if (unheard || reply.transaction.empty()) continue;
     check_steps(reply, entries);
     reply.steps.clear();
+    reply.refunded_by.clear();
     EXPECT_EQ(outcome_of(reply), stored[identity]);
     EXPECT_TRUE(reply.replayed || answered_as_new.insert(identity).second) << to_json(reply);
   }
@@ -128,6 +132,11 @@ void check_balance(const result& reply, const std::vector<const economy::entry*>
     row->for_each_gain([&](const std::string& asset, amount gain) { owned[asset] += gain; });
   }
   auto shown = reply.balances;
+  for (const auto& [asset, units] : reply.debts) {
+    EXPECT_FALSE(reply.balances.contains(asset));
+    shown[asset] -= units;
+    held[asset] -= units;
+  }
   check_timed_balances(reply, shown, owned);
   // It may show the goods of a lapsed hold as back.
   for (const auto& [asset, units] : owned) EXPECT_GE(shown[asset], held[asset]);
@@ -183,8 +192,16 @@ void check_page(const history& asked, const result& reply, std::vector<const eco
   while (!rows.empty() && rows.back()->transaction != newest) rows.pop_back();
   ASSERT_EQ(std::ssize(reply.transactions), std::min(asked.limit, std::ssize(rows)));
   auto row = rows.rbegin();
-  for (const auto& each : reply.transactions)
-    EXPECT_EQ(outcome_of(each.result), outcome_of(to_result(**row++)));
+  for (const auto& each : reply.transactions) {
+    auto stored = to_result(**row++);
+    // The page has every later entry of the account, and so each refund.
+    for (const auto* later : rows) {
+      const auto* op = std::get_if<refund>(&later->request->op);
+      if (op != nullptr && op->of == stored.transaction && later->is_applied())
+        stored.refunded_by.push_back(later->transaction);
+    }
+    EXPECT_EQ(outcome_of(each.result), outcome_of(stored));
+  }
 }
 
 /// Each read shows a state that the account has been in, and none older than a caller knew of.
@@ -256,8 +273,12 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       const auto op = economy::op_name(*entry.request);
       ++seen[std::string{entry.remarks.by_time && op == "release" ? "lapse" : op}];
       if (!entry.remarks.draws.empty()) ++seen["draw"];
+      if (!entry.remarks.sides.empty()) ++seen["refund of a trade"];
+      if (entry.remarks.units_left != 0) ++seen["part refund"];
+      if (!entry.repaid().empty()) ++seen["repaid"];
     }
-    check_books(run, entries);
+    check_books(run);
+    check_money(run.database, entries);
     check_items_and_holds(run.database->tables, entries);
     check_time_and_pity(entries);
     check_rebuild(run);
@@ -304,7 +325,10 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "reset",
                            "regen",
                            "expire",
-                           "not_eligible"}) {
+                           "not_eligible",
+                           "refund of a trade",
+                           "part refund",
+                           "repaid"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }

@@ -29,13 +29,13 @@ class account_clocks {
 
  private:
   /// After the first fill, no stretch of time gives twice, whatever the clocks did.
-  void add_regen(const result& reply) {
-    EXPECT_LE(reply.balances.at("stamina"), 6);
+  void add_regen(result reply) {
+    EXPECT_LE(reply.balances["stamina"], 6);
     if (!filled_) {
       filled_ = reply.time;
       return;
     }
-    EXPECT_LE(regained_ += reply.changes.at("stamina"), (reply.time - *filled_) / 2s);
+    EXPECT_LE(regained_ += reply.changes["stamina"] + reply.repaid["stamina"], (reply.time - *filled_) / 2s);
   }
 
   economy::account_state state_;
@@ -61,7 +61,7 @@ void check_timed_balances(const result& read, amounts& shown, amounts& stored) {
   for (const auto& [asset, lots] : read.expiring) {
     for (const auto& each : lots) shown[asset] -= each.amount;
   }
-  EXPECT_EQ(shown["coupon"], 0);
+  EXPECT_EQ(shown["coupon"], read.debts.contains("coupon") ? -read.debts.at("coupon") : 0);
   for (auto* each : {&shown, &stored}) {
     each->erase("stamina");
     each->erase("coupon");

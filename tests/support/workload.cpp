@@ -30,7 +30,8 @@ item_ref workload::any_item(const std::string& account) {
 
 operation workload::any_op(const std::string& account) {
   const auto other = between(0, 1) == 0 ? "bank" : any_account();
-  const auto roll = other == account ? 9 : between(0, 11);
+  const auto roll = other == account ? 9 : between(0, 13);
+  if (roll > 11) return any_paid_op(account, other);
   if (roll < 2) return any_item_op(account, other);
   if (roll > 9) return any_timed_op(account, other);
   return roll < 4 ? any_hold_op(account, other) : any_counted_op(account, other);
@@ -69,9 +70,9 @@ operation workload::any_counted_op(const std::string& account, const std::string
   const auto roll = between(0, 99);
   if (roll < 14) return spend{{{any_of({"gold", "gems", "sword", "ticket"}), between(1, 9)}}};
   if (roll < 38) return purchase{any_of({"sword", "deal", "rare"}), between(1, 2)};
-  if (roll < 48) return reward{any_of({"win", "pack"}), "source-" + std::to_string(between(1, 12))};
+  if (roll < 46) return reward{"win", "source-" + std::to_string(between(1, 12))};
   if (roll < 52) return reward{"daily"};
-  if (roll < 62 && !known.empty()) return refund{recent(known), between(0, 1) == 0};
+  if (roll < 62 && !known.empty()) return any_refund(account);
   if (roll < 67) return adjust{{{any_of({"gold", "ticket"}), between(0, 1) == 0 ? -4 : 4}}};
   if (roll < 68) return freeze{};
   if (roll < 72) return unfreeze{};
@@ -96,6 +97,26 @@ operation workload::any_timed_op(const std::string& account, const std::string& 
   return roll < 9 ? operation{purchase{"vip"}} : reset{.counter = "chest.sword"};
 }
 
+operation workload::any_paid_op(const std::string& account, const std::string& other) {
+  const auto roll = between(0, 9);
+  const payment paid{any_of({"JPY", "USD"}), between(0, 999), any_of({"apple", "google"})};
+  const amounts some{{"paid", between(1, 25)}};
+  if (roll < 2) return reward{"pack", "source-" + std::to_string(between(1, 12)), between(1, 2), paid};
+  if (roll < 4) return grant{.assets = some, .payment = paid};
+  if (roll < 6) return transfer{{{account, other, some}}};
+  if (roll < 8 && !transactions_[account].empty()) return any_refund(account);
+  return spend{some};
+}
+
+refund workload::any_refund(const std::string& account) {
+  refund made{recent(transactions_[account]), between(0, 1) == 0};
+  if (refunds_ == refunds::plain) return made;
+  if (between(0, 3) == 0) made.quantity = 1;
+  made.debt = !made.partial && between(0, 2) != 0;
+  made.restore = between(0, 2) == 0;
+  return made;
+}
+
 batch workload::any_batch() {
   batch made;
   if (between(0, 2) == 0)
@@ -116,6 +137,7 @@ request workload::next() {
   made.op = between(0, 4) == 0 ? any_batch() : any_op(made.account);
   if (between(0, 14) == 0) made.op = purchase{"chest"};
   made.force = economy::is_any_of<spend>(made) && between(0, 3) == 0;
+  if (economy::is_any_of<refund>(made) && refunds_ != refunds::plain) made.force = between(0, 1) == 0;
   if (!economy::is_any_of<reward>(made)) made.key = "key-" + std::to_string(sent_.size());
   if (made.force || economy::is_any_of<adjust, freeze, unfreeze, reset, batch>(made)) {
     made.operator_name = "support";

@@ -18,7 +18,7 @@ class workload {
     assets.ticket = { max = 5, overflow = "discard" }
     assets.blade = { unique = true, tradable = true }
     assets.free = {}
-    assets.paid = {}
+    assets.paid = { paid = true, tradable = true }
     assets.stamina.regen = { every = "2s", amount = 1, up_to = 6 }
     assets.coupon = { lasts = "2s", tradable = true }
     tables.chest.entries.coins = { weight = 3, grants = { gold = [1, 4] } }
@@ -37,7 +37,11 @@ class workload {
   )";
   static constexpr amount rare_stock = 6;
 
-  workload(std::uint64_t seed, int accounts) : random_(seed), accounts_(accounts) {}
+  /// `plain` ones have no option but `partial`.
+  enum class refunds { plain, of_every_kind };
+
+  workload(std::uint64_t seed, int accounts, refunds kinds = refunds::of_every_kind)
+      : random_(seed), accounts_(accounts), refunds_(kinds) {}
 
   /// A new request, or at times an earlier one again.
   request next();
@@ -59,10 +63,13 @@ class workload {
   operation any_item_op(const std::string& account, const std::string& other);
   operation any_hold_op(const std::string& account, const std::string& other);
   operation any_timed_op(const std::string& account, const std::string& other);
+  operation any_paid_op(const std::string& account, const std::string& other);
+  refund any_refund(const std::string& account);
   batch any_batch();
 
   std::mt19937_64 random_;
   int accounts_;
+  refunds refunds_;
   std::vector<request> sent_;
   std::map<std::string, std::vector<std::string>> transactions_;
   /// Those that each account was seen to get, at the revisions that they then had.

@@ -1,0 +1,132 @@
+// What can be refunded, and how much of it. A refund is a new transaction: nothing stored is ever edited.
+#include <fmt/format.h>
+
+#include "economy/rules/draws.hpp"
+#include "economy/rules/refunds/earlier.hpp"
+#include "economy/rules/refunds/restore.hpp"
+#include "economy/rules/refunds/undo.hpp"
+#include "economy/rules/step_runner.hpp"
+
+namespace bursar::economy {
+namespace {
+
+refusal not_refundable(const entry& original, std::string_view why) {
+  return {error_code::not_refundable, fmt::format("{} {}", original.transaction, why), {}};
+}
+
+std::optional<refusal> check_refundable(const entry& original, const situation& s) {
+  const auto& asked = *original.request;
+  if (original.remarks.refusal) return not_refundable(original, "can't be refunded: it is a refusal");
+  if (original.remarks.accepted) return not_refundable(original, "can't be refunded: it accepts damage");
+  if (is_any_of<adjust, transfer, capture>(asked)) {
+    if (s.request.force) return std::nullopt;
+    return not_refundable(original, fmt::format("is of op {}, so only force refunds it", op_name(asked)));
+  }
+  if (!is_any_of<grant, spend, purchase, reward, batch>(asked))
+    return not_refundable(original, fmt::format("can't be refunded: it is of op {}", op_name(asked)));
+  // Otherwise a player could draw until the roll is good.
+  if (is_any_of<purchase>(asked) && !original.remarks.draws.empty() && !s.request.force)
+    return not_refundable(original, "made draws, so only force refunds it");
+  return std::nullopt;
+}
+
+/// `not_refundable` unless its units are all alike, and it has so many.
+std::optional<refusal> check_divisible(const entry& original, amount wanted, const situation& s) {
+  const auto only_whole = [&](std::string_view why) {
+    return not_refundable(original, fmt::format("{}, so its refund takes no quantity", why));
+  };
+  if (!is_any_of<purchase, reward>(*original.request)) return only_whole("is no purchase or reward");
+  const auto& said = original.remarks;
+  if (!said.draws.empty()) return only_whole("made draws");
+  if (!said.discarded.empty() || !said.converted.empty())
+    return only_whole("discarded or converted some goods");
+  bool made_items = false;
+  original.for_each<item_record>([&](const item_record& each) { made_items = made_items || each.step == 1; });
+  if (made_items) return only_whole("made items");
+  const auto whole = quantity_of(*original.request);
+  if (wanted > whole) return not_refundable(original, fmt::format("has a quantity of only {}", whole));
+  if (!share_of(original, {whole, 0, wanted}, s.catalog))
+    return only_whole("has a price that can't be divided");
+  return std::nullopt;
+}
+
+outcome refund_steps(const refund& op, const std::vector<position>& places, effects made,
+                     const situation& s) {
+  std::vector<std::pair<std::size_t, request>> refunds;
+  std::optional<result> failure;
+  std::optional<refusal> already;
+  for (auto number = places.size(); number-- != 0;) {
+    const auto& place = places[number];
+    if (place.sequence == 0) continue;
+    // So that the load which brings the row also brings its account.
+    s.books.account(place.account);
+    const auto* step = s.books.find_row(place);
+    if (step == nullptr || step->batch != op.of) {
+      failure = missing_row(place, s);
+    } else if (const auto earlier = find_refunds(step->transaction, place.account, s);
+               earlier.have_undone_all()) {
+      already = already_refunded(step->transaction, earlier);
+    } else {
+      auto alone = op;
+      alone.of = step->transaction;
+      refunds.emplace_back(
+          number, as_step_of(s.request, {.account = place.account, .op = alone, .force = s.request.force}));
+    }
+  }
+  if (failure) return *failure;
+  if (already && refunds.empty()) return *already;
+  const auto made_so_far = std::ranges::count_if(s.books.entries_since(s.began), [](const entry& each) {
+    return each.is_applied() && each.account == each.request->account && is_any_of<refund>(*each.request);
+  });
+  if (made_so_far + std::ssize(refunds) > max_refunds) {
+    return reply_to(s.request, error_code::bad_request, "one request refunds at most 256 steps");
+  }
+  step_runner steps{s};
+  for (auto& [number, alone] : refunds) steps.run(number, std::move(alone));
+  return std::move(steps).finish(std::move(made));
+}
+
+outcome refund_units(const refund& op, const entry& original, earlier_refunds earlier, effects made,
+                     const situation& s) {
+  const auto whole = quantity_of(*original.request);
+  const auto standing = earlier.transactions.empty() ? whole : earlier.units_left;
+  const unit_span units{whole, whole - standing, op.quantity.value_or(standing)};
+  if (units.left() < 0) return already_refunded(op.of, earlier);
+  if (units.left() != 0 && earlier.transactions.size() + 1 >= max_chain_length)
+    return not_refundable(original, "has had 999 refunds, so the next must undo the rest");
+  if (!share_of(original, units, s.catalog))
+    return not_refundable(original,
+                          "is of release 1.0, and its offer no longer has the price that divided it");
+  made.remarks.units_left = units.left();
+  if (op.restore) {
+    if (auto refused = restore(original, units, made.records, s)) return *refused;
+  }
+  auto repaid = original.repaid();
+  for (auto& [asset, part] : repaid) part = std::max<amount>(part - earlier.owed[asset], 0);
+  return undo(op, original, units, {op, s.owner(), std::move(repaid), s}, std::move(made), s);
+}
+
+}  // namespace
+
+outcome rule(const refund& op, const situation& s) {
+  if (auto invalid = check_has_not_drawn(s.request.account, s)) return *invalid;
+  auto earlier = find_refunds(op.of, s.request.account, s);
+  const auto* original = find_transaction(op.of, s);
+  if (original == nullptr) {
+    const auto* hint = parse_transaction_id(op.of) ? "" : "; give a result's transaction, not its key";
+    return reply_to(s.request, error_code::unknown_transaction,
+                    fmt::format("this account has no transaction {}{}", quoted(op.of), hint));
+  }
+  if (auto refused = check_version(s)) return *refused;
+  if (auto refused = check_refundable(*original, s)) return *refused;
+  if (auto refused = op.quantity ? check_divisible(*original, *op.quantity, s) : std::nullopt)
+    return *refused;
+  if (earlier.have_undone_all()) return already_refunded(op.of, earlier);
+  if (!other_sides(*original->request).empty()) return undo_moves(op, *original, s);
+  effects made;
+  link_refund(*original, earlier, made.records, s);
+  if (!original->remarks.batch) return refund_units(op, *original, std::move(earlier), std::move(made), s);
+  return refund_steps(op, original->remarks.batch->steps, std::move(made), s);
+}
+
+}  // namespace bursar::economy

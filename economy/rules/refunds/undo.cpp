@@ -1,0 +1,76 @@
+#include "economy/rules/refunds/undo.hpp"
+
+namespace bursar::economy {
+namespace {
+
+std::vector<item_record> items_left_at(item_place place, const entry& original) {
+  std::vector<item_record> found;
+  original.for_each<item_record>([&](const item_record& each) {
+    if (each.place == place) found.push_back(each);
+  });
+  return found;
+}
+
+}  // namespace
+
+found_items recovery::find_items(std::span<const item_record> given) {
+  std::vector<item_ref> named;
+  for (const auto& each : given) {
+    named.push_back({each.item.id, takes_all_or_none() ? std::optional{each.item.revision} : std::nullopt});
+    ++shortfall_[each.item.asset];
+  }
+  auto found = find_held(wallet_.account().id(), named, s_);
+  for (const auto& each : found.held) --shortfall_[each.item.asset];
+  shortfall_ = without_zeros(std::move(shortfall_));
+  if (!takes_all_or_none()) found.refused.reset();
+  return found;
+}
+
+std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount wanted, amount missing) {
+  if (missing == 0) return deficit{};
+  auto& repaid = repaid_[asset];
+  const auto owed_again = std::min(missing, repaid);
+  if (takes_all_or_none() && owed_again < missing)
+    return wallet_.insufficient(asset, wanted - owed_again, wanted - missing);
+  repaid -= owed_again;
+  shortfall_[asset] += missing;
+  // No gain could repay it.
+  if (s_.catalog.terms_of(asset).has_expired(s_.now)) return deficit{0, missing};
+  const auto owed = op_.debt ? missing : owed_again;
+  if (auto refused = wallet_.owe(asset, owed)) return *refused;
+  return deficit{owed, missing - owed};
+}
+
+outcome undo(const refund& op, const entry& original, unit_span units, recovery account, effects made,
+             const situation& s) {
+  auto& wallet = account.wallet();
+  auto share = share_of(original, units, s.catalog).value();
+  std::erase_if(share, [&](const auto& each) { return s.catalog.is_unique(each.first); });
+  auto gained = account.find_items(items_left_at(item_place::held, original));
+  if (gained.refused) return *gained.refused;
+  for (auto& each : gained.held) wallet.step(std::move(each), item_place::destroyed, -1);
+  bool is_made_good = account.shortfall().empty();
+  for (const auto& [asset, moved] : share) {
+    const auto wanted = moved.given.units;
+    const auto found = wallet.available(asset, wanted);
+    const auto settled = account.settle(asset, wanted, wanted - found);
+    if (const auto* refused = std::get_if<refusal>(&settled)) return *refused;
+    is_made_good = is_made_good && std::get<deficit>(settled).forgiven == 0;
+    wallet.take_back(asset, found, moved.given, lot_flow::refunded);
+  }
+  made.remarks.shortfall = account.shortfall();
+  if (!is_made_good && !op.debt) return wallet.finish(std::move(made));
+
+  for (auto& [asset, moved] : share) wallet.give_back(asset, std::move(moved.taken));
+  const auto paid_with = items_left_at(item_place::destroyed, original);
+  amounts totals;
+  for (const auto& each : paid_with) ++totals[each.item.asset];
+  amounts seen;
+  for (const auto& each : paid_with) {
+    const auto unit = seen[each.item.asset]++ * units.whole / totals[each.item.asset];
+    if (unit >= units.left() && unit < units.left() + units.count) wallet.receive(each);
+  }
+  return wallet.finish(std::move(made));
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,50 @@
+// What a refund does to balances, lots, debts and items.
+#pragma once
+
+#include "economy/rules/items.hpp"
+#include "economy/rules/posting.hpp"
+#include "economy/rules/refunds/share.hpp"
+
+namespace bursar::economy {
+
+/// What becomes of units that an account no longer has.
+struct deficit {
+  amount owed = 0;
+  /// Nobody gets these back.
+  amount forgiven = 0;
+};
+
+/// Takes one account's goods back on a refund's terms, and keeps its shortfall.
+class recovery {
+ public:
+  /// `repaid` is what the original paid of the account's debts, and hasn't been owed again since.
+  recovery(const refund& op, const account_view& account, amounts repaid, const situation& s)
+      : op_(op), s_(s), wallet_(account, s), repaid_(std::move(repaid)) {}
+
+  [[nodiscard]] posting& wallet() { return wallet_; }
+  [[nodiscard]] const amounts& shortfall() const { return shortfall_; }
+
+  /// Of the items that the original gave, those that can be taken back.
+  found_items find_items(std::span<const item_record> given);
+
+  /// For the `missing` units of the `wanted`.
+  std::variant<deficit, refusal> settle(const std::string& asset, amount wanted, amount missing);
+
+ private:
+  [[nodiscard]] bool takes_all_or_none() const { return !op_.partial && !op_.debt; }
+
+  const refund& op_;
+  const situation& s_;
+  posting wallet_;
+  amounts repaid_;
+  amounts shortfall_;
+};
+
+/// For a transaction of one account: takes back what those units gave, which have a `share_of`. It gives back
+/// what they took if none of that is forgiven, and with `debt` in any case.
+outcome undo(const refund&, const entry& original, unit_span, recovery, effects made, const situation&);
+
+/// For a transfer, or a capture for another account: moves each part back, as far as it can be.
+outcome undo_moves(const refund&, const entry& original, const situation&);
+
+}  // namespace bursar::economy

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "persistence/reports/sifting.hpp"
+
+namespace bursar::persistence {
+
+/// One account's side of one refund.
+struct refund_line {
+  timestamp time{};
+  std::string account;
+  std::string transaction;
+  std::string of;
+  /// Both are the original's.
+  std::string source{};
+  std::optional<bursar::payment> payment{};
+  amounts changes{};
+  amounts shortfall{};
+  /// What the account came to owe of the shortfall.
+  amounts owed{};
+};
+
+/// A period's refunds, in the order of their accounts and then oldest first. It takes no lock.
+class refund_report {
+ public:
+  explicit refund_report(report_period period) : rows_({period.from, period.to, "refund"}) {}
+
+  /// The next lines, which may be none. Each call has a snapshot of its own, so the caller may take its time
+  /// between them. Throws `error`.
+  std::vector<refund_line> next(store&);
+
+  [[nodiscard]] const sifting& rows() const { return rows_; }
+
+ private:
+  sifting rows_;
+};
+
+}  // namespace bursar::persistence

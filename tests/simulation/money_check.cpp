@@ -1,0 +1,62 @@
+#include "tests/simulation/money_check.hpp"
+
+#include "economy/request/requests.hpp"
+#include "economy/rules/refunds/share.hpp"
+#include "persistence/reports/paid.hpp"
+#include "tests/support/game.hpp"
+
+namespace bursar::test {
+namespace {
+
+void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
+  struct sale {
+    amount units_standing = 0;
+    std::string receipt;
+  };
+  // By account and transaction. An account's entries are in order.
+  std::map<std::pair<std::string, std::string>, sale> sales;
+  amounts owners;
+  for (const auto& entry : entries) {
+    if (entry.remarks.refusal) continue;
+    const auto* claimed = std::get_if<reward>(&entry.request->op);
+    const auto receipt = claimed != nullptr && claimed->reward == "pack" ? claimed->source : "";
+    sales[{entry.account, entry.transaction}] = {economy::quantity_of(*entry.request), receipt};
+    ++owners[receipt];
+    const auto* op = std::get_if<refund>(&entry.request->op);
+    if (op == nullptr) continue;
+    auto& [standing, source] = sales[{entry.account, op->of}];
+    const auto undone = op->quantity.value_or(standing);
+    EXPECT_TRUE(undone > 0 && undone <= standing) << entry.transaction;
+    if ((standing -= undone) == 0 && op->restore) --owners[source];
+  }
+  for (const auto& [receipt, count] : owners) EXPECT_TRUE(receipt.empty() || count <= 1) << receipt;
+}
+
+void check_report(const std::shared_ptr<persistence::memory_database>& database,
+                  const std::vector<economy::entry>& entries) {
+  std::map<persistence::paid_line_id, persistence::paid_line> due;
+  for (const auto& [key, row] : database->tables.lots) {
+    auto& held = due[{key.asset, row.lot.currency, row.lot.store}].opening;
+    held = {held.units + row.lot.units, held.money + row.lot.money};
+  }
+  for (const auto& entry : entries) {
+    if (const auto* paid = economy::payment_of(*entry.request); paid != nullptr && entry.is_applied())
+      due[{"paid", paid->currency, paid->store}].bought.money += paid->amount;
+  }
+  auto report = persistence::report_paid(*open_memory_store(database), {});
+  for (const auto& [id, line] : report) due.try_emplace(id);
+  for (const auto& [id, line] : due) {
+    EXPECT_TRUE(report[id].closing() == line.opening) << id.currency << " " << id.store;
+    EXPECT_TRUE(report[id].bought.money == line.bought.money) << id.currency << " " << id.store;
+  }
+}
+
+}  // namespace
+
+void check_money(const std::shared_ptr<persistence::memory_database>& database,
+                 const std::vector<economy::entry>& entries) {
+  check_refunds_and_receipts(entries);
+  check_report(database, entries);
+}
+
+}  // namespace bursar::test
