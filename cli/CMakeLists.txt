@@ -1,4 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_library(BURSAR_CSV csv REQUIRED)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/config/catalog.toml)
 file(READ ${PROJECT_SOURCE_DIR}/config/catalog.toml sample_catalog)
@@ -28,7 +29,8 @@ list(FILTER sources EXCLUDE REGEX "/(local_server|posix).cpp$")
 add_executable(bursar_cli ${sources})
 bursar_may_include(bursar_cli cli economy codec metrics persistence actors)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar::redis absl::strings absl::time Boost::headers
-  CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::core tomlplusplus::tomlplusplus)
+target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar::redis absl::int128 absl::strings
+  absl::time Boost::headers CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::core tomlplusplus::tomlplusplus
+  ${BURSAR_CSV})
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar INSTALL_RPATH $ORIGIN/${bin_to_lib})

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/progress.hpp"
+#include "cli/scan_progress.hpp"
 #include "cli/setup.hpp"
 #include "persistence/audit/accept.hpp"
 
@@ -25,17 +25,13 @@ int run_audit(const options& given) {
   if (given.accept) return run_accept(given, database);
 
   const auto db = database.connect();
-  const auto estimate = [&] {
-    const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
-    return static_cast<double>(std::max<std::int64_t>(db->estimate_rows(), 1));
-  }();
-  progress bar{"transactions"};
+  scan_progress bar{*db};
   persistence::audit books{[&](const std::string& mismatch) {
     bar.clear();
     print(metrics::printable(mismatch) + "\n");
   }};
   if (given.repair) books.repair_through(database.connect);
-  while (books.step(*db)) bar.update(books.rows(), static_cast<double>(books.rows()) / estimate);
+  while (books.step(*db)) bar.update(books.rows());
   bar.clear();
   const auto left = books.found().left();
   print(fmt::format("audited {} transactions of {} accounts: {}{} mismatch{}{}\n", books.rows(),

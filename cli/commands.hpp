@@ -32,6 +32,10 @@ struct options {
   std::string operator_name;
   std::string reason;
 
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  bool csv = false;
+
   bool follow = false;
   std::optional<std::string> events_to;
 
@@ -48,6 +52,8 @@ int run_apply(const options&);
 int run_balance(const options&);
 int run_history(const options&);
 int run_audit(const options&);
+int run_report_paid(const options&);
+int run_report_refunds(const options&);
 int run_events(const options&);
 int run_migrate(const options&);
 int run_serve(const options&);

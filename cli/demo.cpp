@@ -44,7 +44,7 @@ class story {
     tell("Her client times out, and resends", buy_sword);
     tell("She tries for a second one", {.account = mira_, .key = "order-2", .op = purchase{"sword"}});
     tell("She claims the daily reward", {.account = mira_, .op = reward{"daily_login"}});
-    const reward gem_pack{"gem_pack", "receipt-" + run_};
+    const reward gem_pack{"gem_pack", "receipt-" + run_, 1, payment{"JPY", 1600, "apple"}};
     const auto paid = tell("She buys gems in the app store", {.account = mira_, .op = gem_pack});
     tell("Jun tries her receipt", {.account = jun_, .op = gem_pack});
     tell("Her free gems are spent first", {.account = mira_, .key = "order-3", .op = purchase{"daily_deal"}});
@@ -56,7 +56,7 @@ class story {
           .op = transfer{{{mira_, jun_, {{"sword", 1}}}, {jun_, mira_, {{"gold", 400}}}}}});
     tell("The store charges the gems back", {.account = mira_,
                                              .key = "chargeback-1",
-                                             .op = refund{paid.transaction, true},
+                                             .op = refund{.of = paid.transaction, .debt = true},
                                              .reason = "chargeback"});
     play_the_banner();
 

@@ -30,6 +30,7 @@ class command_line {
     add_apply();
     add_reads();
     add_audit();
+    add_reports();
     add_events();
     add_database_command(app_, "migrate", "Bring the schema up to date", run_migrate);
     add_serve();
@@ -155,6 +156,21 @@ class command_line {
     for (auto* note : {audit.add_option("--operator", options_.operator_name, "Who accepts it"),
                        audit.add_option("--reason", options_.reason, "Why")}) {
       accept->needs(note->needs(accept));
+    }
+  }
+
+  void add_reports() {
+    auto& report =
+        *app_.add_subcommand("report", "Report a period's real money, or its refunds")->require_subcommand(1);
+    for (auto* each :
+         {&add_database_command(report, "paid", "What players bought, spent and have left, by store",
+                                run_report_paid),
+          &add_database_command(report, "refunds", "Each refund, and what it couldn't take back",
+                                run_report_refunds)}) {
+      each->add_option("--from", options_.from, "The period's first moment")->type_name("RFC3339");
+      each->add_option("--to", options_.to, "The first moment after it")->type_name("RFC3339");
+      auto* json = each->add_flag("--json", options_.json, "Print one JSON object a line");
+      each->add_flag("--csv", options_.csv, "Print it for a spreadsheet")->excludes(json);
     }
   }
 

@@ -69,12 +69,16 @@ settings read_settings(const options& given) {
       throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};
     chosen.deadline = from_seconds(*seconds);
   }
-  if (given.now) {
-    const auto now = codec::parse_time(*given.now);
-    if (!now) throw settings_error{"--now must be an RFC 3339 time, such as 2026-12-24T09:00:00Z"};
-    chosen.clock = [fixed = *now] { return fixed; };
-  }
+  if (given.now) chosen.clock = [fixed = time_option("--now", *given.now)] { return fixed; };
   return chosen;
+}
+
+timestamp time_option(std::string_view name, const std::string& value) {
+  if (const auto time = codec::parse_time(value)) return *time;
+  throw settings_error{
+      fmt::format("{} must be an RFC 3339 time, with its hour and its offset, such as 2026-12-24T09:00:00Z "
+                  "or 2026-12-01T00:00:00+09:00",
+                  name)};
 }
 
 void reject_tls(const options& given, std::string_view needed) {

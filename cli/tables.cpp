@@ -10,36 +10,20 @@
 namespace bursar::cli {
 namespace {
 
-using table = std::vector<std::vector<std::string>>;
-
 /// In terminal cells, as fmt counts them when it pads.
 std::size_t width_of(const std::string& text) {
   const auto field = 2 * text.size();
   return field + text.size() - fmt::formatted_size("{:<{}}", text, field);
 }
 
-std::string lay_out(table rows) {
-  std::vector<std::size_t> widths(rows.front().size());
-  for (auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      row[column] = metrics::printable(row[column]);
-      widths[column] = std::max(widths[column], width_of(row[column]));
-    }
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
-      if (widths[column] != 0) text += fmt::format("{:<{}}  ", row[column], widths[column]);
-    }
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
-}
-
 std::string to_the_second(timestamp time) {
   const auto text = codec::format_time(time);
   return text.substr(0, text.rfind('.'));
+}
+
+std::string cell_for(const std::string& asset, const amounts& listed) {
+  const auto* units = economy::find(listed, asset);
+  return units != nullptr ? std::to_string(*units) : "";
 }
 
 std::string next_change_of(const std::string& asset, const result& reply) {
@@ -54,7 +38,8 @@ std::string subject_of(const transaction& stored) {
   std::string text{economy::op_name(asked)};
   const auto times = [](amount quantity) { return quantity == 1 ? "" : fmt::format(" x{}", quantity); };
   if (const auto* op = std::get_if<purchase>(&asked.op)) text += " " + op->offer + times(op->quantity);
-  if (const auto* op = std::get_if<refund>(&asked.op)) text += " of " + op->of;
+  if (const auto* op = std::get_if<refund>(&asked.op))
+    text += " of " + op->of + (op->quantity ? fmt::format(" x{}", *op->quantity) : "");
   if (const auto* op = std::get_if<reward>(&asked.op)) text += " " + op->reward + times(op->quantity);
   if (const auto* op = std::get_if<edit>(&asked.op)) text += " " + op->item;
   if (const auto* op = std::get_if<release>(&asked.op)) text += " of " + op->of;
@@ -83,6 +68,9 @@ std::string notes_of(const transaction& stored) {
   note("key", asked.key);
   note("batch", stored.result.batch);
   if (const auto* op = std::get_if<reward>(&asked.op)) note("source", op->source);
+  if (const auto* paid = economy::payment_of(asked))
+    note("paid", fmt::format("{} {} at {}", paid->amount, paid->currency, paid->store));
+  note("refunded by", fmt::format("{}", fmt::join(stored.result.refunded_by, ", ")));
   if (const auto& changed = stored.result.items; !changed.empty() && !economy::is_any_of<edit>(asked)) {
     note("item",
          changed.front().id + (changed.size() == 1 ? "" : fmt::format(" and {} more", changed.size() - 1)));
@@ -100,6 +88,25 @@ std::string notes_of(const transaction& stored) {
 
 }  // namespace
 
+std::string lay_out(table rows) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      row[column] = metrics::printable(row[column]);
+      widths[column] = std::max(widths[column], width_of(row[column]));
+    }
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      if (widths[column] != 0) text += fmt::format("{:<{}}  ", row[column], widths[column]);
+    }
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
+}
+
 std::string summarize(const result& reply) {
   if (!reply.ok())
     return fmt::format("{} ({}): {}", to_string(reply.status), to_string(reply.error), reply.message);
@@ -113,6 +120,7 @@ std::string summarize(const result& reply) {
     parts.push_back(fmt::format("{} {} converted", units, asset));
   for (const auto& [asset, units] : reply.shortfall)
     parts.push_back(fmt::format("{} {} short", units, asset));
+  for (const auto& [asset, units] : reply.repaid) parts.push_back(fmt::format("{} {} repaid", units, asset));
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -121,13 +129,14 @@ std::string balance_table(const result& reply) {
                                    reply.frozen ? ", frozen" : "");
   auto balances = reply.balances;
   for (const auto& [asset, units] : reply.on_hold) balances.try_emplace(asset);
+  for (const auto& [asset, units] : reply.debts) balances.try_emplace(asset);
   for (const auto& [asset, time] : reply.next_regen) balances.try_emplace(asset);
   if (balances.empty()) return heading + "holds nothing\n";
   const bool has_times = !reply.next_regen.empty() || !reply.expiring.empty();
-  table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD", has_times ? "NEXT (UTC)" : ""}};
+  table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD", reply.debts.empty() ? "" : "OWED",
+              has_times ? "NEXT (UTC)" : ""}};
   for (const auto& [asset, held] : balances) {
-    const auto* set_aside = economy::find(reply.on_hold, asset);
-    rows.push_back({asset, std::to_string(held), set_aside != nullptr ? std::to_string(*set_aside) : "",
+    rows.push_back({asset, std::to_string(held), cell_for(asset, reply.on_hold), cell_for(asset, reply.debts),
                     next_change_of(asset, reply)});
   }
   return heading + lay_out(std::move(rows));

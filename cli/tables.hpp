@@ -9,6 +9,12 @@
 
 namespace bursar::cli {
 
+/// Its first row is the heading.
+using table = std::vector<std::vector<std::string>>;
+
+/// It leaves out a column that is all empty.
+std::string lay_out(table);
+
 /// Such as "gold -700 (300), sword +1 (1)", or why it wasn't `ok`.
 std::string summarize(const result&);
 

@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 
 from harness import query
 
+MAY_DIFFER = {"replayed": None, "refunded_by": None}
+
 
 def identity(request):
     return request["account"], request.get("key"), request.get("reward"), request.get("source")
@@ -41,9 +43,12 @@ def lines_in(result):
 
 def check_answers(books, history):
     """`history` has each attempt's request and result, which is None if its process died first."""
-    stored, claimed_by_steps = {}, set()
+    stored, claimed_by_steps, refused_claims = {}, set(), set()
     for account, transaction, version, applied, op, _, key, reward, source in books.rows:
         if key is None and op != "reward":
+            continue
+        if op == "reward" and not applied:
+            refused_claims.add(transaction)
             continue
         if op == "reward" and transaction in books.batches:
             claimed_by_steps.add((account, key, reward, source))
@@ -53,10 +58,13 @@ def check_answers(books, history):
 
     attempts = defaultdict(list)
     for request, result in history:
-        attempts[identity(request)].append(result)
+        if result and request["op"] == "reward" and result["status"] == "refused" and "transaction" in result:
+            yield from [] if result["transaction"] in refused_claims else [f"lost: {result}"]
+        else:
+            attempts[identity(request)].append(result)
     for name, results in attempts.items():
         final = [result for result in results if result and "transaction" in result]
-        if any(result | {"replayed": True} != final[0] | {"replayed": True} for result in final):
+        if any(result | MAY_DIFFER != final[0] | MAY_DIFFER for result in final):
             yield f"two answers for {name}"
         if sum(not result["replayed"] for result in final) + (name in claimed_by_steps) > 1:
             yield f"answered as new twice: {name}"
@@ -87,7 +95,7 @@ def check_batches(books, history):
         steps = len(books.steps.get(transaction, ()))
         if request["op"] == "batch" and steps != sum(step["op"] != "check" for step in request["steps"]):
             yield f"batch {transaction} has {steps} steps"
-        if request["op"] == "refund" and request["of"] in books.batches:
+        if request["op"] == "refund" and request["of"] in books.batches and "quantity" not in request:
             refunded[books.batches[request["of"]]] += steps or 1
     yield from (f"{whole} had {times} steps refunded" for whole, times in refunded.items()
                 if times > len(books.steps[whole]))
@@ -97,7 +105,7 @@ def check_batches(books, history):
             yield f"lost steps: {result}"
 
 
-def check_reads(books, reads, on_hold_at):
+def check_reads(books, reads, goods):
     """Each read must show a state that the account has been in, and none older than a caller knew of."""
     rows = defaultdict(list)
     for account, transaction, version, applied, *_ in books.rows:
@@ -112,8 +120,11 @@ def check_reads(books, reads, on_hold_at):
             held = {asset: after for transaction, at, _ in rows[account] if at <= version
                     for asset, (_, after) in books.lines.get((account, transaction), {}).items()}
             # It may show the goods of a lapsed hold as back.
-            shown, on_hold = Counter(result.get("on_hold", {})), on_hold_at(account, version)
+            shown, on_hold = Counter(result.get("on_hold", {})), goods.on_hold_at(account, version)
             stored, read = Counter(held) + (on_hold - shown), Counter(result["balances"])
+            for asset in goods.ever_short[account] & (on_hold - shown).keys():
+                # They may have paid a debt.
+                stored[asset] = min(max(read[asset], held.get(asset, 0)), stored[asset])
             # It also shows what time has done since.
             stamina, coupons = stored.pop("stamina", 0), stored.pop("coupon", 0)
             is_true = (stamina <= read.pop("stamina", 0) <= max(stamina, 6) and read.pop("coupon", 0) <= coupons
@@ -128,8 +139,10 @@ def check_reads(books, reads, on_hold_at):
             yield f"a {'stale' if is_true else 'wrong'} read: {result}"
 
 
-def check_ledger(books):
+def check_ledger(books, events):
     held, versions, net = Counter(), Counter(), Counter()
+    for event in {event["id"]: event for event in events if event["op"] == "transfer"}.values():
+        net.update({(event["transaction"], asset): units for asset, units in event.get("repaid", {}).items()})
     for account, transaction, version, applied, op, *_ in books.rows:
         versions[account] += applied
         if version != versions[account]:
@@ -145,17 +158,32 @@ def check_ledger(books):
     yield from (f"transfer {name} nets to {amount}" for name, amount in net.items() if amount)
 
 
-def check_once_only(books, history, stocks, exclusive):
+def check_stocks(books, stocks):
     """Each purchase of an offer in `stocks` must be of one unit."""
-    applied = [row for row in books.rows if row[3]]
     for offer, stock in stocks.items():
-        sold = sum(row[5] == offer for row in applied)
+        sold = sum(row[5] == offer for row in books.rows if row[3])
         if sold != books.stock[offer] or sold > stock:
             yield f"{sold} of {offer} were sold"
-    refunded = {identity(request): request["of"] for request, _ in history if request["op"] == "refund"}
-    uses = Counter(row[8] for row in applied if row[7] == exclusive)
-    uses += Counter(refunded[row[0], row[6], None, None] for row in applied if row[4] == "refund" and row[6])
-    yield from (f"{name} was used {times} times" for name, times in uses.items() if times > 1)
+
+
+def check_refunds(events, exclusive):
+    """No unit is refunded twice, and no source has two owners at once."""
+    standing, sources, owners = {}, {}, Counter()
+    for event in sorted({event["id"]: event for event in events}.values(), key=lambda each: each["version"]):
+        request, name = event["request"], (event["account"], event["transaction"])
+        standing[name] = request.get("quantity", 1)
+        if request.get("reward") == exclusive:
+            sources[name] = request["source"]
+            owners[request["source"]] += 1
+        if event["op"] == "refund":
+            original = event["account"], request["of"]
+            left = standing.get(original, 0)
+            standing[original] = left - request.get("quantity", left)
+            if not 0 <= standing[original] < left:
+                yield f"{event['transaction']} refunded more than there was"
+            if request.get("restore") and not standing[original]:
+                owners[sources.get(original)] -= 1
+    yield from (f"{source} has {count} owners" for source, count in owners.items() if count > 1)
 
 
 def check_events(books, events):

@@ -8,6 +8,7 @@ from pathlib import Path
 import players
 from harness import (DatabaseTest, batch, bursar, eventually, forge, grant, hand_over, hold, keyed, lines_of, outcome,
                      parse_lines, spend, write)
+from money import refund, yen
 from proxy import Proxy
 
 OLD = Path(os.environ["BURSAR_OLD_BUILD"])
@@ -112,3 +113,7 @@ class FirstRelease(DatabaseTest):
                    keyed("spend", "sol", items=[{"id": item}]))
         self.assertEqual([each["op"] for each in client.ask({"op": "history", "account": "sol"})["transactions"]],
                          ["spend", "capture", "transfer", "grant", "regen"])
+
+        paid = self.apply(keyed("grant", "ren", assets={"paid": 9}, payment=yen(90)), spend("ren", paid=4))[0]
+        self.apply(refund(paid, debt=True))
+        self.assertEqual(client.ask({"op": "history", "account": "ren"})["transactions"][0]["shortfall"], {"paid": 4})

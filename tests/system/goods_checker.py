@@ -19,6 +19,10 @@ def is_expiry(event):
     return event["op"] == "release" and "key" not in event and "batch" not in event
 
 
+def gains_in(event):
+    return Counter(event["changes"]) + Counter(event.get("repaid", {}))
+
+
 class Goods:
     def __init__(self, events):
         self.faults = []
@@ -31,6 +35,8 @@ class Goods:
         self.moved = Counter()
         # transaction -> its event
         self.holds, self.ends = {}, {}
+        # account -> the assets that a refund couldn't take back
+        self.ever_short = defaultdict(set)
         # account -> version -> (what is on hold, the items in hand, those and the ones on hold)
         self.states = defaultdict(lambda: {0: (Counter(), set(), set())})
         for event in sorted({event["id"]: event for event in events}.values(), key=lambda each: each["version"]):
@@ -43,6 +49,7 @@ class Goods:
     def _follow(self, event):
         account, states = event["account"], self.states[event["account"]]
         on_hold, held, owned = states.get(event["version"] - 1, states[0])
+        self.ever_short[account].update(event.get("shortfall", {}))
         for item in event.get("items", []):
             place = self._follow_item(event, item)
             held = held | {item["id"]} if place == "held" else held - {item["id"]}
@@ -51,7 +58,7 @@ class Goods:
             self.holds[event["transaction"]] = event
             on_hold = on_hold + self._goods_of(event)
         elif event["op"] in ("capture", "release") and account != event["request"]["account"]:
-            self.moved.update({(event["transaction"], asset): change for asset, change in event["changes"].items()})
+            self.moved.update({(event["transaction"], asset): gain for asset, gain in gains_in(event).items()})
         elif event["op"] in ("capture", "release"):
             on_hold = on_hold - self._end_hold(event)
         states[event["version"]] = on_hold, held, owned
@@ -62,9 +69,10 @@ class Goods:
 
     def _follow_item(self, event, item):
         op, name = event["op"], item["id"]
-        moves = op == "transfer" or (op == "capture" and "to" in event["request"])
+        # Its id has a place in each of its accounts.
+        moves = event["transaction"].count("-") > 1
         if item["change"] == 1:
-            due, place = {"release": "on_hold", "refund": "destroyed"}.get(op), "held"
+            due, place = None if moves else {"release": "on_hold", "refund": "destroyed"}.get(op), "held"
             if due is None and not moves:
                 self.faults += [f"item {name} was born twice"] if name in self.born else []
                 self.born.add(name)
@@ -94,7 +102,7 @@ class Goods:
         goods = self._goods_of(opened)
         taken = Counter() if event["op"] == "release" else Counter(request.get("assets", goods))
         taken["blade"] = goods["blade"] if event["op"] == "capture" else 0
-        if event["changes"] != goods - taken:
+        if gains_in(event) != goods - taken:
             self.faults.append(f"{event['transaction']} returned {event['changes']} of {goods}")
         if "to" in request:
             self.moved.subtract({(event["transaction"], asset): units for asset, units in taken.items()})

@@ -24,7 +24,7 @@ rewards.win.grants = {{ gold = 25 }}
 rewards.welcome = {{ grants = {{ free = 10 }}, every = "ever" }}
 rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
 """
-CATALOG = FIRST_CATALOG + """
+CATALOG = FIRST_CATALOG.replace("paid = {}", "paid = { paid = true, tradable = true }") + """
 assets.blade = { unique = true, tradable = true }
 offers.sell = { price = { blade = 1 }, grants = { gold = 9 } }
 assets.stamina.regen = { every = "1s", amount = 1, up_to = 6 }
@@ -54,6 +54,9 @@ class Players:
         # (account, id), and (account, transaction, to). They are soon out of date, so that callers race for them.
         self.items = collections.deque(maxlen=20)
         self.holds = collections.deque(maxlen=20)
+        # (account, transaction)
+        self.receipts = collections.deque(maxlen=5)
+        self.trades = collections.deque(maxlen=10)
         self.stopping = threading.Event()
 
     def _account(self):
@@ -91,8 +94,28 @@ class Players:
             keyed("release", maker, of=opened),
         ])
 
+    def _new_write_of_money(self, account, other):
+        dice = self.random
+        payment = {"currency": "JPY", "amount": dice.randint(0, 999), "store": dice.choice(["apple", "google"])}
+        owner, transaction = dice.choice(self.receipts or [(account, "none")])
+        terms = dice.choice([{}, {"debt": True}]) | dice.choice([{}, {"quantity": 1}, {"restore": True}])
+        trader, trade = dice.choice(self.trades or [(account, "none")])
+        return dice.choice([
+            {"op": "reward", "account": account, "reward": "pack", "source": f"cart-{len(self.history) // 50}",
+             "quantity": 3, "payment": payment},
+            keyed("grant", account, assets={"paid": dice.randint(1, 30)}, payment=payment),
+            spend(account, paid=dice.randint(1, 40)),
+            gift(account, other if other != account else "bank", paid=dice.randint(1, 20)),
+            hold(account, {"paid": dice.randint(2, 9)}, lasts="1s"),
+            keyed("refund", owner, of=transaction, **terms),
+            keyed("refund", trader, of=trade, force=True, operator="support", reason="a test",
+                  **{dice.choice(["debt", "partial"]): True}),
+        ])
+
     def _new_write(self):
         dice, account, other = self.random, self._account(), self._account()
+        if not self.first_release and dice.random() < 0.15:
+            return self._new_write_of_money(account, other)
         if not self.first_release and dice.random() < 0.35:
             return self._new_write_of_goods(account, other)
         if not self.first_release and dice.random() < 0.2:
@@ -158,6 +181,10 @@ class Players:
         receiver = request["moves"][0]["to"] if request["op"] == "transfer" else request.get("to")
         self.items += [(receiver or result["account"], item["id"]) for item in result.get("items", [])
                        if request["op"] not in ("hold", "spend", "purchase")]
+        if request.get("reward") == "pack":
+            self.receipts.append((result["account"], result["transaction"]))
+        if request["op"] in ("transfer", "capture"):
+            self.trades.append((result["account"], result["transaction"]))
         if request["op"] == "hold":
             self.holds.append((result["account"], result["transaction"], receiver))
 
@@ -181,10 +208,10 @@ class Players:
 
     def faults(self, session, events):
         books, goods = checker.Books(session), goods_checker.Goods(events)
-        return [*checker.check_answers(books, self.history), *checker.check_ledger(books),
+        return [*checker.check_answers(books, self.history), *checker.check_ledger(books, events),
                 *checker.check_batches(books, self.history),
-                *checker.check_reads(books, self.reads, goods.on_hold_at),
+                *checker.check_reads(books, self.reads, goods),
                 *goods.faults, *goods.check_tables(session), *goods.check_answers(self.history),
                 *goods.check_reads(self.reads), *time_checker.check_events(events),
-                *checker.check_once_only(books, self.history, {"rare": STOCK}, "pack"),
+                *checker.check_stocks(books, {"rare": STOCK}), *checker.check_refunds(events, "pack"),
                 *checker.check_events(books, events)]

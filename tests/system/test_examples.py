@@ -53,26 +53,28 @@ class Examples(DatabaseTest):
         self.assertEqual([snippet for snippet in snippets if words_of(snippet) not in sources], [])
 
     def test_the_docs_quote_the_sample_catalog(self):
-        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("draws", "time"))
+        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("draws", "time", "money"))
         sections = [each for block in re.findall(r"```toml\n(.*?)```", pages, re.S) for each in block.split("\n\n")]
         self.assertTrue(sections)
         self.assertEqual([each for each in sections if each not in SAMPLE.read_text()], [])
 
     def test_each_request_of_the_docs_works(self):
-        """ITEM_OF_key and TRANSACTION_OF_key stand for what an earlier line with that key returned."""
-        additions = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/recipes.md").read_text(), re.S)
+        """ITEM_OF_key and TRANSACTION_OF_key stand for what an earlier line with that key, or source, returned."""
+        recipes = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("recipes", "receipts"))
+        additions = re.findall(r"```toml\n(.*?)```", recipes, re.S)
         published = self.run_command("catalog", "publish", write("".join([SAMPLE.read_text(), *additions])))
         self.assertEqual((published.stdout, published.stderr), ("catalog version 2\n", ""))
-        for page in ("README.md", *(f"docs/{name}.md" for name in ("items", "holds", "draws", "time", "recipes"))):
+        names = ("items", "holds", "draws", "time", "money", "refunds", "recipes", "receipts")
+        for page in ("README.md", *(f"docs/{name}.md" for name in names)):
             engine, results = self.engine("--now", "2027-01-05T00:00:00Z"), {}
             lines = re.findall(r'\{"op":.*\}', (ROOT / page).read_text())
             self.assertTrue(lines)
             for line in lines:
                 line = re.sub(r'"ITEM_OF_([\w-]+)"', lambda key: f'"{results[key[1]]["items"][0]["id"]}"', line)
-                line = re.sub(r'"TRANSACTION_OF_([\w-]+)"', lambda key: f'"{results[key[1]]["transaction"]}"', line)
+                line = re.sub(r'TRANSACTION_OF_([\w:-]+)', lambda key: results[key[1]]["transaction"], line)
                 result = engine.ask(json.loads(line))
-                results[result.get("key")] = result
-                self.assertEqual(result.get("error"), "unknown_transaction" if '"TRANSACTION"' in line else None, line)
+                results.setdefault(result.get("key") or json.loads(line).get("source"), result)
+                self.assertIsNone(result.get("error"), line)
 
 
 class TwoWorlds(DatabaseTest):

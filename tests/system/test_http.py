@@ -16,6 +16,7 @@ import jsonschema
 import yaml
 
 from harness import ENVIRONMENT, ROOT, SAMPLE, DatabaseTest, eventually, grant, numbers, query, write
+from money import SUPPORT, MoneyTest, yen
 from proxy import Proxy
 
 API = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
@@ -60,13 +61,12 @@ class Gateway(DatabaseTest):
                          **{"Idempotency-Key": key or f"http-{next(numbers)}"}, **headers)
 
     def test_every_op(self):
-        support = {"operator": "support", "reason": "a test"}
         granted = self.post("grant", {"assets": {"gold": 100, "ticket": 11}, "metadata": {"a": "b"}}, key="first")[1]
         for op, body in [("spend", {"assets": {"gold": 1}}), ("purchase", {"offer": "potion", "quantity": 2}),
                          ("reward", {"reward": "gem_pack", "source": "a&b +c"}), ("reward", {"reward": "daily_login"}),
                          ("transfer", {"moves": [{"from": "mira", "to": "jun", "assets": {"gold": 1}}]}),
                          ("refund", {"of": granted["transaction"], "partial": True}),
-                         ("adjust", {"changes": {"potion": -1}} | support), ("freeze", support), ("unfreeze", support)]:
+                         ("adjust", {"changes": {"potion": -1}} | SUPPORT), ("freeze", SUPPORT), ("unfreeze", SUPPORT)]:
             self.assertEqual(self.post(op, body)[0], 200, op)
         self.assertEqual(self.post("purchase", {"offer": "sword", "account": None, "assets": None})[0], 422)
         for path, field, value in [("accounts/mira/balance?cached=true", "version", 10),
@@ -96,6 +96,22 @@ class Gateway(DatabaseTest):
         self.assertEqual((list(read["next_regen"]), list(read["expiring"])), (["stamina"], ["coupon"]))
         self.assertEqual((page["offers"]["ten_pull"]["draws"], page["next"]), ({"banner": 10}, None))
         self.assertEqual([each["op"] for each in past["transactions"][-2:]], ["grant", "regen"])
+
+    def test_money(self):
+        self.succeed("catalog", "publish", MoneyTest.catalog)
+        receipt = {"reward": "gem_pack", "source": "a-1", "quantity": 2, "payment": yen(2000)}
+        paid = self.post("reward", receipt)[1]
+        trade = self.post("transfer", {"moves": [{"from": "mira", "to": "jun", "assets": {"gems_paid": 130}}]})[1]
+        charged = self.post("refund", {"of": paid["transaction"], "quantity": 1, "debt": True, "restore": True})[1]
+        self.assertEqual(self.call("GET", "/v1/accounts/mira/balance")[1]["debts"], {"gems_paid": 30})
+        self.assertEqual(self.post("reward", receipt)[1]["refunded_by"], [charged["transaction"]])
+        self.assertEqual(self.post("reward", receipt, account="jun")[1]["details"]["owner"], "mira")
+        bought = self.post("grant", {"assets": {"gems_paid": 9}, "payment": yen(90)})[1]
+        self.assertEqual(bought["repaid"], {"gems_paid": 9})
+        self.post("spend", {"assets": {"gems": 1}}, account="jun")
+        undone = self.post("refund", {"of": trade["transaction"], "partial": True, "force": True} | SUPPORT)[1]
+        self.assertEqual(undone["shortfalls"], {"jun": {"gems_paid": 1}})
+        self.assertEqual(self.post("grant", {"assets": {"gold": 9}, "payment": yen(90)})[0], 400)
 
     def test_a_batch(self):
         steps = [{"op": "grant", "assets": {"sword": 2}, "force": True}, {"op": "check", "assets": {"sword": 2}},

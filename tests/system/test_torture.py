@@ -13,6 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import goods_checker
+import money
 import players
 from harness import DatabaseTest, Process, eventually, parse_lines, write
 from proxy import COMMIT, Proxy
@@ -93,6 +94,8 @@ class Torture(DatabaseTest):
         print(f"faults: {dict(self.fired)}\nattempts: {dict(statuses)}\nevents delivered: {len(self.events)}")
         self.assertEqual(self.players.faults(self.session(), self.events)[:10], [])
         self.succeed("audit")
+        money.assert_that_the_lots_have_the_closing(self)
+        self.assertTrue(any("repaid" in event for event in self.events))
         self.assertEqual(len(self.fired), 7)
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}

@@ -2,13 +2,14 @@
 
 import subprocess
 
-from harness import ROOT, DatabaseTest, bursar, lines_of, outcome, parse_lines
+from harness import CATALOG, ROOT, DatabaseTest, bursar, lines_of, outcome, parse_lines, write
 from proxy import Proxy
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
-         b"EXISTS item_state", b"EXISTS open_holds", b"VIEW ledger", b"INSERT INTO bursar_schema", b"\x03COMMIT"]
+         b"EXISTS item_state", b"EXISTS open_holds", b"EXISTS paid_lots", b"VIEW ledger",
+         b"INSERT INTO bursar_schema", b"\x03COMMIT"]
 
 
 class Upgrade(DatabaseTest):
@@ -36,6 +37,18 @@ class Upgrade(DatabaseTest):
         self.assertIn("0 mismatches", self.succeed("audit"))
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
         self.assert_that_it_remembers()
+
+    def test_its_gems_become_a_free_lot_and_its_receipts_can_be_followed(self):
+        self.restore()
+        self.succeed("catalog", "publish", write(CATALOG.read_text().replace("gems_paid]", "gems_paid]\npaid = true")),
+                     *NOW)
+        found, = self.apply({"op": "lookup", "source": "receipt-1"})
+        self.assertEqual(found["result"]["refunded_by"], ["e8d56cf680a58793-15"])
+        refunds = parse_lines(self.succeed("report", "refunds", "--json"))
+        self.assertEqual([(each["source"], each["shortfall"]) for each in refunds], [("receipt-1", {"gems_paid": 25})])
+        line, = parse_lines(self.succeed("report", "paid", "--json"))
+        self.assertEqual([line[name]["units"] for name in ("bought", "spent", "refunded", "closing")], [100, 25, 75, 0])
+        self.succeed("audit")
 
     def test_a_repair_rebuilds_every_table_from_its_rows(self):
         self.restore()

@@ -1,0 +1,127 @@
+#include <fmt/ostream.h>
+
+#include "cli/report_printer.hpp"
+#include "cli/scan_progress.hpp"
+#include "cli/settings_file.hpp"
+#include "cli/setup.hpp"
+#include "codec/json.hpp"
+#include "codec/time.hpp"
+#include "persistence/reports/paid.hpp"
+#include "persistence/reports/refunds.hpp"
+
+namespace bursar::cli {
+namespace {
+
+using codec::json_string;
+
+constexpr std::array paid_totals{"opening", "bought", "spent", "refunded", "closing"};
+
+persistence::report_period period_of(const options& given) {
+  persistence::report_period period;
+  if (given.from) period.from = time_option("--from", *given.from);
+  if (given.to) period.to = time_option("--to", *given.to);
+  if (period.from > period.to) throw settings_error{"--from is later than --to"};
+  return period;
+}
+
+report_format format_of(const options& given) {
+  if (given.json) return report_format::json;
+  return given.csv ? report_format::csv : report_format::table;
+}
+
+void add_line(report_printer& report, const persistence::paid_line_id& id,
+              const persistence::paid_line& line) {
+  auto json = fmt::format(R"({{"asset":{},"currency":{},"store":{})", json_string(id.asset),
+                          json_string(id.currency), json_string(id.store));
+  std::vector cells{id.asset, id.currency, id.store};
+  const std::array totals{line.opening, line.bought, line.spent, line.refunded, line.closing()};
+  for (std::size_t index = 0; index < totals.size(); ++index) {
+    const auto units = fmt::to_string(fmt::streamed(totals.at(index).units));
+    const auto money = fmt::to_string(fmt::streamed(totals.at(index).money));
+    json += fmt::format(R"(,"{}":{{"units":{},"money":{}}})", paid_totals.at(index), units, money);
+    cells.insert(cells.end(), {units, money});
+  }
+  report.add(json + '}', std::move(cells));
+}
+
+void add_line(report_printer& report, const persistence::refund_line& line) {
+  const auto time = codec::format_time(line.time);
+  auto json = fmt::format(R"({{"time":"{}","account":{},"transaction":{},"of":{},"source":{})", time,
+                          json_string(line.account), json_string(line.transaction), json_string(line.of),
+                          json_string(line.source));
+  std::vector cells{time, line.account, line.transaction, line.of, line.source};
+  if (const auto& paid = line.payment) {
+    json += fmt::format(R"(,"payment":{{"currency":{},"amount":{},"store":{}}})", json_string(paid->currency),
+                        paid->amount, json_string(paid->store));
+    cells.insert(cells.end(), {paid->currency, std::to_string(paid->amount), paid->store});
+  } else {
+    cells.resize(cells.size() + 3);
+  }
+  for (const auto& [name, assets] :
+       {std::pair{"changes", &line.changes}, std::pair{"shortfall", &line.shortfall},
+        std::pair{"owed", &line.owed}}) {
+    std::vector<std::string> members;
+    std::vector<std::string> words;
+    for (const auto& [asset, units] : *assets) {
+      members.push_back(fmt::format("{}:{}", json_string(asset), units));
+      words.push_back(fmt::format("{} {}", asset, units));
+    }
+    json += fmt::format(R"(,"{}":{{{}}})", name, fmt::join(members, ","));
+    cells.push_back(fmt::format("{}", fmt::join(words, ", ")));
+  }
+  report.add(json + '}', std::move(cells));
+}
+
+}  // namespace
+
+int run_report_paid(const options& given) {
+  const auto period = period_of(given);
+  const setup around{given};
+  const auto db = administration{around.settings()}.connect();
+  scan_progress bar{*db};
+  const auto lines = persistence::report_paid(*db, period, [&](std::int64_t rows) { bar.update(rows); });
+  bar.clear();
+
+  std::vector<report_printer::column> columns{{"asset"}, {"currency"}, {"store"}};
+  for (const std::string name : paid_totals)
+    columns.insert(columns.end(), {{name + "_units", true}, {name + "_money", true}});
+  report_printer report{format_of(given), std::move(columns)};
+  for (const auto& [id, line] : lines) {
+    add_line(report, id, line);
+    if (report.is_full()) report.flush();
+  }
+  report.finish("no paid asset was held in this period");
+  return EXIT_SUCCESS;
+}
+
+int run_report_refunds(const options& given) {
+  persistence::refund_report refunds{period_of(given)};
+  const setup around{given};
+  const auto db = administration{around.settings()}.connect();
+  report_printer report{format_of(given),
+                        {{"time"},
+                         {"account"},
+                         {"transaction"},
+                         {"of"},
+                         {"source"},
+                         {"currency"},
+                         {"amount", true},
+                         {"store"},
+                         {"changes"},
+                         {"shortfall"},
+                         {"owed"}}};
+  scan_progress bar{*db};
+  while (!refunds.rows().is_done()) {
+    for (const auto& line : refunds.next(*db)) add_line(report, line);
+    if (report.is_full()) {
+      bar.clear();
+      report.flush();
+    }
+    bar.update(refunds.rows().rows_passed());
+  }
+  bar.clear();
+  report.finish("no refund was made in this period");
+  return EXIT_SUCCESS;
+}
+
+}  // namespace bursar::cli
