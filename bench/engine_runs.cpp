@@ -170,6 +170,25 @@ void in_new_shop(const testbed& place, const std::function<void(const std::strin
   audit_and_drop(url);
 }
 
+settings patient_settings_for(const std::string& url) {
+  auto chosen = settings_for(url);
+  chosen.deadline = std::chrono::minutes{1};
+  return chosen;
+}
+
+double rate_of(const testbed& place, std::string_view more_catalog, request (*make)(std::string account),
+               request (*first)(std::string account)) {
+  double rate = 0;
+  in_new_shop(place, [&](const auto& url) {
+    engine economy{patient_settings_for(url)};
+    economy.publish_catalog(shop_catalog().append(more_catalog));
+    closed_loop(economy, for_each_account(place.accounts, first != nullptr ? first : make));
+    const auto anyone = [&] { return make(account_name(random_below(place.accounts))); };
+    rate = closed_loop(economy, for_duration(place.duration, anyone)).per_second;
+  });
+  return rate;
+}
+
 void warm_up(engine& economy, std::size_t accounts, std::size_t window) {
   closed_loop(economy,
               for_each_account(accounts,

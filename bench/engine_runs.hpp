@@ -40,6 +40,9 @@ request next_request(workload, std::size_t accounts);
 /// Default settings but for the standing audit, which each run does afterwards.
 settings settings_for(std::string url);
 
+/// So that a stall of the machine slows a run, and doesn't end it as overloaded.
+settings patient_settings_for(const std::string& url);
+
 std::string shop_catalog();
 
 /// Publishes that catalog, and gives each account gold and `assets - 1` more assets, a potion among them.
@@ -47,6 +50,10 @@ void open_shop(engine&, std::size_t accounts, std::size_t assets = 2);
 
 /// Runs `body` on a new database with funded accounts, and audits it.
 void in_new_shop(const testbed&, const std::function<void(const std::string& url)>& body);
+
+/// On a new database, once each account has made the `first` request, or else one such request.
+double rate_of(const testbed&, std::string_view more_catalog, request (*make)(std::string account),
+               request (*first)(std::string account) = nullptr);
 
 /// Loads every account.
 void warm_up(engine&, std::size_t accounts, std::size_t window = 4096);

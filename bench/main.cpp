@@ -11,6 +11,7 @@
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
 #include "bench/goods.hpp"
+#include "bench/money.hpp"
 #include "bench/recipe.hpp"
 #include "bench/seasons.hpp"
 #include "bench/strain.hpp"
@@ -39,6 +40,9 @@ class benchmark {
       if (wants("items")) run_items(place_, taken_);
       if (wants("seasons")) run_seasons(place_, taken_);
       if (wants("pages")) run_shop_pages(place_, taken_);
+      if (wants("paid")) run_paid_purchases(place_, taken_);
+      if (wants("lots")) run_many_lots(place_, taken_);
+      if (wants("reports")) run_reports(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
       if (wants("reads")) run_large_reads(place_, taken_);
@@ -216,10 +220,10 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 3")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(
-          CLI::IsMember({"recipe", "locks",     "limit", "warm",    "apply",   "hot",   "latency", "cold",
-                         "flash",  "transfers", "bank",  "members", "idle",    "scale", "memory",  "overload",
-                         "pause",  "reads",     "items", "holds",   "seasons", "pages", "resting"}));
+      ->check(CLI::IsMember({"recipe", "locks",    "limit",     "warm",  "apply",   "hot",   "latency",
+                             "cold",   "flash",    "transfers", "bank",  "members", "idle",  "scale",
+                             "memory", "overload", "pause",     "reads", "items",   "holds", "seasons",
+                             "pages",  "resting",  "paid",      "lots",  "reports"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 

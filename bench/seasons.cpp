@@ -36,26 +36,6 @@ request battle(std::string account) {
   return write_by(std::move(account), spend{{{"stamina", 1}}});
 }
 
-/// So that a stall of the machine slows a run, and doesn't end it as overloaded.
-settings patient_settings_for(const std::string& url) {
-  auto chosen = settings_for(url);
-  chosen.deadline = std::chrono::minutes{1};
-  return chosen;
-}
-
-/// On a new database, once each account has made one such request.
-double rate_of(const testbed& place, std::string_view more_catalog, request (*make)(std::string account)) {
-  double rate = 0;
-  in_new_shop(place, [&](const auto& url) {
-    engine economy{patient_settings_for(url)};
-    economy.publish_catalog(shop_catalog().append(more_catalog));
-    closed_loop(economy, for_each_account(place.accounts, make));
-    const auto anyone = [&] { return make(account_name(random_below(place.accounts))); };
-    rate = closed_loop(economy, for_duration(place.duration, anyone)).per_second;
-  });
-  return rate;
-}
-
 std::string shop_of(int offers) {
   std::string toml = "assets = { gold = {}, potion = {} }\n[offers]\n";
   for (int offer = 0; offer < offers; ++offer)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "bench/figures.hpp"
+#include "bench/measure.hpp"
+
+namespace bursar::bench {
+
+/// Purchases with a paid currency, and receipts, against plain purchases.
+void run_paid_purchases(const testbed&, figures&);
+
+/// Spends of an account with 10,000 lots, against those of one with a single lot.
+void run_many_lots(const testbed&, figures&);
+
+/// Both reports, over rows that hold no paid asset.
+void run_reports(const testbed&, figures&);
+
+}  // namespace bursar::bench
