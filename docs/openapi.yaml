@@ -23,6 +23,7 @@ paths:
             schema:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
+                - {type: object, properties: {payment: {$ref: '#/components/schemas/Payment'}}}
                 - anyOf:
                     - {type: object, required: [assets], properties: {assets: {$ref: '#/components/schemas/Amounts'}, new_items: {$ref: '#/components/schemas/NewItems'}}}
                     - {type: object, required: [new_items], properties: {assets: {$ref: '#/components/schemas/Amounts'}, new_items: {$ref: '#/components/schemas/NewItems'}}}
@@ -88,11 +89,12 @@ paths:
                     reward: {$ref: '#/components/schemas/Id'}
                     source: {$ref: '#/components/schemas/Id'}
                     quantity: {type: integer, format: int64, minimum: 1, default: 1}
+                    payment: {$ref: '#/components/schemas/Payment'}
       responses: *write_responses
   /v1/accounts/{account}/refund:
     post:
       operationId: refund
-      summary: Reverse a transaction, once
+      summary: Reverse a transaction, or some of its units, once
       parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
       requestBody:
         required: true
@@ -106,6 +108,9 @@ paths:
                   properties:
                     of: {type: string}
                     partial: {type: boolean}
+                    debt: {type: boolean, description: In place of partial.}
+                    quantity: {type: integer, format: int64, minimum: 1, description: 'Without it, all that still stand.'}
+                    restore: {type: boolean}
       responses: *write_responses
   /v1/accounts/{account}/adjust:
     post:
@@ -477,6 +482,14 @@ components:
           asset: {$ref: '#/components/schemas/Id'}
           data: {$ref: '#/components/schemas/Data'}
           bound: {type: boolean}
+    Payment:
+      type: object
+      description: The request's total, for its one paid asset.
+      required: [currency, amount, store]
+      properties:
+        currency: {type: string, description: At most 16 bytes.}
+        amount: {type: integer, format: int64, minimum: 0, description: In the currency's smallest unit.}
+        store: {$ref: '#/components/schemas/Id'}
     ItemRefs:
       type: array
       maxItems: 64
@@ -525,6 +538,9 @@ components:
             source: {$ref: '#/components/schemas/Id'}
             of: {type: string}
             partial: {type: boolean}
+            debt: {type: boolean}
+            restore: {type: boolean}
+            payment: {$ref: '#/components/schemas/Payment'}
             counter: {$ref: '#/components/schemas/Id'}
             asset: {$ref: '#/components/schemas/Id'}
             changes: {$ref: '#/components/schemas/Amounts'}
@@ -564,6 +580,9 @@ components:
             converted: {$ref: '#/components/schemas/Amounts'}
             draws: {type: array, items: {$ref: '#/components/schemas/Draw'}}
             shortfall: {$ref: '#/components/schemas/Amounts'}
+            shortfalls: {type: object, additionalProperties: {$ref: '#/components/schemas/Amounts'}}
+            repaid: {$ref: '#/components/schemas/Amounts'}
+            refunded_by: {type: array, items: {type: string}}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
             steps: {type: array, items: {oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Checked'}]}}
     Draw:
@@ -611,6 +630,7 @@ components:
         version: {type: integer, format: int64}
         price: {$ref: '#/components/schemas/Amounts'}
         transaction: {type: string}
+        owner: {type: string}
         step: {type: integer, minimum: 0}
         item: {type: string}
         revision: {type: integer, format: int64}
@@ -625,11 +645,12 @@ components:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
         - type: object
-          required: [balances, on_hold, next_regen, expiring, version, frozen]
+          required: [balances, on_hold, debts, next_regen, expiring, version, frozen]
           properties:
             next_regen: {type: object, additionalProperties: {type: string, format: date-time}}
             expiring: {type: object, additionalProperties: {type: array, items: {$ref: '#/components/schemas/Expiry'}}}
             on_hold: {$ref: '#/components/schemas/Amounts'}
+            debts: {$ref: '#/components/schemas/Amounts'}
             balances: {$ref: '#/components/schemas/Amounts'}
             version: {type: integer, format: int64}
             frozen: {type: boolean}
