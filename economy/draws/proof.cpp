@@ -65,7 +65,7 @@ fault lines_fault(const entry& stored, const deal_terms& deal, amount quantity, 
     return std::nullopt;
   add(due, stored.remarks.converted, -1);
   add(due, stored.remarks.discarded, -1);
-  for (const auto& line : stored.lines) due[line.asset] -= line.change;
+  stored.for_each_gain([&](const std::string& asset, amount gain) { due[asset] -= gain; });
   if (const auto* bought = std::get_if<purchase>(&stored.request->op)) {
     const auto& price = terms.offers.at(bought->offer).price;
     add(due, price, -quantity);

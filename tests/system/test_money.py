@@ -185,6 +185,16 @@ class Audit(TwoStores):
                 self.succeed("audit", "--repair")
                 self.assertEqual(tables(), before)
 
+    def test_a_prize_that_pays_a_debt_is_no_mismatch(self):
+        self.succeed("catalog", "publish", write(money.PAID_CATALOG + """
+            [tables.box]
+            entries.gems = { weight = 1, grants = { gems_paid = [1, 9] } }
+            [rewards.box]
+            draws = { box = 1 }"""))
+        prize, = self.apply({"op": "reward", "account": "jun", "reward": "box", "source": "s"})
+        self.assertEqual((prize["repaid"], prize["changes"]), (prize["draws"][0]["grants"], {}))
+        self.succeed("audit")
+
     def test_a_gain_that_passed_a_deleted_debt_is_named_until_it_is_accepted(self):
         self.sql("DELETE FROM account_state WHERE kind = 'debt'")
         self.apply(claim("jun", "a-3"))
