@@ -66,6 +66,20 @@ TEST_F(TradeRefund, WithDebtEachGetsAllBackAndOwesTheRest) {
   EXPECT_EQ(std::pair(holdings("jun"), debts("jun")), std::pair(gems(100), amounts{{"gold", 30}}));
 }
 
+TEST_F(TradeRefund, OwedUnitsReturnWithTheirTimesAndThoseThatHaveLapsedArentOwed) {
+  economy->publish_catalog(paid_catalog("[assets.coupon]\nlasts = \"2h\"\ntradable = true\n"));
+  give("ada", {{"coupon", 2}});
+  wait(std::chrono::hours{1});
+  give("ada", {{"coupon", 3}});
+  const auto second_lot = send("ada", balance{}).expiring.at("coupon").at(1);
+  const auto present = pay("ada", "ren", {{"coupon", 5}});
+  send("ren", spend{{{"coupon", 5}}});
+  wait(std::chrono::hours{1});
+  EXPECT_EQ(force({.of = present.transaction, .debt = true}, "ren").shortfall, (amounts{{"coupon", 5}}));
+  EXPECT_EQ(debts("ren"), (amounts{{"coupon", 3}}));
+  EXPECT_EQ(send("ada", balance{}).expiring.at("coupon"), std::vector{second_lot});
+}
+
 TEST_F(TradeRefund, WhatComesBackToAMiddlemanGoesOn) {
   give("ada", {{"gold", 50}});
   give("ren", {{"gold", 50}});

@@ -26,7 +26,8 @@ found_items recovery::find_items(std::span<const item_record> given) {
   return found;
 }
 
-std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount wanted, amount missing) {
+std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount wanted, amount missing,
+                                                amount lapsed) {
   if (missing == 0) return deficit{};
   auto& repaid = repaid_[asset];
   const auto owed_again = std::min(missing, repaid);
@@ -34,9 +35,7 @@ std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount
     return wallet_.insufficient(asset, wanted - owed_again, wanted - missing);
   repaid -= owed_again;
   shortfall_[asset] += missing;
-  // No gain could repay it.
-  if (s_.catalog.terms_of(asset).has_expired(s_.now)) return deficit{0, missing};
-  const auto owed = op_.debt ? missing : owed_again;
+  const auto owed = std::min(op_.debt ? missing : owed_again, missing - lapsed);
   if (auto refused = wallet_.owe(asset, owed)) return *refused;
   return deficit{owed, missing - owed};
 }
@@ -53,7 +52,9 @@ outcome undo(const refund& op, const entry& original, unit_span units, recovery 
   for (const auto& [asset, moved] : share) {
     const auto wanted = moved.given.units;
     const auto found = wallet.available(asset, wanted);
-    const auto settled = account.settle(asset, wanted, wanted - found);
+    // What lapsed in hand can't be told from what was spent, and is owed, unless no gain could repay it.
+    const auto lapsed = s.catalog.terms_of(asset).has_expired(s.now) ? wanted - found : 0;
+    const auto settled = account.settle(asset, wanted, wanted - found, lapsed);
     if (const auto* refused = std::get_if<refusal>(&settled)) return *refused;
     is_made_good = is_made_good && std::get<deficit>(settled).forgiven == 0;
     wallet.take_back(asset, found, moved.given, lot_flow::refunded);

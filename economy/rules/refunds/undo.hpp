@@ -27,8 +27,9 @@ class recovery {
   /// Of the items that the original gave, those that can be taken back.
   found_items find_items(std::span<const item_record> given);
 
-  /// For the `missing` units of the `wanted`.
-  std::variant<deficit, refusal> settle(const std::string& asset, amount wanted, amount missing);
+  /// For the `missing` units of the `wanted`. Nobody owes those of them that have `lapsed`.
+  std::variant<deficit, refusal> settle(const std::string& asset, amount wanted, amount missing,
+                                        amount lapsed);
 
  private:
   [[nodiscard]] bool takes_all_or_none() const { return !op_.partial && !op_.debt; }

@@ -1,6 +1,7 @@
 // The refund of a trade is one transaction with a side in each account of the original. It nets to zero like
 // the trade: an account gets back only what another gives up, or comes to owe.
 #include "economy/rules/draws.hpp"
+#include "economy/rules/expiry.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/refunds/undo.hpp"
 #include "economy/rules/time.hpp"
@@ -129,9 +130,13 @@ class trade_reversal {
     }
     for (auto& each : shipments) {
       move_back(each);
-      const auto settled = accounts_.at(each.to).settle(each.asset, each.given.units, each.missing);
+      // What lapses first is spent first. It returns with its times, so what has lapsed doesn't return.
+      auto lots = take_first(each.given.lots, each.missing);
+      const auto lapsed = count_lapsed(each.asset, each.missing, lots, s_);
+      const auto settled = accounts_.at(each.to).settle(each.asset, each.given.units, each.missing, lapsed);
       if (const auto* refused = std::get_if<refusal>(&settled)) return naming_account(*refused);
-      wallet_of(each.from).receive(each.asset, {std::get<deficit>(settled).owed});
+      const auto owed = std::get<deficit>(settled).owed;
+      wallet_of(each.from).receive(each.asset, {owed, take_first(lots, owed)});
     }
     return std::nullopt;
   }
