@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/scan_progress.hpp"
+#include "cli/scan.hpp"
 #include "cli/setup.hpp"
 #include "persistence/audit/accept.hpp"
 
@@ -24,15 +24,25 @@ int run_audit(const options& given) {
   const administration database{around.settings()};
   if (given.accept) return run_accept(given, database);
 
-  const auto db = database.connect();
-  scan_progress bar{*db};
-  persistence::audit books{[&](const std::string& mismatch) {
-    bar.clear();
-    print(metrics::printable(mismatch) + "\n");
-  }};
+  scan pass{database};
+  std::string lines;
+  persistence::audit books{
+      [&](const std::string& mismatch) { lines += metrics::printable(mismatch) + "\n"; }};
   if (given.repair) books.repair_through(database.connect);
-  while (books.step(*db)) bar.update(books.rows());
-  bar.clear();
+  const auto print_lines = [&] {
+    pass.pause();
+    print(std::exchange(lines, {}));
+  };
+  try {
+    while (books.step(pass.db())) {
+      if (!lines.empty()) print_lines();
+      pass.update(books.rows());
+    }
+  } catch (const error&) {
+    print_lines();
+    throw;
+  }
+  print_lines();
   const auto left = books.found().left();
   print(fmt::format("audited {} transactions of {} accounts: {}{} mismatch{}{}\n", books.rows(),
                     books.accounts(), given.repair ? fmt::format("{} mended, ", books.found().mended()) : "",

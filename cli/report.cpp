@@ -1,7 +1,7 @@
 #include <fmt/ostream.h>
 
 #include "cli/report_printer.hpp"
-#include "cli/scan_progress.hpp"
+#include "cli/scan.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "codec/json.hpp"
@@ -77,10 +77,11 @@ void add_line(report_printer& report, const persistence::refund_line& line) {
 int run_report_paid(const options& given) {
   const auto period = period_of(given);
   const setup around{given};
-  const auto db = administration{around.settings()}.connect();
-  scan_progress bar{*db};
-  const auto lines = persistence::report_paid(*db, period, [&](std::int64_t rows) { bar.update(rows); });
-  bar.clear();
+  const administration database{around.settings()};
+  scan pass{database};
+  const auto lines =
+      persistence::report_paid(pass.db(), period, [&](std::int64_t rows) { pass.update(rows); });
+  pass.pause();
 
   std::vector<report_printer::column> columns{{"asset"}, {"currency"}, {"store"}};
   for (const std::string name : paid_totals)
@@ -97,7 +98,7 @@ int run_report_paid(const options& given) {
 int run_report_refunds(const options& given) {
   persistence::refund_report refunds{period_of(given)};
   const setup around{given};
-  const auto db = administration{around.settings()}.connect();
+  const administration database{around.settings()};
   report_printer report{format_of(given),
                         {{"time"},
                          {"account"},
@@ -110,16 +111,16 @@ int run_report_refunds(const options& given) {
                          {"changes"},
                          {"shortfall"},
                          {"owed"}}};
-  scan_progress bar{*db};
+  scan pass{database};
   while (!refunds.rows().is_done()) {
-    for (const auto& line : refunds.next(*db)) add_line(report, line);
+    for (const auto& line : refunds.next(pass.db())) add_line(report, line);
     if (report.is_full()) {
-      bar.clear();
+      pass.pause();
       report.flush();
     }
-    bar.update(refunds.rows().rows_passed());
+    pass.update(refunds.rows().rows_passed());
   }
-  bar.clear();
+  pass.pause();
   report.finish("no refund was made in this period");
   return EXIT_SUCCESS;
 }
