@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "economy/request/requests.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -34,7 +35,8 @@ paid_lots paid_posting::take_back(amount units, const paid_lots& given, lot_flow
     if (units == 0 || each.slot == loose_slot) continue;
     // It goes on past a guess, so that one load brings them all.
     auto& own = lot_at(each.slot);
-    if (own.units > 0) units -= parts.emplace_back(take_from(own, std::min(units, own.units), flow)).units;
+    if (own.units > 0 && may_take_a_lot())
+      units -= parts.emplace_back(take_from(own, std::min(units, own.units), flow)).units;
   }
   std::ranges::move(take_oldest(units, flow, counting::counted), std::back_inserter(parts));
   return parts;
@@ -62,17 +64,22 @@ paid_lots paid_posting::take_oldest(amount units, lot_flow flow, counting bound)
                                              quoted(account_.id()), quoted(record_.asset))});
       break;
     }
-    if (bound == counting::counted && s_.books.count_lot_taken() > max_lots_taken) {
-      s_.books.note_obstacle(
-          {error_code::bad_request,
-           "one request takes from at most 20000 lots of paid assets; take less at a time"});
-      break;
-    }
+    if (bound == counting::counted && !may_take_a_lot()) break;
     units -= parts.emplace_back(take_from(*next, std::min(units, next->units), flow)).units;
   }
   // Past an obstacle, only so that the rule can end.
   take_loose(units);
   return parts;
+}
+
+bool paid_posting::may_take_a_lot() {
+  if (s_.books.count_lot_taken() <= max_lots_taken) return true;
+  const auto* way = is_any_of<refund>(s_.request)
+                        ? "hold some of the units, refund with debt, and release the holds"
+                        : "take less at a time";
+  s_.books.note_obstacle({error_code::bad_request,
+                          fmt::format("one request takes from at most 20000 lots of paid assets; {}", way)});
+  return false;
 }
 
 paid_lot paid_posting::take_from(paid_lot& from, amount units, lot_flow flow) {

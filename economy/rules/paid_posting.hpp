@@ -47,6 +47,8 @@ class paid_posting {
   enum class counting { counted, free };
 
   paid_lots take_oldest(amount units, lot_flow, counting);
+  /// Notes the obstacle if not.
+  bool may_take_a_lot();
   paid_lot take_from(paid_lot&, amount units, lot_flow);
   /// Null if there is none.
   paid_lot* oldest();

@@ -104,7 +104,13 @@ void posting::end_hold(sequence_number hold, const std::string& asset, const par
                        const parcel& rest) {
   if (auto* lots = lots_of(asset)) lots->note_taken(captured.lots);
   if (auto* paid = paid_lots_of(asset)) paid->end_hold(hold, captured.paid, flow, rest.paid);
-  put_back(asset, rest);
+  // What has lapsed pays no debt.
+  auto live = rest;
+  const auto lapsed = take_lapsed(live.lots, s_.now);
+  live.units -= units_in(lapsed);
+  put_back(asset, live);
+  if (auto* lots = lots_of(asset)) lots->receive(lapsed);
+  post(asset, units_in(lapsed));
 }
 
 void posting::give(const std::string& asset, amount units) {

@@ -39,6 +39,8 @@ outcome rule(const balance&, const situation& s) {
   reply.balances = account.holdings();
   reply.on_hold = account.all_on_hold();
   reply.debts = account.debts();
+  std::erase_if(reply.debts,
+                [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
   reply.frozen = is_frozen(account);
   reply.expiring = expiries_in(account, s);
   for (const auto& asset : s.catalog.index.regenerating) {

@@ -7,6 +7,17 @@
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
+namespace {
+
+void add_shortfalls(const result& step, result& whole) {
+  const auto add = [&](const std::string& account, const amounts& missing) {
+    for (const auto& [asset, units] : missing) add_capped(whole.shortfalls[account][asset], units);
+  };
+  if (step.shortfalls.empty()) add(step.account, step.shortfall);
+  for (const auto& [account, missing] : step.shortfalls) add(account, missing);
+}
+
+}  // namespace
 
 outcome apply_rule(const situation& s) {
   // A batch leaves that to its steps, since its own account may be in none.
@@ -139,6 +150,7 @@ result result_with_steps(const entry& stored, const situation& s) {
         step != nullptr && step->batch == stored.transaction && step->transaction != stored.transaction;
     auto& added = reply.steps.emplace_back(is_its_step ? result_with_steps(*step, s) : missing_row(place, s));
     if (has_failed(added) && !failure) failure = added;
+    add_shortfalls(added, reply);
   }
   return failure ? std::move(*failure) : std::move(reply);
 }

@@ -240,7 +240,7 @@ struct result {
   amounts debts{};
   /// What came to the account and paid a debt. It isn't in `changes`.
   amounts repaid{};
-  /// For the refund of a transfer or a capture: the `shortfall` of each account that has one.
+  /// For the refund of a trade, and for what has steps: the `shortfall` of each account that has one.
   std::map<std::string, amounts> shortfalls{};
   /// In a `lookup` or a `history`, and for a replayed exclusive reward: the `transaction` of each of its
   /// refunds, oldest first.

@@ -18,6 +18,15 @@ amount owed_in(const economy::account_changes& state, const std::string& asset) 
   return known != nullptr ? count_in(*known) : 0;
 }
 
+/// What a hold returns too late to pay a debt.
+amount lapsed_arrivals(const economy::entry& entry, const std::string& asset) {
+  economy::lot_list given;
+  entry.for_each<economy::lot_record>([&](const economy::lot_record& each) {
+    if (each.asset == asset) given = each.given;
+  });
+  return units_in(take_lapsed(given, entry.time));
+}
+
 economy::fault units_fault(const economy::entry& entry) {
   amounts unexplained;
   entry.for_each<economy::paid_record>([&](const economy::paid_record& lots) {
@@ -90,7 +99,8 @@ economy::fault debt_fault(const economy::entry& entry, const economy::account_ch
   if (due != set) return "changes a debt by other than what it owed and repaid";
   for (const auto& line : entry.lines) {
     const auto* changed = economy::find(set, line.asset);
-    if (line.change > 0 && (changed != nullptr ? *changed : owed_in(before, line.asset)) != 0)
+    const auto owed = changed != nullptr ? *changed : owed_in(before, line.asset);
+    if (owed != 0 && line.change > lapsed_arrivals(entry, line.asset))
       return fmt::format("adds {} while some is owed", quoted(line.asset));
   }
   return std::nullopt;

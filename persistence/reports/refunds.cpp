@@ -16,10 +16,51 @@ refund_line line_of(const economy::entry& entry, const refund& op) {
 }
 
 /// Empty for one with several accounts, which has neither a source nor a payment.
-std::optional<codec::position> place_of_original(const refund_line& line) {
-  const auto id = economy::parse_transaction_id(line.of);
+std::optional<codec::position> place_of(const std::string& transaction, const std::string& account) {
+  const auto id = economy::parse_transaction_id(transaction);
   if (!id || id->sequences.size() != 1) return std::nullopt;
-  return codec::position{line.account, id->sequences.front()};
+  return codec::position{account, id->sequences.front()};
+}
+
+/// By transaction.
+std::map<std::string, economy::entry> read_entries(store& db, const std::set<codec::position>& places) {
+  std::map<std::string, economy::entry> entries;
+  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end())))
+    entries.emplace(row.transaction, decode_for_report(row));
+  return entries;
+}
+
+/// That of a batch is that of its first step with one, such as the order of a cart.
+std::string source_of(const request& asked) {
+  if (const auto* op = std::get_if<reward>(&asked.op)) return op->source;
+  if (const auto* op = std::get_if<batch>(&asked.op)) {
+    for (const auto& step : op->steps) {
+      if (auto source = source_of(step); !source.empty()) return source;
+    }
+  }
+  return {};
+}
+
+void add_originals(std::vector<refund_line>& lines, store& db) {
+  std::set<codec::position> places;
+  for (const auto& line : lines) {
+    if (auto place = place_of(line.of, line.account)) places.insert(std::move(*place));
+  }
+  const auto originals = read_entries(db, std::exchange(places, {}));
+  for (const auto& [id, step] : originals) {
+    const auto& owner = step.remarks.batch_account;
+    if (auto place = place_of(step.batch, owner.empty() ? step.account : owner))
+      places.insert(std::move(*place));
+  }
+  const auto batches = read_entries(db, places);
+  for (auto& line : lines) {
+    const auto* original = economy::find(originals, line.of);
+    if (original == nullptr) continue;
+    if (const auto* paid = economy::payment_of(*original->request)) line.payment = *paid;
+    line.source = source_of(*original->request);
+    const auto* whole = economy::find(batches, original->batch);
+    if (line.source.empty() && whole != nullptr) line.source = source_of(*whole->request);
+  }
 }
 
 }  // namespace
@@ -27,22 +68,10 @@ std::optional<codec::position> place_of_original(const refund_line& line) {
 std::vector<refund_line> refund_report::next(store& db) {
   const unit_of_work transaction{db, isolation::snapshot};
   std::vector<refund_line> lines;
-  std::set<codec::position> places;
   for (const auto& entry : rows_.next(db)) {
-    const auto* op = std::get_if<refund>(&entry.request->op);
-    if (op == nullptr) continue;
-    if (auto place = place_of_original(lines.emplace_back(line_of(entry, *op))))
-      places.insert(std::move(*place));
+    if (const auto* op = std::get_if<refund>(&entry.request->op)) lines.push_back(line_of(entry, *op));
   }
-  std::map<std::string, std::shared_ptr<const request>> originals;
-  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end())))
-    originals[row.transaction] = decode_for_report(row).request;
-  for (auto& line : lines) {
-    const auto* original = economy::find(originals, line.of);
-    if (original == nullptr) continue;
-    if (const auto* paid = economy::payment_of(**original)) line.payment = *paid;
-    if (const auto* op = std::get_if<reward>(&(*original)->op)) line.source = op->source;
-  }
+  add_originals(lines, db);
   return lines;
 }
 

@@ -109,6 +109,31 @@ TEST_F(Debt, AMissingItemIsShortfallAndNeverOwed) {
   EXPECT_EQ(debts("mira"), amounts{});
 }
 
+TEST_F(Debt, WhatLapsedOnHoldDoesntPayIt) {
+  economy->publish_catalog(paid_catalog("[assets.coupon]\nlasts = \"2h\"\n"));
+  give("jun", {{"coupon", 10}});
+  wait(std::chrono::hours{1});
+  give("jun", {{"coupon", 3}});
+  const auto held = send("jun", hold{{{"coupon", 13}}}).transaction;
+  const auto more = give("jun", {{"coupon", 5}});
+  send("jun", spend{{{"coupon", 5}}});
+  charge_back(more);
+  wait(std::chrono::hours{1});
+  EXPECT_EQ(send("jun", release{held}).repaid, (amounts{{"coupon", 3}}));
+  EXPECT_EQ(std::pair(holdings("jun"), debts("jun")), std::pair(amounts{}, amounts{{"coupon", 2}}));
+  EXPECT_EQ(give("jun", {{"coupon", 3}}).balances, (amounts{{"coupon", 1}}));
+}
+
+TEST_F(Debt, EndsWhenItsAssetExpires) {
+  economy->publish_catalog(paid_catalog("[assets.token]\nexpires = 2026-12-26T00:00:00Z\n"));
+  const auto tokens = give("jun", {{"token", 10}});
+  send("jun", spend{{{"token", 10}}});
+  charge_back(tokens);
+  EXPECT_EQ(debts("jun"), (amounts{{"token", 10}}));
+  wait(std::chrono::days{1});
+  EXPECT_EQ(debts("jun"), amounts{});
+}
+
 TEST_F(Debt, RegenerationPaysIt) {
   economy->publish_catalog(
       paid_catalog("[assets.stamina]\nregen = { every = \"1m\", amount = 1, up_to = 5 }\n"));

@@ -80,6 +80,25 @@ TEST_F(TradeRefund, OwedUnitsReturnWithTheirTimesAndThoseThatHaveLapsedArentOwed
   EXPECT_EQ(send("ada", balance{}).expiring.at("coupon"), std::vector{second_lot});
 }
 
+TEST_F(TradeRefund, OfTwoSendersTheOneWhoseLotIsLeftGetsItBack) {
+  claim("ada", "receipt-2");
+  claim("kai", "receipt-3");
+  const auto both = send("ren", transfer{{{"ada", "ren", gems(100)}, {"kai", "ren", gems(100)}}});
+  send("ren", spend{gems(100)});
+  force(refund{both.transaction, true}, "ren");
+  EXPECT_EQ(std::pair(holdings("ada"), holdings("kai")), std::pair(amounts{}, gems(100)));
+}
+
+TEST_F(TradeRefund, ThatOfABatchSumsItsStepsShortfalls) {
+  const auto sale =
+      send("market", batch{{{.account = "jun", .op = transfer{{{"jun", "ren", {{"gold", 60}}}}}},
+                            {.account = "ren", .op = grant{{{"gold", 5}}}}}});
+  send("ren", spend{{{"gold", 65}}});
+  const auto asked = forced("market", refund{sale.transaction, true});
+  for (int time = 0; time < 2; ++time)
+    EXPECT_EQ(send(asked).shortfalls, (std::map<std::string, amounts>{{"ren", {{"gold", 65}}}}));
+}
+
 TEST_F(TradeRefund, WhatComesBackToAMiddlemanGoesOn) {
   give("ada", {{"gold", 50}});
   give("ren", {{"gold", 50}});

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import subprocess
 
 import money
-from harness import balance, batch, gift, grant, hold, keyed, outcome, parse_lines, query, spend, write
+from harness import (BUILD, balance, batch, eventually, gift, grant, hold, keyed, outcome, parse_lines, query, spend,
+                     write)
 from money import SUPPORT, MoneyTest, claim, paid_report, refund, yen
 
 MARCH, APRIL, MAY = (f"2027-0{month}-01T00:00:00+09:00" for month in (3, 4, 5))
@@ -65,6 +67,18 @@ class Lots(TwoStores):
         self.assertEqual(report["JPY", "steam"]["refunded"], (30, 60))
         self.assertEqual(report["", ""]["bought"], (5, 0))
 
+    def test_gems_that_were_split_into_too_many_lots_are_charged_back_through_a_hold(self):
+        packs, = self.apply(claim("jun", "a-2", yen(99_999), packs=210))
+        crumbs = [{"from": "jun", "to": "ren", "assets": {"gems_paid": 1}}] * 16
+        self.apply(*(keyed("transfer", "jun", moves=crumbs) for _ in range(1300)),
+                   *(gift("ren", "jun", gems_paid=10_400) for _ in range(2)))
+        too_many, held, _ = self.apply(refund(packs, debt=True), hold("jun", {"gems_paid": 20_000}),
+                                       refund(packs, debt=True))
+        self.assertIn("hold some of the units", too_many["message"])
+        self.apply(keyed("release", "jun", of=held["transaction"]))
+        self.assertEqual(paid_report(self)[APPLE]["refunded"], (21_000, 99_999))
+        self.succeed("audit")
+
     def test_a_bad_payment_is_invalid_and_says_why(self):
         for fault, why in [({"amount": -1}, "amount"), ({"tax": 5}, "tax"), ({"amount": 1.5}, "amount"),
                            ({"currency": None}, "currency")]:
@@ -85,6 +99,12 @@ class BeforeItWasPaid(MoneyTest):
         self.succeed("catalog", "publish", MoneyTest.catalog, "--now", APRIL)
         self.assertEqual(paid_report(self, "--from", APRIL)["", ""]["opening"], (50, 0))
         self.assertEqual(self.sql("SELECT SUM(amount) FROM balances"), [(50,)])
+
+    def test_the_refund_of_an_earlier_trade_returns_the_oldest_lot(self):
+        _, trade = self.apply_at(MARCH, grant("mira", gems_paid=50), gift("mira", "jun", gems_paid=50))
+        self.succeed("catalog", "publish", MoneyTest.catalog, "--now", APRIL)
+        self.apply_at(APRIL, claim("mira", "a-1"), refund(trade, force=True, **SUPPORT), spend("mira", gems=50))
+        self.assertEqual(self.closing(), {"apple": (100, 1000)})
 
     def test_what_was_held_is_the_oldest_lot_and_no_closed_month_changes(self):
         _, spent, held = self.apply_at(MARCH, grant("mira", gems_paid=50), spend("mira", gems=5),
@@ -116,7 +136,7 @@ class Reports(TwoStores):
         lines = parse_lines(self.succeed("report", "refunds", "--json"))
         self.assertEqual([(each["account"], each["source"], each["changes"], each["owed"]) for each in lines], [
             ("jun", "", {"gems_paid": -5}, {"gems_paid": 4}), ("mira", "", {"gems_paid": 9}, {}),
-            ("ren", "", {"gold": -1}, {}), ("ren", "a-2", {"gems_paid": -100}, {})])
+            ("ren", "a-2", {"gold": -1}, {}), ("ren", "a-2", {"gems_paid": -100}, {})])
 
     def test_players_text_stays_text_in_csv(self):
         names = ["=1+1", "+x", "-x", "@SUM(A1)", '"=x', 'a","=x', "a;=x", "미라"]
@@ -145,6 +165,16 @@ class Reports(TwoStores):
         query(writer, "DELETE FROM paid_lots")
         self.assertEqual(paid_report(self)[GOOGLE]["closing"], (100, 777))
         self.succeed("report", "refunds")
+
+    def test_a_reader_may_pause_for_longer_than_a_session_lasts(self):
+        self.apply(*map(refund, self.apply(*(grant(f"player-{number}", gold=1) for number in range(5000)))))
+        self.sql("UPDATE balances SET amount = 7")
+        sessions = "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE()"
+        for words, lines, status in ((["report", "refunds", "--json"], 5000, 0), (["audit"], 5002, 1)):
+            with subprocess.Popen([BUILD / "bursar", *words, "--db", self.url], stdout=subprocess.PIPE) as command:
+                command.stdout.readline()
+                eventually(lambda: self.sql(sessions) == [(1,)])
+                self.assertEqual((1 + len(command.stdout.readlines()), command.wait()), (lines, status))
 
     def test_a_wrong_period_is_a_wrong_call(self):
         for period in (["--from", "2027-03-01"], ["--to", "soon"], ["--from", APRIL, "--to", MARCH],

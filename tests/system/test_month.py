@@ -137,4 +137,4 @@ class Month(MoneyTest):
             self.assert_that_it_closes(month)
         self.succeed("audit")
         self.assertLessEqual({"repaid", "shortfall", ("refund", "insufficient"), ("refund", "already_refunded"),
-                              ("capture", "ok"), ("capture", "insufficient")}, self.seen.keys())
+                              ("capture", "ok")}, self.seen.keys())

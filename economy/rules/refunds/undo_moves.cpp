@@ -90,7 +90,7 @@ std::vector<item_record> items_got(const transfer::move& move, const entry& side
 
 /// Has parts of the lots that a shipment made go back to the lots that they came from.
 void address_back(paid_lots& parts, const shipment& sent, const entry& receiver) {
-  std::map<lot_slot, lot_slot> origins;
+  std::map<lot_slot, lot_slot> origins{{loose_slot, loose_slot}};
   for (const auto& each : sent.given.paid) origins[each.slot] = new_slot;
   receiver.for_each_lot_change([&](const lot_key& key, const lot_change& change) {
     if (key.asset == sent.asset && change.units > 0 && origins.contains(key.slot))
@@ -122,6 +122,8 @@ class trade_reversal {
   }
 
   std::optional<refusal> return_assets(std::vector<shipment> shipments) {
+    // The last to arrive is the last to be spent, so each finds what is left of its own lots.
+    std::ranges::reverse(shipments);
     // What one account gets back may let it give back more. Once for each move, that reaches along any chain.
     bool has_moved = true;
     for (std::size_t pass = 0; has_moved && pass < max_moves; ++pass) {
