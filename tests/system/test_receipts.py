@@ -48,7 +48,8 @@ class Billing:
         request = {"account": found["result"]["account"], "key": f"reversal:{of}"}
         if found["result"]["request"]["reward"] == "void_receipt":
             return self.ask(request | {"op": "refund", "of": of, "restore": True})
-        return self.ask(request | {"op": "grant", "assets": {"gems_paid": gems}, "payment": paid})
+        if "refunded_by" in found["result"]:
+            return self.ask(request | {"op": "grant", "assets": {"gems_paid": gems}, "payment": paid})
 
 
 class Receipts(MoneyTest):
@@ -80,6 +81,7 @@ class Receipts(MoneyTest):
             self.assertEqual(outcome(self.billing.reverse("a-1", 100, yen(1000))), "ok")
         self.billing.charge_back("a-1", "n-1")
         self.ask(claim("mira", "a-1"))
+        self.billing.reverse("a-1", 100, yen(1000))
         self.assertEqual(self.worth(), 100)
 
     def test_a_chargeback_that_races_its_claim_leaves_nothing_paid(self):
@@ -131,6 +133,9 @@ class Receipts(MoneyTest):
         self.assertEqual(self.closing(), {"steam": (100, 1000)})
         self.billing.charge_back("steam:77", "n-1")
         self.assertEqual((self.worth(), self.closing()), (0, {}))
+        self.assertTrue(self.billing.find("steam:77")[0]["result"]["refunded_by"])
+        self.assertEqual({line["source"] for line in parse_lines(self.succeed("report", "refunds", "--json"))},
+                         {"steam:77"})
 
     def test_a_receipt_that_the_old_system_paid_isnt_paid_again_and_can_be_charged_back(self):
         imported = [order("mira", "a-1", (60, yen(600))), order("mira", "g-1", (120, yen(777, "google"))),
