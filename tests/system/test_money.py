@@ -131,7 +131,8 @@ class Reports(TwoStores):
         self.assertEqual(self.succeed("report", "refunds", "--to", APRIL), "no refund was made in this period\n")
 
     def test_each_account_of_a_trade_and_each_step_of_a_batch_has_its_line(self):
-        trade, cart = self.apply(gift("mira", "jun", gems_paid=9), batch("ren", claim("ren", "a-2"), grant("ren", gold=1)))
+        trade, cart = self.apply(gift("mira", "jun", gems_paid=9),
+                                 batch("ren", claim("ren", "a-2"), grant("ren", gold=1)))
         self.apply(spend("jun", gems=4), refund(trade, debt=True, force=True, **SUPPORT), refund(cart))
         lines = parse_lines(self.succeed("report", "refunds", "--json"))
         self.assertEqual([(each["account"], each["source"], each["changes"], each["owed"]) for each in lines], [
@@ -282,6 +283,6 @@ class Races(MoneyTest):
             self.assertEqual(outcome(engines[number % 3].ask(refund(owner, restore=True))), "ok")
             results = self.race(engines, *([claim(f"{name}-{number}", "a-1")] for name in "xyz"))
             owner, = [each for each in results if outcome(each) == "ok"]
-            self.assertEqual([each["details"]["owner"] for each in results if each is not owner], [owner["account"]] * 2)
+            self.assertEqual({each["details"]["owner"] for each in results if each is not owner}, {owner["account"]})
         self.assertEqual(self.closing(), {"apple": (100, 1000)})
         self.succeed("audit")

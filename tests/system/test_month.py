@@ -56,7 +56,8 @@ class Month(MoneyTest):
 
     def play_sale(self, name, _):
         packs, price, line = self.dice.choice([1, 1, 3]), self.dice.randint(0, 4999), self.dice.choice(LINES)
-        request = claim(name, f"receipt-{len(self.receipts)}", dict(zip(("currency", "store"), line), amount=price), packs)
+        payment = dict(zip(("currency", "store"), line), amount=price)
+        request = claim(name, f"receipt-{len(self.receipts)}", payment, packs)
         self.receipts.append(self.play(request, lambda: self.books.buy(name, packs, 100, price, line)))
 
     def play_present(self, name, _):
@@ -66,7 +67,8 @@ class Month(MoneyTest):
 
     def play_spend(self, name, _):
         rides = self.dice.randint(1, 14)
-        request = self.dice.choice([spend(name, gems=13 * rides), keyed("purchase", name, offer="ride", quantity=rides)])
+        request = self.dice.choice([spend(name, gems=13 * rides),
+                                    keyed("purchase", name, offer="ride", quantity=rides)])
         self.spends += filter(None, [self.play(request, lambda: self.books.spend(name, 13 * rides))])
 
     def play_trade(self, name, other):

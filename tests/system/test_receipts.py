@@ -128,7 +128,8 @@ class Receipts(MoneyTest):
             return order(account, "steam:77", (100, yen(1000, "steam")), (550, yen(5000, "steam")))
 
         paid = self.ask(cart("mira"))
-        self.assertEqual([outcome(self.ask(cart(name))) for name in ("mira", "jun")], ["already_claimed", "source_taken"])
+        self.assertEqual([outcome(self.ask(cart(name))) for name in ("mira", "jun")],
+                         ["already_claimed", "source_taken"])
         self.ask(money.refund(paid["steps"][2]))
         self.assertEqual(self.closing(), {"steam": (100, 1000)})
         self.billing.charge_back("steam:77", "n-1")

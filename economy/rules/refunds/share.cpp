@@ -40,11 +40,11 @@ amounts drawn_by_last(amount count, amount whole, const std::vector<pool_record>
   for (const auto& [parts] : pools) {
     amount total = 0;
     for (const auto& each : parts) total += each.units;
-    auto wanted = total / whole * count;
-    for (auto each = parts.rbegin(); each != parts.rend(); ++each) {
-      const auto units = std::min(wanted, each->units);
-      drawn[each->asset] += units;
-      wanted -= units;
+    auto kept = total - total / whole * count;
+    for (const auto& each : parts) {
+      const auto units = std::min(kept, each.units);
+      drawn[each.asset] += each.units - units;
+      kept -= units;
     }
   }
   return drawn;
