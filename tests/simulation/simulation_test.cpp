@@ -68,13 +68,28 @@ void check_books(const simulation_record& run) {
   EXPECT_LE(economy::net_sold(run.database->tables.stock, "rare"), workload::rare_stock);
 }
 
+/// What a batch's own row holds: neither its steps' results, nor their shortfalls, which it must sum.
+result without_steps(result reply) {
+  if (reply.steps.empty()) return reply;
+  std::map<std::string, amounts> sum;
+  for (auto& step : reply.steps) {
+    if (step.shortfalls.empty()) step.shortfalls[step.account] = step.shortfall;
+    for (const auto& [account, missing] : step.shortfalls) {
+      for (const auto& [asset, units] : missing) sum[account][asset] += units;
+    }
+  }
+  EXPECT_EQ(reply.shortfalls, sum);
+  reply.shortfalls.clear();
+  reply.steps.clear();
+  return reply;
+}
+
 /// Each step that a caller was told of is stored as told, and the batch has no other.
 void check_steps(const result& reply, const std::vector<economy::entry>& entries) {
   std::multiset<std::string> told;
-  for (auto step : reply.steps) {
+  for (const auto& step : reply.steps) {
     check_steps(step, entries);
-    step.steps.clear();
-    if (step.op != "check") told.insert(outcome_of(step));
+    if (step.op != "check") told.insert(outcome_of(without_steps(step)));
   }
   std::multiset<std::string> stored;
   for (const auto& entry : entries) {
@@ -115,9 +130,8 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
       may_be_stored.insert(identity);
     if (unheard || reply.transaction.empty()) continue;
     check_steps(reply, entries);
-    reply.steps.clear();
     reply.refunded_by.clear();
-    EXPECT_EQ(outcome_of(reply), stored[identity]);
+    EXPECT_EQ(outcome_of(without_steps(reply)), stored[identity]);
     EXPECT_TRUE(reply.replayed || answered_as_new.insert(identity).second) << to_json(reply);
   }
   for (const auto& [identity, outcome] : stored) EXPECT_TRUE(may_be_stored.contains(identity)) << outcome;
