@@ -57,6 +57,8 @@ class Players:
         # (account, transaction)
         self.receipts = collections.deque(maxlen=5)
         self.trades = collections.deque(maxlen=10)
+        # (account, asset)
+        self.debtors = collections.deque(maxlen=10)
         self.stopping = threading.Event()
 
     def _account(self):
@@ -100,11 +102,14 @@ class Players:
         owner, transaction = dice.choice(self.receipts or [(account, "none")])
         terms = dice.choice([{}, {"debt": True}]) | dice.choice([{}, {"quantity": 1}, {"restore": True}])
         trader, trade = dice.choice(self.trades or [(account, "none")])
+        if self.debtors and dice.random() < 0.2:
+            debtor, asset = self.debtors.pop()
+            return grant(debtor, **{asset: dice.randint(1, 30)})
         return dice.choice([
             {"op": "reward", "account": account, "reward": "pack", "source": f"cart-{len(self.history) // 50}",
              "quantity": 3, "payment": payment},
             keyed("grant", account, assets={"paid": dice.randint(1, 30)}, payment=payment),
-            spend(account, paid=dice.randint(1, 40)),
+            spend(dice.choice([account, owner]), paid=dice.randint(1, 40)),
             gift(account, other if other != account else "bank", paid=dice.randint(1, 20)),
             hold(account, {"paid": dice.randint(2, 9)}, lasts="1s"),
             keyed("refund", owner, of=transaction, **terms),
@@ -183,6 +188,9 @@ class Players:
                        if request["op"] not in ("hold", "spend", "purchase")]
         if request.get("reward") == "pack":
             self.receipts.append((result["account"], result["transaction"]))
+        if request.get("debt"):
+            short = result.get("shortfalls", {result["account"]: result.get("shortfall", {})})
+            self.debtors += [(account, asset) for account, missing in short.items() for asset in missing]
         if request["op"] in ("transfer", "capture"):
             self.trades.append((result["account"], result["transaction"]))
         if request["op"] == "hold":

@@ -23,6 +23,12 @@ SEED = int(os.environ.get("BURSAR_SEED", 1))
 # An engine is named for its resident accounts.
 WITH_A_WRONG_CLOCK = 50
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO balances", b"FROM JSON_TABLE"]
+RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
+              "expire", "draws", "repaid"}
+
+
+def op_of(event):
+    return "expiry" if goods_checker.is_expiry(event) else event["op"]
 
 
 class Torture(DatabaseTest):
@@ -66,8 +72,12 @@ class Torture(DatabaseTest):
         threading.Timer(self.dice.choices([0.01, 0.1, 1.3], [10, 4, 1])[0], trap.release).start()
         return action
 
-    def ops_with_steps(self):
-        return {result["op"] for _, result in self.players.history if result and "steps" in result}
+    def cases_not_met(self):
+        """The players go on until they have met each of these, which a short run may not by chance."""
+        met = {f"{result['op']} with steps" for _, result in self.players.history if result and "steps" in result}
+        for event in self.events:
+            met |= {op_of(event), *event.keys() & {"draws", "repaid"}}
+        return RARE_CASES - met
 
     def test_nothing_is_lost_or_doubled(self):
         with ThreadPoolExecutor(4) as pool:
@@ -80,7 +90,7 @@ class Torture(DatabaseTest):
                 for number in range(FAULTS):
                     time.sleep(self.dice.uniform(0.02, 0.2))
                     self.fired[self.inject(number)] += 1
-                eventually(lambda: self.ops_with_steps() == {"batch", "refund"})
+                eventually(lambda: not self.cases_not_met())
             finally:
                 self.players.stopping.set()
                 self.running["relay"].process.terminate()
@@ -95,15 +105,11 @@ class Torture(DatabaseTest):
         self.assertEqual(self.players.faults(self.session(), self.events)[:10], [])
         self.succeed("audit")
         money.assert_that_the_lots_have_the_closing(self)
-        self.assertTrue(any("repaid" in event for event in self.events))
         self.assertEqual(len(self.fired), 7)
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
         self.assertEqual(served, set(players.READS))
-        ops = collections.Counter("expiry" if goods_checker.is_expiry(event) else event["op"] for event in self.events)
-        print(f"events by op: {dict(ops)}")
-        self.assertLessEqual({"edit", "hold", "capture", "release", "expiry", "regen", "expire"}, ops.keys())
-        self.assertTrue(any("draws" in event for event in self.events))
+        print(f"events by op: {dict(collections.Counter(map(op_of, self.events)))}")
         self.assert_that_the_checker_can_fail()
 
     def assert_that_the_checker_can_fail(self):
