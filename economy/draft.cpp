@@ -171,6 +171,13 @@ void draft::add(entry&& next) {
   entries_.push_back(std::move(next));
 }
 
+bool draft::is_pending(const entry& found) const {
+  const auto* view = find(accounts_, found.account);
+  const auto later = view != nullptr ? found.sequence - view->basis().sequence : 0;
+  return later >= 1 && later <= std::ssize(view->entries_) &&
+         entries_[view->entries_[static_cast<std::size_t>(later - 1)]].transaction == found.transaction;
+}
+
 void draft::roll_back(savepoint point) {
   std::erase_if(behind_, [&](const auto& noted) { return noted.second.entries > point.entries; });
   std::set<account_view*> changed;

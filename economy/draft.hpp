@@ -103,6 +103,10 @@ class draft {
   const entry& record(const std::shared_ptr<const request>&, effects&&, timestamp now,
                       std::int64_t catalog_version);
 
+  /// Whether the entry is one of its own. Ask nothing by such an entry's id: the next draft has another, so
+  /// no load would ever answer.
+  [[nodiscard]] bool is_pending(const entry&) const;
+
   [[nodiscard]] savepoint save() const { return {entries_.size()}; }
   /// Drops the later entries. The questions stay, since the decision to drop them rests on their answers.
   void roll_back(savepoint);

@@ -53,6 +53,15 @@ TEST_F(Draft, CommitsOnlyTheGuessesThatTheCommitTests) {
   EXPECT_EQ(run("jun", transfer{{{"jun", "cold", {{"gold", 1}}}}}, "gift").needs, condition::more_facts);
 }
 
+TEST_F(Draft, AsksNothingByTheIdOfItsOwnEntry) {
+  const auto paid = run("mira", reward{"pack", "receipt"}).take_result(books.entries());
+  record({.records = {mark_record{refunds_mark(), mark{.count = 1}}}});
+  EXPECT_NE(run("mira", reward{"pack", "receipt"}).needs, condition::more_facts);
+  run("mira", history{});
+  run("", lookup{.source = "receipt"});
+  EXPECT_EQ(std::ranges::count(books.asked().claims, refund_claim(paid.transaction, "mira")), 0);
+}
+
 TEST_F(Draft, KeysBelongToTheirAccounts) {
   const auto first = run("mira", spend{{{"gold", 1}}}, "k").take_result(books.entries());
   const auto second = run("jun", spend{{{"gold", 1}}}, "k").take_result(books.entries());

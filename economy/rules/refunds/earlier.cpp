@@ -6,7 +6,7 @@ namespace bursar::economy {
 namespace {
 
 bool may_be_refunded(const entry& stored, const situation& s) {
-  if (stored.remarks.refusal) return false;
+  if (stored.remarks.refusal || s.books.is_pending(stored)) return false;
   if (stored.remarks.batch) return is_any_of<batch>(*stored.request);
   if (!is_any_of<grant, spend, purchase, reward, adjust, transfer, capture>(*stored.request)) return false;
   // A refund of schema 1 left no mark, and another account would have to be loaded for its own.
