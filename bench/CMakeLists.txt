@@ -1,7 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bursar_bench ${sources})
-set_target_properties(bursar_bench PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 bursar_may_include(bursar_bench bench tests cli economy codec metrics persistence)
 target_compile_definitions(bursar_bench PRIVATE BURSAR_COMMAND="$<TARGET_FILE:bursar_cli>")
 target_link_libraries(bursar_bench PRIVATE bursar_allocator bursar_test_processes absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt

@@ -19,8 +19,6 @@ bursar_may_include(bursar_tests tests economy codec metrics persistence actors n
 target_compile_definitions(bursar_tests PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests themselves would take longer than running them.
 target_compile_options(bursar_tests PRIVATE -O0)
-# Most of a test file's time goes into the headers that they all read.
-set_target_properties(bursar_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_link_libraries(bursar_tests PRIVATE bursar_test_processes bursar::caf absl::strings absl::time Boost::headers
   fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core)
 
