@@ -35,6 +35,7 @@ tables.chest.pity = [{ entry = "sword", hard = 5 }]
 offers.chest = { price = { stamina = 2 }, draws = { chest = 10 } }
 offers.flash = { price = { gold = 1 }, grants = { free = 1 }, stock = { count = 2, per = "1s" } }
 """
+SPENT_GRANT = [{"paid": 50}, {"paid": -50}]
 READS = ("balance", "history", "shop", "items", "holds")
 
 
@@ -56,6 +57,7 @@ class Players:
         self.holds = collections.deque(maxlen=20)
         # (account, transaction)
         self.receipts = collections.deque(maxlen=5)
+        self.spent_grants = collections.deque(maxlen=10)
         self.trades = collections.deque(maxlen=10)
         # (account, asset)
         self.debtors = collections.deque(maxlen=10)
@@ -67,6 +69,8 @@ class Players:
 
     def _new_request(self):
         dice = self.random
+        if not self.first_release and dice.random() < 0.04:
+            return self._next_step_of_a_debt()
         if self.first_release or dice.random() > 0.2:
             draws = not self.first_release and dice.random() < 0.05
             return purchase(self._account(), "chest") if draws else self._new_write()
@@ -79,10 +83,22 @@ class Players:
         checks = [check(self._account(), gold=1)] if dice.random() < 0.3 else []
         return batch(dice.choice([steps[0]["account"], "shard"]), *checks, *steps)
 
+    def _next_step_of_a_debt(self):
+        """Gems are bought and spent, charged back, and bought again. Chance alone seldom gets that far."""
+        if self.debtors:
+            debtor, asset = self.debtors.pop()
+            return grant(debtor, **{asset: self.random.randint(1, 30)})
+        if self.spent_grants:
+            owner, transaction = self.spent_grants.pop()
+            return keyed("refund", owner, of=transaction, debt=True)
+        account = self._account()
+        return batch(account, grant(account, paid=50), spend(account, paid=50))
+
     def _new_write_of_goods(self, account, other):
         dice = self.random
         owner, item = dice.choice(self.items or [(account, "none")])
         maker, opened, to = dice.choice(self.holds or [(account, "none", None)])
+        last_maker, last_opened, _ = self.holds[-1] if self.holds else (maker, opened, to)
         named = [{"id": item} | dice.choice([{}, {"revision": 1}])]
         terms = dice.choice([{}, {"lasts": "1s"}, {"lasts": "1s"}]) | dice.choice([{}, {"to": "bank"}])
         return dice.choice([
@@ -93,7 +109,7 @@ class Players:
             hold(account, {"gold": dice.randint(2, 9)}, **terms), hold(owner, {}, items=named, **terms),
             keyed("capture", maker, of=opened, to=to or other),
             keyed("capture", maker, of=opened, to=to, assets={"gold": 1}),
-            keyed("release", maker, of=opened),
+            keyed("release", maker, of=opened), keyed("release", last_maker, of=last_opened),
         ])
 
     def _new_write_of_money(self, account, other):
@@ -102,9 +118,6 @@ class Players:
         owner, transaction = dice.choice(self.receipts or [(account, "none")])
         terms = dice.choice([{}, {"debt": True}]) | dice.choice([{}, {"quantity": 1}, {"restore": True}])
         trader, trade = dice.choice(self.trades or [(account, "none")])
-        if self.debtors and dice.random() < 0.2:
-            debtor, asset = self.debtors.pop()
-            return grant(debtor, **{asset: dice.randint(1, 30)})
         return dice.choice([
             {"op": "reward", "account": account, "reward": "pack", "source": f"cart-{len(self.history) // 50}",
              "quantity": 3, "payment": payment},
@@ -179,6 +192,8 @@ class Players:
                                       for each in [result, *result.get("steps", [])[-1:]]]
                 if request["op"] == "batch":
                     self.batches.append(result)
+                    if [step["changes"] for step in result["steps"] if "changes" in step] == SPENT_GRANT:
+                        self.spent_grants.append((result["steps"][0]["account"], result["steps"][0]["transaction"]))
                 for asked, told in zip(request.get("steps", [request]), result.get("steps", [result])):
                     self._note_goods(asked, told)
 

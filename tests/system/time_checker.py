@@ -40,8 +40,9 @@ def check_pity(events):
 def check_coupons(events):
     """Every coupon that a write leaves in an account was granted less than 2 s before."""
     moved = [event for event in events if "coupon" in event["changes"]]
-    granted = sorted(time_of(event).timestamp() for event in moved if event["op"] == "grant")
+    granted = sorted(time_of(event).timestamp() for event in events if event["op"] == "grant"
+                     for _ in range(event["request"].get("assets", {}).get("coupon", 0)))
     for event in moved:
         lapsed = bisect.bisect(granted, time_of(event).timestamp() - 2.001)
-        if event["balances"]["coupon"] > 3 * (len(granted) - lapsed):
+        if event["balances"]["coupon"] > len(granted) - lapsed:
             yield f"a coupon outlived its time: {event}"
