@@ -112,6 +112,10 @@ refund workload::any_refund(const std::string& account) {
   refund made{recent(transactions_[account]), between(0, 1) == 0};
   if (refunds_ == refunds::plain) return made;
   if (between(0, 3) == 0) made.quantity = 1;
+  if (const auto& divisible = of_several_units_[account]; !divisible.empty() && between(0, 2) == 0) {
+    made.of = recent(divisible);
+    made.quantity = 1;
+  }
   made.debt = !made.partial && between(0, 2) != 0;
   made.restore = between(0, 2) == 0;
   return made;
@@ -165,6 +169,10 @@ void workload::observe(const request& asked, const result& reply) {
     observe(whole != nullptr ? whole->steps[step] : asked, reply.steps[step]);
   transactions_[reply.account].push_back(reply.transaction);
   if (!reply.ok() || !reply.steps.empty()) return;
+  const auto* bought = std::get_if<purchase>(&asked.op);
+  const auto* claimed = std::get_if<reward>(&asked.op);
+  if ((bought != nullptr && bought->quantity > 1) || (claimed != nullptr && claimed->quantity > 1))
+    of_several_units_[reply.account].push_back(reply.transaction);
   if (const auto* made = std::get_if<hold>(&asked.op))
     holds_[reply.account].push_back({reply.transaction, made->to});
   for (const auto& account : economy::accounts_of(asked)) {

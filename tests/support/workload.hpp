@@ -72,6 +72,8 @@ class workload {
   refunds refunds_;
   std::vector<request> sent_;
   std::map<std::string, std::vector<std::string>> transactions_;
+  /// Those of them that can be refunded in parts.
+  std::map<std::string, std::vector<std::string>> of_several_units_;
   /// Those that each account was seen to get, at the revisions that they then had.
   std::map<std::string, std::vector<item_ref>> items_;
   /// Each as a capture of all of it.
