@@ -5,12 +5,14 @@ BURSAR_BUILD is the build directory, and BURSAR_TEST_SERVER the mysqld or mariad
 
 import atexit
 import contextlib
+import fcntl
 import functools
 import itertools
 import json
 import os
 import queue
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -92,12 +94,27 @@ def make_certificate(name, authority=None):
     return certificate, key
 
 
+def new_server_home():
+    """A copy of one that the build directory keeps, since a server takes seconds to set up its data."""
+    pattern = BUILD / "servers" / f"{PROGRAM.name}-{PROGRAM.stat().st_mtime_ns}"
+    pattern.mkdir(parents=True, exist_ok=True)
+    with open(pattern / "copying.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (pattern / "ready").exists():
+            subprocess.run([BUILD / "bursar_test_server", pattern, PROGRAM, "--skip-networking"], input=b"",
+                           stdout=subprocess.DEVNULL, check=True)
+            (pattern / "ready").touch()
+    # auto.cnf has MySQL's id, which the members of a cluster mustn't share.
+    return shutil.copytree(pattern, scratch(), symlinks=True, dirs_exist_ok=True,
+                           ignore=shutil.ignore_patterns("auto.cnf", "server.log"))
+
+
 class Server:
     """Started by the command's own launcher, with a port on loopback as well."""
 
     def __init__(self, *arguments, restart_with=()):
         """`restart_with` is for arguments that a server can't have at its first start."""
-        self.port, self.home = free_port(), scratch()
+        self.port, self.home = free_port(), new_server_home()
         self._launch(arguments)
         if restart_with:
             atexit.unregister(self.launcher.communicate)
