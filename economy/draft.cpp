@@ -41,12 +41,15 @@ const entry* draft::find_key(const owned_key& key) {
   return ask(topic::key, key, asked_.keys, sources_.known.keys).get();
 }
 
-const entry* draft::find_row(const position& place) {
+const entry* draft::pending_at(const position& place) const {
   const auto* view = find(accounts_, place.account);
   const auto later = view != nullptr ? place.sequence - view->basis().sequence : 0;
-  if (later >= 1 && later <= std::ssize(view->entries_)) {
-    return &entries_[view->entries_[static_cast<std::size_t>(later - 1)]];
-  }
+  if (later < 1 || later > std::ssize(view->entries_)) return nullptr;
+  return &entries_[view->entries_[static_cast<std::size_t>(later - 1)]];
+}
+
+const entry* draft::find_row(const position& place) {
+  if (const auto* pending = pending_at(place)) return pending;
   return ask(topic::other, place, asked_.rows, sources_.known.rows).get();
 }
 
@@ -172,10 +175,8 @@ void draft::add(entry&& next) {
 }
 
 bool draft::is_pending(const entry& found) const {
-  const auto* view = find(accounts_, found.account);
-  const auto later = view != nullptr ? found.sequence - view->basis().sequence : 0;
-  return later >= 1 && later <= std::ssize(view->entries_) &&
-         entries_[view->entries_[static_cast<std::size_t>(later - 1)]].transaction == found.transaction;
+  const auto* pending = pending_at({found.account, found.sequence});
+  return pending != nullptr && pending->transaction == found.transaction;
 }
 
 void draft::roll_back(savepoint point) {

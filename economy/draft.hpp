@@ -191,6 +191,7 @@ class draft {
     return nothing;
   }
   [[nodiscard]] bool is_tested(const guess&) const;
+  [[nodiscard]] const entry* pending_at(const position&) const;
   account_view& view_of(const std::string& id);
   void add(entry&&);
 
