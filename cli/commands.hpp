@@ -25,7 +25,17 @@ struct options {
 
   std::string account;
   bursar::history history;
+  std::optional<std::string> since;
+  std::optional<std::string> until;
+  bursar::balance balance;
   bool json = false;
+
+  std::string key;
+  bool dry_run = false;
+  bool new_accounts = false;
+
+  std::vector<std::string> transactions;
+  bool plan = false;
 
   bool repair = false;
   std::optional<std::string> accept;
@@ -41,6 +51,7 @@ struct options {
 
   std::optional<std::string> http;
   std::optional<std::string> node;
+  std::optional<std::string> tokens;
 };
 
 int run_demo(const options&);
@@ -51,6 +62,10 @@ int run_catalog_show(const options&);
 int run_apply(const options&);
 int run_balance(const options&);
 int run_history(const options&);
+int run_grant(const options&);
+int run_trace(const options&);
+int run_erase(const options&);
+int run_token(const options&);
 int run_audit(const options&);
 int run_report_paid(const options&);
 int run_report_refunds(const options&);

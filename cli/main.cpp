@@ -24,8 +24,7 @@ class command_line {
     app_.footer(
         "Options go after the command. Exit status: 0 if all went well, 1 if a request, a check or the\n"
         "database failed, 2 for a wrong call or configuration.");
-    add_database_command(app_, "demo", "Play a short story on the sample catalog, and show the ledger",
-                         run_demo);
+    add_demo();
     add_catalog();
     add_apply();
     add_reads();
@@ -96,6 +95,15 @@ class command_line {
     to.add_option("--tls-ca", options_.tls.ca, "The authority that signs both sides")->type_name("PEM");
   }
 
+  void add_demo() {
+    add_database_command(app_, "demo", "Play a short story on the sample catalog, and show the ledger",
+                         run_demo)
+        .add_option("--http", options_.http,
+                    "Instead, serve the support console on a made-up game, in memory")
+        ->type_name("HOST:PORT")
+        ->excludes("--db", "--config");
+  }
+
   void add_catalog() {
     auto& catalog = *app_.add_subcommand("catalog", "Check, publish or show a catalog, or print its odds")
                          ->require_subcommand(1);
@@ -140,6 +148,18 @@ class command_line {
     history.add_option("--limit", options_.history.limit, "How many, up to 500 (default 50)");
     history.add_option("--before", options_.history.before, "Go on from where the last page ended");
     history.add_flag("--include-refused", options_.history.include_refused, "Put refusals in the JSON too");
+    history.add_option("--asset", options_.history.asset, "Only those that bear on this asset or pool");
+    history.add_option("--ops", options_.history.ops, "Only those of these ops")
+        ->type_name("OP,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    history.add_option("--since", options_.since, "The first moment")->type_name("RFC3339");
+    history.add_option("--until", options_.until, "The first moment left out")->type_name("RFC3339");
+    history.add_option("--after-version", options_.history.after_version, "Only those with a higher version");
+    balance.add_option("--only", options_.balance.only, "Only these assets or pools")
+        ->type_name("ASSET,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
   }
 
   void add_audit() {
@@ -186,8 +206,15 @@ class command_line {
 
   void add_serve() {
     auto& serve = add_database_command(app_, "serve", "Run an engine for other processes", run_serve);
-    serve.add_option("--http", options_.http, "The HTTP gateway. Its token is in BURSAR_HTTP_TOKEN")
-        ->type_name("HOST:PORT");
+    auto* http = serve
+                     .add_option("--http", options_.http,
+                                 "The HTTP gateway and the console. Its token is in BURSAR_HTTP_TOKEN")
+                     ->type_name("HOST:PORT");
+    serve
+        .add_option("--tokens", options_.tokens,
+                    "Named tokens with limited rights. It is reread when it changes")
+        ->type_name("FILE")
+        ->needs(http);
     serve.add_option("--node", options_.node, "For CAF clients. Beyond loopback it needs TLS")
         ->type_name("HOST:PORT");
     add_engine_options(serve);

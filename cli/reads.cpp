@@ -1,5 +1,6 @@
 #include <bursar/engine.hpp>
 
+#include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
 
@@ -21,12 +22,14 @@ int show(const options& given, operation read, std::string (*as_table)(const res
 }  // namespace
 
 int run_balance(const options& given) {
-  return show(given, balance{}, balance_table);
+  return show(given, given.balance, balance_table);
 }
 
 int run_history(const options& given) {
   auto page = given.history;
   page.include_refused = page.include_refused || !given.json;
+  if (given.since) page.since = time_option("--since", *given.since);
+  if (given.until) page.until = time_option("--until", *given.until);
   return show(given, page, history_table);
 }
 

@@ -5,6 +5,7 @@
 #include <boost/locale/utf.hpp>
 #include <fmt/format.h>
 #include <msgpack/adaptor/string.hpp>
+#include <msgpack/adaptor/vector.hpp>
 
 #include "codec/json_output.hpp"
 #include "codec/reader.hpp"
@@ -22,15 +23,18 @@ void add_fields(msgpack::object& object, std::span<const outer_field> outer, msg
   if (outer.empty()) return;
   const std::span inner{object.via.map.ptr, object.via.map.size};
   members.assign(inner.begin(), inner.end());
-  for (const auto& field : outer) {
-    const msgpack::object name{field.name, zone};
+  std::map<std::string, std::vector<std::string>> values_by_name;
+  for (const auto& field : outer) values_by_name[field.name].push_back(field.value);
+  for (const auto& [field, values] : values_by_name) {
+    const msgpack::object name{field, zone};
     std::erase_if(members, [&](const auto& member) { return member.key == name && member.val.is_nil(); });
     if (std::ranges::any_of(inner,
                             [&](const auto& member) { return member.key == name && !member.val.is_nil(); })) {
       throw decode_error{
-          fmt::format("\"{}\" comes from the path or a header, so leave it out of the body", field.name)};
+          fmt::format("\"{}\" comes from the path or a header, so leave it out of the body", field)};
     }
-    members.push_back({name, msgpack::object{field.value, zone}});
+    members.push_back(
+        {name, values.size() == 1 ? msgpack::object{values.front(), zone} : msgpack::object{values, zone}});
   }
   object.via.map = {static_cast<std::uint32_t>(members.size()), members.data()};
 }
@@ -86,6 +90,10 @@ std::optional<std::string> request_fault(const request& asked) {
       economy::is_any_of<batch>(asked) || (granted != nullptr && !granted->new_items.empty());
   if (may_be_long && write<json_output>(asked).size() > max_json_bytes) return too_long;
   return std::nullopt;
+}
+
+std::string to_json(const request& asked) {
+  return escape_controls(write<json_output>(asked));
 }
 
 std::string json_string(const std::string& text) {

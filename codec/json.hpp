@@ -17,7 +17,7 @@ inline std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with(bom) ? bom.size() : 0);
 }
 
-/// A field that came beside the JSON, as in a URL or a header.
+/// A field that came beside the JSON, as in a URL or a header. Those of one name make a list.
 struct outer_field {
   std::string name;
   std::string value;
@@ -28,6 +28,9 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
 
 /// `economy::form_fault`, or that it would be too long as JSON, however it came.
 std::optional<std::string> request_fault(const request&);
+
+/// A line for `apply`.
+std::string to_json(const request&);
 
 /// In quotes.
 std::string json_string(const std::string&);

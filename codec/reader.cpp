@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <boost/mp11/algorithm.hpp>
 #include <fmt/format.h>
 
@@ -128,6 +129,18 @@ void reader::read(const msgpack::object& from, id_field<std::string>& value) {
         fmt::format("{} may have been rounded: write the id in quotes", economy::quoted(value.text))};
   }
   value.text = fmt::to_string(number.value);
+}
+
+void reader::read(const msgpack::object& from, id_list<std::vector<std::string>>& list) {
+  if (from.type == msgpack::type::STR) {
+    list.ids = absl::StrSplit(std::string{text_of(from)}, ',');
+    for (auto& id : list.ids) absl::StripAsciiWhitespace(&id);
+    return;
+  }
+  for (const auto& element : elements_of(from)) {
+    id_field id{list.ids.emplace_back()};
+    read(element, id);
+  }
 }
 
 void reader::read(const msgpack::object& from, labels<std::map<std::string, std::string>>& value) {

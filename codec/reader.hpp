@@ -56,6 +56,7 @@ class reader {
   static void read(const msgpack::object&, operation&);
   static void read(const msgpack::object&, error_code&);
   static void read(const msgpack::object&, id_field<std::string>&);
+  static void read(const msgpack::object&, id_list<std::vector<std::string>>&);
   static void read(const msgpack::object&, labels<std::map<std::string, std::string>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<timestamp>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);

@@ -20,6 +20,7 @@ template <class Map>
 concept named_values = std::same_as<typename Map::key_type, std::string>;
 
 using economy::id_field;
+using economy::id_list;
 using economy::never_null;
 using economy::optional_id;
 using economy::required_id;
@@ -190,6 +191,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("converted", x.converted);
   v.optional("draws", x.draws);
   v.optional("batch", x.batch);
+  v.optional("batch_account", x.batch_account);
   v.optional("steps", x.steps);
   v.optional("replayed", x.replayed, decided);
   v.optional("refunded_by", x.refunded_by);
@@ -199,6 +201,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("next_regen", x.next_regen, answers("balance"));
   v.optional("expiring", x.expiring, answers("balance"));
   v.optional("frozen", x.frozen, answers("balance"));
+  v.optional("frozen_all", x.frozen_all);
   v.optional("transactions", x.transactions, answers("history"));
   bool found = x.found();
   v.optional("found", found, answers("lookup"));

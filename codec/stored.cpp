@@ -20,11 +20,13 @@ struct free_text {
   std::string reason{};
   std::map<std::string, std::string> metadata{};
   std::vector<free_text> steps;
+  bool operator_is_implied = false;
 };
 
 void describe(auto& v, like<free_text> auto& x) {
   describe_notes(v, x);
   v.optional("steps", x.steps);
+  v.optional("implied", x.operator_is_implied);
 }
 
 std::span<request> steps_in(request& whole) {
@@ -42,7 +44,8 @@ free_text take_free_text(request& from) {
   free_text taken{std::exchange(from.operator_name, {}),
                   std::exchange(from.reason, {}),
                   std::exchange(from.metadata, {}),
-                  {}};
+                  {},
+                  from.operator_is_implied};
   if (!has_free_text(from)) return taken;
   for (auto& step : steps_in(from)) taken.steps.push_back(take_free_text(step));
   return taken;
@@ -50,6 +53,7 @@ free_text take_free_text(request& from) {
 
 void put_back(free_text text, request& into) {
   into.operator_name = std::move(text.operator_name);
+  into.operator_is_implied = text.operator_is_implied;
   into.reason = std::move(text.reason);
   into.metadata = std::move(text.metadata);
   const auto steps = steps_in(into);
@@ -141,6 +145,10 @@ row encode(const economy::entry& entry) {
   return stored;
 }
 
+std::string encode_notes(request cause) {
+  return has_free_text(cause) ? write<json_output>(take_free_text(cause)) : "";
+}
+
 bool is_intact(const row& stored) {
   return stored.records.empty() ||
          stored.records.ends_with(checksum(stored, without_checksum(stored.records)));
@@ -177,6 +185,10 @@ economy::entry decode(const row& stored) {
                        economy::quoted(stored.account) + " can't be decoded: " + cause.what()};
   }
   return entry;
+}
+
+std::string encode_id(const std::string& id) {
+  return write<msgpack_output>(id);
 }
 
 std::string pack(const row& stored) {

@@ -46,6 +46,12 @@ struct row {
 row encode(const economy::entry&);
 economy::entry decode(const row&);
 
+/// A row's `notes`.
+std::string encode_notes(request);
+
+/// The bytes of an id, as they stand in a row's `request`.
+std::string encode_id(const std::string&);
+
 /// False if `request`, `lines`, `remarks` or `records` was edited. A row of schema 1 can't tell, and passes.
 bool is_intact(const row&);
 
@@ -67,6 +73,8 @@ economy::mark decode_mark(std::string_view);
 
 std::string encode(const economy::catalog&);
 economy::catalog decode_catalog(std::string_view);
+/// The same fields, which leave out the secret.
+std::string to_json(const economy::catalog&);
 
 using economy::position;
 

@@ -72,6 +72,7 @@ class writer {
   void write(const absl::TimeZone& value) { out_.text(value.name()); }
   void write(const operation& value) { out_.text(economy::op_names.at(value.index())); }
   void write(const id_field<const std::string>& value) { out_.text(value.text); }
+  void write(const id_list<const std::vector<std::string>>& list) { write(list.ids); }
 
   void write(const spelt_out<const std::optional<timestamp>>& time) {
     out_.text(format_time(time.value.value()));

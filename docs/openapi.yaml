@@ -31,6 +31,7 @@ paths:
         '200': {$ref: '#/components/responses/Written'}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '409': {$ref: '#/components/responses/Conflict'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '422': {$ref: '#/components/responses/Refused'}
@@ -163,6 +164,7 @@ paths:
                 - type: object
                   required: [operator, reason]
                   properties:
+                    all: {type: boolean, description: Also bar grants and rewards.}
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
       responses: *write_responses
@@ -306,38 +308,48 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/account'}
         - {name: cached, in: query, schema: {type: boolean}}
+        - {name: only, in: query, description: Assets or pools., schema: {type: array, maxItems: 64, items: {type: string}}}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Balance'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/accounts/{account}/history:
     get:
       operationId: history
-      summary: Transactions, newest first
+      summary: Transactions, newest first. A filtered page may be short, and still have a next
       parameters:
         - {$ref: '#/components/parameters/account'}
         - {$ref: '#/components/parameters/limit'}
         - {name: before, in: query, schema: {type: integer, format: int64}}
         - {name: include_refused, in: query, schema: {type: boolean}}
+        - {name: asset, in: query, description: An asset or a pool., schema: {type: string}}
+        - {name: ops, in: query, schema: {type: array, items: {type: string}}}
+        - {name: since, in: query, schema: {type: string, format: date-time}}
+        - {name: until, in: query, description: The first moment left out., schema: {type: string, format: date-time}}
+        - {name: after_version, in: query, schema: {type: integer, format: int64, minimum: 0}}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/History'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/accounts/{account}/lookup:
     get:
       operationId: lookup
-      summary: A transaction by key, or by reward and source
+      summary: A transaction by key, by id, or by reward and source
       parameters:
         - {$ref: '#/components/parameters/account'}
         - {name: key, in: query, schema: {type: string}}
+        - {name: transaction, in: query, schema: {type: string}}
         - {name: reward, in: query, schema: {type: string}}
         - {name: source, in: query, schema: {type: string}}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Lookup'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/accounts/{account}/shop:
     get:
@@ -352,6 +364,7 @@ paths:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Shop'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/accounts/{account}/odds:
     get:
@@ -364,6 +377,7 @@ paths:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Odds'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/accounts/{account}/items:
     get:
@@ -378,6 +392,7 @@ paths:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/ItemPage'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/accounts/{account}/holds:
     get:
@@ -391,6 +406,7 @@ paths:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/HoldPage'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/lookup:
     get:
@@ -405,6 +421,7 @@ paths:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Lookup'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /healthz:
     get:
@@ -416,7 +433,7 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer}
+    token: {type: http, scheme: bearer, description: 'With a named token, its name takes the place of any operator.'}
   parameters:
     account: {name: account, in: path, required: true, schema: {type: string}}
     key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte., schema: {type: string, maxLength: 128}}
@@ -438,6 +455,11 @@ components:
       content:
         application/json:
           schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}}}]}
+    Forbidden:
+      description: The call is outside a named token's rights. Nothing was stored.
+      content:
+        application/json:
+          schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}, error: {const: forbidden}}}]}
     Conflict:
       description: The key was used for a different request.
       content:
@@ -584,6 +606,7 @@ components:
             repaid: {$ref: '#/components/schemas/Amounts'}
             refunded_by: {type: array, items: {type: string}}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
+            batch_account: {type: string, description: 'For a step, the account of its batch, if that is another.'}
             steps: {type: array, items: {oneOf: [{$ref: '#/components/schemas/Written'}, {$ref: '#/components/schemas/Checked'}]}}
     Draw:
       type: object
@@ -654,6 +677,7 @@ components:
             balances: {$ref: '#/components/schemas/Amounts'}
             version: {type: integer, format: int64}
             frozen: {type: boolean}
+            frozen_all: {type: boolean, description: The freeze also bars grants and rewards.}
     Expiry:
       type: object
       required: [amount, at]

@@ -22,7 +22,8 @@ page_of<const entry*> draft::find_page(const page& wanted) {
   for (const auto index : view_of(wanted.account).entries_) {
     const auto& pending = entries_[index];
     const bool shown = pending.is_applied() || (wanted.include_refused && pending.remarks.refusal);
-    if (shown && pending.sequence < wanted.before) newest_first.push_back(&pending);
+    if (shown && pending.sequence < wanted.before && wanted.filter.passes(pending))
+      newest_first.push_back(&pending);
   }
   std::ranges::reverse(newest_first);
   const auto& stored = ask(topic::other, wanted, asked_.pages, sources_.known.pages);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "economy/log/entry.hpp"
+#include "economy/log/history_filter.hpp"
 
 namespace bursar::economy {
 
@@ -23,6 +23,8 @@ struct page {
   sequence_number before = 0;
   std::int64_t count = 0;
   bool include_refused = false;
+  /// The page may also have entries that don't pass it.
+  history_filter filter{};
   auto operator<=>(const page&) const = default;
 };
 

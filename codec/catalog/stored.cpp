@@ -1,6 +1,7 @@
 // The stored form of a catalog.
 #include "codec/stored.hpp"
 
+#include "codec/json_output.hpp"
 #include "codec/msgpack_output.hpp"
 #include "codec/reader.hpp"
 #include "codec/writer.hpp"
@@ -117,6 +118,10 @@ void describe(auto& v, like<economy::catalog> auto& x) {
 
 std::string encode(const economy::catalog& value) {
   return write<msgpack_output>(value);
+}
+
+std::string to_json(const economy::catalog& value) {
+  return write<json_output>(value);
 }
 
 economy::catalog decode_catalog(std::string_view bytes) {

@@ -67,6 +67,7 @@ result to_result(const entry& stored) {
   reply.converted = stored.remarks.converted;
   reply.draws = stored.remarks.draws;
   reply.batch = stored.batch;
+  reply.batch_account = stored.remarks.batch_account;
   return reply;
 }
 

@@ -72,6 +72,11 @@ inline constexpr auto record_names = std::to_array<std::string_view>(
     {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
+/// What a freeze bars. Each bars more than the one before. In schema 1, an unfreeze left the mark with
+/// `none`.
+enum class freeze_reach : amount { none, outgoings, all };
+
+/// Its `count` is a `freeze_reach`.
 inline mark_id frozen_mark() {
   return {"frozen", ""};
 }

@@ -34,6 +34,18 @@ void optional_account(V& v, std::string_view name, auto& text) {
   v.optional(name, field, !text.empty());
 }
 
+/// Marks ids that may also be given as one text with commas between them, as in a URL.
+template <class List>
+struct id_list {
+  List& ids;
+};
+
+template <class V, class List>
+void optional_ids(V& v, std::string_view name, List& ids) {
+  id_list<List> field{ids};
+  v.optional(name, field, !ids.empty());
+}
+
 /// Marks a time or a duration that is text in every format, since a bare number could be of any unit.
 template <class Value>
 struct spelt_out {

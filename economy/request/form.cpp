@@ -46,6 +46,10 @@ std::size_t count_assets(const request& subject) {
   return named.size();
 }
 
+/// RFC 3339 spells no time outside these.
+constexpr timestamp start_of_time = std::chrono::sys_days{std::chrono::year{0} / 1 / 1};
+constexpr timestamp end_of_time = std::chrono::sys_days{std::chrono::year{10000} / 1 / 1};
+
 enum class role { whole, step };
 
 /// Keeps the first fault that it meets.
@@ -183,8 +187,12 @@ class inspection {
   void inspect(const unfreeze&) {}
   void inspect(const regen&) {}
   void inspect(const expire&) {}
-  void inspect(const balance&) {}
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
+
+  void inspect(const balance& op) {
+    require(op.only.size() <= max_assets, "only names more than 64 assets");
+    for (const auto& asset : op.only) field("only: asset", catalog_id_fault(asset));
+  }
 
   void inspect(const refund& op) {
     field("of", id_fault(op.of, max_source_bytes));
@@ -239,7 +247,7 @@ class inspection {
     recipient(op.to);
     require(!op.lasts || !op.until, "hold takes lasts or until, not both");
     require(!op.lasts || (*op.lasts >= 1s && *op.lasts <= max_duration), "lasts must be 1s to 3650d");
-    require(!op.until || (*op.until > timestamp{} && *op.until < sys_days{year{10000} / 1 / 1}),
+    require(!op.until || (*op.until > timestamp{} && *op.until < end_of_time),
             "until must be in the years 1970 to 9999");
   }
 
@@ -311,7 +319,20 @@ class inspection {
     if (names_goods) goods(op);
   }
 
-  void inspect(const history& op) { page(op.limit, "before", op.before); }
+  void inspect(const history& op) {
+    page(op.limit, "before", op.before);
+    if (!op.asset.empty()) field("asset", catalog_id_fault(op.asset));
+    require(op.ops.size() <= op_names.size(), "ops names more ops than there are");
+    for (const auto& name : op.ops) {
+      if (!op_named(name)) field("ops:", fmt::format("there is no op {}", quoted(name)));
+    }
+    for (const auto& time : {op.since, op.until}) {
+      require(!time || (*time >= start_of_time && *time < end_of_time),
+              "since and until must be in the years 0 to 9999");
+    }
+    require(!op.since || !op.until || op.since <= op.until, "since is later than until");
+    require(op.after_version.value_or(0) >= 0, "after_version must not be negative");
+  }
 
   void inspect(const items& op) {
     if (!op.asset.empty()) field("asset", catalog_id_fault(op.asset));
@@ -319,6 +340,12 @@ class inspection {
   }
 
   void inspect(const lookup& op) {
+    if (!op.transaction.empty()) {
+      require(request_.key.empty() && op == lookup{.transaction = op.transaction},
+              "a lookup of a transaction takes only its account");
+      field("account", id_fault(request_.account, max_id_bytes));
+      return field("transaction", id_fault(op.transaction, max_source_bytes));
+    }
     if (!op.item.empty()) {
       require(request_.account.empty() && request_.key.empty() && op.reward.empty() && op.source.empty(),
               "a lookup of an item takes no account, key, reward or source");
@@ -330,8 +357,8 @@ class inspection {
     const bool by_reward = request_.key.empty() && !op.reward.empty();
     const bool by_source = request_.key.empty() && request_.account.empty() && op.reward.empty();
     require(by_key || by_reward || (by_source && !op.source.empty()),
-            "lookup takes an account and a key; an account, a reward and its source; or a source or an item "
-            "alone");
+            "lookup takes an account and a key or a transaction; an account, a reward and its source; or a "
+            "source or an item alone");
     if (!by_source) field("account", id_fault(request_.account, max_id_bytes));
     if (by_key) field("key", id_fault(request_.key, max_key_bytes));
     if (by_reward) field("reward", catalog_id_fault(op.reward));

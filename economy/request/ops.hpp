@@ -163,6 +163,7 @@ struct op_traits<transfer> : op_defaults {
 template <>
 struct op_traits<freeze> : op_defaults {
   static constexpr op_summary summary{.name = "freeze", .needs_operator = true};
+  static void fields(auto& v, auto& x) { v.optional("all", x.all); }
 };
 
 template <>
@@ -173,7 +174,10 @@ struct op_traits<unfreeze> : op_defaults {
 template <>
 struct op_traits<balance> : op_defaults {
   static constexpr op_summary summary{.name = "balance", .kind = op_kind::read};
-  static void fields(auto& v, auto& x) { v.optional("cached", x.cached); }
+  static void fields(auto& v, auto& x) {
+    v.optional("cached", x.cached);
+    optional_ids(v, "only", x.only);
+  }
   static std::size_t weight(const balance& /*x*/, read_sizes sizes) {
     return 1 + sizes.balance / read_sizes::amounts_in_a_row;
   }
@@ -186,6 +190,11 @@ struct op_traits<history> : op_defaults {
     v.optional("limit", x.limit, x.limit != history{}.limit);
     v.optional("before", x.before);
     v.optional("include_refused", x.include_refused);
+    optional_id(v, "asset", x.asset);
+    optional_ids(v, "ops", x.ops);
+    optional_spelt_out(v, "since", x.since);
+    optional_spelt_out(v, "until", x.until);
+    v.optional("after_version", x.after_version);
   }
   static std::size_t weight(const history& x, read_sizes /*sizes*/) {
     return static_cast<std::size_t>(x.limit);
@@ -200,6 +209,7 @@ struct op_traits<lookup> : op_defaults {
     optional_id(v, "source", x.source);
     optional_id(v, "item", x.item);
     page_fields(v, x);
+    optional_id(v, "transaction", x.transaction);
   }
   static std::size_t weight(const lookup& x, read_sizes /*sizes*/) {
     return x.item.empty() ? 1 : static_cast<std::size_t>(x.limit);

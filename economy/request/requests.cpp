@@ -16,8 +16,9 @@ void add_parties_of(const request& r, std::vector<std::string>& parties) {
 
 bool asks_the_same(const request& first, const request& again) {
   // A stored request may have had its free text erased.
-  const bool same_operator = first.operator_name.empty() || again.operator_name.empty() ||
-                             first.operator_name == again.operator_name;
+  const auto names_one = [](const request& r) { return !r.operator_name.empty() && !r.operator_is_implied; };
+  const bool same_operator =
+      !names_one(first) || !names_one(again) || first.operator_name == again.operator_name;
   if (!same_operator || first.account != again.account || first.expected_version != again.expected_version ||
       first.force != again.force) {
     return false;
@@ -56,7 +57,10 @@ std::size_t op_traits<batch>::weight(const batch& x, read_sizes sizes) {
 
 request as_step_of(const request& whole, request step) {
   if (step.account.empty()) step.account = whole.account;
-  if (step.operator_name.empty()) step.operator_name = whole.operator_name;
+  if (step.operator_name.empty()) {
+    step.operator_name = whole.operator_name;
+    step.operator_is_implied = whole.operator_is_implied;
+  }
   if (step.reason.empty()) step.reason = whole.reason;
   if (step.metadata.empty()) step.metadata = whole.metadata;
   return step;
@@ -120,7 +124,7 @@ result plain_result(error_code error, std::string message) {
 result reply_to(const request& r, error_code error, std::string message) {
   auto reply = plain_result(error, std::move(message));
   reply.op = op_name(r);
-  const bool well_formed = error != error_code::bad_request;
+  const bool well_formed = error != error_code::bad_request && error != error_code::forbidden;
   if (well_formed || !id_fault(r.account, max_id_bytes)) reply.account = r.account;
   if (well_formed || !id_fault(r.key, max_key_bytes)) reply.key = r.key;
   return reply;

@@ -32,8 +32,10 @@ outcome rule(const adjust& op, const situation& s) {
   return wallet.finish();
 }
 
-outcome rule(const freeze&, const situation& s) {
-  return set_frozen(mark{.count = 1, .at = s.now}, s);
+outcome rule(const freeze& op, const situation& s) {
+  // Only an unfreeze lifts anything, so that a billing server's routine freeze can't undo support's.
+  const auto reach = std::max(op.all ? freeze_reach::all : freeze_reach::outgoings, freeze_of(s.owner()));
+  return set_frozen(mark{.count = static_cast<amount>(reach), .at = s.now}, s);
 }
 
 outcome rule(const unfreeze&, const situation& s) {

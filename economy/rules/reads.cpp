@@ -1,4 +1,5 @@
 #include <limits>
+#include <utility>
 
 #include "economy/rules/expiry.hpp"
 #include "economy/rules/items.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 const entry* look_up(const lookup& op, const situation& s) {
   if (!s.request.key.empty()) return s.books.find_key({s.request.account, s.request.key});
+  if (!op.transaction.empty()) return find_transaction(op.transaction, s);
   if (op.reward.empty()) return find_source(op.source, s).last_claim;
   if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
   const auto* last_claim = s.owner().find_mark(periodic_mark(op.reward));
@@ -27,10 +29,39 @@ void add_refunds(const entry& stored, result& reply, const situation& s) {
   }
 }
 
+std::optional<result> check_named(const std::string& asset_or_pool, const situation& s) {
+  return check_declared({{asset_or_pool, 1}}, s, pools::allowed);
+}
+
+void keep_only(const std::vector<std::string>& names, result& reply, const situation& s) {
+  std::set<std::string> wanted;
+  for (const auto& name : names)
+    std::ranges::move(s.catalog.members_of(name), std::inserter(wanted, wanted.end()));
+  const auto sift = [&](auto&... by_asset) {
+    (std::erase_if(by_asset, [&](const auto& each) { return !wanted.contains(each.first); }), ...);
+  };
+  sift(reply.balances, reply.on_hold, reply.debts, reply.expiring, reply.next_regen);
+}
+
+history_filter filter_of(const history& op, const catalog& terms) {
+  history_filter filter{.ops = op.ops,
+                        .since = op.since.value_or(timestamp::min()),
+                        .until = op.until.value_or(timestamp::max()),
+                        .after_version = op.after_version.value_or(-1)};
+  if (op.asset.empty()) return filter;
+  filter.assets = terms.members_of(op.asset);
+  // A refusal names the pool itself.
+  if (terms.pools.contains(op.asset)) filter.assets.push_back(op.asset);
+  return filter;
+}
+
 }  // namespace
 
-outcome rule(const balance&, const situation& s) {
+outcome rule(const balance& op, const situation& s) {
   const auto& account = s.owner();
+  for (const auto& name : op.only) {
+    if (auto invalid = check_named(name, s)) return *invalid;
+  }
   auto reply = reply_to(s.request);
   // A read writes nothing, so it gives the stored version.
   reply.version = account.version();
@@ -41,28 +72,34 @@ outcome rule(const balance&, const situation& s) {
   reply.debts = account.debts();
   std::erase_if(reply.debts,
                 [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
-  reply.frozen = is_frozen(account);
+  reply.frozen = freeze_of(account) != freeze_reach::none;
+  reply.frozen_all = freeze_of(account) == freeze_reach::all;
   reply.expiring = expiries_in(account, s);
   for (const auto& asset : s.catalog.index.regenerating) {
     if (const auto next = regrowth_of(account, asset, s).next) reply.next_regen[asset] = *next;
   }
+  if (!op.only.empty()) keep_only(op.only, reply, s);
   return reply;
 }
 
 outcome rule(const history& op, const situation& s) {
+  const auto& account = s.owner();
+  if (auto invalid = op.asset.empty() ? std::nullopt : check_named(op.asset, s)) return *invalid;
   // One more than the limit shows whether there is a next page.
-  auto [entries, cut_at] =
-      s.books.find_page({s.request.account, op.before.value_or(std::numeric_limits<sequence_number>::max()),
-                         op.limit + 1, op.include_refused});
+  const page wanted{account.id(), op.before.value_or(std::numeric_limits<sequence_number>::max()),
+                    op.limit + 1, op.include_refused, filter_of(op, s.catalog)};
+  const auto [entries, cut_at] = s.books.find_page(wanted);
   auto reply = reply_to(s.request);
   reply.next = cut_at;
   page_room room;
-  for (const auto* stored : entries) {
-    if (std::ssize(reply.transactions) == op.limit || !room.takes(*stored)) {
-      reply.next = entries[reply.transactions.size() - 1]->sequence;
+  for (std::size_t index = 0; index < entries.size(); ++index) {
+    const auto& stored = *entries[index];
+    if (std::cmp_equal(index, op.limit) || !room.takes(stored)) {
+      reply.next = entries[index - 1]->sequence;
       break;
     }
-    reply.transactions.emplace_back(to_transaction(*stored)).result.refunded_by = refunds_of(*stored, s);
+    if (!wanted.filter.passes(stored)) continue;
+    reply.transactions.emplace_back(to_transaction(stored)).result.refunded_by = refunds_of(stored, s);
   }
   return reply;
 }

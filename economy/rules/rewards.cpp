@@ -38,6 +38,7 @@ outcome rule(const reward& op, const situation& s) {
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
   if (auto invalid = check_room_for_deal(*terms, op.quantity, s)) return *invalid;
   if (auto invalid = check_payment(op.payment, terms->grants, s)) return *invalid;
+  if (auto refused = check_not_frozen(s.owner(), s, freeze_reach::all)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (!is_on_sale(*terms, s)) return not_on_sale(op.reward);
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;

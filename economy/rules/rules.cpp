@@ -51,14 +51,14 @@ refusal naming_account(refusal refused) {
   return refused;
 }
 
-bool is_frozen(const account_view& account) {
+freeze_reach freeze_of(const account_view& account) {
   const auto* found = account.find_mark(frozen_mark());
-  // In schema 1, an unfreeze left the mark with a count of 0.
-  return found != nullptr && found->count != 0;
+  return found != nullptr ? freeze_reach{found->count} : freeze_reach::none;
 }
 
-std::optional<refusal> check_not_frozen(const account_view& account, const situation& s) {
-  if (s.request.force || !is_frozen(account)) return std::nullopt;
+std::optional<refusal> check_not_frozen(const account_view& account, const situation& s,
+                                        freeze_reach barred_by) {
+  if (s.request.force || freeze_of(account) < barred_by) return std::nullopt;
   return refusal{
       error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
 }

@@ -73,9 +73,11 @@ void keep_first(std::optional<refusal>& kept, std::optional<refusal> other);
 /// With several accounts, a message must say whose wallet it speaks of.
 refusal naming_account(refusal);
 
-bool is_frozen(const account_view&);
+freeze_reach freeze_of(const account_view&);
 
-std::optional<refusal> check_not_frozen(const account_view&, const situation&);
+/// For a request that a freeze of this reach bars.
+std::optional<refusal> check_not_frozen(const account_view&, const situation&,
+                                        freeze_reach barred_by = freeze_reach::outgoings);
 
 std::optional<refusal> check_version(const situation&);
 

@@ -11,6 +11,7 @@ outcome rule(const grant& op, const situation& s) {
   if (auto invalid = check_room_for_items(s.catalog.count_items(op.assets) + std::ssize(op.new_items), s))
     return *invalid;
   if (auto invalid = check_payment(op.payment, op.assets, s)) return *invalid;
+  if (auto refused = check_not_frozen(s.owner(), s, freeze_reach::all)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   posting wallet{s};
   wallet.expect(op.payment);

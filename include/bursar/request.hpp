@@ -127,6 +127,8 @@ struct transfer {
 /// Bars the account from spending, purchases, transfers, edits, holds and captures. It needs `operator_name`
 /// and `reason`.
 struct freeze {
+  /// Also bars grants and rewards, until an `unfreeze`.
+  bool all = false;
   bool operator==(const freeze&) const = default;
 };
 
@@ -139,20 +141,32 @@ struct unfreeze {
 struct balance {
   /// Answer from memory where possible, perhaps without another process's latest writes.
   bool cached = false;
+  /// Assets or pools. Empty for all.
+  std::vector<std::string> only{};
   bool operator==(const balance&) const = default;
 };
 
-/// Reads transactions, newest first.
+/// Reads transactions, newest first. A filtered page may be short, or empty, and still have a `next`.
 struct history {
   std::int64_t limit = 50;
   /// The `next` of the previous page.
   std::optional<std::int64_t> before{};
   bool include_refused = false;
+  /// Only those that bear on this asset or pool.
+  std::string asset{};
+  /// Only those of these ops. Empty for all.
+  std::vector<std::string> ops{};
+  /// From this time, up to but without that.
+  std::optional<timestamp> since{};
+  std::optional<timestamp> until{};
+  /// Only those with a higher `version`.
+  std::optional<std::int64_t> after_version{};
   bool operator==(const history&) const = default;
 };
 
-/// Finds a transaction by the request's key, or by reward and source. With a source alone and no account, it
-/// finds who claimed an exclusive source. With an item and no account, it finds the item and its trail.
+/// Finds a transaction by the request's key, by its id, or by reward and source. With a source alone and no
+/// account, it finds who claimed an exclusive source. With an item and no account, it finds the item and its
+/// trail.
 struct lookup {
   std::string reward{};
   std::string source{};
@@ -160,6 +174,7 @@ struct lookup {
   /// For an item's trail. `after` is the `next` of the previous page.
   std::int64_t limit = 50;
   std::optional<std::int64_t> after{};
+  std::string transaction{};
   bool operator==(const lookup&) const = default;
 };
 
@@ -296,6 +311,9 @@ struct request {
   std::optional<std::int64_t> expected_version{};
   /// Passes freezes, `tradable`, `bound` and an asset's `max`. It needs `operator_name` and `reason`.
   bool force = false;
+  /// `operator_name` comes from the caller's credentials, so it plays no part in telling requests apart. The
+  /// gateway sets it for a named token. It isn't in JSON, and doesn't travel to a node.
+  bool operator_is_implied = false;
   bool operator==(const request&) const = default;
 };
 

@@ -59,6 +59,8 @@ enum class error_code {
   unknown_reward,
   unknown_transaction,
   unknown_table,
+  /// Only from the gateway: the call is outside its token's rights.
+  forbidden,
   // With `unavailable`.
   overloaded,
   database,
@@ -245,6 +247,11 @@ struct result {
   /// In a `lookup` or a `history`, and for a replayed exclusive reward: the `transaction` of each of its
   /// refunds, oldest first.
   std::vector<std::string> refunded_by{};
+
+  /// For `balance`: the freeze also bars grants and rewards.
+  bool frozen_all = false;
+  /// For a step whose batch belongs to another account.
+  std::string batch_account{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

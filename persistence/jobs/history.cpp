@@ -17,6 +17,9 @@ constexpr std::int64_t probes_per_round = 32;
 /// Versions can't tell a batch's own row from a refusal, so a page with refusals scans past these.
 constexpr std::int64_t batches_to_scan = 4096;
 
+/// For one filtered page. The server tests them, and sends only those that may pass.
+constexpr std::int64_t rows_to_filter = 8192;
+
 /// The rows past the sequence `low`, up to `high`.
 struct stretch {
   std::int64_t low;
@@ -98,10 +101,15 @@ std::vector<codec::row> read_applied(store& db, const head_row& last, economy::p
 
 economy::page_of<codec::row> read_history(store& db, const head_row& last, const economy::page& page) {
   const auto top = std::min(page.before, last.head.sequence + 1) - 1;
-  if (!page.include_refused) return {read_applied(db, last, page, top)};
-  const auto floor = std::max<std::int64_t>(top - page.count - batches_to_scan, 0);
+  const bool is_filtered = page.filter != economy::history_filter{};
+  if (!page.include_refused && !is_filtered) return {read_applied(db, last, page, top)};
+  // No row has a version above its sequence.
+  const auto oldest = std::max<std::int64_t>(page.filter.after_version, 0);
+  const auto floor = std::max(top - page.count - (is_filtered ? rows_to_filter : batches_to_scan), oldest);
   economy::page_of<codec::row> found{db.read_page(page, floor)};
-  if (floor != 0 && std::ssize(found.rows) < page.count) found.cut_at = floor + 1;
+  if (floor == oldest || std::ssize(found.rows) == page.count) return found;
+  if (page.filter.after_version < 0 || db.read_versions(page.account, {&floor, 1})[floor] > oldest)
+    found.cut_at = floor + 1;
   return found;
 }
 

@@ -1,5 +1,6 @@
 // A read of many keys joins a JSON list to the table. With STRAIGHT_JOIN and FORCE INDEX that is one index
 // lookup for each key on both servers, whatever their statistics say.
+#include "codec/json.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 
 namespace bursar::persistence::mysql {
@@ -44,6 +45,22 @@ sql_text rows_past(const codec::position& after) {
 
 sql_text select_rows(const char* from) {
   return sql_text{"SELECT "} << row_columns << " FROM " << from;
+}
+
+sql_text passing(const economy::history_filter& filter) {
+  sql_text sql;
+  if (filter == economy::history_filter{}) return sql;
+  sql << " AND t.time_ms >= " << filter.since.time_since_epoch().count() << " AND t.time_ms < "
+      << filter.until.time_since_epoch().count() << " AND t.version > " << filter.after_version;
+  sql << (filter.ops.empty() ? " AND (TRUE" : " AND (FALSE");
+  for (const auto& op : filter.ops) sql << " OR t.op = " << op;
+  sql << (filter.assets.empty() ? ") AND (TRUE" : ") AND (FALSE");
+  for (const auto& asset : filter.assets) {
+    sql << " OR LOCATE(" << codec::json_string(asset) << ", t.ledger_lines)";
+    for (const auto* column : {", t.records)", ", t.remarks)"})
+      sql << " OR LOCATE(" << codec::encode_id(asset) << column;
+  }
+  return sql << ")";
 }
 
 void write_account(sql_text& sql, const std::string* account) {
@@ -98,7 +115,7 @@ std::vector<codec::row> mysql_store::read_page(const economy::page& page, std::i
   server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
                   << " WHERE t.account = " << page.account << " AND t.sequence > " << after
                   << " AND t.sequence < " << page.before << " AND (t.ledger_lines IS NOT NULL"
-                  << (page.include_refused ? " OR t.batch IS NULL)" : ")")
+                  << (page.include_refused ? " OR t.batch IS NULL)" : ")") << passing(page.filter)
                   << " ORDER BY t.sequence DESC LIMIT " << page.count,
               into(found));
   return found;
@@ -210,7 +227,10 @@ std::vector<codec::row> mysql_store::sift_rows(const codec::position& after,
         << " AND t.sequence <= " << last->sequence << "))";
   }
   sql << " AND t.time_ms >= " << sieve.from.time_since_epoch().count() << " AND t.time_ms < "
-      << sieve.to.time_since_epoch().count() << " AND t.ledger_lines IS NOT NULL";
+      << sieve.to.time_since_epoch().count()
+      << (sieve.rows == row_sieve::kind::applied ? " AND t.ledger_lines IS NOT NULL"
+                                                 : " AND t.notes IS NOT NULL");
+  if (!sieve.in_request.empty()) sql << " AND LOCATE(" << sieve.in_request << ", t.request)";
   if (!sieve.op.empty()) sql << " AND t.op = " << sieve.op;
   if (!sieve.texts.empty()) {
     sql << " AND (FALSE";

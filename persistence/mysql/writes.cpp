@@ -64,6 +64,19 @@ void mysql_store::delete_rows(list<codec::row> rows) {
       sql_text{join_positions});
 }
 
+void mysql_store::edit_notes(std::span<const notes_edit> edits) {
+  server_.run_list(
+      "UPDATE JSON_TABLE('[", edits,
+      [](sql_text& sql, const notes_edit& edit) {
+        sql << "[" << json_hex{edit.at.account} << "," << edit.at.sequence << "," << json_hex{edit.was} << ","
+            << json_hex{edit.notes} << "]";
+      },
+      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]', "
+               "was MEDIUMBLOB PATH '$[2]', notes MEDIUMBLOB PATH '$[3]')) w STRAIGHT_JOIN transactions t "
+               "FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = w.sequence "
+               "SET t.notes = NULLIF(UNHEX(w.notes), x'') WHERE t.notes = UNHEX(w.was)"});
+}
+
 void mysql_store::put_balances(list<balance_row> rows) {
   server_.run_list(
       "INSERT INTO balances (account, asset, amount) VALUES ", rows,

@@ -28,8 +28,9 @@ bool passes(const codec::row& row, const row_sieve& sieve) {
   const auto has = [&](const std::string& text) {
     return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
   };
-  return row.is_applied() && row.time >= sieve.from && row.time < sieve.to &&
-         (sieve.op.empty() || row.op == sieve.op) &&
+  return (sieve.rows == row_sieve::kind::applied ? row.is_applied() : !row.notes.empty()) &&
+         row.request.find(sieve.in_request) != std::string::npos && row.time >= sieve.from &&
+         row.time < sieve.to && (sieve.op.empty() || row.op == sieve.op) &&
          (sieve.texts.empty() || std::ranges::any_of(sieve.texts, has));
 }
 
@@ -113,6 +114,8 @@ class memory_store final : public store {
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
       if ((--at)->first <= after) break;
       auto row = codec::unpack_row(at->second);
+      if (!page.filter.admits(row.op, row.time, row.version)) continue;
+      if (!page.filter.assets.empty() && !page.filter.passes(codec::decode(row))) continue;
       if (row.is_applied() || (page.include_refused && row.is_refusal())) found.push_back(std::move(row));
     }
     return found;
@@ -224,6 +227,15 @@ class memory_store final : public store {
       auto& owner = tables_.accounts.at(row->account);
       erase(owner.keys, row->key);
       erase(owner.rows, row->sequence);
+    }
+  }
+
+  void edit_notes(std::span<const notes_edit> edits) override {
+    for (const auto& edit : edits) {
+      for (auto& row : read_rows({&edit.at, 1})) {
+        if (std::exchange(row.notes, edit.notes) == edit.was)
+          put(tables_.accounts[row.account].rows, row.sequence, codec::pack(row));
+      }
     }
   }
 

@@ -51,7 +51,7 @@ class store {
   virtual std::vector<mark_row> read_marks(list<std::string> accounts) = 0;
   virtual std::vector<codec::row> read_rows(std::span<const codec::position>) = 0;
   virtual std::vector<codec::row> read_keys(std::span<const account_key>) = 0;
-  /// Newest first, among the rows past the sequence `after`.
+  /// Newest first, among the rows past the sequence `after`. Some may not pass the filter.
   virtual std::vector<codec::row> read_page(const economy::page&, std::int64_t after) = 0;
   virtual versions_by_sequence read_versions(const std::string& account,
                                              std::span<const std::int64_t> sequences) = 0;
@@ -84,6 +84,7 @@ class store {
   virtual void add_stock(const stock_counts&) = 0;
   virtual void insert_rows(list<codec::row>) = 0;
   virtual void delete_rows(list<codec::row>) = 0;
+  virtual void edit_notes(std::span<const notes_edit>) = 0;
   virtual void put_balances(list<balance_row>) = 0;
   virtual void put_marks(list<mark_row>) = 0;
   virtual void delete_marks(list<mark_row>) = 0;

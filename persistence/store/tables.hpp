@@ -56,7 +56,7 @@ struct lot_row {
   bool operator==(const lot_row&) const = default;
 };
 
-/// Picks rows of `transactions` that are applied, without their being sent or decoded.
+/// Picks rows of `transactions` without their being sent or decoded.
 struct row_sieve {
   timestamp from = timestamp::min();
   /// Excluded.
@@ -65,6 +65,16 @@ struct row_sieve {
   std::string op{};
   /// Unless it is empty, one of these must be among the bytes of the ledger lines or the records.
   std::vector<std::string> texts{};
+  /// Unless it is empty, it must be among the bytes of the request.
+  std::string in_request{};
+  enum class kind { applied, with_notes } rows = kind::applied;
+};
+
+/// Sets a row's `notes`, if they are still what they were.
+struct notes_edit {
+  codec::position at;
+  std::string was;
+  std::string notes;
 };
 
 using item_row = economy::placed_item;

@@ -76,6 +76,22 @@ TEST_F(Support, AFrozenAccountCanReceiveButNotSpend) {
   EXPECT_TRUE(buy("mira", "potion").ok());
 }
 
+TEST_F(Support, AFreezeOfAllAlsoBarsGrantsAndRewardsUntilAnUnfreeze) {
+  const auto earlier = send("mira", reward{"match_win", "m-1"});
+  send("mira", freeze{.all = true});
+  send("mira", freeze{});
+  EXPECT_TRUE(send("mira", balance{}).frozen_all);
+  EXPECT_EQ(send("mira", grant{{{"gold", 1}}}).error, error_code::frozen);
+  EXPECT_EQ(send("mira", reward{"match_win", "m-2"}).error, error_code::frozen);
+  EXPECT_EQ(buy("mira", "potion").error, error_code::frozen);
+  EXPECT_TRUE(send("mira", reward{"match_win", "m-1"}).replayed);
+  EXPECT_TRUE(send(forced("mira", grant{{{"gold", 1}}})).ok());
+  EXPECT_TRUE(send("mira", adjust{{{"gold", 1}}}).ok());
+  EXPECT_TRUE(send("mira", refund{earlier.transaction}).ok());
+  send("mira", unfreeze{});
+  EXPECT_TRUE(send("mira", reward{"match_win", "m-2"}).ok());
+}
+
 using Transfer = Game;
 
 transfer gift(const std::string& from, const std::string& to, amounts assets) {

@@ -160,6 +160,7 @@ void model::play(const check& op) {
 }
 
 void model::play(const grant& op) {
+  require(is_forced_ || !world_.frozen_all.contains(account_), error_code::frozen);
   for (const auto& made : op.new_items) {
     world_.blades.push_back({{"", "blade", 1, made.data, made.bound}, account_});
     ++wallet()["blade"];
@@ -275,12 +276,14 @@ void model::play(const transfer& op) {
   }
 }
 
-void model::play(const freeze&) {
+void model::play(const freeze& op) {
+  if (op.all) world_.frozen_all.insert(account_);
   world_.frozen.insert(account_);
 }
 
 void model::play(const unfreeze&) {
   world_.frozen.erase(account_);
+  world_.frozen_all.erase(account_);
 }
 
 void model::play(const edit& op) {

@@ -69,6 +69,7 @@ class model {
     std::vector<blade> blades;
     std::vector<parcel> parcels;
     std::set<std::string> frozen;
+    std::set<std::string> frozen_all;
     std::set<std::string> used_once;
     std::map<std::pair<std::string, int>, amount> deals;
     amount rare_sold = 0;

@@ -166,6 +166,7 @@ class faulty_database::connection final : public store {
     write([=](store& to) { to.insert_secret(secret); });
   }
   void delete_rows(list<codec::row> rows) override { write_list(&store::delete_rows, rows); }
+  void edit_notes(std::span<const notes_edit> edits) override { write_span(&store::edit_notes, edits); }
   void put_lease(const std::string& name, const lease_row& row) override {
     write([=](store& to) { to.put_lease(name, row); });
   }

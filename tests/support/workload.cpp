@@ -74,7 +74,7 @@ operation workload::any_counted_op(const std::string& account, const std::string
   if (roll < 52) return reward{"daily"};
   if (roll < 62 && !known.empty()) return any_refund(account);
   if (roll < 67) return adjust{{{any_of({"gold", "ticket"}), between(0, 1) == 0 ? -4 : 4}}};
-  if (roll < 68) return freeze{};
+  if (roll < 68) return freeze{.all = roll == 67};
   if (roll < 72) return unfreeze{};
   if (roll < 86 && other != account) {
     transfer trade{{{account, other, {{"gold", between(1, 20)}}}}};

@@ -1,65 +1,20 @@
-"""The gateway. Each reply is held against docs/openapi.yaml."""
-
 import contextlib
 import http.client
-import json
 import random
 import re
 import resource
 import signal
 import socket
 import subprocess
-import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 
-import jsonschema
-import yaml
-
-from harness import ENVIRONMENT, ROOT, SAMPLE, DatabaseTest, eventually, grant, numbers, query, write
+from gateway import TOKEN, GatewayTest
+from harness import ENVIRONMENT, ROOT, SAMPLE, eventually, grant, query, write
 from money import SUPPORT, MoneyTest, yen
 from proxy import Proxy
 
-API = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
-TOKEN = "a-long-secret"
 
-
-def conform(value, schema):
-    jsonschema.Draft202012Validator(schema | {"components": API["components"]}).validate(value)
-
-
-def resolved(node):
-    return API["components"]["responses"][node["$ref"].split("/")[-1]] if "$ref" in node else node
-
-
-class Gateway(DatabaseTest):
-    def setUp(self):
-        super().setUp()
-        self.serve(self.url)
-
-    def serve(self, url, *words):
-        self.gateway = self.start("serve", "--http", "0", "--db", url, *words, env={"BURSAR_HTTP_TOKEN": TOKEN})
-        self.port = int(eventually(lambda: re.search(r"HTTP listening on 127.0.0.1:(\d+)", self.gateway.log()))[1])
-
-    def call(self, method, path, body=None, **headers):
-        """Returns the status, the body and the headers."""
-        link = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
-        link.request(method, path, None if body is None else json.dumps(body),
-                     {"Authorization": f"Bearer {TOKEN}"} | headers)
-        reply = link.getresponse()
-        result = json.load(reply)
-        link.close()
-        template = re.sub(r"^/v1/accounts/[^/]+", "/v1/accounts/{account}", path.split("?")[0])
-        if operation := API["paths"].get(template, {}).get(method.lower()):
-            response = resolved(operation["responses"][str(reply.status)])
-            conform(result, response["content"]["application/json"]["schema"])
-            if body is not None and reply.status == 200:
-                conform(body, operation["requestBody"]["content"]["application/json"]["schema"])
-        return reply.status, result, reply.headers
-
-    def post(self, op, body, key=None, account="mira", **headers):
-        return self.call("POST", f"/v1/accounts/{urllib.parse.quote(account, safe='')}/{op}", body,
-                         **{"Idempotency-Key": key or f"http-{next(numbers)}"}, **headers)
-
+class Gateway(GatewayTest):
     def test_every_op(self):
         granted = self.post("grant", {"assets": {"gold": 100, "ticket": 11}, "metadata": {"a": "b"}}, key="first")[1]
         for op, body in [("spend", {"assets": {"gold": 1}}), ("purchase", {"offer": "potion", "quantity": 2}),
@@ -78,6 +33,23 @@ class Gateway(DatabaseTest):
                                    ("accounts/mira/shop", "catalog_version", 1)]:
             self.assertEqual(self.call("GET", "/v1/" + path)[1][field], value, path)
         self.assertEqual(self.post("grant", {"assets": {"gold": 1}}, account="미라/a b")[1]["account"], "미라/a b")
+
+    def test_filters_in_a_query(self):
+        first = self.post("grant", {"assets": {"gold": 100, "ticket": 1, "potion": 1}})[1]
+        self.post("spend", {"assets": {"gold": 1}})
+        self.post("freeze", {"all": True} | SUPPORT)
+        for fields, ops in [("ops=grant,freeze", ["freeze", "grant"]), ("ops=spend&ops=grant", ["spend", "grant"]),
+                            ("asset=gold&after_version=1", ["spend"]), ("until=2020-01-01T00:00:00%2B09:00", []),
+                            ("since=2020-01-01T00:00:00Z&ops=spend", ["spend"])]:
+            page = self.call("GET", f"/v1/accounts/mira/history?{fields}")[1]
+            self.assertEqual([each["op"] for each in page["transactions"]], ops, fields)
+        for fields in ("only=gold,ticket", "only=gold&only=ticket"):
+            read = self.call("GET", f"/v1/accounts/mira/balance?{fields}")[1]
+            self.assertEqual((read["balances"], read["frozen_all"]), ({"gold": 99, "ticket": 1}, True))
+        found = self.call("GET", f"/v1/accounts/mira/lookup?transaction={first['transaction']}")[1]
+        self.assertEqual(found["result"]["key"], first["key"])
+        for fields in ("limit=1&limit=2", "ops=steal", "since=yesterday", "asset=glod"):
+            self.assertEqual(self.call("GET", f"/v1/accounts/mira/history?{fields}")[0], 400, fields)
 
     def test_draws_and_time(self):
         self.database += "_sample"

@@ -1,0 +1,31 @@
+#include "economy/log/history_filter.hpp"
+
+#include "economy/request/requests.hpp"
+
+namespace bursar::economy {
+namespace {
+
+bool bears_on(const entry& stored, const std::string& asset) {
+  const auto& said = stored.remarks;
+  bool found = said.discarded.contains(asset) || said.converted.contains(asset) ||
+               said.shortfall.contains(asset) || (said.refusal && said.refusal->details.asset == asset);
+  stored.for_each_gain(
+      [&](const std::string& changed, amount /*gain*/) { found = found || changed == asset; });
+  stored.for_each<item_record>([&](const item_record& each) { found = found || each.item.asset == asset; });
+  return found;
+}
+
+}  // namespace
+
+bool history_filter::admits(std::string_view op, timestamp time, std::int64_t version) const {
+  return time >= since && time < until && version > after_version &&
+         (ops.empty() || std::ranges::count(ops, op) != 0);
+}
+
+bool history_filter::passes(const entry& stored) const {
+  return admits(op_name(*stored.request), stored.time, stored.version) &&
+         (assets.empty() ||
+          std::ranges::any_of(assets, [&](const auto& id) { return bears_on(stored, id); }));
+}
+
+}  // namespace bursar::economy
