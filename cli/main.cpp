@@ -28,6 +28,10 @@ class command_line {
     add_catalog();
     add_apply();
     add_reads();
+    add_database_command(app_, "erase", "Remove the reason and metadata of an account's transactions",
+                         run_erase)
+        .add_option("ACCOUNT", options_.account, "The account's id")
+        ->required();
     add_audit();
     add_reports();
     add_events();

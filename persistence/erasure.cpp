@@ -1,0 +1,200 @@
+// A transaction's text has a copy in each of its sides. A step's is also in its batch's row, and a batch's is
+// in each step that had none of its own.
+#include "persistence/erasure.hpp"
+
+#include "economy/log/places.hpp"
+#include "economy/request/requests.hpp"
+#include "persistence/reports/sifting.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using economy::position;
+
+constexpr std::size_t rows_in_an_erasure = 256;
+
+struct text_fields {
+  bool reason = true;
+  bool metadata = true;
+
+  void clear_in(request& from) const {
+    if (reason) from.reason.clear();
+    if (metadata) from.metadata.clear();
+  }
+};
+
+bool is_named_in(const request& asked, const std::string& account) {
+  return std::ranges::count(economy::accounts_of(asked), account) != 0;
+}
+
+/// What some rows that involve an account lead to, and the edits that erase their text.
+class text_copies {
+ public:
+  text_copies(store& db, const std::string& account, std::span<const position> involved)
+      : db_(db), account_(account) {
+    read(involved);
+    // So that the search below seldom reads a row alone.
+    for (int reach = 0; reach < 2; ++reach) read(neighbours());
+    for (const auto& place : involved) {
+      if (auto& found = rows_.at(place); found.stored) involve(found);
+      rows_.at(place).is_touched = true;
+    }
+  }
+
+  [[nodiscard]] std::vector<notes_edit> edits() const {
+    std::vector<notes_edit> due;
+    for (const auto& [place, each] : rows_) {
+      if (!each.is_touched || each.notes.empty()) continue;
+      if (auto notes = codec::encode_notes(each.text); notes != each.notes)
+        due.push_back({place, each.notes, std::move(notes)});
+    }
+    return due;
+  }
+
+ private:
+  struct copy {
+    std::string notes;
+    /// Empty for a row that is missing or damaged.
+    std::optional<economy::entry> stored;
+    /// As it is to be.
+    request text;
+    bool is_touched = false;
+
+    std::span<request> steps() {
+      auto* whole = std::get_if<batch>(&text.op);
+      return whole != nullptr ? whole->steps : std::span<request>{};
+    }
+  };
+
+  /// Notes that can't be read are lost whole.
+  static std::optional<economy::entry> salvage(codec::row row) try {
+    return codec::decode(row);
+  } catch (const codec::decode_error&) {
+    if (std::exchange(row.notes, {}).empty()) return std::nullopt;
+    return salvage(std::move(row));
+  }
+
+  void read(std::span<const position> places) {
+    std::vector<position> unread;
+    for (const auto& place : places) {
+      if (rows_.try_emplace(place).second) unread.push_back(place);
+    }
+    for (auto& row : db_.read_rows(unread)) {
+      auto& kept = rows_.at({row.account, row.sequence});
+      kept.notes = row.notes;
+      kept.stored = salvage(std::move(row));
+      if (kept.stored) kept.text = *kept.stored->request;
+    }
+  }
+
+  [[nodiscard]] std::vector<position> neighbours() const {
+    std::vector<position> places;
+    for (const auto& [place, each] : rows_) {
+      if (!each.stored) continue;
+      std::ranges::move(economy::places_of(*each.stored), std::back_inserter(places));
+      if (const auto above = economy::batch_place(*each.stored)) places.push_back(*above);
+    }
+    return places;
+  }
+
+  /// Null unless the row is there, and its `id` is the one expected.
+  copy* find(const position& place, std::string economy::entry::*id, const std::string& expected) {
+    read({&place, 1});
+    auto& found = rows_.at(place);
+    return found.stored && (*found.stored).*id == expected ? &found : nullptr;
+  }
+
+  void involve(copy& side) {
+    const auto& seen = side.stored.value();
+    auto* own = find(economy::own_place(seen), &economy::entry::transaction, seen.transaction);
+    auto& whole = own != nullptr ? *own : side;
+    for (auto& step : whole.steps()) {
+      if (whole.text.account == account_ || is_named_in(step, account_)) text_fields{}.clear_in(step);
+    }
+    text_fields{}.clear_in(side.text);
+    strip(whole, {});
+
+    const auto above = economy::batch_place(seen);
+    auto* parent = above ? find(*above, &economy::entry::transaction, seen.batch) : nullptr;
+    if (parent == nullptr) return;
+    // A refund may reach an account that it doesn't name.
+    const auto places = parent->stored.value().remarks.batch.value_or(economy::batch_summary{}).steps;
+    const auto number =
+        static_cast<std::size_t>(std::ranges::find(places, economy::own_place(seen)) - places.begin());
+    if (number < parent->steps().size()) text_fields{}.clear_in(parent->steps()[number]);
+    involve(*parent);
+  }
+
+  void strip(copy& own, text_fields erased) {
+    const auto& stored = own.stored.value();
+    for (const auto& place : economy::places_of(stored)) {
+      auto* side = find(place, &economy::entry::transaction, stored.transaction);
+      if (side == nullptr) continue;
+      erased.clear_in(side->text);
+      side->is_touched = true;
+    }
+    if (!stored.remarks.batch) return;
+    const auto& places = stored.remarks.batch->steps;
+    read(places);
+    for (std::size_t number = 0; number < places.size(); ++number) {
+      auto copied = erased;
+      if (number < own.steps().size()) {
+        copied.reason = erased.reason && own.steps()[number].reason.empty();
+        copied.metadata = erased.metadata && own.steps()[number].metadata.empty();
+      }
+      if (auto* step = find(places[number], &economy::entry::batch, stored.transaction)) strip(*step, copied);
+    }
+  }
+
+  store& db_;
+  const std::string& account_;
+  std::map<position, copy> rows_;
+};
+
+/// Until a reading finds nothing left: the erasure of another account may have got to a row first.
+std::int64_t erase_copies(store& db, const std::string& account, std::span<const position> involved) {
+  constexpr int max_readings = 100;
+  std::set<position> changed;
+  for (int reading = 0; reading < max_readings; ++reading) {
+    const unit_of_work transaction{db, isolation::latest};
+    const auto edits = text_copies{db, account, involved}.edits();
+    if (edits.empty()) return std::ssize(changed);
+    db.edit_notes(edits);
+    db.make_durable();
+    for (const auto& each : edits) changed.insert(each.at);
+  }
+  throw error{"something else keeps changing the same notes: run it again"};
+}
+
+}  // namespace
+
+std::int64_t erase_free_text(store& db, const std::string& account,
+                             const std::function<void(std::int64_t)>& passed) {
+  const auto last = [&] {
+    const unit_of_work transaction{db, isolation::latest};
+    return db.read_survey(std::array{&account}).heads.at(0).head.sequence;
+  }();
+  std::int64_t changed = 0;
+  std::vector<position> involved;
+  const auto erase_involved = [&] { changed += erase_copies(db, account, std::exchange(involved, {})); };
+  for (economy::sequence_number sequence = 1; sequence <= last; ++sequence) {
+    involved.push_back({account, sequence});
+    if (involved.size() == rows_in_an_erasure || sequence == last) erase_involved();
+  }
+
+  // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
+  sifting others{{.in_request = codec::encode_id(account), .rows = row_sieve::kind::with_notes}};
+  while (!others.is_done()) {
+    {
+      const unit_of_work transaction{db, isolation::latest};
+      for (const auto& each : others.next(db)) {
+        if (is_named_in(*each.request, account)) involved.push_back({each.account, each.sequence});
+      }
+    }
+    if (!involved.empty()) erase_involved();
+    passed(others.rows_passed());
+  }
+  return changed;
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,80 @@
+"""`bursar erase`."""
+
+import json
+import subprocess
+
+from harness import BUILD, PATIENCE, DatabaseTest, batch, check, gift, grant, hold, outcome, parse_lines, spend
+from money import refund
+from proxy import Proxy
+
+PRIVATE = {"operator": "support", "reason": "private", "metadata": {"email": "private"}}
+
+
+def kept(label):
+    return {"reason": f"kept {label}"}
+
+
+class Erase(DatabaseTest):
+    def notes(self):
+        return b"".join(notes or b"" for notes, in self.sql("SELECT notes FROM transactions")).decode()
+
+    def all_but_notes(self):
+        return self.sql("SELECT account, sequence, request_key, request, ledger_lines, remarks, records, source "
+                        "FROM transactions ORDER BY account, sequence")
+
+    def test_every_copy_goes_and_all_else_stays(self):
+        requests = [
+            grant("mira", gold=100) | PRIVATE, grant("jun", gold=100) | kept("jun"), grant("mira2", gold=1) | kept("2"),
+            gift("jun", "mira", gold=5) | PRIVATE, batch("house", gift("mira", "jun", gold=5), grant("sol", gold=1),
+                                                         grant("kai", gold=1) | kept("step")) | PRIVATE,
+            batch("house", grant("mira", gold=1) | PRIVATE, grant("sol", gold=1) | kept("sibling")),
+            batch("mira", grant("sol", gold=1) | PRIVATE),
+            batch("jun", check("mira", gold=1), spend("jun", gold=1)) | PRIVATE,
+            hold("mira", {"gold": 1}) | PRIVATE, hold("jun", {"gold": 1}, to="mira") | PRIVATE,
+            spend("mira", gold=999) | PRIVATE, gift("jun", "mira", gold=999) | PRIVATE,
+            batch("house", spend("mira", gold=999) | PRIVATE), gift("jun", "sol", gold=1) | kept("trade")]
+        results = self.apply(*requests)
+        undo = [refund(results[3], force=True) | PRIVATE,
+                batch("bank", refund(results[5]) | PRIVATE, grant("kai", gold=1) | kept("beside a refund"))]
+        self.assertEqual([outcome(result) for result in self.apply(*undo)], ["ok"] * 2)
+        engine = self.engine()
+        engine.ask(grant("mira", gold=1) | PRIVATE | {"key": "warm"})
+        rows, notes = self.all_but_notes(), self.notes()
+
+        self.assertIn("erased", self.succeed("erase", "mira"))
+        self.assertNotIn("private", self.notes())
+        self.assertEqual([self.notes().count(text) for text in ("support", "kept")],
+                         [notes.count(text) for text in ("support", "kept")])
+        self.assertEqual(self.all_but_notes(), rows)
+        shown = [engine.ask(read | {"account": "mira"})
+                 for read in ({"op": "lookup", "key": "warm"}, {"op": "holds"}, {"op": "history"})]
+        self.assertEqual((shown[0]["result"]["request"]["operator"], len(shown[1]["holds"])), ("support", 2))
+        events = self.succeed("events")
+        self.assertIn("kept jun", events)
+        self.assertNotIn("private", json.dumps(shown) + events)
+        self.assertTrue(all(result["replayed"] for result in self.apply(*requests, *undo)))
+        self.assertIn("0 mismatches", self.succeed("audit"))
+        self.assertIn("no transaction", self.succeed("erase", "mira"))
+
+    def test_it_finishes_what_the_old_statement_began_and_passes_damage(self):
+        self.apply(grant("mira", gold=900), *(gift("mira", "jun", gold=1) | PRIVATE for _ in range(600)))
+        self.sql("UPDATE transactions SET notes = NULL WHERE account = 'mira'")
+        self.sql("UPDATE transactions SET notes = 'private, and no JSON' WHERE sequence = 7")
+        self.sql("UPDATE transactions SET notes = 'private', request = '' WHERE account = 'mira' AND sequence = 1")
+        self.assertIn("602 rows", self.succeed("erase", "mira"))
+        self.assertNotIn("private", self.notes())
+
+    def test_two_erasures_of_one_row_bring_nothing_back(self):
+        self.apply(batch("house", grant("mira", gold=1) | PRIVATE, grant("jun", gold=1) | PRIVATE))
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        edit = proxy.trap("hold", b"SET t.notes")
+        with subprocess.Popen([BUILD / "bursar", "erase", "mira", "--db", self.url_at(proxy.port)],
+                              stdout=subprocess.DEVNULL) as slow:
+            edit.wait()
+            self.succeed("erase", "jun")
+            edit.release()
+            self.assertEqual(slow.wait(PATIENCE), 0)
+        self.assertNotIn("private", self.notes())
+        history = parse_lines(self.succeed("history", "mira", "--json"))[0]
+        self.assertEqual(history["transactions"][0]["request"]["operator"], "support")
