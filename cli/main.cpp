@@ -28,6 +28,7 @@ class command_line {
     add_catalog();
     add_apply();
     add_reads();
+    add_trace();
     add_database_command(app_, "erase", "Remove the reason and metadata of an account's transactions",
                          run_erase)
         .add_option("ACCOUNT", options_.account, "The account's id")
@@ -164,6 +165,19 @@ class command_line {
         ->type_name("ASSET,...")
         ->delimiter(',')
         ->allow_extra_args(false);
+  }
+
+  void add_trace() {
+    auto& trace = add_database_command(app_, "trace", "Follow what some transactions gave", run_trace);
+    trace.add_option("TRANSACTION", options_.transactions, "Their ids")->required();
+    trace.add_option("--account", options_.account, "The account whose history shows them")->required();
+    auto* json = trace.add_flag("--json", options_.json, "Print one JSON object a line");
+    auto* plan =
+        trace.add_flag("--plan", options_.plan, "Print lines for `apply` that take back what is left")
+            ->excludes(json);
+    trace.add_option("--operator", options_.operator_name, "For the plan's lines (default trace)")
+        ->needs(plan);
+    trace.add_option("--reason", options_.reason, "For the plan's lines")->needs(plan);
   }
 
   void add_audit() {

@@ -38,6 +38,18 @@ class Upgrade(DatabaseTest):
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
         self.assert_that_it_remembers()
 
+    def test_its_rows_can_be_traced_and_erased(self):
+        self.restore()
+        adjusted = parse_lines((SCHEMA_1 / "results.jsonl").read_text())[12]
+        self.assertIn("400 to mira", self.succeed("trace", adjusted["transaction"], "--account", "준"))
+        self.sql("""UPDATE transactions SET notes = '{"reason":"a gift"}' WHERE op = 'transfer'""")
+        self.succeed("erase", "준")
+        self.assertEqual(self.sql("SELECT DISTINCT notes FROM transactions WHERE notes IS NOT NULL AND "
+                                  "(account = '준' OR op = 'transfer')"), [(b'{"operator":"support"}',)])
+        self.assertIn("reason: cleared", self.succeed("history", "mira"))
+        self.assertIn("0 mismatches", self.succeed("audit"))
+        self.assert_that_it_remembers()
+
     def test_its_gems_become_a_free_lot_and_its_receipts_can_be_followed(self):
         self.restore()
         self.succeed("catalog", "publish", write(CATALOG.read_text().replace("gems_paid]", "gems_paid]\npaid = true")),

@@ -1,0 +1,167 @@
+#include "persistence/reports/trace.hpp"
+
+#include <deque>
+
+#include <fmt/ostream.h>
+
+#include "cli/progress.hpp"
+#include "cli/setup.hpp"
+#include "codec/json.hpp"
+#include "metrics/standard_error.hpp"
+
+namespace bursar::cli {
+namespace {
+
+using economy::traced_share;
+using shares_by_account = economy::traced_shares::mapped_type;
+
+std::string json_list(const auto& texts) {
+  std::vector<std::string> members;
+  std::ranges::transform(texts, std::back_inserter(members), codec::json_string);
+  return fmt::format("[{}]", fmt::join(members, ","));
+}
+
+std::string share_json(const std::string& account, const std::string& asset, const traced_share& share) {
+  auto json =
+      fmt::format(R"({{"account":{},"asset":{},"received":{},"passed_on":{},"spent":{},"left":{})",
+                  codec::json_string(account), codec::json_string(asset), fmt::streamed(share.received),
+                  fmt::streamed(share.passed_on), fmt::streamed(share.spent), share.left);
+  if (share.on_hold != 0)
+    json += fmt::format(R"(,"on_hold":{},"holds":{})", share.on_hold, json_list(share.holds));
+  if (!share.items.empty()) json += R"(,"items":)" + json_list(share.items);
+  return codec::escape_controls(json + '}') + '\n';
+}
+
+/// One asset's accounts, each under the one from which it is nearest to the origin.
+class trace_tree {
+ public:
+  explicit trace_tree(const shares_by_account& accounts) : accounts_(accounts) {
+    for (const auto& [id, share] : accounts) {
+      if (share.given != 0 && parents_.emplace(id, "").second) tops_.push_back(id);
+    }
+    for (auto next = tops_; !next.empty(); next.pop_front()) {
+      for (const auto& [to, units] : accounts.at(next.front()).passed_to) {
+        if (parents_.emplace(to, next.front()).second) next.push_back(to);
+      }
+    }
+  }
+
+  std::string draw() && {
+    for (; !tops_.empty(); tops_.pop_front()) {
+      const auto& id = tops_.front();
+      add_line(parents_.at(id).empty() ? describe(id) : id + ", continued:");
+      add_branches(id, "", 1);
+    }
+    return std::move(text_);
+  }
+
+ private:
+  /// Past it, a chain goes on at the margin.
+  static constexpr int max_depth = 12;
+
+  void add_line(const std::string& line) { text_ += "  " + metrics::printable(line) + '\n'; }
+
+  [[nodiscard]] std::string describe(const std::string& id) const {
+    const auto& share = accounts_.at(id);
+    auto line =
+        fmt::format("{}: received {}, passed on {}, spent {}, left {}", id, fmt::streamed(share.received),
+                    fmt::streamed(share.passed_on), fmt::streamed(share.spent), share.left);
+    if (share.on_hold != 0) line += fmt::format(" ({} on hold)", share.on_hold);
+    if (!share.items.empty()) line += fmt::format(": {}", fmt::join(share.items, ", "));
+    return line;
+  }
+
+  void add_branches(const std::string& from, const std::string& margin, int depth) {
+    const auto& branches = accounts_.at(from).passed_to;
+    for (const auto& [to, units] : branches) {
+      const bool is_last = to == branches.rbegin()->first;
+      const bool is_its_place = parents_.at(to) == from;
+      const bool breaks_off = is_its_place && depth == max_depth && !accounts_.at(to).passed_to.empty();
+      add_line(fmt::format("{}{} {} to {}{}", margin, is_last ? "└─" : "├─", fmt::streamed(units),
+                           is_its_place ? describe(to) : to + " (shown elsewhere)",
+                           breaks_off ? " (continued below)" : ""));
+      if (breaks_off) {
+        tops_.push_back(to);
+      } else if (is_its_place) {
+        add_branches(to, margin + (is_last ? "   " : "│  "), depth + 1);
+      }
+    }
+  }
+
+  const shares_by_account& accounts_;
+  /// Empty for one that the traced transactions gave to.
+  std::map<std::string, std::string> parents_;
+  std::deque<std::string> tops_;
+  std::string text_;
+};
+
+std::string trace_heading(const std::string& asset, const shares_by_account& accounts) {
+  absl::int128 given = 0;
+  absl::int128 spent = 0;
+  for (const auto& [id, share] : accounts) {
+    given += share.given;
+    spent += share.spent;
+  }
+  return fmt::format("{}: {} given, {} spent, {} left; {} account{} reached\n", metrics::printable(asset),
+                     fmt::streamed(given), fmt::streamed(spent), fmt::streamed(given - spent),
+                     accounts.size(), accounts.size() == 1 ? "" : "s");
+}
+
+/// With the operator and the reason of every line of the plan.
+request plan_signature(const options& given) {
+  constexpr std::size_t id_bytes = 128;
+  request signature{.account = given.account,
+                    .key = "trace",
+                    .op = unfreeze{},
+                    .reason = given.reason,
+                    .operator_name = given.operator_name.empty() ? "trace" : given.operator_name};
+  if (signature.reason.empty()) {
+    const auto others = given.transactions.size() - 1;
+    signature.reason = fmt::format("traced from {}{}", given.transactions.front().substr(0, id_bytes),
+                                   others == 0 ? "" : fmt::format(" and {} more", others));
+  }
+  if (const auto fault = economy::form_fault(signature)) throw settings_error{*fault};
+  return signature;
+}
+
+}  // namespace
+
+int run_trace(const options& given) {
+  const auto signature = plan_signature(given);
+  const persistence::trace_origin origin{given.account,
+                                         {given.transactions.begin(), given.transactions.end()}};
+  const setup around{given};
+  const administration database{around.settings()};
+  economy::traced_shares shares;
+  std::vector<request> plan;
+  {
+    progress bar{"accounts"};
+    const auto db = database.connect();
+    const persistence::unit_of_work snapshot{*db, persistence::isolation::snapshot};
+    shares = persistence::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
+      bar.update(static_cast<std::int64_t>(accounts), std::nullopt);
+    });
+    if (given.plan) plan = persistence::plan_with_keys(*db, origin, shares);
+  }
+
+  std::string text;
+  if (given.plan) {
+    for (auto& each : plan) {
+      each.operator_name = signature.operator_name;
+      each.reason = signature.reason;
+      text += codec::to_json(each) + '\n';
+    }
+    if (plan.empty()) metrics::write_to_standard_error("nothing is left to take back");
+  } else if (given.json) {
+    for (const auto& [asset, accounts] : shares) {
+      for (const auto& [account, share] : accounts) text += share_json(account, asset, share);
+    }
+  } else {
+    for (const auto& [asset, accounts] : shares)
+      text += trace_heading(asset, accounts) + trace_tree{accounts}.draw();
+  }
+  print(text);
+  return EXIT_SUCCESS;
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,147 @@
+#include "economy/trace/flow.hpp"
+
+#include <utility>
+
+#include "economy/catalog/catalog.hpp"
+
+namespace bursar::economy {
+namespace {
+
+amount take_up_to(amount wanted, amount& from) {
+  const auto taken = std::clamp<amount>(wanted, 0, from);
+  from -= taken;
+  return taken;
+}
+
+}  // namespace
+
+void unit_flow::follow(std::span<const entry> origins) {
+  for (const auto& origin : origins) {
+    for (const auto& [what, units] : gains_of(origin)) goods_.insert(what);
+  }
+  for (const auto& origin : origins) {
+    for (const auto& [what, units] : gains_of(origin))
+      reach({origin.account, origin.sequence}, what, origin.time).given = units;
+  }
+  while (!due_.empty()) {
+    const auto next = due_.top();
+    due_.pop();
+    work_out(*next.in, next.sequence);
+  }
+}
+
+void unit_flow::note(const entry& stored, std::span<const entry> sides) {
+  for (auto& [what, moved] : movements_of(stored, sides)) {
+    if (!goods_.contains(what)) continue;
+    auto& path = lane_of(stored.account, what);
+    if (const auto earlier = std::max(moved.ended_hold, moved.refunded); earlier != 0)
+      path.sequels[earlier].insert(stored.sequence);
+    path.turns[stored.sequence] = {stored.time, std::move(moved)};
+    ++noted_;
+  }
+}
+
+unit_flow::lane& unit_flow::lane_of(const std::string& account, const good& what) {
+  return accounts_[account].lanes.try_emplace(what, lane{account, what}).first->second;
+}
+
+unit_flow::turn& unit_flow::reach(const position& place, const good& what, timestamp time) {
+  if (auto& first = accounts_[place.account].first; place.sequence < first)
+    read_(place.account, place.sequence - 1, std::exchange(first, place.sequence));
+  auto& path = lane_of(place.account, what);
+  const auto [found, is_new] = path.turns.try_emplace(place.sequence, turn{time});
+  if (is_new && found != path.turns.begin()) found->second.in_hand = std::prev(found)->second.in_hand;
+  make_due(path, place.sequence);
+  return found->second;
+}
+
+void unit_flow::make_due(lane& path, sequence_number sequence) {
+  auto& due = path.turns.at(sequence);
+  if (!std::exchange(due.is_due, true)) due_.push({{due.time, ++tickets_}, &path, sequence});
+}
+
+void unit_flow::work_out(lane& path, sequence_number sequence) {
+  const auto place = path.turns.find(sequence);
+  auto& now = place->second;
+  const auto& moved = now.moved;
+  now.is_due = false;
+  auto hand = place == path.turns.begin() ? 0 : std::prev(place)->second.in_hand;
+
+  auto in_hold = parked_by(path, moved.ended_hold);
+  auto captured = take_up_to(moved.captured, in_hold);
+  deliver(path, now, moved.ended_hold != 0 ? captured : hand);
+  const auto used = take_up_to(moved.used, hand);
+  const auto parked = used + take_up_to(moved.set_aside, hand);
+  const auto back = std::clamp<amount>(parked_by(path, moved.refunded) - given_back_before(path, sequence), 0,
+                                       moved.given_back);
+  amount arrived = 0;
+  for (const auto& [sender, units] : now.arrivals) arrived += units;
+  // A traced transaction may bring units that are marked already.
+  now.received = std::max(arrived, now.given - back);
+  hand += in_hold + back + now.received;
+  now.spent = captured + used - back + take_up_to(moved.repaid, hand);
+
+  if (std::exchange(now.in_hand, hand) != hand && std::next(place) != path.turns.end())
+    make_due(path, std::next(place)->first);
+  if (const auto* later = find(path.sequels, sequence);
+      std::exchange(now.parked, parked) != parked && later != nullptr) {
+    for (const auto each : *later) make_due(path, each);
+  }
+}
+
+void unit_flow::deliver(lane& path, turn& now, amount& from) {
+  const auto& deliveries = now.moved.deliveries;
+  now.delivered.resize(deliveries.size());
+  for (std::size_t index = 0; index < deliveries.size(); ++index) {
+    const auto units = take_up_to(deliveries[index].units, from);
+    const auto more = units - std::exchange(now.delivered[index], units);
+    if (more != 0) reach(deliveries[index].to, path.what, now.time).arrivals[path.account] += more;
+  }
+}
+
+amount unit_flow::parked_by(const lane& path, sequence_number sequence) {
+  const auto* earlier = find(path.turns, sequence);
+  return earlier != nullptr ? earlier->parked : 0;
+}
+
+amount unit_flow::given_back_before(const lane& path, sequence_number sequence) {
+  const auto* refunds = find(path.sequels, path.turns.at(sequence).moved.refunded);
+  if (refunds == nullptr) return 0;
+  amount sum = 0;
+  for (const auto each : *refunds) sum += each < sequence ? path.turns.at(each).moved.given_back : 0;
+  return sum;
+}
+
+void unit_flow::add_up(const lane& path, traced_share& share) {
+  auto left = path.turns.rbegin()->second.in_hand;
+  for (const auto& [sequence, each] : path.turns) {
+    share.received += each.received;
+    share.given += each.received;
+    for (const auto& [sender, units] : each.arrivals) share.given -= units;
+    share.spent += each.spent;
+    for (std::size_t index = 0; index < each.delivered.size(); ++index) {
+      if (each.delivered[index] == 0) continue;
+      share.passed_on += each.delivered[index];
+      share.passed_to[each.moved.deliveries[index].to.account] += each.delivered[index];
+    }
+    if (each.moved.set_aside == 0 || each.parked == 0 || path.sequels.contains(sequence)) continue;
+    left += each.parked;
+    share.on_hold += each.parked;
+    share.holds.insert(each.moved.hold);
+  }
+  share.left += left;
+  if (left != 0 && !path.what.item.empty()) share.items.push_back(path.what.item);
+}
+
+traced_shares unit_flow::shares() const {
+  traced_shares all;
+  for (const auto& [id, account] : accounts_) {
+    for (const auto& [what, path] : account.lanes) {
+      const auto has_received = [](const auto& each) { return each.second.received != 0; };
+      if (std::ranges::any_of(path.turns, has_received)) add_up(path, all[what.asset][id]);
+    }
+  }
+  return all;
+}
+
+}  // namespace bursar::economy

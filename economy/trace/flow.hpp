@@ -1,0 +1,116 @@
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <set>
+
+#include <absl/numeric/int128.h>
+
+#include "economy/trace/movements.hpp"
+
+namespace bursar::economy {
+
+/// One account's share of one traced asset. `received` is the sum of the next three. Units that come round
+/// again count each time, so the sums can pass any amount.
+struct traced_share {
+  absl::int128 received = 0;
+  absl::int128 passed_on = 0;
+  absl::int128 spent = 0;
+  amount left = 0;
+  /// Of `received`: what the traced transactions gave.
+  absl::int128 given = 0;
+  std::map<std::string, absl::int128> passed_to{};
+  /// Of `left`, with the holds that have it.
+  amount on_hold = 0;
+  std::set<std::string> holds{};
+  /// For a unique asset: those that are left.
+  std::vector<std::string> items{};
+};
+
+/// By asset, and then account.
+using traced_shares = std::map<std::string, std::map<std::string, traced_share>>;
+
+/// Follows marked units through the accounts that they reach. They leave an account before its others.
+///
+/// No clock orders the entries of several accounts, and an account may prove to have been reached earlier
+/// than was thought. So an entry is worked out again whenever something that it depends on changes. That
+/// ends, since none depends on itself. Times only choose an order in which that is rare.
+class unit_flow {
+ public:
+  /// It must `note` the account's applied entries past the sequence `after` and before `before`.
+  using log_reader =
+      std::function<void(const std::string& account, sequence_number after, sequence_number before)>;
+
+  explicit unit_flow(log_reader read) : read_(std::move(read)) {}
+
+  /// Marks all that these entries gave, and follows it.
+  void follow(std::span<const entry> origins);
+
+  void note(const entry&, std::span<const entry> sides);
+
+  [[nodiscard]] traced_shares shares() const;
+  [[nodiscard]] std::size_t accounts_reached() const { return accounts_.size(); }
+  /// A measure of its memory.
+  [[nodiscard]] std::size_t movements_noted() const { return noted_; }
+
+ private:
+  /// What an entry did with the marked units of one good.
+  struct turn {
+    timestamp time{};
+    movement moved{};
+    amount given = 0;
+    /// By sender.
+    amounts arrivals{};
+    bool is_due = false;
+
+    /// By `movement::deliveries`.
+    std::vector<amount> delivered{};
+    amount received = 0;
+    /// Less what a refund gave back.
+    amount spent = 0;
+    /// What was used or set aside, for a refund or the end of the hold to find.
+    amount parked = 0;
+    amount in_hand = 0;
+  };
+
+  /// One good in one account.
+  struct lane {
+    std::string account;
+    good what;
+    std::map<sequence_number, turn> turns{};
+    /// For an entry, those that refund it or end its hold.
+    std::map<sequence_number, std::set<sequence_number>> sequels{};
+  };
+
+  struct reached_account {
+    /// The entries from here on are noted.
+    sequence_number first = std::numeric_limits<sequence_number>::max();
+    std::map<good, lane> lanes;
+  };
+
+  struct due_turn {
+    std::pair<timestamp, std::uint64_t> order;
+    lane* in;
+    sequence_number sequence;
+    bool operator<(const due_turn& other) const { return order > other.order; }
+  };
+
+  lane& lane_of(const std::string& account, const good&);
+  /// Reads the account from there on, and has the turn worked out.
+  turn& reach(const position&, const good&, timestamp);
+  void make_due(lane&, sequence_number);
+  void work_out(lane&, sequence_number);
+  void deliver(lane&, turn&, amount& from);
+  static amount parked_by(const lane&, sequence_number);
+  static amount given_back_before(const lane&, sequence_number);
+  static void add_up(const lane&, traced_share&);
+
+  log_reader read_;
+  std::set<good> goods_;
+  std::map<std::string, reached_account> accounts_;
+  std::priority_queue<due_turn> due_;
+  std::uint64_t tickets_ = 0;
+  std::size_t noted_ = 0;
+};
+
+}  // namespace bursar::economy

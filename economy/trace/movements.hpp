@@ -1,0 +1,49 @@
+// How an entry moved its account's goods, in the terms that a trace needs.
+#pragma once
+
+#include "economy/log/entry.hpp"
+
+namespace bursar::economy {
+
+/// A counted asset, or one item.
+struct good {
+  std::string asset;
+  std::string item{};
+  auto operator<=>(const good&) const = default;
+};
+
+/// What left, or came back. What came from another account is in that account's movement.
+struct movement {
+  struct delivery {
+    position to;
+    amount units = 0;
+  };
+
+  /// In order. They leave the balance or, with `ended_hold`, that hold.
+  std::vector<delivery> deliveries{};
+  /// Spent, taken or lapsed.
+  amount used = 0;
+  /// What came and paid a debt.
+  amount repaid = 0;
+
+  amount set_aside = 0;
+  /// With `set_aside`: the hold's transaction.
+  std::string hold{};
+  sequence_number ended_hold = 0;
+  /// Of that hold. The rest returned.
+  amount captured = 0;
+
+  /// The entry of whose `used` so many came back.
+  sequence_number refunded = 0;
+  amount given_back = 0;
+};
+
+/// Whether `movements_of` needs all the transaction's entries.
+bool needs_sides(const entry&);
+
+std::map<good, movement> movements_of(const entry&, std::span<const entry> sides);
+
+/// What the entry added to what its account owns.
+std::map<good, amount> gains_of(const entry&);
+
+}  // namespace bursar::economy

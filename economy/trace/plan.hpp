@@ -1,0 +1,17 @@
+#pragma once
+
+#include "economy/trace/flow.hpp"
+
+namespace bursar::economy {
+
+struct planned_request {
+  /// It has no key, operator or reason yet.
+  bursar::request request;
+  /// Tells it from the account's other requests in this plan, and is the same in every later one.
+  std::string subject;
+};
+
+/// What takes back all that is left, also from frozen accounts. Holds are released first.
+std::vector<planned_request> plan_recovery(const traced_shares&);
+
+}  // namespace bursar::economy

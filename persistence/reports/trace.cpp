@@ -1,0 +1,162 @@
+#include "persistence/reports/trace.hpp"
+
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+
+#include "economy/log/places.hpp"
+#include "economy/request/requests.hpp"
+#include "economy/trace/plan.hpp"
+#include "persistence/catalogs.hpp"
+#include "persistence/reports/sifting.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using entry_list = std::vector<economy::entry>;
+
+constexpr std::int64_t traced_page_rows = 1024;
+/// Each takes about 350 bytes.
+constexpr std::size_t max_traced_movements = 5'000'000;
+
+/// In the order asked for.
+entry_list entries_at(store& db, std::span<const codec::position> places) {
+  const auto rows = db.read_rows(places);
+  entry_list found;
+  for (const auto& place : places) {
+    const auto row = std::ranges::find_if(rows, [&](const codec::row& each) {
+      return each.account == place.account && each.sequence == place.sequence;
+    });
+    if (row == rows.end()) {
+      throw error{fmt::format("row {} of account {} is missing; run `bursar audit`", place.sequence,
+                              economy::quoted(place.account))};
+    }
+    found.push_back(decode_for_report(*row));
+  }
+  return found;
+}
+
+entry_list all_sides(store& db, const economy::entry& one) {
+  return entries_at(db, economy::places_of(entries_at(db, std::array{economy::own_place(one)}).front()));
+}
+
+/// Those of the transaction or, for a batch, of its steps.
+entry_list applied_entries(store& db, const economy::entry& one) {
+  if (!one.remarks.batch) return one.is_applied() ? all_sides(db, one) : entry_list{};
+  auto places = one.remarks.batch->steps;
+  std::erase_if(places, [](const codec::position& place) { return place.sequence == 0; });
+  entry_list found;
+  for (const auto& step : entries_at(db, places))
+    std::ranges::move(applied_entries(db, step), std::back_inserter(found));
+  return found;
+}
+
+economy::entry named_entry(store& db, const std::string& account, const std::string& transaction) {
+  std::set<codec::position> places;
+  for (const auto sequence :
+       economy::parse_transaction_id(transaction).value_or(economy::transaction_id{}).sequences)
+    places.insert({account, sequence});
+  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end()))) {
+    if (row.transaction == transaction) return decode_for_report(row);
+  }
+  throw error{fmt::format("account {} has no transaction {}", economy::quoted(account),
+                          economy::quoted(transaction))};
+}
+
+/// What a transaction made. If it only moved goods: those that the account got or, failing that, gave away.
+entry_list giving_entries(store& db, const std::string& account, const std::string& transaction) {
+  auto gaining = applied_entries(db, named_entry(db, account, transaction));
+  std::erase_if(gaining, [](const economy::entry& each) { return economy::gains_of(each).empty(); });
+  if (gaining.empty())
+    throw error{fmt::format("transaction {} gave nothing, so there is nothing to follow", transaction)};
+  const auto prefer = [&](const auto& is_wanted) {
+    return std::ranges::any_of(gaining, is_wanted) && (std::erase_if(gaining, std::not_fn(is_wanted)), true);
+  };
+  if (!prefer([](const economy::entry& each) { return economy::changes_supply(each); }))
+    prefer([&](const economy::entry& each) { return each.account == account; });
+  return gaining;
+}
+
+/// Time writes nothing to an account until its next write.
+void count_lapsed_as_spent(store& db, economy::traced_shares& shares, timestamp now) {
+  const auto catalog = catalog_cache{}.follow(db, db.read_survey({}).catalog);
+  for (auto& [asset, accounts] : shares) {
+    const auto& terms = catalog->terms.terms_of(asset);
+    const auto lapse = [](economy::traced_share& share, amount units) {
+      units = std::min(units, share.left - share.on_hold);
+      share.left -= units;
+      share.spent += units;
+    };
+    std::vector<const std::string*> ids;
+    for (auto& [account, share] : accounts) {
+      if (terms.has_lots) ids.push_back(&account);
+      if (!terms.has_expired(now)) continue;
+      share.on_hold = 0;
+      share.holds.clear();
+      lapse(share, share.left);
+    }
+    for (const auto& row : db.read_marks(ids)) {
+      if (row.id != economy::lots_mark(asset)) continue;
+      auto lots = codec::decode_mark(row.value).lots;
+      lapse(accounts.at(row.account), economy::units_in(economy::take_lapsed(lots, now)));
+    }
+  }
+}
+
+}  // namespace
+
+economy::traced_shares trace_units(store& db, const trace_origin& origin, timestamp now,
+                                   const std::function<void(std::size_t)>& reached) {
+  entry_list origins;
+  for (const auto& id : origin.transactions)
+    std::ranges::move(giving_entries(db, origin.account, id), std::back_inserter(origins));
+
+  economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
+    for (economy::page page{account, before, traced_page_rows};;) {
+      const auto rows = db.read_page(page, after);
+      for (const auto& row : rows) {
+        const auto stored = decode_for_report(row);
+        flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
+      }
+      if (flow.movements_noted() > max_traced_movements) {
+        throw error{fmt::format("a trace takes at most {} movements, and this one passes that in account {}",
+                                max_traced_movements, economy::quoted(account))};
+      }
+      reached(flow.accounts_reached());
+      if (std::ssize(rows) < page.count) return;
+      page.before = rows.back().sequence;
+    }
+  }};
+  flow.follow(origins);
+  auto shares = flow.shares();
+  count_lapsed_as_spent(db, shares, now);
+  return shares;
+}
+
+std::vector<request> plan_with_keys(store& db, const trace_origin& origin,
+                                    const economy::traced_shares& shares) {
+  constexpr std::size_t digest_bytes = 12;
+  const auto traced = codec::digest(fmt::format("{}", fmt::join(origin.transactions, " ")));
+  auto plan = economy::plan_recovery(shares);
+  std::vector<economy::planned_request*> unkeyed;
+  unkeyed.reserve(plan.size());
+  for (auto& each : plan) unkeyed.push_back(&each);
+  for (int attempt = 1; !unkeyed.empty(); ++attempt) {
+    std::vector<account_key> keys;
+    for (auto* each : unkeyed) {
+      const auto name = absl::BytesToHexString(codec::digest(traced + each->subject).substr(0, digest_bytes));
+      each->request.key = fmt::format("trace:{}:{}", name, attempt);
+      keys.push_back({each->request.account, each->request.key});
+    }
+    std::set<account_key> used;
+    for (auto& row : db.read_keys(keys)) used.insert({std::move(row.account), std::move(row.key)});
+    std::erase_if(unkeyed, [&](const auto* each) {
+      return !used.contains({each->request.account, each->request.key});
+    });
+  }
+  std::vector<request> requests;
+  requests.reserve(plan.size());
+  for (auto& each : plan) requests.push_back(std::move(each.request));
+  return requests;
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,179 @@
+"""`bursar trace`."""
+
+import random
+from collections import Counter, defaultdict
+
+from harness import (SAMPLE, DatabaseTest, balance, batch, forge, gift, grant, hand_over, hold, keyed, outcome,
+                     parse_lines, spend, write)
+from money import SUPPORT, refund
+
+FIELDS = ("received", "passed_on", "spent", "left")
+
+
+class MarkedGold:
+    """The same rule, with every result in hand in the order in which it came."""
+
+    def __init__(self):
+        self.totals, self.hand, self.parked = defaultdict(Counter), Counter(), Counter()
+
+    def take(self, account, units):
+        taken = min(units, self.hand[account])
+        self.hand[account] -= taken
+        return taken
+
+    def give(self, account, units, sender=None):
+        self.hand[account] += units
+        self.totals[account]["received"] += units
+        self.totals[sender]["passed_on"] += units
+
+    def play(self, request, result):
+        op, account = request["op"], request["account"]
+        gold = request.get("assets", {}).get("gold")
+        if op == "batch":
+            for pair in zip(request["steps"], result["steps"]):
+                self.play(*pair)
+        elif op == "transfer":
+            sent = [(move, self.take(move["from"], move["assets"]["gold"])) for move in request["moves"]]
+            for move, units in sent:
+                self.give(move["to"], units, move["from"])
+        elif op in ("spend", "hold"):
+            taken = self.parked[result["transaction"]] = self.take(account, gold)
+            self.totals[account]["spent"] += taken if op == "spend" else 0
+        elif op in ("refund", "release", "capture"):
+            units = self.parked[request["of"]]
+            captured = min(units, gold or 0)
+            self.hand[account] += units - captured
+            if "to" in request:
+                self.give(request["to"], captured, account)
+            else:
+                self.totals[account]["spent"] += -units if op == "refund" else captured
+
+    def shares(self):
+        return {account: (got["received"], got["passed_on"], got["spent"],
+                          got["received"] - got["passed_on"] - got["spent"])
+                for account, got in self.totals.items() if got["received"]}
+
+
+class Trace(DatabaseTest):
+    catalog = SAMPLE
+
+    def trace(self, origins, *words):
+        return self.succeed("trace", *(each["transaction"] for each in origins), "--account", origins[0]["account"],
+                            *words)
+
+    def shares(self, *origins, asset="gold"):
+        return {line["account"]: tuple(line[name] for name in FIELDS)
+                for line in parse_lines(self.trace(origins, "--json")) if line["asset"] == asset}
+
+    def carry_out(self, plan):
+        return [outcome(result) for result in parse_lines(self.run_command("apply", write(plan)).stdout)]
+
+    def test_an_exploit_is_taken_back_once_and_through_a_freeze(self):
+        exploit = self.apply(*(grant(account, gold=100) for account in "abc"), grant("a", gold=5000),
+                             gift("a", "b", gold=3000), gift("b", "c", gold=1000), spend("b", gold=500))[3]
+        self.assertEqual(self.shares(exploit),
+                         {"a": (5000, 3000, 0, 2000), "b": (3000, 1000, 500, 1500), "c": (1000, 0, 0, 1000)})
+        self.assertEqual(self.trace([exploit]).splitlines(), [
+            "gold: 5000 given, 500 spent, 4500 left; 3 accounts reached",
+            "  a: received 5000, passed on 3000, spent 0, left 2000",
+            "  └─ 3000 to b: received 3000, passed on 1000, spent 500, left 1500",
+            "     └─ 1000 to c: received 1000, passed on 0, spent 0, left 1000"])
+        plan = self.trace([exploit], "--plan")
+        self.apply(*(keyed("freeze", account, all=True, **SUPPORT) for account in "abc"))
+        for each in (plan, self.trace([exploit, exploit], "--plan"), plan):
+            self.assertEqual(self.carry_out(each), ["ok"] * 3)
+        self.assertEqual([self.held(account) for account in "abc"], [100] * 3)
+        self.assertEqual(self.trace([exploit], "--plan"), "")
+
+    def test_a_plan_that_came_too_late_is_made_again(self):
+        exploit, = self.apply(grant("a", gold=50))
+        plan = self.trace([exploit], "--plan")
+        self.apply(gift("a", "b", gold=20))
+        self.assertEqual(self.carry_out(plan), ["insufficient"])
+        self.assertEqual(self.carry_out(self.trace([exploit], "--plan")), ["ok"] * 2)
+        self.assertEqual((self.held("a"), self.held("b")), (0, 0))
+
+    def test_it_follows_a_batch_its_items_and_holds(self):
+        exploit = self.apply(forge("b"), batch("house", grant("a", blade=4), grant("b", gold=90), grant("c", gold=9),
+                                               gift("b", "c", gold=10)))[1]
+        sold, mailed, held, kept = (item["id"] for item in exploit["steps"][0]["items"])
+        mail, *_ = self.apply(keyed("hold", "a", items=[{"id": mailed}]), hand_over("a", "b", sold),
+                              keyed("purchase", "b", offer="sell_blade", items=[{"id": sold}]),
+                              keyed("hold", "a", items=[{"id": held}]), hold("b", {"gold": 30}))
+        self.apply(keyed("capture", "a", of=mail["transaction"], to="c"), keyed("freeze", "c", **SUPPORT))
+        self.assertEqual(self.shares(exploit, asset="blade"), {"a": (4, 2, 0, 2), "b": (1, 0, 1, 0), "c": (1, 0, 0, 1)})
+        self.assertEqual(self.shares(exploit), {"b": (90, 10, 0, 80), "c": (19, 0, 0, 19)})
+        self.assertCountEqual(parse_lines(self.trace([exploit], "--json"))[0]["items"], [held, kept])
+        self.assertEqual(set(self.carry_out(self.trace([exploit], "--plan"))), {"ok"})
+        reads = self.apply(*(balance(account) | {"only": ["gold", "blade"]} for account in "abc"))
+        self.assertEqual([read["balances"] | read["on_hold"] for read in reads], [{}, {"gold": 200, "blade": 1}, {}])
+        self.succeed("audit")
+
+    def test_refunds_bring_marked_units_back_and_debts_use_them_up(self):
+        loan, _ = self.apply(grant("c", gold=30), spend("c", gold=30))
+        _, _, exploit, trade, bought, _ = self.apply(
+            refund(loan, debt=True), grant("a", gold=1000), grant("a", gold=200), gift("a", "b", gold=100),
+            keyed("purchase", "a", offer="potion", quantity=8), gift("b", "c", gold=40))
+        self.apply(refund(bought, quantity=3), refund(bought, quantity=3),
+                   refund(trade, partial=True, force=True, **SUPPORT))
+        self.assertEqual(self.shares(exploit), {"a": (260, 100, 0, 160), "b": (100, 100, 0, 0), "c": (40, 0, 30, 10)})
+
+    def test_what_has_lapsed_is_not_left(self):
+        exploit, _ = self.apply_at("2020-01-01T00:00:00Z", grant("a", coupon=5), gift("a", "b", coupon=2))
+        self.assertEqual(self.shares(exploit, asset="coupon"), {"a": (5, 2, 3, 0), "b": (2, 0, 2, 0)})
+
+    def test_a_theft_is_followed_from_either_side(self):
+        theft = self.apply(grant("victim", gold=90), gift("victim", "thief", gold=70), gift("thief", "b", gold=5))[1]
+        for account in ("victim", "thief"):
+            self.assertEqual(self.shares(theft | {"account": account}), {"thief": (70, 5, 0, 65), "b": (5, 0, 0, 5)})
+
+    def test_it_reads_no_account_that_it_does_not_reach(self):
+        exploit, *_, spent = self.apply(grant("a", gold=5), grant("a", gold=9), gift("a", "b", gold=5),
+                                        gift("a", "honest", gold=1), spend("a", gold=1))
+        self.sql("UPDATE transactions SET request = 'damaged' WHERE account = 'honest'")
+        self.assertEqual(list(self.shares(exploit)), ["a", "b"])
+        for origin, words in [(spent, "gave nothing"), (exploit | {"account": "b"}, '"b" has no transaction')]:
+            finished = self.run_command("trace", origin["transaction"], "--account", origin["account"])
+            self.assertEqual(finished.returncode, 1)
+            self.assertIn(words, finished.stderr)
+
+    def test_a_long_chain_goes_on_at_the_margin(self):
+        exploit, *_ = self.apply(grant("0", gold=1), *(gift(str(n), str(n + 1), gold=1) for n in range(40)))
+        tree = self.trace([exploit])
+        self.assertEqual((tree.count("received"), tree.count(", continued:")), (41, 3))
+
+    def test_circles_of_trades_agree_with_a_model_whatever_the_clocks_say(self):
+        for seed in range(3):
+            dice, model = random.Random(seed), MarkedGold()
+            players = [f"{seed}-{number}" for number in range(8)]
+            engines = [self.engine("--now", f"202{year}-01-01T00:00:00Z", metrics=False) for year in (1, 2)]
+            self.apply(*(grant(player, gold=300) for player in players))
+            origins, earlier, seen = [], [], set()
+            for turn in range(200):
+                if turn % 70 == 20:
+                    origins.append(engines[0].ask(grant(players[0], gold=400)))
+                    model.give(players[0], 400)
+                request = self.any_request(dice, players, earlier)
+                if (result := dice.choice(engines).ask(request))["status"] == "ok":
+                    model.play(request, result)
+                    seen.add(request["op"])
+                    earlier += [result] if request["op"] in ("spend", "hold") else []
+            self.assertEqual(seen, {"transfer", "batch", "spend", "hold", "refund", "release", "capture"})
+            self.assertEqual(self.shares(*origins), model.shares())
+
+    @staticmethod
+    def any_request(dice, players, earlier):
+        one, two, three = dice.sample(players, 3)
+        gold = dice.randint(1, 150)
+        if earlier and dice.random() < 0.15:
+            first = earlier.pop(dice.randrange(len(earlier)))
+            if first["op"] == "spend":
+                return refund(first)
+            part = {"assets": {"gold": dice.randint(1, -first["changes"]["gold"])}}
+            op, fields = dice.choice([("release", {}), ("capture", part), ("capture", part | {"to": one})])
+            return keyed(op, first["account"], of=first["transaction"], **fields)
+        ring = [{"from": a, "to": b, "assets": {"gold": dice.randint(1, 99)}}
+                for a, b in [(one, two), (two, three), (three, one), (one, three)]]
+        return dice.choice([gift(one, two, gold=gold), keyed("transfer", two, moves=ring),
+                            spend(one, gold=gold // 5 + 1), hold(one, {"gold": gold}),
+                            batch(three, gift(one, two, gold=gold), gift(two, three, gold=9))])
