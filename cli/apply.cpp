@@ -15,22 +15,9 @@
 namespace bursar::cli {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr std::size_t max_window = 4096;
-constexpr auto signal_check = 50ms;
-
-/// False if a signal came first.
-bool wait_for_results(result_printer& printer, const stop_signals& stop) {
-  while (!printer.wait_until_printed(signal_check)) {
-    if (stop.wait(0ms)) return false;
-  }
-  return true;
-}
-
 /// False if a signal cut it short.
 bool send_lines(line_reader& lines, service& target, bool in_order, result_printer& printer,
-                const stop_signals& stop, const setup* local) {
+                const setup* local) {
   // No hold is ever released: running the input again then gives each account its lines in order.
   const actors::sender from{.holds = in_order ? std::make_shared<actors::account_holds>() : nullptr,
                             .paces_itself = true};
@@ -39,14 +26,12 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
   bool writes_in_flight = false;
   for (std::int64_t sent = 0; const auto line = lines.next(); ++sent) {
-    while (!printer.wait_for_room(signal_check)) {
-      if (stop.wait(0ms)) return false;
-    }
+    if (!printer.wait_for_room()) return false;
     auto parsed = codec::parse_request(*line);
     if (auto* asked = std::get_if<request>(&parsed)) {
       // A lookup by source or item names no account, so nothing else keeps it behind what it looks for.
       const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
-      if (must_wait && !wait_for_results(printer, stop)) return false;
+      if (must_wait && !printer.wait_until_printed()) return false;
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
       handle->submit(from, *asked, printer.next_place(*asked));
     } else {
@@ -55,7 +40,7 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
     }
     bar.update(sent, lines.fraction());
   }
-  wait_for_results(printer, stop);
+  printer.wait_until_printed();
   return !lines.was_interrupted();
 }
 
@@ -64,10 +49,9 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const opti
              const stop_signals& stop, const setup* local = nullptr) {
   const auto started = std::chrono::steady_clock::now();
   line_reader lines{input, codec::max_json_bytes, stop};
-  result_printer printer{std::min({max_window, chosen.max_pending, chosen.max_pending_per_account}),
-                         chosen.deadline, stop};
+  result_printer printer{chosen, stop, [](const result& reply) { return to_json(reply) + '\n'; }};
   const bool in_order = given.in_order || lines.reads_a_file();
-  const bool whole = send_lines(lines, *target, in_order, printer, stop, local);
+  const bool whole = send_lines(lines, *target, in_order, printer, local);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();
 

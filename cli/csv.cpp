@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <utility>
 
 #include <absl/strings/str_split.h>
 #include <csv.h>
 #include <fmt/format.h>
+
+#include <bursar/error.hpp>
 
 #include "metrics/printable.hpp"
 
@@ -19,7 +23,77 @@ bool is_formula(const std::string& cell) {
   return std::ranges::any_of(signs, [&](const char* sign) { return cell.substr(start).starts_with(sign); });
 }
 
+std::string_view without_outer_spaces(std::string_view cell) {
+  constexpr auto spaces =
+      std::to_array<std::string_view>({" ", "\t", "\r", "\n", "\u00a0", "\u3000", "\ufeff"});
+  for (auto size = std::string_view::npos; std::exchange(size, cell.size()) != cell.size();) {
+    for (const auto space : spaces) {
+      if (cell.starts_with(space)) cell.remove_prefix(space.size());
+      if (cell.ends_with(space)) cell.remove_suffix(space.size());
+    }
+  }
+  return cell;
+}
+
+class row_parser {
+ public:
+  explicit row_parser(char separator) {
+    csv_init(&parser_, CSV_REPALL_NL);
+    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+    // By default it skips tabs, even if they are the separator.
+    csv_set_space_func(&parser_, [](unsigned char byte) { return byte == ' ' ? 1 : 0; });
+  }
+  row_parser(const row_parser&) = delete;
+  row_parser& operator=(const row_parser&) = delete;
+  ~row_parser() { csv_free(&parser_); }
+
+  /// The cells of the row, if this line ends it. An empty one ends the input.
+  std::optional<std::vector<std::string>> take(std::string_view line) {
+    if (line.empty()) {
+      csv_fini(&parser_, on_cell, on_row, this);
+    } else if (csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this) != line.size()) {
+      throw error{csv_strerror(csv_error(&parser_))};
+    }
+    if (!std::exchange(has_row_, false)) return std::nullopt;
+    while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+    return std::exchange(cells_, {});
+  }
+
+ private:
+  static void on_cell(void* bytes, std::size_t size, void* self) {
+    static_cast<row_parser*>(self)->cells_.emplace_back(
+        without_outer_spaces({static_cast<char*>(bytes), size}));
+  }
+  static void on_row(int /*ending*/, void* self) { static_cast<row_parser*>(self)->has_row_ = true; }
+
+  csv_parser parser_{};
+  std::vector<std::string> cells_;
+  bool has_row_ = false;
+};
+
 }  // namespace
+
+void read_csv(std::string_view text, char separator, const std::function<bool(const csv_row&)>& visit) {
+  constexpr std::size_t max_row_bytes = std::size_t{1} << 20U;
+  row_parser parser{separator};
+  std::size_t first_line = 1;
+  std::size_t row_bytes = 0;
+  // A line at a time, since the library doesn't count them.
+  for (std::size_t number = 1;; ++number) {
+    const auto end = std::min(text.find_first_of("\r\n"), text.size());
+    const auto line = text.substr(0, end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+    text.remove_prefix(line.size());
+    row_bytes += line.size();
+    if (row_bytes > max_row_bytes)
+      throw error{fmt::format("the row at line {} is longer than 1 MiB: is a quote left open?", first_line)};
+    if (auto cells = parser.take(line)) {
+      if (!cells->empty() && !visit({first_line, std::move(*cells)})) return;
+      first_line = number + 1;
+      row_bytes = 0;
+    }
+    if (line.empty()) return;
+  }
+}
 
 std::string csv_text(std::string_view text) {
   // Where the separator is a semicolon, a spreadsheet begins a cell after each, in spite of the quotes.

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace bursar::cli {
 
@@ -10,5 +12,15 @@ std::string csv_text(std::string_view);
 
 /// Of cells that are numbers or `csv_text`.
 std::string csv_line(std::span<const std::string> cells);
+
+struct csv_row {
+  /// Where it starts, from 1.
+  std::size_t line = 0;
+  /// Without the spaces around them, and without the empty ones at the end.
+  std::vector<std::string> cells{};
+};
+
+/// Calls `visit` with each row that isn't empty, until it returns false. Throws `error` for a row past 1 MiB.
+void read_csv(std::string_view text, char separator, const std::function<bool(const csv_row&)>& visit);
 
 }  // namespace bursar::cli

@@ -28,6 +28,7 @@ class command_line {
     add_catalog();
     add_apply();
     add_reads();
+    add_grant();
     add_trace();
     add_database_command(app_, "erase", "Remove the reason and metadata of an account's transactions",
                          run_erase)
@@ -165,6 +166,19 @@ class command_line {
         ->type_name("ASSET,...")
         ->delimiter(',')
         ->allow_extra_args(false);
+  }
+
+  void add_grant() {
+    auto& grant =
+        add_database_command(app_, "grant", "Pay the players in a spreadsheet, each once", run_grant);
+    grant.add_option("FILE", options_.file, "CSV, with an `account` column and one for each asset")
+        ->required();
+    grant.add_option("--key", options_.key, "Names this payout. No account is paid twice under one key")
+        ->required();
+    grant.add_option("--reason", options_.reason, "Why, for each player's history")->required();
+    grant.add_option("--operator", options_.operator_name, "Who ordered it");
+    grant.add_flag("--dry-run", options_.dry_run, "Check the file and print the totals, but pay nobody");
+    grant.add_flag("--new-accounts", options_.new_accounts, "Also pay accounts that have never been used");
   }
 
   void add_trace() {

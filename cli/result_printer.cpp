@@ -5,6 +5,8 @@
 namespace bursar::cli {
 namespace {
 
+constexpr std::size_t max_window = 4096;
+constexpr std::chrono::milliseconds signal_check{50};
 constexpr std::size_t max_unprinted_items = 32'768;
 
 std::size_t items_of(const result& reply) {
@@ -13,22 +15,25 @@ std::size_t items_of(const result& reply) {
 
 }  // namespace
 
-result_printer::result_printer(std::size_t max_lines, std::chrono::milliseconds deadline,
-                               const stop_signals& stop)
-    : max_lines_(max_lines),
+result_printer::result_printer(const settings& chosen, const stop_signals& stop, format as_text)
+    : max_lines_(std::min({max_window, chosen.max_pending, chosen.max_pending_per_account})),
       stop_(stop),
-      window_(max_lines, deadline),
+      format_(std::move(as_text)),
+      window_(max_lines_, chosen.deadline),
       thread_([this] { print_in_order(); }) {}
 
 bool result_printer::has_room() const {
   return window_.has_room() && places_.size() < max_lines_ && unprinted_items_ < max_unprinted_items;
 }
 
-bool result_printer::wait_for_room(std::chrono::milliseconds timeout) {
+bool result_printer::wait_for_room() {
   std::unique_lock lock{mutex_};
-  const bool room = room_.wait_for(lock, timeout, [&] { return has_room(); });
+  while (failure_.empty() && !has_room()) {
+    if (stop_.wait({})) return false;
+    room_.wait_for(lock, signal_check);
+  }
   if (!failure_.empty()) throw error{failure_};
-  return room;
+  return true;
 }
 
 service::callback result_printer::next_place(const request& asked) {
@@ -61,7 +66,7 @@ void result_printer::print_in_order() {
     room_.notify_one();
     lines.clear();
     for (const auto& reply : ready) {
-      (lines += to_json(reply)) += '\n';
+      lines += format_(reply);
       ++counts_.at(static_cast<std::size_t>(reply.status));
     }
     ready.clear();
@@ -75,9 +80,12 @@ void result_printer::print_in_order() {
   }
 }
 
-bool result_printer::wait_until_printed(std::chrono::milliseconds timeout) {
+bool result_printer::wait_until_printed() {
   std::unique_lock lock{mutex_};
-  return room_.wait_for(lock, timeout, [&] { return places_.empty(); });
+  while (!room_.wait_for(lock, signal_check, [&] { return places_.empty(); })) {
+    if (stop_.wait({})) return false;
+  }
+  return true;
 }
 
 void result_printer::close() {

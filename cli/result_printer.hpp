@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <bursar/service.hpp>
+#include <bursar/settings.hpp>
 
 #include "cli/posix.hpp"
 #include "cli/request_window.hpp"
@@ -17,20 +18,24 @@ class result_printer {
  public:
   using status_counts = std::array<std::int64_t, 6>;
 
-  /// At most `max_lines` requests are sent and not yet printed.
-  result_printer(std::size_t max_lines, std::chrono::milliseconds deadline, const stop_signals&);
+  /// What to print for a result. It is called in order, on the printer's thread.
+  using format = std::function<std::string(const result&)>;
+
+  /// At most 4,096 requests are sent and not yet printed, or as many as the settings admit.
+  result_printer(const settings&, const stop_signals&, format);
   result_printer(const result_printer&) = delete;
   result_printer& operator=(const result_printer&) = delete;
   ~result_printer() { close(); }
 
-  /// Waits up to `timeout` until another request may be sent. Throws `error` once the output has failed.
-  bool wait_for_room(std::chrono::milliseconds timeout);
+  /// Waits until another request may be sent. False if a signal came first. Throws `error` once the output
+  /// has failed.
+  bool wait_for_room();
 
   /// Takes the next place in the output. The callback must be called once, from any thread.
   service::callback next_place(const request&);
 
-  /// Waits up to `timeout` until all is printed.
-  bool wait_until_printed(std::chrono::milliseconds timeout);
+  /// False if a signal came first.
+  bool wait_until_printed();
 
   /// Waits until all is printed. Throws `error` if the output has failed.
   status_counts finish();
@@ -48,6 +53,7 @@ class result_printer {
 
   std::size_t max_lines_;
   const stop_signals& stop_;
+  format format_;
   std::mutex mutex_;
   std::condition_variable head_ready_;
   std::condition_variable room_;

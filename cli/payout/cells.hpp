@@ -1,0 +1,24 @@
+// What a spreadsheet does to ids and numbers.
+#pragma once
+
+#include <variant>
+
+#include "economy/request/form.hpp"
+
+namespace bursar::cli {
+
+/// From 0, which an empty cell also is; or what is wrong with the cell.
+std::variant<amount, std::string> amount_in_cell(const std::string& cell);
+
+/// What rules the cell out as an account's id.
+economy::fault account_cell_fault(const std::string& cell);
+
+/// Why it is unlikely to be meant as one, unless an account has that very id.
+economy::fault account_cell_doubt(const std::string& cell);
+
+/// A spreadsheet keeps 15 digits of a number, and makes the rest zeros.
+enum class long_number { none, intact, maybe_rounded };
+
+long_number long_number_in(std::string_view cell);
+
+}  // namespace bursar::cli

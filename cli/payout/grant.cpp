@@ -1,0 +1,175 @@
+#include <absl/numeric/int128.h>
+#include <fmt/ostream.h>
+
+#include <bursar/engine.hpp>
+
+#include "actors/service_handle.hpp"
+#include "cli/payout/review.hpp"
+#include "cli/progress.hpp"
+#include "cli/result_printer.hpp"
+#include "cli/setup.hpp"
+#include "cli/tables.hpp"
+#include "metrics/standard_error.hpp"
+
+namespace bursar::cli {
+namespace {
+
+using asset_sums = std::map<std::string, absl::int128>;
+
+void add_to(asset_sums& sums, const amounts& more) {
+  for (const auto& [asset, units] : more) sums[asset] += units;
+}
+
+std::string count_of(std::size_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
+}
+
+std::string totals_table(const payout_sheet& sheet) {
+  asset_sums sums;
+  amounts accounts;
+  amounts largest;
+  for (const auto& row : sheet.rows) {
+    add_to(sums, row.assets);
+    for (const auto& [asset, units] : row.assets) {
+      ++accounts[asset];
+      largest[asset] = std::max(largest[asset], units);
+    }
+  }
+  table rows{{"ASSET", "TOTAL", "ACCOUNTS", "MOST FOR ONE"}};
+  for (const auto& [asset, sum] : sums) {
+    rows.push_back({asset, fmt::to_string(fmt::streamed(sum)), std::to_string(accounts[asset]),
+                    std::to_string(largest[asset])});
+  }
+  auto text = lay_out(std::move(rows));
+  if (sheet.repeats != 0)
+    text += fmt::format("left out {} that an earlier one repeats\n", count_of(sheet.repeats, "row"));
+  return text;
+}
+
+/// The results of the unpaid rows, in their order.
+class payout_tally {
+ public:
+  payout_tally(const payout_review& review, std::string file)
+      : rows_(review.unpaid), file_(std::move(file)), earlier_(review.paid.size()) {}
+
+  /// What to print for it.
+  std::string note(const result& reply) {
+    constexpr std::size_t failures_listed = 20;
+    const auto& row = *rows_.at(answered_++);
+    if (reply.ok()) {
+      ++(reply.replayed ? earlier_ : paid_);
+      for (const auto* lost : {&reply.discarded, &reply.converted}) add_to(overflow_, *lost);
+      add_to(repaid_, reply.repaid);
+      return "";
+    }
+    if (!economy::has_failed(reply)) {
+      ++refused_;
+    } else if (++failed_ > failures_listed) {
+      return "";
+    }
+    return metrics::printable(fmt::format("{}:{}: account {}: {}", file_, row.line,
+                                          economy::quoted(row.account), summarize(reply))) +
+           '\n';
+  }
+
+  [[nodiscard]] bool paid_all() const { return refused_ + unsettled() == 0; }
+
+  [[nodiscard]] std::string summary() const {
+    auto text = fmt::format("paid {}", count_of(paid_, "account"));
+    if (earlier_ != 0) text += fmt::format("; {} had been paid before", earlier_);
+    text += '\n';
+    for (const auto& [asset, units] : overflow_)
+      text +=
+          fmt::format("{} {} passed a cap or had lapsed\n", fmt::streamed(units), metrics::printable(asset));
+    for (const auto& [asset, units] : repaid_)
+      text += fmt::format("{} {} paid debts\n", fmt::streamed(units), metrics::printable(asset));
+    if (refused_ != 0)
+      text += fmt::format("{} refused: mend the cause, and pay only those, under a new key\n",
+                          count_of(refused_, "row"));
+    if (unsettled() != 0)
+      text += fmt::format("{} not settled: run the same command again\n", count_of(unsettled(), "row"));
+    return text;
+  }
+
+ private:
+  [[nodiscard]] std::size_t unsettled() const { return failed_ + rows_.size() - answered_; }
+
+  const std::vector<const payout_row*>& rows_;
+  std::string file_;
+  std::size_t earlier_;
+  std::size_t answered_ = 0;
+  std::size_t paid_ = 0;
+  std::size_t refused_ = 0;
+  std::size_t failed_ = 0;
+  asset_sums overflow_;
+  asset_sums repaid_;
+};
+
+void pay_rows(const payout_order& order, std::span<const payout_row* const> rows, const settings& chosen,
+              payout_tally& tally, const stop_signals& stop) {
+  result_printer printer{chosen, stop, [&](const result& reply) { return tally.note(reply); }};
+  {
+    engine economy{chosen};
+    const auto handle = service_handle::of(economy);
+    progress bar{"accounts"};
+    for (std::size_t sent = 0; sent < rows.size() && printer.wait_for_room(); ++sent) {
+      auto asked = order.for_row(*rows[sent]);
+      handle->submit({.paces_itself = true}, asked, printer.next_place(asked));
+      bar.update(static_cast<std::int64_t>(sent),
+                 static_cast<double>(sent) / static_cast<double>(rows.size()));
+    }
+    printer.wait_until_printed();
+  }
+  printer.finish();
+}
+
+payout_order order_of(const options& given) {
+  const request pattern{.account = "any",
+                        .key = given.key,
+                        .op = grant{{{"any", 1}}},
+                        .reason = given.reason,
+                        .operator_name = given.operator_name};
+  if (const auto fault = economy::form_fault(pattern)) throw settings_error{*fault};
+  if (given.reason.empty()) throw settings_error{"--reason is empty"};
+  return {pattern, given.new_accounts};
+}
+
+}  // namespace
+
+int run_grant(const options& given) {
+  const auto order = order_of(given);
+  const auto text = read_file(given.file, max_sheet_bytes);
+  const setup around{given};
+  administration database{around.settings()};
+  const auto catalog = database.catalogs.refresh(*database.connect());
+  if (catalog->terms.version == 0)
+    throw error{"no catalog has been published: run `bursar catalog publish FILE`"};
+  auto sheet = [&] {
+    try {
+      return read_sheet(text, catalog->terms);
+    } catch (const error& cause) {
+      throw error{fmt::format("{}: {}", given.file, cause.what())};
+    }
+  }();
+  const auto review = review_payout(*database.connect(), order, sheet);
+  if (sheet.faults.count() != 0) {
+    for (const auto& line : sheet.faults.listed(given.file))
+      metrics::write_to_standard_error(metrics::printable(line));
+    throw error{fmt::format("nobody was paid, because of {}", count_of(sheet.faults.count(), "fault"))};
+  }
+  if (review.paid.empty() && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
+  print(totals_table(sheet));
+  if (given.dry_run) {
+    print(fmt::format("a dry run: {} would be paid; {} had been paid before, and {} refused\n",
+                      count_of(review.unpaid.size() - review.refused, "account"), review.paid.size(),
+                      review.refused));
+    return EXIT_SUCCESS;
+  }
+  const stop_signals stop;
+  payout_tally tally{review, given.file};
+  pay_rows(order, review.unpaid, around.brief_settings(), tally, stop);
+  print(tally.summary());
+  return tally.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace bursar::cli

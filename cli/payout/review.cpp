@@ -1,0 +1,79 @@
+#include "cli/payout/review.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/progress.hpp"
+#include "economy/request/requests.hpp"
+
+namespace bursar::cli {
+namespace {
+
+constexpr std::size_t rows_reviewed_at_once = 2048;
+
+std::vector<bool> which_are_used(persistence::store& db, std::span<const payout_row> rows) {
+  std::vector<const std::string*> accounts;
+  for (const auto& row : rows) accounts.push_back(&row.account);
+  std::vector<bool> used;
+  for (const auto& last : db.read_survey(accounts).heads) used.push_back(last.head.sequence != 0);
+  return used;
+}
+
+void review_rows(persistence::store& db, const payout_order& order, std::span<const payout_row> rows,
+                 payout_review& review, sheet_faults& faults) {
+  const auto used = which_are_used(db, rows);
+  std::vector<persistence::account_key> keys;
+  for (const auto& row : rows) keys.push_back({row.account, order.pattern.key});
+  std::map<std::string, economy::entry> earlier;
+  for (const auto& stored : db.read_keys(keys)) earlier.emplace(stored.account, codec::decode(stored));
+
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const auto& row = rows[index];
+    const auto fault = [&](std::string_view words) {
+      faults.add(row.line, fmt::format("account {} {}", economy::quoted(row.account), words));
+    };
+    const auto* first = economy::find(earlier, row.account);
+    if (!used[index] && (row.doubt || !order.new_accounts)) {
+      fault(row.doubt.value_or("has never been used: correct it, or add --new-accounts"));
+    } else if (row.assets.empty()) {
+      continue;
+    } else if (first != nullptr && !economy::repeats(*first->request, order.for_row(row))) {
+      fault(fmt::format("has used this key for other amounts or another operator, in the {} {}",
+                        economy::op_name(*first->request), first->transaction));
+    } else {
+      (first != nullptr && first->is_applied() ? review.paid : review.unpaid).push_back(&row);
+      if (first != nullptr && !first->is_applied()) ++review.refused;
+    }
+  }
+}
+
+}  // namespace
+
+request payout_order::for_row(const payout_row& row) const {
+  auto asked = pattern;
+  asked.account = row.account;
+  asked.op = grant{row.assets};
+  return asked;
+}
+
+payout_review review_payout(persistence::store& db, const payout_order& order, payout_sheet& sheet) {
+  const persistence::unit_of_work transaction{db, persistence::isolation::latest};
+  const auto used = which_are_used(db, sheet.above_header);
+  for (std::size_t index = 0; index < used.size(); ++index) {
+    const auto& row = sheet.above_header[index];
+    if (!used[index] && (row.doubt || !order.new_accounts)) continue;
+    sheet.faults.add(row.line,
+                     "this looks like a player's row, but is above the header: move it, or delete it");
+  }
+  payout_review review;
+  progress bar{"rows checked"};
+  const std::span<const payout_row> rows = sheet.rows;
+  for (std::size_t first = 0; first < rows.size(); first += rows_reviewed_at_once) {
+    review_rows(db, order, rows.subspan(first, std::min(rows_reviewed_at_once, rows.size() - first)), review,
+                sheet.faults);
+    bar.update(static_cast<std::int64_t>(first),
+               static_cast<double>(first) / static_cast<double>(rows.size()));
+  }
+  return review;
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,214 @@
+#include "cli/payout/sheet.hpp"
+
+#include <unordered_map>
+
+#include <absl/strings/match.h>
+#include <fmt/format.h>
+
+#include <bursar/error.hpp>
+
+#include "cli/csv.hpp"
+#include "cli/payout/cells.hpp"
+#include "codec/json.hpp"
+
+namespace bursar::cli {
+namespace {
+
+constexpr std::size_t max_sheet_rows = 1'000'000;
+constexpr std::size_t max_title_rows = 100;
+
+bool is_account_heading(const std::string& cell) {
+  return absl::EqualsIgnoreCase(cell, "account");
+}
+
+/// The asset of that id or, if there is none, those that differ only in case.
+std::vector<std::string> assets_called(const std::string& heading, const economy::catalog& terms) {
+  if (terms.assets.contains(heading)) return {heading};
+  std::vector<std::string> found;
+  for (const auto& [id, asset] : terms.assets) {
+    if (absl::EqualsIgnoreCase(id, heading)) found.push_back(id);
+  }
+  return found;
+}
+
+struct sheet_header {
+  char separator = ',';
+  csv_row row;
+};
+
+/// The first row with `account` and an asset, by any separator. Failing that, one that has `account`.
+sheet_header find_header(std::string_view text, const economy::catalog& terms) {
+  std::optional<sheet_header> best;
+  const auto rank = [&](const csv_row& row) {
+    const auto is_asset = [&](const std::string& cell) { return !assets_called(cell, terms).empty(); };
+    return std::tuple{!std::ranges::any_of(row.cells, is_asset), row.cells.size() == 1, row.line};
+  };
+  for (const char separator : {',', ';', '\t', '|'}) {
+    std::size_t seen = 0;
+    // Only the start, since by a wrong separator a quote may never close.
+    read_csv(text.substr(0, std::size_t{1} << 19U), separator, [&](const csv_row& row) {
+      if (std::ranges::any_of(row.cells, is_account_heading) && (!best || rank(row) < rank(best->row)))
+        best = {separator, row};
+      return ++seen <= max_title_rows;
+    });
+  }
+  if (best) return *best;
+  throw error{
+      "no header with an `account` column is at or near line 1. Save the sheet as CSV in UTF-8, with a "
+      "header such "
+      "as: account,gold"};
+}
+
+class sheet_reader {
+ public:
+  sheet_reader(const csv_row& header, const economy::catalog& terms) : header_(header), terms_(terms) {
+    for (const auto& heading : header.cells) add_column(heading);
+    if (std::ranges::count_if(header.cells, is_account_heading) > 1)
+      header_fault("there are two `account` columns");
+    if (assets_.size() > economy::max_assets) header_fault("there are more than 64 assets");
+    if (assets_.empty() && sheet_.faults.count() == 0) header_fault("the header names no asset");
+  }
+
+  [[nodiscard]] bool has_faults() const { return sheet_.faults.count() != 0; }
+
+  void add(const csv_row& row) {
+    const auto same_text = [](const std::string& a, const std::string& b) {
+      return absl::EqualsIgnoreCase(a, b);
+    };
+    // The header itself, or that of another sheet which was pasted below.
+    if (std::ranges::equal(row.cells, header_.cells, same_text)) return;
+    sheet_faults ignored;
+    auto read = parse(row, row.line < header_.line ? ignored : sheet_.faults);
+    if (!read) return;
+    if (row.line < header_.line) {
+      if (!read->assets.empty()) sheet_.above_header.push_back(std::move(*read));
+      return;
+    }
+    const auto [first, is_new] = places_.try_emplace(read->account, sheet_.rows.size());
+    if (is_new) {
+      if (sheet_.rows.size() == max_sheet_rows) throw error{"it has more than 1,000,000 accounts: split it"};
+      sheet_.rows.push_back(std::move(*read));
+    } else if (const auto& earlier = sheet_.rows[first->second]; earlier.assets == read->assets) {
+      ++sheet_.repeats;
+    } else {
+      sheet_.faults.add(row.line, fmt::format("account {} has other amounts on line {}: make them one row",
+                                              economy::quoted(read->account), earlier.line));
+    }
+  }
+
+  payout_sheet finish() && {
+    doubt_long_numbers();
+    return std::move(sheet_);
+  }
+
+ private:
+  void header_fault(std::string fault) { sheet_.faults.add(header_.line, std::move(fault)); }
+
+  void add_column(const std::string& heading) {
+    const auto column = columns_++;
+    if (is_account_heading(heading)) account_column_ = column;
+    if (heading.empty() || is_account_heading(heading)) return;
+    const auto named = assets_called(heading, terms_);
+    const auto fault = [&](std::string_view words) {
+      header_fault(fmt::format("column {} {}", economy::quoted(heading), words));
+    };
+    if (terms_.pools.contains(heading))
+      return fault(fmt::format("is a pool: name {}", fmt::join(terms_.pools.at(heading), " or ")));
+    if (named.empty()) return fault("is no asset of the catalog: correct it, or delete the column");
+    if (named.size() > 1) return fault(fmt::format("could be {}", fmt::join(named, " or ")));
+    for (const auto& [earlier, asset] : assets_) {
+      if (asset == named.front()) return fault("is there twice");
+    }
+    assets_[column] = named.front();
+  }
+
+  [[nodiscard]] std::optional<payout_row> parse(const csv_row& row, sheet_faults& faults) const {
+    const auto wrong = [&](std::string fault) {
+      faults.add(row.line, std::move(fault));
+      return std::nullopt;
+    };
+    payout_row read{row.line, account_column_ < row.cells.size() ? row.cells[account_column_] : ""};
+    if (read.account.empty()) return wrong("the account is missing");
+    if (const auto fault = account_cell_fault(read.account))
+      return wrong(fmt::format("account {} {}", economy::quoted(read.account), *fault));
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      const auto& cell = row.cells[column];
+      if (column == account_column_ || cell.empty()) continue;
+      const auto* asset = economy::find(assets_, column);
+      if (asset == nullptr) {
+        return wrong(
+            fmt::format("{} is in a column with no heading: has a separator split a number such as 1,000?",
+                        economy::quoted(cell)));
+      }
+      const auto units = amount_in_cell(cell);
+      if (const auto* fault = std::get_if<std::string>(&units))
+        return wrong(fmt::format("{}: {} {}", *asset, economy::quoted(cell), *fault));
+      if (std::get<amount>(units) != 0) read.assets[*asset] = std::get<amount>(units);
+    }
+    if (terms_.count_items(read.assets) > economy::max_items_made)
+      return wrong("a row makes at most 1000 items");
+    read.doubt = account_cell_doubt(read.account);
+    return read;
+  }
+
+  /// One long id that is whole shows that the column was text. Several that all end in zeros were rounded,
+  /// and may be the ids of other players.
+  void doubt_long_numbers() {
+    constexpr std::size_t beyond_chance = 3;
+    std::vector<payout_row*> suspects;
+    for (auto& row : sheet_.rows) {
+      const auto kind = long_number_in(row.account);
+      if (kind == long_number::intact) return;
+      if (kind == long_number::maybe_rounded) suspects.push_back(&row);
+    }
+    constexpr const char* rounded =
+        "seems rounded to 15 digits: import the ids again, into a column formatted as text";
+    for (auto* row : suspects) row->doubt = rounded;
+    if (suspects.size() < beyond_chance) return;
+    sheet_.faults.add(
+        suspects.front()->line,
+        fmt::format("every long id, such as {}, {}", economy::quoted(suspects.front()->account), rounded));
+  }
+
+  const csv_row& header_;
+  const economy::catalog& terms_;
+  std::size_t columns_ = 0;
+  std::size_t account_column_ = 0;
+  /// By column.
+  std::map<std::size_t, std::string> assets_;
+  /// Each account's among the rows.
+  std::unordered_map<std::string, std::size_t> places_;
+  payout_sheet sheet_;
+};
+
+}  // namespace
+
+void sheet_faults::add(std::size_t line, std::string fault) {
+  constexpr std::size_t most_listed = 50;
+  ++count_;
+  first_.emplace(line, std::move(fault));
+  if (first_.size() > most_listed) first_.erase(std::prev(first_.end()));
+}
+
+std::vector<std::string> sheet_faults::listed(std::string_view file) const {
+  std::vector<std::string> lines;
+  lines.reserve(first_.size() + 1);
+  for (const auto& [line, fault] : first_) lines.push_back(fmt::format("{}:{}: {}", file, line, fault));
+  if (count_ > first_.size()) lines.push_back(fmt::format("and {} more", count_ - first_.size()));
+  return lines;
+}
+
+payout_sheet read_sheet(std::string_view text, const economy::catalog& terms) {
+  text = codec::without_bom(text);
+  const auto header = find_header(text, terms);
+  sheet_reader reader{header.row, terms};
+  if (!reader.has_faults()) {
+    read_csv(text, header.separator, [&](const csv_row& row) {
+      reader.add(row);
+      return true;
+    });
+  }
+  return std::move(reader).finish();
+}
+
+}  // namespace bursar::cli
