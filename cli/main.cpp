@@ -39,6 +39,9 @@ class command_line {
     add_events();
     add_database_command(app_, "migrate", "Bring the schema up to date", run_migrate);
     add_serve();
+    add_command(app_, "token", "Make a named token for `serve --tokens`", run_token)
+        .add_option("NAME", options_.operator_name, "The operator whom its writes will name")
+        ->required();
   }
 
   int run(int argc, char** argv) {
