@@ -1,5 +1,6 @@
 #include <bursar/engine.hpp>
 
+#include "actors/engine_access.hpp"
 #include "actors/private_system.hpp"
 #include "actors/runtime.hpp"
 #include "actors/service_handle.hpp"
@@ -62,6 +63,10 @@ void engine::accept(request asked, callback done) {
 
 void engine::accept_from(const actors::sender& from, request asked, callback done) {
   parts_->runtime.submit(std::move(asked), std::move(done), from);
+}
+
+persistence::catalog_cache::entry actors::engine_access::catalog_of(const engine& running) {
+  return running.parts_->context->catalogs.latest();
 }
 
 }  // namespace bursar

@@ -38,12 +38,7 @@ int run_catalog_odds(const options& given) {
     if (const auto fault = economy::long_run_fault(table))
       throw error{fmt::format("{}: table {} {}", given.file, economy::quoted(id), *fault)};
   }
-  codec::disclosure tables;
-  for (const auto& [id, table] : catalog.tables) {
-    const auto long_run = economy::long_run_chances(table);
-    for (const auto& [name, base] : economy::base_chances(table))
-      tables[id][name] = {base, long_run.at(name)};
-  }
+  const auto tables = codec::disclose(catalog);
   print(given.json ? codec::to_json(tables) + '\n' : odds_table(tables));
   return EXIT_SUCCESS;
 }

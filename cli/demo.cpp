@@ -1,3 +1,5 @@
+#include "cli/console/demo.hpp"
+
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
@@ -102,6 +104,7 @@ class story {
 }  // namespace
 
 int run_demo(const options& given) {
+  if (given.http) return console::serve_demo(*given.http);
   // On the local server the demo has a database to itself, since a catalog's assets can never be dropped.
   const setup around{given, "demo"};
   refuse_a_real_game(around.settings());

@@ -49,6 +49,7 @@ std::string subject_of(const transaction& stored) {
     text += " for " + op->to;
   if (const auto* op = std::get_if<reset>(&asked.op))
     text += " " + op->offer + op->reward + op->counter + op->asset;
+  if (const auto* op = std::get_if<freeze>(&asked.op); op != nullptr && op->all) text += " all";
   if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
     auto parties = economy::other_parties(asked);
@@ -126,7 +127,9 @@ std::string summarize(const result& reply) {
 
 std::string balance_table(const result& reply) {
   const auto heading = fmt::format("{} at version {}{}\n", metrics::printable(reply.account), reply.version,
-                                   reply.frozen ? ", frozen" : "");
+                                   reply.frozen_all ? ", frozen, also for grants and rewards"
+                                   : reply.frozen   ? ", frozen"
+                                                    : "");
   auto balances = reply.balances;
   for (const auto& [asset, units] : reply.on_hold) balances.try_emplace(asset);
   for (const auto& [asset, units] : reply.debts) balances.try_emplace(asset);
@@ -144,7 +147,7 @@ std::string balance_table(const result& reply) {
 
 std::string history_table(const result& reply) {
   if (reply.transactions.empty() && !reply.next)
-    return metrics::printable(reply.account) + " has no transactions\n";
+    return metrics::printable(reply.account) + " has no transactions to show\n";
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
     rows.push_back({to_the_second(stored.result.time), stored.result.transaction, subject_of(stored),
@@ -160,7 +163,7 @@ std::string odds_table(const codec::disclosure& tables) {
   table rows{{"TABLE", "ENTRY", "BASE", "LONG RUN"}};
   for (const auto& [id, entries] : tables) {
     for (const auto& [name, chance] : entries)
-      rows.push_back({id, name, percent(chance.base), percent(chance.long_run)});
+      rows.push_back({id, name, percent(chance.base), percent(chance.long_run.value())});
   }
   return lay_out(std::move(rows));
 }

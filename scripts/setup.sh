@@ -20,8 +20,8 @@ install_packages() {
 
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache libabsl-dev libboost-dev libcaf-dev libcli11-dev libcsv-dev \
-    libfmt-dev libhiredis-dev libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev libssl-dev \
-    libtomlplusplus-dev liburiparser-dev prometheus-cpp-dev rapidjson-dev tzdata \
+    libfmt-dev libhiredis-dev libjs-chart.js libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev \
+    libssl-dev libtomlplusplus-dev liburiparser-dev prometheus-cpp-dev rapidjson-dev tzdata \
     mariadb-server-core mariadb-client-core "$@"
 }
 

@@ -3,6 +3,7 @@
 #include <absl/strings/match.h>
 #include <openssl/crypto.h>
 
+#include "cli/console/site.hpp"
 #include "cli/http/routes.hpp"
 #include "codec/stored.hpp"
 #include "economy/request/requests.hpp"
@@ -21,36 +22,73 @@ std::size_t connections_within(std::size_t descriptors) {
   return std::min(max_connections, descriptors - std::min(other_descriptors, descriptors / 2));
 }
 
+reply wrong_token() {
+  return turn_away(401, "the bearer token is missing or wrong");
+}
+
 }  // namespace
 
-gateway::gateway(service& target, const gateway_settings& chosen)
+gateway::gateway(engine& target, const gateway_settings& chosen)
     : target_(target),
-      token_digest_(codec::digest(chosen.token)),
+      token_digest_(chosen.token.empty() ? "" : codec::digest(chosen.token)),
+      named_tokens_(chosen.named_tokens),
       on_turned_away_(chosen.on_turned_away),
       // Fewer than the connections, so that one is always left to answer a health check or to say
       // `overloaded`.
       free_slots_(std::min(max_slots, connections_within(chosen.descriptors) * 3 / 4)),
+      catalog_(target),
       server_(chosen.listen, *this, connections_within(chosen.descriptors)) {}
+
+gateway::~gateway() {
+  // While the server lives.
+  catalog_.close();
+}
+
+std::optional<gateway::caller> gateway::identify(const call& made) const {
+  constexpr std::string_view scheme = "Bearer ";
+  if (!absl::EqualsIgnoreCase(std::string{made.authorization.substr(0, scheme.size())}, scheme.data()))
+    return std::nullopt;
+  // Digests, so that not even the token's length shows in the time taken.
+  const auto offered = codec::digest(made.authorization.substr(scheme.size()));
+  if (!token_digest_.empty() && CRYPTO_memcmp(offered.data(), token_digest_.data(), offered.size()) == 0)
+    return caller{};
+  auto named = named_tokens_ != nullptr ? named_tokens_->find(offered) : nullptr;
+  return named ? std::optional{std::move(named)} : std::nullopt;
+}
 
 std::optional<reply> gateway::screen(const call& made) {
   if (made.reads("/healthz")) return reply{200, "{\"status\":\"ok\"}\n"};
-  constexpr std::string_view scheme = "Bearer ";
-  if (absl::EqualsIgnoreCase(std::string{made.authorization.substr(0, scheme.size())}, scheme.data())) {
-    // Digests, so that not even the token's length shows in the time taken.
-    const auto offered = codec::digest(made.authorization.substr(scheme.size()));
-    if (CRYPTO_memcmp(offered.data(), token_digest_.data(), offered.size()) == 0) return std::nullopt;
-  }
-  return turn_away(401, "the bearer token is missing or wrong");
+  if (auto file = console::find_file(made)) return file;
+  return identify(made) ? std::nullopt : std::optional{wrong_token()};
 }
 
 void gateway::serve(const call& made, responder respond) {
+  // The token may have been removed while the body was on its way.
+  const auto token = identify(made);
+  if (!token) return respond(wrong_token());
+  if (made.reads(console::session_path)) return respond(console::describe_session(token->get()));
+  if (made.reads(console::catalog_path)) {
+    return catalog_.serve([this, respond = std::move(respond)](reply answer) {
+      respond(within_memory_bound(std::move(answer)));
+    });
+  }
   auto routed = route(made);
+  if (auto* asked = std::get_if<request>(&routed); asked != nullptr && *token) {
+    if (auto fault = (*token)->forbids(*asked)) {
+      routed = economy::reply_to(*asked, error_code::forbidden, std::move(*fault));
+    } else {
+      (*token)->sign(*asked);
+    }
+  }
   if (auto* refusal = std::get_if<reply>(&routed)) return respond(std::move(*refusal));
   if (const auto* invalid = std::get_if<result>(&routed)) {
     on_turned_away_(*invalid);
     return respond(to_reply(*invalid));
   }
-  auto& asked = std::get<request>(routed);
+  submit(std::get<request>(std::move(routed)), std::move(respond));
+}
+
+void gateway::submit(request asked, responder respond) {
   auto accounts = economy::accounts_of(asked);
   if (!take_slot(accounts)) {
     const auto overloaded = economy::reply_to(asked, error_code::overloaded, "too many calls are waiting");
@@ -60,7 +98,9 @@ void gateway::serve(const call& made, responder respond) {
   target_.submit(std::move(asked),
                  [this, accounts = std::move(accounts), respond = std::move(respond)](const result& outcome) {
                    free_slot(accounts);
-                   respond(within_memory_bound(outcome));
+                   // The result of a write must reach its caller.
+                   const bool is_read = outcome.ok() && outcome.transaction.empty();
+                   respond(is_read ? within_memory_bound(to_reply(outcome)) : to_reply(outcome));
                  });
 }
 
@@ -84,11 +124,9 @@ void gateway::free_slot(const std::vector<std::string>& accounts) {
   }
 }
 
-reply gateway::within_memory_bound(const result& outcome) {
-  auto answer = to_reply(outcome);
+reply gateway::within_memory_bound(reply answer) {
   const auto bytes = answer.body.capacity();
-  // The result of a write must reach its caller.
-  if (bytes < large_reply_bytes || !outcome.ok() || !outcome.transaction.empty()) return answer;
+  if (bytes < large_reply_bytes) return answer;
   if (unsent_bytes_ >= max_unsent_bytes) {
     return to_reply(economy::plain_result(error_code::overloaded, "too many replies wait for their callers"));
   }

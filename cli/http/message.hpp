@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,12 +22,20 @@ struct call {
   }
 };
 
+struct header {
+  std::string_view name;
+  std::string_view value;
+};
+
 struct reply {
   unsigned status = 0;
   std::string body;
   std::string_view content_type = "application/json";
   /// For 405.
   std::string_view allow{};
+  std::span<const header> headers{};
+  /// In place of `body`: text that outlives the server, and so isn't copied for each caller.
+  std::string_view fixed_body{};
   /// Kept until the reply has been sent or dropped.
   std::shared_ptr<void> reservation{};
 };

@@ -69,7 +69,7 @@ std::variant<request, result, reply> route(const call& made) {
 reply to_reply(const result& outcome) {
   switch (outcome.status) {
     case status::ok: return json_reply(200, outcome);
-    case status::invalid: return json_reply(400, outcome);
+    case status::invalid: return json_reply(outcome.error == error_code::forbidden ? 403 : 400, outcome);
     case status::conflict: return json_reply(409, outcome);
     case status::refused: return json_reply(422, outcome);
     case status::unavailable: return json_reply(503, outcome);

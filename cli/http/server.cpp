@@ -9,6 +9,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
+#include <boost/beast/http/span_body.hpp>
 #include <boost/beast/http/string_body.hpp>
 #include <boost/beast/http/write.hpp>
 #include <fmt/format.h>
@@ -157,11 +158,15 @@ class connection : public std::enable_shared_from_this<connection> {
     response_.result(answer.status);
     response_.set(field::content_type, {answer.content_type.data(), answer.content_type.size()});
     response_.set(field::connection, keep_alive ? "keep-alive" : "close");
-    response_.content_length(answer.body.size());
+    body_ = std::move(answer.body);
+    const std::string_view body = answer.fixed_body.empty() ? body_ : answer.fixed_body;
+    response_.content_length(body.size());
     if (answer.status == 401) response_.set(field::www_authenticate, "Bearer");
     if (answer.status == 405) response_.set(field::allow, {answer.allow.data(), answer.allow.size()});
     if (answer.status == 503) response_.set(field::retry_after, "1");
-    if (asked.method() != beast::http::verb::head) response_.body() = std::move(answer.body);
+    for (const auto& [name, value] : answer.headers)
+      response_.set({name.data(), name.size()}, beast::string_view{value.data(), value.size()});
+    if (asked.method() != beast::http::verb::head) response_.body() = {body.data(), body.size()};
     reservation_ = std::move(answer.reservation);
     wait_for_caller(idle_limit);
     beast::http::async_write(socket_, response_,
@@ -170,7 +175,8 @@ class connection : public std::enable_shared_from_this<connection> {
 
   void free_reply() {
     // Assigning an empty one would keep its memory.
-    std::string{}.swap(response_.body());
+    std::string{}.swap(body_);
+    response_.body() = {};
     response_.clear();
     reservation_.reset();
   }
@@ -201,7 +207,8 @@ class connection : public std::enable_shared_from_this<connection> {
   /// Bounded, since a chunk's extensions and trailers count against neither of the parser's limits.
   beast::flat_buffer buffer_{2 * max_header_bytes};
   std::optional<beast::http::request_parser<beast::http::string_body>> parser_;
-  beast::http::response<beast::http::string_body> response_;
+  std::string body_;
+  beast::http::response<beast::http::span_body<const char>> response_;
   std::shared_ptr<void> reservation_;
 };
 

@@ -15,6 +15,10 @@ class actor_system;
 
 namespace bursar {
 
+namespace actors {
+struct engine_access;
+}
+
 /// An economy engine in this process. Any number of engines, in any number of processes, may share a
 /// database.
 class engine final : public service {
@@ -37,6 +41,8 @@ class engine final : public service {
   void stop();
 
  private:
+  friend struct actors::engine_access;
+
   void accept(request, callback) override;
   void accept_from(const actors::sender&, request, callback) override;
 

@@ -1,0 +1,135 @@
+// The changes that an agent can make. Each button is absent unless the token allows it.
+import { may, session } from "./api.js";
+import { openDialog } from "./dialog.js";
+import { el, field, select, word } from "./dom.js";
+import { changeChips, goods, units } from "./format.js";
+import { sentence } from "./sentence.js";
+
+function button(title, account, op, prepare, kind) {
+  const onclick = () => openDialog({ title, account, op, ...prepare() });
+  return may(op) && el("button", { type: "button", class: kind, onclick }, title);
+}
+
+function tick(name, label, { type = "checkbox", value, checked } = {}) {
+  return el("label", { class: "tick" }, el("input", { type, name, value, checked }), el("span", null, label));
+}
+
+function amountIn(text, name) {
+  if (!/^\s*\d+\s*$/.test(text) || BigInt(text) === 0n) throw new Error(`${name} must be a whole number from 1, in digits only.`);
+  if (BigInt(text) > BigInt(Number.MAX_SAFE_INTEGER)) throw new Error(`${name} is at most ${units(Number.MAX_SAFE_INTEGER)}.`);
+  return Number(text);
+}
+
+function amountField(label, name) {
+  return field(label, el("input", { name, inputmode: "numeric", autocomplete: "off" }));
+}
+
+const FORCED = ["Force", "Yes: it passes freezes and caps."];
+
+export function grantButton(account, catalog) {
+  const most = session.max;
+  const assets = Object.keys(catalog.assets).filter((asset) => !most || most[asset] > 0);
+  const choices = assets.map((asset) => [asset, most ? `${asset} (up to ${units(most[asset])})` : asset]);
+  const row = () => el("div", { class: "pair" }, field("Asset", select("asset", [["", "Choose…"], ...choices])), amountField("Amount", "amount"));
+
+  function describe(form) {
+    const amounts = form.getAll("amount");
+    const given = Object.create(null);
+    for (const [index, asset] of form.getAll("asset").entries()) {
+      if (asset === "" && amounts[index] === "") continue;
+      if (asset === "") throw new Error("Choose an asset for each amount.");
+      if (asset in given) throw new Error(`${asset} is there twice.`);
+      given[asset] = amountIn(amounts[index], `The amount of ${asset}`);
+      if (most && given[asset] > most[asset]) throw new Error(`Your token gives at most ${units(most[asset])} ${asset} at a time.`);
+    }
+    if (Object.keys(given).length === 0) throw new Error("Choose an asset and an amount.");
+    const force = form.has("force");
+    return { fields: { assets: given, force }, summary: [["Gives", goods(given)], ...(force ? [FORCED] : [])] };
+  }
+
+  function prepare() {
+    const another = el("button", { type: "button", class: "quiet", onclick: () => another.before(row()) }, "Add another asset");
+    const force = may("force") && tick("force", "Force it past a freeze or a cap");
+    return { controls: [row(), assets.length > 1 && another, force], describe };
+  }
+
+  return assets.length !== 0 && button("Grant", account, "grant", prepare, "primary");
+}
+
+export function freezeButton(account, isFrozen) {
+  const describe = (form) => {
+    const all = isFrozen || form.has("all");
+    const barred = `Spending, purchases, trades, edits and holds${all ? ", and also grants and rewards" : ""}.`;
+    return { fields: { all }, summary: [["Bars", barred]] };
+  };
+  const controls = () => !isFrozen && tick("all", "Also bar grants and rewards");
+  return button(isFrozen ? "Freeze everything" : "Freeze", account, "freeze", () => ({ controls: controls(), describe }));
+}
+
+export function unfreezeButton(account) {
+  const describe = () => ({ fields: {}, summary: [["Effect", "The player can do everything again."]] });
+  return button("Unfreeze", account, "unfreeze", () => ({ describe }));
+}
+
+/** As `[field, id, words]`. */
+function resetTargets(catalog) {
+  const those = (section, isWanted) => Object.keys(section).filter((id) => isWanted(section[id]));
+  const counters = new Set(Object.values(catalog.tables ?? {}).flatMap(({ pity = [] }) => pity.map(({ counter }) => counter)));
+  return [
+    ...those(catalog.offers, ({ limit }) => limit).map((id) => ["offer", id, `The limit of ${id}`]),
+    ...those(catalog.rewards, ({ every }) => every).map((id) => ["reward", id, `The last claim of ${id}`]),
+    ...[...counters].map((id) => ["counter", id, `The pity count ${id}`]),
+    ...those(catalog.assets, ({ regen }) => regen).map((id) => ["asset", id, `The regeneration time of ${id}`]),
+  ];
+}
+
+export function resetButton(account, catalog) {
+  const targets = resetTargets(catalog);
+  const describe = (form) => {
+    const [name, id, words] = targets[form.get("target")];
+    return { fields: { [name]: id }, summary: [["Clears", word(words)]] };
+  };
+  const controls = () => field("What to clear", select("target", targets.map(([, , words], index) => [index, words])));
+  return targets.length !== 0 && button("Reset", account, "reset", () => ({ controls: controls(), describe }));
+}
+
+function needsForce({ op, draws, steps = [] }) {
+  return ["adjust", "transfer", "capture"].includes(op) || (op === "purchase" && Boolean(draws)) || steps.some(needsForce);
+}
+
+const IF_GONE = {
+  refuse: "Refuse the refund",
+  partial: "Take what is left; the price returns only if none is missing",
+  debt: "Take what is left; the rest is owed (a chargeback)",
+};
+
+export function refundButton(stored) {
+  const { op, account, transaction, request, refunded_by: refunds } = stored;
+  const quantity = request.quantity ?? 1;
+  const force = needsForce(stored);
+  const isRefundable = force || ["grant", "spend", "purchase", "reward", "batch"].includes(op);
+  if (stored.status !== "ok" || !isRefundable || (force && !may("force")) || (refunds && quantity === 1)) return null;
+
+  function describe(form) {
+    const ifGone = form.get("gone");
+    const part = form.get("quantity")?.trim() ? amountIn(form.get("quantity"), "The quantity") : undefined;
+    const restore = form.has("restore");
+    const inverse = Object.fromEntries(Object.entries(stored.changes).map(([asset, change]) => [asset, -change]));
+    const share = part ? `${units(part)} of its ${units(quantity)} units` : refunds && "All that still stands";
+    return {
+      fields: { of: transaction, quantity: part, partial: ifGone === "partial", debt: ifGone === "debt", restore, force },
+      summary: [["Undoes", sentence(stored)], ["Changes", share ?? changeChips(inverse)], ["If goods are gone", IF_GONE[ifGone]],
+        ["Restore", restore && "Yes: it no longer counts towards a limit or a stock, and its receipt is free."],
+        ...(force ? [FORCED] : [])],
+    };
+  }
+
+  const choice = ([value, label]) => tick("gone", label, { type: "radio", value, checked: value === "refuse" });
+  const controls = () => [
+    el("p", null, sentence(stored)),
+    quantity > 1 && amountField(`How many of the ${units(quantity)} (empty for all)`, "quantity"),
+    el("fieldset", null, el("legend", null, "If the goods are gone"), Object.entries(IF_GONE).map(choice)),
+    ["purchase", "reward", "batch"].includes(op) && tick("restore", "Let it be bought or claimed again"),
+  ];
+  return button(op === "batch" ? "Refund the batch" : "Refund", account, "refund", () => ({ controls: controls(), describe }));
+}

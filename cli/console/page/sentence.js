@@ -1,0 +1,68 @@
+// A transaction in words, as its account saw it.
+import { joined, word } from "./dom.js";
+import { goods, units } from "./format.js";
+
+function side({ changes = {} }, sign) {
+  const entries = Object.entries(changes).filter(([, change]) => change * sign > 0);
+  return goods(Object.fromEntries(entries.map(([asset, change]) => [asset, change * sign])));
+}
+
+/** `words` and then the list, unless that is empty. */
+function clause(words, list) {
+  return list.length === 0 ? [] : [words, list];
+}
+
+function times({ quantity = 1 }) {
+  return quantity === 1 ? "" : ` × ${units(quantity)}`;
+}
+
+export function otherParties({ account, request, shortfalls = {} }) {
+  const named = [request.account, request.to, ...(request.moves ?? []).flatMap(({ from, to }) => [from, to])];
+  return [...new Set([...named, ...Object.keys(shortfalls)])].filter((each) => each && each !== account);
+}
+
+function trade(stored) {
+  const [gave, got] = [side(stored, -1), side(stored, 1)];
+  const others = joined(otherParties(stored).map((each) => word(each)));
+  if (gave.length !== 0 && got.length !== 0) return ["Traded ", gave, " for ", got, " with ", others];
+  if (gave.length !== 0) return ["Sent ", gave, " to ", others];
+  return got.length !== 0 ? ["Received ", got, " from ", others] : ["Traded with ", others];
+}
+
+function capture(stored) {
+  const { account, to } = stored.request;
+  if (account !== stored.account) return ["Received", clause(" ", side(stored, 1)), " from a hold of ", word(account)];
+  return [to ? ["Gave the goods on hold to ", word(to)] : "Spent the goods on hold", clause(", and got back ", side(stored, 1))];
+}
+
+const DEEDS = {
+  grant: (stored) => ["Was granted ", stored.request.new_items ? side(stored, 1) : goods(stored.request.assets)],
+  spend: (stored) => ["Spent ", side(stored, -1)],
+  purchase: (stored) => ["Bought ", word(stored.request.offer), times(stored.request), clause(" for ", side(stored, -1))],
+  reward: (stored) => ["Claimed ", word(stored.request.reward), times(stored.request)],
+  refund: (stored) => ["A refund", joined([clause(" took back ", side(stored, -1)), clause(" gave back ", side(stored, 1))]
+    .filter((each) => each.length !== 0), " and"), Object.keys(stored.changes).length === 0 && " changed no balance",
+  clause("; missing were ", goods(stored.shortfall))],
+  adjust: () => "The balances were corrected",
+  transfer: trade,
+  freeze: ({ request }) => (request.all ? "Was frozen, also for grants and rewards" : "Was frozen"),
+  unfreeze: () => "Was unfrozen",
+  edit: ({ items }) => ["Changed a ", word(items[0].asset)],
+  hold: (stored) => ["Put ", side(stored, -1), " on hold", stored.request.to && [" for ", word(stored.request.to)]],
+  capture,
+  release: (stored) => [stored.request.key || stored.batch ? "A hold was released" : "A hold lapsed", clause(", and gave back ", side(stored, 1))],
+  reset: ({ request }) => ["The count of ", word(request.offer ?? request.reward ?? request.counter ?? request.asset), " was reset"],
+  regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
+  expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed"],
+  batch: ({ steps }) => `Made ${steps.length} changes together`,
+  check: () => "Passed a check",
+};
+
+export function sentence(stored) {
+  const { op, request } = stored;
+  if (stored.status !== "ok") {
+    const subject = request.offer ?? request.reward;
+    return [`The ${op}`, subject && [" of ", word(subject)], " was refused: ", word(stored.message)];
+  }
+  return [DEEDS[op]?.(stored) ?? op, clause("; a debt took ", goods(stored.repaid))];
+}
