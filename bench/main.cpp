@@ -15,6 +15,7 @@
 #include "bench/recipe.hpp"
 #include "bench/seasons.hpp"
 #include "bench/strain.hpp"
+#include "bench/support.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -43,6 +44,7 @@ class benchmark {
       if (wants("paid")) run_paid_purchases(place_, taken_);
       if (wants("lots")) run_many_lots(place_, taken_);
       if (wants("reports")) run_reports(place_, taken_);
+      if (wants("support")) run_support(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
       if (wants("reads")) run_large_reads(place_, taken_);
@@ -220,10 +222,10 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 3")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe", "locks",    "limit",     "warm",  "apply",   "hot",   "latency",
-                             "cold",   "flash",    "transfers", "bank",  "members", "idle",  "scale",
-                             "memory", "overload", "pause",     "reads", "items",   "holds", "seasons",
-                             "pages",  "resting",  "paid",      "lots",  "reports"}));
+      ->check(CLI::IsMember({"recipe", "locks",    "limit",     "warm",  "apply",   "hot",    "latency",
+                             "cold",   "flash",    "transfers", "bank",  "members", "idle",   "scale",
+                             "memory", "overload", "pause",     "reads", "items",   "holds",  "seasons",
+                             "pages",  "resting",  "paid",      "lots",  "reports", "support"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 
