@@ -15,20 +15,21 @@ namespace {
 using economy::traced_share;
 using shares_by_account = economy::traced_shares::mapped_type;
 
-std::string json_list(const auto& texts) {
+std::string json_list(const std::vector<std::string>& texts) {
   std::vector<std::string> members;
   std::ranges::transform(texts, std::back_inserter(members), codec::json_string);
   return fmt::format("[{}]", fmt::join(members, ","));
 }
 
 std::string share_json(const std::string& account, const std::string& asset, const traced_share& share) {
+  const auto [left, items] = share.left();
   auto json =
       fmt::format(R"({{"account":{},"asset":{},"received":{},"passed_on":{},"spent":{},"left":{})",
                   codec::json_string(account), codec::json_string(asset), fmt::streamed(share.received),
-                  fmt::streamed(share.passed_on), fmt::streamed(share.spent), share.left);
-  if (share.on_hold != 0)
-    json += fmt::format(R"(,"on_hold":{},"holds":{})", share.on_hold, json_list(share.holds));
-  if (!share.items.empty()) json += R"(,"items":)" + json_list(share.items);
+                  fmt::streamed(share.passed_on), fmt::streamed(share.spent), left);
+  if (share.recovered != 0) json += fmt::format(R"(,"recovered":{})", fmt::streamed(share.recovered));
+  if (!share.on_hold.empty()) json += fmt::format(R"(,"on_hold":{})", left - share.in_hand.units);
+  if (!items.empty()) json += R"(,"items":)" + json_list(items);
   return codec::escape_controls(json + '}') + '\n';
 }
 
@@ -63,11 +64,14 @@ class trace_tree {
 
   [[nodiscard]] std::string describe(const std::string& id) const {
     const auto& share = accounts_.at(id);
+    const auto [left, items] = share.left();
     auto line =
         fmt::format("{}: received {}, passed on {}, spent {}, left {}", id, fmt::streamed(share.received),
-                    fmt::streamed(share.passed_on), fmt::streamed(share.spent), share.left);
-    if (share.on_hold != 0) line += fmt::format(" ({} on hold)", share.on_hold);
-    if (!share.items.empty()) line += fmt::format(": {}", fmt::join(share.items, ", "));
+                    fmt::streamed(share.passed_on), fmt::streamed(share.spent), left);
+    if (!share.on_hold.empty()) line += fmt::format(" ({} on hold)", left - share.in_hand.units);
+    if (!items.empty()) line += fmt::format(": {}", fmt::join(items, ", "));
+    if (share.recovered != 0)
+      line += fmt::format("; a plan took {} of the spent", fmt::streamed(share.recovered));
     return line;
   }
 
@@ -77,7 +81,8 @@ class trace_tree {
       const bool is_last = to == branches.rbegin()->first;
       const bool is_its_place = parents_.at(to) == from;
       const bool breaks_off = is_its_place && depth == max_depth && !accounts_.at(to).passed_to.empty();
-      add_line(fmt::format("{}{} {} to {}{}", margin, is_last ? "└─" : "├─", fmt::streamed(units),
+      add_line(fmt::format("{}{} {}{} to {}{}", margin, is_last ? "└─" : "├─", fmt::streamed(units),
+                           accounts_.at(from).sellers.contains(to) ? " in a trade" : "",
                            is_its_place ? describe(to) : to + " (shown elsewhere)",
                            breaks_off ? " (continued below)" : ""));
       if (breaks_off) {
@@ -96,15 +101,17 @@ class trace_tree {
 };
 
 std::string trace_heading(const std::string& asset, const shares_by_account& accounts) {
-  absl::int128 given = 0;
-  absl::int128 spent = 0;
+  traced_share all;
   for (const auto& [id, share] : accounts) {
-    given += share.given;
-    spent += share.spent;
+    all.given += share.given;
+    all.spent += share.spent;
+    all.recovered += share.recovered;
   }
-  return fmt::format("{}: {} given, {} spent, {} left; {} account{} reached\n", metrics::printable(asset),
-                     fmt::streamed(given), fmt::streamed(spent), fmt::streamed(given - spent),
-                     accounts.size(), accounts.size() == 1 ? "" : "s");
+  return fmt::format(
+      "{}: {} given, {} spent{}, {} left; {} account{} reached\n", metrics::printable(asset),
+      fmt::streamed(all.given), fmt::streamed(all.spent),
+      all.recovered == 0 ? "" : fmt::format(" ({} taken by plans)", fmt::streamed(all.recovered)),
+      fmt::streamed(all.given - all.spent), accounts.size(), accounts.size() == 1 ? "" : "s");
 }
 
 /// With the operator and the reason of every line of the plan.

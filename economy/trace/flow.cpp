@@ -15,6 +15,15 @@ amount take_up_to(amount wanted, amount& from) {
 
 }  // namespace
 
+traced_units traced_share::left() const {
+  auto all = in_hand;
+  for (const auto& [hold, held] : on_hold) {
+    all.units += held.units;
+    all.items.insert(all.items.end(), held.items.begin(), held.items.end());
+  }
+  return all;
+}
+
 void unit_flow::follow(std::span<const entry> origins) {
   for (const auto& origin : origins) {
     for (const auto& [what, units] : gains_of(origin)) goods_.insert(what);
@@ -36,6 +45,10 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
     auto& path = lane_of(stored.account, what);
     if (const auto earlier = std::max(moved.ended_hold, moved.refunded); earlier != 0)
       path.sequels[earlier].insert(stored.sequence);
+    if (moved.found_after > 0 && moved.found_after < stored.sequence) {
+      add_capped(path.taken_after[moved.found_after], std::exchange(moved.used, 0));
+      path.turns.try_emplace(moved.found_after, turn{stored.time});
+    }
     path.turns[stored.sequence] = {stored.time, std::move(moved)};
     ++noted_;
   }
@@ -80,6 +93,10 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
   now.received = std::max(arrived, now.given - back);
   hand += in_hold + back + now.received;
   now.spent = captured + used - back + take_up_to(moved.repaid, hand);
+  const auto* planned = find(path.taken_after, sequence);
+  const auto taken_later = planned != nullptr ? take_up_to(*planned, hand) : 0;
+  now.spent += taken_later;
+  now.recovered = taken_later + (moved.by_plan ? used : 0);
 
   if (std::exchange(now.in_hand, hand) != hand && std::next(place) != path.turns.end())
     make_due(path, std::next(place)->first);
@@ -113,24 +130,28 @@ amount unit_flow::given_back_before(const lane& path, sequence_number sequence) 
 }
 
 void unit_flow::add_up(const lane& path, traced_share& share) {
-  auto left = path.turns.rbegin()->second.in_hand;
+  const auto add = [&](amount units, traced_units& to) {
+    to.units += units;
+    if (units != 0 && !path.what.item.empty()) to.items.push_back(path.what.item);
+  };
   for (const auto& [sequence, each] : path.turns) {
     share.received += each.received;
     share.given += each.received;
     for (const auto& [sender, units] : each.arrivals) share.given -= units;
     share.spent += each.spent;
+    share.recovered += each.recovered;
     for (std::size_t index = 0; index < each.delivered.size(); ++index) {
+      const auto& delivery = each.moved.deliveries[index];
       if (each.delivered[index] == 0) continue;
       share.passed_on += each.delivered[index];
-      share.passed_to[each.moved.deliveries[index].to.account] += each.delivered[index];
+      share.passed_to[delivery.to.account] += each.delivered[index];
+      if (delivery.is_sale) share.sellers.insert(delivery.to.account);
     }
-    if (each.moved.set_aside == 0 || each.parked == 0 || path.sequels.contains(sequence)) continue;
-    left += each.parked;
-    share.on_hold += each.parked;
-    share.holds.insert(each.moved.hold);
+    if (each.moved.set_aside != 0 && each.parked != 0 && !path.sequels.contains(sequence))
+      add(each.parked, share.on_hold[each.moved.hold]);
   }
-  share.left += left;
-  if (left != 0 && !path.what.item.empty()) share.items.push_back(path.what.item);
+  add(path.turns.rbegin()->second.in_hand, share.in_hand);
+  share.last = std::max(share.last, path.turns.rbegin()->first);
 }
 
 traced_shares unit_flow::shares() const {

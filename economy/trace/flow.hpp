@@ -10,21 +10,36 @@
 
 namespace bursar::economy {
 
-/// One account's share of one traced asset. `received` is the sum of the next three. Units that come round
-/// again count each time, so the sums can pass any amount.
+/// Units of one asset.
+struct traced_units {
+  amount units = 0;
+  /// For a unique asset.
+  std::vector<std::string> items{};
+};
+
+/// One account's share of one traced asset. `received` is what was passed on, spent or is left. Units that
+/// come round again count each time, so the sums can pass any amount.
 struct traced_share {
   absl::int128 received = 0;
   absl::int128 passed_on = 0;
   absl::int128 spent = 0;
-  amount left = 0;
+  traced_units in_hand{};
+  /// By the transaction of each open hold.
+  std::map<std::string, traced_units> on_hold{};
+
   /// Of `received`: what the traced transactions gave.
   absl::int128 given = 0;
+  /// Of `spent`: what plans have taken back.
+  absl::int128 recovered = 0;
   std::map<std::string, absl::int128> passed_to{};
-  /// Of `left`, with the holds that have it.
-  amount on_hold = 0;
-  std::set<std::string> holds{};
-  /// For a unique asset: those that are left.
-  std::vector<std::string> items{};
+  /// Those of them who gave something in return.
+  std::set<std::string> sellers{};
+  /// The last entry that moved the asset.
+  sequence_number last = 0;
+  /// The account's debt in the asset, which a release would pay.
+  amount owed = 0;
+
+  [[nodiscard]] traced_units left() const;
 };
 
 /// By asset, and then account.
@@ -70,6 +85,7 @@ class unit_flow {
     amount spent = 0;
     /// What was used or set aside, for a refund or the end of the hold to find.
     amount parked = 0;
+    amount recovered = 0;
     amount in_hand = 0;
   };
 
@@ -80,6 +96,8 @@ class unit_flow {
     std::map<sequence_number, turn> turns{};
     /// For an entry, those that refund it or end its hold.
     std::map<sequence_number, std::set<sequence_number>> sequels{};
+    /// For an entry, what plans found after it and took later.
+    std::map<sequence_number, amount> taken_after{};
   };
 
   struct reached_account {

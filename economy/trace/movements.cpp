@@ -1,5 +1,8 @@
 #include "economy/trace/movements.hpp"
 
+#include <charconv>
+
+#include "economy/catalog/catalog.hpp"
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
 
@@ -31,10 +34,11 @@ movements of_transfer(const transfer& op, const entry& stored) {
   for (const auto& move : op.moves) {
     if (move.from != stored.account) continue;
     const auto to = side_in(move.to, stored);
-    for (const auto& [asset, units] : move.assets) made[{asset}].deliveries.push_back({to, units});
+    const bool is_sale = std::ranges::count(op.moves, move.to, &transfer::move::from) != 0;
+    for (const auto& [asset, units] : move.assets) made[{asset}].deliveries.push_back({to, units, is_sale});
     stored.for_each<item_record>([&](const item_record& each) {
       if (std::ranges::count(move.items, each.item.id, &item_ref::id) != 0)
-        made[{each.item.asset, each.item.id}].deliveries.push_back({to, 1});
+        made[{each.item.asset, each.item.id}].deliveries.push_back({to, 1, is_sale});
     });
   }
   return made;
@@ -84,6 +88,13 @@ movements within_one_account(const entry& stored) {
     if (change >= 0) continue;
     made[what] =
         opens_hold ? movement{.set_aside = -change, .hold = stored.transaction} : movement{.used = -change};
+  }
+  if (const auto* label = find(stored.request->metadata, plan_label);
+      label != nullptr && is_any_of<adjust, spend>(*stored.request)) {
+    for (auto& [what, moved] : made) {
+      moved.by_plan = true;
+      std::from_chars(label->data(), label->data() + label->size(), moved.found_after);
+    }
   }
   const auto* undoing = std::get_if<refund>(&stored.request->op);
   if (const auto original = undoing != nullptr ? parse_transaction_id(undoing->of) : std::nullopt) {

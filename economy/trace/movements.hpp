@@ -17,12 +17,19 @@ struct movement {
   struct delivery {
     position to;
     amount units = 0;
+    /// The receiver gave something for them.
+    bool is_sale = false;
   };
 
   /// In order. They leave the balance or, with `ended_hold`, that hold.
   std::vector<delivery> deliveries{};
   /// Spent, taken or lapsed.
   amount used = 0;
+  /// It was a plan that took them.
+  bool by_plan = false;
+  /// With that: the entry after which the plan found them. The account may have sent as many away since, and
+  /// those were then its own.
+  sequence_number found_after = 0;
   /// What came and paid a debt.
   amount repaid = 0;
 
@@ -37,6 +44,9 @@ struct movement {
   sequence_number refunded = 0;
   amount given_back = 0;
 };
+
+/// The metadata of a plan's requests has this name, and as its value any `found_after`.
+inline constexpr const char* plan_label = "bursar_plan";
 
 /// Whether `movements_of` needs all the transaction's entries.
 bool needs_sides(const entry&);

@@ -1,25 +1,54 @@
 #include "economy/trace/plan.hpp"
 
 namespace bursar::economy {
+namespace {
+
+request taking_of_item(const std::string& account, const std::string& id) {
+  return {.account = account, .op = spend{.items = {{id}}}, .metadata = {{plan_label, ""}}, .force = true};
+}
+
+request taking_of(const std::string& account, const std::string& asset, amount units,
+                  std::string found_after) {
+  return {.account = account,
+          .op = adjust{{{asset, -units}}},
+          .metadata = {{plan_label, std::move(found_after)}}};
+}
+
+/// By account and hold: the steps that follow its release.
+using hold_takings = std::map<std::pair<std::string, std::string>, std::vector<request>>;
+
+void plan_for_holds(const std::string& account, const std::string& asset, const traced_share& share,
+                    hold_takings& takings) {
+  auto owed = share.owed;
+  for (const auto& [id, held] : share.on_hold) {
+    auto& steps = takings[{account, id}];
+    for (const auto& item : held.items) steps.push_back(taking_of_item(account, item));
+    const auto repaid = std::min(owed, held.units);
+    owed -= repaid;
+    if (held.items.empty() && held.units > repaid)
+      steps.push_back(taking_of(account, asset, held.units - repaid, ""));
+  }
+}
+
+}  // namespace
 
 std::vector<planned_request> plan_recovery(const traced_shares& shares) {
-  std::set<std::pair<std::string, std::string>> open_holds;
-  std::vector<planned_request> takings;
+  std::vector<planned_request> plan;
+  hold_takings from_holds;
   for (const auto& [asset, accounts] : shares) {
     for (const auto& [account, share] : accounts) {
-      for (const auto& id : share.holds) open_holds.emplace(account, id);
+      const auto& [units, items] = share.in_hand;
       // Each by itself, so that one which has gone since doesn't save the rest.
-      for (const auto& id : share.items)
-        takings.push_back({{.account = account, .op = spend{.items = {{id}}}, .force = true}, "item " + id});
-      if (share.items.empty() && share.left != 0)
-        takings.push_back({{.account = account, .op = adjust{{{asset, -share.left}}}}, "asset " + asset});
+      for (const auto& id : items) plan.push_back({taking_of_item(account, id), "item " + id});
+      if (items.empty() && units != 0)
+        plan.push_back({taking_of(account, asset, units, std::to_string(share.last)), "asset " + asset});
+      plan_for_holds(account, asset, share, from_holds);
     }
   }
-  std::vector<planned_request> plan;
-  plan.reserve(open_holds.size() + takings.size());
-  for (const auto& [account, id] : open_holds)
-    plan.push_back({{.account = account, .op = release{id}}, "hold " + id});
-  std::ranges::move(takings, std::back_inserter(plan));
+  for (auto& [hold, steps] : from_holds) {
+    steps.insert(steps.begin(), {.op = release{hold.second}});
+    plan.push_back({{.account = hold.first, .op = batch{std::move(steps)}}, "hold " + hold.second});
+  }
   return plan;
 }
 

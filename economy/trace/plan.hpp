@@ -11,7 +11,8 @@ struct planned_request {
   std::string subject;
 };
 
-/// What takes back all that is left, also from frozen accounts. Holds are released first.
+/// What takes back all that is left, also from frozen accounts. A hold is released in one batch with
+/// the taking of its units.
 std::vector<planned_request> plan_recovery(const traced_shares&);
 
 }  // namespace bursar::economy

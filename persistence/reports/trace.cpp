@@ -76,28 +76,31 @@ entry_list giving_entries(store& db, const std::string& account, const std::stri
   return gaining;
 }
 
-/// Time writes nothing to an account until its next write.
-void count_lapsed_as_spent(store& db, economy::traced_shares& shares, timestamp now) {
+void lapse(economy::traced_share& share, amount units) {
+  units = std::min(units, share.in_hand.units);
+  share.in_hand.units -= units;
+  share.spent += units;
+}
+
+/// Adds debts, and what has lapsed, which time writes only with an account's next write.
+void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) {
   const auto catalog = catalog_cache{}.follow(db, db.read_survey({}).catalog);
   for (auto& [asset, accounts] : shares) {
     const auto& terms = catalog->terms.terms_of(asset);
-    const auto lapse = [](economy::traced_share& share, amount units) {
-      units = std::min(units, share.left - share.on_hold);
-      share.left -= units;
-      share.spent += units;
-    };
     std::vector<const std::string*> ids;
     for (auto& [account, share] : accounts) {
-      if (terms.has_lots) ids.push_back(&account);
+      if (terms.has_lots || !share.on_hold.empty()) ids.push_back(&account);
       if (!terms.has_expired(now)) continue;
-      share.on_hold = 0;
-      share.holds.clear();
-      lapse(share, share.left);
+      share.in_hand = share.left();
+      share.on_hold.clear();
+      lapse(share, max_amount);
     }
     for (const auto& row : db.read_marks(ids)) {
+      auto& share = accounts.at(row.account);
+      if (row.id == economy::debt_mark(asset)) share.owed = codec::decode_mark(row.value).count;
       if (row.id != economy::lots_mark(asset)) continue;
       auto lots = codec::decode_mark(row.value).lots;
-      lapse(accounts.at(row.account), economy::units_in(economy::take_lapsed(lots, now)));
+      lapse(share, economy::units_in(economy::take_lapsed(lots, now)));
     }
   }
 }
@@ -128,7 +131,7 @@ economy::traced_shares trace_units(store& db, const trace_origin& origin, timest
   }};
   flow.follow(origins);
   auto shares = flow.shares();
-  count_lapsed_as_spent(db, shares, now);
+  bring_up_to_date(db, shares, now);
   return shares;
 }
 

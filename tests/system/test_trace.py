@@ -93,6 +93,27 @@ class Trace(DatabaseTest):
         self.assertEqual(self.carry_out(self.trace([exploit], "--plan")), ["ok"] * 2)
         self.assertEqual((self.held("a"), self.held("b")), (0, 0))
 
+    def test_plans_never_take_more_than_the_exploit_gave(self):
+        *_, exploit, _, bid = self.apply(grant("b", gold=10000), grant("c", potion=1), grant("a", gold=5000),
+                                         gift("a", "b", gold=5000), hold("b", {"gold": 1000}))
+        plan = self.trace([exploit], "--plan")
+        self.apply(gift("b", "c", gold=4000), keyed("capture", "b", of=bid["transaction"], to="d"))
+        self.assertEqual(self.carry_out(plan), ["ok", "hold_closed"])
+        self.assertEqual(self.shares(exploit),
+                         {"a": (5000, 5000, 0, 0), "b": (5000, 1000, 4000, 0), "d": (1000, 0, 0, 1000)})
+        self.apply(keyed("transfer", "d", moves=[{"from": "d", "to": "c", "assets": {"gold": 10}},
+                                                 {"from": "c", "to": "d", "assets": {"potion": 1}}]))
+        self.carry_out(self.trace([exploit], "--plan"))
+        self.assertEqual([self.held(account) for account in "abcd"], [0, 6000, 4000, 0])
+        self.assertRegex(self.trace([exploit]), r"(?s)5000 spent \(5000 taken by plans\).*10 in a trade to c")
+
+    def test_a_hold_pays_a_debt_before_the_plan_takes_the_rest(self):
+        loan, _, exploit, _ = self.apply(grant("a", gold=30), spend("a", gold=30), grant("a", gold=50),
+                                         hold("a", {"gold": 50}))
+        self.apply(refund(loan, debt=True))
+        self.assertEqual(self.carry_out(self.trace([exploit], "--plan")), ["ok"])
+        self.assertEqual((self.shares(exploit), self.held("a")), ({"a": (50, 0, 50, 0)}, 0))
+
     def test_it_follows_a_batch_its_items_and_holds(self):
         exploit = self.apply(forge("b"), batch("house", grant("a", blade=4), grant("b", gold=90), grant("c", gold=9),
                                                gift("b", "c", gold=10)))[1]
