@@ -12,10 +12,11 @@ int run_erase(const options& given) {
   const setup around{given};
   const administration database{around.settings()};
   scan pass{database};
-  const auto rows = persistence::erase_free_text(pass.db(), given.account,
-                                                 [&](std::int64_t passed) { pass.update(passed); });
+  const auto [own_rows, rows] = persistence::erase_free_text(
+      pass.db(), given.account, [&](std::int64_t passed) { pass.update(passed); });
   pass.pause();
   const auto account = economy::quoted(given.account);
+  if (own_rows == 0) print(fmt::format("account {} has never been used: is it spelt right?\n", account));
   print(rows == 0 ? fmt::format("no transaction that involves {} has a reason or metadata\n", account)
                   : fmt::format("erased the reason and metadata in {} row{} that involve{} {}\n", rows,
                                 rows == 1 ? "" : "s", rows == 1 ? "s" : "", account));

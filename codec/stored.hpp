@@ -49,7 +49,7 @@ economy::entry decode(const row&);
 /// A row's `notes`.
 std::string encode_notes(request);
 
-/// The bytes of an id, as they stand in a row's `request`.
+/// The bytes of an id, as they stand in a row's msgpack.
 std::string encode_id(const std::string&);
 
 /// False if `request`, `lines`, `remarks` or `records` was edited. A row of schema 1 can't tell, and passes.

@@ -108,8 +108,11 @@ class text_copies {
     const auto& seen = side.stored.value();
     auto* own = find(economy::own_place(seen), &economy::entry::transaction, seen.transaction);
     auto& whole = own != nullptr ? *own : side;
+    const auto& refused = seen.remarks.refusal;
+    const bool is_all_its_own =
+        whole.text.account == account_ || (refused && refused->details.account == account_);
     for (auto& step : whole.steps()) {
-      if (whole.text.account == account_ || is_named_in(step, account_)) text_fields{}.clear_in(step);
+      if (is_all_its_own || is_named_in(step, account_)) text_fields{}.clear_in(step);
     }
     text_fields{}.clear_in(side.text);
     strip(whole, {});
@@ -166,10 +169,26 @@ std::int64_t erase_copies(store& db, const std::string& account, std::span<const
   throw error{"something else keeps changing the same notes: run it again"};
 }
 
+/// From the next page of other accounts' rows: those that name the account, and the ends of holds for it.
+std::vector<position> next_involved(store& db, sifting& rows, const std::string& account) {
+  const unit_of_work transaction{db, isolation::latest};
+  std::vector<position> involved;
+  std::vector<std::string> hold_ends;
+  for (const auto& each : rows.next(db)) {
+    const auto& refused = each.remarks.refusal;
+    if (!is_named_in(*each.request, account) && !(refused && refused->details.account == account)) continue;
+    const position place{each.account, each.sequence};
+    if (!codec::encode_notes(*each.request).empty()) involved.push_back(place);
+    if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
+  }
+  for (const auto& end : db.read_claims(hold_ends)) involved.push_back(end.made_by);
+  return involved;
+}
+
 }  // namespace
 
-std::int64_t erase_free_text(store& db, const std::string& account,
-                             const std::function<void(std::int64_t)>& passed) {
+erasure_report erase_free_text(store& db, const std::string& account,
+                               const std::function<void(std::int64_t)>& passed) {
   const auto last = [&] {
     const unit_of_work transaction{db, isolation::latest};
     return db.read_survey(std::array{&account}).heads.at(0).head.sequence;
@@ -183,18 +202,13 @@ std::int64_t erase_free_text(store& db, const std::string& account,
   }
 
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
-  sifting others{{.in_request = codec::encode_id(account), .rows = row_sieve::kind::with_notes}};
+  sifting others{{.naming = codec::encode_id(account), .rows = row_sieve::kind::any}};
   while (!others.is_done()) {
-    {
-      const unit_of_work transaction{db, isolation::latest};
-      for (const auto& each : others.next(db)) {
-        if (is_named_in(*each.request, account)) involved.push_back({each.account, each.sequence});
-      }
-    }
+    involved = next_involved(db, others, account);
     if (!involved.empty()) erase_involved();
     passed(others.rows_passed());
   }
-  return changed;
+  return {last, changed};
 }
 
 }  // namespace bursar::persistence

@@ -227,10 +227,10 @@ std::vector<codec::row> mysql_store::sift_rows(const codec::position& after,
         << " AND t.sequence <= " << last->sequence << "))";
   }
   sql << " AND t.time_ms >= " << sieve.from.time_since_epoch().count() << " AND t.time_ms < "
-      << sieve.to.time_since_epoch().count()
-      << (sieve.rows == row_sieve::kind::applied ? " AND t.ledger_lines IS NOT NULL"
-                                                 : " AND t.notes IS NOT NULL");
-  if (!sieve.in_request.empty()) sql << " AND LOCATE(" << sieve.in_request << ", t.request)";
+      << sieve.to.time_since_epoch().count();
+  if (sieve.rows == row_sieve::kind::applied) sql << " AND t.ledger_lines IS NOT NULL";
+  if (!sieve.naming.empty())
+    sql << " AND (LOCATE(" << sieve.naming << ", t.request) OR LOCATE(" << sieve.naming << ", t.remarks))";
   if (!sieve.op.empty()) sql << " AND t.op = " << sieve.op;
   if (!sieve.texts.empty()) {
     sql << " AND (FALSE";

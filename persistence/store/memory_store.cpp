@@ -28,8 +28,8 @@ bool passes(const codec::row& row, const row_sieve& sieve) {
   const auto has = [&](const std::string& text) {
     return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
   };
-  return (sieve.rows == row_sieve::kind::applied ? row.is_applied() : !row.notes.empty()) &&
-         row.request.find(sieve.in_request) != std::string::npos && row.time >= sieve.from &&
+  return (sieve.rows == row_sieve::kind::any || row.is_applied()) &&
+         (row.request + row.remarks).find(sieve.naming) != std::string::npos && row.time >= sieve.from &&
          row.time < sieve.to && (sieve.op.empty() || row.op == sieve.op) &&
          (sieve.texts.empty() || std::ranges::any_of(sieve.texts, has));
 }

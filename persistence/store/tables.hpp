@@ -65,9 +65,9 @@ struct row_sieve {
   std::string op{};
   /// Unless it is empty, one of these must be among the bytes of the ledger lines or the records.
   std::vector<std::string> texts{};
-  /// Unless it is empty, it must be among the bytes of the request.
-  std::string in_request{};
-  enum class kind { applied, with_notes } rows = kind::applied;
+  /// Unless it is empty, it must be among the bytes of the request or the remarks.
+  std::string naming{};
+  enum class kind { applied, any } rows = kind::applied;
 };
 
 /// Sets a row's `notes`, if they are still what they were.

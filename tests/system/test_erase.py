@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from harness import BUILD, PATIENCE, DatabaseTest, batch, check, gift, grant, hold, outcome, parse_lines, spend
+from harness import BUILD, PATIENCE, DatabaseTest, batch, check, gift, grant, hold, keyed, outcome, parse_lines, spend
 from money import refund
 from proxy import Proxy
 
@@ -37,6 +37,11 @@ class Erase(DatabaseTest):
         undo = [refund(results[3], force=True) | PRIVATE,
                 batch("bank", refund(results[5]) | PRIVATE, grant("kai", gold=1) | kept("beside a refund"))]
         self.assertEqual([outcome(result) for result in self.apply(*undo)], ["ok"] * 2)
+        mail, trade, _ = self.apply(hold("jun", {"gold": 1}, to="mira"), gift("jun", "mira", gold=50),
+                                    spend("mira", gold=120))
+        about_her = self.apply(keyed("release", "jun", of=mail["transaction"]) | PRIVATE,
+                               refund(trade, force=True) | PRIVATE)
+        self.assertEqual([outcome(result) for result in about_her], ["ok", "insufficient"])
         engine = self.engine()
         engine.ask(grant("mira", gold=1) | PRIVATE | {"key": "warm"})
         rows, notes = self.all_but_notes(), self.notes()
@@ -55,6 +60,7 @@ class Erase(DatabaseTest):
         self.assertTrue(all(result["replayed"] for result in self.apply(*requests, *undo)))
         self.assertIn("0 mismatches", self.succeed("audit"))
         self.assertIn("no transaction", self.succeed("erase", "mira"))
+        self.assertIn("never been used", self.succeed("erase", "Mira"))
 
     def test_it_finishes_what_the_old_statement_began_and_passes_damage(self):
         self.apply(grant("mira", gold=900), *(gift("mira", "jun", gold=1) | PRIVATE for _ in range(600)))
