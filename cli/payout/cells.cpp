@@ -67,7 +67,9 @@ std::variant<amount, std::string> amount_in_cell(const std::string& cell) {
 economy::fault account_cell_fault(const std::string& cell) {
   if (has_exponent(cell))
     return "has been rounded by a spreadsheet: import the ids again, into a column formatted as text";
-  return economy::id_fault(cell, economy::max_id_bytes);
+  if (auto fault = economy::id_fault(cell, economy::max_id_bytes))
+    return *fault + (economy::data_fault(cell) ? ": save the sheet as CSV in UTF-8" : "");
+  return std::nullopt;
 }
 
 economy::fault account_cell_doubt(const std::string& cell) {

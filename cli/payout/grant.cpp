@@ -24,8 +24,9 @@ std::string count_of(std::size_t number, std::string_view noun) {
   return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
 }
 
-std::string totals_table(const payout_sheet& sheet) {
+std::string totals_table(const payout_sheet& sheet, const payout_review& review) {
   asset_sums sums;
+  asset_sums unpaid;
   amounts accounts;
   amounts largest;
   for (const auto& row : sheet.rows) {
@@ -35,14 +36,25 @@ std::string totals_table(const payout_sheet& sheet) {
       largest[asset] = std::max(largest[asset], units);
     }
   }
-  table rows{{"ASSET", "TOTAL", "ACCOUNTS", "MOST FOR ONE"}};
+  for (const auto& each : review.unpaid) add_to(unpaid, each.row->assets);
+  table rows{{"ASSET", "TOTAL", "ACCOUNTS", "MOST FOR ONE", review.paid == 0 ? "" : "NOT YET PAID"}};
   for (const auto& [asset, sum] : sums) {
     rows.push_back({asset, fmt::to_string(fmt::streamed(sum)), std::to_string(accounts[asset]),
-                    std::to_string(largest[asset])});
+                    std::to_string(largest[asset]),
+                    review.paid == 0 ? "" : fmt::to_string(fmt::streamed(unpaid[asset]))});
   }
-  auto text = lay_out(std::move(rows));
+  return lay_out(std::move(rows));
+}
+
+std::string remarks_on(const payout_sheet& sheet, const payout_review& review) {
+  std::string text;
   if (sheet.repeats != 0)
     text += fmt::format("left out {} that an earlier one repeats\n", count_of(sheet.repeats, "row"));
+  // The last is where a row of totals would be.
+  if (const auto& made = review.new_accounts; !made.empty()) {
+    text += fmt::format("{}, of which the last is {} on line {}\n", count_of(made.size(), "new account"),
+                        metrics::printable(economy::quoted(made.back()->account)), made.back()->line);
+  }
   return text;
 }
 
@@ -50,26 +62,27 @@ std::string totals_table(const payout_sheet& sheet) {
 class payout_tally {
  public:
   payout_tally(const payout_review& review, std::string file)
-      : rows_(review.unpaid), file_(std::move(file)), earlier_(review.paid.size()) {}
+      : rows_(review.unpaid), file_(std::move(file)), earlier_(review.paid) {}
 
   /// What to print for it.
   std::string note(const result& reply) {
-    constexpr std::size_t failures_listed = 20;
-    const auto& row = *rows_.at(answered_++);
+    constexpr std::size_t most_listed = 20;
+    const auto& row = *rows_.at(answered_++).row;
+    bool is_listed = true;
     if (reply.ok()) {
       ++(reply.replayed ? earlier_ : paid_);
       for (const auto* lost : {&reply.discarded, &reply.converted}) add_to(overflow_, *lost);
       add_to(repaid_, reply.repaid);
-      return "";
-    }
-    if (!economy::has_failed(reply)) {
+      is_listed = !(reply.discarded.empty() && reply.converted.empty()) && ++overflowed_ <= most_listed;
+    } else if (economy::has_failed(reply)) {
+      is_listed = ++failed_ <= most_listed;
+    } else {
       ++refused_;
-    } else if (++failed_ > failures_listed) {
-      return "";
     }
-    return metrics::printable(fmt::format("{}:{}: account {}: {}", file_, row.line,
-                                          economy::quoted(row.account), summarize(reply))) +
-           '\n';
+    if (!is_listed) return "";
+    const auto line =
+        fmt::format("{}:{}: account {}: {}", file_, row.line, economy::quoted(row.account), summarize(reply));
+    return metrics::printable(line) + '\n';
   }
 
   [[nodiscard]] bool paid_all() const { return refused_ + unsettled() == 0; }
@@ -79,12 +92,12 @@ class payout_tally {
     if (earlier_ != 0) text += fmt::format("; {} had been paid before", earlier_);
     text += '\n';
     for (const auto& [asset, units] : overflow_)
-      text +=
-          fmt::format("{} {} passed a cap or had lapsed\n", fmt::streamed(units), metrics::printable(asset));
+      text += fmt::format("{} {} were discarded or converted, at a cap or an expiry\n", fmt::streamed(units),
+                          metrics::printable(asset));
     for (const auto& [asset, units] : repaid_)
       text += fmt::format("{} {} paid debts\n", fmt::streamed(units), metrics::printable(asset));
     if (refused_ != 0)
-      text += fmt::format("{} refused: mend the cause, and pay only those, under a new key\n",
+      text += fmt::format("{} refused: mend the cause, and run the same command again\n",
                           count_of(refused_, "row"));
     if (unsettled() != 0)
       text += fmt::format("{} not settled: run the same command again\n", count_of(unsettled(), "row"));
@@ -94,18 +107,19 @@ class payout_tally {
  private:
   [[nodiscard]] std::size_t unsettled() const { return failed_ + rows_.size() - answered_; }
 
-  const std::vector<const payout_row*>& rows_;
+  const std::vector<unpaid_row>& rows_;
   std::string file_;
   std::size_t earlier_;
   std::size_t answered_ = 0;
   std::size_t paid_ = 0;
   std::size_t refused_ = 0;
   std::size_t failed_ = 0;
+  std::size_t overflowed_ = 0;
   asset_sums overflow_;
   asset_sums repaid_;
 };
 
-void pay_rows(const payout_order& order, std::span<const payout_row* const> rows, const settings& chosen,
+void pay_rows(const payout_order& order, std::span<const unpaid_row> rows, const settings& chosen,
               payout_tally& tally, const stop_signals& stop) {
   result_printer printer{chosen, stop, [&](const result& reply) { return tally.note(reply); }};
   {
@@ -113,7 +127,7 @@ void pay_rows(const payout_order& order, std::span<const payout_row* const> rows
     const auto handle = service_handle::of(economy);
     progress bar{"accounts"};
     for (std::size_t sent = 0; sent < rows.size() && printer.wait_for_room(); ++sent) {
-      auto asked = order.for_row(*rows[sent]);
+      auto asked = order.for_row(*rows[sent].row, rows[sent].attempt);
       handle->submit({.paces_itself = true}, asked, printer.next_place(asked));
       bar.update(static_cast<std::int64_t>(sent),
                  static_cast<double>(sent) / static_cast<double>(rows.size()));
@@ -157,12 +171,12 @@ int run_grant(const options& given) {
       metrics::write_to_standard_error(metrics::printable(line));
     throw error{fmt::format("nobody was paid, because of {}", count_of(sheet.faults.count(), "fault"))};
   }
-  if (review.paid.empty() && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
-  print(totals_table(sheet));
+  if (review.paid == 0 && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
+  print(totals_table(sheet, review) + remarks_on(sheet, review));
   if (given.dry_run) {
-    print(fmt::format("a dry run: {} would be paid; {} had been paid before, and {} refused\n",
-                      count_of(review.unpaid.size() - review.refused, "account"), review.paid.size(),
-                      review.refused));
+    print(fmt::format(
+        "a dry run: {} would be paid, unless a cap or a freeze is in the way; {} had been paid before\n",
+        count_of(review.unpaid.size(), "account"), review.paid));
     return EXIT_SUCCESS;
   }
   const stop_signals stop;

@@ -1,5 +1,6 @@
 #include "cli/payout/review.hpp"
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include "cli/progress.hpp"
@@ -18,38 +19,58 @@ std::vector<bool> which_are_used(persistence::store& db, std::span<const payout_
   return used;
 }
 
+/// Sorts rows that give something by their key of this attempt, and returns those that were refused under it.
+std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_order& order, int attempt,
+                                           std::span<const payout_row* const> rows, payout_review& review,
+                                           sheet_faults& faults) {
+  std::vector<persistence::account_key> keys;
+  for (const auto* row : rows) keys.push_back({row->account, order.for_row(*row, attempt).key});
+  std::map<std::string, economy::entry> earlier;
+  for (const auto& stored : db.read_keys(keys)) earlier.emplace(stored.account, codec::decode(stored));
+  std::vector<const payout_row*> refused;
+  for (const auto* row : rows) {
+    const auto* first = economy::find(earlier, row->account);
+    if (first == nullptr) {
+      review.unpaid.push_back({row, attempt});
+    } else if (first->remarks.refusal) {
+      refused.push_back(row);
+    } else if (economy::repeats(*first->request, order.for_row(*row, attempt))) {
+      ++review.paid;
+    } else {
+      faults.add(
+          row->line,
+          fmt::format("account {} has used this key for other amounts or another operator, in the {} {}",
+                      economy::quoted(row->account), economy::op_name(*first->request), first->transaction));
+    }
+  }
+  return refused;
+}
+
 void review_rows(persistence::store& db, const payout_order& order, std::span<const payout_row> rows,
                  payout_review& review, sheet_faults& faults) {
   const auto used = which_are_used(db, rows);
-  std::vector<persistence::account_key> keys;
-  for (const auto& row : rows) keys.push_back({row.account, order.pattern.key});
-  std::map<std::string, economy::entry> earlier;
-  for (const auto& stored : db.read_keys(keys)) earlier.emplace(stored.account, codec::decode(stored));
-
+  std::vector<const payout_row*> giving;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const auto& row = rows[index];
-    const auto fault = [&](std::string_view words) {
-      faults.add(row.line, fmt::format("account {} {}", economy::quoted(row.account), words));
-    };
-    const auto* first = economy::find(earlier, row.account);
     if (!used[index] && (row.doubt || !order.new_accounts)) {
-      fault(row.doubt.value_or("has never been used: correct it, or add --new-accounts"));
-    } else if (row.assets.empty()) {
-      continue;
-    } else if (first != nullptr && !economy::repeats(*first->request, order.for_row(row))) {
-      fault(fmt::format("has used this key for other amounts or another operator, in the {} {}",
-                        economy::op_name(*first->request), first->transaction));
-    } else {
-      (first != nullptr && first->is_applied() ? review.paid : review.unpaid).push_back(&row);
-      if (first != nullptr && !first->is_applied()) ++review.refused;
+      faults.add(row.line,
+                 fmt::format("account {} {}", economy::quoted(row.account),
+                             row.doubt.value_or("has never been used: correct it, or add --new-accounts")));
+    } else if (!row.assets.empty()) {
+      giving.push_back(&row);
+      if (!used[index]) review.new_accounts.push_back(&row);
     }
   }
+  for (int attempt = 1; !giving.empty(); ++attempt)
+    giving = sort_by_key(db, order, attempt, giving, review, faults);
 }
 
 }  // namespace
 
-request payout_order::for_row(const payout_row& row) const {
+request payout_order::for_row(const payout_row& row, int attempt) const {
   auto asked = pattern;
+  if (attempt > 1)
+    asked.key = fmt::format("retry:{}:{}", attempt, absl::BytesToHexString(codec::digest(pattern.key)));
   asked.account = row.account;
   asked.op = grant{row.assets};
   return asked;
@@ -73,6 +94,7 @@ payout_review review_payout(persistence::store& db, const payout_order& order, p
     bar.update(static_cast<std::int64_t>(first),
                static_cast<double>(first) / static_cast<double>(rows.size()));
   }
+  std::ranges::sort(review.unpaid, {}, [](const unpaid_row& each) { return each.row->line; });
   return review;
 }
 

@@ -11,15 +11,22 @@ struct payout_order {
   request pattern;
   bool new_accounts = false;
 
-  [[nodiscard]] request for_row(const payout_row&) const;
+  /// A refusal is final for its key, so a row that was refused goes on to the next `attempt`'s. They count
+  /// from 1.
+  [[nodiscard]] request for_row(const payout_row&, int attempt) const;
+};
+
+struct unpaid_row {
+  const payout_row* row = nullptr;
+  int attempt = 1;
 };
 
 /// The rows that give something, by what their keys say.
 struct payout_review {
-  std::vector<const payout_row*> paid;
-  /// With those that were refused, whose refusals will be replayed.
-  std::vector<const payout_row*> unpaid;
-  std::size_t refused = 0;
+  std::size_t paid = 0;
+  /// In the sheet's order.
+  std::vector<unpaid_row> unpaid;
+  std::vector<const payout_row*> new_accounts;
 };
 
 /// Holds the sheet against the accounts, and adds to its faults. It writes nothing. Throws `error`.

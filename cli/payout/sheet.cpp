@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include <absl/strings/match.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <bursar/error.hpp>
@@ -21,12 +22,15 @@ bool is_account_heading(const std::string& cell) {
   return absl::EqualsIgnoreCase(cell, "account");
 }
 
-/// The asset of that id or, if there is none, those that differ only in case.
+/// The asset of that id or, if there is none, those that differ only in case, or in a space for an
+/// underscore.
 std::vector<std::string> assets_called(const std::string& heading, const economy::catalog& terms) {
   if (terms.assets.contains(heading)) return {heading};
   std::vector<std::string> found;
+  const auto spaced = [](const std::string& text) { return absl::StrReplaceAll(text, {{"_", " "}}); };
+  const auto wanted = spaced(heading);
   for (const auto& [id, asset] : terms.assets) {
-    if (absl::EqualsIgnoreCase(id, heading)) found.push_back(id);
+    if (id.size() == wanted.size() && absl::EqualsIgnoreCase(spaced(id), wanted)) found.push_back(id);
   }
   return found;
 }
@@ -54,9 +58,8 @@ sheet_header find_header(std::string_view text, const economy::catalog& terms) {
   }
   if (best) return *best;
   throw error{
-      "no header with an `account` column is at or near line 1. Save the sheet as CSV in UTF-8, with a "
-      "header such "
-      "as: account,gold"};
+      "no header with an `account` column is at or near line 1. Give the column of ids that heading, and "
+      "save the sheet as CSV in UTF-8, not as a workbook or as Unicode text"};
 }
 
 class sheet_reader {

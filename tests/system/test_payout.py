@@ -36,7 +36,7 @@ WRONG = [
     ('account,gold\n"mira,1\n1001,1', ":2: account"),
     ("mira,1", "no header with an `account` column"),
     (CLEAN.encode("utf-16"), "as CSV in UTF-8"),
-    ("account,gold\nmüller,1".encode("latin-1"), "is not UTF-8"),
+    ("account,gold\nmüller,1".encode("latin-1"), "is not UTF-8: save the sheet as"),
     ("account,gold\nmira,0", "no row gives anything"),
 ]
 
@@ -87,13 +87,17 @@ class Payout(DatabaseTest):
         self.assertEqual(len(self.paid()), 1)
         self.assertIn("paid 1 account; 1 had been paid before", self.pay("account,gold\n준,5\nmira,5").stdout)
 
-    def test_a_refused_row_is_named_and_the_rest_are_paid(self):
+    def test_a_refused_row_is_named_and_a_later_run_pays_it_once(self):
         self.apply(keyed("freeze", "준", all=True, operator="o", reason="r"))
         for _ in range(2):
             finished = self.pay("account,ticket\nmira,3\n준,1")
             self.assertEqual(finished.returncode, 1)
             self.assertIn(':3: account "준": refused (frozen)', finished.stdout)
         self.assertEqual(self.paid(), [("mira", "ticket", 1)])
+        self.apply(keyed("unfreeze", "준", operator="o", reason="r"))
+        for words in ("paid 1 account; 1 had", "paid 0 accounts; 2 had"):
+            self.assertIn(words, self.pay("account,ticket,Gems Free\nmira,3\n준,,2").stdout)
+        self.assertEqual(self.paid(), [("mira", "ticket", 1), ("준", "gems_free", 2)])
 
     def test_a_run_that_is_killed_and_repeated_pays_everyone_once(self):
         proxy = Proxy(self.server.port)
