@@ -133,7 +133,7 @@ void reader::read(const msgpack::object& from, id_field<std::string>& value) {
 
 void reader::read(const msgpack::object& from, id_list<std::vector<std::string>>& list) {
   if (from.type == msgpack::type::STR) {
-    list.ids = absl::StrSplit(std::string{text_of(from)}, ',');
+    list.ids = absl::StrSplit(std::string{text_of(from)}, ',', absl::SkipWhitespace{});
     for (auto& id : list.ids) absl::StripAsciiWhitespace(&id);
     return;
   }

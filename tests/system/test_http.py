@@ -39,7 +39,7 @@ class Gateway(GatewayTest):
         self.post("spend", {"assets": {"gold": 1}})
         self.post("freeze", {"all": True} | SUPPORT)
         for fields, ops in [("ops=grant,freeze", ["freeze", "grant"]), ("ops=spend&ops=grant", ["spend", "grant"]),
-                            ("asset=gold&after_version=1", ["spend"]), ("until=2020-01-01T00:00:00%2B09:00", []),
+                            ("asset=gold&ops=&after_version=1", ["spend"]), ("until=2020-01-01T00:00:00%2B09:00", []),
                             ("since=2020-01-01T00:00:00Z&ops=spend", ["spend"])]:
             page = self.call("GET", f"/v1/accounts/mira/history?{fields}")[1]
             self.assertEqual([each["op"] for each in page["transactions"]], ops, fields)
