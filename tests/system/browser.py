@@ -192,6 +192,8 @@ class Console(Agent, GatewayTest):
         self.click(f"Sent 7 gold to {MARKUP}")
         self.click("their side")
         self.sees(f"Received 7 gold from {MIRA}", "h1")
+        self.page.back()
+        self.sees("their side")
         self.click("Sign out", "header")
         self.sign_in("agent-secret", link.split("#/")[1])
         self.sees("Bought pass for 50 gems_free")
@@ -231,10 +233,48 @@ class Console(Agent, GatewayTest):
             self.click("Confirm", "dialog")
             self.sees("refunded", "h1")
         self.assertNotIn("Refund\n", self.text() + "\n")
+        self.sees("now owed: 30 gems_paid", "#notices")
         self.click(MIRA)
         self.sees("owes 30")
+        self.fill_grant("gems_free", "30")
+        self.review()
+        self.sees("Still owed after it\n30 gems_paid", "dialog")
+        self.press(Keys.ESCAPE)
         self.sees(f"{MARKUP} · by agent")
         self.assertEqual((self.held("jun"), self.held("jun", "gems_paid")), (0, 0))
+
+    def test_a_receipt_that_was_refunded_in_part_or_reversed_says_so(self):
+        paid, = self.apply(claim(MIRA, "apple:3", packs=3))
+        self.sign_in("agent-secret", "receipt?source=apple:3")
+        for typed, summary, badge in [("2", "−200 gems_paid", "2 of 3 refunded"),
+                                      (None, "−100 gems_paid", "× 3 refunded")]:
+            self.click("Refund")
+            if typed:
+                self.one("dialog [name=quantity]").send_keys(typed)
+            self.review()
+            self.sees(summary, "dialog")
+            self.click("Confirm", "dialog")
+            self.sees(badge, "h1")
+        self.assertEqual((self.all(".details button"), self.held(MIRA, "gems_paid")), ([], 0))
+        self.apply(grant(MIRA, gems_paid=300) | {"key": f"reversal:{paid['transaction']}"})
+        self.page.refresh()
+        self.sees("Was granted 300 gems_paid", "[aria-label='The chargeback was reversed']")
+
+    def test_a_change_that_one_tab_stops_is_sent_by_no_other(self):
+        self.sign_in("agent-secret", player(MIRA))
+        self.fill_grant("gems_free", "100")
+        self.review()
+        self.relay.fault = "unknown"
+        self.click("Confirm", "dialog")
+        self.sees("not settled yet", "#notices")
+        first = self.page.current_window_handle
+        self.page.switch_to.new_window("tab")
+        self.sign_in("agent-secret")
+        self.click("Stop resending", "#notices")
+        self.sees("may have taken effect", "#notices")
+        self.page.close()
+        self.page.switch_to.window(first)
+        self.sees("no longer being sent", "#notices")
 
     def test_a_token_shows_only_its_actions_and_bounds_a_grant(self):
         self.apply(grant(MIRA, gold=5), gift(MIRA, "jun", gold=1))
@@ -331,7 +371,7 @@ class Console(Agent, GatewayTest):
         self.sees("Bursar can't be reached")
         self.relay.fault = None
         self.click("Try again")
-        self.sees("No player, receipt or item has the id")
+        self.sees("Nothing that your token can see has the id")
         self.tokens.write_text("")
         eventually(lambda: "has 0 tokens" in self.gateway.log())
         self.click("Catalog", "header")

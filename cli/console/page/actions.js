@@ -15,8 +15,10 @@ function tick(name, label, { type = "checkbox", value, checked } = {}) {
 }
 
 function amountIn(text, name) {
-  if (!/^\s*\d+\s*$/.test(text) || BigInt(text) === 0n) throw new Error(`${name} must be a whole number from 1, in digits only.`);
-  if (BigInt(text) > BigInt(Number.MAX_SAFE_INTEGER)) throw new Error(`${name} is at most ${units(Number.MAX_SAFE_INTEGER)}.`);
+  if (!/^\s*\d+\s*$/.test(text) || BigInt(text) === 0n)
+    throw new Error(`${name} must be a whole number from 1, in digits only.`);
+  if (BigInt(text) > BigInt(Number.MAX_SAFE_INTEGER))
+    throw new Error(`${name} is at most ${units(Number.MAX_SAFE_INTEGER)}.`);
   return Number(text);
 }
 
@@ -26,11 +28,17 @@ function amountField(label, name) {
 
 const FORCED = ["Force", "Yes: it passes freezes and caps."];
 
-export function grantButton(account, catalog) {
+export function grantButton(account, catalog, balance) {
   const most = session.max;
   const assets = Object.keys(catalog.assets).filter((asset) => !most || most[asset] > 0);
   const choices = assets.map((asset) => [asset, most ? `${asset} (up to ${units(most[asset])})` : asset]);
-  const row = () => el("div", { class: "pair" }, field("Asset", select("asset", [["", "Choose…"], ...choices])), amountField("Amount", "amount"));
+  const row = () =>
+    el(
+      "div",
+      { class: "pair" },
+      field("Asset", select("asset", [["", "Choose…"], ...choices])),
+      amountField("Amount", "amount"),
+    );
 
   function describe(form) {
     const amounts = form.getAll("amount");
@@ -40,20 +48,39 @@ export function grantButton(account, catalog) {
       if (asset === "") throw new Error("Choose an asset for each amount.");
       if (asset in given) throw new Error(`${asset} is there twice.`);
       given[asset] = amountIn(amounts[index], `The amount of ${asset}`);
-      if (most && given[asset] > most[asset]) throw new Error(`Your token gives at most ${units(most[asset])} ${asset} at a time.`);
+      if (most && given[asset] > most[asset])
+        throw new Error(`Your token gives at most ${units(most[asset])} ${asset} at a time.`);
     }
     if (Object.keys(given).length === 0) throw new Error("Choose an asset and an amount.");
     const force = form.has("force");
-    return { fields: { assets: given, force }, summary: [["Gives", goods(given)], ...(force ? [FORCED] : [])] };
+    const debts = Object.entries(balance?.debts ?? {});
+    const part = (share) =>
+      goods(
+        Object.fromEntries(
+          debts.map(([asset, owed]) => [asset, share(owed, given[asset] ?? 0)]).filter(([, amount]) => amount > 0),
+        ),
+      );
+    const summary = [
+      ["Gives", goods(given)],
+      ["Of which a debt takes", part(Math.min)],
+      ["Still owed after it", part((owed, paid) => owed - paid)],
+      ["Frozen", balance?.frozen_all && !force && "This account is frozen for grants, so it will be refused."],
+    ];
+    return { fields: { assets: given, force }, summary: [...summary, ...(force ? [FORCED] : [])] };
   }
 
   function prepare() {
-    const another = el("button", { type: "button", class: "quiet", onclick: () => another.before(row()) }, "Add another asset");
+    const another = el(
+      "button",
+      { type: "button", class: "quiet", onclick: () => another.before(row()) },
+      "Add another asset",
+    );
     const force = may("force") && tick("force", "Force it past a freeze or a cap");
     return { controls: [row(), assets.length > 1 && another, force], describe };
   }
 
-  return assets.length !== 0 && button("Grant", account, "grant", prepare, "primary");
+  if (assets.length === 0) return may("grant") && el("small", null, "Your token's max names no asset of the catalog.");
+  return button("Grant", account, "grant", prepare, "primary");
 }
 
 export function freezeButton(account, isFrozen) {
@@ -63,7 +90,10 @@ export function freezeButton(account, isFrozen) {
     return { fields: { all }, summary: [["Bars", barred]] };
   };
   const controls = () => !isFrozen && tick("all", "Also bar grants and rewards");
-  return button(isFrozen ? "Freeze everything" : "Freeze", account, "freeze", () => ({ controls: controls(), describe }));
+  return button(isFrozen ? "Freeze everything" : "Freeze", account, "freeze", () => ({
+    controls: controls(),
+    describe,
+  }));
 }
 
 export function unfreezeButton(account) {
@@ -74,7 +104,9 @@ export function unfreezeButton(account) {
 /** As `[field, id, words]`. */
 function resetTargets(catalog) {
   const those = (section, isWanted) => Object.keys(section).filter((id) => isWanted(section[id]));
-  const counters = new Set(Object.values(catalog.tables ?? {}).flatMap(({ pity = [] }) => pity.map(({ counter }) => counter)));
+  const counters = new Set(
+    Object.values(catalog.tables ?? {}).flatMap(({ pity = [] }) => pity.map(({ counter }) => counter)),
+  );
   return [
     ...those(catalog.offers, ({ limit }) => limit).map((id) => ["offer", id, `The limit of ${id}`]),
     ...those(catalog.rewards, ({ every }) => every).map((id) => ["reward", id, `The last claim of ${id}`]),
@@ -89,47 +121,83 @@ export function resetButton(account, catalog) {
     const [name, id, words] = targets[form.get("target")];
     return { fields: { [name]: id }, summary: [["Clears", word(words)]] };
   };
-  const controls = () => field("What to clear", select("target", targets.map(([, , words], index) => [index, words])));
+  const controls = () =>
+    field(
+      "What to clear",
+      select(
+        "target",
+        targets.map(([, , words], index) => [index, words]),
+      ),
+    );
   return targets.length !== 0 && button("Reset", account, "reset", () => ({ controls: controls(), describe }));
 }
 
 function needsForce({ op, draws, steps = [] }) {
-  return ["adjust", "transfer", "capture"].includes(op) || (op === "purchase" && Boolean(draws)) || steps.some(needsForce);
+  return (
+    ["adjust", "transfer", "capture"].includes(op) || (op === "purchase" && Boolean(draws)) || steps.some(needsForce)
+  );
 }
 
 const IF_GONE = {
-  refuse: "Refuse the refund",
-  partial: "Take what is left; the price returns only if none is missing",
-  debt: "Take what is left; the rest is owed (a chargeback)",
+  debt: "The player owes what is missing (a chargeback)",
+  partial: "Take back only what is left",
+  refuse: "Refund nothing",
 };
 
-export function refundButton(stored) {
-  const { op, account, transaction, request, refunded_by: refunds } = stored;
+/** What undoing so many of a transaction's units does, if all their goods are there. */
+function undoing(stored, count, quantity) {
+  const changes = Object.assign(Object.create(null), stored.changes);
+  for (const [asset, amount] of Object.entries(stored.repaid ?? {})) changes[asset] = (changes[asset] ?? 0) + amount;
+  // Which assets of a pool paid for which unit is the engine's to say.
+  const known = Object.entries(changes).filter(([, change]) => count === quantity || change > 0);
+  const chips = changeChips(
+    Object.fromEntries(
+      known.map(([asset, change]) => [asset, -Number((BigInt(change) * BigInt(count)) / BigInt(quantity))]),
+    ),
+  );
+  return [chips, known.length !== Object.keys(changes).length && " and the price of those units comes back"];
+}
+
+/** `standing` is how many of its units no refund has undone. */
+export function refundButton(stored, standing) {
+  const { op, account, transaction, request } = stored;
   const quantity = request.quantity ?? 1;
   const force = needsForce(stored);
   const isRefundable = force || ["grant", "spend", "purchase", "reward", "batch"].includes(op);
-  if (stored.status !== "ok" || !isRefundable || (force && !may("force")) || (refunds && quantity === 1)) return null;
+  if (stored.status !== "ok" || !isRefundable || standing === 0 || !may("refund")) return null;
+  if (force && !may("force")) return el("small", null, "Only a token with the right to force can refund this.");
+  const hasPrice = Object.values(stored.changes).some((change) => change < 0);
+  const ifGone = (choice) =>
+    IF_GONE[choice] + (choice === "partial" && hasPrice && !force ? ", and then keep the price" : "");
 
   function describe(form) {
-    const ifGone = form.get("gone");
+    const gone = form.get("gone");
     const part = form.get("quantity")?.trim() ? amountIn(form.get("quantity"), "The quantity") : undefined;
+    if (part > standing) throw new Error(`Only ${units(standing)} can be refunded.`);
     const restore = form.has("restore");
-    const inverse = Object.fromEntries(Object.entries(stored.changes).map(([asset, change]) => [asset, -change]));
-    const share = part ? `${units(part)} of its ${units(quantity)} units` : refunds && "All that still stands";
     return {
-      fields: { of: transaction, quantity: part, partial: ifGone === "partial", debt: ifGone === "debt", restore, force },
-      summary: [["Undoes", sentence(stored)], ["Changes", share ?? changeChips(inverse)], ["If goods are gone", IF_GONE[ifGone]],
+      fields: { of: transaction, quantity: part, partial: gone === "partial", debt: gone === "debt", restore, force },
+      summary: [
+        ["Undoes", sentence(stored)],
+        ["Units", quantity > 1 && `${units(part ?? standing)} of ${units(quantity)}`],
+        ["Changes", undoing(stored, part ?? standing, quantity)],
+        ["If some are gone", ifGone(gone)],
         ["Restore", restore && "Yes: it no longer counts towards a limit or a stock, and its receipt is free."],
-        ...(force ? [FORCED] : [])],
+        ...(force ? [FORCED] : []),
+      ],
     };
   }
 
-  const choice = ([value, label]) => tick("gone", label, { type: "radio", value, checked: value === "refuse" });
+  const usual = request.payment || request.steps?.some((step) => step.payment) ? "debt" : "refuse";
+  const choice = (value) => tick("gone", ifGone(value), { type: "radio", value, checked: value === usual });
   const controls = () => [
     el("p", null, sentence(stored)),
-    quantity > 1 && amountField(`How many of the ${units(quantity)} (empty for all)`, "quantity"),
-    el("fieldset", null, el("legend", null, "If the goods are gone"), Object.entries(IF_GONE).map(choice)),
+    standing > 1 && amountField(`How many of the ${units(standing)} that stand (empty for all)`, "quantity"),
+    el("fieldset", null, el("legend", null, "If some of the goods are gone"), Object.keys(IF_GONE).map(choice)),
     ["purchase", "reward", "batch"].includes(op) && tick("restore", "Let it be bought or claimed again"),
   ];
-  return button(op === "batch" ? "Refund the batch" : "Refund", account, "refund", () => ({ controls: controls(), describe }));
+  return button(op === "batch" ? "Refund the batch" : "Refund", account, "refund", () => ({
+    controls: controls(),
+    describe,
+  }));
 }

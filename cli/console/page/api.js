@@ -1,7 +1,9 @@
 // The gateway's routes. The token is kept for this tab alone, and travels only in a header.
 import { queryOf } from "./links.js";
 
-const TOKEN = "bursar-token";
+/** Storage is the whole origin's, and a proxy may serve several economies under their own prefixes. */
+export const STORAGE = `bursar ${location.pathname}`;
+const TOKEN = `${STORAGE} token`;
 const PATIENCE_MS = 30_000;
 
 /** The token's `name` (none for the gateway's own), `ops` and `max`. Null until an agent has signed in. */
@@ -15,9 +17,15 @@ export function hasToken() {
   return sessionStorage.getItem(TOKEN) !== null;
 }
 
-export async function signIn(token = sessionStorage.getItem(TOKEN)) {
+export async function signIn(token) {
   session = await get("console/session", token);
   sessionStorage.setItem(TOKEN, token);
+}
+
+/** Reads the rights of the tab's token again. */
+export async function renewSession() {
+  const renewed = await get("console/session");
+  if (hasToken()) session = renewed;
 }
 
 export function signOut(why = "") {
@@ -62,7 +70,9 @@ function routeOf(account, op) {
   return `v1/accounts/${encodeURIComponent(account)}/${op}`;
 }
 
-export function read(account, op, fields = {}) {
+export async function read(account, op, fields = {}) {
+  if (account === "." || account === "..")
+    throw new Error("A browser can't ask for this account. Use `bursar history`.");
   return get(`${routeOf(account, op)}?${queryOf(fields)}`);
 }
 

@@ -19,55 +19,100 @@ function per(cycle) {
 }
 
 function conditions(deal) {
-  return [deal.starts && ["from ", moment(deal.starts)], deal.ends && ["until ", moment(deal.ends)],
-    deal.requires && ["needs ", goods(deal.requires)], deal.unless && ["not with ", goods(deal.unless)]];
+  return [
+    deal.starts && ["from ", moment(deal.starts)],
+    deal.ends && ["until ", moment(deal.ends)],
+    deal.requires && ["needs ", goods(deal.requires)],
+    deal.unless && ["not with ", goods(deal.unless)],
+  ];
 }
 
 function assetRow([id, asset]) {
   const { regen } = asset;
   const overflow = asset.overflow_into ? ["each one more becomes ", goods(asset.overflow_into)] : "more is discarded";
-  return [word(id), notes(asset.tradable && "tradable", asset.unique && "each is an item", asset.paid && "bought with real money",
-    "max" in asset && `at most ${units(asset.max)}`, asset.discards_overflow && overflow,
-    regen && `regenerates ${units(regen.amount)} every ${duration(regen.every)}, up to ${units(regen.up_to)}`,
-    asset.lasts && `${asset.extends ? "each adds" : "lasts"} ${duration(asset.lasts)}`, asset.expires && ["lapses ", moment(asset.expires)])];
+  return [
+    word(id),
+    notes(
+      asset.tradable && "tradable",
+      asset.unique && "each is an item",
+      asset.paid && "bought with real money",
+      "max" in asset && `at most ${units(asset.max)}`,
+      asset.discards_overflow && overflow,
+      regen && `regenerates ${units(regen.amount)} every ${duration(regen.every)}, up to ${units(regen.up_to)}`,
+      asset.lasts && `${asset.extends ? "each adds" : "lasts"} ${duration(asset.lasts)}`,
+      asset.expires && ["lapses ", moment(asset.expires)],
+    ),
+  ];
 }
 
 function offerRow([id, offer]) {
   const price = goods(offer.price);
-  return [word(id), price.length === 0 ? "free" : price, gives(offer), notes(offer.available === false && "switched off",
-    offer.limit && `${units(offer.limit.count)} for a player${per(offer.limit.per)}`,
-    "stock" in offer && `a stock of ${units(offer.stock)}${per(offer.stock_per)}`, ...conditions(offer))];
+  return [
+    word(id),
+    price.length === 0 ? "free" : price,
+    gives(offer),
+    notes(
+      offer.available === false && "switched off",
+      offer.limit && `${units(offer.limit.count)} for a player${per(offer.limit.per)}`,
+      "stock" in offer && `a stock of ${units(offer.stock)}${per(offer.stock_per)}`,
+      ...conditions(offer),
+    ),
+  ];
 }
 
 function rewardRow([id, reward]) {
-  const once = reward.every ? `once${per(reward.every)}` : reward.exclusive ? "once for a receipt, across all players" : "once for a source";
+  const once = reward.every
+    ? `once${per(reward.every)}`
+    : reward.exclusive
+      ? "once for a receipt, across all players"
+      : "once for a source";
   return [word(id), gives(reward), notes(once, ...conditions(reward))];
 }
 
 function oddsTable(id, { entries, pity = [] }, odds) {
-  const range = ([asset, { low, high }]) => [low === high ? units(low) : `${units(low)} to ${units(high)}`, " ", word(asset)];
+  const range = ([asset, { low, high }]) => [
+    low === high ? units(low) : `${units(low)} to ${units(high)}`,
+    " ",
+    word(asset),
+  ];
   const row = ([name, entry]) => {
     const rule = pity.find((each) => each.entry === name);
     const { base, long_run: longRun } = odds[name];
-    return [word(name), notes(...Object.entries(entry.grants ?? {}).map(range), entry.table && ["a draw from ", word(entry.table)]),
+    return [
+      word(name),
+      notes(...Object.entries(entry.grants ?? {}).map(range), entry.table && ["a draw from ", word(entry.table)]),
       rule && notes(rule.soft && `likelier from draw ${units(rule.soft)}`, `certain at draw ${units(rule.hard)}`),
-      percent(base), longRun === null ? "too long to work out" : percent(longRun)];
+      percent(base),
+      longRun === null ? "too long to work out" : percent(longRun),
+    ];
   };
-  return [el("h3", null, word(id)), table(["Entry", "Gives", "Pity", "#Base chance", "#Long run"], Object.entries(entries).map(row))];
+  return [
+    el("h3", null, word(id)),
+    table(["Entry", "Gives", "Pity", "#Base chance", "#Long run"], Object.entries(entries).map(row)),
+  ];
 }
 
 function sections({ catalog, odds }, query) {
   const section = (title, all, show) => {
     const found = Object.entries(all ?? {}).filter(([id]) => id.toLowerCase().includes(query.toLowerCase()));
-    const more = found.length > MAX_ROWS && el("p", { class: "muted" }, `${units(found.length - MAX_ROWS)} more. Type a name above to find one.`);
+    const more =
+      found.length > MAX_ROWS &&
+      el("p", { class: "muted" }, `${units(found.length - MAX_ROWS)} more. Type a name above to find one.`);
     return found.length !== 0 && card(title, show(found.slice(0, MAX_ROWS)), more);
   };
   const shown = [
-    section("Draws and their odds", catalog.tables, (found) => found.map(([id, terms]) => oddsTable(id, terms, odds[id]))),
+    section("Draws and their odds", catalog.tables, (found) =>
+      found.map(([id, terms]) => oddsTable(id, terms, odds[id])),
+    ),
     section("Offers", catalog.offers, (found) => table(["Offer", "Price", "Gives", "Terms"], found.map(offerRow))),
     section("Rewards", catalog.rewards, (found) => table(["Reward", "Gives", "Terms"], found.map(rewardRow))),
     section("Assets", catalog.assets, (found) => table(["Asset", "Terms"], found.map(assetRow))),
-    section("Pools", catalog.pools, (found) => table(["Pool", "Draws from, in order"], found.map(([id, members]) => [word(id), word(members.join(", "))]))),
+    section("Pools", catalog.pools, (found) =>
+      table(
+        ["Pool", "Draws from, in order"],
+        found.map(([id, members]) => [word(id), word(members.join(", "))]),
+      ),
+    ),
   ];
   return shown.some(Boolean) ? shown : empty("Nothing in the catalog has such a name.");
 }
@@ -82,9 +127,17 @@ export async function catalogView({ name = "" }) {
     fill(body, sections(current, target.value));
   }
   return [
-    el("div", { class: "title" },
-      el("div", null, el("p", { class: "kind" }, `Version ${version} · days by `, word(calendar.time_zone)), el("h1", null, "Catalog")),
-      field("Name", el("input", { type: "search", name: "name", value: name, oninput: narrow }))),
+    el(
+      "div",
+      { class: "title" },
+      el(
+        "div",
+        null,
+        el("p", { class: "kind" }, `Version ${version} · days by `, word(calendar.time_zone)),
+        el("h1", null, "Catalog"),
+      ),
+      field("Name", el("input", { type: "search", name: "name", value: name, oninput: narrow })),
+    ),
     body,
   ];
 }

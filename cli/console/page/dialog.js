@@ -14,13 +14,25 @@ export function openDialog({ title, account, op, controls, describe }) {
   const complaint = el("div");
   const reason = el("input", { name: "reason", required: true, autocomplete: "off" });
   // A named token's writes carry its name, whatever the page says.
-  const operator = !session.name && el("input", { name: "operator", required: true, value: sessionStorage.getItem(OPERATOR) });
-  const heading = (text) => el("h2", { tabindex: -1 }, text, " for ", word(account));
+  const operator =
+    !session.name && el("input", { name: "operator", required: true, value: sessionStorage.getItem(OPERATOR) });
+  const heading = (text) => el("h2", { tabindex: -1 }, text, " · ", word(account));
 
-  const form = el("form", { onsubmit: review }, heading(title), controls,
-    field("Reason", reason, "It stays in the player's history."), operator && field("Your name", operator), complaint,
-    el("div", { class: "buttons" }, el("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-      el("button", { class: "primary" }, "Review")));
+  const form = el(
+    "form",
+    { onsubmit: review },
+    heading(title),
+    controls,
+    field("Reason", reason, "It stays in the player's history."),
+    operator && field("Your name", operator),
+    complaint,
+    el(
+      "div",
+      { class: "buttons" },
+      el("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
+      el("button", { class: "primary" }, "Review"),
+    ),
+  );
 
   function edit(failure) {
     fill(complaint, failure && problem(failure));
@@ -33,11 +45,16 @@ export function openDialog({ title, account, op, controls, describe }) {
     try {
       const notes = { reason: reason.value.trim(), operator: operator ? operator.value.trim() : undefined };
       if (notes.reason === "") throw new Error("Give a reason.");
-      if (new TextEncoder().encode(notes.reason).length > MAX_REASON_BYTES) throw new Error("The reason is past 256 bytes.");
+      if (new TextEncoder().encode(notes.reason).length > MAX_REASON_BYTES)
+        throw new Error("The reason is too long. It has room for 256 Latin letters, and fewer of other scripts.");
       if (operator) sessionStorage.setItem(OPERATOR, notes.operator);
       const { fields, summary } = describe(new FormData(form));
       const order = { key: newKey(), account, op, title, body: JSON.stringify({ ...fields, ...notes }) };
-      askToConfirm(order, [...summary, ["Reason", word(notes.reason)], ["Operator", word(session.name ?? notes.operator)]]);
+      askToConfirm(order, [
+        ...summary,
+        ["Reason", word(notes.reason)],
+        ["Operator", word(session.name ?? notes.operator)],
+      ]);
     } catch (failure) {
       fill(complaint, problem(failure));
     }

@@ -51,14 +51,28 @@ export function card(title, ...children) {
 export function table(headings, rows) {
   const kind = (column) => headings[column].startsWith("#") && "number";
   const head = headings.map((text, column) => el("th", { class: kind(column), scope: "col" }, text.replace("#", "")));
-  const body = rows.map((row) => el("tr", null, row.map((cell, column) => el("td", { class: kind(column) }, cell))));
-  return el("div", { class: "scroll" }, el("table", null, el("thead", null, el("tr", null, head)), el("tbody", null, body)));
+  const body = rows.map((row) =>
+    el(
+      "tr",
+      null,
+      row.map((cell, column) => el("td", { class: kind(column) }, cell)),
+    ),
+  );
+  return el(
+    "div",
+    { class: "scroll" },
+    el("table", null, el("thead", null, el("tr", null, head)), el("tbody", null, body)),
+  );
 }
 
 /** Of pairs. One with no value is left out. */
 export function facts(pairs) {
   const shown = pairs.filter(([, value]) => isPresent(value) && value.length !== 0);
-  return el("dl", null, shown.map(([name, value]) => [el("dt", null, name), el("dd", null, value)]));
+  return el(
+    "dl",
+    null,
+    shown.map(([name, value]) => [el("dt", null, name), el("dd", null, value)]),
+  );
 }
 
 export function field(label, control, hint) {
@@ -72,8 +86,12 @@ export function select(name, choices, chosen) {
 }
 
 export function problem(failure, retry) {
-  return el("div", { class: "problem", role: "alert" }, el("p", null, word(failure.message)),
-    retry && el("button", { type: "button", onclick: retry }, "Try again"));
+  return el(
+    "div",
+    { class: "problem", role: "alert" },
+    el("p", null, word(failure.message)),
+    retry && el("button", { type: "button", onclick: retry }, "Try again"),
+  );
 }
 
 const latestLoads = new WeakMap();
@@ -107,7 +125,11 @@ export function growingList(load, ifNone) {
     const { nodes, next } = await load(after);
     if (nodes.length === 0 && !next && !after) return empty(ifNone);
     const rest = el("div");
-    const more = el("button", { type: "button", class: "quiet", onclick: () => loadInto(rest, () => page(next)) }, "Show more");
+    const more = el(
+      "button",
+      { type: "button", class: "quiet", onclick: () => loadInto(rest, () => page(next)) },
+      "Show more",
+    );
     return [nodes, next ? fill(rest, more) : null];
   };
   return loading(page);

@@ -16,7 +16,8 @@ export function goods(amounts) {
 
 export function changeChips(changes) {
   return Object.entries(changes ?? {}).map(([asset, change]) =>
-    el("span", { class: change < 0 ? "chip loss" : "chip gain" }, signed(change), " ", word(asset)));
+    el("span", { class: change < 0 ? "chip loss" : "chip gain" }, signed(change), " ", word(asset)),
+  );
 }
 
 export function percent(chance) {
@@ -24,12 +25,22 @@ export function percent(chance) {
 }
 
 export function duration(seconds) {
-  const [length, unit] = [[86400, "d"], [3600, "h"], [60, "m"], [1, "s"]].find(([each]) => seconds % each === 0);
+  const [length, unit] = [
+    [86400, "d"],
+    [3600, "h"],
+    [60, "m"],
+    [1, "s"],
+  ].find(([each]) => seconds % each === 0);
   return `${seconds / length}${unit}`;
 }
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
-const SHORT_MOMENT = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const SHORT_MOMENT = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 
 export function momentText(time) {
   const date = new Date(time);

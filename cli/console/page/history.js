@@ -5,9 +5,17 @@ import { transactionRow } from "./transaction.js";
 
 const PAGE_LENGTH = 25;
 const KINDS = [
-  ["", "All kinds"], ["purchase", "Purchases"], ["spend", "Spending"], ["reward", "Rewards"], ["grant", "Grants"],
-  ["transfer", "Trades"], ["hold,capture,release", "Holds"], ["refund", "Refunds"], ["edit", "Item edits"],
-  ["adjust,freeze,unfreeze,reset", "Corrections"], ["regen,expire", "Time"],
+  ["", "All kinds"],
+  ["purchase", "Purchases"],
+  ["spend", "Spending"],
+  ["reward", "Rewards"],
+  ["grant", "Grants"],
+  ["transfer", "Trades"],
+  ["hold,capture,release", "Holds"],
+  ["refund", "Refunds"],
+  ["edit", "Item edits"],
+  ["adjust,freeze,unfreeze,reset", "Corrections"],
+  ["regen,expire", "Time"],
 ];
 
 export function assetChoices(catalog) {
@@ -28,23 +36,36 @@ function startOfDay(day, daysLater) {
   return date.toJSON();
 }
 
+/** A link that was edited by hand may spell them otherwise. */
+export function periodOf({ since, until }) {
+  return { since: since && new Date(since).toJSON(), until: until && new Date(until).toJSON() };
+}
+
 function dayOf(time, millisecondsLater) {
   const date = new Date(Date.parse(time) + millisecondsLater);
   return new Date(date - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? "";
 }
 
 async function page(fields) {
-  const { account, asset, ops, since, until, before } = fields;
+  const { account, asset, ops, before } = fields;
+  const { since, until } = periodOf(fields);
   const filters = { asset, ops, since, until, before, include_refused: fields.refused !== "no" };
   const { transactions, next } = await readHistory(account, filters, PAGE_LENGTH);
   const isFiltered = asset || ops || since || until;
-  const none = next ? "Nothing this recent matches. Look at older ones." : isFiltered ? "No transaction matches." : "No transactions yet.";
+  const none = next
+    ? "Nothing this recent matches. Look at older ones."
+    : isFiltered
+      ? "No transaction matches."
+      : "No transactions yet.";
   return [
     transactions.length === 0 ? empty(none) : transactions.map((stored) => transactionRow(stored)),
-    el("nav", { class: "pager", "aria-label": "Pages" },
+    el(
+      "nav",
+      { class: "pager", "aria-label": "Pages" },
       before && el("a", { href: changedAddress({ before: null }) }, "« Newest"),
       isFiltered && el("a", { href: address("player", { account }) }, "Clear the filters"),
-      next && el("a", { class: "last", href: changedAddress({ before: next }) }, "Older ›")),
+      next && el("a", { class: "last", href: changedAddress({ before: next }) }, "Older ›"),
+    ),
   ];
 }
 
@@ -52,13 +73,23 @@ async function page(fields) {
 export function historyPanel(catalog) {
   const asset = select("asset", [["", "All assets"], ...assetChoices(catalog)]);
   const ops = select("ops", KINDS);
-  const [since, until] = ["since", "until"].map((name) => el("input", { type: "date", name, max: "9999-12-30" }));
+  const [since, until] = ["since", "until"].map((name) =>
+    el("input", { type: "date", name, min: "1970-01-01", max: "9999-12-30" }),
+  );
   const refused = el("input", { type: "checkbox", name: "refused" });
   const list = el("div", { class: "transactions" });
 
   function filter(event) {
-    const changes = { asset: asset.value, ops: ops.value, since: startOfDay(since.value, 0), until: startOfDay(until.value, 1),
-      refused: refused.checked ? null : "no", before: null };
+    // A year that is still being typed is too early.
+    if (!event.target.validity.valid) return;
+    const changes = {
+      asset: asset.value,
+      ops: ops.value,
+      since: startOfDay(since.value, 0),
+      until: startOfDay(until.value, 1),
+      refused: refused.checked ? null : "no",
+      before: null,
+    };
     location.hash = changedAddress(event.target === asset ? { ...changes, chart: null } : changes);
   }
 
@@ -67,7 +98,10 @@ export function historyPanel(catalog) {
     asset.value = fields.asset ?? "";
     ops.value = fields.ops ?? "";
     // Setting a date that is being typed would move the cursor.
-    for (const [input, day] of [[since, dayOf(fields.since, 0)], [until, dayOf(fields.until, -1)]]) {
+    for (const [input, day] of [
+      [since, dayOf(fields.since, 0)],
+      [until, dayOf(fields.until, -1)],
+    ]) {
       if (input.value !== day) input.value = day;
     }
     refused.checked = fields.refused !== "no";
@@ -76,7 +110,18 @@ export function historyPanel(catalog) {
     loadInto(list, () => page(fields));
   }
 
-  const node = card("History", el("form", { class: "filters", onchange: filter }, field("Asset", asset), field("Kind", ops),
-    field("From", since), field("To", until), el("label", { class: "tick" }, refused, el("span", null, "Refusals"))), list);
+  const node = card(
+    "History",
+    el(
+      "form",
+      { class: "filters", onchange: filter },
+      field("Asset", asset),
+      field("Kind", ops),
+      field("From", since),
+      field("To", until),
+      el("label", { class: "tick" }, refused, el("span", null, "Refusals")),
+    ),
+    list,
+  );
   return { node, show };
 }

@@ -14,8 +14,14 @@ export async function itemView({ id }) {
   return [
     el("p", { class: "kind" }, "Item ", word(id, "id")),
     el("h1", null, word(item.asset), " ", item.bound && badge("bound"), !owner && badge("destroyed", "bad")),
-    card("Details", facts([["Owner", owner && playerLink(owner)], ["Revision", `${item.revision}`],
-      ["Data", item.data ? word(item.data, "id") : null]])),
+    card(
+      "Details",
+      facts([
+        ["Owner", owner && playerLink(owner)],
+        ["Revision", `${item.revision}`],
+        ["Data", item.data ? word(item.data, "id") : null],
+      ]),
+    ),
     card("Trail", growingList(trailPage, "It has no trail.")),
   ];
 }

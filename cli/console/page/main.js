@@ -1,18 +1,24 @@
 // Signs an agent in, and shows the view that the address names.
-import { hasToken, session, signIn, signOut } from "./api.js";
+import { hasToken, renewSession, session, signIn, signOut } from "./api.js";
 import { catalogView } from "./catalog.js";
 import { el, empty, field, fill, loadInto, problem, visible, word } from "./dom.js";
 import { itemView } from "./item.js";
 import { address, currentAddress } from "./links.js";
-import { resume } from "./outbox.js";
+import { clearOutcomes, resume } from "./outbox.js";
+import { keepPlaces, returnToPlace } from "./place.js";
 import { playerView } from "./player.js";
 import { homeView, searchView } from "./search.js";
 import { receiptView, transactionView } from "./transaction.js";
 
 /** Each with the fields that it can't do without. */
 const VIEWS = new Map([
-  ["", [homeView]], ["find", [searchView, "q"]], ["player", [playerView, "account"]], ["catalog", [catalogView]],
-  ["transaction", [transactionView, "account", "id"]], ["receipt", [receiptView, "source"]], ["item", [itemView, "id"]],
+  ["", [homeView]],
+  ["find", [searchView, "q"]],
+  ["player", [playerView, "account"]],
+  ["catalog", [catalogView]],
+  ["transaction", [transactionView, "account", "id"]],
+  ["receipt", [receiptView, "source"]],
+  ["item", [itemView, "id"]],
 ]);
 
 const [main, query, find, menu] = ["view", "query", "find", "menu"].map((id) => document.getElementById(id));
@@ -23,7 +29,11 @@ function load() {
   const [show, ...needed] = VIEWS.get(view) ?? [];
   const isKnown = show && needed.every((name) => fields[name]);
   document.title = visible([fields[needed.at(-1)] ?? view, "Bursar"].filter(Boolean).join(" · "));
-  loadInto(main, async () => (isKnown ? show(fields) : empty("There is no such page.")));
+  loadInto(main, async () => {
+    // The token's rights may have changed.
+    await renewSession();
+    return isKnown ? show(fields) : empty("There is no such page.");
+  });
 }
 
 function navigate() {
@@ -32,11 +42,16 @@ function navigate() {
   const { view, fields } = currentAddress();
   const player = main.querySelector(".player");
   // A filter or a page of the same player leaves the rest, and the focus, where they are.
-  if (player && view === "player" && fields.account === shown.fields.account) return player.dispatchEvent(new Event("follow"));
-  fill(main);
-  (view === "" ? query : main).focus();
-  scrollTo(0, 0);
-  load();
+  if (player && view === "player" && fields.account === shown.fields.account) {
+    player.dispatchEvent(new Event("follow"));
+  } else {
+    clearOutcomes();
+    fill(main);
+    (view === "" ? query : main).focus();
+    scrollTo(0, 0);
+    load();
+  }
+  returnToPlace();
 }
 
 function enter() {
@@ -59,8 +74,14 @@ function askForToken(why) {
     event.preventDefault();
     signIn(token.value.trim()).then(enter, (failure) => fill(complaint, problem(failure)));
   }
-  const form = el("form", { class: "card sign-in", onsubmit: submit }, el("h1", null, "Support console"),
-    field("Token", token, "It is kept in this tab only."), complaint, el("button", { class: "primary" }, "Sign in"));
+  const form = el(
+    "form",
+    { class: "card sign-in", onsubmit: submit },
+    el("h1", null, "Support console"),
+    field("Token", token, "It is kept in this tab only."),
+    complaint,
+    el("button", { class: "primary" }, "Sign in"),
+  );
   fill(main, form);
   // So that no view which is still loading takes its place.
   loadInto(main, async () => form);
@@ -85,11 +106,14 @@ addEventListener("hashchange", navigate);
 addEventListener("settled", () => session && load());
 addEventListener("signed-out", (event) => askForToken(event.detail));
 
+keepPlaces();
 if (hasToken()) {
-  loadInto(main, () => signIn().then(enter, (failure) => {
-    if (failure.code !== 401) throw failure;
-    signOut("Your token no longer works.");
-  }));
+  loadInto(main, () =>
+    renewSession().then(enter, (failure) => {
+      if (failure.code !== 401) throw failure;
+      signOut("Your token no longer works.");
+    }),
+  );
 } else {
   askForToken();
 }

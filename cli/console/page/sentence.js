@@ -32,17 +32,35 @@ function trade(stored) {
 function capture(stored) {
   const { account, to } = stored.request;
   if (account !== stored.account) return ["Received", clause(" ", side(stored, 1)), " from a hold of ", word(account)];
-  return [to ? ["Gave the goods on hold to ", word(to)] : "Spent the goods on hold", clause(", and got back ", side(stored, 1))];
+  return [
+    to ? ["Gave the goods on hold to ", word(to)] : "Spent the goods on hold",
+    clause(", and got back ", side(stored, 1)),
+  ];
+}
+
+function refund(stored) {
+  const { quantity, debt } = stored.request;
+  const deeds = [clause(" took back ", side(stored, -1)), clause(" gave back ", side(stored, 1))].filter(
+    (each) => each.length !== 0,
+  );
+  return [
+    quantity ? `A refund of ${units(quantity)} unit${quantity === 1 ? "" : "s"}` : "A refund",
+    deeds.length === 0 ? " changed no balance" : joined(deeds, " and"),
+    clause(debt ? "; missing, and owed: " : "; missing: ", goods(stored.shortfall)),
+  ];
 }
 
 const DEEDS = {
   grant: (stored) => ["Was granted ", stored.request.new_items ? side(stored, 1) : goods(stored.request.assets)],
   spend: (stored) => ["Spent ", side(stored, -1)],
-  purchase: (stored) => ["Bought ", word(stored.request.offer), times(stored.request), clause(" for ", side(stored, -1))],
+  purchase: (stored) => [
+    "Bought ",
+    word(stored.request.offer),
+    times(stored.request),
+    clause(" for ", side(stored, -1)),
+  ],
   reward: (stored) => ["Claimed ", word(stored.request.reward), times(stored.request)],
-  refund: (stored) => ["A refund", joined([clause(" took back ", side(stored, -1)), clause(" gave back ", side(stored, 1))]
-    .filter((each) => each.length !== 0), " and"), Object.keys(stored.changes).length === 0 && " changed no balance",
-  clause("; missing were ", goods(stored.shortfall))],
+  refund,
   adjust: () => "The balances were corrected",
   transfer: trade,
   freeze: ({ request }) => (request.all ? "Was frozen, also for grants and rewards" : "Was frozen"),
@@ -50,8 +68,15 @@ const DEEDS = {
   edit: ({ items }) => ["Changed a ", word(items[0].asset)],
   hold: (stored) => ["Put ", side(stored, -1), " on hold", stored.request.to && [" for ", word(stored.request.to)]],
   capture,
-  release: (stored) => [stored.request.key || stored.batch ? "A hold was released" : "A hold lapsed", clause(", and gave back ", side(stored, 1))],
-  reset: ({ request }) => ["The count of ", word(request.offer ?? request.reward ?? request.counter ?? request.asset), " was reset"],
+  release: (stored) => [
+    stored.request.key || stored.batch ? "A hold was released" : "A hold lapsed",
+    clause(", and gave back ", side(stored, 1)),
+  ],
+  reset: ({ request }) => [
+    "The count of ",
+    word(request.offer ?? request.reward ?? request.counter ?? request.asset),
+    " was reset",
+  ],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
   expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed"],
   batch: ({ steps }) => `Made ${steps.length} changes together`,

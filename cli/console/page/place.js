@@ -1,0 +1,25 @@
+// A view loads after the browser has given up on restoring its place, so Back needs some help.
+
+export function wasOpen(transaction) {
+  return history.state?.open.includes(transaction) ?? false;
+}
+
+export function keepPlaces() {
+  history.scrollRestoration = "manual";
+  const remember = () => {
+    const open = [...document.querySelectorAll(".transaction[open]")].map((row) => row.dataset.id);
+    history.replaceState({ open, top: scrollY }, "");
+  };
+  for (const leaving of ["click", "submit", "change"]) addEventListener(leaving, remember, { capture: true });
+}
+
+/** Once all of the view has loaded. */
+export function returnToPlace() {
+  const { state } = history;
+  const { hash } = location;
+  (function whenLoaded() {
+    if (!state || location.hash !== hash) return;
+    if (document.querySelector("[aria-busy]")) requestAnimationFrame(whenLoaded);
+    else scrollTo(0, state.top);
+  })();
+}
