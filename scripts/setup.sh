@@ -30,9 +30,15 @@ install_test_packages() {
     python3-jsonschema python3-pymysql python3-yaml
 }
 
+install_lint_packages() {
+  install_test_packages
+  install_packages clang-format clang-tidy flake8 git shellcheck
+}
+
 # configure PRESET [OPTION]...
 configure() {
-  cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
+  mkdir -p "$root/build/$1"
+  flock "$root/build/$1" cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
 }
 
 # build PRESET [TARGET]
