@@ -41,7 +41,7 @@ class Upgrade(DatabaseTest):
     def test_its_rows_can_be_traced_and_erased(self):
         self.restore()
         adjusted = parse_lines((SCHEMA_1 / "results.jsonl").read_text())[12]
-        self.assertIn("400 to mira", self.succeed("trace", adjusted["transaction"], "--account", "준"))
+        self.assertIn("400 in a trade to mira", self.succeed("trace", adjusted["transaction"], "--account", "준"))
         self.sql("""UPDATE transactions SET notes = '{"reason":"a gift"}' WHERE op = 'transfer'""")
         self.succeed("erase", "준")
         self.assertEqual(self.sql("SELECT DISTINCT notes FROM transactions WHERE notes IS NOT NULL AND "
