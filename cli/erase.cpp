@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "cli/count_of.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
 #include "persistence/erasure.hpp"
@@ -18,8 +19,8 @@ int run_erase(const options& given) {
   const auto account = economy::quoted(given.account);
   if (own_rows == 0) print(fmt::format("account {} has never been used: is it spelt right?\n", account));
   print(rows == 0 ? fmt::format("no transaction that involves {} has a reason or metadata\n", account)
-                  : fmt::format("erased the reason and metadata in {} row{} that involve{} {}\n", rows,
-                                rows == 1 ? "" : "s", rows == 1 ? "s" : "", account));
+                  : fmt::format("erased the reason and metadata in {} that involve{} {}\n",
+                                count_of(rows, "row"), rows == 1 ? "s" : "", account));
   return EXIT_SUCCESS;
 }
 

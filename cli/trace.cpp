@@ -4,6 +4,7 @@
 
 #include <fmt/ostream.h>
 
+#include "cli/count_of.hpp"
 #include "cli/progress.hpp"
 #include "cli/setup.hpp"
 #include "codec/json.hpp"
@@ -108,10 +109,10 @@ std::string trace_heading(const std::string& asset, const shares_by_account& acc
     all.recovered += share.recovered;
   }
   return fmt::format(
-      "{}: {} given, {} spent{}, {} left; {} account{} reached\n", metrics::printable(asset),
-      fmt::streamed(all.given), fmt::streamed(all.spent),
+      "{}: {} given, {} spent{}, {} left; {} reached\n", metrics::printable(asset), fmt::streamed(all.given),
+      fmt::streamed(all.spent),
       all.recovered == 0 ? "" : fmt::format(" ({} taken by plans)", fmt::streamed(all.recovered)),
-      fmt::streamed(all.given - all.spent), accounts.size(), accounts.size() == 1 ? "" : "s");
+      fmt::streamed(all.given - all.spent), count_of(accounts.size(), "account"));
 }
 
 /// With the operator and the reason of every line of the plan.

@@ -29,15 +29,9 @@ void describe(auto& v, like<free_text> auto& x) {
   v.optional("implied", x.operator_is_implied);
 }
 
-std::span<request> steps_in(request& whole) {
-  auto* many = std::get_if<batch>(&whole.op);
-  return many != nullptr ? many->steps : std::span<request>{};
-}
-
 bool has_free_text(const request& r) {
-  const auto* many = std::get_if<batch>(&r.op);
   return !r.operator_name.empty() || !r.reason.empty() || !r.metadata.empty() ||
-         (many != nullptr && std::ranges::any_of(many->steps, has_free_text));
+         std::ranges::any_of(economy::steps_in(r), has_free_text);
 }
 
 free_text take_free_text(request& from) {
@@ -47,7 +41,7 @@ free_text take_free_text(request& from) {
                   {},
                   from.operator_is_implied};
   if (!has_free_text(from)) return taken;
-  for (auto& step : steps_in(from)) taken.steps.push_back(take_free_text(step));
+  for (auto& step : economy::steps_in(from)) taken.steps.push_back(take_free_text(step));
   return taken;
 }
 
@@ -56,7 +50,7 @@ void put_back(free_text text, request& into) {
   into.operator_is_implied = text.operator_is_implied;
   into.reason = std::move(text.reason);
   into.metadata = std::move(text.metadata);
-  const auto steps = steps_in(into);
+  const auto steps = economy::steps_in(into);
   for (std::size_t step = 0; step < std::min(steps.size(), text.steps.size()); ++step)
     put_back(std::move(text.steps[step]), steps[step]);
 }

@@ -60,10 +60,7 @@ class text_copies {
     request text;
     bool is_touched = false;
 
-    std::span<request> steps() {
-      auto* whole = std::get_if<batch>(&text.op);
-      return whole != nullptr ? whole->steps : std::span<request>{};
-    }
+    std::span<request> steps() { return economy::steps_in(text); }
   };
 
   /// Notes that can't be read are lost whole.

@@ -28,9 +28,9 @@ economy::fault lacking_right(const token_rights& token, const request& asked, am
       return fmt::format("token {} may not use {}", economy::quoted(token.name), right);
   }
   count_additions(asked, added);
-  const auto* whole = std::get_if<batch>(&asked.op);
-  for (std::size_t number = 0; whole != nullptr && number < whole->steps.size(); ++number) {
-    if (const auto fault = lacking_right(token, whole->steps[number], added))
+  const auto steps = economy::steps_in(asked);
+  for (std::size_t number = 0; number < steps.size(); ++number) {
+    if (const auto fault = lacking_right(token, steps[number], added))
       return economy::in_step(number, *fault);
   }
   return std::nullopt;
@@ -55,9 +55,7 @@ void token_rights::sign(request& asked) const {
   if (!economy::is_write(asked)) return;
   asked.operator_name = name;
   asked.operator_is_implied = true;
-  if (auto* whole = std::get_if<batch>(&asked.op)) {
-    for (auto& step : whole->steps) step.operator_name.clear();
-  }
+  for (auto& step : economy::steps_in(asked)) step.operator_name.clear();
 }
 
 }  // namespace bursar::cli::http

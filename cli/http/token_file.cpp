@@ -4,6 +4,7 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
+#include "cli/count_of.hpp"
 #include "cli/posix.hpp"
 #include "codec/json.hpp"
 #include "codec/stored.hpp"
@@ -99,8 +100,7 @@ void token_file::adopt(const reading& file) {
     const std::scoped_lock lock{mutex_};
     tokens_ = std::move(listed);
   }
-  log_.write(log_level::info, "tokens",
-             fmt::format("{} has {} token{}", path_, count, count == 1 ? "" : "s"));
+  log_.write(log_level::info, "tokens", fmt::format("{} has {}", path_, count_of(count, "token")));
   if (unbounded.empty()) return;
   log_.write(
       log_level::warning, "tokens",

@@ -4,6 +4,7 @@
 #include <bursar/engine.hpp>
 
 #include "actors/service_handle.hpp"
+#include "cli/count_of.hpp"
 #include "cli/payout/review.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
@@ -18,10 +19,6 @@ using asset_sums = std::map<std::string, absl::int128>;
 
 void add_to(asset_sums& sums, const amounts& more) {
   for (const auto& [asset, units] : more) sums[asset] += units;
-}
-
-std::string count_of(std::size_t number, std::string_view noun) {
-  return fmt::format("{} {}{}", number, noun, number == 1 ? "" : "s");
 }
 
 std::string totals_table(const payout_sheet& sheet, const payout_review& review) {

@@ -42,7 +42,7 @@ std::size_t count_assets(const request& subject) {
     for (const auto& each : made->new_items) named.insert(each.asset);
   };
   add_new_items(subject);
-  if (const auto* whole = std::get_if<batch>(&subject.op)) std::ranges::for_each(whole->steps, add_new_items);
+  std::ranges::for_each(steps_in(subject), add_new_items);
   return named.size();
 }
 

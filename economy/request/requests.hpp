@@ -1,6 +1,7 @@
 // What holds for a request whatever the account and the catalog say.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,13 @@ bool is_any_of(const request& r) {
 
 inline bool is_write(const request& r) {
   return summary_of(r).kind != op_kind::read;
+}
+
+/// Empty unless it is a batch. `Request` is `request`, const or not.
+template <class Request>
+std::span<Request> steps_in(Request& r) {
+  auto* whole = std::get_if<batch>(&r.op);
+  return whole != nullptr ? whole->steps : std::span<Request>{};
 }
 
 /// A step as it runs: with the batch's account, operator, reason and metadata where it has none.
