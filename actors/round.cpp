@@ -131,10 +131,17 @@ round::step round::absorb(verdicts::waiting& /*verdict*/, job_request& asked) {
 round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
   auto questions = std::move(submitted_.asked);
   if (++times_stale_ >= stale_before_turn || found.stood_back) give_way(found.accounts);
-  if (times_stale_ <= stale_before_turn) return load(std::move(questions));
   // So that rivals fall out of step, if turns can't be had.
-  return load(std::move(questions),
-              persistence::backoff(times_stale_ - stale_before_turn, 500us, 10ms, context_.random));
+  const auto pause = times_stale_ > stale_before_turn ? persistence::backoff(times_stale_ - stale_before_turn,
+                                                                             500us, 10ms, context_.random)
+                                                      : 0us;
+  auto next = load(std::move(questions), pause);
+  if (!next) return next;
+  // Their balances then come with their heads, in one round trip.
+  for (auto& known : next->request.accounts) {
+    if (std::ranges::count(found.accounts, known.account) != 0) known.head.reset();
+  }
+  return next;
 }
 
 round::step round::absorb(verdicts::misinformed& /*verdict*/, job_request& /*asked*/) {

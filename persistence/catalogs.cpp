@@ -89,7 +89,7 @@ std::int64_t try_publish(store& db, const catalog_file& file, const economy::pub
   for (const auto& [id, offer] : next.offers) {
     if (offer.stock) stocked[id] = 0;
   }
-  require_writer(db.read_survey({}).read_only);
+  require_writer(db.read_survey({}).get().read_only);
   db.insert_catalog({next.version, stamp, codec::encode(next)}, file.source);
   db.add_stock(stocked);
   if (needs_secret) db.insert_secret(new_secret());
@@ -114,7 +114,7 @@ catalog_cache::entry catalog_cache::follow(store& db, catalog_stamp stamp) {
 
 catalog_cache::entry catalog_cache::refresh(store& db) {
   const unit_of_work work{db, isolation::latest};
-  return follow(db, db.read_survey({}).catalog);
+  return follow(db, db.read_survey({}).get().catalog);
 }
 
 std::optional<economy::catalog> read_catalog_version(store& db, std::int64_t version) {

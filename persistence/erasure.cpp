@@ -76,7 +76,7 @@ class text_copies {
     for (const auto& place : places) {
       if (rows_.try_emplace(place).second) unread.push_back(place);
     }
-    for (auto& row : db_.read_rows(unread)) {
+    for (auto& row : db_.read_rows(unread).get()) {
       auto& kept = rows_.at({row.account, row.sequence});
       kept.notes = row.notes;
       kept.stored = salvage(std::move(row));
@@ -178,7 +178,7 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
     if (!codec::encode_notes(*each.request).empty()) involved.push_back(place);
     if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
   }
-  for (const auto& end : db.read_claims(hold_ends)) involved.push_back(end.made_by);
+  for (const auto& end : db.read_claims(hold_ends).get()) involved.push_back(end.made_by);
   return involved;
 }
 
@@ -188,7 +188,7 @@ erasure_report erase_free_text(store& db, const std::string& account,
                                const std::function<void(std::int64_t)>& passed) {
   const auto last = [&] {
     const unit_of_work transaction{db, isolation::latest};
-    return db.read_survey(std::array{&account}).heads.at(0).head.sequence;
+    return db.read_survey(std::array{&account}).get().heads.at(0).head.sequence;
   }();
   std::int64_t changed = 0;
   std::vector<position> involved;

@@ -36,11 +36,11 @@ std::vector<economy::record> unrecorded_sales(store& db) {
 void count_items(store& db, const codec::position& next, const economy::catalog& terms) {
   constexpr std::int64_t page_rows = 1024;
   amounts counts;
-  for (const auto& row : db.read_balances(std::array{&next.account})) {
+  for (const auto& row : db.read_balances(std::array{&next.account}).get()) {
     if (terms.is_unique(row.asset)) counts[row.asset] = 0;
   }
   economy::item_page wanted{.account = next.account, .asset = "", .count = page_rows};
-  for (auto page = db.read_item_page(wanted); !page.empty(); page = db.read_item_page(wanted)) {
+  for (auto page = db.read_item_page(wanted).get(); !page.empty(); page = db.read_item_page(wanted).get()) {
     wanted.after_slot = page.back().last.slot;
     for (auto& row : page) {
       ++counts[row.last.item.asset];
@@ -132,7 +132,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
   {
     // Most of the rows are read before the account is locked.
     const unit_of_work transaction{db, isolation::snapshot};
-    const auto last = db.read_survey(std::array{&asked.account}).heads.at(0).head;
+    const auto last = db.read_survey(std::array{&asked.account}).get().heads.at(0).head;
     log.catch_up(last, db, old);
     if (log.has_lost_rows()) sales = unrecorded_sales(db);
   }

@@ -51,7 +51,7 @@ bool audit::step(store& db) {
 }
 
 bool audit::check_transactions(store& db) {
-  if (rows_ == 0) stock_.at_start = db.scan_stock();
+  if (rows_ == 0) stock_.at_start = db.scan_stock().get();
   const auto after = open_.empty()
                          ? codec::position{}
                          : codec::position{open_.back().account(), open_.back().state().head.sequence};

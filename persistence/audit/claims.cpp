@@ -22,7 +22,7 @@ class claimants {
     std::vector<codec::position> places;
     places.reserve(claims.size());
     for (const auto& claim : claims) places.push_back(claim.made_by);
-    for (auto& row : db.read_rows(places)) rows_[{row.account, row.sequence}] = std::move(row);
+    for (auto& row : db.read_rows(places).get()) rows_[{row.account, row.sequence}] = std::move(row);
   }
 
   /// Empty if its row is missing, edited or unreadable.
@@ -63,7 +63,7 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
     accounts.push_back(&claim.made_by.account);
   }
   // A row that is lost from among others is named as such, and its claim must stand.
-  const auto heads = db.read_survey(accounts).heads;
+  const auto heads = db.read_survey(accounts).get().heads;
   for (std::size_t index = 0; index < rowless.size(); ++index) {
     const auto sequence = rowless[index]->made_by.sequence;
     if (sequence < 1 || sequence > heads[index].head.sequence) add_stray(*rowless[index]);
@@ -84,7 +84,7 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
   std::set<std::string> names;
   for (const auto& claim : added) names.insert(claim.row.name);
   std::map<std::string, codec::position> stored;
-  for (auto& claim : db.read_claims(std::vector(names.begin(), names.end())))
+  for (auto& claim : db.read_claims(std::vector(names.begin(), names.end())).get())
     stored[claim.name] = std::move(claim.made_by);
 
   std::vector<claim_row> rivals;

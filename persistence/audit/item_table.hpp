@@ -10,7 +10,7 @@ struct item_table {
   using key = std::string;
 
   static key key_of(const row& each) { return each.last.item.id; }
-  static std::vector<row> read(store& db, std::span<const key> keys) { return db.read_items(keys); }
+  static std::vector<row> read(store& db, std::span<const key> keys) { return db.read_items(keys).get(); }
   static std::vector<row> scan(store& db, const key& after, std::size_t rows) {
     return db.scan_items(after, rows);
   }

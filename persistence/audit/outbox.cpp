@@ -32,7 +32,7 @@ bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted
   std::vector<const std::string*> accounts;
   accounts.reserve(unseen.size());
   for (const auto& [id, event] : unseen) accounts.push_back(&event.account);
-  const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read_survey(accounts).heads;
+  const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read_survey(accounts).get().heads;
   auto last = heads.begin();
   for (const auto& [id, event] : unseen) {
     const auto top = last++->head.sequence;

@@ -32,7 +32,7 @@ bool is_contention(const store_error& cause) {
 
 /// Keeps the accounts' writers out until the end of the unit of work, and returns their last rows.
 std::vector<head_row> lock_accounts(store& db, store::list<std::string> accounts) {
-  auto heads = db.read_survey(accounts).heads;
+  auto heads = db.read_survey(accounts).get().heads;
   std::vector<codec::row> fences;
   std::vector<const codec::row*> listed;
   fences.reserve(accounts.size());
@@ -70,8 +70,8 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
   const auto heads = lock_accounts(db, accounts);
 
   std::map<std::string, account_tables> stored;
-  for (auto& row : db.read_balances(accounts)) stored[row.account].balances.push_back(std::move(row));
-  for (auto& row : db.read_marks(accounts)) stored[row.account].marks.push_back(std::move(row));
+  for (auto& row : db.read_balances(accounts).get()) stored[row.account].balances.push_back(std::move(row));
+  for (auto& row : db.read_marks(accounts).get()) stored[row.account].marks.push_back(std::move(row));
   std::vector<std::vector<difference>> found;
   auto last = heads.begin();
   for (auto& log : logs) {
@@ -150,7 +150,7 @@ void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
   std::vector<std::string> names;
   for (const auto& claim : claims) names.push_back(claim.name);
   std::map<std::string, std::optional<codec::position>> stored;
-  for (auto& row : db.read_claims(names)) stored[row.name] = std::move(row.made_by);
+  for (auto& row : db.read_claims(names).get()) stored[row.name] = std::move(row.made_by);
 
   std::deque<claim_row> rows;
   std::vector<const claim_row*> deleted;
@@ -232,7 +232,7 @@ bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
   std::vector<wrong_stock> wrong;
   {
     const unit_of_work transaction{db, isolation::snapshot};
-    counted_after = db.read_survey({}).repair;
+    counted_after = db.read_survey({}).get().repair;
     auto counted = count_all_sales(db);
     counted.is_partial = rows_are_lost;
     wrong = counted.check(db);
@@ -242,7 +242,7 @@ bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
   for (const auto& each : wrong) missed[each.offer] = wrapping_difference(each.sold, each.stored.value_or(0));
   const unit_of_work transaction{db, isolation::latest};
   lock_out_other_repairs(db);
-  if (db.read_survey({}).repair != counted_after) return false;
+  if (db.read_survey({}).get().repair != counted_after) return false;
   db.add_stock(missed);
   stamp(db);
   db.make_durable();

@@ -52,7 +52,7 @@ void drop_superseded(store& db, std::vector<wrong_row<Table>>& rows) {
     if (!each.due.next_claim.empty()) names.push_back(codec::digest(each.due.next_claim));
   }
   std::set<std::string> made;
-  for (auto& claim : db.read_claims(names)) made.insert(std::move(claim.name));
+  for (auto& claim : db.read_claims(names).get()) made.insert(std::move(claim.name));
   std::erase_if(rows, [&](const auto& each) { return made.contains(codec::digest(each.due.next_claim)); });
 }
 

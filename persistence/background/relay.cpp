@@ -85,7 +85,7 @@ std::vector<event> relay::read_events(std::vector<std::int64_t>& ids) {
                        std::make_move_iterator(more.end()));
       ids.push_back(row.id);
     }
-    for (auto& row : db_->read_rows(positions)) rows[{row.account, row.sequence}] = std::move(row);
+    for (auto& row : db_->read_rows(positions).get()) rows[{row.account, row.sequence}] = std::move(row);
   }
   rows_to_read_ = std::min(2 * ids.size() + 8, max_events);
 

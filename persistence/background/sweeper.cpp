@@ -67,7 +67,7 @@ class sweeper final : public background_task {
     try {
       const unit_of_work transaction{*db_, isolation::latest};
       // This also keeps the connection open while a page is waiting.
-      if (db_->read_survey({}).read_only) {
+      if (db_->read_survey({}).get().read_only) {
         pass_.reset();
       } else if (waiting_.empty()) {
         read_page();

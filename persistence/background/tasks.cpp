@@ -123,7 +123,7 @@ class watch final : public background_task {
     using seconds = std::chrono::duration<double>;
     const unit_of_work transaction{*db_, isolation::latest};
     // It notices a server that has been demoted.
-    db_->read_survey({});
+    db_->read_survey({}).get();
     const auto pending = db_->read_backlog(max_rows);
     const auto now = now_if_any_has_lapsed(*db_, shared_);
     const auto overdue =

@@ -6,13 +6,15 @@
 
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/turns.hpp"
+#include "persistence/jobs/witness.hpp"
 
 namespace bursar::persistence {
 namespace {
 
 constexpr int max_collisions = 4;
 constexpr int wary_period = 4;
-constexpr int search_period = 64;
+constexpr std::size_t min_careful_period = 4;
+constexpr std::size_t max_careful_period = 64;
 constexpr std::size_t max_events_per_outbox_row = 200;
 
 const submission& rows_of(const job_ptr& work) {
@@ -65,13 +67,22 @@ std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
   return {offers.begin(), offers.end()};
 }
 
-stock_counts lock_stock(store& db, std::span<const job_ptr> jobs) {
+/// Runs a step in which only a stock's lock can be awaited.
+auto awaiting_stock(const auto& step) {
   try {
-    return db.lock_stock(offers_sold(jobs));
+    return step();
   } catch (const store_error& cause) {
     if (cause.kind() == failure::lock_wait_timeout) throw stock_locked{cause};
     throw;
   }
+}
+
+stock_counts sum_of_sales(std::span<const job_ptr> jobs) {
+  stock_counts sum;
+  for (const auto& work : jobs) {
+    for (const auto& sale : rows_of(work).sales) sum[sale.offer] += sale.units;
+  }
+  return sum;
 }
 
 /// Two rounds of one engine share an account if one has a private copy of it.
@@ -101,9 +112,7 @@ void send_back_rival_claims(std::vector<job_ptr>& jobs) {
   drop_finished(jobs);
 }
 
-/// Sends back the jobs whose sales are past the stock, and adds up the rest.
-stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
-  stock_counts added;
+void send_back_oversold(std::vector<job_ptr>& jobs, stock_counts sold) {
   for (const auto& work : jobs) {
     stock_counts own;
     for (const auto& sale : rows_of(work).sales) own[sale.offer] = sale.units;
@@ -117,13 +126,9 @@ stock_counts fit_sales(std::vector<job_ptr>& jobs, stock_counts sold) {
       }
     }
     if (work->verdict) continue;
-    for (const auto& sale : rows_of(work).sales) {
-      sold[sale.offer] += sale.units;
-      added[sale.offer] += sale.units;
-    }
+    for (const auto& sale : rows_of(work).sales) sold[sale.offer] += sale.units;
   }
   drop_finished(jobs);
-  return added;
 }
 
 std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
@@ -182,27 +187,67 @@ void committer::write(std::vector<job_ptr> jobs) {
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
       wary_groups_ = wary_period;
-      searching_groups_ = search_period;
+      be_careful_after(jobs.size());
     }
   }
 }
 
-void committer::try_write(std::vector<job_ptr>& jobs) {
-  const unit_of_work transaction{db_, isolation::latest};
-  check_bases(jobs);
+/// A try that is wasted costs in proportion to its group.
+void committer::be_careful_after(std::size_t group_size) {
+  careful_groups_ = std::max(careful_groups_, std::clamp(group_size, min_careful_period, max_careful_period));
+}
+
+bool committer::must_check_first(std::span<const job_ptr> jobs) const {
+  // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
+  const auto would_collide = [](const job_ptr& work) { return rows_of(work).inserts_in_each_account; };
+  return careful_groups_ != 0 || wary_groups_ != 0 || !std::ranges::all_of(jobs, would_collide) ||
+         std::ranges::any_of(jobs, &job::tests_for_locks);
+}
+
+void committer::check_first(std::vector<job_ptr>& jobs) {
+  if (careful_groups_ != 0) --careful_groups_;
+  auto found = db_.read_survey(accounts_of(jobs));
+  auto sold = db_.read_stock(offers_sold(jobs));
+  const auto group_size = jobs.size();
+  check_bases(jobs, found.get());
   send_back_rival_copies(jobs);
   if (std::ranges::any_of(jobs, &job::tests_for_locks)) send_back_locked(jobs);
   if (wary_groups_ > 0) wary_groups_ = check_keys_and_claims(jobs) ? wary_period : wary_groups_ - 1;
   send_back_rival_claims(jobs);
-  const auto sales = fit_sales(jobs, db_.read_stock(offers_sold(jobs)));
-  if (jobs.empty()) return;
+  send_back_oversold(jobs, sold.get());
+  if (jobs.size() != group_size) be_careful_after(group_size);
+}
 
+bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
+  auto found = checks_bases ? db_.read_survey_at(heads_of(jobs)) : later<survey>{};
   write_rows(jobs);
+  auto written = db_.acknowledge();
   // Last, so that the rows that every buyer needs are never held while one account's lock is awaited.
-  const auto written = jobs.size();
-  fit_sales(jobs, lock_stock(db_, jobs));
-  if (jobs.size() != written) return;
-  db_.add_stock(sales);
+  auto sold = awaiting_stock([&] { return db_.lock_stock(offers_sold(jobs)); });
+  db_.add_stock(sum_of_sales(jobs));
+  auto counted = db_.acknowledge();
+
+  const auto group_size = jobs.size();
+  if (checks_bases) check_bases(jobs, found.get());
+  if (jobs.size() == group_size) {
+    written.get();
+    send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
+    counted.get();
+  }
+  if (jobs.size() != group_size) be_careful_after(group_size);
+  return jobs.size() == group_size;
+}
+
+void committer::try_write(std::vector<job_ptr>& jobs) {
+  const unit_of_work transaction{db_, isolation::latest};
+  const bool checks_first = must_check_first(jobs);
+  if (checks_first) {
+    check_first(jobs);
+  } else {
+    send_back_rival_copies(jobs);
+    send_back_rival_claims(jobs);
+  }
+  if (jobs.empty() || !write_and_check(jobs, !checks_first)) return;
   if (!hold_gates(jobs)) return;
   try {
     db_.make_durable();
@@ -213,17 +258,7 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
   mark_done(jobs);
 }
 
-survey committer::survey_for(std::span<const job_ptr> jobs) {
-  // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
-  const auto would_collide = [](const job_ptr& work) { return rows_of(work).inserts_in_each_account; };
-  if (searching_groups_ == 0 && std::ranges::all_of(jobs, would_collide))
-    return db_.read_survey_at(heads_of(jobs));
-  searching_groups_ = std::max(searching_groups_ - 1, 0);
-  return db_.read_survey(accounts_of(jobs));
-}
-
-void committer::check_bases(std::vector<job_ptr>& jobs) {
-  const auto found = survey_for(jobs);
+void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found) {
   require_writer(found.read_only);
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
@@ -235,9 +270,7 @@ void committer::check_bases(std::vector<job_ptr>& jobs) {
     for (const auto& known : work->request.accounts) {
       if (!known.is_current(*last++, found.repair)) outdated.accounts.push_back(known.account);
     }
-    if (outdated.accounts.empty()) continue;
-    work->verdict = std::move(outdated);
-    searching_groups_ = search_period;
+    if (!outdated.accounts.empty()) work->verdict = std::move(outdated);
   }
   drop_finished(jobs);
 }
@@ -263,7 +296,7 @@ void committer::trace_locks(std::span<const job_ptr> jobs) {
   for (auto& place : next_rows) ++place.sequence;
   const unit_of_work transaction{db_, isolation::uncommitted};
   std::set<std::string> written;
-  for (auto& row : db_.read_rows(next_rows)) written.insert(std::move(row.account));
+  for (auto& row : db_.read_rows(next_rows).get()) written.insert(std::move(row.account));
   for (const auto& work : blocked) {
     auto& met = std::get<verdicts::locked>(work->verdict.value());
     std::ranges::copy_if(met.accounts, std::back_inserter(met.from_outside),
@@ -280,10 +313,12 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
     }
     for (const auto& claim : rows_of(work).claims) claims.push_back(claim.name);
   }
+  auto rows_found = db_.read_keys(keys);
+  auto claims_found = db_.read_claims(claims);
   std::set<std::string> accounts_hit;
-  for (auto& row : db_.read_keys(keys)) accounts_hit.insert(std::move(row.account));
+  for (auto& row : rows_found.get()) accounts_hit.insert(std::move(row.account));
   std::set<std::string> claims_hit;
-  for (auto& claim : db_.read_claims(claims)) claims_hit.insert(std::move(claim.name));
+  for (auto& claim : claims_found.get()) claims_hit.insert(std::move(claim.name));
 
   for (const auto& work : jobs) {
     const auto is_taken = [&](const claim_row& claim) { return claims_hit.contains(claim.name); };
@@ -324,35 +359,12 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
 
 commit_outcome committer::settle(std::span<const job_ptr> jobs) {
   // The group was one transaction, so one row speaks for all.
-  const auto* witness = &rows_of(jobs.front()).rows.front();
-  const unit_of_work transaction{db_, isolation::latest};
-  require_writer(db_.read_survey({}).read_only);
-  bool stored = is_stored(*witness);
-  if (!stored) {
-    // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be
-    // on another member, and of two commits that write one row, only the first is let through.
-    try {
-      db_.insert_rows({&witness, 1});
-      db_.delete_rows({&witness, 1});
-      db_.make_durable();
-    } catch (const store_error& cause) {
-      if (cause.kind() != failure::duplicate) throw;
-      stored = is_stored(*witness);
-    }
-  }
-  if (stored) {
+  if (has_landed(db_, rows_of(jobs.front()).rows.front())) {
     mark_done(jobs);
     return commit_outcome::durable;
   }
   release_gates(jobs);
   return commit_outcome::rolled_back;
-}
-
-bool committer::is_stored(const codec::row& witness) {
-  const codec::position place{witness.account, witness.sequence};
-  const auto found = db_.read_rows({&place, 1});
-  // Another process may have put the same request in the same place, but not under this commit id.
-  return !found.empty() && found.front().transaction == witness.transaction;
 }
 
 }  // namespace bursar::persistence

@@ -34,21 +34,24 @@ class committer {
 
  private:
   void try_write(std::vector<job_ptr>&);
-  survey survey_for(std::span<const job_ptr>);
-  void check_bases(std::vector<job_ptr>&);
+  [[nodiscard]] bool must_check_first(std::span<const job_ptr>) const;
+  void be_careful_after(std::size_t group_size);
+  void check_first(std::vector<job_ptr>&);
+  /// In one round trip. False if a job was sent back, so that what is written mustn't be committed.
+  bool write_and_check(std::vector<job_ptr>&, bool checks_bases);
+  void check_bases(std::vector<job_ptr>&, const survey&);
   void send_back_locked(std::vector<job_ptr>&);
   bool check_keys_and_claims(std::vector<job_ptr>&);
   void write_rows(std::span<const job_ptr>);
-  bool is_stored(const codec::row&);
 
   store& db_;
   catalog_cache& catalogs_;
   bool events_;
-  /// For this many more groups, look for keys and claims first. That costs less than a collision, but more
-  /// than nothing.
+  /// For this many more groups, search for each account's last row and read the stock before any write. That
+  /// costs a round trip, which is less than a group that is written twice.
+  std::size_t careful_groups_ = 0;
+  /// Likewise, look for keys and claims.
   int wary_groups_ = 0;
-  /// Likewise, search for each account's last row.
-  int searching_groups_ = 0;
 };
 
 }  // namespace bursar::persistence

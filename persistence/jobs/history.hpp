@@ -10,4 +10,9 @@ namespace bursar::persistence {
 /// Throws `error`.
 economy::page_of<codec::row> read_history(store&, const head_row& last, const economy::page&);
 
+/// The same from one statement, for an account whose last row has this sequence. Empty if the page isn't
+/// found among the newest rows.
+later<std::optional<economy::page_of<codec::row>>> glance_at_history(store&, economy::sequence_number last,
+                                                                     economy::page);
+
 }  // namespace bursar::persistence

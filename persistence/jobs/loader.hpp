@@ -4,8 +4,8 @@
 
 namespace bursar::persistence {
 
-/// Answers the loads from one snapshot, and gives each its verdict. One whose rows can't be decoded fails
-/// alone. Throws `error` if none can be answered.
+/// Gives each load its verdict, from one snapshot. One whose rows can't be decoded fails alone. If it throws
+/// `error`, some are left without.
 void run_loads(store&, catalog_cache&, std::span<const job_ptr>);
 
 }  // namespace bursar::persistence

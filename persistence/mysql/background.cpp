@@ -28,9 +28,9 @@ lease_row mysql_store::lock_lease(const std::string& name) {
 }
 
 void mysql_store::put_lease(const std::string& name, const lease_row& row) {
-  server_.run(sql_text{"UPDATE leases SET holder = "}
-              << row.holder << ", fencing_token = " << row.token << ", expires_at = NOW(3) + INTERVAL "
-              << std::chrono::microseconds{row.left}.count() << " MICROSECOND WHERE name = " << name);
+  server_.queue(sql_text{"UPDATE leases SET holder = "}
+                << row.holder << ", fencing_token = " << row.token << ", expires_at = NOW(3) + INTERVAL "
+                << std::chrono::microseconds{row.left}.count() << " MICROSECOND WHERE name = " << name);
 }
 
 std::vector<outbox_row> mysql_store::read_outbox(std::int64_t after, std::size_t max_rows) {
@@ -45,9 +45,9 @@ std::vector<outbox_row> mysql_store::read_outbox(std::int64_t after, std::size_t
 
 void mysql_store::delete_outbox(std::span<const std::int64_t> ids) {
   // On a small table, DELETE with IN scans, and waits for each writer that has an outbox row open.
-  server_.run_list("DELETE o FROM JSON_TABLE('[", ids, write_value,
-                   sql_text{"]', '$[*]' COLUMNS (id BIGINT PATH '$')) w "
-                            "STRAIGHT_JOIN outbox o FORCE INDEX (PRIMARY) ON o.id = w.id"});
+  server_.queue_list("DELETE o FROM JSON_TABLE('[", ids, write_value,
+                     sql_text{"]', '$[*]' COLUMNS (id BIGINT PATH '$')) w "
+                              "STRAIGHT_JOIN outbox o FORCE INDEX (PRIMARY) ON o.id = w.id"});
 }
 
 backlog mysql_store::read_backlog(std::size_t max_rows) {
@@ -84,12 +84,12 @@ std::optional<audit_row> mysql_store::read_audit() {
 }
 
 void mysql_store::put_audit(std::int64_t mismatches) {
-  server_.run(
+  server_.queue(
       sql_text{"REPLACE INTO last_audit (id, finished_at, mismatches) VALUES "}.row(1, "NOW(3)", mismatches));
 }
 
 void mysql_store::put_repair(repair_stamp stamp) {
-  server_.run(sql_text{"REPLACE INTO last_repair (id, stamp) VALUES "}.row(1, stamp));
+  server_.queue(sql_text{"REPLACE INTO last_repair (id, stamp) VALUES "}.row(1, stamp));
 }
 
 }  // namespace bursar::persistence::mysql

@@ -1,5 +1,7 @@
 #include "persistence/mysql/connection.hpp"
 
+#include <span>
+
 #include <cppconn/driver.h>
 #include <cppconn/exception.h>
 #include <cppconn/resultset.h>
@@ -26,6 +28,7 @@ sql::ConnectOptionsMap options_for(const server_address& address, std::size_t ho
   options["userName"] = sql::SQLString{address.user};
   options["password"] = sql::SQLString{address.password};
   options["OPT_CHARSET_NAME"] = sql::SQLString{"utf8mb4"};
+  options["CLIENT_MULTI_STATEMENTS"] = true;
   const auto seconds = static_cast<int>(limits.socket.count());
   // A silent host must leave time to try the others.
   options["OPT_CONNECT_TIMEOUT"] = address.hosts.size() > 1 ? std::min(seconds, 2) : seconds;
@@ -82,6 +85,7 @@ void connection::open(missing_database policy) {
 }
 
 void connection::open_at(std::size_t host, missing_database policy) {
+  undo();
   try {
     auto options = options_for(address_, host, timeouts_);
     link_.reset(driver().connect(options));
@@ -118,28 +122,90 @@ void connection::note_read_only() {
   if (!server_.read_only) throw store_error{failure::connection, "the database has become read-only"};
 }
 
-void connection::run(const sql_text& sql, const row_reader& read) {
-  if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
+void connection::queue(const sql_text& sql, row_reader read) {
+  if (packet_.size() + sql.size() >= std::min(max_statement_bytes(), max_packet_bytes)) send_queued();
+  if (failure_) return;
   if (sql.size() > max_statement_bytes()) {
-    throw store_error{
+    return fail(std::make_exception_ptr(store_error{
         failure::other,
-        fmt::format("a statement of {} bytes is past the server's max_allowed_packet", sql.size())};
+        fmt::format("a statement of {} bytes is past the server's max_allowed_packet", sql.size())}));
+  }
+  packet_.append(packet_.empty() ? "" : ";").append(sql.str());
+  queued_.push_back({std::move(read)});
+}
+
+void connection::queue_undo() {
+  queue("ROLLBACK");
+  if (!failure_) queued_.back().ends_transaction = true;
+}
+
+std::shared_ptr<const connection::mark> connection::mark_queue(std::shared_ptr<void> answer) {
+  auto made = std::make_shared<mark>(mark{queued_.empty() && !failure_, std::move(answer)});
+  if (!queued_.empty()) queued_.back().marks.push_back(made);
+  return made;
+}
+
+void connection::await(const mark& place) {
+  if (!place.is_reached) send_queued();
+  if (place.is_reached) return;
+  if (failure_) std::rethrow_exception(failure_);
+  throw store_error{failure::other, "a statement was dropped before it was sent"};
+}
+
+// The connector says "no rows" both for a write that worked and past the last result, and it meets a failure
+// only when asked for that statement's result. So results are counted, and a closing SELECT shows that no
+// write's was missing.
+void connection::send_queued() {
+  if (queued_.empty()) return;
+  if (const auto& last = queued_.back(); queued_.size() > 1 && !last.read && !last.ends_transaction) {
+    packet_ += ";SELECT 1";
+    auto marks = std::move(queued_.back().marks);
+    queued_.push_back({[](fields&) {}, std::move(marks)});
   }
   try {
+    if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
     in_transaction_ = true;
-    send(sql.str(), read);
+    take_result(statement_->execute(packet_), queued_.front());
+    for (const auto& next : std::span{queued_}.subspan(1)) take_result(statement_->getMoreResults(), next);
+    packet_.clear();
+    queued_.clear();
   } catch (const sql::SQLException& cause) {
     const auto kind = classify(cause.getErrorCode());
     if (kind == failure::connection) close();
-    throw server_error{kind, describe(cause), cause.getErrorCode()};
+    fail(std::make_exception_ptr(server_error{kind, describe(cause), cause.getErrorCode()}));
+  } catch (const std::exception&) {
+    // Results may be left unread.
+    close();
+    fail(std::current_exception());
   }
 }
 
+void connection::take_result(bool has_rows, const queued_statement& asked) {
+  if (has_rows != static_cast<bool>(asked.read))
+    throw store_error{failure::connection, "the database didn't answer each statement of a packet"};
+  if (has_rows) {
+    const std::unique_ptr<sql::ResultSet> rows{statement_->getResultSet()};
+    while (rows->next()) {
+      fields row{*rows};
+      asked.read(row);
+    }
+  }
+  for (const auto& place : asked.marks) place->is_reached = true;
+  in_transaction_ = !asked.ends_transaction;
+}
+
+void connection::fail(std::exception_ptr cause) {
+  failure_ = std::move(cause);
+  packet_.clear();
+  queued_.clear();
+}
+
 void connection::make_durable() {
+  acknowledge().get();
   if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
   try {
     // Connection::commit() drops errors, so a lost COMMIT would pass for a success.
-    send("COMMIT", {});
+    statement_->execute("COMMIT");
     in_transaction_ = false;
   } catch (const sql::SQLException& cause) {
     close();
@@ -153,20 +219,12 @@ void connection::make_durable() {
 }
 
 void connection::undo() noexcept {
+  fail(nullptr);
   try {
-    if (std::exchange(in_transaction_, false)) send("ROLLBACK", {});
+    if (std::exchange(in_transaction_, false)) statement_->execute("ROLLBACK");
     if (retired_) close();
   } catch (const std::exception&) {
     close();
-  }
-}
-
-void connection::send(const std::string& sql, const row_reader& read) {
-  if (!statement_->execute(sql)) return;
-  const std::unique_ptr<sql::ResultSet> rows{statement_->getResultSet()};
-  while (read && rows->next()) {
-    fields row{*rows};
-    read(row);
   }
 }
 

@@ -1,11 +1,14 @@
 // The only code that touches Connector/C++.
 #pragma once
 
+#include <exception>
 #include <functional>
 #include <memory>
+#include <vector>
 
 #include "persistence/mysql/session.hpp"
 #include "persistence/mysql/sql_text.hpp"
+#include "persistence/store/later.hpp"
 #include "persistence/store/store_error.hpp"
 
 namespace sql {
@@ -42,6 +45,9 @@ class fields {
 using row_reader = std::function<void(fields&)>;
 
 /// Throws `store_error`. It never reconnects by itself, which would go on with half a transaction.
+///
+/// Statements travel several to a packet. Once one has failed, nothing is sent until `undo`, and every wait
+/// for it or a later one throws that failure.
 class connection {
  public:
   connection(server_address, timeouts);
@@ -55,14 +61,14 @@ class connection {
   /// As it was when the connection was opened.
   [[nodiscard]] const server_traits& server() const { return server_; }
 
-  /// Gives each row of the result, if there is one, to `read`.
-  void run(const sql_text&, const row_reader& read = {});
-  void run(const char* sql, const row_reader& read = {}) { run(sql_text{sql}, read); }
+  /// Adds a statement to the next packet. One that has a result needs `read`, which gets each of its rows.
+  void queue(const sql_text&, row_reader read = {});
+  void queue(const char* sql, row_reader read = {}) { queue(sql_text{sql}, std::move(read)); }
 
-  /// Runs `head`, a list with an item for each of `items`, and `tail`. A list that is too long for the server
-  /// takes several statements, and an empty one none.
-  void run_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail = {},
-                const row_reader& read = {}) {
+  /// Queues `head`, a list with an item for each of `items`, and `tail`. A list that is too long for the
+  /// server takes several statements, and an empty one none.
+  void queue_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail = {},
+                  const row_reader& read = {}) {
     for (auto next = items.begin(); next != items.end();) {
       list_.truncate(0);
       write_item(list_ << head, *next++);
@@ -74,32 +80,81 @@ class connection {
           break;
         }
       }
-      run(list_ << tail, read);
+      queue(list_ << tail, read);
     }
   }
+
+  /// `queue_reads` gets an empty answer, and queues statements whose readers fill it in.
+  template <class Answer>
+  later<Answer> ask(const auto& queue_reads) {
+    const auto answer = std::make_shared<Answer>();
+    queue_reads(*answer);
+    return later<Answer>{[this, answer, mark = mark_queue(answer)] {
+      await(*mark);
+      return std::move(*answer);
+    }};
+  }
+
+  receipt acknowledge() {
+    return ask<std::monostate>([](std::monostate&) {});
+  }
+
+  /// These also send what is queued, and wait for all of it.
+  void run(const sql_text& sql, const row_reader& read = {}) {
+    queue(sql, read);
+    acknowledge().get();
+  }
+  void run_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail,
+                const row_reader& read) {
+    queue_list(head, items, write_item, tail, read);
+    acknowledge().get();
+  }
+  void run(const char* sql, const row_reader& read = {}) { run(sql_text{sql}, read); }
 
   /// Sets a user variable, piece by piece, to a value that may be too long for a statement.
   void upload(const char* variable, std::string_view bytes);
 
+  /// COMMIT travels alone, once all before it is known to have worked.
   void make_durable();
 
-  /// Ends the transaction, if there is one.
+  /// Ends the transaction, if there is one, and drops what is queued.
   void undo() noexcept;
+  /// Ends it with the next packet.
+  void queue_undo();
 
   /// Closes the connection after this transaction, since its address may lead to a writer by then. If the
   /// server was the writer when it was opened, what it says now is stale, so this also throws.
   void note_read_only();
 
  private:
-  /// The parse tree of a longer statement falls out of the server's CPU cache, which costs more than a round
-  /// trip.
+  /// A place in the queue.
+  struct mark {
+    bool is_reached = false;
+    /// What the readers before it write to.
+    std::shared_ptr<void> answer;
+  };
+
+  struct queued_statement {
+    row_reader read;
+    std::vector<std::shared_ptr<mark>> marks{};
+    bool ends_transaction = false;
+  };
+
+  /// The parse tree of a longer statement falls out of the server's CPU cache.
   static constexpr std::size_t max_list_bytes = std::size_t{32} * 1024;
-  static constexpr std::size_t packet_overhead = 16;
+  /// Past a full group of plain purchases.
+  static constexpr std::size_t max_packet_bytes = std::size_t{1} << 20;
+  /// The protocol's, and room for the last statement that `send_queued` adds.
+  static constexpr std::size_t packet_overhead = 32;
 
   [[nodiscard]] std::size_t max_statement_bytes() const { return server_.max_packet_bytes - packet_overhead; }
 
   void open_at(std::size_t host, missing_database);
-  void send(const std::string& sql, const row_reader& read);
+  std::shared_ptr<const mark> mark_queue(std::shared_ptr<void> answer);
+  void await(const mark&);
+  void send_queued();
+  void take_result(bool has_rows, const queued_statement&);
+  void fail(std::exception_ptr);
   void close() noexcept;
 
   server_address address_;
@@ -110,6 +165,9 @@ class connection {
   bool in_transaction_ = false;
   bool retired_ = false;
   sql_text list_;
+  std::string packet_;
+  std::vector<queued_statement> queued_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace bursar::persistence::mysql

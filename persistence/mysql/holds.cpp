@@ -37,17 +37,17 @@ std::vector<hold_row> mysql_store::read_holds(std::span<const codec::position> p
   return found;
 }
 
-std::vector<hold_row> mysql_store::read_hold_page(const economy::hold_page& page) {
+later<std::vector<hold_row>> mysql_store::read_hold_page(const economy::hold_page& page) {
   const auto side = [&](const char* from) {
     return sql_text{"("} << select_holds(from) << page.account << " AND t.number > " << page.after_number
                          << " ORDER BY t.number LIMIT " << page.count << ")";
   };
-  std::vector<hold_row> found;
-  server_.run(side("open_holds t FORCE INDEX (by_maker) WHERE t.account = ")
-                  << " UNION ALL " << side("open_holds t FORCE INDEX (by_recipient) WHERE t.recipient = ")
-                  << " ORDER BY number LIMIT " << page.count,
-              into(found));
-  return found;
+  return server_.ask<std::vector<hold_row>>([&](auto& found) {
+    server_.queue(side("open_holds t FORCE INDEX (by_maker) WHERE t.account = ")
+                      << " UNION ALL " << side("open_holds t FORCE INDEX (by_recipient) WHERE t.recipient = ")
+                      << " ORDER BY number LIMIT " << page.count,
+                  into(found));
+  });
 }
 
 // A statement for each account would cost more than all the rest of a release. So those that have few holds
@@ -107,15 +107,15 @@ std::vector<hold_row> mysql_store::scan_holds(const codec::position& after, std:
 }
 
 void mysql_store::insert_holds(list<hold_row> rows) {
-  server_.run_list("INSERT INTO open_holds (account, sequence, recipient, until_ms) VALUES ", rows,
-                   [](sql_text& sql, const hold_row* r) {
-                     sql.row(r->at.account, r->at.sequence, nullable{r->to},
-                             r->until ? sql_text{} << milliseconds_of(*r->until) : sql_text{"NULL"});
-                   });
+  server_.queue_list("INSERT INTO open_holds (account, sequence, recipient, until_ms) VALUES ", rows,
+                     [](sql_text& sql, const hold_row* r) {
+                       sql.row(r->at.account, r->at.sequence, nullable{r->to},
+                               r->until ? sql_text{} << milliseconds_of(*r->until) : sql_text{"NULL"});
+                     });
 }
 
 void mysql_store::delete_holds(list<hold_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "DELETE t FROM JSON_TABLE('[", rows,
       [](sql_text& sql, const hold_row* r) { write_position(sql, r->at); }, sql_text{join_holds});
 }

@@ -28,23 +28,23 @@ constexpr const char* join_ids =
 
 }  // namespace
 
-std::vector<item_row> mysql_store::read_items(std::span<const std::string> ids) {
-  std::vector<item_row> found;
-  server_.run_list(
-      select_items("JSON_TABLE('[").str().c_str(), ids,
-      [](sql_text& sql, const std::string& id) { sql << json_hex{id}; }, sql_text{join_ids}, into(found));
-  return found;
+later<std::vector<item_row>> mysql_store::read_items(std::span<const std::string> ids) {
+  return server_.ask<std::vector<item_row>>([&](auto& found) {
+    server_.queue_list(
+        select_items("JSON_TABLE('[").str().c_str(), ids,
+        [](sql_text& sql, const std::string& id) { sql << json_hex{id}; }, sql_text{join_ids}, into(found));
+  });
 }
 
-std::vector<item_row> mysql_store::read_item_page(const economy::item_page& page) {
+later<std::vector<item_row>> mysql_store::read_item_page(const economy::item_page& page) {
   auto sql = page.asset.empty() ? select_items("item_state t FORCE INDEX (by_slot) WHERE ")
                                 : select_items("item_state t FORCE INDEX (by_asset) WHERE t.asset = ")
                                       << page.asset << " AND ";
-  std::vector<item_row> found;
-  server_.run(sql << "t.account = " << page.account << " AND t.place = 'held' AND t.slot > "
-                  << page.after_slot << " ORDER BY t.slot LIMIT " << page.count,
-              into(found));
-  return found;
+  return server_.ask<std::vector<item_row>>([&](auto& found) {
+    server_.queue(sql << "t.account = " << page.account << " AND t.place = 'held' AND t.slot > "
+                      << page.after_slot << " ORDER BY t.slot LIMIT " << page.count,
+                  into(found));
+  });
 }
 
 std::vector<item_row> mysql_store::scan_items(const std::string& after, std::size_t max_rows) {
@@ -56,7 +56,7 @@ std::vector<item_row> mysql_store::scan_items(const std::string& after, std::siz
 }
 
 void mysql_store::put_items(list<item_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "INSERT INTO item_state (id, account, sequence, asset, revision, data, bound, place, step, slot) "
       "VALUES ",
       rows,
@@ -71,7 +71,7 @@ void mysql_store::put_items(list<item_row> rows) {
 }
 
 void mysql_store::delete_items(list<item_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "DELETE t FROM JSON_TABLE('[", rows,
       [](sql_text& sql, const item_row* r) { sql << json_hex{r->last.item.id}; }, sql_text{join_ids});
 }

@@ -27,21 +27,21 @@ constexpr const char* join_lots =
 
 }  // namespace
 
-std::vector<lot_row> mysql_store::read_lots(std::span<const economy::lot_key> keys) {
-  std::vector<lot_row> found;
-  server_.run_list(select_lots("JSON_TABLE('[").str().c_str(), keys, write_lot_key, sql_text{join_lots},
-                   into(found));
-  return found;
+later<std::vector<lot_row>> mysql_store::read_lots(std::span<const economy::lot_key> keys) {
+  return server_.ask<std::vector<lot_row>>([&](auto& found) {
+    server_.queue_list(select_lots("JSON_TABLE('[").str().c_str(), keys, write_lot_key, sql_text{join_lots},
+                       into(found));
+  });
 }
 
-std::vector<lot_row> mysql_store::read_lot_page(const economy::lot_page& page) {
+later<std::vector<lot_row>> mysql_store::read_lot_page(const economy::lot_page& page) {
   const auto& [account, asset, hold, slot] = page.after;
-  std::vector<lot_row> found;
-  server_.run(select_lots("paid_lots t FORCE INDEX (PRIMARY) WHERE t.account = ")
-                  << account << " AND t.asset = " << asset << " AND t.hold = " << hold << " AND t.slot > "
-                  << slot << " ORDER BY t.slot LIMIT " << page.count,
-              into(found));
-  return found;
+  return server_.ask<std::vector<lot_row>>([&](auto& found) {
+    server_.queue(select_lots("paid_lots t FORCE INDEX (PRIMARY) WHERE t.account = ")
+                      << account << " AND t.asset = " << asset << " AND t.hold = " << hold << " AND t.slot > "
+                      << slot << " ORDER BY t.slot LIMIT " << page.count,
+                  into(found));
+  });
 }
 
 std::vector<lot_row> mysql_store::scan_lots(const economy::lot_key& after, const account_bound& end,
@@ -57,7 +57,7 @@ std::vector<lot_row> mysql_store::scan_lots(const economy::lot_key& after, const
 }
 
 void mysql_store::put_lots(list<lot_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "INSERT INTO paid_lots (account, asset, hold, slot, units, money, currency, store) VALUES ", rows,
       [](sql_text& sql, const lot_row* r) {
         const auto& [key, lot] = *r;
@@ -68,7 +68,7 @@ void mysql_store::put_lots(list<lot_row> rows) {
 }
 
 void mysql_store::delete_lots(list<lot_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "DELETE t FROM JSON_TABLE('[", rows,
       [](sql_text& sql, const lot_row* r) { write_lot_key(sql, r->key); }, sql_text{join_lots});
 }

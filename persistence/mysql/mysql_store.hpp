@@ -13,7 +13,9 @@ class mysql_store final : public store {
   void begin(isolation) override;
   void make_durable() override;
   void end() noexcept override;
-  stock_counts lock_stock(std::span<const std::string> offers) override;
+  receipt acknowledge() override;
+  void expect_end() override;
+  later<stock_counts> lock_stock(std::span<const std::string> offers) override;
   void add_stock(const stock_counts&) override;
   void insert_rows(list<codec::row>) override;
   void delete_rows(list<codec::row>) override;
@@ -30,18 +32,18 @@ class mysql_store final : public store {
   void delete_turns(std::span<const holder_id>) override;
 
   // reads.cpp
-  survey read_survey(list<std::string> accounts) override;
-  survey read_survey_at(std::span<const codec::position>) override;
-  std::vector<balance_row> read_balances(list<std::string> accounts) override;
-  std::vector<mark_row> read_marks(list<std::string> accounts) override;
-  std::vector<codec::row> read_rows(std::span<const codec::position>) override;
-  std::vector<codec::row> read_keys(std::span<const account_key>) override;
-  std::vector<codec::row> read_page(const economy::page&, std::int64_t after) override;
+  later<survey> read_survey(list<std::string> accounts) override;
+  later<survey> read_survey_at(std::span<const codec::position>) override;
+  later<std::vector<balance_row>> read_balances(list<std::string> accounts) override;
+  later<std::vector<mark_row>> read_marks(list<std::string> accounts) override;
+  later<std::vector<codec::row>> read_rows(std::span<const codec::position>) override;
+  later<std::vector<codec::row>> read_keys(std::span<const account_key>) override;
+  later<std::vector<codec::row>> read_page(const economy::page&, std::int64_t after) override;
   versions_by_sequence read_versions(const std::string& account,
                                      std::span<const std::int64_t> sequences) override;
   std::set<std::string> find_locked(std::span<const codec::position> heads) override;
-  std::vector<claim_row> read_claims(std::span<const std::string> names) override;
-  stock_counts read_stock(std::span<const std::string> offers) override;
+  later<std::vector<claim_row>> read_claims(std::span<const std::string> names) override;
+  later<stock_counts> read_stock(std::span<const std::string> offers) override;
   std::optional<catalog_row> read_catalog(std::int64_t before) override;
   std::string read_secret() override;
   std::string read_catalog_source(std::int64_t version) override;
@@ -51,21 +53,21 @@ class mysql_store final : public store {
   std::vector<mark_row> scan_marks(const mark_row& after, const account_bound&,
                                    std::size_t max_rows) override;
   std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) override;
-  stock_counts scan_stock() override;
+  later<stock_counts> scan_stock() override;
   std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override;
   std::vector<codec::row> sift_rows(const codec::position& after, const std::optional<codec::position>& last,
                                     const row_sieve&, std::size_t max_rows) override;
 
   // items.cpp
-  std::vector<item_row> read_items(std::span<const std::string> ids) override;
-  std::vector<item_row> read_item_page(const economy::item_page&) override;
+  later<std::vector<item_row>> read_items(std::span<const std::string> ids) override;
+  later<std::vector<item_row>> read_item_page(const economy::item_page&) override;
   std::vector<item_row> scan_items(const std::string& after, std::size_t max_rows) override;
   void put_items(list<item_row>) override;
   void delete_items(list<item_row>) override;
 
   // holds.cpp
   std::vector<hold_row> read_holds(std::span<const codec::position>) override;
-  std::vector<hold_row> read_hold_page(const economy::hold_page&) override;
+  later<std::vector<hold_row>> read_hold_page(const economy::hold_page&) override;
   due_pages read_due_pages(const std::set<economy::due_page>&) override;
   std::vector<hold_row> read_lapsed_holds(const lapsed_page&) override;
   std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) override;
@@ -73,8 +75,8 @@ class mysql_store final : public store {
   void delete_holds(list<hold_row>) override;
 
   // lots.cpp
-  std::vector<lot_row> read_lots(std::span<const economy::lot_key>) override;
-  std::vector<lot_row> read_lot_page(const economy::lot_page&) override;
+  later<std::vector<lot_row>> read_lots(std::span<const economy::lot_key>) override;
+  later<std::vector<lot_row>> read_lot_page(const economy::lot_page&) override;
   std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound&,
                                  std::size_t max_rows) override;
   void put_lots(list<lot_row>) override;

@@ -74,51 +74,51 @@ sql_text join_accounts(const char* table) {
 
 }  // namespace
 
-std::vector<balance_row> mysql_store::read_balances(list<std::string> accounts) {
-  std::vector<balance_row> found;
-  server_.run_list("SELECT t.account, t.asset, t.amount FROM JSON_TABLE('[", accounts, write_account,
-                   join_accounts("balances") << " WHERE t.amount >= 0", into(found));
-  return found;
+later<std::vector<balance_row>> mysql_store::read_balances(list<std::string> accounts) {
+  return server_.ask<std::vector<balance_row>>([&](auto& found) {
+    server_.queue_list("SELECT t.account, t.asset, t.amount FROM JSON_TABLE('[", accounts, write_account,
+                       join_accounts("balances") << " WHERE t.amount >= 0", into(found));
+  });
 }
 
-std::vector<mark_row> mysql_store::read_marks(list<std::string> accounts) {
-  std::vector<mark_row> found;
-  server_.run_list("SELECT t.account, t.kind, t.name, t.value FROM JSON_TABLE('[", accounts, write_account,
-                   join_accounts("account_state"), into(found));
-  return found;
+later<std::vector<mark_row>> mysql_store::read_marks(list<std::string> accounts) {
+  return server_.ask<std::vector<mark_row>>([&](auto& found) {
+    server_.queue_list("SELECT t.account, t.kind, t.name, t.value FROM JSON_TABLE('[", accounts,
+                       write_account, join_accounts("account_state"), into(found));
+  });
 }
 
-std::vector<codec::row> mysql_store::read_rows(std::span<const codec::position> positions) {
-  std::vector<codec::row> found;
-  server_.run_list(select_rows("JSON_TABLE('[").str().c_str(), positions, write_position,
-                   sql_text{join_positions}, into(found));
-  return found;
+later<std::vector<codec::row>> mysql_store::read_rows(std::span<const codec::position> positions) {
+  return server_.ask<std::vector<codec::row>>([&](auto& found) {
+    server_.queue_list(select_rows("JSON_TABLE('[").str().c_str(), positions, write_position,
+                       sql_text{join_positions}, into(found));
+  });
 }
 
-std::vector<codec::row> mysql_store::read_keys(std::span<const account_key> keys) {
-  std::vector<codec::row> found;
-  server_.run_list(
-      select_rows("JSON_TABLE('[").str().c_str(), keys,
-      [](sql_text& sql, const account_key& k) {
-        sql << "[" << json_hex{k.account} << "," << json_hex{k.key} << "]";
-      },
-      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', request_key VARBINARY(256) PATH "
-               "'$[1]')) w "
-               "STRAIGHT_JOIN transactions t FORCE INDEX (by_key) "
-               "ON t.account = UNHEX(w.account) AND t.request_key = UNHEX(w.request_key)"},
-      into(found));
-  return found;
+later<std::vector<codec::row>> mysql_store::read_keys(std::span<const account_key> keys) {
+  return server_.ask<std::vector<codec::row>>([&](auto& found) {
+    server_.queue_list(
+        select_rows("JSON_TABLE('[").str().c_str(), keys,
+        [](sql_text& sql, const account_key& k) {
+          sql << "[" << json_hex{k.account} << "," << json_hex{k.key} << "]";
+        },
+        sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', request_key VARBINARY(256) PATH "
+                 "'$[1]')) w "
+                 "STRAIGHT_JOIN transactions t FORCE INDEX (by_key) "
+                 "ON t.account = UNHEX(w.account) AND t.request_key = UNHEX(w.request_key)"},
+        into(found));
+  });
 }
 
-std::vector<codec::row> mysql_store::read_page(const economy::page& page, std::int64_t after) {
-  std::vector<codec::row> found;
-  server_.run(select_rows("transactions t FORCE INDEX (PRIMARY)")
-                  << " WHERE t.account = " << page.account << " AND t.sequence > " << after
-                  << " AND t.sequence < " << page.before << " AND (t.ledger_lines IS NOT NULL"
-                  << (page.include_refused ? " OR t.batch IS NULL)" : ")") << passing(page.filter)
-                  << " ORDER BY t.sequence DESC LIMIT " << page.count,
-              into(found));
-  return found;
+later<std::vector<codec::row>> mysql_store::read_page(const economy::page& page, std::int64_t after) {
+  return server_.ask<std::vector<codec::row>>([&](auto& found) {
+    server_.queue(select_rows("transactions t FORCE INDEX (PRIMARY)")
+                      << " WHERE t.account = " << page.account << " AND t.sequence > " << after
+                      << " AND t.sequence < " << page.before << " AND (t.ledger_lines IS NOT NULL"
+                      << (page.include_refused ? " OR t.batch IS NULL)" : ")") << passing(page.filter)
+                      << " ORDER BY t.sequence DESC LIMIT " << page.count,
+                  into(found));
+  });
 }
 
 versions_by_sequence mysql_store::read_versions(const std::string& account,
@@ -157,18 +157,18 @@ std::set<std::string> mysql_store::find_locked(std::span<const codec::position> 
   return locked;
 }
 
-std::vector<claim_row> mysql_store::read_claims(std::span<const std::string> names) {
-  std::vector<claim_row> found;
-  server_.run_list("SELECT name, account, sequence FROM claims FORCE INDEX (PRIMARY) WHERE name IN (", names,
-                   write_value, sql_text{")"}, into(found));
-  return found;
+later<std::vector<claim_row>> mysql_store::read_claims(std::span<const std::string> names) {
+  return server_.ask<std::vector<claim_row>>([&](auto& found) {
+    server_.queue_list("SELECT name, account, sequence FROM claims FORCE INDEX (PRIMARY) WHERE name IN (",
+                       names, write_value, sql_text{")"}, into(found));
+  });
 }
 
-stock_counts mysql_store::read_stock(std::span<const std::string> offers) {
-  stock_counts found;
-  server_.run_list("SELECT offer, sold FROM stock WHERE offer IN (", offers, write_value, sql_text{")"},
-                   mysql::into(found));
-  return found;
+later<stock_counts> mysql_store::read_stock(std::span<const std::string> offers) {
+  return server_.ask<stock_counts>([&](auto& found) {
+    server_.queue_list("SELECT offer, sold FROM stock WHERE offer IN (", offers, write_value, sql_text{")"},
+                       mysql::into(found));
+  });
 }
 
 std::optional<catalog_row> mysql_store::read_catalog(std::int64_t before) {
@@ -273,10 +273,9 @@ std::vector<claim_row> mysql_store::scan_claims(const std::string& after, std::s
   return found;
 }
 
-stock_counts mysql_store::scan_stock() {
-  stock_counts found;
-  server_.run("SELECT offer, sold FROM stock", mysql::into(found));
-  return found;
+later<stock_counts> mysql_store::scan_stock() {
+  return server_.ask<stock_counts>(
+      [&](auto& found) { server_.queue("SELECT offer, sold FROM stock", mysql::into(found)); });
 }
 
 }  // namespace bursar::persistence::mysql

@@ -22,10 +22,11 @@ void require_tls(connection& server) {
 /// Unlike the tables that describe the group, this function needs no privilege.
 bool is_in_its_groups_majority(connection& server) {
   try {
-    server.run("SELECT group_replication_get_write_concurrency()");
+    server.run("SELECT group_replication_get_write_concurrency()", [](fields&) {});
     return true;
   } catch (const store_error& cause) {
     if (cause.kind() != failure::other) throw;
+    server.undo();
     return false;
   }
 }
@@ -57,6 +58,7 @@ void use_database(connection& server, const std::string& database, missing_datab
     server.run(use.c_str());
   } catch (const server_error& cause) {
     if (cause.code() != unknown_database || policy == missing_database::fail) throw;
+    server.undo();
     if (policy == missing_database::ignore) return;
     server.run(fmt::format("CREATE DATABASE IF NOT EXISTS `{}` CHARACTER SET utf8mb4", name).c_str());
     server.run(use.c_str());

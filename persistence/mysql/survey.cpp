@@ -24,20 +24,14 @@ head_row parse_head(std::string_view text) {
   return last;
 }
 
-/// The select of the heads is `before`, a JSON list of `count` items, and `after`.
-survey run_survey(connection& server, const char* before, std::size_t count, const auto& write_item,
-                  const char* after) {
-  static const auto catalog_and_turns =
-      sql_text{"(SELECT "} << catalog_part
-                           << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
-                           << "UNION ALL (SELECT " << turn_part
-                           << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
-                           << max_turns << ") UNION ALL (SELECT " << role_part << ", " << schema_version
-                           << ", (SELECT stamp FROM last_repair WHERE id = 1), " << read_only_flags << ")";
+struct survey_rows {
   survey found;
-  found.heads.resize(count);
   std::int64_t schema = 0;
-  const row_reader read = [&](fields& f) {
+};
+
+row_reader into(survey_rows& rows) {
+  return [&rows](fields& f) {
+    auto& found = rows.found;
     const auto part = f.number();
     const auto number = f.number();
     const auto detail = f.number();
@@ -47,23 +41,41 @@ survey run_survey(connection& server, const char* before, std::size_t count, con
       found.turns.push_back({holder_id{number}, f.text(), std::chrono::microseconds{detail}});
     if (part == role_part) {
       found.read_only = says_read_only(f.text());
-      schema = number;
+      rows.schema = number;
       found.repair = repair_stamp{detail};
     }
   };
-  if (count == 0) server.run(catalog_and_turns, read);
-  server.run_list(before, boost::irange(count), write_item,
-                  sql_text{after} << " UNION ALL " << catalog_and_turns, read);
-  require_own_schema(schema);
-  if (found.read_only) server.note_read_only();
-  return found;
+}
+
+/// The select of the heads is `before`, a JSON list of `count` items, and `after`.
+later<survey> ask_survey(connection& server, const char* before, std::size_t count, const auto& write_item,
+                         const char* after) {
+  static const auto catalog_and_turns =
+      sql_text{"(SELECT "} << catalog_part
+                           << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
+                           << "UNION ALL (SELECT " << turn_part
+                           << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
+                           << max_turns << ") UNION ALL (SELECT " << role_part << ", " << schema_version
+                           << ", (SELECT stamp FROM last_repair WHERE id = 1), " << read_only_flags << ")";
+  auto asked = server.ask<survey_rows>([&](survey_rows& rows) {
+    rows.found.heads.resize(count);
+    if (count == 0) server.queue(catalog_and_turns, into(rows));
+    server.queue_list(before, boost::irange(count), write_item,
+                      sql_text{after} << " UNION ALL " << catalog_and_turns, into(rows));
+  });
+  return later<survey>{[&server, asked = std::move(asked)]() mutable {
+    auto [found, schema] = asked.get();
+    require_own_schema(schema);
+    if (found.read_only) server.note_read_only();
+    return std::move(found);
+  }};
 }
 
 }  // namespace
 
-survey mysql_store::read_survey(list<std::string> accounts) {
+later<survey> mysql_store::read_survey(list<std::string> accounts) {
   // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
-  return run_survey(
+  return ask_survey(
       server_,
       "SELECT 0, w.place, 0, (SELECT CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) "
       "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
@@ -75,8 +87,8 @@ survey mysql_store::read_survey(list<std::string> accounts) {
       "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w");
 }
 
-survey mysql_store::read_survey_at(std::span<const codec::position> heads) {
-  return run_survey(
+later<survey> mysql_store::read_survey_at(std::span<const codec::position> heads) {
+  return ask_survey(
       server_,
       "SELECT 0, w.place, 0, CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) FROM JSON_TABLE('[",
       heads.size(),

@@ -4,8 +4,8 @@ namespace bursar::persistence::mysql {
 
 void mysql_store::begin(isolation level) {
   server_.open();
-  if (level == isolation::snapshot) server_.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
-  if (level == isolation::uncommitted) server_.run("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+  if (level == isolation::snapshot) server_.queue("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  if (level == isolation::uncommitted) server_.queue("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
 }
 
 void mysql_store::make_durable() {
@@ -16,15 +16,23 @@ void mysql_store::end() noexcept {
   server_.undo();
 }
 
-stock_counts mysql_store::lock_stock(std::span<const std::string> offers) {
-  stock_counts found;
-  server_.run_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers,
-                   write_value, sql_text{") ORDER BY offer FOR UPDATE"}, into(found));
-  return found;
+receipt mysql_store::acknowledge() {
+  return server_.acknowledge();
+}
+
+void mysql_store::expect_end() {
+  server_.queue_undo();
+}
+
+later<stock_counts> mysql_store::lock_stock(std::span<const std::string> offers) {
+  return server_.ask<stock_counts>([&](auto& found) {
+    server_.queue_list("SELECT offer, sold FROM stock FORCE INDEX (PRIMARY) WHERE offer IN (", offers,
+                       write_value, sql_text{") ORDER BY offer FOR UPDATE"}, into(found));
+  });
 }
 
 void mysql_store::add_stock(const stock_counts& sales) {
-  server_.run_list(
+  server_.queue_list(
       "INSERT INTO stock (offer, sold) VALUES ", sales,
       [](sql_text& sql, const auto& sale) { sql.row(sale.first, sale.second); },
       sql_text{" ON DUPLICATE KEY UPDATE sold = sold + VALUES(sold)"});
@@ -46,7 +54,7 @@ void mysql_store::insert_rows(list<codec::row> rows) {
       "request, op"};
   for (const auto& [name, value] : in_use) head << ", " << name;
   head << ") VALUES ";
-  server_.run_list(head.str().c_str(), rows, [&](sql_text& sql, const codec::row* r) {
+  server_.queue_list(head.str().c_str(), rows, [&](sql_text& sql, const codec::row* r) {
     sql << "(" << r->account << "," << r->sequence << "," << r->transaction << "," << r->version << ","
         << r->time.time_since_epoch().count() << "," << r->catalog_version << "," << r->request << ","
         << r->op;
@@ -56,7 +64,7 @@ void mysql_store::insert_rows(list<codec::row> rows) {
 }
 
 void mysql_store::delete_rows(list<codec::row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "DELETE t FROM JSON_TABLE('[", rows,
       [](sql_text& sql, const codec::row* r) {
         write_position(sql, {r->account, r->sequence});
@@ -65,7 +73,7 @@ void mysql_store::delete_rows(list<codec::row> rows) {
 }
 
 void mysql_store::edit_notes(std::span<const notes_edit> edits) {
-  server_.run_list(
+  server_.queue_list(
       "UPDATE JSON_TABLE('[", edits,
       [](sql_text& sql, const notes_edit& edit) {
         sql << "[" << json_hex{edit.at.account} << "," << edit.at.sequence << "," << json_hex{edit.was} << ","
@@ -78,14 +86,14 @@ void mysql_store::edit_notes(std::span<const notes_edit> edits) {
 }
 
 void mysql_store::put_balances(list<balance_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "INSERT INTO balances (account, asset, amount) VALUES ", rows,
       [](sql_text& sql, const balance_row* r) { sql.row(r->account, r->asset, r->held); },
       sql_text{" ON DUPLICATE KEY UPDATE amount = VALUES(amount)"});
 }
 
 void mysql_store::put_marks(list<mark_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "INSERT INTO account_state (account, kind, name, value) VALUES ", rows,
       [](sql_text& sql, const mark_row* r) { sql.row(r->account, r->id.kind, r->id.name, r->value); },
       sql_text{" ON DUPLICATE KEY UPDATE value = VALUES(value)"});
@@ -93,7 +101,7 @@ void mysql_store::put_marks(list<mark_row> rows) {
 
 void mysql_store::delete_marks(list<mark_row> rows) {
   // A join, for the reason given at `delete_outbox`.
-  server_.run_list(
+  server_.queue_list(
       "DELETE t FROM JSON_TABLE('[", rows,
       [](sql_text& sql, const mark_row* r) {
         sql << "[" << json_hex{r->account} << "," << json_hex{r->id.kind} << "," << json_hex{r->id.name}
@@ -105,14 +113,14 @@ void mysql_store::delete_marks(list<mark_row> rows) {
 }
 
 void mysql_store::insert_claims(list<claim_row> rows) {
-  server_.run_list(
+  server_.queue_list(
       "INSERT INTO claims (name, account, sequence) VALUES ", rows,
       [](sql_text& sql, const claim_row* r) { sql.row(r->name, r->made_by.account, r->made_by.sequence); });
 }
 
 void mysql_store::delete_claims(list<claim_row> rows) {
   // A join, for the reason given at `delete_outbox`.
-  server_.run_list(
+  server_.queue_list(
       "DELETE t FROM JSON_TABLE('[", rows,
       [](sql_text& sql, const claim_row* r) { sql << json_hex{r->name}; },
       sql_text{"]', '$[*]' COLUMNS (name VARBINARY(64) PATH '$')) w "
@@ -120,34 +128,34 @@ void mysql_store::delete_claims(list<claim_row> rows) {
 }
 
 void mysql_store::insert_outbox(std::span<const outbox_row> rows) {
-  server_.run_list("INSERT INTO outbox (events, positions, created_at) VALUES ", rows,
-                   [](sql_text& sql, const outbox_row& r) { sql.row(r.events, r.positions, "NOW(3)"); });
+  server_.queue_list("INSERT INTO outbox (events, positions, created_at) VALUES ", rows,
+                     [](sql_text& sql, const outbox_row& r) { sql.row(r.events, r.positions, "NOW(3)"); });
 }
 
 void mysql_store::insert_catalog(const catalog_row& r, std::string_view source) {
   server_.upload("@terms", r.terms);
   server_.upload("@source", source);
   // The column is one byte short of 16 MiB. Compressed, a text of that size begins with NUL, as no TOML does.
-  server_.run(
+  server_.queue(
       sql_text{"INSERT INTO catalogs (version, publication, terms, source, published_at) VALUES "}.row(
           r.version, r.stamp, "@terms", "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)",
           "NOW(3)"));
 }
 
 void mysql_store::insert_secret(const std::string& secret) {
-  server_.run(sql_text{"INSERT INTO draw_secret (id, secret) VALUES (1, "} << secret << ")");
+  server_.queue(sql_text{"INSERT INTO draw_secret (id, secret) VALUES (1, "} << secret << ")");
 }
 
 void mysql_store::insert_turns(std::span<const turn_row> rows) {
-  server_.run_list("INSERT INTO turns (holder, account, since) VALUES ", rows,
-                   [](sql_text& sql, const turn_row& r) { sql.row(r.holder, r.account, "NOW(6)"); });
+  server_.queue_list("INSERT INTO turns (holder, account, since) VALUES ", rows,
+                     [](sql_text& sql, const turn_row& r) { sql.row(r.holder, r.account, "NOW(6)"); });
 }
 
 void mysql_store::delete_turns(std::span<const holder_id> holders) {
   // A join, for the reason given at `delete_outbox`.
-  server_.run_list("DELETE t FROM JSON_TABLE('[", holders, write_value,
-                   sql_text{"]', '$[*]' COLUMNS (holder BIGINT PATH '$')) w "
-                            "STRAIGHT_JOIN turns t FORCE INDEX (PRIMARY) ON t.holder = w.holder"});
+  server_.queue_list("DELETE t FROM JSON_TABLE('[", holders, write_value,
+                     sql_text{"]', '$[*]' COLUMNS (holder BIGINT PATH '$')) w "
+                              "STRAIGHT_JOIN turns t FORCE INDEX (PRIMARY) ON t.holder = w.holder"});
 }
 
 }  // namespace bursar::persistence::mysql

@@ -20,7 +20,7 @@ constexpr std::size_t max_traced_movements = 5'000'000;
 
 /// In the order asked for.
 entry_list entries_at(store& db, std::span<const codec::position> places) {
-  const auto rows = db.read_rows(places);
+  const auto rows = db.read_rows(places).get();
   entry_list found;
   for (const auto& place : places) {
     const auto row = std::ranges::find_if(rows, [&](const codec::row& each) {
@@ -55,7 +55,7 @@ economy::entry named_entry(store& db, const std::string& account, const std::str
   for (const auto sequence :
        economy::parse_transaction_id(transaction).value_or(economy::transaction_id{}).sequences)
     places.insert({account, sequence});
-  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end()))) {
+  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end())).get()) {
     if (row.transaction == transaction) return decode_for_report(row);
   }
   throw error{fmt::format("account {} has no transaction {}", economy::quoted(account),
@@ -84,7 +84,7 @@ void lapse(economy::traced_share& share, amount units) {
 
 /// Adds debts, and what has lapsed, which time writes only with an account's next write.
 void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) {
-  const auto catalog = catalog_cache{}.follow(db, db.read_survey({}).catalog);
+  const auto catalog = catalog_cache{}.follow(db, db.read_survey({}).get().catalog);
   for (auto& [asset, accounts] : shares) {
     const auto& terms = catalog->terms.terms_of(asset);
     std::vector<const std::string*> ids;
@@ -95,7 +95,7 @@ void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) 
       share.on_hold.clear();
       lapse(share, max_amount);
     }
-    for (const auto& row : db.read_marks(ids)) {
+    for (const auto& row : db.read_marks(ids).get()) {
       auto& share = accounts.at(row.account);
       if (row.id == economy::debt_mark(asset)) share.owed = codec::decode_mark(row.value).count;
       if (row.id != economy::lots_mark(asset)) continue;
@@ -115,7 +115,7 @@ economy::traced_shares trace_units(store& db, const trace_origin& origin, timest
 
   economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
     for (economy::page page{account, before, traced_page_rows};;) {
-      const auto rows = db.read_page(page, after);
+      const auto rows = db.read_page(page, after).get();
       for (const auto& row : rows) {
         const auto stored = decode_for_report(row);
         flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
@@ -151,7 +151,7 @@ std::vector<request> plan_with_keys(store& db, const trace_origin& origin,
       keys.push_back({each->request.account, each->request.key});
     }
     std::set<account_key> used;
-    for (auto& row : db.read_keys(keys)) used.insert({std::move(row.account), std::move(row.key)});
+    for (auto& row : db.read_keys(keys).get()) used.insert({std::move(row.account), std::move(row.key)});
     std::erase_if(unkeyed, [&](const auto* each) {
       return !used.contains({each->request.account, each->request.key});
     });

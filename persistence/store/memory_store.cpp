@@ -48,7 +48,11 @@ class memory_store final : public store {
     lock_.unlock();
   }
 
-  survey read_survey(list<std::string> accounts) override {
+  receipt acknowledge() override { return {}; }
+
+  void expect_end() override {}
+
+  later<survey> read_survey(list<std::string> accounts) override {
     std::vector<codec::position> heads;
     for (const auto* id : accounts) {
       const auto& rows = account(*id).rows;
@@ -57,7 +61,7 @@ class memory_store final : public store {
     return read_survey_at(heads);
   }
 
-  survey read_survey_at(std::span<const codec::position> heads) override {
+  later<survey> read_survey_at(std::span<const codec::position> heads) override {
     survey found;
     for (const auto& [id, sequence] : heads) {
       auto& last = found.heads.emplace_back();
@@ -74,7 +78,7 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<balance_row> read_balances(list<std::string> accounts) override {
+  later<std::vector<balance_row>> read_balances(list<std::string> accounts) override {
     std::vector<balance_row> found;
     for (const auto* id : accounts) {
       for (const auto& [asset, held] : account(*id).balances) {
@@ -84,7 +88,7 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<mark_row> read_marks(list<std::string> accounts) override {
+  later<std::vector<mark_row>> read_marks(list<std::string> accounts) override {
     std::vector<mark_row> found;
     for (const auto* id : accounts) {
       for (const auto& [mark, value] : account(*id).marks) found.push_back({*id, mark, value});
@@ -92,7 +96,7 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<codec::row> read_rows(std::span<const codec::position> positions) override {
+  later<std::vector<codec::row>> read_rows(std::span<const codec::position> positions) override {
     std::vector<codec::row> found;
     for (const auto& [id, sequence] : positions) {
       if (const auto* row = find(account(id).rows, sequence)) found.push_back(codec::unpack_row(*row));
@@ -100,7 +104,7 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<codec::row> read_keys(std::span<const account_key> keys) override {
+  later<std::vector<codec::row>> read_keys(std::span<const account_key> keys) override {
     std::vector<codec::position> positions;
     for (const auto& [id, key] : keys) {
       if (const auto* sequence = find(account(id).keys, key)) positions.push_back({id, *sequence});
@@ -108,7 +112,7 @@ class memory_store final : public store {
     return read_rows(positions);
   }
 
-  std::vector<codec::row> read_page(const economy::page& page, std::int64_t after) override {
+  later<std::vector<codec::row>> read_page(const economy::page& page, std::int64_t after) override {
     std::vector<codec::row> found;
     const auto& rows = account(page.account).rows;
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
@@ -131,7 +135,7 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<claim_row> read_claims(std::span<const std::string> names) override {
+  later<std::vector<claim_row>> read_claims(std::span<const std::string> names) override {
     std::vector<claim_row> found;
     for (const auto& name : names) {
       if (const auto* made_by = find(tables_.claims, name)) found.push_back({name, *made_by});
@@ -139,7 +143,7 @@ class memory_store final : public store {
     return found;
   }
 
-  stock_counts read_stock(std::span<const std::string> offers) override {
+  later<stock_counts> read_stock(std::span<const std::string> offers) override {
     stock_counts found;
     for (const auto& offer : offers) {
       if (const auto* sold = find(tables_.stock, offer)) found[offer] = *sold;
@@ -147,11 +151,11 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<item_row> read_items(std::span<const std::string> ids) override {
+  later<std::vector<item_row>> read_items(std::span<const std::string> ids) override {
     return rows_at(tables_.items, ids);
   }
 
-  std::vector<item_row> read_item_page(const economy::item_page& page) override {
+  later<std::vector<item_row>> read_item_page(const economy::item_page& page) override {
     std::vector<item_row> found;
     const auto& slots = account(page.account).slots;
     for (auto at = slots.upper_bound({page.asset, page.after_slot});
@@ -164,7 +168,7 @@ class memory_store final : public store {
     return rows_at(tables_.holds, places);
   }
 
-  std::vector<hold_row> read_hold_page(const economy::hold_page& page) override {
+  later<std::vector<hold_row>> read_hold_page(const economy::hold_page& page) override {
     return holds_in(tables_.inboxes, {page.account, page.after_number}, static_cast<std::size_t>(page.count));
   }
 
@@ -182,11 +186,11 @@ class memory_store final : public store {
     return found;
   }
 
-  std::vector<lot_row> read_lots(std::span<const economy::lot_key> keys) override {
+  later<std::vector<lot_row>> read_lots(std::span<const economy::lot_key> keys) override {
     return rows_at(tables_.lots, keys);
   }
 
-  std::vector<lot_row> read_lot_page(const economy::lot_page& page) override {
+  later<std::vector<lot_row>> read_lot_page(const economy::lot_page& page) override {
     const auto& after = page.after;
     return lots_before({after.account, after.asset, after.hold + 1}, after, page.count);
   }
@@ -205,7 +209,7 @@ class memory_store final : public store {
 
   std::set<std::string> find_locked(std::span<const codec::position>) override { return {}; }
 
-  stock_counts lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
+  later<stock_counts> lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
 
   void add_stock(const stock_counts& sales) override {
     for (const auto& [offer, units] : sales) {
@@ -232,7 +236,7 @@ class memory_store final : public store {
 
   void edit_notes(std::span<const notes_edit> edits) override {
     for (const auto& edit : edits) {
-      for (auto& row : read_rows({&edit.at, 1})) {
+      for (auto& row : read_rows({&edit.at, 1}).get()) {
         if (std::exchange(row.notes, edit.notes) == edit.was)
           put(tables_.accounts[row.account].rows, row.sequence, codec::pack(row));
       }
@@ -407,7 +411,7 @@ class memory_store final : public store {
     return end ? lots_before({*end, ""}, after, max_rows) : rows_after(tables_.lots, after, max_rows);
   }
 
-  stock_counts scan_stock() override { return tables_.stock; }
+  later<stock_counts> scan_stock() override { return tables_.stock; }
 
   std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override {
     const auto places = scan<codec::position>(&memory_tables::account::rows, after.account, after.sequence,

@@ -7,6 +7,7 @@
 #include <set>
 #include <span>
 
+#include "persistence/store/later.hpp"
 #include "persistence/store/store_error.hpp"
 #include "persistence/store/tables.hpp"
 
@@ -21,10 +22,14 @@ enum class isolation {
   uncommitted,
 };
 
-/// One connection, for one thread at a time. Each call blocks, and may throw `store_error`.
+/// One connection, for one thread at a time. Each call may block, and may throw `store_error`.
 ///
-/// Reads and writes belong inside a `unit_of_work`. A read of several things returns those that exist, in any
-/// order. With nothing to read or write, a call costs nothing.
+/// Reads and writes belong inside a `unit_of_work`, and run in their order. They may wait to be sent until an
+/// answer is needed. So a failure may be thrown by a later call, at the latest by `make_durable`, and nothing
+/// after it is run.
+///
+/// A read of several things returns those that exist, in any order. With nothing to read or write, a call
+/// costs nothing.
 class store {
  public:
   template <class Row>
@@ -41,33 +46,37 @@ class store {
   virtual void make_durable() = 0;
   /// Rolls back what isn't durable.
   virtual void end() noexcept = 0;
+  /// For all statements so far.
+  virtual receipt acknowledge() = 0;
+  /// Says that no statement follows, so that the end needs no round trip of its own.
+  virtual void expect_end() = 0;
 
   /// It also fails if the schema is no longer this release's, as `lock_lease` does.
-  virtual survey read_survey(list<std::string> accounts) = 0;
+  virtual later<survey> read_survey(list<std::string> accounts) = 0;
   /// The same with these rows for heads, whether or not they are the last. That is less work for the server.
-  virtual survey read_survey_at(std::span<const codec::position>) = 0;
+  virtual later<survey> read_survey_at(std::span<const codec::position>) = 0;
   /// With zeros, and without any that were edited to be negative.
-  virtual std::vector<balance_row> read_balances(list<std::string> accounts) = 0;
-  virtual std::vector<mark_row> read_marks(list<std::string> accounts) = 0;
-  virtual std::vector<codec::row> read_rows(std::span<const codec::position>) = 0;
-  virtual std::vector<codec::row> read_keys(std::span<const account_key>) = 0;
+  virtual later<std::vector<balance_row>> read_balances(list<std::string> accounts) = 0;
+  virtual later<std::vector<mark_row>> read_marks(list<std::string> accounts) = 0;
+  virtual later<std::vector<codec::row>> read_rows(std::span<const codec::position>) = 0;
+  virtual later<std::vector<codec::row>> read_keys(std::span<const account_key>) = 0;
   /// Newest first, among the rows past the sequence `after`. Some may not pass the filter.
-  virtual std::vector<codec::row> read_page(const economy::page&, std::int64_t after) = 0;
+  virtual later<std::vector<codec::row>> read_page(const economy::page&, std::int64_t after) = 0;
   virtual versions_by_sequence read_versions(const std::string& account,
                                              std::span<const std::int64_t> sequences) = 0;
-  virtual std::vector<claim_row> read_claims(std::span<const std::string> names) = 0;
-  virtual stock_counts read_stock(std::span<const std::string> offers) = 0;
-  virtual std::vector<item_row> read_items(std::span<const std::string> ids) = 0;
+  virtual later<std::vector<claim_row>> read_claims(std::span<const std::string> names) = 0;
+  virtual later<stock_counts> read_stock(std::span<const std::string> offers) = 0;
+  virtual later<std::vector<item_row>> read_items(std::span<const std::string> ids) = 0;
   /// In the page's order.
-  virtual std::vector<item_row> read_item_page(const economy::item_page&) = 0;
+  virtual later<std::vector<item_row>> read_item_page(const economy::item_page&) = 0;
   virtual std::vector<hold_row> read_holds(std::span<const codec::position>) = 0;
   /// Each of the next three gives a page in its order.
-  virtual std::vector<hold_row> read_hold_page(const economy::hold_page&) = 0;
+  virtual later<std::vector<hold_row>> read_hold_page(const economy::hold_page&) = 0;
   virtual due_pages read_due_pages(const std::set<economy::due_page>&) = 0;
   virtual std::vector<hold_row> read_lapsed_holds(const lapsed_page&) = 0;
-  virtual std::vector<lot_row> read_lots(std::span<const economy::lot_key>) = 0;
+  virtual later<std::vector<lot_row>> read_lots(std::span<const economy::lot_key>) = 0;
   /// In the page's order.
-  virtual std::vector<lot_row> read_lot_page(const economy::lot_page&) = 0;
+  virtual later<std::vector<lot_row>> read_lot_page(const economy::lot_page&) = 0;
   /// The newest with a lower version.
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
   /// The TOML, for people.
@@ -79,7 +88,7 @@ class store {
   /// waits, and locks the rest.
   virtual std::set<std::string> find_locked(std::span<const codec::position> heads) = 0;
   /// Reads, and keeps other writers out until the end.
-  virtual stock_counts lock_stock(std::span<const std::string> offers) = 0;
+  virtual later<stock_counts> lock_stock(std::span<const std::string> offers) = 0;
   /// Adds to each count, making the row if need be.
   virtual void add_stock(const stock_counts&) = 0;
   virtual void insert_rows(list<codec::row>) = 0;
@@ -123,7 +132,7 @@ class store {
   virtual std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) = 0;
   virtual std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound&,
                                          std::size_t max_rows) = 0;
-  virtual stock_counts scan_stock() = 0;
+  virtual later<stock_counts> scan_stock() = 0;
   /// The place of the transaction row so many past `after`, unless there are fewer.
   virtual std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) = 0;
   /// The next that pass the sieve, up to and with `last` if there is one.

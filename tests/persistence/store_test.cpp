@@ -56,7 +56,7 @@ class Store : public testing::Test {
 
   economy::head head_of(const std::string& account) {
     const unit_of_work transaction{*db, isolation::snapshot};
-    return db->read_survey(std::array{&account}).heads.at(0).head;
+    return db->read_survey(std::array{&account}).get().heads.at(0).head;
   }
 
   environment shared{settings{}};
@@ -102,8 +102,8 @@ TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   }
   write([&] { db->insert_rows(listed); });
   const unit_of_work transaction{*db, isolation::snapshot};
-  EXPECT_EQ(db->read_keys(keys).size(), rows.size());
-  for (const auto& heads : {db->read_survey(accounts).heads, db->read_survey_at(places).heads}) {
+  EXPECT_EQ(db->read_keys(keys).get().size(), rows.size());
+  for (const auto& heads : {db->read_survey(accounts).get().heads, db->read_survey_at(places).get().heads}) {
     for (std::size_t index = 0; index < rows.size(); ++index) {
       ASSERT_EQ(heads.at(index).head,
                 (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));

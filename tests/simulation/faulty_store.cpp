@@ -1,5 +1,7 @@
 #include "tests/simulation/faulty_store.hpp"
 
+#include <gtest/gtest.h>
+
 namespace bursar::test {
 
 using namespace persistence;
@@ -29,46 +31,52 @@ class faulty_database::connection final : public store {
   void end() noexcept override {
     written_.clear();
     has_locks_ = false;
+    expects_end_ = false;
     real_->end();
   }
 
-  survey read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }
-  survey read_survey_at(std::span<const codec::position> at) override { return reading().read_survey_at(at); }
-  std::vector<balance_row> read_balances(list<std::string> accounts) override {
+  receipt acknowledge() override { return real_->acknowledge(); }
+  void expect_end() override { expects_end_ = true; }
+
+  later<survey> read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }
+  later<survey> read_survey_at(std::span<const codec::position> at) override {
+    return reading().read_survey_at(at);
+  }
+  later<std::vector<balance_row>> read_balances(list<std::string> accounts) override {
     return reading().read_balances(accounts);
   }
-  std::vector<mark_row> read_marks(list<std::string> accounts) override {
+  later<std::vector<mark_row>> read_marks(list<std::string> accounts) override {
     return reading().read_marks(accounts);
   }
-  std::vector<codec::row> read_rows(std::span<const codec::position> at) override {
+  later<std::vector<codec::row>> read_rows(std::span<const codec::position> at) override {
     return reading().read_rows(at);
   }
-  std::vector<codec::row> read_keys(std::span<const account_key> keys) override {
+  later<std::vector<codec::row>> read_keys(std::span<const account_key> keys) override {
     return reading().read_keys(keys);
   }
-  std::vector<codec::row> read_page(const economy::page& page, std::int64_t after) override {
+  later<std::vector<codec::row>> read_page(const economy::page& page, std::int64_t after) override {
     return reading().read_page(page, after);
   }
   versions_by_sequence read_versions(const std::string& id,
                                      std::span<const std::int64_t> sequences) override {
     return reading().read_versions(id, sequences);
   }
-  std::vector<claim_row> read_claims(std::span<const std::string> names) override {
+  later<std::vector<claim_row>> read_claims(std::span<const std::string> names) override {
     return reading().read_claims(names);
   }
-  stock_counts read_stock(std::span<const std::string> offers) override {
+  later<stock_counts> read_stock(std::span<const std::string> offers) override {
     return reading().read_stock(offers);
   }
-  std::vector<item_row> read_items(std::span<const std::string> ids) override {
+  later<std::vector<item_row>> read_items(std::span<const std::string> ids) override {
     return reading().read_items(ids);
   }
-  std::vector<item_row> read_item_page(const economy::item_page& page) override {
+  later<std::vector<item_row>> read_item_page(const economy::item_page& page) override {
     return reading().read_item_page(page);
   }
   std::vector<hold_row> read_holds(std::span<const codec::position> at) override {
     return reading().read_holds(at);
   }
-  std::vector<hold_row> read_hold_page(const economy::hold_page& page) override {
+  later<std::vector<hold_row>> read_hold_page(const economy::hold_page& page) override {
     return reading().read_hold_page(page);
   }
   due_pages read_due_pages(const std::set<economy::due_page>& pages) override {
@@ -77,10 +85,10 @@ class faulty_database::connection final : public store {
   std::vector<hold_row> read_lapsed_holds(const lapsed_page& page) override {
     return reading().read_lapsed_holds(page);
   }
-  std::vector<lot_row> read_lots(std::span<const economy::lot_key> keys) override {
+  later<std::vector<lot_row>> read_lots(std::span<const economy::lot_key> keys) override {
     return keys.empty() ? std::vector<lot_row>{} : reading().read_lots(keys);
   }
-  std::vector<lot_row> read_lot_page(const economy::lot_page& page) override {
+  later<std::vector<lot_row>> read_lot_page(const economy::lot_page& page) override {
     return reading().read_lot_page(page);
   }
   std::optional<catalog_row> read_catalog(std::int64_t before) override {
@@ -125,7 +133,7 @@ class faulty_database::connection final : public store {
                                     const row_sieve& sieve, std::size_t rows) override {
     return reading().sift_rows(after, last, sieve, rows);
   }
-  stock_counts scan_stock() override { return reading().scan_stock(); }
+  later<stock_counts> scan_stock() override { return reading().scan_stock(); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
 
@@ -133,7 +141,7 @@ class faulty_database::connection final : public store {
     if (heads.empty() || !db_.strikes("locked account", 30)) return locking().find_locked(heads);
     return {heads[db_.random_() % heads.size()].account};
   }
-  stock_counts lock_stock(std::span<const std::string> offers) override {
+  later<stock_counts> lock_stock(std::span<const std::string> offers) override {
     return offers.empty() ? stock_counts{} : locking().lock_stock(offers);
   }
   lease_row lock_lease(const std::string& name) override { return locking().lock_lease(name); }
@@ -179,6 +187,7 @@ class faulty_database::connection final : public store {
 
  private:
   store& reading() {
+    if (expects_end_) ADD_FAILURE() << "a read follows its snapshot's end";
     if (db_.strikes("connection lost")) throw store_error{failure::connection, "injected"};
     // Outside a snapshot, another's commit shows between two statements.
     if (level_ == isolation::latest && db_.random_() % 4 == 0) db_.resolve_late_commit();
@@ -218,6 +227,7 @@ class faulty_database::connection final : public store {
   std::unique_ptr<store> real_;
   isolation level_ = isolation::latest;
   bool has_locks_ = false;
+  bool expects_end_ = false;
   writes written_;
 };
 

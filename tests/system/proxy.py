@@ -1,4 +1,4 @@
-"""A proxy on loopback for MySQL's protocol, which breaks chosen statements."""
+"""A proxy on loopback for MySQL's protocol, which counts packets and breaks chosen ones."""
 
 import contextlib
 import socket
@@ -11,13 +11,14 @@ ROWS_BY_PLACE = b"sequence BIGINT PATH '$[1]'"
 
 
 class Trap:
-    """One fault. `action` says what becomes of the statement:
+    """One fault. `action` says what becomes of the packet:
 
     cut_before  both sides are cut off, and the server never gets it
     cut_after   the server runs it, and its answer is lost with the connection
     hold        it waits for `release`, and then all goes on
     late        the client is cut off; the server waits, and gets it at `release`
     vanish      the client is cut off; the server waits, and loses the connection at `release`
+    shorten     the server gets only what stands before `text`
     a number    the server never gets it, and the client gets the error with that code
     """
 
@@ -42,6 +43,7 @@ class Proxy:
         self.port = self.listener.getsockname()[1]
         self.lock = threading.Lock()
         self.traps, self.armed, self.clients = [], [], []
+        self.packets = 0
         threading.Thread(target=self._accept, daemon=True).start()
 
     def refuse_all(self):
@@ -55,7 +57,7 @@ class Proxy:
             trap.release()
 
     def trap(self, action, text=COMMIT):
-        """Fires once, at the next statement that holds `text`."""
+        """Fires once, at the next packet that holds `text`."""
         trap = Trap(action, text)
         with self.lock:
             self.traps.append(trap)
@@ -64,6 +66,7 @@ class Proxy:
 
     def trap_for(self, packet):
         with self.lock:
+            self.packets += 1
             trap = next((each for each in self.armed if each.text in packet), None)
             if trap:
                 self.armed.remove(trap)
@@ -103,6 +106,9 @@ class Proxy:
                 continue
             if action in ("late", "vanish", "cut_before"):
                 cut(client)
+            if action == "shorten":
+                start = packet[4:packet.index(trap.text)]
+                packet = len(start).to_bytes(3, "little") + packet[3:4] + start
             if action == "cut_after":
                 muted.set()
             if trap:
@@ -111,7 +117,7 @@ class Proxy:
                 trap.released.wait()
             if action not in ("cut_before", "vanish"):
                 server.sendall(packet)
-            if action not in (None, "hold"):
+            if action not in (None, "hold", "shorten"):
                 return
 
     @staticmethod

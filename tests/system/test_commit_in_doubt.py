@@ -126,8 +126,10 @@ class CommitInDoubt(DatabaseTest):
         self.assertEqual([outcome(engine.next()), outcome(engine.next())], ["in_doubt", "stopping"])
 
     def test_another_owner_commits_in_the_middle_of_a_load(self):
-        self.apply(grant("mira", gold=100))
         engine = self.engine()
+        # The load of an account that has moved on reads its balances in a later packet than its last row.
+        engine.ask(balance("mira"))
+        self.apply(grant("mira", gold=100))
         middle = self.proxy.trap("hold", b"STRAIGHT_JOIN balances")
         engine.send(balance("mira"))
         middle.wait()

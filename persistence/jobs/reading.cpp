@@ -1,0 +1,314 @@
+#include "persistence/jobs/reading.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "economy/catalog/stock.hpp"
+#include "persistence/jobs/history.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using economy::find;
+
+template <class T>
+std::vector<T> each_once(std::vector<T> items) {
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+  return items;
+}
+
+economy::facts::found decoded(const codec::row* row) {
+  return row != nullptr ? std::make_shared<const economy::entry>(codec::decode(*row)) : nullptr;
+}
+
+economy::paid_lot checked(const lot_row& row) {
+  if (economy::is_in_range(row.lot)) return row.lot;
+  throw codec::decode_error{fmt::format("account {} has a lot of {} that is out of range; run an audit",
+                                        economy::quoted(row.key.account), economy::quoted(row.key.asset))};
+}
+
+template <class Answer>
+auto move_to(Answer& place) {
+  return [&place](Answer found) { place = std::move(found); };
+}
+
+const economy::questions& questions_of(const job_request& work) {
+  return std::get<load>(work.task).questions;
+}
+
+/// Zero if the job doesn't know it.
+economy::sequence_number last_sequence_of(const job_request& work, const std::string& account) {
+  const auto known = std::ranges::find(work.accounts, account, &basis::account);
+  return known != work.accounts.end() ? known->head.value_or(economy::head{}).sequence : 0;
+}
+
+}  // namespace
+
+template <class Answer>
+void reading::expect(later<Answer> asked, const auto& keep) {
+  expected_.emplace_back([asked = std::move(asked), keep]() mutable { keep(asked.get()); });
+}
+
+void reading::await() {
+  for (const auto& take_answer : std::exchange(expected_, {})) take_answer();
+}
+
+void reading::ask_states(const auto& wanted) {
+  std::vector<const std::string*> ids;
+  for (const auto& work : jobs_) {
+    for (const auto& known : work->request.accounts) {
+      if (wanted(known) && !std::exchange(accounts_[known.account].is_read, true))
+        ids.push_back(&known.account);
+    }
+  }
+  expect(db_.read_balances(ids), [this](auto rows) {
+    for (auto& row : rows) accounts_.at(row.account).balances.push_back(std::move(row));
+  });
+  expect(db_.read_marks(ids), [this](auto rows) {
+    for (auto& row : rows) accounts_.at(row.account).marks.push_back(std::move(row));
+  });
+}
+
+reading::reading(store& db, std::span<const job_ptr> jobs) : db_(db), jobs_(jobs), accounts_(jobs.size()) {
+  ask_heads();
+  ask_states([](const basis& known) { return !known.head; });
+  ask_facts();
+  for (const auto& work : jobs) ask_pages(work->request);
+  ask_items();
+  ask_lots();
+}
+
+void reading::read_first(const catalog_cache& catalogs) {
+  await();
+  catalog_ = catalogs.latest();
+}
+
+void reading::read_the_rest(catalog_cache& catalogs) {
+  catalog_ = catalogs.follow(db_, stamp_);
+  ask_states([this](const basis& known) { return lacks_state(known); });
+  std::set<economy::due_page> due;
+  for (const auto& work : jobs_) {
+    const auto& asked = questions_of(work->request);
+    due.insert(asked.due_pages.begin(), asked.due_pages.end());
+    for (const auto& page : asked.pages) {
+      if (auto& found = pages_[page]; !found)
+        found = read_history(db_, accounts_.at(page.account).last, page);
+    }
+  }
+  due_pages_ = db_.read_due_pages(due);
+
+  std::vector<codec::position> places;
+  for (const auto& [name, made_by] : claims_) places.push_back(made_by);
+  for (const auto& [page, listed] : hold_pages_)
+    std::ranges::transform(listed, std::back_inserter(places), &hold_row::at);
+  for (const auto& [page, listed] : due_pages_) {
+    if (!listed.empty()) places.push_back(listed.front().at);
+  }
+  ask_rows(std::move(places));
+  db_.expect_end();
+  await();
+}
+
+bool reading::needs_the_rest(const job_request& work) {
+  const auto& asked = questions_of(work);
+  return !asked.due_pages.empty() || !asked.hold_pages.empty() ||
+         std::ranges::any_of(asked.pages,
+                             [&](const auto& page) { return last_sequence_of(work, page.account) == 0; });
+}
+
+bool reading::is_enough_for(const job_request& work) const {
+  const auto& asked = questions_of(work);
+  return catalog_->stamp == stamp_ && !needs_the_rest(work) &&
+         std::ranges::none_of(work.accounts, [this](const basis& known) { return lacks_state(known); }) &&
+         std::ranges::all_of(asked.pages, [this](const auto& page) { return pages_.at(page).has_value(); }) &&
+         std::ranges::none_of(asked.claims,
+                              [this](const auto& claim) { return claims_.contains(codec::digest(claim)); });
+}
+
+bool reading::lacks_state(const basis& known) const {
+  const auto& found = accounts_.at(known.account);
+  return !found.is_read && !known.is_current(found.last, repair_);
+}
+
+void reading::ask_heads() {
+  std::vector<const std::string*> ids;
+  for (const auto& work : jobs_) {
+    for (const auto& known : work->request.accounts) ids.push_back(&known.account);
+  }
+  expect(db_.read_survey(ids), [this, ids](survey found) {
+    stamp_ = found.catalog;
+    repair_ = found.repair;
+    for (std::size_t index = 0; index < ids.size(); ++index)
+      accounts_[*ids[index]].last = std::move(found.heads[index]);
+  });
+}
+
+void reading::ask_facts() {
+  std::vector<account_key> keys;
+  std::vector<codec::position> places;
+  std::vector<std::string> claims;
+  std::vector<std::string> offers;
+  bool wants_all_stock = false;
+  for (const auto& work : jobs_) {
+    const auto& asked = questions_of(work->request);
+    for (const auto& [account, key] : asked.keys) keys.push_back({account, codec::stored_key(key)});
+    places.insert(places.end(), asked.rows.begin(), asked.rows.end());
+    for (const auto& claim : asked.claims) claims.push_back(codec::digest(claim));
+    for (const auto& offer : asked.stock) offers.insert(offers.end(), {offer, economy::restored_key(offer)});
+    wants_all_stock = wants_all_stock || asked.all_stock;
+  }
+  expect(db_.read_keys(keys), [this](auto rows) {
+    for (auto& row : rows) keys_[{row.account, row.key}] = std::move(row);
+  });
+  ask_rows(std::move(places));
+  expect(db_.read_claims(each_once(std::move(claims))), [this](const auto& rows) {
+    for (const auto& claim : rows) claims_[claim.name] = claim.made_by;
+  });
+  expect(db_.read_stock(each_once(std::move(offers))), [this](auto sold) { stock_ = std::move(sold); });
+  if (!wants_all_stock) return;
+  expect(db_.scan_stock(),
+         [this](auto sold) { all_stock_ = std::make_shared<const stock_counts>(std::move(sold)); });
+}
+
+void reading::ask_rows(std::vector<codec::position> places) {
+  expect(db_.read_rows(each_once(std::move(places))), [this](auto rows) {
+    for (auto& row : rows) rows_[{row.account, row.sequence}] = std::move(row);
+  });
+}
+
+void reading::ask_pages(const job_request& work) {
+  const auto& asked = questions_of(work);
+  for (const auto& page : asked.pages) {
+    const auto last = last_sequence_of(work, page.account);
+    if (last == 0 || !pages_.try_emplace(page).second) continue;
+    expect(glance_at_history(db_, last, page), [this, &page, last](auto found) {
+      if (accounts_.at(page.account).last.head.sequence == last) pages_.at(page) = std::move(found);
+    });
+  }
+  for (const auto& page : asked.hold_pages) {
+    if (const auto [at, is_new] = hold_pages_.try_emplace(page); is_new)
+      expect(db_.read_hold_page(page), move_to(at->second));
+  }
+}
+
+void reading::ask_items() {
+  std::vector<std::string> ids;
+  for (const auto& work : jobs_) {
+    const auto& asked = questions_of(work->request);
+    for (const auto& id : asked.items) {
+      if (items_.try_emplace(id).second) ids.push_back(id);
+    }
+    for (const auto& page : asked.item_pages) {
+      if (const auto [at, is_new] = item_pages_.try_emplace(page); is_new)
+        expect(db_.read_item_page(page), move_to(at->second));
+    }
+  }
+  expect(db_.read_items(ids), [this](auto rows) {
+    for (auto& row : rows) items_.at(row.last.item.id) = std::move(row);
+  });
+}
+
+void reading::ask_lots() {
+  std::vector<economy::lot_key> keys;
+  for (const auto& work : jobs_) {
+    const auto& asked = questions_of(work->request);
+    keys.insert(keys.end(), asked.lots.begin(), asked.lots.end());
+    for (const auto& page : asked.lot_pages) {
+      if (const auto [at, is_new] = lot_pages_.try_emplace(page); is_new)
+        expect(db_.read_lot_page(page), move_to(at->second));
+    }
+  }
+  expect(db_.read_lots(each_once(std::move(keys))), [this](const auto& rows) {
+    for (const auto& row : rows) lots_.emplace(row.key, row);
+  });
+}
+
+verdict reading::answer(const job_request& work) const {
+  verdicts::loaded found{.states = {}, .facts = {}, .catalog = catalog_, .repair = repair_};
+  std::optional<std::string_view> in_hand;
+  try {
+    for (const auto& known : work.accounts) {
+      in_hand = known.account;
+      const auto& rows = accounts_.at(known.account);
+      if (!known.is_current(rows.last, repair_))
+        found.states.emplace(known.account, to_state(known.account, rows));
+    }
+    const auto& asked = questions_of(work);
+    for (const auto& key : asked.keys) {
+      in_hand = key.account;
+      found.facts.keys[key] = decoded(find(keys_, account_key{key.account, codec::stored_key(key.key)}));
+    }
+    const auto add_row = [&](const codec::position& place) {
+      in_hand = place.account;
+      if (auto& row = found.facts.rows[place]; !row) row = decoded(find(rows_, place));
+    };
+    std::ranges::for_each(asked.rows, add_row);
+    for (const auto& page : asked.hold_pages)
+      std::ranges::for_each(found.facts.hold_pages[page] = hold_pages_.at(page), add_row, &hold_row::at);
+    for (const auto& page : asked.due_pages) {
+      const auto [listed, is_new] = found.facts.due_pages.try_emplace(page, due_pages_.at(page));
+      if (is_new && !listed->second.empty()) add_row(listed->second.front().at);
+    }
+    for (const auto& page : asked.pages) {
+      in_hand = page.account;
+      found.facts.pages[page] = entries_of(page);
+    }
+    for (const auto& claim : asked.claims) {
+      const auto* made_by = find(claims_, codec::digest(claim));
+      if (made_by != nullptr) in_hand = made_by->account;
+      found.facts.claims[claim] = made_by != nullptr ? claimant(*made_by) : nullptr;
+    }
+    for (const auto& key : asked.lots) {
+      in_hand = key.account;
+      const auto* row = find(lots_, key);
+      found.facts.lots.try_emplace(key, row != nullptr ? checked(*row) : economy::paid_lot{});
+    }
+    for (const auto& page : asked.lot_pages) {
+      in_hand = page.after.account;
+      const auto [listed, is_new] = found.facts.lot_pages.try_emplace(page);
+      if (is_new) std::ranges::transform(lot_pages_.at(page), std::back_inserter(listed->second), checked);
+    }
+    for (const auto& offer : asked.stock) found.facts.stock[offer] = economy::net_sold(stock_, offer);
+    if (asked.all_stock) found.facts.all_stock = all_stock_;
+    for (const auto& id : asked.items) found.facts.items.try_emplace(id, items_.at(id));
+    for (const auto& page : asked.item_pages) found.facts.item_pages.try_emplace(page, item_pages_.at(page));
+  } catch (const codec::decode_error& cause) {
+    return verdicts::failed{.cause = cause.what(),
+                            .account = in_hand ? std::optional{std::string{*in_hand}} : std::nullopt,
+                            .is_damage = true};
+  }
+  return found;
+}
+
+economy::account_state reading::to_state(const std::string& account, const account_rows& found) {
+  economy::account_state state{found.last.head, found.last.version, {}, {}};
+  if (state.head.sequence == 0) return state;
+  state.balances.reserve(found.balances.size());
+  for (const auto& row : found.balances) {
+    if (row.held > max_amount) {
+      throw codec::decode_error{fmt::format("account {} holds more {} than a balance can be",
+                                            economy::quoted(account), economy::quoted(row.asset))};
+    }
+    state.balances.emplace(row.asset, row.held);
+  }
+  for (const auto& row : found.marks) state.marks.emplace(row.id, codec::decode_mark(row.value));
+  return state;
+}
+
+economy::page_of<economy::facts::found> reading::entries_of(const economy::page& page) const {
+  economy::page_of<economy::facts::found> entries;
+  const auto& stored = pages_.at(page).value();
+  for (const auto& row : stored.rows) entries.rows.push_back(decoded(&row));
+  entries.cut_at = stored.cut_at;
+  return entries;
+}
+
+economy::facts::found reading::claimant(const codec::position& made_by) const {
+  if (const auto* row = find(rows_, made_by)) return decoded(row);
+  throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing", made_by.sequence,
+                                        economy::quoted(made_by.account))};
+}
+
+}  // namespace bursar::persistence
