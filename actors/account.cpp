@@ -8,6 +8,7 @@
 #include <boost/container/flat_set.hpp>
 
 #include "actors/interfaces.hpp"
+#include "persistence/jobs/write_behind.hpp"
 
 namespace bursar::actors {
 namespace {
@@ -69,6 +70,16 @@ class account_owner final : public round_host {
   void resume(persistence::job& finished) {
     proceed(round_->resume(finished));
     advance();
+  }
+
+  void save(save_order order) {
+    if (!wallet_ || round_ || !wallet_->state || wallet_->unsaved.empty()) return;
+    auto sent = std::make_shared<addressed_job>();
+    sent->request = persistence::to_save({id_, wallet_->state->head, wallet_->repair}, wallet_->unsaved,
+                                         *context_->catalogs.latest());
+    sent->request.due = context_->now() + context_->settings.deadline;
+    sent->order = std::move(order);
+    self_->send(dispatcher_, std::move(sent));
   }
 
   void review() {
@@ -219,6 +230,7 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
       [state](const loan_extension& longer) { state->extend(longer); },
       [state](returned_wallet& returned) { state->take_back(std::move(returned)); },
       [state](const addressed_job_ptr& finished) { state->resume(*finished); },
+      [state](save_order& order) { state->save(std::move(order)); },
       [state](caf::tick_atom) { state->review(); },
   };
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "persistence/jobs/write_behind.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::actors {
@@ -13,6 +14,7 @@ using economy::condition;
 using economy::ensure;
 using persistence::holder_id;
 using persistence::job_request;
+using persistence::saving;
 namespace verdicts = persistence::verdicts;
 
 /// Once is a player who changed shards. Twice in one round is a rival.
@@ -69,7 +71,7 @@ round::step round::resume(persistence::job& finished) {
 // What each verdict leads to
 
 round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
-  const auto* written = std::get_if<persistence::submission>(&asked.task);
+  auto* written = std::get_if<persistence::submission>(&asked.task);
   if (written == nullptr) return std::nullopt;
   turn_ = {};
   if (asked.expects_lock) {
@@ -83,10 +85,10 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
     });
   }
   const auto kept = context_.settings.recent_keys;
-  for (const auto& row : written->rows) {
-    if (row.key.empty()) continue;
+  for (auto& row : written->rows) {
     auto& owner = *wallets_.at(row.account);
-    if (std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))
+    owner.unsaved = std::move(row.unsaved);
+    if (!row.key.empty() && std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))
       owner.recent.remember(row, kept);
   }
   if (auto& last = calls_.back(); last.decided.needs == condition::another_draft) {
@@ -109,9 +111,10 @@ round::step round::absorb(verdicts::loaded& found, job_request& asked) {
     });
     return decide();
   }
-  for (auto& [id, state] : found.states) {
+  for (auto& [id, stored] : found.states) {
     auto& loaded = *wallets_.at(id);
-    loaded.state = std::move(state);
+    loaded.state = std::move(stored.state);
+    loaded.unsaved = std::move(stored.unsaved);
     loaded.repair = found.repair;
     // The head may have moved because the database lost the rows that are cached.
     loaded.recent = {};
@@ -302,11 +305,13 @@ economy::draft round::begin_draft() {
 next_job round::submit(economy::draft&& draft, const persistence::published_catalog& catalog,
                        std::chrono::microseconds pause) {
   auto request = request_for(persistence::to_submission(draft, catalog));
+  const auto policy = context_.settings.write_behind ? saving::now_and_then : saving::at_each_write;
   request.accounts.reserve(draft.accounts().size());
   for (const auto& [id, account] : draft.accounts()) {
     ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
     const auto& held = *wallets_.at(id);
     ensure(account.basis() == held.state.value().head, "a wallet has changed under its draft");
+    add_balances(std::get<persistence::submission>(request.task), account, held.unsaved, policy);
     request.accounts.push_back({id, account.basis(), held.repair});
     request.expects_lock = request.expects_lock || held.locked_since;
   }

@@ -10,6 +10,8 @@ struct wallet {
   std::string id;
   /// As committed. Empty until it is loaded.
   std::optional<economy::account_state> state{};
+  /// Those of its balances that `balances` lacks, from `codec::encode_unsaved`.
+  std::string unsaved{};
   /// The last repair before it was loaded.
   persistence::repair_stamp repair{};
   recent_results recent{};

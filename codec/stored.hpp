@@ -37,6 +37,9 @@ struct row {
   std::string batch;
   /// Copies from `request` for the `ledger` view. Only the audit reads them.
   std::string op, offer, reward, source;
+  /// From `encode_unsaved`, in the last row of a write that is behind. Only an account's last row's counts.
+  /// Like a table, it follows from the log.
+  std::string unsaved;
 
   /// As `entry::is_applied`.
   [[nodiscard]] bool is_applied() const { return !lines.empty(); }

@@ -34,7 +34,7 @@ store_factory open_database(const settings& chosen, metrics::log& log) {
 
 std::int64_t migrate_database(std::string_view url, metrics::log& log) {
   open_database({.database = std::string{url}}, log);
-  if (url != memory_url) mysql::renew_view(mysql::parse_address(url), log);
+  if (url != memory_url) mysql::renew_views(mysql::parse_address(url), log);
   return std::ssize(mysql::migrations());
 }
 

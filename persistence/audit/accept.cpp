@@ -2,6 +2,7 @@
 
 #include "codec/json.hpp"
 #include "economy/request/limits.hpp"
+#include "persistence/audit/balances.hpp"
 #include "persistence/audit/repair.hpp"
 #include "persistence/catalogs.hpp"
 
@@ -141,7 +142,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     const unit_of_work transaction{db, isolation::latest};
     const auto version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
     // The count needs the lock, and changes balances that the entry must then account for.
-    lock_and_compare(db, {&log, 1}, old);
+    save_as_found(db, log, lock_and_compare(db, {&log, 1}, old).at(0));
     count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},
                 read_catalog_version(db, version).value_or(economy::catalog{}));
     const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "persistence/audit/balances.hpp"
+
 namespace bursar::persistence {
 namespace {
 
@@ -15,35 +17,11 @@ const std::string& owner_of(const lot_row& row) {
   return row.key.account;
 }
 
-std::string balance_fault(const account_replay& log, const std::string& asset, const amount* held) {
-  const auto sum = log.sum_of(asset);
-  if (held == nullptr)
-    return fmt::format("has no balance of {}, but its ledger sums to {}", quoted(asset), sum);
-  if (!log.state().balances.contains(asset))
-    return fmt::format("holds {} {} with no ledger", *held, quoted(asset));
-  return fmt::format("holds {} {}, but its ledger sums to {}", *held, quoted(asset), sum);
-}
-
 std::string mark_fault(const economy::mark_id& id, const std::optional<economy::mark>& due, bool is_stored) {
   const auto name = quoted(id.name.empty() ? id.kind : id.kind + " " + id.name);
   if (!due) return fmt::format("has the state {}, which its rows don't leave", name);
   return fmt::format("{} the state {} that row {} set", is_stored ? "differs from" : "lacks", name,
                      due->sequence);
-}
-
-void compare_balances(const account_replay& log, std::span<const balance_row> stored,
-                      std::vector<difference>& found) {
-  const auto check = [&](const std::string& asset, const amount* held) {
-    const auto units = held != nullptr ? *held : 0;
-    if (units == log.sum_of(asset)) return;
-    found.push_back({balance_fault(log, asset, held), log.vouches_for(asset),
-                     balance_row{log.account(), asset, log.sum_of(asset)},
-                     balance_row{log.account(), asset, units}});
-  };
-  for (const auto& row : stored) check(row.asset, &row.held);
-  for (const auto& [asset, last] : log.state().balances) {
-    if (!std::ranges::binary_search(stored, asset, {}, &balance_row::asset)) check(asset, nullptr);
-  }
 }
 
 void compare_marks(const account_replay& log, std::span<const mark_row> stored,
@@ -94,7 +72,7 @@ void compare_lots(const account_replay& log, std::span<const lot_row> stored,
 
 std::vector<difference> compare(const account_replay& log, const account_tables& stored) {
   std::vector<difference> found;
-  compare_balances(log, stored.balances, found);
+  compare_balances(log, stored, found);
   if (log.knows_marks()) compare_marks(log, stored.marks, found);
   compare_lots(log, stored.lots, found);
   return found;
@@ -109,6 +87,7 @@ void write_due(store& db, std::span<const difference> differences) {
   for (const auto& each : differences) {
     if (!each.can_be_mended) continue;
     if (const auto* balance = std::get_if<balance_row>(&each.due)) balances.push_back(balance);
+    if (const auto* edit = std::get_if<unsaved_edit>(&each.due)) db.edit_unsaved(*edit);
     if (const auto* mark = std::get_if<mark_row>(&each.due))
       (mark->value.empty() ? deleted_marks : marks).push_back(mark);
     if (const auto* row = std::get_if<lot_row>(&each.due))

@@ -10,6 +10,8 @@ struct account_tables {
   std::vector<balance_row> balances{};
   std::vector<mark_row> marks{};
   std::vector<lot_row> lots{};
+  /// Of its last row.
+  std::string unsaved{};
 };
 
 /// A row that isn't as the account's transactions left it.
@@ -18,7 +20,7 @@ struct difference {
   /// Whether the transactions can be trusted about it.
   bool can_be_mended = false;
   /// As it should be, and as it is. A mark that is absent has no value, and such a lot no units.
-  std::variant<balance_row, mark_row, lot_row> due, found;
+  std::variant<balance_row, unsaved_edit, mark_row, lot_row> due, found;
 };
 
 std::vector<difference> compare(const account_replay&, const account_tables&);

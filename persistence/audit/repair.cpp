@@ -75,12 +75,13 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
   std::vector<std::vector<difference>> found;
   auto last = heads.begin();
   for (auto& log : logs) {
-    if (!log.catch_up(last++->head, db, old)) {
+    if (!log.catch_up(last->head, db, old)) {
       throw error{of_account(log.account(), "has lost rows since they were read; run the command again")};
     }
     auto& tables = stored[log.account()];
     std::ranges::sort(tables.balances, {}, &balance_row::asset);
     std::ranges::sort(tables.marks, {}, &mark_row::id);
+    tables.unsaved = last++->unsaved;
     tables.lots = lots_of(db, log.account());
     found.push_back(compare(log, tables));
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/request/requests.hpp"
+#include "persistence/jobs/write_behind.hpp"
 
 namespace bursar::persistence {
 
@@ -10,6 +11,7 @@ using economy::quoted;
 
 std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old,
                                                   const entry_check& also) {
+  unsaved_ = row.unsaved;
   std::optional<economy::entry> entry;
   try {
     entry = codec::decode(row);
@@ -25,6 +27,7 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   }
   check_columns(row, *entry);
   check_lines(*entry);
+  remember_lines(*entry);
   check_items(*entry);
   if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
@@ -93,6 +96,23 @@ void account_replay::check_lines(const economy::entry& entry) {
     auto& drift = drift_[line.asset];
     drift = wrapping_sum(drift, wrapping_difference(due, line.balance_after));
   }
+}
+
+void account_replay::remember_lines(const economy::entry& entry) {
+  if (entry.sequence % rows_between_saves == 0) {
+    std::erase_if(recent_lines_, [&](const dated_line& each) {
+      return wrapping_difference(entry.sequence, each.row) >= rows_between_saves;
+    });
+  }
+  for (const auto& line : entry.lines) recent_lines_.push_back({entry.sequence, line});
+}
+
+bool account_replay::held_lately(const std::string& asset, amount held) const {
+  return std::ranges::any_of(recent_lines_, [&](const dated_line& each) {
+    const auto& [row, line] = each;
+    return line.asset == asset && wrapping_difference(state_.head.sequence, row) < rows_between_saves &&
+           (held == line.balance_after || held == wrapping_difference(line.balance_after, line.change));
+  });
 }
 
 void account_replay::check_items(const economy::entry& entry) {

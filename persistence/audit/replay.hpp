@@ -30,6 +30,10 @@ class account_replay {
   /// Its balances are the last `balance_after` of each asset.
   [[nodiscard]] const economy::account_changes& state() const { return state_; }
   [[nodiscard]] amount sum_of(const std::string& asset) const;
+  /// Whether write-behind could have left this amount in `balances`.
+  [[nodiscard]] bool held_lately(const std::string& asset, amount) const;
+  /// Of its last row, as that was read.
+  [[nodiscard]] const std::string& unsaved() const { return unsaved_; }
   [[nodiscard]] const std::map<economy::lot_key, economy::paid_lot>& lots() const { return lots_.lots(); }
   [[nodiscard]] auto unrecorded_lots() const { return lots_.unrecorded(); }
 
@@ -46,16 +50,25 @@ class account_replay {
  private:
   static constexpr std::size_t max_damage_named = 20;
 
+  struct dated_line {
+    economy::sequence_number row;
+    economy::ledger_line line;
+  };
+
   void note_loss(economy::sequence_number row, std::string fault);
   void forgive_earlier_rows(economy::sequence_number row);
   void check_place(const codec::row&);
   void check_columns(const codec::row&, const economy::entry&);
   void check_lines(const economy::entry&);
+  void remember_lines(const economy::entry&);
   void check_items(const economy::entry&);
   void check_periods(const economy::entry&);
 
   std::string account_;
   economy::account_changes state_{};
+  /// Oldest first. They reach back at least as far as `balances` may trail.
+  std::vector<dated_line> recent_lines_;
+  std::string unsaved_;
   lot_replay lots_;
   /// For each asset whose chain is broken: the sum of its changes, less its last `balance_after`.
   amounts drift_;

@@ -358,8 +358,10 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
 }
 
 commit_outcome committer::settle(std::span<const job_ptr> jobs) {
-  // The group was one transaction, so one row speaks for all.
-  if (has_landed(db_, rows_of(jobs.front()).rows.front())) {
+  // The group was one transaction, so one row speaks for all. One that only saves balances can be repeated.
+  const auto witness =
+      std::ranges::find_if(jobs, [](const job_ptr& work) { return !rows_of(work).rows.empty(); });
+  if (witness != jobs.end() && has_landed(db_, rows_of(*witness).rows.front())) {
     mark_done(jobs);
     return commit_outcome::durable;
   }

@@ -34,7 +34,6 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   for (const auto& [id, account] : draft.accounts()) {
     if (account.changes().head == account.basis() && !account.needs_fence())
       made.inserts_in_each_account = false;
-    for (const auto& [asset, held] : account.changes().balances) made.balances.push_back({id, asset, held});
     for (const auto& [name, mark] : account.changes().marks) {
       (mark ? made.marks : made.deleted_marks).push_back({id, name, mark ? codec::encode(*mark) : ""});
     }
@@ -53,6 +52,8 @@ codec::row fence_after(const codec::position& last) {
 
 std::string describe(const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
+    if (write->rows.empty())
+      return "the saving of account " + economy::quoted(work.request.accounts.front().account);
     const auto& first = write->rows.front();
     return fmt::format("transaction {} of account {}", first.transaction, economy::quoted(first.account));
   }

@@ -36,7 +36,7 @@ struct stock_sale {
   bool may_have_no_row = false;
 };
 
-/// A draft's rows, to be committed all or none.
+/// A draft's rows, to be committed all or none. One that only saves balances has no `rows`.
 struct submission {
   catalog_stamp catalog{};
   std::vector<codec::row> rows{};
@@ -56,6 +56,7 @@ struct submission {
   bool inserts_in_each_account = false;
 };
 
+/// All but the balances, which are for `add_balances`.
 submission to_submission(const economy::draft&, const published_catalog&);
 
 /// A row that takes the place after the account's `last`, and says nothing.
@@ -84,6 +85,12 @@ struct job_request {
   bool expects_lock = false;
 };
 
+struct stored_account {
+  economy::account_state state;
+  /// Its balances that differ from their rows of `balances`, from `codec::encode_unsaved`.
+  std::string unsaved{};
+};
+
 namespace verdicts {
 
 /// The submission is committed, or the turn is given up.
@@ -91,7 +98,7 @@ struct done {};
 
 struct loaded {
   /// Of the accounts whose basis wasn't current.
-  std::map<std::string, economy::account_state> states;
+  std::map<std::string, stored_account> states;
   economy::facts facts;
   catalog_cache::entry catalog;
   repair_stamp repair{};

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "codec/unsaved.hpp"
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/history.hpp"
 
@@ -282,9 +283,9 @@ verdict reading::answer(const job_request& work) const {
   return found;
 }
 
-economy::account_state reading::to_state(const std::string& account, const account_rows& found) {
+stored_account reading::to_state(const std::string& account, const account_rows& found) {
   economy::account_state state{found.last.head, found.last.version, {}, {}};
-  if (state.head.sequence == 0) return state;
+  if (state.head.sequence == 0) return {std::move(state)};
   state.balances.reserve(found.balances.size());
   for (const auto& row : found.balances) {
     if (row.held > max_amount) {
@@ -294,7 +295,12 @@ economy::account_state reading::to_state(const std::string& account, const accou
     state.balances.emplace(row.asset, row.held);
   }
   for (const auto& row : found.marks) state.marks.emplace(row.id, codec::decode_mark(row.value));
-  return state;
+  codec::unsaved_balances differing;
+  for (const auto& [asset, held] : codec::decode_unsaved(found.last.unsaved)) {
+    const auto [saved, is_new] = state.balances.try_emplace(asset, held);
+    if (std::exchange(saved->second, held) != held || is_new) differing.emplace(asset, held);
+  }
+  return {std::move(state), codec::encode_unsaved(differing)};
 }
 
 economy::page_of<economy::facts::found> reading::entries_of(const economy::page& page) const {

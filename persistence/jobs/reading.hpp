@@ -53,7 +53,7 @@ class reading {
   [[nodiscard]] bool lacks_state(const basis&) const;
   [[nodiscard]] economy::page_of<economy::facts::found> entries_of(const economy::page&) const;
   [[nodiscard]] economy::facts::found claimant(const codec::position& made_by) const;
-  static economy::account_state to_state(const std::string& account, const account_rows&);
+  static stored_account to_state(const std::string& account, const account_rows&);
 
   store& db_;
   std::span<const job_ptr> jobs_;

@@ -12,7 +12,7 @@ struct size {
 
 void add(size& total, const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
-    total.rows += std::max(write->rows.size(), write->items.size());
+    total.rows += std::max({write->rows.size(), write->items.size(), write->fences.size()});
     for (const auto& row : write->rows)
       total.bytes += row.request.size() + row.lines.size() + row.notes.size() + row.records.size();
   } else {

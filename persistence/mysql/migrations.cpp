@@ -100,7 +100,7 @@ migration schema_2() {
 
       // Nullable, so that such an engine can still settle a commit in doubt.
       {"ALTER TABLE transactions ADD COLUMN records MEDIUMBLOB NULL, ADD COLUMN batch VARBINARY(64) NULL, "
-       "ALGORITHM = INSTANT",
+       "ADD COLUMN unsaved VARBINARY(512) NULL, ALGORITHM = INSTANT",
        "transactions", "records"},
 
       {R"(CREATE TABLE IF NOT EXISTS last_repair (
@@ -170,20 +170,6 @@ migration schema_2() {
 std::span<const migration> migrations() {
   static const std::vector<migration> all{schema_1(), schema_2()};
   return all;
-}
-
-const char* ledger_view() {
-  // With its maker's rights, it would break when that user is dropped.
-  return R"(CREATE OR REPLACE SQL SECURITY INVOKER VIEW ledger AS SELECT
-        t.account, t.version, t.transaction_id, CONVERT(t.op USING utf8mb4) AS op, t.offer, t.reward, t.source,
-        JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.reason')) AS reason,
-        t.catalog_version, CAST(line.asset AS BINARY) AS asset, line.amount, line.balance_after,
-        CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL t.time_ms * 1000 MICROSECOND AS DATETIME(3)) AS created_at,
-        t.batch
-      FROM transactions t, JSON_TABLE(CONVERT(t.ledger_lines USING utf8mb4), '$[*]' COLUMNS (
-        asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
-        amount BIGINT PATH '$[1]',
-        balance_after BIGINT PATH '$[2]')) line)";
 }
 
 }  // namespace bursar::persistence::mysql

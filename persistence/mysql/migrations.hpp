@@ -22,7 +22,4 @@ using migration = std::vector<migration_step>;
 /// The first leads to version 1. One that has been released never changes.
 std::span<const migration> migrations();
 
-/// Makes or replaces the view `ledger`, on the latest schema.
-const char* ledger_view();
-
 }  // namespace bursar::persistence::mysql

@@ -20,6 +20,7 @@ class mysql_store final : public store {
   void insert_rows(list<codec::row>) override;
   void delete_rows(list<codec::row>) override;
   void edit_notes(std::span<const notes_edit>) override;
+  void edit_unsaved(const unsaved_edit&) override;
   void put_balances(list<balance_row>) override;
   void put_marks(list<mark_row>) override;
   void delete_marks(list<mark_row>) override;

@@ -198,12 +198,13 @@ std::string mysql_store::read_secret() {
 
 std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std::size_t max_rows) {
   std::vector<codec::row> found;
-  server_.run(sql_text{"SELECT "} << row_columns << ", t.op, t.offer, t.reward, t.source FROM "
+  server_.run(sql_text{"SELECT "} << row_columns << ", t.op, t.offer, t.reward, t.source, t.unsaved FROM "
                                   << rows_past(after) << " ORDER BY t.account, t.sequence LIMIT " << max_rows,
               [&found, read_row = into(found)](fields& f) {
                 read_row(f);
                 auto& row = found.back();
-                for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source}) *copy = f.text();
+                for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source, &row.unsaved})
+                  *copy = f.text();
               });
   return found;
 }

@@ -1,6 +1,7 @@
 #include "persistence/mysql/schema.hpp"
 
 #include "persistence/mysql/migrations.hpp"
+#include "persistence/mysql/views.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
@@ -60,6 +61,9 @@ void refuse_foreign_tables(connection& server) {
                   sql_text{"'transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', "
                            "'catalogs', 'turns', 'leases', 'last_audit', 'ledger'"});
   }
+  // The view needs this column, so one that is there before it isn't ours.
+  if (!has_been_taken(server, {"", "transactions", "unsaved"}))
+    refuse_tables(server, sql_text{"'current_balances'"});
   for (const auto& steps : migrations()) {
     for (const auto& step : steps) {
       if (step.makes_the_table && !has_been_taken(server, step))
@@ -80,7 +84,7 @@ void run_migrations(connection& server) {
     for (const auto& step : steps) {
       if (!has_been_taken(server, step)) server.run(step.statement);
     }
-    if (++version == std::ssize(migrations())) server.run(ledger_view());
+    if (++version == std::ssize(migrations())) make_views(server);
     server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << version << ")");
     server.make_durable();
   }
@@ -112,7 +116,7 @@ void require_own_schema(std::int64_t version) {
                   version > std::ssize(migrations()) ? "upgrade Bursar" : "run `bursar migrate`")};
 }
 
-void renew_view(const server_address& address, metrics::log& log) {
+void renew_views(const server_address& address, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open();
   require_writer(server.server().read_only);
@@ -120,7 +124,7 @@ void renew_view(const server_address& address, metrics::log& log) {
       0 != select_number(server,
                          "SELECT COUNT(*) FROM information_schema.views WHERE table_schema = DATABASE() AND "
                          "table_name = 'ledger' AND security_type = 'DEFINER'");
-  server.run(ledger_view());
+  make_views(server);
   if (had_its_makers_rights) {
     log.write(log_level::warning, "schema",
               "the view ledger now runs with its reader's rights: give its readers SELECT on transactions");

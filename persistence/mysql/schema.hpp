@@ -15,8 +15,8 @@ inline constexpr const char* schema_version = "(SELECT MAX(version) FROM bursar_
 /// Throws `store_error` if another release has migrated the database since it was opened.
 void require_own_schema(std::int64_t version);
 
-/// Makes the view `ledger` again. A dump of it names its database, so a restore under another name needs
+/// Makes the views again. A dump of one names its database, so a restore under another name needs
 /// this.
-void renew_view(const server_address&, metrics::log&);
+void renew_views(const server_address&, metrics::log&);
 
 }  // namespace bursar::persistence::mysql

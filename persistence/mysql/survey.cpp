@@ -14,13 +14,16 @@ constexpr std::size_t max_turns = 4096;
 /// The first column of the answer.
 enum survey_part : std::int64_t { head_part = 0, catalog_part, turn_part, role_part };
 
-/// Reads "sequence version transaction", or nothing for an account with no row.
+/// Reads "sequence version transaction unsaved", whose last part may be missing, or nothing for an account
+/// with no row.
 head_row parse_head(std::string_view text) {
   head_row last;
   if (text.empty()) return last;
   const auto* version = std::from_chars(text.begin(), text.end(), last.head.sequence).ptr + 1;
   const auto* transaction = std::from_chars(version, text.end(), last.version).ptr + 1;
-  last.head.commit = economy::commit_of({transaction, text.end()});
+  const auto* id_end = std::find(transaction, text.end(), ' ');
+  last.head.commit = economy::commit_of({transaction, id_end});
+  if (id_end != text.end()) last.unsaved.assign(id_end + 1, text.end());
   return last;
 }
 
@@ -77,7 +80,7 @@ later<survey> mysql_store::read_survey(list<std::string> accounts) {
   // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
   return ask_survey(
       server_,
-      "SELECT 0, w.place, 0, (SELECT CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) "
+      "SELECT 0, w.place, 0, (SELECT CONCAT_WS(' ', t.sequence, t.version, t.transaction_id, t.unsaved) "
       "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
       "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
       accounts.size(),

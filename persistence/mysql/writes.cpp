@@ -44,7 +44,7 @@ void mysql_store::insert_rows(list<codec::row> rows) {
                              {"remarks", &codec::row::remarks}, {"notes", &codec::row::notes},
                              {"records", &codec::row::records}, {"batch", &codec::row::batch},
                              {"offer", &codec::row::offer},     {"reward", &codec::row::reward},
-                             {"source", &codec::row::source}};
+                             {"source", &codec::row::source},   {"unsaved", &codec::row::unsaved}};
   // The server takes about as long over a NULL as over a value.
   std::erase_if(in_use, [&](const column& each) {
     return std::ranges::all_of(rows, [&](const codec::row* r) { return (r->*each.second).empty(); });
@@ -83,6 +83,12 @@ void mysql_store::edit_notes(std::span<const notes_edit> edits) {
                "was MEDIUMBLOB PATH '$[2]', notes MEDIUMBLOB PATH '$[3]')) w STRAIGHT_JOIN transactions t "
                "FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = w.sequence "
                "SET t.notes = NULLIF(UNHEX(w.notes), x'') WHERE t.notes = UNHEX(w.was)"});
+}
+
+void mysql_store::edit_unsaved(const unsaved_edit& edit) {
+  server_.queue(sql_text{"UPDATE transactions SET unsaved = "} << nullable{edit.unsaved}
+                                                               << " WHERE account = " << edit.at.account
+                                                               << " AND sequence = " << edit.at.sequence);
 }
 
 void mysql_store::put_balances(list<balance_row> rows) {

@@ -67,7 +67,7 @@ class memory_store final : public store {
       auto& last = found.heads.emplace_back();
       if (const auto* packed = find(account(id).rows, sequence)) {
         const auto row = codec::unpack_row(*packed);
-        last = {{row.sequence, economy::commit_of(row.transaction)}, row.version};
+        last = {{row.sequence, economy::commit_of(row.transaction)}, row.version, row.unsaved};
       }
     }
     if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
@@ -240,6 +240,13 @@ class memory_store final : public store {
         if (std::exchange(row.notes, edit.notes) == edit.was)
           put(tables_.accounts[row.account].rows, row.sequence, codec::pack(row));
       }
+    }
+  }
+
+  void edit_unsaved(const unsaved_edit& edit) override {
+    for (auto& row : read_rows({&edit.at, 1}).get()) {
+      row.unsaved = edit.unsaved;
+      put(tables_.accounts[row.account].rows, row.sequence, codec::pack(row));
     }
   }
 

@@ -53,7 +53,8 @@ class store {
 
   /// It also fails if the schema is no longer this release's, as `lock_lease` does.
   virtual later<survey> read_survey(list<std::string> accounts) = 0;
-  /// The same with these rows for heads, whether or not they are the last. That is less work for the server.
+  /// The same with these rows for heads, whether or not they are the last, and with no need of their
+  /// `unsaved`. That is less work for the server.
   virtual later<survey> read_survey_at(std::span<const codec::position>) = 0;
   /// With zeros, and without any that were edited to be negative.
   virtual later<std::vector<balance_row>> read_balances(list<std::string> accounts) = 0;
@@ -94,6 +95,7 @@ class store {
   virtual void insert_rows(list<codec::row>) = 0;
   virtual void delete_rows(list<codec::row>) = 0;
   virtual void edit_notes(std::span<const notes_edit>) = 0;
+  virtual void edit_unsaved(const unsaved_edit&) = 0;
   virtual void put_balances(list<balance_row>) = 0;
   virtual void put_marks(list<mark_row>) = 0;
   virtual void delete_marks(list<mark_row>) = 0;
@@ -121,7 +123,8 @@ class store {
   /// Counts the events of the first `max_rows` rows.
   virtual backlog read_backlog(std::size_t max_rows) = 0;
 
-  /// The next rows in primary key order. Only `scan_rows` fills in the copies in a `codec::row`.
+  /// The next rows in primary key order. Only `scan_rows` fills in the copies and `unsaved` in a
+  /// `codec::row`.
   virtual std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) = 0;
   virtual std::vector<balance_row> scan_balances(const balance_row& after, const account_bound&,
                                                  std::size_t max_rows) = 0;

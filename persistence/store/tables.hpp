@@ -77,6 +77,12 @@ struct notes_edit {
   std::string notes;
 };
 
+/// Sets a row's `unsaved`.
+struct unsaved_edit {
+  codec::position at;
+  std::string unsaved;
+};
+
 using item_row = economy::placed_item;
 using hold_row = economy::listed_hold;
 using due_pages = std::map<economy::due_page, std::vector<hold_row>>;
@@ -126,6 +132,8 @@ struct lease_row {
 struct head_row {
   economy::head head;
   std::int64_t version = 0;
+  /// As in `codec::row`.
+  std::string unsaved{};
 };
 
 /// What every write is checked against, and every load starts from.

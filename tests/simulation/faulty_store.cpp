@@ -175,6 +175,9 @@ class faulty_database::connection final : public store {
   }
   void delete_rows(list<codec::row> rows) override { write_list(&store::delete_rows, rows); }
   void edit_notes(std::span<const notes_edit> edits) override { write_span(&store::edit_notes, edits); }
+  void edit_unsaved(const unsaved_edit& edit) override {
+    write([=](store& to) { to.edit_unsaved(edit); });
+  }
   void put_lease(const std::string& name, const lease_row& row) override {
     write([=](store& to) { to.put_lease(name, row); });
   }

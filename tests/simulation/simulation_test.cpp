@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "codec/unsaved.hpp"
 #include "economy/catalog/stock.hpp"
 #include "economy/request/limits.hpp"
 #include "economy/request/requests.hpp"
@@ -29,10 +30,19 @@ std::vector<economy::entry> entries_of(const simulation_record& run) {
   return entries;
 }
 
+amounts current_balances(const persistence::memory_tables::account& account) {
+  auto balances = account.balances;
+  if (account.rows.empty()) return balances;
+  for (const auto& [asset, held] :
+       codec::decode_unsaved(codec::unpack_row(account.rows.rbegin()->second).unsaved))
+    balances.at(asset) = held;
+  return balances;
+}
+
 auto derived_tables(const persistence::memory_tables& tables) {
   std::map<std::string, std::pair<amounts, std::map<economy::mark_id, std::string>>> accounts;
   for (const auto& [id, account] : tables.accounts)
-    accounts[id] = {economy::without_zeros(account.balances), account.marks};
+    accounts[id] = {economy::without_zeros(current_balances(account)), account.marks};
   return std::tuple{accounts, tables.claims, tables.stock, tables.items, tables.holds, tables.lots};
 }
 
@@ -291,6 +301,9 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (entry.remarks.units_left != 0) ++seen["part refund"];
       if (!entry.repaid().empty()) ++seen["repaid"];
     }
+    for (const auto& [id, account] : run.database->tables.accounts) {
+      if (current_balances(account) != account.balances) ++seen["balances that trail"];
+    }
     check_books(run);
     check_money(run.database, entries);
     check_items_and_holds(run.database->tables, entries);
@@ -342,6 +355,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "not_eligible",
                            "refund of a trade",
                            "part refund",
+                           "balances that trail",
                            "repaid"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }

@@ -1,4 +1,5 @@
 """Three engines and a relay behind a faulty proxy, while they and the server are killed, and a clock jumps.
+Two of the engines write behind.
 
 BURSAR_FAULTS sets how many faults to inject, and BURSAR_SEED seeds the requests and the choice of faults.
 """
@@ -83,9 +84,10 @@ class Torture(DatabaseTest):
         with ThreadPoolExecutor(4) as pool:
             runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
                                 "events", "--follow")]
-            for resident, threads in [(3, 1), (WITH_A_WRONG_CLOCK, 4), (1000, 2)]:
+            for resident, threads, behind in [(3, 1, "true"), (WITH_A_WRONG_CLOCK, 4, "false"), (1000, 2, "true")]:
+                settings = f"max_resident_accounts = {resident}\nthreads = {threads}\nwrite_behind = {behind}"
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
-                                        "--config", write(f"max_resident_accounts = {resident}\nthreads = {threads}")))
+                                        "--config", write(settings + "\nidle_timeout_seconds = 0.5")))
             try:
                 for number in range(FAULTS):
                     time.sleep(self.dice.uniform(0.02, 0.2))
@@ -106,6 +108,7 @@ class Torture(DatabaseTest):
         self.succeed("audit")
         money.assert_that_the_lots_have_the_closing(self)
         self.assertEqual(len(self.fired), 7)
+        self.assertTrue(self.sql("SELECT 1 FROM transactions WHERE unsaved IS NOT NULL LIMIT 1"))
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
         self.assertEqual(served, set(players.READS))

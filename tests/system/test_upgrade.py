@@ -9,6 +9,7 @@ SCHEMA_1 = ROOT / "tests/system/schema_1"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
          b"EXISTS item_state", b"EXISTS open_holds", b"EXISTS paid_lots", b"VIEW ledger",
+         b"VIEW current_balances",
          b"INSERT INTO bursar_schema", b"\x03COMMIT"]
 
 

@@ -1,0 +1,14 @@
+// An account's balances: the table `balances`, and over it what the account's last row carries.
+#pragma once
+
+#include "persistence/audit/account_tables.hpp"
+
+namespace bursar::persistence {
+
+void compare_balances(const account_replay&, const account_tables&, std::vector<difference>& found);
+
+/// Under the account's lock: moves what its last row carries to the table, but for the assets that differ,
+/// which keep the amounts that were found.
+void save_as_found(store&, const account_replay&, std::span<const difference>);
+
+}  // namespace bursar::persistence
