@@ -40,11 +40,13 @@ void compare_balances(const account_replay& log, const account_tables& stored,
   const auto check = [&](const std::string& asset, const amount* saved) {
     const auto sum = log.sum_of(asset);
     const auto* newer = economy::find(carried, asset);
-    const bool may_trail = saved != nullptr ? log.held_lately(asset, *saved) || *saved == sum : sum == 0;
+    const bool may_trail = saved == nullptr || *saved == sum || log.held_lately(asset, *saved);
     const auto* held = newer != nullptr && may_trail ? newer : saved;
     const auto units = held != nullptr ? *held : 0;
-    if (units == sum) return;
-    found.push_back({balance_fault(log, asset, held), log.vouches_for(asset),
+    // `current_balances` shows only what has a row.
+    const bool lacks_row = saved == nullptr && held != nullptr;
+    if (units == sum && !lacks_row) return;
+    found.push_back({balance_fault(log, asset, units == sum ? nullptr : held), log.vouches_for(asset),
                      balance_row{log.account(), asset, sum}, balance_row{log.account(), asset, units}});
     if (newer != nullptr && *newer != sum && log.vouches_for(asset)) still_carried.erase(asset);
   };
