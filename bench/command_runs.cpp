@@ -15,12 +15,6 @@
 namespace bursar::bench {
 namespace {
 
-std::string purchase_line(std::size_t account) {
-  return fmt::format(R"({{"op":"purchase","account":"{}","key":"{}","offer":"potion"}})",
-                     account_name(account), random_uuid()) +
-         '\n';
-}
-
 void expect_ok(test::process& apply, std::size_t count) {
   for (; count != 0; --count) {
     if (const auto line = apply.read_line().value_or(""); !line.starts_with(R"({"status":"ok")")) {
@@ -59,18 +53,32 @@ double resident_bytes(const test::process& running) {
 
 }  // namespace
 
-double run_apply(const std::string& url, std::size_t accounts, std::size_t purchases) {
+std::string purchase_line(std::size_t account, std::string_view offer) {
+  return fmt::format(R"({{"op":"purchase","account":"{}","key":"{}","offer":"{}"}})", account_name(account),
+                     random_uuid(), offer) +
+         '\n';
+}
+
+std::string balance_lines(std::size_t accounts) {
   std::string lines;
-  for (std::size_t index = 0; index < accounts; ++index) {
+  for (std::size_t index = 0; index < accounts; ++index)
     lines += fmt::format(R"({{"op":"balance","account":"{}"}})", account_name(index)) + '\n';
-  }
-  for (std::size_t count = 0; count < purchases; ++count) lines += purchase_line(random_below(accounts));
+  return lines;
+}
+
+double run_apply(const command& run, const std::string& untimed, const std::string& timed) {
+  const auto lines_in = [](const std::string& text) {
+    return static_cast<std::size_t>(std::ranges::count(text, '\n'));
+  };
+  const auto count = lines_in(timed);
   const test::temporary_directory scratch;
-  test::process apply{{BURSAR_COMMAND, "apply", "--db", url, scratch.write("requests.jsonl", lines)}};
-  expect_ok(apply, accounts);
+  test::process apply{{run.program, "apply", "--db", run.url, "--config",
+                       scratch.write("bursar.toml", run.settings),
+                       scratch.write("requests.jsonl", untimed + timed)}};
+  expect_ok(apply, lines_in(untimed));
   const stopwatch watch;
-  expect_ok(apply, purchases);
-  const auto rate = static_cast<double>(purchases) / watch.elapsed().count();
+  expect_ok(apply, count);
+  const auto rate = static_cast<double>(count) / watch.elapsed().count();
   apply.wait();
   return rate;
 }

@@ -14,9 +14,12 @@ constexpr std::size_t max_assets = 10;
 /// Counts requests in flight, and notes each one's latency.
 class flights {
  public:
+  explicit flights(observer observe = {}) : observe_(std::move(observe)) {}
+
   void send(service& target, request asked, clock::time_point due) {
     ++sent_;
     target.submit(std::move(asked), [this, due](const result& reply) {
+      if (observe_) observe_(reply);
       const std::scoped_lock lock{mutex_};
       if (!reply.ok()) failure_ = to_json(reply);
       latencies_.emplace_back(clock::now() - due);
@@ -39,6 +42,7 @@ class flights {
   }
 
  private:
+  observer observe_;
   stopwatch watch_;
   std::size_t sent_ = 0;
   std::mutex mutex_;
@@ -50,8 +54,8 @@ class flights {
 
 }  // namespace
 
-measurement closed_loop(service& target, const request_source& next, std::size_t window) {
-  flights run;
+measurement closed_loop(service& target, const request_source& next, std::size_t window, observer observe) {
+  flights run{std::move(observe)};
   for (std::size_t index = 0, room = window;; ++index, --room) {
     if (room == 0) room = window - run.wait_for_at_most(window - 1 - window / 16);
     auto asked = next(index);
@@ -79,10 +83,8 @@ request_source for_duration(seconds duration, std::function<request()> make) {
 }
 
 request_source for_each_account(std::size_t accounts, std::function<request(std::string)> make) {
-  // A prime stride visits each account once, and not in key order.
-  constexpr std::size_t stride = 2'654'435'761;
   return [accounts, make = std::move(make)](std::size_t index) {
-    return index < accounts ? std::optional{make(account_name(index * stride % accounts))} : std::nullopt;
+    return index < accounts ? std::optional{make(account_name(scattered(index, accounts)))} : std::nullopt;
   };
 }
 

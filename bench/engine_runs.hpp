@@ -13,8 +13,12 @@ namespace bursar::bench {
 /// Request number `index`, or nothing once there are no more.
 using request_source = std::function<std::optional<request>(std::size_t index)>;
 
+using observer = std::function<void(const result&)>;
+
+inline constexpr std::size_t full_window = 4096;
+
 /// Keeps `window` requests in flight. Throws unless each is `ok`.
-measurement closed_loop(service&, const request_source&, std::size_t window = 4096);
+measurement closed_loop(service&, const request_source&, std::size_t window = full_window, observer = {});
 
 /// Sends at a steady rate whatever comes back, and counts latency from when each request was due.
 measurement open_loop(service&, const request_source&, double per_second);

@@ -22,7 +22,7 @@ void figures::note(const std::string& name, double value, const std::string& uni
   if (found == all_.end()) found = all_.insert(found, {name, unit});
   found->values.push_back(value);
   for (const auto& other : against) {
-    if (value_of(other) != 0) found->ratios[other].push_back(value / value_of(other));
+    if (other != name && value_of(other) != 0) found->ratios[other].push_back(value / value_of(other));
   }
 }
 

@@ -8,14 +8,17 @@
 
 #include "bench/bank.hpp"
 #include "bench/command_runs.hpp"
+#include "bench/distant.hpp"
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
 #include "bench/goods.hpp"
 #include "bench/money.hpp"
 #include "bench/recipe.hpp"
+#include "bench/releases.hpp"
 #include "bench/seasons.hpp"
 #include "bench/strain.hpp"
 #include "bench/support.hpp"
+#include "bench/whole_game.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -26,16 +29,25 @@ class benchmark {
   benchmark(testbed place, std::set<std::string> parts) : place_(place), parts_(std::move(parts)) {}
 
   /// Each contender runs next to what it is held against. The slow parts run in the last round only.
-  figures run(int rounds) && {
+  figures run(int rounds, const std::string& old_build) && {
     set_up_recipe(place_);
+    std::optional<releases> side_by_side;
+    if (wants("behind") || wants("releases") || wants("http"))
+      side_by_side.emplace(place_, old_build, taken_);
     for (int round = 1; round <= rounds; ++round) {
       taken_.next_round();
       if (wants("limit")) limit();
       if (wants("recipe")) taken_.note("recipe_p99_at_peak", recipe("recipe", workload::spread).p99_ms, "ms");
+      if (side_by_side && wants("behind")) side_by_side->run_write_behind(taken_);
+      if (side_by_side && wants("releases")) side_by_side->run_applies(taken_);
+      if (side_by_side && wants("http")) side_by_side->run_gateways(taken_);
       if (wants("warm")) throughput("warm", workload::spread, {"recipe", "limit"});
       if (wants("apply")) apply();
       if (wants("cold")) cold_and_duplicates();
       if (wants("latency")) latency();
+      if (wants("memory")) in_memory(old_build);
+      if (wants("distant")) run_distant(place_, taken_);
+      if (wants("game")) run_whole_game(place_, taken_);
       if (wants("bank")) run_bank(place_, taken_);
       if (wants("members")) run_bank_members(place_, taken_);
       if (wants("items")) run_items(place_, taken_);
@@ -55,12 +67,12 @@ class benchmark {
         if (wants(name)) throughput(name, kind, {"recipe_" + name});
       }
     }
+    if (side_by_side) side_by_side->finish();
     if (wants("scale")) scale();
     if (wants("holds")) run_holds(place_, taken_);
     if (wants("resting")) run_idle_accounts(place_, taken_);
     if (wants("locks")) locks();
     if (wants("idle")) idle();
-    if (wants("memory")) in_memory();
     return std::move(taken_);
   }
 
@@ -114,8 +126,11 @@ class benchmark {
   void apply() {
     const auto purchases =
         std::max(taken_.value_of("warm") * place_.duration.count(), static_cast<double>(place_.accounts));
+    std::string lines;
+    for (auto left = static_cast<std::size_t>(purchases); left != 0; --left)
+      lines += purchase_line(random_below(place_.accounts));
     in_new_shop(place_, [&](const auto& url) {
-      taken_.note("apply", run_apply(url, place_.accounts, static_cast<std::size_t>(purchases)), "/s",
+      taken_.note("apply", run_apply({BURSAR_COMMAND, url}, balance_lines(place_.accounts), lines), "/s",
                   {"recipe", "limit"});
     });
   }
@@ -197,10 +212,12 @@ class benchmark {
     audit_and_drop(chosen.database);
   }
 
-  void in_memory() {
+  void in_memory(const std::string& old_build) {
+    if (!old_build.empty()) taken_.note("old_memory", old_rate_on_memory(place_, old_build), "/s");
     engine economy{settings_for("memory:")};
     open_shop(economy, place_.accounts);
-    taken_.note("memory", closed_loop(economy, requests(workload::spread, place_.accounts)).per_second, "/s");
+    const auto taken = closed_loop(economy, requests(workload::spread, place_.accounts));
+    taken_.note("memory", taken.per_second, "/s", {"old_memory"});
   }
 
   testbed place_;
@@ -210,22 +227,26 @@ class benchmark {
 
 int run(int argc, char** argv) {
   std::string program;
+  std::string old_build;
   std::size_t accounts = 100'000;
   double duration = 5;
-  int rounds = 3;
+  int rounds = 5;
   std::set<std::string> parts;
   bool json = false;
   CLI::App app{"Measures Bursar against a transaction for each purchase, at the same durability."};
   app.add_option("--server", program, "The mysqld or mariadbd to start (default: the one on the path)");
+  app.add_option("--old", old_build, "A build of release 1.0, to run beside this one")
+      ->check(CLI::ExistingDirectory);
   app.add_option("--accounts", accounts, "Default 100000")->check(CLI::Range(100, 10'000'000));
   app.add_option("--seconds", duration, "Of each timed run (default 5)")->check(CLI::PositiveNumber);
-  app.add_option("--rounds", rounds, "Default 3")->check(CLI::PositiveNumber);
+  app.add_option("--rounds", rounds, "Default 5")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe", "locks",    "limit",     "warm",  "apply",   "hot",    "latency",
-                             "cold",   "flash",    "transfers", "bank",  "members", "idle",   "scale",
-                             "memory", "overload", "pause",     "reads", "items",   "holds",  "seasons",
-                             "pages",  "resting",  "paid",      "lots",  "reports", "support"}));
+      ->check(CLI::IsMember({"recipe",   "locks",    "limit",     "warm",  "apply",   "hot",     "latency",
+                             "cold",     "flash",    "transfers", "bank",  "members", "idle",    "scale",
+                             "memory",   "overload", "pause",     "reads", "items",   "holds",   "seasons",
+                             "pages",    "resting",  "paid",      "lots",  "reports", "support", "behind",
+                             "releases", "http",     "distant",   "game"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 
@@ -238,7 +259,7 @@ int run(int argc, char** argv) {
         "--loose-innodb-redo-log-capacity=4G", "--innodb-log-file-size=2G"}}};
   const test::redis_server redis;
   const auto taken =
-      benchmark{{server, redis.port(), accounts, seconds{duration}}, std::move(parts)}.run(rounds);
+      benchmark{{server, redis.port(), accounts, seconds{duration}}, std::move(parts)}.run(rounds, old_build);
   cli::print(json ? taken.json() : taken.table());
   return EXIT_SUCCESS;
 }

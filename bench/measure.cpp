@@ -28,6 +28,11 @@ std::size_t random_below(std::size_t bound) {
   return system_random() % bound;
 }
 
+std::size_t scattered(std::size_t index, std::size_t bound) {
+  constexpr std::size_t prime_stride = 2'654'435'761;
+  return index * prime_stride % bound;
+}
+
 std::string random_uuid() {
   auto text = fmt::format("{:016x}{:016x}0000", system_random(), system_random());
   for (const std::size_t dash : {8U, 13U, 18U, 23U}) text.insert(dash, 1, '-').pop_back();

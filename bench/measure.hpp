@@ -22,6 +22,8 @@ struct testbed {
   std::size_t accounts = 0;
   /// Of each timed run.
   seconds duration{};
+  /// The way to the server.
+  std::filesystem::path socket = server.socket();
 };
 
 enum class workload { spread, one_account, flash_sale, transfers };
@@ -49,6 +51,8 @@ class stopwatch {
 };
 
 std::size_t random_below(std::size_t bound);
+/// Visits each number below `bound` once, and not in their order.
+std::size_t scattered(std::size_t index, std::size_t bound);
 std::string random_uuid();
 std::string account_name(std::size_t index);
 

@@ -18,7 +18,7 @@ namespace {
 class session {
  public:
   explicit session(const testbed& place)
-      : link_(get_driver_instance()->connect("unix://" + place.server.socket().string(), "root", "")),
+      : link_(get_driver_instance()->connect("unix://" + place.socket.string(), "root", "")),
         plain_(link_->createStatement()) {
     for (const auto* sql : {"CREATE DATABASE IF NOT EXISTS recipe", "USE recipe", "SET autocommit = 0",
                             "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED"}) {

@@ -46,6 +46,10 @@ std::string shop_of(int offers) {
 
 }  // namespace
 
+std::string_view banner_catalog() {
+  return banner;
+}
+
 void run_seasons(const testbed& place, figures& taken) {
   const std::vector<std::string> plain{"plain_purchases"};
   taken.note(plain[0], rate_of(place, "", purchase_by), "/s");

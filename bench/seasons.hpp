@@ -6,6 +6,9 @@
 
 namespace bursar::bench {
 
+/// Adds the offer `ten_pull` to the shop.
+std::string_view banner_catalog();
+
 /// Ten-pulls and stamina spends, against plain purchases.
 void run_seasons(const testbed&, figures&);
 

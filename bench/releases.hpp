@@ -1,0 +1,45 @@
+// This release's command, with and without write-behind, beside that of release 1.0.
+#pragma once
+
+#include "bench/command_runs.hpp"
+#include "bench/figures.hpp"
+#include "tests/support/process.hpp"
+
+namespace bursar::bench {
+
+/// Each contender keeps one database for all rounds, with a shop of 20 offers.
+class releases {
+ public:
+  /// Gives each account enough purchases to have been saved at least once. Without `old_build`, release 1.0
+  /// is left out.
+  releases(const testbed&, const std::filesystem::path& old_build, figures&);
+
+  /// Warm and cold purchases through `apply`.
+  void run_applies(figures&) const;
+  void run_gateways(figures&) const;
+  /// In this process, as the part `warm` runs.
+  void run_write_behind(figures&) const;
+
+  /// Audits the databases, and drops them.
+  void finish() const;
+
+ private:
+  struct contender {
+    std::string name;
+    command run;
+  };
+
+  void open_shop(const command&) const;
+  [[nodiscard]] std::string openings() const;
+  [[nodiscard]] std::string purchases(std::size_t count) const;
+
+  testbed place_;
+  test::temporary_directory scratch_;
+  std::string catalog_;
+  std::vector<contender> contenders_;
+};
+
+/// By that release's own benchmark, since no command can give `memory:` a catalog.
+double old_rate_on_memory(const testbed&, const std::filesystem::path& old_build);
+
+}  // namespace bursar::bench
