@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_set>
+
+#include <absl/container/flat_hash_set.h>
 
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/turns.hpp"
@@ -87,7 +88,7 @@ stock_counts sum_of_sales(std::span<const job_ptr> jobs) {
 
 /// Two rounds of one engine share an account if one has a private copy of it.
 void send_back_rival_copies(std::vector<job_ptr>& jobs) {
-  std::unordered_set<std::string_view> taken{jobs.size()};
+  absl::flat_hash_set<std::string_view> taken{jobs.size()};
   for (const auto& work : jobs) {
     verdicts::stale shared;
     for (const auto& known : work->request.accounts) {
@@ -149,6 +150,19 @@ std::vector<codec::position> heads_of(std::span<const job_ptr> jobs) {
   return heads;
 }
 
+/// The jobs agree on the catalog and the last repair.
+expectation expectation_of(std::span<const job_ptr> jobs) {
+  expectation made{
+      {}, rows_of(jobs.front()).catalog, jobs.front()->request.accounts[0].repair, turn_lifetime};
+  made.heads.reserve(jobs.size());
+  for (const auto& work : jobs) {
+    for (const auto& known : work->request.accounts) {
+      if (known.head.value().sequence != 0) made.heads.push_back({known.account, *known.head});
+    }
+  }
+  return made;
+}
+
 void release_gates(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) {
     for (const auto& held : work->request.gates) held->release();
@@ -198,10 +212,18 @@ void committer::be_careful_after(std::size_t group_size) {
 }
 
 bool committer::must_check_first(std::span<const job_ptr> jobs) const {
-  // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
-  const auto would_collide = [](const job_ptr& work) { return rows_of(work).inserts_in_each_account; };
-  return careful_groups_ != 0 || wary_groups_ != 0 || !std::ranges::all_of(jobs, would_collide) ||
-         std::ranges::any_of(jobs, &job::tests_for_locks);
+  const auto& first = *jobs.front();
+  const auto can_check_last = [&](const job_ptr& work) {
+    const auto& asked = work->request;
+    const auto has_same_repair = [&](const basis& known) {
+      return known.repair == first.request.accounts[0].repair;
+    };
+    // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
+    return rows_of(work).inserts_in_each_account && !work->tests_for_locks() &&
+           asked.turn.holder == holder_id::none && rows_of(work).catalog == rows_of(jobs.front()).catalog &&
+           std::ranges::all_of(asked.accounts, has_same_repair);
+  };
+  return careful_groups_ != 0 || wary_groups_ != 0 || !std::ranges::all_of(jobs, can_check_last);
 }
 
 void committer::check_first(std::vector<job_ptr>& jobs) {
@@ -219,8 +241,8 @@ void committer::check_first(std::vector<job_ptr>& jobs) {
 }
 
 bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
-  auto found = checks_bases ? db_.read_survey_at(heads_of(jobs)) : later<survey>{};
   write_rows(jobs);
+  auto confirmed = checks_bases ? db_.confirm(expectation_of(jobs)) : later<bool>{true};
   auto written = db_.acknowledge();
   // Last, so that the rows that every buyer needs are never held while one account's lock is awaited.
   auto sold = awaiting_stock([&] { return db_.lock_stock(offers_sold(jobs)); });
@@ -228,14 +250,15 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
   auto counted = db_.acknowledge();
 
   const auto group_size = jobs.size();
-  if (checks_bases) check_bases(jobs, found.get());
-  if (jobs.size() == group_size) {
-    written.get();
-    send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
-    counted.get();
+  written.get();
+  const bool holds = confirmed.get();
+  if (holds) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
+  if (!holds || jobs.size() != group_size) {
+    be_careful_after(group_size);
+    return false;
   }
-  if (jobs.size() != group_size) be_careful_after(group_size);
-  return jobs.size() == group_size;
+  counted.get();
+  return true;
 }
 
 void committer::try_write(std::vector<job_ptr>& jobs) {

@@ -37,7 +37,7 @@ class committer {
   [[nodiscard]] bool must_check_first(std::span<const job_ptr>) const;
   void be_careful_after(std::size_t group_size);
   void check_first(std::vector<job_ptr>&);
-  /// In one round trip. False if a job was sent back, so that what is written mustn't be committed.
+  /// In one round trip. False if a check failed, so that what is written mustn't be committed.
   bool write_and_check(std::vector<job_ptr>&, bool checks_bases);
   void check_bases(std::vector<job_ptr>&, const survey&);
   void send_back_locked(std::vector<job_ptr>&);

@@ -52,6 +52,13 @@ std::optional<assignment> work_queue::take(instant now) {
   return std::nullopt;
 }
 
+std::optional<instant> work_queue::gathering_until() const {
+  constexpr auto writes = static_cast<std::size_t>(lane::writes);
+  const auto waiting = lines_[writes].jobs.size();
+  if (running_[writes] == 0 || waiting == 0 || waiting >= last_writes_) return std::nullopt;
+  return last_writes_at_ + patience;
+}
+
 void work_queue::expire_if_late(job& work, instant now) {
   const auto needed = std::min<instant::duration>(2 * line_of(work).group_time, deadline_ / 4);
   if (work.request.due < now + needed || std::ranges::any_of(work.request.gates, &gate::is_closed)) {
@@ -70,6 +77,7 @@ std::optional<group> work_queue::take_from(lane source, instant now) {
   }
   auto& waiting = lines_.at(static_cast<std::size_t>(source));
   if (waiting.jobs.empty() || waiting.paused_until > now) return std::nullopt;
+  if (source == lane::writes && gathering_until() > now) return std::nullopt;
   group taken;
   for (size total; !waiting.jobs.empty() && total.rows < max_group_rows && total.bytes < max_group_bytes;) {
     auto& next = *waiting.jobs.front();
@@ -78,6 +86,7 @@ std::optional<group> work_queue::take_from(lane source, instant now) {
     taken.jobs.push_back(std::move(waiting.jobs.front()));
     waiting.jobs.pop_front();
   }
+  if (source == lane::writes) std::tie(last_writes_, last_writes_at_) = std::pair{taken.jobs.size(), now};
   return taken;
 }
 
@@ -102,6 +111,7 @@ std::optional<instant> work_queue::next_due(instant now) const {
   };
   if (!retries_.empty()) consider(retries_.begin()->first);
   for (const auto& each : lines_) consider(each.paused_until);
+  if (const auto until = gathering_until()) consider(*until);
   return due;
 }
 

@@ -23,13 +23,17 @@ class work_queue {
   /// A group stops growing at these sizes.
   static constexpr std::size_t max_group_rows = 1024;
   static constexpr std::size_t max_group_bytes = std::size_t{1} << 20;
+  /// How long after a group of writes has started a smaller one may wait for it.
+  static constexpr std::chrono::milliseconds patience{10};
 
   work_queue(std::size_t connections, std::chrono::milliseconds deadline, randomness random)
       : connections_(connections), deadline_(deadline), random_(std::move(random)) {}
 
   void push(job_ptr, instant now);
 
-  /// All that has queued in the lane whose turn it is, up to a group. It never waits for more.
+  /// All that has queued in the lane whose turn it is, up to a group. An idle lane never waits for more.
+  /// But a commit costs the server as much as a dozen rows, so beside a running group of writes the next
+  /// waits until it is as large, or its `patience` is over.
   ///
   /// A job that might reach its deadline before the group ends would roll all of it back. Such a job takes no
   /// room, and comes with its verdict.
@@ -55,6 +59,8 @@ class work_queue {
   };
 
   line& line_of(const job&);
+  /// Until when the writes wait for company, if they do.
+  [[nodiscard]] std::optional<instant> gathering_until() const;
   void expire_if_late(job&, instant now);
   std::optional<group> take_from(lane, instant now);
 
@@ -66,6 +72,9 @@ class work_queue {
   std::multimap<instant, group> retries_;
   std::array<std::size_t, 4> running_{};
   std::size_t next_lane_ = 0;
+  /// Of the last group of writes that was taken.
+  std::size_t last_writes_ = 0;
+  instant last_writes_at_{};
 };
 
 }  // namespace bursar::persistence

@@ -32,9 +32,11 @@ class mysql_store final : public store {
   void insert_turns(std::span<const turn_row>) override;
   void delete_turns(std::span<const holder_id>) override;
 
-  // reads.cpp
+  // survey.cpp and confirm.cpp
   later<survey> read_survey(list<std::string> accounts) override;
-  later<survey> read_survey_at(std::span<const codec::position>) override;
+  later<bool> confirm(const expectation&) override;
+
+  // reads.cpp
   later<std::vector<balance_row>> read_balances(list<std::string> accounts) override;
   later<std::vector<mark_row>> read_marks(list<std::string> accounts) override;
   later<std::vector<codec::row>> read_rows(std::span<const codec::position>) override;

@@ -107,8 +107,12 @@ void migrate(const server_address& address, timeouts limits, metrics::log& log) 
   }
 }
 
+bool is_own_schema(std::int64_t version) {
+  return version == std::ssize(migrations());
+}
+
 void require_own_schema(std::int64_t version) {
-  if (version == std::ssize(migrations())) return;
+  if (is_own_schema(version)) return;
   throw store_error{
       failure::other,
       fmt::format("the database now has schema {}, and this engine is for schema {}: {}", version,

@@ -12,6 +12,8 @@ void migrate(const server_address&, timeouts, metrics::log&);
 /// An expression for `require_own_schema`.
 inline constexpr const char* schema_version = "(SELECT MAX(version) FROM bursar_schema)";
 
+bool is_own_schema(std::int64_t version);
+
 /// Throws `store_error` if another release has migrated the database since it was opened.
 void require_own_schema(std::int64_t version);
 

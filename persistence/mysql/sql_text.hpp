@@ -5,7 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <boost/algorithm/hex.hpp>
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 namespace bursar::persistence::mysql {
@@ -20,6 +20,11 @@ struct json_hex {
   std::string_view bytes;
 };
 
+/// Bytes as hex alone, inside a string that the source has opened.
+struct bare_hex {
+  std::string_view bytes;
+};
+
 /// A statement under construction. Only a literal in the source becomes SQL. Any other string becomes a hex
 /// literal, which no charset or `sql_mode` can read as anything but data.
 class sql_text {
@@ -31,6 +36,7 @@ class sql_text {
   sql_text& operator<<(const sql_text& sql) { return append(sql.text_); }
   sql_text& operator<<(std::string_view bytes) { return append("x'").hex(bytes).append("'"); }
   sql_text& operator<<(json_hex value) { return append("\"").hex(value.bytes).append("\""); }
+  sql_text& operator<<(bare_hex value) { return hex(value.bytes); }
   sql_text& operator<<(nullable value) { return value.bytes.empty() ? append("NULL") : *this << value.bytes; }
 
   sql_text& operator<<(std::integral auto number) {
@@ -61,10 +67,7 @@ class sql_text {
   }
 
   sql_text& hex(std::string_view bytes) {
-    const auto start = text_.size();
-    text_.resize(start + 2 * bytes.size());
-    boost::algorithm::hex_lower(bytes.begin(), bytes.end(), text_.data() + start);
-    return *this;
+    return append(absl::BytesToHexString({bytes.data(), bytes.size()}));
   }
 
   std::string text_;

@@ -1,4 +1,4 @@
-// The one query that each write is checked by, and each load starts with.
+// The query that each load starts with, and that says what is wrong with a write.
 #include <charconv>
 
 #include <boost/range/irange.hpp>
@@ -14,7 +14,7 @@ constexpr std::size_t max_turns = 4096;
 /// The first column of the answer.
 enum survey_part : std::int64_t { head_part = 0, catalog_part, turn_part, role_part };
 
-/// Reads "sequence version transaction unsaved", whose last part may be missing, or nothing for an account
+/// Reads "sequence version transaction unsaved", with or without the last, or nothing for an account
 /// with no row.
 head_row parse_head(std::string_view text) {
   head_row last;
@@ -50,9 +50,7 @@ row_reader into(survey_rows& rows) {
   };
 }
 
-/// The select of the heads is `before`, a JSON list of `count` items, and `after`.
-later<survey> ask_survey(connection& server, const char* before, std::size_t count, const auto& write_item,
-                         const char* after) {
+void queue_survey(connection& server, store::list<std::string> accounts, survey_rows& rows) {
   static const auto catalog_and_turns =
       sql_text{"(SELECT "} << catalog_part
                            << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
@@ -60,47 +58,33 @@ later<survey> ask_survey(connection& server, const char* before, std::size_t cou
                            << ", holder, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)), account FROM turns LIMIT "
                            << max_turns << ") UNION ALL (SELECT " << role_part << ", " << schema_version
                            << ", (SELECT stamp FROM last_repair WHERE id = 1), " << read_only_flags << ")";
-  auto asked = server.ask<survey_rows>([&](survey_rows& rows) {
-    rows.found.heads.resize(count);
-    if (count == 0) server.queue(catalog_and_turns, into(rows));
-    server.queue_list(before, boost::irange(count), write_item,
-                      sql_text{after} << " UNION ALL " << catalog_and_turns, into(rows));
-  });
-  return later<survey>{[&server, asked = std::move(asked)]() mutable {
-    auto [found, schema] = asked.get();
-    require_own_schema(schema);
-    if (found.read_only) server.note_read_only();
-    return std::move(found);
-  }};
+  rows.found.heads.resize(accounts.size());
+  if (accounts.empty()) server.queue(catalog_and_turns, into(rows));
+  // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
+  server.queue_list(
+      "SELECT 0, w.place, 0, "
+      "(SELECT CONCAT_WS(' ', t.sequence, t.version, t.transaction_id, t.unsaved) "
+      "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
+      "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
+      boost::irange(accounts.size()),
+      [&](sql_text& sql, std::size_t place) {
+        sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
+      },
+      sql_text{"]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w UNION ALL "}
+          << catalog_and_turns,
+      into(rows));
 }
 
 }  // namespace
 
 later<survey> mysql_store::read_survey(list<std::string> accounts) {
-  // MAX(sequence) with GROUP BY may read an account's whole history. This subquery reads one row.
-  return ask_survey(
-      server_,
-      "SELECT 0, w.place, 0, (SELECT CONCAT_WS(' ', t.sequence, t.version, t.transaction_id, t.unsaved) "
-      "FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = UNHEX(w.account) "
-      "ORDER BY t.account DESC, t.sequence DESC LIMIT 1) FROM JSON_TABLE('[",
-      accounts.size(),
-      [&](sql_text& sql, std::size_t place) {
-        sql << "[" << place << "," << json_hex{*accounts[place]} << "]";
-      },
-      "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]')) w");
-}
-
-later<survey> mysql_store::read_survey_at(std::span<const codec::position> heads) {
-  return ask_survey(
-      server_,
-      "SELECT 0, w.place, 0, CONCAT(t.sequence, ' ', t.version, ' ', t.transaction_id) FROM JSON_TABLE('[",
-      heads.size(),
-      [&](sql_text& sql, std::size_t place) {
-        sql << "[" << place << "," << json_hex{heads[place].account} << "," << heads[place].sequence << "]";
-      },
-      "]', '$[*]' COLUMNS (place INT PATH '$[0]', account VARBINARY(128) PATH '$[1]', "
-      "sequence BIGINT PATH '$[2]')) w STRAIGHT_JOIN transactions t FORCE INDEX (PRIMARY) "
-      "ON t.account = UNHEX(w.account) AND t.sequence = w.sequence");
+  auto asked = server_.ask<survey_rows>([&](survey_rows& rows) { queue_survey(server_, accounts, rows); });
+  return later<survey>{[this, asked = std::move(asked)]() mutable {
+    auto [found, schema] = asked.get();
+    require_own_schema(schema);
+    if (found.read_only) server_.note_read_only();
+    return std::move(found);
+  }};
 }
 
 }  // namespace bursar::persistence::mysql

@@ -24,6 +24,14 @@ std::vector<Row> rows_after(const std::map<Key, Row, Order>& table, const Key& a
   return found;
 }
 
+memory_tables::packed_row packed(const codec::row& row) {
+  return {economy::commit_of(row.transaction), codec::pack(row)};
+}
+
+codec::row unpacked(const memory_tables::packed_row& row) {
+  return codec::unpack_row(row.bytes);
+}
+
 bool passes(const codec::row& row, const row_sieve& sieve) {
   const auto has = [&](const std::string& text) {
     return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
@@ -41,10 +49,14 @@ class memory_store final : public store {
 
   void begin(isolation) override { lock_.lock(); }
 
-  void make_durable() override { undo_.clear(); }
+  void make_durable() override {
+    undo_.clear();
+    old_balances_.clear();
+  }
 
   void end() noexcept override {
     for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
+    for (; !old_balances_.empty(); old_balances_.pop_back()) old_balances_.back().put_back();
     lock_.unlock();
   }
 
@@ -53,21 +65,12 @@ class memory_store final : public store {
   void expect_end() override {}
 
   later<survey> read_survey(list<std::string> accounts) override {
-    std::vector<codec::position> heads;
-    for (const auto* id : accounts) {
-      const auto& rows = account(*id).rows;
-      heads.push_back({*id, rows.empty() ? 0 : rows.rbegin()->first});
-    }
-    return read_survey_at(heads);
-  }
-
-  later<survey> read_survey_at(std::span<const codec::position> heads) override {
     survey found;
-    for (const auto& [id, sequence] : heads) {
+    for (const auto* id : accounts) {
       auto& last = found.heads.emplace_back();
-      if (const auto* packed = find(account(id).rows, sequence)) {
-        const auto row = codec::unpack_row(*packed);
-        last = {{row.sequence, economy::commit_of(row.transaction)}, row.version, row.unsaved};
+      if (const auto& rows = account(*id).rows; !rows.empty()) {
+        auto row = unpacked(rows.rbegin()->second);
+        last = {{row.sequence, rows.rbegin()->second.commit}, row.version, std::move(row.unsaved)};
       }
     }
     if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
@@ -76,6 +79,17 @@ class memory_store final : public store {
       found.turns.push_back({turn.first, turn.second, db_->clock() - since});
     }
     return found;
+  }
+
+  later<bool> confirm(const expectation& expected) override {
+    const auto found = read_survey({}).get();
+    const auto is_live = [&](const turn_row& turn) { return turn.age < expected.no_turn_within; };
+    const auto is_stored = [this](const expected_head& each) {
+      const auto* row = find(account(each.account).rows, each.last.sequence);
+      return row != nullptr && row->commit == each.last.commit;
+    };
+    return found.catalog == expected.catalog && found.repair == expected.repair &&
+           std::ranges::none_of(found.turns, is_live) && std::ranges::all_of(expected.heads, is_stored);
   }
 
   later<std::vector<balance_row>> read_balances(list<std::string> accounts) override {
@@ -99,7 +113,7 @@ class memory_store final : public store {
   later<std::vector<codec::row>> read_rows(std::span<const codec::position> positions) override {
     std::vector<codec::row> found;
     for (const auto& [id, sequence] : positions) {
-      if (const auto* row = find(account(id).rows, sequence)) found.push_back(codec::unpack_row(*row));
+      if (const auto* row = find(account(id).rows, sequence)) found.push_back(unpacked(*row));
     }
     return found;
   }
@@ -117,7 +131,7 @@ class memory_store final : public store {
     const auto& rows = account(page.account).rows;
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
       if ((--at)->first <= after) break;
-      auto row = codec::unpack_row(at->second);
+      auto row = unpacked(at->second);
       if (!page.filter.admits(row.op, row.time, row.version)) continue;
       if (!page.filter.assets.empty() && !page.filter.passes(codec::decode(row))) continue;
       if (row.is_applied() || (page.include_refused && row.is_refusal())) found.push_back(std::move(row));
@@ -129,8 +143,7 @@ class memory_store final : public store {
                                      std::span<const std::int64_t> sequences) override {
     versions_by_sequence found;
     for (const auto sequence : sequences) {
-      if (const auto* row = find(account(id).rows, sequence))
-        found[sequence] = codec::unpack_row(*row).version;
+      if (const auto* row = find(account(id).rows, sequence)) found[sequence] = unpacked(*row).version;
     }
     return found;
   }
@@ -220,9 +233,16 @@ class memory_store final : public store {
 
   void insert_rows(list<codec::row> rows) override {
     for (const auto* row : rows) {
-      auto& owner = tables_.accounts[row->account];
-      insert(owner.rows, row->sequence, codec::pack(*row));
-      if (!row->key.empty()) insert(owner.keys, row->key, row->sequence);
+      auto& owner = edited(row->account);
+      if (owner.rows.contains(row->sequence) ||
+          (!row->key.empty() && !owner.keys.try_emplace(row->key, row->sequence).second))
+        throw store_error{failure::duplicate, "duplicate key"};
+      owner.rows.emplace_hint(owner.rows.end(), row->sequence, packed(*row));
+      // Small enough to need no allocation, unlike a copy of the key.
+      undo_.emplace_back([&owner, sequence = row->sequence] {
+        owner.keys.erase(unpacked(owner.rows.at(sequence)).key);
+        owner.rows.erase(sequence);
+      });
     }
   }
 
@@ -238,7 +258,7 @@ class memory_store final : public store {
     for (const auto& edit : edits) {
       for (auto& row : read_rows({&edit.at, 1}).get()) {
         if (std::exchange(row.notes, edit.notes) == edit.was)
-          put(tables_.accounts[row.account].rows, row.sequence, codec::pack(row));
+          put(edited(row.account).rows, row.sequence, packed(row));
       }
     }
   }
@@ -246,23 +266,27 @@ class memory_store final : public store {
   void edit_unsaved(const unsaved_edit& edit) override {
     for (auto& row : read_rows({&edit.at, 1}).get()) {
       row.unsaved = edit.unsaved;
-      put(tables_.accounts[row.account].rows, row.sequence, codec::pack(row));
+      put(edited(row.account).rows, row.sequence, packed(row));
     }
   }
 
   void put_balances(list<balance_row> rows) override {
     for (const auto* row : rows) {
       if (row->held < 0) throw store_error{failure::other, "a balance can't be negative"};
-      put(tables_.accounts[row->account].balances, row->asset, row->held);
+      auto& balances = edited(row->account).balances;
+      const auto [at, is_new] = balances.try_emplace(row->asset, 0);
+      old_balances_.push_back(
+          {&balances, at - balances.begin(), is_new ? std::nullopt : std::optional{at->second}});
+      at->second = row->held;
     }
   }
 
   void put_marks(list<mark_row> rows) override {
-    for (const auto* row : rows) put(tables_.accounts[row->account].marks, row->id, row->value);
+    for (const auto* row : rows) put(edited(row->account).marks, row->id, row->value);
   }
 
   void delete_marks(list<mark_row> rows) override {
-    for (const auto* row : rows) erase(tables_.accounts[row->account].marks, row->id);
+    for (const auto* row : rows) erase(edited(row->account).marks, row->id);
   }
 
   void insert_claims(list<claim_row> rows) override {
@@ -280,7 +304,7 @@ class memory_store final : public store {
       insert(tables_.items, item.id, *row);
       if (place != economy::item_place::held) continue;
       for (const auto& asset : {item.asset, std::string{}})
-        put(tables_.accounts[row->at.account].slots, {asset, slot}, item.id);
+        put(edited(row->at.account).slots, {asset, slot}, item.id);
     }
   }
 
@@ -289,7 +313,7 @@ class memory_store final : public store {
       const auto* old = find(tables_.items, row->last.item.id);
       if (old == nullptr) continue;
       for (const auto& asset : {old->last.item.asset, std::string{}})
-        erase(tables_.accounts[old->at.account].slots, {asset, old->last.slot});
+        erase(edited(old->at.account).slots, {asset, old->last.slot});
       erase(tables_.items, row->last.item.id);
     }
   }
@@ -378,7 +402,7 @@ class memory_store final : public store {
 
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override {
     return scan<codec::row>(&memory_tables::account::rows, after.account, after.sequence, {}, max_rows,
-                            [](const auto&, const auto& row) { return codec::unpack_row(row.second); });
+                            [](const auto&, const auto& row) { return unpacked(row.second); });
   }
 
   std::vector<balance_row> scan_balances(const balance_row& after, const account_bound& end,
@@ -433,7 +457,7 @@ class memory_store final : public store {
     std::vector<codec::row> found;
     for (auto at = skip_rows(after, 1); at && (!last || *at <= *last) && found.size() < max_rows;
          at = skip_rows(*at, 1)) {
-      auto row = codec::unpack_row(account(at->account).rows.at(at->sequence));
+      auto row = unpacked(account(at->account).rows.at(at->sequence));
       if (passes(row, sieve)) found.push_back(std::move(row));
     }
     return found;
@@ -460,10 +484,31 @@ class memory_store final : public store {
   }
 
  private:
-  const memory_tables::account& account(const std::string& id) const {
+  struct old_balance {
+    decltype(memory_tables::account::balances)* table;
+    std::ptrdiff_t index;
+    std::optional<amount> held;
+
+    void put_back() const {
+      const auto at = table->begin() + index;
+      if (held) {
+        at->second = *held;
+      } else {
+        table->erase(at);
+      }
+    }
+  };
+
+  [[nodiscard]] const memory_tables::account& account(std::string_view id) const {
     static const memory_tables::account empty;
-    const auto* found = find(tables_.accounts, id);
-    return found != nullptr ? *found : empty;
+    const auto found = tables_.accounts.find(absl::string_view{id.data(), id.size()});
+    return found != tables_.accounts.end() ? found->second : empty;
+  }
+
+  memory_tables::account& edited(const std::string& id) {
+    const auto [found, is_new] = tables_.accounts.try_emplace(id);
+    if (is_new) tables_.ids.insert(id);
+    return found->second;
   }
 
   [[nodiscard]] std::vector<lot_row> lots_before(const economy::lot_key& end, const economy::lot_key& after,
@@ -519,13 +564,12 @@ class memory_store final : public store {
   std::vector<Row> scan(auto table, const std::string& first_account, const auto& after,
                         const account_bound& end, std::size_t max_rows, const auto& make_row) const {
     std::vector<Row> found;
-    for (auto owner = tables_.accounts.lower_bound(first_account); owner != tables_.accounts.end(); ++owner) {
-      if (end && owner->first >= *end) break;
-      const auto& rows = owner->second.*table;
-      for (auto at = owner->first == first_account ? rows.upper_bound(after) : rows.begin(); at != rows.end();
-           ++at) {
+    for (auto id = tables_.ids.lower_bound(first_account); id != tables_.ids.end(); ++id) {
+      if (end && *id >= *end) break;
+      const auto& rows = account(*id).*table;
+      for (auto at = *id == first_account ? rows.upper_bound(after) : rows.begin(); at != rows.end(); ++at) {
         if (found.size() == max_rows) return found;
-        found.push_back(make_row(owner->first, *at));
+        found.push_back(make_row(*id, *at));
       }
     }
     return found;
@@ -535,6 +579,8 @@ class memory_store final : public store {
   memory_tables& tables_;
   std::unique_lock<std::recursive_mutex> lock_;
   std::vector<std::function<void()>> undo_;
+  /// Apart from `undo_`, since every write has some.
+  std::vector<old_balance> old_balances_;
 };
 
 }  // namespace

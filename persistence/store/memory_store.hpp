@@ -3,16 +3,24 @@
 
 #include <mutex>
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
+
 #include "persistence/store/store.hpp"
 
 namespace bursar::persistence {
 
 struct memory_tables {
-  struct account {
+  struct packed_row {
+    economy::commit_id commit{};
     /// From `codec::pack`.
-    std::map<economy::sequence_number, std::string> rows;
-    std::map<std::string, economy::sequence_number> keys;
-    amounts balances;
+    std::string bytes;
+  };
+
+  struct account {
+    boost::container::flat_map<economy::sequence_number, packed_row> rows;
+    absl::flat_hash_map<std::string, economy::sequence_number> keys;
+    boost::container::flat_map<std::string, amount> balances;
     std::map<economy::mark_id, std::string> marks;
     /// The ids of the items that it holds, by asset and slot. Each is also there under the asset "".
     std::map<std::pair<std::string, std::int64_t>, std::string> slots;
@@ -24,7 +32,9 @@ struct memory_tables {
     timestamp written;
   };
 
-  std::map<std::string, account> accounts;
+  absl::node_hash_map<std::string, account> accounts;
+  /// Their ids, for scans.
+  std::set<std::string> ids;
   std::map<std::string, codec::position> claims;
   std::map<std::string, item_row> items;
   std::map<codec::position, hold_row> holds;

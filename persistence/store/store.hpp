@@ -53,9 +53,9 @@ class store {
 
   /// It also fails if the schema is no longer this release's, as `lock_lease` does.
   virtual later<survey> read_survey(list<std::string> accounts) = 0;
-  /// The same with these rows for heads, whether or not they are the last, and with no need of their
-  /// `unsaved`. That is less work for the server.
-  virtual later<survey> read_survey_at(std::span<const codec::position>) = 0;
+  /// False unless the database is as expected, takes writes and has this release's schema. It costs less than
+  /// a survey, but doesn't say what differs, nor whether the heads are still the last rows.
+  virtual later<bool> confirm(const expectation&) = 0;
   /// With zeros, and without any that were edited to be negative.
   virtual later<std::vector<balance_row>> read_balances(list<std::string> accounts) = 0;
   virtual later<std::vector<mark_row>> read_marks(list<std::string> accounts) = 0;

@@ -136,7 +136,7 @@ struct head_row {
   std::string unsaved{};
 };
 
-/// What every write is checked against, and every load starts from.
+/// What every load starts from, and a write that checks first.
 struct survey {
   /// In the order asked for.
   std::vector<head_row> heads;
@@ -144,6 +144,20 @@ struct survey {
   repair_stamp repair{};
   std::vector<turn_row> turns;
   bool read_only = false;
+};
+
+struct expected_head {
+  std::string_view account;
+  /// Its sequence isn't 0.
+  economy::head last;
+};
+
+/// What a group of writes rests on. It names no account twice.
+struct expectation {
+  std::vector<expected_head> heads;
+  catalog_stamp catalog{};
+  repair_stamp repair{};
+  std::chrono::microseconds no_turn_within{};
 };
 
 /// The accounts before this one or, if it is empty, all.

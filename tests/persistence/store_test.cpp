@@ -103,12 +103,61 @@ TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   write([&] { db->insert_rows(listed); });
   const unit_of_work transaction{*db, isolation::snapshot};
   EXPECT_EQ(db->read_keys(keys).get().size(), rows.size());
-  for (const auto& heads : {db->read_survey(accounts).get().heads, db->read_survey_at(places).get().heads}) {
-    for (std::size_t index = 0; index < rows.size(); ++index) {
-      ASSERT_EQ(heads.at(index).head,
-                (economy::head{rows[index].sequence, economy::commit_of(rows[index].transaction)}));
+  const auto heads = db->read_survey(accounts).get().heads;
+  expectation expected;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    expected.heads.push_back(
+        {rows[index].account, {rows[index].sequence, economy::commit_of(rows[index].transaction)}});
+    ASSERT_EQ(heads.at(index).head, expected.heads.back().last);
+  }
+  EXPECT_EQ(db->read_rows(places).get().size(), rows.size());
+  EXPECT_TRUE(db->confirm(expected).get());
+}
+
+TEST_F(Store, AnyOneDifferenceFailsAConfirmation) {
+  std::vector<std::string> accounts(20);
+  expectation all{.heads = {}, .no_turn_within = 1min};
+  for (auto& account : accounts) {
+    account = "player " + std::to_string(all.heads.size());
+    insert(row_of(account, 1, "k"));
+    all.heads.push_back({account, head_of(account)});
+  }
+  const auto holds = [&](const expectation& expected) {
+    const unit_of_work transaction{*db, isolation::latest};
+    return db->confirm(expected).get();
+  };
+  const std::vector<std::function<void(expectation&)>> differences{
+      [](expectation& x) { x.catalog = catalog_stamp{1}; },
+      [](expectation& x) { x.repair = repair_stamp{1}; },
+      [](expectation& x) { x.heads.back().last.sequence = 2; },
+      [](expectation& x) { x.heads.back().last.commit = economy::commit_id{7}; },
+      [](expectation& x) { x.heads.back().account = "nobody"; }};
+  // A few heads are looked up in another way than many.
+  for (const std::size_t count : {20U, 1U}) {
+    all.heads.resize(count);
+    EXPECT_TRUE(holds(all));
+    for (const auto& differ : differences) {
+      auto expected = all;
+      differ(expected);
+      EXPECT_FALSE(holds(expected)) << count << " heads, difference " << &differ - differences.data();
     }
   }
+  EXPECT_TRUE(holds({}));
+  write([&] { db->insert_turns(std::array{turn_row{holder_id{1}, "a"}}); });
+  EXPECT_FALSE(holds(all));
+}
+
+TEST_F(Store, AFailureThatNobodyAskedAboutStopsTheCommit) {
+  insert(row_of("a", 1, "k"));
+  const auto before = row_of("b", 1, "k");
+  const auto rival = row_of("a", 1, "j");
+  const auto after = row_of("c", 1, "k");
+  EXPECT_EQ(failure_of([&] {
+              for (const auto* row : {&before, &rival, &after}) db->insert_rows(std::array{row});
+            }),
+            failure::duplicate);
+  EXPECT_EQ(head_of("b"), economy::head{});
+  EXPECT_EQ(head_of("c"), economy::head{});
 }
 
 TEST_F(Store, AScanGoesInByteOrderFromWhereItLeftOff) {
@@ -293,6 +342,21 @@ TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
   EXPECT_FALSE(queue.take(now));
   queue.finish(lane::writes, {}, now);
   EXPECT_EQ(queue.take(now).value().group.jobs.size(), work_queue::max_group_rows);
+}
+
+TEST_F(WorkQueue, BesideARunningGroupTheNextWaitsBrieflyUntilItIsAsLarge) {
+  work_queue queue{8, 10s, system_random};
+  const instant now{};
+  const auto push_and_take = [&](std::size_t jobs, instant when) {
+    while (jobs-- != 0) queue.push(submission_of(row_of("a", 1, "k")), when);
+    return queue.take(when).value_or(assignment{}).group.jobs.size();
+  };
+  EXPECT_EQ(push_and_take(3, now), 3U);
+  EXPECT_EQ(push_and_take(2, now), 0U);
+  EXPECT_EQ(push_and_take(1, now), 3U);
+  EXPECT_EQ(push_and_take(1, now), 0U);
+  EXPECT_EQ(queue.next_due(now), now + work_queue::patience);
+  EXPECT_EQ(push_and_take(0, now + work_queue::patience), 1U);
 }
 
 TEST_F(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInAGroup) {

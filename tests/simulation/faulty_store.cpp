@@ -39,9 +39,7 @@ class faulty_database::connection final : public store {
   void expect_end() override { expects_end_ = true; }
 
   later<survey> read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }
-  later<survey> read_survey_at(std::span<const codec::position> at) override {
-    return reading().read_survey_at(at);
-  }
+  later<bool> confirm(const expectation& expected) override { return reading().confirm(expected); }
   later<std::vector<balance_row>> read_balances(list<std::string> accounts) override {
     return reading().read_balances(accounts);
   }

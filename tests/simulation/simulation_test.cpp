@@ -24,17 +24,18 @@ std::string identity_of(const request& asked) {
 
 std::vector<economy::entry> entries_of(const simulation_record& run) {
   std::vector<economy::entry> entries;
-  for (const auto& [id, account] : run.database->tables.accounts) {
-    for (const auto& [sequence, row] : account.rows) entries.push_back(codec::decode(codec::unpack_row(row)));
+  for (const auto& id : run.database->tables.ids) {
+    for (const auto& [sequence, row] : run.database->tables.accounts.at(id).rows)
+      entries.push_back(codec::decode(codec::unpack_row(row.bytes)));
   }
   return entries;
 }
 
 amounts current_balances(const persistence::memory_tables::account& account) {
-  auto balances = account.balances;
+  amounts balances{account.balances.begin(), account.balances.end()};
   if (account.rows.empty()) return balances;
   for (const auto& [asset, held] :
-       codec::decode_unsaved(codec::unpack_row(account.rows.rbegin()->second).unsaved))
+       codec::decode_unsaved(codec::unpack_row(account.rows.rbegin()->second.bytes).unsaved))
     balances.at(asset) = held;
   return balances;
 }
@@ -302,7 +303,8 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (!entry.repaid().empty()) ++seen["repaid"];
     }
     for (const auto& [id, account] : run.database->tables.accounts) {
-      if (current_balances(account) != account.balances) ++seen["balances that trail"];
+      if (current_balances(account) != amounts{account.balances.begin(), account.balances.end()})
+        ++seen["balances that trail"];
     }
     check_books(run);
     check_money(run.database, entries);
