@@ -8,6 +8,7 @@
 #include <boost/container/flat_set.hpp>
 
 #include "actors/interfaces.hpp"
+#include "actors/prefetch.hpp"
 #include "persistence/jobs/write_behind.hpp"
 
 namespace bursar::actors {
@@ -18,7 +19,8 @@ constexpr std::chrono::milliseconds review_period{25};
 
 class account_owner final : public round_host {
  public:
-  account_owner(account_actor::pointer self, context_ptr shared, std::string id, dispatcher_actor dispatcher)
+  account_owner(account_actor::pointer self, context_ptr shared, std::string id,
+                dispatcher_address dispatcher)
       : self_(self),
         context_(std::move(shared)),
         dispatcher_(std::move(dispatcher)),
@@ -26,6 +28,7 @@ class account_owner final : public round_host {
         wallet_(wallet{std::move(id)}) {}
 
   void host(call_ptr next) {
+    if (wallet_) wallet_->prefetch();
     for_each_lender(*next, [&](const std::string& id) { lenders_[id].calls.insert(next->number); });
     queue_.emplace_back(std::move(next));
     advance();
@@ -68,6 +71,8 @@ class account_owner final : public round_host {
   }
 
   void resume(persistence::job& finished) {
+    prefetch(*round_);
+    prefetch(finished.request);
     proceed(round_->resume(finished));
     advance();
   }
@@ -79,7 +84,7 @@ class account_owner final : public round_host {
                                          *context_->catalogs.latest());
     sent->request.due = context_->now() + context_->settings.deadline;
     sent->order = std::move(order);
-    self_->send(dispatcher_, std::move(sent));
+    dispatcher_.send(std::move(sent));
   }
 
   void review() {
@@ -172,8 +177,8 @@ class account_owner final : public round_host {
     auto sent = std::make_shared<addressed_job>();
     sent->request = std::move(next->request);
     sent->owner = self_;
-    if (next->pause.count() == 0) return self_->send(dispatcher_, std::move(sent));
-    self_->delayed_send(dispatcher_, next->pause, std::move(sent));
+    if (next->pause.count() == 0) return dispatcher_.send(std::move(sent));
+    self_->delayed_send(dispatcher_.actor, next->pause, std::move(sent));
   }
 
   void release_wallets(const call& ended) {
@@ -206,7 +211,7 @@ class account_owner final : public round_host {
 
   account_actor::pointer self_;
   context_ptr context_;
-  dispatcher_actor dispatcher_;
+  dispatcher_address dispatcher_;
   std::string id_;
   /// Empty while it is lent, for the order at the front of the queue.
   std::optional<wallet> wallet_;
@@ -221,7 +226,7 @@ class account_owner final : public round_host {
 };
 
 account_actor::behavior_type account(account_actor::stateful_pointer<std::optional<account_owner>> self,
-                                     context_ptr shared, std::string id, dispatcher_actor dispatcher) {
+                                     context_ptr shared, std::string id, dispatcher_address dispatcher) {
   auto* state = &self->state.emplace(self, std::move(shared), std::move(id), std::move(dispatcher));
   return {
       [state](call_ptr& hosted) { state->host(std::move(hosted)); },
@@ -237,8 +242,13 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
 
 }  // namespace
 
+void prefetch_account(const account_actor& handle) {
+  using whole = caf::actor_storage<account_actor::stateful_base<std::optional<account_owner>>>;
+  prefetch(caf::actor_cast<caf::actor_control_block*>(handle), sizeof(whole));
+}
+
 account_actor spawn_account(caf::actor_system& system, context_ptr shared, std::string id,
-                            dispatcher_actor dispatcher) {
+                            dispatcher_address dispatcher) {
   return system.spawn<caf::hidden + caf::lazy_init>(account, std::move(shared), std::move(id),
                                                     std::move(dispatcher));
 }

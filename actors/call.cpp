@@ -41,15 +41,15 @@ void call::leave() {
 }
 
 void call::finish(result&& reply) {
-  const bool is_first = context_->admission.complete(*this, reply.replayed, context_->now());
+  const auto now = context_->now();
+  const bool is_first = context_->admission.complete(*this, reply.replayed, now);
   // Before the answer, so that a callback that submits the next request finds room.
   leave();
-  if (is_first) answer(std::move(reply));
+  if (is_first) answer(std::move(reply), now);
 }
 
-void call::answer(result&& reply) {
-  context_->instruments.request_seconds.Observe(
-      std::chrono::duration<double>{context_->now() - arrived_}.count());
+void call::answer(result&& reply, instant now) {
+  context_->instruments.request_seconds.Observe(std::chrono::duration<double>{now - arrived_}.count());
   deliver(*context_, request_, std::exchange(done_, {}), std::move(reply));
 }
 
@@ -68,7 +68,7 @@ void call::give_up(error_code error, std::string_view message) {
 }
 
 void call::answer_all(admission::failures ended) {
-  for (auto& each : ended) each.failed->answer(std::move(each.reply));
+  for (auto& each : ended) each.failed->answer(std::move(each.reply), each.failed->context_->now());
 }
 
 void deliver(context& shared, const request& asked, const service::callback& done, result&& reply) noexcept {

@@ -57,7 +57,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
 
  private:
   void leave();
-  void answer(result&&);
+  void answer(result&&, instant now);
   static void answer_all(admission::failures);
 
   context_ptr context_;

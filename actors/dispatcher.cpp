@@ -10,11 +10,14 @@ namespace {
 /// Also well within the 5 s in which a new catalog must be taken up.
 constexpr auto heartbeat = persistence::longest_rest;
 
+using job_inbox = std::shared_ptr<inbox<addressed_job_ptr>>;
+
 class dispatcher_state {
  public:
-  dispatcher_state(dispatcher_actor::pointer self, context_ptr shared)
+  dispatcher_state(dispatcher_actor::pointer self, context_ptr shared, job_inbox jobs)
       : self_(self),
         context_(std::move(shared)),
+        inbox_(std::move(jobs)),
         queue_(context_->settings.connections, context_->settings.deadline, context_->random),
         pool_(context_->settings.connections, context_->random) {
     for (std::size_t index = 0; index < context_->settings.connections; ++index) {
@@ -26,6 +29,7 @@ class dispatcher_state {
   dispatcher_state& operator=(const dispatcher_state&) = delete;
 
   ~dispatcher_state() {
+    inbox_->close();
     for (const auto& each : workers_) caf::anon_send_exit(each.actor, caf::exit_reason::user_shutdown);
     in_doubt_since_.clear();
     set_gauges(0);
@@ -50,8 +54,9 @@ class dispatcher_state {
   }
 
   void dispatch() {
-    if (!pool_.has_idle()) return;
     const auto now = context_->now();
+    for (auto& next : inbox_->take().items) queue_.push(std::move(next), now);
+    if (!pool_.has_idle()) return;
     while (const auto index = pool_.next_for_work()) {
       auto next = queue_.take(now);
       if (!next) break;
@@ -100,6 +105,7 @@ class dispatcher_state {
 
   dispatcher_actor::pointer self_;
   context_ptr context_;
+  job_inbox inbox_;
   persistence::work_queue queue_;
   persistence::connection_pool pool_;
   std::vector<worker> workers_;
@@ -108,10 +114,13 @@ class dispatcher_state {
 };
 
 dispatcher_actor::behavior_type dispatcher(
-    dispatcher_actor::stateful_pointer<std::optional<dispatcher_state>> self, context_ptr shared) {
-  auto* state = &self->state.emplace(self, std::move(shared));
+    dispatcher_actor::stateful_pointer<std::optional<dispatcher_state>> self, context_ptr shared,
+    job_inbox jobs) {
+  auto* state = &self->state.emplace(self, std::move(shared), std::move(jobs));
   state->tick();
   return {
+      [state](inbox_atom) { state->dispatch(); },
+      [](yield_atom) { return inbox_atom::value; },
       [state](addressed_job_ptr& next) { state->enqueue(std::move(next)); },
       [state](group_report& ended) { state->finish(std::move(ended)); },
       [state](alarm_atom) { state->dispatch(); },
@@ -121,8 +130,9 @@ dispatcher_actor::behavior_type dispatcher(
 
 }  // namespace
 
-dispatcher_actor spawn_dispatcher(caf::actor_system& system, const context_ptr& shared) {
-  return system.spawn<caf::hidden>(dispatcher, shared);
+dispatcher_address spawn_dispatcher(caf::actor_system& system, const context_ptr& shared) {
+  const auto jobs = std::make_shared<inbox<addressed_job_ptr>>();
+  return {system.spawn<caf::hidden>(dispatcher, shared, jobs), jobs};
 }
 
 }  // namespace bursar::actors

@@ -1,5 +1,5 @@
-// Every actor of an engine, and what it takes. No message has a reply or a timeout: a call carries its own
-// callback, and the router keeps its deadline.
+// Every actor of an engine, and what it takes. No message awaits a reply or has a timeout: a call carries its
+// own callback, and the router keeps its deadline.
 #pragma once
 
 #include <caf/actor_system.hpp>
@@ -8,6 +8,7 @@
 #include <caf/typed_actor.hpp>
 #include <caf/typed_event_based_actor.hpp>
 
+#include "actors/inbox.hpp"
 #include "actors/round.hpp"
 #include "persistence/background/tasks.hpp"
 #include "persistence/jobs/work_queue.hpp"
@@ -25,6 +26,8 @@ struct group_report;
 
 using addressed_job_ptr = std::shared_ptr<addressed_job>;
 using alarm_atom = caf::atom_constant<caf::atom("alarm")>;
+using inbox_atom = caf::atom_constant<caf::atom("inbox")>;
+using yield_atom = caf::atom_constant<caf::atom("yield")>;
 using stop_atom = caf::atom_constant<caf::atom("stop")>;
 
 /// Owns one account. It takes calls and loan orders in the order in which the router sent them.
@@ -47,20 +50,28 @@ using account_actor = caf::typed_actor<
     caf::reacts_to<caf::tick_atom>>;
 
 /// Routes calls, keeps their deadlines, and decides which accounts stay in memory.
-using router_actor = caf::typed_actor<caf::reacts_to<call_ptr>,
-                                      // A deadline may be due.
-                                      caf::reacts_to<alarm_atom>,
-                                      // Time to passivate and to set the gauges.
-                                      caf::reacts_to<caf::tick_atom>,
-                                      // Drain, then end every actor below this one.
-                                      caf::reacts_to<stop_atom>>;
+using router_actor = caf::typed_actor<
+    // Its inbox has calls.
+    caf::reacts_to<inbox_atom>,
+    // A deadline may be due.
+    caf::reacts_to<alarm_atom>,
+    // Time to passivate and to set the gauges.
+    caf::reacts_to<caf::tick_atom>,
+    // Drain, then end every actor below this one.
+    caf::reacts_to<stop_atom>>;
 
 /// Queues jobs, and gives a group to each idle persistence actor.
-using dispatcher_actor = caf::typed_actor<caf::reacts_to<addressed_job_ptr>, caf::reacts_to<group_report>,
-                                          // A back-off may have ended.
-                                          caf::reacts_to<alarm_atom>,
-                                          // Time to use each idle connection.
-                                          caf::reacts_to<caf::tick_atom>>;
+using dispatcher_actor = caf::typed_actor<
+    // Its inbox has jobs.
+    caf::reacts_to<inbox_atom>,
+    // The router wants to go on, once the accounts that it has woken have had their turn.
+    caf::replies_to<yield_atom>::with<inbox_atom>,
+    // A job that had to wait first.
+    caf::reacts_to<addressed_job_ptr>, caf::reacts_to<group_report>,
+    // A back-off may have ended.
+    caf::reacts_to<alarm_atom>,
+    // Time to use each idle connection.
+    caf::reacts_to<caf::tick_atom>>;
 
 /// Has one connection and one thread. It returns finished jobs to their accounts, and reports the rest.
 using persistence_actor = caf::typed_actor<caf::reacts_to<group_order>>;
@@ -79,6 +90,20 @@ struct addressed_job : persistence::job {
   account_actor owner;
   save_order order;
 };
+
+/// An actor that every request passes, and its inbox.
+template <class Actor, class Item>
+struct address {
+  Actor actor;
+  std::shared_ptr<inbox<Item>> items;
+
+  void send(Item item) const {
+    if (items->add(std::move(item))) caf::anon_send(actor, inbox_atom::value);
+  }
+};
+
+using router_address = address<router_actor, call_ptr>;
+using dispatcher_address = address<dispatcher_actor, addressed_job_ptr>;
 
 struct loan_order {
   account_actor host;
@@ -115,10 +140,12 @@ struct group_report {
   std::size_t worker = 0;
 };
 
+void prefetch_account(const account_actor&);
+
 // The host's `await_all_actors_done` mustn't wait for these, so they are hidden.
-account_actor spawn_account(caf::actor_system&, context_ptr, std::string id, dispatcher_actor);
-router_actor spawn_router(caf::actor_system&, context_ptr, dispatcher_actor);
-dispatcher_actor spawn_dispatcher(caf::actor_system&, const context_ptr&);
+account_actor spawn_account(caf::actor_system&, context_ptr, std::string id, dispatcher_address);
+router_address spawn_router(caf::actor_system&, context_ptr, dispatcher_address);
+dispatcher_address spawn_dispatcher(caf::actor_system&, const context_ptr&);
 persistence_actor spawn_persistence(caf::actor_system&, const context_ptr&);
 background_actor spawn_background(caf::actor_system&, const context_ptr&,
                                   std::shared_ptr<persistence::background_task>);

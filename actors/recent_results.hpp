@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "actors/prefetch.hpp"
 #include "codec/stored.hpp"
 #include "economy/facts.hpp"
 
@@ -16,6 +17,8 @@ class recent_results {
 
   /// Null if it isn't here, which says nothing about the database.
   [[nodiscard]] economy::facts::found recall(const request&) const;
+
+  void prefetch() const { actors::prefetch(oldest_first_.data(), oldest_first_.size() * sizeof(packed_row)); }
 
  private:
   struct packed_row {

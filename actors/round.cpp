@@ -73,6 +73,10 @@ round::step round::resume(persistence::job& finished) {
 round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   auto* written = std::get_if<persistence::submission>(&asked.task);
   if (written == nullptr) return std::nullopt;
+  host_.own_wallet().prefetch();
+  prefetch(submitted_.entries.front());
+  prefetch(written->rows.front());
+  prefetch(*calls_.front().call);
   turn_ = {};
   if (asked.expects_lock) {
     for (const auto& known : asked.accounts) note_unlocked(*wallets_.at(known.account));
@@ -103,9 +107,9 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
 
 round::step round::absorb(verdicts::loaded& found, job_request& asked) {
   if (asked.accounts.empty()) {
-    facts_.items = std::move(found.facts.items);
+    facts().items = std::move(found.facts->items);
     // A wallet that is behind its item would fail an invariant before its commit could say so.
-    std::erase_if(facts_.items, [&](const auto& known) {
+    std::erase_if(facts().items, [&](const auto& known) {
       const auto* owner = known.second ? economy::find(wallets_, known.second->at.account) : nullptr;
       return owner != nullptr && (*owner)->state.value().head.sequence < known.second->at.sequence;
     });
@@ -286,20 +290,26 @@ bool round::can_peek(const economy::questions& asked) const {
          std::ranges::all_of(wallets_, [](const auto& each) { return each.second->state.has_value(); });
 }
 
+economy::facts& round::facts() {
+  if (!facts_) facts_ = std::make_unique<economy::facts>();
+  return *facts_;
+}
+
 economy::draft round::begin_draft() {
   gather_wallets();
   for (const auto& each : calls_) {
     const auto& asked = each.call->request();
     if (!economy::is_write(asked)) continue;
     if (auto first = wallets_.at(asked.account)->recent.recall(asked)) {
-      facts_.keys.try_emplace({asked.account, economy::unique_key(asked)}, std::move(first));
+      facts().keys.try_emplace({asked.account, economy::unique_key(asked)}, std::move(first));
     }
   }
   const auto committed = [this](const std::string& account) {
     const auto* known = economy::find(wallets_, account);
     return known != nullptr && (*known)->state ? &*(*known)->state : nullptr;
   };
-  return economy::draft{{committed, facts_, context_.random}};
+  static const economy::facts none;
+  return economy::draft{{committed, facts_ ? *facts_ : none, context_.random}};
 }
 
 next_job round::submit(economy::draft&& draft, const persistence::published_catalog& catalog,

@@ -76,6 +76,7 @@ class round {
   step decide(std::chrono::microseconds pause = {});
   pass decide_each(economy::draft&, const economy::catalog&);
   [[nodiscard]] bool can_peek(const economy::questions&) const;
+  economy::facts& facts();
   economy::draft begin_draft();
   next_job submit(economy::draft&&, const persistence::published_catalog&, std::chrono::microseconds pause);
   step load(economy::questions, std::chrono::microseconds pause = {});
@@ -99,7 +100,8 @@ class round {
   /// Of accounts that no call names. They are never borrowed, since that could make two rounds wait for each
   /// other. The database treats them like another process's.
   std::map<std::string, wallet> private_copies_;
-  economy::facts facts_;
+  /// Null while there are none, as for most warm writes.
+  std::unique_ptr<economy::facts> facts_;
   /// The catalog of the last load. Every call arrived before that load, so it is fresh enough for all.
   persistence::catalog_cache::entry loaded_catalog_;
   /// Kept while one load leads to the next. Otherwise time could raise new questions as fast as loads answer

@@ -1,7 +1,10 @@
 #include <list>
-#include <unordered_map>
+
+#include <absl/container/flat_hash_map.h>
+#include <boost/container/static_vector.hpp>
 
 #include "actors/interfaces.hpp"
+#include "actors/prefetch.hpp"
 
 namespace bursar::actors {
 namespace {
@@ -9,6 +12,9 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto drain_time = 3s;
+
+/// Their accounts then decide them while both are still in the processor's cache.
+constexpr std::size_t calls_in_a_turn = 32;
 
 // With write-behind, idle accounts are saved as they leave, at most a commit's worth in a tick. At a stop, so
 // are those last used. One that is pushed out isn't, since that would cost more than saving each write.
@@ -57,35 +63,46 @@ class residents {
     }
   }
 
+  void prefetch(std::string_view id) const { index_.prefetch(id); }
   [[nodiscard]] std::size_t size() const { return by_last_use_.size(); }
   [[nodiscard]] const std::list<resident>& all() const { return by_last_use_; }
 
  private:
   const admission& calls_;
   std::list<resident> by_last_use_;
-  std::unordered_map<std::string_view, std::list<resident>::iterator> index_;
+  absl::flat_hash_map<std::string_view, std::list<resident>::iterator> index_;
 };
+
+using call_inbox = std::shared_ptr<inbox<call_ptr>>;
 
 class router_state {
  public:
-  router_state(router_actor::pointer self, context_ptr shared, dispatcher_actor dispatcher)
+  router_state(router_actor::pointer self, context_ptr shared, call_inbox calls,
+               dispatcher_address dispatcher)
       : self_(self),
         context_(std::move(shared)),
+        inbox_(std::move(calls)),
         dispatcher_(std::move(dispatcher)),
         residents_(context_->admission) {}
+  router_state(const router_state&) = delete;
+  router_state& operator=(const router_state&) = delete;
+  ~router_state() { inbox_->close(); }
 
-  void route(call_ptr next) {
-    const auto now = context_->now();
-    residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8);
+  void route_some() {
+    auto [calls, has_more] = inbox_->take(calls_in_a_turn);
     set_alarm();
-    next->number = call_number{++calls_routed_};
-    const auto& host = resident_for(next->place().host(), now);
-    // The host first, so that no wallet reaches it before the call that it is for.
-    self_->send(host.actor, next);
-    next->for_each_account([&](const std::string& id) {
-      if (id != host.id)
-        self_->send(resident_for(id, now).actor, loan_order{host.actor, next->number, next->deadline()});
-    });
+    const auto now = context_->now();
+    residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8 * calls.size());
+    for (const auto& next : calls) prefetch(*next);
+    for (const auto& next : calls) residents_.prefetch(next->place().host());
+    boost::container::static_vector<const residents::resident*, calls_in_a_turn> hosts;
+    for (const auto& next : calls) {
+      hosts.push_back(&resident_for(next->place().host(), now));
+      prefetch_account(hosts.back()->actor);
+    }
+    for (std::size_t index = 0; index < calls.size(); ++index)
+      route(std::move(calls[index]), *hosts[index], now);
+    if (has_more) self_->send(dispatcher_.actor, yield_atom::value);
   }
 
   void on_alarm() {
@@ -121,13 +138,23 @@ class router_state {
       return self_->delayed_send(self_, 2ms, stop_atom::value);
     for (const auto& resident : residents_.all())
       self_->send_exit(resident.actor, caf::exit_reason::user_shutdown);
-    self_->send_exit(dispatcher_, caf::exit_reason::user_shutdown);
+    self_->send_exit(dispatcher_.actor, caf::exit_reason::user_shutdown);
     context_->instruments.resident_accounts.set(0);
     context_->instruments.pending_requests.set(0);
     self_->quit();
   }
 
  private:
+  void route(call_ptr next, const residents::resident& host, instant now) {
+    next->number = call_number{++calls_routed_};
+    // The host first, so that no wallet reaches it before the call that it is for.
+    self_->send(host.actor, next);
+    next->for_each_account([&](const std::string& id) {
+      if (id != host.id)
+        self_->send(resident_for(id, now).actor, loan_order{host.actor, next->number, next->deadline()});
+    });
+  }
+
   residents::resident& resident_for(const std::string& id, instant now) {
     return residents_.use(id, now, [&] { return spawn_account(self_->system(), context_, id, dispatcher_); });
   }
@@ -154,7 +181,8 @@ class router_state {
 
   router_actor::pointer self_;
   context_ptr context_;
-  dispatcher_actor dispatcher_;
+  call_inbox inbox_;
+  dispatcher_address dispatcher_;
   residents residents_;
   std::uint64_t calls_routed_ = 0;
   bool alarm_set_ = false;
@@ -165,11 +193,11 @@ class router_state {
 };
 
 router_actor::behavior_type router(router_actor::stateful_pointer<std::optional<router_state>> self,
-                                   context_ptr shared, dispatcher_actor dispatcher) {
-  auto* state = &self->state.emplace(self, std::move(shared), std::move(dispatcher));
+                                   context_ptr shared, call_inbox calls, dispatcher_address dispatcher) {
+  auto* state = &self->state.emplace(self, std::move(shared), std::move(calls), std::move(dispatcher));
   state->tick();
   return {
-      [state](call_ptr& next) { state->route(std::move(next)); },
+      [state](inbox_atom) { state->route_some(); },
       [state](alarm_atom) { state->on_alarm(); },
       [state](caf::tick_atom) { state->tick(); },
       [state](stop_atom) { state->stop(); },
@@ -178,8 +206,9 @@ router_actor::behavior_type router(router_actor::stateful_pointer<std::optional<
 
 }  // namespace
 
-router_actor spawn_router(caf::actor_system& system, context_ptr shared, dispatcher_actor dispatcher) {
-  return system.spawn<caf::hidden>(router, std::move(shared), std::move(dispatcher));
+router_address spawn_router(caf::actor_system& system, context_ptr shared, dispatcher_address dispatcher) {
+  const auto calls = std::make_shared<inbox<call_ptr>>();
+  return {system.spawn<caf::hidden>(router, std::move(shared), calls, std::move(dispatcher)), calls};
 }
 
 }  // namespace bursar::actors

@@ -7,7 +7,7 @@
 namespace bursar::actors {
 
 struct runtime::handles {
-  router_actor router;
+  router_address router;
   std::vector<background_actor> tasks;
 };
 
@@ -53,12 +53,12 @@ void runtime::enter(request&& asked, service::callback done, const sender& from)
                    economy::reply_to(asked, error_code::stopping, "the engine is stopping"));
   }
   auto next = std::make_shared<call>(std::move(alive), std::move(asked), std::move(done), from);
-  if (next->enter()) caf::anon_send(handles_->router, std::move(next));
+  if (next->enter()) handles_->router.send(std::move(next));
 }
 
 std::shared_future<void> runtime::stop() {
   if (!stopping_.exchange(true)) {
-    caf::anon_send(handles_->router, stop_atom::value);
+    caf::anon_send(handles_->router.actor, stop_atom::value);
     for (const auto& task : handles_->tasks) caf::anon_send(task, stop_atom::value);
   }
   return ended_;

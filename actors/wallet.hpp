@@ -1,6 +1,7 @@
 #pragma once
 
 #include "actors/context.hpp"
+#include "actors/prefetch.hpp"
 #include "actors/recent_results.hpp"
 
 namespace bursar::actors {
@@ -19,6 +20,16 @@ struct wallet {
   std::optional<instant> locked_since{};
   /// Likewise, a lock that is no engine's write.
   std::optional<instant> locked_from_outside_since{};
+
+  /// What a round is sure to read.
+  void prefetch() const {
+    constexpr std::size_t max_balances = 32;
+    recent.prefetch();
+    __builtin_prefetch(unsaved.data());
+    if (!state || state->balances.empty()) return;
+    const auto& first = *state->balances.begin();
+    actors::prefetch(&first, std::min(state->balances.size(), max_balances) * sizeof first);
+  }
 };
 
 }  // namespace bursar::actors

@@ -109,10 +109,7 @@ result bad_request(std::string message) {
 namespace bursar {
 
 std::string to_json(const result& value) {
-  std::string text;
-  text.reserve(384);
-  codec::writer<codec::json_output>{text}.write(value);
-  return codec::escape_controls(std::move(text));
+  return codec::escape_controls(codec::write<codec::json_output>(value));
 }
 
 std::string to_json(const event& value) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <string>
 
+#include <fmt/format.h>
 #include <rapidjson/writer.h>
 
 #include "codec/time.hpp"
@@ -13,7 +14,7 @@ class json_output {
  public:
   static constexpr bool needs_sizes = false;
 
-  explicit json_output(std::string& text) : stream_{text} {}
+  explicit json_output(fmt::memory_buffer& text) : stream_{text} {}
 
   void begin_object(std::size_t /*size*/) { json_.StartObject(); }
   void end_object() { json_.EndObject(); }
@@ -34,7 +35,7 @@ class json_output {
     using Ch = char;
     void Put(char byte) { text.push_back(byte); }
     void Flush() {}
-    std::string& text;
+    fmt::memory_buffer& text;
   };
   using pool = rapidjson::MemoryPoolAllocator<>;
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
+#include <fmt/format.h>
 #include <msgpack/pack.hpp>
 
 #include <bursar/result.hpp>
@@ -12,7 +14,7 @@ class msgpack_output {
  public:
   static constexpr bool needs_sizes = true;
 
-  explicit msgpack_output(std::string& bytes) : stream_{bytes} {}
+  explicit msgpack_output(fmt::memory_buffer& bytes) : stream_{bytes} {}
 
   void begin_object(std::size_t size) { packer_.pack_map(static_cast<std::uint32_t>(size)); }
   void end_object() {}
@@ -31,8 +33,12 @@ class msgpack_output {
 
  private:
   struct stream {
-    void write(const char* data, std::size_t size) { bytes.append(data, size); }
-    std::string& bytes;
+    void write(const char* data, std::size_t size) {
+      const auto start = bytes.size();
+      bytes.resize(start + size);
+      std::copy_n(data, size, bytes.data() + start);
+    }
+    fmt::memory_buffer& bytes;
   };
 
   stream stream_;

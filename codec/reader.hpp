@@ -78,6 +78,11 @@ class reader {
   }
 
   template <class T>
+  void read(const msgpack::object& from, economy::boxed<T>& value) const {
+    read(from, value.emplace());
+  }
+
+  template <class T>
   void read(const msgpack::object& from, std::optional<T>& value) const {
     read(from, value.emplace());
   }

@@ -129,7 +129,8 @@ row encode(const economy::entry& entry) {
     describe_order(v, bare ? std::as_const(*bare) : cause);
   });
   if (entry.is_applied()) stored.lines = write<json_output>(entry.lines);
-  if (entry.remarks != economy::remarks{}) stored.remarks = write<msgpack_output>(entry.remarks);
+  static const economy::remarks none;
+  if (entry.remarks != none) stored.remarks = write<msgpack_output>(entry.remarks);
   stored.batch = entry.remarks.batch && entry.batch.empty() ? entry.transaction : entry.batch;
   if (entry.records) {
     stored.records = write<msgpack_output>(*entry.records);
@@ -186,12 +187,11 @@ std::string encode_id(const std::string& id) {
 }
 
 std::string pack(const row& stored) {
-  thread_local std::string buffer;  // So that the result is allocated once, at its exact size.
-  buffer.clear();
+  fmt::memory_buffer buffer;
   msgpack_output{buffer}.begin_array(row_fields);
   writer<msgpack_output> out{buffer};
   each_field(stored, [&](const auto& field) { out.write(field); });
-  return buffer;
+  return fmt::to_string(buffer);
 }
 
 row unpack_row(std::string_view bytes) {
@@ -225,14 +225,14 @@ economy::mark decode_mark(std::string_view bytes) {
 }
 
 std::string encode(std::span<const row* const> events) {
-  std::string bytes;
+  fmt::memory_buffer bytes;
   msgpack_output out{bytes};
   out.begin_array(2 * events.size());
   for (const auto* event : events) {
     out.text(event->account);
     out.integer(event->sequence);
   }
-  return bytes;
+  return fmt::to_string(bytes);
 }
 
 std::vector<position> decode_positions(std::string_view bytes) {

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include <fmt/format.h>
+
 #include "codec/names.hpp"
 #include "codec/shapes.hpp"
 #include "codec/time.hpp"
@@ -35,7 +37,7 @@ shown_fields(Visit) -> shown_fields<Visit>;
 template <class Output>
 class writer {
  public:
-  explicit writer(std::string& bytes) : out_(bytes) {}
+  explicit writer(fmt::memory_buffer& bytes) : out_(bytes) {}
 
   /// Writes as one object the fields that `describe_fields(visitor)` names.
   void object(const auto& describe_fields) {
@@ -103,6 +105,11 @@ class writer {
     }
   }
 
+  template <class T>
+  void write(const economy::boxed<T>& value) {
+    write(*value);
+  }
+
   void write(const economy::ledger_line& line) { write_list(line.asset, line.change, line.balance_after); }
 
   void write(const short_draws<const std::vector<draw>>& draws) {
@@ -161,16 +168,16 @@ class writer {
 
 template <class Output>
 std::string write(const auto& value) {
-  std::string bytes;
+  fmt::memory_buffer bytes;
   writer<Output>{bytes}.write(value);
-  return bytes;
+  return fmt::to_string(bytes);
 }
 
 template <class Output>
 std::string write_fields(const auto& describe_fields) {
-  std::string bytes;
+  fmt::memory_buffer bytes;
   writer<Output>{bytes}.object(describe_fields);
-  return bytes;
+  return fmt::to_string(bytes);
 }
 
 }  // namespace bursar::codec

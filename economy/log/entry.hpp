@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "economy/boxed.hpp"
 #include "economy/log/records.hpp"
 
 namespace bursar::economy {
@@ -39,16 +40,16 @@ struct batch_summary {
 
 /// What there is to say of an outcome beside its ledger lines. For most there is nothing.
 struct remarks {
-  std::optional<economy::refusal> refusal{};
+  boxed<economy::refusal> refusal{};
   amounts discarded{};
   amounts shortfall{};
   /// Schema 1's form of a `sale_record`.
   amount stock_units = 0;
-  std::optional<batch_summary> batch{};
+  boxed<batch_summary> batch{};
   /// For a step whose batch has its entry in another account.
   std::string batch_account{};
   /// An operator has accepted the damage to the earlier entries. These are all the balances after this one.
-  std::optional<amounts> accepted{};
+  boxed<amounts> accepted{};
   /// Nobody asked for it. It has no key, and is no step of the batch that it may precede.
   bool by_time = false;
   amounts converted{};

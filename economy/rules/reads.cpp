@@ -24,7 +24,7 @@ const entry* look_up(const lookup& op, const situation& s) {
 void add_refunds(const entry& stored, result& reply, const situation& s) {
   reply.refunded_by = refunds_of(stored, s);
   for (std::size_t step = 0; step < reply.steps.size(); ++step) {
-    const auto& place = stored.remarks.batch.value().steps.at(step);
+    const auto& place = stored.remarks.batch->steps.at(step);
     if (place.sequence != 0) add_refunds(*s.books.find_row(place), reply.steps[step], s);
   }
 }

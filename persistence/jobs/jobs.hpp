@@ -99,7 +99,8 @@ struct done {};
 struct loaded {
   /// Of the accounts whose basis wasn't current.
   std::map<std::string, stored_account> states;
-  economy::facts facts;
+  /// Apart, since every job has room for the largest verdict.
+  std::unique_ptr<economy::facts> facts;
   catalog_cache::entry catalog;
   repair_stamp repair{};
 };

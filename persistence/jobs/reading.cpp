@@ -227,7 +227,8 @@ void reading::ask_lots() {
 }
 
 verdict reading::answer(const job_request& work) const {
-  verdicts::loaded found{.states = {}, .facts = {}, .catalog = catalog_, .repair = repair_};
+  verdicts::loaded found{
+      .states = {}, .facts = std::make_unique<economy::facts>(), .catalog = catalog_, .repair = repair_};
   std::optional<std::string_view> in_hand;
   try {
     for (const auto& known : work.accounts) {
@@ -239,42 +240,42 @@ verdict reading::answer(const job_request& work) const {
     const auto& asked = questions_of(work);
     for (const auto& key : asked.keys) {
       in_hand = key.account;
-      found.facts.keys[key] = decoded(find(keys_, account_key{key.account, codec::stored_key(key.key)}));
+      found.facts->keys[key] = decoded(find(keys_, account_key{key.account, codec::stored_key(key.key)}));
     }
     const auto add_row = [&](const codec::position& place) {
       in_hand = place.account;
-      if (auto& row = found.facts.rows[place]; !row) row = decoded(find(rows_, place));
+      if (auto& row = found.facts->rows[place]; !row) row = decoded(find(rows_, place));
     };
     std::ranges::for_each(asked.rows, add_row);
     for (const auto& page : asked.hold_pages)
-      std::ranges::for_each(found.facts.hold_pages[page] = hold_pages_.at(page), add_row, &hold_row::at);
+      std::ranges::for_each(found.facts->hold_pages[page] = hold_pages_.at(page), add_row, &hold_row::at);
     for (const auto& page : asked.due_pages) {
-      const auto [listed, is_new] = found.facts.due_pages.try_emplace(page, due_pages_.at(page));
+      const auto [listed, is_new] = found.facts->due_pages.try_emplace(page, due_pages_.at(page));
       if (is_new && !listed->second.empty()) add_row(listed->second.front().at);
     }
     for (const auto& page : asked.pages) {
       in_hand = page.account;
-      found.facts.pages[page] = entries_of(page);
+      found.facts->pages[page] = entries_of(page);
     }
     for (const auto& claim : asked.claims) {
       const auto* made_by = find(claims_, codec::digest(claim));
       if (made_by != nullptr) in_hand = made_by->account;
-      found.facts.claims[claim] = made_by != nullptr ? claimant(*made_by) : nullptr;
+      found.facts->claims[claim] = made_by != nullptr ? claimant(*made_by) : nullptr;
     }
     for (const auto& key : asked.lots) {
       in_hand = key.account;
       const auto* row = find(lots_, key);
-      found.facts.lots.try_emplace(key, row != nullptr ? checked(*row) : economy::paid_lot{});
+      found.facts->lots.try_emplace(key, row != nullptr ? checked(*row) : economy::paid_lot{});
     }
     for (const auto& page : asked.lot_pages) {
       in_hand = page.after.account;
-      const auto [listed, is_new] = found.facts.lot_pages.try_emplace(page);
+      const auto [listed, is_new] = found.facts->lot_pages.try_emplace(page);
       if (is_new) std::ranges::transform(lot_pages_.at(page), std::back_inserter(listed->second), checked);
     }
-    for (const auto& offer : asked.stock) found.facts.stock[offer] = economy::net_sold(stock_, offer);
-    if (asked.all_stock) found.facts.all_stock = all_stock_;
-    for (const auto& id : asked.items) found.facts.items.try_emplace(id, items_.at(id));
-    for (const auto& page : asked.item_pages) found.facts.item_pages.try_emplace(page, item_pages_.at(page));
+    for (const auto& offer : asked.stock) found.facts->stock[offer] = economy::net_sold(stock_, offer);
+    if (asked.all_stock) found.facts->all_stock = all_stock_;
+    for (const auto& id : asked.items) found.facts->items.try_emplace(id, items_.at(id));
+    for (const auto& page : asked.item_pages) found.facts->item_pages.try_emplace(page, item_pages_.at(page));
   } catch (const codec::decode_error& cause) {
     return verdicts::failed{.cause = cause.what(),
                             .account = in_hand ? std::optional{std::string{*in_hand}} : std::nullopt,

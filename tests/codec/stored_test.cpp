@@ -39,7 +39,7 @@ TEST(GoldenBytes, APurchase) {
 
 TEST(GoldenBytes, ARefusal) {
   auto refused = entry_for({.account = "mira", .key = "k1", .op = spend{{{"gold", 5}}}});
-  refused.remarks.refusal = {error_code::insufficient, "no", {.needed = 5}};
+  refused.remarks.refusal = economy::refusal{error_code::insufficient, "no", {.needed = 5}};
   const auto row = codec::encode(refused);
   EXPECT_EQ(row.remarks,
             "\x81\xa7refusal\x83\xa5"
