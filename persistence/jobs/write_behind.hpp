@@ -6,7 +6,7 @@
 namespace bursar::persistence {
 
 /// `balances` trails an account by fewer of its rows than this.
-inline constexpr economy::sequence_number rows_between_saves = 32;
+inline constexpr economy::sequence_number rows_between_saves = 64;
 
 enum class saving { at_each_write, now_and_then };
 

@@ -6,7 +6,7 @@ from harness import DatabaseTest, balance, eventually, forge, gift, grant, outco
 from proxy import Proxy
 
 BEHIND = "write_behind = true\n"
-MAX_TRAIL = 31
+MAX_TRAIL = 63
 
 
 class WriteBehind(DatabaseTest):
@@ -37,7 +37,7 @@ class WriteBehind(DatabaseTest):
         engine = self.engine(settings=BEHIND)
         engine.ask(grant("mira", gold=10_000))
         trails = []
-        for count in range(1, 100):
+        for count in range(1, 140):
             result = engine.ask(purchase("mira", "potion"))
             self.assertEqual(self.current(), result["balances"])
             trails.append(count - self.saved()["potion"])
@@ -139,7 +139,7 @@ class WriteBehind(DatabaseTest):
 
     def test_a_saved_balance_that_is_too_old_is_a_mismatch(self):
         engine = self.behind()
-        while len(self.sql("SELECT 1 FROM transactions")) < 40 or self.saved() == self.current():
+        while len(self.sql("SELECT 1 FROM transactions")) < MAX_TRAIL + 5 or self.saved() == self.current():
             engine.ask(spend("mira", gold=1))
         self.sql("UPDATE balances SET amount = 1000 WHERE asset = 'gold'")
         self.assertIn('holds 1000 "gold"', self.mismatches())
