@@ -33,10 +33,12 @@ class msgpack_output {
 
  private:
   struct stream {
-    void write(const char* data, std::size_t size) {
-      const auto start = bytes.size();
-      bytes.resize(start + size);
-      std::copy_n(data, size, bytes.data() + start);
+    // Most pieces are one byte, and inlined they need no call.
+    [[gnu::always_inline]] void write(const char* data, std::size_t size) {
+      if (size == 1) return bytes.push_back(*data);
+      if (size == 0) return;
+      bytes.resize(bytes.size() + size);
+      std::copy_n(data, size, bytes.end() - size);
     }
     fmt::memory_buffer& bytes;
   };
