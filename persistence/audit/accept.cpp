@@ -142,7 +142,8 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     const unit_of_work transaction{db, isolation::latest};
     const auto version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
     // The count needs the lock, and changes balances that the entry must then account for.
-    save_as_found(db, log, lock_and_compare(db, {&log, 1}, old).at(0));
+    lock_and_compare(db, {&log, 1}, old);
+    save_carried(db, log);
     count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},
                 read_catalog_version(db, version).value_or(economy::catalog{}));
     const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);

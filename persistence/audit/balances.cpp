@@ -40,7 +40,9 @@ void compare_balances(const account_replay& log, const account_tables& stored,
   const auto check = [&](const std::string& asset, const amount* saved) {
     const auto sum = log.sum_of(asset);
     const auto* newer = economy::find(carried, asset);
-    const bool may_trail = saved == nullptr || *saved == sum || log.held_lately(asset, *saved);
+    // A row that is lost may be the one that had the saved amount.
+    const bool may_trail =
+        saved == nullptr || *saved == sum || log.has_lost_rows() || log.held_lately(asset, *saved);
     const auto* held = newer != nullptr && may_trail ? newer : saved;
     const auto units = held != nullptr ? *held : 0;
     // `current_balances` shows only what has a row.
@@ -67,15 +69,17 @@ void compare_balances(const account_replay& log, const account_tables& stored,
                    unsaved_edit{place, stored.unsaved}});
 }
 
-void save_as_found(store& db, const account_replay& log, std::span<const difference> differences) {
+void save_carried(store& db, const account_replay& log) {
   const auto unsaved = db.read_survey(std::array{&log.account()}).get().heads.at(0).unsaved;
   if (unsaved.empty()) return;
-  auto balances = readable(unsaved).value_or(codec::unsaved_balances{});
-  for (const auto& each : differences) {
-    const auto* found = std::get_if<balance_row>(&each.found);
-    if (found != nullptr && balances.contains(found->asset)) balances[found->asset] = found->held;
+  const auto balances = readable(unsaved);
+  if (!balances) {
+    throw error{
+        of_account(log.account(),
+                   "has a last row whose `unsaved` can't be read, so `balances` may be behind: put it "
+                   "back, or set `balances` right and `unsaved` to NULL")};
   }
-  for (const auto& [asset, held] : balances) {
+  for (const auto& [asset, held] : *balances) {
     const balance_row saved{log.account(), asset, held};
     db.put_balances(std::array{&saved});
   }

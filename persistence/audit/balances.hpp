@@ -7,8 +7,8 @@ namespace bursar::persistence {
 
 void compare_balances(const account_replay&, const account_tables&, std::vector<difference>& found);
 
-/// Under the account's lock: moves what its last row carries to the table, but for the assets that differ,
-/// which keep the amounts that were found.
-void save_as_found(store&, const account_replay&, std::span<const difference>);
+/// Under the account's lock: moves what its last row carries to the table. Throws `error` if that can't be
+/// read.
+void save_carried(store&, const account_replay&);
 
 }  // namespace bursar::persistence

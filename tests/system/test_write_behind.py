@@ -113,9 +113,8 @@ class WriteBehind(DatabaseTest):
             save.wait()
             [result] = self.apply(spend(account, gold=500))
             save.release()
-            eventually(lambda: engine.metric("stale_writes_total") == 1)
+            engine.end(signal.SIGTERM)
             self.assertEqual(self.saved(account)["gold"], result["balances"]["gold"])
-            engine.end()
         self.succeed("audit")
 
     def test_the_audit_finds_and_mends_an_edit_of_either_place(self):
@@ -158,3 +157,16 @@ class WriteBehind(DatabaseTest):
         self.succeed("audit", "--accept", "mira", "--operator", "support", "--reason", "an edit")
         self.assertEqual((self.saved(), self.current()), (held, held))
         self.succeed("audit")
+
+    def test_a_lost_row_is_accepted_without_going_back_to_the_saved_balance(self):
+        self.behind().end()
+        held = self.current()
+        self.assertEqual(self.saved()["gold"], 1000)
+        self.sql("DELETE FROM transactions WHERE sequence < 3")
+        self.assertIn(f'holds {held["gold"]} "gold"', self.mismatches())
+        accept = ["audit", "--accept", "mira", "--operator", "support", "--reason", "lost rows"]
+        self.sql("UPDATE transactions SET unsaved = CONCAT('x', unsaved)")
+        self.assertIn("`unsaved` can't be read", self.run_command(*accept).stderr)
+        self.sql("UPDATE transactions SET unsaved = SUBSTRING(unsaved, 2)")
+        self.succeed(*accept)
+        self.assertEqual((self.saved(), self.current()), (held, held))
