@@ -229,6 +229,7 @@ int run(int argc, char** argv) {
   std::string program;
   std::string old_build;
   std::size_t accounts = 100'000;
+  std::size_t offers = 20;
   double duration = 5;
   int rounds = 5;
   std::set<std::string> parts;
@@ -238,6 +239,8 @@ int run(int argc, char** argv) {
   app.add_option("--old", old_build, "A build of release 1.0, to run beside this one")
       ->check(CLI::ExistingDirectory);
   app.add_option("--accounts", accounts, "Default 100000")->check(CLI::Range(100, 10'000'000));
+  app.add_option("--offers", offers, "For the parts behind, releases and http (default 20)")
+      ->check(CLI::Range(1, 1000));
   app.add_option("--seconds", duration, "Of each timed run (default 5)")->check(CLI::PositiveNumber);
   app.add_option("--rounds", rounds, "Default 5")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
@@ -259,7 +262,8 @@ int run(int argc, char** argv) {
         "--loose-innodb-redo-log-capacity=4G", "--innodb-log-file-size=2G"}}};
   const test::redis_server redis;
   const auto taken =
-      benchmark{{server, redis.port(), accounts, seconds{duration}}, std::move(parts)}.run(rounds, old_build);
+      benchmark{{server, redis.port(), accounts, seconds{duration}, offers}, std::move(parts)}.run(rounds,
+                                                                                                   old_build);
   cli::print(json ? taken.json() : taken.table());
   return EXIT_SUCCESS;
 }

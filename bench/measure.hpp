@@ -22,6 +22,8 @@ struct testbed {
   std::size_t accounts = 0;
   /// Of each timed run.
   seconds duration{};
+  /// In the shop that the releases are compared on. Every other has one, like the recipe's.
+  std::size_t offers = 0;
   /// The way to the server.
   std::filesystem::path socket = server.socket();
 };

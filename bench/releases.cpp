@@ -10,16 +10,11 @@
 namespace bursar::bench {
 namespace {
 
-constexpr std::size_t offers = 20;
 /// Of a timed run, for each second that it should take. All contenders make as many, so that their tables
 /// stay of one size.
 constexpr double purchases_a_second = 30'000;
 
-std::string any_offer() {
-  return fmt::format("good_{}", random_below(offers));
-}
-
-std::string catalog_of_goods() {
+std::string catalog_of_goods(std::size_t offers) {
   std::string toml = "assets.gold = {}\n";
   for (std::size_t offer = 0; offer < offers; ++offer) {
     toml +=
@@ -45,7 +40,7 @@ double bytes_in(const std::string& url) {
 }  // namespace
 
 releases::releases(const testbed& place, const std::filesystem::path& old_build, figures& taken)
-    : place_(place), catalog_(scratch_.write("catalog.toml", catalog_of_goods())) {
+    : place_(place), catalog_(scratch_.write("catalog.toml", catalog_of_goods(place.offers))) {
   if (!old_build.empty()) contenders_.push_back({"old", {old_build / "bursar", place.server.url("old")}});
   contenders_.push_back({"default", {BURSAR_COMMAND, place.server.url("plain")}});
   contenders_.push_back({"behind", {BURSAR_COMMAND, place.server.url("behind"), "write_behind = true"}});
@@ -61,6 +56,10 @@ releases::releases(const testbed& place, const std::filesystem::path& old_build,
                    static_cast<double>(persistence::rows_between_saves * place.accounts),
                "B", {"old_bytes_on_disk"});
   }
+}
+
+std::string releases::any_offer() const {
+  return fmt::format("good_{}", random_below(place_.offers));
 }
 
 void releases::open_shop(const command& run) const {
@@ -101,7 +100,7 @@ void releases::run_applies(figures& taken) const {
 
 void releases::run_gateways(figures& taken) const {
   for (const auto& [name, run] : contenders_)
-    taken.note(name + "_http", run_http(run, place_, any_offer), "/s", {"old_http"});
+    taken.note(name + "_http", run_http(run, place_, [this] { return any_offer(); }), "/s", {"old_http"});
 }
 
 void releases::run_write_behind(figures& taken) const {

@@ -7,7 +7,7 @@
 
 namespace bursar::bench {
 
-/// Each contender keeps one database for all rounds, with a shop of 20 offers.
+/// Each contender keeps one database for all rounds.
 class releases {
  public:
   /// Gives each account enough purchases to have been saved at least once. Without `old_build`, release 1.0
@@ -29,6 +29,7 @@ class releases {
     command run;
   };
 
+  [[nodiscard]] std::string any_offer() const;
   void open_shop(const command&) const;
   [[nodiscard]] std::string openings() const;
   [[nodiscard]] std::string purchases(std::size_t count) const;
