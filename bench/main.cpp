@@ -26,7 +26,8 @@ namespace {
 
 class benchmark {
  public:
-  benchmark(testbed place, std::set<std::string> parts) : place_(place), parts_(std::move(parts)) {}
+  benchmark(testbed place, std::set<std::string> parts)
+      : place_(std::move(place)), parts_(std::move(parts)) {}
 
   /// Each contender runs next to what it is held against. The slow parts run in the last round only.
   figures run(int rounds, const std::string& old_build) && {

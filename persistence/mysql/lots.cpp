@@ -35,11 +35,11 @@ later<std::vector<lot_row>> mysql_store::read_lots(std::span<const economy::lot_
 }
 
 later<std::vector<lot_row>> mysql_store::read_lot_page(const economy::lot_page& page) {
-  const auto& [account, asset, hold, slot] = page.after;
+  const auto& after = page.after;
   return server_.ask<std::vector<lot_row>>([&](auto& found) {
     server_.queue(select_lots("paid_lots t FORCE INDEX (PRIMARY) WHERE t.account = ")
-                      << account << " AND t.asset = " << asset << " AND t.hold = " << hold << " AND t.slot > "
-                      << slot << " ORDER BY t.slot LIMIT " << page.count,
+                      << after.account << " AND t.asset = " << after.asset << " AND t.hold = " << after.hold
+                      << " AND t.slot > " << after.slot << " ORDER BY t.slot LIMIT " << page.count,
                   into(found));
   });
 }
