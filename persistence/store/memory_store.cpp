@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "persistence/store/undo_log.hpp"
+
 namespace bursar::persistence {
 namespace {
 
@@ -49,14 +51,10 @@ class memory_store final : public store {
 
   void begin(isolation) override { lock_.lock(); }
 
-  void make_durable() override {
-    undo_.clear();
-    old_balances_.clear();
-  }
+  void make_durable() override { undo_.keep(); }
 
   void end() noexcept override {
-    for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
-    for (; !old_balances_.empty(); old_balances_.pop_back()) old_balances_.back().put_back();
+    undo_.roll_back();
     lock_.unlock();
   }
 
@@ -227,7 +225,7 @@ class memory_store final : public store {
   void add_stock(const stock_counts& sales) override {
     for (const auto& [offer, units] : sales) {
       const auto* sold = find(tables_.stock, offer);
-      put(tables_.stock, offer, units + (sold != nullptr ? *sold : 0));
+      undo_.put(tables_.stock, offer, units + (sold != nullptr ? *sold : 0));
     }
   }
 
@@ -239,7 +237,7 @@ class memory_store final : public store {
         throw store_error{failure::duplicate, "duplicate key"};
       owner.rows.emplace_hint(owner.rows.end(), row->sequence, packed(*row));
       // Small enough to need no allocation, unlike a copy of the key.
-      undo_.emplace_back([&owner, sequence = row->sequence] {
+      undo_.note([&owner, sequence = row->sequence] {
         owner.keys.erase(unpacked(owner.rows.at(sequence)).key);
         owner.rows.erase(sequence);
       });
@@ -249,8 +247,8 @@ class memory_store final : public store {
   void delete_rows(list<codec::row> rows) override {
     for (const auto* row : rows) {
       auto& owner = tables_.accounts.at(row->account);
-      erase(owner.keys, row->key);
-      erase(owner.rows, row->sequence);
+      undo_.erase(owner.keys, row->key);
+      undo_.erase(owner.rows, row->sequence);
     }
   }
 
@@ -258,7 +256,7 @@ class memory_store final : public store {
     for (const auto& edit : edits) {
       for (auto& row : read_rows({&edit.at, 1}).get()) {
         if (std::exchange(row.notes, edit.notes) == edit.was)
-          put(edited(row.account).rows, row.sequence, packed(row));
+          undo_.put(edited(row.account).rows, row.sequence, packed(row));
       }
     }
   }
@@ -266,45 +264,41 @@ class memory_store final : public store {
   void edit_unsaved(const unsaved_edit& edit) override {
     for (auto& row : read_rows({&edit.at, 1}).get()) {
       row.unsaved = edit.unsaved;
-      put(edited(row.account).rows, row.sequence, packed(row));
+      undo_.put(edited(row.account).rows, row.sequence, packed(row));
     }
   }
 
   void put_balances(list<balance_row> rows) override {
     for (const auto* row : rows) {
       if (row->held < 0) throw store_error{failure::other, "a balance can't be negative"};
-      auto& balances = edited(row->account).balances;
-      const auto [at, is_new] = balances.try_emplace(row->asset, 0);
-      old_balances_.push_back(
-          {&balances, at - balances.begin(), is_new ? std::nullopt : std::optional{at->second}});
-      at->second = row->held;
+      undo_.put_balance(edited(row->account).balances, row->asset, row->held);
     }
   }
 
   void put_marks(list<mark_row> rows) override {
-    for (const auto* row : rows) put(edited(row->account).marks, row->id, row->value);
+    for (const auto* row : rows) undo_.put(edited(row->account).marks, row->id, row->value);
   }
 
   void delete_marks(list<mark_row> rows) override {
-    for (const auto* row : rows) erase(edited(row->account).marks, row->id);
+    for (const auto* row : rows) undo_.erase(edited(row->account).marks, row->id);
   }
 
   void insert_claims(list<claim_row> rows) override {
-    for (const auto* row : rows) insert(tables_.claims, row->name, row->made_by);
+    for (const auto* row : rows) undo_.insert(tables_.claims, row->name, row->made_by);
   }
 
   void delete_claims(list<claim_row> rows) override {
-    for (const auto* row : rows) erase(tables_.claims, row->name);
+    for (const auto* row : rows) undo_.erase(tables_.claims, row->name);
   }
 
   void put_items(list<item_row> rows) override {
     delete_items(rows);
     for (const auto* row : rows) {
       const auto& [item, place, step, slot] = row->last;
-      insert(tables_.items, item.id, *row);
+      undo_.insert(tables_.items, item.id, *row);
       if (place != economy::item_place::held) continue;
       for (const auto& asset : {item.asset, std::string{}})
-        put(edited(row->at.account).slots, {asset, slot}, item.id);
+        undo_.put(edited(row->at.account).slots, {asset, slot}, item.id);
     }
   }
 
@@ -313,8 +307,8 @@ class memory_store final : public store {
       const auto* old = find(tables_.items, row->last.item.id);
       if (old == nullptr) continue;
       for (const auto& asset : {old->last.item.asset, std::string{}})
-        erase(edited(old->at.account).slots, {asset, old->last.slot});
-      erase(tables_.items, row->last.item.id);
+        undo_.erase(edited(old->at.account).slots, {asset, old->last.slot});
+      undo_.erase(tables_.items, row->last.item.id);
     }
   }
 
@@ -322,8 +316,8 @@ class memory_store final : public store {
     for (const auto* listed : rows) {
       auto row = *listed;
       row.number = ++tables_.last_hold_number;
-      insert(tables_.holds, row.at, row);
-      for_each_index_of(row, [&](auto& index, const auto& key) { this->insert(index, key, row.at); });
+      undo_.insert(tables_.holds, row.at, row);
+      for_each_index_of(row, [&](auto& index, const auto& key) { undo_.insert(index, key, row.at); });
     }
   }
 
@@ -331,42 +325,40 @@ class memory_store final : public store {
     for (const auto* named : rows) {
       const auto* row = find(tables_.holds, named->at);
       if (row == nullptr) continue;
-      for_each_index_of(*row, [&](auto& index, const auto& key) { this->erase(index, key); });
-      erase(tables_.holds, named->at);
+      for_each_index_of(*row, [&](auto& index, const auto& key) { undo_.erase(index, key); });
+      undo_.erase(tables_.holds, named->at);
     }
   }
 
   void put_lots(list<lot_row> rows) override {
-    for (const auto* row : rows) put(tables_.lots, row->key, *row);
+    for (const auto* row : rows) undo_.put(tables_.lots, row->key, *row);
   }
 
   void delete_lots(list<lot_row> rows) override {
-    for (const auto* row : rows) erase(tables_.lots, row->key);
+    for (const auto* row : rows) undo_.erase(tables_.lots, row->key);
   }
 
   void insert_outbox(std::span<const outbox_row> rows) override {
     for (const auto& row : rows) {
       const auto id = ++tables_.last_outbox_id;
-      insert(tables_.outbox, id, {{id, row.events, row.positions}, db_->clock()});
+      undo_.insert(tables_.outbox, id, {{id, row.events, row.positions}, db_->clock()});
     }
   }
 
   void insert_catalog(const catalog_row& row, std::string_view source) override {
-    insert(tables_.catalogs, row.version, row);
-    insert(tables_.catalog_sources, row.version, std::string{source});
+    undo_.insert(tables_.catalogs, row.version, row);
+    undo_.insert(tables_.catalog_sources, row.version, std::string{source});
   }
 
-  void insert_secret(const std::string& secret) override {
-    undo_.emplace_back([this, old = std::exchange(tables_.secret, secret)] { tables_.secret = old; });
-  }
+  void insert_secret(const std::string& secret) override { undo_.assign(tables_.secret, secret); }
 
   void insert_turns(std::span<const turn_row> rows) override {
-    for (const auto& row : rows) insert(tables_.turns, {row.holder, row.account}, db_->clock());
+    for (const auto& row : rows) undo_.insert(tables_.turns, {row.holder, row.account}, db_->clock());
   }
 
   void delete_turns(std::span<const holder_id> holders) override {
     for (const auto& [turn, since] : std::map{tables_.turns}) {
-      if (std::ranges::count(holders, turn.first) != 0) erase(tables_.turns, turn);
+      if (std::ranges::count(holders, turn.first) != 0) undo_.erase(tables_.turns, turn);
     }
   }
 
@@ -377,7 +369,7 @@ class memory_store final : public store {
   }
 
   void put_lease(const std::string& name, const lease_row& row) override {
-    put(tables_.leases, name, {row, db_->clock()});
+    undo_.put(tables_.leases, name, {row, db_->clock()});
   }
 
   std::vector<outbox_row> read_outbox(std::int64_t after, std::size_t max_rows) override {
@@ -390,7 +382,7 @@ class memory_store final : public store {
   }
 
   void delete_outbox(std::span<const std::int64_t> ids) override {
-    for (const auto id : ids) erase(tables_.outbox, id);
+    for (const auto id : ids) undo_.erase(tables_.outbox, id);
   }
 
   backlog read_backlog(std::size_t max_rows) override {
@@ -475,30 +467,12 @@ class memory_store final : public store {
   }
 
   void put_audit(std::int64_t mismatches) override {
-    undo_.emplace_back([this, old = tables_.audit] { tables_.audit = old; });
-    tables_.audit = {mismatches, db_->clock()};
+    undo_.assign(tables_.audit, {{mismatches, db_->clock()}});
   }
 
-  void put_repair(repair_stamp stamp) override {
-    undo_.emplace_back([this, old = std::exchange(tables_.repair, stamp)] { tables_.repair = old; });
-  }
+  void put_repair(repair_stamp stamp) override { undo_.assign(tables_.repair, stamp); }
 
  private:
-  struct old_balance {
-    decltype(memory_tables::account::balances)* table;
-    std::ptrdiff_t index;
-    std::optional<amount> held;
-
-    void put_back() const {
-      const auto at = table->begin() + index;
-      if (held) {
-        at->second = *held;
-      } else {
-        table->erase(at);
-      }
-    }
-  };
-
   [[nodiscard]] const memory_tables::account& account(std::string_view id) const {
     static const memory_tables::account empty;
     const auto found = tables_.accounts.find(absl::string_view{id.data(), id.size()});
@@ -540,26 +514,6 @@ class memory_store final : public store {
     return found;
   }
 
-  template <class Table>
-  void insert(Table& table, const typename Table::key_type& key, typename Table::mapped_type value) {
-    if (!table.emplace(key, std::move(value)).second) throw store_error{failure::duplicate, "duplicate key"};
-    undo_.emplace_back([&table, key] { table.erase(key); });
-  }
-
-  template <class Table>
-  void erase(Table& table, const typename Table::key_type& key) {
-    if (const auto old = table.find(key); old != table.end()) {
-      undo_.emplace_back([&table, row = *old] { table.insert(row); });
-      table.erase(old);
-    }
-  }
-
-  template <class Table>
-  void put(Table& table, const typename Table::key_type& key, typename Table::mapped_type value) {
-    erase(table, key);
-    insert(table, key, std::move(value));
-  }
-
   template <class Row>
   std::vector<Row> scan(auto table, const std::string& first_account, const auto& after,
                         const account_bound& end, std::size_t max_rows, const auto& make_row) const {
@@ -578,9 +532,7 @@ class memory_store final : public store {
   std::shared_ptr<memory_database> db_;
   memory_tables& tables_;
   std::unique_lock<std::recursive_mutex> lock_;
-  std::vector<std::function<void()>> undo_;
-  /// Apart from `undo_`, since every write has some.
-  std::vector<old_balance> old_balances_;
+  undo_log undo_;
 };
 
 }  // namespace
