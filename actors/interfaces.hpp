@@ -140,6 +140,7 @@ struct group_report {
   std::size_t worker = 0;
 };
 
+/// Starts to bring the actor and its state into the processor's cache.
 void prefetch_account(const account_actor&);
 
 // The host's `await_all_actors_done` mustn't wait for these, so they are hidden.

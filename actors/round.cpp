@@ -142,13 +142,7 @@ round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
   const auto pause = times_stale_ > stale_before_turn ? persistence::backoff(times_stale_ - stale_before_turn,
                                                                              500us, 10ms, context_.random)
                                                       : 0us;
-  auto next = load(std::move(questions), pause);
-  if (!next) return next;
-  // Their balances then come with their heads, in one round trip.
-  for (auto& known : next->request.accounts) {
-    if (std::ranges::count(found.accounts, known.account) != 0) known.head.reset();
-  }
-  return next;
+  return load(std::move(questions), pause, found.accounts);
 }
 
 round::step round::absorb(verdicts::misinformed& /*verdict*/, job_request& /*asked*/) {
@@ -329,7 +323,8 @@ next_job round::submit(economy::draft&& draft, const persistence::published_cata
   return {std::move(request), pause};
 }
 
-round::step round::load(economy::questions asked, std::chrono::microseconds pause) {
+round::step round::load(economy::questions asked, std::chrono::microseconds pause,
+                        const std::vector<std::string>& stale_accounts) {
   submitted_ = {};
   drop_late_calls();
   if (calls_.empty()) return std::nullopt;
@@ -338,8 +333,10 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
   gather_wallets();
   auto request = request_for(persistence::load{std::move(asked)});
   for (const auto& [id, each] : wallets_) {
+    // Without a head to compare, its balances come in the same round trip.
+    const bool may_be_current = each->state && std::ranges::count(stale_accounts, id) == 0;
     request.accounts.push_back(
-        {each->id, each->state ? std::optional{each->state->head} : std::nullopt, each->repair});
+        {each->id, may_be_current ? std::optional{each->state->head} : std::nullopt, each->repair});
   }
   return next_job{std::move(request), pause};
 }

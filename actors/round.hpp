@@ -79,7 +79,8 @@ class round {
   economy::facts& facts();
   economy::draft begin_draft();
   next_job submit(economy::draft&&, const persistence::published_catalog&, std::chrono::microseconds pause);
-  step load(economy::questions, std::chrono::microseconds pause = {});
+  step load(economy::questions, std::chrono::microseconds pause = {},
+            const std::vector<std::string>& stale_accounts = {});
   [[nodiscard]] persistence::job_request request_for(decltype(persistence::job_request::task)) const;
 
   void take_calls();

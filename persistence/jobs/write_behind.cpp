@@ -37,10 +37,12 @@ void add_balances(submission& made, const economy::account_view& account, std::s
       made.balances.push_back({account.id(), asset, held});
     }
   }
-  if (auto carried = defers ? codec::encode_unsaved(waiting) : "";
-      defers && carried.size() <= max_unsaved_bytes) {
-    made.rows.at(*last_entry).unsaved = std::move(carried);
-    return;
+  if (defers) {
+    auto carried = codec::encode_unsaved(waiting);
+    if (carried.size() <= max_unsaved_bytes) {
+      made.rows.at(*last_entry).unsaved = std::move(carried);
+      return;
+    }
   }
   for (const auto& [asset, held] : waiting) made.balances.push_back({account.id(), asset, held});
 }
@@ -50,8 +52,7 @@ job_request to_save(const basis& known, std::string_view unsaved, const publishe
                   .fences = {fence_after({known.account, known.head.value().sequence})}};
   for (const auto& [asset, held] : codec::decode_unsaved(unsaved))
     made.balances.push_back({known.account, asset, held});
-  // An account that has gone idle has often moved to another engine, so this is checked before it is written.
-  made.inserts_in_each_account = false;
+  // It lacks `inserts_in_each_account`, and so is checked first: an idle account has often changed engines.
   return {.task = std::move(made), .accounts = {known}};
 }
 

@@ -33,10 +33,8 @@ std::map<std::string, economy::entry> read_entries(store& db, const std::set<cod
 /// That of a batch is that of its first step with one, such as the order of a cart.
 std::string source_of(const request& asked) {
   if (const auto* op = std::get_if<reward>(&asked.op)) return op->source;
-  if (const auto* op = std::get_if<batch>(&asked.op)) {
-    for (const auto& step : op->steps) {
-      if (auto source = source_of(step); !source.empty()) return source;
-    }
+  for (const auto& step : economy::steps_in(asked)) {
+    if (auto source = source_of(step); !source.empty()) return source;
   }
   return {};
 }
