@@ -13,6 +13,7 @@ class faulty_database::connection final : public store {
 
   void begin(isolation level) override {
     if (*crashed_ || db_.strikes("no connection")) throw store_error{failure::connection, "injected"};
+    db_.let_others_run();
     real_->begin(level);
     level_ = level;
   }
@@ -192,6 +193,7 @@ class faulty_database::connection final : public store {
     if (db_.strikes("connection lost")) throw store_error{failure::connection, "injected"};
     // Outside a snapshot, another's commit shows between two statements.
     if (level_ == isolation::latest && db_.random_() % 4 == 0) db_.resolve_late_commit();
+    if (level_ == isolation::latest && !has_locks_) db_.let_others_run();
     return *real_;
   }
 
@@ -240,6 +242,13 @@ bool faulty_database::strikes(const std::string& fault, unsigned weight) {
   if (random_() % 1000 >= std::uint64_t{fault_rate} * weight) return false;
   ++faults[fault];
   return true;
+}
+
+void faulty_database::let_others_run() {
+  if (are_others_running_ || !strikes("overtaken", 10)) return;
+  are_others_running_ = true;
+  run_others_();
+  are_others_running_ = false;
 }
 
 void faulty_database::resolve_late_commit() {

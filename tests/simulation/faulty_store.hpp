@@ -10,7 +10,10 @@ namespace bursar::test {
 /// For one thread.
 class faulty_database {
  public:
-  explicit faulty_database(std::mt19937_64& random) : random_(random) {}
+  /// `run_others` lets the other actors work for a while. It is called wherever a real server could let
+  /// another session commit: before a transaction, and between reads that have no snapshot.
+  faulty_database(std::mt19937_64& random, std::function<void()> run_others)
+      : random_(random), run_others_(std::move(run_others)) {}
 
   /// Once `*crashed` is set, nothing gets through this connection.
   std::unique_ptr<persistence::store> connect(std::shared_ptr<const bool> crashed);
@@ -29,8 +32,11 @@ class faulty_database {
   using writes = std::vector<std::function<void(persistence::store&)>>;
 
   bool strikes(const std::string& fault, unsigned weight = 1);
+  void let_others_run();
 
   std::mt19937_64& random_;
+  std::function<void()> run_others_;
+  bool are_others_running_ = false;
   /// The transaction of a lost connection, whose COMMIT hasn't arrived yet. It stands for a lock on
   /// everything.
   writes late_commit_;

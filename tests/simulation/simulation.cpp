@@ -162,6 +162,11 @@ class simulation {
     scheduler_.try_run_once();
   }
 
+  /// From inside a statement, whose actor is out of the scheduler's queue.
+  void run_others() {
+    for (auto left = random_() % 60; left != 0 && scheduler_.has_job(); --left) step();
+  }
+
   void run_until(const std::function<bool()>& done) {
     for (const auto limit = scheduler_.clock().now() + 5min; !done(); step()) {
       if (!scheduler_.has_job()) scheduler_.trigger_timeout();
@@ -171,7 +176,7 @@ class simulation {
 
   std::mt19937_64 random_;
   workload players_;
-  faulty_database database_{random_};
+  faulty_database database_{random_, [this] { run_others(); }};
   std::optional<persistence::memory_tables> backup_;
   simulation_record record_;
   std::map<std::string, std::int64_t> known_versions_;

@@ -1,4 +1,4 @@
-// BURSAR_SEEDS=N runs seeds 1 to N. BURSAR_SEED=N replays one.
+// BURSAR_SEED=N replays one seed. BURSAR_SEEDS=N runs so many, from that one or from 1.
 #include "tests/simulation/simulation.hpp"
 
 #include <set>
@@ -275,7 +275,8 @@ std::uint64_t from_environment(const char* name, std::uint64_t otherwise) {
 
 TEST(Simulation, NothingIsLostOrDoubled) {
   const auto first = from_environment("BURSAR_SEED", 1);
-  const auto last = from_environment("BURSAR_SEED", from_environment("BURSAR_SEEDS", 300));
+  const auto last =
+      first - 1 + from_environment("BURSAR_SEEDS", std::getenv("BURSAR_SEED") != nullptr ? 1 : 300);
   std::map<std::string, int> seen;
   for (auto seed = first; seed <= last && !HasFailure(); ++seed) {
     SCOPED_TRACE("replay with BURSAR_SEED=" + std::to_string(seed));
@@ -327,6 +328,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "crash",
                            "stop",
                            "lost tail",
+                           "overtaken",
                            "in_doubt",
                            "database",
                            "overloaded",
