@@ -5,6 +5,7 @@ project(bursar VERSION 1.1.0 LANGUAGES CXX
 option(BURSAR_BUILD_CLI "Build the bursar command" ${PROJECT_IS_TOP_LEVEL})
 option(BURSAR_BUILD_REDIS "Build bursar::redis, which the command needs" ${BURSAR_BUILD_CLI})
 option(BURSAR_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
+set(BURSAR_DRIVER mysql CACHE STRING "mysql for MySQL Connector/C++ (GPL), or mariadb for MariaDB Connector/C (LGPL)")
 option(BURSAR_STRICT "Compile with warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -25,17 +26,12 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)
 
-# A minor release may add fields to the public structs, so hosts rebuild for it.
-set(BURSAR_ABI ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-add_library(bursar SHARED)
+bursar_shared_library(bursar)
 add_library(bursar::bursar ALIAS bursar)
 target_compile_features(bursar PUBLIC cxx_std_20)
 target_include_directories(bursar PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(bursar PUBLIC Threads::Threads)
-target_link_options(bursar PRIVATE LINKER:-Bsymbolic-functions)
-set_target_properties(bursar PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${BURSAR_ABI})
 
 # For a host that includes <bursar/actor.hpp>.
 add_library(bursar_caf INTERFACE)
@@ -43,9 +39,15 @@ add_library(bursar::caf ALIAS bursar_caf)
 target_link_libraries(bursar_caf INTERFACE bursar caf_core)
 set_target_properties(bursar_caf PROPERTIES EXPORT_NAME caf)
 
-foreach(folder economy codec metrics persistence actors nodes)
+# The same code with nothing hidden, for the command, the tests and the benchmark.
+add_library(bursar_internals STATIC EXCLUDE_FROM_ALL)
+target_include_directories(bursar_internals INTERFACE include)
+target_link_libraries(bursar_internals PUBLIC Threads::Threads)
+
+foreach(folder economy codec metrics persistence drivers actors nodes)
   add_subdirectory(${folder})
   target_link_libraries(bursar PRIVATE bursar_${folder})
+  target_link_libraries(bursar_internals PRIVATE bursar_${folder})
 endforeach()
 if(BURSAR_BUILD_REDIS)
   add_subdirectory(redis)
@@ -56,7 +58,10 @@ endif()
 if(BURSAR_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(bench)
   add_subdirectory(examples)
+  # Its baseline is written for Connector/C++.
+  if(BURSAR_DRIVER STREQUAL "mysql")
+    add_subdirectory(bench)
+  endif()
 endif()
 include(cmake/install.cmake)

@@ -9,8 +9,6 @@
 
 #include <bursar/error.hpp>
 
-#include "economy/request/form.hpp"
-
 namespace bursar::codec {
 namespace {
 
@@ -105,7 +103,7 @@ endpoint parse_endpoint(std::string_view text) {
   const auto colon = text.rfind(':');
   auto host = colon == std::string_view::npos ? "" : text.substr(0, colon);
   const auto port = parse_port(colon == std::string_view::npos ? text : text.substr(colon + 1));
-  if (!port) throw settings_error{fmt::format("{} is not HOST:PORT", economy::quoted(text))};
+  if (!port) throw settings_error{fmt::format("{:?} is not HOST:PORT", text)};
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
   return {std::string{host.empty() ? "127.0.0.1" : host}, *port};
 }

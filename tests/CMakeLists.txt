@@ -19,8 +19,8 @@ bursar_may_include(bursar_tests tests economy codec metrics persistence actors n
 target_compile_definitions(bursar_tests PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Optimising the tests themselves would take longer than running them.
 target_compile_options(bursar_tests PRIVATE -O0)
-target_link_libraries(bursar_tests PRIVATE bursar_test_processes bursar::caf absl::node_hash_map absl::strings absl::time Boost::headers
-  fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core)
+target_link_libraries(bursar_tests PRIVATE bursar_test_processes absl::node_hash_map absl::strings absl::time
+  Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})
 
 # The label says what a test needs: `memory`, `mariadb` or `mysql`.
 function(bursar_test name label server)

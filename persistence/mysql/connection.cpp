@@ -2,60 +2,7 @@
 
 #include <span>
 
-#include <cppconn/driver.h>
-#include <cppconn/exception.h>
-#include <cppconn/resultset.h>
-#include <cppconn/statement.h>
-
-#include "persistence/mysql/error_codes.hpp"
-
 namespace bursar::persistence::mysql {
-namespace {
-
-std::string describe(const sql::SQLException& cause) {
-  return fmt::format("{} (error {})", cause.what(), cause.getErrorCode());
-}
-
-sql::Driver& driver() {
-  // The first call isn't thread-safe, but the initialization of a static is.
-  static sql::Driver* const instance = get_driver_instance();
-  return *instance;
-}
-
-sql::ConnectOptionsMap options_for(const server_address& address, std::size_t host, const timeouts& limits) {
-  sql::ConnectOptionsMap options;
-  options["hostName"] = sql::SQLString{(address.socket.empty() ? "tcp://" : "unix://") + address.place(host)};
-  options["userName"] = sql::SQLString{address.user};
-  options["password"] = sql::SQLString{address.password};
-  options["OPT_CHARSET_NAME"] = sql::SQLString{"utf8mb4"};
-  options["CLIENT_MULTI_STATEMENTS"] = true;
-  const auto seconds = static_cast<int>(limits.socket.count());
-  // A silent host must leave time to try the others.
-  options["OPT_CONNECT_TIMEOUT"] = address.hosts.size() > 1 ? std::min(seconds, 2) : seconds;
-  options["OPT_READ_TIMEOUT"] = seconds;
-  options["OPT_WRITE_TIMEOUT"] = seconds;
-  const auto& tls = address.tls;
-  if (!tls.ca.empty()) {
-    options["sslCA"] = sql::SQLString{tls.ca};
-    // Without this, the connector still checks the authority, but falls back to plain text.
-    options["sslVerify"] = tls.verifies_name;
-  }
-  if (!tls.key.empty()) {
-    options["sslCert"] = sql::SQLString{tls.certificate};
-    options["sslKey"] = sql::SQLString{tls.key};
-  }
-  return options;
-}
-
-}  // namespace
-
-std::string fields::text() {
-  return rows_.getString(++column_).asStdString();
-}
-
-std::int64_t fields::number() {
-  return rows_.getInt64(++column_);
-}
 
 connection::connection(server_address address, timeouts limits)
     : address_(std::move(address)), timeouts_(limits) {}
@@ -86,17 +33,18 @@ void connection::open(missing_database policy) {
 
 void connection::open_at(std::size_t host, missing_database policy) {
   undo();
+  const auto seconds = static_cast<unsigned>(timeouts_.socket.count());
+  // A silent host must leave time to try the others.
+  const auto to_connect = address_.hosts.size() > 1 ? std::min(seconds, 2U) : seconds;
   try {
-    auto options = options_for(address_, host, timeouts_);
-    link_.reset(driver().connect(options));
-    statement_.reset(link_->createStatement());
-  } catch (const sql::SQLException& cause) {
+    link_ = connect(address_, host, {to_connect, seconds});
+  } catch (const server_error& cause) {
     constexpr int tls_failed = 2026;
     const bool name_may_differ =
-        cause.getErrorCode() == tls_failed && address_.tls.verifies_name && !address_.tls.ca.empty();
+        cause.code() == tls_failed && address_.tls.verifies_name && !address_.tls.ca.empty();
     throw store_error{
         failure::connection,
-        describe(cause) +
+        std::string{cause.what()} +
             (name_may_differ ? "; a certificate that the server made itself needs ssl-mode=VERIFY_CA" : "")};
   }
   server_ = set_up_session(*this, address_, timeouts_, policy);
@@ -152,7 +100,7 @@ void connection::await(const mark& place) {
   throw store_error{failure::other, "a statement was dropped before it was sent"};
 }
 
-// The connector says "no rows" both for a write that worked and past the last result, and it meets a failure
+// A driver says "no rows" both for a write that worked and past the last result, and it meets a failure
 // only when asked for that statement's result. So results are counted, and a closing SELECT shows that no
 // write's was missing.
 void connection::send_queued() {
@@ -165,14 +113,13 @@ void connection::send_queued() {
   try {
     if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
     in_transaction_ = true;
-    take_result(statement_->execute(packet_), queued_.front());
-    for (const auto& next : std::span{queued_}.subspan(1)) take_result(statement_->getMoreResults(), next);
+    take_result(link_->execute(packet_), queued_.front());
+    for (const auto& next : std::span{queued_}.subspan(1)) take_result(link_->next_result(), next);
     packet_.clear();
     queued_.clear();
-  } catch (const sql::SQLException& cause) {
-    const auto kind = classify(cause.getErrorCode());
-    if (kind == failure::connection) close();
-    fail(std::make_exception_ptr(server_error{kind, describe(cause), cause.getErrorCode()}));
+  } catch (const server_error& cause) {
+    if (cause.kind() == failure::connection) close();
+    fail(std::current_exception());
   } catch (const std::exception&) {
     // Results may be left unread.
     close();
@@ -183,13 +130,7 @@ void connection::send_queued() {
 void connection::take_result(bool has_rows, const queued_statement& asked) {
   if (has_rows != static_cast<bool>(asked.read))
     throw store_error{failure::connection, "the database didn't answer each statement of a packet"};
-  if (has_rows) {
-    const std::unique_ptr<sql::ResultSet> rows{statement_->getResultSet()};
-    while (rows->next()) {
-      fields row{*rows};
-      asked.read(row);
-    }
-  }
+  if (has_rows) link_->read_rows(asked.read);
   for (const auto& place : asked.marks) place->is_reached = true;
   in_transaction_ = !asked.ends_transaction;
 }
@@ -204,24 +145,22 @@ void connection::make_durable() {
   acknowledge().get();
   if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
   try {
-    // Connection::commit() drops errors, so a lost COMMIT would pass for a success.
-    statement_->execute("COMMIT");
+    link_->execute("COMMIT");
     in_transaction_ = false;
-  } catch (const sql::SQLException& cause) {
+  } catch (const server_error& cause) {
     close();
-    const auto code = cause.getErrorCode();
     // A member that loses its cluster gives an error for a commit that the others may have got. Galera's is
     // that of a deadlock.
     const bool turned_down =
-        is_read_only(code) || (classify(code) == failure::deadlock && !server_.in_cluster);
-    throw store_error{turned_down ? classify(code) : failure::in_doubt, describe(cause)};
+        is_read_only(cause.code()) || (cause.kind() == failure::deadlock && !server_.in_cluster);
+    throw store_error{turned_down ? cause.kind() : failure::in_doubt, cause.what()};
   }
 }
 
 void connection::undo() noexcept {
   fail(nullptr);
   try {
-    if (std::exchange(in_transaction_, false)) statement_->execute("ROLLBACK");
+    if (std::exchange(in_transaction_, false)) link_->execute("ROLLBACK");
     if (retired_) close();
   } catch (const std::exception&) {
     close();
@@ -229,7 +168,6 @@ void connection::undo() noexcept {
 }
 
 void connection::close() noexcept {
-  statement_.reset();
   link_.reset();
   in_transaction_ = false;
   retired_ = false;

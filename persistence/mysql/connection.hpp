@@ -1,4 +1,4 @@
-// The only code that touches Connector/C++.
+// A session on the URL's writer, and the packets that it sends.
 #pragma once
 
 #include <exception>
@@ -6,43 +6,13 @@
 #include <memory>
 #include <vector>
 
+#include "persistence/mysql/driver.hpp"
 #include "persistence/mysql/session.hpp"
 #include "persistence/mysql/sql_text.hpp"
 #include "persistence/store/later.hpp"
 #include "persistence/store/store_error.hpp"
 
-namespace sql {
-class Connection;
-class ResultSet;
-class Statement;
-}  // namespace sql
-
 namespace bursar::persistence::mysql {
-
-class server_error : public store_error {
- public:
-  server_error(failure kind, const std::string& message, int code)
-      : store_error(kind, message), code_(code) {}
-
-  [[nodiscard]] int code() const { return code_; }
-
- private:
-  int code_;
-};
-
-/// One row of a result, read from left to right. NULL is empty or zero.
-class fields {
- public:
-  explicit fields(sql::ResultSet& rows) : rows_(rows) {}
-  std::string text();
-  std::int64_t number();
-
- private:
-  sql::ResultSet& rows_;
-  std::uint32_t column_ = 0;
-};
-
-using row_reader = std::function<void(fields&)>;
 
 /// Throws `store_error`. It never reconnects by itself, which would go on with half a transaction.
 ///
@@ -159,8 +129,7 @@ class connection {
 
   server_address address_;
   timeouts timeouts_;
-  std::unique_ptr<sql::Connection> link_;
-  std::unique_ptr<sql::Statement> statement_;
+  std::unique_ptr<driver> link_;
   server_traits server_;
   bool in_transaction_ = false;
   bool retired_ = false;
