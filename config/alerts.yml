@@ -1,4 +1,4 @@
-# docs/operations.md says what to do about each. With several databases, add `by (job)` to the aggregations.
+# docs/monitoring.md says what to do about each. With several databases, add `by (job)` to the aggregations.
 groups:
   - name: bursar
     rules:
@@ -23,6 +23,15 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "Over 1% of requests are unavailable or unknown."}
+
+      # Unfinished requests over those finished in a second. An engine that finishes none has an outage instead.
+      - alert: BursarOverloaded
+        expr: >-
+          sum by (instance) (avg_over_time(bursar_requests_pending[2m]))
+          / (sum by (instance) (rate(bursar_requests_total{status!~"unavailable|unknown"}[2m])) > 0) > 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "An engine has over half a second of work queued."}
 
       - alert: BursarSlow
         expr: histogram_quantile(0.99, sum by (le) (rate(bursar_request_duration_seconds_bucket[5m]))) > 1

@@ -44,7 +44,7 @@ class Monitoring(DatabaseTest):
 
     def test_the_rules_pass_their_cases_and_each_alert_is_documented(self):
         self.assertIn("SUCCESS", promtool("test", "rules", CONFIG / "alerts_test.yml"))
-        for text in ((ROOT / "docs/operations.md").read_text(), (CONFIG / "alerts_test.yml").read_text()):
+        for text in ((ROOT / "docs/monitoring.md").read_text(), (CONFIG / "alerts_test.yml").read_text()):
             self.assertEqual([rule["alert"] for rule in RULES if rule["alert"] not in text], [])
 
     def test_counters_start_at_zero_and_count_what_is_created_and_destroyed(self):
@@ -63,6 +63,15 @@ class Monitoring(DatabaseTest):
         eventually(lambda: engine.metric("outbox_pending") == 2)
         self.assertEqual(promtool("check", "metrics", stdin=engine.scrape()), "")
         self.assertNotIn("mira", engine.scrape())
+
+    def test_the_dashboard_shows_every_metric_and_each_is_documented(self):
+        exported = set(re.findall(r"^# TYPE (bursar_\w+) ", self.engine().scrape(), re.M))
+        self.assertIn("bursar_asset_created_total", exported)
+        queries = " ".join(target["expr"] for panel in PANELS for target in panel["targets"])
+        shown = {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"bursar_\w+", queries)}
+        self.assertEqual(shown, exported)
+        documented = {f"bursar_{name}" for name in re.findall(r"`(\w+)", (ROOT / "docs/monitoring.md").read_text())}
+        self.assertEqual(exported - documented, set())
 
     def test_every_query_returns_data(self):
         engine = self.engine()
