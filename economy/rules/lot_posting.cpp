@@ -34,7 +34,10 @@ lot_list lot_posting::take_back(amount units, const parcel& given, amount held) 
 }
 
 void lot_posting::repay(amount units) {
+  // A hold that lapsed may have brought some back, which `expire` has yet to take.
+  const auto lapsed = take_lapsed(held_, s_.now);
   take_next(units);
+  add_lots(held_, lapsed);
 }
 
 lot_list lot_posting::take_next(amount units) {

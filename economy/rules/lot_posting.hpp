@@ -19,7 +19,7 @@ class lot_posting {
   /// First those that an earlier entry gave. The account holds `held`.
   lot_list take_back(amount units, const parcel& given, amount held);
 
-  /// Units that leave for a debt, which no refund gives back.
+  /// Units that leave for a debt, which no refund gives back. None of them has lapsed.
   void repay(amount units);
 
   /// Units that left a hold for good, which a refund gives back.

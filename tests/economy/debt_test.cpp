@@ -148,5 +148,40 @@ TEST_F(Debt, RegenerationPaysIt) {
   EXPECT_EQ(debts("jun"), amounts{});
 }
 
+TEST_F(Debt, IsPaidByLiveUnitsWhenTimeReleasesLapsedOnesToo) {
+  economy->publish_catalog(paid_catalog("[assets.coupon]\nlasts = \"7d\"\n"));
+  const amounts five{{"coupon", 5}};
+  give("jun", five);
+  send("jun", hold{.assets = five, .lasts = std::chrono::days{8}});
+  wait(std::chrono::days{5});
+  const auto later = give("jun", five);
+  send("jun", hold{.assets = five, .lasts = std::chrono::days{4}});
+  ASSERT_EQ(charge_back(later).shortfall, five);
+  wait(std::chrono::days{5});
+  EXPECT_EQ(std::pair(holdings("jun"), debts("jun")), std::pair(amounts{}, amounts{}));
+}
+
+TEST_F(Debt, APlainRefundTakesNothingIfWhatRepaidItHasLapsed) {
+  economy->publish_catalog(paid_catalog(R"(
+    [assets.token]
+    expires = 2026-12-26T00:00:00Z
+    tradable = true
+    [offers.bundle]
+    price = { gold = 700 }
+    grants = { sword = 1, token = 5 })"));
+  const auto tokens = give("jun", {{"token", 10}});
+  pay("jun", "ren", {{"token", 10}});
+  charge_back(tokens);
+  give("jun", {{"gold", 800}});
+  const auto bought = buy("jun", "bundle");
+  const auto traded =
+      send("jun", transfer{{{"ren", "jun", {{"token", 5}}}, {"jun", "ren", {{"gold", 100}}}}});
+  ASSERT_EQ(debts("jun"), amounts{});
+  wait(std::chrono::days{1});
+  for (const auto* original : {&bought, &traded})
+    EXPECT_EQ(send(forced("jun", refund{original->transaction})).error, error_code::insufficient);
+  EXPECT_EQ(holdings("jun"), (amounts{{"sword", 1}}));
+}
+
 }  // namespace
 }  // namespace bursar::test

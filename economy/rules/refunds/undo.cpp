@@ -23,6 +23,9 @@ found_items recovery::find_items(std::span<const item_record> given) {
   for (const auto& each : found.held) --shortfall_[each.item.asset];
   shortfall_ = without_zeros(std::move(shortfall_));
   if (!takes_all_or_none()) found.refused.reset();
+  if (auto& refused = found.refused; refused && refused->error == error_code::item_changed)
+    refused->message =
+        "item " + refused->details.item + " has been edited since; partial takes it all the same";
   return found;
 }
 
@@ -31,11 +34,11 @@ std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount
   if (missing == 0) return deficit{};
   auto& repaid = repaid_[asset];
   const auto owed_again = std::min(missing, repaid);
-  if (takes_all_or_none() && owed_again < missing)
-    return wallet_.insufficient(asset, wanted - owed_again, wanted - missing);
+  const auto owed = std::min(op_.debt ? missing : owed_again, missing - lapsed);
+  if (takes_all_or_none() && owed < missing)
+    return wallet_.insufficient(asset, wanted - owed, wanted - missing);
   repaid -= owed_again;
   shortfall_[asset] += missing;
-  const auto owed = std::min(op_.debt ? missing : owed_again, missing - lapsed);
   if (auto refused = wallet_.owe(asset, owed)) return *refused;
   return deficit{owed, missing - owed};
 }
