@@ -50,7 +50,9 @@ class row_parser {
   /// The cells of the row, if this line ends it. An empty one ends the input.
   std::optional<std::vector<std::string>> take(std::string_view line) {
     if (line.empty()) {
-      csv_fini(&parser_, on_cell, on_row, this);
+      // Only now, since spreadsheets take a stray quote inside a cell.
+      csv_set_opts(&parser_, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
+      is_quote_open_ = csv_fini(&parser_, on_cell, on_row, this) != 0;
     } else if (csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this) != line.size()) {
       throw error{csv_strerror(csv_error(&parser_))};
     }
@@ -58,6 +60,9 @@ class row_parser {
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
     return std::exchange(cells_, {});
   }
+
+  /// At the input's end.
+  [[nodiscard]] bool is_quote_open() const { return is_quote_open_; }
 
  private:
   static void on_cell(void* bytes, std::size_t size, void* self) {
@@ -67,6 +72,7 @@ class row_parser {
   static void on_row(int /*ending*/, void* self) { static_cast<row_parser*>(self)->has_row_ = true; }
 
   csv_parser parser_{};
+  bool is_quote_open_ = false;
   std::vector<std::string> cells_;
   bool has_row_ = false;
 };
@@ -91,6 +97,9 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
       first_line = number + 1;
       row_bytes = 0;
     }
+    if (parser.is_quote_open())
+      throw open_quote{
+          fmt::format("the row at line {} leaves a quote open: is the file cut short?", first_line)};
     if (line.empty()) return;
   }
 }

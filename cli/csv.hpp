@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <bursar/error.hpp>
+
 namespace bursar::cli {
 
 /// A quoted cell, which neither a spreadsheet nor a terminal takes for anything but text.
@@ -20,7 +22,14 @@ struct csv_row {
   std::vector<std::string> cells{};
 };
 
-/// Calls `visit` with each row that isn't empty, until it returns false. Throws `error` for a row past 1 MiB.
+/// The text ends inside quotes.
+class open_quote : public error {
+ public:
+  using error::error;
+};
+
+/// Calls `visit` with each row that isn't empty, until it returns false. Throws `open_quote`, and `error` for
+/// a row past 1 MiB.
 void read_csv(std::string_view text, char separator, const std::function<bool(const csv_row&)>& visit);
 
 }  // namespace bursar::cli

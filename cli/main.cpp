@@ -16,6 +16,12 @@ namespace {
 constexpr int failed = 1;
 constexpr int wrong_call = 2;
 
+/// CLI11 would read such a number as octal.
+std::string without_leading_zeros(std::string number) {
+  while (number.size() > 1 && number.front() == '0') number.erase(0, 1);
+  return number;
+}
+
 class command_line {
  public:
   command_line() {
@@ -115,7 +121,7 @@ class command_line {
 
   void add_catalog() {
     auto& catalog = *app_.add_subcommand("catalog", "Check, publish or show a catalog, or print its odds")
-                         ->require_subcommand(1);
+                         ->require_subcommand(0, 1);
     auto& check = add_database_command(catalog, "check", "Check a catalog file; no database is opened",
                                        run_catalog_check);
     auto& odds = add_database_command(catalog, "odds",
@@ -154,8 +160,10 @@ class command_line {
       read->add_option("ACCOUNT", options_.account, "The account's id")->required();
       read->add_flag("--json", options_.json, "Print the result as JSON");
     }
-    history.add_option("--limit", options_.history.limit, "How many, up to 500 (default 50)");
-    history.add_option("--before", options_.history.before, "Go on from where the last page ended");
+    history.add_option("--limit", options_.history.limit, "How many, up to 500 (default 50)")
+        ->transform(without_leading_zeros);
+    history.add_option("--before", options_.history.before, "Go on from where the last page ended")
+        ->transform(without_leading_zeros);
     history.add_flag("--include-refused", options_.history.include_refused, "Put refusals in the JSON too");
     history.add_option("--asset", options_.history.asset, "Only those that bear on this asset or pool");
     history.add_option("--ops", options_.history.ops, "Only those of these ops")
@@ -164,7 +172,8 @@ class command_line {
         ->allow_extra_args(false);
     history.add_option("--since", options_.since, "The first moment")->type_name("RFC3339");
     history.add_option("--until", options_.until, "The first moment left out")->type_name("RFC3339");
-    history.add_option("--after-version", options_.history.after_version, "Only those with a higher version");
+    history.add_option("--after-version", options_.history.after_version, "Only those with a higher version")
+        ->transform(without_leading_zeros);
     balance.add_option("--only", options_.balance.only, "Only these assets or pools")
         ->type_name("ASSET,...")
         ->delimiter(',')
@@ -215,8 +224,8 @@ class command_line {
   }
 
   void add_reports() {
-    auto& report =
-        *app_.add_subcommand("report", "Report a period's real money, or its refunds")->require_subcommand(1);
+    auto& report = *app_.add_subcommand("report", "Report a period's real money, or its refunds")
+                        ->require_subcommand(0, 1);
     for (auto* each :
          {&add_database_command(report, "paid", "What players bought, spent and have left, by store",
                                 run_report_paid),

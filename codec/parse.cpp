@@ -82,8 +82,10 @@ class object_builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, ob
 msgpack::object parse_json(std::string_view text, msgpack::zone& zone) {
   // The parser would take it for the end of the text.
   if (text.find('\0') != std::string_view::npos) throw decode_error{"not JSON in UTF-8: it holds a NUL byte"};
-  auto* copy = allocate<char>(zone, text.size() + 1);
-  copy[text.copy(copy, text.size())] = '\0';
+  // It takes all the bytes that a character's first promises, even past the end.
+  constexpr std::size_t zeros = 4;
+  auto* copy = allocate<char>(zone, text.size() + zeros);
+  std::fill_n(copy + text.copy(copy, text.size()), zeros, '\0');
 
   object_builder builder{zone};
   rapidjson::InsituStringStream input{copy};

@@ -209,7 +209,9 @@ std::string stored_key(std::string unique_key) {
 
 std::string digest(std::string_view text) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
-  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
+  // Unchecked, a failure would give every token and every claim the same digest.
+  if (SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data()) == nullptr)
+    throw error{"OpenSSL gives no SHA-256: check its configuration"};
   return {hash.begin(), hash.end()};
 }
 

@@ -59,11 +59,13 @@ void check(const tls_files& tls) {
     throw settings_error{"TLS needs all three of a certificate, a key and a CA"};
   }
   const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> trial{SSL_CTX_new(TLS_method()), SSL_CTX_free};
+  if (!trial) throw error{"OpenSSL gives no TLS: check its configuration"};
   const auto require = [](int outcome, std::string_view role, const std::string& file) {
     if (outcome == 1) return;
-    const std::string cause = ERR_error_string(ERR_get_error(), nullptr);
+    std::array<char, 256> cause{};
+    ERR_error_string_n(ERR_get_error(), cause.data(), cause.size());
     ERR_clear_error();
-    throw settings_error{fmt::format("the TLS {} {:?} can't be used: {}", role, file, cause)};
+    throw settings_error{fmt::format("the TLS {} {:?} can't be used: {}", role, file, cause.data())};
   };
   SSL_CTX_set_default_passwd_cb(trial.get(), [](char*, int, int, void*) { return 0; });
   require(SSL_CTX_use_certificate_chain_file(trial.get(), tls.certificate.c_str()), "certificate",

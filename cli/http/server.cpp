@@ -98,8 +98,13 @@ class connection : public std::enable_shared_from_this<connection> {
     idle_place_ = all_.idlers.insert(all_.idlers.end(), {this, steady_clock::now()});
     timer_.expires_after(limit);
     timer_.async_wait([weak = weak_from_this()](network_error cancelled) {
-      if (const auto self = weak.lock(); self && !cancelled) self->close();
+      if (const auto self = weak.lock(); self && !cancelled && self->has_waited_too_long()) self->close();
     });
+  }
+
+  /// A timer's handler that is already queued can't be cancelled.
+  [[nodiscard]] bool has_waited_too_long() const {
+    return idle_place_ && timer_.expiry() <= steady_clock::now();
   }
 
   void stop_waiting() {
@@ -216,7 +221,8 @@ class server::listener {
  public:
   listener(const codec::endpoint& listen, site& served, std::size_t max_connections)
       : all_{served, max_connections},
-        acceptor_(io_, tcp::resolver{io_}.resolve(listen.host, std::to_string(listen.port))->endpoint()),
+        acceptor_(io_,
+                  tcp::resolver{io_}.resolve(listen.host, std::to_string(listen.port)).begin()->endpoint()),
         address_{listen.host, acceptor_.local_endpoint().port()} {
     acceptor_.non_blocking(true);
     wait_for_callers();

@@ -49,12 +49,15 @@ sheet_header find_header(std::string_view text, const economy::catalog& terms) {
   };
   for (const char separator : {',', ';', '\t', '|'}) {
     std::size_t seen = 0;
-    // Only the start, since by a wrong separator a quote may never close.
-    read_csv(text.substr(0, std::size_t{1} << 19U), separator, [&](const csv_row& row) {
-      if (std::ranges::any_of(row.cells, is_account_heading) && (!best || rank(row) < rank(best->row)))
-        best = {separator, row};
-      return ++seen <= max_title_rows;
-    });
+    try {
+      read_csv(text.substr(0, std::size_t{1} << 19U), separator, [&](const csv_row& row) {
+        if (std::ranges::any_of(row.cells, is_account_heading) && (!best || rank(row) < rank(best->row)))
+          best = {separator, row};
+        return ++seen <= max_title_rows;
+      });
+    } catch (const open_quote&) {
+      // By a wrong separator a quote may never close. That is also why only the start is read.
+    }
   }
   if (best) return *best;
   throw error{

@@ -28,6 +28,13 @@ class Tokens(GatewayTest):
         return [each["request"].get("operator")
                 for each in self.call("GET", "/v1/accounts/mira/history")[1]["transactions"]]
 
+    def test_no_token_is_taken_if_openssl_has_no_digest(self):
+        broken = write("openssl_conf = top\n[top]\nalg_section = all\n[all]\ndefault_properties = fips=yes\n")
+        finished = bursar("serve", "--http", "0", "--db", "memory:",
+                          env={"BURSAR_HTTP_TOKEN": "secret", "OPENSSL_CONF": broken})
+        self.assertEqual(finished.returncode, 1)
+        self.assertIn("OpenSSL gives no", finished.stderr)
+
     def test_a_call_outside_its_rights_stores_nothing(self):
         adjust = {"op": "adjust", "reason": "r"}
         for op, body, words in [
