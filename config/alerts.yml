@@ -26,12 +26,10 @@ groups:
 
       # Unfinished requests over those finished in a second. An engine that finishes none has an outage instead.
       - alert: BursarOverloaded
-        expr: >-
-          sum by (instance) (avg_over_time(bursar_requests_pending[2m]))
-          / (sum by (instance) (rate(bursar_requests_total{status!~"unavailable|unknown"}[2m])) > 0) > 0.5
+        expr: rate(bursar_overloaded_total[2m]) > 1
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: "An engine has over half a second of work queued."}
+        annotations: {summary: "An engine keeps turning requests away as overloaded."}
 
       - alert: BursarSlow
         expr: histogram_quantile(0.99, sum by (le) (rate(bursar_request_duration_seconds_bucket[5m]))) > 1

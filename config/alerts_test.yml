@@ -117,20 +117,14 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: "Holds that lapsed over a minute ago haven't been released."}
 
-  # Only the first is overloaded: the second keeps up, and the third has lost its database.
   - interval: 1m
     input_series:
-      - {series: 'bursar_requests_pending{instance="full"}', values: '20x10 3000x20'}
-      - {series: 'bursar_requests_total{instance="full",status="ok"}', values: '0+60000x30'}
-      - {series: 'bursar_requests_total{instance="full",status="unavailable"}', values: '0x10 0+600000x20'}
-      - {series: 'bursar_requests_pending{instance="busy"}', values: '3000x30'}
-      - {series: 'bursar_requests_total{instance="busy",status="ok"}', values: '0+900000x30'}
-      - {series: 'bursar_requests_pending{instance="cut off"}', values: '20x10 3000x20'}
-      - {series: 'bursar_requests_total{instance="cut off",status="ok"}', values: '0+60000x10 600000x20'}
+      - {series: 'bursar_overloaded_total{instance="full"}', values: '0x10 0+6000x20'}
+      - {series: 'bursar_overloaded_total{instance="one burst"}', values: '0x27 5000x3'}
     alert_rule_test:
       - {eval_time: 10m, alertname: BursarOverloaded, exp_alerts: []}
       - eval_time: 30m
         alertname: BursarOverloaded
         exp_alerts:
           - exp_labels: {instance: full, severity: warning}
-            exp_annotations: {summary: "An engine has over half a second of work queued."}
+            exp_annotations: {summary: "An engine keeps turning requests away as overloaded."}

@@ -83,6 +83,7 @@ instruments::instruments(std::shared_ptr<Registry> registry, std::span<const std
       catalog_version(gauge(*registry_, "bursar_catalog_version", "The catalog in use.")),
       op_names_(op_names.begin(), op_names.end()),
       replays_(counter(*registry_, "bursar_replays_total", "Requests answered with an earlier result.")),
+      overloaded_(counter(*registry_, "bursar_overloaded_total", "Requests turned away as overloaded.")),
       created_(counters(*registry_, "bursar_asset_created_total", "Units that entered the economy.")),
       destroyed_(counters(*registry_, "bursar_asset_destroyed_total", "Units that left the economy.")) {
   auto& family = counters(*registry_, "bursar_requests_total", "Requests answered.");
@@ -98,6 +99,7 @@ instruments::instruments(std::shared_ptr<Registry> registry, std::span<const std
 void instruments::count_result(std::size_t op, const result& reply) {
   results_.at(op).at(static_cast<std::size_t>(reply.status))->Increment();
   if (reply.replayed) replays_.Increment();
+  if (reply.error == error_code::overloaded) overloaded_.Increment();
 }
 
 void instruments::count_change(std::size_t op, const std::string& asset, amount change) {

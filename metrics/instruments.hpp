@@ -1,4 +1,4 @@
-// Every metric of an engine. docs/operations.md explains them.
+// Every metric of an engine. docs/monitoring.md explains them.
 #pragma once
 
 #include <array>
@@ -89,6 +89,7 @@ class instruments {
 
   std::vector<std::string> op_names_;
   prometheus::Counter& replays_;
+  prometheus::Counter& overloaded_;
   /// By op, then by status.
   std::vector<std::array<prometheus::Counter*, 6>> results_;
 

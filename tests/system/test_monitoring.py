@@ -9,7 +9,7 @@ import urllib.parse
 
 import yaml
 
-from harness import ROOT, DatabaseTest, eventually, free_port, grant, opener, purchase, scratch
+from harness import ROOT, DatabaseTest, bursar, eventually, free_port, grant, lines_of, opener, purchase, scratch, write
 
 CONFIG = ROOT / "config"
 RULES = yaml.safe_load((CONFIG / "alerts.yml").read_text())["groups"][0]["rules"]
@@ -63,6 +63,14 @@ class Monitoring(DatabaseTest):
         eventually(lambda: engine.metric("outbox_pending") == 2)
         self.assertEqual(promtool("check", "metrics", stdin=engine.scrape()), "")
         self.assertNotIn("mira", engine.scrape())
+
+    def test_overload_is_counted(self):
+        engine = self.start("serve", "--node", "0", "--db", self.url, "--config", write("max_pending = 1"),
+                            metrics=True)
+        address = eventually(lambda: re.search(r"node listening on (\S+),", engine.log()))[1]
+        finished = bursar("apply", "--nodes", address, stdin=lines_of(grant(f"p{each}", gold=1) for each in range(200)))
+        self.assertIn("overloaded", finished.stdout)
+        self.assertGreater(engine.metric("overloaded_total"), 0)
 
     def test_the_dashboard_shows_every_metric_and_each_is_documented(self):
         exported = set(re.findall(r"^# TYPE (bursar_\w+) ", self.engine().scrape(), re.M))
