@@ -72,7 +72,7 @@ void refuse_foreign_tables(connection& server) {
   }
 }
 
-void run_migrations(connection& server) {
+void run_migrations(connection& server, metrics::log& log) {
   // The lock's name is server-wide, and at most 64 characters. The session's end releases it.
   if (select_number(server, "SELECT GET_LOCK(CONCAT('bursar.', LEFT(HEX(DATABASE()), 56)), 60)") != 1) {
     throw error{"another process has been migrating the database for 60 s"};
@@ -84,7 +84,7 @@ void run_migrations(connection& server) {
     for (const auto& step : steps) {
       if (!has_been_taken(server, step)) server.run(step.statement);
     }
-    if (++version == std::ssize(migrations())) make_views(server);
+    if (++version == std::ssize(migrations())) make_views(server, log);
     server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << version << ")");
     server.make_durable();
   }
@@ -103,7 +103,7 @@ void migrate(const server_address& address, timeouts limits, metrics::log& log) 
                           found == 0 ? "" : ", which stops every engine of an earlier release that uses it"));
     connection patient{address, migration_timeouts};
     patient.open();
-    run_migrations(patient);
+    run_migrations(patient, log);
   }
 }
 
@@ -124,15 +124,7 @@ void renew_views(const server_address& address, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open();
   require_writer(server.server().read_only);
-  const bool had_its_makers_rights =
-      0 != select_number(server,
-                         "SELECT COUNT(*) FROM information_schema.views WHERE table_schema = DATABASE() AND "
-                         "table_name = 'ledger' AND security_type = 'DEFINER'");
-  make_views(server);
-  if (had_its_makers_rights) {
-    log.write(log_level::warning, "schema",
-              "the view ledger now runs with its reader's rights: give its readers SELECT on transactions");
-  }
+  make_views(server, log);
 }
 
 }  // namespace bursar::persistence::mysql

@@ -28,7 +28,15 @@ constexpr const char* current_balances =
 
 }  // namespace
 
-void make_views(connection& server) {
+void make_views(connection& server, metrics::log& log) {
+  server.run(
+      "SELECT 1 FROM information_schema.views WHERE table_schema = DATABASE() AND "
+      "table_name = 'ledger' AND security_type = 'DEFINER'",
+      [&](fields& /*found*/) {
+        log.write(
+            log_level::warning, "schema",
+            "the view ledger now runs with its reader's rights: give its readers SELECT on transactions");
+      });
   server.run(ledger);
   server.run(current_balances);
 }
