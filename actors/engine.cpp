@@ -42,6 +42,8 @@ engine::~engine() {
 }
 
 std::int64_t engine::publish_catalog(std::string_view toml) {
+  if (toml.ends_with(".toml") && toml.find('\n') == std::string_view::npos)
+    throw error{"publish_catalog takes the catalog's text, not the name of its file"};
   const persistence::catalog_file file{"catalog", toml, codec::parse_catalog(toml, "catalog")};
   for (const auto& warning : economy::warnings_about(file.terms)) {
     parts_->context->log.write(log_level::warning, "catalog", warning);

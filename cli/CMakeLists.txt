@@ -38,7 +38,7 @@ set_source_files_properties(${page_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION
 # The tests and the benchmark start their servers with it too.
 add_library(bursar_local_server STATIC local_server.cpp posix.cpp)
 bursar_may_include(bursar_local_server cli codec)
-target_link_libraries(bursar_local_server PUBLIC bursar_internals PRIVATE absl::strings fmt::fmt)
+target_link_libraries(bursar_local_server PRIVATE absl::strings fmt::fmt)
 
 # A request is many small allocations that another thread frees, at which glibc's allocator is slow. The library
 # leaves the choice to its host, and a sanitizer brings its own.
@@ -53,7 +53,7 @@ list(FILTER sources EXCLUDE REGEX "/(local_server|posix).cpp$")
 add_executable(bursar_cli ${sources} ${page_source})
 bursar_may_include(bursar_cli cli economy codec metrics persistence actors)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_redis_sink absl::int128 absl::strings
-  absl::time Boost::headers CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::core tomlplusplus::tomlplusplus
-  ${BURSAR_CSV})
+target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_redis_sink bursar_internals
+  absl::int128 absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::core
+  tomlplusplus::tomlplusplus ${BURSAR_CSV})
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar)

@@ -1,5 +1,6 @@
 #include <bursar/engine.hpp>
 
+#include "actors/engine_access.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
@@ -13,7 +14,9 @@ int show(const options& given, operation read, std::string (*as_table)(const res
   const setup around{given};
   auto chosen = around.brief_settings();
   chosen.sweep_holds = false;
-  const auto reply = engine{chosen}.submit(std::move(asked)).get();
+  engine economy{chosen};
+  const auto reply = economy.submit(std::move(asked)).get();
+  if (reply.ok() && actors::engine_access::catalog_of(economy)->terms.version == 0) warn_of_unused_database();
   if (!given.json && !reply.ok()) throw error{summarize(reply)};
   print(given.json ? to_json(reply) + "\n" : as_table(reply));
   return reply.ok() ? EXIT_SUCCESS : EXIT_FAILURE;

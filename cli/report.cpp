@@ -49,7 +49,11 @@ void add_line(report_printer& report, const persistence::refund_line& line) {
   auto json = fmt::format(R"({{"time":"{}","account":{},"transaction":{},"of":{},"source":{})", time,
                           json_string(line.account), json_string(line.transaction), json_string(line.of),
                           json_string(line.source));
-  std::vector cells{time, line.account, line.transaction, line.of, line.source};
+  std::vector<std::string> cells{time, line.account, line.transaction, line.of, line.source, ""};
+  if (line.quantity != 0) {
+    cells.back() = std::to_string(line.quantity);
+    json += R"(,"quantity":)" + cells.back();
+  }
   if (const auto& paid = line.payment) {
     json += fmt::format(R"(,"payment":{{"currency":{},"amount":{},"store":{}}})", json_string(paid->currency),
                         paid->amount, json_string(paid->store));
@@ -105,8 +109,9 @@ int run_report_refunds(const options& given) {
                          {"transaction"},
                          {"of"},
                          {"source"},
+                         {"quantity", true},
                          {"currency"},
-                         {"amount", true},
+                         {"money", true},
                          {"store"},
                          {"changes"},
                          {"shortfall"},

@@ -78,7 +78,7 @@ timestamp time_option(std::string_view name, const std::string& value) {
   if (const auto time = codec::parse_time(value)) return *time;
   throw settings_error{
       fmt::format("{} must be an RFC 3339 time, with its hour and its offset, such as 2026-12-24T09:00:00Z "
-                  "or 2026-12-01T00:00:00+09:00",
+                  "or 2026-12-01T00:00:00+09:00, on a day that exists",
                   name)};
 }
 

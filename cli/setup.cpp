@@ -34,4 +34,11 @@ administration::administration(const settings& chosen) : environment(chosen) {
   connect = persistence::open_database(chosen, log);
 }
 
+void warn_of_unused_database() {
+  metrics::log{{}}.write(
+      log_level::warning, "unused",
+      "no catalog was ever published in this database: is it the right one? Without --db or "
+      "BURSAR_DB, each folder has its own in ./.bursar/");
+}
+
 }  // namespace bursar::cli

@@ -35,4 +35,8 @@ struct administration : persistence::environment {
   explicit administration(const bursar::settings&);
 };
 
+/// For a command that only reads, and finds no catalog. Opening a mistyped database makes it, and all in it
+/// is in order.
+void warn_of_unused_database();
+
 }  // namespace bursar::cli

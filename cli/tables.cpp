@@ -48,7 +48,7 @@ std::string subject_of(const transaction& stored) {
   if (const auto* op = std::get_if<hold>(&asked.op); op != nullptr && !op->to.empty())
     text += " for " + op->to;
   if (const auto* op = std::get_if<reset>(&asked.op))
-    text += " " + op->offer + op->reward + op->counter + op->asset;
+    text += " " + op->offer + op->reward + op->counter + op->regen;
   if (const auto* op = std::get_if<freeze>(&asked.op); op != nullptr && op->all) text += " all";
   if (asked.force) text += " (forced)";
   if (std::holds_alternative<transfer>(asked.op)) {
@@ -79,7 +79,7 @@ std::string notes_of(const transaction& stored) {
   amounts drawn;
   for (const auto& each : stored.result.draws) ++drawn[fmt::format("{}", fmt::join(each.entries, "/"))];
   std::vector<std::string> counted;
-  for (const auto& [entries, times] : drawn) counted.push_back(fmt::format("{} {}", times, entries));
+  for (const auto& [entries, times] : drawn) counted.push_back(fmt::format("{} x{}", entries, times));
   note("drew", fmt::format("{}", fmt::join(counted, ", ")));
   note("operator", asked.operator_name);
   note("reason", asked.reason);

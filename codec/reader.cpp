@@ -158,13 +158,25 @@ void reader::read(const msgpack::object& from, labels<std::map<std::string, std:
 }
 
 void reader::read(const msgpack::object& from, spelt_out<std::optional<timestamp>>& time) {
-  time.value = parse_time(spelling_of(from).value_or(""));
-  if (!time.value) throw decode_error{R"(must be a time with an offset, such as "2027-01-15T09:00:00Z")"};
+  const auto text = spelling_of(from).value_or("");
+  time.value = parse_time(text);
+  if (time.value) return;
+  throw decode_error{
+      fmt::format(R"(must be a time with an offset, such as "2027-01-15T09:00:00Z", on a day that exists{})",
+                  text.find(' ') != std::string::npos ? "; in a URL, write + as %2B" : "")};
 }
 
 void reader::read(const msgpack::object& from, spelt_out<std::optional<std::chrono::seconds>>& length) {
   length.value = parse_duration(spelling_of(from).value_or(""));
   if (!length.value) throw decode_error{R"(must be a whole number with s, m, h or d, from "1s" to "3650d")"};
+}
+
+void reader::read(const msgpack::object& from, smallest_units<amount>& money) {
+  // Some languages write every number with a point and one zero.
+  const auto text = is_integer(from) ? "" : spelling_of(from).value_or("");
+  if (text.find_first_of(".,") != std::string::npos && !(from.type == written_number && text.ends_with(".0")))
+    throw decode_error{"must be in the currency's smallest unit, with no point: 999 for $9.99"};
+  read(from, money.value);
 }
 
 void reader::read(const msgpack::object& from, economy::ledger_line& line) {
@@ -304,6 +316,10 @@ void reader::reject_repeat(std::string_view field) {
 
 void reader::reject_missing(std::string_view field) {
   throw decode_error{fmt::format("missing field {}", quoted(field))};
+}
+
+void reader::reject_element(std::size_t index, const decode_error& cause) {
+  throw decode_error{fmt::format("element {}: {}", index, cause.what())};
 }
 
 void reader::reject_within(std::string_view field, const decode_error& cause) {

@@ -60,6 +60,7 @@ class reader {
   static void read(const msgpack::object&, labels<std::map<std::string, std::string>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<timestamp>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);
+  static void read(const msgpack::object&, smallest_units<amount>&);
   static void read(const msgpack::object&, economy::ledger_line&);
   static void read(const msgpack::object&, economy::lot&);
   static void read(const msgpack::object&, economy::paid_lot&);
@@ -89,7 +90,13 @@ class reader {
 
   template <class T>
   void read(const msgpack::object& from, std::vector<T>& values) const {
-    for (const auto& element : elements_of(from)) read(element, values.emplace_back());
+    for (const auto& element : elements_of(from)) {
+      try {
+        read(element, values.emplace_back());
+      } catch (const decode_error& cause) {
+        reject_element(values.size() - 1, cause);
+      }
+    }
   }
 
   template <named_values Map>
@@ -146,6 +153,7 @@ class reader {
   [[noreturn]] static void reject_name(std::string_view);
   [[noreturn]] static void reject_repeat(std::string_view field);
   [[noreturn]] static void reject_missing(std::string_view field);
+  [[noreturn]] static void reject_element(std::size_t index, const decode_error& cause);
   [[noreturn]] static void reject_within(std::string_view field, const decode_error& cause);
 
   unknown_fields policy_;

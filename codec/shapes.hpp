@@ -24,6 +24,7 @@ using economy::id_list;
 using economy::never_null;
 using economy::optional_id;
 using economy::required_id;
+using economy::smallest_units;
 using economy::spelt_out;
 
 /// Marks pairs of text whose values may be given as numbers or booleans.
@@ -50,7 +51,8 @@ void describe(auto& v, like<new_item> auto& x) {
 
 void describe(auto& v, like<payment> auto& x) {
   v.required("currency", x.currency);
-  v.required("amount", x.amount);
+  smallest_units<std::remove_reference_t<decltype((x.amount))>> money{x.amount};
+  v.required("amount", money);
   required_id(v, "store", x.store);
 }
 
@@ -186,7 +188,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("items", x.items, !x.items.empty() || answers("items"));
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
-  v.optional("shortfalls", x.shortfalls);
+  v.optional("shortfall_by_account", x.shortfall_by_account);
   v.optional("repaid", x.repaid);
   v.optional("converted", x.converted);
   v.optional("draws", x.draws);
@@ -280,6 +282,7 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("draws", draws, !x.draws.empty());
   v.optional("dice", x.dice);
   v.optional("rehearsed", x.rehearsed);
+  v.optional("units_undone", x.units_undone);
   v.optional("units_left", x.units_left);
   v.optional("sides", x.sides);
 }

@@ -111,9 +111,8 @@ std::int64_t toml_value::integer(std::int64_t min, std::int64_t max) const {
   }
   if (fractional) {
     reject(
-        "must be a whole number, written with no point or exponent. For a fraction, count the asset in a "
-        "smaller "
-        "unit, such as 250 cents for 2.5");
+        "must be a whole number, written with no point or exponent. For a fraction, count in a smaller unit: "
+        "250 cents for 2.5, or weights of 6 and 994 for 0.6 and 99.4");
   }
   if (node_->is_string()) reject(fmt::format("must be a whole number: {}", no_separators));
   reject(fmt::format("must be a whole number from {} to {}", min, max));

@@ -84,6 +84,7 @@ class writer {
     out_.text(format_duration(length.value.value()));
   }
 
+  void write(const smallest_units<const amount>& money) { write(money.value); }
   void write(const never_null<const std::optional<amount>>& count) { write(count.value); }
 
   template <class Map>

@@ -274,13 +274,13 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  description: It takes exactly one of offer, reward, counter and asset.
+                  description: It takes exactly one of offer, reward, counter and regen.
                   required: [operator, reason]
                   properties:
                     offer: {$ref: '#/components/schemas/Id'}
                     reward: {$ref: '#/components/schemas/Id'}
                     counter: {$ref: '#/components/schemas/Id'}
-                    asset: {$ref: '#/components/schemas/Id'}
+                    regen: {$ref: '#/components/schemas/Id'}
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
       responses: *write_responses
@@ -602,7 +602,7 @@ components:
             converted: {$ref: '#/components/schemas/Amounts'}
             draws: {type: array, items: {$ref: '#/components/schemas/Draw'}}
             shortfall: {$ref: '#/components/schemas/Amounts'}
-            shortfalls: {type: object, additionalProperties: {$ref: '#/components/schemas/Amounts'}}
+            shortfall_by_account: {type: object, additionalProperties: {$ref: '#/components/schemas/Amounts'}}
             repaid: {$ref: '#/components/schemas/Amounts'}
             refunded_by: {type: array, items: {type: string}}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}

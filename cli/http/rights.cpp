@@ -44,9 +44,12 @@ economy::fault token_rights::forbids(const request& asked) const {
   for (const auto& [asset, units] : added) {
     const auto most = max->contains(asset) ? max->at(asset) : 0;
     if (units <= most) continue;
-    return most == 0 ? fmt::format("token {} may not add {}", economy::quoted(name), economy::quoted(asset))
-                     : fmt::format("token {} may add at most {} {} in one request", economy::quoted(name),
-                                   most, asset);
+    return most == 0
+               ? fmt::format(
+                     "token {} may not add {}: its max lacks that very id, and a pool there doesn't count",
+                     economy::quoted(name), economy::quoted(asset))
+               : fmt::format("token {} may add at most {} {} in one request", economy::quoted(name), most,
+                             asset);
   }
   return std::nullopt;
 }

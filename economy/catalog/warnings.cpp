@@ -21,6 +21,10 @@ class offer_review {
   explicit offer_review(const catalog& terms) : catalog_(terms) {}
 
   std::vector<std::string> run() && {
+    for (const auto& [id, terms] : catalog_.assets) {
+      if (!terms.overflow_into.empty() && terms.max == max_amount)
+        warn(fmt::format("asset {} has no max, so it never becomes its overflow", quoted(id)));
+    }
     offer_list unlimited;
     for (const auto& each : catalog_.offers) {
       const auto& [id, terms] = each;

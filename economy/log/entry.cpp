@@ -59,9 +59,9 @@ result to_result(const entry& stored) {
   reply.discarded = stored.remarks.discarded;
   reply.shortfall = stored.remarks.shortfall;
   if (!stored.remarks.sides.empty()) {
-    reply.shortfalls = stored.remarks.sides;
-    reply.shortfalls[stored.account] = stored.remarks.shortfall;
-    std::erase_if(reply.shortfalls, [](const auto& side) { return side.second.empty(); });
+    reply.shortfall_by_account = stored.remarks.sides;
+    reply.shortfall_by_account[stored.account] = stored.remarks.shortfall;
+    std::erase_if(reply.shortfall_by_account, [](const auto& side) { return side.second.empty(); });
   }
   reply.repaid = stored.repaid();
   reply.converted = stored.remarks.converted;

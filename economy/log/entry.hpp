@@ -58,7 +58,8 @@ struct remarks {
   std::int64_t dice = 0;
   /// Its time is from a clock that was set apart from the real one.
   bool rehearsed = false;
-  /// For a refund of some units: how many of the original's still stand.
+  /// For a refund of some units: how many of the original's it undid, and how many still stand.
+  amount units_undone = 0;
   amount units_left = 0;
   /// The transaction's other accounts, if its request doesn't name them, each with its `shortfall`.
   std::map<std::string, amounts> sides{};

@@ -211,12 +211,12 @@ class inspection {
     for (const auto& [name, id] : {std::pair{"offer", &op.offer},
                                    {"reward", &op.reward},
                                    {"counter", &op.counter},
-                                   {"asset", &op.asset}}) {
+                                   {"regen", &op.regen}}) {
       if (id->empty()) continue;
       field(name, catalog_id_fault(*id));
       ++named;
     }
-    require(named == 1, "reset takes exactly one of offer, reward, counter and asset");
+    require(named == 1, "reset takes exactly one of offer, reward, counter and regen");
   }
 
   void inspect(const grant& op) {
@@ -238,7 +238,8 @@ class inspection {
 
   void recipient(const std::string& to) {
     if (!to.empty()) field("to", id_fault(to, max_id_bytes));
-    require(to.empty() || to != request_.account, "to must be another account");
+    require(to.empty() || to != request_.account,
+            "to must be another account than the one whose goods are held, on which this is sent");
   }
 
   void inspect(const hold& op) {

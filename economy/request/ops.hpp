@@ -321,7 +321,7 @@ struct op_traits<reset> : op_defaults {
     optional_id(v, "offer", x.offer);
     optional_id(v, "reward", x.reward);
     optional_id(v, "counter", x.counter);
-    optional_id(v, "asset", x.asset);
+    optional_id(v, "regen", x.regen);
   }
 };
 

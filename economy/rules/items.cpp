@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/rules/draws.hpp"
+#include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -146,7 +147,7 @@ outcome look_up_item(const lookup& op, const situation& s) {
       reply.next = step + 1;
       break;
     }
-    reply.trail.push_back(to_transaction(*taken));
+    reply.trail.emplace_back(to_transaction(*taken)).result.refunded_by = refunds_of(*taken, s);
   }
   return reply;
 }

@@ -59,7 +59,7 @@ outcome restart_regen(const std::string& asset, const situation& s) {
 }  // namespace
 
 outcome rule(const reset& op, const situation& s) {
-  if (!op.asset.empty()) return restart_regen(op.asset, s);
+  if (!op.regen.empty()) return restart_regen(op.regen, s);
   auto target = target_of(op, s);
   effects made;
   for (auto& id : target.marks) {

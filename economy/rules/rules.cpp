@@ -11,10 +11,10 @@ namespace {
 
 void add_shortfalls(const result& step, result& whole) {
   const auto add = [&](const std::string& account, const amounts& missing) {
-    for (const auto& [asset, units] : missing) add_capped(whole.shortfalls[account][asset], units);
+    for (const auto& [asset, units] : missing) add_capped(whole.shortfall_by_account[account][asset], units);
   };
-  if (step.shortfalls.empty()) add(step.account, step.shortfall);
-  for (const auto& [account, missing] : step.shortfalls) add(account, missing);
+  if (step.shortfall_by_account.empty()) add(step.account, step.shortfall);
+  for (const auto& [account, missing] : step.shortfall_by_account) add(account, missing);
 }
 
 }  // namespace
@@ -90,7 +90,7 @@ std::optional<result> check_taken_by_count(const amounts& assets, const situatio
   for (const auto& [id, units] : assets) {
     if (!s.catalog.is_unique(id)) continue;
     return reply_to(s.request, error_code::bad_request,
-                    fmt::format("{} is unique, so it can't be taken by count: name its items", quoted(id)));
+                    fmt::format("{} is unique, so it can't be named by count: name its items", quoted(id)));
   }
   return check_declared(assets, s, use);
 }

@@ -1,7 +1,8 @@
 // What a game asks of Bursar. docs/requests.md gives the rules of each op.
 //
 // Later releases add ops, and add fields at the end of these structs. So don't unpack them with structured
-// bindings, and give a visitor of `operation` a default case.
+// bindings, and give a visitor of `operation` a default case. They also add names such as `item` and `hold`,
+// which after `using namespace bursar` could clash with yours.
 #pragma once
 
 #include <chrono>
@@ -11,6 +12,15 @@
 #include <string>
 #include <variant>
 #include <vector>
+
+// For a list of a type that is declared later. Without the braces, GCC warns of an initializer that leaves
+// the list out. With them, Clang rejects it. No part of the API.
+#ifdef __clang__
+#define BURSAR_STARTS_EMPTY
+#else
+#define BURSAR_STARTS_EMPTY \
+  {}
+#endif
 
 namespace bursar {
 
@@ -194,7 +204,7 @@ struct request;
 /// Several writes, over any accounts, that take effect in order: all of them or none.
 struct batch {
   /// Each is a write without a key. One with no account, operator, reason or metadata has the batch's.
-  std::vector<request> steps;
+  std::vector<request> steps BURSAR_STARTS_EMPTY;
   bool operator==(const batch&) const;
 };
 
@@ -272,7 +282,7 @@ struct reset {
   /// Its count towards a shared limit, or a pity rule's.
   std::string counter{};
   /// How far this asset has regenerated, which then counts from now.
-  std::string asset{};
+  std::string regen{};
   bool operator==(const reset&) const = default;
 };
 
@@ -311,8 +321,8 @@ struct request {
   std::optional<std::int64_t> expected_version{};
   /// Passes freezes, `tradable`, `bound` and an asset's `max`. It needs `operator_name` and `reason`.
   bool force = false;
-  /// `operator_name` comes from the caller's credentials, so it plays no part in telling requests apart. The
-  /// gateway sets it for a named token. It isn't in JSON, and doesn't travel to a node.
+  /// No part of the API: leave it as it is. The gateway sets it when `operator_name` is that of a token, and
+  /// so plays no part in telling requests apart.
   bool operator_is_implied = false;
   bool operator==(const request&) const = default;
 };

@@ -13,6 +13,7 @@
 
 namespace bursar {
 
+/// It never gains a value, so a switch over these six stays whole.
 enum class status {
   /// Committed.
   ok,
@@ -201,7 +202,7 @@ struct result {
   /// For `balance`.
   bool frozen = false;
   /// For `history`, newest first. For `lookup`, the one found, or none.
-  std::vector<bursar::transaction> transactions;
+  std::vector<bursar::transaction> transactions BURSAR_STARTS_EMPTY;
   /// The `before` or the `after` of the next page, unless this is the last.
   std::optional<std::int64_t> next{};
   /// For `shop`.
@@ -211,7 +212,7 @@ struct result {
   /// For a step: the `transaction` of its batch.
   std::string batch{};
   /// For an `ok` batch, or the refund of one. Their `replayed` is always false.
-  std::vector<result> steps;
+  std::vector<result> steps BURSAR_STARTS_EMPTY;
 
   /// After a write, those that it made, edited, moved or destroyed in the account. For `items`, a page.
   std::vector<bursar::item> items{};
@@ -219,7 +220,7 @@ struct result {
   /// that changed it, newest first.
   std::optional<bursar::item> item{};
   std::optional<std::string> owner{};
-  std::vector<bursar::transaction> trail;
+  std::vector<bursar::transaction> trail BURSAR_STARTS_EMPTY;
 
   /// For `balance`: what the account's open holds have set aside. It isn't in `balances`.
   amounts on_hold{};
@@ -243,7 +244,7 @@ struct result {
   /// What came to the account and paid a debt. It isn't in `changes`.
   amounts repaid{};
   /// For the refund of a trade, and for what has steps: the `shortfall` of each account that has one.
-  std::map<std::string, amounts> shortfalls{};
+  std::map<std::string, amounts> shortfall_by_account{};
   /// In a `lookup` or a `history`, and for a replayed exclusive reward: the `transaction` of each of its
   /// refunds, oldest first.
   std::vector<std::string> refunded_by{};

@@ -1,12 +1,19 @@
 #include "persistence/reports/refunds.hpp"
 
+#include <absl/numeric/int128.h>
+
 #include "economy/request/requests.hpp"
 
 namespace bursar::persistence {
 namespace {
 
 refund_line line_of(const economy::entry& entry, const refund& op) {
-  refund_line line{entry.time, entry.account, entry.transaction, op.of};
+  refund_line line{entry.time,
+                   entry.account,
+                   entry.transaction,
+                   op.of,
+                   entry.remarks.units_undone,
+                   entry.remarks.units_left};
   for (const auto& each : entry.lines) line.changes[each.asset] = each.change;
   line.shortfall = entry.remarks.shortfall;
   entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
@@ -39,6 +46,16 @@ std::string source_of(const request& asked) {
   return {};
 }
 
+payment refunded_part(payment paid, const refund_line& line, const request& original) {
+  const auto* claim = std::get_if<reward>(&original.op);
+  if (claim == nullptr || line.quantity == 0) return paid;
+  const auto price_of = [&](amount units) {
+    return static_cast<amount>(absl::int128{paid.amount} * units / claim->quantity);
+  };
+  paid.amount = price_of(line.units_left + line.quantity) - price_of(line.units_left);
+  return paid;
+}
+
 void add_originals(std::vector<refund_line>& lines, store& db) {
   std::set<codec::position> places;
   for (const auto& line : lines) {
@@ -54,7 +71,8 @@ void add_originals(std::vector<refund_line>& lines, store& db) {
   for (auto& line : lines) {
     const auto* original = economy::find(originals, line.of);
     if (original == nullptr) continue;
-    if (const auto* paid = economy::payment_of(*original->request)) line.payment = *paid;
+    if (const auto* paid = economy::payment_of(*original->request))
+      line.payment = refunded_part(*paid, line, *original->request);
     line.source = source_of(*original->request);
     const auto* whole = economy::find(batches, original->batch);
     if (line.source.empty() && whole != nullptr) line.source = source_of(*whole->request);

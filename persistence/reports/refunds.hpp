@@ -10,8 +10,12 @@ struct refund_line {
   std::string account;
   std::string transaction;
   std::string of;
-  /// Both are the original's.
+  /// For a refund of some of the original's units: how many, and how many still stand.
+  amount quantity = 0;
+  amount units_left = 0;
+  /// The original's.
   std::string source{};
+  /// The part of the original's that was for those units. The parts of all its refunds add up to it.
   std::optional<bursar::payment> payment{};
   amounts changes{};
   amounts shortfall{};

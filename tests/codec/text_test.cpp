@@ -182,5 +182,16 @@ TEST(Endpoint, IsLoopbackUnlessToldOtherwise) {
   EXPECT_THROW(codec::parse_endpoint("localhost:65536"), settings_error);
 }
 
+TEST(Results, MayNameOnlySomeFieldsWithoutAWarning) {
+  EXPECT_TRUE((result{.status = status::ok}.ok()));
+}
+
+TEST(Json, ACharacterThatIsCutShortIsNotReadPastTheEnd) {
+  // Around the size of the parser's first block, where ASan would see it.
+  for (std::size_t size = 950; size < 1050; ++size)
+    EXPECT_TRUE(
+        std::holds_alternative<result>(codec::parse_request(R"({"op":")" + std::string(size, 'a') + "\xF0")));
+}
+
 }  // namespace
 }  // namespace bursar::test

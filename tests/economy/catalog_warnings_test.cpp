@@ -73,5 +73,11 @@ TEST(CatalogWarnings, SpareAFairOrLimitedTrade) {
   EXPECT_THAT(economy::warnings_about(codec::parse_catalog(sample_catalog(), "sample")), IsEmpty());
 }
 
+TEST(CatalogWarnings, NameAnOverflowWithoutACap) {
+  EXPECT_THAT(
+      economy::warnings_about(codec::parse_catalog("assets = { a.overflow.b = 5, b = {} }", "c.toml")),
+      ElementsAre(HasSubstr(R"("a" has no max)")));
+}
+
 }  // namespace
 }  // namespace bursar::test

@@ -157,10 +157,10 @@ TEST_F(Regen, ResetMendsASpendUnderAWrongClock) {
   const auto today = now.exchange(at("2036-01-01T00:00:00Z"));
   use(120);
   now = today;
-  ASSERT_TRUE(send("ann", reset{.asset = "stamina"}).ok());
+  ASSERT_TRUE(send("ann", reset{.regen = "stamina"}).ok());
   wait(6min);
   EXPECT_EQ(stamina(), 1);
-  EXPECT_EQ(send("ann", reset{.asset = "gold"}).status, status::invalid);
+  EXPECT_EQ(send("ann", reset{.regen = "gold"}).status, status::invalid);
 }
 
 TEST_F(Regen, ItStaysWithItsAccountAndNobodySendsIt) {

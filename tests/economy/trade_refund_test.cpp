@@ -52,7 +52,8 @@ TEST_F(TradeRefund, APartialOneMovesBackWhatIsLeftAndReportsEachShortfall) {
   const auto asked = forced("mira", refund{trade_, true});
   const auto undone = send(asked);
   EXPECT_EQ(undone.shortfall, gems(15));
-  EXPECT_EQ(undone.shortfalls, (std::map<std::string, amounts>{{"jun", {{"gold", 30}}}, {"mira", gems(15)}}));
+  EXPECT_EQ(undone.shortfall_by_account,
+            (std::map<std::string, amounts>{{"jun", {{"gold", 30}}}, {"mira", gems(15)}}));
   EXPECT_EQ(outcome_of(send(asked)), outcome_of(undone));
   EXPECT_EQ(send("jun", history{}).transactions.at(0).result.shortfall, (amounts{{"gold", 30}}));
   EXPECT_EQ(holdings("mira"), (amounts{{"gold", 70}}));
@@ -61,7 +62,7 @@ TEST_F(TradeRefund, APartialOneMovesBackWhatIsLeftAndReportsEachShortfall) {
 
 TEST_F(TradeRefund, WithDebtEachGetsAllBackAndOwesTheRest) {
   spend_some_of_it();
-  EXPECT_EQ(force({.of = trade_, .debt = true}).shortfalls.size(), 2U);
+  EXPECT_EQ(force({.of = trade_, .debt = true}).shortfall_by_account.size(), 2U);
   EXPECT_EQ(std::pair(holdings("mira"), debts("mira")), std::pair(amounts{{"gold", 100}}, gems(15)));
   EXPECT_EQ(std::pair(holdings("jun"), debts("jun")), std::pair(gems(100), amounts{{"gold", 30}}));
 }
@@ -96,7 +97,7 @@ TEST_F(TradeRefund, ThatOfABatchSumsItsStepsShortfalls) {
   send("ren", spend{{{"gold", 65}}});
   const auto asked = forced("market", refund{sale.transaction, true});
   for (int time = 0; time < 2; ++time)
-    EXPECT_EQ(send(asked).shortfalls, (std::map<std::string, amounts>{{"ren", {{"gold", 65}}}}));
+    EXPECT_EQ(send(asked).shortfall_by_account, (std::map<std::string, amounts>{{"ren", {{"gold", 65}}}}));
 }
 
 TEST_F(TradeRefund, WhatComesBackToAMiddlemanGoesOn) {
@@ -132,6 +133,25 @@ TEST_F(TradeRefund, AlsoUndoesASpentCaptureAndAnAdjustButNoOtherOp) {
   EXPECT_EQ(force(refund{corrected}).changes, (amounts{{"gems_paid", 40}, {"gold", -7}}));
   for (const auto& other : {held, undone.transaction, send("mira", freeze{}).transaction})
     EXPECT_EQ(force(refund{other}).error, error_code::not_refundable);
+}
+
+class Scam : public Game {};
+
+TEST_F(Scam, AnEditedItemComesBackAndItsTrailShowsTheRefund) {
+  const auto id = forge("mira").id;
+  const auto trade = send("mira", transfer{{{"mira", "jun", {}, {{id}}}}}).transaction;
+  send("jun", edit{.item = id, .bound = true});
+  EXPECT_TRUE(send(forced("mira", refund{trade})).message.ends_with("partial takes it all the same"));
+  const auto undone = send(forced("mira", refund{.of = trade, .partial = true}));
+  const auto found = send({.op = lookup{.item = id}});
+  EXPECT_EQ(found.owner, "mira");
+  EXPECT_EQ(found.trail.at(2).result.refunded_by, std::vector{undone.transaction});
+}
+
+TEST_F(Scam, AForcedBatchSaysThatItsStepsArent) {
+  give("mira", {{"ticket", 1}});
+  const auto refused = send(forced("mira", batch{{{.op = transfer{{{"mira", "jun", {{"ticket", 1}}}}}}}}));
+  EXPECT_TRUE(refused.message.ends_with("give it to the step")) << refused.message;
 }
 
 }  // namespace

@@ -84,13 +84,13 @@ result without_steps(result reply) {
   if (reply.steps.empty()) return reply;
   std::map<std::string, amounts> sum;
   for (auto& step : reply.steps) {
-    if (step.shortfalls.empty()) step.shortfalls[step.account] = step.shortfall;
-    for (const auto& [account, missing] : step.shortfalls) {
+    if (step.shortfall_by_account.empty()) step.shortfall_by_account[step.account] = step.shortfall;
+    for (const auto& [account, missing] : step.shortfall_by_account) {
       for (const auto& [asset, units] : missing) sum[account][asset] += units;
     }
   }
-  EXPECT_EQ(reply.shortfalls, sum);
-  reply.shortfalls.clear();
+  EXPECT_EQ(reply.shortfall_by_account, sum);
+  reply.shortfall_by_account.clear();
   reply.steps.clear();
   return reply;
 }

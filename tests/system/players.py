@@ -139,7 +139,8 @@ class Players:
         if not self.first_release and dice.random() < 0.2:
             return dice.choice([grant(account, coupon=3), spend(account, coupon=2), spend(account, stamina=3),
                                 gift(account, other if other != account else "bank", coupon=2),
-                                purchase(account, "flash")])
+                                purchase(account, "flash"),
+                                keyed("reset", account, counter="chest.sword", operator="support", reason="a test")])
         claim = {"op": "reward", "account": account}
         support = {"operator": "support", "reason": "a test"}
         owner, transaction = dice.choice(self.transactions or [(account, "none")])
@@ -204,7 +205,7 @@ class Players:
         if request.get("reward") == "pack":
             self.receipts.append((result["account"], result["transaction"]))
         if request.get("debt"):
-            short = result.get("shortfalls", {result["account"]: result.get("shortfall", {})})
+            short = result.get("shortfall_by_account", {result["account"]: result.get("shortfall", {})})
             self.debtors += [(account, asset) for account, missing in short.items() for asset in missing]
         if request["op"] in ("transfer", "capture"):
             self.trades.append((result["account"], result["transaction"]))

@@ -67,6 +67,16 @@ class Reading(DatabaseTest):
         for command in ("balance", "history"):
             self.assertIn("a\\u202eb", self.succeed(command, "a\u202eb"))
 
+    def test_a_mistyped_database_is_not_taken_for_an_empty_game(self):
+        for words in (["audit"], ["report", "paid"], ["balance", "mira"]):
+            self.assertIn("is it the right one?", bursar(*words, "--db", self.url + "x").stderr)
+            self.assertEqual(self.run_command(*words).stderr.count("right one"), 0)
+
+    def test_a_number_with_a_leading_zero_is_decimal(self):
+        self.apply(*(grant("mira", gold=1) for _ in range(12)))
+        page = json.loads(self.succeed("history", "mira", "--json", "--limit", "010"))
+        self.assertEqual(len(page["transactions"]), 10)
+
     def test_the_ledger_view_keeps_ids_apart_and_times_in_utc(self):
         assets = ["Gold", "gold", "göld", "🗡\"\\"]
         self.succeed("catalog", "publish", write(CATALOG.read_text() + "".join(

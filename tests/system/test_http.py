@@ -82,7 +82,7 @@ class Gateway(GatewayTest):
         self.assertEqual(bought["repaid"], {"gems_paid": 9})
         self.post("spend", {"assets": {"gems": 1}}, account="jun")
         undone = self.post("refund", {"of": trade["transaction"], "partial": True, "force": True} | SUPPORT)[1]
-        self.assertEqual(undone["shortfalls"], {"jun": {"gems_paid": 1}})
+        self.assertEqual(undone["shortfall_by_account"], {"jun": {"gems_paid": 1}})
         self.assertEqual(self.post("grant", {"assets": {"gold": 9}, "payment": yen(90)})[0], 400)
 
     def test_a_batch(self):

@@ -80,8 +80,8 @@ class Lots(TwoStores):
         self.succeed("audit")
 
     def test_a_bad_payment_is_invalid_and_says_why(self):
-        for fault, why in [({"amount": -1}, "amount"), ({"tax": 5}, "tax"), ({"amount": 1.5}, "amount"),
-                           ({"currency": None}, "currency")]:
+        for fault, why in [({"amount": -1}, "amount"), ({"tax": 5}, "tax"), ({"amount": 9.99}, "999 for $9.99"),
+                           ({"amount": "10.00"}, "999 for $9.99"), ({"currency": None}, "currency")]:
             result, = self.apply(claim("mira", "a-2", yen(1) | fault))
             self.assertEqual(result["status"], "invalid")
             self.assertIn(why, result["message"])
@@ -129,6 +129,12 @@ class Reports(TwoStores):
             "shortfall": {"gems_paid": 100}, "owed": {}}])
         self.assertRegex(self.succeed("report", "refunds"), "g-1 +JPY +777 +google +gems_paid 100")
         self.assertEqual(self.succeed("report", "refunds", "--to", APRIL), "no refund was made in this period\n")
+
+    def test_the_refunds_of_some_packs_add_up_to_the_receipt(self):
+        packs, = self.apply(claim("jun", "a-2", yen(2000.0), packs=3))
+        self.apply(refund(packs, quantity=1), refund(packs))
+        rows = csv.DictReader(io.StringIO(self.succeed("report", "refunds", "--csv")))
+        self.assertEqual([(row["quantity"], row["money"]) for row in rows], [("1", "667"), ("2", "1333")])
 
     def test_each_account_of_a_trade_and_each_step_of_a_batch_has_its_line(self):
         trade, cart = self.apply(gift("mira", "jun", gems_paid=9),

@@ -25,7 +25,7 @@ SEED = int(os.environ.get("BURSAR_SEED", 1))
 WITH_A_WRONG_CLOCK = 50
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO balances", b"FROM JSON_TABLE"]
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
-              "expire", "draws", "repaid"}
+              "expire", "reset", "draws", "repaid"}
 
 
 def op_of(event):

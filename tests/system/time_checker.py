@@ -31,6 +31,7 @@ def check_stamina(events):
 def check_pity(events):
     count = 0
     for event in events:
+        count = 0 if event["op"] == "reset" else count
         for draw in event.get("draws", []):
             if draw["pity"] != {"chest.sword": count} or count >= 5:
                 yield f"a wrong count: {event}"

@@ -16,9 +16,9 @@ function times({ quantity = 1 }) {
   return quantity === 1 ? "" : ` × ${units(quantity)}`;
 }
 
-export function otherParties({ account, request, shortfalls = {} }) {
+export function otherParties({ account, request, shortfall_by_account = {} }) {
   const named = [request.account, request.to, ...(request.moves ?? []).flatMap(({ from, to }) => [from, to])];
-  return [...new Set([...named, ...Object.keys(shortfalls)])].filter((each) => each && each !== account);
+  return [...new Set([...named, ...Object.keys(shortfall_by_account)])].filter((each) => each && each !== account);
 }
 
 function trade(stored) {
@@ -74,7 +74,7 @@ const DEEDS = {
   ],
   reset: ({ request }) => [
     "The count of ",
-    word(request.offer ?? request.reward ?? request.counter ?? request.asset),
+    word(request.offer ?? request.reward ?? request.counter ?? request.regen),
     " was reset",
   ],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],

@@ -98,6 +98,7 @@ outcome refund_units(const refund& op, const entry& original, earlier_refunds ea
     return not_refundable(original,
                           "is of release 1.0, and its offer no longer has the price that divided it");
   made.remarks.units_left = units.left();
+  if (units.count != whole) made.remarks.units_undone = units.count;
   if (op.restore) {
     if (auto refused = restore(original, units, made.records, s)) return *refused;
   }
@@ -113,7 +114,9 @@ outcome rule(const refund& op, const situation& s) {
   auto earlier = find_refunds(op.of, s.request.account, s);
   const auto* original = find_transaction(op.of, s);
   if (original == nullptr) {
-    const auto* hint = parse_transaction_id(op.of) ? "" : "; give a result's transaction, not its key";
+    const auto* hint = parse_transaction_id(op.of)
+                           ? ""
+                           : "; give a result's transaction, which lookup finds by its key or its source";
     return reply_to(s.request, error_code::unknown_transaction,
                     fmt::format("this account has no transaction {}{}", quoted(op.of), hint));
   }
