@@ -10,17 +10,34 @@ target_link_libraries(bursar_test_processes PUBLIC bursar_local_server)
 
 add_executable(bursar_test_server support/server_main.cpp)
 bursar_may_include(bursar_test_server cli)
-target_link_libraries(bursar_test_server PRIVATE bursar_local_server)
+target_link_libraries(bursar_test_server PRIVATE bursar_local_server bursar_internals)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/(process|server_main).cpp$|/packaging/")
-add_executable(bursar_tests ${sources})
-bursar_may_include(bursar_tests tests economy codec metrics persistence actors nodes cli)
-target_compile_definitions(bursar_tests PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-# Optimising the tests themselves would take longer than running them.
+# Shared, or the tests' unoptimised copies of the standard templates would replace the engine's.
+add_library(bursar_under_test SHARED)
+list(TRANSFORM folders PREPEND bursar_ OUTPUT_VARIABLE objects)
+target_link_libraries(bursar_under_test PRIVATE ${objects})
+target_link_options(bursar_under_test PRIVATE LINKER:-Bsymbolic-functions)
+
+function(bursar_test_program name)
+  add_executable(${name} ${ARGN} support/game.cpp support/server.cpp support/workload.cpp)
+  bursar_may_include(${name} tests economy codec metrics persistence actors nodes cli)
+  target_compile_definitions(${name} PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${name} PRIVATE bursar_test_processes bursar_under_test absl::node_hash_map absl::strings
+    absl::time Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS actors/*.cpp codec/*.cpp economy/*.cpp nodes/*.cpp persistence/*.cpp)
+bursar_test_program(bursar_tests ${sources})
+# Optimising these would take longer than running them.
 target_compile_options(bursar_tests PRIVATE -O0)
-target_link_libraries(bursar_tests PRIVATE bursar_test_processes absl::node_hash_map absl::strings absl::time
-  Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})
+
+file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
+bursar_test_program(bursar_simulation ${sources} fuzz/fuzz_test.cpp fuzz/targets.cpp)
+target_link_libraries(bursar_simulation PRIVATE bursar_allocator)
+
+add_executable(bursar_first_release promises/first_release.cpp)
+target_link_libraries(bursar_first_release PRIVATE bursar::caf bursar::redis prometheus-cpp::core)
+target_compile_options(bursar_first_release PRIVATE -O0)
 
 # The label says what a test needs: `memory`, `mariadb` or `mysql`.
 function(bursar_test name label server)
@@ -30,8 +47,8 @@ function(bursar_test name label server)
 endfunction()
 
 function(bursar_server_tests label server)
-  # Those two open no database. Each of the rest makes one, which takes MySQL over a second.
-  bursar_test(library ${label} ${server} bursar_tests --gtest_brief=1 --gtest_filter=-Simulation.*:LongRun.*)
+  # That one opens no database. Each of the rest makes one, which takes MySQL over a second.
+  bursar_test(library ${label} ${server} bursar_tests --gtest_brief=1 --gtest_filter=-LongRun.*)
   set_tests_properties(${label}.library PROPERTIES TIMEOUT 1200)
   file(GLOB modules CONFIGURE_DEPENDS system/test_*.py)
   foreach(module ${modules})
@@ -41,8 +58,10 @@ function(bursar_server_tests label server)
   endforeach()
 endfunction()
 
-bursar_test(library memory memory bursar_tests --gtest_brief=1 --gtest_filter=-Simulation.*)
-bursar_test(simulation memory memory bursar_tests --gtest_brief=1 --gtest_filter=Simulation.*)
+bursar_test(library memory memory bursar_tests --gtest_brief=1)
+bursar_test(simulation memory memory bursar_simulation --gtest_brief=1)
+bursar_test(first_release memory memory bursar_first_release)
+bursar_test(exports memory memory ../promises/exports $<TARGET_FILE:bursar> $<TARGET_FILE:bursar_redis>)
 bursar_server_tests(mariadb ${BURSAR_MARIADBD})
 if(BURSAR_MYSQLD)
   bursar_server_tests(mysql ${BURSAR_MYSQLD})

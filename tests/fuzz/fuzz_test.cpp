@@ -1,0 +1,84 @@
+// Seeded damage to the inputs of a simulated game. BURSAR_CORPUS=FOLDER saves those inputs for scripts/fuzz.
+#include <filesystem>
+#include <fstream>
+#include <random>
+
+#include <absl/strings/escaping.h>
+
+#include "codec/catalog_file.hpp"
+#include "codec/json.hpp"
+#include "codec/wire.hpp"
+#include "tests/fuzz/targets.hpp"
+#include "tests/simulation/simulation.hpp"
+#include "tests/support/game.hpp"
+#include "tests/support/workload.hpp"
+
+namespace bursar::test {
+namespace {
+
+using corpus = std::vector<std::string>;
+
+std::map<std::string, corpus> good_inputs() {
+  std::map<std::string, corpus> inputs{
+      {"catalogs", {sample_catalog(), std::string{workload::catalog}}},
+      {"durations", {"90s", "3650d", "week", "2027-01-15T09:00:00.123+09:00"}},
+      {"urls",
+       {"mysql://me:p%40ss@db1,[::1]:3307/game?ssl-ca=a.pem&ssl-mode=VERIFY_CA", "mysql://me@x/g?socket=/s",
+        "redis://:secret@127.0.0.1:6379/events?db=2", "[::1]:8080"}}};
+  const auto add_call = [&](const auto& call) {
+    inputs["requests"].push_back(codec::to_json(call.asked));
+    inputs["wire"].push_back(codec::to_wire(call.asked));
+    inputs["wire"].push_back(codec::to_wire(call.answers.at(0)));
+  };
+  const auto run = simulate(3);
+  for (const auto& each : run.attempts) add_call(each);
+  for (const auto& each : run.reads) add_call(each);
+  auto& rows = inputs["rows"] = {codec::encode(codec::parse_catalog(sample_catalog(), "sample"))};
+  for (const auto& id : run.database->tables.ids) {
+    const auto& account = run.database->tables.accounts.at(id);
+    for (const auto& [mark, value] : account.marks) rows.push_back(value);
+    for (const auto& [sequence, packed] : account.rows) {
+      const auto row = codec::unpack_row(packed.bytes);
+      rows.insert(rows.end(), {as_fuzz_input(row), row.unsaved, codec::encode(std::array{&row})});
+    }
+  }
+  return inputs;
+}
+
+std::string damaged(const corpus& good, std::mt19937_64& random) {
+  auto bytes = good[random() % good.size()];
+  for (auto edits = 1 + random() % 3; edits != 0; --edits) {
+    const auto& other = good[random() % good.size()];
+    const auto insert = random() % 2 == 0 ? std::string(1, static_cast<char>(random()))
+                                          : other.substr(random() % (other.size() + 1), random() % 12);
+    const auto at = random() % (bytes.size() + 1);
+    bytes.replace(at, random() % 8 == 0 ? bytes.size() : random() % 3, insert);
+  }
+  return bytes;
+}
+
+void save(const std::filesystem::path& folder, const corpus& inputs) {
+  create_directories(folder);
+  for (std::size_t number = 0; number < inputs.size(); ++number)
+    std::ofstream{folder / std::to_string(number)} << inputs[number];
+}
+
+TEST(Fuzz, DamagedInputIsTakenWholeOrRejected) {
+  const auto inputs = good_inputs();
+  for (const auto& each : fuzz_targets()) {
+    SCOPED_TRACE(each.first);
+    const auto& good = inputs.at(each.first);
+    if (const auto* folder = std::getenv("BURSAR_CORPUS"))
+      save(std::filesystem::path{folder} / each.first, good);
+    std::mt19937_64 random{1};
+    std::map<bool, int> outcomes;
+    for (int count = 0; count < 3000; ++count) {
+      const auto bytes = damaged(good, random);
+      ASSERT_NO_THROW(++outcomes[each.second(bytes)]) << absl::CHexEscape(bytes);
+    }
+    EXPECT_EQ(outcomes.size(), 2U);
+  }
+}
+
+}  // namespace
+}  // namespace bursar::test
