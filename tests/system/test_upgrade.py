@@ -1,11 +1,13 @@
-"""A database that release 1.0 wrote. first_release.py has the tests that need its engine."""
+"""A database that each release wrote. first_release.py has the tests that need the engine of 1.0."""
 
 import subprocess
 
 from harness import CATALOG, ROOT, DatabaseTest, bursar, lines_of, outcome, parse_lines, write
+from money import paid_report
 from proxy import Proxy
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
+SCHEMA_2 = ROOT / "tests/system/schema_2"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
          b"EXISTS item_state", b"EXISTS open_holds", b"EXISTS paid_lots", b"VIEW ledger",
@@ -13,14 +15,16 @@ STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transacti
          b"INSERT INTO bursar_schema", b"\x03COMMIT"]
 
 
-class Upgrade(DatabaseTest):
-    def restore(self):
+class Restored(DatabaseTest):
+    def restore(self, folder=SCHEMA_1):
         self.database += "_"
         self.url = self.url_at(self.server.port)
         subprocess.run(["mariadb", "--no-defaults", "-uroot", "-h127.0.0.1", f"-P{self.server.port}"], check=True,
                        input=f"CREATE DATABASE {self.database}; USE {self.database};".encode()
-                       + (SCHEMA_1 / "dump.sql").read_bytes())
+                       + (folder / "dump.sql").read_bytes())
 
+
+class Upgrade(Restored):
     def assert_that_it_remembers(self):
         probes = parse_lines((SCHEMA_1 / "probes.jsonl").read_text())
         results = parse_lines(self.run_command("apply", *NOW, stdin=lines_of(request for _, request in probes)).stdout)
@@ -38,6 +42,11 @@ class Upgrade(DatabaseTest):
         self.assertIn("0 mismatches", self.succeed("audit"))
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
         self.assert_that_it_remembers()
+
+    def test_the_migration_says_what_readers_of_the_ledger_now_need(self):
+        self.restore()
+        self.sql("CREATE OR REPLACE SQL SECURITY DEFINER VIEW ledger AS SELECT 1")
+        self.assertIn("give its readers SELECT on transactions", self.run_command("audit").stderr)
 
     def test_its_rows_can_be_traced_and_erased(self):
         self.restore()
@@ -103,3 +112,54 @@ class Upgrade(DatabaseTest):
                 self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(2,)])
                 self.assertEqual(self.sql("SELECT DISTINCT batch FROM ledger"), [(None,)])
                 self.succeed("audit")
+
+
+def without_additions(new, old):
+    """A later release may add fields."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {name: without_additions(new[name], old[name]) for name in new if name in old}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return list(map(without_additions, new, old))
+    return new
+
+
+class SecondRelease(Restored):
+    """Release 1.1 wrote it with write-behind, over nine days, with every op."""
+
+    def setUp(self):
+        super().setUp()
+        self.restore(SCHEMA_2)
+        self.succeed("migrate")
+
+    def ask(self, *requests):
+        finished = self.run_command("apply", "--now", "2027-01-14T00:00:00Z", stdin=lines_of(requests))
+        return parse_lines(finished.stdout)
+
+    def assert_that_it_remembers(self, inboxes_in_order=True):
+        for name in ("reads", "writes"):
+            calls = parse_lines((SCHEMA_2 / f"{name}.jsonl").read_text())
+            for (_, old), new in zip(calls, self.ask(*(request for request, _ in calls)), strict=True):
+                for page in () if inboxes_in_order else (old, new):
+                    page.get("holds", []).sort(key=lambda each: each["transaction"])
+                self.assertEqual(without_additions(new, old), old | ({"replayed": True} if name == "writes" else {}))
+
+    def test_it_opens_whole(self):
+        self.assertIn("0 mismatches", self.succeed("audit"))
+        self.assert_that_it_remembers()
+        self.assertEqual(paid_report(self)["JPY", "apple"],
+                         {"opening": (0, 0), "bought": (400, 4000), "spent": (130, 1300), "refunded": (170, 1700),
+                          "closing": (100, 1000)})
+        self.assertEqual({event["op"] for event in parse_lines(self.succeed("events"))}, set(
+            "grant spend purchase reward refund adjust transfer freeze unfreeze edit hold capture release reset regen "
+            "expire".split()))
+        probes = parse_lines((SCHEMA_2 / "probes.jsonl").read_text())
+        self.assertEqual([outcome(each) for each in self.ask(*(request for _, request in probes))],
+                         [due for due, _ in probes])
+        self.succeed("audit")
+
+    def test_a_repair_rebuilds_every_table_from_its_rows(self):
+        for table in ("balances", "account_state", "claims", "stock", "item_state", "open_holds", "paid_lots"):
+            self.assertTrue(self.sql(f"SELECT 1 FROM {table}"), table)
+            self.sql(f"DELETE FROM {table}")
+        self.succeed("audit", "--repair")
+        self.assert_that_it_remembers(inboxes_in_order=False)
