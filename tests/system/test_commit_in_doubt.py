@@ -115,6 +115,18 @@ class CommitInDoubt(DatabaseTest):
         self.assertEqual([outcome(other.next()) for _ in requests], ["ok"] * 3)
         self.assertIn('locked account "mira"', other.log())
 
+    def test_with_a_short_deadline_its_locks_fail_only_what_names_their_account(self):
+        self.apply(grant("mira", gold=5), grant("jun", gold=5))
+        gone, other = self.engine(), DatabaseTest.engine(self, "--deadline", "4")
+        commit = self.proxy.trap("vanish")
+        gone.send(spend("mira", gold=5))
+        commit.wait()
+        gone.end()
+        requests = [grant("bank", gold=1), gift("jun", "bank", gold=1), gift("mira", "bank", gold=1),
+                    gift("jun", "bank", gold=1), grant("bank", gold=1)]
+        other.send(*requests)
+        self.assertEqual([outcome(other.next()) for _ in requests], ["ok", "ok", "database", "ok", "ok"])
+
     def test_stopping_answers_what_is_in_doubt_and_what_is_queued(self):
         engine = self.engine()
         commit = self.proxy.trap("late")
