@@ -72,6 +72,7 @@ class Examples(DatabaseTest):
             for line in lines:
                 line = re.sub(r'"ITEM_OF_([\w-]+)"', lambda key: f'"{results[key[1]]["items"][0]["id"]}"', line)
                 line = re.sub(r'TRANSACTION_OF_([\w:-]+)', lambda key: results[key[1]]["transaction"], line)
+                line = re.sub(r'STEP_1_OF_([\w-]+)', lambda key: results[key[1]]["steps"][1]["transaction"], line)
                 result = engine.ask(json.loads(line))
                 results.setdefault(result.get("key") or json.loads(line).get("source"), result)
                 self.assertIsNone(result.get("error"), line)
