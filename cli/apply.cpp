@@ -15,6 +15,11 @@
 namespace bursar::cli {
 namespace {
 
+bool restores(const request& asked) {
+  const auto* op = std::get_if<refund>(&asked.op);
+  return op != nullptr ? op->restore : std::ranges::any_of(economy::steps_in(asked), restores);
+}
+
 /// False if a signal cut it short.
 bool send_lines(line_reader& lines, service& target, bool in_order, result_printer& printer,
                 const setup* local) {
@@ -33,7 +38,10 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
       const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
       if (must_wait && !printer.wait_until_printed()) return false;
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
+      // Another account's line may be meant to take the source or the stock that it frees.
+      const bool must_land = restores(*asked);
       handle->submit(from, *asked, printer.next_place(*asked));
+      if (must_land && !printer.wait_until_printed()) return false;
     } else {
       if (local != nullptr) local->count_turned_away(std::get<result>(parsed));
       printer.next_place({})(std::get<result>(std::move(parsed)));

@@ -35,13 +35,15 @@ class Billing:
             found, of = self.find(source)
             if found["result"]["request"]["reward"] == "void_receipt" or of == tried:
                 return
-            tried, account = of, found["result"]["account"]
+            tried, account, has_refunded = of, found["result"]["account"], False
             while of:
-                if outcome(self.ask({"op": "refund", "account": account, "key": f"{notice}:{of}", "of": of,
-                                     "debt": True})) == "ok":
-                    return
+                refund = self.ask({"op": "refund", "account": account, "key": f"{notice}:{of}", "of": of, "debt": True})
+                has_refunded |= outcome(refund) == "ok"
                 reversal = self.ask({"op": "lookup", "account": account, "key": f"reversal:{of}"})
-                of = reversal["found"] and reversal["result"]["transaction"]
+                of = (reversal["found"] and reversal["result"]["version"] <= refund["version"]
+                      and reversal["result"]["transaction"])
+            if has_refunded:
+                return
 
     def reverse(self, source, gems, paid):
         found, of = self.find(source)
@@ -108,6 +110,17 @@ class Receipts(MoneyTest):
         for _ in range(2):
             self.billing.charge_back("a-1", "n-2")
         self.assertEqual(self.worth(), -30)
+
+    def test_a_chargeback_also_takes_a_pack_that_was_refunded_and_given_again(self):
+        self.ask(money.refund(self.ask(claim("mira", "a-1", packs=3)), quantity=1, debt=True))
+        self.billing.reverse("a-1", 100, yen(1000))
+        self.billing.charge_back("a-1", "n-1")
+        self.assertEqual((self.worth(), self.closing()), (0, {}))
+
+    def test_in_one_file_a_claim_waits_for_the_refund_that_frees_its_source(self):
+        lines = [line for each in range(10) for line in (
+            money.refund(self.ask(claim("old", f"a-{each}")), restore=True), claim("new", f"a-{each}"))]
+        self.assertEqual({outcome(each) for each in self.apply(*lines)}, {"ok"})
 
     def test_a_chargeback_follows_a_receipt_that_is_restored_meanwhile(self):
         old = self.ask(claim("old", "a-1"))
