@@ -43,7 +43,6 @@ class benchmark {
       if (side_by_side && wants("releases")) side_by_side->run_applies(taken_);
       if (side_by_side && wants("http")) side_by_side->run_gateways(taken_);
       if (wants("warm")) throughput("warm", workload::spread, {"recipe", "limit"});
-      if (wants("apply")) apply();
       if (wants("cold")) cold_and_duplicates();
       if (wants("latency")) latency();
       if (wants("memory")) in_memory(old_build);
@@ -121,18 +120,6 @@ class benchmark {
       const auto taken = closed_loop(economy, requests(kind, place_.accounts));
       taken_.note(name, taken.per_second, "/s", against);
       if (kind == workload::spread) taken_.note(name + "_cpu", taken.cpu_us, "us");
-    });
-  }
-
-  void apply() {
-    const auto purchases =
-        std::max(taken_.value_of("warm") * place_.duration.count(), static_cast<double>(place_.accounts));
-    std::string lines;
-    for (auto left = static_cast<std::size_t>(purchases); left != 0; --left)
-      lines += purchase_line(random_below(place_.accounts));
-    in_new_shop(place_, [&](const auto& url) {
-      taken_.note("apply", run_apply({BURSAR_COMMAND, url}, balance_lines(place_.accounts), lines), "/s",
-                  {"recipe", "limit"});
     });
   }
 
@@ -246,11 +233,11 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 5")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe",   "locks",    "limit",     "warm",  "apply",   "hot",     "latency",
-                             "cold",     "flash",    "transfers", "bank",  "members", "idle",    "scale",
-                             "memory",   "overload", "pause",     "reads", "items",   "holds",   "seasons",
-                             "pages",    "resting",  "paid",      "lots",  "reports", "support", "behind",
-                             "releases", "http",     "distant",   "game"}));
+      ->check(CLI::IsMember({"recipe",   "locks",     "limit", "warm",    "hot",     "latency", "cold",
+                             "flash",    "transfers", "bank",  "members", "idle",    "scale",   "memory",
+                             "overload", "pause",     "reads", "items",   "holds",   "seasons", "pages",
+                             "resting",  "paid",      "lots",  "reports", "support", "behind",  "releases",
+                             "http",     "distant",   "game"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
 
