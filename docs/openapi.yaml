@@ -564,7 +564,8 @@ components:
             restore: {type: boolean}
             payment: {$ref: '#/components/schemas/Payment'}
             counter: {$ref: '#/components/schemas/Id'}
-            asset: {$ref: '#/components/schemas/Id'}
+            regen: {$ref: '#/components/schemas/Id'}
+            all: {type: boolean}
             changes: {$ref: '#/components/schemas/Amounts'}
             moves: {type: array, minItems: 1, maxItems: 16, items: *move}
             new_items: {$ref: '#/components/schemas/NewItems'}

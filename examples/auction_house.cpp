@@ -56,8 +56,12 @@ class lot {
     return placed;
   }
 
-  /// The goods, the price and the fee move together, or not at all.
+  /// The goods, the price and the fee move together, or not at all. A lot with no bid goes back.
   bursar::result close() {
+    if (top_.bidder == seller_) {
+      return run("close", {{.account = seller_, .op = bursar::release{goods_}},
+                           {.account = seller_, .op = bursar::release{top_.hold}}});
+    }
     const auto fee = std::max<bursar::amount>(top_.price * fee_percent / 100, 1);
     return run("close", {{.account = seller_, .op = bursar::capture{goods_, top_.bidder}},
                          {.account = top_.bidder, .op = bursar::capture{top_.hold, seller_}},
@@ -117,6 +121,7 @@ void run(const std::string& database) {
                      .key = "boss-1",
                      .op = bursar::grant{.new_items = {{"blade", "Dawn +7"}, {"blade", "Dusk"}}}});
   sell_a_blade(economy, loot.items[0].id);
+  tell("a lot closes with no bid", lot{economy, "3", "mira", loot.items[1].id, 60s}.close());
   leave_a_lot_to_lapse(economy, loot.items[1].id);
 
   for (const auto* account : {"mira", "jun", "sol", "kai", "house"}) {

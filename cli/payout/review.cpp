@@ -37,10 +37,12 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
     } else if (economy::repeats(*first->request, order.for_row(*row, attempt))) {
       ++review.paid;
     } else {
-      faults.add(row->line, fmt::format("account {} has used this key for other amounts or another operator, "
-                                        "in the {} {}: for a new payout, take a new --key",
-                                        economy::quoted(row->account), economy::op_name(*first->request),
-                                        first->transaction));
+      faults.add(
+          row->line,
+          fmt::format(
+              "account {} has used this key for other amounts or another operator, "
+              "in the {} {}: restore the row, and pay any difference from another sheet with another --key",
+              economy::quoted(row->account), economy::op_name(*first->request), first->transaction));
     }
   }
   return refused;

@@ -88,11 +88,10 @@ std::optional<opening> find_hold(const std::string& id, const situation& s) {
 }
 
 result no_such_hold(const std::string& id, const situation& s) {
-  return reply_to(
-      s.request, error_code::unknown_transaction,
-      fmt::format("this account made no hold {}; give the transaction of a hold's result, and the "
-                  "account that made it",
-                  quoted(id)));
+  return reply_to(s.request, error_code::unknown_transaction,
+                  fmt::format("account {} made no hold {}; give the account that made it, and the "
+                              "transaction of the hold or, in a batch, of its step",
+                              quoted(s.request.account), quoted(id)));
 }
 
 std::optional<refusal> check_open(const std::string& id, const opening& held, const situation& s) {
@@ -241,7 +240,14 @@ outcome rule(const capture& op, const situation& s) {
                     fmt::format("this hold is for account {}, so to must name it", quoted(named)));
   }
   const auto named_assets = op.assets.value_or(held->counted);
-  if (auto invalid = check_taken_by_count(named_assets, s, pools::allowed)) return *invalid;
+  for (const auto& [id, units] : named_assets) {
+    if (!s.catalog.is_unique(id)) continue;
+    return reply_to(
+        s.request, error_code::bad_request,
+        fmt::format("a capture takes all the hold's items, and none by count: leave {} out of assets",
+                    quoted(id)));
+  }
+  if (auto invalid = check_declared(named_assets, s, pools::allowed)) return *invalid;
   if (auto refused = check_open(op.of, *held, s)) return *refused;
   for (const auto& id : accounts_of(s.request)) {
     if (auto refused = check_not_frozen(s.books.account(id), s)) return *refused;

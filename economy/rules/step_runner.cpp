@@ -85,10 +85,10 @@ void step_runner::note_refusal(std::size_t number, refusal refused, const reques
   if (details.account.empty()) details.account = step.account;
   details.step = number;
   refused.message = in_step(number, refused.message);
-  constexpr std::array passed_by_force{error_code::frozen, error_code::not_tradable,
-                                       error_code::cap_exceeded};
+  constexpr std::array passed_by_force{error_code::frozen, error_code::not_tradable, error_code::cap_exceeded,
+                                       error_code::not_refundable};
   if (whole_.request.force && !step.force && std::ranges::count(passed_by_force, refused.error) != 0)
-    refused.message += "; a batch's force doesn't reach its steps, so give it to the step";
+    refused.message += "; the batch has force, but this step hasn't";
   refused_ = std::move(refused);
 }
 

@@ -106,7 +106,7 @@ struct refund {
   std::string of{};
   /// Take back what is left, and report the rest as `shortfall`.
   bool partial = false;
-  /// So many of a purchase's or a reward's units. Empty for all that still stand.
+  /// So many of a purchase's or a reward's units. Without it, all that still stand.
   std::optional<amount> quantity{};
   /// In place of `partial`: the whole price returns, and the account owes the counted `shortfall`.
   bool debt = false;
@@ -254,7 +254,7 @@ struct capture {
   std::string of{};
   /// Empty spends them.
   std::string to{};
-  /// Empty for all that it holds.
+  /// Without it, all that the hold has. An empty map is none, so that only its items go.
   std::optional<amounts> assets{};
   bool operator==(const capture&) const = default;
 };

@@ -79,7 +79,7 @@ TEST_F(Hold, WhatCanNeverWorkIsInvalid) {
            {capture{id, "sol"}, "is for account \"jun\""},
            {capture{id}, "is for account \"jun\""},
            {capture{id, "jun", amounts{{"blade", 1}}}, "by count"},
-           {release{give("mira", gold(1)).transaction}, "made no hold"},
+           {release{give("mira", gold(1)).transaction}, "\"mira\" made no hold"},
            {release{}, "of is missing"},
            {hold{}, "assets is empty"},
            {hold{{{"blade", 1}}}, "by count"},

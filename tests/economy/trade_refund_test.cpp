@@ -151,7 +151,7 @@ TEST_F(Scam, AnEditedItemComesBackAndItsTrailShowsTheRefund) {
 TEST_F(Scam, AForcedBatchSaysThatItsStepsArent) {
   give("mira", {{"ticket", 1}});
   const auto refused = send(forced("mira", batch{{{.op = transfer{{{"mira", "jun", {{"ticket", 1}}}}}}}}));
-  EXPECT_TRUE(refused.message.ends_with("give it to the step")) << refused.message;
+  EXPECT_TRUE(refused.message.ends_with("this step hasn't")) << refused.message;
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ class Examples(DatabaseTest):
         self.assertEqual(self.run_example("auction_house", self.url).splitlines(), [
             "jun bids 100: ok", "sol bids 900: insufficient", "sol bids 200: ok",
             "kai bids 150, on a server that is behind: hold_closed", "the lot closes: ok",
+            "a lot closes with no bid: ok",
             "kai bids 50: ok", "the lot closes too late: hold_expired",
             "mira has 690 gold, Dusk", "jun has 500 gold", "sol has 300 gold, Dawn +7", "kai has 500 gold",
             "house has 10 gold"])

@@ -6,12 +6,27 @@ import resource
 import signal
 import socket
 import subprocess
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from gateway import TOKEN, GatewayTest
+from gateway import API, TOKEN, GatewayTest
 from harness import ENVIRONMENT, ROOT, SAMPLE, eventually, grant, query, write
 from money import SUPPORT, MoneyTest, yen
 from proxy import Proxy
+
+
+def fields_of(schema):
+    if "$ref" in schema:
+        return fields_of(API["components"]["schemas"][schema["$ref"].split("/")[-1]])
+    return set(schema.get("properties", {})).union(*map(fields_of, schema.get("allOf", []) + schema.get("anyOf", [])))
+
+
+class Description(unittest.TestCase):
+    def test_a_step_has_just_the_fields_of_the_writes(self):
+        writes = [route["post"]["requestBody"]["content"]["application/json"]["schema"]
+                  for route in API["paths"].values() if "post" in route]
+        self.assertEqual(fields_of(API["components"]["schemas"]["Step"]) - {"op", "account"},
+                         set().union(*map(fields_of, writes)) - {"steps"})
 
 
 class Gateway(GatewayTest):

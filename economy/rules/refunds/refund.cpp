@@ -117,8 +117,9 @@ outcome rule(const refund& op, const situation& s) {
     const auto* hint = parse_transaction_id(op.of)
                            ? ""
                            : "; give a result's transaction, which lookup finds by its key or its source";
-    return reply_to(s.request, error_code::unknown_transaction,
-                    fmt::format("this account has no transaction {}{}", quoted(op.of), hint));
+    return reply_to(
+        s.request, error_code::unknown_transaction,
+        fmt::format("account {} has no transaction {}{}", quoted(s.request.account), quoted(op.of), hint));
   }
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_refundable(*original, s)) return *refused;
