@@ -20,6 +20,7 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 if(BURSAR_STRICT)
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Werror)
+  add_link_options(LINKER:--no-undefined)
 endif()
 
 include(GNUInstallDirs)

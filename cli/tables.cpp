@@ -70,7 +70,7 @@ std::string notes_of(const transaction& stored) {
   note("batch", stored.result.batch);
   if (const auto* op = std::get_if<reward>(&asked.op)) note("source", op->source);
   if (const auto* paid = economy::payment_of(asked))
-    note("paid", fmt::format("{} {} at {}", paid->amount, paid->currency, paid->store));
+    note("payment", fmt::format("{} {} at {}", paid->amount, paid->currency, paid->store));
   note("refunded by", fmt::format("{}", fmt::join(stored.result.refunded_by, ", ")));
   if (const auto& changed = stored.result.items; !changed.empty() && !economy::is_any_of<edit>(asked)) {
     note("item",

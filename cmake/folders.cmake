@@ -25,7 +25,7 @@ endfunction()
 function(bursar_shared_library target)
   add_library(${target} SHARED)
   set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   # A minor release may add fields to the public structs, so hosts rebuild for it.
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports}
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

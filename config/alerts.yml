@@ -24,7 +24,6 @@ groups:
         labels: {severity: critical}
         annotations: {summary: "Over 1% of requests are unavailable or unknown."}
 
-      # Unfinished requests over those finished in a second. An engine that finishes none has an outage instead.
       - alert: BursarOverloaded
         expr: rate(bursar_overloaded_total[2m]) > 1
         for: 5m

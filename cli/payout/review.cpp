@@ -36,6 +36,10 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
       refused.push_back(row);
     } else if (economy::repeats(*first->request, order.for_row(*row, attempt))) {
       ++review.paid;
+    } else if (!economy::is_any_of<grant>(*first->request)) {
+      faults.add(row->line, fmt::format("account {} has used this key for the {} {}: choose another --key",
+                                        economy::quoted(row->account), economy::op_name(*first->request),
+                                        first->transaction));
     } else {
       faults.add(
           row->line,

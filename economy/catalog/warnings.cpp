@@ -22,7 +22,7 @@ class offer_review {
 
   std::vector<std::string> run() && {
     for (const auto& [id, terms] : catalog_.assets) {
-      if (!terms.overflow_into.empty() && terms.max == max_amount)
+      if (!terms.overflow_into.empty() && terms.max == max_amount && !terms.extends)
         warn(fmt::format("asset {} has no max, so it never becomes its overflow", quoted(id)));
     }
     offer_list unlimited;

@@ -238,8 +238,9 @@ class inspection {
 
   void recipient(const std::string& to) {
     if (!to.empty()) field("to", id_fault(to, max_id_bytes));
-    require(to.empty() || to != request_.account,
-            "to must be another account than the one whose goods are held, on which this is sent");
+    require(
+        to.empty() || to != request_.account,
+        "to must be another account: send this on the account that holds the goods, not on the recipient's");
   }
 
   void inspect(const hold& op) {

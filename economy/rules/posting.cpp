@@ -108,9 +108,10 @@ void posting::end_hold(sequence_number hold, const std::string& asset, const par
   auto live = rest;
   const auto lapsed = take_lapsed(live.lots, s_.now);
   live.units -= units_in(lapsed);
+  if (s_.catalog.terms_of(asset).has_expired(s_.now)) live = {};
   put_back(asset, live);
   if (auto* lots = lots_of(asset)) lots->receive(lapsed);
-  post(asset, units_in(lapsed));
+  post(asset, rest.units - live.units);
 }
 
 void posting::give(const std::string& asset, amount units) {
@@ -240,9 +241,11 @@ std::optional<refusal> posting::check_caps() const {
     const auto max = cap_of(s_.catalog.terms_of(line.asset));
     const auto has = line.balance_after - line.change + account_.on_hold(line.asset);
     if (has + line.change <= max) continue;
+    const auto aside = account_.on_hold(line.asset);
     return refusal{
         error_code::cap_exceeded,
-        fmt::format("has {} {}, and {} more would pass the cap of {}", has, line.asset, line.change, max),
+        fmt::format("has {} {}{}, and {} more would pass the cap of {}", has, line.asset,
+                    aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max),
         {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
   }
   return std::nullopt;

@@ -134,6 +134,18 @@ TEST_F(Debt, EndsWhenItsAssetExpires) {
   EXPECT_EQ(debts("jun"), amounts{});
 }
 
+TEST_F(Debt, IsntPaidByAHoldWhoseAssetHasExpired) {
+  economy->publish_catalog(paid_catalog("[assets.token]\nexpires = 2026-12-26T00:00:00Z\n"));
+  const auto tokens = give("jun", {{"token", 5}});
+  const auto held = send("jun", hold{{{"token", 5}}}).transaction;
+  charge_back(tokens);
+  wait(std::chrono::days{1});
+  const auto released = send("jun", release{held});
+  EXPECT_TRUE(released.ok());
+  EXPECT_EQ(std::tuple(released.repaid, holdings("jun"), debts("jun")),
+            std::tuple(amounts{}, amounts{}, amounts{}));
+}
+
 TEST_F(Debt, RegenerationPaysIt) {
   economy->publish_catalog(
       paid_catalog("[assets.stamina]\nregen = { every = \"1m\", amount = 1, up_to = 5 }\n"));

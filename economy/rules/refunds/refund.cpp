@@ -115,7 +115,7 @@ outcome rule(const refund& op, const situation& s) {
   const auto* original = find_transaction(op.of, s);
   if (original == nullptr) {
     const auto* hint = parse_transaction_id(op.of)
-                           ? ""
+                           ? "; a batch's is in the account that has its key"
                            : "; give a result's transaction, which lookup finds by its key or its source";
     return reply_to(
         s.request, error_code::unknown_transaction,
