@@ -35,10 +35,9 @@ administration::administration(const settings& chosen) : environment(chosen) {
 }
 
 void warn_of_unused_database() {
-  metrics::log{{}}.write(
-      log_level::warning, "unused",
-      "no catalog was ever published in this database: is it the right one? Without --db or "
-      "BURSAR_DB, each folder has its own in ./.bursar/");
+  metrics::log{{}}.write(log_level::warning, "unused",
+                         "no catalog was ever published in this database: is it the right one? Check its URL "
+                         "or, for the private server, the working folder");
 }
 
 }  // namespace bursar::cli

@@ -77,6 +77,9 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
   } catch (const decode_error& cause) {
     auto reply = economy::reply_to(parsed, error_code::bad_request, cause.what());
     if (parsed.op == unread) reply.op.clear();
+    // It may be well known for another op.
+    if (!reply.op.empty() && reply.message.starts_with("unknown field"))
+      reply.message += " for op " + reply.op;
     return reply;
   }
   return parsed;

@@ -220,7 +220,7 @@ class inspection {
   }
 
   void inspect(const grant& op) {
-    require(!op.assets.empty() || !op.new_items.empty(), "assets is empty, and there are no new_items");
+    require(!op.assets.empty() || !op.new_items.empty(), "assets is empty, and this grant has no new_items");
     if (!op.assets.empty()) assets("assets", op.assets);
     for (const auto& each : op.new_items) {
       field("new_items: asset", catalog_id_fault(each.asset));
@@ -355,6 +355,8 @@ class inspection {
       return page(op.limit, "after", op.after);
     }
     require(op.limit == lookup{}.limit && !op.after, "only a lookup of an item takes limit and after");
+    require(op.reward.empty() || !request_.account.empty(),
+            "account is missing, which a lookup of a reward needs");
     const bool by_key = !request_.key.empty() && op.reward.empty() && op.source.empty();
     const bool by_reward = request_.key.empty() && !op.reward.empty();
     const bool by_source = request_.key.empty() && request_.account.empty() && op.reward.empty();

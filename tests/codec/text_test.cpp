@@ -73,7 +73,7 @@ TEST(Json, AFaultIsNamed) {
            {grant + R"("assets":{"gold":9223372036854775808}})", "too large"},
            {grant + R"("assets":{"gold":1,"gold":2}})", R"(repeated field "gold")"},
            {grant + R"("assets":{"gold":1},"key":"j"})", R"(repeated field "key")"},
-           {grant + R"("assets":{"gold":1},"offer":"x"})", R"(unknown field "offer")"},
+           {grant + R"("assets":{"gold":1},"offer":"x"})", R"(unknown field "offer" for op grant)"},
            {grant + R"("new_items":[{"data":"x"}]})", R"(missing field "asset")"},
            {R"({"op":"purchase","account":"a","key":"k","offer":"x","quantity":null})", "whole number"},
            {R"({"op":"steal"})", R"("steal" is unknown)"},

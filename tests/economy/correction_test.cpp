@@ -52,8 +52,8 @@ TEST_F(Refund, KnowsOnlyTheAccountsOwnTransactions) {
 
 TEST_F(Refund, SuspectsAKeyOnlyOfWhatIsNoTransactionId) {
   const auto foreign = give("mira", {{"gold", 1}}).transaction;
-  EXPECT_EQ(send("jun", refund{foreign}).message, "account \"jun\" has no transaction \"" + foreign +
-                                                      "\"; a batch's is in the account that has its key");
+  EXPECT_TRUE(send("jun", refund{foreign})
+                  .message.starts_with(R"(account "jun" has no transaction ")" + foreign + "\"; send it on"));
   EXPECT_TRUE(send("jun", refund{"order-1"}).message.ends_with("by its key or its source"));
 }
 

@@ -114,9 +114,10 @@ outcome rule(const refund& op, const situation& s) {
   auto earlier = find_refunds(op.of, s.request.account, s);
   const auto* original = find_transaction(op.of, s);
   if (original == nullptr) {
-    const auto* hint = parse_transaction_id(op.of)
-                           ? "; a batch's is in the account that has its key"
-                           : "; give a result's transaction, which lookup finds by its key or its source";
+    const auto* hint =
+        parse_transaction_id(op.of)
+            ? "; send it on the account whose result it was, which for a batch is the one with its key"
+            : "; give a result's transaction, which lookup finds by its key or its source";
     return reply_to(
         s.request, error_code::unknown_transaction,
         fmt::format("account {} has no transaction {}{}", quoted(s.request.account), quoted(op.of), hint));
