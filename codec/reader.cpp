@@ -172,9 +172,12 @@ void reader::read(const msgpack::object& from, spelt_out<std::optional<std::chro
 }
 
 void reader::read(const msgpack::object& from, smallest_units<amount>& money) {
-  // Some languages write every number with a point and one zero.
+  // By ISO 4217 these have no smaller unit, so 1600.0 can mean only one thing.
+  constexpr auto undivided =
+      std::to_array<std::string_view>({"BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF",
+                                       "UGX", "VND", "VUV", "XAF", "XOF", "XPF"});
   const auto text = is_integer(from) ? "" : spelling_of(from).value_or("");
-  if (text.find_first_of(".,") != std::string::npos && !(from.type == written_number && text.ends_with(".0")))
+  if (text.find_first_of(".,") != std::string::npos && std::ranges::count(undivided, money.currency) == 0)
     throw decode_error{"must be in the currency's smallest unit, with no point: 999 for $9.99"};
   read(from, money.value);
 }

@@ -51,7 +51,7 @@ void describe(auto& v, like<new_item> auto& x) {
 
 void describe(auto& v, like<payment> auto& x) {
   v.required("currency", x.currency);
-  smallest_units<std::remove_reference_t<decltype((x.amount))>> money{x.amount};
+  smallest_units<std::remove_reference_t<decltype((x.amount))>> money{x.amount, x.currency};
   v.required("amount", money);
   required_id(v, "store", x.store);
 }

@@ -62,6 +62,7 @@ void optional_spelt_out(V& v, std::string_view name, auto& value) {
 template <class Number>
 struct smallest_units {
   Number& value;
+  const std::string& currency;
 };
 
 template <class Optional>

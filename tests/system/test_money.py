@@ -80,8 +80,9 @@ class Lots(TwoStores):
         self.succeed("audit")
 
     def test_a_bad_payment_is_invalid_and_says_why(self):
-        for fault, why in [({"amount": -1}, "amount"), ({"tax": 5}, "tax"), ({"amount": 9.99}, "999 for $9.99"),
-                           ({"amount": "10.00"}, "999 for $9.99"), ({"currency": None}, "currency")]:
+        for fault, why in [({"amount": -1}, "amount"), ({"tax": 5}, "tax"), ({"amount": 1.5}, "amount"),
+                           *(({"currency": "USD", "amount": each}, "999 for $9.99") for each in (9.99, 10.0, "10.00")),
+                           ({"currency": None}, "currency")]:
             result, = self.apply(claim("mira", "a-2", yen(1) | fault))
             self.assertEqual(result["status"], "invalid")
             self.assertIn(why, result["message"])
