@@ -49,7 +49,12 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
       add_capped(path.taken_after[moved.found_after], std::exchange(moved.used, 0));
       path.turns.try_emplace(moved.found_after, turn{stored.time});
     }
-    path.turns[stored.sequence] = {stored.time, std::move(moved)};
+    path.turns[stored.sequence] = {stored.time, std::move(moved), stored.batch};
+    ++noted_;
+  }
+  if (stored.batch.empty()) return;
+  for (const auto& giver : givers_to(stored)) {
+    given_in_batches_.insert({stored.batch, giver, stored.account});
     ++noted_;
   }
 }
@@ -129,7 +134,7 @@ amount unit_flow::given_back_before(const lane& path, sequence_number sequence) 
   return sum;
 }
 
-void unit_flow::add_up(const lane& path, traced_share& share) {
+void unit_flow::add_up(const lane& path, traced_share& share) const {
   const auto add = [&](amount units, traced_units& to) {
     to.units += units;
     if (units != 0 && !path.what.item.empty()) to.items.push_back(path.what.item);
@@ -145,7 +150,8 @@ void unit_flow::add_up(const lane& path, traced_share& share) {
       if (each.delivered[index] == 0) continue;
       share.passed_on += each.delivered[index];
       share.passed_to[delivery.to.account] += each.delivered[index];
-      if (delivery.is_sale) share.sellers.insert(delivery.to.account);
+      if (delivery.is_sale || given_in_batches_.contains({each.batch, delivery.to.account, path.account}))
+        share.sellers.insert(delivery.to.account);
     }
     if (each.moved.set_aside != 0 && each.parked != 0 && !path.sequels.contains(sequence))
       add(each.parked, share.on_hold[each.moved.hold]);

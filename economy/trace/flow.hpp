@@ -73,6 +73,8 @@ class unit_flow {
   struct turn {
     timestamp time{};
     movement moved{};
+    /// If it is a step.
+    std::string batch{};
     amount given = 0;
     /// By sender.
     amounts arrivals{};
@@ -121,10 +123,12 @@ class unit_flow {
   void deliver(lane&, turn&, amount& from);
   static amount parked_by(const lane&, sequence_number);
   static amount given_back_before(const lane&, sequence_number);
-  static void add_up(const lane&, traced_share&);
+  void add_up(const lane&, traced_share&) const;
 
   log_reader read_;
   std::set<good> goods_;
+  /// A batch, and an account that gave something to another in one of its steps.
+  std::set<std::array<std::string, 3>> given_in_batches_;
   std::map<std::string, reached_account> accounts_;
   std::priority_queue<due_turn> due_;
   std::uint64_t tickets_ = 0;

@@ -124,6 +124,18 @@ std::map<good, movement> movements_of(const entry& stored, std::span<const entry
   return made;
 }
 
+std::set<std::string> givers_to(const entry& stored) {
+  const auto& asked = *stored.request;
+  std::set<std::string> givers;
+  if (is_any_of<capture>(asked) && asked.account != stored.account) givers.insert(asked.account);
+  if (const auto* trade = std::get_if<transfer>(&asked.op)) {
+    for (const auto& move : trade->moves) {
+      if (move.to == stored.account) givers.insert(move.from);
+    }
+  }
+  return givers;
+}
+
 std::map<good, amount> gains_of(const entry& stored) {
   std::map<good, amount> gains;
   stored.for_each_gain([&](const std::string& asset, amount gain) {

@@ -53,6 +53,9 @@ bool needs_sides(const entry&);
 
 std::map<good, movement> movements_of(const entry&, std::span<const entry> sides);
 
+/// The accounts whose transfer or capture brought the entry's account something.
+std::set<std::string> givers_to(const entry&);
+
 /// What the entry added to what its account owns.
 std::map<good, amount> gains_of(const entry&);
 

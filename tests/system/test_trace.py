@@ -107,6 +107,14 @@ class Trace(DatabaseTest):
         self.assertEqual([self.held(account) for account in "abcd"], [0, 6000, 4000, 0])
         self.assertRegex(self.trace([exploit]), r"(?s)5000 spent \(5000 taken by plans\).*10 in a trade to c")
 
+    def test_a_sale_in_two_steps_of_a_batch_is_a_trade(self):
+        exploit, *_ = self.apply(grant("a", potion=3), grant("b", gold=9), grant("c", gold=9))
+        lot, bid = self.apply(hold("a", {"potion": 1}), hold("b", {"gold": 9}))
+        self.apply(batch("lot", keyed("capture", "a", of=lot["transaction"], to="b"),
+                         keyed("capture", "b", of=bid["transaction"], to="a")),
+                   batch("c", gift("c", "a", gold=9), gift("a", "c", potion=1)), batch("d", gift("a", "d", potion=1)))
+        self.assertRegex(self.trace([exploit]), r"(?s)1 in a trade to b.*1 in a trade to c.*1 to d")
+
     def test_a_hold_pays_a_debt_before_the_plan_takes_the_rest(self):
         loan, _, exploit, _ = self.apply(grant("a", gold=30), spend("a", gold=30), grant("a", gold=50),
                                          hold("a", {"gold": 50}))
