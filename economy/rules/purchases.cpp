@@ -34,7 +34,9 @@ std::optional<result> check_items_paid(const purchase& op, const amounts& price,
     if (++paid[each.item.asset] <= (unit != nullptr ? *unit * op.quantity : 0)) continue;
     return reply_to(
         s.request, error_code::bad_request,
-        fmt::format("item {} is one {} more than the price takes", each.item.id, each.item.asset));
+        unit != nullptr
+            ? fmt::format("item {} is one {} more than the price takes", each.item.id, each.item.asset)
+            : fmt::format("item {} is a {}, and the price takes none", each.item.id, each.item.asset));
   }
   return std::nullopt;
 }
