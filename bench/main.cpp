@@ -1,4 +1,5 @@
 // Runs each contender on one private server, and prints the figures. docs/performance.md explains them.
+#include <filesystem>
 #include <set>
 #include <thread>
 
@@ -240,6 +241,8 @@ int run(int argc, char** argv) {
                              "http",     "distant",   "game"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
+  // Release 1.0's programs run in directories of their own.
+  if (!old_build.empty()) old_build = std::filesystem::absolute(old_build);
 
   const test::temporary_directory scratch;
   const cli::local_server server{
