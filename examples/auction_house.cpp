@@ -45,27 +45,27 @@ class lot {
     top_ = {seller_, 0, listed.steps[1].transaction};
   }
 
-  /// A release passes freezes and caps, so the top bidder can't block a better bid.
+  /// A release passes freezes and caps, so the top bidder can't block a better bid. The hold names no `to`,
+  /// which would make it a parcel in the seller's inbox.
   bursar::result bid(const std::string& key, const std::string& bidder, bursar::amount price) {
     if (bidder == seller_ || price <= top_.price) throw bursar::error{"that is no better bid"};
-    auto placed =
-        run(key,
-            {{.account = top_.bidder, .op = bursar::release{top_.hold}},
-             {.account = bidder, .op = bursar::hold{.assets = gold(price), .lasts = lasts_, .to = seller_}}});
+    auto placed = run(key, {{.account = top_.bidder, .op = bursar::release{top_.hold}},
+                            {.account = bidder, .op = bursar::hold{.assets = gold(price), .lasts = lasts_}}});
     if (placed.ok()) top_ = {bidder, price, placed.steps[1].transaction};
     return placed;
   }
 
-  /// The goods, the price and the fee move together, or not at all. A lot with no bid goes back.
-  bursar::result close() {
+  /// The goods, the price and the fee move together, or not at all. A lot with no bid goes back. A
+  /// refusal is final for its key, so the next try needs another. Only one can succeed.
+  bursar::result close(const std::string& key) {
     if (top_.bidder == seller_) {
-      return run("close", {{.account = seller_, .op = bursar::release{goods_}},
-                           {.account = seller_, .op = bursar::release{top_.hold}}});
+      return run(key, {{.account = seller_, .op = bursar::release{goods_}},
+                       {.account = seller_, .op = bursar::release{top_.hold}}});
     }
     const auto fee = std::max<bursar::amount>(top_.price * fee_percent / 100, 1);
-    return run("close", {{.account = seller_, .op = bursar::capture{goods_, top_.bidder}},
-                         {.account = top_.bidder, .op = bursar::capture{top_.hold, seller_}},
-                         {.account = seller_, .op = bursar::transfer{{{seller_, "house", gold(fee)}}}}});
+    return run(key, {{.account = seller_, .op = bursar::capture{goods_, top_.bidder}},
+                     {.account = top_.bidder, .op = bursar::capture{top_.hold, seller_}},
+                     {.account = seller_, .op = bursar::transfer{{{seller_, "house", gold(fee)}}}}});
   }
 
  private:
@@ -101,14 +101,20 @@ void sell_a_blade(bursar::service& economy, const std::string& blade) {
   tell("sol bids 900", sale.bid("bid-2", "sol", 900));
   tell("sol bids 200", sale.bid("bid-3", "sol", 200));
   tell("kai bids 150, on a server that is behind", another_server.bid("bid-4", "kai", 150));
-  tell("the lot closes", sale.close());
+  std::cout << "mira's holds: " << send(economy, {.account = "mira", .op = bursar::holds{}}).holds.size()
+            << '\n';
+
+  send(economy, {.account = "mira", .key = "jackpot", .op = bursar::grant{gold(400)}});
+  tell("the lot closes while mira's purse is full", sale.close("close-1"));
+  send(economy, {.account = "mira", .key = "feast", .op = bursar::spend{gold(400)}});
+  tell("the lot closes", sale.close("close-2"));
 }
 
 void leave_a_lot_to_lapse(bursar::service& economy, const std::string& blade) {
   lot forgotten{economy, "2", "mira", blade, 2s};
   tell("kai bids 50", forgotten.bid("bid-1", "kai", 50));
   std::this_thread::sleep_for(2s);
-  tell("the lot closes too late", forgotten.close());
+  tell("the lot closes too late", forgotten.close("close-1"));
 }
 
 void run(const std::string& database) {
@@ -121,7 +127,7 @@ void run(const std::string& database) {
                      .key = "boss-1",
                      .op = bursar::grant{.new_items = {{"blade", "Dawn +7"}, {"blade", "Dusk"}}}});
   sell_a_blade(economy, loot.items[0].id);
-  tell("a lot closes with no bid", lot{economy, "3", "mira", loot.items[1].id, 60s}.close());
+  tell("a lot closes with no bid", lot{economy, "3", "mira", loot.items[1].id, 60s}.close("close-1"));
   leave_a_lot_to_lapse(economy, loot.items[1].id);
 
   for (const auto* account : {"mira", "jun", "sol", "kai", "house"}) {

@@ -238,9 +238,8 @@ class inspection {
 
   void recipient(const std::string& to) {
     if (!to.empty()) field("to", id_fault(to, max_id_bytes));
-    require(
-        to.empty() || to != request_.account,
-        "to must be another account: send this on the account that holds the goods, not on the recipient's");
+    require(to.empty() || to != request_.account,
+            "to must be another account: account is who has the goods, and to is who gets them");
   }
 
   void inspect(const hold& op) {

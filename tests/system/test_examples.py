@@ -36,7 +36,8 @@ class Examples(DatabaseTest):
         self.url += "_auctions"
         self.assertEqual(self.run_example("auction_house", self.url).splitlines(), [
             "jun bids 100: ok", "sol bids 900: insufficient", "sol bids 200: ok",
-            "kai bids 150, on a server that is behind: hold_closed", "the lot closes: ok",
+            "kai bids 150, on a server that is behind: hold_closed", "mira's holds: 1",
+            "the lot closes while mira's purse is full: cap_exceeded", "the lot closes: ok",
             "a lot closes with no bid: ok",
             "kai bids 50: ok", "the lot closes too late: hold_expired",
             "mira has 690 gold, Dusk", "jun has 500 gold", "sol has 300 gold, Dawn +7", "kai has 500 gold",
@@ -74,6 +75,9 @@ class Examples(DatabaseTest):
                 line = re.sub(r'"ITEM_OF_([\w-]+)"', lambda key: f'"{results[key[1]]["items"][0]["id"]}"', line)
                 line = re.sub(r'TRANSACTION_OF_([\w:-]+)', lambda key: results[key[1]]["transaction"], line)
                 line = re.sub(r'STEP_1_OF_([\w-]+)', lambda key: results[key[1]]["steps"][1]["transaction"], line)
+                if '"key":"collect-' in line:
+                    by_a_stranger = engine.ask(json.loads(line.replace('"1001"', '"stranger"')))
+                    self.assertIn('is for account "1001"', by_a_stranger["message"])
                 result = engine.ask(json.loads(line))
                 results.setdefault(result.get("key") or json.loads(line).get("source"), result)
                 self.assertIsNone(result.get("error"), line)
