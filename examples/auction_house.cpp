@@ -34,11 +34,13 @@ bursar::result send(bursar::service& economy, const bursar::request& request) {
 class lot {
  public:
   /// The seller's deposit stands in for the first bid. Every hold `lasts` past the lot's closing time.
-  lot(bursar::service& economy, const std::string& id, std::string seller, const std::string& item,
+  lot(bursar::service& economy, const std::string& id, std::string seller, const bursar::item& item,
       std::chrono::seconds lasts)
       : economy_(economy), account_("lot:" + id), seller_(std::move(seller)), lasts_(lasts) {
+    if (item.bound) throw bursar::error{"a bound item could be held, but not sold"};
+    const bursar::item_ref unedited{item.id, item.revision};
     const auto listed =
-        run("list", {{.account = seller_, .op = bursar::hold{.items = {{item}}, .lasts = lasts}},
+        run("list", {{.account = seller_, .op = bursar::hold{.items = {unedited}, .lasts = lasts}},
                      {.account = seller_, .op = bursar::hold{.assets = gold(deposit), .lasts = lasts}}});
     if (!listed.ok()) throw bursar::error{listed.message};
     goods_ = listed.steps[0].transaction;
@@ -91,7 +93,7 @@ void tell(std::string_view what, const bursar::result& result) {
   std::cout << what << ": " << (result.ok() ? "ok" : to_string(result.error)) << '\n';
 }
 
-void sell_a_blade(bursar::service& economy, const std::string& blade) {
+void sell_a_blade(bursar::service& economy, const bursar::item& blade) {
   lot sale{economy, "1", "mira", blade, 48h};
   tell("jun bids 100", sale.bid("bid-1", "jun", 100));
   send(economy,
@@ -110,7 +112,7 @@ void sell_a_blade(bursar::service& economy, const std::string& blade) {
   tell("the lot closes", sale.close("close-2"));
 }
 
-void leave_a_lot_to_lapse(bursar::service& economy, const std::string& blade) {
+void leave_a_lot_to_lapse(bursar::service& economy, const bursar::item& blade) {
   lot forgotten{economy, "2", "mira", blade, 2s};
   tell("kai bids 50", forgotten.bid("bid-1", "kai", 50));
   std::this_thread::sleep_for(2s);
@@ -126,9 +128,9 @@ void run(const std::string& database) {
       send(economy, {.account = "mira",
                      .key = "boss-1",
                      .op = bursar::grant{.new_items = {{"blade", "Dawn +7"}, {"blade", "Dusk"}}}});
-  sell_a_blade(economy, loot.items[0].id);
-  tell("a lot closes with no bid", lot{economy, "3", "mira", loot.items[1].id, 60s}.close("close-1"));
-  leave_a_lot_to_lapse(economy, loot.items[1].id);
+  sell_a_blade(economy, loot.items[0]);
+  tell("a lot closes with no bid", lot{economy, "3", "mira", loot.items[1], 60s}.close("close-1"));
+  leave_a_lot_to_lapse(economy, loot.items[1]);
 
   for (const auto* account : {"mira", "jun", "sol", "kai", "house"}) {
     std::cout << account << " has "
