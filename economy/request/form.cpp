@@ -248,14 +248,14 @@ class inspection {
     recipient(op.to);
     require(!op.lasts || !op.until, "hold takes lasts or until, not both");
     require(!op.lasts || (*op.lasts >= 1s && *op.lasts <= max_duration), "lasts must be 1s to 3650d");
-    require(!op.until || (*op.until > timestamp{} && *op.until < end_of_time),
-            "until must be in the years 1970 to 9999");
+    require(!op.until || *op.until > timestamp{}, "until has passed");
+    require(!op.until || *op.until < end_of_time, "until must be before the year 10000");
   }
 
   void inspect(const capture& op) {
     field("of", id_fault(op.of, max_source_bytes));
     recipient(op.to);
-    if (op.assets && !op.assets->empty()) assets("assets", *op.assets);
+    if (const auto& some = op.assets.only; some && !some->empty()) assets("assets", *some);
   }
 
   void inspect(const release& op) { field("of", id_fault(op.of, max_source_bytes)); }

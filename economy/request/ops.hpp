@@ -289,13 +289,13 @@ struct op_traits<capture> : op_defaults {
   static void fields(auto& v, auto& x) {
     required_id(v, "of", x.of);
     optional_account(v, "to", x.to);
-    v.optional("assets", x.assets);
+    v.optional("assets", x.assets.only);
   }
   static void add_parties(const capture& x, std::vector<std::string>& parties) {
     if (!x.to.empty()) parties.push_back(x.to);
   }
   static std::vector<const amounts*> named_amounts(const capture& x) {
-    return x.assets ? std::vector{&*x.assets} : std::vector<const amounts*>{};
+    return x.assets.only ? std::vector{&*x.assets.only} : std::vector<const amounts*>{};
   }
 };
 

@@ -239,7 +239,7 @@ outcome rule(const capture& op, const situation& s) {
     return reply_to(s.request, error_code::bad_request,
                     fmt::format("this hold is for account {}, so to must name it", quoted(named)));
   }
-  const auto named_assets = op.assets.value_or(held->counted);
+  const auto named_assets = op.assets.only.value_or(held->counted);
   for (const auto& [id, units] : named_assets) {
     if (!s.catalog.is_unique(id)) continue;
     return reply_to(

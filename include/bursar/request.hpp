@@ -7,9 +7,11 @@
 
 #include <chrono>
 #include <cstdint>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -82,7 +84,7 @@ struct spend {
 struct purchase {
   std::string offer{};
   amount quantity = 1;
-  /// The price of one unit as the player saw it. Any other price is refused.
+  /// The price of one unit as the player saw it. Any other price is refused. Free is `amounts{}`.
   std::optional<amounts> expected_price{};
   /// Those that pay for the unique assets in the price: exactly so many.
   std::vector<item_ref> items{};
@@ -248,14 +250,30 @@ struct hold {
   bool operator==(const hold&) const = default;
 };
 
+/// How much of a hold's assets a `capture` takes. Write it like `amounts`: `{}` is none, as in JSON.
+struct portion {
+  portion() = default;
+  portion(amounts some) : only(std::move(some)) {}
+  portion(std::initializer_list<amounts::value_type> some) : only(some) {}
+
+  static portion all() {
+    portion whole;
+    whole.only.reset();
+    return whole;
+  }
+
+  /// Absent for all.
+  std::optional<amounts> only = amounts{};
+  bool operator==(const portion&) const = default;
+};
+
 /// Ends a hold of the request's account. Its items and `assets` go to `to`, and the rest returns.
 struct capture {
   /// The hold's `transaction`.
   std::string of{};
   /// Empty spends them.
   std::string to{};
-  /// Without it, all that the hold has. An empty map is none, so that only its items go.
-  std::optional<amounts> assets{};
+  portion assets = portion::all();
   bool operator==(const capture&) const = default;
 };
 

@@ -58,6 +58,16 @@ TEST_F(Hold, ACaptureForNobodySpends) {
   EXPECT_EQ(send("mira", capture{open({gold(5)}), "", amounts{}}).changes, gold(5));
 }
 
+TEST_F(Hold, EmptyBracesCaptureNoneAsInJson) {
+  const auto returned_by = [&](capture op) {
+    op.of = open({gold(5)});
+    return send("mira", op).changes;
+  };
+  EXPECT_EQ(returned_by({.assets = {}}), gold(5));
+  EXPECT_EQ(returned_by({.assets = {{"gold", 2}}}), gold(3));
+  EXPECT_EQ(returned_by({}), amounts{});
+}
+
 TEST_F(Hold, ItEndsOnce) {
   const auto id = open({gold(70)});
   const auto replies = send_all(
@@ -86,6 +96,7 @@ TEST_F(Hold, WhatCanNeverWorkIsInvalid) {
            {hold{.assets = gold(1), .to = "mira"}, "another account"},
            {hold{.assets = gold(1), .lasts = 0s}, "1s to 3650d"},
            {hold{.assets = gold(1), .until = now}, "until has passed"},
+           {hold{.assets = gold(1), .until = timestamp{}}, "until has passed"},
            {hold{.assets = gold(1), .lasts = 1s, .until = now.load() + 1s}, "not both"}}) {
     const auto reply = send("mira", op);
     EXPECT_EQ(reply.status, status::invalid) << named;

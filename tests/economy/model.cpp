@@ -314,7 +314,7 @@ void model::play(const capture& op) {
   require_not_frozen(account_);
   require_not_frozen(op.to);
   parcel rest{.id = "", .account = account_, .assets = taken.assets};
-  taken.assets = op.assets.value_or(taken.assets);
+  taken.assets = op.assets.only.value_or(taken.assets);
   for (const auto& [asset, units] : taken.assets) {
     take(rest.assets, asset, units);
     require(op.to.empty() || asset == "gold" || asset == "sword" || asset == "paid",
