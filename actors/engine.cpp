@@ -5,7 +5,7 @@
 #include "actors/runtime.hpp"
 #include "actors/service_handle.hpp"
 #include "codec/catalog_file.hpp"
-#include "economy/catalog/warnings.hpp"
+#include "economy/catalog/review.hpp"
 #include "persistence/database.hpp"
 
 namespace bursar {
@@ -14,7 +14,9 @@ namespace {
 actors::context_ptr connect(settings chosen) {
   auto shared = std::make_shared<actors::context>(std::move(chosen));
   shared->connect = persistence::open_database(shared->settings, shared->log);
-  shared->catalogs.refresh(*shared->connect());
+  const auto db = shared->connect();
+  persistence::adopt_draw_key(*db, shared->draw_key);
+  shared->catalogs.refresh(*db);
   return shared;
 }
 
@@ -45,9 +47,9 @@ std::int64_t engine::publish_catalog(std::string_view toml) {
   if (toml.ends_with(".toml") && toml.find('\n') == std::string_view::npos)
     throw error{"publish_catalog takes the catalog's text, not the name of its file"};
   const persistence::catalog_file file{"catalog", toml, codec::parse_catalog(toml, "catalog")};
-  for (const auto& warning : economy::warnings_about(file.terms)) {
-    parts_->context->log.write(log_level::warning, "catalog", warning);
-  }
+  const auto [faults, warnings] = economy::review(file.terms, parts_->context->calendar_now());
+  if (!faults.empty()) throw error{fmt::format("catalog: {}", fmt::join(faults, "; "))};
+  for (const auto& warning : warnings) parts_->context->log.write(log_level::warning, "catalog", warning);
   const auto db = parts_->context->connect();
   const auto version =
       persistence::publish_catalog(*db, file, [this] { return parts_->context->calendar_now(); });

@@ -231,7 +231,7 @@ round::step round::decide(std::chrono::microseconds pause) {
 
 round::pass round::decide_each(economy::draft& draft, const economy::catalog& terms) {
   const auto now = decided_at_ ? *decided_at_ : context_.calendar_now();
-  if (context_.is_rehearsal(now)) draft.note_rehearsal();
+  if (!decided_at_) clock_ = persistence::offset_of(now);
   auto made = pass::whole;
   std::ptrdiff_t answered = 0;
   for (auto& each : calls_) {
@@ -342,7 +342,8 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
 }
 
 job_request round::request_for(decltype(job_request::task) task) const {
-  job_request made{.task = std::move(task), .due = calls_.front().call->deadline(), .turn = turn_};
+  job_request made{
+      .task = std::move(task), .due = calls_.front().call->deadline(), .turn = turn_, .clock = clock_};
   made.gates.reserve(calls_.size());
   for (const auto& each : calls_) {
     made.gates.push_back(each.call);

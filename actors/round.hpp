@@ -108,6 +108,8 @@ class round {
   /// Kept while one load leads to the next. Otherwise time could raise new questions as fast as loads answer
   /// them.
   std::optional<timestamp> decided_at_;
+  /// Of the clock as the last draft read it. Each job has the database check that.
+  persistence::clock_offset clock_{};
   /// Of the submission in flight.
   economy::draft::remains submitted_;
   persistence::turn turn_;

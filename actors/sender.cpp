@@ -20,11 +20,12 @@ void account_holds::add(const request& failed, std::uint64_t id, error_code caus
   }
 }
 
-const account_holds::reason* account_holds::first_hold(const std::string& account, reach how) const {
+const account_holds::reason* account_holds::first_hold(const std::string& account, reach how,
+                                                       std::uint64_t next_id) const {
   const auto held = causes_.lower_bound({account, how, 0});
   if (held == causes_.end()) return nullptr;
   const auto& [held_account, held_how, id] = held->first;
-  return held_account == account && held_how == how ? &held->second : nullptr;
+  return held_account == account && held_how == how && id <= next_id ? &held->second : nullptr;
 }
 
 std::optional<result> account_holds::turn_away(const request& next, std::uint64_t id) {
@@ -32,7 +33,7 @@ std::optional<result> account_holds::turn_away(const request& next, std::uint64_
   if (causes_.empty()) return std::nullopt;
   if (holds_all_) return economy::fail_behind(next, causes_.begin()->second.cause);
   for (const auto& account : economy::accounts_of(next)) {
-    const auto* held = first_hold(account, reach::turns_away);
+    const auto* held = first_hold(account, reach::turns_away, id);
     if (held == nullptr) continue;
     add(next, id, held->cause, held->is_culprit ? culprit{account} : culprit{});
     return economy::fail_behind(next, held->cause);
@@ -40,9 +41,9 @@ std::optional<result> account_holds::turn_away(const request& next, std::uint64_
   return std::nullopt;
 }
 
-bool account_holds::follows_failure(const std::string& account) {
+bool account_holds::follows_failure(const std::string& account, std::uint64_t id) {
   const std::scoped_lock lock{mutex_};
-  return first_hold(account, reach::bars_refusals) != nullptr;
+  return first_hold(account, reach::bars_refusals, id) != nullptr;
 }
 
 std::optional<std::string> account_holds::culprit_of(std::uint64_t id) {
@@ -61,6 +62,33 @@ void account_holds::release(std::uint64_t id) {
   const std::scoped_lock lock{mutex_};
   while (const auto released = by_id_.extract(id)) causes_.erase(released.mapped());
   holds_all_ = holds_all_ && !causes_.empty();
+}
+
+void account_holds::reopen(std::uint64_t id) {
+  {
+    const std::scoped_lock lock{mutex_};
+    for (auto own = by_id_.lower_bound(id); own != by_id_.end() && own->first == id; ++own) {
+      const auto& account = std::get<std::string>(own->second->first);
+      auto later = causes_.upper_bound({account, reach::turns_away, id});
+      const auto last = causes_.lower_bound({account, reach::bars_refusals, 0});
+      std::vector<hold_map::iterator> behind;
+      for (; later != last; ++later) behind.push_back(later);
+      for (const auto& each : behind) soften(each);
+    }
+  }
+  release(id);
+}
+
+void account_holds::soften(hold_map::iterator held) {
+  auto listed = by_id_.lower_bound(std::get<std::uint64_t>(held->first));
+  while (listed->second != held) ++listed;
+  auto node = causes_.extract(held);
+  std::get<reach>(node.key()) = reach::bars_refusals;
+  if (const auto moved = causes_.insert(std::move(node)); moved.inserted) {
+    listed->second = moved.position;
+  } else {
+    by_id_.erase(listed);
+  }
 }
 
 }  // namespace bursar::actors

@@ -22,7 +22,8 @@ using culprit = std::optional<std::string_view>;
 ///
 /// A service fails what is queued behind a failure, but can't see what is still on its way, in a network or a
 /// file. It adds the hold in the same step as it decides the failure, so nothing slips in between. The sender
-/// releases the hold once all that was on its way has arrived. It is thread-safe.
+/// releases the hold once all that was on its way has arrived. A hold reaches no request with a lower id. It
+/// is thread-safe.
 class account_holds {
  public:
   /// Past this number of holds, every account is held until all are released.
@@ -35,12 +36,16 @@ class account_holds {
   std::optional<result> turn_away(const request&, std::uint64_t id);
 
   /// Whether a request has failed for another account's sake, and left this one free.
-  [[nodiscard]] bool follows_failure(const std::string& account);
+  [[nodiscard]] bool follows_failure(const std::string& account, std::uint64_t id);
 
   /// That of the failure under this id.
   [[nodiscard]] std::optional<std::string> culprit_of(std::uint64_t id);
 
   void release(std::uint64_t id);
+
+  /// For a request that is about to be sent again under its id: releases it, and lets its accounts go on past
+  /// the failures behind it. Until those are released too, nothing later is refused.
+  void reopen(std::uint64_t id);
 
  private:
   enum class reach { turns_away, bars_refusals };
@@ -50,12 +55,16 @@ class account_holds {
     bool is_culprit;
   };
 
+  using hold_map = std::map<std::tuple<std::string, reach, std::uint64_t>, reason>;
+
+  /// From `turns_away` to `bars_refusals`.
+  void soften(hold_map::iterator);
   void add(const request&, std::uint64_t id, error_code cause, culprit);
-  [[nodiscard]] const reason* first_hold(const std::string& account, reach) const;
+  [[nodiscard]] const reason* first_hold(const std::string& account, reach, std::uint64_t next_id) const;
 
   std::mutex mutex_;
-  std::map<std::tuple<std::string, reach, std::uint64_t>, reason> causes_;
-  std::multimap<std::uint64_t, decltype(causes_)::iterator> by_id_;
+  hold_map causes_;
+  std::multimap<std::uint64_t, hold_map::iterator> by_id_;
   bool holds_all_ = false;
 };
 
@@ -74,7 +83,8 @@ struct sender {
   }
 
   [[nodiscard]] bool follows_failure(const std::string& account) const {
-    return std::ranges::count(let_through, account) != 0 || (holds && holds->follows_failure(account));
+    return std::ranges::count(let_through, account) != 0 ||
+           (holds && holds->follows_failure(account, request_id));
   }
 
   [[nodiscard]] std::optional<result> turn_away(const request& next) const {

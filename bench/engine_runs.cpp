@@ -136,7 +136,7 @@ request next_request(workload kind, std::size_t accounts) {
 }
 
 settings settings_for(std::string url) {
-  return {.database = std::move(url), .audit_interval = {}};
+  return {.database = std::move(url), .audit_interval = {}, .draw_key = draw_key};
 }
 
 std::string shop_catalog() {

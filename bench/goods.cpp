@@ -104,6 +104,7 @@ void measure_a_lapse(const std::string& name, const std::string& url, std::chron
   };
   metrics::log log{{}};
   const auto db = persistence::open_database({url, 1min}, log)();
+  persistence::add_property(*db, persistence::property::rehearsal);
   const auto has_lapsed_holds = [&] {
     const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
     return !db->read_lapsed_holds({chosen.clock(), 1}).empty();

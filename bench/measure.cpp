@@ -47,7 +47,7 @@ void audit_and_drop(const std::string& url) {
   metrics::log log{{}};
   const auto db = persistence::open_database({url, std::chrono::minutes{1}}, log)();
   persistence::audit books{
-      [](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }};
+      [](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }, draw_key};
   while (books.step(*db)) {
   }
   const auto address = persistence::mysql::parse_address(url);

@@ -9,6 +9,8 @@
 
 namespace bursar::bench {
 
+inline constexpr const char* draw_key = "a key for the benchmark's draws alone";
+
 using clock = std::chrono::steady_clock;
 using seconds = std::chrono::duration<double>;
 

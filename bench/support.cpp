@@ -66,7 +66,7 @@ void run_support(const testbed& place, figures& taken) {
                seconds_for({"trace", launder(url, reached), "--account", account_name(0)}, url,
                            fmt::format("{} accounts reached", reached)),
                "s");
-    taken.note("erase", seconds_for({"erase", account_name(1)}, url, "erased"), "s");
+    taken.note("erase", seconds_for({"erase", account_name(1), "--yes"}, url, "erased"), "s");
   });
 }
 

@@ -54,6 +54,6 @@ add_executable(bursar_cli ${sources} ${page_source})
 bursar_may_include(bursar_cli cli economy codec metrics persistence actors)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_redis_sink bursar_internals
-  absl::int128 absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt OpenSSL::Crypto prometheus-cpp::core
+  absl::int128 absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt OpenSSL::SSL prometheus-cpp::core
   tomlplusplus::tomlplusplus ${BURSAR_CSV})
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar)

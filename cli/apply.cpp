@@ -3,9 +3,9 @@
 #include <bursar/engine.hpp>
 
 #include "actors/service_handle.hpp"
+#include "cli/line_order.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
-#include "cli/rehearsal.hpp"
 #include "cli/result_printer.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
@@ -21,11 +21,8 @@ bool restores(const request& asked) {
 }
 
 /// False if a signal cut it short.
-bool send_lines(line_reader& lines, service& target, bool in_order, result_printer& printer,
+bool send_lines(line_reader& lines, service& target, line_order& order, result_printer& printer,
                 const setup* local) {
-  // No hold is ever released: running the input again then gives each account its lines in order.
-  const actors::sender from{.holds = in_order ? std::make_shared<actors::account_holds>() : nullptr,
-                            .paces_itself = true};
   const auto handle = service_handle::of(target);
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
@@ -36,11 +33,12 @@ bool send_lines(line_reader& lines, service& target, bool in_order, result_print
     if (auto* asked = std::get_if<request>(&parsed)) {
       // A lookup by source or item names no account, so nothing else keeps it behind what it looks for.
       const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
-      if (must_wait && !printer.wait_until_printed()) return false;
+      const auto turn = order.turn_of(*asked);
+      if ((must_wait || turn.must_wait) && !printer.wait_until_printed()) return false;
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
       // Another account's line may be meant to take the source or the stock that it frees.
       const bool must_land = restores(*asked);
-      handle->submit(from, *asked, printer.next_place(*asked));
+      handle->submit(turn.from, *asked, order.begin(turn, printer.next_place(*asked)));
       if (must_land && !printer.wait_until_printed()) return false;
     } else {
       if (local != nullptr) local->count_turned_away(std::get<result>(parsed));
@@ -57,9 +55,12 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const opti
              const stop_signals& stop, const setup* local = nullptr) {
   const auto started = std::chrono::steady_clock::now();
   line_reader lines{input, codec::max_json_bytes, stop};
+  using rule = line_order::rule;
+  line_order order{!given.in_order        ? rule::none
+                   : lines.reads_a_file() ? rule::until_the_end
+                                          : rule::until_resent};
   result_printer printer{chosen, stop, [](const result& reply) { return to_json(reply) + '\n'; }};
-  const bool in_order = given.in_order || lines.reads_a_file();
-  const bool whole = send_lines(lines, *target, in_order, printer, local);
+  const bool whole = send_lines(lines, *target, order, printer, local);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();
 
@@ -74,12 +75,6 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const opti
   metrics::write_to_standard_error(
       fmt::format("{} in {:.2f} s{}", fmt::join(summary, ", "), elapsed.count(),
                   whole ? "" : "; stopped by a signal before the end of the input"));
-  const auto count_of = [&](status kind) { return counts.at(static_cast<std::size_t>(kind)); };
-  if (!in_order && count_of(status::refused) != 0 &&
-      count_of(status::unavailable) + count_of(status::unknown) != 0) {
-    metrics::write_to_standard_error(
-        "from a pipe, a line may be refused because an earlier one failed; --in-order prevents that");
-  }
   return whole && all_settled ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -101,9 +96,7 @@ int run_apply(const options& given) {
   auto chosen = around.brief_settings();
   // A rehearsal mustn't end the holds of accounts that it doesn't write to.
   if (given.now) chosen.sweep_holds = false;
-  auto economy = std::make_unique<engine>(chosen);
-  if (given.now) warn_of_real_time(chosen);
-  return apply_to(std::move(economy), chosen, given, input, stop, &around);
+  return apply_to(std::make_unique<engine>(chosen), chosen, given, input, stop, &around);
 }
 
 }  // namespace bursar::cli

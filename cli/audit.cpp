@@ -20,15 +20,17 @@ int run_accept(const options& given, const administration& database) {
 }  // namespace
 
 int run_audit(const options& given) {
-  const setup around{given};
-  const administration database{around.settings()};
+  const setup around{given, purpose::audit};
+  const administration database{around.settings(), persistence::replica_reads::allowed};
   if (given.accept) return run_accept(given, database);
 
   scan pass{database};
   std::string lines;
-  persistence::audit books{
-      [&](const std::string& mismatch) { lines += metrics::printable(mismatch) + "\n"; }};
-  if (given.repair) books.repair_through(database.connect);
+  persistence::audit books{[&](const std::string& mismatch) { lines += metrics::printable(mismatch) + "\n"; },
+                           database.draw_key};
+  if (given.repair)
+    books.repair_through(database.connect,
+                         given.yes ? persistence::lowering::allowed : persistence::lowering::barred);
   const auto print_lines = [&] {
     pass.pause();
     print(std::exchange(lines, {}));

@@ -18,8 +18,14 @@ struct options {
   std::optional<std::string> metrics;
   tls_files tls;
 
+  /// Consent to what can't be undone.
+  bool yes = false;
+  bool rehearsal = false;
+  bool old_key_lost = false;
+  bool keep_staff_text = false;
+
   std::string file;
-  bool in_order = false;
+  bool in_order = true;
   std::optional<std::string> now;
   std::vector<std::string> nodes;
 
@@ -48,8 +54,10 @@ struct options {
 
   bool follow = false;
   std::optional<std::string> events_to;
+  std::optional<std::string> consumer;
 
   std::optional<std::string> http;
+  bool plain_http = false;
   std::optional<std::string> node;
   std::optional<std::string> tokens;
 };
@@ -71,6 +79,7 @@ int run_report_paid(const options&);
 int run_report_refunds(const options&);
 int run_events(const options&);
 int run_migrate(const options&);
+int run_replace_draw_key(const options&);
 int run_serve(const options&);
 
 }  // namespace bursar::cli

@@ -1,11 +1,11 @@
 #include "cli/console/demo.hpp"
 
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <bursar/engine.hpp>
 
 #include "built_in.hpp"
+#include "cli/http/server.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
@@ -14,28 +14,33 @@
 namespace bursar::cli {
 namespace {
 
-/// By its SHA-256: the catalog that the demo of release 1.0 leaves.
-bool has_first_sample(persistence::store& db, std::int64_t version) {
-  const persistence::unit_of_work transaction{db, persistence::isolation::latest};
-  return absl::BytesToHexString(codec::digest(db.read_catalog_source(version))) ==
-         "edfa22b5277dc7e6eaef39ac64b1ae0d6a12f6762bb9dbed532db758585679e9";
-}
-
-void refuse_a_real_game(const settings& chosen) {
+/// Makes the database if it is missing, and refuses one that may be a game's.
+void claim_database(const setup& around) {
+  auto chosen = around.settings();
+  const auto found = persistence::inspect_database(chosen);
+  const bool is_own = around.is_local() || !found.exists ||
+                      found.properties.contains(persistence::property::in_memory) ||
+                      found.properties.contains(persistence::property::demo);
+  if (!is_own) {
+    throw error{fmt::format(
+        "the demo writes only to a database that it made, and {} is another: name one that doesn't exist",
+        economy::quoted(found.name))};
+  }
+  chosen.migrate = around.is_local();
   administration database{chosen};
   const auto db = database.connect();
+  persistence::add_property(*db, persistence::property::demo);
   const auto current = database.catalogs.refresh(*db);
-  const auto& terms = current->terms;
-  const auto sample = codec::parse_catalog(sample_catalog, "the sample catalog");
-  if (terms.version != 0 && !economy::says_the_same(terms, sample) && !has_first_sample(*db, terms.version)) {
+  if (around.is_local() || current->terms.version == 0) return;
+  if (!economy::says_the_same(current->terms, codec::parse_catalog(sample_catalog, "the sample catalog")))
     throw error{
-        "this database has a catalog of its own, which the demo would replace: give it an empty database"};
-  }
+        "this database has got a catalog of its own, which the demo would replace: name one that doesn't "
+        "exist"};
 }
 
 class story {
  public:
-  explicit story(engine& economy) : economy_(economy) {}
+  story(engine& economy, bool can_draw) : economy_(economy), can_draw_(can_draw) {}
 
   void play() {
     tell("Mira wins two matches", {.account = mira_, .op = reward{"match_win", "match-1"}});
@@ -73,6 +78,7 @@ class story {
          {.account = mira_, .key = "battles-1", .op = purchase{"battle", 10}});
     tell("She is too tired for three more",
          {.account = mira_, .key = "battles-2", .op = purchase{"battle", 3}});
+    if (!can_draw_) return print("The banner is left out, since draws need a key in BURSAR_DRAW_KEY\n");
     const request ten_pull{.account = mira_, .key = "order-5", .op = purchase{"ten_pull"}};
     tell("She pulls ten times on the banner", ten_pull);
     tell("A resend can't roll again", ten_pull);
@@ -95,6 +101,7 @@ class story {
   }
 
   engine& economy_;
+  bool can_draw_;
   /// The data stays, so each run has new players.
   std::string run_ = fmt::format("{:06x}", persistence::system_random() >> 40U);
   std::string mira_ = "mira-" + run_;
@@ -104,13 +111,12 @@ class story {
 }  // namespace
 
 int run_demo(const options& given) {
-  if (given.http) return console::serve_demo(*given.http);
-  // On the local server the demo has a database to itself, since a catalog's assets can never be dropped.
-  const setup around{given, "demo"};
-  refuse_a_real_game(around.settings());
+  if (given.http) return console::serve_demo(http::plain_endpoint(*given.http, given.plain_http));
+  const setup around{given, purpose::demo};
+  claim_database(around);
   engine economy{around.brief_settings()};
   economy.publish_catalog(sample_catalog);
-  story{economy}.play();
+  story{economy, !around.settings().draw_key.empty() || around.settings().database == "memory:"}.play();
   return EXIT_SUCCESS;
 }
 

@@ -3,9 +3,40 @@
 #include "cli/count_of.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
+#include "codec/json.hpp"
 #include "persistence/erasure.hpp"
 
 namespace bursar::cli {
+namespace {
+
+/// Some rows with their text, and the count of all.
+class text_list {
+ public:
+  void add(const economy::entry& row) {
+    if (++count_ > max_shown) return;
+    const auto& asked = *row.request;
+    std::string metadata;
+    for (const auto& [name, value] : asked.metadata)
+      metadata += fmt::format(", {} {}", codec::json_string(name), codec::json_string(value));
+    lines_ += metrics::printable(fmt::format("  {} of {}, {}: reason {}{}", economy::op_name(asked),
+                                             economy::quoted(row.account), row.transaction,
+                                             codec::json_string(asked.reason), metadata)) +
+              '\n';
+  }
+
+  [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] std::string text() const {
+    return count_ > max_shown ? fmt::format("{}  and {} more\n", lines_, count_ - max_shown) : lines_;
+  }
+
+ private:
+  static constexpr std::size_t max_shown = 50;
+
+  std::size_t count_ = 0;
+  std::string lines_;
+};
+
+}  // namespace
 
 int run_erase(const options& given) {
   if (const auto fault = economy::id_fault(given.account, economy::max_id_bytes))
@@ -13,14 +44,36 @@ int run_erase(const options& given) {
   const setup around{given};
   const administration database{around.settings()};
   scan pass{database};
-  const auto [own_rows, rows] = persistence::erase_free_text(
-      pass.db(), given.account, [&](std::int64_t passed) { pass.update(passed); });
+  const persistence::erasure planned{
+      pass.db(), {given.account, given.keep_staff_text}, [&](std::int64_t passed) { pass.update(passed); }};
+  text_list doomed;
+  text_list open_holds;
+  planned.preview(pass.db(), [&](const persistence::doomed_text& each) {
+    doomed.add(each.row);
+    if (each.is_open_hold) open_holds.add(each.row);
+  });
+  const bool goes_ahead = given.yes && open_holds.count() == 0;
+  const auto rows = goes_ahead ? planned.carry_out(pass.db()) : static_cast<std::int64_t>(doomed.count());
   pass.pause();
+
   const auto account = economy::quoted(given.account);
-  if (own_rows == 0) print(fmt::format("account {} has never been used: is it spelt right?\n", account));
-  print(rows == 0 ? fmt::format("no transaction that involves {} has a reason or metadata\n", account)
-                  : fmt::format("erased the reason and metadata in {} that involve{} {}\n",
-                                count_of(rows, "row"), rows == 1 ? "s" : "", account));
+  const auto loss = fmt::format("the reason and metadata in {} that involve{} {}", count_of(rows, "row"),
+                                rows == 1 ? "s" : "", account);
+  if (!planned.has_own_rows())
+    print(fmt::format("account {} has never been used: is it spelt right?\n", account));
+  if (rows == 0) {
+    print(fmt::format("no transaction that involves {} has a reason or metadata{}\n", account,
+                      given.keep_staff_text ? ", beside the staff's" : ""));
+  } else if (goes_ahead) {
+    print(fmt::format("erased {}\n", loss));
+  } else if (!given.yes) {
+    print(fmt::format("this would erase {}:\n{}", loss, doomed.text()));
+  }
+  if (open_holds.count() != 0)
+    print("an open hold's text may be its terms, so capture or release these first:\n" + open_holds.text());
+  if (!given.yes) throw settings_error{"nothing was erased: it can't be undone, so it needs --yes"};
+  if (!goes_ahead)
+    throw error{fmt::format("nothing was erased, because of {}", count_of(open_holds.count(), "open hold"))};
   return EXIT_SUCCESS;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/setup.hpp"
 #include "metrics/standard_error.hpp"
+#include "persistence/background/outbox_watch.hpp"
 #include "persistence/background/relay.hpp"
 #include "persistence/background/tasks.hpp"
 
@@ -77,13 +78,43 @@ int follow(persistence::environment& shared, const consumer& to, bool retry_sink
   return sink_failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/// Returns how many it showed.
+std::size_t show_pending(persistence::environment& shared, const event_sink& show, bool follows,
+                         const stop_signals& stop) {
+  persistence::outbox_watch pending{shared.log};
+  const auto db = shared.connect();
+  std::size_t shown = 0;
+  for (auto wait = 0ms; !stop.wait(wait);) {
+    try {
+      const auto events = pending.next(*db);
+      if (!events && !follows) break;
+      if (events) show(*events);
+      shown += events ? events->size() : 0;
+      wait = events ? 0ms : 250ms;
+    } catch (const persistence::store_error& cause) {
+      if (!follows) throw;
+      shared.log.write(log_level::warning, "relay", cause.what());
+      wait = 1s;
+    }
+  }
+  return shown;
+}
+
 }  // namespace
 
 int run_events(const options& given) {
+  if (given.consumer && *given.consumer != "default")
+    throw settings_error{"a database has one consumer: --consumer default"};
   const stop_signals stop;
   const auto to = given.events_to ? consumer{redis_sink(*given.events_to)} : standard_output(stop);
   const setup around{given};
   administration database{around.settings()};
+  if (!given.events_to && !given.consumer) {
+    metrics::write_to_standard_error(
+        fmt::format("printed {} events, which stay pending: --consumer default takes them",
+                    show_pending(database, to.sink, given.follow, stop)));
+    return EXIT_SUCCESS;
+  }
   if (given.follow) return follow(database, to, given.events_to.has_value(), stop);
   deliver_once(database, to, stop);
   metrics::write_to_standard_error(

@@ -36,18 +36,20 @@ class command_line {
     add_reads();
     add_grant();
     add_trace();
-    add_database_command(app_, "erase", "Remove the reason and metadata of an account's transactions",
-                         run_erase)
-        .add_option("ACCOUNT", options_.account, "The account's id")
-        ->required();
+    add_erase();
     add_audit();
     add_reports();
     add_events();
-    add_database_command(app_, "migrate", "Bring the schema up to date", run_migrate);
+    add_database_command(app_, "migrate", "Make the database, or bring its schema up to date", run_migrate)
+        .add_flag("--rehearsal", options_.rehearsal,
+                  "Mark it for good as a test database, which takes any clock");
+    add_database_command(app_, "replace-draw-key",
+                         "Change the draw key from BURSAR_OLD_DRAW_KEY to BURSAR_DRAW_KEY",
+                         run_replace_draw_key)
+        .add_flag("--old-key-lost", options_.old_key_lost,
+                  "Do without the old key, whose rolls can then never be checked");
     add_serve();
-    add_command(app_, "token", "Make a named token for `serve --tokens`", run_token)
-        .add_option("NAME", options_.operator_name, "The operator whom its writes will name")
-        ->required();
+    add_token();
   }
 
   int run(int argc, char** argv) {
@@ -95,28 +97,35 @@ class command_line {
   }
 
   void add_now_option(CLI::App& to) {
-    to.add_option("--now", options_.now, "Fix the calendar's clock, to rehearse on a test database")
+    to.add_option("--now", options_.now, "Fix the clock, on memory: or after `migrate --rehearsal`")
         ->type_name("RFC3339");
+  }
+
+  void add_plain_http_option(CLI::App& to, CLI::Option* http) {
+    to.add_flag("--plain-http", options_.plain_http, "Serve it without TLS beyond loopback, behind a proxy")
+        ->needs(http);
   }
 
   void add_engine_options(CLI::App& to) {
     add_metrics_option(to);
+    add_now_option(to);
     to.add_option("--deadline", options_.deadline_seconds, "The time allowed for each request (default 10)")
         ->type_name("SECONDS");
-    to.add_option("--tls-cert", options_.tls.certificate,
-                  "For mutual TLS with nodes: this side's certificate")
+    to.add_option("--tls-cert", options_.tls.certificate, "This side's certificate, for HTTPS or for nodes")
         ->type_name("PEM");
     to.add_option("--tls-key", options_.tls.key, "Its key")->type_name("PEM");
-    to.add_option("--tls-ca", options_.tls.ca, "The authority that signs both sides")->type_name("PEM");
+    to.add_option("--tls-ca", options_.tls.ca, "For nodes: the authority that signs both sides")
+        ->type_name("PEM");
   }
 
   void add_demo() {
-    add_database_command(app_, "demo", "Play a short story on the sample catalog, and show the ledger",
-                         run_demo)
-        .add_option("--http", options_.http,
-                    "Instead, serve the support console on a made-up game, in memory")
-        ->type_name("HOST:PORT")
-        ->excludes("--db", "--config");
+    auto& demo = add_database_command(
+        app_, "demo", "Play a short story on the sample catalog, and show the ledger", run_demo);
+    add_plain_http_option(demo,
+                          demo.add_option("--http", options_.http,
+                                          "Instead, serve the support console on a made-up game, in memory")
+                              ->type_name("HOST:PORT")
+                              ->excludes("--db", "--config"));
   }
 
   void add_catalog() {
@@ -141,10 +150,9 @@ class command_line {
     auto& apply = add_database_command(app_, "apply",
                                        "Run one JSON request a line, and print one result a line", run_apply);
     apply.add_option("FILE", options_.file, "The requests (default: standard input)");
-    apply.add_flag("--in-order", options_.in_order,
-                   "After a line fails, hold back later lines for its accounts, as for a file");
+    apply.add_flag("--in-order,!--no-in-order", options_.in_order,
+                   "After a line fails, hold back later lines for its accounts (the default)");
     add_engine_options(apply);
-    add_now_option(apply);
     apply.add_option("--nodes", options_.nodes, "Send the requests to running nodes")
         ->type_name("HOST:PORT,...")
         ->delimiter(',')
@@ -206,11 +214,21 @@ class command_line {
     trace.add_option("--reason", options_.reason, "For the plan's lines")->needs(plan);
   }
 
+  void add_erase() {
+    auto& erase = add_database_command(
+        app_, "erase", "Remove the reason and metadata of an account's transactions", run_erase);
+    erase.add_option("ACCOUNT", options_.account, "The account's id")->required();
+    erase.add_flag("--yes", options_.yes, "Erase it. Without this, show what would go");
+    erase.add_flag("--keep-staff-text", options_.keep_staff_text,
+                   "Keep the text of writes that have an operator");
+  }
+
   void add_audit() {
     auto& audit = add_database_command(app_, "audit", "Check the books, and name each account that is wrong",
                                        run_audit);
     auto* repair = audit.add_flag("--repair", options_.repair,
                                   "Rebuild what differs from the transactions; engines may go on");
+    audit.add_flag("--yes", options_.yes, "Let the repair lower what an account holds")->needs(repair);
     auto* accept =
         audit
             .add_option("--accept", options_.accept,
@@ -240,8 +258,11 @@ class command_line {
 
   void add_events() {
     auto& events =
-        add_database_command(app_, "events", "Deliver pending events, as JSON lines by default", run_events);
-    events.add_flag("--follow", options_.follow, "Keep delivering until SIGINT or SIGTERM");
+        add_database_command(app_, "events", "Print the pending events, or deliver them", run_events);
+    events.add_flag("--follow", options_.follow, "Go on until SIGINT or SIGTERM");
+    events
+        .add_option("--consumer", options_.consumer, "With `default`, delete each event once it is printed")
+        ->type_name("NAME");
     events.add_option("--to", options_.events_to, "redis://[[user]:password@]host:port/stream[?db=N]")
         ->type_name("URL")
         ->envname("BURSAR_EVENTS_TO");
@@ -254,6 +275,7 @@ class command_line {
                      .add_option("--http", options_.http,
                                  "The HTTP gateway and the console. Its token is in BURSAR_HTTP_TOKEN")
                      ->type_name("HOST:PORT");
+    add_plain_http_option(serve, http);
     serve
         .add_option("--tokens", options_.tokens,
                     "Named tokens with limited rights. It is reread when it changes")
@@ -262,6 +284,15 @@ class command_line {
     serve.add_option("--node", options_.node, "For CAF clients. Beyond loopback it needs TLS")
         ->type_name("HOST:PORT");
     add_engine_options(serve);
+  }
+
+  void add_token() {
+    auto& token =
+        add_command(app_, "token", "Make a named token for `serve --tokens`, or check their file", run_token);
+    auto* name = token.add_option("NAME", options_.operator_name, "The operator whom its writes will name");
+    token.add_option("--check", options_.tokens, "Check a token file instead")
+        ->type_name("FILE")
+        ->excludes(name);
   }
 
   CLI::App app_{"Bursar keeps players' currencies and items right.", "bursar"};

@@ -57,6 +57,12 @@ std::string read_file(const std::string& path, std::size_t max_bytes) {
                           in_mib ? "MiB" : "KiB")};
 }
 
+void write_durably(const std::string& path, std::string_view text) {
+  const descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_SYNC, 0600),
+                        "can't make " + path};
+  if (write(file.get(), text.data(), text.size()) != std::ssize(text)) throw error{"can't write " + path};
+}
+
 void print(std::string_view text, const patience& keeps_waiting) {
   constexpr std::chrono::milliseconds wait{100};
   for (std::chrono::milliseconds stalled_for{}; !text.empty();) {

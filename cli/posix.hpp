@@ -33,6 +33,9 @@ descriptor open_input(const std::string& path);
 /// Throws `settings_error` if it can't be opened, and `error` if it is longer than `max_bytes`.
 std::string read_file(const std::string& path, std::size_t max_bytes);
 
+/// Makes a file that only this user can read, and syncs it. Throws `error`.
+void write_durably(const std::string& path, std::string_view text);
+
 /// Says whether to go on waiting for a reader that has taken nothing for so long.
 using patience = std::function<bool(std::chrono::milliseconds stalled_for)>;
 

@@ -1,6 +1,5 @@
 #include <bursar/engine.hpp>
 
-#include "actors/engine_access.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
@@ -12,11 +11,10 @@ int show(const options& given, operation read, std::string (*as_table)(const res
   request asked{.account = given.account, .op = std::move(read)};
   if (const auto fault = economy::form_fault(asked)) throw settings_error{*fault};
   const setup around{given};
-  auto chosen = around.brief_settings();
+  auto chosen = around.drawless_settings();
   chosen.sweep_holds = false;
   engine economy{chosen};
   const auto reply = economy.submit(std::move(asked)).get();
-  if (reply.ok() && actors::engine_access::catalog_of(economy)->terms.version == 0) warn_of_unused_database();
   if (!given.json && !reply.ok()) throw error{summarize(reply)};
   print(given.json ? to_json(reply) + "\n" : as_table(reply));
   return reply.ok() ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -12,7 +12,6 @@ class scan {
   explicit scan(const administration& database) : database_(database) {
     const persistence::unit_of_work transaction{db(), persistence::isolation::latest};
     estimate_ = static_cast<double>(std::max<std::int64_t>(db().estimate_rows(), 1));
-    if (!db().read_catalog(max_amount)) warn_of_unused_database();
   }
 
   persistence::store& db() {

@@ -9,16 +9,39 @@
 namespace bursar::cli {
 namespace {
 
-http::gateway_settings gateway_settings(const std::string& listen, bool has_named_tokens) {
+std::string gateway_token(bool has_named_tokens) {
   const auto* variable = std::getenv("BURSAR_HTTP_TOKEN");
-  const std::string token = variable != nullptr ? variable : "";
+  std::string token = variable != nullptr ? variable : "";
   if (token.empty() && !has_named_tokens)
     throw settings_error{"--http needs a token in BURSAR_HTTP_TOKEN, or --tokens"};
-  if (!token.empty() && economy::id_fault(token, http::max_token_bytes)) {
+  if (!token.empty() &&
+      (token.size() < http::min_token_bytes || economy::id_fault(token, http::max_token_bytes))) {
     throw settings_error{
-        "BURSAR_HTTP_TOKEN must be at most 1,024 bytes, with no control character or outer space"};
+        "BURSAR_HTTP_TOKEN must have 16 to 1,024 bytes, with no control character or outer space: make one "
+        "with `openssl rand -hex 24`"};
   }
-  return {codec::parse_endpoint(listen), token, allow_all_descriptors()};
+  return token;
+}
+
+bool has_certificate(const options& given) {
+  return !given.tls.certificate.empty() || !given.tls.key.empty();
+}
+
+/// On loopback, a certificate that is there for the node is the node's alone.
+bool serves_https(const options& given) {
+  if (!given.http || given.plain_http || !has_certificate(given)) return false;
+  return given.tls.ca.empty() || !codec::parse_endpoint(*given.http).is_loopback();
+}
+
+http::gateway_settings gateway_settings(const std::string& listen, const options& given) {
+  http::gateway_settings chosen{{}, gateway_token(given.tokens.has_value()), allow_all_descriptors()};
+  if (serves_https(given)) {
+    if (given.tls.certificate.empty() || given.tls.key.empty())
+      throw settings_error{"HTTPS needs both --tls-cert and --tls-key"};
+    chosen.tls = {given.tls.certificate, given.tls.key};
+  }
+  chosen.listen = chosen.tls ? codec::parse_endpoint(listen) : http::plain_endpoint(listen, given.plain_http);
+  return chosen;
 }
 
 }  // namespace
@@ -26,9 +49,10 @@ http::gateway_settings gateway_settings(const std::string& listen, bool has_name
 int run_serve(const options& given) {
   if (!given.http && !given.node && !given.metrics)
     throw settings_error{"serve needs --http, --node or --metrics"};
-  if (!given.node) reject_tls(given, "--node");
-  auto for_http =
-      given.http ? std::optional{gateway_settings(*given.http, given.tokens.has_value())} : std::nullopt;
+  if (!given.node && !given.tls.ca.empty()) throw settings_error{"--tls-ca applies only to --node"};
+  if (!given.node && !serves_https(given)) reject_tls(given, "--node, or to --http without --plain-http");
+  const auto for_node = serves_https(given) && given.tls.ca.empty() ? tls_files{} : given.tls;
+  auto for_http = given.http ? std::optional{gateway_settings(*given.http, given)} : std::nullopt;
   allow_all_descriptors();
   const stop_signals stop;
   metrics::log log{{}};
@@ -40,7 +64,7 @@ int run_serve(const options& given) {
   std::optional<node> published;
   if (given.node) {
     auto address = codec::parse_endpoint(*given.node);
-    address.port = published.emplace(economy, node_settings{*given.node, given.tls}).port();
+    address.port = published.emplace(economy, node_settings{*given.node, for_node}).port();
     log.write(log_level::info, "serve",
               fmt::format("node listening on {}, {} TLS", address.text(),
                           given.tls.ca.empty() ? "without" : "with"));
@@ -49,7 +73,8 @@ int run_serve(const options& given) {
   if (for_http) {
     for_http->on_turned_away = [&](const result& reply) { around.count_turned_away(reply); };
     log.write(log_level::info, "serve",
-              fmt::format("HTTP listening on {}", gateway.emplace(economy, *for_http).address().text()));
+              fmt::format("HTTP listening on {}{}", gateway.emplace(economy, *for_http).address().text(),
+                          for_http->tls ? ", with TLS" : ""));
   }
   while (!stop.wait(std::chrono::milliseconds{500})) {
     if (tokens) tokens->reread();

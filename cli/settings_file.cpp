@@ -5,6 +5,7 @@
 #include "cli/posix.hpp"
 #include "codec/time.hpp"
 #include "codec/toml_table.hpp"
+#include "persistence/draw_keys.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -19,7 +20,8 @@ std::chrono::milliseconds from_seconds(double seconds) {
 void read_fields(const codec::toml_value& file, settings& into) {
   file.allow_only({"database", "deadline_seconds", "events", "audit_interval_seconds", "connections",
                    "threads", "max_pending", "max_pending_per_account", "idle_timeout_seconds",
-                   "max_resident_accounts", "recent_keys", "sweep_holds", "draw_seed", "write_behind"});
+                   "max_resident_accounts", "recent_keys", "sweep_holds", "draw_seed", "write_behind",
+                   "draw_key"});
   const auto count = [&](std::string_view name, std::size_t& field, std::int64_t min, std::int64_t max) {
     if (const auto value = file.optional(name)) field = static_cast<std::size_t>(value->integer(min, max));
   };
@@ -32,7 +34,12 @@ void read_fields(const codec::toml_value& file, settings& into) {
     field = from_seconds(seconds);
   };
   constexpr std::int64_t many = 1'000'000'000;
-  if (const auto value = file.optional("database")) into.database = value->text();
+  if (const auto value = file.optional("database")) {
+    into.database = value->text();
+    if (into.database.empty())
+      value->reject("is empty: name a database, or leave the line out for the private server");
+  }
+  if (const auto value = file.optional("draw_key")) into.draw_key = value->text();
   if (const auto value = file.optional("events")) into.events = value->boolean();
   if (const auto value = file.optional("sweep_holds")) into.sweep_holds = value->boolean();
   if (const auto value = file.optional("write_behind")) into.write_behind = value->boolean();
@@ -60,11 +67,18 @@ settings read_settings(const options& given) {
       throw settings_error{cause.what()};
     }
   }
-  if (const auto* url = std::getenv("BURSAR_DB"); url != nullptr && *url != '\0') chosen.database = url;
   if (given.database) {
     if (given.database->empty()) throw settings_error{"--db is empty"};
     chosen.database = *given.database;
+  } else if (const auto* url = std::getenv("BURSAR_DB"); url != nullptr && given.nodes.empty()) {
+    if (*url == '\0')
+      throw settings_error{"BURSAR_DB is empty: name a database, or unset it for the private server"};
+    chosen.database = url;
   }
+  if (const auto* key = std::getenv(persistence::draw_key_variable); key != nullptr && *key != '\0')
+    chosen.draw_key = key;
+  // From here on the settings alone say who has the key, and no child process does.
+  unsetenv(persistence::draw_key_variable);
   if (const auto seconds = given.deadline_seconds) {
     if (!(*seconds >= 0.1 && *seconds <= 3600))
       throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};

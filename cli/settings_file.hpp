@@ -5,7 +5,7 @@
 namespace bursar::cli {
 
 /// The settings from the options, the environment and the file, in that order of priority. The database is
-/// empty if none names one. Throws `settings_error`.
+/// empty if none names one. Call it once, before any thread starts. Throws `settings_error`.
 settings read_settings(const options&);
 
 /// Throws `settings_error` unless the option's value is RFC 3339.

@@ -3,27 +3,48 @@
 #include "cli/commands.hpp"
 #include "cli/http/metrics_page.hpp"
 #include "cli/local_server.hpp"
+#include "persistence/database.hpp"
 #include "persistence/environment.hpp"
 
 namespace bursar::cli {
+
+/// What a command may do to its database.
+enum class purpose {
+  /// Work on one that is there.
+  use,
+  /// The same, and also on a replica.
+  audit,
+  /// Make it, if it is missing.
+  make,
+  /// As `make`, but on the local server it has one to itself, since a catalog's assets can never be dropped.
+  demo
+};
 
 /// What a command needs around an engine: its settings, the local server if no database is named, and the
 /// metrics' listener. It must outlive the engine.
 class setup {
  public:
-  explicit setup(const options&, std::string_view local_database = "bursar");
+  /// Throws `error` if the database is missing and not to be made, and `settings_error` if `--now` isn't
+  /// allowed there.
+  explicit setup(const options&, purpose = purpose::use);
   setup(const setup&) = delete;
   setup& operator=(const setup&) = delete;
   ~setup() = default;
 
   /// For a command that ends soon, and so leaves the standing audit to others.
   [[nodiscard]] bursar::settings brief_settings() const;
+  /// The same for one that draws nothing. Its engine gives the database no draw key.
+  [[nodiscard]] bursar::settings drawless_settings() const;
   [[nodiscard]] const bursar::settings& settings() const { return settings_; }
+
+  [[nodiscard]] bool is_local() const { return server_.has_value(); }
 
   /// Counts a request that never reached the engine, if it names an op. Thread-safe.
   void count_turned_away(const result&) const;
 
  private:
+  void start_local_server(purpose, bool may_make);
+
   bursar::settings settings_;
   std::unique_ptr<metrics::instruments> instruments_;
   std::optional<http::metrics_page> metrics_page_;
@@ -32,11 +53,7 @@ class setup {
 
 /// The database without an engine, for administration.
 struct administration : persistence::environment {
-  explicit administration(const bursar::settings&);
+  explicit administration(const bursar::settings&, persistence::replica_reads = {});
 };
-
-/// For a command that only reads, and finds no catalog. Opening a mistyped database makes it, and all in it
-/// is in order.
-void warn_of_unused_database();
 
 }  // namespace bursar::cli

@@ -3,6 +3,7 @@
 #include <bursar/error.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/count_of.hpp"
 #include "cli/http/token_file.hpp"
 #include "cli/posix.hpp"
 #include "economy/request/limits.hpp"
@@ -11,6 +12,12 @@
 namespace bursar::cli {
 
 int run_token(const options& given) {
+  if (given.tokens) {
+    print(fmt::format("{} is valid: {}\n", metrics::printable(*given.tokens),
+                      count_of(http::read_tokens(*given.tokens).size(), "token")));
+    return EXIT_SUCCESS;
+  }
+  if (given.operator_name.empty()) throw settings_error{"give a NAME, or --check FILE; see --help"};
   if (const auto fault = economy::id_fault(given.operator_name, economy::max_key_bytes))
     throw settings_error{"the name " + *fault};
   const auto token = http::make_token();

@@ -9,6 +9,7 @@
 #include "cli/setup.hpp"
 #include "codec/json.hpp"
 #include "metrics/standard_error.hpp"
+#include "persistence/reports/plan.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -140,16 +141,23 @@ int run_trace(const options& given) {
                                          {given.transactions.begin(), given.transactions.end()}};
   const setup around{given};
   const administration database{around.settings()};
-  economy::traced_shares shares;
+  persistence::traced_exploit traced;
   std::vector<request> plan;
   {
     progress bar{"accounts"};
     const auto db = database.connect();
     const persistence::unit_of_work snapshot{*db, persistence::isolation::snapshot};
-    shares = persistence::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
+    persistence::require_right_clock(*db, database.calendar_now());
+    traced = persistence::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
       bar.update(static_cast<std::int64_t>(accounts), std::nullopt);
     });
-    if (given.plan) plan = persistence::plan_with_keys(*db, origin, shares);
+    if (given.plan) plan = persistence::make_plan(*db, traced);
+  }
+  const auto& shares = traced.shares;
+  if (traced.transactions_added != 0) {
+    metrics::write_to_standard_error(
+        fmt::format("this includes {} of an earlier plan, which took some of the same units",
+                    count_of(traced.transactions_added, "other transaction")));
   }
 
   std::string text;
@@ -157,7 +165,10 @@ int run_trace(const options& given) {
     for (auto& each : plan) {
       each.operator_name = signature.operator_name;
       each.reason = signature.reason;
-      text += codec::to_json(each) + '\n';
+      const auto line = codec::to_json(each);
+      if (line.size() > codec::max_json_bytes)
+        throw error{"a line of the plan would pass 64 KiB: trace fewer transactions at a time"};
+      text += line + '\n';
     }
     if (plan.empty()) metrics::write_to_standard_error("nothing is left to take back");
   } else if (given.json) {

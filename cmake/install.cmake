@@ -9,7 +9,7 @@ if(BURSAR_BUILD_CLI)
   install(TARGETS bursar_cli)
   install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/bursar)
   install(DIRECTORY docs TYPE DOC)
-  install(FILES README.md LICENSE TYPE DOC)
+  install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bursar)

@@ -7,6 +7,7 @@
 
 #include "codec/catalog/sections.hpp"
 #include "codec/names.hpp"
+#include "codec/time.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -21,10 +22,12 @@ economy::calendar read_calendar(const toml_value& table) {
     // The library also takes paths and "localtime", which would mean another zone on each machine.
     const bool portable =
         name != "localtime" && !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
-    if (!portable || !absl::LoadTimeZone(name, &calendar.time_zone)) {
+    const auto loaded = portable ? load_time_zone(name) : std::nullopt;
+    if (!loaded) {
       zone->reject(
           fmt::format("unknown time zone {}; use a name such as \"Asia/Seoul\"", economy::quoted(name)));
     }
+    calendar.time_zone = *loaded;
   }
   if (const auto starts = table.optional("day_starts")) {
     const auto time = starts->node().value_exact<toml::time>();

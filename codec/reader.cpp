@@ -26,6 +26,11 @@ bool is_integer(const msgpack::object& from) {
   return from.type == msgpack::type::POSITIVE_INTEGER || from.type == msgpack::type::NEGATIVE_INTEGER;
 }
 
+bool says_nothing(const msgpack::object& from) {
+  return from.is_nil() || (from.type == msgpack::type::ARRAY && from.via.array.size == 0) ||
+         (from.type == msgpack::type::MAP && from.via.map.size == 0);
+}
+
 /// Text as it is, and a number or a boolean as JSON writes it.
 std::optional<std::string> spelling_of(const msgpack::object& from) {
   switch (from.type) {
@@ -93,9 +98,10 @@ void reader::read(const msgpack::object& from, economy::cycle& value) {
 }
 
 void reader::read(const msgpack::object& from, absl::TimeZone& value) {
-  if (!absl::LoadTimeZone(std::string{text_of(from)}, &value)) {
+  const auto zone = load_time_zone(std::string{text_of(from)});
+  if (!zone)
     throw decode_error{fmt::format("{} is not in this machine's time zone data", quoted(text_of(from)))};
-  }
+  value = *zone;
 }
 
 void reader::read(const msgpack::object& from, operation& value) {
@@ -196,7 +202,10 @@ void reader::read(const msgpack::object& from, economy::lot& units) {
   read(parts[0], units.units);
   read(parts[1], units.at);
   read(parts[2], units.step);
-  if (units.units < 1 || units.step.count() < 0) throw decode_error{"a lot is out of range"};
+  std::int64_t delay = 0;
+  if (parts.size() > 3) read(parts[3], delay);
+  units.delay = std::chrono::milliseconds{delay};
+  if (units.units < 1 || units.step.count() < 0 || delay < 0) throw decode_error{"a lot is out of range"};
 }
 
 void reader::read(const msgpack::object& from, economy::paid_lot& lot) {
@@ -287,8 +296,8 @@ const msgpack::object_kv* reader::fields::take(std::string_view name) {
 
 void reader::fields::reject_unread() const {
   for (std::size_t index = 0; index < members_.size(); ++index) {
-    // One class for all requests writes the other ops' fields as null.
-    if (!read_.test(index) && !members_[index].val.is_nil())
+    // One class for all requests writes the other ops' fields as null, or as empty collections.
+    if (!read_.test(index) && !says_nothing(members_[index].val))
       throw decode_error{fmt::format("unknown field {}", quoted(text_of(members_[index].key)))};
   }
 }

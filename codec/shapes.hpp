@@ -56,6 +56,13 @@ void describe(auto& v, like<payment> auto& x) {
   required_id(v, "store", x.store);
 }
 
+void describe(auto& v, like<plan_basis> auto& x) {
+  v.required("id", x.id);
+  v.required("origins", x.origins);
+  v.optional("replaces", x.replaces);
+  v.optional("seen_to", x.seen_to);
+}
+
 void describe(auto& v, like<transfer::move> auto& x) {
   economy::op_traits<transfer>::move_fields(v, x);
 }
@@ -285,6 +292,7 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("units_undone", x.units_undone);
   v.optional("units_left", x.units_left);
   v.optional("sides", x.sides);
+  v.optional("draw_key", x.draw_key);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {
@@ -366,6 +374,11 @@ void describe(auto& v, like<economy::pool_part> auto& x) {
 
 void describe(auto& v, like<economy::pool_record> auto& x) {
   v.required("parts", x.parts);
+}
+
+void describe(auto& v, like<economy::write_off_record> auto& x) {
+  v.required("asset", x.asset);
+  v.required("lots", x.lots);
 }
 
 /// An object of one field, named for the record's type.

@@ -6,6 +6,8 @@
 #include <absl/time/time.h>
 #include <fmt/compile.h>
 
+#include <bursar/error.hpp>
+
 #include "codec/names.hpp"
 #include "economy/request/limits.hpp"
 
@@ -59,6 +61,13 @@ std::string format_cycle(economy::cycle length) {
 std::optional<economy::cycle> parse_cycle(std::string_view text) {
   if (const auto period = named<economy::period>(text)) return *period;
   return parse_duration(text);
+}
+
+std::optional<absl::TimeZone> load_time_zone(const std::string& name) {
+  absl::TimeZone zone;
+  if (absl::LoadTimeZone(name, &zone)) return zone;
+  if (absl::LoadTimeZone("Europe/Lisbon", &zone)) return std::nullopt;
+  throw error{"this machine has no time zone data: install the package tzdata, or correct TZDIR"};
 }
 
 }  // namespace bursar::codec

@@ -24,4 +24,7 @@ std::optional<std::chrono::seconds> parse_duration(std::string_view text);
 std::string format_cycle(economy::cycle);
 std::optional<economy::cycle> parse_cycle(std::string_view text);
 
+/// Empty for a name that is unknown. Throws `error` if the machine knows no names at all.
+std::optional<absl::TimeZone> load_time_zone(const std::string& name);
+
 }  // namespace bursar::codec

@@ -130,7 +130,10 @@ class writer {
     out_.end_array();
   }
 
-  void write(const economy::lot& units) { write_list(units.units, units.at, units.step); }
+  void write(const economy::lot& units) {
+    if (units.delay.count() == 0) return write_list(units.units, units.at, units.step);
+    write_list(units.units, units.at, units.step, std::int64_t{units.delay.count()});
+  }
 
   void write(const economy::paid_lot& lot) {
     write_list(lot.slot, lot.units, lot.money, lot.currency, lot.store);

@@ -129,6 +129,7 @@ paths:
                   required: [changes, operator, reason]
                   properties:
                     changes: {$ref: '#/components/schemas/Amounts'}
+                    plan: {$ref: '#/components/schemas/Plan'}
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
       responses: *write_responses
@@ -242,6 +243,7 @@ paths:
                   properties:
                     of: {type: string}
                     to: {$ref: '#/components/schemas/Id'}
+                    spend: {type: boolean, description: 'In place of to: destroys the goods. One of the two is required.'}
                     assets: {$ref: '#/components/schemas/Amounts'}
       responses: *write_responses
   /v1/accounts/{account}/release:
@@ -456,7 +458,7 @@ components:
         application/json:
           schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}}}]}
     Forbidden:
-      description: The call is outside a named token's rights. Nothing was stored.
+      description: The call is outside a named token's rights, or past its budget. Nothing was stored.
       content:
         application/json:
           schema: {allOf: [{$ref: '#/components/schemas/Failure'}, {type: object, properties: {status: {const: invalid}, error: {const: forbidden}}}]}
@@ -491,6 +493,10 @@ components:
       type: [string, integer]
     Amounts:
       type: object
+      additionalProperties: {type: integer, format: int64}
+    OptionalAmounts:
+      description: Null is the same as none, and an empty object is not.
+      type: [object, 'null']
       additionalProperties: {type: integer, format: int64}
     Duration: {type: string, pattern: '^[0-9]+[smhd]$', description: From 1s to 3650d.}
     Data: {type: string, description: At most 4 KiB.}
@@ -552,10 +558,10 @@ components:
           properties:
             op: {type: string, enum: [grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, edit, hold, capture, release, reset, check]}
             account: {$ref: '#/components/schemas/Id'}
-            assets: {$ref: '#/components/schemas/Amounts'}
+            assets: {$ref: '#/components/schemas/OptionalAmounts'}
             offer: {$ref: '#/components/schemas/Id'}
             quantity: {type: integer, format: int64, minimum: 1}
-            expected_price: {$ref: '#/components/schemas/Amounts'}
+            expected_price: {$ref: '#/components/schemas/OptionalAmounts'}
             reward: {$ref: '#/components/schemas/Id'}
             source: {$ref: '#/components/schemas/Id'}
             of: {type: string}
@@ -577,6 +583,9 @@ components:
             lasts: {$ref: '#/components/schemas/Duration'}
             until: {type: string, format: date-time}
             to: {$ref: '#/components/schemas/Id'}
+            spend: {type: boolean}
+            plan: {$ref: '#/components/schemas/Plan'}
+    Plan: {type: object, additionalProperties: true, description: As bursar trace --plan wrote it.}
     Ok:
       type: object
       required: [status]

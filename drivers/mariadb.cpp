@@ -32,7 +32,7 @@ class row final : public fields {
 
 class connector_c final : public driver {
  public:
-  connector_c(const server_address& address, std::size_t host, link_timeouts limits) {
+  connector_c(const server_address& address, std::size_t host, const link_tls& tls, link_timeouts limits) {
     if (!link_) throw std::bad_alloc{};
     const bool is_local = !address.socket.empty();
     // Otherwise `localhost` would mean the library's default socket.
@@ -44,10 +44,10 @@ class connector_c final : public driver {
     set(MYSQL_OPT_CONNECT_TIMEOUT, &limits.connect_seconds);
     set(MYSQL_OPT_READ_TIMEOUT, &limits.transfer_seconds);
     set(MYSQL_OPT_WRITE_TIMEOUT, &limits.transfer_seconds);
-    const auto& tls = address.tls;
-    const auto verifies = static_cast<my_bool>(!tls.ca.empty() && tls.verifies_name);
+    const auto verifies = static_cast<my_bool>(!tls.ca.empty() && tls.fingerprint.empty());
     set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
     if (!tls.ca.empty()) set(MYSQL_OPT_SSL_CA, tls.ca.c_str());
+    if (!tls.fingerprint.empty()) set(MARIADB_OPT_TLS_PEER_FP, tls.fingerprint.c_str());
     if (!tls.key.empty()) {
       set(MYSQL_OPT_SSL_CERT, tls.certificate.c_str());
       set(MYSQL_OPT_SSL_KEY, tls.key.c_str());
@@ -96,8 +96,9 @@ class connector_c final : public driver {
 
 }  // namespace
 
-std::unique_ptr<driver> connect(const server_address& address, std::size_t host, link_timeouts limits) {
-  return std::make_unique<connector_c>(address, host, limits);
+std::unique_ptr<driver> connect(const server_address& address, std::size_t host, const link_tls& tls,
+                                link_timeouts limits) {
+  return std::make_unique<connector_c>(address, host, tls, limits);
 }
 
 }  // namespace bursar::persistence::mysql

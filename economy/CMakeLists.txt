@@ -1,1 +1,1 @@
-bursar_folder(economy LINKS absl::int128 absl::time OpenSSL::Crypto)
+bursar_folder(economy LINKS absl::int128 absl::strings absl::time OpenSSL::Crypto)

@@ -17,7 +17,7 @@ account_view::account_view(std::string id, const account_state* committed)
     : id_(std::move(id)),
       is_loaded_(committed != nullptr),
       committed_(or_empty(committed)),
-      changes_{committed_->head, committed_->version} {}
+      changes_(account_changes::none_to(*committed_)) {}
 
 amount account_view::held(const std::string& asset) const {
   const auto* found = find(changes_.balances, asset);

@@ -19,6 +19,7 @@
 
 #include "economy/ensure.hpp"
 #include "economy/rules/refunds/earlier.hpp"
+#include "economy/rules/sources.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -30,7 +31,7 @@ decision answer(condition needs, result&& reply) {
 
 bool claims_a_receipt(const situation& s) {
   const auto* claim = std::get_if<reward>(&s.request.op);
-  return claim != nullptr && s.catalog.is_exclusive(claim->reward);
+  return claim != nullptr && is_receipt(*claim, s.catalog);
 }
 
 decision answer_repeat(const entry& first, const situation& s) {

@@ -124,14 +124,24 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
     if (step.account != cause->account) step.remarks.batch_account = cause->account;
   }
 
+  // The sides share a time, so that goods aren't spent before they came. But a date that is further ahead
+  // than clocks can differ stays in its account, and doesn't spread to all that trade with it.
+  auto shared_time = now;
+  const auto follow = [&](const std::string& account) {
+    if (const auto last = view_of(account).changes().time; last <= now + 2 * max_clock_error)
+      shared_time = std::max(shared_time, last);
+  };
+  if (!made.others.empty()) follow(cause->account);
+  for (const auto& other : made.others) follow(other.account);
+
   const auto add_side = [&](side&& changed, remarks&& said) {
+    const auto time = std::max(shared_time, view_of(changed.account).changes().time);
     const auto sequence = next_in(changed.account);
     const auto version = view_of(changed.account).version() + (is_refusal || is_batch ? 0 : 1);
     ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
     ensure(!is_batch || changed.lines.empty(), "a batch has ledger lines of its own");
     fill_in(changed.records, id, sequence);
-    said.rehearsed = is_rehearsal_;
-    add({std::move(changed.account), sequence, id, version, now, catalog_version, cause,
+    add({std::move(changed.account), sequence, id, version, time, catalog_version, cause,
          std::move(changed.lines), std::move(said), std::move(changed.records)});
   };
   add_side({cause->account, std::move(made.lines), std::move(made.records)}, std::move(made.remarks));
@@ -203,7 +213,7 @@ void draft::roll_back(savepoint point) {
     changed.insert(&view);
   }
   for (auto* view : changed) {
-    view->changes_ = {view->committed_->head, view->committed_->version};
+    view->changes_ = account_changes::none_to(*view->committed_);
     for (const auto index : view->entries_) apply(view->changes_, entries_[index]);
   }
 }

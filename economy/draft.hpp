@@ -95,11 +95,8 @@ class draft {
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();
 
-  /// Has its later entries say that their time isn't real.
-  void note_rehearsal() { is_rehearsal_ = true; }
-
-  /// Adds a transaction, with an entry for each of its accounts, and returns that of the request's own.
-  /// Throws `broken_invariant`.
+  /// Adds a transaction, with an entry for each of its accounts, and returns that of the request's own. No
+  /// entry is dated before the one that it follows. Throws `broken_invariant`.
   const entry& record(const std::shared_ptr<const request>&, effects&&, timestamp now,
                       std::int64_t catalog_version);
 
@@ -211,7 +208,6 @@ class draft {
   /// Each with the point at which it was noted.
   std::map<std::string, savepoint> behind_;
   questions asked_;
-  bool is_rehearsal_ = false;
 
   savepoint request_began_;
   boost::container::small_vector<account_view*, 2> read_;

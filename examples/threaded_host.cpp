@@ -10,11 +10,16 @@
 namespace {
 
 bursar::result settle(bursar::service& economy, const bursar::request& request) {
+  std::optional<bursar::result> in_doubt;
   for (int attempt = 1;; ++attempt) {
     auto result = economy.submit(request).get();
-    const bool open =
-        result.status == bursar::status::unavailable || result.status == bursar::status::unknown;
-    if (!open || attempt == 5) return result;
+    if (result.status == bursar::status::unknown) {
+      in_doubt = result;
+    } else if (result.status != bursar::status::unavailable) {
+      return result;
+    }
+    // `unavailable` speaks only of its own attempt: an earlier one may have landed.
+    if (attempt == 5) return in_doubt.value_or(result);
     std::this_thread::sleep_for(std::chrono::milliseconds{100 << attempt});
   }
 }

@@ -44,7 +44,7 @@ std::optional<std::string> move(bursar::service& from, bursar::service& to, cons
   }
 
   // The goods have arrived, so a freeze since the hold mustn't keep them here too.
-  auto leave = step("capture", bursar::capture{held.transaction});
+  auto leave = step("capture", bursar::capture{.of = held.transaction, .spend = true});
   leave.force = true;
   finish(from, leave);
   return std::nullopt;

@@ -80,7 +80,6 @@ instruments::instruments(std::shared_ptr<Registry> registry, std::span<const std
           gauge(*registry_, "bursar_audit_mismatches", "Faults that the last scheduled audit found.")),
       last_audit_time(gauge(*registry_, "bursar_audit_last_run_timestamp_seconds",
                             "When the last scheduled audit ended.")),
-      catalog_version(gauge(*registry_, "bursar_catalog_version", "The catalog in use.")),
       op_names_(op_names.begin(), op_names.end()),
       replays_(counter(*registry_, "bursar_replays_total", "Requests answered with an earlier result.")),
       overloaded_(counter(*registry_, "bursar_overloaded_total", "Requests turned away as overloaded.")),
@@ -100,6 +99,13 @@ void instruments::count_result(std::size_t op, const result& reply) {
   results_.at(op).at(static_cast<std::size_t>(reply.status))->Increment();
   if (reply.replayed) replays_.Increment();
   if (reply.error == error_code::overloaded) overloaded_.Increment();
+}
+
+void instruments::show_catalog_version(std::int64_t version) {
+  std::call_once(has_catalog_version_, [this] {
+    catalog_version_ = &gauge(*registry_, "bursar_catalog_version", "The catalog in use.");
+  });
+  catalog_version_->Set(static_cast<double>(version));
 }
 
 void instruments::count_change(std::size_t op, const std::string& asset, amount change) {

@@ -54,6 +54,9 @@ class instruments {
   /// Counts what a committed write created or destroyed. A change of 0 only makes the counters appear.
   void count_change(std::size_t op, const std::string& asset, amount change);
 
+  /// The gauge appears with the first call, so that a process without an engine has none.
+  void show_catalog_version(std::int64_t);
+
   prometheus::Histogram& request_seconds;
   prometheus::Histogram& commit_seconds;
   prometheus::Histogram& commit_rows;
@@ -79,7 +82,6 @@ class instruments {
   prometheus::Gauge& oldest_overdue_seconds;
   prometheus::Gauge& audit_mismatches;
   prometheus::Gauge& last_audit_time;
-  prometheus::Gauge& catalog_version;
 
  private:
   struct flow {
@@ -95,6 +97,8 @@ class instruments {
 
   prometheus::Family<prometheus::Counter>& created_;
   prometheus::Family<prometheus::Counter>& destroyed_;
+  std::once_flag has_catalog_version_;
+  prometheus::Gauge* catalog_version_ = nullptr;
   std::mutex flows_mutex_;
   /// By asset, then by op.
   std::map<std::string, std::vector<flow>> flows_;

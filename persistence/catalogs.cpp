@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 
 #include "codec/catalog_file.hpp"
+#include "persistence/database.hpp"
+#include "persistence/draw_keys.hpp"
 
 namespace bursar::persistence {
 namespace {
 
-published_catalog read_current(store& db) {
+published_catalog read_current(store& db, const std::string& draw_key) {
   const auto row = db.read_catalog(past_every_version);
   if (!row) return {};
   try {
     published_catalog current{codec::decode_catalog(row->terms), row->stamp};
-    if (!current.terms.tables.empty()) current.terms.secret.bytes = db.read_secret();
+    if (!current.terms.tables.empty()) current.terms.secret = draw_keys{db, draw_key}.current();
     return current;
   } catch (const codec::decode_error& cause) {
     throw codec::decode_error{
@@ -29,7 +31,7 @@ struct predecessor {
 std::optional<economy::catalog> parse_source(std::string_view source) {
   try {
     return codec::parse_catalog(source, "catalog");
-  } catch (const error&) {
+  } catch (const codec::decode_error&) {
     return std::nullopt;
   }
 }
@@ -89,7 +91,7 @@ std::int64_t try_publish(store& db, const catalog_file& file, const economy::pub
   for (const auto& [id, offer] : next.offers) {
     if (offer.stock) stocked[id] = 0;
   }
-  require_writer(db.read_survey({}).get().read_only);
+  require_right_clock(db, now());
   db.insert_catalog({next.version, stamp, codec::encode(next)}, file.source);
   db.add_stock(stocked);
   if (needs_secret) db.insert_secret(new_secret());
@@ -106,7 +108,7 @@ catalog_cache::entry catalog_cache::latest() const {
 
 catalog_cache::entry catalog_cache::follow(store& db, catalog_stamp stamp) {
   if (auto cached = latest(); cached->stamp == stamp) return cached;
-  auto current = std::make_shared<const published_catalog>(read_current(db));
+  auto current = std::make_shared<const published_catalog>(read_current(db, draw_key_));
   shop_size_ = economy::shop_size(current->terms);
   const std::scoped_lock lock{mutex_};
   return latest_ = std::move(current);
@@ -151,6 +153,13 @@ std::int64_t publish_catalog(store& db, const catalog_file& file, const economy:
       if (cause.kind() == failure::other || attempt == max_attempts) throw;
     }
   }
+}
+
+void publish_again(store& db) {
+  auto terms = read_current(db, {}).terms;
+  if (terms.version == 0) return;
+  const auto source = db.read_catalog_source(terms.version++);
+  db.insert_catalog({terms.version, random_id<catalog_stamp>(system_random), codec::encode(terms)}, source);
 }
 
 }  // namespace bursar::persistence

@@ -19,6 +19,8 @@ class catalog_cache {
  public:
   using entry = std::shared_ptr<const published_catalog>;
 
+  explicit catalog_cache(std::string draw_key = {}) : draw_key_(std::move(draw_key)) {}
+
   [[nodiscard]] entry latest() const;
 
   /// Of the latest. It takes no lock.
@@ -31,6 +33,7 @@ class catalog_cache {
   entry refresh(store&);
 
  private:
+  std::string draw_key_;
   mutable std::mutex mutex_;
   entry latest_ = std::make_shared<const published_catalog>();
   std::atomic<std::size_t> shop_size_ = 0;
@@ -51,5 +54,9 @@ struct catalog_file {
 /// Returns the catalog's version, which is the current one if it says nothing new. Throws `error`.
 std::int64_t publish_catalog(store&, const catalog_file&, const economy::publication_clock& now,
                              const randomness& = system_random);
+
+/// Inside a unit of work: stores the current catalog, if there is one, as the next version. Every engine then
+/// reads it anew.
+void publish_again(store&);
 
 }  // namespace bursar::persistence

@@ -5,16 +5,41 @@
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 #include "persistence/mysql/schema.hpp"
-#include "persistence/mysql/server_warnings.hpp"
+#include "persistence/mysql/writers.hpp"
+#include "persistence/old_receipts.hpp"
 #include "persistence/store/memory_store.hpp"
 
 namespace bursar::persistence {
+namespace {
 
 using namespace std::chrono_literals;
 
 constexpr std::string_view memory_url = "memory:";
 
-store_factory open_database(const settings& chosen, metrics::log& log) {
+mysql::server_address address_of(const settings& chosen, replica_reads reads) {
+  auto address = mysql::parse_address(chosen.database);
+  address.allows_stale_reads = address.allows_stale_reads || reads == replica_reads::allowed;
+  return address;
+}
+
+mysql::timeouts timeouts_of(const settings& chosen) {
+  // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
+  return {std::clamp(std::chrono::floor<std::chrono::seconds>(chosen.deadline / 2), 2s, 30s)};
+}
+
+[[noreturn]] void refuse_outdated(const mysql::schema_state& found, const std::string& name) {
+  throw error{fmt::format(
+      "database {:?} {}: run `bursar migrate`, which stops every engine of an earlier release, or in C++ use "
+      "the setting migrate",
+      name,
+      mysql::is_own_schema(found.version) ? "is part way through an upgrade"
+                                          : fmt::format("has schema {}, and this release needs {}",
+                                                        found.version, mysql::migrations().size()))};
+}
+
+}  // namespace
+
+store_factory open_database(const settings& chosen, metrics::log& log, replica_reads reads) {
   if (chosen.database == memory_url) {
     const auto db = std::make_shared<memory_database>();
     db->tables.secret = chosen.draw_seed;
@@ -22,20 +47,48 @@ store_factory open_database(const settings& chosen, metrics::log& log) {
   }
   if (!chosen.draw_seed.empty())
     throw settings_error{"draw_seed is only for memory:, since a database keeps a secret of its own"};
-  const auto address = mysql::parse_address(chosen.database);
-  // The connector counts whole seconds, and a lock wait of 1 s must end before the socket's timeout does.
-  const mysql::timeouts limits{
-      std::clamp(std::chrono::floor<std::chrono::seconds>(chosen.deadline / 2), 2s, 30s)};
-  mysql::migrate(address, limits, log);
-  // Each is its own topic, so that the log leaves none out.
-  for (const auto& warning : mysql::warnings_about(address)) log.write(log_level::warning, warning, warning);
+  const auto address = address_of(chosen, reads);
+  const auto limits = timeouts_of(chosen);
+  mysql::require_one_writer(address);
+  const auto found = mysql::read_schema(address, limits);
+  if (found.is_outdated() && !chosen.migrate) refuse_outdated(found, address.database);
+  const auto convert = [&] {
+    mysql::mysql_store patient{address, mysql::migration_timeouts};
+    claim_old_receipts(patient, log);
+  };
+  if (found.version == 0 || found.is_outdated()) mysql::migrate(address, convert, log);
   return [=] { return std::make_unique<mysql::mysql_store>(address, limits); };
 }
 
-std::int64_t migrate_database(std::string_view url, metrics::log& log) {
-  open_database({.database = std::string{url}}, log);
-  if (url != memory_url) mysql::renew_views(mysql::parse_address(url), log);
+database_summary inspect_database(const settings& chosen, replica_reads reads) {
+  if (chosen.database == memory_url)
+    return {.name = chosen.database, .properties = memory_tables{}.properties};
+  const auto address = address_of(chosen, reads);
+  auto found = mysql::read_schema(address, timeouts_of(chosen));
+  return {address.database, found.has_database, found.version != 0, std::move(found.properties)};
+}
+
+std::int64_t migrate_database(settings chosen, metrics::log& log) {
+  chosen.migrate = true;
+  open_database(chosen, log);
+  if (chosen.database != memory_url) mysql::renew_views(address_of(chosen, {}), log);
   return std::ssize(mysql::migrations());
+}
+
+void add_property(store& db, const std::string& name, const std::string& value) try {
+  const unit_of_work transaction{db, isolation::latest};
+  if (db.read_properties().contains(name)) return;
+  db.insert_property(name, value);
+  db.make_durable();
+} catch (const store_error& cause) {
+  // Another process may have got there first.
+  const unit_of_work transaction{db, isolation::latest};
+  if (cause.kind() == failure::other || !db.read_properties().contains(name)) throw;
+}
+
+void require_right_clock(store& db, timestamp now) {
+  const auto offset = offset_of(now);
+  if (const auto fault = clock_fault(offset, db.read_survey({}).get().clock)) throw error{*fault};
 }
 
 }  // namespace bursar::persistence

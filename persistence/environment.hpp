@@ -6,6 +6,7 @@
 #include "metrics/instruments.hpp"
 #include "metrics/log.hpp"
 #include "persistence/catalogs.hpp"
+#include "persistence/draw_keys.hpp"
 
 namespace bursar::persistence {
 
@@ -16,6 +17,8 @@ struct environment {
   explicit environment(const settings& chosen)
       : log(chosen.log),
         instruments(chosen.registry, economy::op_names),
+        draw_key(draw_key_of(chosen)),
+        catalogs(draw_key),
         events(chosen.events),
         clock(chosen.clock) {}
 
@@ -28,15 +31,9 @@ struct environment {
     throw error{"the clock failed"};
   }
 
-  /// Whether a time from the host's clock is far from the system's.
-  [[nodiscard]] bool is_rehearsal(timestamp told) const {
-    if (!clock) return false;
-    const auto real = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-    return std::chrono::abs(told - real) > std::chrono::minutes{1};
-  }
-
   metrics::log log;
   metrics::instruments instruments;
+  std::string draw_key;
   catalog_cache catalogs;
   bool events;
   std::function<timestamp()> clock;

@@ -30,8 +30,8 @@ bool is_named_in(const request& asked, const std::string& account) {
 /// What some rows that involve an account lead to, and the edits that erase their text.
 class text_copies {
  public:
-  text_copies(store& db, const std::string& account, std::span<const position> involved)
-      : db_(db), account_(account) {
+  text_copies(store& db, const erasure_order& order, std::span<const position> involved)
+      : db_(db), account_(order.account), keeps_staff_text_(order.keeps_staff_text) {
     read(involved);
     // So that the search below seldom reads a row alone.
     for (int reach = 0; reach < 2; ++reach) read(neighbours());
@@ -45,10 +45,33 @@ class text_copies {
     std::vector<notes_edit> due;
     for (const auto& [place, each] : rows_) {
       if (!each.is_touched || each.notes.empty()) continue;
-      if (auto notes = codec::encode_notes(each.text); notes != each.notes)
+      if (auto notes = codec::encode_notes(final_text_of(each)); notes != each.notes)
         due.push_back({place, each.notes, std::move(notes)});
     }
     return due;
+  }
+
+  /// Those of the edits' rows that can be read.
+  [[nodiscard]] std::vector<doomed_text> losses(std::span<const notes_edit> edits) const {
+    std::vector<std::string> hold_ends;
+    const auto end_of = [](const notes_edit& edit) {
+      return codec::digest(economy::hold_end_claim(edit.at));
+    };
+    const auto is_hold = [this](const notes_edit& edit) {
+      const auto& stored = rows_.at(edit.at).stored;
+      return stored && stored->opened_hold() != nullptr;
+    };
+    for (const auto& edit : edits) {
+      if (is_hold(edit)) hold_ends.push_back(end_of(edit));
+    }
+    std::set<std::string> ended;
+    for (auto& claim : db_.read_claims(hold_ends).get()) ended.insert(std::move(claim.name));
+    std::vector<doomed_text> found;
+    for (const auto& edit : edits) {
+      if (const auto& stored = rows_.at(edit.at).stored)
+        found.push_back({*stored, is_hold(edit) && !ended.contains(end_of(edit))});
+    }
+    return found;
   }
 
  private:
@@ -62,6 +85,18 @@ class text_copies {
 
     std::span<request> steps() { return economy::steps_in(text); }
   };
+
+  [[nodiscard]] request final_text_of(const copy& row) const {
+    if (!keeps_staff_text_ || !row.stored) return row.text;
+    const auto& was = *row.stored->request;
+    if (!was.operator_name.empty()) return was;
+    auto text = row.text;
+    const auto steps = economy::steps_in(was);
+    for (std::size_t number = 0; number < steps.size(); ++number) {
+      if (!steps[number].operator_name.empty()) economy::steps_in(text)[number] = steps[number];
+    }
+    return text;
+  }
 
   /// Notes that can't be read are lost whole.
   static std::optional<economy::entry> salvage(codec::row row) try {
@@ -148,17 +183,21 @@ class text_copies {
 
   store& db_;
   const std::string& account_;
+  bool keeps_staff_text_;
   std::map<position, copy> rows_;
 };
 
 /// Until a reading finds nothing left: the erasure of another account may have got to a row first.
-std::int64_t erase_copies(store& db, const std::string& account, std::span<const position> involved) {
+std::int64_t erase_copies(store& db, const erasure_order& order, std::span<const position> involved) {
   constexpr int max_readings = 100;
   std::set<position> changed;
   for (int reading = 0; reading < max_readings; ++reading) {
     const unit_of_work transaction{db, isolation::latest};
-    const auto edits = text_copies{db, account, involved}.edits();
+    const text_copies copies{db, order, involved};
+    const auto edits = copies.edits();
     if (edits.empty()) return std::ssize(changed);
+    if (std::ranges::any_of(copies.losses(edits), &doomed_text::is_open_hold))
+      throw error{"an open hold would lose its text: run it again, to see which"};
     db.edit_notes(edits);
     db.make_durable();
     for (const auto& each : edits) changed.insert(each.at);
@@ -184,28 +223,46 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
 
 }  // namespace
 
-erasure_report erase_free_text(store& db, const std::string& account,
-                               const std::function<void(std::int64_t)>& passed) {
-  const auto last = [&] {
+erasure::erasure(store& db, erasure_order order, const std::function<void(std::int64_t)>& passed)
+    : order_(std::move(order)) {
+  {
     const unit_of_work transaction{db, isolation::latest};
-    return db.read_survey(std::array{&account}).get().heads.at(0).head.sequence;
-  }();
-  std::int64_t changed = 0;
-  std::vector<position> involved;
-  const auto erase_involved = [&] { changed += erase_copies(db, account, std::exchange(involved, {})); };
-  for (economy::sequence_number sequence = 1; sequence <= last; ++sequence) {
-    involved.push_back({account, sequence});
-    if (involved.size() == rows_in_an_erasure || sequence == last) erase_involved();
+    own_rows_ = db.read_survey(std::array{&std::as_const(order_.account)}).get().heads.at(0).head.sequence;
   }
-
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
-  sifting others{{.naming = codec::encode_id(account), .rows = row_sieve::kind::any}};
-  while (!others.is_done()) {
-    involved = next_involved(db, others, account);
-    if (!involved.empty()) erase_involved();
-    passed(others.rows_passed());
+  sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
+  while (!search.is_done()) {
+    std::ranges::move(next_involved(db, search, order_.account), std::back_inserter(others_));
+    passed(search.rows_passed());
   }
-  return {last, changed};
+}
+
+void erasure::for_each_stretch(const std::function<void(std::span<const position>)>& work) const {
+  std::vector<position> own;
+  for (economy::sequence_number sequence = 1; sequence <= own_rows_; ++sequence) {
+    own.push_back({order_.account, sequence});
+    if (own.size() == rows_in_an_erasure || sequence == own_rows_) work(std::exchange(own, {}));
+  }
+  for (std::size_t first = 0; first < others_.size(); first += rows_in_an_erasure)
+    work(std::span{others_}.subspan(first, std::min(rows_in_an_erasure, others_.size() - first)));
+}
+
+void erasure::preview(store& db, const std::function<void(const doomed_text&)>& tell) const {
+  std::set<position> told;
+  for_each_stretch([&](std::span<const position> involved) {
+    const unit_of_work transaction{db, isolation::latest};
+    const text_copies copies{db, order_, involved};
+    for (const auto& each : copies.losses(copies.edits())) {
+      if (told.insert({each.row.account, each.row.sequence}).second) tell(each);
+    }
+  });
+}
+
+std::int64_t erasure::carry_out(store& db) const {
+  std::int64_t changed = 0;
+  for_each_stretch(
+      [&](std::span<const position> involved) { changed += erase_copies(db, order_, involved); });
+  return changed;
 }
 
 }  // namespace bursar::persistence

@@ -137,9 +137,9 @@ class month_of_play {
 
 }  // namespace
 
-int serve_demo(const std::string& listen) {
-  const http::gateway_settings chosen{codec::parse_endpoint(listen), http::make_token(),
-                                      allow_all_descriptors(), [](const result& /*turned_away*/) {}};
+int serve_demo(const codec::endpoint& listen) {
+  const http::gateway_settings chosen{listen, http::make_token(), allow_all_descriptors(),
+                                      [](const result& /*turned_away*/) {}};
   const stop_signals stop;
   lagging_clock clock;
   settings in_memory{.database = "memory:"};

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <string>
+#include "codec/address.hpp"
 
 namespace bursar::cli::console {
 
 /// Plays a month of a small game on `memory:`, and serves the console on it until a signal comes.
-int serve_demo(const std::string& listen);
+int serve_demo(const codec::endpoint& listen);
 
 }  // namespace bursar::cli::console

@@ -23,7 +23,7 @@ std::size_t connections_within(std::size_t descriptors) {
 }
 
 reply wrong_token() {
-  return turn_away(401, "the bearer token is missing or wrong");
+  return turn_away(401, "the bearer token is missing or wrong, or has fewer than 16 bytes");
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ gateway::gateway(engine& target, const gateway_settings& chosen)
       // `overloaded`.
       free_slots_(std::min(max_slots, connections_within(chosen.descriptors) * 3 / 4)),
       catalog_(target),
-      server_(chosen.listen, *this, connections_within(chosen.descriptors)) {}
+      server_(chosen.listen, *this, connections_within(chosen.descriptors), chosen.tls) {}
 
 gateway::~gateway() {
   // While the server lives.
@@ -48,6 +48,8 @@ std::optional<gateway::caller> gateway::identify(const call& made) const {
   constexpr std::string_view scheme = "Bearer ";
   if (!absl::EqualsIgnoreCase(std::string{made.authorization.substr(0, scheme.size())}, scheme.data()))
     return std::nullopt;
+  // The file has only digests, so this is where a short named token shows.
+  if (made.authorization.size() < scheme.size() + min_token_bytes) return std::nullopt;
   // Digests, so that not even the token's length shows in the time taken.
   const auto offered = codec::digest(made.authorization.substr(scheme.size()));
   if (!token_digest_.empty() && CRYPTO_memcmp(offered.data(), token_digest_.data(), offered.size()) == 0)

@@ -10,6 +10,7 @@
 
 namespace bursar::cli::http {
 
+inline constexpr std::size_t min_token_bytes = 16;
 inline constexpr std::size_t max_token_bytes = 1024;
 
 struct gateway_settings {
@@ -22,6 +23,7 @@ struct gateway_settings {
   service::callback on_turned_away{};
   /// Null for none. It must outlive the gateway.
   const token_file* named_tokens = nullptr;
+  std::optional<certificate_files> tls{};
 };
 
 /// Serves requests and the console over HTTP. It never waits for a result, so that many calls share a commit.

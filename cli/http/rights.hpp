@@ -11,13 +11,14 @@ struct token_rights {
   std::string name;
   /// Names of ops, and "force".
   std::set<std::string, std::less<>> ops{};
-  /// With it, grants and adjusts add only these assets, and so many in one request.
-  std::optional<amounts> max{};
+  /// What its grants, adjusts and rewards may add in a calendar day. Null is unlimited.
+  std::shared_ptr<const amounts> max{};
 
-  /// Why the request is outside them.
+  /// Why the request is outside its ops.
   [[nodiscard]] economy::fault forbids(const request&) const;
 
-  /// Makes the token's name the operator of a write and of all its steps.
+  /// Makes the token's name the operator of a write and of all its steps, and has the engine hold it to
+  /// `max`.
   void sign(request&) const;
 };
 

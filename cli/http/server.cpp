@@ -16,6 +16,7 @@
 
 #include <bursar/error.hpp>
 
+#include "cli/http/link.hpp"
 #include "cli/http/routes.hpp"
 #include "codec/json.hpp"
 #include "metrics/log.hpp"
@@ -42,6 +43,31 @@ std::string_view view(beast::string_view text) {
   return {text.data(), text.size()};
 }
 
+std::optional<asio::ssl::context> tls_context(const std::optional<certificate_files>& files) {
+  if (!files) return std::nullopt;
+  asio::ssl::context made{asio::ssl::context::tls_server};
+  SSL_CTX_set_min_proto_version(made.native_handle(), TLS1_2_VERSION);
+  // OpenSSL would ask at the terminal.
+  made.set_password_callback([](std::size_t, asio::ssl::context::password_purpose) { return std::string{}; });
+  network_error failure;
+  made.use_certificate_chain_file(files->certificate, failure);
+  if (failure)
+    throw settings_error{fmt::format("--tls-cert {} isn't a readable PEM certificate", files->certificate)};
+  made.use_private_key_file(files->key, asio::ssl::context::pem, failure);
+  if (failure || SSL_CTX_check_private_key(made.native_handle()) != 1)
+    throw settings_error{
+        fmt::format("--tls-key {} isn't that certificate's key, in PEM and with no passphrase", files->key)};
+  return made;
+}
+
+/// Beast takes a body in any other coding for none, and would then read it as the next call.
+bool has_clear_length(const beast::http::request_header<>& header) {
+  constexpr unsigned first_with_chunks = 11;
+  const auto codings = header.count(field::transfer_encoding);
+  return codings == 0 || (codings == 1 && beast::iequals(header[field::transfer_encoding], "chunked") &&
+                          header.count(field::content_length) == 0 && header.version() >= first_with_chunks);
+}
+
 }  // namespace
 
 class connection;
@@ -55,6 +81,7 @@ struct connections {
 
   site& served;
   std::size_t max;
+  std::optional<asio::ssl::context> tls;
   std::size_t open = 0;
   /// Those that wait for their callers, the longest first.
   std::list<idler> idlers{};
@@ -63,19 +90,19 @@ struct connections {
 class connection : public std::enable_shared_from_this<connection> {
  public:
   connection(tcp::socket socket, connections& all)
-      : socket_(std::move(socket)), timer_(socket_.get_executor()), all_(all) {
+      : socket_(std::move(socket)),
+        link_(socket_, all.tls ? &*all.tls : nullptr),
+        timer_(socket_.get_executor()),
+        all_(all) {
     ++all_.open;
   }
   connection(const connection&) = delete;
   connection& operator=(const connection&) = delete;
   ~connection() { close(); }
 
-  void read_header() {
-    parser_.emplace();
-    parser_->header_limit(max_header_bytes);
-    parser_->body_limit(codec::max_json_bytes);
+  void open() {
     wait_for_caller(idle_limit);
-    beast::http::async_read_header(socket_, buffer_, *parser_, then(&connection::on_header));
+    link_.async_open(then(&connection::read_header));
   }
 
   void close() {
@@ -111,6 +138,14 @@ class connection : public std::enable_shared_from_this<connection> {
     if (const auto place = std::exchange(idle_place_, std::nullopt)) all_.idlers.erase(*place);
   }
 
+  void read_header() {
+    parser_.emplace();
+    parser_->header_limit(max_header_bytes);
+    parser_->body_limit(codec::max_json_bytes);
+    wait_for_caller(idle_limit);
+    beast::http::async_read_header(link_, buffer_, *parser_, then(&connection::on_header));
+  }
+
   void on_failure(network_error failure) {
     using beast::http::error;
     if (failure == error::body_limit) return send(turn_away(413, "a body is at most 64 KiB"));
@@ -127,16 +162,18 @@ class connection : public std::enable_shared_from_this<connection> {
   }
 
   void on_header() {
+    if (!has_clear_length(parser_.value().get()))
+      return send(turn_away(400, "a body needs either a Content-Length or Transfer-Encoding: chunked"));
     if (auto screened = all_.served.screen(so_far())) return send(std::move(*screened));
     // Beast 1.74 loses its own check of this when the body's start arrives with the header.
     if (parser_.value().content_length().value_or(0) > codec::max_json_bytes)
       return on_failure(beast::http::error::body_limit);
     if (!beast::iequals(parser_->get()[field::expect], "100-continue")) return read_body();
     response_.result(beast::http::status::continue_);
-    beast::http::async_write(socket_, response_, then(&connection::read_body));
+    beast::http::async_write(link_, response_, then(&connection::read_body));
   }
 
-  void read_body() { beast::http::async_read(socket_, buffer_, parser_.value(), then(&connection::on_body)); }
+  void read_body() { beast::http::async_read(link_, buffer_, parser_.value(), then(&connection::on_body)); }
 
   void on_body() {
     const auto& message = parser_.value().get();
@@ -159,7 +196,8 @@ class connection : public std::enable_shared_from_this<connection> {
     if (!socket_.is_open()) return;
     const auto& asked = parser_.value().get();
     // At the bound, busy connections make room too.
-    const bool keep_alive = parser_->is_done() && asked.keep_alive() && all_.open < all_.max;
+    const bool keep_alive =
+        parser_->is_done() && has_clear_length(asked) && asked.keep_alive() && all_.open < all_.max;
     response_.result(answer.status);
     response_.set(field::content_type, {answer.content_type.data(), answer.content_type.size()});
     response_.set(field::connection, keep_alive ? "keep-alive" : "close");
@@ -174,8 +212,7 @@ class connection : public std::enable_shared_from_this<connection> {
     if (asked.method() != beast::http::verb::head) response_.body() = {body.data(), body.size()};
     reservation_ = std::move(answer.reservation);
     wait_for_caller(idle_limit);
-    beast::http::async_write(socket_, response_,
-                             then(keep_alive ? &connection::on_sent : &connection::linger));
+    beast::http::async_write(link_, response_, then(keep_alive ? &connection::on_sent : &connection::linger));
   }
 
   void free_reply() {
@@ -206,6 +243,7 @@ class connection : public std::enable_shared_from_this<connection> {
   }
 
   tcp::socket socket_;
+  link link_;
   asio::steady_timer timer_;
   connections& all_;
   std::optional<std::list<connections::idler>::iterator> idle_place_;
@@ -219,8 +257,9 @@ class connection : public std::enable_shared_from_this<connection> {
 
 class server::listener {
  public:
-  listener(const codec::endpoint& listen, site& served, std::size_t max_connections)
-      : all_{served, max_connections},
+  listener(const codec::endpoint& listen, site& served, std::size_t max_connections,
+           std::optional<asio::ssl::context> tls)
+      : all_{served, max_connections, std::move(tls)},
         acceptor_(io_,
                   tcp::resolver{io_}.resolve(listen.host, std::to_string(listen.port)).begin()->endpoint()),
         address_{listen.host, acceptor_.local_endpoint().port()} {
@@ -262,7 +301,7 @@ class server::listener {
     if (failure == asio::error::would_block) return true;
     if (failure) return make_room("can't accept a connection: " + failure.message());
     socket.set_option(tcp::no_delay{true}, failure);
-    std::make_shared<connection>(std::move(socket), all_)->read_header();
+    std::make_shared<connection>(std::move(socket), all_)->open();
     return true;
   }
 
@@ -284,9 +323,19 @@ class server::listener {
   std::thread thread_;
 };
 
-server::server(const codec::endpoint& listen, site& served, std::size_t max_connections) {
+codec::endpoint plain_endpoint(const std::string& listen, bool is_behind_a_proxy) {
+  auto address = codec::parse_endpoint(listen);
+  if (address.is_loopback() || is_behind_a_proxy) return address;
+  throw settings_error{fmt::format(
+      "HTTP on {} is beyond loopback, where tokens would travel in plain text: give `serve` --tls-cert "
+      "and --tls-key, or --plain-http behind a proxy that has TLS",
+      address.text())};
+}
+
+server::server(const codec::endpoint& listen, site& served, std::size_t max_connections,
+               const std::optional<certificate_files>& tls) {
   try {
-    listener_ = std::make_unique<listener>(listen, served, max_connections);
+    listener_ = std::make_unique<listener>(listen, served, max_connections, tls_context(tls));
   } catch (const boost::system::system_error& cause) {
     throw error{fmt::format("can't listen on {}: {}", listen.text(), cause.code().message())};
   }

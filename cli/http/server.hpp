@@ -25,12 +25,24 @@ class site {
   virtual void serve(const call&, responder) = 0;
 };
 
+/// PEM files.
+struct certificate_files {
+  /// With its chain.
+  std::string certificate;
+  std::string key;
+};
+
+/// Where tokens may travel in plain text. Throws `settings_error` beyond loopback, unless
+/// `is_behind_a_proxy`.
+codec::endpoint plain_endpoint(const std::string& listen, bool is_behind_a_proxy);
+
 /// Serves a site on a thread of its own. At `max_connections`, or with no descriptor left, a new connection
 /// takes the place of the one that has kept the server waiting for longest.
 class server {
  public:
   /// The site must outlive it. Throws `error`.
-  server(const codec::endpoint& listen, site&, std::size_t max_connections);
+  server(const codec::endpoint& listen, site&, std::size_t max_connections,
+         const std::optional<certificate_files>& tls = {});
   server(const server&) = delete;
   server& operator=(const server&) = delete;
   ~server();

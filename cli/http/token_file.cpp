@@ -28,29 +28,62 @@ std::string digest_in(const codec::toml_value& value) {
   return digest;
 }
 
+std::shared_ptr<const amounts> budget_in(const codec::toml_value& most) {
+  if (most.node().is_string()) {
+    if (most.text() != "unlimited") most.reject("must be a table of assets, or \"unlimited\"");
+    return nullptr;
+  }
+  amounts budget;
+  for (const auto& [asset, units] : most.members()) {
+    if (const auto fault = economy::catalog_id_fault(asset)) units.reject("the asset " + *fault);
+    budget[asset] = units.integer(0, max_amount);
+  }
+  return std::make_shared<const amounts>(std::move(budget));
+}
+
 token_rights rights_in(const std::string& name, const codec::toml_value& entry) {
   if (const auto fault = economy::id_fault(name, economy::max_key_bytes)) entry.reject("the name " + *fault);
   entry.allow_only({"sha256", "ops", "max"});
   token_rights rights{name};
+  const auto most = entry.optional("max");
+  if (most) rights.max = budget_in(*most);
   for (const auto& each : entry.required("ops").elements()) {
     const auto op = each.text();
-    if (op != force_right && !economy::op_named(op)) each.reject("there is no op " + economy::quoted(op));
-    rights.ops.insert(op);
-  }
-  if (const auto most = entry.optional("max")) {
-    auto& bounds = rights.max.emplace();
-    for (const auto& [asset, units] : most->members()) {
-      if (const auto fault = economy::catalog_id_fault(asset)) units.reject("the asset " + *fault);
-      bounds[asset] = units.integer(0, max_amount);
+    const auto known = economy::op_named(op);
+    if (op != force_right && !known) each.reject("there is no op " + economy::quoted(op));
+    if (known && economy::op_summaries.at(*known).gives_at_will && !most) {
+      entry.reject(fmt::format(
+          "may use {}, so it needs a daily budget such as max = {{ gold = 500 }}, or max = \"unlimited\"",
+          op));
     }
+    rights.ops.insert(op);
   }
   return rights;
 }
 
+token_map tokens_in(std::string_view text, const std::string& path) {
+  const auto table = codec::parse_toml(text, path);
+  const codec::toml_value top{table, ""};
+  top.allow_only({"tokens"});
+  token_map listed;
+  const auto entries = top.optional("tokens");
+  if (!entries) return listed;
+  for (const auto& [name, entry] : entries->members()) {
+    const auto rights = std::make_shared<const token_rights>(rights_in(name, entry));
+    const auto [first, is_new] = listed.emplace(digest_in(entry.required("sha256")), rights);
+    if (!is_new) entry.reject("has the same sha256 as " + economy::quoted(first->second->name));
+  }
+  return listed;
+}
+
 }  // namespace
 
+token_map read_tokens(const std::string& path) {
+  return tokens_in(read_file(path, max_token_file_bytes), path);
+}
+
 token_file::token_file(std::string path, metrics::log& log)
-    : path_(std::move(path)), log_(log), last_(read()), judged_(last_) {
+    : path_(std::move(path)), log_(log), last_(read()) {
   try {
     adopt(last_);
   } catch (const error& cause) {
@@ -65,13 +98,23 @@ std::shared_ptr<const token_rights> token_file::find(const std::string& digest) 
 }
 
 void token_file::reread() {
-  if (const auto before = std::exchange(last_, read()); before != last_ || last_ == judged_) return;
-  judged_ = last_;
-  try {
-    adopt(last_);
-  } catch (const error& cause) {
-    log_.write(log_level::error, "token file", fmt::format("the old tokens stay, since {}", cause.what()));
+  const auto now = std::chrono::steady_clock::now();
+  if (const auto before = std::exchange(last_, read()); before != last_) {
+    is_judged_ = false;
+    if (!tokens_end_) tokens_end_ = now + grace;
+  } else if (!std::exchange(is_judged_, true)) {
+    try {
+      adopt(last_);
+    } catch (const error& cause) {
+      log_.write(log_level::error, "token file",
+                 fmt::format("the old tokens stay for up to {} s, since {}", grace.count(), cause.what()));
+    }
   }
+  if (!tokens_end_ || now < *tokens_end_) return;
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(tokens_, {}).empty()) return;
+  log_.write(log_level::error, "tokens ended",
+             fmt::format("no named token works until {0} is mended: see `bursar token --check {0}`", path_));
 }
 
 token_file::reading token_file::read() const try {
@@ -82,29 +125,14 @@ token_file::reading token_file::read() const try {
 
 void token_file::adopt(const reading& file) {
   if (!file.failure.empty()) throw error{file.failure};
-  const auto table = codec::parse_toml(file.text, path_);
-  const codec::toml_value top{table, ""};
-  top.allow_only({"tokens"});
-  token_map listed;
-  std::vector<std::string> unbounded;
-  if (const auto entries = top.optional("tokens")) {
-    for (const auto& [name, entry] : entries->members()) {
-      const auto rights = std::make_shared<const token_rights>(rights_in(name, entry));
-      const auto [first, is_new] = listed.emplace(digest_in(entry.required("sha256")), rights);
-      if (!is_new) entry.reject("has the same sha256 as " + economy::quoted(first->second->name));
-      if (rights->max && rights->ops.contains("reward")) unbounded.push_back(economy::quoted(name));
-    }
-  }
+  auto listed = tokens_in(file.text, path_);
   const auto count = listed.size();
   {
     const std::scoped_lock lock{mutex_};
     tokens_ = std::move(listed);
   }
+  tokens_end_.reset();
   log_.write(log_level::info, "tokens", fmt::format("{} has {}", path_, count_of(count, "token")));
-  if (unbounded.empty()) return;
-  log_.write(
-      log_level::warning, "tokens",
-      fmt::format("max doesn't bound the rewards that these may give: {}", fmt::join(unbounded, ", ")));
 }
 
 std::string make_token() {

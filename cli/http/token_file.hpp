@@ -8,6 +8,12 @@
 
 namespace bursar::cli::http {
 
+/// By each token's `codec::digest`.
+using token_map = std::map<std::string, std::shared_ptr<const token_rights>>;
+
+/// Throws `settings_error` if the file can't be opened, and `error` for a fault in it.
+token_map read_tokens(const std::string& path);
+
 /// The named tokens, as their file last gave them.
 class token_file {
  public:
@@ -18,11 +24,11 @@ class token_file {
   [[nodiscard]] std::shared_ptr<const token_rights> find(const std::string& digest) const;
 
   /// Takes a change once two calls in a row have read the same, so that a file which is half written gives no
-  /// token more than its rights. A broken one keeps the old tokens, and is logged.
+  /// token more than its rights. A broken or missing one keeps the old tokens for 10 s, and then none.
   void reread();
 
  private:
-  using token_map = std::map<std::string, std::shared_ptr<const token_rights>>;
+  static constexpr std::chrono::seconds grace{10};
 
   struct reading {
     std::string text{};
@@ -37,7 +43,9 @@ class token_file {
   std::string path_;
   metrics::log& log_;
   reading last_;
-  reading judged_;
+  bool is_judged_ = true;
+  /// Set from a change until the file is taken.
+  std::optional<std::chrono::steady_clock::time_point> tokens_end_;
   mutable std::mutex mutex_;
   token_map tokens_;
 };

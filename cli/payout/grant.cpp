@@ -178,7 +178,7 @@ int run_grant(const options& given) {
   }
   const stop_signals stop;
   payout_tally tally{review, given.file};
-  pay_rows(order, review.unpaid, around.brief_settings(), tally, stop);
+  pay_rows(order, review.unpaid, around.drawless_settings(), tally, stop);
   print(tally.summary());
   return tally.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

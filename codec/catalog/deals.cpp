@@ -87,13 +87,14 @@ void read_stock(const toml_value& stock, economy::offer_terms& terms) {
 
 economy::offer_terms read_offer(const toml_value& table, const catalog& known, counter_cycles& shared) {
   table.allow_only({"price", "grants", "draws", "available", "starts", "ends", "requires", "unless", "limit",
-                    "stock", "tags", "data"});
+                    "stock", "profitable", "tags", "data"});
   economy::offer_terms terms;
   terms.price = read_amounts(table.required("price"), known, use::price);
   read_deal(table, known, terms);
   if (const auto available = table.optional("available")) terms.available = available->boolean();
   if (const auto limit = table.optional("limit")) terms.limit = read_limit(*limit, shared);
   if (const auto stock = table.optional("stock")) read_stock(*stock, terms);
+  if (const auto profitable = table.optional("profitable")) terms.profitable = profitable->boolean();
   return terms;
 }
 

@@ -70,6 +70,7 @@ void describe(auto& v, like<economy::offer_terms> auto& x) {
   v.optional("limit", x.limit);
   v.optional("stock", x.stock);
   v.optional("stock_per", x.stock_per, x.refills());
+  v.optional("profitable", x.profitable);
 }
 
 void describe(auto& v, like<economy::reward_terms> auto& x) {
@@ -114,6 +115,7 @@ void describe(auto& v, like<economy::catalog> auto& x) {
   v.required("dropped_rewards", x.dropped_rewards);
   v.optional("uncapped", x.uncapped);
   v.optional("tables", x.tables);
+  v.optional("calendar_has_moved", x.calendar_has_moved);
 }
 
 std::string encode(const economy::catalog& value) {

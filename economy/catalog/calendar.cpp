@@ -34,6 +34,11 @@ bool calendar::has_ended(cycle length, timestamp earlier, timestamp now) const {
   return end && now >= *end;
 }
 
+timestamp calendar::start_of_day(timestamp instant, std::chrono::days later) const {
+  return timestamp{std::chrono::milliseconds{
+      absl::ToUnixMillis(beginning_of(day_of(instant, *this) + later.count(), *this))}};
+}
+
 std::string calendar::first_date_of(period length, timestamp instant) const {
   auto day = day_of(instant, *this);
   if (length == period::week) day = absl::PrevWeekday(day + 1, week_starts);

@@ -30,6 +30,9 @@ struct calendar {
   /// Whether that end has come by `now`. A clock that went back ends nothing.
   [[nodiscard]] bool has_ended(cycle, timestamp earlier, timestamp now) const;
 
+  /// When the day begins that is so many after the one that holds `instant`.
+  [[nodiscard]] timestamp start_of_day(timestamp instant, std::chrono::days later) const;
+
   /// The local date, such as "2026-12-21", on which the period that holds `instant` began. Not for `ever`.
   [[nodiscard]] std::string first_date_of(period, timestamp instant) const;
 

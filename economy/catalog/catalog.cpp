@@ -3,6 +3,36 @@
 #include <algorithm>
 
 namespace bursar::economy {
+namespace {
+
+bool expires_before(const std::string& asset, const std::string& other, const catalog& terms) {
+  constexpr auto never = timestamp::max();
+  return terms.terms_of(asset).expires.value_or(never) < terms.terms_of(other).expires.value_or(never);
+}
+
+const prize_summary& summarize_prizes(const std::string& table, catalog& terms) {
+  // It is put in first, so that this ends even in a damaged catalog whose tables lead to each other.
+  const auto [place, is_new] = terms.index.prizes.try_emplace(table);
+  auto& all = place->second;
+  const auto* rolled = find(terms.tables, table);
+  if (!is_new || rolled == nullptr) return all;
+  const auto add = [&](const prize_summary& some) {
+    all.may_refuse = all.may_refuse || some.may_refuse;
+    if (expires_before(some.first_to_expire, all.first_to_expire, terms))
+      all.first_to_expire = some.first_to_expire;
+  };
+  for (const auto& [name, entry] : rolled->entries) {
+    if (!entry.table.empty()) add(summarize_prizes(entry.table, terms));
+    for (const auto& [asset, range] : entry.grants) {
+      add({asset, terms.terms_of(asset).refuses_overflow()});
+      for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into)
+        add({.may_refuse = terms.terms_of(becomes).refuses_overflow()});
+    }
+  }
+  return all;
+}
+
+}  // namespace
 
 void catalog::build_index() {
   index = {};
@@ -23,6 +53,7 @@ void catalog::build_index() {
   }
   for (const auto& [id, table] : tables) {
     for (const auto& rule : table.pity) index.counters.insert(rule.counter);
+    summarize_prizes(id, *this);
   }
 }
 
@@ -51,6 +82,29 @@ amount catalog::count_items(const amounts& goods) const {
   amount count = 0;
   for (const auto& [asset, units] : goods) count += units > 0 && is_unique(asset) ? units : 0;
   return count;
+}
+
+const std::string* catalog::first_prize_to_expire(const deal_terms& deal) const {
+  const std::string* first = nullptr;
+  for (const auto& [table, times] : deal.draws) {
+    const auto& asset = index.prizes.at(table).first_to_expire;
+    if (expires_before(asset, first != nullptr ? *first : "", *this)) first = &asset;
+  }
+  return first;
+}
+
+std::optional<timestamp> catalog::end_of_goods(const offer_terms& offer) const {
+  constexpr auto never = timestamp::max();
+  auto end = never;
+  for (const auto& [asset, units] : offer.grants)
+    end = std::min(end, terms_of(asset).expires.value_or(never));
+  for (const auto& [name, units] : offer.price) {
+    auto payable_until = timestamp::min();
+    for (const auto& asset : members_of(name))
+      payable_until = std::max(payable_until, terms_of(asset).expires.value_or(never));
+    end = std::min(end, payable_until);
+  }
+  return end != never ? std::optional{end} : std::nullopt;
 }
 
 bool catalog::is_uncapped(std::string_view account) const {

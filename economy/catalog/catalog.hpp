@@ -12,6 +12,14 @@
 
 namespace bursar::economy {
 
+/// Of all that a table may give, through the tables that it leads to.
+struct prize_summary {
+  /// The asset that expires first. Empty if none does.
+  std::string first_to_expire{};
+  /// Some of it, or of what that converts into, `refuses_overflow`.
+  bool may_refuse = false;
+};
+
 /// What follows from a catalog's terms, so that no request searches them. It is neither stored nor compared.
 struct catalog_index {
   /// The places of each tag's offers among all, in order.
@@ -22,6 +30,8 @@ struct catalog_index {
   /// The assets with `regen_phases`, and those with `expires`.
   std::vector<std::string> regenerating;
   std::vector<std::string> expiring;
+  /// By table.
+  std::map<std::string, prize_summary> prizes;
   bool has_lots = false;
   bool has_paid_assets = false;
   bool has_refilling_stock = false;
@@ -29,9 +39,13 @@ struct catalog_index {
   bool operator==(const catalog_index& /*other*/) const { return true; }
 };
 
-/// The database's, and no part of a catalog's terms. Empty if it has none.
+/// What rolls depend on. It is no part of a catalog's terms.
 struct draw_secret {
   std::string bytes;
+  /// The number of the draw key that it comes from, or 0 for none.
+  std::int64_t key = 0;
+  /// Why nothing can be drawn, if it has no bytes.
+  std::string lack{};
   bool operator==(const draw_secret& /*other*/) const { return true; }
 };
 
@@ -48,6 +62,8 @@ struct catalog {
   /// Accounts for which assets have no `max`: ids, or prefixes that end in `*`.
   std::vector<std::string> uncapped;
   std::map<std::string, table_terms> tables;
+  /// An earlier version had another calendar, so a stock may have been sold under a date that is yet to come.
+  bool calendar_has_moved = false;
   catalog_index index;
   draw_secret secret;
 
@@ -66,6 +82,11 @@ struct catalog {
   [[nodiscard]] bool is_exclusive(const std::string& reward) const;
   /// The units of unique assets among the positive ones of these.
   [[nodiscard]] amount count_items(const amounts&) const;
+  /// Of the assets that the deal may draw, the one that expires first. Null if none does.
+  [[nodiscard]] const std::string* first_prize_to_expire(const deal_terms&) const;
+  /// When the offer goes off sale, whatever its `ends`, since an asset that it grants or a part of its price
+  /// has expired.
+  [[nodiscard]] std::optional<timestamp> end_of_goods(const offer_terms&) const;
   [[nodiscard]] bool is_uncapped(std::string_view account) const;
   bool operator==(const catalog&) const = default;
 };

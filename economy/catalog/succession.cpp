@@ -80,6 +80,8 @@ catalog succeed(const catalog& current, catalog next, const publication_clock& n
   for (auto& [id, terms] : next.assets) inherit(find(current.assets, id), terms, now);
   next.dropped_rewards = every_reward_of(current);
   std::erase_if(next.dropped_rewards, [&](const auto& known) { return next.rewards.contains(known.first); });
+  next.calendar_has_moved =
+      current.calendar_has_moved || (current.version != 0 && next.calendar != current.calendar);
   next.version = current.version;
   if (next != current || current.version == 0) ++next.version;
   return next;

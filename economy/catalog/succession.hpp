@@ -7,7 +7,6 @@
 
 namespace bursar::economy {
 
-/// Asked only if a `regen` or an `expires` changes, since it may be the host's.
 using publication_clock = std::function<timestamp()>;
 
 /// Why `next` can't be published after `current`.

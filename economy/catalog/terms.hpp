@@ -58,6 +58,8 @@ struct asset_terms {
   std::optional<timestamp> paid_since{};
 
   [[nodiscard]] bool has_expired(timestamp now) const { return expires && now >= *expires; }
+  /// It has a cap, and nothing to do with what is past it.
+  [[nodiscard]] bool refuses_overflow() const { return !discards_overflow && (max != max_amount || extends); }
   /// Its time runs for the account that holds it, so it can be neither traded nor put on hold.
   [[nodiscard]] bool is_personal() const { return regen || extends; }
   bool operator==(const asset_terms&) const = default;
@@ -95,6 +97,8 @@ struct offer_terms : deal_terms {
   std::optional<purchase_limit> limit;
   std::optional<amount> stock;
   cycle stock_per = period::ever;
+  /// It is meant to make money, alone or with others.
+  bool profitable = false;
 
   [[nodiscard]] bool refills() const { return stock_per != cycle{period::ever}; }
   bool operator==(const offer_terms&) const = default;

@@ -43,6 +43,12 @@ class keyed_hash {
 
 }  // namespace
 
+std::string keyed_digest(std::string_view key, std::string_view text) {
+  std::array<unsigned char, 32> block{};
+  keyed_hash{}.compute(std::string{key}, std::string{text}, block);
+  return {block.begin(), block.end()};
+}
+
 dice::dice(const std::string& secret, std::string_view account, std::string_view table, amount earlier_draws)
     : secret_(secret),
       subject_(fmt::format(FMT_COMPILE("{}{}{}{}{}{}{}{}"), dice_version, '\0', account, '\0', table, '\0',

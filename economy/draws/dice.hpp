@@ -12,6 +12,9 @@ namespace bursar::economy {
 /// the audit.
 inline constexpr std::int64_t dice_version = 1;
 
+/// HMAC-SHA-256.
+std::string keyed_digest(std::string_view key, std::string_view text);
+
 /// The random numbers of one draw from one table: the blocks of HMAC-SHA-256 under the secret, of
 ///   version NUL account NUL table NUL earlier draws NUL block
 /// with the numbers in decimal and the blocks from 0. A block is four numbers of 64 bits, high byte first.

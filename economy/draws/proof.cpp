@@ -46,7 +46,11 @@ fault counts_fault(const entry& stored, const draw_counts& counts) {
   for (auto& due : counts.changes(stored.time)) {
     due.value.value().sequence = stored.sequence;
     bool is_there = false;
-    stored.for_each<mark_record>([&](const mark_record& set) { is_there = is_there || set == due; });
+    stored.for_each<mark_record>([&](const mark_record& set) {
+      // A clock that was behind dates the mark before its entry.
+      if (set.value) due.value->at = set.value->at;
+      is_there = is_there || set == due;
+    });
     if (!is_there)
       return fmt::format("leaves other counts of table {} than its draws do", quoted(due.id.name));
   }
@@ -96,14 +100,15 @@ catalog part_that_draws(catalog whole) {
   return part;
 }
 
-fault draws_fault(const entry& stored, const catalog& terms, const account_changes& before) {
+fault draws_fault(const entry& stored, const catalog& terms, const std::string& secret,
+                  const account_changes& before) {
   const auto& draws = stored.remarks.draws;
   if (stored.remarks.dice != dice_version) return "has draws of an algorithm that is unknown here";
   const auto [deal, quantity] = deal_of(*stored.request, terms);
   if (deal == nullptr || !is_amount(quantity) || count_draws(*deal, quantity) != std::ssize(draws))
     return "has another number of draws than its catalog makes";
   auto counts = counts_in(before);
-  const auto rolled = roll(deal->draws, quantity, terms, stored.account, counts);
+  const auto rolled = roll(deal->draws, quantity, terms, secret, stored.account, counts);
   if (const auto [found, due] = std::ranges::mismatch(draws, rolled); found != draws.end()) {
     return fmt::format("has draw {} as {}, but it rolls as {}", found - draws.begin(), describe_draw(*found),
                        describe_draw(*due));

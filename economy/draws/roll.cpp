@@ -22,10 +22,10 @@ auto pick_entry(const table_terms& table, by_rule counts, dice& cast) {
   });
 }
 
-void roll_table(const std::string& id, const catalog& terms, const std::string& account, draw_counts& counts,
-                draw& into) {
+void roll_table(const std::string& id, const catalog& terms, const std::string& secret,
+                const std::string& account, draw_counts& counts, draw& into) {
   const auto& table = terms.tables.at(id);
-  dice cast{terms.secret.bytes, account, id, counts.draws(id)++};
+  dice cast{secret, account, id, counts.draws(id)++};
   by_rule before{};
   for (std::size_t rule = 0; rule < table.pity.size(); ++rule) {
     const auto& counter = table.pity[rule].counter;
@@ -42,18 +42,18 @@ void roll_table(const std::string& id, const catalog& terms, const std::string& 
     if (const auto units = range.low + cast.below(range.high - range.low + 1); units != 0)
       add_capped(into.grants[asset], units);
   }
-  if (!entry.table.empty()) roll_table(entry.table, terms, account, counts, into);
+  if (!entry.table.empty()) roll_table(entry.table, terms, secret, account, counts, into);
 }
 
 }  // namespace
 
-std::vector<draw> roll(const amounts& draws, amount quantity, const catalog& terms,
+std::vector<draw> roll(const amounts& draws, amount quantity, const catalog& terms, const std::string& secret,
                        const std::string& account, draw_counts& counts) {
   std::vector<draw> made;
   for (const auto& [table, times] : draws) {
     made.reserve(made.size() + static_cast<std::size_t>(times * quantity));
     for (amount time = 0; time < times * quantity; ++time)
-      roll_table(table, terms, account, counts, made.emplace_back(draw{table}));
+      roll_table(table, terms, secret, account, counts, made.emplace_back(draw{table}));
   }
   return made;
 }

@@ -74,6 +74,8 @@ struct account_state {
   std::map<mark_id, mark> marks;
   /// No load fills it.
   recent_items items{};
+  /// Of its last entry.
+  timestamp time = timestamp::min();
 
   void set_item(const item_record& changed) { items.note(changed); }
 
@@ -95,6 +97,11 @@ struct account_changes {
   boost::container::small_flat_map<std::string, amount, 2> balances{};
   /// Empty for one that is deleted.
   std::map<mark_id, std::optional<mark>> marks{};
+  timestamp time = timestamp::min();
+
+  static account_changes none_to(const account_state& state) {
+    return {.head = state.head, .version = state.version, .time = state.time};
+  }
 
   void set_balance(const std::string& asset, amount held) { balances[asset] = held; }
   void set_mark(const mark_id& id, const std::optional<mark>& value) { marks[id] = value; }

@@ -56,13 +56,15 @@ struct remarks {
   std::vector<draw> draws{};
   /// With `draws`: the `dice_version` that rolled them.
   std::int64_t dice = 0;
-  /// Its time is from a clock that was set apart from the real one.
+  /// Only in rows of release 1.1: its time is from a clock that was set apart from the real one.
   bool rehearsed = false;
   /// For a refund of some units: how many of the original's it undid, and how many still stand.
   amount units_undone = 0;
   amount units_left = 0;
   /// The transaction's other accounts, if its request doesn't name them, each with its `shortfall`.
   std::map<std::string, amounts> sides{};
+  /// With `draws`: the number of the key that they were rolled with, or 0 for the database's secret alone.
+  std::int64_t draw_key = 0;
   bool operator==(const remarks&) const = default;
 };
 
@@ -191,6 +193,7 @@ template <class State>
 void apply(State& state, const entry& next) {
   state.head = {next.sequence, commit_of(next.transaction)};
   state.version = next.version;
+  state.time = next.time;
   for (const auto& line : next.lines) state.set_balance(line.asset, line.balance_after);
   next.for_each<mark_record>([&](const mark_record& set) { state.set_mark(set.id, set.value); });
   next.for_each<item_record>([&](const item_record& changed) { state.set_item(changed); });

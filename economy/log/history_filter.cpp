@@ -12,6 +12,8 @@ bool bears_on(const entry& stored, const std::string& asset) {
   stored.for_each_gain(
       [&](const std::string& changed, amount /*gain*/) { found = found || changed == asset; });
   stored.for_each<item_record>([&](const item_record& each) { found = found || each.item.asset == asset; });
+  stored.for_each<write_off_record>(
+      [&](const write_off_record& each) { found = found || each.asset == asset; });
   return found;
 }
 

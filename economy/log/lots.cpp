@@ -11,8 +11,8 @@ lot_list take_fronts(lot_list& from, const auto& how_many) {
   for (auto& each : from) {
     const auto units = std::min<amount>(how_many(each), each.units);
     if (units <= 0) continue;
-    taken.push_back({units, each.at, each.step});
-    each = {each.units - units, each.at + each.step * units, each.step};
+    taken.push_back({units, each.at, each.step, each.delay});
+    each = {each.units - units, each.at + each.step * units, each.step, each.delay};
   }
   std::erase_if(from, [](const lot& each) { return each.units == 0; });
   std::ranges::sort(from, {}, &lot::at);
@@ -30,8 +30,10 @@ void merge_closest(lot_list& lots) {
   auto& later = lots[closest + 1];
   const auto units = earlier.units + later.units;
   const bool are_alike = earlier.step == later.step;
+  const auto first_due = std::min(earlier.at - earlier.delay, later.at - later.delay);
   later =
       are_alike ? lot{units, later.at, later.step} : lot{units, std::max(earlier.last_at(), later.last_at())};
+  later.delay = later.at - first_due;
   lots.erase(lots.begin() + static_cast<std::ptrdiff_t>(closest));
   if (!are_alike) std::ranges::sort(lots, {}, &lot::at);
 }
@@ -74,12 +76,23 @@ lot_list take_like(lot_list& from, const lot_list& wanted, amount units) {
   });
 }
 
+lot_list take_same(lot_list& from, const lot& wanted) {
+  auto units = wanted.units;
+  return take_fronts(from, [&](const lot& each) {
+    const auto part =
+        each.at - each.delay <= wanted.at && wanted.at <= each.at ? std::min(units, each.units) : 0;
+    units -= part;
+    return part;
+  });
+}
+
 void add_lots(lot_list& lots, const lot_list& more) {
   for (const auto& each : more) {
     const auto later = std::ranges::upper_bound(lots, each.at, {}, &lot::at);
     auto* before = later != lots.begin() ? &*std::prev(later) : nullptr;
     if (before != nullptr && before->step == each.step && before->last_at() + each.step == each.at) {
       before->units += each.units;
+      before->delay = std::max(before->delay, each.delay);
       continue;
     }
     lots.insert(later, each);

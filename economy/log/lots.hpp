@@ -13,6 +13,8 @@ struct lot {
   /// The first unit lapses then, and each of the others `step` after the one before.
   timestamp at{};
   std::chrono::seconds step{};
+  /// Some of its units were due up to this much earlier, before they joined it.
+  std::chrono::milliseconds delay{};
 
   [[nodiscard]] timestamp last_at() const { return at + step * (units - 1); }
   bool operator==(const lot&) const = default;
@@ -32,6 +34,8 @@ lot_list take_last(lot_list&, amount units);
 lot_list take_lapsed(lot_list&, timestamp now);
 /// Only of the times of `wanted`, and no more than it has of each.
 lot_list take_like(lot_list&, const lot_list& wanted, amount units);
+/// Only from the lots that units of the time of `wanted` are in, and no more than it has.
+lot_list take_same(lot_list&, const lot& wanted);
 
 /// Past `max_lots`, the lot whose neighbours are closest in time joins the later one. So nothing lapses
 /// early.

@@ -25,9 +25,11 @@ struct claim_record {
 
 /// Counts units against an offer's stock.
 struct sale_record {
-  /// Or one period of it, or what is restored to either: see economy/catalog/stock.hpp.
+  /// Or one period of it, what is restored to either, or a tally: see economy/catalog/stock.hpp.
   std::string offer;
   amount units = 0;
+  /// For a tally: what it may reach. It is for the commit, and isn't stored.
+  amount bound = 0;
   bool operator==(const sale_record&) const = default;
 };
 
@@ -64,12 +66,20 @@ struct pool_record {
   bool operator==(const pool_record&) const = default;
 };
 
+/// The units of a refund's original that had lapsed unused, by their times. No other refund can count them.
+/// No table follows from it.
+struct write_off_record {
+  std::string asset;
+  lot_list lots{};
+  bool operator==(const write_off_record&) const = default;
+};
+
 using record = std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
-                            lot_record, paid_record, debt_record, pool_record>;
+                            lot_record, paid_record, debt_record, pool_record, write_off_record>;
 
 /// By `record::index`.
 inline constexpr auto record_names = std::to_array<std::string_view>(
-    {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool"});
+    {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool", "write_off"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 /// What a freeze bars. Each bars more than the one before. In schema 1, an unfreeze left the mark with
@@ -132,6 +142,11 @@ inline mark_id refunds_mark() {
   return {"refunds", ""};
 }
 
+/// Its `count` is the id of the last plan that took some of the asset.
+inline mark_id plan_mark(const std::string& asset) {
+  return {"plan", asset};
+}
+
 /// Its `until` is when the first of the open holds lapses.
 inline mark_id due_mark() {
   return {"due", ""};
@@ -152,7 +167,8 @@ inline std::string source_claim(const std::string& source, std::size_t link = 1)
   return chain_claim("source", link, source);
 }
 
-/// Each link undoes some of the transaction's units, and the last the rest.
+/// Each link undoes some of the transaction's units, and the last the rest. After that, or in its place, each
+/// plan that takes back what the transaction gave adds a link.
 inline std::string refund_claim(const std::string& transaction, const std::string& account,
                                 std::size_t link = 1) {
   return chain_claim("refund", link, transaction + ":" + account);

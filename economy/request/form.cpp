@@ -182,12 +182,29 @@ class inspection {
   }
 
   void inspect(const spend& op) { goods(op); }
-  void inspect(const adjust& op) { assets("changes", op.changes, sign::any); }
   void inspect(const freeze&) {}
   void inspect(const unfreeze&) {}
   void inspect(const regen&) {}
   void inspect(const expire&) {}
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
+
+  void inspect(const adjust& op) {
+    assets("changes", op.changes, sign::any);
+    require(op.plan || !request_.metadata.contains(plan_label),
+            "this line is of a plan that an earlier release made: make the plan again");
+    if (!op.plan) return;
+    count("plan: id", op.plan->id);
+    require(std::ranges::all_of(op.changes, [](const auto& each) { return each.second < 0; }),
+            "a plan only takes");
+    for (const auto& [account, traced] : op.plan->origins) {
+      for (const auto& [id, links] : traced)
+        require(links >= 0 && links <= max_amount, "plan: origins has a count that is out of range");
+    }
+    for (const auto& [id, lines] : op.plan->replaces) {
+      field("plan: replaces", catalog_id_fault(id));
+      count("plan: replaces", lines);
+    }
+  }
 
   void inspect(const balance& op) {
     require(op.only.size() <= max_assets, "only names more than 64 assets");
@@ -255,6 +272,9 @@ class inspection {
   void inspect(const capture& op) {
     field("of", id_fault(op.of, max_source_bytes));
     recipient(op.to);
+    require(op.spend || !op.to.empty(),
+            R"(to is missing: name who gets the goods, or destroy them with "spend": true)");
+    require(!op.spend || op.to.empty(), "capture takes to or spend, not both");
     if (const auto& some = op.assets.only; some && !some->empty()) assets("assets", *some);
   }
 

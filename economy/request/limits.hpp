@@ -38,6 +38,9 @@ inline constexpr amount max_item_changes = 1500;
 
 inline constexpr std::chrono::seconds max_duration = std::chrono::days{3650};
 
+/// Between an engine's clock and its database's.
+inline constexpr std::chrono::seconds max_clock_error{10};
+
 /// In a request, a price, a grant or a pool. It also keeps any sum of amounts far from overflow.
 inline constexpr std::size_t max_assets = 64;
 

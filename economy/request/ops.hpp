@@ -30,6 +30,8 @@ struct op_summary {
   bool needs_operator = false;
   /// Its transaction has a row in each of its parties. Other ops name them only to keep their order.
   bool has_sides = false;
+  /// Its sender chooses how much it adds, so a token's budget bounds it.
+  bool gives_at_will = false;
 };
 
 /// How many amounts the results of two reads hold. Zero where it isn't known.
@@ -78,7 +80,7 @@ struct op_traits;
 
 template <>
 struct op_traits<grant> : op_defaults {
-  static constexpr op_summary summary{.name = "grant", .changes_supply = true};
+  static constexpr op_summary summary{.name = "grant", .changes_supply = true, .gives_at_will = true};
   static void fields(auto& v, auto& x) {
     v.optional("assets", x.assets, true);
     v.optional("new_items", x.new_items);
@@ -99,7 +101,10 @@ struct op_traits<purchase> : op_defaults {
   static void fields(auto& v, auto& x) {
     required_id(v, "offer", x.offer);
     v.optional("quantity", x.quantity, x.quantity != 1);
-    v.optional("expected_price", x.expected_price);
+    using plain = std::optional<amounts>;
+    std::conditional_t<std::is_const_v<std::remove_reference_t<decltype(x)>>, const plain, plain>& price =
+        x.expected_price;
+    v.optional("expected_price", price);
     v.optional("items", x.items);
   }
   static void add_items(const purchase& x, std::vector<std::string_view>& ids) { add_ids(x.items, ids); }
@@ -108,7 +113,7 @@ struct op_traits<purchase> : op_defaults {
 template <>
 struct op_traits<reward> : op_defaults {
   static constexpr op_summary summary{
-      .name = "reward", .kind = op_kind::keyless_write, .changes_supply = true};
+      .name = "reward", .kind = op_kind::keyless_write, .changes_supply = true, .gives_at_will = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "reward", x.reward);
     optional_id(v, "source", x.source);
@@ -131,8 +136,12 @@ struct op_traits<refund> : op_defaults {
 
 template <>
 struct op_traits<adjust> : op_defaults {
-  static constexpr op_summary summary{.name = "adjust", .changes_supply = true, .needs_operator = true};
-  static void fields(auto& v, auto& x) { v.required("changes", x.changes); }
+  static constexpr op_summary summary{
+      .name = "adjust", .changes_supply = true, .needs_operator = true, .gives_at_will = true};
+  static void fields(auto& v, auto& x) {
+    v.required("changes", x.changes);
+    v.optional("plan", x.plan);
+  }
   static std::vector<const amounts*> named_amounts(const adjust& x) { return {&x.changes}; }
 };
 
@@ -290,6 +299,7 @@ struct op_traits<capture> : op_defaults {
     required_id(v, "of", x.of);
     optional_account(v, "to", x.to);
     v.optional("assets", x.assets.only);
+    v.optional("spend", x.spend);
   }
   static void add_parties(const capture& x, std::vector<std::string>& parties) {
     if (!x.to.empty()) parties.push_back(x.to);

@@ -61,6 +61,7 @@ request as_step_of(const request& whole, request step) {
     step.operator_name = whole.operator_name;
     step.operator_is_implied = whole.operator_is_implied;
   }
+  step.operator_budget = whole.operator_budget;
   if (step.reason.empty()) step.reason = whole.reason;
   if (step.metadata.empty()) step.metadata = whole.metadata;
   return step;

@@ -74,6 +74,9 @@ inline bool is_sweep(const request& r) {
   return is_any_of<release>(r) && r.key.empty();
 }
 
+/// The metadata of a plan's requests has this name, and as its value any `movement::found_after`.
+inline constexpr const char* plan_label = "bursar_plan";
+
 /// Its own account, if it names one, and then `other_parties`.
 std::vector<std::string> accounts_of(const request&);
 

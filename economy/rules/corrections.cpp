@@ -1,5 +1,6 @@
 // An operator's corrections are new transactions. Nothing stored is ever edited.
 #include "economy/rules/items.hpp"
+#include "economy/rules/plans.hpp"
 #include "economy/rules/posting.hpp"
 
 namespace bursar::economy {
@@ -21,6 +22,8 @@ outcome rule(const adjust& op, const situation& s) {
   if (auto invalid = check_taken_by_count(taken, s)) return *invalid;
   if (auto invalid = check_room_for_items(s.catalog.count_items(op.changes), s)) return *invalid;
   if (auto refused = check_version(s)) return *refused;
+  effects made;
+  if (auto barred = op.plan ? join_plan(op, *op.plan, made, s) : std::nullopt) return std::move(*barred);
   posting wallet{s};
   for (const auto& [asset, change] : op.changes) {
     if (change > 0) {
@@ -29,7 +32,7 @@ outcome rule(const adjust& op, const situation& s) {
       return *refused;
     }
   }
-  return wallet.finish();
+  return wallet.finish(std::move(made));
 }
 
 outcome rule(const freeze& op, const situation& s) {

@@ -13,12 +13,26 @@ period_counts counts_in(const mark& limit) {
   return limit.counts.value_or(period_counts{limit.count, limit.count, limit.count, limit.count});
 }
 
-std::optional<refusal> check_required(const std::string& name, amount needed, const situation& s) {
+/// A pass of 30 days touches 31 of the calendar. These are the units that are in that last one.
+amount past_their_days(const std::string& asset, const situation& s) {
+  const auto lasts = s.catalog.terms_of(asset).lasts.value_or(std::chrono::seconds{});
+  const auto days = std::chrono::floor<std::chrono::days>(lasts);
+  const auto* kept = s.owner().find_mark(lots_mark(asset));
+  if (kept == nullptr || days.count() == 0 || days != lasts) return 0;
+  const auto first_day = s.catalog.calendar.start_of_day(s.now, std::chrono::days{1} - days);
+  auto lots = kept->lots;
+  return units_in(take_lapsed(lots, first_day + lasts - timestamp::duration{1}));
+}
+
+enum class counting { at_this_moment, by_days };
+
+std::optional<refusal> check_required(const std::string& name, amount needed, counting how,
+                                      const situation& s) {
   const auto& account = s.owner();
   amount held = 0;
   amount on_hold = 0;
   for (const auto& asset : s.catalog.members_of(name)) {
-    held += account.held(asset);
+    held += left_of(account.held(asset), how == counting::by_days ? past_their_days(asset, s) : 0);
     on_hold += account.on_hold(asset);
   }
   if (held >= needed) return std::nullopt;
@@ -44,6 +58,21 @@ std::optional<refusal> check_unless(const std::string& name, amount bar, const a
       {.asset = name, .held = std::min(owned, max_amount), .max = bar - 1}};
 }
 
+std::optional<refusal> check_conditions(const deal_terms& deal, amount quantity, counting how,
+                                        const situation& s) {
+  for (const auto& [name, needed] : deal.required) {
+    if (auto refused = check_required(name, needed, how, s)) return refused;
+  }
+  for (const auto& [name, bar] : deal.unless) {
+    if (auto refused = check_unless(name, bar, deal.grants, quantity - 1, s)) return refused;
+  }
+  return std::nullopt;
+}
+
+counting counting_for(const std::optional<cycle>& every) {
+  return every == cycle{period::day} ? counting::by_days : counting::at_this_moment;
+}
+
 }  // namespace
 
 bool is_on_sale(const deal_terms& deal, const situation& s) {
@@ -51,25 +80,39 @@ bool is_on_sale(const deal_terms& deal, const situation& s) {
 }
 
 bool is_on_sale(const offer_terms& offer, const situation& s) {
-  const auto has_expired = [&](const auto& goods) {
-    return s.catalog.terms_of(goods.first).has_expired(s.now);
-  };
-  return offer.available && offer.is_open(s.now) &&
-         (s.catalog.index.expiring.empty() || std::ranges::none_of(offer.grants, has_expired));
+  if (!offer.available || !offer.is_open(s.now)) return false;
+  if (s.catalog.index.expiring.empty()) return true;
+  // Release 1.1 published offers that outlast a prize.
+  const auto* prize = s.catalog.first_prize_to_expire(offer);
+  return s.now < s.catalog.end_of_goods(offer).value_or(timestamp::max()) &&
+         (prize == nullptr || !s.catalog.terms_of(*prize).has_expired(s.now));
 }
 
 refusal not_on_sale(const std::string& id) {
   return {error_code::not_on_sale, fmt::format("{} is not on sale", id), {}};
 }
 
-std::optional<refusal> check_eligible(const deal_terms& deal, amount quantity, const situation& s) {
-  for (const auto& [name, needed] : deal.required) {
-    if (auto refused = check_required(name, needed, s)) return refused;
+std::optional<refusal> check_eligible(const offer_terms& offer, amount quantity, const situation& s) {
+  return check_conditions(offer, quantity,
+                          counting_for(offer.limit ? std::optional{offer.limit->per} : std::nullopt), s);
+}
+
+std::optional<refusal> check_eligible(const reward_terms& reward, amount quantity, const situation& s) {
+  return check_conditions(reward, quantity, counting_for(reward.every), s);
+}
+
+stock_period current_stock(const std::string& id, const offer_terms& offer, const situation& s) {
+  const auto period_at = [&](timestamp time) { return stock_period_of(id, offer, s.catalog.calendar, time); };
+  auto current = period_at(s.now);
+  if (!s.catalog.calendar_has_moved || !current.ends || !std::holds_alternative<period>(offer.stock_per))
+    return current;
+  // A new time zone and hour together set the date back by at most two days.
+  auto later = current;
+  for (int ahead = 0; ahead < 2; ++ahead) {
+    later = period_at(later.ends.value());
+    if (s.books.units_sold(later.key) != 0) current = later;
   }
-  for (const auto& [name, bar] : deal.unless) {
-    if (auto refused = check_unless(name, bar, deal.grants, quantity - 1, s)) return refused;
-  }
-  return std::nullopt;
+  return current;
 }
 
 mark_id limit_mark(const std::string& offer, const purchase_limit& limit) {

@@ -53,16 +53,16 @@ std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantit
   if (wanted > max_draws)
     return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 draws");
   if (!s.catalog.secret.bytes.empty()) return std::nullopt;
-  return reply_to(s.request, error_code::database,
-                  "the secret for draws is missing: restore the table draw_secret and start the engines "
-                  "again, or publish the catalog again for a new one");
+  return reply_to(s.request, error_code::database, s.catalog.secret.lack);
 }
 
 void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effects& made, const situation& s) {
   if (deal.draws.empty()) return;
   draw_counts counts{wallet.account()};
-  made.remarks.draws = roll(deal.draws, quantity, s.catalog, s.request.account, counts);
+  made.remarks.draws =
+      roll(deal.draws, quantity, s.catalog, s.catalog.secret.bytes, s.request.account, counts);
   made.remarks.dice = dice_version;
+  made.remarks.draw_key = s.catalog.secret.key;
   for (const auto& each : made.remarks.draws) wallet.give_what_fits(each.grants);
   std::ranges::move(counts.changes(s.now), std::back_inserter(made.records));
 }

@@ -96,7 +96,7 @@ result no_such_hold(const std::string& id, const situation& s) {
 
 std::optional<refusal> check_open(const std::string& id, const opening& held, const situation& s) {
   const auto* end = s.books.find_claim(hold_end_claim({s.request.account, held.sequence}));
-  if (end != nullptr && !end->remarks.by_time) {
+  if (end != nullptr && !(end->remarks.by_time && held.terms.until && *held.terms.until <= end->time)) {
     return refusal{
         error_code::hold_closed,
         fmt::format("hold {} was ended by the {} {}", id, op_name(*end->request), end->transaction),
@@ -302,6 +302,19 @@ outcome rule(const holds& op, const situation& s) {
     if (is_true && (!each.until || s.now < *each.until)) reply.holds.push_back(show(*opened, s));
   }
   return reply;
+}
+
+void release_for_refund(const position& opened, const situation& s) {
+  const auto* row = s.books.find_row(opened);
+  if (row == nullptr || row->opened_hold() == nullptr ||
+      s.books.find_claim(hold_end_claim(opened)) != nullptr)
+    return;
+  const opening held{*row, s.catalog};
+  record_by_time(
+      {.account = opened.account, .op = release{row->transaction}, .reason = "its goods were refunded"}, s,
+      [&](const situation& ending) {
+        return end_hold(held, {}, item_place::held, due_without(held, ending), ending);
+      });
 }
 
 bool has_lapsed_holds(const account_view& account, timestamp now) {

@@ -4,6 +4,10 @@
 
 namespace bursar::economy {
 
+/// Records the release of a hold that has goods which a refund must take, unless it has ended. Like a lapse,
+/// it has no key, and is dropped if the refund is refused.
+void release_for_refund(const position& opened, const situation&);
+
 /// By the account's marks alone.
 bool has_lapsed_holds(const account_view&, timestamp now);
 

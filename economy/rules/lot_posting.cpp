@@ -1,7 +1,5 @@
 #include "economy/rules/lot_posting.hpp"
 
-#include "economy/rules/expiry.hpp"
-
 namespace bursar::economy {
 
 amount most_periods(const asset_terms& terms) {
@@ -61,7 +59,9 @@ lot_list lot_posting::take_periods(amount units, std::chrono::seconds length) {
 }
 
 amount lot_posting::drop_lapsed(amount held) {
-  return count_lapsed(asset_, held, held_, s_);
+  taken_ = take_lapsed(held_, s_.now);
+  if (terms_.has_expired(s_.now)) held_.clear();
+  return lost_ = terms_.has_expired(s_.now) ? held : std::min(units_in(taken_), held);
 }
 
 lot_list lot_posting::hand_over(amount units) {

@@ -25,7 +25,7 @@ class lot_posting {
   /// Units that left a hold for good, which a refund gives back.
   void note_taken(const lot_list& lots) { add_lots(taken_, lots); }
 
-  /// Of the `held`, returns how many had lapsed.
+  /// Of the `held`, returns how many had lapsed. It is all that an entry may do to them.
   amount drop_lapsed(amount held);
 
   /// The lots of the next so many of the units that were taken.

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/draws/prizes.hpp"
 #include "economy/rules/expiry.hpp"
 #include "economy/rules/prices.hpp"
 #include "economy/rules/regen.hpp"
@@ -212,8 +213,7 @@ paid_posting* posting::paid_lots_of(const std::string& asset) {
 amount posting::admit(const std::string& asset, amount units, past_cap otherwise) {
   const auto& terms = s_.catalog.terms_of(asset);
   if ((!terms.discards_overflow && otherwise == past_cap::refused) || terms.has_expired(s_.now)) return units;
-  const auto kept = std::min(
-      std::max<amount>(cap_of(terms) - held(asset) - account_.on_hold(asset), 0) + owed(asset), units);
+  const auto kept = std::min(room_for(asset), units);
   if (kept == units) return kept;
   add_capped((terms.overflow_into.empty() ? discarded_ : converted_)[asset], units - kept);
   for (const auto& [becomes, rate] : terms.overflow_into)
@@ -249,6 +249,25 @@ std::optional<refusal> posting::check_caps() const {
         {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
   }
   return std::nullopt;
+}
+
+std::optional<refusal> posting::check_room_for(const amounts& draws, amount quantity) const {
+  if (draws.empty()) return std::nullopt;
+  const auto excess =
+      find_excess(draws, quantity, s_.catalog, [this](const auto& asset) { return room_for(asset); });
+  if (!excess) return std::nullopt;
+  const auto& [asset, most] = *excess;
+  const auto has = held(asset) + account_.on_hold(asset);
+  const auto max = cap_of(s_.catalog.terms_of(asset));
+  return refusal{error_code::cap_exceeded,
+                 fmt::format("has {} {}, and the draws could give {} more, which would pass the cap of {}",
+                             has, asset, most, max),
+                 {.account = account_.id(), .asset = asset, .held = has, .max = max}};
+}
+
+amount posting::room_for(const std::string& asset) const {
+  return std::max<amount>(cap_of(s_.catalog.terms_of(asset)) - held(asset) - account_.on_hold(asset), 0) +
+         owed(asset);
 }
 
 void posting::close_debts() {

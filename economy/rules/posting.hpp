@@ -48,6 +48,11 @@ class posting {
 
   void drop_lapsed(const std::string& asset);
 
+  /// Notes that a refund passes over these, since they lapsed unused.
+  void write_off(const std::string& asset, lot_list lots) {
+    if (!lots.empty()) records_.emplace_back(write_off_record{asset, std::move(lots)});
+  }
+
   /// The next paid asset that it gives cost this much. It must outlive the posting.
   void expect(const std::optional<payment>& paid) { payment_ = paid ? &*paid : nullptr; }
 
@@ -81,6 +86,9 @@ class posting {
 
   [[nodiscard]] std::optional<refusal> check_caps() const;
 
+  /// `cap_exceeded` unless the most that these draws could give would fit, or has an `overflow`.
+  [[nodiscard]] std::optional<refusal> check_room_for(const amounts& draws, amount quantity) const;
+
   /// Adds its lines, without zeros and in the order of their assets, its records and what overflowed: to
   /// `made` itself for the request's account, and else as a side. It ends the posting.
   void close(effects& made);
@@ -108,6 +116,8 @@ class posting {
   void close_debts();
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;
+  /// How many more it could be given. What would pay a debt takes no room.
+  [[nodiscard]] amount room_for(const std::string& asset) const;
   [[nodiscard]] amount owed(const std::string& asset) const;
 
   const account_view& account_;

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "economy/catalog/stock.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/items.hpp"
@@ -70,7 +69,7 @@ std::optional<refusal> count_sale(const purchase& op, const stock_period& count,
 
 std::optional<refusal> count_towards_stock(const purchase& op, const offer_terms& offer, const situation& s,
                                            effects& made) {
-  auto refused = count_sale(op, stock_period_of(op.offer, offer, s.catalog.calendar, s.now), s, made);
+  auto refused = count_sale(op, current_stock(op.offer, offer, s), s, made);
   if (offer.refills()) keep_first(refused, count_sale(op, {op.offer}, s, made));
   return refused;
 }
@@ -97,6 +96,7 @@ outcome rule(const purchase& op, const situation& s) {
   for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
   for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
+  if (auto refused = wallet.check_room_for(offer->draws, op.quantity)) return *refused;
   if (offer->stock) {
     if (auto refused = count_towards_stock(op, *offer, s, made)) return *refused;
   }

@@ -44,7 +44,7 @@ outcome rule(const reward& op, const situation& s) {
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
 
   effects made;
-  if (terms->exclusive) {
+  if (is_receipt(op, s.catalog)) {
     const auto source = find_source(op.source, s);
     if (source.is_taken()) {
       return refusal{error_code::source_taken,
@@ -61,6 +61,7 @@ outcome rule(const reward& op, const situation& s) {
   wallet.expect(op.payment);
   wallet.give_or_overflow(terms->grants, op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
+  if (auto refused = wallet.check_room_for(terms->draws, op.quantity)) return *refused;
   make_draws(*terms, op.quantity, wallet, made, s);
   wallet.close(made);
   return made;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "economy/rules/budget.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/time.hpp"
 
@@ -35,8 +36,9 @@ outcome apply_rule(const situation& s) {
       },
       s.request.op);
   auto met = s.books.take_obstacle();
-  if (const auto* made = std::get_if<effects>(&ruled)) {
+  if (auto* made = std::get_if<effects>(&ruled)) {
     if (met) return reply_to(s.request, met->error, std::move(met->message));
+    if (auto invalid = charge_budget(*made, s)) return *invalid;
     if (auto failure = check_steps_are_new(*made, s)) ruled = std::move(*failure);
   }
   return ruled;
@@ -124,6 +126,12 @@ result not_in_catalog(error_code error, std::string_view kind, const std::string
 result too_many(amount quantity, const situation& s) {
   return reply_to(s.request, error_code::bad_request,
                   fmt::format("quantity {} makes a total past {}", quantity, max_amount));
+}
+
+bool add_to_tally(const std::string& key, amount units, amount bound, effects& made, const situation& s) {
+  if (units > bound - s.books.units_sold(key)) return false;
+  made.records.emplace_back(sale_record{key, units, bound});
+  return true;
 }
 
 const entry* find_transaction(const std::string& id, const situation& s) {

@@ -101,6 +101,10 @@ result not_in_catalog(error_code, std::string_view kind, const std::string& id, 
 /// `invalid`, for a quantity whose total is past the largest amount.
 result too_many(amount quantity, const situation&);
 
+/// Adds to a tally, unless that would take it past `bound`. The commit counts again under a lock.
+[[nodiscard]] bool add_to_tally(const std::string& key, amount units, amount bound, effects&,
+                                const situation&);
+
 /// The entry of the request's account in that transaction, or null.
 const entry* find_transaction(const std::string& id, const situation&);
 

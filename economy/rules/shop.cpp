@@ -1,6 +1,5 @@
 #include <boost/crc.hpp>
 
-#include "economy/catalog/stock.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/time.hpp"
 
@@ -68,7 +67,7 @@ bool knows_stock(const shop& op, const offer_page& page, const situation& s) {
   if (op == shop{} && !s.catalog.index.has_refilling_stock) return s.books.knows_all_stock();
   for (const auto* each : page.offers) {
     const auto& [id, offer] = *each;
-    if (offer.stock) s.books.units_sold(stock_period_of(id, offer, s.catalog.calendar, s.now).key);
+    if (offer.stock) s.books.units_sold(current_stock(id, offer, s).key);
   }
   return !s.books.has_untested_guess();
 }
@@ -85,7 +84,7 @@ shop_offer show(const std::string& id, const offer_terms& offer, const situation
     shown.resets_at = bought.until;
   }
   if (offer.stock) {
-    const auto count = stock_period_of(id, offer, s.catalog.calendar, s.now);
+    const auto count = current_stock(id, offer, s);
     shown.stock_left = left_of(*offer.stock, s.books.units_sold(count.key));
     if (!shown.resets_at) shown.resets_at = count.ends;
   }
@@ -98,7 +97,11 @@ void add_rewards(const shop& op, const situation& s, result& reply) {
     if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, s))
       continue;
     const auto claim = count_in_cycle(periodic_mark(id), terms.every.value(), s);
-    reply.rewards.emplace(id, shop_reward{terms.grants, claim.count != 0, claim.until, terms.notes.tags,
+    auto grants = terms.grants;
+    std::erase_if(grants,
+                  [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
+    if (grants.empty() && terms.draws.empty() && !terms.grants.empty()) continue;
+    reply.rewards.emplace(id, shop_reward{std::move(grants), claim.count != 0, claim.until, terms.notes.tags,
                                           terms.notes.data, terms.draws});
   }
 }

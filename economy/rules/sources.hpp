@@ -1,10 +1,15 @@
-// An exclusive source is taken by a reward, and freed by a refund that restores it. Each is the next link of
+// A receipt's source is taken by a reward, and freed by a refund that restores it. Each is the next link of
 // a chain of claims, so the database lets only one account have it at a time.
 #pragma once
 
 #include "economy/rules/rules.hpp"
 
 namespace bursar::economy {
+
+/// Whether its source pays once across all accounts.
+inline bool is_receipt(const reward& claim, const catalog& terms) {
+  return terms.is_exclusive(claim.reward) || (claim.payment && !claim.source.empty());
+}
 
 struct source_state {
   /// The last reward that took it, or null.

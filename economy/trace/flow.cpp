@@ -13,6 +13,25 @@ amount take_up_to(amount wanted, amount& from) {
   return taken;
 }
 
+/// What is left, and what refunds and plans have taken, may add up to no more than was given.
+void keep_within_given(traced_shares::mapped_type& accounts) {
+  absl::int128 excess = 0;
+  for (const auto& [id, share] : accounts)
+    excess += share.left().units + share.undone + share.recovered - share.given;
+  const auto trim = [&](traced_units& left, traced_share& share) {
+    if (excess <= 0 || !left.items.empty()) return;
+    const auto units =
+        take_up_to(static_cast<amount>(std::min<absl::int128>(excess, left.units)), left.units);
+    share.spent += units;
+    excess -= units;
+  };
+  for (auto& [id, share] : accounts) {
+    for (auto& [hold, held] : share.on_hold) trim(held, share);
+    std::erase_if(share.on_hold, [](const auto& each) { return each.second.units == 0; });
+  }
+  for (auto& [id, share] : accounts) trim(share.in_hand, share);
+}
+
 }  // namespace
 
 traced_units traced_share::left() const {
@@ -26,11 +45,15 @@ traced_units traced_share::left() const {
 
 void unit_flow::follow(std::span<const entry> origins) {
   for (const auto& origin : origins) {
-    for (const auto& [what, units] : gains_of(origin)) goods_.insert(what);
+    for (const auto& [what, units] : origins_[{origin.transaction, origin.account}] = gains_of(origin))
+      goods_.insert(what);
   }
   for (const auto& origin : origins) {
-    for (const auto& [what, units] : gains_of(origin))
-      reach({origin.account, origin.sequence}, what, origin.time).given = units;
+    for (const auto& [what, units] : gains_of(origin)) {
+      auto& first = reach({origin.account, origin.sequence}, what, origin.time);
+      first.given = units;
+      first.is_given_by_another = !changes_supply(origin);
+    }
   }
   while (!due_.empty()) {
     const auto next = due_.top();
@@ -40,9 +63,17 @@ void unit_flow::follow(std::span<const entry> origins) {
 }
 
 void unit_flow::note(const entry& stored, std::span<const entry> sides) {
-  for (auto& [what, moved] : movements_of(stored, sides)) {
+  auto all = movements_of(stored, sides);
+  const auto* undoing = std::get_if<refund>(&stored.request->op);
+  if (const auto* given =
+          undoing != nullptr ? find(origins_, std::pair{undoing->of, stored.account}) : nullptr) {
+    for (const auto& [what, units] : *given) count_as_undone(stored, what, all[what]);
+  }
+  const auto* correction = std::get_if<adjust>(&stored.request->op);
+  for (auto& [what, moved] : all) {
     if (!goods_.contains(what)) continue;
     auto& path = lane_of(stored.account, what);
+    if (correction != nullptr && correction->plan) path.plan_lines.push_back(stored.request);
     if (const auto earlier = std::max(moved.ended_hold, moved.refunded); earlier != 0)
       path.sequels[earlier].insert(stored.sequence);
     if (moved.found_after > 0 && moved.found_after < stored.sequence) {
@@ -145,6 +176,8 @@ void unit_flow::add_up(const lane& path, traced_share& share) const {
     for (const auto& [sender, units] : each.arrivals) share.given -= units;
     share.spent += each.spent;
     share.recovered += each.recovered;
+    share.undone += each.moved.undone;
+    if (each.is_given_by_another || !each.arrivals.empty()) share.is_home_made = false;
     for (std::size_t index = 0; index < each.delivered.size(); ++index) {
       const auto& delivery = each.moved.deliveries[index];
       if (each.delivered[index] == 0) continue;
@@ -157,6 +190,7 @@ void unit_flow::add_up(const lane& path, traced_share& share) const {
       add(each.parked, share.on_hold[each.moved.hold]);
   }
   add(path.turns.rbegin()->second.in_hand, share.in_hand);
+  share.plan_lines.insert(share.plan_lines.end(), path.plan_lines.begin(), path.plan_lines.end());
   share.last = std::max(share.last, path.turns.rbegin()->first);
 }
 
@@ -168,6 +202,7 @@ traced_shares unit_flow::shares() const {
       if (std::ranges::any_of(path.turns, has_received)) add_up(path, all[what.asset][id]);
     }
   }
+  for (auto& [asset, accounts] : all) keep_within_given(accounts);
   return all;
 }
 

@@ -31,6 +31,12 @@ struct traced_share {
   absl::int128 given = 0;
   /// Of `spent`: what plans have taken back.
   absl::int128 recovered = 0;
+  /// The lines of those plans, and of any other that took the asset from the account since it was reached.
+  std::vector<std::shared_ptr<const request>> plan_lines{};
+  /// What refunds of the traced transactions took here, marked or not.
+  absl::int128 undone = 0;
+  /// All its units were made here, and none came from another account.
+  bool is_home_made = true;
   std::map<std::string, absl::int128> passed_to{};
   /// Those of them who gave something in return.
   std::set<std::string> sellers{};
@@ -63,6 +69,8 @@ class unit_flow {
 
   void note(const entry&, std::span<const entry> sides);
 
+  /// A refund may have taken other units in the place of marked ones that had gone. So many then count as
+  /// spent, wherever they are.
   [[nodiscard]] traced_shares shares() const;
   [[nodiscard]] std::size_t accounts_reached() const { return accounts_.size(); }
   /// A measure of its memory.
@@ -76,6 +84,8 @@ class unit_flow {
     /// If it is a step.
     std::string batch{};
     amount given = 0;
+    /// What is `given` existed before.
+    bool is_given_by_another = false;
     /// By sender.
     amounts arrivals{};
     bool is_due = false;
@@ -100,6 +110,7 @@ class unit_flow {
     std::map<sequence_number, std::set<sequence_number>> sequels{};
     /// For an entry, what plans found after it and took later.
     std::map<sequence_number, amount> taken_after{};
+    std::vector<std::shared_ptr<const request>> plan_lines{};
   };
 
   struct reached_account {
@@ -127,6 +138,8 @@ class unit_flow {
 
   log_reader read_;
   std::set<good> goods_;
+  /// By transaction and account.
+  std::map<std::pair<std::string, std::string>, std::map<good, amount>> origins_;
   /// A batch, and an account that gave something to another in one of its steps.
   std::set<std::array<std::string, 3>> given_in_batches_;
   std::map<std::string, reached_account> accounts_;

@@ -124,6 +124,14 @@ std::map<good, movement> movements_of(const entry& stored, std::span<const entry
   return made;
 }
 
+void count_as_undone(const entry& refund, const good& what, movement& moved) {
+  moved.deliveries.clear();
+  moved.used = std::max<amount>(-changes_of(refund)[what], 0);
+  refund.for_each_gain([&](const std::string& asset, amount gain) {
+    if (what == good{asset}) moved.undone = std::max<amount>(-gain, 0);
+  });
+}
+
 std::set<std::string> givers_to(const entry& stored) {
   const auto& asked = *stored.request;
   std::set<std::string> givers;

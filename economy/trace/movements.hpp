@@ -30,6 +30,8 @@ struct movement {
   /// With that: the entry after which the plan found them. The account may have sent as many away since, and
   /// those were then its own.
   sequence_number found_after = 0;
+  /// What the refund of a traced transaction took, or made the account owe, marked or not.
+  amount undone = 0;
   /// What came and paid a debt.
   amount repaid = 0;
 
@@ -45,13 +47,14 @@ struct movement {
   amount given_back = 0;
 };
 
-/// The metadata of a plan's requests has this name, and as its value any `found_after`.
-inline constexpr const char* plan_label = "bursar_plan";
-
 /// Whether `movements_of` needs all the transaction's entries.
 bool needs_sides(const entry&);
 
 std::map<good, movement> movements_of(const entry&, std::span<const entry> sides);
+
+/// For the refund of a transaction that gave the account this good: what leaves is taken back, and goes
+/// nowhere.
+void count_as_undone(const entry& refund, const good&, movement&);
 
 /// The accounts whose transfer or capture brought the entry's account something.
 std::set<std::string> givers_to(const entry&);

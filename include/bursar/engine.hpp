@@ -23,7 +23,8 @@ struct engine_access;
 /// database.
 class engine final : public service {
  public:
-  /// Connects, gives an empty or missing database its schema, and starts. Throws `error`.
+  /// Connects, gives an empty or missing database its schema, and starts. Throws `error`, also for a database
+  /// of an earlier release unless `settings::migrate` is set.
   explicit engine(settings);
 
   /// The same, with the actors in the host's system, which must outlive the engine.

@@ -6,9 +6,11 @@
 #pragma once
 
 #include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -80,12 +82,26 @@ struct spend {
   bool operator==(const spend&) const = default;
 };
 
+/// The price of one unit as a player saw it. Write it like `amounts`: `{}` is free, as in JSON.
+struct seen_price : std::optional<amounts> {
+  seen_price() : optional(std::in_place) {}
+  seen_price(std::initializer_list<amounts::value_type> price) : optional(price) {}
+  seen_price(amounts price) : optional(std::move(price)) {}
+  seen_price(std::nullopt_t any) : optional(any) {}
+  template <std::same_as<std::optional<amounts>> Optional>
+  seen_price(Optional price) : optional(std::move(price)) {}
+
+  bool operator==(const seen_price& other) const {
+    return *this && other ? **this == *other : !*this == !other;
+  }
+};
+
 /// Takes the catalog's price, grants the offer's goods and makes its draws.
 struct purchase {
   std::string offer{};
   amount quantity = 1;
-  /// The price of one unit as the player saw it. Any other price is refused. Free is `amounts{}`.
-  std::optional<amounts> expected_price{};
+  /// Any other price is refused. With `std::nullopt`, every price is accepted.
+  seen_price expected_price = std::nullopt;
   /// Those that pay for the unique assets in the price: exactly so many.
   std::vector<item_ref> items{};
   bool operator==(const purchase&) const = default;
@@ -117,9 +133,23 @@ struct refund {
   bool operator==(const refund&) const = default;
 };
 
+/// What `bursar trace --plan` had seen when it wrote a line. The line is refused once that is out of date.
+struct plan_basis {
+  /// The same in all lines of one plan.
+  std::int64_t id = 0;
+  /// By account and then by traced transaction: how many refunds and plans had taken from it.
+  std::map<std::string, amounts> origins{};
+  /// By the id of each earlier plan for the same goods: how many of its lines had run.
+  amounts replaces{};
+  /// The account's last row that the plan had seen, if another plan could find the same units there.
+  std::optional<std::int64_t> seen_to{};
+  bool operator==(const plan_basis&) const = default;
+};
+
 /// An operator's correction. It needs `operator_name` and `reason`.
 struct adjust {
   amounts changes{};
+  std::optional<plan_basis> plan{};
   bool operator==(const adjust&) const = default;
 };
 
@@ -271,10 +301,15 @@ struct portion {
 struct capture {
   /// The hold's `transaction`.
   std::string of{};
-  /// Empty spends them.
   std::string to{};
   portion assets = portion::all();
-  bool operator==(const capture&) const = default;
+  /// In place of `to`: destroys them.
+  bool spend = false;
+
+  /// It leaves out `spend`, which follows from `to` and is missing from what release 1.1 stored.
+  bool operator==(const capture& other) const {
+    return of == other.of && to == other.to && assets == other.assets;
+  }
 };
 
 /// Ends a hold of the request's account, and returns all of it.
@@ -342,6 +377,8 @@ struct request {
   /// No part of the API: leave it as it is. The gateway sets it when `operator_name` is that of a token, and
   /// so plays no part in telling requests apart.
   bool operator_is_implied = false;
+  /// No part of the API either. The gateway sets it to what that token may add in a day.
+  std::shared_ptr<const amounts> operator_budget{};
   bool operator==(const request&) const = default;
 };
 

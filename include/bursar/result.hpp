@@ -60,7 +60,7 @@ enum class error_code {
   unknown_reward,
   unknown_transaction,
   unknown_table,
-  /// Only from the gateway: the call is outside its token's rights.
+  /// Only over HTTP: the call is outside its token's rights, or past its budget.
   forbidden,
   // With `unavailable`.
   overloaded,

@@ -33,7 +33,8 @@ struct settings {
   std::chrono::milliseconds deadline = std::chrono::seconds{10};
 
   /// The time for every rule, for a catalog's publication and for the ledger. It is called from several
-  /// threads. Empty means the system clock.
+  /// threads. Empty means the system clock. While it is over 10 s from the database's, requests are
+  /// `unavailable`, except on `memory:` and after `bursar migrate --rehearsal`.
   std::function<timestamp()> clock{};
   /// Empty means standard error.
   logger log{};
@@ -69,6 +70,14 @@ struct settings {
   /// Lets the table `balances` trail by up to 63 of an account's transactions, which spares the database much
   /// work. Every `ok` is still committed, and every read is current. In SQL, read `current_balances`.
   bool write_behind = false;
+
+  /// Upgrades a database of an earlier release, which stops that release's engines. Without it, the engine
+  /// refuses such a database.
+  bool migrate = false;
+
+  /// Text of at least 32 bytes that every roll depends on, and that the database never holds. All engines of
+  /// a database need the same one to draw. Empty means the variable BURSAR_DRAW_KEY. `memory:` needs none.
+  std::string draw_key{};
 };
 
 }  // namespace bursar

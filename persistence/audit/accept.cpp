@@ -5,6 +5,7 @@
 #include "persistence/audit/balances.hpp"
 #include "persistence/audit/repair.hpp"
 #include "persistence/catalogs.hpp"
+#include "persistence/database.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -133,6 +134,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
   {
     // Most of the rows are read before the account is locked.
     const unit_of_work transaction{db, isolation::snapshot};
+    require_right_clock(db, now);
     const auto last = db.read_survey(std::array{&asked.account}).get().heads.at(0).head;
     log.catch_up(last, db, old);
     if (log.has_lost_rows()) sales = unrecorded_sales(db);
@@ -150,7 +152,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     if (log.state().head.sequence == 0 && differences.empty())
       throw error{of_account(asked.account, "has no transactions")};
     made = accepting_entry(asked, log, differences, sales);
-    made.time = now;
+    made.time = std::max(now, log.state().time);
     made.catalog_version = version;
     const auto row = codec::encode(made);
     const std::array rows{&row};

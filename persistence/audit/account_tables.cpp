@@ -78,6 +78,24 @@ std::vector<difference> compare(const account_replay& log, const account_tables&
   return found;
 }
 
+bool lowers(const difference& each) {
+  if (const auto* due = std::get_if<balance_row>(&each.due))
+    return due->held < std::get<balance_row>(each.found).held;
+  const auto* due = std::get_if<mark_row>(&each.due);
+  if (due == nullptr) return false;
+  const auto count_in = [](const mark_row& row) -> amount {
+    try {
+      return row.value.empty() ? 0 : codec::decode_mark(row.value).count;
+    } catch (const codec::decode_error&) {
+      return 0;
+    }
+  };
+  const auto rise = wrapping_difference(count_in(*due), count_in(std::get<mark_row>(each.found)));
+  return due->id == economy::debt_mark(due->id.name)
+             ? rise > 0
+             : due->id == economy::on_hold_mark(due->id.name) && rise < 0;
+}
+
 void write_due(store& db, std::span<const difference> differences) {
   std::vector<const balance_row*> balances;
   std::vector<const mark_row*> marks;

@@ -25,6 +25,9 @@ struct difference {
 
 std::vector<difference> compare(const account_replay&, const account_tables&);
 
+/// Whether mending it would leave the account with less, or owing more.
+bool lowers(const difference&);
+
 /// Writes what is due, where that can be trusted.
 void write_due(store&, std::span<const difference>);
 

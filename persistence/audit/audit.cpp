@@ -6,9 +6,9 @@
 
 namespace bursar::persistence {
 
-void audit::repair_through(store_factory connect) {
-  repair_.emplace(std::move(connect), found_, old_);
-  scout_ = std::make_unique<audit>([](const std::string& /*mismatch*/) {}, page_rows_);
+void audit::repair_through(store_factory connect, lowering consent) {
+  repair_.emplace(std::move(connect), consent, found_, old_);
+  scout_ = std::make_unique<audit>([](const std::string& /*mismatch*/) {}, draws_.draw_key(), page_rows_);
 }
 
 bool audit::step_scout(store& db) {
@@ -51,7 +51,7 @@ bool audit::step(store& db) {
 }
 
 bool audit::check_transactions(store& db) {
-  if (rows_ == 0) stock_.at_start = db.scan_stock().get();
+  if (rows_ == 0) stock_.at_start = db.scan_stock(stock_scope::all).get();
   const auto after = open_.empty()
                          ? codec::position{}
                          : codec::position{open_.back().account(), open_.back().state().head.sequence};

@@ -15,14 +15,15 @@ class audit {
  public:
   static constexpr std::size_t default_page_rows = 4096;
 
-  explicit audit(findings::listener on_mismatch, std::size_t page_rows = default_page_rows)
-      : found_(std::move(on_mismatch)), page_rows_(page_rows) {}
+  explicit audit(findings::listener on_mismatch, std::string draw_key = {},
+                 std::size_t page_rows = default_page_rows)
+      : found_(std::move(on_mismatch)), page_rows_(page_rows), draws_(std::move(draw_key)) {}
   audit(const audit&) = delete;
   audit& operator=(const audit&) = delete;
   ~audit() = default;
 
   /// Before the first step: has it mend what it can. If there is anything to mend, it reads everything twice.
-  void repair_through(store_factory connect);
+  void repair_through(store_factory connect, lowering);
 
   /// Checks the next page. False once there is no more. If it throws `store_error`, the audit is void.
   bool step(store&);

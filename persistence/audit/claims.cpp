@@ -4,6 +4,7 @@
 
 #include "persistence/audit/findings.hpp"
 #include "persistence/audit/schema_1.hpp"
+#include "persistence/old_receipts.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -31,7 +32,7 @@ class claimants {
     if (row == nullptr || !codec::is_intact(*row)) return std::nullopt;
     try {
       const auto entry = codec::decode(*row);
-      const auto old = entry.records ? std::nullopt : possible_claim(entry);
+      const auto old = entry.records ? old_receipt_claim(entry) : possible_claim(entry);
       bool is_there = old && codec::digest(*old) == claim.name;
       entry.for_each_claim(
           [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });
@@ -77,6 +78,8 @@ void claim_check::add(const economy::entry& entry) {
   entry.for_each_claim([&](const std::string& claim) {
     added_.push_back({claim, {codec::digest(claim), {entry.account, entry.sequence}}});
   });
+  if (const auto claim = old_receipt_claim(entry))
+    added_.push_back({*claim, {codec::digest(*claim), {entry.account, entry.sequence}}, true});
 }
 
 std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fault>& damage) {
@@ -102,7 +105,10 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
   }
 
   std::vector<wrong_claim> wrong;
-  for (const auto& [text, row] : added) {
+  // A row that made a claim comes before those that may hold it.
+  std::ranges::stable_sort(added, {}, &made_claim::may_be_anothers);
+  for (const auto& [text, row, may_be_anothers] : added) {
+    if (may_be_anothers && first_made.contains(row.name)) continue;
     const auto said = fmt::format("row {} made the claim {}", row.made_by.sequence, quoted(text));
     if (const auto [first, is_first] = first_made.emplace(row.name, row.made_by); !is_first) {
       damage.push_back({row.made_by, fmt::format("{}, and so did row {} of account {}", said,

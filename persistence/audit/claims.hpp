@@ -28,6 +28,8 @@ class claim_check {
   struct made_claim {
     std::string text;
     claim_row row;
+    /// It is an `old_receipt_claim`.
+    bool may_be_anothers = false;
   };
 
   std::vector<made_claim> added_;

@@ -2,17 +2,26 @@
 
 #include "persistence/audit/catalog_parts.hpp"
 #include "persistence/audit/findings.hpp"
+#include "persistence/draw_keys.hpp"
 
 namespace bursar::persistence {
 
 /// Rolls stored draws again.
 class draw_check {
  public:
-  /// What is wrong with an entry's draws. A lost catalog is named elsewhere, and a lost secret here, once.
+  explicit draw_check(std::string draw_key) : draw_key_(std::move(draw_key)) {}
+
+  /// What is wrong with an entry's draws. A lost catalog is named elsewhere, and a lack of the secret or the
+  /// key here, once.
   economy::fault check(store&, const economy::entry&, const economy::account_changes& before, findings&);
 
+  [[nodiscard]] const std::string& draw_key() const { return draw_key_; }
+
  private:
-  std::optional<std::string> secret_;
+  std::string draw_key_;
+  /// By the number of their key.
+  std::map<std::int64_t, economy::draw_secret> secrets_;
+  std::set<std::string> lacks_named_;
   /// A size counts ids and entries.
   catalog_parts<economy::catalog, 500'000> catalogs_;
 };

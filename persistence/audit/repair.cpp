@@ -60,7 +60,31 @@ std::string mismatch_of(const wrong_row<Table>& row) {
   return of_account(row.due.witnesses.front().account, row.fault);
 }
 
+constexpr const char* needs_consent =
+    "; left as it is, since a repair would lower what the account holds: restore any rows that it has lost, "
+    "or "
+    "consent with --yes";
+
+/// The account that mending it takes an item from, or else one that it bears on.
+std::pair<std::string, bool> loser_of(const wrong_row<item_table>& row) {
+  const auto is_owned = [](const std::optional<item_row>& each) {
+    return each && each->last.place != economy::item_place::destroyed;
+  };
+  if (!is_owned(row.found)) return {row.due.witnesses.front().account, false};
+  const auto& owner = row.found.value().at.account;
+  return {owner, !is_owned(row.due.row) || row.due.row.value().at.account != owner};
+}
+
+std::pair<std::string, bool> loser_of(const wrong_row<hold_table>& row) {
+  return {row.key.account, false};
+}
+
 }  // namespace
+
+bool repair::spares(const std::string& account, bool would_lose) {
+  if (would_lose && consent_ == lowering::barred) spared_.insert(account);
+  return spared_.contains(account);
+}
 
 std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<account_replay> logs,
                                                       old_records& old) {
@@ -122,7 +146,14 @@ void repair::mend_alone(store& db, account_replay& log) {
 
 void repair::try_to_mend(store& db, std::span<account_replay> logs) {
   const unit_of_work transaction{db, isolation::latest};
-  const auto differences = lock_and_compare(db, logs, old_);
+  auto differences = lock_and_compare(db, logs, old_);
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    const auto would_lower = [](const difference& each) { return each.can_be_mended && lowers(each); };
+    if (!spares(logs[index].account(), std::ranges::any_of(differences[index], would_lower))) continue;
+    for (auto& each : differences[index]) {
+      if (std::exchange(each.can_be_mended, false)) each.fault += needs_consent;
+    }
+  }
   std::vector<difference> all;
   for (const auto& each : differences) all.insert(all.end(), each.begin(), each.end());
   write_due(db, all);
@@ -140,9 +171,15 @@ void repair::try_to_mend(store& db, std::span<account_replay> logs) {
 }
 
 void repair::mend(std::span<const wrong_claim> claims) {
-  if (claims.empty()) return;
+  std::vector<wrong_claim> mendable;
+  for (const auto& each : claims) {
+    // The claim of a row that is lost keeps its receipt from paying again.
+    const bool is_left = each.found && spares(each.found->account);
+    is_left ? found_.add(each.mismatch + needs_consent) : mendable.push_back(each);
+  }
+  if (mendable.empty()) return;
   const auto db = connect_();
-  try_while_racing([&] { try_to_mend(*db, claims); });
+  try_while_racing([&] { try_to_mend(*db, mendable); });
 }
 
 void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
@@ -172,7 +209,13 @@ void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
 }
 
 template <class Table>
-void repair::mend(std::span<const wrong_row<Table>> rows) {
+void repair::mend(std::span<const wrong_row<Table>> wrong) {
+  std::vector<wrong_row<Table>> mendable;
+  for (const auto& each : wrong) {
+    const auto [account, would_lose] = loser_of(each);
+    spares(account, would_lose) ? found_.add(mismatch_of(each) + needs_consent) : mendable.push_back(each);
+  }
+  const std::span<const wrong_row<Table>> rows = mendable;
   if (rows.empty()) return;
   const auto db = connect_();
   // Each has up to two accounts to lock.
@@ -224,7 +267,7 @@ template void repair::mend(std::span<const wrong_row<hold_table>>);
 
 void repair::mend_stock(bool rows_are_lost) {
   const auto db = connect_();
-  if (!try_to_mend_stock(*db, rows_are_lost))
+  if (!try_to_mend_stock(*db, rows_are_lost || !spared_.empty()))
     found_.add("stock: another repair ran meanwhile; run this one again");
 }
 

@@ -17,14 +17,18 @@ std::vector<std::vector<difference>> lock_and_compare(store&, std::span<account_
 /// Runs a unit of work again, up to 100 times, for as long as it meets a writer's row or a deadlock.
 void try_while_racing(const std::function<void()>& work);
 
+/// Whether a repair may take from an account. A table that has more than the transactions leave may be right,
+/// if the account's last rows are lost, and nothing can tell that from an edit.
+enum class lowering { barred, allowed };
+
 class repair {
  public:
   /// The accounts that one of its transactions may lock.
   static constexpr std::size_t max_accounts = 256;
 
   /// It has connections of its own, since the audit's is in a snapshot.
-  repair(store_factory connect, findings& found, old_records& old)
-      : connect_(std::move(connect)), found_(found), old_(old) {}
+  repair(store_factory connect, lowering consent, findings& found, old_records& old)
+      : connect_(std::move(connect)), consent_(consent), found_(found), old_(old) {}
 
   // Each reports what it has mended, and what it couldn't.
   void mend(std::span<account_replay>);
@@ -45,7 +49,13 @@ class repair {
   void try_to_mend(store&, std::span<const wrong_row<Table>>);
   bool try_to_mend_stock(store&, bool rows_are_lost);
 
+  /// Leaves the whole account as it is from now on, if it `would_lose` without consent. Says whether it is
+  /// left.
+  bool spares(const std::string& account, bool would_lose = false);
+
   store_factory connect_;
+  lowering consent_;
+  std::set<std::string> spared_;
   findings& found_;
   old_records& old_;
   std::chrono::steady_clock::time_point next_stamp_{};

@@ -22,7 +22,7 @@ std::string wrong_stock::mismatch() const {
 }
 
 std::vector<wrong_stock> stock_tally::check(store& db) const {
-  const auto at_end = db.scan_stock().get();
+  const auto at_end = db.scan_stock(stock_scope::all).get();
   auto due = sold;
   for (const auto& [offer, units] : at_end) due.try_emplace(offer);
   const auto current = db.read_catalog(past_every_version);
@@ -43,7 +43,7 @@ std::vector<wrong_stock> stock_tally::check(store& db) const {
 
 stock_tally count_all_sales(store& db) {
   constexpr std::size_t page_rows = 4096;
-  stock_tally counted{.at_start = db.scan_stock().get()};
+  stock_tally counted{.at_start = db.scan_stock(stock_scope::all).get()};
   for (auto page = db.scan_rows({}, page_rows); !page.empty();
        page = db.scan_rows({page.back().account, page.back().sequence}, page_rows)) {
     for (const auto& row : page) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "persistence/background/lease.hpp"
+#include "persistence/background/outbox_reader.hpp"
 
 namespace bursar::persistence {
 
@@ -18,8 +19,6 @@ inline bool stalls_after_a_minute(std::chrono::seconds running_for) {
 class relay {
  public:
   static constexpr std::chrono::seconds lease_term{5};
-  /// The sink gets at most this many events in a call.
-  static constexpr std::size_t max_events = 2000;
 
   enum class progress { delivered, nothing_pending, another_holds_the_lease };
 
@@ -34,7 +33,6 @@ class relay {
   void resign();
 
  private:
-  std::vector<event> read_events(std::vector<std::int64_t>& ids);
   void offer(const std::vector<event>&);
   void keep_lease_until(const std::future<void>& sink_returned);
 
@@ -43,8 +41,7 @@ class relay {
   stall_test is_stalled_;
   std::unique_ptr<store> db_;
   lease lease_;
-  /// About as many rows as made up `max_events` last time.
-  std::size_t rows_to_read_ = max_events;
+  outbox_reader outbox_;
   /// The ids of events that the sink has taken, and that are still in the outbox. However often their
   /// deletion fails, this relay doesn't offer them again.
   std::unordered_set<std::string> taken_;

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "persistence/database.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::persistence {
@@ -84,6 +85,7 @@ class sweeper final : public background_task {
     if (!pass_) {
       const auto now = now_if_any_has_lapsed(*db_, shared_);
       if (!now) return;
+      require_right_clock(*db_, *now);
       pass_ = lapsed_page{*now, page_rows};
     }
     const auto lapsed = db_->read_lapsed_holds(*pass_);

@@ -80,9 +80,11 @@ class standing_audit final : public background_task {
       return;
     }
     if (!under_way_) {
-      under_way_.emplace([this](const std::string& mismatch) {
-        shared_.log.write(log_level::error, "audit", "audit: " + mismatch);
-      });
+      under_way_.emplace(
+          [this](const std::string& mismatch) {
+            shared_.log.write(log_level::error, "audit", "audit: " + mismatch);
+          },
+          shared_.draw_key);
     }
     if (under_way_->step(*db_)) return;
     const auto mismatches = under_way_->found().left();

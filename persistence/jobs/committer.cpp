@@ -86,6 +86,17 @@ stock_counts sum_of_sales(std::span<const job_ptr> jobs) {
   return sum;
 }
 
+/// A lock on a row that is missing keeps nobody out, so these are made first.
+stock_counts empty_tallies(std::span<const job_ptr> jobs) {
+  stock_counts made;
+  for (const auto& work : jobs) {
+    for (const auto& sale : rows_of(work).sales) {
+      if (economy::is_tally(sale.offer)) made[sale.offer] = 0;
+    }
+  }
+  return made;
+}
+
 /// Two rounds of one engine share an account if one has a private copy of it.
 void send_back_rival_copies(std::vector<job_ptr>& jobs) {
   absl::flat_hash_set<std::string_view> taken{jobs.size()};
@@ -155,7 +166,9 @@ expectation expectation_of(std::span<const job_ptr> jobs) {
   expectation made{
       {}, rows_of(jobs.front()).catalog, jobs.front()->request.accounts[0].repair, turn_lifetime};
   made.heads.reserve(jobs.size());
+  made.clocks.reserve(jobs.size());
   for (const auto& work : jobs) {
+    if (const auto clock = work->request.clock) made.clocks.push_back(*clock);
     for (const auto& known : work->request.accounts) {
       if (known.head.value().sequence != 0) made.heads.push_back({known.account, *known.head});
     }
@@ -245,7 +258,10 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
   auto confirmed = checks_bases ? db_.confirm(expectation_of(jobs)) : later<bool>{true};
   auto written = db_.acknowledge();
   // Last, so that the rows that every buyer needs are never held while one account's lock is awaited.
-  auto sold = awaiting_stock([&] { return db_.lock_stock(offers_sold(jobs)); });
+  auto sold = awaiting_stock([&] {
+    db_.add_stock(empty_tallies(jobs));
+    return db_.lock_stock(offers_sold(jobs));
+  });
   db_.add_stock(sum_of_sales(jobs));
   auto counted = db_.acknowledge();
 
@@ -294,6 +310,9 @@ void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found) {
       if (!known.is_current(*last++, found.repair)) outdated.accounts.push_back(known.account);
     }
     if (!outdated.accounts.empty()) work->verdict = std::move(outdated);
+    const auto& clock = work->request.clock;
+    if (auto fault = found.risk || !clock ? found.risk : clock_fault(*clock, found.clock))
+      work->verdict = verdicts::failed{std::move(*fault)};
   }
   drop_finished(jobs);
 }

@@ -10,7 +10,7 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   submission made;
   made.catalog = catalog.stamp;
   made.rows.reserve(draft.entries().size());
-  amounts sold;
+  std::map<std::string, economy::sale_record> sold;
   for (const auto& entry : draft.entries()) {
     made.rows.push_back(codec::encode(entry));
     entry.for_each_claim([&](const std::string& claim) {
@@ -20,11 +20,15 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
     entry.for_each<economy::hold_end_record>([&](const auto& end) {
       made.ended_holds.push_back({{entry.account, end.opened}});
     });
-    entry.for_each<economy::sale_record>([&](const auto& sale) { sold[sale.offer] += sale.units; });
+    entry.for_each<economy::sale_record>([&](const auto& sale) {
+      auto& sum = sold.try_emplace(sale.offer, economy::sale_record{sale.offer, 0, sale.bound}).first->second;
+      sum.units += sale.units;
+      sum.bound = std::min(sum.bound, sale.bound);
+    });
   }
-  for (const auto& [offer, units] : sold) {
-    made.sales.push_back(
-        {offer, units, economy::most_sold(offer, catalog.terms), !economy::is_first_count(offer)});
+  for (const auto& [key, sum] : sold) {
+    const auto bound = economy::is_tally(key) ? sum.bound : economy::most_sold(key, catalog.terms);
+    made.sales.push_back({key, sum.units, bound, !economy::is_first_count(key)});
   }
   made.items = draft.changed_items();
   for (auto& [key, lot] : draft.changed_lots())

@@ -32,7 +32,8 @@ struct stock_sale {
   std::string offer;
   amount units = 0;
   amount stock = 0;
-  /// The first sale makes its row. The lock of another row of the same sale stands in for it.
+  /// The first sale makes its row. The lock of another row of the same sale stands in for it, unless it is a
+  /// tally.
   bool may_have_no_row = false;
 };
 
@@ -83,6 +84,8 @@ struct job_request {
   persistence::turn turn{};
   /// One of its accounts was locked when last tried, so it tests for locks first, and shares no group.
   bool expects_lock = false;
+  /// Of the clock that its requests were decided by. Empty if it has none.
+  std::optional<clock_offset> clock{};
 };
 
 struct stored_account {

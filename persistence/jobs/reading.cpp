@@ -141,6 +141,7 @@ void reading::ask_heads() {
   expect(db_.read_survey(ids), [this, ids](survey found) {
     stamp_ = found.catalog;
     repair_ = found.repair;
+    clock_ = found.clock;
     for (std::size_t index = 0; index < ids.size(); ++index)
       accounts_[*ids[index]].last = std::move(found.heads[index]);
   });
@@ -169,7 +170,7 @@ void reading::ask_facts() {
   });
   expect(db_.read_stock(each_once(std::move(offers))), [this](auto sold) { stock_ = std::move(sold); });
   if (!wants_all_stock) return;
-  expect(db_.scan_stock(),
+  expect(db_.scan_stock(stock_scope::without_tallies),
          [this](auto sold) { all_stock_ = std::make_shared<const stock_counts>(std::move(sold)); });
 }
 
@@ -227,6 +228,8 @@ void reading::ask_lots() {
 }
 
 verdict reading::answer(const job_request& work) const {
+  if (auto fault = work.clock ? clock_fault(*work.clock, clock_) : std::nullopt)
+    return verdicts::failed{std::move(*fault)};
   verdicts::loaded found{
       .states = {}, .facts = std::make_unique<economy::facts>(), .catalog = catalog_, .repair = repair_};
   std::optional<std::string_view> in_hand;
@@ -257,10 +260,15 @@ verdict reading::answer(const job_request& work) const {
       in_hand = page.account;
       found.facts->pages[page] = entries_of(page);
     }
+    // One row may have made thousands.
+    std::map<codec::position, economy::facts::found> claimants;
     for (const auto& claim : asked.claims) {
+      auto& maker = found.facts->claims[claim];
       const auto* made_by = find(claims_, codec::digest(claim));
-      if (made_by != nullptr) in_hand = made_by->account;
-      found.facts->claims[claim] = made_by != nullptr ? claimant(*made_by) : nullptr;
+      if (made_by == nullptr) continue;
+      in_hand = made_by->account;
+      if (!claimants.contains(*made_by)) claimants[*made_by] = claimant(*made_by);
+      maker = claimants.at(*made_by);
     }
     for (const auto& key : asked.lots) {
       in_hand = key.account;
@@ -285,7 +293,7 @@ verdict reading::answer(const job_request& work) const {
 }
 
 stored_account reading::to_state(const std::string& account, const account_rows& found) {
-  economy::account_state state{found.last.head, found.last.version, {}, {}};
+  economy::account_state state{found.last.head, found.last.version, {}, {}, {}, found.last.time};
   if (state.head.sequence == 0) return {std::move(state)};
   state.balances.reserve(found.balances.size());
   for (const auto& row : found.balances) {

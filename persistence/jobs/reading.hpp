@@ -62,6 +62,7 @@ class reading {
   catalog_stamp stamp_{};
   catalog_cache::entry catalog_;
   repair_stamp repair_{};
+  std::optional<clock_range> clock_;
   std::unordered_map<std::string_view, account_rows> accounts_;
   std::map<account_key, codec::row> keys_;
   std::map<codec::position, codec::row> rows_;

@@ -131,7 +131,7 @@ void worker::attempt(group& work) {
 }
 
 void worker::show_in_metrics(const published_catalog& current) {
-  shared_.instruments.catalog_version.Set(static_cast<double>(current.terms.version));
+  shared_.instruments.show_catalog_version(current.terms.version);
   if (std::exchange(shown_, current.stamp) == current.stamp) return;
   // In a larger catalog, the labels are kept for the assets that are used first.
   if (current.terms.assets.size() > metrics::instruments::max_asset_labels) return;

@@ -1,30 +1,25 @@
 #include "persistence/mysql/mysql_store.hpp"
-#include "persistence/mysql/schema.hpp"
 
 namespace bursar::persistence::mysql {
 
 using std::chrono::milliseconds;
 
 lease_row mysql_store::lock_lease(const std::string& name) {
-  server_.run(sql_text{"INSERT INTO leases (name, holder, fencing_token, expires_at) VALUES "}.row(name, 0, 0,
-                                                                                                   "NOW(3)")
-              << " ON DUPLICATE KEY UPDATE holder = holder");
-  lease_row found;
-  bool read_only = false;
-  std::int64_t schema = 0;
-  server_.run(
-      sql_text{"SELECT holder, fencing_token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000, "}
-          << read_only_flags << ", " << schema_version << " FROM leases WHERE name = " << name
-          << " FOR UPDATE",
-      [&](fields& f) {
-        found = {holder_id{f.number()}, f.number(), milliseconds{f.number()}};
-        read_only = says_read_only(f.text());
-        schema = f.number();
-      });
-  require_own_schema(schema);
-  if (read_only) server_.note_read_only();
-  require_writer(read_only);
-  return found;
+  auto state = ask_state();
+  server_.queue(sql_text{"INSERT INTO leases (name, holder, fencing_token, expires_at) VALUES "}.row(
+                    name, 0, 0, "NOW(3)")
+                << " ON DUPLICATE KEY UPDATE holder = holder");
+  auto locked = server_.ask<lease_row>([&](lease_row& found) {
+    server_.queue(
+        sql_text{"SELECT holder, fencing_token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000 "
+                 "FROM leases WHERE name = "}
+            << name << " FOR UPDATE",
+        [&found](fields& f) {
+          found = {holder_id{f.number()}, f.number(), milliseconds{f.number()}};
+        });
+  });
+  require_fit(state.get());
+  return locked.get();
 }
 
 void mysql_store::put_lease(const std::string& name, const lease_row& row) {

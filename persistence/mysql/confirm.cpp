@@ -21,8 +21,7 @@ row_reader into(confirmation& found) {
     found.commits += std::stoull(f.text());
     const bool has_same_stamps = f.number() != 0;
     const bool has_turns = f.number() != 0;
-    if (!has_same_stamps || has_turns || !is_own_schema(f.number()) || says_read_only(f.text()))
-      found.is_rest_as_expected = false;
+    if (!has_same_stamps || has_turns) found.is_rest_as_expected = false;
   };
 }
 
@@ -34,8 +33,7 @@ sql_text select_confirmation(const expectation& expected) {
          << expected.catalog
          << " AND COALESCE((SELECT stamp FROM last_repair WHERE id = 1), 0) = " << expected.repair
          << ", EXISTS (SELECT 1 FROM turns WHERE since > NOW(6) - INTERVAL "
-         << expected.no_turn_within.count() << " MICROSECOND), " << schema_version << ", " << read_only_flags
-         << " FROM ";
+         << expected.no_turn_within.count() << " MICROSECOND) FROM ";
 }
 
 void queue_confirmation(connection& server, const expectation& expected, confirmation& found) {
@@ -64,10 +62,15 @@ later<bool> mysql_store::confirm(const expectation& expected) {
   confirmation due{.rows = std::ssize(expected.heads)};
   for (const auto& each : expected.heads) due.commits += static_cast<std::uint64_t>(each.last.commit);
   auto asked = server_.ask<confirmation>([&](auto& found) { queue_confirmation(server_, expected, found); });
-  return later<bool>{[asked = std::move(asked), due]() mutable {
-    const auto found = asked.get();
-    return found.rows == due.rows && found.commits == due.commits && found.is_rest_as_expected;
-  }};
+  return later<bool>{
+      [asked = std::move(asked), due, state = ask_state(), clocks = expected.clocks]() mutable {
+        const auto found = asked.get();
+        const auto server = state.get();
+        const auto is_wrong = [&](clock_offset each) { return clock_fault(each, server.clock).has_value(); };
+        return found.rows == due.rows && found.commits == due.commits && found.is_rest_as_expected &&
+               is_own_schema(server.schema) && !server.read_only && !server.risk &&
+               std::ranges::none_of(clocks, is_wrong);
+      }};
 }
 
 }  // namespace bursar::persistence::mysql

@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "persistence/mysql/tls.hpp"
+
 namespace bursar::persistence::mysql {
 
 connection::connection(server_address address, timeouts limits)
@@ -35,19 +37,24 @@ void connection::open_at(std::size_t host, missing_database policy) {
   undo();
   const auto seconds = static_cast<unsigned>(timeouts_.socket.count());
   // A silent host must leave time to try the others.
-  const auto to_connect = address_.hosts.size() > 1 ? std::min(seconds, 2U) : seconds;
+  const auto to_connect = std::min(seconds, address_.has_several_hosts ? 2U : 30U);
+  const link_timeouts limits{to_connect, seconds};
+  const auto tls = tls_for(address_, host, limits);
   try {
-    link_ = connect(address_, host, {to_connect, seconds});
+    link_ = connect(address_, host, tls, limits);
   } catch (const server_error& cause) {
-    constexpr int tls_failed = 2026;
-    const bool name_may_differ =
-        cause.code() == tls_failed && address_.tls.verifies_name && !address_.tls.ca.empty();
-    throw store_error{
-        failure::connection,
-        std::string{cause.what()} +
-            (name_may_differ ? "; a certificate that the server made itself needs ssl-mode=VERIFY_CA" : "")};
+    throw store_error{failure::connection, std::string{cause.what()} +
+                                               (cause.code() == tls_failed ? advice_on_tls(address_) : "")};
   }
   server_ = set_up_session(*this, address_, timeouts_, policy);
+  last_look_ = std::chrono::steady_clock::now();
+}
+
+void connection::look_for_semi_sync() {
+  const auto now = std::chrono::steady_clock::now();
+  if (server_.semi_sync != nullptr || now - last_look_ < std::chrono::seconds{1}) return;
+  last_look_ = now;
+  queue_semi_sync_search(*this, server_.semi_sync);
 }
 
 void connection::upload(const char* variable, std::string_view bytes) {
@@ -67,7 +74,8 @@ void connection::upload(const char* variable, std::string_view bytes) {
 
 void connection::note_read_only() {
   retired_ = true;
-  if (!server_.read_only) throw store_error{failure::connection, "the database has become read-only"};
+  if (!server_.read_only)
+    throw store_error{failure::connection, "the database has become read-only, or a replica"};
 }
 
 void connection::queue(const sql_text& sql, row_reader read) {
@@ -152,7 +160,7 @@ void connection::make_durable() {
     // A member that loses its cluster gives an error for a commit that the others may have got. Galera's is
     // that of a deadlock.
     const bool turned_down =
-        is_read_only(cause.code()) || (cause.kind() == failure::deadlock && !server_.in_cluster);
+        is_read_only(cause.code()) || (cause.kind() == failure::deadlock && !server_.cluster);
     throw store_error{turned_down ? cause.kind() : failure::in_doubt, cause.what()};
   }
 }

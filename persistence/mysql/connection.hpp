@@ -30,6 +30,11 @@ class connection {
 
   /// As it was when the connection was opened.
   [[nodiscard]] const server_traits& server() const { return server_; }
+  [[nodiscard]] const server_address& address() const { return address_; }
+
+  /// MySQL's plugin can be installed at any time, and a statement can't name its settings before. So while
+  /// the server lacks them, this has the next packet look again, about once a second.
+  void look_for_semi_sync();
 
   /// Adds a statement to the next packet. One that has a result needs `read`, which gets each of its rows.
   void queue(const sql_text&, row_reader read = {});
@@ -131,6 +136,7 @@ class connection {
   timeouts timeouts_;
   std::unique_ptr<driver> link_;
   server_traits server_;
+  std::chrono::steady_clock::time_point last_look_;
   bool in_transaction_ = false;
   bool retired_ = false;
   sql_text list_;

@@ -55,8 +55,17 @@ struct link_timeouts {
   unsigned transfer_seconds;
 };
 
-/// Given an authority, it checks the certificate. Unless it also checks the name, it may fall back to plain
-/// text.
-std::unique_ptr<driver> connect(const server_address&, std::size_t host, link_timeouts);
+/// How one link is secured. With no `ca`, it is plain text.
+struct link_tls {
+  std::string ca{};
+  /// The SHA-256 of the only certificate to accept, in hex. Without it, the certificate must have the host's
+  /// name.
+  std::string fingerprint{};
+  std::string certificate{};
+  std::string key{};
+};
+
+/// Given an authority, it sends no password until it has accepted the server's certificate.
+std::unique_ptr<driver> connect(const server_address&, std::size_t host, const link_tls&, link_timeouts);
 
 }  // namespace bursar::persistence::mysql

@@ -6,6 +6,8 @@
 namespace bursar::persistence::mysql {
 
 inline constexpr int unknown_database = 1049;
+inline constexpr int lacks_privilege = 1227;
+inline constexpr int tls_failed = 2026;
 
 constexpr bool is_read_only(int code) {
   switch (code) {
@@ -28,6 +30,7 @@ constexpr failure classify(int code) {
       return failure::lock_wait_timeout;
     case 1047:  // A member of Galera that is joining, or cut off.
     case 1053:  // The server is shutting down.
+    case 1193:  // A variable has gone with its plugin, which a new session finds out.
     case 1317:  // The statement was killed.
     case 1927:  // The session was killed (MariaDB).
     case 3169:  // The session was killed (MySQL).

@@ -3,6 +3,8 @@
 namespace bursar::persistence::mysql {
 namespace {
 
+using effect = migration_step::effect;
+
 // Ids are VARBINARY, since even utf8mb4_bin ignores trailing spaces. Each further row or index for a purchase
 // costs 15 to 30% of the rate, so the ledger's lines sit in the transaction's row and `ledger` is a view.
 migration schema_1() {
@@ -95,19 +97,23 @@ migration schema_2() {
   return {
       // Release 1.0 checks the schema only as it starts. But it reads the first of these columns for every
       // write, and the second to relay or audit. Each rename waits for the transactions that have read it.
-      {"ALTER TABLE catalogs RENAME COLUMN stamp TO publication", "catalogs", "publication"},
-      {"ALTER TABLE leases RENAME COLUMN token TO fencing_token", "leases", "fencing_token"},
+      {"ALTER TABLE catalogs RENAME COLUMN stamp TO publication", "catalogs", "publication",
+       effect::stops_earlier_engines},
+      {"ALTER TABLE leases RENAME COLUMN token TO fencing_token", "leases", "fencing_token",
+       effect::stops_earlier_engines},
 
-      // Nullable, so that such an engine can still settle a commit in doubt.
+      // Nullable, so that such an engine can still settle a commit in doubt. The server adds them at once,
+      // but
+      // rebuilds a table that is compressed, beside its writers.
       {"ALTER TABLE transactions ADD COLUMN records MEDIUMBLOB NULL, ADD COLUMN batch VARBINARY(64) NULL, "
-       "ADD COLUMN unsaved VARBINARY(512) NULL, ALGORITHM = INSTANT",
+       "ADD COLUMN unsaved VARBINARY(512) NULL",
        "transactions", "records"},
 
       {R"(CREATE TABLE IF NOT EXISTS last_repair (
         id INT NOT NULL PRIMARY KEY,
         stamp BIGINT NOT NULL
       ) ENGINE = InnoDB)",
-       "last_repair", "stamp", true},
+       "last_repair", "stamp", effect::makes_the_table},
 
       {R"(CREATE TABLE IF NOT EXISTS item_state (
         id VARBINARY(64) NOT NULL PRIMARY KEY,
@@ -123,7 +129,7 @@ migration schema_2() {
         KEY by_slot (account, place, slot),
         KEY by_asset (account, place, asset, slot)
       ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
-       "item_state", "slot", true},
+       "item_state", "slot", effect::makes_the_table},
 
       // No second key is unique, since its check would lock gaps between other accounts' holds.
       {R"(CREATE TABLE IF NOT EXISTS open_holds (
@@ -139,13 +145,13 @@ migration schema_2() {
         KEY by_makers_time (account, until_ms, sequence),
         KEY by_time (until_ms, account)
       ) ENGINE = InnoDB)",
-       "open_holds", "until_ms", true},
+       "open_holds", "until_ms", effect::makes_the_table},
 
       {R"(CREATE TABLE IF NOT EXISTS draw_secret (
         id INT NOT NULL PRIMARY KEY,
         secret BINARY(32) NOT NULL
       ) ENGINE = InnoDB)",
-       "draw_secret", "secret", true},
+       "draw_secret", "secret", effect::makes_the_table},
 
       {R"(CREATE TABLE IF NOT EXISTS paid_lots (
         account VARBINARY(64) NOT NULL,
@@ -158,17 +164,27 @@ migration schema_2() {
         store VARBINARY(64) NOT NULL,
         PRIMARY KEY (account, asset, hold, slot)
       ) ENGINE = InnoDB)",
-       "paid_lots", "money", true},
+       "paid_lots", "money", effect::makes_the_table},
 
       // For an offer and a period. Only the table's definition changes.
       {"ALTER TABLE stock MODIFY offer VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
   };
 }
 
+migration schema_3() {
+  return {
+      {R"(CREATE TABLE IF NOT EXISTS properties (
+        name VARBINARY(64) NOT NULL PRIMARY KEY,
+        value VARBINARY(64) NOT NULL
+      ) ENGINE = InnoDB)",
+       "properties", "value", effect::makes_the_table},
+  };
+}
+
 }  // namespace
 
 std::span<const migration> migrations() {
-  static const std::vector<migration> all{schema_1(), schema_2()};
+  static const std::vector<migration> all{schema_1(), schema_2(), schema_3()};
   return all;
 }
 

@@ -12,14 +12,20 @@ struct migration_step {
   const char* statement;
   std::string_view table{};
   std::string_view new_column{};
-  /// So a table of that name without that column is another program's.
-  bool makes_the_table = false;
+  enum class effect {
+    other,
+    /// So a table of that name without that column is another program's.
+    makes_the_table,
+    /// It waits until every step that could fail for another cause has been taken, of later versions too.
+    stops_earlier_engines,
+  } has = effect::other;
 };
 
-/// The steps that lead from one schema version to the next. None may copy a table that grows with play.
+/// The steps that lead from one schema version to the next. None copies a table that grows with play, unless
+/// the server has no other way.
 using migration = std::vector<migration_step>;
 
-/// The first leads to version 1. One that has been released never changes.
+/// The first leads to version 1. The tables that a released one leaves never change.
 std::span<const migration> migrations();
 
 }  // namespace bursar::persistence::mysql

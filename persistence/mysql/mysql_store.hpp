@@ -1,6 +1,6 @@
 #pragma once
 
-#include "persistence/mysql/connection.hpp"
+#include "persistence/mysql/server_state.hpp"
 #include "persistence/store/store.hpp"
 
 namespace bursar::persistence::mysql {
@@ -29,6 +29,7 @@ class mysql_store final : public store {
   void insert_outbox(std::span<const outbox_row>) override;
   void insert_catalog(const catalog_row&, std::string_view source) override;
   void insert_secret(const std::string&) override;
+  void insert_property(const std::string& name, const std::string& value) override;
   void insert_turns(std::span<const turn_row>) override;
   void delete_turns(std::span<const holder_id>) override;
 
@@ -49,6 +50,7 @@ class mysql_store final : public store {
   later<stock_counts> read_stock(std::span<const std::string> offers) override;
   std::optional<catalog_row> read_catalog(std::int64_t before) override;
   std::string read_secret() override;
+  property_map read_properties() override;
   std::string read_catalog_source(std::int64_t version) override;
   std::vector<codec::row> scan_rows(const codec::position& after, std::size_t max_rows) override;
   std::vector<balance_row> scan_balances(const balance_row& after, const account_bound&,
@@ -56,7 +58,7 @@ class mysql_store final : public store {
   std::vector<mark_row> scan_marks(const mark_row& after, const account_bound&,
                                    std::size_t max_rows) override;
   std::vector<claim_row> scan_claims(const std::string& after, std::size_t max_rows) override;
-  later<stock_counts> scan_stock() override;
+  later<stock_counts> scan_stock(stock_scope) override;
   std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override;
   std::vector<codec::row> sift_rows(const codec::position& after, const std::optional<codec::position>& last,
                                     const row_sieve&, std::size_t max_rows) override;
@@ -97,8 +99,17 @@ class mysql_store final : public store {
   void put_repair(repair_stamp) override;
 
  private:
+  /// Its answer is also kept for `make_durable`.
+  later<server_state> ask_state();
+  /// Throws unless the server is fit for this release's writes.
+  void require_fit(const server_state&);
+
   connection server_;
+  /// As this unit of work last found it.
+  std::optional<server_state> state_;
 };
+
+property_map read_properties(connection&);
 
 /// Writes an item of an `IN` list.
 inline constexpr auto write_value = [](sql_text& sql, const auto& value) { sql << value; };

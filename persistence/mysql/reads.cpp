@@ -1,6 +1,7 @@
 // A read of many keys joins a JSON list to the table. With STRAIGHT_JOIN and FORCE INDEX that is one index
 // lookup for each key on both servers, whatever their statistics say.
 #include "codec/json.hpp"
+#include "economy/catalog/stock.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 
 namespace bursar::persistence::mysql {
@@ -196,6 +197,19 @@ std::string mysql_store::read_secret() {
   return found;
 }
 
+property_map read_properties(connection& server) {
+  property_map found;
+  server.run("SELECT name, value FROM properties", [&](fields& f) {
+    auto& value = found[f.text()];
+    value = f.text();
+  });
+  return found;
+}
+
+property_map mysql_store::read_properties() {
+  return mysql::read_properties(server_);
+}
+
 std::vector<codec::row> mysql_store::scan_rows(const codec::position& after, std::size_t max_rows) {
   std::vector<codec::row> found;
   server_.run(sql_text{"SELECT "} << row_columns << ", t.op, t.offer, t.reward, t.source, t.unsaved FROM "
@@ -274,9 +288,12 @@ std::vector<claim_row> mysql_store::scan_claims(const std::string& after, std::s
   return found;
 }
 
-later<stock_counts> mysql_store::scan_stock() {
-  return server_.ask<stock_counts>(
-      [&](auto& found) { server_.queue("SELECT offer, sold FROM stock", mysql::into(found)); });
+later<stock_counts> mysql_store::scan_stock(stock_scope scope) {
+  static_assert(economy::tally_prefix + 1 == '$');
+  const auto* sql = scope == stock_scope::all
+                        ? "SELECT offer, sold FROM stock"
+                        : "SELECT offer, sold FROM stock WHERE offer < '#' OR offer >= '$'";
+  return server_.ask<stock_counts>([&](auto& found) { server_.queue(sql, mysql::into(found)); });
 }
 
 }  // namespace bursar::persistence::mysql

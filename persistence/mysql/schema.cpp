@@ -1,110 +1,153 @@
+// No lock keeps migrations apart: GET_LOCK binds one member of a cluster only, and XtraDB Cluster denies it.
+// So each step bears being raced by another process's.
 #include "persistence/mysql/schema.hpp"
 
 #include "persistence/mysql/migrations.hpp"
+#include "persistence/mysql/mysql_store.hpp"
 #include "persistence/mysql/views.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
 
-constexpr timeouts migration_timeouts{std::chrono::seconds{90}, std::chrono::seconds{30}};
+using effect = migration_step::effect;
 
-std::int64_t select_number(connection& server, const char* sql) {
+/// The property of a database whose upgrade has stopped the earlier engines, and has yet to convert their
+/// rows.
+constexpr const char* unconverted = "unconverted";
+
+std::int64_t select_number(connection& server, const sql_text& sql) {
   std::int64_t value = 0;
   server.run(sql, [&](fields& row) { value = row.number(); });
   server.undo();
   return value;
 }
 
-bool has_schema_table(connection& server) {
-  return 0 != select_number(server,
-                            "SELECT COUNT(*) FROM information_schema.tables "
-                            "WHERE table_schema = DATABASE() AND table_name = 'bursar_schema'");
-}
-
-std::int64_t read_version(connection& server) {
-  const auto version =
-      has_schema_table(server) ? select_number(server, "SELECT MAX(version) FROM bursar_schema") : 0;
-  if (version > std::ssize(migrations())) {
-    throw error{
-        fmt::format("the database has schema {}, which is newer than this release's {}: upgrade Bursar",
-                    version, migrations().size())};
-  }
-  return version;
-}
-
-/// `CREATE TABLE IF NOT EXISTS` would take another program's table for ours.
-void refuse_tables(connection& server, const sql_text& names) {
-  server.run(sql_text{"SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() AND "
-                      "table_name IN ("}
-                 << names << ")",
-             [](fields& row) {
-               throw error{
-                   fmt::format("the database has a table {} that isn't Bursar's: rename it, or give Bursar a "
-                               "database of its own",
-                               row.text())};
-             });
+bool has_table(connection& server, std::string_view name) {
+  return 0 != select_number(server, sql_text{"SELECT COUNT(*) FROM information_schema.tables "
+                                             "WHERE table_schema = DATABASE() AND table_name = "}
+                                        << name);
 }
 
 bool has_been_taken(connection& server, const migration_step& step) {
-  if (step.table.empty()) return false;
-  const auto query =
-      sql_text{
-          "SELECT COUNT(*) FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = "}
-      << step.table << " AND column_name = " << step.new_column;
-  return select_number(server, query.str().c_str()) != 0;
+  return !step.table.empty() &&
+         0 != select_number(server, sql_text{"SELECT COUNT(*) FROM information_schema.columns "
+                                             "WHERE table_schema = DATABASE() AND table_name = "}
+                                        << step.table << " AND column_name = " << step.new_column);
 }
 
-/// Before any step, so that the engines of the earlier release go on.
-void refuse_foreign_tables(connection& server) {
-  if (!has_schema_table(server)) {
-    refuse_tables(server,
-                  sql_text{"'transactions', 'balances', 'account_state', 'claims', 'stock', 'outbox', "
-                           "'catalogs', 'turns', 'leases', 'last_audit', 'ledger'"});
+schema_state schema_of(connection& server) {
+  schema_state found{server.server().has_database};
+  if (!has_table(server, "bursar_schema")) return found;
+  found.version = select_number(server, sql_text{"SELECT MAX(version) FROM bursar_schema"});
+  if (found.version > std::ssize(migrations())) {
+    throw error{
+        fmt::format("the database has schema {}, which is newer than this release's {}: upgrade Bursar",
+                    found.version, migrations().size())};
   }
-  // The view needs this column, so one that is there before it isn't ours.
-  if (!has_been_taken(server, {"", "transactions", "unsaved"}))
-    refuse_tables(server, sql_text{"'current_balances'"});
+  if (is_own_schema(found.version)) found.properties = read_properties(server);
+  server.undo();
+  return found;
+}
+
+/// `CREATE TABLE IF NOT EXISTS` would take another program's table for ours. Each sign that it is ours is
+/// read after the table, since another migration may make both in between.
+void refuse_foreign_tables(connection& server) {
+  const auto refuse_unless = [&](std::string_view table, const migration_step& sign) {
+    if (!has_table(server, table) || has_been_taken(server, sign)) return;
+    throw error{fmt::format(
+        "the database has a table {} that isn't Bursar's: rename it, or give Bursar a database of its own",
+        table)};
+  };
+  for (const auto* table : {"transactions", "balances", "account_state", "claims", "stock", "outbox",
+                            "catalogs", "turns", "leases", "last_audit", "ledger"})
+    refuse_unless(table, {"", "bursar_schema", "version"});
+  refuse_unless("current_balances", {"", "transactions", "unsaved"});
   for (const auto& steps : migrations()) {
     for (const auto& step : steps) {
-      if (step.makes_the_table && !has_been_taken(server, step))
-        refuse_tables(server, sql_text{} << step.table);
+      if (step.has == effect::makes_the_table) refuse_unless(step.table, step);
     }
   }
 }
 
-void run_migrations(connection& server, metrics::log& log) {
-  // The lock's name is server-wide, and at most 64 characters. The session's end releases it.
-  if (select_number(server, "SELECT GET_LOCK(CONCAT('bursar.', LEFT(HEX(DATABASE()), 56)), 60)") != 1) {
-    throw error{"another process has been migrating the database for 60 s"};
+/// Runs `work` again if it has met another process's DDL, until `is_done` says that there is no need.
+void in_a_race(connection& server, const auto& is_done, const auto& work) {
+  constexpr int max_tries = 20;
+  for (int tries = 1; !is_done(); ++tries) {
+    try {
+      return work();
+    } catch (const server_error& cause) {
+      server.undo();
+      const bool may_be_a_race = cause.kind() == failure::deadlock || cause.kind() == failure::duplicate;
+      if (cause.kind() == failure::connection || (!(may_be_a_race && tries < max_tries) && !is_done())) throw;
+    }
   }
-  refuse_foreign_tables(server);
-  server.run("CREATE TABLE IF NOT EXISTS bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
-  auto version = read_version(server);
+}
+
+void take_steps(connection& server, std::int64_t version, bool stopping) {
   for (const auto& steps : migrations().subspan(static_cast<std::size_t>(version))) {
     for (const auto& step : steps) {
-      if (!has_been_taken(server, step)) server.run(step.statement);
+      if ((step.has == effect::stops_earlier_engines) != stopping) continue;
+      in_a_race(
+          server, [&] { return has_been_taken(server, step); }, [&] { server.run(step.statement); });
     }
-    if (++version == std::ssize(migrations())) make_views(server, log);
-    server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << version << ")");
-    server.make_durable();
   }
+}
+
+/// Only the last version is ever put on record, so a new database never looks like an earlier release's.
+void change_tables(connection& server, std::int64_t version, metrics::log& log) {
+  const auto is_up_to_date = [&] { return is_own_schema(schema_of(server).version); };
+  refuse_foreign_tables(server);
+  server.run("CREATE TABLE IF NOT EXISTS bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
+  take_steps(server, version, false);
+  in_a_race(server, is_up_to_date, [&] { make_views(server, log); });
+  // It shows that `await_earlier_writes` can be done.
+  if (version != 0) server.run("ALTER TABLE bursar_schema COMMENT = 'Upgrading'");
+  take_steps(server, version, true);
+  in_a_race(server, is_up_to_date, [&] {
+    // Engines from release 1.1 on stop at this row.
+    server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << migrations().size() << ")");
+    if (version != 0) server.run(sql_text{"INSERT INTO properties VALUES ('"} << unconverted << "', '')");
+    server.make_durable();
+  });
+}
+
+/// Each write reads this table, so a change to it waits for those that saw the earlier version.
+void await_earlier_writes(connection& server) {
+  server.run("ALTER TABLE bursar_schema COMMENT = ''");
 }
 
 }  // namespace
 
-void migrate(const server_address& address, timeouts limits, metrics::log& log) {
+bool schema_state::is_outdated() const {
+  return version != 0 && (!is_own_schema(version) || properties.contains(unconverted));
+}
+
+schema_state read_schema(const server_address& address, timeouts limits) {
   connection server{address, limits};
-  server.open(missing_database::create);
-  if (const auto found = read_version(server); found < std::ssize(migrations())) {
-    require_writer(server.server().read_only);
-    log.write(found == 0 ? log_level::info : log_level::warning, "schema",
+  server.open(missing_database::ignore);
+  return schema_of(server);
+}
+
+void migrate(const server_address& address, const std::function<void()>& convert, metrics::log& log) {
+  connection server{address, migration_timeouts};
+  server.open(missing_database::ignore);
+  require_safe_writer(ask_state(server, tables::may_be_missing).get());
+  if (!server.server().has_database) create_database(server, address.database);
+  if (const auto found = schema_of(server).version; !is_own_schema(found)) {
+    log.write(log_level::info, "schema",
               fmt::format("database {:?} {}; giving it schema {}{}", address.database,
                           found == 0 ? "is new" : "is out of date", migrations().size(),
                           found == 0 ? "" : ", which stops every engine of an earlier release that uses it"));
-    connection patient{address, migration_timeouts};
-    patient.open();
-    run_migrations(patient, log);
+    change_tables(server, found, log);
   }
+  if (!schema_of(server).is_outdated()) return;
+  await_earlier_writes(server);
+  convert();
+  // The server may have dropped the first one meanwhile.
+  connection later{address, migration_timeouts};
+  later.open();
+  later.run(sql_text{"DELETE FROM properties WHERE name = '"} << unconverted << "'");
+  later.make_durable();
 }
 
 bool is_own_schema(std::int64_t version) {
@@ -123,8 +166,9 @@ void require_own_schema(std::int64_t version) {
 void renew_views(const server_address& address, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open();
-  require_writer(server.server().read_only);
-  make_views(server, log);
+  require_safe_writer(ask_state(server, tables::exist).get());
+  in_a_race(
+      server, [] { return false; }, [&] { make_views(server, log); });
 }
 
 }  // namespace bursar::persistence::mysql

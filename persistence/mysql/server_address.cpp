@@ -31,31 +31,49 @@ std::vector<codec::url> parse_for_each_host(const std::string& text) {
   return urls;
 }
 
+void read_allowance(const std::string& list, server_address& address) {
+  for (const auto risk : absl::StrSplit(list, ',')) {
+    if (risk != "lost-writes" && risk != "stale-reads")
+      throw settings_error{"allow must be lost-writes, stale-reads, or both with a comma between them"};
+    (risk == "lost-writes" ? address.allows_lost_writes : address.allows_stale_reads) = true;
+  }
+}
+
+tls_mode mode_of(const std::string& name, const tls_options& files) {
+  const bool has_files = !files.ca.empty() || !files.key.empty();
+  if (name.empty()) return has_files ? tls_mode::verified : tls_mode::by_host;
+  if (absl::EqualsIgnoreCase(name, "VERIFY_IDENTITY")) return tls_mode::verified;
+  if (absl::EqualsIgnoreCase(name, "VERIFY_CA")) {
+    if (files.ca.empty()) throw settings_error{"ssl-mode=VERIFY_CA needs ssl-ca=FILE"};
+    return tls_mode::any_name;
+  }
+  if (!absl::EqualsIgnoreCase(name, "DISABLED")) {
+    throw settings_error{
+        "ssl-mode must be VERIFY_IDENTITY, VERIFY_CA to accept any name in the certificate, or DISABLED"};
+  }
+  if (has_files) throw settings_error{"ssl-mode=DISABLED takes no ssl-ca, ssl-cert or ssl-key"};
+  return tls_mode::off;
+}
+
 void read_options(const codec::url& url, server_address& address) {
   auto& tls = address.tls;
   std::string mode;
-  const std::map<std::string, std::string*> options{{"socket", &address.socket},
-                                                    {"ssl-ca", &tls.ca},
-                                                    {"ssl-cert", &tls.certificate},
-                                                    {"ssl-key", &tls.key},
-                                                    {"ssl-mode", &mode}};
+  std::string allowed;
+  const std::map<std::string, std::string*> options{{"allow", &allowed},   {"socket", &address.socket},
+                                                    {"ssl-ca", &tls.ca},   {"ssl-cert", &tls.certificate},
+                                                    {"ssl-key", &tls.key}, {"ssl-mode", &mode}};
   for (const auto& [name, value] : url.query) {
     // The connector ignores what it doesn't know, so a misspelt TLS option would mean plain text.
     if (!options.contains(name) || value.empty()) {
       throw settings_error{
-          "the database's URL takes only the options ssl-ca=FILE, ssl-mode=VERIFY_CA, ssl-cert=FILE, "
-          "ssl-key=FILE and socket=PATH"};
+          "the database's URL takes only the options ssl-ca=FILE, ssl-mode=MODE, ssl-cert=FILE, "
+          "ssl-key=FILE, socket=PATH and allow=RISK"};
     }
     *options.at(name) = value;
-  }
-  tls.verifies_name = !absl::EqualsIgnoreCase(mode, "VERIFY_CA");
-  if (tls.verifies_name && !mode.empty() && !absl::EqualsIgnoreCase(mode, "VERIFY_IDENTITY")) {
-    throw settings_error{
-        "ssl-mode must be VERIFY_IDENTITY, or VERIFY_CA to accept any name in the certificate"};
+    if (name == "allow") read_allowance(value, address);
   }
   if (tls.certificate.empty() != tls.key.empty()) throw settings_error{"ssl-cert and ssl-key go together"};
-  if (tls.ca.empty() && !(mode + tls.key).empty())
-    throw settings_error{"ssl-mode and ssl-cert need ssl-ca=FILE"};
+  tls.mode = mode_of(mode, tls);
   if (!address.socket.empty() && address.hosts.size() > 1) {
     throw settings_error{"the database's URL can't have both a socket and several hosts"};
   }
@@ -75,6 +93,7 @@ server_address parse_address(std::string_view text) {
     }
     address.hosts.push_back({url.host, url.port.value_or(default_port)});
   }
+  address.has_several_hosts = urls.size() > 1;
   address.user = urls.front().user;
   address.password = urls.front().password;
   address.database = urls.front().path[0];

@@ -8,11 +8,20 @@
 
 namespace bursar::persistence::mysql {
 
-struct tls_files {
-  /// With this, the connection uses TLS and verifies the server, or fails.
+enum class tls_mode {
+  /// As `verified` for a host beyond loopback, and else `off`.
+  by_host,
+  off,
+  /// The server's certificate must be from the authority, and have the host's name.
+  verified,
+  /// It may have any name, as one that a server made itself does.
+  any_name,
+};
+
+struct tls_options {
+  tls_mode mode = tls_mode::by_host;
+  /// Empty for the system's authorities.
   std::string ca;
-  /// A server's own certificate has no host's name in it.
-  bool verifies_name = true;
   std::string certificate;
   std::string key;
 };
@@ -27,7 +36,11 @@ struct server_address {
   std::string user;
   std::string password;
   std::string database;
-  tls_files tls;
+  tls_options tls;
+  bool allows_lost_writes = false;
+  bool allows_stale_reads = false;
+  /// Of the URL, even if `hosts` has been cut down to one.
+  bool has_several_hosts = false;
   /// The host to try first. Copies share it, so that one connection's search saves the others theirs.
   std::shared_ptr<std::atomic<std::size_t>> last_writer = std::make_shared<std::atomic<std::size_t>>(0);
 
@@ -37,7 +50,10 @@ struct server_address {
   }
 
   [[nodiscard]] server_address only(std::size_t host) const {
-    return {{hosts.at(host)}, socket, user, password, database, tls};
+    auto one = *this;
+    one.hosts = {hosts.at(host)};
+    one.last_writer = std::make_shared<std::atomic<std::size_t>>(0);
+    return one;
   }
 };
 

@@ -1,5 +1,7 @@
 #include "persistence/mysql/session.hpp"
 
+#include <map>
+
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
@@ -31,45 +33,102 @@ bool is_in_its_groups_majority(connection& server) {
   }
 }
 
-/// Makes each transaction wait for what other members have committed. False if the server is in no cluster.
-bool read_after_the_cluster(connection& server, bool has_other_hosts) {
-  bool in_galera = false;
-  bool in_group = false;
-  server.run("SHOW GLOBAL VARIABLES WHERE Variable_name IN ('wsrep_on', 'group_replication_group_name')",
-             [&](fields& row) {
-               const auto name = row.text();
-               const auto value = row.text();
-               (name == "wsrep_on" ? in_galera : in_group) = !value.empty() && value != "OFF";
-             });
-  if (in_galera) server.run("SET wsrep_sync_wait = 7");
-  if (!in_group) return in_galera;
-  const bool is_online = is_in_its_groups_majority(server);
-  // A member that restarts outside its group takes writes, which the group would never get.
-  if (!is_online && has_other_hosts)
-    throw store_error{failure::connection, "it is outside its group's majority"};
-  if (is_online) server.run("SET group_replication_consistency = 'BEFORE'");
-  return is_online;
+/// Makes each transaction wait for what other members have committed. Returns the cluster's name, if there is
+/// one.
+std::optional<std::string> read_after_the_cluster(connection& server, bool has_other_hosts) {
+  std::map<std::string, std::string> set;
+  // Not GLOBAL, since XtraDB Cluster has `wsrep_on` only in the session.
+  server.run(
+      "SHOW VARIABLES WHERE Variable_name IN "
+      "('wsrep_on', 'wsrep_provider', 'wsrep_cluster_name', 'group_replication_group_name')",
+      [&](fields& row) {
+        auto& value = set[row.text()];
+        value = row.text();
+      });
+  if (set["wsrep_on"] == "ON" && set["wsrep_provider"] != "none") {
+    server.run("SET wsrep_sync_wait = 7");
+    return set["wsrep_cluster_name"];
+  }
+  const auto& group = set["group_replication_group_name"];
+  if (group.empty()) return std::nullopt;
+  if (!is_in_its_groups_majority(server)) {
+    // A member that restarts outside its group takes writes, which the group would never get.
+    if (has_other_hosts) throw store_error{failure::connection, "it is outside its group's majority"};
+    return std::nullopt;
+  }
+  server.run("SET group_replication_consistency = 'BEFORE'");
+  return group;
 }
 
-void use_database(connection& server, const std::string& database, missing_database policy) {
-  const auto name = absl::StrReplaceAll(database, {{"`", "``"}});
-  const auto use = fmt::format("USE `{}`", name);
+void find_sources(connection& server, const server_address& address, server_traits& found) {
   try {
-    server.run(use.c_str());
+    server.run(show_sources, [&](fields& /*source*/) { found.is_replica = true; });
+    found.shows_sources = true;
+    return;
   } catch (const server_error& cause) {
-    if (cause.code() != unknown_database || policy == missing_database::fail) throw;
+    if (cause.code() != lacks_privilege) throw;
     server.undo();
-    if (policy == missing_database::ignore) return;
-    server.run(fmt::format("CREATE DATABASE IF NOT EXISTS `{}` CHARACTER SET utf8mb4", name).c_str());
-    server.run(use.c_str());
   }
+  // MariaDB tells anyone of replication that is running.
+  server.run("SHOW GLOBAL STATUS LIKE 'Slaves_running'", [&](fields& row) {
+    row.text();
+    found.is_replica = row.text() != "0";
+  });
+  if (found.is_replica || found.read_only || found.cluster || !address.has_several_hosts) return;
+  server.run("SELECT CURRENT_USER(), VERSION() LIKE '%MariaDB%'", [](fields& row) {
+    const auto user = row.text();
+    const auto at = user.rfind('@');
+    throw store_error{
+        failure::connection,
+        fmt::format("it may be a replica, which this user can't tell: run GRANT {} ON *.* TO '{}'@'{}'",
+                    row.number() != 0 ? "REPLICA MONITOR" : "REPLICATION CLIENT", user.substr(0, at),
+                    user.substr(at + 1))};
+  });
+}
+
+void refuse_reader(const server_address& address, const server_traits& found) {
+  if (!found.read_only || (address.allows_stale_reads && !address.has_several_hosts)) return;
+  std::string cause = found.is_replica
+                          ? "it is a replica (if it has been promoted, run RESET REPLICA ALL on it)"
+                          : "it is read-only";
+  if (!address.has_several_hosts)
+    cause +=
+        ", so it takes no writes and may be behind: name the primary, or read from it with "
+        "?allow=stale-reads in the URL";
+  throw store_error{failure::connection, cause};
+}
+
+std::string as_identifier(const std::string& name) {
+  return fmt::format("`{}`", absl::StrReplaceAll(name, {{"`", "``"}}));
+}
+
+bool use_database(connection& server, const std::string& name, missing_database policy) try {
+  server.run(("USE " + as_identifier(name)).c_str());
+  return true;
+} catch (const server_error& cause) {
+  if (cause.code() != unknown_database || policy == missing_database::fail) throw;
+  server.undo();
+  return false;
 }
 
 }  // namespace
 
-bool says_read_only(std::string_view flags) {
+bool says_on(std::string_view flags) {
   const std::vector<std::string> words = absl::StrSplit(std::string{flags}, ' ');
   return std::ranges::any_of(words, [](const auto& word) { return word != "0" && word != "OFF"; });
+}
+
+void queue_semi_sync_search(connection& server, const semi_sync_names*& found) {
+  static constexpr semi_sync_names older{"rpl_semi_sync_master_", "wait_no_slave"};
+  static constexpr semi_sync_names newer{"rpl_semi_sync_source_", "wait_no_replica"};
+  server.queue("SHOW GLOBAL VARIABLES LIKE 'rpl_semi_sync_%_wait_point'",
+               [&found](fields& row) { found = row.text().starts_with(older.prefix) ? &older : &newer; });
+}
+
+void create_database(connection& server, const std::string& name) {
+  server.run(
+      fmt::format("CREATE DATABASE IF NOT EXISTS {} CHARACTER SET utf8mb4", as_identifier(name)).c_str());
+  use_database(server, name, missing_database::fail);
 }
 
 server_traits set_up_session(connection& server, const server_address& address, timeouts limits,
@@ -82,19 +141,21 @@ server_traits set_up_session(connection& server, const server_address& address, 
              << limits.lock_wait.count() << ", wait_timeout = " << session_idle_limit.count()
              << ", net_read_timeout = " << session_idle_limit.count()
              << ", net_write_timeout = " << session_idle_limit.count());
-  if (!address.tls.verifies_name) require_tls(server);
+  if (address.tls.mode == tls_mode::any_name) require_tls(server);
   server.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 
   server_traits found;
+  queue_semi_sync_search(server, found.semi_sync);
   server.run(sql_text{"SELECT @@max_allowed_packet, "} << read_only_flags, [&](fields& row) {
     found.max_packet_bytes = static_cast<std::size_t>(row.number());
-    found.read_only = says_read_only(row.text());
+    found.read_only = says_on(row.text());
   });
-  const bool has_other_hosts = address.hosts.size() > 1;
-  if (found.read_only && has_other_hosts) throw store_error{failure::connection, "it is read-only"};
-  found.in_cluster = read_after_the_cluster(server, has_other_hosts);
-  if (found.read_only && policy == missing_database::create) policy = missing_database::fail;
-  use_database(server, address.database, policy);
+  refuse_reader(address, found);
+  found.cluster = read_after_the_cluster(server, address.has_several_hosts);
+  find_sources(server, address, found);
+  found.read_only = found.read_only || found.is_replica;
+  refuse_reader(address, found);
+  found.has_database = use_database(server, address.database, policy);
   // Last, so that nothing above begins a transaction.
   server.run("SET autocommit = 0");
   return found;

@@ -1,14 +1,29 @@
 #include "persistence/mysql/mysql_store.hpp"
+#include "persistence/mysql/schema.hpp"
 
 namespace bursar::persistence::mysql {
 
 void mysql_store::begin(isolation level) {
+  state_.reset();
   server_.open();
   if (level == isolation::snapshot) server_.queue("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   if (level == isolation::uncommitted) server_.queue("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
 }
 
+later<server_state> mysql_store::ask_state() {
+  return later<server_state>{[this, asked = mysql::ask_state(server_, tables::exist)]() mutable {
+    return state_.emplace(asked.get());
+  }};
+}
+
+void mysql_store::require_fit(const server_state& found) {
+  require_own_schema(found.schema);
+  if (found.read_only) server_.note_read_only();
+  require_safe_writer(found);
+}
+
 void mysql_store::make_durable() {
+  require_fit(state_ ? *state_ : ask_state().get());
   server_.make_durable();
 }
 
@@ -150,6 +165,10 @@ void mysql_store::insert_catalog(const catalog_row& r, std::string_view source) 
 
 void mysql_store::insert_secret(const std::string& secret) {
   server_.queue(sql_text{"INSERT INTO draw_secret (id, secret) VALUES (1, "} << secret << ")");
+}
+
+void mysql_store::insert_property(const std::string& name, const std::string& value) {
+  server_.queue(sql_text{"INSERT INTO properties (name, value) VALUES "}.row(name, value));
 }
 
 void mysql_store::insert_turns(std::span<const turn_row> rows) {

@@ -10,9 +10,9 @@ constexpr std::size_t sifted_page_rows = 1024;
 
 }  // namespace
 
-std::vector<economy::entry> sifting::next(store& db) {
+std::vector<codec::row> sifting::next_rows(store& db) {
   if (!std::exchange(is_in_a_stride_, true)) stride_end_ = db.skip_rows(after_, stride_rows);
-  const auto page = db.sift_rows(after_, stride_end_, sieve_, sifted_page_rows);
+  auto page = db.sift_rows(after_, stride_end_, sieve_, sifted_page_rows);
   if (page.size() == sifted_page_rows) {
     after_ = {page.back().account, page.back().sequence};
   } else if (stride_end_) {
@@ -22,6 +22,11 @@ std::vector<economy::entry> sifting::next(store& db) {
   } else {
     is_done_ = true;
   }
+  return page;
+}
+
+std::vector<economy::entry> sifting::next(store& db) {
+  const auto page = next_rows(db);
   std::vector<economy::entry> entries;
   entries.reserve(page.size());
   for (const auto& row : page) entries.push_back(decode_for_report(row));

@@ -16,7 +16,9 @@ class sifting {
  public:
   explicit sifting(row_sieve sieve) : sieve_(std::move(sieve)) {}
 
-  /// Inside a unit of work: the next page, which may be empty. Throws `error` for a row that is damaged.
+  /// Inside a unit of work: the next page, which may be empty.
+  std::vector<codec::row> next_rows(store&);
+  /// The same, decoded. Throws `error` for a row that is damaged.
   std::vector<economy::entry> next(store&);
 
   [[nodiscard]] bool is_done() const { return is_done_; }

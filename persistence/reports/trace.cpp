@@ -1,11 +1,9 @@
 #include "persistence/reports/trace.hpp"
 
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
-#include "economy/trace/plan.hpp"
 #include "persistence/catalogs.hpp"
 #include "persistence/reports/sifting.hpp"
 
@@ -105,14 +103,8 @@ void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) 
   }
 }
 
-}  // namespace
-
-economy::traced_shares trace_units(store& db, const trace_origin& origin, timestamp now,
-                                   const std::function<void(std::size_t)>& reached) {
-  entry_list origins;
-  for (const auto& id : origin.transactions)
-    std::ranges::move(giving_entries(db, origin.account, id), std::back_inserter(origins));
-
+economy::traced_shares follow_origins(store& db, const entry_list& origins,
+                                      const std::function<void(std::size_t)>& reached) {
   economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
     for (economy::page page{account, before, traced_page_rows};;) {
       const auto rows = db.read_page(page, after).get();
@@ -130,36 +122,50 @@ economy::traced_shares trace_units(store& db, const trace_origin& origin, timest
     }
   }};
   flow.follow(origins);
-  auto shares = flow.shares();
-  bring_up_to_date(db, shares, now);
-  return shares;
+  return flow.shares();
 }
 
-std::vector<request> plan_with_keys(store& db, const trace_origin& origin,
-                                    const economy::traced_shares& shares) {
-  constexpr std::size_t digest_bytes = 12;
-  const auto traced = codec::digest(fmt::format("{}", fmt::join(origin.transactions, " ")));
-  auto plan = economy::plan_recovery(shares);
-  std::vector<economy::planned_request*> unkeyed;
-  unkeyed.reserve(plan.size());
-  for (auto& each : plan) unkeyed.push_back(&each);
-  for (int attempt = 1; !unkeyed.empty(); ++attempt) {
-    std::vector<account_key> keys;
-    for (auto* each : unkeyed) {
-      const auto name = absl::BytesToHexString(codec::digest(traced + each->subject).substr(0, digest_bytes));
-      each->request.key = fmt::format("trace:{}:{}", name, attempt);
-      keys.push_back({each->request.account, each->request.key});
+/// Adds the origins of each plan that took marked units. False if it had them all.
+bool add_origins_of_plans(store& db, traced_exploit& traced, entry_list& origins) {
+  std::set<std::pair<std::string, std::string>> known;
+  for (const auto& each : origins) known.insert({each.account, each.transaction});
+  const auto before = origins.size();
+  const auto add = [&](const plan_basis& plan) {
+    if (!traced.plans_met.insert(plan.id).second) return;
+    for (const auto& [account, transactions] : plan.origins) {
+      for (const auto& [id, links] : transactions) {
+        if (known.insert({account, id}).second) origins.push_back(named_entry(db, account, id));
+      }
     }
-    std::set<account_key> used;
-    for (auto& row : db.read_keys(keys).get()) used.insert({std::move(row.account), std::move(row.key)});
-    std::erase_if(unkeyed, [&](const auto* each) {
-      return !used.contains({each->request.account, each->request.key});
-    });
+  };
+  for (const auto& [asset, accounts] : traced.shares) {
+    for (const auto& [account, share] : accounts) {
+      if (share.recovered == 0) continue;
+      for (const auto& line : share.plan_lines) add(std::get<adjust>(line->op).plan.value());
+    }
   }
-  std::vector<request> requests;
-  requests.reserve(plan.size());
-  for (auto& each : plan) requests.push_back(std::move(each.request));
-  return requests;
+  traced.transactions_added += origins.size() - before;
+  return origins.size() != before;
+}
+
+}  // namespace
+
+traced_exploit trace_units(store& db, const trace_origin& origin, timestamp now,
+                           const std::function<void(std::size_t)>& reached) {
+  traced_exploit traced;
+  std::set<codec::position> places;
+  for (const auto& id : origin.transactions) {
+    // A batch and one of its steps may both be named.
+    for (auto& each : giving_entries(db, origin.account, id)) {
+      if (places.insert({each.account, each.sequence}).second) traced.origins.push_back(std::move(each));
+    }
+  }
+  auto origins = traced.origins;
+  do {
+    traced.shares = follow_origins(db, origins, reached);
+  } while (add_origins_of_plans(db, traced, origins));
+  bring_up_to_date(db, traced.shares, now);
+  return traced;
 }
 
 }  // namespace bursar::persistence

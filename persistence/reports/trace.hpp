@@ -11,13 +11,19 @@ struct trace_origin {
   std::set<std::string> transactions;
 };
 
+struct traced_exploit {
+  economy::traced_shares shares{};
+  /// The entries in which those transactions gave something.
+  std::vector<economy::entry> origins{};
+  /// The ids of plans for other transactions that took marked units. The shares are of their transactions
+  /// too, since the units of the two can't be told apart.
+  std::set<std::int64_t> plans_met{};
+  std::size_t transactions_added = 0;
+};
+
 /// Inside a snapshot: where what they gave has gone by `now`. It reads only the accounts that it reaches, and
 /// tells `reached` their number. Throws `error`.
-economy::traced_shares trace_units(store&, const trace_origin&, timestamp now,
-                                   const std::function<void(std::size_t)>& reached);
-
-/// In the same snapshot: `economy::plan_recovery`, with keys. Plans for one origin give a request the same
-/// key until it is used, so of those that were made side by side, only one takes anything.
-std::vector<request> plan_with_keys(store&, const trace_origin&, const economy::traced_shares&);
+traced_exploit trace_units(store&, const trace_origin&, timestamp now,
+                           const std::function<void(std::size_t)>& reached);
 
 }  // namespace bursar::persistence

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "economy/catalog/stock.hpp"
 #include "persistence/store/undo_log.hpp"
 
 namespace bursar::persistence {
@@ -68,7 +69,7 @@ class memory_store final : public store {
       auto& last = found.heads.emplace_back();
       if (const auto& rows = account(*id).rows; !rows.empty()) {
         auto row = unpacked(rows.rbegin()->second);
-        last = {{row.sequence, rows.rbegin()->second.commit}, row.version, std::move(row.unsaved)};
+        last = {{row.sequence, rows.rbegin()->second.commit}, row.version, std::move(row.unsaved), row.time};
       }
     }
     if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
@@ -218,6 +219,8 @@ class memory_store final : public store {
 
   std::string read_secret() override { return tables_.secret; }
 
+  property_map read_properties() override { return tables_.properties; }
+
   std::set<std::string> find_locked(std::span<const codec::position>) override { return {}; }
 
   later<stock_counts> lock_stock(std::span<const std::string> offers) override { return read_stock(offers); }
@@ -352,6 +355,10 @@ class memory_store final : public store {
 
   void insert_secret(const std::string& secret) override { undo_.assign(tables_.secret, secret); }
 
+  void insert_property(const std::string& name, const std::string& value) override {
+    undo_.insert(tables_.properties, name, value);
+  }
+
   void insert_turns(std::span<const turn_row> rows) override {
     for (const auto& row : rows) undo_.insert(tables_.turns, {row.holder, row.account}, db_->clock());
   }
@@ -434,7 +441,12 @@ class memory_store final : public store {
     return end ? lots_before({*end, ""}, after, max_rows) : rows_after(tables_.lots, after, max_rows);
   }
 
-  later<stock_counts> scan_stock() override { return tables_.stock; }
+  later<stock_counts> scan_stock(stock_scope scope) override {
+    auto found = tables_.stock;
+    if (scope != stock_scope::all)
+      std::erase_if(found, [](const auto& each) { return economy::is_tally(each.first); });
+    return found;
+  }
 
   std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) override {
     const auto places = scan<codec::position>(&memory_tables::account::rows, after.account, after.sequence,

@@ -53,6 +53,7 @@ struct memory_tables {
   std::optional<dated<std::int64_t>> audit;
   repair_stamp repair{};
   std::string secret;
+  property_map properties{{property::in_memory, ""}};
 };
 
 struct memory_database {

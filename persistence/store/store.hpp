@@ -42,7 +42,7 @@ class store {
 
   /// Connects if need be.
   virtual void begin(isolation) = 0;
-  /// Returns only once the commit is durable.
+  /// Returns only once the commit is durable. It fails on a server that is `read_only` or has a `risk`.
   virtual void make_durable() = 0;
   /// Rolls back what isn't durable.
   virtual void end() noexcept = 0;
@@ -53,8 +53,9 @@ class store {
 
   /// It also fails if the schema is no longer this release's, as `lock_lease` does.
   virtual later<survey> read_survey(list<std::string> accounts) = 0;
-  /// False unless the database is as expected, takes writes and has this release's schema. It costs less than
-  /// a survey, but doesn't say what differs, nor whether the heads are still the last rows.
+  /// False unless the database is as expected, takes writes, agrees with the clocks and has this release's
+  /// schema. It costs less than a survey, but doesn't say what differs, nor whether the heads are still the
+  /// last rows.
   virtual later<bool> confirm(const expectation&) = 0;
   /// With zeros, and without any that were edited to be negative.
   virtual later<std::vector<balance_row>> read_balances(list<std::string> accounts) = 0;
@@ -82,8 +83,9 @@ class store {
   virtual std::optional<catalog_row> read_catalog(std::int64_t before) = 0;
   /// The TOML, for people.
   virtual std::string read_catalog_source(std::int64_t version) = 0;
-  /// The key of every roll, or empty.
+  /// The database's share of what every roll depends on, or empty.
   virtual std::string read_secret() = 0;
+  virtual property_map read_properties() = 0;
 
   /// The accounts of which another transaction has locked a balance, a mark or the row in `heads`. It never
   /// waits, and locks the rest.
@@ -110,6 +112,7 @@ class store {
   virtual void insert_outbox(std::span<const outbox_row>) = 0;
   virtual void insert_catalog(const catalog_row&, std::string_view source) = 0;
   virtual void insert_secret(const std::string&) = 0;
+  virtual void insert_property(const std::string& name, const std::string& value) = 0;
   virtual void insert_turns(std::span<const turn_row>) = 0;
   virtual void delete_turns(std::span<const holder_id>) = 0;
 
@@ -135,7 +138,7 @@ class store {
   virtual std::vector<hold_row> scan_holds(const codec::position& after, std::size_t max_rows) = 0;
   virtual std::vector<lot_row> scan_lots(const economy::lot_key& after, const account_bound&,
                                          std::size_t max_rows) = 0;
-  virtual later<stock_counts> scan_stock() = 0;
+  virtual later<stock_counts> scan_stock(stock_scope) = 0;
   /// The place of the transaction row so many past `after`, unless there are fewer.
   virtual std::optional<codec::position> skip_rows(const codec::position& after, std::size_t rows) = 0;
   /// The next that pass the sieve, up to and with `last` if there is one.

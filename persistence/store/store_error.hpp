@@ -30,7 +30,7 @@ class store_error : public error {
 
 /// A demoted primary still takes a privileged user's writes, and may hold commits that its successor lacks.
 inline void require_writer(bool read_only) {
-  if (read_only) throw store_error{failure::connection, "the database is read-only"};
+  if (read_only) throw store_error{failure::connection, "the database is read-only, or a replica"};
 }
 
 }  // namespace bursar::persistence

@@ -12,6 +12,7 @@
 
 #include "codec/stored.hpp"
 #include "economy/facts.hpp"
+#include "persistence/store/clocks.hpp"
 
 namespace bursar::persistence {
 
@@ -97,6 +98,20 @@ struct lapsed_page {
 /// Units sold, by offer.
 using stock_counts = std::map<std::string, amount>;
 
+enum class stock_scope { all, without_tallies };
+
+/// The rows of `properties`: what holds for the whole database, by name. None is ever changed.
+using property_map = std::map<std::string, std::string>;
+
+namespace property {
+/// It is for tests, and takes any clock.
+inline constexpr const char* rehearsal = "rehearsal";
+/// `bursar demo` made it.
+inline constexpr const char* demo = "demo";
+/// Nobody can read it from outside its process, so its draws need no key.
+inline constexpr const char* in_memory = "in_memory";
+}  // namespace property
+
 struct catalog_row {
   std::int64_t version = 0;
   catalog_stamp stamp{};
@@ -134,6 +149,7 @@ struct head_row {
   std::int64_t version = 0;
   /// As in `codec::row`.
   std::string unsaved{};
+  timestamp time = timestamp::min();
 };
 
 /// What every load starts from, and a write that checks first.
@@ -143,7 +159,12 @@ struct survey {
   catalog_stamp catalog{};
   repair_stamp repair{};
   std::vector<turn_row> turns;
+  /// Or a replica.
   bool read_only = false;
+  /// How the server's settings could lose a commit, unless its URL allows that.
+  economy::fault risk{};
+  /// Empty if the database takes any clock.
+  std::optional<clock_range> clock{};
 };
 
 struct expected_head {
@@ -158,6 +179,8 @@ struct expectation {
   catalog_stamp catalog{};
   repair_stamp repair{};
   std::chrono::microseconds no_turn_within{};
+  /// Those that the writes were decided by.
+  std::vector<clock_offset> clocks{};
 };
 
 /// The accounts before this one or, if it is empty, all.

@@ -79,12 +79,26 @@ TEST(AccountHolds, OfACulpritDontSpread) {
   holds.hold(deposit("locked"), 1, error_code::database, "locked");
   EXPECT_TRUE(holds.turn_away(deposit("locked"), 2));
   EXPECT_FALSE(holds.turn_away(deposit("jun"), 3));
-  EXPECT_TRUE(holds.follows_failure("bank"));
+  EXPECT_TRUE(holds.follows_failure("bank", 4));
   EXPECT_EQ(holds.culprit_of(2), "locked");
   EXPECT_EQ(holds.culprit_of(3), std::nullopt);
   holds.release(1);
   holds.release(2);
-  EXPECT_FALSE(holds.follows_failure("bank"));
+  EXPECT_FALSE(holds.follows_failure("bank", 4));
+}
+
+TEST(AccountHolds, AResendPassesWhatFailedBehindItWhichStillBarsLaterRefusals) {
+  account_holds holds;
+  const request any{.account = "mira", .op = spend{}};
+  holds.hold(any, 1, error_code::database);
+  EXPECT_TRUE(holds.turn_away(any, 2));
+  holds.reopen(1);
+  EXPECT_FALSE(holds.turn_away(any, 1));
+  EXPECT_FALSE(holds.follows_failure("mira", 1));
+  EXPECT_FALSE(holds.turn_away(any, 3));
+  EXPECT_TRUE(holds.follows_failure("mira", 3));
+  holds.reopen(2);
+  EXPECT_FALSE(holds.follows_failure("mira", 3));
 }
 
 }  // namespace

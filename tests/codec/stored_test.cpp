@@ -11,7 +11,7 @@
 namespace bursar::test {
 namespace {
 
-using namespace std::string_literals;
+using namespace std::literals;
 
 economy::entry entry_for(request asked) {
   auto account = asked.account;
@@ -128,6 +128,21 @@ TEST(GoldenBytes, PaymentsLotsAndDebts) {
   EXPECT_EQ(codec::decode(row).records, entry.records);
   EXPECT_EQ(economy::source_claim("s", 3) + " " + economy::refund_claim("t", "m", 2),
             "source3:s refund2:t:m");
+}
+
+TEST(GoldenBytes, WriteOffsDelayedLotsAndPlans) {
+  auto entry = entry_for(
+      {.account = "m", .op = adjust{{{"x", -1}}, plan_basis{7, {{"m", {{"t", 0}}}}, {{"6", 2}}, 3}}});
+  entry.records = {economy::write_off_record{"x", {{1, timestamp{2ms}, {}, 3ms}}}};
+  const auto row = codec::encode(entry);
+  EXPECT_TRUE(
+      row.request.ends_with("\xa4plan\x84\xa2id\x07\xa7origins\x81\xa1m\x81\xa1t\x00\xa8replaces\x81\xa1"
+                            "6\x02\xa7seen_to\x03"s));
+  EXPECT_EQ(row.records.substr(0, row.records.size() - 4),
+            "\x91\x81\xa9write_off\x82\xa5"
+            "asset\xa1x\xa4lots\x91\x94\x01\x02\x00\x03"s);
+  EXPECT_EQ(*codec::decode(row).request, *entry.request);
+  EXPECT_EQ(codec::decode(row).records, entry.records);
 }
 
 TEST(Checksum, ShowsAnEditOfAllButTheFreeText) {

@@ -58,13 +58,12 @@ TEST(LongRun, AgreesWithAMillionDraws) {
     tables.five.entries = { featured.weight = 1, other.weight = 1 }
     tables.five.pity = [{ entry = "featured", hard = 2 }])",
                                     "c.toml");
-  terms.secret.bytes = "seed";
   const economy::account_view empty{"ann", nullptr};
   economy::draw_counts counts{empty};
   constexpr double draws = 1e6;
   std::map<std::string, double> seen;
   for (int thousand = 0; thousand < 1000; ++thousand) {
-    for (const auto& each : roll({{"banner", 1000}}, 1, terms, "ann", counts)) {
+    for (const auto& each : roll({{"banner", 1000}}, 1, terms, "seed", "ann", counts)) {
       for (const auto& entry : each.entries) ++seen[entry];
       for (const auto& [asset, units] : each.grants) ++seen[std::to_string(units)];
     }

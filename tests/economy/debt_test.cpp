@@ -47,7 +47,7 @@ TEST_F(Debt, AHoldDoesntDodgeIt) {
   const auto hidden = send("mira", hold{gems(100)}).transaction;
   EXPECT_EQ(charge_back(first_).shortfall, gems(100));
   EXPECT_EQ(send("mira", capture{hidden, "jun"}).error, error_code::insufficient);
-  EXPECT_EQ(send("mira", capture{hidden}).error, error_code::insufficient);
+  EXPECT_EQ(send("mira", capture{.of = hidden, .spend = true}).error, error_code::insufficient);
   const auto released = send("mira", release{hidden});
   EXPECT_EQ(released.changes, amounts{});
   EXPECT_EQ(released.repaid, gems(100));

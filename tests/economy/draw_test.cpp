@@ -270,5 +270,21 @@ TEST(CatalogFile, NamesTheLineOfABadTable) {
     EXPECT_THAT(fault_in_catalog(toml), StartsWith("c.toml:" + fault));
 }
 
+TEST_F(Draws, OneThatMayNotFitIsRefusedBeforeItsRoll) {
+  open(R"(
+    assets = { key = {}, dust = {}, potion.max = 10 }
+    tables.crate.entries = { potions = { weight = 1, grants.potion = [1, 5] }, dust = { weight = 999999, grants.dust = 1 } }
+    offers.crate = { price.key = 1, draws.crate = 1 }
+    rewards.crate.draws.crate = 1
+  )");
+  give("ann", {{"key", 3}, {"potion", 6}});
+  EXPECT_EQ(buy("ann", "crate").error, error_code::cap_exceeded);
+  EXPECT_EQ(send("ann", reward{"crate", "quest"}).error, error_code::cap_exceeded);
+  EXPECT_EQ(holdings("ann"), (amounts{{"key", 3}, {"potion", 6}}));
+  send("ann", spend{{{"potion", 1}}});
+  EXPECT_EQ(buy("ann", "crate", 2).error, error_code::cap_exceeded);
+  EXPECT_TRUE(buy("ann", "crate").ok());
+}
+
 }  // namespace
 }  // namespace bursar::test

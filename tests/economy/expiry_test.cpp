@@ -125,7 +125,7 @@ TEST_F(Expiry, AHoldStopsNoClock) {
   const auto tokens = send("ann", hold{{{"token", 1}}});
   ASSERT_TRUE(send("ann", hold{.assets = {{"coupon", 2}}, .lasts = 48h}).ok());
   now = day(12);
-  EXPECT_EQ(send("ann", capture{tokens.transaction}).error, error_code::insufficient);
+  EXPECT_EQ(send("ann", capture{.of = tokens.transaction, .spend = true}).error, error_code::insufficient);
   ASSERT_TRUE(send("ann", release{tokens.transaction}).ok());
   EXPECT_EQ(holdings("ann"), amounts{});
 }
@@ -216,6 +216,26 @@ TEST_F(Expiry, LotsPastTheBoundMergeAndNoneLapsesEarly) {
     EXPECT_LE(each.amount, 3);
   }
   EXPECT_EQ(lapsed, gains);
+}
+
+TEST_F(Expiry, AnOfferIsOffSaleOnceItsPriceHasExpired) {
+  give("ann", {{"token", 5}, {"coupon", 5}});
+  now = at("2027-01-15T00:00:00Z");
+  EXPECT_EQ(buy("ann", "prize").error, error_code::not_on_sale);
+}
+
+TEST_F(Expiry, APassOfThirtyDaysPaysThirtyStipendsWheneverItIsBought) {
+  for (const auto hour : {0h, 1h, 23h}) {
+    const auto account = "ann-" + std::to_string(hour.count());
+    const auto bought = std::chrono::ceil<std::chrono::days>(now.load()) + hour;
+    now = bought;
+    give(account, {{"pass", 1}});
+    for (int number = 0; number <= 32; ++number) {
+      now = std::max<timestamp>(bought, bought - hour + std::chrono::days{number});
+      send(account, reward{"stipend"});
+    }
+    EXPECT_EQ(holdings(account), (amounts{{"gold", 300}}));
+  }
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ TEST_F(Hold, OnceACallerIsToldThatItLapsedNoSlowerClockEndsItOtherwise) {
            },
            [](const std::string& id) { return request{.account = "mira", .op = release{id}}; },
            [](const std::string& id) {
-             return request{.account = "shop", .op = batch{{{.account = "mira", .op = capture{id}}}}};
+             return request{.account = "shop",
+                            .op = batch{{{.account = "mira", .op = capture{.of = id, .spend = true}}}}};
            }}) {
     const auto id = open({gold(70), {}, 1min});
     wait(1min);

@@ -53,9 +53,11 @@ TEST_F(Hold, ACaptureForNobodySpends) {
   const auto blade = forge("mira", "", true);
   const auto id = open({{{"gems", 8}}, {{blade.id}}});
   EXPECT_EQ(send("mira", holds{}).holds.at(0).assets, (amounts{{"gems_free", 3}, {"gems_paid", 5}}));
-  EXPECT_EQ(send("mira", capture{id, "", amounts{{"gems", 4}}}).changes, (amounts{{"gems_paid", 4}}));
+  EXPECT_EQ(send("mira", capture{.of = id, .assets = {{"gems", 4}}, .spend = true}).changes,
+            (amounts{{"gems_paid", 4}}));
   EXPECT_EQ(send("", lookup{.item = blade.id}).owner, std::nullopt);
-  EXPECT_EQ(send("mira", capture{open({gold(5)}), "", amounts{}}).changes, gold(5));
+  EXPECT_EQ(send("mira", capture{.of = open({gold(5)}), .assets = amounts{}, .spend = true}).changes,
+            gold(5));
 }
 
 TEST_F(Hold, EmptyBracesCaptureNoneAsInJson) {
@@ -78,7 +80,7 @@ TEST_F(Hold, ItEndsOnce) {
   EXPECT_EQ(send("mira", batch{{twice, twice}}).details, (refusal_details{.account = "mira", .step = 1}));
 
   send("mira", freeze{});
-  auto outdated = make("mira", batch{{{.op = capture{id}}}});
+  auto outdated = make("mira", batch{{{.op = capture{.of = id, .spend = true}}}});
   outdated.expected_version = 0;
   EXPECT_EQ(send(outdated).error, error_code::hold_closed);
 }
@@ -87,7 +89,7 @@ TEST_F(Hold, WhatCanNeverWorkIsInvalid) {
   const auto id = open({.assets = gold(1), .to = "jun"});
   for (const auto& [op, named] : std::vector<std::pair<operation, std::string>>{
            {capture{id, "sol"}, "is for account \"jun\""},
-           {capture{id}, "is for account \"jun\""},
+           {capture{.of = id, .spend = true}, "is for account \"jun\""},
            {capture{id, "jun", amounts{{"blade", 1}}}, "by count"},
            {release{give("mira", gold(1)).transaction}, "\"mira\" made no hold"},
            {release{}, "of is missing"},
@@ -227,6 +229,16 @@ TEST_F(Hold, AnInboxShowsWhatWasSentJustBeforeIt) {
   }
   const auto replies = send_all(requests);
   for (std::size_t count = 1; count <= 10; ++count) EXPECT_EQ(replies[2 * count - 1].holds.size(), count);
+}
+
+TEST_F(Hold, ACaptureDestroysOnlyWhenItSaysSo) {
+  const auto held = open(hold{gold(60)});
+  EXPECT_EQ(send("mira", capture{held}).status, status::invalid);
+  EXPECT_EQ(send("mira", capture{.of = held, .to = "jun", .spend = true}).status, status::invalid);
+  EXPECT_EQ(on_hold("mira"), gold(60));
+  EXPECT_TRUE(send("mira", capture{.of = held, .spend = true}).ok());
+  EXPECT_EQ(on_hold("mira"), amounts{});
+  EXPECT_EQ(holdings("mira"), gold(40));
 }
 
 }  // namespace

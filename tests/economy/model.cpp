@@ -82,6 +82,7 @@ std::string model::identity_of(const request& asked) const {
 
 expected model::play_whole(const request& asked) {
   auto old = world_.wallets[asked.account];
+  auto released_before = world_.released[asked.account];
   account_ = asked.account;
   is_forced_ = asked.force;
   broken_.clear();
@@ -93,6 +94,8 @@ expected model::play_whole(const request& asked) {
   }
   if (!broken_.empty()) return {*broken_.begin()};
   expected outcome;
+  for (const auto& [asset, units] : world_.released[asked.account])
+    old[asset] += units - released_before[asset];
   for (const auto& [asset, held] : world_.wallets[asked.account]) {
     if (held != old[asset]) outcome.changes[asset] = held - old[asset];
   }
@@ -142,6 +145,18 @@ void model::hand_out(const parcel& goods, const std::string& to) {
   if (to.empty()) return;
   for (const auto& [asset, units] : goods.assets) world_.wallets[to][asset] += units;
   for (const auto& id : goods.blades) put_blade(id, to);
+}
+
+void model::release_hold_of(const std::string& blade_id) {
+  for (auto& each : world_.parcels) {
+    if (each.account != account_ || each.ended != error_code::none ||
+        std::ranges::count(each.blades, blade_id) == 0)
+      continue;
+    each.ended = error_code::hold_closed;
+    hand_out(each, account_);
+    for (const auto& [asset, units] : each.assets) world_.released[account_][asset] += units;
+    world_.released[account_]["blade"] += std::ssize(each.blades);
+  }
 }
 
 void model::play(const batch& op) {
@@ -235,6 +250,9 @@ void model::play(const refund& op) {
   auto changes = original.changes;
   if (changes.contains("coupon")) return refund_coupons(op, changes.at("coupon"));
   changes.erase("blade");
+  for (const auto& each : original.items) {
+    if (op.partial && each.change == 1) release_hold_of(each.id);
+  }
   bool short_of_some =
       std::ranges::any_of(changes, [&](const auto& each) { return wallet()[each.first] < each.second; });
   require(op.partial || !short_of_some, error_code::insufficient);

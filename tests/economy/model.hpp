@@ -43,6 +43,8 @@ class model {
     /// Towards the next unit of stamina.
     moment rested{};
     model::coupons coupons{};
+    /// Those that lapsed in hand, and that no refund has written off.
+    model::coupons lapsed{};
     moment vip_from{};
     amount draws = 0;
     amount pity = 0;
@@ -77,6 +79,8 @@ class model {
     std::map<std::string, clocks> timers;
     /// Of each grant or spend of them whose id is yet to be learnt.
     std::deque<coupons> coupons_moved;
+    /// By account: what has come back from holds that refunds released. It is in no request's `changes`.
+    std::map<std::string, amounts> released;
   };
 
   [[nodiscard]] std::string identity_of(const request&) const;
@@ -91,6 +95,7 @@ class model {
   void put_blade(const std::string& id, const std::string& holder);
   parcel& end_parcel(const std::string& id);
   void hand_out(const parcel&, const std::string& to);
+  void release_hold_of(const std::string& blade_id);
   void refund_steps(const refund&);
 
   // model_time.cpp

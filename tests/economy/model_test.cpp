@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "persistence/database.hpp"
+#include "persistence/draw_keys.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
 
@@ -36,7 +37,7 @@ std::string secret_of(const settings& chosen) {
   metrics::log log{{}};
   const auto db = persistence::open_database(chosen, log)();
   const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
-  return db->read_secret();
+  return persistence::draw_keys{*db, chosen.draw_key}.current().bytes;
 }
 
 using Model = Game;

@@ -25,6 +25,7 @@ void model::wait(std::chrono::milliseconds time) {
     for (timers.rested += time; timers.rested >= 2s && held["stamina"] < 6; timers.rested -= 2s)
       ++held["stamina"];
     if (held["stamina"] >= 6) timers.rested = {};
+    timers.lapsed.insert(timers.coupons.begin(), timers.coupons.upper_bound(now_));
     timers.coupons.erase(timers.coupons.begin(), timers.coupons.upper_bound(now_));
     held["coupon"] = std::ssize(timers.coupons);
   }
@@ -48,6 +49,7 @@ void model::refund_coupons(const refund& op, amount change) {
   if (change < 0) return give_coupons(account_, coupons_of_.at(op.of));
   auto& held = world_.timers[account_].coupons;
   for (const auto lapses : coupons_of_.at(op.of)) {
+    if (world_.timers[account_].lapsed.extract(lapses)) --change;
     if (!held.extract(lapses)) continue;
     --wallet()["coupon"];
     --change;
@@ -64,12 +66,13 @@ void model::buy_vip() {
 
 void model::open_chest() {
   play(spend{{{"stamina", 2}}});
+  require(wallet()["sword"] + on_hold(account_)["sword"] == 0, error_code::cap_exceeded);
   auto& counts = world_.timers[account_];
   for (int draw = 0; draw < 2; ++draw) {
     economy::dice cast{secret_, account_, "chest", counts.draws++};
     if (cast.below(4) == 0 || ++counts.pity == 3) {
       counts.pity = 0;
-      if (wallet()["sword"] + on_hold(account_)["sword"] < 2) ++wallet()["sword"];
+      ++wallet()["sword"];
       continue;
     }
     cast.below(3);

@@ -59,5 +59,27 @@ TEST_F(Payment, APaidAssetStaysPaidAndHasNoOtherKindOrOverflow) {
               HasSubstr("a paid asset has no overflow"));
 }
 
+using PlainReceipt = Game;
+
+TEST_F(PlainReceipt, PaysOnceAcrossAccountsAndRewards) {
+  open(paid_catalog("[rewards.plain]\ngrants = { gems_paid = 100 }\n"));
+  const reward receipt{"plain", "apple:1", 1, payment{"JPY", 1600, "apple"}};
+  const auto claims = send_all({make("ann", receipt), make("bo", receipt), make("cy", receipt)});
+  EXPECT_EQ(count(claims, error_code::none), 1);
+  EXPECT_EQ(count(claims, error_code::source_taken), 2);
+  const auto& paid = *std::ranges::find_if(claims, &result::ok);
+  EXPECT_EQ(send("di", reward{"gem_pack", "apple:1"}).error, error_code::source_taken);
+  EXPECT_TRUE(send(paid.account, receipt).replayed);
+  EXPECT_EQ(send({.op = lookup{.source = "apple:1"}}).transactions.at(0).result.transaction,
+            paid.transaction);
+
+  ASSERT_TRUE(send(paid.account, refund{.of = paid.transaction, .restore = true}).ok());
+  EXPECT_TRUE(send("di", receipt).ok());
+}
+
+TEST_F(PlainReceipt, ASourceWithNoPaymentStillPaysEachAccount) {
+  for (const auto* account : {"ann", "bo"}) EXPECT_TRUE(send(account, reward{"match_win", "match-1"}).ok());
+}
+
 }  // namespace
 }  // namespace bursar::test

@@ -117,7 +117,7 @@ TEST_F(Regen, TimeDoesntCountForWhatWasOnHold) {
   const auto held = send("ann", hold{{{"stamina", 120}}});
   economy->publish_catalog(usual);
   wait(24h);
-  ASSERT_TRUE(send("ann", capture{held.transaction}).ok());
+  ASSERT_TRUE(send("ann", capture{.of = held.transaction, .spend = true}).ok());
   EXPECT_EQ(stamina(), 0);
 }
 

@@ -200,5 +200,35 @@ TEST_F(DailyReward, WeeksStartOnMondayAndMonthsOnTheFirst) {
   }
 }
 
+using DailyStock = Game;
+
+TEST_F(DailyStock, ResetsWhenItSaysAfterTheDayStartsLater) {
+  const std::string shop =
+      "assets.ore = {}\noffers.ore = { price = {}, grants.ore = 1, stock = { count = 1, per = 'day' } }\n";
+  now = at("2026-12-25T02:00:00Z");
+  open(shop);
+  ASSERT_TRUE(buy("ann", "ore").ok());
+  economy->publish_catalog(shop + "calendar.day_starts = 05:00:00");
+  const auto refused = buy("bo", "ore");
+  ASSERT_EQ(refused.error, error_code::sold_out);
+  EXPECT_EQ(refused.details.resets_at, at("2026-12-26T05:00:00Z"));
+  now = at("2026-12-26T04:59:59Z");
+  EXPECT_EQ(buy("bo", "ore").error, error_code::sold_out);
+  now = at("2026-12-26T05:00:00Z");
+  EXPECT_TRUE(buy("bo", "ore").ok());
+}
+
+using SeenPrice = Game;
+
+TEST_F(SeenPrice, EmptyBracesMeanFreeAsInJson) {
+  give("ann", {{"gold", 100}});
+  EXPECT_EQ(send("ann", purchase{.offer = "potion", .expected_price = {}}).error, error_code::price_changed);
+  purchase assigned{"potion"};
+  assigned.expected_price = {};
+  EXPECT_EQ(send("ann", assigned).error, error_code::price_changed);
+  EXPECT_TRUE(send("ann", purchase{.offer = "potion", .expected_price = std::nullopt}).ok());
+  EXPECT_TRUE(send("ann", purchase{.offer = "potion", .expected_price = {{"gold", 25}}}).ok());
+}
+
 }  // namespace
 }  // namespace bursar::test

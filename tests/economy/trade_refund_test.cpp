@@ -125,7 +125,7 @@ TEST_F(TradeRefund, ACapturesGoodsReturnAndItsHoldStaysClosed) {
 
 TEST_F(TradeRefund, AlsoUndoesASpentCaptureAndAnAdjustButNoOtherOp) {
   const auto held = send("mira", hold{gems(40)}).transaction;
-  const auto spent = send("mira", capture{.of = held, .assets = gems(25)}).transaction;
+  const auto spent = send("mira", capture{.of = held, .assets = gems(25), .spend = true}).transaction;
   const auto undone = force(refund{spent});
   EXPECT_EQ(undone.balances, gems(40));
   const auto corrected = send("mira", adjust{{{"gems_paid", -40}, {"gold", 7}}}).transaction;

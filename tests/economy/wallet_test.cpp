@@ -187,5 +187,15 @@ TEST_F(Idempotency, KeysDifferByCaseAccentAndAccount) {
   EXPECT_EQ(holdings("jun"), (amounts{{"gold", 3}}));
 }
 
+using Dates = Game;
+
+TEST_F(Dates, ASlowClockDatesNothingBeforeAnAccountsEarlierTransactions) {
+  const auto first = give("ann", {{"gold", 10}});
+  wait(-std::chrono::seconds{2});
+  EXPECT_EQ(send("ann", spend{{{"gold", 1}}}).time, first.time);
+  EXPECT_EQ(send("bo", transfer{{{"ann", "bo", {{"gold", 1}}}}}).time, first.time);
+  for (const auto& each : send("ann", history{}).transactions) EXPECT_EQ(each.result.time, first.time);
+}
+
 }  // namespace
 }  // namespace bursar::test

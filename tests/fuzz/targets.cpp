@@ -8,7 +8,7 @@
 #include "codec/time.hpp"
 #include "codec/unsaved.hpp"
 #include "codec/wire.hpp"
-#include "economy/catalog/warnings.hpp"
+#include "economy/catalog/review.hpp"
 #include "economy/log/account.hpp"
 #include "persistence/mysql/server_address.hpp"
 
@@ -86,7 +86,7 @@ bool fuzz_row(std::string_view bytes) {
 bool fuzz_catalog(std::string_view bytes) {
   return if_parsed([&] { return codec::parse_catalog(bytes, "fuzz"); },
                    [](const economy::catalog& terms) {
-                     economy::warnings_about(terms);
+                     economy::review(terms, {});
                      require_same(codec::decode_catalog(codec::encode(terms)) == terms);
                    });
 }

@@ -391,9 +391,9 @@ TEST(ConnectionPool, OneThatFailsGetsNoWorkUntilItHasPassedATest) {
 }
 
 TEST(ReadOnly, IsReadFromNumbersAndFromWords) {
-  for (const auto* flags : {"0 0", "OFF 0", "OFF OFF"}) EXPECT_FALSE(mysql::says_read_only(flags)) << flags;
+  for (const auto* flags : {"0 0", "OFF 0", "OFF OFF"}) EXPECT_FALSE(mysql::says_on(flags)) << flags;
   for (const auto* flags : {"1 0", "0 1", "ON 0", "NO_LOCK_NO_ADMIN 0"})
-    EXPECT_TRUE(mysql::says_read_only(flags)) << flags;
+    EXPECT_TRUE(mysql::says_on(flags)) << flags;
 }
 
 }  // namespace

@@ -94,6 +94,7 @@ class faulty_database::connection final : public store {
     return reading().read_catalog(before);
   }
   std::string read_secret() override { return reading().read_secret(); }
+  property_map read_properties() override { return reading().read_properties(); }
   std::string read_catalog_source(std::int64_t version) override {
     return reading().read_catalog_source(version);
   }
@@ -132,7 +133,7 @@ class faulty_database::connection final : public store {
                                     const row_sieve& sieve, std::size_t rows) override {
     return reading().sift_rows(after, last, sieve, rows);
   }
-  later<stock_counts> scan_stock() override { return reading().scan_stock(); }
+  later<stock_counts> scan_stock(stock_scope scope) override { return reading().scan_stock(scope); }
   std::int64_t estimate_rows() override { return reading().estimate_rows(); }
   std::optional<audit_row> read_audit() override { return reading().read_audit(); }
 
@@ -171,6 +172,9 @@ class faulty_database::connection final : public store {
   }
   void insert_secret(const std::string& secret) override {
     write([=](store& to) { to.insert_secret(secret); });
+  }
+  void insert_property(const std::string& name, const std::string& value) override {
+    write([=](store& to) { to.insert_property(name, value); });
   }
   void delete_rows(list<codec::row> rows) override { write_list(&store::delete_rows, rows); }
   void edit_notes(std::span<const notes_edit> edits) override { write_span(&store::edit_notes, edits); }

@@ -63,8 +63,8 @@ void check_rebuild(const simulation_record& run) {
   tables.inboxes.clear();
   tables.due.clear();
   tables.lots.clear();
-  persistence::audit books{[](const std::string& /*mended*/) {}, 3};
-  books.repair_through([&] { return open_memory_store(run.database); });
+  persistence::audit books{[](const std::string& /*mended*/) {}, {}, 3};
+  books.repair_through([&] { return open_memory_store(run.database); }, persistence::lowering::allowed);
   while (books.step(*open_memory_store(run.database))) {
   }
   EXPECT_EQ(books.found().left(), 0);
@@ -72,7 +72,7 @@ void check_rebuild(const simulation_record& run) {
 }
 
 void check_books(const simulation_record& run) {
-  persistence::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, 16};
+  persistence::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, {}, 16};
   const auto db = open_memory_store(run.database);
   while (books.step(*db)) {
   }

@@ -99,6 +99,8 @@ process::process(std::vector<std::string> words, const launch& how) {
                                "BURSAR_DB",
                                "-u",
                                "BURSAR_HTTP_TOKEN",
+                               "-u",
+                               "BURSAR_DRAW_KEY",
                                "-C",
                                how.directory.empty() ? scratch_.path() : how.directory};
   for (const auto& [name, value] : how.environment) all.emplace_back(name).append("=").append(value);

@@ -1,6 +1,7 @@
 #include "tests/support/server.hpp"
 
 #include "cli/local_server.hpp"
+#include "persistence/database.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::test {
@@ -16,11 +17,14 @@ std::string new_database() {
        program,
        {"--skip-networking", "--character-set-server=latin1", "--sql-mode=ANSI,NO_BACKSLASH_ESCAPES"}}};
   static int count = 0;
-  return server.url("test_" + std::to_string(++count));
+  const settings made{.database = server.url("test_" + std::to_string(++count))};
+  metrics::log quiet{[](log_level, std::string_view) {}};
+  persistence::add_property(*persistence::open_database(made, quiet)(), persistence::property::rehearsal);
+  return made.database;
 }
 
 settings patient_settings(std::string database) {
-  return {.database = std::move(database), .deadline = std::chrono::minutes{5}};
+  return {.database = std::move(database), .deadline = std::chrono::minutes{5}, .draw_key = draw_key};
 }
 
 }  // namespace bursar::test

@@ -7,7 +7,9 @@
 
 namespace bursar::test {
 
-/// The URL of a database that doesn't exist yet. The first call starts the server, or throws.
+inline constexpr const char* draw_key = "a key for the tests' draws, and no others";
+
+/// The URL of a new database, which takes any clock. The first call starts the server, or throws.
 std::string new_database();
 
 /// For an engine on that database, with a deadline that no burst outlasts on a busy machine under ASan. With

@@ -62,6 +62,7 @@ operation workload::any_hold_op(const std::string& account, const std::string& o
   if (roll < 7) return release{ending.of};
   if (ending.to.empty() && between(0, 2) != 0) ending.to = other;
   if (between(0, 2) == 0) ending.assets = {{"gold", between(1, 2)}};
+  ending.spend = ending.to.empty();
   return ending;
 }
 

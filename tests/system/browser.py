@@ -19,16 +19,17 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 from gateway import TOKEN, GatewayTest, token_entry
-from harness import (BUILD, ENVIRONMENT, SAMPLE, balance, batch, eventually, forge, gift, grant, hand_over, hold,
-                     keyed, purchase, spend, write)
+from harness import (BUILD, ENVIRONMENT, SAMPLE, balance, batch, eventually, forge, gift, grant, hand_over, hold, keyed,
+                     purchase, spend, write)
 from money import claim, yen
 
 MIRA = '<img src=x onerror=alert(1)>/?#%41&"'
 MARKUP = "<script>alert(1)</script><b>bold</b>"
 READS = ["balance", "history", "lookup", "shop", "items", "holds", "odds"]
-TOKENS = (token_entry("reader", "reader-secret", READS)
-          + token_entry("agent", "agent-secret", READS + ["grant", "refund"], "{ gems_free = 500 }")
-          + token_entry("lead", "lead-secret", READS + ["grant", "refund", "freeze", "unfreeze", "reset", "force"]))
+TOKENS = (token_entry("reader", "reader-secret-of-a-length", READS)
+          + token_entry("agent", "agent-secret-of-a-length", READS + ["grant", "refund"], "{ gems_free = 500 }")
+          + token_entry("lead", "lead-secret-of-a-length", READS + ["grant", "refund", "freeze", "unfreeze", "reset", "force"],
+                        '"unlimited"'))
 
 
 def start_chromium():
@@ -169,7 +170,7 @@ class Console(Agent, GatewayTest):
         self.apply(grant(MIRA, gems_free=900, gold=50) | {"reason": MARKUP}, purchase(MIRA, "ten_pull"),
                    purchase(MIRA, "pass"), gift(MIRA, MARKUP, gold=7), *(spend(MIRA, gems=1) for _ in range(30)),
                    *(spend(MIRA, gold=1) for _ in range(30)))
-        self.sign_in("reader-secret")
+        self.sign_in("reader-secret-of-a-length")
         self.press(MIRA, Keys.ENTER)
         self.sees(MIRA, "h1")
         self.assertEqual(self.buttons(), [])
@@ -195,7 +196,7 @@ class Console(Agent, GatewayTest):
         self.page.back()
         self.sees("their side")
         self.click("Sign out", "header")
-        self.sign_in("agent-secret", link.split("#/")[1])
+        self.sign_in("agent-secret-of-a-length", link.split("#/")[1])
         self.sees("Bought pass for 50 gems_free")
         self.one("[name=until]").send_keys("01012020")
         self.sees("No transaction matches")
@@ -205,7 +206,7 @@ class Console(Agent, GatewayTest):
         self.apply(hand_over("jun", MIRA, item), purchase(MIRA, "pass"), purchase(MIRA, "refill"),
                    keyed("purchase", MIRA, offer="battle", quantity=10), hold(MIRA, {"gems_free": 5}, reason=MARKUP),
                    spend(MIRA, gold=2) | {"reason": "left\u202eright"})
-        self.sign_in("reader-secret", player(MIRA))
+        self.sign_in("reader-secret-of-a-length", player(MIRA))
         for section, words in [("Balances", "9,007,199,254,740,989"), ("Balances", "80 / 120"), ("Expiring", "1 pass"),
                                ("Balances", "5 on hold"), ("Holds", MARKUP), ("Limits", "0 of 1 left"),
                                ("Pity", "0 of 80"), ("Items", MARKUP), ("History", "left\\u202eright")]:
@@ -222,7 +223,7 @@ class Console(Agent, GatewayTest):
     def test_a_chargeback(self):
         self.apply(claim(MIRA, "apple:1", yen(1600)), spend(MIRA, gems=30),
                    batch("jun", claim("jun", "steam:7"), grant("jun", gold=5)))
-        self.sign_in("agent-secret")
+        self.sign_in("agent-secret-of-a-length")
         for receipt, summary in [("steam:7", "−5 gold"), ("apple:1", "−100 gems_paid")]:
             self.find(receipt)
             self.sees(receipt)
@@ -245,7 +246,7 @@ class Console(Agent, GatewayTest):
 
     def test_a_receipt_that_was_refunded_in_part_or_reversed_says_so(self):
         paid, = self.apply(claim(MIRA, "apple:3", packs=3))
-        self.sign_in("agent-secret", "receipt?source=apple:3")
+        self.sign_in("agent-secret-of-a-length", "receipt?source=apple:3")
         for typed, summary, badge in [("2", "−200 gems_paid", "2 of 3 refunded"),
                                       (None, "−100 gems_paid", "× 3 refunded")]:
             self.click("Refund")
@@ -261,7 +262,7 @@ class Console(Agent, GatewayTest):
         self.sees("Was granted 300 gems_paid", "[aria-label='The chargeback was reversed']")
 
     def test_a_change_that_one_tab_stops_is_sent_by_no_other(self):
-        self.sign_in("agent-secret", player(MIRA))
+        self.sign_in("agent-secret-of-a-length", player(MIRA))
         self.fill_grant("gems_free", "100")
         self.review()
         self.relay.fault = "unknown"
@@ -269,7 +270,7 @@ class Console(Agent, GatewayTest):
         self.sees("not settled yet", "#notices")
         first = self.page.current_window_handle
         self.page.switch_to.new_window("tab")
-        self.sign_in("agent-secret")
+        self.sign_in("agent-secret-of-a-length")
         self.click("Stop resending", "#notices")
         self.sees("may have taken effect", "#notices")
         self.page.close()
@@ -278,7 +279,7 @@ class Console(Agent, GatewayTest):
 
     def test_a_token_shows_only_its_actions_and_bounds_a_grant(self):
         self.apply(grant(MIRA, gold=5), gift(MIRA, "jun", gold=1))
-        self.sign_in("agent-secret", player(MIRA))
+        self.sign_in("agent-secret-of-a-length", player(MIRA))
         self.click("Sent 1 gold")
         self.sees("their side")
         self.assertEqual((self.buttons(), self.all(".details button")), (["Grant"], []))
@@ -306,7 +307,7 @@ class Console(Agent, GatewayTest):
         self.sees("Nothing changed: has 9007199254740991 gold", "dialog")
 
     def test_a_lost_reply_and_a_reload_pay_once(self):
-        self.sign_in("agent-secret", player(MIRA))
+        self.sign_in("agent-secret-of-a-length", player(MIRA))
         for paid, fault in [(100, "lost reply"), (200, "unknown")]:
             self.relay.fault, self.relay.keys = fault, []
             self.sees("History")
@@ -329,7 +330,7 @@ class Console(Agent, GatewayTest):
 
     def test_freeze_unfreeze_and_reset_by_keyboard(self):
         self.apply(grant(MIRA, gems_free=99), purchase(MIRA, "daily_deal"))
-        self.sign_in("lead-secret", "catalog")
+        self.sign_in("lead-secret-of-a-length", "catalog")
         self.sees("Offers")
         self.press("/", MIRA, Keys.ENTER)
         self.sees("History")
@@ -350,7 +351,7 @@ class Console(Agent, GatewayTest):
         self.assertEqual((bought["status"], read["frozen"]), ("ok", False))
 
     def test_the_catalog_is_the_current_one(self):
-        self.sign_in("reader-secret", "catalog")
+        self.sign_in("reader-secret-of-a-length", "catalog")
         self.sees("certain at draw 80\t1%\t2.08757%")
         added = f"[assets.constructor]\n[offers.'{MARKUP}']\nprice = {{}}\ngrants = {{ constructor = 1 }}"
         self.succeed("catalog", "publish", write(SAMPLE.read_text() + added))
@@ -364,7 +365,7 @@ class Console(Agent, GatewayTest):
         self.one("input[type=password]").send_keys("wrong", Keys.ENTER)
         self.sees("That token isn't known")
         self.one("input[type=password]").clear()
-        self.sign_in("reader-secret", "nowhere")
+        self.sign_in("reader-secret-of-a-length", "nowhere")
         self.sees("There is no such page")
         self.relay.fault = "no answer"
         self.find(MARKUP * 3)
@@ -378,7 +379,7 @@ class Console(Agent, GatewayTest):
         self.sees("Your token no longer works")
 
     def test_the_policy_stops_markup_and_other_origins(self):
-        self.sign_in("reader-secret")
+        self.sign_in("reader-secret-of-a-length")
         self.assertEqual(self.page.execute_script(
             "try { document.body.innerHTML = '<b>'; } catch (failure) { return failure.name; }"), "TypeError")
         self.assertEqual(self.page.execute_async_script(

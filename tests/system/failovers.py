@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import clusters
 import players
-from harness import Process, bursar, eventually, grant, outcome, parse_lines, query, write
+from harness import TAKE_EVENTS, Process, bursar, eventually, grant, outcome, parse_lines, query, write
 from proxy import Proxy
 
 FAILOVERS = int(os.environ.get("BURSAR_FAILOVERS", 10))
@@ -47,7 +47,7 @@ class Failovers:
         # Each engine begins its search at another member, so on Galera they write to different ones.
         urls = [url_of(self.ports[first:] + self.ports[:first]) for first in range(len(self.ports))]
         engines = [self.start("apply", "--deadline", "4", "--db", url, metrics=True) for url in urls]
-        relay = self.start("events", "--follow", "--db", urls[0])
+        relay = self.start(*TAKE_EVENTS, "--follow", "--db", urls[0])
         for engine in engines:
             self.assertIsNotNone(engine.ask({"op": "balance", "account": "nobody"}), engine.log())
         with ThreadPoolExecutor(len(engines)) as pool:
@@ -69,7 +69,7 @@ class Failovers:
         self.assertTrue(sum(engine.metric('commit_retries_total{reason="connection"}') for engine in engines) + doubts)
         # The engines would go on releasing holds.
         self.assertEqual([process.end(signal.SIGTERM) for process in [*engines, relay]][-1], 0)
-        events = list(iter(relay.next, None)) + parse_lines(self.succeed("events").stdout)
+        events = list(iter(relay.next, None)) + parse_lines(self.succeed(*TAKE_EVENTS).stdout)
         print(f"\n{type(self).__name__}: {FAILOVERS} failovers, {doubts:.0f} commits in doubt, "
               f"{len(callers.reads)} reads, {len(events)} events, writes: {dict(callers.statuses())}")
         self.succeed("audit")

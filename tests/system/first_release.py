@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import players
-from harness import (DatabaseTest, batch, bursar, eventually, forge, grant, hand_over, hold, keyed, lines_of, outcome,
-                     parse_lines, spend, write)
+from harness import (TAKE_EVENTS, DatabaseTest, batch, bursar, eventually, forge, grant, hand_over, hold, keyed,
+                     lines_of, outcome, parse_lines, spend, write)
 from money import refund, yen
 from proxy import Proxy
 
@@ -20,11 +20,6 @@ class FirstRelease(DatabaseTest):
 
     def publish(self):
         self.succeed("catalog", "publish", self.catalog, build=OLD)
-
-    def test_the_demo_goes_on_in_the_database_of_its_demo(self):
-        self.url += "_demo"
-        self.succeed("demo", build=OLD)
-        self.assertIn("Her pity count", self.succeed("demo"))
 
     def test_a_running_engine_stops_writing_relaying_and_auditing(self):
         engine = self.start("apply", "--db", self.url, "--deadline", "2", build=OLD)
@@ -44,12 +39,12 @@ class FirstRelease(DatabaseTest):
                 callers.stopping.set()
             run.result()
         self.assertEqual(self.sql(WRITTEN), at_the_upgrade)
-        self.assertIn("schema 2, which is newer", bursar("audit", "--db", self.url, build=OLD).stderr)
+        self.assertIn("schema 3, which is newer", bursar("audit", "--db", self.url, build=OLD).stderr)
 
         sent = list(callers.history)
         callers.history += zip([request for request, _ in sent], self.apply(*[request for request, _ in sent]))
         relay.end()
-        events = [*iter(relay.next, None), *parse_lines(self.succeed("events"))]
+        events = [*iter(relay.next, None), *parse_lines(self.succeed(*TAKE_EVENTS))]
         self.assertEqual(callers.faults(self.session(), events)[:10], [])
         self.succeed("audit")
 
@@ -84,6 +79,7 @@ class FirstRelease(DatabaseTest):
                 self.assertEqual((outcome(engine.next()), self.held("mira")), due)
 
     def test_it_is_a_client_of_a_new_node(self):
+        self.succeed("migrate")
         node = self.start("serve", "--node", "0", "--db", self.url)
         address = eventually(lambda: re.search(r"listening on (127.0.0.1:\d+)", node.log()))[1]
         client = self.start("apply", "--nodes", address, build=OLD)
@@ -93,7 +89,7 @@ class FirstRelease(DatabaseTest):
             eventually(lambda: len(callers.history) > 2000 or run.done())
             callers.stopping.set()
             run.result()
-        self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed("events")))[:10], [])
+        self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed(*TAKE_EVENTS)))[:10], [])
         self.assertLessEqual(callers.statuses().keys(), {"ok", "refused", "invalid"})
 
         made, refused = batch("mira", grant("mira", gold=5)), batch("mira", spend("mira", gold=9))

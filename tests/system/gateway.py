@@ -12,7 +12,7 @@ import yaml
 from harness import ROOT, DatabaseTest, eventually, numbers
 
 API = yaml.safe_load((ROOT / "docs/openapi.yaml").read_text())
-TOKEN = "a-long-secret"
+TOKEN = "a-secret-that-is-long-enough"
 
 
 def conform(value, schema):
@@ -40,9 +40,9 @@ class GatewayTest(DatabaseTest):
         self.gateway = gateway
         self.port = int(eventually(lambda: re.search(r"HTTP listening on 127.0.0.1:(\d+)", self.gateway.log()))[1])
 
-    def call(self, method, path, body=None, **headers):
+    def call(self, method, path, body=None, port=None, **headers):
         """Returns the status, the body and the headers."""
-        link = http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        link = http.client.HTTPConnection("127.0.0.1", port or self.port, timeout=30)
         link.request(method, path, None if body is None else json.dumps(body),
                      {"Authorization": f"Bearer {TOKEN}"} | headers)
         reply = link.getresponse()

@@ -31,9 +31,11 @@ PROGRAM = Path(os.environ.get("BURSAR_TEST_SERVER", "/usr/sbin/mariadbd"))
 CATALOG = ROOT / "tests/catalog.toml"
 SAMPLE = ROOT / "config/catalog.toml"
 PATIENCE = 60
+TAKE_EVENTS = ("events", "--consumer", "default")
+DRAW_KEY = "a key for the tests' draws, and no others"
 ENVIRONMENT = {name: value for name, value in os.environ.items()
                if name not in ("BURSAR_DB", "BURSAR_HTTP_TOKEN", "BURSAR_EVENTS_TO")
-               and not name.lower().endswith("_proxy")}
+               and not name.lower().endswith("_proxy")} | {"BURSAR_DRAW_KEY": DRAW_KEY}
 SCRATCH = tempfile.TemporaryDirectory(prefix="bursar-")
 numbers = itertools.count(1)
 opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -88,7 +90,7 @@ def make_certificate(name, authority=None):
     """Returns its file and its key's. Without an authority, it is one."""
     certificate, key = scratch() / "certificate.pem", scratch() / "key.pem"
     signed = ["-CA", authority[0], "-CAkey", authority[1], "-addext", "basicConstraints=CA:FALSE",
-              "-addext", f"subjectAltName=DNS:{name}"] if authority else []
+              "-addext", f"subjectAltName={'IP' if name[0].isdigit() else 'DNS'}:{name}"] if authority else []
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}",
                     "-out", certificate, "-keyout", key, *signed], check=True, capture_output=True)
     return certificate, key
@@ -266,6 +268,7 @@ class DatabaseTest(unittest.TestCase):
     """Each test has a new database with `catalog` published."""
 
     catalog = CATALOG
+    rehearsal = None
     new_server = staticmethod(shared_server)
 
     def setUp(self):
@@ -276,6 +279,12 @@ class DatabaseTest(unittest.TestCase):
 
     def publish(self):
         self.succeed("catalog", "publish", self.catalog)
+
+    def allow_any_clock(self):
+        """The helpers here call it before each `--now`."""
+        if self.rehearsal != self.url:
+            self.succeed("migrate", "--rehearsal")
+            self.rehearsal = self.url
 
     def url_at(self, port):
         return f"mysql://root@127.0.0.1:{port}/{self.database}"
@@ -288,6 +297,8 @@ class DatabaseTest(unittest.TestCase):
             return query(session, statement, *values)
 
     def run_command(self, *words, **how):
+        if "--now" in words:
+            self.allow_any_clock()
         return bursar(*words, "--db", self.url, **how)
 
     def succeed(self, *words, **how):
@@ -311,6 +322,8 @@ class DatabaseTest(unittest.TestCase):
 
     def engine(self, *words, port=None, settings="", metrics=True):
         """A running `apply`, once it has connected."""
+        if "--now" in words:
+            self.allow_any_clock()
         started = self.start("apply", "--db", self.url_at(port or self.server.port), "--config", write(settings),
                              *words, metrics=metrics)
         self.assertIsNotNone(started.ask(balance("nobody")), started.log())

@@ -108,7 +108,7 @@ class Players:
             dice.choice([keyed("spend", owner, items=named), keyed("purchase", owner, offer="sell", items=named)]),
             hold(account, {"gold": dice.randint(2, 9)}, **terms), hold(owner, {}, items=named, **terms),
             keyed("capture", maker, of=opened, to=to or other),
-            keyed("capture", maker, of=opened, to=to, assets={"gold": 1}),
+            keyed("capture", maker, of=opened, to=to, assets={"gold": 1}, spend=not to),
             keyed("release", maker, of=opened), keyed("release", last_maker, of=last_opened),
         ])
 

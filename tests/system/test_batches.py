@@ -2,8 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (DatabaseTest, balance, batch, check, eventually, gift, grant, keyed, outcome, parse_lines,
-                     purchase, spend)
+from harness import (TAKE_EVENTS, DatabaseTest, balance, batch, check, eventually, gift, grant, keyed, outcome,
+                     parse_lines, purchase, spend)
 from proxy import ROWS_BY_PLACE, Proxy
 
 PLAYERS = [f"player-{number}" for number in range(40)]
@@ -15,7 +15,7 @@ class Batches(DatabaseTest):
         name = result["transaction"].encode()
         self.assertEqual(self.sql("SELECT op, amount, reason, batch FROM ledger WHERE asset = 'gold' ORDER BY version"),
                          [("grant", 800, "a deal", name), ("purchase", -700, "a deal", name)])
-        events = parse_lines(self.succeed("events"))
+        events = parse_lines(self.succeed(*TAKE_EVENTS))
         self.assertEqual([{name: event[name] for name in event if name not in ("id", "request")} for event in events],
                          result["steps"])
         self.assertIn(f"batch: {result['transaction']}", self.succeed("history", "mira"))

@@ -67,11 +67,6 @@ class Reading(DatabaseTest):
         for command in ("balance", "history"):
             self.assertIn("a\\u202eb", self.succeed(command, "a\u202eb"))
 
-    def test_a_mistyped_database_is_not_taken_for_an_empty_game(self):
-        for words in (["audit"], ["report", "paid"], ["balance", "mira"]):
-            self.assertIn("is it the right one?", bursar(*words, "--db", self.url + "x").stderr)
-            self.assertEqual(self.run_command(*words).stderr.count("right one"), 0)
-
     def test_a_number_with_a_leading_zero_is_decimal(self):
         self.apply(*(grant("mira", gold=1) for _ in range(12)))
         page = json.loads(self.succeed("history", "mira", "--json", "--limit", "010"))
@@ -105,12 +100,20 @@ class Catalogs(DatabaseTest):
         self.assertEqual(self.succeed("catalog", "publish", write(self.succeed("catalog", "show"))),
                          "catalog version 1\n")
 
-    def test_one_that_makes_money_is_published_with_a_warning(self):
-        buy_back = write(CATALOG.read_text() + "[offers.sell]\nprice.potion = 1\ngrants.gold = 70\n")
+    def test_one_that_makes_money_is_refused_unless_it_says_so(self):
+        buy_back = CATALOG.read_text() + "[offers.sell]\nprice.potion = 1\ngrants.gold = 250\n"
         for command in ("check", "publish"):
-            finished = self.run_command("catalog", command, buy_back)
-            self.assertEqual(finished.returncode, 0)
-            self.assertIn('warning: offers "potion" and "sell" together make "gold"', finished.stderr)
+            finished = self.run_command("catalog", command, write(buy_back))
+            self.assertEqual((finished.returncode, finished.stdout), (1, ""))
+            self.assertRegex(finished.stderr, 'offers "potion" and "sell" together make "gold".*profitable = true')
+        self.assertEqual(self.succeed("catalog", "publish", write(buy_back + "profitable = true")), "catalog version 2\n")
+
+    def test_missing_time_zone_data_is_not_blamed_on_it(self):
+        for words in (["catalog", "check", CATALOG], ["balance", "mira"]):
+            finished = self.run_command(*words, env={"TZDIR": scratch()})
+            self.assertEqual(finished.returncode, 1)
+            self.assertIn("tzdata", finished.stderr)
+            self.assertNotRegex(finished.stderr, "catalog.toml:|decoded")
 
     def test_one_of_16_mib_fits_a_default_server(self):
         table = CATALOG.read_text() + "".join(
@@ -134,9 +137,42 @@ class Catalogs(DatabaseTest):
             self.assertEqual(self.succeed("catalog", "publish", CATALOG), f"catalog version {version + 1}\n")
             self.assertEqual(outcome(self.apply(grant("mira", potion=1))[0]), "ok")
 
-    def test_the_demo_leaves_a_real_games_catalog_alone(self):
+
+class Databases(DatabaseTest):
+    def tables(self, suffix):
+        return self.sql("SELECT table_name FROM information_schema.tables WHERE table_schema = %s",
+                        self.database + suffix)
+
+    def test_a_mistyped_one_is_neither_made_nor_taken_for_an_empty_game(self):
+        self.sql(f"CREATE DATABASE {self.database}_empty")
+        sheet = write("account,gold\nmira,1\n")
+        for words in (["audit"], ["report", "paid"], ["report", "refunds"], ["balance", "mira"], ["history", "mira"],
+                      ["erase", "mira", "--yes"], ["apply"], ["events"], ["catalog", "show"], ["serve", "--node", "0"],
+                      ["trace", "1-1", "--account", "mira"], ["grant", sheet, "--key", "k", "--reason", "r"]):
+            for suffix, cause in [("x", "doesn't exist"), ("_empty", "has no tables")]:
+                finished = bursar(*words, "--db", self.url + suffix)
+                self.assertEqual((finished.returncode, finished.stdout), (1, ""), words)
+                self.assertRegex(finished.stderr, f"{cause}.*bursar migrate")
+            folder = scratch()
+            self.assertEqual((bursar(*words, cwd=folder).returncode, list(folder.iterdir())), (1, []))
+        self.assertEqual((self.sql(f"SHOW DATABASES LIKE '{self.database}x'"), self.tables("_empty")), ([], []))
+
+    def test_an_empty_name_does_not_mean_the_private_server(self):
+        self.assertEqual(bursar("migrate", env={"BURSAR_DB": ""}).returncode, 2)
+        self.assertEqual(bursar("migrate", "--config", write('database = ""')).returncode, 2)
+
+    def test_the_demo_writes_only_to_one_that_it_made(self):
+        self.sql(f"CREATE DATABASE {self.database}_empty")
+        bursar("migrate", "--db", self.url + "_migrated")
+        bursar("catalog", "publish", SAMPLE, "--db", self.url + "_sample")
+        for suffix in ("", "_empty", "_migrated", "_sample"):
+            self.assertIn("only to a database that it made", bursar("demo", "--db", self.url + suffix).stderr)
+        self.assertEqual(self.tables("_empty"), [])
+        self.url += "_demo"
+        self.assertIn("The banner is left out", self.succeed("demo", env={"BURSAR_DRAW_KEY": ""}))
+        self.assertIn("Her pity count", self.succeed("demo"))
         self.succeed("catalog", "publish", write(SAMPLE.read_text().replace("gold = 25", "gold = 40")))
-        self.assertIn("has a catalog of its own", self.run_command("demo").stderr)
+        self.assertIn("a catalog of its own", self.run_command("demo").stderr)
 
 
 class Calls(unittest.TestCase):
@@ -170,7 +206,7 @@ class PrivateServer(unittest.TestCase):
     def setUp(self):
         self.home = scratch() / ("a long folder with spaces, 폴더 " * 4)
         self.home.mkdir()
-        self.env = {"PATH": f"{PROGRAM.parent}:{ENVIRONMENT['PATH']}"}
+        self.env = {"PATH": f"{PROGRAM.parent}:{ENVIRONMENT['PATH']}", "BURSAR_DRAW_KEY": ""}
 
     def here(self, *words, stdin=""):
         finished = bursar(*words, stdin=stdin, env=self.env, cwd=self.home)
@@ -182,7 +218,7 @@ class PrivateServer(unittest.TestCase):
         return [link for link in links if os.path.exists(link) and os.path.realpath(link).startswith(str(self.home))]
 
     def test_it_keeps_the_data_is_shared_and_leaves_no_process(self):
-        self.assertIn("needs 700 gold, has 300", self.here("demo"))
+        self.assertRegex(self.here("demo"), "(?s)needs 700 gold, has 300.*Her pity count")
         self.here("catalog", "publish", write("[assets.silver]"))
         self.assertEqual(self.processes(), [])
         self.assertEqual(stat.S_IMODE((self.home / ".bursar").stat().st_mode), 0o700)

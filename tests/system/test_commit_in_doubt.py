@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import DatabaseTest, balance, eventually, gift, grant, outcome, spend
+from harness import TAKE_EVENTS, DatabaseTest, balance, eventually, gift, grant, outcome, spend
 from proxy import ROWS_BY_PLACE, Proxy
 
 COMMITTED = 'commit_ambiguous_resolved_total{outcome="committed"}'
@@ -24,7 +24,7 @@ class CommitInDoubt(DatabaseTest):
         self.assertEqual(engine.metric("commit_ambiguous_total"), 1)
         self.assertEqual(engine.metric(resolution), 1)
         self.assertIn(f"attempt 1 at transaction {result['transaction']}", engine.log())
-        self.assertEqual(len(self.succeed("events").splitlines()), 1)
+        self.assertEqual(len(self.succeed(*TAKE_EVENTS).splitlines()), 1)
 
     def test_cut_just_before_commit(self):
         engine = self.engine()

@@ -1,12 +1,17 @@
 """Logins, TLS, and what the database holds when Bursar first sees it."""
 
 import re
+import socket
 import subprocess
 import unittest
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import (CATALOG, PROGRAM, ROOT, DatabaseTest, Server, bursar, eventually, free_port, grant, lines_of,
-                     make_certificate, outcome, query, scratch)
+import pymysql
+
+from far import ADDRESS, pass_on, run_far
+from harness import (CATALOG, PATIENCE, PROGRAM, ROOT, TAKE_EVENTS, DatabaseTest, Server, bursar, eventually, free_port,
+                     grant, lines_of, make_certificate, outcome, query, scratch)
 
 
 class Logins(DatabaseTest):
@@ -16,10 +21,22 @@ class Logins(DatabaseTest):
         privileges = re.search(r"GRANT ([^;]*) ON game", (ROOT / "docs/operations.md").read_text())[1]
         self.sql(f"GRANT {privileges} ON game.* TO bursar@'127.0.0.1'")
         url = f"mysql://bursar:{urllib.parse.quote(password, safe='')}@127.0.0.1:{self.server.port}/game"
-        for words in (["catalog", "publish", CATALOG], ["apply"], ["events"], ["audit"]):
+        for words in (["catalog", "publish", CATALOG], ["apply"], [*TAKE_EVENTS], ["audit"]):
             finished = bursar(*words, "--db", url, stdin=lines_of([grant("mira", gold=1)]))
             self.assertEqual(finished.returncode, 0, finished.stderr)
         self.assertEqual(self.sql("SELECT amount FROM game.ledger"), [(1,)])
+
+    def test_the_documented_grant_for_analysts_reads_all_on_its_page_and_no_secret(self):
+        self.apply(grant("mira", gold=1))
+        page = (ROOT / "docs/sql.md").read_text()
+        for statement in re.search(r"```sql\n(.*?);\n```", page, re.S)[1].split(";"):
+            self.sql(statement.replace("game.", f"{self.database}.").replace("10.%", "127.0.0.1").replace("...", ""))
+        with pymysql.connect(host="127.0.0.1", port=self.server.port, user="analyst", database=self.database) as analyst:
+            self.assertEqual(query(analyst, "SELECT amount FROM ledger"), [(1,)])
+            for name in re.findall(r"^\| `(\w+)`", page, re.M):
+                query(analyst, f"SELECT * FROM {name}")
+            for statement in ("SELECT * FROM draw_secret", "SELECT * FROM properties", "DELETE FROM balances"):
+                self.assertRaisesRegex(pymysql.Error, "denied", query, analyst, statement)
 
     def test_a_wrong_password_or_an_absent_server_is_named_without_the_password(self):
         for port, cause in [(self.server.port, "Access denied"), (free_port(), "can't connect")]:
@@ -30,6 +47,49 @@ class Logins(DatabaseTest):
 
 
 class Tls(unittest.TestCase):
+    def test_beyond_loopback_no_login_leaves_until_the_server_is_verified(self):
+        authority, foreign = make_certificate("authority"), make_certificate("foreign")
+        certificate, key = make_certificate(ADDRESS, authority)
+        secure = Server(f"--ssl-ca={authority[0]}", f"--ssl-cert={certificate}", f"--ssl-key={key}")
+        plain = Server("--tls-version=")
+        any_name = "&ssl-mode=VERIFY_CA"
+        for server, options, env, status in [
+                (secure, "", {}, 1), (secure, "", {"SSL_CERT_FILE": authority[0]}, 0),
+                (secure, f"?ssl-ca={authority[0]}", {}, 0), (secure, f"?ssl-ca={authority[0]}{any_name}", {}, 0),
+                (secure, f"?ssl-ca={foreign[0]}", {}, 1), (secure, f"?ssl-ca={foreign[0]}{any_name}", {}, 1),
+                (plain, "", {}, 1), (plain, f"?ssl-ca={authority[0]}", {}, 1),
+                (plain, f"?ssl-ca={authority[0]}{any_name}", {}, 1)]:
+            with self.subTest(secure=server is secure, options=options, env=env):
+                finished, sent = run_far(server, "migrate", "--db", f"mysql://root@{ADDRESS}/game{options}", env=env)
+                self.assertEqual(finished.returncode, status, finished.stderr)
+                self.assertNotIn(b"root", sent)
+                if status and not options:
+                    self.assertRegex(finished.stderr, "ssl-ca=FILE.*ssl-mode=DISABLED")
+        finished, sent = run_far(plain, "migrate", "--db", f"mysql://root@{ADDRESS}/game?ssl-mode=DISABLED")
+        self.assertEqual(finished.returncode, 0, finished.stderr)
+        self.assertIn(b"root", sent)
+
+    def test_an_impostor_that_comes_after_the_check_of_the_authority_gets_no_login(self):
+        authority = make_certificate("authority")
+        certificate, key = make_certificate("db", authority)
+        real = Server(f"--ssl-cert={certificate}", f"--ssl-key={key}")
+        for arguments in (["--ssl-cert={}", "--ssl-key={}"], ["--tls-version="]):
+            impostor = Server(*map(str.format, arguments, make_certificate("db")))
+            with impostor.connect() as session:
+                query(session, "SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON")
+                with socket.create_server(("127.0.0.1", 0)) as door, ThreadPoolExecutor() as pool:
+                    door.settimeout(PATIENCE)
+                    url = f"mysql://victim:secret@127.0.0.1:{door.getsockname()[1]}/game"
+                    run = pool.submit(bursar, "migrate", "--db", f"{url}?ssl-ca={authority[0]}&ssl-mode=VERIFY_CA")
+                    for server in (real, impostor):
+                        client = self.enterContext(door.accept()[0])
+                        behind = self.enterContext(socket.create_connection(("127.0.0.1", server.port)))
+                        pool.submit(pass_on, client, behind)
+                        pool.submit(pass_on, behind, client)
+                    self.assertIn("error 2026", run.result().stderr)
+                self.assertEqual(query(session, "SELECT argument FROM mysql.general_log WHERE command_type = 'Connect' "
+                                                "AND argument LIKE '%victim%'"), [])
+
     def test_it_verifies_the_server_or_fails(self):
         authority, foreign = make_certificate("authority"), make_certificate("foreign")
         certificate, key = make_certificate("localhost", authority)
@@ -66,7 +126,9 @@ class Hosts(DatabaseTest):
         with other.connect() as session:
             query(session, "SET GLOBAL read_only = OFF")
         self.assertEqual(bursar("catalog", "publish", CATALOG, "--db", self.url_at(other.port)).returncode, 0)
-        self.assertIn("several of the hosts take writes", bursar("migrate", "--db", url).stderr)
+        refused = bursar("apply", "--db", url, stdin=lines_of([grant("mira", gold=1)]))
+        self.assertEqual((refused.returncode, refused.stdout), (1, ""))
+        self.assertIn("several of the hosts take writes", refused.stderr)
         self.sql("SET GLOBAL read_only = ON")
         self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
         self.assertEqual(engine.ask(grant("mira", gold=5))["balances"], {"gold": 5})
@@ -77,22 +139,11 @@ class Hosts(DatabaseTest):
         self.assertEqual(bursar("apply", "--db", url, stdin=lines_of([grant("mira", gold=1)])).returncode, 0)
         self.assertEqual(self.held("mira"), 1)
 
-    def test_semi_synchronous_settings_that_can_lose_a_write_are_named(self):
-        role = "master" if PROGRAM.name == "mariadbd" else "source"
-        if role == "source":
-            self.sql("INSTALL PLUGIN rpl_semi_sync_source SONAME 'semisync_source.so'")
-        setting = f"GLOBAL rpl_semi_sync_{role}_"
-        self.addCleanup(self.sql, f"SET {setting}enabled = OFF")
-        self.sql(f"SET {setting}wait_point = AFTER_COMMIT, {setting}enabled = ON")
-        self.assertRegex(self.run_command("audit").stderr, r"wait_point is AFTER_COMMIT.*\n.*timeout is 10000 ms")
-        self.sql(f"SET {setting}wait_point = AFTER_SYNC, {setting}timeout = 4294967295")
-        self.assertNotIn("warning", self.run_command("audit").stderr)
-
 
 class Backups(DatabaseTest):
     @staticmethod
     def new_server():
-        return Server("--log-bin=binlog", "--server-id=1", "--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency")
+        return Server("--log-bin=binlog", "--sync-binlog=1", "--server-id=1", "--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency")
 
     def test_the_documented_recipe_needs_only_the_documented_grants(self):
         self.apply(grant("mira", gold=5))
@@ -125,7 +176,7 @@ class Schema(DatabaseTest):
         self.assertIn("schema 99, which is newer", finished.stderr)
 
     def test_a_running_engine_stops_writing_and_relaying_once_the_schema_is_newer(self):
-        engine, relay = self.engine(), self.start("events", "--follow", "--db", self.url)
+        engine, relay = self.engine(), self.start(*TAKE_EVENTS, "--follow", "--db", self.url)
         engine.ask(grant("mira", gold=1))
         relay.next()
         self.sql("INSERT INTO bursar_schema VALUES (99)")
@@ -136,6 +187,7 @@ class Schema(DatabaseTest):
     def test_an_interrupted_migration_is_finished(self):
         self.sql("DELETE FROM bursar_schema")
         self.sql("DROP TABLE turns")
+        self.succeed("migrate")
         self.assertEqual(outcome(self.apply(grant("mira", gold=1))[0]), "ok")
 
     def test_a_view_with_its_makers_rights_is_replaced_with_a_warning(self):

@@ -5,7 +5,7 @@ import json
 import struct
 import zlib
 
-from harness import DatabaseTest, bursar, grant, lines_of, parse_lines, purchase, query, write
+from harness import DRAW_KEY, DatabaseTest, bursar, grant, lines_of, parse_lines, purchase, query, write
 from proxy import Proxy
 
 CATALOG = """
@@ -15,6 +15,7 @@ offers.ten = { price = { gems = 10 }, draws = { banner = 10 } }
 entries = { gold = { weight = 1, grants = { hero = 1 } }, grey = { weight = 3, grants = { dust = [1, 99] } } }
 pity = [{ entry = "gold", hard = 3 }]
 """
+OTHER_KEY = "another key, which is also long enough"
 
 
 class Draws(DatabaseTest):
@@ -27,6 +28,7 @@ class Draws(DatabaseTest):
     def due(self, count):
         """Her first draws, by the recipe in the manual."""
         (secret,), = self.sql("SELECT secret FROM draw_secret")
+        secret = hmac.digest(DRAW_KEY.encode(), secret + b"1", "sha256")
         draws, pity = [], 0
         for earlier in range(count):
             subject = "\0".join(["1", "mira", "banner", str(earlier), "0"]).encode()
@@ -74,6 +76,55 @@ class Draws(DatabaseTest):
         there, = parse_lines(bursar("apply", "--db", self.url + "_copy",
                                     stdin=lines_of([purchase("mira", "ten")])).stdout)
         self.assertEqual(there["draws"], self.apply(purchase("mira", "ten"))[0]["draws"])
+
+    def pull_with(self, key):
+        return json.loads(self.run_command("apply", "--deadline", "1", stdin=lines_of([purchase("mira", "ten")]),
+                                           env={"BURSAR_DRAW_KEY": key}).stdout)
+
+    def test_only_the_databases_key_draws_and_it_is_not_in_the_database(self):
+        for key in ("", OTHER_KEY):
+            failed = self.pull_with(key)
+            self.assertEqual(failed["status"], "unavailable")
+            self.assertIn("BURSAR_DRAW_KEY", failed["message"])
+            self.succeed("apply", stdin=lines_of([grant("mira", dust=1)]), env={"BURSAR_DRAW_KEY": key})
+        self.assertEqual(self.run_command("apply", env={"BURSAR_DRAW_KEY": "k" * 31}).returncode, 2)
+        by_file = self.succeed("apply", "--config", write(f'draw_key = "{DRAW_KEY}"'),
+                               stdin=lines_of([purchase("mira", "ten")]), env={"BURSAR_DRAW_KEY": ""})
+        self.assertEqual((json.loads(by_file)["draws"], self.held("mira", "gems")), (self.due(10), 90))
+
+        (secret,), = self.sql("SELECT secret FROM draw_secret")
+        stored = repr([self.sql(f"SELECT * FROM {table}") for table, in self.sql("SHOW TABLES")])
+        for kept_out in (DRAW_KEY.encode(), hmac.digest(DRAW_KEY.encode(), secret + b"1", "sha256")):
+            self.assertNotIn(repr(kept_out)[4:-4], stored)
+        unproved = self.run_command("audit", env={"BURSAR_DRAW_KEY": ""})
+        self.assertEqual(unproved.returncode, 1)
+        self.assertIn("BURSAR_DRAW_KEY", unproved.stdout)
+
+    def test_a_read_gives_the_database_no_key(self):
+        self.sql("DELETE FROM properties")
+        self.succeed("balance", "mira", env={"BURSAR_DRAW_KEY": OTHER_KEY})
+        self.assertEqual(self.pull_with(DRAW_KEY)["draws"], self.due(10))
+
+    def test_a_replaced_key_draws_no_more_and_its_rolls_stay_provable(self):
+        engine = self.engine("--deadline", "1")
+        told = engine.ask(purchase("mira", "ten"))
+        keys = {"BURSAR_DRAW_KEY": OTHER_KEY, "BURSAR_OLD_DRAW_KEY": DRAW_KEY}
+        for wrong, status in [({"BURSAR_DRAW_KEY": OTHER_KEY}, 2), (keys | {"BURSAR_OLD_DRAW_KEY": "x" * 32}, 1)]:
+            self.assertEqual(self.run_command("replace-draw-key", env=wrong).returncode, status)
+        for _ in range(2):
+            self.succeed("replace-draw-key", env=keys)
+        self.assertEqual(engine.ask(purchase("mira", "ten"))["status"], "unavailable")
+        self.assertNotEqual(self.pull_with(OTHER_KEY)["draws"], self.due(20)[10:])
+        self.succeed("audit", env=keys)
+        self.forge("remarks", b"\xa4gold", b"\xa4grey")
+        first = [draw["entries"] for draw in told["draws"]].index(["gold"])
+        self.assertIn(f'row 2 has draw {first} as "grey"', self.run_command("audit", env=keys).stdout)
+
+    def test_a_lost_key_can_be_replaced(self):
+        self.apply(purchase("mira", "ten"))
+        self.succeed("replace-draw-key", "--old-key-lost", env={"BURSAR_DRAW_KEY": OTHER_KEY})
+        self.assertEqual(self.pull_with(OTHER_KEY)["status"], "ok")
+        self.succeed("audit", env={"BURSAR_DRAW_KEY": OTHER_KEY})
 
     def forge(self, column, old, new):
         """Edits her pull, and gives it a checksum that fits."""

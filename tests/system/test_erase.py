@@ -42,32 +42,59 @@ class Erase(DatabaseTest):
         about_her = self.apply(keyed("release", "jun", of=mail["transaction"]) | PRIVATE,
                                refund(trade, force=True) | PRIVATE)
         self.assertEqual([outcome(result) for result in about_her], ["ok", "insufficient"])
+        self.apply(*(keyed("release", each["account"], of=each["transaction"]) for each in results[8:10]))
         engine = self.engine()
         engine.ask(grant("mira", gold=1) | PRIVATE | {"key": "warm"})
         rows, notes = self.all_but_notes(), self.notes()
 
-        self.assertIn("erased", self.succeed("erase", "mira"))
+        self.assertIn("erased", self.succeed("erase", "mira", "--yes"))
         self.assertNotIn("private", self.notes())
         self.assertEqual([self.notes().count(text) for text in ("support", "kept")],
                          [notes.count(text) for text in ("support", "kept")])
         self.assertEqual(self.all_but_notes(), rows)
         shown = [engine.ask(read | {"account": "mira"})
                  for read in ({"op": "lookup", "key": "warm"}, {"op": "holds"}, {"op": "history"})]
-        self.assertEqual((shown[0]["result"]["request"]["operator"], len(shown[1]["holds"])), ("support", 2))
+        self.assertEqual((shown[0]["result"]["request"]["operator"], len(shown[1]["holds"])), ("support", 0))
         events = self.succeed("events")
         self.assertIn("kept jun", events)
         self.assertNotIn("private", json.dumps(shown) + events)
         self.assertTrue(all(result["replayed"] for result in self.apply(*requests, *undo)))
         self.assertIn("0 mismatches", self.succeed("audit"))
-        self.assertIn("no transaction", self.succeed("erase", "mira"))
-        self.assertIn("never been used", self.succeed("erase", "Mira"))
+        self.assertIn("no transaction", self.succeed("erase", "mira", "--yes"))
+        self.assertIn("never been used", self.succeed("erase", "Mira", "--yes"))
+
+    def test_it_shows_what_would_go_and_needs_consent(self):
+        self.apply(grant("mira", gold=1) | PRIVATE | {"reason": "\x1b[2Jprivate"})
+        notes = self.notes()
+        shown = self.run_command("erase", "mira")
+        self.assertEqual((shown.returncode, self.notes()), (2, notes))
+        self.assertRegex(shown.stdout, r'(?s)1 row .*grant of "mira".*\[2Jprivate", "email" "private"')
+        self.assertNotIn("\x1b", shown.stdout)
+        self.assertIn("--yes", shown.stderr)
+
+    def test_it_refuses_while_an_open_hold_would_lose_its_text(self):
+        *_, mail = self.apply(grant("mira", gold=1) | PRIVATE, grant("jun", potion=1),
+                              hold("jun", {"potion": 1}, to="mira", metadata={"cash_on_delivery": "500"}))
+        notes = self.notes()
+        refused = self.run_command("erase", "mira", "--yes")
+        self.assertEqual((refused.returncode, self.notes()), (1, notes))
+        self.assertIn(mail["transaction"], refused.stdout)
+        self.apply(keyed("release", "jun", of=mail["transaction"]))
+        self.succeed("erase", "mira", "--yes")
+        self.assertNotRegex(self.notes(), "private|cash")
+
+    def test_it_can_keep_the_staffs_text(self):
+        self.apply(grant("mira", gold=9) | {"operator": "support"} | kept("ticket"),
+                   gift("mira", "jun", gold=1) | {"reason": "private"})
+        self.succeed("erase", "mira", "--yes", "--keep-staff-text")
+        self.assertEqual([text in self.notes() for text in ("kept ticket", "private")], [True, False])
 
     def test_it_finishes_what_the_old_statement_began_and_passes_damage(self):
         self.apply(grant("mira", gold=900), *(gift("mira", "jun", gold=1) | PRIVATE for _ in range(600)))
         self.sql("UPDATE transactions SET notes = NULL WHERE account = 'mira'")
         self.sql("UPDATE transactions SET notes = 'private, and no JSON' WHERE sequence = 7")
         self.sql("UPDATE transactions SET notes = 'private', request = '' WHERE account = 'mira' AND sequence = 1")
-        self.assertIn("602 rows", self.succeed("erase", "mira"))
+        self.assertIn("602 rows", self.succeed("erase", "mira", "--yes"))
         self.assertNotIn("private", self.notes())
 
     def test_two_erasures_of_one_row_bring_nothing_back(self):
@@ -75,10 +102,10 @@ class Erase(DatabaseTest):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
         edit = proxy.trap("hold", b"SET t.notes")
-        with subprocess.Popen([BUILD / "bursar", "erase", "mira", "--db", self.url_at(proxy.port)],
+        with subprocess.Popen([BUILD / "bursar", "erase", "mira", "--yes", "--db", self.url_at(proxy.port)],
                               stdout=subprocess.DEVNULL) as slow:
             edit.wait()
-            self.succeed("erase", "jun")
+            self.succeed("erase", "jun", "--yes")
             edit.release()
             self.assertEqual(slow.wait(PATIENCE), 0)
         self.assertNotIn("private", self.notes())

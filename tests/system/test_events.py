@@ -4,9 +4,10 @@ import itertools
 import json
 import re
 import signal
+import subprocess
 
 import checker
-from harness import DatabaseTest, Redis, eventually, grant, parse_lines, purchase
+from harness import BUILD, TAKE_EVENTS, DatabaseTest, Redis, eventually, grant, parse_lines, purchase
 from proxy import ROWS_BY_PLACE, Proxy
 
 
@@ -31,28 +32,50 @@ class Events(DatabaseTest):
         slow.send(grant("early", gold=1))
         commit.wait()
         self.apply(grant("late", gold=1))
-        self.assertEqual(json.loads(self.succeed("events"))["account"], "late")
+        self.assertEqual(json.loads(self.succeed(*TAKE_EVENTS))["account"], "late")
         commit.release()
         slow.next()
-        self.assertEqual(json.loads(self.succeed("events"))["account"], "early")
+        self.assertEqual(json.loads(self.succeed(*TAKE_EVENTS))["account"], "early")
+
+    def test_printing_deletes_nothing(self):
+        self.write_some()
+        subprocess.run(["sh", "-c", '"$0" events --db "$1" | head -1', BUILD / "bursar", self.url], capture_output=True)
+        for words in (["events"], ["events"], TAKE_EVENTS):
+            self.assert_complete(parse_lines(self.succeed(*words)))
+        self.assertEqual(self.succeed("events"), "")
+        self.assertEqual(self.run_command("events", "--consumer", "other").returncode, 2)
+
+    def test_following_shows_each_once_also_a_late_one_and_holds_up_no_consumer(self):
+        watcher = self.start("events", "--follow", "--db", self.url)
+        slow = self.engine("--deadline", "30", port=self.proxy.port)
+        commit = self.proxy.trap("hold")
+        slow.send(grant("early", gold=1))
+        commit.wait()
+        self.apply(grant("late", gold=1))
+        self.assertEqual(watcher.next()["account"], "late")
+        commit.release()
+        self.assertEqual(watcher.next()["account"], "early")
+        self.apply(grant("last", gold=1))
+        self.assertEqual(watcher.next()["account"], "last")
+        self.assertEqual(len(parse_lines(self.succeed(*TAKE_EVENTS))), 3)
 
     def test_a_relay_killed_between_delivery_and_deletion_is_replaced(self):
         self.write_some()
         deletion = self.proxy.trap("vanish", b"DELETE o FROM")
-        killed = self.start("events", "--follow", "--db", self.url_at(self.proxy.port))
+        killed = self.start(*TAKE_EVENTS, "--follow", "--db", self.url_at(self.proxy.port))
         deletion.wait()
         killed.end()
         deletion.release()
-        events = list(iter(killed.next, None)) + parse_lines(self.succeed("events"))
+        events = list(iter(killed.next, None)) + parse_lines(self.succeed(*TAKE_EVENTS))
         self.assertEqual(len(events), 60)
         self.assert_complete(events)
 
     def test_a_failed_write_to_standard_output_loses_nothing(self):
         self.write_some()
         with open("/dev/full", "w") as full:
-            for words in (["events"], ["events", "--follow"]):
+            for words in ([*TAKE_EVENTS], [*TAKE_EVENTS, "--follow"]):
                 self.assertEqual(self.run_command(*words, stdout=full).returncode, 1)
-        self.assert_complete(parse_lines(self.succeed("events")))
+        self.assert_complete(parse_lines(self.succeed(*TAKE_EVENTS)))
 
     def test_redis_is_stopped_and_started(self):
         redis = Redis(self, "--requirepass", "s3cret")
@@ -110,11 +133,11 @@ class Events(DatabaseTest):
         self.sql("SET GLOBAL sql_safe_updates = ON")
         self.addCleanup(self.sql, "SET GLOBAL sql_safe_updates = OFF")
         self.write_some()
-        self.assertEqual([len(self.succeed("events").splitlines()) for _ in range(2)], [30, 0])
+        self.assertEqual([len(self.succeed(*TAKE_EVENTS).splitlines()) for _ in range(2)], [30, 0])
 
     def test_the_consumer_has_metrics(self):
         self.write_some()
-        relay = self.start("events", "--follow", "--db", self.url, metrics=True)
+        relay = self.start(*TAKE_EVENTS, "--follow", "--db", self.url, metrics=True)
         relay.next()
         self.assertTrue(eventually(lambda: relay.metric("events_delivered_total") == 30))
 
@@ -122,15 +145,15 @@ class Events(DatabaseTest):
         self.apply(grant("broken", gold=1))
         self.sql("UPDATE outbox SET positions = x'c1'")
         self.apply(grant("mira", gold=1))
-        self.sql(re.search(r"outbox row 1 can't be decoded.* run (.*)", self.run_command("events").stderr)[1])
-        self.assertEqual(json.loads(self.succeed("events"))["account"], "mira")
+        self.sql(re.search(r"outbox row 1 can't be decoded.* run (.*)", self.run_command(*TAKE_EVENTS).stderr)[1])
+        self.assertEqual(json.loads(self.succeed(*TAKE_EVENTS))["account"], "mira")
 
     def test_a_second_consumer_is_turned_away(self):
         self.write_some()
-        holder = self.start("events", "--follow", "--db", self.url)
+        holder = self.start(*TAKE_EVENTS, "--follow", "--db", self.url)
         self.assert_complete(list(itertools.islice(iter(holder.next, None), 30)))
-        self.assertIn("another process holds the lease", self.run_command("events").stderr)
+        self.assertIn("another process holds the lease", self.run_command(*TAKE_EVENTS).stderr)
 
     def test_a_setting_turns_them_off(self):
         self.engine(settings="events = false").ask(grant("mira", gold=1))
-        self.assertEqual((self.held("mira"), self.succeed("events")), (1, ""))
+        self.assertEqual((self.held("mira"), self.succeed(*TAKE_EVENTS)), (1, ""))

@@ -4,7 +4,7 @@ import collections
 import datetime
 import time
 
-from harness import DatabaseTest, balance, eventually, grant, hold, keyed, outcome, parse_lines, query
+from harness import TAKE_EVENTS, DatabaseTest, balance, eventually, grant, hold, keyed, outcome, parse_lines, query
 from proxy import Proxy
 
 GOLD = {"gold": 10}
@@ -54,7 +54,7 @@ class Holds(DatabaseTest):
         made = maker.ask(hold("mira", GOLD, lasts="1s"))
         maker.end()
         eventually(lambda: self.held("mira") == 10)
-        event = parse_lines(self.succeed("events"))[-1]
+        event = parse_lines(self.succeed(*TAKE_EVENTS))[-1]
         self.assertEqual((event["op"], event["changes"], event["version"], event["request"]),
                          ("release", GOLD, 3, {"account": "mira", "op": "release", "of": made["transaction"]}))
         self.assertTrue(1 <= seconds_of(event["time"]) - seconds_of(made["time"]) <= 11)
@@ -127,7 +127,7 @@ class Holds(DatabaseTest):
     def test_the_metrics_count_only_what_a_capture_spends(self):
         engine = self.engine()
         engine.ask(grant("mira", gold=100))
-        for op, fields in [("release", {}), ("capture", {"to": "jun"}), ("capture", {"assets": {"gold": 7}})]:
+        for op, fields in [("release", {}), ("capture", {"to": "jun"}), ("capture", {"assets": {"gold": 7}, "spend": True})]:
             engine.ask(keyed(op, "mira", of=engine.ask(hold("mira", GOLD))["transaction"], **fields))
         flows = {line for line in engine.scrape().splitlines() if line.startswith("bursar_asset") and line[-2:] != " 0"}
         self.assertEqual(flows, {'bursar_asset_created_total{asset="gold",op="grant"} 100',

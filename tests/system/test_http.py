@@ -10,7 +10,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from gateway import API, TOKEN, GatewayTest
-from harness import ENVIRONMENT, ROOT, SAMPLE, eventually, grant, query, write
+from harness import ENVIRONMENT, ROOT, SAMPLE, eventually, grant, keyed, query, write
 from money import SUPPORT, MoneyTest, yen
 from proxy import Proxy
 
@@ -159,6 +159,35 @@ class Gateway(GatewayTest):
         self.assertEqual(self.call("GET", "/v2")[0], 404)
         self.assertEqual(self.sql("SELECT COUNT(*) FROM transactions"), [(0,)])
         self.assertNotIn(TOKEN, self.gateway.log())
+
+    def test_a_body_of_unclear_length_is_never_run_as_a_call(self):
+        body = '{"assets":{"gold":1}}'
+        hidden = (f"POST /v1/accounts/mira/grant HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\nIdempotency-Key: k\r\n"
+                  f"Content-Length: {len(body)}\r\n\r\n{body}")
+        for start in ("GET /healthz HTTP/1.1", "POST /v1/accounts/mira/grant HTTP/1.1"):
+            for coding in ("gzip", "identity", "chunked, gzip", "gzip, chunked", "gzip\r\nContent-Length: 0", "",
+                           "chunked\r\nTransfer-Encoding: gzip", "chunked\r\nContent-Length: 0"):
+                with socket.create_connection(("127.0.0.1", self.port), timeout=30) as link:
+                    link.sendall(f"{start}\r\nTransfer-Encoding: {coding}\r\n\r\n{hidden}".encode())
+                    with link.makefile("rb") as replies:
+                        self.assertEqual(re.findall(rb"HTTP/1.1 (\d+)", replies.read()), [b"400"], coding)
+        self.assertEqual(self.held("mira"), 0)
+
+    def test_a_step_may_have_the_empty_collections_of_other_ops(self):
+        empty = {"assets": {}, "changes": {}, "expected_price": {}, "moves": [], "new_items": [], "items": [],
+                 "metadata": {}}
+        steps = [empty | {"op": "grant", "assets": {"gold": 30}}, empty | {"op": "reward", "reward": "daily_login"},
+                 empty | {"op": "purchase", "offer": "potion", "expected_price": None}]
+        self.assertEqual(self.apply(keyed("batch", "mira", steps=steps))[0]["status"], "ok")
+        self.assertEqual(self.post("batch", {"steps": [steps[1] | {"assets": {"gold": 1}}]})[0], 400)
+
+    def test_a_capture_to_nobody_destroys_nothing(self):
+        held = self.apply(grant("mira", gold=9), keyed("hold", "mira", assets={"gold": 9}))[1]["transaction"]
+        for fields in ({}, {"to": None}, {"to": None, "spend": False}):
+            status, result, _ = self.post("capture", {"of": held} | fields)
+            self.assertEqual(status, 400)
+            self.assertIn('"spend": true', result["message"])
+        self.assertEqual(self.post("capture", {"of": held, "spend": True})[0], 200)
 
     def test_garbage_crashes_nothing(self):
         dice = random.Random(1)

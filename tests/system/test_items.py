@@ -1,6 +1,6 @@
 """Items between processes, and through faults."""
 
-from harness import DatabaseTest, eventually, forge, grant, hand_over, keyed, outcome, parse_lines
+from harness import TAKE_EVENTS, DatabaseTest, eventually, forge, grant, hand_over, keyed, outcome, parse_lines
 from proxy import Proxy
 
 
@@ -67,7 +67,7 @@ class Items(DatabaseTest):
         self.assertEqual((found["owner"], found["item"], found["next"]), ("jun", page["items"][0], None))
         self.assertEqual(found["item"], {"id": item, "asset": "blade", "revision": 1, "data": data, "bound": False})
         self.assertEqual(sorted((event["account"], event["items"][0]["change"], event["items"][0]["data"])
-                                for event in parse_lines(self.succeed("events"))),
+                                for event in parse_lines(self.succeed(*TAKE_EVENTS))),
                          [("jun", 1, data), ("mira", -1, data), ("mira", 1, data)])
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger WHERE asset = 'blade'"), [(1,)])
         self.assertIn(f"item: {item}", self.succeed("history", "jun"))

@@ -55,7 +55,7 @@ class Lots(TwoStores):
     def test_money_moves_with_its_units_and_is_closing_while_on_hold(self):
         _, held = self.apply(gift("mira", "jun", gems_paid=110), hold("jun", {"gems_paid": 105}))
         self.assertEqual(self.closing(), {"apple": (100, 1000), "google": (100, 777)})
-        self.apply(keyed("capture", "jun", of=held["transaction"], assets={"gems_paid": 102}))
+        self.apply(keyed("capture", "jun", of=held["transaction"], assets={"gems_paid": 102}, spend=True))
         self.assertEqual(self.closing(), {"google": (98, 762)})
         self.apply(spend("jun", gems=8))
         self.assertEqual(self.closing(), {"google": (90, 700)})

@@ -23,11 +23,12 @@ def promtool(*words, stdin=""):
 
 
 class Monitoring(DatabaseTest):
-    def start_prometheus(self, target_port):
+    def start_prometheus(self, *target_ports):
         folder, port = scratch(), free_port()
         shutil.copy(CONFIG / "alerts.yml", folder)
         sample = (CONFIG / "prometheus.yml").read_text()
-        (folder / "prometheus.yml").write_text(sample.replace(":9464", f":{target_port}").replace("15s", "200ms"))
+        targets = json.dumps([f"127.0.0.1:{each}" for each in target_ports])
+        (folder / "prometheus.yml").write_text(re.sub(r"\[.*:9464.*\]", targets, sample).replace("15s", "200ms"))
         server = self.enterContext(subprocess.Popen(
             ["prometheus", f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/data",
              f"--web.listen-address=127.0.0.1:{port}"], stderr=subprocess.DEVNULL))
@@ -94,3 +95,11 @@ class Monitoring(DatabaseTest):
         for expression in queries:
             with self.subTest(expression):
                 self.assertTrue(eventually(lambda: has_data_under_load(expression), 30))
+
+    def test_a_relay_does_not_lower_the_oldest_catalog(self):
+        engine, relay = self.engine(), self.start("events", "--follow", "--db", self.url, metrics=True)
+        has_data = self.start_prometheus(engine.metrics_port, relay.metrics_port)
+        eventually(lambda: has_data("sum(up) == 2"))
+        oldest, = (target["expr"] for panel in PANELS for target in panel["targets"]
+                   if target["expr"].startswith("min(bursar_catalog_version"))
+        self.assertTrue(eventually(lambda: has_data(f"{oldest} == 1")))

@@ -86,7 +86,7 @@ class Month(MoneyTest):
         name, of = held["account"], held["transaction"]
         captured = self.dice.choice([0, gems, gems // 2])
         receiver = other if captured and other != name and self.dice.random() < 0.7 else None
-        request = keyed("capture", name, of=of, assets={"gems_paid": captured}, to=receiver)
+        request = keyed("capture", name, of=of, assets={"gems_paid": captured}, to=receiver, spend=receiver is None)
         if made := self.play(request if captured else keyed("release", name, of=of),
                              lambda: self.books.end_hold(name, parts, captured, receiver)):
             self.holds.remove(ending)

@@ -6,8 +6,8 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import players
-from harness import (DatabaseTest, bursar, eventually, free_port, grant, lines_of, make_certificate, outcome,
-                     parse_lines, write)
+from harness import (TAKE_EVENTS, DatabaseTest, bursar, eventually, free_port, grant, lines_of, make_certificate,
+                     outcome, parse_lines, write)
 
 
 class Nodes(DatabaseTest):
@@ -54,7 +54,7 @@ class Nodes(DatabaseTest):
         # They would go on releasing holds.
         self.assertEqual([node.end(signal.SIGTERM) for node in (frozen, back)], [0, 0])
         self.assertLessEqual(set(callers.statuses()), {"ok", "refused", "invalid"})
-        self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed("events"))), [])
+        self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed(*TAKE_EVENTS))), [])
 
     def test_what_reached_a_frozen_node_is_unknown_and_what_reached_none_is_unavailable(self):
         port = free_port()

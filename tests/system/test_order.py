@@ -2,8 +2,8 @@
 
 import collections
 
-from harness import (DatabaseTest, bursar, eventually, free_port, gift, grant, lines_of, outcome, parse_lines, purchase,
-                     query, write)
+from harness import (DatabaseTest, balance, bursar, eventually, free_port, gift, grant, lines_of, outcome, parse_lines,
+                     purchase, query, write)
 
 
 class Order(DatabaseTest):
@@ -39,13 +39,52 @@ class Order(DatabaseTest):
     def test_it_does_through_nodes(self):
         self.assert_that_the_queue_fails_whole(self.start("apply", *self.node_options()))
 
-    def test_in_order_holds_back_every_later_line_of_those_accounts(self):
+    def assert_that_a_pipe_waits_for_the_resend(self, engine):
         rival = self.block_grants()
-        engine = self.engine("--deadline", "0.5", "--in-order")
+        failed = grant("mira", gold=50)
+        self.assertEqual(engine.ask(failed)["status"], "unavailable")
+        rival.rollback()
+        later = [gift("mira", "jun", gold=25), purchase("jun", "potion"), grant("kai", gold=1), balance("mira")]
+        self.assertEqual([engine.ask(each)["status"] for each in later],
+                         ["unavailable", "unavailable", "ok", "unavailable"])
+        self.assertEqual([outcome(engine.ask(each)) for each in (failed, purchase("mira", "potion"))], ["ok"] * 2)
+        # What was held back may be what this lacks.
+        too_dear = purchase("mira", "sword")
+        self.assertEqual(engine.ask(too_dear)["status"], "unavailable")
+        engine.send(*later, too_dear)
+        self.assertEqual([outcome(engine.next()) for _ in range(5)], ["ok"] * 4 + ["insufficient"])
+
+    def test_a_pipe_holds_back_the_lines_of_those_accounts_until_the_resend(self):
+        self.assert_that_a_pipe_waits_for_the_resend(self.engine("--deadline", "0.5"))
+
+    def test_a_pipe_does_so_through_nodes(self):
+        self.assert_that_a_pipe_waits_for_the_resend(self.start("apply", *self.node_options()))
+
+    def test_a_resend_can_be_refused_although_later_lines_are_waiting(self):
+        rival = self.block_grants()
+        engine = self.engine("--deadline", "0.5")
+        queue = [grant("mira", gold=50), purchase("mira", "sword"), grant("mira", gold=700)]
+        self.assertEqual([engine.ask(each)["status"] for each in queue], ["unavailable"] * 3)
+        rival.rollback()
+        self.assertEqual([outcome(engine.ask(each)) for each in queue], ["ok", "insufficient", "ok"])
+
+    def test_no_in_order_holds_back_nothing(self):
+        rival = self.block_grants()
+        engine = self.engine("--deadline", "0.5", "--no-in-order")
         self.assertEqual(engine.ask(grant("mira", gold=50))["status"], "unavailable")
         rival.rollback()
-        later = [gift("mira", "jun", gold=25), purchase("jun", "potion"), grant("kai", gold=1)]
-        self.assertEqual([engine.ask(each)["status"] for each in later], ["unavailable", "unavailable", "ok"])
+        self.assertEqual(outcome(engine.ask(purchase("mira", "potion"))), "insufficient")
+
+    def test_piping_a_file_again_gives_every_player_the_goods(self):
+        players = ["mira", *map(str, range(6000))]
+        lines = lines_of([grant(player, gold=25) for player in players]
+                         + [purchase(player, "potion") for player in players])
+        rival = self.block_grants()
+        results = parse_lines(self.run_command("apply", "--deadline", "1.5", stdin=lines).stdout)
+        rival.rollback()
+        self.assertEqual([results[0]["status"], results[len(players)]["status"]], ["unavailable"] * 2)
+        self.succeed("apply", stdin=lines)
+        self.assertEqual(self.sql("SELECT SUM(amount) FROM balances WHERE asset = 'potion'"), [(len(players),)])
 
     def test_running_a_file_again_gives_every_player_the_goods(self):
         players = ["mira", *map(str, range(3000))]

@@ -4,8 +4,8 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import players
-from harness import (DatabaseTest, balance, batch, eventually, forge, gift, grant, hand_over, keyed, outcome,
-                     parse_lines, purchase, query, spend, write)
+from harness import (TAKE_EVENTS, DatabaseTest, balance, batch, eventually, forge, gift, grant, hand_over, keyed,
+                     outcome, parse_lines, purchase, query, spend, write)
 
 ACCEPT = ["--operator", "dba", "--reason", "incident 7"]
 
@@ -13,6 +13,19 @@ ACCEPT = ["--operator", "dba", "--reason", "incident 7"]
 class Repair(DatabaseTest):
     def assert_that_the_ledger_sums_to_the_balances(self):
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
+
+    def test_it_lowers_what_a_player_holds_only_with_consent(self):
+        self.apply(grant("mira", gold=100), grant("jun", gold=100))
+        self.apply(grant("mira", gold=900), forge("kai"))
+        self.succeed(*TAKE_EVENTS)
+        self.sql("DELETE FROM transactions WHERE sequence = 2 OR account = 'kai'")
+        self.sql("UPDATE balances SET amount = 1 WHERE account = 'jun'")
+        barred = self.run_command("audit", "--repair")
+        self.assertEqual((barred.returncode, self.held("mira"), self.held("jun")), (1, 1000, 100))
+        self.assertEqual((self.held("kai", "blade"), self.sql("SELECT account FROM item_state")), (1, [(b"kai",)]))
+        self.assertRegex(barred.stdout, '"mira".*--yes')
+        self.succeed("audit", "--repair", "--yes")
+        self.assertEqual((self.held("mira"), self.held("kai", "blade")), (100, 0))
 
     def test_an_engine_forgets_what_it_loaded_before(self):
         self.apply(grant("mira", gold=100), grant("jun", gold=100), keyed("freeze", "jun", operator="o", reason="r"))
@@ -52,7 +65,7 @@ class Repair(DatabaseTest):
         self.assertEqual((taken_back["balances"], taken_back["version"]), ({"gold": 0}, 4))
         self.succeed("audit")
         self.assert_that_the_ledger_sums_to_the_balances()
-        self.assertEqual(parse_lines(self.succeed("events"))[2]["request"]["reason"], "incident 7")
+        self.assertEqual(parse_lines(self.succeed(*TAKE_EVENTS))[2]["request"]["reason"], "incident 7")
         self.assertIn("incident 7", self.succeed("history", "mira"))
 
         self.sql("UPDATE transactions SET ledger_lines = '[[\"gold\",100,100],[\"potion\",5,5]]' WHERE sequence = 1")
@@ -84,7 +97,7 @@ class Repair(DatabaseTest):
         # Enough rows between them that the payer's page comes first.
         self.apply(*[grant("m", gold=1) for _ in range(5000)], grant("a", gold=1000), grant("b", gold=1000),
                    gift("a", "y", gold=900), batch("z", spend("b", gold=900), grant("z", gold=900)))
-        self.succeed("events")
+        self.succeed(*TAKE_EVENTS)
         self.sql("DELETE FROM transactions WHERE account IN ('a', 'b') AND sequence = 2")
         for account in "yzab":
             self.assertIn("0 mended", self.run_command("audit", "--repair").stdout)
@@ -96,7 +109,7 @@ class Repair(DatabaseTest):
     def test_an_item_that_came_in_a_lost_row_stays_where_it_is(self):
         item = self.apply(forge("mira"))[0]["items"][0]["id"]
         self.apply(grant("jun", gold=1), grant("jun", gold=1), hand_over("mira", "jun", item))
-        self.succeed("events")
+        self.succeed(*TAKE_EVENTS)
         self.sql("DELETE FROM transactions WHERE account = 'jun' AND sequence > 1")
         for account in ("jun", "mira"):
             self.assertEqual(self.run_command("audit", "--repair").returncode, 1)

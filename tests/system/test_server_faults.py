@@ -2,8 +2,8 @@
 
 import signal
 
-from harness import (DatabaseTest, Server, balance, bursar, eventually, gift, grant, keyed, outcome, purchase, query,
-                     spend)
+from harness import (TAKE_EVENTS, DatabaseTest, Server, balance, bursar, eventually, gift, grant, keyed, outcome,
+                     purchase, query, spend)
 from proxy import Proxy
 
 
@@ -178,5 +178,5 @@ class SmallPackets(DatabaseTest):
         notes = {"metadata": {"note": "x" * 1000}}
         results = self.apply(*[grant(str(number % 200), gold=1) | notes for number in range(1000)])
         self.assertEqual({outcome(result) for result in results}, {"ok"})
-        self.assertEqual(len(self.succeed("events").splitlines()), 1000)
+        self.assertEqual(len(self.succeed(*TAKE_EVENTS).splitlines()), 1000)
         self.assertIn("innodb_flush_log_at_trx_commit is 2", bursar("migrate", "--db", self.url).stderr)

@@ -14,8 +14,9 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, DatabaseTest, eventually, grant, lines_of, numbers,
-                     outcome, query, spend, write)
+from gateway import TOKEN
+from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, TAKE_EVENTS, DatabaseTest, eventually, grant, lines_of,
+                     numbers, outcome, query, spend, write)
 from proxy import Proxy
 
 MOST_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -57,9 +58,9 @@ class Pipes(DatabaseTest):
 
     def test_a_stalled_consumer_gives_up_its_lease_and_a_signal_ends_it(self):
         self.apply(*[grant("mira", gold=1) for _ in range(30)])
-        stalled = self.popen("events", "--follow", "--db", self.url, stdout=self.full_pipe(), stderr=subprocess.DEVNULL)
+        stalled = self.popen(*TAKE_EVENTS, "--follow", "--db", self.url, stdout=self.full_pipe(), stderr=subprocess.DEVNULL)
         eventually(lambda: self.sql("SELECT 1 FROM leases"))
-        successor = self.start("events", "--follow", "--db", self.url)
+        successor = self.start(*TAKE_EVENTS, "--follow", "--db", self.url)
         self.assertEqual([successor.next()["version"] for _ in range(30)], list(range(1, 31)))
         stalled.terminate()
         self.assertEqual(stalled.wait(PATIENCE), 1)
@@ -103,13 +104,13 @@ class Reads(DatabaseTest):
 
 class Crowds(DatabaseTest):
     def serve(self, *words):
-        self.gateway = self.start("serve", "--http", "0", "--db", self.url, *words, env={"BURSAR_HTTP_TOKEN": "token"})
+        self.gateway = self.start("serve", "--http", "0", "--db", self.url, *words, env={"BURSAR_HTTP_TOKEN": TOKEN})
         self.port = int(eventually(lambda: re.search(r"HTTP listening on 127.0.0.1:(\d+)", self.gateway.log()))[1])
 
     async def call(self, path, body=""):
         reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
         with contextlib.closing(writer):
-            writer.write(f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nAuthorization: Bearer token\r\n".encode()
+            writer.write(f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nAuthorization: Bearer {TOKEN}\r\n".encode()
                          + (f"Idempotency-Key: {next(numbers)}\r\n" if body else "").encode()
                          + f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n{body}".encode())
             status = int((await reader.readline()).split()[1])

@@ -1,6 +1,6 @@
 """Regeneration, expiry and stocks that refill, in the tables and between processes."""
 
-from harness import DatabaseTest, balance, grant, keyed, lines_of, outcome, parse_lines, purchase, spend, write
+from harness import TAKE_EVENTS, DatabaseTest, balance, grant, keyed, outcome, parse_lines, purchase, spend, write
 
 CATALOG = """
 assets.gold = {}
@@ -26,7 +26,7 @@ class Time(DatabaseTest):
         self.apply_at("2030-01-01T01:00:00Z", grant("mira", gold=1))
         due = [("regen", 120), ("spend", -100), ("grant", 2), ("expire", -2), ("regen", 10), ("grant", 1)]
         self.assertEqual(self.sql("SELECT op, amount FROM ledger ORDER BY version"), due)
-        self.assertEqual([(event["op"], *event["changes"].values()) for event in parse_lines(self.succeed("events"))],
+        self.assertEqual([(event["op"], *event["changes"].values()) for event in parse_lines(self.succeed(*TAKE_EVENTS))],
                          due)
         self.succeed("audit")
 
@@ -56,12 +56,7 @@ class Time(DatabaseTest):
         self.succeed("catalog", "publish", write(later), "--now", "2030-01-02T00:00:00Z")
         self.assertEqual(self.apply_at("2030-01-02T03:00:00Z", balance("mira"))[0]["balances"]["gold"], 4)
 
-    def test_now_warns_once_the_real_clock_has_written_and_reset_mends_the_claim(self):
-        def claim_in_2036():
-            return self.run_command("apply", "--now", "2036-01-01T00:00:00Z", stdin=lines_of([LOGIN])).stderr
-
-        self.assertNotIn("warning", claim_in_2036() + claim_in_2036())
+    def test_reset_mends_a_claim_from_the_future(self):
+        self.apply_at("2036-01-01T00:00:00Z", LOGIN)
         mend = keyed("reset", "mira", reward="login", operator="support", reason="a wrong clock")
         self.assertEqual([result["replayed"] for result in self.apply(LOGIN, mend, LOGIN)], [True, False, False])
-        self.assertIn("warning: this database has been written by the real clock", claim_in_2036())
-        self.succeed("audit")

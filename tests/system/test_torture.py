@@ -16,7 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 import goods_checker
 import money
 import players
-from harness import DatabaseTest, Process, eventually, parse_lines, write
+from harness import TAKE_EVENTS, DatabaseTest, Process, eventually, parse_lines, write
 from proxy import COMMIT, Proxy
 
 FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
@@ -83,7 +83,7 @@ class Torture(DatabaseTest):
     def test_nothing_is_lost_or_doubled(self):
         with ThreadPoolExecutor(4) as pool:
             runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
-                                "events", "--follow")]
+                                *TAKE_EVENTS, "--follow")]
             for resident, threads, behind in [(3, 1, "true"), (WITH_A_WRONG_CLOCK, 4, "false"), (1000, 2, "true")]:
                 settings = f"max_resident_accounts = {resident}\nthreads = {threads}\nwrite_behind = {behind}"
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
@@ -101,7 +101,7 @@ class Torture(DatabaseTest):
             for run in runs:
                 run.result()
 
-        self.events += parse_lines(self.succeed("events"))
+        self.events += parse_lines(self.succeed(*TAKE_EVENTS))
         statuses = self.players.statuses()
         print(f"faults: {dict(self.fired)}\nattempts: {dict(statuses)}\nevents delivered: {len(self.events)}")
         self.assertEqual(self.players.faults(self.session(), self.events)[:10], [])

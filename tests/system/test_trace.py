@@ -1,10 +1,12 @@
 """`bursar trace`."""
 
+import itertools
 import random
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import (SAMPLE, DatabaseTest, balance, batch, forge, gift, grant, hand_over, hold, keyed, outcome,
-                     parse_lines, spend, write)
+from harness import (SAMPLE, DatabaseTest, balance, batch, forge, gift, grant, hand_over, hold, keyed, lines_of,
+                     outcome, parse_lines, spend, write)
 from money import SUPPORT, refund
 
 FIELDS = ("received", "passed_on", "spent", "left")
@@ -107,6 +109,50 @@ class Trace(DatabaseTest):
         self.assertEqual([self.held(account) for account in "abcd"], [0, 6000, 4000, 0])
         self.assertRegex(self.trace([exploit]), r"(?s)5000 spent \(5000 taken by plans\).*10 in a trade to c")
 
+    def exploits_of(self, name):
+        """5,000 and then 1,000 too many, beside 20,000 that are honest. Returns the two."""
+        return self.apply(grant(name, gold=20000), grant(name, gold=5000), grant(name, gold=1000))[1:]
+
+    def test_overlapping_plans_and_refunds_take_nothing_twice_in_any_order(self):
+        for number, order in enumerate(itertools.permutations(range(3))):
+            first, second = self.exploits_of(name := f"a{number}")
+            takers = [self.trace([first], "--plan"), self.trace([first, second], "--plan"), lines_of([refund(first)])]
+            with self.subTest(order):
+                self.assertEqual([self.carry_out(takers[each]) for each in order],
+                                 [["ok"], ["already_refunded"], ["already_refunded"]])
+                self.carry_out(self.trace([first, second], "--plan"))
+                self.assertEqual(self.held(name), 20000)
+        self.succeed("audit")
+
+    def test_nothing_is_taken_twice_when_each_plan_is_made_after_the_last_has_run(self):
+        first, second = self.exploits_of("a")
+        self.apply(grant("b", gold=20000), gift("a", "b", gold=5500))
+        for origins in ([first], [first, second], [second], [first]):
+            self.carry_out(self.trace(origins, "--plan"))
+        self.assertEqual([outcome(each) for each in self.apply(refund(first), refund(second))], ["already_refunded"] * 2)
+        self.assertEqual(self.held("a") + self.held("b"), 40000)
+
+    def test_plans_that_race_or_run_in_part_take_nothing_twice(self):
+        for number in range(4):
+            first, second = self.exploits_of(name := f"a{number}")
+            friends = [f"{name}-{each}" for each in range(5)]
+            self.apply(*(grant(each, gold=20000) for each in friends), *(gift(name, each, gold=900) for each in friends))
+            plans = [self.trace([first], "--plan"), self.trace([first, second], "--plan")]
+            if number % 2:
+                self.carry_out("".join(plans[0].splitlines(keepends=True)[:2]))
+                plans.append(self.trace([first, second], "--plan"))
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(self.carry_out, plans))
+            self.carry_out(self.trace([first, second], "--plan"))
+            self.assertEqual([self.held(each) for each in [name, *friends]], [20000, *[20000] * 5])
+        self.succeed("audit")
+
+    def test_a_refund_after_the_goods_moved_leaves_a_plan_nothing_to_take_again(self):
+        first, _ = self.exploits_of("a")
+        self.apply(grant("b", gold=20000), gift("a", "b", gold=5000), refund(first))
+        self.carry_out(self.trace([first], "--plan"))
+        self.assertEqual(self.held("a") + self.held("b"), 41000)
+
     def test_a_sale_in_two_steps_of_a_batch_is_a_trade(self):
         exploit, *_ = self.apply(grant("a", potion=3), grant("b", gold=9), grant("c", gold=9))
         lot, bid = self.apply(hold("a", {"potion": 1}), hold("b", {"gold": 9}))
@@ -199,7 +245,7 @@ class Trace(DatabaseTest):
             if first["op"] == "spend":
                 return refund(first)
             part = {"assets": {"gold": dice.randint(1, -first["changes"]["gold"])}}
-            op, fields = dice.choice([("release", {}), ("capture", part), ("capture", part | {"to": one})])
+            op, fields = dice.choice([("release", {}), ("capture", part | {"spend": True}), ("capture", part | {"to": one})])
             return keyed(op, first["account"], of=first["transaction"], **fields)
         ring = [{"from": a, "to": b, "assets": {"gold": dice.randint(1, 99)}}
                 for a, b in [(one, two), (two, three), (three, one), (one, three)]]

@@ -1,27 +1,30 @@
 """A database that each release wrote. first_release.py has the tests that need the engine of 1.0."""
 
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import CATALOG, ROOT, DatabaseTest, bursar, lines_of, outcome, parse_lines, write
-from money import paid_report
+from harness import (BUILD, CATALOG, ROOT, TAKE_EVENTS, DatabaseTest, balance, bursar, lines_of, outcome, parse_lines,
+                     write)
+from money import paid_report, refund, yen
 from proxy import Proxy
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
 SCHEMA_2 = ROOT / "tests/system/schema_2"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
+TABLE_IS_FULL = 1114
 STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
-         b"EXISTS item_state", b"EXISTS open_holds", b"EXISTS paid_lots", b"VIEW ledger",
-         b"VIEW current_balances",
-         b"INSERT INTO bursar_schema", b"\x03COMMIT"]
+         b"EXISTS item_state", b"EXISTS open_holds", b"EXISTS paid_lots", b"EXISTS properties", b"VIEW ledger",
+         b"VIEW current_balances", b"INSERT INTO bursar_schema", b"\x03COMMIT", b"COMMENT = ''",
+         b"DELETE FROM properties"]
 
 
 class Restored(DatabaseTest):
-    def restore(self, folder=SCHEMA_1):
+    def restore(self, folder=SCHEMA_1, dump="dump.sql"):
         self.database += "_"
         self.url = self.url_at(self.server.port)
         subprocess.run(["mariadb", "--no-defaults", "-uroot", "-h127.0.0.1", f"-P{self.server.port}"], check=True,
                        input=f"CREATE DATABASE {self.database}; USE {self.database};".encode()
-                       + (folder / "dump.sql").read_bytes())
+                       + (folder / dump).read_bytes())
 
 
 class Upgrade(Restored):
@@ -33,27 +36,71 @@ class Upgrade(Restored):
     def test_it_opens_whole(self):
         self.restore()
         first = parse_lines((SCHEMA_1 / "results.jsonl").read_text())
+        self.assertIn("stops every engine of an earlier release", self.run_command("migrate").stderr)
         again = self.run_command("apply", SCHEMA_1 / "requests.jsonl", *NOW)
-        self.assertIn("stops every engine of an earlier release", again.stderr)
         for old, new in zip(first, parse_lines(again.stdout), strict=True):
             self.assertLessEqual((old | {"replayed": True}).items(), new.items())
-        events = {(event["account"], event["transaction"]) for event in parse_lines(self.succeed("events"))}
+        events = {(event["account"], event["transaction"]) for event in parse_lines(self.succeed(*TAKE_EVENTS))}
         self.assertLess({(old["account"], old["transaction"]) for old in first if old["status"] == "ok"}, events)
         self.assertIn("0 mismatches", self.succeed("audit"))
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
         self.assert_that_it_remembers()
 
+    def test_only_migrate_upgrades_it(self):
+        for folder, version in [(SCHEMA_1, 1), (SCHEMA_2, 2)]:
+            self.restore(folder)
+            sheet = write("account,gold\nmira,1\n")
+            for words in (["balance", "mira"], ["grant", sheet, "--key", "k", "--reason", "r", "--dry-run"], ["audit"],
+                          ["apply"], ["catalog", "publish", CATALOG], ["serve", "--node", "0"], ["report", "paid"]):
+                refused = self.run_command(*words)
+                self.assertEqual(refused.returncode, 1)
+                self.assertRegex(refused.stderr, f"has schema {version}.*bursar migrate")
+            host = subprocess.run([BUILD / "first_purchase", self.url], capture_output=True, text=True)
+            self.assertIn("the setting migrate", host.stderr)
+            self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(version,)])
+            self.assertEqual(self.sql("SHOW TABLES LIKE 'properties'"), [])
+
+    def test_a_compressed_table_is_upgraded(self):
+        self.restore()
+        self.sql("ALTER TABLE transactions ROW_FORMAT = COMPRESSED")
+        self.assert_that_it_remembers()
+        self.succeed("audit")
+
+    def test_a_step_that_fails_leaves_the_earlier_release_running(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        for step in (b"ALTER TABLE transactions", b"EXISTS paid_lots", b"VIEW ledger"):
+            self.restore()
+            trap = proxy.trap(TABLE_IS_FULL, step)
+            self.assertEqual(bursar("migrate", "--db", self.url_at(proxy.port)).returncode, 1)
+            trap.wait()
+            self.assertTrue(self.sql("SELECT stamp FROM catalogs"))
+            self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(1,)])
+
+    def test_migrations_may_race_and_ask_nothing_that_xtradb_cluster_denies(self):
+        self.restore()
+        self.sql("SET GLOBAL log_output = 'TABLE', GLOBAL general_log = ON")
+        with ThreadPoolExecutor(8) as pool:
+            runs = list(pool.map(lambda url: bursar("migrate", "--db", url), [self.url, self.url + "new"] * 4))
+        self.sql("SET GLOBAL general_log = OFF")
+        self.assertEqual([run.stderr for run in runs if run.returncode], [])
+        asked = str(self.sql("SELECT DISTINCT argument FROM mysql.general_log"))
+        self.assertIn("SHOW VARIABLES WHERE Variable_name IN ('wsrep_on'", asked)
+        self.assertNotRegex(asked, "GET_LOCK|LOCK TABLE")
+        self.assert_that_it_remembers()
+
     def test_the_migration_says_what_readers_of_the_ledger_now_need(self):
         self.restore()
         self.sql("CREATE OR REPLACE SQL SECURITY DEFINER VIEW ledger AS SELECT 1")
-        self.assertIn("give its readers SELECT on transactions", self.run_command("audit").stderr)
+        self.assertIn("give its readers SELECT on transactions", self.run_command("migrate").stderr)
 
     def test_its_rows_can_be_traced_and_erased(self):
         self.restore()
+        self.succeed("migrate")
         adjusted = parse_lines((SCHEMA_1 / "results.jsonl").read_text())[12]
         self.assertIn("400 in a trade to mira", self.succeed("trace", adjusted["transaction"], "--account", "준"))
         self.sql("""UPDATE transactions SET notes = '{"reason":"a gift"}' WHERE op = 'transfer'""")
-        self.succeed("erase", "준")
+        self.succeed("erase", "준", "--yes")
         self.assertEqual(self.sql("SELECT DISTINCT notes FROM transactions WHERE notes IS NOT NULL AND "
                                   "(account = '준' OR op = 'transfer')"), [(b'{"operator":"support"}',)])
         self.assertIn("reason: cleared", self.succeed("history", "mira"))
@@ -74,6 +121,7 @@ class Upgrade(Restored):
 
     def test_a_repair_rebuilds_every_table_from_its_rows(self):
         self.restore()
+        self.succeed("migrate")
         tables = {"balances": "WHERE amount <> 0", "account_state": "", "claims": "", "stock": ""}
 
         def dump():
@@ -109,7 +157,7 @@ class Upgrade(Restored):
                 self.assertEqual(bursar("migrate", "--db", self.url_at(proxy.port)).returncode, 1)
                 trap.wait()
                 self.assert_that_it_remembers()
-                self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(2,)])
+                self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(3,)])
                 self.assertEqual(self.sql("SELECT DISTINCT batch FROM ledger"), [(None,)])
                 self.succeed("audit")
 
@@ -149,7 +197,7 @@ class SecondRelease(Restored):
         self.assertEqual(paid_report(self)["JPY", "apple"],
                          {"opening": (0, 0), "bought": (400, 4000), "spent": (130, 1300), "refunded": (170, 1700),
                           "closing": (100, 1000)})
-        self.assertEqual({event["op"] for event in parse_lines(self.succeed("events"))}, set(
+        self.assertEqual({event["op"] for event in parse_lines(self.succeed(*TAKE_EVENTS))}, set(
             "grant spend purchase reward refund adjust transfer freeze unfreeze edit hold capture release reset regen "
             "expire".split()))
         probes = parse_lines((SCHEMA_2 / "probes.jsonl").read_text())
@@ -163,3 +211,37 @@ class SecondRelease(Restored):
             self.sql(f"DELETE FROM {table}")
         self.succeed("audit", "--repair")
         self.assert_that_it_remembers(inboxes_in_order=False)
+
+
+class SecondReleasesMistakes(Restored):
+    """Release 1.1 paid `apple:1` of a plain reward to ann, bo and cy, let di's 20 bonus gems lapse, and spent a hold
+    of ed's for a capture that named nobody."""
+
+    def setUp(self):
+        super().setUp()
+        self.restore(SCHEMA_2, "mistakes.sql")
+        self.succeed("migrate")
+
+    def ask(self, *requests):
+        return self.apply_at("2027-02-01T00:00:00Z", *requests)
+
+    def test_a_receipt_that_it_paid_stays_taken(self):
+        claims = [{"op": "reward", "account": account, "reward": "plain", "source": "apple:1", "payment": yen(1600)}
+                  for account in ("ann", "bo", "cy", "new")]
+        for _ in range(2):
+            self.assertEqual([(outcome(each), each["replayed"]) for each in self.ask(*claims)],
+                             [("ok", True)] * 3 + [("source_taken", False)])
+            self.succeed("audit")
+            self.sql("DELETE FROM claims")
+            self.succeed("audit", "--repair")
+
+    def test_units_that_it_let_lapse_are_not_owed(self):
+        pack = self.ask({"op": "lookup", "source": "apple:2"})[0]["result"]
+        refunded, read = self.ask(refund(pack, debt=True), balance("di"))
+        self.assertEqual((refunded["changes"], read["debts"]), ({"gems": -100}, {}))
+        self.succeed("audit")
+
+    def test_its_capture_is_resent_with_spend(self):
+        held = self.ask({"op": "lookup", "account": "ed", "key": "hold"})[0]["result"]["transaction"]
+        resent, = self.ask({"op": "capture", "account": "ed", "key": "capture", "of": held, "spend": True})
+        self.assertEqual((outcome(resent), resent["replayed"]), ("ok", True))

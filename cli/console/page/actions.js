@@ -31,7 +31,7 @@ const FORCED = ["Force", "Yes: it passes freezes and caps."];
 export function grantButton(account, catalog, balance) {
   const most = session.max;
   const assets = Object.keys(catalog.assets).filter((asset) => !most || most[asset] > 0);
-  const choices = assets.map((asset) => [asset, most ? `${asset} (up to ${units(most[asset])})` : asset]);
+  const choices = assets.map((asset) => [asset, most ? `${asset} (up to ${units(most[asset])} a day)` : asset]);
   const row = () =>
     el(
       "div",

@@ -69,7 +69,7 @@ const DEEDS = {
   hold: (stored) => ["Put ", side(stored, -1), " on hold", stored.request.to && [" for ", word(stored.request.to)]],
   capture,
   release: (stored) => [
-    stored.request.key || stored.batch ? "A hold was released" : "A hold lapsed",
+    stored.request.key || stored.batch || stored.request.reason ? "A hold was released" : "A hold lapsed",
     clause(", and gave back ", side(stored, 1)),
   ],
   reset: ({ request }) => [

@@ -25,6 +25,7 @@ earlier_refunds find_refunds(const std::string& transaction, const std::string& 
   for (const auto* link : chain) {
     found.transactions.push_back(link->transaction);
     found.units_left = link->remarks.units_left;
+    found.ends_in_plan = !is_any_of<refund>(*link->request);
     link->for_each<debt_record>(
         [&](const debt_record& each) { add_capped(found.owed[each.asset], each.owed); });
   }
@@ -35,7 +36,10 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds& 
   const auto& last = earlier.transactions.back();
   if (earlier.have_undone_all())
     return {error_code::already_refunded,
-            fmt::format("{} was refunded by {}", transaction, last),
+            earlier.ends_in_plan
+                ? fmt::format("a plan has taken back what {} gave, from {} on; trace it for what is left",
+                              transaction, last)
+                : fmt::format("{} was refunded by {}", transaction, last),
             {.transaction = last}};
   return {error_code::already_refunded,
           fmt::format("{} has only {} left to refund, after {}", transaction, earlier.units_left, last),
@@ -44,7 +48,9 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds& 
 
 std::vector<std::string> refunds_of(const entry& stored, const situation& s) {
   if (!may_be_refunded(stored, s)) return {};
-  return find_refunds(stored.transaction, stored.account, s).transactions;
+  auto found = find_refunds(stored.transaction, stored.account, s);
+  if (found.ends_in_plan) found.transactions.pop_back();
+  return std::move(found.transactions);
 }
 
 void link_refund(const entry& original, const earlier_refunds& earlier, std::vector<record>& records,

@@ -13,6 +13,8 @@ struct earlier_refunds {
   amount units_left = 0;
   /// What they made the account owe.
   amounts owed{};
+  /// The last is no refund, but the first line of a plan that takes back what is left.
+  bool ends_in_plan = false;
 
   [[nodiscard]] bool have_undone_all() const { return !transactions.empty() && units_left == 0; }
 };

@@ -86,8 +86,10 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, effe
   return std::move(steps).finish(std::move(made));
 }
 
-outcome refund_units(const refund& op, const entry& original, earlier_refunds earlier, effects made,
+outcome refund_units(const refund& op, const entry& stored, earlier_refunds earlier, effects made,
                      const situation& s) {
+  const auto original = stored;  // A release moves the draft's entries.
+  release_holds_of(original, op, s);
   const auto whole = quantity_of(*original.request);
   const auto standing = earlier.transactions.empty() ? whole : earlier.units_left;
   const unit_span units{whole, whole - standing, op.quantity.value_or(standing)};

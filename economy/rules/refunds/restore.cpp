@@ -30,7 +30,7 @@ void restore_stock(const entry& sale, const purchase& op, amount units, std::vec
 
 std::optional<refusal> free_source(const entry& claim, const reward& op, std::vector<record>& records,
                                    const situation& s) {
-  if (!s.catalog.is_exclusive(op.reward)) return std::nullopt;
+  if (!is_receipt(op, s.catalog)) return std::nullopt;
   const auto source = find_source(op.source, s);
   if (!source.is_taken() || source.last_claim->transaction != claim.transaction) return std::nullopt;
   if (source.links + 1 >= max_chain_length)

@@ -11,6 +11,16 @@ std::vector<item_record> items_left_at(item_place place, const entry& original) 
   return found;
 }
 
+/// Nobody can owe an item, so a refund that returned its price without it would make money.
+std::optional<refusal> check_items_are_there(std::span<const item_record> given, const situation& s) {
+  std::vector<item_ref> named;
+  for (const auto& each : given) named.push_back({each.item.id});
+  auto refused = find_held(s.request.account, named, s).refused;
+  if (refused)
+    refused->message += ", so debt can't return its price; partial takes what is left, and returns none";
+  return refused;
+}
+
 }  // namespace
 
 found_items recovery::find_items(std::span<const item_record> given) {
@@ -27,6 +37,11 @@ found_items recovery::find_items(std::span<const item_record> given) {
     refused->message =
         "item " + refused->details.item + " has been edited since; partial takes it all the same";
   return found;
+}
+
+void recovery::write_off_lapsed(const entry& original, const std::string& asset, parcel& given) {
+  if (!lapsed_units::may_have(given, s_.catalog.terms_of(asset), s_.now)) return;
+  wallet_.write_off(asset, lapsed_.try_emplace(asset, original, asset, s_).first->second.write_off(given));
 }
 
 std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount wanted, amount missing,
@@ -47,15 +62,21 @@ outcome undo(const refund& op, const entry& original, unit_span units, recovery 
              const situation& s) {
   auto& wallet = account.wallet();
   auto share = share_of(original, units, s.catalog).value();
+  const bool has_price =
+      std::ranges::any_of(share, [](const auto& each) { return each.second.taken.units != 0; });
   std::erase_if(share, [&](const auto& each) { return s.catalog.is_unique(each.first); });
-  auto gained = account.find_items(items_left_at(item_place::held, original));
+  const auto given_items = items_left_at(item_place::held, original);
+  const auto paid_with = items_left_at(item_place::destroyed, original);
+  auto gained = account.find_items(given_items);
+  if (op.debt && (has_price || !paid_with.empty())) gained.refused = check_items_are_there(given_items, s);
   if (gained.refused) return *gained.refused;
   for (auto& each : gained.held) wallet.step(std::move(each), item_place::destroyed, -1);
   bool is_made_good = account.shortfall().empty();
-  for (const auto& [asset, moved] : share) {
+  for (auto& [asset, moved] : share) {
+    account.write_off_lapsed(original, asset, moved.given);
     const auto wanted = moved.given.units;
     const auto found = wallet.available(asset, wanted);
-    // What lapsed in hand can't be told from what was spent, and is owed, unless no gain could repay it.
+    // What was spent is owed, unless no gain could repay it.
     const auto lapsed = s.catalog.terms_of(asset).has_expired(s.now) ? wanted - found : 0;
     const auto settled = account.settle(asset, wanted, wanted - found, lapsed);
     if (const auto* refused = std::get_if<refusal>(&settled)) return *refused;
@@ -66,7 +87,6 @@ outcome undo(const refund& op, const entry& original, unit_span units, recovery 
   if (!is_made_good && !op.debt) return wallet.finish(std::move(made));
 
   for (auto& [asset, moved] : share) wallet.give_back(asset, std::move(moved.taken));
-  const auto paid_with = items_left_at(item_place::destroyed, original);
   amounts totals;
   for (const auto& each : paid_with) ++totals[each.item.asset];
   amounts seen;

@@ -4,6 +4,7 @@
 #include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/refunds/share.hpp"
+#include "economy/rules/refunds/whereabouts.hpp"
 
 namespace bursar::economy {
 
@@ -27,7 +28,11 @@ class recovery {
   /// Of the items that the original gave, those that can be taken back.
   found_items find_items(std::span<const item_record> given);
 
-  /// For the `missing` units of the `wanted`. Nobody owes those of them that have `lapsed`.
+  /// Takes out of what the account's entry gave the units that lapsed unused: they are neither owed nor
+  /// missing.
+  void write_off_lapsed(const entry& original, const std::string& asset, parcel& given);
+
+  /// For the `missing` units of the `wanted`. Nobody owes those of them that would have `lapsed` by now.
   std::variant<deficit, refusal> settle(const std::string& asset, amount wanted, amount missing,
                                         amount lapsed);
 
@@ -39,10 +44,12 @@ class recovery {
   posting wallet_;
   amounts repaid_;
   amounts shortfall_;
+  std::map<std::string, lapsed_units> lapsed_;
 };
 
 /// For a transaction of one account: takes back what those units gave, which have a `share_of`. It gives back
-/// what they took if none of that is forgiven, and with `debt` in any case.
+/// what they took if none of that is forgiven. With `debt` it does so in any case, but for an item that is
+/// gone, which refuses it.
 outcome undo(const refund&, const entry& original, unit_span, recovery, effects made, const situation&);
 
 /// For a transfer, or a capture for another account: moves each part back, as far as it can be.

@@ -74,7 +74,7 @@ std::vector<shipment> shipments_of(std::span<const transfer::move> moves, const 
     for (const auto& [asset, units] : move.assets) {
       const auto [got, is_first] = arrivals.try_emplace({move.to, asset});
       if (is_first) got->second = arrivals_in(sides.at(move.to), asset);
-      found.push_back({move.from, move.to, asset, take_first(got->second, units), units});
+      found.push_back({move.from, move.to, asset, take_first(got->second, units)});
     }
   }
   return found;
@@ -124,6 +124,10 @@ class trade_reversal {
   std::optional<refusal> return_assets(std::vector<shipment> shipments) {
     // The last to arrive is the last to be spent, so each finds what is left of its own lots.
     std::ranges::reverse(shipments);
+    for (auto& each : shipments) {
+      accounts_.at(each.to).write_off_lapsed(sides_.at(each.to), each.asset, each.given);
+      each.missing = each.given.units;
+    }
     // What one account gets back may let it give back more. Once for each move, that reaches along any chain.
     bool has_moved = true;
     for (std::size_t pass = 0; has_moved && pass < max_moves; ++pass) {
@@ -187,7 +191,10 @@ outcome undo_moves(const refund& op, const entry& original, const situation& s) 
     const auto earlier = find_refunds(side.transaction, id, s);
     if (!earlier.transactions.empty()) return already_refunded(side.transaction, earlier);
   }
-  for (const auto& [id, side] : sides) let_time_pass(id, s);
+  for (const auto& [id, side] : sides) {
+    let_time_pass(id, s);
+    release_holds_of(side, op, s);
+  }
   const auto moves = moves_of(sides, s.catalog);
   trade_reversal reversal{op, sides, s};
   if (auto refused = reversal.return_items(moves)) return *refused;

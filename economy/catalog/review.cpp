@@ -1,0 +1,128 @@
+#include "economy/catalog/review.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/catalog/profits.hpp"
+#include "economy/draws/prizes.hpp"
+#include "economy/rules/lot_posting.hpp"
+
+namespace bursar::economy {
+namespace {
+
+void keep_a_few(std::vector<std::string>& lines) {
+  constexpr std::size_t max_named = 20;
+  if (lines.size() <= max_named) return;
+  const auto unnamed = lines.size() - max_named;
+  lines.resize(max_named);
+  lines.push_back(fmt::format("and {} more", unnamed));
+}
+
+fault obstacle_to(const offer_terms& offer, const catalog& terms) {
+  if (offer.stock == 0) return "its stock is 0";
+  for (const auto& [name, units] : offer.required) {
+    if (const auto* bar = find(offer.unless, name); bar != nullptr && *bar <= units)
+      return fmt::format("it requires {} {}, and unless bars {}", units, quoted(name), *bar);
+  }
+  for (auto [name, units] : offer.price) {
+    amount most_held = 0;
+    for (const auto& asset : terms.members_of(name)) {
+      most_held += terms.assets.at(asset).max;
+      if (asset != name && offer.price.contains(asset)) units += offer.price.at(asset);
+    }
+    if (units > most_held)
+      return fmt::format("it costs {} {}, and an account can hold {}", units, quoted(name), most_held);
+  }
+  for (const auto& [asset, units] : offer.grants) {
+    if (const auto max = terms.assets.at(asset).max; units > max)
+      return fmt::format("it grants {} {}, and an account can hold {}", units, quoted(asset), max);
+  }
+  return std::nullopt;
+}
+
+/// Whether even an account that holds nothing would be refused for what the deal could draw.
+fault lack_of_room(const deal_terms& deal, const catalog& terms) {
+  const auto room = [&](const std::string& asset) {
+    const auto& kind = terms.terms_of(asset);
+    const auto* granted = find(deal.grants, asset);
+    return std::min(kind.max, kind.extends ? most_periods(kind) : max_amount) -
+           (granted != nullptr ? *granted : 0);
+  };
+  const auto excess = find_excess(deal.draws, 1, terms, room);
+  if (!excess) return std::nullopt;
+  return fmt::format(
+      "it may draw {} {}, and an account has room for {}: raise that asset's max, or give it an overflow",
+      excess->most, quoted(excess->asset), std::max<amount>(room(excess->asset), 0));
+}
+
+/// Whether it is still on sale when one of its prizes expires.
+const std::string* prize_outlasted(const offer_terms& offer, const catalog& terms) {
+  constexpr auto never = timestamp::max();
+  const auto* prize = terms.first_prize_to_expire(offer);
+  const auto end = std::min(offer.ends.value_or(never), terms.end_of_goods(offer).value_or(never));
+  return prize != nullptr && terms.terms_of(*prize).expires < end ? prize : nullptr;
+}
+
+/// One that has expired, of those that the deal asks for or gives.
+const std::string* expired_asset(const deal_terms& deal, const amounts& price, const catalog& terms,
+                                 timestamp now) {
+  const auto has_expired = [&](const std::string& asset) { return terms.terms_of(asset).has_expired(now); };
+  for (const auto* named : {&price, &deal.grants}) {
+    for (const auto& [name, units] : *named) {
+      if (std::ranges::all_of(terms.members_of(name), has_expired)) return &name;
+    }
+  }
+  const auto* prize = terms.first_prize_to_expire(deal);
+  return prize != nullptr && has_expired(*prize) ? prize : nullptr;
+}
+
+void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
+  offer_list on_sale;
+  for (const auto& each : terms.offers) {
+    const auto& [id, offer] = each;
+    if (!offer.available || (offer.ends && offer.ends <= now)) continue;
+    if (const auto lack = lack_of_room(offer, terms)) {
+      found.faults.push_back(fmt::format("nobody can buy offer {}: {}", quoted(id), *lack));
+    } else if (const auto* prize = prize_outlasted(offer, terms)) {
+      found.faults.push_back(
+          fmt::format("offer {} may draw {} after it has expired: give the offer an ends, no later than that",
+                      quoted(id), quoted(*prize)));
+    } else if (const auto* asset = expired_asset(offer, offer.price, terms, now)) {
+      found.warnings.push_back(
+          fmt::format("offer {} is off sale, since {} has expired", quoted(id), quoted(*asset)));
+    } else if (const auto obstacle = obstacle_to(offer, terms)) {
+      found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", quoted(id), *obstacle));
+    } else {
+      on_sale.push_back(&each);
+    }
+  }
+  std::ranges::move(find_profits(on_sale, terms), std::back_inserter(found.faults));
+}
+
+void review_rewards(const catalog& terms, timestamp now, catalog_review& found) {
+  for (const auto& [id, reward] : terms.rewards) {
+    if (reward.ends && reward.ends <= now) continue;
+    if (const auto lack = lack_of_room(reward, terms))
+      found.faults.push_back(fmt::format("nobody can claim reward {}: {}", quoted(id), *lack));
+    if (const auto* asset = expired_asset(reward, {}, terms, now))
+      found.warnings.push_back(
+          fmt::format("reward {} gives {}, which has expired and is discarded", quoted(id), quoted(*asset)));
+  }
+}
+
+}  // namespace
+
+catalog_review review(const catalog& terms, timestamp now) {
+  catalog_review found;
+  for (const auto& [id, asset] : terms.assets) {
+    if (!asset.overflow_into.empty() && asset.max == max_amount && !asset.extends)
+      found.warnings.push_back(
+          fmt::format("asset {} has no max, so it never becomes its overflow", quoted(id)));
+  }
+  review_offers(terms, now, found);
+  review_rewards(terms, now, found);
+  keep_a_few(found.faults);
+  keep_a_few(found.warnings);
+  return found;
+}
+
+}  // namespace bursar::economy

@@ -1,0 +1,19 @@
+// What is wrong with a catalog that can be read. A stored one is never held to this, so that it always opens.
+#pragma once
+
+#include "economy/catalog/catalog.hpp"
+
+namespace bursar::economy {
+
+/// Each list names up to 20, and counts the rest.
+struct catalog_review {
+  /// These bar publication, since a player would gain or lose by them. A catalog that has none now has none
+  /// at any later time.
+  std::vector<std::string> faults;
+  /// These are seldom meant, but cost nobody anything.
+  std::vector<std::string> warnings;
+};
+
+catalog_review review(const catalog&, timestamp now);
+
+}  // namespace bursar::economy

@@ -1,0 +1,81 @@
+#include "persistence/mysql/server_state.hpp"
+
+namespace bursar::persistence::mysql {
+namespace {
+
+using std::chrono::steady_clock;
+
+void note_risk(std::string setting, server_state& found) {
+  if (found.risk) return;
+  found.risk = fmt::format(
+      "nothing is written while the server could lose it: {}. Change that setting, or accept "
+      "the loss with ?allow=lost-writes in the database's URL",
+      setting);
+}
+
+void read_flushing(fields& row, server_state& found) {
+  const auto flush = row.number();
+  const bool has_binary_log = says_on(row.text());
+  const auto sync = row.number();
+  if (flush == 0 || flush == 2)
+    note_risk(fmt::format("innodb_flush_log_at_trx_commit is {}, not 1", flush), found);
+  if (has_binary_log && sync != 1) note_risk(fmt::format("sync_binlog is {}, not 1", sync), found);
+}
+
+void read_semi_sync(fields& row, const semi_sync_names& names, server_state& found) {
+  constexpr std::int64_t day_ms = 86'400'000;
+  if (!says_on(row.text())) return;
+  if (const auto point = row.text(); point != "AFTER_SYNC")
+    note_risk(fmt::format("{}wait_point is {}, not AFTER_SYNC", names.prefix, point), found);
+  if (const auto timeout = row.number(); timeout < day_ms)
+    note_risk(fmt::format("{}timeout is {} ms, not a day or more", names.prefix, timeout), found);
+  if (!says_on(row.text()))
+    note_risk(fmt::format("{}{} is OFF, not ON", names.prefix, names.wait_for_none), found);
+}
+
+sql_text select_state(tables known, const semi_sync_names* semi_sync) {
+  sql_text sql{"SELECT "};
+  if (known == tables::exist) {
+    sql << "(SELECT MAX(version) FROM bursar_schema), EXISTS (SELECT 1 FROM properties WHERE name = '"
+        << property::rehearsal << "'), ";
+  } else {
+    sql << "0, 0, ";
+  }
+  sql << "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', NOW(3)) DIV 1000, " << read_only_flags
+      << ", @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog";
+  if (semi_sync == nullptr) return sql;
+  for (const auto* name : {"enabled", "wait_point", "timeout", semi_sync->wait_for_none})
+    sql << ", @@" << semi_sync->prefix << name;
+  return sql;
+}
+
+}  // namespace
+
+later<server_state> ask_state(connection& server, tables known) {
+  return server.ask<server_state>([&](server_state& found) {
+    const auto* semi_sync = server.server().semi_sync;
+    const bool minds_loss = !server.address().allows_lost_writes;
+    // A replica that the session could tell in no other way stays one.
+    found.read_only = server.server().is_replica;
+    server.queue(select_state(known, semi_sync),
+                 [&found, semi_sync, minds_loss, asked = steady_clock::now()](fields& row) {
+                   found.schema = row.number();
+                   const bool is_rehearsal = row.number() != 0;
+                   const timestamp now{std::chrono::milliseconds{row.number()}};
+                   if (!is_rehearsal) found.clock = {offset_of(now), offset_of(now, asked)};
+                   found.read_only = says_on(row.text()) || found.read_only;
+                   if (minds_loss) read_flushing(row, found);
+                   if (minds_loss && semi_sync != nullptr) read_semi_sync(row, *semi_sync, found);
+                 });
+    if (server.server().shows_sources)
+      server.queue(show_sources, [&found](fields& /*source*/) { found.read_only = true; });
+    server.look_for_semi_sync();
+  });
+}
+
+void require_safe_writer(const server_state& found) {
+  require_writer(found.read_only);
+  if (found.risk) throw store_error{failure::other, *found.risk};
+}
+
+}  // namespace bursar::persistence::mysql
