@@ -35,9 +35,12 @@ std::optional<std::string> move(bursar::service& from, bursar::service& to, cons
   const auto held = send(from, step("hold", goods));
   if (!held.ok()) return held.message;
 
-  bursar::grant copy{goods.assets};
+  // An adjust is refused at a cap, where a grant may discard what doesn't fit.
+  bursar::batch arrival{{{.op = bursar::adjust{goods.assets}}}};
+  bursar::grant copy;
   for (const auto& item : held.items) copy.new_items.push_back({item.asset, item.data, item.bound});
-  const auto granted = send(to, step("grant", copy));
+  if (!held.items.empty()) arrival.steps.push_back({.op = copy});
+  const auto granted = send(to, step("grant", arrival));
   if (!granted.ok()) {
     finish(from, step("release", bursar::release{held.transaction}));
     return granted.message;

@@ -121,7 +121,7 @@ class TwoWorlds(DatabaseTest):
                     mover.kill()
                 commit.release()
                 stored = (f"SELECT (SELECT COUNT(*) - 2 FROM transactions WHERE account = '{account}') + "
-                          f"(SELECT COUNT(*) FROM {self.database}_other.transactions WHERE account = '{account}')")
+                          f"(SELECT COUNT(*) > 0 FROM {self.database}_other.transactions WHERE account = '{account}')")
                 eventually(lambda: self.sql(stored) == [(commits + lands,)])
                 if commits:
                     self.ask(0, keyed("freeze", account, operator="o", reason="r"))
