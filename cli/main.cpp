@@ -84,8 +84,7 @@ class command_line {
     added
         .add_option("--db", options_.database,
                     "mysql://user:password@host:port/name, or memory:. Without it: BURSAR_DB, the settings "
-                    "file, or a "
-                    "private server under ./.bursar/")
+                    "file, or a private server under ./.bursar/")
         ->type_name("URL");
     added.add_option("--config", options_.config, "A settings file")->type_name("FILE");
     return added;

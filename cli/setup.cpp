@@ -35,8 +35,7 @@ std::string local_draw_key() {
 [[noreturn]] void refuse_now() {
   throw settings_error{
       "--now schedules nothing: it acts at once, as if that time had come, and for good. So it needs "
-      "memory:, or a "
-      "test database that `bursar migrate --rehearsal` has marked"};
+      "memory:, or a test database that `bursar migrate --rehearsal` has marked"};
 }
 
 }  // namespace
@@ -60,7 +59,9 @@ setup::setup(const options& given, purpose meant) : settings_(read_settings(give
                             found.exists ? "has no tables of Bursar's" : "doesn't exist",
                             is_local() ? "the working folder" : "its URL", how_to_make)};
   }
-  if (given.now && !found.properties.contains(persistence::property::rehearsal)) refuse_now();
+  const bool takes_any_clock = found.properties.contains(persistence::property::rehearsal) ||
+                               found.properties.contains(persistence::property::in_memory);
+  if (given.now && !takes_any_clock) refuse_now();
 }
 
 void setup::start_local_server(purpose meant, bool may_make) {

@@ -67,8 +67,7 @@ economy::draw_secret draw_keys::of(std::int64_t number) const {
   if (number != last_number() || !is_current(own_key_)) {
     return lacking(
         "this draw key isn't the database's: give the right one in BURSAR_DRAW_KEY or the setting draw_key, "
-        "or "
-        "change it with `bursar replace-draw-key`");
+        "or change it with `bursar replace-draw-key`");
   }
   return {economy::keyed_digest(own_key_, secret_ + std::to_string(number)), number};
 }

@@ -27,6 +27,14 @@ bool is_named_in(const request& asked, const std::string& account) {
   return std::ranges::count(economy::accounts_of(asked), account) != 0;
 }
 
+/// Notes that can't be read are lost whole.
+std::optional<economy::entry> salvage(codec::row row) try {
+  return codec::decode(row);
+} catch (const codec::decode_error&) {
+  if (std::exchange(row.notes, {}).empty()) return std::nullopt;
+  return salvage(std::move(row));
+}
+
 /// What some rows that involve an account lead to, and the edits that erase their text.
 class text_copies {
  public:
@@ -96,14 +104,6 @@ class text_copies {
       if (!steps[number].operator_name.empty()) economy::steps_in(text)[number] = steps[number];
     }
     return text;
-  }
-
-  /// Notes that can't be read are lost whole.
-  static std::optional<economy::entry> salvage(codec::row row) try {
-    return codec::decode(row);
-  } catch (const codec::decode_error&) {
-    if (std::exchange(row.notes, {}).empty()) return std::nullopt;
-    return salvage(std::move(row));
   }
 
   void read(std::span<const position> places) {
@@ -210,11 +210,13 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
   const unit_of_work transaction{db, isolation::latest};
   std::vector<position> involved;
   std::vector<std::string> hold_ends;
-  for (const auto& each : rows.next(db)) {
+  for (const auto& row : rows.next_rows(db)) {
+    auto salvaged = salvage(row);
+    const auto each = salvaged ? std::move(*salvaged) : decode_for_report(row);
     const auto& refused = each.remarks.refusal;
     if (!is_named_in(*each.request, account) && !(refused && refused->details.account == account)) continue;
     const position place{each.account, each.sequence};
-    if (!codec::encode_notes(*each.request).empty()) involved.push_back(place);
+    if (!row.notes.empty()) involved.push_back(place);
     if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
   }
   for (const auto& end : db.read_claims(hold_ends).get()) involved.push_back(end.made_by);

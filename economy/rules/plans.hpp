@@ -4,11 +4,9 @@
 // - The first line to run adds a link to each of those transactions' chains of refunds, right after the last
 //   that the plan had seen. So of plans and refunds that didn't see each other, one runs. No refund follows.
 // - Each line adds to its plan's tally. The first line of a later plan fills that tally up, which succeeds
-// only
-//   if no line has run unseen, and lets none run afterwards.
+//   only if no line has run unseen, and lets none run afterwards.
 // - Plans for different transactions may each take the same units for their own, once those have moved. So
-// such
-//   a line is refused if another plan has since taken that asset from its account.
+//   such a line is refused if another plan has since taken that asset from its account.
 #pragma once
 
 #include "economy/rules/rules.hpp"

@@ -82,7 +82,7 @@ bool lowers(const difference& each) {
   if (const auto* due = std::get_if<balance_row>(&each.due))
     return due->held < std::get<balance_row>(each.found).held;
   const auto* due = std::get_if<mark_row>(&each.due);
-  if (due == nullptr) return false;
+  if (due == nullptr || due->id != economy::on_hold_mark(due->id.name)) return false;
   const auto count_in = [](const mark_row& row) -> amount {
     try {
       return row.value.empty() ? 0 : codec::decode_mark(row.value).count;
@@ -90,10 +90,7 @@ bool lowers(const difference& each) {
       return 0;
     }
   };
-  const auto rise = wrapping_difference(count_in(*due), count_in(std::get<mark_row>(each.found)));
-  return due->id == economy::debt_mark(due->id.name)
-             ? rise > 0
-             : due->id == economy::on_hold_mark(due->id.name) && rise < 0;
+  return count_in(*due) < count_in(std::get<mark_row>(each.found));
 }
 
 void write_due(store& db, std::span<const difference> differences) {

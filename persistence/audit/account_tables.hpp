@@ -25,7 +25,7 @@ struct difference {
 
 std::vector<difference> compare(const account_replay&, const account_tables&);
 
-/// Whether mending it would leave the account with less, or owing more.
+/// Whether mending it would leave the account with less, in its balances or on hold.
 bool lowers(const difference&);
 
 /// Writes what is due, where that can be trusted.

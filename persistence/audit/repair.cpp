@@ -62,8 +62,7 @@ std::string mismatch_of(const wrong_row<Table>& row) {
 
 constexpr const char* needs_consent =
     "; left as it is, since a repair would lower what the account holds: restore any rows that it has lost, "
-    "or "
-    "consent with --yes";
+    "or consent with --yes";
 
 /// The account that mending it takes an item from, or else one that it bears on.
 std::pair<std::string, bool> loser_of(const wrong_row<item_table>& row) {

@@ -58,8 +58,8 @@ struct link_timeouts {
 /// How one link is secured. With no `ca`, it is plain text.
 struct link_tls {
   std::string ca{};
-  /// The SHA-256 of the only certificate to accept, in hex. Without it, the certificate must have the host's
-  /// name.
+  /// The SHA-1 of the only certificate to accept, in hex: Connector/C 3.3 takes no other digest. Without it,
+  /// the certificate must have the host's name.
   std::string fingerprint{};
   std::string certificate{};
   std::string key{};

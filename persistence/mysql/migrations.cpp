@@ -103,8 +103,7 @@ migration schema_2() {
        effect::stops_earlier_engines},
 
       // Nullable, so that such an engine can still settle a commit in doubt. The server adds them at once,
-      // but
-      // rebuilds a table that is compressed, beside its writers.
+      // but rebuilds a table that is compressed, beside its writers.
       {"ALTER TABLE transactions ADD COLUMN records MEDIUMBLOB NULL, ADD COLUMN batch VARBINARY(64) NULL, "
        "ADD COLUMN unsaved VARBINARY(512) NULL",
        "transactions", "records"},

@@ -82,9 +82,9 @@ std::string verified_fingerprint(const server_address& address, std::size_t host
                                         : fmt::format("its certificate isn't from ssl-ca: {}",
                                                       X509_verify_cert_error_string(verdict)));
   }
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  std::array<unsigned char, SHA_DIGEST_LENGTH> digest{};
   const auto* certificate = SSL_get0_peer_certificate(session.get());
-  if (certificate == nullptr || X509_digest(certificate, EVP_sha256(), digest.data(), nullptr) != 1)
+  if (certificate == nullptr || X509_digest(certificate, EVP_sha1(), digest.data(), nullptr) != 1)
     fail_to_verify("it sent no certificate");
   return absl::BytesToHexString(std::string{digest.begin(), digest.end()});
 }

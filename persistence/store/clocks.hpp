@@ -32,8 +32,7 @@ inline economy::fault clock_fault(clock_offset engine, const std::optional<clock
   if (std::chrono::abs(ahead) <= economy::max_clock_error) return std::nullopt;
   return fmt::format(
       "this engine's clock is {} s {} the database's, and may differ by {} s: set the wrong one right, or "
-      "mark a "
-      "test database with `bursar migrate --rehearsal`",
+      "mark a test database with `bursar migrate --rehearsal`",
       std::chrono::ceil<std::chrono::seconds>(std::chrono::abs(ahead)).count(),
       ahead.count() > 0 ? "ahead of" : "behind", economy::max_clock_error.count());
 }

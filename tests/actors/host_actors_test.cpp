@@ -40,15 +40,18 @@ TEST_F(HostSystem, TwoEnginesLiveInItAndTakeMessages) {
 
 TEST_F(HostSystem, NoMessageOvertakesOneThatFails) {
   std::latch all_sent{1};
+  std::atomic<bool> is_published = false;
   std::atomic<bool> fail_once = true;
   auto chosen = patient_settings();
   chosen.log = [](log_level, std::string_view) {};
   chosen.clock = [&] {
+    if (!is_published) return timestamp{};
     all_sent.wait();
     return fail_once.exchange(false) ? throw std::runtime_error{"no clock"} : timestamp{};
   };
   engine economy{chosen};
   economy.publish_catalog(plain_catalog());
+  is_published = true;
   const auto target = spawn_service_actor(host.get(), economy);
   for (int count = 0; count < 1000; ++count) self->send(target, gift);
   all_sent.count_down();

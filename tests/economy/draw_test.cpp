@@ -17,7 +17,7 @@ constexpr std::string_view banners = R"(
   shard = { max = 100 }
   hero_a = { max = 1, overflow = { shard = 25 } }
   hero_b = { max = 1, overflow = { shard = 25 } }
-  crown = { max = 1 }
+  crown = { max = 1, overflow = "discard" }
   blade = { unique = true }
   [tables]
   banner.entries = { rare = { weight = 1, table = "rare" }, common = { weight = 999, grants = { dust = [1, 5] } } }

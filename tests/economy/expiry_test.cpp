@@ -14,7 +14,7 @@ constexpr std::string_view season = R"(
   assets.pass = { lasts = "30d", extends = true }
   assets.token = { expires = 2027-01-15T00:00:00Z, tradable = true }
   offers.pass = { price = {}, grants = { pass = 1 }, stock = 1000 }
-  offers.tokens = { price = {}, grants = { token = 5 } }
+  offers.tokens = { price = {}, grants = { token = 5 }, profitable = true }
   offers.prize = { price = { token = 2, coupon = 1 }, grants = { gold = 1 } }
   offers.renew = { price = { coupon = 5, gold = 1 }, grants = { coupon = 5 } }
   rewards.stipend = { grants = { gold = 10 }, every = "day", requires = { pass = 1 } }

@@ -31,7 +31,7 @@ class HistoryFilter : public Game {
 TEST_F(HistoryFilter, AnAssetFindsAllThatBearsOnIt) {
   give("mira", {{"gold", 100}, {"ticket", 10}});
   buy("mira", "potion");
-  send("mira", capture{send("mira", hold{{{"gold", 5}}}).transaction});
+  send("mira", capture{.of = send("mira", hold{{{"gold", 5}}}).transaction, .spend = true});
   buy("mira", "sword");
   send("mira", reward{"daily_login"});
   send("mira", edit{.item = forge("mira").id, .data = "gold"});
@@ -60,9 +60,9 @@ TEST_F(HistoryFilter, APeriodHasItsStartAndNotItsEndEvenIfTheClockWentBack) {
   buy("mira", "potion");
   wait(-2h);
   send("mira", spend{{{"gold", 1}}});
-  EXPECT_THAT(ops_in({.since = start}), ElementsAre("purchase", "grant"));
+  EXPECT_THAT(ops_in({.since = start}), ElementsAre("spend", "purchase", "grant"));
   EXPECT_THAT(ops_in({.since = start, .until = start + 1h}), ElementsAre("grant"));
-  EXPECT_THAT(ops_in({.ops = {"spend", "purchase"}, .until = start + 1h}), ElementsAre("spend"));
+  EXPECT_THAT(ops_in({.ops = {"spend", "purchase"}, .since = start + 1h}), ElementsAre("spend", "purchase"));
   EXPECT_EQ(send("mira", history{.since = start, .until = start - 1ms}).error, error_code::bad_request);
   EXPECT_EQ(send("mira", history{.ops = {"steal"}}).error, error_code::bad_request);
 }

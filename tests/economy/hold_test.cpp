@@ -63,6 +63,7 @@ TEST_F(Hold, ACaptureForNobodySpends) {
 TEST_F(Hold, EmptyBracesCaptureNoneAsInJson) {
   const auto returned_by = [&](capture op) {
     op.of = open({gold(5)});
+    op.spend = true;
     return send("mira", op).changes;
   };
   EXPECT_EQ(returned_by({.assets = {}}), gold(5));

@@ -40,6 +40,7 @@ TEST_F(Item, EveryWayToGainACountMakesBlankOnes) {
     [offers.blade]
     price = {}
     grants = { blade = 2 }
+    profitable = true
     [rewards.boss]
     grants = { blade = 1 })");
   EXPECT_EQ(buy("mira", "blade", 2).items.size(), 4U);
@@ -68,7 +69,7 @@ TEST_F(Item, OneNamedTwiceIsNeverMovedTwice) {
   both.moves.push_back({"mira", "sol", {}, {blade}});
   for (const auto& op :
        std::vector<operation>{both, hand_over("mira", "jun", {blade, blade}), spend{{}, {blade, blade}},
-                              purchase{"sell_blade", 2, {}, {blade, blade}}})
+                              purchase{"sell_blade", 2, std::nullopt, {blade, blade}}})
     EXPECT_THAT(send("mira", op).message, HasSubstr("is named twice"));
   const auto steps = send(
       "mira", batch{{{.op = hand_over("mira", "jun", {blade})}, {.op = hand_over("mira", "sol", {blade})}}});
@@ -167,11 +168,12 @@ TEST_F(Item, APurchaseNamesExactlyTheItemsOfItsPrice) {
   const item_ref first{forge("mira").id};
   const item_ref second{forge("mira").id};
   const item_ref ring{give("mira", {{"ring", 1}}).items.at(0).id};
-  EXPECT_THAT(send("mira", purchase{"sell_blade", 1, {}, {first, second}}).message,
+  EXPECT_THAT(send("mira", purchase{"sell_blade", 1, std::nullopt, {first, second}}).message,
               HasSubstr("takes 1 item"));
-  EXPECT_THAT(send("mira", purchase{"potion", 1, {}, {first}}).message, HasSubstr("takes 0 items"));
-  EXPECT_EQ(send("mira", purchase{"sell_blade", 2, {}, {first, ring}}).error, error_code::bad_request);
-  EXPECT_EQ(send("mira", purchase{"sell_blade", 2, {}, {first, second}}).balances.at("gold"), 400);
+  EXPECT_THAT(send("mira", purchase{"potion", 1, std::nullopt, {first}}).message, HasSubstr("takes 0 items"));
+  EXPECT_EQ(send("mira", purchase{"sell_blade", 2, std::nullopt, {first, ring}}).error,
+            error_code::bad_request);
+  EXPECT_EQ(send("mira", purchase{"sell_blade", 2, std::nullopt, {first, second}}).balances.at("gold"), 400);
 }
 
 TEST_F(Item, ARefundTakesBackTheVeryItems) {

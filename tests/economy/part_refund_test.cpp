@@ -38,7 +38,7 @@ TEST_F(PartRefund, ABurstOfThemStopsAtTheQuantity) {
 TEST_F(PartRefund, APoolsLastDrawnPartReturnsFirst) {
   give("mira", {{"gold", 300}, {"gems_free", 14}, {"gems_paid", 50}});
   const auto bought = buy("mira", "winter_bundle", 3);
-  economy->publish_catalog(paid_catalog("[offers.other]\nprice = {}\ngrants = { gold = 1 }\n"));
+  economy->publish_catalog(paid_catalog("[offers.other]\nprice = {}\ngrants = { potion = 1 }\n"));
   EXPECT_EQ(undo(bought, 1).changes, (amounts{{"gems_paid", 10}, {"gold", 100}, {"potion", -10}}));
   EXPECT_EQ(undo(bought, 1).changes,
             (amounts{{"gems_free", 4}, {"gems_paid", 6}, {"gold", 100}, {"potion", -10}}));

@@ -27,7 +27,8 @@ TEST_F(Shop, APriceThatThePlayerDidntSeeIsRefused) {
 }
 
 TEST_F(Shop, TheWholePriceMustBeHeldEvenIfTheGoodsRepayIt) {
-  economy->publish_catalog(plain_catalog_with("grants = { potion = 1 }", "grants = { gold = 30 }"));
+  economy->publish_catalog(
+      plain_catalog_with("grants = { potion = 1 }", "grants = { gold = 30 }\nprofitable = true"));
   give("mira", {{"gold", 24}});
   EXPECT_EQ(buy("mira", "potion").error, error_code::insufficient);
   give("mira", {{"gold", 1}});

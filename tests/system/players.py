@@ -30,8 +30,9 @@ offers.sell = { price = { blade = 1 }, grants = { gold = 9 } }
 assets.stamina.regen = { every = "1s", amount = 1, up_to = 6 }
 assets.coupon = { lasts = "2s", tradable = true }
 tables.chest.entries.coins = { weight = 9, grants = { gold = [1, 4] } }
-tables.chest.entries.sword = { weight = 1, grants = { sword = 1 } }
-tables.chest.pity = [{ entry = "sword", hard = 5 }]
+assets.relic = { max = 3, overflow = "discard" }
+tables.chest.entries.relic = { weight = 1, grants = { relic = 1 } }
+tables.chest.pity = [{ entry = "relic", hard = 5 }]
 offers.chest = { price = { stamina = 2 }, draws = { chest = 10 } }
 offers.flash = { price = { gold = 1 }, grants = { free = 1 }, stock = { count = 2, per = "1s" } }
 """

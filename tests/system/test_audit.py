@@ -120,7 +120,7 @@ class Audit(DatabaseTest):
         for before, named in self.tampered(MENDABLE):
             with self.subTest(named):
                 self.assert_named(named)
-                said = self.succeed("audit", "--repair")
+                said = self.succeed("audit", "--repair", "--yes")
                 self.assertTrue(any(line.startswith("mended ") and named in line for line in said.splitlines()), said)
                 self.assertEqual(self.dump(), before)
 
@@ -129,7 +129,7 @@ class Audit(DatabaseTest):
             with self.subTest(named):
                 self.assert_named(named)
                 damaged = self.dump()
-                repaired = self.run_command("audit", "--repair")
+                repaired = self.run_command("audit", "--repair", "--yes")
                 self.assertIn(named, repaired.stdout)
                 self.assertEqual((repaired.returncode, self.dump()), (1, damaged))
 
@@ -137,7 +137,7 @@ class Audit(DatabaseTest):
         self.play()
         self.sql("DELETE FROM transactions WHERE account = 'sol' AND sequence < 4")
         damaged = self.dump()
-        self.assertIn("0 mended", self.run_command("audit", "--repair").stdout)
+        self.assertIn("0 mended", self.run_command("audit", "--repair", "--yes").stdout)
         self.assertEqual(self.dump(), damaged)
 
     def test_no_false_alarm_under_load(self):
@@ -164,5 +164,5 @@ class Audit(DatabaseTest):
         self.sql(MENDABLE[0][0][0])
         eventually(lambda: serving.metric("audit_mismatches") == 1)
         self.assertIn(MENDABLE[0][1], serving.log())
-        self.succeed("audit", "--repair")
+        self.succeed("audit", "--repair", "--yes")
         eventually(lambda: serving.metric("audit_mismatches") == 0)

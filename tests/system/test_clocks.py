@@ -4,7 +4,8 @@ import datetime
 import re
 
 from gateway import TOKEN, GatewayTest
-from harness import CATALOG, DatabaseTest, balance, bursar, eventually, grant, hold, lines_of, outcome, parse_lines
+from harness import (CATALOG, DatabaseTest, balance, bursar, eventually, grant, hold, lines_of, outcome, parse_lines,
+                     write)
 
 LATER = "2036-01-01T00:00:00Z"
 
@@ -18,13 +19,14 @@ class WrongClocks(DatabaseTest):
         return self.url.replace("root", "skewed")
 
     def test_an_engine_over_ten_seconds_off_writes_nothing(self):
+        changed = write(CATALOG.read_text() + "[assets.dust]")
         for seconds, cause in [(9 * 3600, "ahead of"), (-40 * 86400, "behind"), (13, "ahead of"), (-13, "behind")]:
             url = self.url_that_is_ahead(seconds)
             requests = lines_of([grant("mira", gold=1), balance("jun")])
             for failed in parse_lines(bursar("apply", "--db", url, "--deadline", "1", stdin=requests).stdout):
                 self.assertEqual(failed["status"], "unavailable")
                 self.assertRegex(failed["message"], f"clock is \\d+ s {cause} the database's.*--rehearsal")
-            self.assertIn(cause, bursar("catalog", "publish", CATALOG, "--db", url).stderr)
+            self.assertIn(cause, bursar("catalog", "publish", changed, "--db", url).stderr)
         self.assertEqual(self.sql("SELECT COUNT(*) FROM transactions"), [(0,)])
         close_enough = bursar("apply", "--db", self.url_that_is_ahead(2), stdin=lines_of([grant("mira", gold=1)]))
         self.assertEqual(close_enough.returncode, 0)
@@ -54,8 +56,8 @@ class Now(GatewayTest):
 
         self.succeed("migrate", "--rehearsal")
         self.succeed("migrate")
-        self.assertEqual(outcome(parse_lines(bursar("apply", "--now", LATER, "--db", self.url, stdin=request).stdout)[0]),
-                         "ok")
+        applied, = parse_lines(bursar("apply", "--now", LATER, "--db", self.url, stdin=request).stdout)
+        self.assertEqual(outcome(applied), "ok")
         self.listen(self.start("serve", "--http", "0", "--db", self.url, "--now", LATER,
                                env={"BURSAR_HTTP_TOKEN": TOKEN}))
         self.assertRegex(self.post("grant", {"assets": {"gold": 1}}, account="jun")[1]["time"], re.escape(LATER[:-1]))

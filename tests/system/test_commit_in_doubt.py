@@ -86,7 +86,7 @@ class CommitInDoubt(DatabaseTest):
 
     def test_a_transfer_that_waits_too_long_for_a_wallet_returns_those_it_has(self):
         self.apply(grant("lender", gold=5))
-        engine = self.engine("--deadline", "1")
+        engine = self.engine("--deadline", "1", "--no-in-order")
         self.proxy.trap("late")
         engine.send(grant("stuck", gold=5), gift("lender", "stuck", gold=1))
         self.assertEqual([engine.next()["status"], engine.next()["status"]], ["unknown", "unavailable"])

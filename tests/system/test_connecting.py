@@ -31,7 +31,8 @@ class Logins(DatabaseTest):
         page = (ROOT / "docs/sql.md").read_text()
         for statement in re.search(r"```sql\n(.*?);\n```", page, re.S)[1].split(";"):
             self.sql(statement.replace("game.", f"{self.database}.").replace("10.%", "127.0.0.1").replace("...", ""))
-        with pymysql.connect(host="127.0.0.1", port=self.server.port, user="analyst", database=self.database) as analyst:
+        analyst = pymysql.connect(host="127.0.0.1", port=self.server.port, user="analyst", database=self.database)
+        with analyst:
             self.assertEqual(query(analyst, "SELECT amount FROM ledger"), [(1,)])
             for name in re.findall(r"^\| `(\w+)`", page, re.M):
                 query(analyst, f"SELECT * FROM {name}")

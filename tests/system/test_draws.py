@@ -157,7 +157,7 @@ class Draws(DatabaseTest):
     def test_nothing_is_drawn_without_the_secret(self):
         self.apply(purchase("mira", "ten"))
         self.sql("DELETE FROM draw_secret")
-        self.assertIn("draw_secret: is missing", self.findings())
+        self.assertIn("the secret for draws is missing: restore the table draw_secret", self.findings())
         failed, = self.apply(purchase("mira", "ten"))
         self.assertEqual((failed["status"], self.held("mira", "gems")), ("unavailable", 90))
         self.publish()

@@ -79,5 +79,5 @@ class Items(DatabaseTest):
         self.sql("REPLACE INTO item_state SELECT * FROM old")
         again = keyed("purchase", "mira", offer="sell_blade", items=[{"id": item}])
         self.assertIn("is out of date; run an audit", self.apply(again)[0]["message"])
-        self.succeed("audit", "--repair")
+        self.succeed("audit", "--repair", "--yes")
         self.assertEqual(outcome(self.apply(again)[0]), "item_not_held")

@@ -7,6 +7,7 @@ import players
 from harness import (TAKE_EVENTS, DatabaseTest, balance, batch, eventually, forge, gift, grant, hand_over, keyed,
                      outcome, parse_lines, purchase, query, spend, write)
 
+REPAIR = ["audit", "--repair", "--yes"]
 ACCEPT = ["--operator", "dba", "--reason", "incident 7"]
 
 
@@ -24,7 +25,7 @@ class Repair(DatabaseTest):
         self.assertEqual((barred.returncode, self.held("mira"), self.held("jun")), (1, 1000, 100))
         self.assertEqual((self.held("kai", "blade"), self.sql("SELECT account FROM item_state")), (1, [(b"kai",)]))
         self.assertRegex(barred.stdout, '"mira".*--yes')
-        self.succeed("audit", "--repair", "--yes")
+        self.succeed(*REPAIR)
         self.assertEqual((self.held("mira"), self.held("kai", "blade")), (100, 0))
 
     def test_an_engine_forgets_what_it_loaded_before(self):
@@ -34,7 +35,7 @@ class Repair(DatabaseTest):
         engine = self.engine()
         self.assertEqual(engine.ask(balance("mira"))["balances"], {"gold": 9000})
         self.assertFalse(engine.ask(balance("jun"))["frozen"])
-        self.succeed("audit", "--repair")
+        self.succeed(*REPAIR)
         self.assertEqual(outcome(engine.ask(spend("mira", gold=5000))), "insufficient")
         self.assertEqual(outcome(engine.ask(spend("jun", gold=1))), "frozen")
         self.succeed("audit")
@@ -45,7 +46,7 @@ class Repair(DatabaseTest):
         stranger = self.session()
         stranger.begin()
         query(stranger, "SELECT 1 FROM balances WHERE account = 'jun' AND asset = 'gold' FOR UPDATE")
-        repaired = self.run_command("audit", "--repair")
+        repaired = self.run_command(*REPAIR)
         self.assertRegex(repaired.stdout, '"jun": differs from its rows, and is locked')
         self.assertEqual((repaired.returncode, self.held("jun"), self.held("mira")), (1, 7, 1))
 
@@ -53,7 +54,7 @@ class Repair(DatabaseTest):
         self.apply(grant("mira", gold=100, potion=1))
         self.sql("UPDATE balances SET amount = 9000")
         self.apply(spend("mira", gold=500))
-        repaired = self.run_command("audit", "--repair")
+        repaired = self.run_command(*REPAIR)
         self.assertIn('row 2 breaks the chain of "gold"', repaired.stdout)
         self.assertEqual((repaired.returncode, self.held("mira"), self.held("mira", "potion")), (1, 8500, 1))
 
@@ -69,7 +70,7 @@ class Repair(DatabaseTest):
         self.assertIn("incident 7", self.succeed("history", "mira"))
 
         self.sql("UPDATE transactions SET ledger_lines = '[[\"gold\",100,100],[\"potion\",5,5]]' WHERE sequence = 1")
-        self.assertIn("have changed since row 3 accepted them", self.run_command("audit", "--repair").stdout)
+        self.assertIn("have changed since row 3 accepted them", self.run_command(*REPAIR).stdout)
         self.assertEqual(self.held("mira", "potion"), 1)
 
     def test_a_receipt_that_was_paid_twice_is_named_until_it_is_accepted(self):
@@ -78,7 +79,7 @@ class Repair(DatabaseTest):
         self.sql("DELETE FROM claims")
         self.apply(receipt | {"account": "mira"})
         self.assertIn('"jun": row 1 made the claim "source:receipt", and so did row 1 of account "mira"',
-                      self.run_command("audit", "--repair").stdout)
+                      self.run_command(*REPAIR).stdout)
         self.assertEqual(json.loads(self.succeed("audit", "--accept", "jun", *ACCEPT))["changes"], {})
         self.succeed("audit")
 
@@ -88,7 +89,7 @@ class Repair(DatabaseTest):
         self.succeed("audit", "--accept", "mira", *ACCEPT)
         self.sql("DELETE FROM account_state")
         self.sql("DELETE FROM balances")
-        self.succeed("audit", "--repair")
+        self.succeed(*REPAIR)
         held = self.apply(balance("mira"))[0]
         self.assertEqual((held["balances"], held["frozen"]), ({"gold": 100, "potion": 1}, True))
         self.assert_that_the_ledger_sums_to_the_balances()
@@ -100,7 +101,7 @@ class Repair(DatabaseTest):
         self.succeed(*TAKE_EVENTS)
         self.sql("DELETE FROM transactions WHERE account IN ('a', 'b') AND sequence = 2")
         for account in "yzab":
-            self.assertIn("0 mended", self.run_command("audit", "--repair").stdout)
+            self.assertIn("0 mended", self.run_command(*REPAIR).stdout)
             self.succeed("audit", "--accept", account, *ACCEPT)
         self.succeed("audit")
         self.assertEqual([self.held(account) for account in "abyz"], [100, 100, 900, 900])
@@ -112,9 +113,9 @@ class Repair(DatabaseTest):
         self.succeed(*TAKE_EVENTS)
         self.sql("DELETE FROM transactions WHERE account = 'jun' AND sequence > 1")
         for account in ("jun", "mira"):
-            self.assertEqual(self.run_command("audit", "--repair").returncode, 1)
+            self.assertEqual(self.run_command(*REPAIR).returncode, 1)
             self.succeed("audit", "--accept", account, *ACCEPT)
-        self.succeed("audit", "--repair")
+        self.succeed(*REPAIR)
         self.assertEqual(self.sql("SELECT account FROM item_state"), [(b"jun",)])
         self.assertEqual(outcome(self.apply(hand_over("jun", "sol", item))[0]), "ok")
         self.succeed("audit")
@@ -131,7 +132,7 @@ class Repair(DatabaseTest):
         self.apply(grant("mira", gold=100))
         self.sql("UPDATE transactions SET ledger_lines = '[[\"gold\",9000,9000]]'")
         self.assertEqual(json.loads(self.succeed("audit", "--accept", "mira", *ACCEPT))["changes"], {"gold": -8900})
-        self.assertIn("0 mended", self.succeed("audit", "--repair"))
+        self.assertIn("0 mended", self.succeed(*REPAIR))
         self.assertEqual(self.held("mira"), 100)
 
     def test_a_lost_sale_is_accepted_and_the_stock_is_checked_again(self):
@@ -140,7 +141,7 @@ class Repair(DatabaseTest):
         self.succeed("audit", "--accept", "mira", *ACCEPT)
         self.succeed("audit")
         self.sql("UPDATE stock SET sold = 1000")
-        self.succeed("audit", "--repair")
+        self.succeed(*REPAIR)
         self.assertEqual(self.sql("SELECT sold FROM stock"), [(1,)])
 
     def test_a_daily_reward_that_was_paid_twice_is_named(self):
@@ -178,7 +179,7 @@ class UnderLoad(DatabaseTest):
                     self.sql("UPDATE stock SET sold = sold + 100000 WHERE offer IN ('rare', 'flash')")
                     for account in accounts:
                         self.sql("UPDATE balances SET amount = 6 WHERE account = %s AND asset = 'dust'", account)
-                    self.assertIn("11 mended, 0 mismatches left", self.succeed("audit", "--repair"))
+                    self.assertIn("11 mended, 0 mismatches left", self.succeed(*REPAIR))
             finally:
                 callers.stopping.set()
             for run in runs:

@@ -22,7 +22,7 @@ class LossySettings(DatabaseTest):
         return request
 
     def test_a_running_engine_stops_writing_until_the_setting_is_safe(self):
-        engine = self.engine("--deadline", "1")
+        engine = self.engine("--deadline", "1", "--no-in-order")
         engine.ask(grant("mira", gold=1))
         for name, value in [("innodb_flush_log_at_trx_commit", 0), ("innodb_flush_log_at_trx_commit", 2),
                             ("sync_binlog", 0)]:

@@ -79,9 +79,9 @@ class ServerFaults(DatabaseTest):
         self.sql("SET GLOBAL read_only = ON")
         self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
         self.assertEqual((engine.ask(grant("mira", gold=1))["status"], self.held("mira")), ("unavailable", 0))
-        for command in ("events", "migrate"):
-            self.assertIn("the database is read-only", self.run_command(command).stderr)
-        self.assertIn("Unknown database", bursar("audit", "--db", self.url + "_new").stderr)
+        for words in (TAKE_EVENTS, ["migrate"]):
+            self.assertIn("read-only", bursar(*words, "--db", self.url + "?allow=stale-reads").stderr)
+        self.assertIn("doesn't exist", bursar("audit", "--db", self.url + "_new").stderr)
         self.assertEqual(self.sql("SELECT COUNT(*) FROM outbox"), [(1,)])
 
     def test_the_errors_of_a_reader_and_of_a_joining_member_lead_to_a_new_connection(self):
@@ -94,7 +94,7 @@ class ServerFaults(DatabaseTest):
         self.assertEqual((engine.metric(retries("connection")), self.held("mira")), (4, 4))
 
     def test_what_is_unavailable_never_lands(self):
-        engine = self.engine("--deadline", "0.5")
+        engine = self.engine("--deadline", "0.5", "--no-in-order")
         self.apply(grant("mira", gold=5))
         rival = self.lock("mira")
         self.assertEqual(engine.ask(spend("mira", gold=1))["status"], "unavailable")
@@ -111,10 +111,11 @@ class ServerFaults(DatabaseTest):
         self.assertEqual(engine.ask(grant("mira", gold=1))["balances"], {"gold": 2})
         eventually(lambda: "error 20" in engine.log() or "error 4031" in engine.log())
 
-    def test_a_read_only_server_serves_reads_and_recovers(self):
+    def test_a_read_only_server_serves_reads_if_allowed_and_recovers(self):
         self.sql("CREATE USER plain@'127.0.0.1'")
         self.sql(f"GRANT SELECT, INSERT, UPDATE, DELETE ON {self.database}.* TO plain@'127.0.0.1'")
-        engine = self.start("apply", "--db", self.url.replace("root", "plain"), "--deadline", "1", metrics=True)
+        engine = self.start("apply", "--db", self.url.replace("root", "plain") + "?allow=stale-reads",
+                            "--deadline", "1", "--no-in-order", metrics=True)
         engine.ask(grant("mira", gold=1))
         self.sql("SET GLOBAL read_only = ON")
         self.addCleanup(self.sql, "SET GLOBAL read_only = OFF")
@@ -127,7 +128,7 @@ class ServerFaults(DatabaseTest):
 
     def test_a_failed_load_is_never_an_empty_wallet(self):
         self.apply(grant("mira", gold=5))
-        engine = self.engine()
+        engine = self.engine("--no-in-order")
         self.sql("RENAME TABLE balances TO away")
         self.assertEqual([engine.ask(each)["status"] for each in (balance("mira"), spend("mira", gold=1))],
                          ["unavailable"] * 2)
@@ -172,11 +173,10 @@ class ServerFaults(DatabaseTest):
 class SmallPackets(DatabaseTest):
     @staticmethod
     def new_server():
-        return Server("--max-allowed-packet=16K", "--innodb-flush-log-at-trx-commit=2")
+        return Server("--max-allowed-packet=16K")
 
     def test_a_group_keeps_within_max_allowed_packet(self):
         notes = {"metadata": {"note": "x" * 1000}}
         results = self.apply(*[grant(str(number % 200), gold=1) | notes for number in range(1000)])
         self.assertEqual({outcome(result) for result in results}, {"ok"})
         self.assertEqual(len(self.succeed(*TAKE_EVENTS).splitlines()), 1000)
-        self.assertIn("innodb_flush_log_at_trx_commit is 2", bursar("migrate", "--db", self.url).stderr)

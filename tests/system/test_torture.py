@@ -37,6 +37,7 @@ class Torture(DatabaseTest):
 
     def setUp(self):
         super().setUp()
+        self.allow_any_clock()
         self.proxy = Proxy(self.server.port)
         self.addCleanup(self.proxy.close)
         self.players = players.Players(SEED)

@@ -131,7 +131,7 @@ class WriteBehind(DatabaseTest):
             held = self.current(account)
             self.sql(edit, account)
             self.assertIn(account, self.mismatches(), edit)
-            self.succeed("audit", "--repair")
+            self.succeed("audit", "--repair", "--yes")
             self.succeed("audit")
             self.assertEqual({asset: units for asset, units in self.current(account).items() if units}, held, edit)
             self.assertEqual(self.apply(balance(account))[0]["balances"], held, edit)
@@ -152,7 +152,7 @@ class WriteBehind(DatabaseTest):
         engine.ask(spend("mira", gold=1, potion=1))
         engine.end()
         held = {"gold": 4999, "potion": 0, "blade": 2}
-        self.assertIn("breaks the chain", self.mismatches("--repair"))
+        self.assertIn("breaks the chain", self.mismatches("--repair", "--yes"))
         self.assertEqual(self.current(), held)
         self.succeed("audit", "--accept", "mira", "--operator", "support", "--reason", "an edit")
         self.assertEqual((self.saved(), self.current()), (held, held))

@@ -33,9 +33,9 @@ def check_pity(events):
     for event in events:
         count = 0 if event["op"] == "reset" else count
         for draw in event.get("draws", []):
-            if draw["pity"] != {"chest.sword": count} or count >= 5:
+            if draw["pity"] != {"chest.relic": count} or count >= 5:
                 yield f"a wrong count: {event}"
-            count = 0 if draw["entries"] == ["sword"] else count + 1
+            count = 0 if draw["entries"] == ["relic"] else count + 1
 
 
 def check_coupons(events):
