@@ -132,6 +132,16 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
                 std::get<result>(std::move(ruled)));
 }
 
+/// The latest date among them that another engine's clock could have given. One that is further ahead stays
+/// in its account, and neither lapses its goods nor spreads to all that trade with it.
+timestamp latest_plausible(std::span<const entry> written, timestamp clock) {
+  auto latest = clock;
+  for (const auto& each : written) {
+    if (each.time <= clock + 2 * max_clock_error) latest = std::max(latest, each.time);
+  }
+  return latest;
+}
+
 }  // namespace
 
 result decision::take_result(std::span<const entry> written) {
@@ -139,12 +149,18 @@ result decision::take_result(std::span<const entry> written) {
 }
 
 decision decide(const std::shared_ptr<const request>& asked, draft& books, const catalog& terms,
-                timestamp now) {
-  const auto began = books.begin_request();
-  if (books.is_full()) return {condition::another_draft};
-  auto made = decide_by_what_is_known(asked, {*asked, books, terms, now, began});
-  if (books.has_untested_guess()) made.needs = condition::more_facts;
-  return made;
+                timestamp clock) {
+  for (auto now = clock;;) {
+    const auto began = books.begin_request();
+    if (books.is_full()) return {condition::another_draft};
+    auto made = decide_by_what_is_known(asked, {*asked, books, terms, now, began});
+    if (books.has_untested_guess()) made.needs = condition::more_facts;
+    const auto dated = latest_plausible(books.entries_since(began), clock);
+    if (dated <= now) return made;
+    // A faster clock has written to one of the accounts. All sides take its time, and so do the rules.
+    books.roll_back(began);
+    now = dated;
+  }
 }
 
 }  // namespace bursar::economy

@@ -33,6 +33,6 @@ struct decision {
 
 /// Decides a well-formed request, and records in the draft what is to be stored. It does no I/O. Throws
 /// `broken_invariant`, and the draft is then of no use.
-decision decide(const std::shared_ptr<const request>&, draft&, const catalog&, timestamp now);
+decision decide(const std::shared_ptr<const request>&, draft&, const catalog&, timestamp clock);
 
 }  // namespace bursar::economy

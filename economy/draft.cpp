@@ -124,18 +124,8 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
     if (step.account != cause->account) step.remarks.batch_account = cause->account;
   }
 
-  // The sides share a time, so that goods aren't spent before they came. But a date that is further ahead
-  // than clocks can differ stays in its account, and doesn't spread to all that trade with it.
-  auto shared_time = now;
-  const auto follow = [&](const std::string& account) {
-    if (const auto last = view_of(account).changes().time; last <= now + 2 * max_clock_error)
-      shared_time = std::max(shared_time, last);
-  };
-  if (!made.others.empty()) follow(cause->account);
-  for (const auto& other : made.others) follow(other.account);
-
   const auto add_side = [&](side&& changed, remarks&& said) {
-    const auto time = std::max(shared_time, view_of(changed.account).changes().time);
+    const auto time = std::max(now, view_of(changed.account).changes().time);
     const auto sequence = next_in(changed.account);
     const auto version = view_of(changed.account).version() + (is_refusal || is_batch ? 0 : 1);
     ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");

@@ -166,9 +166,12 @@ TEST_F(Debt, IsPaidByLiveUnitsWhenTimeReleasesLapsedOnesToo) {
   give("jun", five);
   send("jun", hold{.assets = five, .lasts = std::chrono::days{8}});
   wait(std::chrono::days{5});
-  const auto later = give("jun", five);
+  give("jun", five);
   send("jun", hold{.assets = five, .lasts = std::chrono::days{4}});
-  ASSERT_EQ(charge_back(later).shortfall, five);
+  wait(std::chrono::hours{1});
+  const auto spent = give("jun", five);
+  send("jun", spend{five});
+  ASSERT_EQ(charge_back(spent).shortfall, five);
   wait(std::chrono::days{5});
   EXPECT_EQ(std::pair(holdings("jun"), debts("jun")), std::pair(amounts{}, amounts{}));
 }

@@ -14,7 +14,7 @@ constexpr std::string_view banners = R"(
   [assets]
   gems = { tradable = true }
   dust = {}
-  shard = { max = 100 }
+  shard = { max = 100, overflow = "discard" }
   hero_a = { max = 1, overflow = { shard = 25 } }
   hero_b = { max = 1, overflow = { shard = 25 } }
   crown = { max = 1, overflow = "discard" }
@@ -176,8 +176,9 @@ TEST_F(Draws, AGrantConvertsWhereAPurchaseIsRefused) {
   EXPECT_EQ(reply.changes, (amounts{{"hero_a", 1}, {"shard", 50}}));
   EXPECT_EQ(reply.converted, (amounts{{"hero_a", 2}}));
   EXPECT_EQ(buy("ann", "hero").error, error_code::cap_exceeded);
-  EXPECT_EQ(send("ann", grant{{{"hero_a", max_amount}}}).details.asset, "shard");
   EXPECT_EQ(send("ann", refund{reply.transaction}).changes, (amounts{{"hero_a", -1}, {"shard", -50}}));
+  open("assets = { shard.max = 100, hero_a = { max = 1, overflow.shard = 25 } }");
+  EXPECT_EQ(send("bo", grant{{{"hero_a", max_amount}}}).details.asset, "shard");
 }
 
 TEST_F(Draws, AFrozenAccountCantPull) {

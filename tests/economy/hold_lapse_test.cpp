@@ -52,6 +52,7 @@ TEST_F(Hold, OnceACallerIsToldThatItLapsedNoSlowerClockEndsItOtherwise) {
     wait(-1s);
     EXPECT_EQ(send("mira", capture{id, "jun"}).error, error_code::hold_expired);
     EXPECT_EQ(send("mira", balance{}).balances, gold(100));
+    wait(1s);
   }
 }
 

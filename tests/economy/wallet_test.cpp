@@ -197,5 +197,25 @@ TEST_F(Dates, ASlowClockDatesNothingBeforeAnAccountsEarlierTransactions) {
   for (const auto& each : send("ann", history{}).transactions) EXPECT_EQ(each.result.time, first.time);
 }
 
+TEST_F(Dates, TheRulesGoByTheDateThatATransactionGets) {
+  open("assets = { gold = { tradable = true }, coupon = { lasts = '2s' } }");
+  give("bo", {{"coupon", 1}});
+  wait(std::chrono::seconds{3});
+  const auto ahead = give("ann", {{"gold", 10}});
+  wait(-std::chrono::seconds{3});
+  const auto paid = send("bo", transfer{{{"ann", "bo", {{"gold", 1}}}}});
+  EXPECT_EQ(paid.time, ahead.time);
+  EXPECT_EQ(holdings("bo"), (amounts{{"gold", 1}}));
+}
+
+TEST_F(Dates, OneThatIsFarAheadStaysInItsAccount) {
+  const auto start = now.load();
+  wait(std::chrono::years{9});
+  const auto ahead = give("ann", {{"gold", 10}});
+  now = start;
+  EXPECT_EQ(send("bo", transfer{{{"ann", "bo", {{"gold", 1}}}}}).time, start);
+  EXPECT_EQ(send("ann", history{}).transactions.at(0).result.time, ahead.time);
+}
+
 }  // namespace
 }  // namespace bursar::test

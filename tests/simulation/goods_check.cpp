@@ -61,10 +61,10 @@ void check_holds(const persistence::memory_tables& tables, const std::vector<eco
     if (captured == nullptr && released == nullptr) continue;
     const auto ended = open.extract(captured != nullptr ? captured->of : released->of);
     ASSERT_TRUE(ended) << entry.transaction;
-    const auto lasts = std::get<hold>(ended.mapped()->request->op).lasts;
+    const auto until = ended.mapped()->opened_hold()->until;
     const bool was_asked_for = !entry.request->key.empty() || !entry.batch.empty() ||
                                entry.request->reason == "its goods were refunded";
-    EXPECT_NE(was_asked_for, lasts && entry.time >= ended.mapped()->time + *lasts) << entry.transaction;
+    EXPECT_NE(was_asked_for, until && entry.time >= *until) << entry.transaction;
   }
   EXPECT_EQ(open.size(), tables.holds.size());
   for (const auto& [id, entry] : open)
