@@ -8,6 +8,8 @@ line_order::turn line_order::turn_of(const request& asked) {
   turn next{{.holds = rule_ == rule::none ? nullptr : holds_, .paces_itself = true}};
   if (rule_ != rule::until_resent) return next;
   if (economy::is_write(asked)) next.identity = asked.account + '\n' + economy::unique_key(asked);
+  // A periodic one has neither a key nor a source.
+  if (const auto* claim = std::get_if<reward>(&asked.op)) next.identity += '\n' + claim->reward;
   const std::scoped_lock lock{mutex_};
   const auto earlier = failed_.extract(next.identity);
   next.is_resend = !earlier.empty();

@@ -26,9 +26,29 @@ bool is_integer(const msgpack::object& from) {
   return from.type == msgpack::type::POSITIVE_INTEGER || from.type == msgpack::type::NEGATIVE_INTEGER;
 }
 
-bool says_nothing(const msgpack::object& from) {
-  return from.is_nil() || (from.type == msgpack::type::ARRAY && from.via.array.size == 0) ||
-         (from.type == msgpack::type::MAP && from.via.map.size == 0);
+/// A visitor for `op_traits::fields`.
+struct name_collector {
+  void required(std::string_view name, const auto& /*field*/) { names.emplace(name); }
+  void optional(std::string_view name, const auto& /*field*/, bool /*shown*/ = true) { names.emplace(name); }
+
+  std::set<std::string, std::less<>> names;
+};
+
+template <class... Ops>
+auto fields_of_all(std::type_identity<std::variant<Ops...>> /*ops*/) {
+  name_collector found;
+  const auto add = [&](auto op) { economy::traits_of<decltype(op)>::fields(found, op); };
+  (add(Ops{}), ...);
+  return std::move(found.names);
+}
+
+/// One class for all requests writes the other ops' fields as null, or as empty collections. Under any other
+/// name an empty one is a misspelling, and may have been meant as "none" or "free".
+bool is_left_blank(std::string_view name, const msgpack::object& value) {
+  static const auto of_any_op = fields_of_all(std::type_identity<operation>{});
+  const bool is_empty = (value.type == msgpack::type::ARRAY && value.via.array.size == 0) ||
+                        (value.type == msgpack::type::MAP && value.via.map.size == 0);
+  return value.is_nil() || (is_empty && of_any_op.contains(name));
 }
 
 /// Text as it is, and a number or a boolean as JSON writes it.
@@ -296,9 +316,10 @@ const msgpack::object_kv* reader::fields::take(std::string_view name) {
 
 void reader::fields::reject_unread() const {
   for (std::size_t index = 0; index < members_.size(); ++index) {
-    // One class for all requests writes the other ops' fields as null, or as empty collections.
-    if (!read_.test(index) && !says_nothing(members_[index].val))
-      throw decode_error{fmt::format("unknown field {}", quoted(text_of(members_[index].key)))};
+    if (read_.test(index)) continue;
+    const auto& [name, value] = members_[index];
+    if (!is_left_blank(text_of(name), value))
+      throw decode_error{fmt::format("unknown field {}", quoted(text_of(name)))};
   }
 }
 

@@ -27,12 +27,6 @@ struct exchange {
 
 using exchange_list = std::vector<const exchange*>;
 
-/// Whether nothing bounds how often an account buys it. What it grants may soon bar its buyer.
-bool is_endless(const offer_terms& terms) {
-  const auto is_granted = [&](const auto& bar) { return terms.grants.contains(bar.first); };
-  return !terms.limit && !terms.stock && std::ranges::none_of(terms.unless, is_granted);
-}
-
 bool ends_before(const offer_terms& earlier, const offer_terms& later) {
   return earlier.ends && later.starts && *earlier.ends <= *later.starts;
 }
@@ -46,8 +40,8 @@ std::size_t count_in(const std::vector<const exchange_list*>& lists) {
 class profit_search {
  public:
   profit_search(const offer_list& on_sale, const catalog& terms) : catalog_(terms) {
+    for (const auto* each : on_sale) money_.merge(payable_with(each->second.price));
     for (const auto* each : on_sale) {
-      money_.merge(payable_with(each->second.price));
       if (is_endless(each->second) && !each->second.profitable)
         endless_.push_back({each, certain_goods(each->second)});
     }
@@ -63,6 +57,16 @@ class profit_search {
   }
 
  private:
+  /// Whether nothing bounds how often an account buys it. What it grants may soon bar its buyer, unless the
+  /// buyer can pay with that or pass it on.
+  [[nodiscard]] bool is_endless(const offer_terms& terms) const {
+    const auto bars_for_good = [&](const auto& bar) {
+      const auto& asset = bar.first;
+      return terms.grants.contains(asset) && !money_.contains(asset) && !catalog_.terms_of(asset).tradable;
+    };
+    return !terms.limit && !terms.stock && std::ranges::none_of(terms.unless, bars_for_good);
+  }
+
   void name(const profitable_circle& circle) {
     constexpr std::size_t max_shown = 12;
     std::vector<std::string> ids;

@@ -13,26 +13,28 @@ period_counts counts_in(const mark& limit) {
   return limit.counts.value_or(period_counts{limit.count, limit.count, limit.count, limit.count});
 }
 
-/// A pass of 30 days touches 31 of the calendar. These are the units that are in that last one.
-amount past_their_days(const std::string& asset, const situation& s) {
+/// A pass of 30 days touches 31 of the calendar, and one of 28 days five weeks. These are the units that are
+/// in that last day or week.
+amount past_their_periods(const std::string& asset, const std::optional<cycle>& every, const situation& s) {
+  if (every != cycle{period::day} && every != cycle{period::week}) return 0;
+  const std::chrono::days length{every == cycle{period::week} ? 7 : 1};
   const auto lasts = s.catalog.terms_of(asset).lasts.value_or(std::chrono::seconds{});
-  const auto days = std::chrono::floor<std::chrono::days>(lasts);
   const auto* kept = s.owner().find_mark(lots_mark(asset));
-  if (kept == nullptr || days.count() == 0 || days != lasts) return 0;
-  const auto first_day = s.catalog.calendar.start_of_day(s.now, std::chrono::days{1} - days);
+  if (kept == nullptr || lasts.count() == 0 || (lasts % length).count() != 0) return 0;
+  const auto& calendar = s.catalog.calendar;
+  const auto earliest_start = calendar.start_of_day(calendar.end_of(every.value(), s.now).value(),
+                                                    -std::chrono::floor<std::chrono::days>(lasts));
   auto lots = kept->lots;
-  return units_in(take_lapsed(lots, first_day + lasts - timestamp::duration{1}));
+  return units_in(take_lapsed(lots, earliest_start + lasts - timestamp::duration{1}));
 }
 
-enum class counting { at_this_moment, by_days };
-
-std::optional<refusal> check_required(const std::string& name, amount needed, counting how,
-                                      const situation& s) {
+std::optional<refusal> check_required(const std::string& name, amount needed,
+                                      const std::optional<cycle>& every, const situation& s) {
   const auto& account = s.owner();
   amount held = 0;
   amount on_hold = 0;
   for (const auto& asset : s.catalog.members_of(name)) {
-    held += left_of(account.held(asset), how == counting::by_days ? past_their_days(asset, s) : 0);
+    held += left_of(account.held(asset), past_their_periods(asset, every, s));
     on_hold += account.on_hold(asset);
   }
   if (held >= needed) return std::nullopt;
@@ -58,19 +60,15 @@ std::optional<refusal> check_unless(const std::string& name, amount bar, const a
       {.asset = name, .held = std::min(owned, max_amount), .max = bar - 1}};
 }
 
-std::optional<refusal> check_conditions(const deal_terms& deal, amount quantity, counting how,
-                                        const situation& s) {
+std::optional<refusal> check_conditions(const deal_terms& deal, amount quantity,
+                                        const std::optional<cycle>& every, const situation& s) {
   for (const auto& [name, needed] : deal.required) {
-    if (auto refused = check_required(name, needed, how, s)) return refused;
+    if (auto refused = check_required(name, needed, every, s)) return refused;
   }
   for (const auto& [name, bar] : deal.unless) {
     if (auto refused = check_unless(name, bar, deal.grants, quantity - 1, s)) return refused;
   }
   return std::nullopt;
-}
-
-counting counting_for(const std::optional<cycle>& every) {
-  return every == cycle{period::day} ? counting::by_days : counting::at_this_moment;
 }
 
 }  // namespace
@@ -93,12 +91,11 @@ refusal not_on_sale(const std::string& id) {
 }
 
 std::optional<refusal> check_eligible(const offer_terms& offer, amount quantity, const situation& s) {
-  return check_conditions(offer, quantity,
-                          counting_for(offer.limit ? std::optional{offer.limit->per} : std::nullopt), s);
+  return check_conditions(offer, quantity, offer.limit ? std::optional{offer.limit->per} : std::nullopt, s);
 }
 
 std::optional<refusal> check_eligible(const reward_terms& reward, amount quantity, const situation& s) {
-  return check_conditions(reward, quantity, counting_for(reward.every), s);
+  return check_conditions(reward, quantity, reward.every, s);
 }
 
 stock_period current_stock(const std::string& id, const offer_terms& offer, const situation& s) {

@@ -6,7 +6,8 @@
 // - Each line adds to its plan's tally. The first line of a later plan fills that tally up, which succeeds
 //   only if no line has run unseen, and lets none run afterwards.
 // - Plans for different transactions may each take the same units for their own, once those have moved. So
-//   such a line is refused if another plan has since taken that asset from its account.
+//   such a line is refused if another plan has since taken that asset from its account, or after a refund
+//   there, which may have undone the trade that brought them.
 #pragma once
 
 #include "economy/rules/rules.hpp"

@@ -44,14 +44,17 @@ outcome rule(const reward& op, const situation& s) {
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
 
   effects made;
-  if (is_receipt(op, s.catalog)) {
+  const bool takes_source = is_receipt(op, s.catalog);
+  // A receipt may come again without its payment, as when a player restores purchases.
+  const auto is_paid = [&](const auto& goods) { return s.catalog.is_paid(goods.first); };
+  if (takes_source || (!op.source.empty() && std::ranges::any_of(terms->grants, is_paid))) {
     const auto source = find_source(op.source, s);
     if (source.is_taken()) {
       return refusal{error_code::source_taken,
                      "this source has been claimed already",
                      {.transaction = source.last_claim->transaction, .owner = source.last_claim->account}};
     }
-    made.records.emplace_back(claim_record{source_claim(op.source, source.links + 1)});
+    if (takes_source) made.records.emplace_back(claim_record{source_claim(op.source, source.links + 1)});
   }
   if (terms->every) {
     const mark claimed{.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)};

@@ -68,6 +68,12 @@ void compare_lots(const account_replay& log, std::span<const lot_row> stored,
   }
 }
 
+amount count_in_row(const mark_row& row) try {
+  return row.value.empty() ? 0 : codec::decode_mark(row.value).count;
+} catch (const codec::decode_error&) {
+  return 0;
+}
+
 }  // namespace
 
 std::vector<difference> compare(const account_replay& log, const account_tables& stored) {
@@ -78,19 +84,24 @@ std::vector<difference> compare(const account_replay& log, const account_tables&
   return found;
 }
 
-bool lowers(const difference& each) {
-  if (const auto* due = std::get_if<balance_row>(&each.due))
-    return due->held < std::get<balance_row>(each.found).held;
-  const auto* due = std::get_if<mark_row>(&each.due);
-  if (due == nullptr || due->id != economy::on_hold_mark(due->id.name)) return false;
-  const auto count_in = [](const mark_row& row) -> amount {
-    try {
-      return row.value.empty() ? 0 : codec::decode_mark(row.value).count;
-    } catch (const codec::decode_error&) {
-      return 0;
-    }
-  };
-  return count_in(*due) < count_in(std::get<mark_row>(each.found));
+bool lowers(std::span<const difference> of_one_account) {
+  bool owes_more = false;
+  bool has_lost_its_marks = false;
+  for (const auto& each : of_one_account) {
+    if (!each.can_be_mended) continue;
+    const auto* balance = std::get_if<balance_row>(&each.due);
+    if (balance != nullptr && balance->held < std::get<balance_row>(each.found).held) return true;
+    const auto* due = std::get_if<mark_row>(&each.due);
+    if (due == nullptr) continue;
+    const auto& found = std::get<mark_row>(each.found);
+    if (due->id == economy::on_hold_mark(due->id.name) && count_in_row(*due) < count_in_row(found))
+      return true;
+    if (due->id == economy::debt_mark(due->id.name) && count_in_row(*due) > count_in_row(found))
+      owes_more = true;
+    // Every debtor has this one, and no transaction deletes it.
+    if (due->id == economy::refunds_mark() && found.value.empty()) has_lost_its_marks = true;
+  }
+  return owes_more && !has_lost_its_marks;
 }
 
 void write_due(store& db, std::span<const difference> differences) {

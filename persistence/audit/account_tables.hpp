@@ -25,8 +25,8 @@ struct difference {
 
 std::vector<difference> compare(const account_replay&, const account_tables&);
 
-/// Whether mending it would leave the account with less, in its balances or on hold.
-bool lowers(const difference&);
+/// Whether mending them would leave the account with less, or with a debt that a lost row may have repaid.
+bool lowers(std::span<const difference> of_one_account);
 
 /// Writes what is due, where that can be trusted.
 void write_due(store&, std::span<const difference>);

@@ -147,8 +147,7 @@ void repair::try_to_mend(store& db, std::span<account_replay> logs) {
   const unit_of_work transaction{db, isolation::latest};
   auto differences = lock_and_compare(db, logs, old_);
   for (std::size_t index = 0; index < logs.size(); ++index) {
-    const auto would_lower = [](const difference& each) { return each.can_be_mended && lowers(each); };
-    if (!spares(logs[index].account(), std::ranges::any_of(differences[index], would_lower))) continue;
+    if (!spares(logs[index].account(), lowers(differences[index]))) continue;
     for (auto& each : differences[index]) {
       if (std::exchange(each.can_be_mended, false)) each.fault += needs_consent;
     }
@@ -173,7 +172,7 @@ void repair::mend(std::span<const wrong_claim> claims) {
   std::vector<wrong_claim> mendable;
   for (const auto& each : claims) {
     // The claim of a row that is lost keeps its receipt from paying again.
-    const bool is_left = each.found && spares(each.found->account);
+    const bool is_left = each.found && spares(each.found->account, !each.due);
     is_left ? found_.add(each.mismatch + needs_consent) : mendable.push_back(each);
   }
   if (mendable.empty()) return;

@@ -12,13 +12,18 @@
 namespace bursar::persistence::mysql {
 namespace {
 
-void require_tls(connection& server) {
-  std::string cipher;
-  server.run("SHOW SESSION STATUS LIKE 'Ssl_cipher'", [&](fields& row) {
-    row.text();
-    cipher = row.text();
+std::map<std::string, std::string> values_shown(connection& server, const char* show) {
+  std::map<std::string, std::string> shown;
+  server.run(show, [&](fields& row) {
+    auto& value = shown[row.text()];
+    value = row.text();
   });
-  if (cipher.empty()) throw store_error{failure::connection, "the server doesn't offer TLS"};
+  return shown;
+}
+
+void require_tls(connection& server) {
+  if (values_shown(server, "SHOW SESSION STATUS LIKE 'Ssl_cipher'")["Ssl_cipher"].empty())
+    throw store_error{failure::connection, "the server doesn't offer TLS"};
 }
 
 /// Unlike the tables that describe the group, this function needs no privilege.
@@ -33,21 +38,17 @@ bool is_in_its_groups_majority(connection& server) {
   }
 }
 
-/// Makes each transaction wait for what other members have committed. Returns the cluster's name, if there is
+/// Makes each transaction wait for what other members have committed. Returns the cluster's id, if there is
 /// one.
 std::optional<std::string> read_after_the_cluster(connection& server, bool has_other_hosts) {
-  std::map<std::string, std::string> set;
   // Not GLOBAL, since XtraDB Cluster has `wsrep_on` only in the session.
-  server.run(
-      "SHOW VARIABLES WHERE Variable_name IN "
-      "('wsrep_on', 'wsrep_provider', 'wsrep_cluster_name', 'group_replication_group_name')",
-      [&](fields& row) {
-        auto& value = set[row.text()];
-        value = row.text();
-      });
+  auto set = values_shown(server,
+                          "SHOW VARIABLES WHERE Variable_name IN "
+                          "('wsrep_on', 'wsrep_provider', 'group_replication_group_name')");
   if (set["wsrep_on"] == "ON" && set["wsrep_provider"] != "none") {
     server.run("SET wsrep_sync_wait = 7");
-    return set["wsrep_cluster_name"];
+    return values_shown(server,
+                        "SHOW GLOBAL STATUS LIKE 'wsrep_cluster_state_uuid'")["wsrep_cluster_state_uuid"];
   }
   const auto& group = set["group_replication_group_name"];
   if (group.empty()) return std::nullopt;
@@ -60,6 +61,21 @@ std::optional<std::string> read_after_the_cluster(connection& server, bool has_o
   return group;
 }
 
+/// By what any user may see: it has been told of a source since it started, or has applied another's writes.
+bool has_ever_replicated(connection& server) {
+  const auto counts =
+      values_shown(server,
+                   "SHOW GLOBAL STATUS WHERE Variable_name IN ('Slaves_running', "
+                   "'Com_change_master', 'Com_change_replication_source', 'Com_replica_start')");
+  if (std::ranges::any_of(counts, [](const auto& each) { return each.second != "0"; })) return true;
+  auto ids = values_shown(server,
+                          "SHOW GLOBAL VARIABLES WHERE Variable_name IN "
+                          "('gtid_slave_pos', 'gtid_executed', 'server_uuid')");
+  const auto& executed = ids["gtid_executed"];
+  return !ids["gtid_slave_pos"].empty() || executed.find(',') != std::string::npos ||
+         (!executed.empty() && !executed.starts_with(ids["server_uuid"]));
+}
+
 void find_sources(connection& server, const server_address& address, server_traits& found) {
   try {
     server.run(show_sources, [&](fields& /*source*/) { found.is_replica = true; });
@@ -69,12 +85,11 @@ void find_sources(connection& server, const server_address& address, server_trai
     if (cause.code() != lacks_privilege) throw;
     server.undo();
   }
-  // MariaDB tells anyone of replication that is running.
-  server.run("SHOW GLOBAL STATUS LIKE 'Slaves_running'", [&](fields& row) {
-    row.text();
-    found.is_replica = row.text() != "0";
-  });
-  if (found.is_replica || found.read_only || found.cluster || !address.has_several_hosts) return;
+  if (found.read_only || found.cluster) return;
+  if (!address.has_several_hosts) {
+    found.is_replica = has_ever_replicated(server);
+    if (!found.is_replica || address.allows_stale_reads) return;
+  }
   server.run("SELECT CURRENT_USER(), VERSION() LIKE '%MariaDB%'", [](fields& row) {
     const auto user = row.text();
     const auto at = user.rfind('@');

@@ -75,6 +75,10 @@ TEST(CatalogReview, GoesByConditions) {
               ElementsAre(HasSubstr(R"(nobody can buy offer "x")")));
   EXPECT_THAT(review_offers("x = { price.gold = 5, grants = { gold = 6, ore = 1 }, unless.ore = 1 }").faults,
               IsEmpty());
+  EXPECT_THAT(review_offers("buy = { price.gold = 25, grants.ore = 1, unless.ore = 1 }\n"
+                            "sell = { price.ore = 1, grants.gold = 250 }")
+                  .faults,
+              ElementsAre(HasSubstr(R"("buy" and "sell" together make "gold")")));
 }
 
 TEST(CatalogReview, RefusesOffersThatMakeMoney) {

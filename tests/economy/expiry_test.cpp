@@ -224,6 +224,16 @@ TEST_F(Expiry, AnOfferIsOffSaleOnceItsPriceHasExpired) {
   EXPECT_EQ(buy("ann", "prize").error, error_code::not_on_sale);
 }
 
+TEST_F(Expiry, APassOfFourWeeksPaysFourWeeklyStipendsWheneverItIsBought) {
+  open(R"(assets = { gold = {}, pass = { lasts = "28d", extends = true } }
+          rewards.weekly = { grants.gold = 1, every = "week", requires.pass = 1 })");
+  for (const auto* account : {"a", "b", "c", "d", "e", "f", "g"}) {
+    give(account, {{"pass", 1}});
+    for (int days = 0; days < 36; ++days, wait(24h)) send(account, reward{"weekly"});
+    EXPECT_EQ(holdings(account), (amounts{{"gold", 4}})) << account;
+  }
+}
+
 TEST_F(Expiry, APassOfThirtyDaysPaysThirtyStipendsWheneverItIsBought) {
   for (const auto hour : {0h, 1h, 23h}) {
     const auto account = "ann-" + std::to_string(hour.count());

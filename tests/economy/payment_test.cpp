@@ -69,6 +69,7 @@ TEST_F(PlainReceipt, PaysOnceAcrossAccountsAndRewards) {
   EXPECT_EQ(count(claims, error_code::source_taken), 2);
   const auto& paid = *std::ranges::find_if(claims, &result::ok);
   EXPECT_EQ(send("di", reward{"gem_pack", "apple:1"}).error, error_code::source_taken);
+  EXPECT_EQ(send("di", reward{"plain", "apple:1"}).error, error_code::source_taken);
   EXPECT_TRUE(send(paid.account, receipt).replayed);
   EXPECT_EQ(send({.op = lookup{.source = "apple:1"}}).transactions.at(0).result.transaction,
             paid.transaction);

@@ -63,6 +63,20 @@ TEST_F(Whereabouts, DebtReturnsNoPriceForAnItemThatIsGone) {
   EXPECT_EQ(holdings("ann"), amounts{});
 }
 
+TEST_F(Whereabouts, NorDoesItInATradeOrABatch) {
+  const auto blade = forge("bo").id;
+  give("ann", {{"gold", 1400}});
+  const auto trade = send("ann", transfer{{{"bo", "ann", {}, {{blade}}}, {"ann", "bo", {{"gold", 700}}}}});
+  const auto craft = send("ann", batch{{{.op = spend{{{"gold", 700}}}}, {.op = grant{{{"blade", 1}}}}}});
+  const auto cart = send("ann", batch{{{.op = grant{{{"gems", 5}}}}, {.op = grant{{{"blade", 1}}}}}});
+  send("ann", transfer{{{"ann", "alt", {}, {{blade}, {craft.items.at(0).id}, {cart.items.at(0).id}}}}});
+  EXPECT_EQ(send(forced("ann", refund{.of = trade.transaction, .debt = true})).error,
+            error_code::item_not_held);
+  EXPECT_EQ(charge_back(craft).error, error_code::item_not_held);
+  EXPECT_EQ(charge_back(cart).shortfall, (amounts{{"blade", 1}}));
+  EXPECT_EQ(holdings("ann"), amounts{});
+}
+
 TEST_F(Whereabouts, TheRefundOfATradeTakesAnItemOutOfItsHold) {
   const auto blade = forge("bo").id;
   give("ann", {{"gold", 700}});

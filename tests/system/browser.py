@@ -28,7 +28,8 @@ MARKUP = "<script>alert(1)</script><b>bold</b>"
 READS = ["balance", "history", "lookup", "shop", "items", "holds", "odds"]
 TOKENS = (token_entry("reader", "reader-secret-of-a-length", READS)
           + token_entry("agent", "agent-secret-of-a-length", READS + ["grant", "refund"], "{ gems_free = 500 }")
-          + token_entry("lead", "lead-secret-of-a-length", READS + ["grant", "refund", "freeze", "unfreeze", "reset", "force"],
+          + token_entry("lead", "lead-secret-of-a-length",
+                        READS + ["grant", "refund", "freeze", "unfreeze", "reset", "force"],
                         '"unlimited"'))
 
 

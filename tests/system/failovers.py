@@ -46,7 +46,7 @@ class Failovers:
         callers = players.Players(1)
         # Each engine begins its search at another member, so on Galera they write to different ones.
         urls = [url_of(self.ports[first:] + self.ports[:first]) for first in range(len(self.ports))]
-        engines = [self.start("apply", "--deadline", "4", "--db", url, metrics=True) for url in urls]
+        engines = [self.start("apply", "--deadline", "4", "--no-in-order", "--db", url, metrics=True) for url in urls]
         relay = self.start(*TAKE_EVENTS, "--follow", "--db", urls[0])
         for engine in engines:
             self.assertIsNotNone(engine.ask({"op": "balance", "account": "nobody"}), engine.log())

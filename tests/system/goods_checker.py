@@ -16,7 +16,8 @@ def time_of(event):
 
 
 def is_expiry(event):
-    return event["op"] == "release" and "key" not in event and "batch" not in event
+    is_unasked = event["op"] == "release" and "key" not in event and "batch" not in event
+    return is_unasked and event["request"].get("reason") != "its goods were refunded"
 
 
 def gains_in(event):

@@ -141,7 +141,7 @@ class Players:
             return dice.choice([grant(account, coupon=3), spend(account, coupon=2), spend(account, stamina=3),
                                 gift(account, other if other != account else "bank", coupon=2),
                                 purchase(account, "flash"),
-                                keyed("reset", account, counter="chest.sword", operator="support", reason="a test")])
+                                keyed("reset", account, counter="chest.relic", operator="support", reason="a test")])
         claim = {"op": "reward", "account": account}
         support = {"operator": "support", "reason": "a test"}
         owner, transaction = dice.choice(self.transactions or [(account, "none")])

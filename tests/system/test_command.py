@@ -106,7 +106,8 @@ class Catalogs(DatabaseTest):
             finished = self.run_command("catalog", command, write(buy_back))
             self.assertEqual((finished.returncode, finished.stdout), (1, ""))
             self.assertRegex(finished.stderr, 'offers "potion" and "sell" together make "gold".*profitable = true')
-        self.assertEqual(self.succeed("catalog", "publish", write(buy_back + "profitable = true")), "catalog version 2\n")
+        self.assertEqual(self.succeed("catalog", "publish", write(buy_back + "profitable = true")),
+                         "catalog version 2\n")
 
     def test_missing_time_zone_data_is_not_blamed_on_it(self):
         for words in (["catalog", "check", CATALOG], ["balance", "mira"]):

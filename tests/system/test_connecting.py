@@ -144,7 +144,8 @@ class Hosts(DatabaseTest):
 class Backups(DatabaseTest):
     @staticmethod
     def new_server():
-        return Server("--log-bin=binlog", "--sync-binlog=1", "--server-id=1", "--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency")
+        return Server("--log-bin=binlog", "--sync-binlog=1", "--server-id=1", "--loose-gtid-mode=ON",
+                      "--loose-enforce-gtid-consistency")
 
     def test_the_documented_recipe_needs_only_the_documented_grants(self):
         self.apply(grant("mira", gold=5))

@@ -134,5 +134,5 @@ class TwoWorlds(DatabaseTest):
         words = self.words_to_move("mira")
         self.ask(1, grant("mira", gold=2**53 - 1))
         for _ in range(2):
-            self.assertIn("not moved: has 9007199254740991 gold", self.move(words))
+            self.assertIn("not moved: step 0: has 9007199254740991 gold", self.move(words))
         self.assertEqual(self.goods_of("mira")[0], ({"gold": 100, "blade": 1}, {}, ["Dawn +7"]))

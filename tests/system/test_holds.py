@@ -127,7 +127,8 @@ class Holds(DatabaseTest):
     def test_the_metrics_count_only_what_a_capture_spends(self):
         engine = self.engine()
         engine.ask(grant("mira", gold=100))
-        for op, fields in [("release", {}), ("capture", {"to": "jun"}), ("capture", {"assets": {"gold": 7}, "spend": True})]:
+        for op, fields in [("release", {}), ("capture", {"to": "jun"}),
+                           ("capture", {"assets": {"gold": 7}, "spend": True})]:
             engine.ask(keyed(op, "mira", of=engine.ask(hold("mira", GOLD))["transaction"], **fields))
         flows = {line for line in engine.scrape().splitlines() if line.startswith("bursar_asset") and line[-2:] != " 0"}
         self.assertEqual(flows, {'bursar_asset_created_total{asset="gold",op="grant"} 100',

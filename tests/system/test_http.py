@@ -180,6 +180,7 @@ class Gateway(GatewayTest):
                  empty | {"op": "purchase", "offer": "potion", "expected_price": None}]
         self.assertEqual(self.apply(keyed("batch", "mira", steps=steps))[0]["status"], "ok")
         self.assertEqual(self.post("batch", {"steps": [steps[1] | {"assets": {"gold": 1}}]})[0], 400)
+        self.assertEqual(self.post("purchase", {"offer": "potion", "expected_prize": {}})[0], 400)
 
     def test_a_capture_to_nobody_destroys_nothing(self):
         held = self.apply(grant("mira", gold=9), keyed("hold", "mira", assets={"gold": 9}))[1]["transaction"]

@@ -220,7 +220,7 @@ class Audit(TwoStores):
                 found = self.run_command("audit")
                 self.assertEqual(found.returncode, 1)
                 self.assertIn(fault, found.stdout)
-                self.succeed("audit", "--repair")
+                self.succeed("audit", "--repair", "--yes")
                 self.assertEqual(tables(), before)
 
     def test_a_prize_that_pays_a_debt_is_no_mismatch(self):

@@ -30,8 +30,8 @@ class Nodes(DatabaseTest):
     def test_a_killed_a_frozen_and_a_stopped_node_cost_callers_only_time(self):
         ports = [free_port() for _ in range(3)]
         killed, frozen, stopped = nodes = [self.node(port) for port in ports]
-        clients = [self.start("apply", "--deadline", "30", "--nodes", ",".join(f"127.0.0.1:{port}" for port in ports))
-                   for _ in range(2)]
+        listed = ",".join(f"127.0.0.1:{port}" for port in ports)
+        clients = [self.start("apply", "--deadline", "30", "--no-in-order", "--nodes", listed) for _ in range(2)]
         callers = players.Players(1)
         with ThreadPoolExecutor() as pool:
             runs = [pool.submit(callers.play, client) for client in clients]

@@ -68,6 +68,16 @@ class Order(DatabaseTest):
         rival.rollback()
         self.assertEqual([outcome(engine.ask(each)) for each in queue], ["ok", "insufficient", "ok"])
 
+    def test_one_periodic_reward_is_no_resend_of_another(self):
+        self.succeed("catalog", "publish", write(
+            self.catalog.read_text() + "[rewards.weekly]\nevery = 'week'\ngrants = { gold = 5 }"))
+        rival = self.block_grants()
+        engine = self.engine("--deadline", "0.5")
+        weekly, daily = [{"op": "reward", "account": "mira", "reward": each} for each in ("weekly", "daily_login")]
+        self.assertEqual(engine.ask(weekly)["status"], "unavailable")
+        rival.rollback()
+        self.assertEqual([engine.ask(each)["status"] for each in (daily, weekly, daily)], ["unavailable", "ok", "ok"])
+
     def test_no_in_order_holds_back_nothing(self):
         rival = self.block_grants()
         engine = self.engine("--deadline", "0.5", "--no-in-order")

@@ -28,6 +28,17 @@ class Repair(DatabaseTest):
         self.succeed(*REPAIR)
         self.assertEqual((self.held("mira"), self.held("kai", "blade")), (100, 0))
 
+    def test_a_lost_receipt_that_repaid_a_debt_stays_taken_and_the_debt_paid(self):
+        first, second = [{"op": "reward", "account": "mira", "reward": "gem_pack", "source": each} for each in "ab"]
+        bought = self.apply(first, spend("mira", gems_paid=100))[0]
+        self.apply(keyed("refund", "mira", of=bought["transaction"], debt=True), second)
+        self.succeed(*TAKE_EVENTS)
+        self.sql("DELETE FROM transactions WHERE sequence = 4")
+        self.assertIn("0 mended", self.run_command("audit", "--repair").stdout)
+        read, claimed = self.apply(balance("mira"), second | {"account": "jun"})
+        self.assertEqual(read["debts"], {})
+        self.assertNotEqual(outcome(claimed), "ok")
+
     def test_an_engine_forgets_what_it_loaded_before(self):
         self.apply(grant("mira", gold=100), grant("jun", gold=100), keyed("freeze", "jun", operator="o", reason="r"))
         self.sql("UPDATE balances SET amount = 9000 WHERE account = 'mira'")

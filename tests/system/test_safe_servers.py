@@ -95,6 +95,18 @@ class Replicas(DatabaseTest):
                 self.assertEqual(bursar(*words, "--db", self.replica_url + "?allow=stale-reads").returncode, 0)
             self.assertIn("0 mismatches", bursar("audit", "--db", self.replica_url).stdout)
 
+    def test_a_user_who_cannot_see_its_source_is_told_what_to_grant(self):
+        self.on_replica("STOP REPLICA")
+        self.on_replica("CREATE USER plain@'127.0.0.1'")
+        self.on_replica(f"GRANT SELECT, INSERT, UPDATE, DELETE ON {self.database}.* TO plain@'127.0.0.1'")
+        url = self.replica_url.replace("root", "plain")
+        for words in (["apply", "--deadline", "1"], ["report", "paid"]):
+            refused = bursar(*words, "--db", url, stdin=lines_of([grant("mira", gold=1)]))
+            self.assertEqual(refused.returncode, 1)
+            self.assertRegex(refused.stderr, "may be a replica.*GRANT REPLICA")
+        self.assertEqual(self.rows_on_replica(), 1)
+        self.assertIn("0 mismatches", bursar("audit", "--db", url).stdout)
+
     def test_it_is_never_written(self):
         url = self.replica_url + "?allow=stale-reads,lost-writes"
         for words in (["apply", "--deadline", "1"], ["migrate", "--rehearsal"]):

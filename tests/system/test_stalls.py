@@ -58,7 +58,8 @@ class Pipes(DatabaseTest):
 
     def test_a_stalled_consumer_gives_up_its_lease_and_a_signal_ends_it(self):
         self.apply(*[grant("mira", gold=1) for _ in range(30)])
-        stalled = self.popen(*TAKE_EVENTS, "--follow", "--db", self.url, stdout=self.full_pipe(), stderr=subprocess.DEVNULL)
+        stalled = self.popen(*TAKE_EVENTS, "--follow", "--db", self.url, stdout=self.full_pipe(),
+                             stderr=subprocess.DEVNULL)
         eventually(lambda: self.sql("SELECT 1 FROM leases"))
         successor = self.start(*TAKE_EVENTS, "--follow", "--db", self.url)
         self.assertEqual([successor.next()["version"] for _ in range(30)], list(range(1, 31)))

@@ -26,7 +26,8 @@ class Time(DatabaseTest):
         self.apply_at("2030-01-01T01:00:00Z", grant("mira", gold=1))
         due = [("regen", 120), ("spend", -100), ("grant", 2), ("expire", -2), ("regen", 10), ("grant", 1)]
         self.assertEqual(self.sql("SELECT op, amount FROM ledger ORDER BY version"), due)
-        self.assertEqual([(event["op"], *event["changes"].values()) for event in parse_lines(self.succeed(*TAKE_EVENTS))],
+        events = parse_lines(self.succeed(*TAKE_EVENTS))
+        self.assertEqual([(event["op"], *event["changes"].values()) for event in events],
                          due)
         self.succeed("audit")
 

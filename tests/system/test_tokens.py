@@ -85,7 +85,8 @@ class Tokens(GatewayTest):
         self.assertIn("is valid: 3 tokens", bursar("token", "--check", self.file).stdout)
         for op in ("grant", "adjust", "reward"):
             file = write(token_entry("a", SECRET, [op]))
-            checked, served = bursar("token", "--check", file), self.run_command("serve", "--http", "0", "--tokens", file)
+            checked = bursar("token", "--check", file)
+            served = self.run_command("serve", "--http", "0", "--tokens", file)
             self.assertEqual((checked.returncode, served.returncode), (1, 2))
             self.assertRegex(checked.stderr, f':1: tokens.a: may use {op}.*max = "unlimited"')
 

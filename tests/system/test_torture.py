@@ -88,7 +88,8 @@ class Torture(DatabaseTest):
             for resident, threads, behind in [(3, 1, "true"), (WITH_A_WRONG_CLOCK, 4, "false"), (1000, 2, "true")]:
                 settings = f"max_resident_accounts = {resident}\nthreads = {threads}\nwrite_behind = {behind}"
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
-                                        "--config", write(settings + "\nidle_timeout_seconds = 0.5")))
+                                        "--no-in-order", "--config",
+                                        write(settings + "\nidle_timeout_seconds = 0.5")))
             try:
                 for number in range(FAULTS):
                     time.sleep(self.dice.uniform(0.02, 0.2))

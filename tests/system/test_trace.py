@@ -129,14 +129,15 @@ class Trace(DatabaseTest):
         self.apply(grant("b", gold=20000), gift("a", "b", gold=5500))
         for origins in ([first], [first, second], [second], [first]):
             self.carry_out(self.trace(origins, "--plan"))
-        self.assertEqual([outcome(each) for each in self.apply(refund(first), refund(second))], ["already_refunded"] * 2)
+        self.assertEqual(list(map(outcome, self.apply(refund(first), refund(second)))), ["already_refunded"] * 2)
         self.assertEqual(self.held("a") + self.held("b"), 40000)
 
     def test_plans_that_race_or_run_in_part_take_nothing_twice(self):
         for number in range(4):
             first, second = self.exploits_of(name := f"a{number}")
             friends = [f"{name}-{each}" for each in range(5)]
-            self.apply(*(grant(each, gold=20000) for each in friends), *(gift(name, each, gold=900) for each in friends))
+            self.apply(*(grant(each, gold=20000) for each in friends),
+                       *(gift(name, each, gold=900) for each in friends))
             plans = [self.trace([first], "--plan"), self.trace([first, second], "--plan")]
             if number % 2:
                 self.carry_out("".join(plans[0].splitlines(keepends=True)[:2]))
@@ -152,6 +153,15 @@ class Trace(DatabaseTest):
         self.apply(grant("b", gold=20000), gift("a", "b", gold=5000), refund(first))
         self.carry_out(self.trace([first], "--plan"))
         self.assertEqual(self.held("a") + self.held("b"), 41000)
+
+    def test_the_refund_of_a_gift_outdates_the_plan_that_followed_it(self):
+        first, _ = self.exploits_of("a")
+        passed_on = self.apply(grant("b", gold=20000), gift("a", "b", gold=5000))[1]
+        plan = self.trace([first], "--plan")
+        self.apply(refund(passed_on, force=True, operator="support", reason="a test"))
+        self.assertEqual(self.carry_out(plan), ["already_refunded"])
+        self.carry_out(self.trace([first], "--plan"))
+        self.assertEqual((self.held("a"), self.held("b")), (21000, 20000))
 
     def test_a_sale_in_two_steps_of_a_batch_is_a_trade(self):
         exploit, *_ = self.apply(grant("a", potion=3), grant("b", gold=9), grant("c", gold=9))
@@ -245,7 +255,8 @@ class Trace(DatabaseTest):
             if first["op"] == "spend":
                 return refund(first)
             part = {"assets": {"gold": dice.randint(1, -first["changes"]["gold"])}}
-            op, fields = dice.choice([("release", {}), ("capture", part | {"spend": True}), ("capture", part | {"to": one})])
+            op, fields = dice.choice([("release", {}), ("capture", part | {"spend": True}),
+                                      ("capture", part | {"to": one})])
             return keyed(op, first["account"], of=first["transaction"], **fields)
         ring = [{"from": a, "to": b, "assets": {"gold": dice.randint(1, 99)}}
                 for a, b in [(one, two), (two, three), (three, one), (one, three)]]

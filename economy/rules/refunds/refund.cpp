@@ -50,6 +50,29 @@ std::optional<refusal> check_divisible(const entry& original, amount wanted, con
   return std::nullopt;
 }
 
+/// One step may have been the price of another's item: it was destroyed, or went from the item's account.
+std::optional<refusal> check_no_price_without_its_item(std::span<const entry> undone, const catalog& terms) {
+  std::set<std::string_view> repaid;
+  bool has_made_any = false;
+  for (const auto& each : undone) {
+    each.for_each_gain([&](const std::string& /*asset*/, amount gain) {
+      if (gain <= 0 || each.remarks.by_time) return;
+      repaid.insert(each.account);
+      has_made_any = has_made_any || changes_supply(each);
+    });
+  }
+  for (const auto& each : undone) {
+    for (const auto& [asset, missing] : each.remarks.shortfall) {
+      if (!terms.is_unique(asset) || (!has_made_any && !repaid.contains(each.account))) continue;
+      return refusal{error_code::item_not_held,
+                     fmt::format("account {} lacks {} {} of this batch{}", quoted(each.account), missing,
+                                 asset, no_price_without_the_item),
+                     {.account = each.account, .asset = asset}};
+    }
+  }
+  return std::nullopt;
+}
+
 outcome refund_steps(const refund& op, const std::vector<position>& places, effects made,
                      const situation& s) {
   std::vector<std::pair<std::size_t, request>> refunds;
@@ -81,9 +104,15 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, effe
   if (made_so_far + std::ssize(refunds) > max_refunds) {
     return reply_to(s.request, error_code::bad_request, "one request refunds at most 256 steps");
   }
+  const auto before = s.books.save();
   step_runner steps{s};
   for (auto& [number, alone] : refunds) steps.run(number, std::move(alone));
-  return std::move(steps).finish(std::move(made));
+  auto undone = std::move(steps).finish(std::move(made));
+  auto refused =
+      op.debt ? check_no_price_without_its_item(s.books.entries_since(before), s.catalog) : std::nullopt;
+  if (!refused) return undone;
+  s.books.roll_back(before);
+  return *refused;
 }
 
 outcome refund_units(const refund& op, const entry& stored, earlier_refunds earlier, effects made,

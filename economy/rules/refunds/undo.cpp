@@ -11,19 +11,9 @@ std::vector<item_record> items_left_at(item_place place, const entry& original) 
   return found;
 }
 
-/// Nobody can owe an item, so a refund that returned its price without it would make money.
-std::optional<refusal> check_items_are_there(std::span<const item_record> given, const situation& s) {
-  std::vector<item_ref> named;
-  for (const auto& each : given) named.push_back({each.item.id});
-  auto refused = find_held(s.request.account, named, s).refused;
-  if (refused)
-    refused->message += ", so debt can't return its price; partial takes what is left, and returns none";
-  return refused;
-}
-
 }  // namespace
 
-found_items recovery::find_items(std::span<const item_record> given) {
+found_items recovery::find_items(std::span<const item_record> given, bool had_a_price) {
   std::vector<item_ref> named;
   for (const auto& each : given) {
     named.push_back({each.item.id, takes_all_or_none() ? std::optional{each.item.revision} : std::nullopt});
@@ -32,7 +22,11 @@ found_items recovery::find_items(std::span<const item_record> given) {
   auto found = find_held(wallet_.account().id(), named, s_);
   for (const auto& each : found.held) --shortfall_[each.item.asset];
   shortfall_ = without_zeros(std::move(shortfall_));
-  if (!takes_all_or_none()) found.refused.reset();
+  if (found.refused && op_.debt && had_a_price) {
+    found.refused->message += no_price_without_the_item;
+  } else if (!takes_all_or_none()) {
+    found.refused.reset();
+  }
   if (auto& refused = found.refused; refused && refused->error == error_code::item_changed)
     refused->message =
         "item " + refused->details.item + " has been edited since; partial takes it all the same";
@@ -65,10 +59,9 @@ outcome undo(const refund& op, const entry& original, unit_span units, recovery 
   const bool has_price =
       std::ranges::any_of(share, [](const auto& each) { return each.second.taken.units != 0; });
   std::erase_if(share, [&](const auto& each) { return s.catalog.is_unique(each.first); });
-  const auto given_items = items_left_at(item_place::held, original);
   const auto paid_with = items_left_at(item_place::destroyed, original);
-  auto gained = account.find_items(given_items);
-  if (op.debt && (has_price || !paid_with.empty())) gained.refused = check_items_are_there(given_items, s);
+  auto gained =
+      account.find_items(items_left_at(item_place::held, original), has_price || !paid_with.empty());
   if (gained.refused) return *gained.refused;
   for (auto& each : gained.held) wallet.step(std::move(each), item_place::destroyed, -1);
   bool is_made_good = account.shortfall().empty();

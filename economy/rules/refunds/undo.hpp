@@ -8,6 +8,10 @@
 
 namespace bursar::economy {
 
+/// Nobody can owe an item, so a refund that returned its price without it would make money.
+inline constexpr const char* no_price_without_the_item =
+    ", and debt returns no price without its item: get that back first, or use partial";
+
 /// What becomes of units that an account no longer has.
 struct deficit {
   amount owed = 0;
@@ -26,7 +30,7 @@ class recovery {
   [[nodiscard]] const amounts& shortfall() const { return shortfall_; }
 
   /// Of the items that the original gave, those that can be taken back.
-  found_items find_items(std::span<const item_record> given);
+  found_items find_items(std::span<const item_record> given, bool had_a_price);
 
   /// Takes out of what the account's entry gave the units that lapsed unused: they are neither owed nor
   /// missing.

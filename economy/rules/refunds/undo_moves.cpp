@@ -111,7 +111,8 @@ class trade_reversal {
   std::optional<refusal> return_items(std::span<const transfer::move> moves) {
     std::optional<refusal> barred;
     for (const auto& move : moves) {
-      auto found = accounts_.at(move.to).find_items(items_got(move, sides_.at(move.to)));
+      const bool has_paid = std::ranges::count(moves, move.to, &transfer::move::from) != 0;
+      auto found = accounts_.at(move.to).find_items(items_got(move, sides_.at(move.to)), has_paid);
       keep_first(barred, std::move(found.refused));
       for (const auto& each : found.held) {
         wallet_of(move.to).step(each, item_place::passed_on, -1);
