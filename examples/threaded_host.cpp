@@ -7,22 +7,9 @@
 
 #include <bursar/engine.hpp>
 
-namespace {
+#include "settle.hpp"
 
-bursar::result settle(bursar::service& economy, const bursar::request& request) {
-  std::optional<bursar::result> in_doubt;
-  for (int attempt = 1;; ++attempt) {
-    auto result = economy.submit(request).get();
-    if (result.status == bursar::status::unknown) {
-      in_doubt = result;
-    } else if (result.status != bursar::status::unavailable) {
-      return result;
-    }
-    // `unavailable` speaks only of its own attempt: an earlier one may have landed.
-    if (attempt == 5) return in_doubt.value_or(result);
-    std::this_thread::sleep_for(std::chrono::milliseconds{100 << attempt});
-  }
-}
+namespace {
 
 void run(const char* database, const char* catalog_file) {
   bursar::engine economy{{.database = database}};

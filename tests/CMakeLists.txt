@@ -12,6 +12,9 @@ add_executable(bursar_test_server support/server_main.cpp)
 bursar_may_include(bursar_test_server cli)
 target_link_libraries(bursar_test_server PRIVATE bursar_local_server bursar_internals)
 
+add_executable(bursar_migrating_host support/migrating_host.cpp)
+target_link_libraries(bursar_migrating_host PRIVATE bursar::bursar)
+
 # Shared, or the tests' unoptimised copies of the standard templates would replace the engine's.
 add_library(bursar_under_test SHARED)
 list(TRANSFORM folders PREPEND bursar_ OUTPUT_VARIABLE objects)
@@ -20,7 +23,7 @@ target_link_options(bursar_under_test PRIVATE LINKER:-Bsymbolic-functions)
 
 function(bursar_test_program name)
   add_executable(${name} ${ARGN} support/game.cpp support/server.cpp support/workload.cpp)
-  bursar_may_include(${name} tests economy codec metrics persistence actors nodes cli)
+  bursar_may_include(${name} tests economy codec metrics persistence actors nodes cli examples)
   target_compile_definitions(${name} PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE bursar_test_processes bursar_under_test absl::node_hash_map absl::strings
     absl::time Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})

@@ -216,9 +216,10 @@ class circle_search {
       std::ranges::move(circular_parts(part), std::back_inserter(left));
     }
     // The inner parts first, or their profits would be laid to the offers that only lead to them.
+    std::ranges::reverse(rooted);
     std::vector<profitable_circle> found;
-    for (auto next = rooted.rbegin(); next != rooted.rend(); ++next) {
-      if (auto circle = circle_through(next->second, next->first)) found.push_back(std::move(*circle));
+    for (const auto& [part, root] : rooted) {
+      if (auto circle = circle_through(root, part)) found.push_back(std::move(*circle));
     }
     return found;
   }

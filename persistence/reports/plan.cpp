@@ -52,7 +52,7 @@ plan_basis basis_of(store& db, const traced_exploit& traced) {
 
 std::int64_t id_of(const std::vector<economy::planned_request>& plan) {
   std::string digest = codec::digest("");
-  for (const auto& line : plan) digest = codec::digest(digest + codec::to_json(line.request));
+  for (const auto& line : plan) digest = codec::digest(digest.append(codec::to_json(line.request)));
   return static_cast<std::int64_t>(
              boost::endian::load_big_u48(reinterpret_cast<const unsigned char*>(digest.data()))) +
          1;

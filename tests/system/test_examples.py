@@ -48,7 +48,7 @@ class Examples(DatabaseTest):
         self.assertIn("PASSED", self.run_example("game_test"))
 
     def test_each_snippet_of_the_docs_is_in_an_example(self):
-        sources = words_of("".join(path.read_text() for path in (ROOT / "examples").glob("*.cpp")))
+        sources = words_of("".join(path.read_text() for path in (ROOT / "examples").glob("*.?pp")))
         pages = "".join(path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
         snippets = re.findall(r"```cpp\n(.*?)```", pages, re.S)
         self.assertTrue(snippets)

@@ -95,8 +95,9 @@ class BeforeItWasPaid(MoneyTest):
     def test_trades_and_debts_are_in_the_opening(self):
         _, held, trade = self.apply_at(MARCH, grant("mira", gems_paid=50), hold("mira", {"gems_paid": 10}),
                                        gift("mira", "jun", gems_paid=20))
-        self.apply_at(MARCH, keyed("capture", "mira", of=held["transaction"], to="ren"), spend("jun", gems=20),
-                      refund(trade, debt=True, force=True, **SUPPORT), grant("jun", gems_paid=5))
+        self.apply_at(MARCH, keyed("capture", "mira", of=held["transaction"], to="ren"), spend("jun", gems=20))
+        self.apply_at(MARCH, refund(trade, debt=True, force=True, **SUPPORT))
+        self.apply_at(MARCH, grant("jun", gems_paid=5))
         self.succeed("catalog", "publish", MoneyTest.catalog, "--now", APRIL)
         self.assertEqual(paid_report(self, "--from", APRIL)["", ""]["opening"], (50, 0))
         self.assertEqual(self.sql("SELECT SUM(amount) FROM balances"), [(50,)])
@@ -138,9 +139,9 @@ class Reports(TwoStores):
         self.assertEqual([(row["quantity"], row["money"]) for row in rows], [("1", "667"), ("2", "1333")])
 
     def test_each_account_of_a_trade_and_each_step_of_a_batch_has_its_line(self):
-        trade, cart = self.apply(gift("mira", "jun", gems_paid=9),
-                                 batch("ren", claim("ren", "a-2"), grant("ren", gold=1)))
-        self.apply(spend("jun", gems=4), refund(trade, debt=True, force=True, **SUPPORT), refund(cart))
+        trade, cart, _ = self.apply(gift("mira", "jun", gems_paid=9),
+                                    batch("ren", claim("ren", "a-2"), grant("ren", gold=1)), spend("jun", gems=4))
+        self.apply(refund(trade, debt=True, force=True, **SUPPORT), refund(cart))
         lines = parse_lines(self.succeed("report", "refunds", "--json"))
         self.assertEqual([(each["account"], each["source"], each["changes"], each["owed"]) for each in lines], [
             ("jun", "", {"gems_paid": -5}, {"gems_paid": 4}), ("mira", "", {"gems_paid": 9}, {}),
@@ -236,7 +237,7 @@ class Audit(TwoStores):
     def test_a_gain_that_passed_a_deleted_debt_is_named_until_it_is_accepted(self):
         self.sql("DELETE FROM account_state WHERE kind = 'debt'")
         self.apply(claim("jun", "a-3"))
-        self.assertIn('adds "gems_paid" while some is owed', self.run_command("audit", "--repair").stdout)
+        self.assertIn('adds "gems_paid" while some is owed', self.run_command("audit", "--repair", "--yes").stdout)
         self.succeed("audit", "--accept", "jun", "--operator", "dba", "--reason", "incident 7")
         self.succeed("audit")
         self.assertEqual(self.apply(balance("jun"))[0]["debts"], {"gems_paid": 30})

@@ -60,6 +60,14 @@ class Upgrade(Restored):
             self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(version,)])
             self.assertEqual(self.sql("SHOW TABLES LIKE 'properties'"), [])
 
+    def test_an_engine_with_the_setting_migrate_upgrades_it(self):
+        self.restore()
+        before = self.held("mira")
+        read, = parse_lines(subprocess.check_output([BUILD / "bursar_migrating_host", self.url, "mira"], text=True))
+        self.assertEqual(read["balances"]["gold"], before)
+        self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(3,)])
+        self.succeed("audit")
+
     def test_a_compressed_table_is_upgraded(self):
         self.restore()
         self.sql("ALTER TABLE transactions ROW_FORMAT = COMPRESSED")
