@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import players
-from harness import (TAKE_EVENTS, DatabaseTest, batch, bursar, eventually, forge, grant, hand_over, hold, keyed,
-                     lines_of, outcome, parse_lines, spend, write)
+from harness import (TAKE_EVENTS, DatabaseTest, balance, batch, bursar, eventually, forge, grant, hand_over, hold,
+                     keyed, lines_of, outcome, parse_lines, spend, write)
 from money import refund, yen
 from proxy import Proxy
 
@@ -52,15 +52,19 @@ class FirstRelease(DatabaseTest):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
         engine = self.start("apply", "--db", self.url_at(proxy.port), build=OLD)
-        insert = proxy.trap("hold", b"INSERT INTO transactions")
-        engine.send(grant("mira", gold=5))
-        insert.wait()
+        engine.ask(balance("nobody"))
+        rename = proxy.trap("hold", b"ALTER TABLE catalogs")
         with ThreadPoolExecutor() as pool:
-            migration = pool.submit(self.succeed, "migrate")
+            migration = pool.submit(bursar, "migrate", "--db", self.url_at(proxy.port))
+            rename.wait()
+            insert = proxy.trap("hold", b"INSERT INTO transactions")
+            engine.send(grant("mira", gold=5))
+            insert.wait()
+            rename.release()
             eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist "
                                         "WHERE info LIKE 'ALTER TABLE catalogs%' AND state LIKE '%metadata lock'"))
             insert.release()
-            migration.result()
+            self.assertEqual(migration.result().returncode, 0)
         self.assertEqual((outcome(engine.next()), self.held("mira")), ("ok", 5))
 
     def test_it_settles_a_commit_in_doubt_after_the_upgrade(self):
