@@ -23,8 +23,10 @@ bool is_number(std::string_view text) {
 
 class stream {
  public:
-  explicit stream(codec::url url)
-      : url_(std::move(url)), address_{url_.host, url_.port.value_or(default_port)} {}
+  stream(codec::url url, std::string database)
+      : url_(std::move(url)),
+        database_(std::move(database)),
+        address_{url_.host, url_.port.value_or(default_port)} {}
 
   void append(const std::vector<event>& events) {
     if (!link_) connect();
@@ -61,8 +63,8 @@ class stream {
       }
       check(*receive());
     }
-    for (const auto& [option, database] : url_.query) {
-      send({"SELECT", database});
+    if (!database_.empty()) {
+      send({"SELECT", database_});
       check(*receive());
     }
   }
@@ -98,9 +100,34 @@ class stream {
   }
 
   codec::url url_;
+  /// Empty for the default one.
+  std::string database_;
   codec::endpoint address_;
   std::unique_ptr<redisContext, decltype(&redisFree)> link_{nullptr, redisFree};
 };
+
+[[noreturn]] void reject_form() {
+  throw settings_error{"the Redis stream must be redis://[[user]:password@]host[:port]/stream[?db=N]"};
+}
+
+struct url_options {
+  std::string database{};
+  bool allows_plain_text = false;
+};
+
+url_options options_of(const codec::url& url) {
+  url_options found;
+  for (const auto& [name, value] : url.query) {
+    if (name == "db" && is_number(value) && found.database.empty()) {
+      found.database = value;
+    } else if (name == "ssl-mode" && value == "DISABLED") {
+      found.allows_plain_text = true;
+    } else {
+      reject_form();
+    }
+  }
+  return found;
+}
 
 }  // namespace
 
@@ -108,13 +135,15 @@ event_sink redis_sink(std::string_view text) {
   auto url = codec::parse_url(text, "the Redis stream");
   if (url.scheme == "rediss")
     throw settings_error{"rediss:// isn't supported: reach Redis through a local TLS proxy"};
-  const bool has_only_db =
-      url.query.size() == 1 && url.query[0].first == "db" && is_number(url.query[0].second);
-  if (url.scheme != "redis" || url.host.empty() || url.path.size() != 1 || url.path[0].empty() ||
-      !(url.query.empty() || has_only_db)) {
-    throw settings_error{"the Redis stream must be redis://[[user]:password@]host[:port]/stream[?db=N]"};
+  if (url.scheme != "redis" || url.host.empty() || url.path.size() != 1 || url.path[0].empty()) reject_form();
+  const auto [database, allows_plain_text] = options_of(url);
+  if (!url.password.empty() && !allows_plain_text && !codec::endpoint{url.host}.is_loopback()) {
+    throw settings_error{
+        "beyond loopback, Redis's password would travel in plain text: reach Redis through a local TLS proxy "
+        "or, "
+        "on a network that you trust, add ?ssl-mode=DISABLED"};
   }
-  if (is_number(url.path[0]) && url.query.empty()) {
+  if (is_number(url.path[0]) && database.empty()) {
     metrics::log{{}}.write(
         log_level::warning, "redis",
         fmt::format("events go to the Redis stream named \"{0}\" in database 0; for database {0}, "
@@ -122,7 +151,7 @@ event_sink redis_sink(std::string_view text) {
                     url.path[0]));
   }
   // Copies of the sink may go to several engines.
-  return [target = std::make_shared<stream>(std::move(url)),
+  return [target = std::make_shared<stream>(std::move(url), database),
           mutex = std::make_shared<std::mutex>()](const std::vector<event>& events) {
     const std::scoped_lock lock{*mutex};
     target->append(events);

@@ -13,12 +13,12 @@ ADDRESS = "192.0.2.1"
 
 
 def run_far(server, *words, env=None):
-    """ADDRESS leads to the server. Returns the finished command, and all that it sent there."""
+    """ADDRESS:3306 leads to the server's `socket`. Returns the finished command, and all that it sent there."""
     from harness import BUILD, ENVIRONMENT, PATIENCE, write
     record = write("")
     finished = subprocess.run(
-        ["unshare", "--map-root-user", "--net", sys.executable, __file__, server.home / "data/server.sock", record,
-         BUILD / "bursar", *words], capture_output=True, text=True, env=ENVIRONMENT | (env or {}), timeout=PATIENCE)
+        ["unshare", "--map-root-user", "--net", sys.executable, __file__, server.socket, record, BUILD / "bursar",
+         *words], capture_output=True, text=True, env=ENVIRONMENT | (env or {}), timeout=PATIENCE)
     return finished, record.read_bytes()
 
 

@@ -117,6 +117,7 @@ class Server:
     def __init__(self, *arguments, restart_with=()):
         """`restart_with` is for arguments that a server can't have at its first start."""
         self.port, self.home = free_port(), new_server_home()
+        self.socket = self.home / "data/server.sock"
         self._launch(arguments)
         if restart_with:
             atexit.unregister(self.launcher.communicate)
@@ -338,9 +339,10 @@ class Redis:
     """It keeps its data across a restart."""
 
     def __init__(self, test, *arguments):
-        self.port = free_port()
-        self.words = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--dir", scratch(),
-                      "--save", "3600 1", "--logfile", "log", *arguments]
+        self.port, home = free_port(), scratch()
+        self.socket = home / "redis.sock"
+        self.words = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--unixsocket", self.socket,
+                      "--dir", home, "--save", "3600 1", "--logfile", "log", *arguments]
         self.start()
         test.addCleanup(self.stop)
 

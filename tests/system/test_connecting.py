@@ -105,7 +105,7 @@ class Tls(unittest.TestCase):
         client = "&ssl-cert={}&ssl-key={}".format(*make_certificate("client", authority))
         for login, ca, more, status in [(f"sealed@localhost:{secure.port}", authority, "", 0),
                                         (f"root@localhost:{secure.port}", foreign, "", 1),
-                                        (f"root@127.0.0.1:{secure.port}", authority, "", 1),
+                                        (f"root@127.0.0.1:{secure.port}", foreign, "", 1),
                                         (f"root@localhost:{plain.port}", authority, "", 1),
                                         (f"sealed@127.0.0.1:{secure.port}", authority, any_name, 0),
                                         (f"root@127.0.0.1:{secure.port}", foreign, any_name, 1),
@@ -114,6 +114,10 @@ class Tls(unittest.TestCase):
                                         (f"known@localhost:{secure.port}", authority, client, 0)]:
             finished = bursar("migrate", "--db", f"mysql://{login}/game?ssl-ca={ca[0]}{more}")
             self.assertEqual(finished.returncode, status, login + more + finished.stderr)
+        # Connector/C 3.4 checks no name on loopback.
+        for ca, more, status in [(authority, "", 1), (authority, any_name, 0)]:
+            finished, _ = run_far(secure, "migrate", "--db", f"mysql://root@{ADDRESS}/game?ssl-ca={ca[0]}{more}")
+            self.assertEqual(finished.returncode, status, more + finished.stderr)
 
 
 class Hosts(DatabaseTest):

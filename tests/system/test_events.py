@@ -7,6 +7,7 @@ import signal
 import subprocess
 
 import checker
+from far import ADDRESS, run_far
 from harness import BUILD, TAKE_EVENTS, DatabaseTest, Redis, eventually, grant, parse_lines, purchase
 from proxy import ROWS_BY_PLACE, Proxy
 
@@ -128,6 +129,17 @@ class Events(DatabaseTest):
         self.assertIn("?db=2", self.run_command("events", "--to", f"redis://127.0.0.1:{redis.port}/2").stderr)
         self.assert_complete(redis.events("2"))
         self.assertIn("rediss:// isn't supported", self.run_command("events", "--to", "rediss://127.0.0.1/s").stderr)
+
+    def test_beyond_loopback_redis_gets_no_password_in_plain_text_unless_that_is_asked_for(self):
+        redis = Redis(self, "--user", "game", "on", ">s3cret", "~*", "+@all")
+        self.write_some()
+        words = ["events", "--db", f"{self.url}?socket={self.server.socket}", "--to"]
+        refused, sent = run_far(redis, *words, f"redis://game:s3cret@{ADDRESS}:3306/s")
+        self.assertEqual((refused.returncode, sent), (2, b""))
+        self.assertIn("ssl-mode=DISABLED", refused.stderr)
+        allowed, _ = run_far(redis, *words, f"redis://game:s3cret@{ADDRESS}:3306/s?db=2&ssl-mode=DISABLED")
+        self.assertEqual(allowed.returncode, 0, allowed.stderr)
+        self.assert_complete(redis.events("s", "-n", "2"))
 
     def test_safe_updates_dont_keep_them_in_the_outbox(self):
         self.sql("SET GLOBAL sql_safe_updates = ON")
