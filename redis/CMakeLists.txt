@@ -1,5 +1,5 @@
 find_library(BURSAR_HIREDIS hiredis REQUIRED)
-bursar_folder(redis_sink SOURCES redis_sink.cpp USES codec metrics LINKS ${BURSAR_HIREDIS})
+bursar_folder(redis_sink SOURCES redis_sink.cpp USES codec metrics LINKS absl::strings ${BURSAR_HIREDIS})
 
 bursar_shared_library(bursar_redis)
 add_library(bursar::redis ALIAS bursar_redis)

@@ -1,6 +1,7 @@
 #include <mutex>
 #include <span>
 
+#include <absl/strings/match.h>
 #include <fmt/format.h>
 #include <hiredis/hiredis.h>
 
@@ -120,7 +121,7 @@ url_options options_of(const codec::url& url) {
   for (const auto& [name, value] : url.query) {
     if (name == "db" && is_number(value) && found.database.empty()) {
       found.database = value;
-    } else if (name == "ssl-mode" && value == "DISABLED") {
+    } else if (name == "ssl-mode" && absl::EqualsIgnoreCase(value, "DISABLED")) {
       found.allows_plain_text = true;
     } else {
       reject_form();
@@ -140,8 +141,7 @@ event_sink redis_sink(std::string_view text) {
   if (!url.password.empty() && !allows_plain_text && !codec::endpoint{url.host}.is_loopback()) {
     throw settings_error{
         "beyond loopback, Redis's password would travel in plain text: reach Redis through a local TLS proxy "
-        "or, "
-        "on a network that you trust, add ?ssl-mode=DISABLED"};
+        "or, on a network that you trust, add ?ssl-mode=DISABLED"};
   }
   if (is_number(url.path[0]) && database.empty()) {
     metrics::log{{}}.write(

@@ -137,8 +137,9 @@ class Events(DatabaseTest):
         refused, sent = run_far(redis, *words, f"redis://game:s3cret@{ADDRESS}:3306/s")
         self.assertEqual((refused.returncode, sent), (2, b""))
         self.assertIn("ssl-mode=DISABLED", refused.stderr)
-        allowed, _ = run_far(redis, *words, f"redis://game:s3cret@{ADDRESS}:3306/s?db=2&ssl-mode=DISABLED")
-        self.assertEqual(allowed.returncode, 0, allowed.stderr)
+        for mode in ("DISABLED", "disabled"):
+            allowed, _ = run_far(redis, *words, f"redis://game:s3cret@{ADDRESS}:3306/s?db=2&ssl-mode={mode}")
+            self.assertEqual(allowed.returncode, 0, allowed.stderr)
         self.assert_complete(redis.events("s", "-n", "2"))
 
     def test_safe_updates_dont_keep_them_in_the_outbox(self):
