@@ -1,4 +1,4 @@
-// Runs each contender on one private server, and prints the figures. docs/performance.md explains them.
+// Runs each contender on one private server, and prints the figures. docs/internals/performance.md explains them.
 #include <filesystem>
 #include <set>
 #include <thread>

@@ -1,4 +1,4 @@
-# docs/monitoring.md says what to do about each. With several databases, add `by (job)` to the aggregations.
+# docs/operations/monitoring.md says what to do about each. With several databases, add `by (job)` to the aggregations.
 groups:
   - name: bursar
     rules:

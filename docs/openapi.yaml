@@ -3,7 +3,7 @@ info:
   title: Bursar
   version: "1"
   description: >-
-    For other servers, not for players. requests.md and the pages that it links to give the rules of each op.
+    For other servers, not for players. reference/requests.md leads to the rules of each op.
     Later releases add result fields and error codes.
 servers:
   - url: http://127.0.0.1:8080

@@ -1,4 +1,4 @@
-// Every metric of an engine. docs/monitoring.md explains them.
+// Every metric of an engine. docs/operations/monitoring.md explains them.
 #pragma once
 
 #include <array>

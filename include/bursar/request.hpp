@@ -1,4 +1,4 @@
-// What a game asks of Bursar. docs/requests.md gives the rules of each op.
+// What a game asks of Bursar. docs/reference/requests.md gives the rules of each op.
 //
 // Later releases add ops, and add fields at the end of these structs. So don't unpack them with structured
 // bindings, and give a visitor of `operation` a default case. They also add names such as `item` and `hold`,

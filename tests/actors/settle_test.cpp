@@ -1,4 +1,4 @@
-// The sample loop of docs/embedding.md.
+// The sample loop of docs/guides/embedding.md.
 #include "examples/settle.hpp"
 
 #include <gtest/gtest.h>

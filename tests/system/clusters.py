@@ -137,7 +137,7 @@ class GroupReplication(Cluster):
 
 
 class SemiSynchronousPair(Cluster):
-    """With the settings of docs/clusters.md. The primary waits for its replica for as long as it takes."""
+    """With the settings of docs/operations/clusters.md. The primary waits for its replica for as long as it takes."""
 
     def __init__(self, test):
         super().__init__(test, MARIADBD, 2)

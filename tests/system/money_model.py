@@ -1,4 +1,4 @@
-"""A game's books of one paid asset, kept by the rules in docs/money.md. It shares no code with the engine."""
+"""A game's books of one paid asset, kept by the rules in docs/guides/money.md. It shares no code with the engine."""
 
 import itertools
 from collections import Counter, defaultdict

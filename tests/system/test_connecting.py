@@ -18,7 +18,7 @@ class Logins(DatabaseTest):
     def test_the_documented_grants_and_an_awkward_password_are_enough(self):
         password = "p@ss%w/ö'rd"
         self.sql("CREATE USER bursar@'127.0.0.1' IDENTIFIED BY %s", password)
-        privileges = re.search(r"GRANT ([^;]*) ON game", (ROOT / "docs/operations.md").read_text())[1]
+        privileges = re.search(r"GRANT ([^;]*) ON game", (ROOT / "docs/operations/running.md").read_text())[1]
         self.sql(f"GRANT {privileges} ON game.* TO bursar@'127.0.0.1'")
         url = f"mysql://bursar:{urllib.parse.quote(password, safe='')}@127.0.0.1:{self.server.port}/game"
         for words in (["catalog", "publish", CATALOG], ["apply"], [*TAKE_EVENTS], ["audit"]):
@@ -28,7 +28,7 @@ class Logins(DatabaseTest):
 
     def test_the_documented_grant_for_analysts_reads_all_on_its_page_and_no_secret(self):
         self.apply(grant("mira", gold=1))
-        page = (ROOT / "docs/sql.md").read_text()
+        page = (ROOT / "docs/reference/sql.md").read_text()
         for statement in re.search(r"```sql\n(.*?);\n```", page, re.S)[1].split(";"):
             self.sql(statement.replace("game.", f"{self.database}.").replace("10.%", "127.0.0.1").replace("...", ""))
         analyst = pymysql.connect(host="127.0.0.1", port=self.server.port, user="analyst", database=self.database)
@@ -153,7 +153,7 @@ class Backups(DatabaseTest):
 
     def test_the_documented_recipe_needs_only_the_documented_grants(self):
         self.apply(grant("mira", gold=5))
-        page = (ROOT / "docs/operations.md").read_text()
+        page = (ROOT / "docs/operations/running.md").read_text()
         self.sql("CREATE USER keeper@'127.0.0.1'")
         self.sql(f"GRANT {re.search(r'GRANT ([^;]*) ON game', page)[1]} ON `test%`.* TO keeper@'127.0.0.1'")
         login = f"--no-defaults -ukeeper -h127.0.0.1 -P{self.server.port}"

@@ -49,25 +49,25 @@ class Examples(DatabaseTest):
 
     def test_each_snippet_of_the_docs_is_in_an_example(self):
         sources = words_of("".join(path.read_text() for path in (ROOT / "examples").glob("*.?pp")))
-        pages = "".join(path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+        pages = "".join(path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")])
         snippets = re.findall(r"```cpp\n(.*?)```", pages, re.S)
         self.assertTrue(snippets)
         self.assertEqual([snippet for snippet in snippets if words_of(snippet) not in sources], [])
 
     def test_the_docs_quote_the_sample_catalog(self):
-        pages = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("draws", "time", "money"))
+        pages = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("draws", "time", "money"))
         sections = [each for block in re.findall(r"```toml\n(.*?)```", pages, re.S) for each in block.split("\n\n")]
         self.assertTrue(sections)
         self.assertEqual([each for each in sections if each not in SAMPLE.read_text()], [])
 
     def test_each_request_of_the_docs_works(self):
         """ITEM_OF_key and TRANSACTION_OF_key stand for what an earlier line with that key, or source, returned."""
-        recipes = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("recipes", "receipts"))
+        recipes = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("recipes", "receipts"))
         additions = re.findall(r"```toml\n(.*?)```", recipes, re.S)
         published = self.run_command("catalog", "publish", write("".join([SAMPLE.read_text(), *additions])))
         self.assertEqual((published.stdout, published.stderr), ("catalog version 2\n", ""))
         names = ("items", "holds", "draws", "time", "money", "refunds", "recipes", "receipts")
-        for page in ("README.md", *(f"docs/{name}.md" for name in names)):
+        for page in ("README.md", *(f"docs/guides/{name}.md" for name in names)):
             engine, results = self.engine("--now", "2027-01-05T00:00:00Z"), {}
             lines = re.findall(r'\{"op":.*\}', (ROOT / page).read_text())
             self.assertTrue(lines)

@@ -247,7 +247,7 @@ class Gateway(GatewayTest):
 
     def test_the_documented_curl_and_fetch_calls(self):
         self.apply(grant("1001", gold=1000))
-        page = (ROOT / "docs/http.md").read_text().replace(":8080", f":{self.port}")
+        page = (ROOT / "docs/reference/http.md").read_text().replace(":8080", f":{self.port}")
         for words, language in [(["sh"], "sh\n(?=curl)"), (["node", "--input-type=module"], "js\n")]:
             printed = subprocess.check_output(words, input=re.search(f"```{language}(.*?)```", page, re.S)[1],
                                               text=True, env=ENVIRONMENT | {"BURSAR_HTTP_TOKEN": TOKEN})

@@ -45,7 +45,7 @@ class Monitoring(DatabaseTest):
 
     def test_the_rules_pass_their_cases_and_each_alert_is_documented(self):
         self.assertIn("SUCCESS", promtool("test", "rules", CONFIG / "alerts_test.yml"))
-        for text in ((ROOT / "docs/monitoring.md").read_text(), (CONFIG / "alerts_test.yml").read_text()):
+        for text in ((ROOT / "docs/operations/monitoring.md").read_text(), (CONFIG / "alerts_test.yml").read_text()):
             self.assertEqual([rule["alert"] for rule in RULES if rule["alert"] not in text], [])
 
     def test_counters_start_at_zero_and_count_what_is_created_and_destroyed(self):
@@ -79,7 +79,7 @@ class Monitoring(DatabaseTest):
         queries = " ".join(target["expr"] for panel in PANELS for target in panel["targets"])
         shown = {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"bursar_\w+", queries)}
         self.assertEqual(shown, exported)
-        documented = {f"bursar_{name}" for name in re.findall(r"`(\w+)", (ROOT / "docs/monitoring.md").read_text())}
+        documented = {f"bursar_{name}" for name in re.findall(r"`(\w+)", (ROOT / "docs/operations/monitoring.md").read_text())}
         self.assertEqual(exported - documented, set())
 
     def test_every_query_returns_data(self):

@@ -1,4 +1,4 @@
-"""Each path of docs/receipts.md, as a game's billing server would take it."""
+"""Each path of docs/guides/receipts.md, as a game's billing server would take it."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ import money
 from harness import ROOT, balance, batch, keyed, outcome, parse_lines, spend, write
 from money import MoneyTest, claim, yen
 
-RECIPE = "".join(re.findall(r"```toml\n(.*?)```", (ROOT / "docs/receipts.md").read_text(), re.S))
+RECIPE = "".join(re.findall(r"```toml\n(.*?)```", (ROOT / "docs/guides/receipts.md").read_text(), re.S))
 
 
 def take(account, reward, source):

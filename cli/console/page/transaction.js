@@ -129,7 +129,7 @@ async function stepsOf(whole) {
 
 async function transactionPage(stored, kind) {
   const standing = await standingUnits(stored);
-  // docs/receipts.md gives a reversed chargeback this key.
+  // docs/guides/receipts.md gives a reversed chargeback this key.
   const reversal =
     stored.refunded_by &&
     (await read(stored.account, "lookup", { key: `reversal:${stored.transaction}`.slice(0, 128) })).result;
