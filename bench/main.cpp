@@ -1,4 +1,5 @@
-// Runs each contender on one private server, and prints the figures. docs/internals/performance.md explains them.
+// Runs each contender on one private server, and prints the figures. docs/internals/performance.md explains
+// them.
 #include <filesystem>
 #include <set>
 #include <thread>
@@ -31,11 +32,11 @@ class benchmark {
       : place_(std::move(place)), parts_(std::move(parts)) {}
 
   /// Each contender runs next to what it is held against. The slow parts run in the last round only.
-  figures run(int rounds, const std::string& old_build) && {
+  figures run(int rounds, const std::string& other_command) && {
     set_up_recipe(place_);
     std::optional<releases> side_by_side;
     if (wants("behind") || wants("releases") || wants("http"))
-      side_by_side.emplace(place_, old_build, taken_);
+      side_by_side.emplace(place_, other_command, taken_);
     for (int round = 1; round <= rounds; ++round) {
       taken_.next_round();
       if (wants("limit")) limit();
@@ -46,7 +47,7 @@ class benchmark {
       if (wants("warm")) throughput("warm", workload::spread, {"recipe", "limit"});
       if (wants("cold")) cold_and_duplicates();
       if (wants("latency")) latency();
-      if (wants("memory")) in_memory(old_build);
+      if (wants("memory")) in_memory();
       if (wants("distant")) run_distant(place_, taken_);
       if (wants("game")) run_whole_game(place_, taken_);
       if (wants("bank")) run_bank(place_, taken_);
@@ -201,12 +202,11 @@ class benchmark {
     audit_and_drop(chosen.database);
   }
 
-  void in_memory(const std::string& old_build) {
-    if (!old_build.empty()) taken_.note("old_memory", old_rate_on_memory(place_, old_build), "/s");
+  void in_memory() {
     engine economy{settings_for("memory:")};
     open_shop(economy, place_.accounts);
     const auto taken = closed_loop(economy, requests(workload::spread, place_.accounts));
-    taken_.note("memory", taken.per_second, "/s", {"old_memory"});
+    taken_.note("memory", taken.per_second, "/s");
   }
 
   testbed place_;
@@ -216,7 +216,7 @@ class benchmark {
 
 int run(int argc, char** argv) {
   std::string program;
-  std::string old_build;
+  std::string other_command;
   std::size_t accounts = 100'000;
   std::size_t offers = 20;
   double duration = 5;
@@ -225,8 +225,8 @@ int run(int argc, char** argv) {
   bool json = false;
   CLI::App app{"Measures Bursar against a transaction for each purchase, at the same durability."};
   app.add_option("--server", program, "The mysqld or mariadbd to start (default: the one on the path)");
-  app.add_option("--old", old_build, "A build of release 1.0, to run beside this one")
-      ->check(CLI::ExistingDirectory);
+  app.add_option("--beside", other_command, "Another build's bursar, for the parts releases and http")
+      ->check(CLI::ExistingFile);
   app.add_option("--accounts", accounts, "Default 100000")->check(CLI::Range(100, 10'000'000));
   app.add_option("--offers", offers, "For the parts behind, releases and http (default 20)")
       ->check(CLI::Range(1, 1000));
@@ -241,8 +241,8 @@ int run(int argc, char** argv) {
                              "http",     "distant",   "game"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
-  // Release 1.0's programs run in directories of their own.
-  if (!old_build.empty()) old_build = std::filesystem::absolute(old_build);
+  // It runs in a directory of its own.
+  if (!other_command.empty()) other_command = std::filesystem::absolute(other_command);
 
   const test::temporary_directory scratch;
   const cli::local_server server{
@@ -253,8 +253,8 @@ int run(int argc, char** argv) {
         "--loose-innodb-redo-log-capacity=4G", "--innodb-log-file-size=2G"}}};
   const test::redis_server redis;
   const auto taken =
-      benchmark{{server, redis.port(), accounts, seconds{duration}, offers}, std::move(parts)}.run(rounds,
-                                                                                                   old_build);
+      benchmark{{server, redis.port(), accounts, seconds{duration}, offers}, std::move(parts)}.run(
+          rounds, other_command);
   cli::print(json ? taken.json() : taken.table());
   return EXIT_SUCCESS;
 }

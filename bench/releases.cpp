@@ -39,9 +39,9 @@ double bytes_in(const std::string& url) {
 
 }  // namespace
 
-releases::releases(const testbed& place, const std::filesystem::path& old_build, figures& taken)
+releases::releases(const testbed& place, const std::string& other_command, figures& taken)
     : place_(place), catalog_(scratch_.write("catalog.toml", catalog_of_goods(place.offers))) {
-  if (!old_build.empty()) contenders_.push_back({"old", {old_build / "bursar", place.server.url("old")}});
+  if (!other_command.empty()) contenders_.push_back({"other", {other_command, place.server.url("other")}});
   contenders_.push_back({"default", {BURSAR_COMMAND, place.server.url("plain")}});
   contenders_.push_back({"behind", {BURSAR_COMMAND, place.server.url("behind"), "write_behind = true"}});
   for (const auto& [name, run] : contenders_) {
@@ -54,7 +54,7 @@ releases::releases(const testbed& place, const std::filesystem::path& old_build,
     taken.note(name + "_bytes_on_disk",
                (bytes_in(run.url) - bytes_before) /
                    static_cast<double>(persistence::rows_between_saves * place.accounts),
-               "B", {"old_bytes_on_disk"});
+               "B", {"other_bytes_on_disk"});
   }
 }
 
@@ -88,19 +88,19 @@ void releases::run_applies(figures& taken) const {
   const auto count = static_cast<std::size_t>(purchases_a_second * place_.duration.count());
   for (const auto& [name, run] : contenders_) {
     taken.note(name + "_warm", run_apply(run, balance_lines(place_.accounts), purchases(count)), "/s",
-               {"old_warm", "recipe"});
+               {"other_warm", "recipe"});
   }
   for (const auto& [name, run] : contenders_) {
     std::string lines;
     for (std::size_t index = 0; index < place_.accounts; ++index)
       lines += purchase_line(scattered(index, place_.accounts), any_offer());
-    taken.note(name + "_cold", run_apply(run, balance_lines(1), lines), "/s", {"old_cold"});
+    taken.note(name + "_cold", run_apply(run, balance_lines(1), lines), "/s", {"other_cold"});
   }
 }
 
 void releases::run_gateways(figures& taken) const {
   for (const auto& [name, run] : contenders_)
-    taken.note(name + "_http", run_http(run, place_, [this] { return any_offer(); }), "/s", {"old_http"});
+    taken.note(name + "_http", run_http(run, place_, [this] { return any_offer(); }), "/s", {"other_http"});
 }
 
 void releases::run_write_behind(figures& taken) const {
@@ -113,14 +113,6 @@ void releases::run_write_behind(figures& taken) const {
   };
   taken.note("behind", closed_loop(economy, for_duration(place_.duration, anyone)).per_second, "/s",
              {"recipe"});
-}
-
-double old_rate_on_memory(const testbed& place, const std::filesystem::path& old_build) {
-  const auto ended =
-      test::run({old_build / "bursar_bench", "--only", "memory", "--rounds", "1", "--accounts",
-                 std::to_string(place.accounts), "--seconds", std::to_string(place.duration.count())});
-  if (ended.status != 0) throw error{"the benchmark of release 1.0 failed: " + ended.errors};
-  return std::stod(ended.output.substr(std::string_view{"memory"}.size()));
 }
 
 void releases::finish() const {

@@ -1,4 +1,4 @@
-// This release's command, with and without write-behind, beside that of release 1.0.
+// This release's command, with and without write-behind, beside that of another build.
 #pragma once
 
 #include "bench/command_runs.hpp"
@@ -10,9 +10,9 @@ namespace bursar::bench {
 /// Each contender keeps one database for all rounds.
 class releases {
  public:
-  /// Gives each account enough purchases to have been saved at least once. Without `old_build`, release 1.0
-  /// is left out.
-  releases(const testbed&, const std::filesystem::path& old_build, figures&);
+  /// Gives each account enough purchases to have been saved at least once. `other_command` may be
+  /// empty.
+  releases(const testbed&, const std::string& other_command, figures&);
 
   /// Warm and cold purchases through `apply`.
   void run_applies(figures&) const;
@@ -39,8 +39,5 @@ class releases {
   std::string catalog_;
   std::vector<contender> contenders_;
 };
-
-/// By that release's own benchmark, since no command can give `memory:` a catalog.
-double old_rate_on_memory(const testbed&, const std::filesystem::path& old_build);
 
 }  // namespace bursar::bench

@@ -13,7 +13,7 @@
 
 namespace bursar::codec {
 
-/// A request is read strictly. A result may come from a later release, with more fields.
+/// Only text that operators may edit in SQL can have fields that are ignored.
 enum class unknown_fields { rejected, ignored };
 
 /// The type of a JSON number that isn't a plain 64-bit integer. It holds the number's text, as a STR does.

@@ -1,8 +1,5 @@
-// What clients and nodes send each other: msgpack `{"format": 1, "request" or "result": ...}`.
-//
-// A client can't decode a result that holds a request with an op that it doesn't know. So a request with an
-// op that came after release 1.0 is sent as a `balance`, and the true one travels beside the result, in
-// `requests`.
+// What a client and a node of one release send each other: msgpack
+// `{"format": 1, "request" or "result": ...}`.
 #pragma once
 
 #include <string>
@@ -24,7 +21,7 @@ struct wire_reply {
 std::string to_wire(const request&);
 std::string to_wire(const result&, const std::optional<std::string>& culprit = {});
 
-/// Each throws `decode_error`. A request with an unknown field is rejected; a result may have any.
+/// Each throws `decode_error`.
 request request_from_wire(std::string_view);
 wire_reply reply_from_wire(std::string_view);
 

@@ -34,11 +34,11 @@ class client::parts {
       : log_(checked(chosen).log),
         settings_(std::move(chosen)),
         routing_(settings_.nodes,
-                 [this](std::size_t node, std::uint64_t id, const request& asked,
-                        std::vector<std::string> let_through) {
-                   links_.at(node)->send(id, codec::to_wire(asked), std::move(let_through));
+                 [this](std::size_t node, const request& asked, actors::sender as) {
+                   links_.at(node)->send(as.request_id, codec::to_wire(asked), std::move(as.let_through),
+                                         as.paces_itself);
                  }),
-        known_down_(settings_.nodes.size()) {
+        outages_(settings_.nodes.size()) {
     links_.reserve(settings_.nodes.size());
     for (std::size_t node = 0; node < settings_.nodes.size(); ++node) {
       links_.push_back(std::make_unique<nodes::link>(codec::parse_endpoint(settings_.nodes[node]),
@@ -80,9 +80,6 @@ class client::parts {
         return turn_away(error_code::overloaded,
                          fmt::format("the client has {} requests pending", routing_.size()));
       }
-      if (from.paces_itself && !std::exchange(paces_itself_, true)) {
-        for (const auto& each : links_) each->announce_pacing();
-      }
       // A timer fires a little late, and the answer is due by the deadline.
       const auto allowed = settings_.deadline - std::min(settings_.deadline / 20, 50ms);
       routing_.add(std::move(asked), std::move(done), steady_clock::now() + allowed, from);
@@ -110,17 +107,27 @@ class client::parts {
     if (node < links_.size()) links_[node]->acknowledge_failure(id);
   }
 
+  /// Says whether that is news.
+  bool note_outage(std::size_t node, const std::string& outage) {
+    const std::scoped_lock lock{mutex_};
+    return std::exchange(outages_[node], outage) != outage;
+  }
+
+  [[nodiscard]] std::string why_none_answered() const {
+    const auto known = std::ranges::find_if_not(outages_, &std::string::empty);
+    return "no node answered in time" + (known != outages_.end() ? "; " + *known : "");
+  }
+
   nodes::link::listener listener_for(std::size_t node) {
     return {[this, node] {
               update([&](nodes::answers&) { routing_.node_up(node); });
-              if (std::exchange(known_down_[node], 0) == 0) return;
+              if (!note_outage(node, "")) return;
               log_.write(log_level::info, "node", fmt::format("node {} is back", settings_.nodes[node]));
             },
             [this, node](std::string_view cause) {
+              const auto outage = fmt::format("node {} is down: {}", settings_.nodes[node], cause);
+              if (note_outage(node, outage)) log_.write(log_level::warning, "node", outage);
               update([&](nodes::answers& ready) { routing_.node_down(node, ready); });
-              if (std::exchange(known_down_[node], 1) != 0) return;
-              log_.write(log_level::warning, "node",
-                         fmt::format("node {} is down: {}", settings_.nodes[node], cause));
             },
             [this, node](std::uint64_t id, std::string_view bytes) {
               try {
@@ -145,7 +152,7 @@ class client::parts {
     std::condition_variable_any never;
     while (!stop.stop_requested()) {
       update([&](nodes::answers& ready) {
-        routing_.expire(steady_clock::now(), error_code::database, "no node answered in time", ready);
+        routing_.expire(steady_clock::now(), error_code::database, why_none_answered(), ready);
       });
       std::unique_lock lock{mutex_};
       const auto latest = steady_clock::now() + longest_wait;
@@ -158,10 +165,9 @@ class client::parts {
   client_settings settings_;
   std::mutex mutex_;
   bool closed_ = false;
-  bool paces_itself_ = false;
   nodes::routing routing_;
-  /// Each is for its link's thread alone.
-  std::vector<char> known_down_;
+  /// Why each node is down, or empty.
+  std::vector<std::string> outages_;
   std::vector<std::unique_ptr<nodes::link>> links_;
   std::jthread timer_;
 };

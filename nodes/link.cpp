@@ -21,7 +21,6 @@ struct link_state {
   caf::io::middleman_actor connector;
   link::listener listener;
   caf::actor node;
-  bool paces_itself = false;
 };
 
 using link_actor = caf::stateful_actor<link_state>;
@@ -51,6 +50,21 @@ bool answers_within_a_second(const codec::endpoint& address) {
   return answered;
 }
 
+void greet(link_actor* self, const caf::actor& node) {
+  self->request(node, connect_timeout, hello_atom::value, std::string{own_release})
+      .then(
+          [self, node](const std::string& release) {
+            if (release != own_release) return go_down(self, release_mismatch(own_release, release));
+            self->state.node = node;
+            self->monitor(node);
+            self->state.listener.up();
+          },
+          [self](const caf::error& cause) {
+            go_down(self, cause == caf::sec::unexpected_message ? release_mismatch(own_release, "")
+                                                                : "it didn't answer the hello");
+          });
+}
+
 void connect(link_actor* self) {
   auto& state = self->state;
   if (!answers_within_a_second(state.address)) return go_down(self, "it can't be reached");
@@ -59,11 +73,7 @@ void connect(link_actor* self) {
       .then(
           [self](const caf::node_id&, const caf::strong_actor_ptr& published, const std::set<std::string>&) {
             if (!published) return go_down(self, "no engine is published there");
-            self->state.node = caf::actor_cast<caf::actor>(published);
-            self->monitor(self->state.node);
-            self->send(self->state.node, hello_atom::value);
-            if (self->state.paces_itself) self->send(self->state.node, paced_atom::value);
-            self->state.listener.up();
+            greet(self, caf::actor_cast<caf::actor>(published));
           },
           [self](const caf::error& cause) {
             go_down(self,
@@ -82,17 +92,8 @@ caf::behavior run_link(link_actor* self, link_state initial) {
   connect(self);
   return {
       [self](caf::connect_atom) { connect(self); },
-      [self](caf::put_atom, std::uint64_t id, std::string& bytes, std::vector<std::string>& let_through) {
-        if (!self->state.node) return;
-        if (let_through.empty()) return self->send(self->state.node, call_atom::value, id, std::move(bytes));
-        self->send(self->state.node, call_atom::value, id, std::move(bytes), std::move(let_through));
-      },
-      [self](paced_atom) {
-        self->state.paces_itself = true;
-        if (self->state.node) self->send(self->state.node, paced_atom::value);
-      },
-      [self](heard_atom, std::uint64_t id) {
-        if (self->state.node) self->send(self->state.node, heard_atom::value, id);
+      [self](caf::put_atom, caf::message& for_node) {
+        if (self->state.node) self->send(self->state.node, std::move(for_node));
       },
       [self](call_atom, std::uint64_t id, const std::string& bytes) {
         self->state.listener.reply(id, bytes);
@@ -118,16 +119,15 @@ link::~link() {
   caf::anon_send_exit(parts_->actor, caf::exit_reason::user_shutdown);
 }
 
-void link::send(std::uint64_t id, std::string bytes, std::vector<std::string> let_through) {
-  caf::anon_send(parts_->actor, caf::put_atom::value, id, std::move(bytes), std::move(let_through));
-}
-
-void link::announce_pacing() {
-  caf::anon_send(parts_->actor, paced_atom::value);
+void link::send(std::uint64_t id, std::string bytes, std::vector<std::string> let_through,
+                bool paces_itself) {
+  caf::anon_send(
+      parts_->actor, caf::put_atom::value,
+      caf::make_message(call_atom::value, id, std::move(bytes), std::move(let_through), paces_itself));
 }
 
 void link::acknowledge_failure(std::uint64_t id) {
-  caf::anon_send(parts_->actor, heard_atom::value, id);
+  caf::anon_send(parts_->actor, caf::put_atom::value, caf::make_message(heard_atom::value, id));
 }
 
 }  // namespace bursar::nodes

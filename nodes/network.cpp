@@ -77,6 +77,13 @@ void check(const tls_files& tls) {
 
 }  // namespace
 
+std::string release_mismatch(std::string_view client, std::string_view node) {
+  const auto name = [](std::string_view release) {
+    return release.empty() ? "of an earlier release" : release.substr(0, 32);
+  };
+  return fmt::format("the client is {} and the node is {}: upgrade them together", name(client), name(node));
+}
+
 std::unique_ptr<actors::private_system> networked_system(const tls_files& tls) {
   using namespace std::chrono_literals;
   if (is_set(tls)) check(tls);

@@ -1,5 +1,5 @@
-// What nodes and clients share. They send each other `(call_atom, id, bytes)`, with no CAF request: one
-// actor's open requests cost quadratic time, and a dead peer fails none of them.
+// What nodes and clients share. A call and its reply are plain messages, with no CAF request: one actor's
+// open requests cost quadratic time, and a dead peer fails none of them.
 #pragma once
 
 #include <caf/atom.hpp>
@@ -11,15 +11,21 @@
 
 namespace bursar::nodes {
 
-/// A client may add a fourth element, `sender::let_through`, once some node has told it of a culprit.
+/// A client starts with the request `(hello_atom, own_release)`, and the node answers with its own release.
+/// They go on only if the two are the same.
+using hello_atom = caf::atom_constant<caf::atom("hello")>;
+inline constexpr const char* own_release = "Bursar " BURSAR_RELEASE;
+
+/// A call is `(call_atom, id, bytes, let_through, paces_itself)`, the last two as in `actors::sender`. Its
+/// reply is `(call_atom, id, bytes)`.
 using call_atom = caf::atom_constant<caf::atom("bursar")>;
 
-/// With `(hello_atom)` a client promises to answer each `unavailable` or `unknown` with `(heard_atom, id)`.
-/// In between, the node turns away what it sends for those accounts. A node of release 1.0 drops both.
-using hello_atom = caf::atom_constant<caf::atom("hello")>;
+/// A client answers each `unavailable` or `unknown` with `(heard_atom, id)`. In between, the node turns away
+/// what the client sends for those accounts.
 using heard_atom = caf::atom_constant<caf::atom("heard")>;
-/// After its hello, a client may say `(paced_atom)`: see `sender::paces_itself`.
-using paced_atom = caf::atom_constant<caf::atom("paced")>;
+
+/// Why a client and a node can't work together. A release that gave no name is an earlier one.
+std::string release_mismatch(std::string_view client, std::string_view node);
 
 inline bool is_set(const tls_files& tls) {
   return !tls.certificate.empty() || !tls.key.empty() || !tls.ca.empty();

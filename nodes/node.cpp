@@ -49,68 +49,76 @@ class open_replies {
 
 struct listener_state {
   std::shared_ptr<open_replies> replies = std::make_shared<open_replies>();
-  /// Of each connected client that has said hello.
-  std::map<caf::actor_addr, actors::sender> clients;
+  /// Each connected client that has said hello, and is of this release.
+  std::map<caf::actor_addr, std::shared_ptr<actors::account_holds>> clients;
 
   listener_state() = default;
   listener_state(const listener_state&) = delete;
   listener_state& operator=(const listener_state&) = delete;
   ~listener_state() { replies->close(); }
-
-  [[nodiscard]] actors::sender sender_of(const caf::strong_actor_ptr& client,
-                                         std::uint64_t request_id) const {
-    const auto found = clients.find(caf::actor_cast<caf::actor_addr>(client));
-    if (found == clients.end()) return {};
-    return {found->second.holds, request_id, found->second.paces_itself};
-  }
 };
 
 using listener_actor = caf::stateful_actor<listener_state>;
 
-void take_call(listener_actor* self, service_handle& target, std::uint64_t id, const std::string& bytes,
-               std::vector<std::string> let_through) {
-  if (!self->current_sender()) return;
+/// Null unless the current message is from one of `clients`.
+std::shared_ptr<actors::account_holds> current_client(listener_actor* self) {
+  const auto found = self->state.clients.find(caf::actor_cast<caf::actor_addr>(self->current_sender()));
+  return found != self->state.clients.end() ? found->second : nullptr;
+}
+
+void take_call(listener_actor* self, service_handle& target, const std::string& bytes,
+               const actors::sender& from) {
   const auto& replies = self->state.replies;
-  const auto ticket = replies->open(caf::actor_cast<caf::actor>(self->current_sender()), id);
-  auto from = self->state.sender_of(self->current_sender(), id);
-  from.let_through = std::move(let_through);
+  const auto ticket = replies->open(caf::actor_cast<caf::actor>(self->current_sender()), from.request_id);
   try {
     auto asked = codec::request_from_wire(bytes);
-    target.submit(from, asked, [replies, ticket, id, holds = from.holds](const result& reply) {
-      const bool is_held = holds && economy::has_failed(reply);
-      replies->reply(ticket, codec::to_wire(reply, is_held ? holds->culprit_of(id) : std::nullopt));
-    });
+    target.submit(
+        from, asked, [replies, ticket, id = from.request_id, holds = from.holds](const result& reply) {
+          replies->reply(ticket, codec::to_wire(reply, economy::has_failed(reply) ? holds->culprit_of(id)
+                                                                                  : std::nullopt));
+        });
   } catch (const codec::decode_error& cause) {
     replies->reply(ticket, codec::to_wire(codec::bad_request(cause.what())));
   }
 }
 
-caf::behavior listen_to_clients(listener_actor* self, const std::shared_ptr<service_handle>& target) {
+/// Runs nothing, but tells a client of another release why.
+void turn_down(listener_actor* self, const caf::type_erased_tuple& message, metrics::log& log) {
+  const auto client = caf::actor_cast<caf::actor>(self->current_sender());
+  const auto cause = nodes::release_mismatch("", nodes::own_release);
+  log.write(log_level::warning, "release", cause);
+  if (!client || message.size() < 2 || !message.match_element<std::uint64_t>(1)) return;
+  self->send(client, call_atom::value, message.get_as<std::uint64_t>(1),
+             codec::to_wire(economy::plain_result(error_code::database, cause)));
+}
+
+caf::behavior listen_to_clients(listener_actor* self, const std::shared_ptr<service_handle>& target,
+                                metrics::log* log) {
   // By default, either would end the actor.
-  self->set_default_handler(caf::drop);
+  self->set_default_handler([self, log](caf::scheduled_actor* actor, caf::message_view& unknown) {
+    turn_down(self, unknown.content(), *log);
+    return caf::drop(actor, unknown);
+  });
   self->set_error_handler([](caf::error&) {});
   self->set_down_handler([self](const caf::down_msg& gone) { self->state.clients.erase(gone.source); });
   return {
-      [self, target](call_atom, std::uint64_t id, const std::string& bytes) {
-        take_call(self, *target, id, bytes, {});
+      [self, log](nodes::hello_atom, const std::string& release) {
+        const auto client = caf::actor_cast<caf::actor>(self->current_sender());
+        if (release != nodes::own_release) {
+          log->write(log_level::warning, "release", nodes::release_mismatch(release, nodes::own_release));
+        } else if (client) {
+          self->monitor(client);
+          self->state.clients[client.address()] = std::make_shared<actors::account_holds>();
+        }
+        return std::string{nodes::own_release};
       },
       [self, target](call_atom, std::uint64_t id, const std::string& bytes,
-                     std::vector<std::string>& let_through) {
-        take_call(self, *target, id, bytes, std::move(let_through));
-      },
-      [self](nodes::hello_atom) {
-        const auto client = caf::actor_cast<caf::actor>(self->current_sender());
-        if (!client) return;
-        self->monitor(client);
-        self->state.clients[client.address()] = {std::make_shared<actors::account_holds>()};
-      },
-      [self](nodes::paced_atom) {
-        const auto client =
-            self->state.clients.find(caf::actor_cast<caf::actor_addr>(self->current_sender()));
-        if (client != self->state.clients.end()) client->second.paces_itself = true;
+                     std::vector<std::string>& let_through, bool paces_itself) {
+        if (auto holds = current_client(self))
+          take_call(self, *target, bytes, {std::move(holds), id, paces_itself, std::move(let_through)});
       },
       [self](nodes::heard_atom, std::uint64_t id) {
-        if (const auto holds = self->state.sender_of(self->current_sender(), id).holds) holds->release(id);
+        if (const auto holds = current_client(self)) holds->release(id);
       },
   };
 }
@@ -141,7 +149,7 @@ node::node(service& target, const node_settings& chosen) {
   }
   parts_ = std::make_unique<parts>(chosen);
   auto& system = parts_->system->get();
-  parts_->actor = system.spawn(listen_to_clients, service_handle::of(target));
+  parts_->actor = system.spawn(listen_to_clients, service_handle::of(target), &parts_->log);
   const auto port = tls ? caf::openssl::publish(parts_->actor, listen.port, listen.host.c_str(), true)
                         : caf::io::publish(parts_->actor, listen.port, listen.host.c_str(), true);
   if (!port) throw error{fmt::format("can't listen on {}: {}", listen.text(), system.render(port.error()))};

@@ -7,7 +7,7 @@
 
 namespace bursar::nodes {
 
-routing::routing(const std::vector<std::string>& node_names, sender send) : send_(std::move(send)) {
+routing::routing(const std::vector<std::string>& node_names, transport send) : send_(std::move(send)) {
   for (const auto& name : node_names) nodes_.push_back({name});
 }
 
@@ -66,7 +66,7 @@ bool routing::try_send(std::uint64_t id) {
     queue.node = *target;
   }
   next.sent_to = target;
-  send_(*target, id, next.asked, std::move(let_through));
+  send_(*target, next.asked, {nullptr, id, next.from.paces_itself, std::move(let_through)});
   return true;
 }
 

@@ -22,11 +22,10 @@ using answers = std::vector<std::pair<service::callback, result>>;
 /// node names a `culprit`, that holds only for the requests that name it.
 class routing {
  public:
-  /// The last argument is for `actors::sender::let_through`.
-  using sender =
-      std::function<void(std::size_t node, std::uint64_t id, const request&, std::vector<std::string>)>;
+  /// Sends a request to a node, with what that node is to know of its sender.
+  using transport = std::function<void(std::size_t node, const request&, actors::sender)>;
 
-  routing(const std::vector<std::string>& node_names, sender);
+  routing(const std::vector<std::string>& node_names, transport);
 
   /// Deadlines must come in ascending order.
   void add(request, service::callback, instant deadline, actors::sender = {});
@@ -88,7 +87,7 @@ class routing {
   void answer(std::uint64_t id, result, answers&, actors::culprit = {});
 
   std::vector<node> nodes_;
-  sender send_;
+  transport send_;
   std::uint64_t last_id_ = 0;
   std::map<std::uint64_t, open_request> open_;
   std::unordered_map<std::string, line> lines_;

@@ -41,16 +41,6 @@ configure() {
   flock "$root/build/$1" cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
 }
 
-# Prints the folder of release 1.0's source, which it takes from the repository's history.
-first_release() {
-  local old=$root/build/release-1.0
-  if [[ ! -f $old/CMakeLists.txt ]]; then
-    mkdir -p "$old"
-    git -C "$root" archive 9f13b4d | tar -x -C "$old"
-  fi
-  echo "$old"
-}
-
 # build FOLDER [TARGET]
 build() {
   flock "$root/build/$1" ninja -C "$root/build/$1" -j "$(nproc)" "${@:2}"

@@ -38,10 +38,6 @@ file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
 bursar_test_program(bursar_simulation ${sources} fuzz/fuzz_test.cpp fuzz/targets.cpp)
 target_link_libraries(bursar_simulation PRIVATE bursar_allocator)
 
-add_executable(bursar_first_release promises/first_release.cpp)
-target_link_libraries(bursar_first_release PRIVATE bursar::caf bursar::redis prometheus-cpp::core)
-target_compile_options(bursar_first_release PRIVATE -O0)
-
 # The label says what a test needs: `memory`, `mariadb` or `mysql`.
 function(bursar_test name label server)
   add_test(NAME ${label}.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
@@ -63,8 +59,7 @@ endfunction()
 
 bursar_test(library memory memory bursar_tests --gtest_brief=1)
 bursar_test(simulation memory memory bursar_simulation --gtest_brief=1)
-bursar_test(first_release memory memory bursar_first_release)
-bursar_test(exports memory memory ../promises/exports $<TARGET_FILE:bursar> $<TARGET_FILE:bursar_redis>)
+bursar_test(exports memory memory ../packaging/exports $<TARGET_FILE:bursar> $<TARGET_FILE:bursar_redis>)
 bursar_server_tests(mariadb ${BURSAR_MARIADBD})
 if(BURSAR_MYSQLD)
   bursar_server_tests(mysql ${BURSAR_MYSQLD})

@@ -62,7 +62,7 @@ inline void add_ids(const std::vector<item_ref>& named, std::vector<std::string_
 /// For an op, or a move, with `assets` and `items`.
 struct takes_goods : op_defaults {
   static void fields(auto& v, auto& x) {
-    // Written even if it is empty, since a client of release 1.0 can't decode a request without it.
+    // The stored form has it even if it is empty.
     v.optional("assets", x.assets, true);
     v.optional("items", x.items);
   }

@@ -1,5 +1,5 @@
 // golden_ops.txt has three lines for a request: its JSON, and in hex its `request` column and its bytes on
-// the wire. These are in users' databases, or pass between releases. Add to them, and never edit one.
+// the wire. The column's bytes are in users' databases, so add lines, and never edit one.
 #include <fstream>
 
 #include <absl/strings/escaping.h>

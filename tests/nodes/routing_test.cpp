@@ -29,12 +29,10 @@ class Routing : public testing::Test {
 
   std::map<std::uint64_t, std::size_t> sent_to;
   std::map<std::uint64_t, std::vector<std::string>> let_through;
-  routing table{
-      {"a:1", "b:1", "c:1"},
-      [this](std::size_t node, std::uint64_t id, const request&, std::vector<std::string> accounts) {
-        sent_to[id] = node;
-        let_through[id] = std::move(accounts);
-      }};
+  routing table{{"a:1", "b:1", "c:1"}, [this](std::size_t node, const request&, const actors::sender& as) {
+                  sent_to[as.request_id] = node;
+                  let_through[as.request_id] = as.let_through;
+                }};
   std::uint64_t last_id = 0;
   answers ready;
 };

@@ -81,8 +81,8 @@ def parse_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def bursar(*words, stdin="", env=None, cwd=None, stdout=subprocess.PIPE, build=BUILD):
-    return subprocess.run([build / "bursar", *words], input=stdin, stdout=stdout, stderr=subprocess.PIPE,
+def bursar(*words, stdin="", env=None, cwd=None, stdout=subprocess.PIPE):
+    return subprocess.run([BUILD / "bursar", *words], input=stdin, stdout=stdout, stderr=subprocess.PIPE,
                           encoding="utf-8", timeout=4 * PATIENCE, env=ENVIRONMENT | (env or {}), cwd=cwd or scratch())
 
 
@@ -157,12 +157,12 @@ def query(session, sql, *values):
 class Process:
     """A running command. Each line that it prints is JSON."""
 
-    def __init__(self, *words, env=None, metrics=False, build=BUILD):
+    def __init__(self, *words, env=None, metrics=False):
         self.metrics_port = free_port() if metrics else None
         extra = ["--metrics", f"127.0.0.1:{self.metrics_port}"] if metrics else []
         self.log_file = scratch() / "log"
         with open(self.log_file, "w") as log:
-            self.process = subprocess.Popen([build / "bursar", *words, *extra], stdin=subprocess.PIPE,
+            self.process = subprocess.Popen([BUILD / "bursar", *words, *extra], stdin=subprocess.PIPE,
                                             stdout=subprocess.PIPE, stderr=log, env=ENVIRONMENT | (env or {}),
                                             cwd=scratch())
         self.printed = queue.SimpleQueue()

@@ -11,11 +11,11 @@ import time_checker
 from harness import batch, check, forge, gift, grant, hand_over, hold, keyed, purchase, spend
 
 STOCK = 150
-FIRST_CATALOG = f"""
+CATALOG = f"""
 assets.gold.tradable = true
 assets.sword = {{ tradable = true, max = 3 }}
 assets.free = {{}}
-assets.paid = {{}}
+assets.paid = {{ paid = true, tradable = true }}
 pools.gems = ["free", "paid"]
 offers.sword = {{ price = {{ gold = 30 }}, grants = {{ sword = 1 }} }}
 offers.deal = {{ price = {{ gems = 7 }}, grants = {{ gold = 9 }}, limit = {{ count = 20, per = "ever" }} }}
@@ -23,26 +23,23 @@ offers.rare = {{ price = {{ gold = 5 }}, grants = {{ paid = 3 }}, stock = {STOCK
 rewards.win.grants = {{ gold = 25 }}
 rewards.welcome = {{ grants = {{ free = 10 }}, every = "ever" }}
 rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
-"""
-CATALOG = FIRST_CATALOG.replace("paid = {}", "paid = { paid = true, tradable = true }") + """
-assets.blade = { unique = true, tradable = true }
-offers.sell = { price = { blade = 1 }, grants = { gold = 9 } }
-assets.stamina.regen = { every = "1s", amount = 1, up_to = 6 }
-assets.coupon = { lasts = "2s", tradable = true }
-tables.chest.entries.coins = { weight = 9, grants = { gold = [1, 4] } }
-assets.relic = { max = 3, overflow = "discard" }
-tables.chest.entries.relic = { weight = 1, grants = { relic = 1 } }
-tables.chest.pity = [{ entry = "relic", hard = 5 }]
-offers.chest = { price = { stamina = 2 }, draws = { chest = 10 } }
-offers.flash = { price = { gold = 1 }, grants = { free = 1 }, stock = { count = 2, per = "1s" } }
+assets.blade = {{ unique = true, tradable = true }}
+offers.sell = {{ price = {{ blade = 1 }}, grants = {{ gold = 9 }} }}
+assets.stamina.regen = {{ every = "1s", amount = 1, up_to = 6 }}
+assets.coupon = {{ lasts = "2s", tradable = true }}
+tables.chest.entries.coins = {{ weight = 9, grants = {{ gold = [1, 4] }} }}
+assets.relic = {{ max = 3, overflow = "discard" }}
+tables.chest.entries.relic = {{ weight = 1, grants = {{ relic = 1 }} }}
+tables.chest.pity = [{{ entry = "relic", hard = 5 }}]
+offers.chest = {{ price = {{ stamina = 2 }}, draws = {{ chest = 10 }} }}
+offers.flash = {{ price = {{ gold = 1 }}, grants = {{ free = 1 }}, stock = {{ count = 2, per = "1s" }} }}
 """
 SPENT_GRANT = [{"paid": 50}, {"paid": -50}]
 READS = ("balance", "history", "shop", "items", "holds")
 
 
 class Players:
-    def __init__(self, seed, first_release=False):
-        self.first_release = first_release
+    def __init__(self, seed):
         self.random = random.Random(seed)
         self.lock = threading.Lock()
         self.history = []
@@ -70,10 +67,10 @@ class Players:
 
     def _new_request(self):
         dice = self.random
-        if not self.first_release and dice.random() < 0.04:
+        if dice.random() < 0.04:
             return self._next_step_of_a_debt()
-        if self.first_release or dice.random() > 0.2:
-            draws = not self.first_release and dice.random() < 0.05
+        if dice.random() > 0.2:
+            draws = dice.random() < 0.05
             return purchase(self._account(), "chest") if draws else self._new_write()
         if self.batches and dice.random() < 0.15:
             whole = self.batches.pop()
@@ -133,11 +130,11 @@ class Players:
 
     def _new_write(self):
         dice, account, other = self.random, self._account(), self._account()
-        if not self.first_release and dice.random() < 0.15:
+        if dice.random() < 0.15:
             return self._new_write_of_money(account, other)
-        if not self.first_release and dice.random() < 0.35:
+        if dice.random() < 0.35:
             return self._new_write_of_goods(account, other)
-        if not self.first_release and dice.random() < 0.2:
+        if dice.random() < 0.2:
             return dice.choice([grant(account, coupon=3), spend(account, coupon=2), spend(account, stamina=3),
                                 gift(account, other if other != account else "bank", coupon=2),
                                 purchase(account, "flash"),
@@ -166,7 +163,7 @@ class Players:
         return {"account": account} | self.random.choice([
             {"op": "balance"}, {"op": "shop"},
             {"op": "history", "limit": 5, "include_refused": self.random.random() < 0.5},
-            *([] if self.first_release else [{"op": "items", "limit": 500}, {"op": "holds"}])])
+            {"op": "items", "limit": 500}, {"op": "holds"}])
 
     def _next_request(self):
         with self.lock:

@@ -1,13 +1,31 @@
 """Engines that other processes reach over CAF's networking."""
 
+import contextlib
 import random
 import signal
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import players
 from harness import (TAKE_EVENTS, DatabaseTest, bursar, eventually, free_port, grant, lines_of, make_certificate,
                      outcome, parse_lines, write)
+
+
+def pass_on(source, target, old, new):
+    with source, contextlib.suppress(OSError):
+        while data := source.recv(65536):
+            target.sendall(data.replace(old, new))
+        target.shutdown(socket.SHUT_WR)
+
+
+def rewrite(listener, port, old, new):
+    """Stands between clients and a node, and changes some bytes of what each sends."""
+    with contextlib.suppress(OSError):
+        while True:
+            ends = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+            for source, target in (ends, ends[::-1]):
+                threading.Thread(target=pass_on, args=(source, target, old, new), daemon=True).start()
 
 
 class Nodes(DatabaseTest):
@@ -64,6 +82,22 @@ class Nodes(DatabaseTest):
         eventually(lambda: outcome(client.ask(grant("mira", gold=1))) == "ok")
         node.freeze()
         self.assertEqual(outcome(client.ask(grant("mira", gold=1))), "in_doubt")
+
+    def test_a_client_and_a_node_of_different_releases_say_so_and_write_nothing(self):
+        port = free_port()
+        node = self.node(port)
+        own = "Bursar " + bursar("--version").stdout.split()[1].rsplit(".", 1)[0]
+        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        threading.Thread(target=rewrite, args=(listener, port, own.encode(), b"Bursar 0.9"), daemon=True).start()
+        client = self.start("apply", "--no-in-order", "--deadline", "0.5", "--nodes",
+                            f"127.0.0.1:{listener.getsockname()[1]}")
+        cause = f"the client is {own} and the node is Bursar 0.9: upgrade them together"
+        eventually(lambda: cause in client.log())
+        result = client.ask(grant("mira", gold=1))
+        self.assertEqual(result["status"], "unavailable")
+        self.assertIn(cause, result["message"])
+        eventually(lambda: f"the client is Bursar 0.9 and the node is {own}" in node.log())
+        self.assertEqual(self.held("mira"), 0)
 
     def test_only_a_client_with_the_authoritys_certificate_gets_in(self):
         authority, foreign = make_certificate("authority"), make_certificate("foreign")

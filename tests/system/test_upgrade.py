@@ -1,4 +1,4 @@
-"""A database that each release wrote. first_release.py has the tests that need the engine of 1.0."""
+"""A database that each release wrote."""
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
