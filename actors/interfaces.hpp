@@ -10,7 +10,7 @@
 
 #include "actors/inbox.hpp"
 #include "actors/round.hpp"
-#include "persistence/background/tasks.hpp"
+#include "persistence/background/task.hpp"
 #include "persistence/jobs/work_queue.hpp"
 
 namespace bursar::actors {

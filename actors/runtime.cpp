@@ -1,7 +1,9 @@
 #include "actors/runtime.hpp"
 
 #include "actors/interfaces.hpp"
+#include "books/audit/standing.hpp"
 #include "codec/json.hpp"
+#include "events/delivery.hpp"
 #include "persistence/background/sweeper.hpp"
 
 namespace bursar::actors {
@@ -23,9 +25,8 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
     handles_->tasks.push_back(spawn_background(system, lifeline, std::move(task)));
   };
   const auto& chosen = context_->settings;
-  if (chosen.sink) start(persistence::deliver_events(*context_, chosen.sink));
-  if (chosen.audit_interval.count() != 0)
-    start(persistence::audit_regularly(*context_, chosen.audit_interval));
+  if (chosen.sink) start(events::deliver_events(*context_, chosen.sink));
+  if (chosen.audit_interval.count() != 0) start(books::audit_regularly(*context_, chosen.audit_interval));
   if (chosen.registry) start(persistence::watch_database(*context_));
   if (!chosen.sweep_holds) return;
   const auto sweep = [this](request asked, service::callback done) {

@@ -1,7 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(bursar_bench ${sources})
-bursar_may_include(bursar_bench bench tests cli economy codec metrics persistence)
+bursar_may_include(bursar_bench bench tests cli economy codec metrics persistence books)
 target_compile_definitions(bursar_bench PRIVATE BURSAR_COMMAND="$<TARGET_FILE:bursar_cli>")
 target_link_libraries(bursar_bench PRIVATE bursar_allocator bursar_test_processes bursar_internals absl::strings
   absl::time Boost::headers CLI11::CLI11 fmt::fmt prometheus-cpp::core ${BURSAR_HIREDIS} ${BURSAR_MYSQLCPPCONN})

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "persistence/audit/audit.hpp"
+#include "books/audit/audit.hpp"
 #include "persistence/database.hpp"
 #include "persistence/mysql/connection.hpp"
 #include "persistence/randomness.hpp"
@@ -46,8 +46,8 @@ std::string account_name(std::size_t index) {
 void audit_and_drop(const std::string& url) {
   metrics::log log{{}};
   const auto db = persistence::open_database({url, std::chrono::minutes{1}}, log)();
-  persistence::audit books{
-      [](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; }, draw_key};
+  books::audit books{[](const std::string& mismatch) { throw error{"the books are wrong: " + mismatch}; },
+                     draw_key};
   while (books.step(*db)) {
   }
   const auto address = persistence::mysql::parse_address(url);

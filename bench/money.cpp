@@ -1,10 +1,10 @@
 #include "bench/money.hpp"
 
 #include "bench/engine_runs.hpp"
+#include "books/reports/paid.hpp"
+#include "books/reports/refunds.hpp"
 #include "metrics/log.hpp"
 #include "persistence/database.hpp"
-#include "persistence/reports/paid.hpp"
-#include "persistence/reports/refunds.hpp"
 
 namespace bursar::bench {
 namespace {
@@ -79,10 +79,10 @@ void run_reports(const testbed& place, figures& taken) {
     const auto db = persistence::open_database(chosen, log)();
     const auto rows = static_cast<double>(purchases + place.accounts);
     const stopwatch paid;
-    persistence::report_paid(*db, {});
+    books::report_paid(*db, {});
     taken.note("report_paid", rows / paid.elapsed().count(), "/s");
     const stopwatch refunds;
-    for (persistence::refund_report report{{}}; !report.rows().is_done();) report.next(*db);
+    for (books::refund_report report{{}}; !report.rows().is_done();) report.next(*db);
     taken.note("report_refunds", rows / refunds.elapsed().count(), "/s");
   });
 }

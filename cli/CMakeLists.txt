@@ -11,30 +11,6 @@ inline constexpr const char* sample_catalog = R"toml(@sample_catalog@)toml";
 }
 ]=])
 
-# The console's files become text in the command.
-find_file(BURSAR_CHART_JS javascript/chart.js/chart.min.js PATH_SUFFIXES share PATHS /usr/share REQUIRED)
-file(GLOB page_files CONFIGURE_DEPENDS console/page/*)
-foreach(path ${page_files} ${BURSAR_CHART_JS})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  get_filename_component(name ${path} NAME)
-  file(READ ${path} text)
-  string(APPEND page_list "      {\"${name}\", R\"page_file(${text})page_file\"},\n")
-endforeach()
-set(page_source ${CMAKE_CURRENT_BINARY_DIR}/generated/page_files.cpp)
-file(CONFIGURE OUTPUT ${page_source} @ONLY CONTENT [=[
-#include <array>
-
-#include "cli/console/files.hpp"
-
-std::span<const bursar::cli::console::page_file> bursar::cli::console::page_files() {
-  static const auto all = std::to_array<page_file>({
-@page_list@  });
-  return all;
-}
-]=])
-set_source_files_properties(${page_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_OPTIONS -Wno-overlength-strings)
-
 # The tests and the benchmark start their servers with it too.
 add_library(bursar_local_server STATIC local_server.cpp posix.cpp)
 bursar_may_include(bursar_local_server cli codec)
@@ -50,10 +26,10 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(local_server|posix).cpp$")
-add_executable(bursar_cli ${sources} ${page_source})
-bursar_may_include(bursar_cli cli economy codec metrics persistence actors)
+add_executable(bursar_cli ${sources})
+bursar_may_include(bursar_cli cli economy codec metrics persistence books events actors gateway)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_redis_sink bursar_internals
-  absl::int128 absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt OpenSSL::SSL prometheus-cpp::core
-  tomlplusplus::tomlplusplus ${BURSAR_CSV})
+target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_gateway bursar_console
+  bursar_redis_sink bursar_internals absl::int128 absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt
+  prometheus-cpp::core tomlplusplus::tomlplusplus ${BURSAR_CSV})
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar)

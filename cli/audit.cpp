@@ -1,19 +1,18 @@
-#include "persistence/audit/audit.hpp"
+#include "books/audit/audit.hpp"
 
 #include <fmt/format.h>
 
+#include "books/audit/accept.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
-#include "persistence/audit/accept.hpp"
 
 namespace bursar::cli {
 namespace {
 
 int run_accept(const options& given, const administration& database) {
   const auto now = database.calendar_now();
-  const persistence::acceptance asked{given.accept.value_or(""), given.operator_name, given.reason};
-  print(to_json(to_result(persistence::accept_damage(*database.connect(), asked, now, database.events))) +
-        "\n");
+  const books::acceptance asked{given.accept.value_or(""), given.operator_name, given.reason};
+  print(to_json(to_result(books::accept_damage(*database.connect(), asked, now, database.events))) + "\n");
   return EXIT_SUCCESS;
 }
 
@@ -26,11 +25,10 @@ int run_audit(const options& given) {
 
   scan pass{database};
   std::string lines;
-  persistence::audit books{[&](const std::string& mismatch) { lines += metrics::printable(mismatch) + "\n"; },
-                           database.draw_key};
+  books::audit books{[&](const std::string& mismatch) { lines += metrics::printable(mismatch) + "\n"; },
+                     database.draw_key};
   if (given.repair)
-    books.repair_through(database.connect,
-                         given.yes ? persistence::lowering::allowed : persistence::lowering::barred);
+    books.repair_through(database.connect, given.yes ? books::lowering::allowed : books::lowering::barred);
   const auto print_lines = [&] {
     pass.pause();
     print(std::exchange(lines, {}));

@@ -1,15 +1,14 @@
-#include "cli/console/demo.hpp"
-
 #include <fmt/format.h>
 
 #include <bursar/engine.hpp>
 
 #include "built_in.hpp"
-#include "cli/http/server.hpp"
+#include "cli/demo_game.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
 #include "economy/catalog/succession.hpp"
+#include "gateway/server.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -111,7 +110,7 @@ class story {
 }  // namespace
 
 int run_demo(const options& given) {
-  if (given.http) return console::serve_demo(http::plain_endpoint(*given.http, given.plain_http));
+  if (given.http) return serve_demo(http::plain_endpoint(*given.http, given.plain_http));
   const setup around{given, purpose::demo};
   claim_database(around);
   engine economy{around.brief_settings()};

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include "cli/count_of.hpp"
+#include "books/erasure.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
+#include "codec/count_of.hpp"
 #include "codec/json.hpp"
-#include "persistence/erasure.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -44,11 +44,11 @@ int run_erase(const options& given) {
   const setup around{given};
   const administration database{around.settings()};
   scan pass{database};
-  const persistence::erasure planned{
+  const books::erasure planned{
       pass.db(), {given.account, given.keep_staff_text}, [&](std::int64_t passed) { pass.update(passed); }};
   text_list doomed;
   text_list open_holds;
-  planned.preview(pass.db(), [&](const persistence::doomed_text& each) {
+  planned.preview(pass.db(), [&](const books::doomed_text& each) {
     doomed.add(each.row);
     if (each.is_open_hold) open_holds.add(each.row);
   });
@@ -57,8 +57,8 @@ int run_erase(const options& given) {
   pass.pause();
 
   const auto account = economy::quoted(given.account);
-  const auto loss = fmt::format("the reason and metadata in {} that involve{} {}", count_of(rows, "row"),
-                                rows == 1 ? "s" : "", account);
+  const auto loss = fmt::format("the reason and metadata in {} that involve{} {}",
+                                codec::count_of(rows, "row"), rows == 1 ? "s" : "", account);
   if (!planned.has_own_rows())
     print(fmt::format("account {} has never been used: is it spelt right?\n", account));
   if (rows == 0) {
@@ -73,7 +73,8 @@ int run_erase(const options& given) {
     print("an open hold's text may be its terms, so capture or release these first:\n" + open_holds.text());
   if (!given.yes) throw settings_error{"nothing was erased: it can't be undone, so it needs --yes"};
   if (!goes_ahead)
-    throw error{fmt::format("nothing was erased, because of {}", count_of(open_holds.count(), "open hold"))};
+    throw error{
+        fmt::format("nothing was erased, because of {}", codec::count_of(open_holds.count(), "open hold"))};
   return EXIT_SUCCESS;
 }
 

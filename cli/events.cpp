@@ -3,20 +3,19 @@
 #include <bursar/redis.hpp>
 
 #include "cli/setup.hpp"
+#include "events/delivery.hpp"
+#include "events/outbox_watch.hpp"
 #include "metrics/standard_error.hpp"
-#include "persistence/background/outbox_watch.hpp"
-#include "persistence/background/relay.hpp"
-#include "persistence/background/tasks.hpp"
 
 namespace bursar::cli {
 namespace {
 
 using namespace std::chrono_literals;
-using persistence::relay;
+using events::relay;
 
 struct consumer {
   event_sink sink;
-  persistence::stall_test is_stalled = persistence::stalls_after_a_minute;
+  events::stall_test is_stalled = events::stalls_after_a_minute;
 };
 
 /// It is stalled once its reader has taken nothing for as long as a lease lasts.
@@ -63,7 +62,7 @@ void deliver_once(persistence::environment& shared, const consumer& to, const st
 /// Redis may come back, but standard output won't.
 int follow(persistence::environment& shared, const consumer& to, bool retry_sink, const stop_signals& stop) {
   bool sink_failed = false;
-  const auto delivery = persistence::deliver_events(
+  const auto delivery = events::deliver_events(
       shared,
       [&](const std::vector<event>& events) {
         sink_failed = true;
@@ -81,7 +80,7 @@ int follow(persistence::environment& shared, const consumer& to, bool retry_sink
 /// Returns how many it showed.
 std::size_t show_pending(persistence::environment& shared, const event_sink& show, bool follows,
                          const stop_signals& stop) {
-  persistence::outbox_watch pending{shared.log};
+  events::outbox_watch pending{shared.log};
   const auto db = shared.connect();
   std::size_t shown = 0;
   for (auto wait = 0ms; !stop.wait(wait);) {

@@ -4,34 +4,14 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <utility>
+
+#include "codec/files.hpp"
 
 namespace bursar::cli {
 
-/// Owns a file descriptor.
-class descriptor {
- public:
-  descriptor() = default;
-  /// Throws `error`, starting with `what`, if the call that gave `fd` failed.
-  descriptor(int fd, std::string_view what);
-  descriptor(descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
-  descriptor& operator=(descriptor&& other) noexcept {
-    std::swap(fd_, other.fd_);
-    return *this;
-  }
-  ~descriptor();
-
-  [[nodiscard]] int get() const { return fd_; }
-
- private:
-  int fd_ = -1;
-};
-
-/// Throws `settings_error`.
-descriptor open_input(const std::string& path);
-
-/// Throws `settings_error` if it can't be opened, and `error` if it is longer than `max_bytes`.
-std::string read_file(const std::string& path, std::size_t max_bytes);
+using codec::descriptor;
+using codec::open_input;
+using codec::read_file;
 
 /// Makes a file that only this user can read, and syncs it. Throws `error`.
 void write_durably(const std::string& path, std::string_view text);

@@ -1,13 +1,13 @@
 #include <fmt/ostream.h>
 
+#include "books/reports/paid.hpp"
+#include "books/reports/refunds.hpp"
 #include "cli/report_printer.hpp"
 #include "cli/scan.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "codec/json.hpp"
 #include "codec/time.hpp"
-#include "persistence/reports/paid.hpp"
-#include "persistence/reports/refunds.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -29,8 +29,7 @@ report_format format_of(const options& given) {
   return given.csv ? report_format::csv : report_format::table;
 }
 
-void add_line(report_printer& report, const persistence::paid_line_id& id,
-              const persistence::paid_line& line) {
+void add_line(report_printer& report, const books::paid_line_id& id, const books::paid_line& line) {
   auto json = fmt::format(R"({{"asset":{},"currency":{},"store":{})", json_string(id.asset),
                           json_string(id.currency), json_string(id.store));
   std::vector cells{id.asset, id.currency, id.store};
@@ -44,7 +43,7 @@ void add_line(report_printer& report, const persistence::paid_line_id& id,
   report.add(json + '}', std::move(cells));
 }
 
-void add_line(report_printer& report, const persistence::refund_line& line) {
+void add_line(report_printer& report, const books::refund_line& line) {
   const auto time = codec::format_time(line.time);
   auto json = fmt::format(R"({{"time":"{}","account":{},"transaction":{},"of":{},"source":{})", time,
                           json_string(line.account), json_string(line.transaction), json_string(line.of),
@@ -83,8 +82,7 @@ int run_report_paid(const options& given) {
   const setup around{given};
   const administration database{around.settings()};
   scan pass{database};
-  const auto lines =
-      persistence::report_paid(pass.db(), period, [&](std::int64_t rows) { pass.update(rows); });
+  const auto lines = books::report_paid(pass.db(), period, [&](std::int64_t rows) { pass.update(rows); });
   pass.pause();
 
   std::vector<report_printer::column> columns{{"asset"}, {"currency"}, {"store"}};
@@ -100,7 +98,7 @@ int run_report_paid(const options& given) {
 }
 
 int run_report_refunds(const options& given) {
-  persistence::refund_report refunds{period_of(given)};
+  books::refund_report refunds{period_of(given)};
   const setup around{given};
   const administration database{around.settings()};
   report_printer report{format_of(given),

@@ -2,9 +2,9 @@
 
 #include <bursar/engine.hpp>
 
-#include "cli/http/gateway.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
+#include "gateway/gateway.hpp"
 
 namespace bursar::cli {
 namespace {

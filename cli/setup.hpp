@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/commands.hpp"
-#include "cli/http/metrics_page.hpp"
 #include "cli/local_server.hpp"
+#include "gateway/metrics_page.hpp"
 #include "persistence/database.hpp"
 #include "persistence/environment.hpp"
 

@@ -3,10 +3,10 @@
 #include <bursar/error.hpp>
 
 #include "cli/commands.hpp"
-#include "cli/count_of.hpp"
-#include "cli/http/token_file.hpp"
 #include "cli/posix.hpp"
+#include "codec/count_of.hpp"
 #include "economy/request/limits.hpp"
+#include "gateway/token_file.hpp"
 #include "metrics/standard_error.hpp"
 
 namespace bursar::cli {
@@ -14,7 +14,7 @@ namespace bursar::cli {
 int run_token(const options& given) {
   if (given.tokens) {
     print(fmt::format("{} is valid: {}\n", metrics::printable(*given.tokens),
-                      count_of(http::read_tokens(*given.tokens).size(), "token")));
+                      codec::count_of(http::read_tokens(*given.tokens).size(), "token")));
     return EXIT_SUCCESS;
   }
   if (given.operator_name.empty()) throw settings_error{"give a NAME, or --check FILE; see --help"};

@@ -1,15 +1,15 @@
-#include "persistence/reports/trace.hpp"
+#include "books/reports/trace.hpp"
 
 #include <deque>
 
 #include <fmt/ostream.h>
 
-#include "cli/count_of.hpp"
+#include "books/reports/plan.hpp"
 #include "cli/progress.hpp"
 #include "cli/setup.hpp"
+#include "codec/count_of.hpp"
 #include "codec/json.hpp"
 #include "metrics/standard_error.hpp"
-#include "persistence/reports/plan.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -113,7 +113,7 @@ std::string trace_heading(const std::string& asset, const shares_by_account& acc
       "{}: {} given, {} spent{}, {} left; {} reached\n", metrics::printable(asset), fmt::streamed(all.given),
       fmt::streamed(all.spent),
       all.recovered == 0 ? "" : fmt::format(" ({} taken by plans)", fmt::streamed(all.recovered)),
-      fmt::streamed(all.given - all.spent), count_of(accounts.size(), "account"));
+      fmt::streamed(all.given - all.spent), codec::count_of(accounts.size(), "account"));
 }
 
 /// With the operator and the reason of every line of the plan.
@@ -137,27 +137,26 @@ request plan_signature(const options& given) {
 
 int run_trace(const options& given) {
   const auto signature = plan_signature(given);
-  const persistence::trace_origin origin{given.account,
-                                         {given.transactions.begin(), given.transactions.end()}};
+  const books::trace_origin origin{given.account, {given.transactions.begin(), given.transactions.end()}};
   const setup around{given};
   const administration database{around.settings()};
-  persistence::traced_exploit traced;
+  books::traced_exploit traced;
   std::vector<request> plan;
   {
     progress bar{"accounts"};
     const auto db = database.connect();
     const persistence::unit_of_work snapshot{*db, persistence::isolation::snapshot};
     persistence::require_right_clock(*db, database.calendar_now());
-    traced = persistence::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
+    traced = books::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
       bar.update(static_cast<std::int64_t>(accounts), std::nullopt);
     });
-    if (given.plan) plan = persistence::make_plan(*db, traced);
+    if (given.plan) plan = books::make_plan(*db, traced);
   }
   const auto& shares = traced.shares;
   if (traced.transactions_added != 0) {
     metrics::write_to_standard_error(
         fmt::format("this includes {} of an earlier plan, which took some of the same units",
-                    count_of(traced.transactions_added, "other transaction")));
+                    codec::count_of(traced.transactions_added, "other transaction")));
   }
 
   std::string text;

@@ -1,8 +1,8 @@
 #include "persistence/old_receipts.hpp"
 
-#include "persistence/audit/repair.hpp"
 #include "persistence/catalogs.hpp"
-#include "persistence/reports/sifting.hpp"
+#include "persistence/sifting.hpp"
+#include "persistence/store/races.hpp"
 
 namespace bursar::persistence {
 namespace {

@@ -5,11 +5,11 @@ find_program(BURSAR_MARIADBD mariadbd HINTS /usr/sbin REQUIRED)
 set(BURSAR_MYSQLD "" CACHE FILEPATH "A MySQL 8.4 mysqld, to test beside MariaDB")
 
 add_library(bursar_test_processes STATIC support/process.cpp)
-bursar_may_include(bursar_test_processes tests cli)
+bursar_may_include(bursar_test_processes tests cli codec)
 target_link_libraries(bursar_test_processes PUBLIC bursar_local_server)
 
 add_executable(bursar_test_server support/server_main.cpp)
-bursar_may_include(bursar_test_server cli)
+bursar_may_include(bursar_test_server cli codec)
 target_link_libraries(bursar_test_server PRIVATE bursar_local_server bursar_internals)
 
 add_executable(bursar_migrating_host support/migrating_host.cpp)
@@ -23,7 +23,7 @@ target_link_options(bursar_under_test PRIVATE LINKER:-Bsymbolic-functions)
 
 function(bursar_test_program name)
   add_executable(${name} ${ARGN} support/game.cpp support/server.cpp support/workload.cpp)
-  bursar_may_include(${name} tests economy codec metrics persistence actors nodes cli examples)
+  bursar_may_include(${name} tests economy codec metrics persistence books events actors nodes cli examples)
   target_compile_definitions(${name} PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE bursar_test_processes bursar_under_test absl::node_hash_map absl::strings
     absl::time Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})

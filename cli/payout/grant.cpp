@@ -4,12 +4,12 @@
 #include <bursar/engine.hpp>
 
 #include "actors/service_handle.hpp"
-#include "cli/count_of.hpp"
 #include "cli/payout/review.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
+#include "codec/count_of.hpp"
 #include "metrics/standard_error.hpp"
 
 namespace bursar::cli {
@@ -46,11 +46,12 @@ std::string totals_table(const payout_sheet& sheet, const payout_review& review)
 std::string remarks_on(const payout_sheet& sheet, const payout_review& review) {
   std::string text;
   if (sheet.repeats != 0)
-    text += fmt::format("left out {} that an earlier one repeats\n", count_of(sheet.repeats, "row"));
+    text += fmt::format("left out {} that an earlier one repeats\n", codec::count_of(sheet.repeats, "row"));
   // The last is where a row of totals would be.
   if (const auto& made = review.new_accounts; !made.empty()) {
-    text += fmt::format("{}, of which the last is {} on line {}\n", count_of(made.size(), "new account"),
-                        metrics::printable(economy::quoted(made.back()->account)), made.back()->line);
+    text +=
+        fmt::format("{}, of which the last is {} on line {}\n", codec::count_of(made.size(), "new account"),
+                    metrics::printable(economy::quoted(made.back()->account)), made.back()->line);
   }
   return text;
 }
@@ -85,7 +86,7 @@ class payout_tally {
   [[nodiscard]] bool paid_all() const { return refused_ + unsettled() == 0; }
 
   [[nodiscard]] std::string summary() const {
-    auto text = fmt::format("paid {}", count_of(paid_, "account"));
+    auto text = fmt::format("paid {}", codec::count_of(paid_, "account"));
     if (earlier_ != 0) text += fmt::format("; {} had been paid before", earlier_);
     text += '\n';
     for (const auto& [asset, units] : overflow_)
@@ -95,9 +96,10 @@ class payout_tally {
       text += fmt::format("{} {} paid debts\n", fmt::streamed(units), metrics::printable(asset));
     if (refused_ != 0)
       text += fmt::format("{} refused: mend the cause, and run the same command again\n",
-                          count_of(refused_, "row"));
+                          codec::count_of(refused_, "row"));
     if (unsettled() != 0)
-      text += fmt::format("{} not settled: run the same command again\n", count_of(unsettled(), "row"));
+      text +=
+          fmt::format("{} not settled: run the same command again\n", codec::count_of(unsettled(), "row"));
     return text;
   }
 
@@ -166,14 +168,15 @@ int run_grant(const options& given) {
   if (sheet.faults.count() != 0) {
     for (const auto& line : sheet.faults.listed(given.file))
       metrics::write_to_standard_error(metrics::printable(line));
-    throw error{fmt::format("nobody was paid, because of {}", count_of(sheet.faults.count(), "fault"))};
+    throw error{
+        fmt::format("nobody was paid, because of {}", codec::count_of(sheet.faults.count(), "fault"))};
   }
   if (review.paid == 0 && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
   print(totals_table(sheet, review) + remarks_on(sheet, review));
   if (given.dry_run) {
     print(fmt::format(
         "a dry run: {} would be paid, unless a cap or a freeze is in the way; {} had been paid before\n",
-        count_of(review.unpaid.size(), "account"), review.paid));
+        codec::count_of(review.unpaid.size(), "account"), review.paid));
     return EXIT_SUCCESS;
   }
   const stop_signals stop;

@@ -2,7 +2,7 @@
 
 #include <bursar/service.hpp>
 
-#include "persistence/background/tasks.hpp"
+#include "persistence/background/task.hpp"
 
 namespace bursar::persistence {
 

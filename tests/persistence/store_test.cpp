@@ -2,7 +2,7 @@
 // server.
 #include <gtest/gtest.h>
 
-#include "persistence/background/relay.hpp"
+#include "events/relay.hpp"
 #include "persistence/database.hpp"
 #include "persistence/jobs/connection_pool.hpp"
 #include "persistence/jobs/work_queue.hpp"
@@ -14,6 +14,7 @@ namespace bursar::persistence {
 namespace {
 
 using namespace std::chrono_literals;
+using events::relay;
 
 codec::row row_of(const std::string& account, economy::sequence_number sequence, const std::string& key) {
   return codec::encode(

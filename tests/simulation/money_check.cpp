@@ -1,8 +1,8 @@
 #include "tests/simulation/money_check.hpp"
 
+#include "books/reports/paid.hpp"
 #include "economy/request/requests.hpp"
 #include "economy/rules/refunds/share.hpp"
-#include "persistence/reports/paid.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {
@@ -34,7 +34,7 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
 
 void check_report(const std::shared_ptr<persistence::memory_database>& database,
                   const std::vector<economy::entry>& entries) {
-  std::map<persistence::paid_line_id, persistence::paid_line> due;
+  std::map<books::paid_line_id, books::paid_line> due;
   for (const auto& [key, row] : database->tables.lots) {
     auto& held = due[{key.asset, row.lot.currency, row.lot.store}].opening;
     held = {held.units + row.lot.units, held.money + row.lot.money};
@@ -43,7 +43,7 @@ void check_report(const std::shared_ptr<persistence::memory_database>& database,
     if (const auto* paid = economy::payment_of(*entry.request); paid != nullptr && entry.is_applied())
       due[{"paid", paid->currency, paid->store}].bought.money += paid->amount;
   }
-  auto report = persistence::report_paid(*open_memory_store(database), {});
+  auto report = books::report_paid(*open_memory_store(database), {});
   for (const auto& [id, line] : report) due.try_emplace(id);
   for (const auto& [id, line] : due) {
     EXPECT_TRUE(report[id].closing() == line.opening) << id.currency << " " << id.store;

@@ -3,11 +3,11 @@
 
 #include <set>
 
+#include "books/audit/audit.hpp"
 #include "codec/unsaved.hpp"
 #include "economy/catalog/stock.hpp"
 #include "economy/request/limits.hpp"
 #include "economy/request/requests.hpp"
-#include "persistence/audit/audit.hpp"
 #include "tests/simulation/goods_check.hpp"
 #include "tests/simulation/money_check.hpp"
 #include "tests/simulation/time_check.hpp"
@@ -63,8 +63,8 @@ void check_rebuild(const simulation_record& run) {
   tables.inboxes.clear();
   tables.due.clear();
   tables.lots.clear();
-  persistence::audit books{[](const std::string& /*mended*/) {}, {}, 3};
-  books.repair_through([&] { return open_memory_store(run.database); }, persistence::lowering::allowed);
+  books::audit books{[](const std::string& /*mended*/) {}, {}, 3};
+  books.repair_through([&] { return open_memory_store(run.database); }, books::lowering::allowed);
   while (books.step(*open_memory_store(run.database))) {
   }
   EXPECT_EQ(books.found().left(), 0);
@@ -72,7 +72,7 @@ void check_rebuild(const simulation_record& run) {
 }
 
 void check_books(const simulation_record& run) {
-  persistence::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, {}, 16};
+  books::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, {}, 16};
   const auto db = open_memory_store(run.database);
   while (books.step(*db)) {
   }

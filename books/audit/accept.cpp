@@ -1,0 +1,166 @@
+#include "books/audit/accept.hpp"
+
+#include "books/audit/balances.hpp"
+#include "books/audit/repair.hpp"
+#include "codec/json.hpp"
+#include "economy/request/limits.hpp"
+#include "persistence/catalogs.hpp"
+#include "persistence/database.hpp"
+
+namespace bursar::books {
+namespace {
+
+request adjust_for(const acceptance& asked, amounts changes) {
+  return {.account = asked.account,
+          .op = adjust{std::move(changes)},
+          .reason = asked.reason,
+          .operator_name = asked.operator_name};
+}
+
+void check_acceptance(const acceptance& asked) {
+  auto sample = adjust_for(asked, {{"gold", 1}});
+  sample.key = "key";
+  if (const auto fault = codec::request_fault(sample)) throw settings_error{*fault};
+}
+
+/// What `stock` counts and no row shows, which the lost rows may have sold.
+std::vector<economy::record> unrecorded_sales(store& db) {
+  std::vector<economy::record> sales;
+  for (const auto& [offer, stored, sold] : count_all_sales(db).check(db)) {
+    if (stored && *stored > sold)
+      sales.emplace_back(economy::sale_record{offer, wrapping_difference(*stored, sold)});
+  }
+  return sales;
+}
+
+/// Makes the account's balances count its items, since no `adjust` could afterwards. An item that a lost last
+/// row brought is put down to the `next` row, which accepts it.
+void count_items(store& db, const codec::position& next, const economy::catalog& terms) {
+  constexpr std::int64_t page_rows = 1024;
+  amounts counts;
+  for (const auto& row : db.read_balances(std::array{&next.account}).get()) {
+    if (terms.is_unique(row.asset)) counts[row.asset] = 0;
+  }
+  economy::item_page wanted{.account = next.account, .asset = "", .count = page_rows};
+  for (auto page = db.read_item_page(wanted).get(); !page.empty(); page = db.read_item_page(wanted).get()) {
+    wanted.after_slot = page.back().last.slot;
+    for (auto& row : page) {
+      ++counts[row.last.item.asset];
+      if (std::exchange(row.at, next).sequence > next.sequence) db.put_items(std::array{&std::as_const(row)});
+    }
+  }
+  for (const auto& [asset, count] : counts) {
+    const balance_row counted{next.account, asset, count};
+    db.put_balances(std::array{&counted});
+  }
+}
+
+/// What takes the rows' lots to the table's. The report counts it as spent, and what else the balances change
+/// by as units that cost nothing.
+std::vector<economy::paid_record> accepted_lots(const account_replay& log,
+                                                std::span<const difference> differences, amounts changes) {
+  auto by_asset = log.unrecorded_lots();
+  for (const auto& [asset, listed] : by_asset) {
+    for (const auto& each : listed) changes[asset] = wrapping_difference(changes[asset], each.units);
+  }
+  for (const auto& each : differences) {
+    const auto* found = std::get_if<lot_row>(&each.found);
+    if (found == nullptr) continue;
+    const auto& [key, lot] = *found;
+    if (!economy::is_in_range(lot) || (lot.units == 0 && lot.slot != 0) || key.slot == economy::loose_slot)
+      throw error{of_account(key.account, each.fault + "; no lot can be so: delete its row first")};
+    const auto& due = std::get<lot_row>(each.due).lot;
+    const auto add = [&](const economy::lot_key& at, const economy::paid_lot& part, amount sign) {
+      if (part.units == 0) return;
+      const auto left = sign > 0 ? part : economy::paid_lot{at.slot, 0, 0, part.currency, part.store};
+      by_asset[at.asset].push_back(
+          {economy::lot_flow::spent, sign * part.units, sign * part.money, left, at.hold});
+      if (at.hold == 0) changes[at.asset] = wrapping_difference(changes[at.asset], sign * part.units);
+    };
+    add(found->key, due, -1);
+    add(found->key, lot, 1);
+  }
+  std::vector<economy::paid_record> records;
+  for (auto& [asset, listed] : by_asset) {
+    if (const auto rest = changes[asset]; rest != 0)
+      listed.push_back({economy::lot_flow::spent, std::clamp(rest, -max_amount, max_amount)});
+    records.push_back({asset, std::move(listed)});
+  }
+  return records;
+}
+
+/// The next entry, which takes the rows to where the tables are.
+economy::entry accepting_entry(const acceptance& asked, const account_replay& log,
+                               std::span<const difference> differences, std::vector<economy::record> sales) {
+  const auto& state = log.state();
+  economy::entry made;
+  made.account = asked.account;
+  made.sequence = wrapping_sum(state.head.sequence, 1);
+  made.transaction = economy::format_transaction_id(economy::commit_id{system_random()}, {&made.sequence, 1});
+  made.version = wrapping_sum(state.version, 1);
+  auto& records = made.records.emplace(std::move(sales));
+  amounts changes;
+  amounts held;
+  for (const auto& [asset, last] : state.balances) held[asset] = log.sum_of(asset);
+  for (const auto& each : differences) {
+    if (const auto* mark = std::get_if<mark_row>(&each.found)) {
+      records.emplace_back(economy::mark_record{
+          mark->id, mark->value.empty() ? std::nullopt : std::optional{codec::decode_mark(mark->value)}});
+      continue;
+    }
+    if (std::holds_alternative<lot_row>(each.found)) continue;
+    const auto& balance = std::get<balance_row>(each.found);
+    const auto change = changes[balance.asset] = wrapping_difference(balance.held, log.sum_of(balance.asset));
+    if (change < -max_amount || change > max_amount || balance.held > max_amount) {
+      throw error{of_account(asked.account, each.fault + ", which is more than a transaction can adjust")};
+    }
+    held[balance.asset] = balance.held;
+    made.lines.push_back({balance.asset, change, balance.held});
+  }
+  std::ranges::sort(made.lines, {}, &economy::ledger_line::asset);
+  std::ranges::move(accepted_lots(log, differences, changes), std::back_inserter(records));
+  made.remarks.accepted = economy::without_zeros(std::move(held));
+  made.request = std::make_shared<const request>(adjust_for(asked, std::move(changes)));
+  return made;
+}
+
+}  // namespace
+
+economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, bool with_event) {
+  check_acceptance(asked);
+  account_replay log{asked.account};
+  old_records old;
+  std::vector<economy::record> sales;
+  {
+    // Most of the rows are read before the account is locked.
+    const unit_of_work transaction{db, isolation::snapshot};
+    require_right_clock(db, now);
+    const auto last = db.read_survey(std::array{&asked.account}).get().heads.at(0).head;
+    log.catch_up(last, db, old);
+    if (log.has_lost_rows()) sales = unrecorded_sales(db);
+  }
+  economy::entry made;
+  try_while_racing([&] {
+    const unit_of_work transaction{db, isolation::latest};
+    const auto version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
+    // The count needs the lock, and changes balances that the entry must then account for.
+    lock_and_compare(db, {&log, 1}, old);
+    save_carried(db, log);
+    count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},
+                read_catalog_version(db, version).value_or(economy::catalog{}));
+    const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);
+    if (log.state().head.sequence == 0 && differences.empty())
+      throw error{of_account(asked.account, "has no transactions")};
+    made = accepting_entry(asked, log, differences, sales);
+    made.time = std::max(now, log.state().time);
+    made.catalog_version = version;
+    const auto row = codec::encode(made);
+    const std::array rows{&row};
+    db.insert_rows(rows);
+    if (with_event) db.insert_outbox(std::array{outbox_row{0, 1, codec::encode(rows)}});
+    db.make_durable();
+  });
+  return made;
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,177 @@
+#include "books/audit/account_tables.hpp"
+
+#include <fmt/format.h>
+
+#include "books/audit/balances.hpp"
+
+namespace bursar::books {
+namespace {
+
+using economy::quoted;
+
+const std::string& owner_of(const auto& row) {
+  return row.account;
+}
+
+const std::string& owner_of(const lot_row& row) {
+  return row.key.account;
+}
+
+std::string mark_fault(const economy::mark_id& id, const std::optional<economy::mark>& due, bool is_stored) {
+  const auto name = quoted(id.name.empty() ? id.kind : id.kind + " " + id.name);
+  if (!due) return fmt::format("has the state {}, which its rows don't leave", name);
+  return fmt::format("{} the state {} that row {} set", is_stored ? "differs from" : "lacks", name,
+                     due->sequence);
+}
+
+void compare_marks(const account_replay& log, std::span<const mark_row> stored,
+                   std::vector<difference>& found) {
+  const auto check = [&](const economy::mark_id& id, const std::string* bytes) {
+    const auto* known = economy::find(log.state().marks, id);
+    const auto due = known != nullptr ? *known : std::nullopt;
+    const auto due_bytes = due ? codec::encode(*due) : "";
+    if (bytes != nullptr ? due && *bytes == due_bytes : !due) return;
+    found.push_back({mark_fault(id, due, bytes != nullptr), log.is_whole(),
+                     mark_row{log.account(), id, due_bytes},
+                     mark_row{log.account(), id, bytes != nullptr ? *bytes : ""}});
+  };
+  for (const auto& row : stored) check(row.id, &row.value);
+  for (const auto& [id, value] : log.state().marks) {
+    if (!std::ranges::binary_search(stored, id, {}, &mark_row::id)) check(id, nullptr);
+  }
+}
+
+std::string lot_fault(const lot_row& due, const economy::paid_lot* stored) {
+  const auto name =
+      fmt::format("lot {} of {}{}", due.key.slot, quoted(due.key.asset), due.key.hold != 0 ? " on hold" : "");
+  const auto shown = [](const economy::paid_lot& lot) {
+    return fmt::format("{} units for {} {} from {}", lot.units, lot.money, quoted(lot.currency),
+                       quoted(lot.store));
+  };
+  if (stored == nullptr) return fmt::format("lacks {}, with {}", name, shown(due.lot));
+  return fmt::format("has {} with {}, but its rows leave {}", name, shown(*stored),
+                     due.lot.units == 0 ? "none" : shown(due.lot));
+}
+
+void compare_lots(const account_replay& log, std::span<const lot_row> stored,
+                  std::vector<difference>& found) {
+  const auto differs = [&](const lot_row& due, const economy::paid_lot* is) {
+    found.push_back({lot_fault(due, is), log.is_whole(), due,
+                     lot_row{due.key, is != nullptr ? *is : economy::paid_lot{}}});
+  };
+  for (const auto& [key, lot] : stored) {
+    const auto* due = economy::find(log.lots(), key);
+    if (due == nullptr || *due != lot) differs({key, due != nullptr ? *due : economy::paid_lot{}}, &lot);
+  }
+  for (const auto& [key, lot] : log.lots()) {
+    if (!std::ranges::binary_search(stored, key, {}, &lot_row::key)) differs({key, lot}, nullptr);
+  }
+}
+
+amount count_in_row(const mark_row& row) try {
+  return row.value.empty() ? 0 : codec::decode_mark(row.value).count;
+} catch (const codec::decode_error&) {
+  return 0;
+}
+
+}  // namespace
+
+std::vector<difference> compare(const account_replay& log, const account_tables& stored) {
+  std::vector<difference> found;
+  compare_balances(log, stored, found);
+  if (log.knows_marks()) compare_marks(log, stored.marks, found);
+  compare_lots(log, stored.lots, found);
+  return found;
+}
+
+bool lowers(std::span<const difference> of_one_account) {
+  bool owes_more = false;
+  bool has_lost_its_marks = false;
+  for (const auto& each : of_one_account) {
+    if (!each.can_be_mended) continue;
+    const auto* balance = std::get_if<balance_row>(&each.due);
+    if (balance != nullptr && balance->held < std::get<balance_row>(each.found).held) return true;
+    const auto* due = std::get_if<mark_row>(&each.due);
+    if (due == nullptr) continue;
+    const auto& found = std::get<mark_row>(each.found);
+    if (due->id == economy::on_hold_mark(due->id.name) && count_in_row(*due) < count_in_row(found))
+      return true;
+    if (due->id == economy::debt_mark(due->id.name) && count_in_row(*due) > count_in_row(found))
+      owes_more = true;
+    // Every debtor has this one, and no transaction deletes it.
+    if (due->id == economy::refunds_mark() && found.value.empty()) has_lost_its_marks = true;
+  }
+  return owes_more && !has_lost_its_marks;
+}
+
+void write_due(store& db, std::span<const difference> differences) {
+  std::vector<const balance_row*> balances;
+  std::vector<const mark_row*> marks;
+  std::vector<const mark_row*> deleted_marks;
+  std::vector<const lot_row*> lots;
+  std::vector<const lot_row*> deleted_lots;
+  for (const auto& each : differences) {
+    if (!each.can_be_mended) continue;
+    if (const auto* balance = std::get_if<balance_row>(&each.due)) balances.push_back(balance);
+    if (const auto* edit = std::get_if<unsaved_edit>(&each.due)) db.edit_unsaved(*edit);
+    if (const auto* mark = std::get_if<mark_row>(&each.due))
+      (mark->value.empty() ? deleted_marks : marks).push_back(mark);
+    if (const auto* row = std::get_if<lot_row>(&each.due))
+      (row->lot.units == 0 ? deleted_lots : lots).push_back(row);
+  }
+  db.put_balances(balances);
+  db.put_marks(marks);
+  db.delete_marks(deleted_marks);
+  db.put_lots(lots);
+  db.delete_lots(deleted_lots);
+}
+
+template <class Row>
+Row* account_scan::peek(cursor<Row>& rows) {
+  if (rows.next == rows.page.size() && rows.has_more_pages) {
+    rows.page = page_after(rows.after);
+    rows.next = 0;
+    rows.has_more_pages = rows.page.size() == page_rows_;
+    if (rows.has_more_pages) rows.after = rows.page.back();
+  }
+  return rows.next < rows.page.size() ? &rows.page[rows.next] : nullptr;
+}
+
+std::vector<balance_row> account_scan::page_after(const balance_row& last) {
+  return db_.scan_balances(last, end_, page_rows_);
+}
+
+std::vector<mark_row> account_scan::page_after(const mark_row& last) {
+  return db_.scan_marks(last, end_, page_rows_);
+}
+
+std::vector<lot_row> account_scan::page_after(const lot_row& last) {
+  return db_.scan_lots(last.key, end_, page_rows_);
+}
+
+std::optional<std::string> account_scan::next_account() {
+  std::optional<std::string> first;
+  const auto note = [&](const auto* row) {
+    if (row != nullptr && (!first || owner_of(*row) < *first)) first = owner_of(*row);
+  };
+  note(peek(balances_));
+  note(peek(marks_));
+  note(peek(lots_));
+  return first;
+}
+
+account_tables account_scan::take(const std::string& account) {
+  account_tables taken;
+  const auto take_from = [&](auto& rows, auto& into) {
+    for (auto* row = peek(rows); row != nullptr && owner_of(*row) == account; row = peek(rows)) {
+      into.push_back(std::move(*row));
+      ++rows.next;
+    }
+  };
+  take_from(balances_, taken.balances);
+  take_from(marks_, taken.marks);
+  take_from(lots_, taken.lots);
+  return taken;
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,206 @@
+#include "books/audit/audit.hpp"
+
+#include <fmt/format.h>
+
+#include "persistence/catalogs.hpp"
+
+namespace bursar::books {
+
+void audit::repair_through(store_factory connect, lowering consent) {
+  repair_.emplace(std::move(connect), consent, found_, old_);
+  scout_ = std::make_unique<audit>([](const std::string& /*mismatch*/) {}, draws_.draw_key(), page_rows_);
+}
+
+bool audit::step_scout(store& db) {
+  if (scout_->step(db)) return true;
+  const auto done = std::move(scout_);
+  suspects_ = std::move(done->suspects_);
+  if (done->found_.left() != 0) return true;
+  rows_ = done->rows_;
+  accounts_ = done->accounts_;
+  finish();
+  return false;
+}
+
+bool audit::step(store& db) {
+  if (scout_) return step_scout(db);
+  {
+    const unit_of_work transaction{db, isolation::snapshot};
+    switch (stage_) {
+      case stage::transactions:
+        if (!check_transactions(db)) stage_ = stage::claims;
+        return true;
+      case stage::claims:
+        if (!check_claims(db)) stage_ = stage::outbox;
+        return true;
+      case stage::outbox:
+        if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::items;
+        return true;
+      case stage::items:
+        if (!check_strays(db, items_)) stage_ = stage::holds;
+        return true;
+      case stage::holds:
+        if (!check_strays(db, holds_)) stage_ = stage::catalogs;
+        return true;
+      case stage::catalogs:
+        if (check_catalogs(db)) return true;
+    }
+  }
+  finish();
+  return false;
+}
+
+bool audit::check_transactions(store& db) {
+  if (rows_ == 0) stock_.at_start = db.scan_stock(stock_scope::all).get();
+  const auto after = open_.empty()
+                         ? codec::position{}
+                         : codec::position{open_.back().account(), open_.back().state().head.sequence};
+  const auto page = db.scan_rows(after, page_rows_);
+  std::vector<economy::entry> linked;
+  for (const auto& row : page) add_row(db, row, linked);
+
+  auto damage = check_links(db, linked, page, suspects_);
+  report(claims_.check_added(db, damage));
+  for (auto& [row, fault] : damage) open_account(row.account).note_damage(row.sequence, std::move(fault));
+  check_rows_due(db, items_);
+  check_rows_due(db, holds_);
+
+  const bool more = page.size() == page_rows_;
+  close_accounts(db, after.account, more ? account_bound{open_.back().account()} : std::nullopt);
+  if (!more) wrong_stock_ = stock_.check(db);
+  return more;
+}
+
+void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry>& linked) {
+  ++rows_;
+  if (open_.empty() || open_.back().account() != row.account) {
+    ++accounts_;
+    open_.emplace_back(row.account);
+  }
+  newest_catalog_used_ = std::max(newest_catalog_used_, row.catalog_version);
+  auto entry = open_.back().add(row, db, old_, [&](const auto& next, const auto& before) {
+    return draws_.check(db, next, before, found_);
+  });
+  if (!entry) return;
+  add_sales(*entry, stock_.sold);
+  claims_.add(*entry);
+  if (entry->remarks.accepted) suspects_.note_acceptance({row.account, row.sequence});
+  holds_.add(*entry);
+  items_.add(*entry);
+  if (items_.is_full()) check_rows_due(db, items_);
+  if (has_links(*entry)) linked.push_back(std::move(*entry));
+}
+
+account_replay& audit::open_account(const std::string& id) {
+  return *std::ranges::lower_bound(open_, id, {}, &account_replay::account);
+}
+
+template <class Table>
+void audit::check_rows_due(store& db, row_check<Table>& table) {
+  // As damage, so that a later row of the account can accept it.
+  for (auto& each : mend_trusted(table.check_added(db))) {
+    const auto& row = each.due.witnesses.front();
+    open_account(row.account).note_damage(row.sequence, std::move(each.fault));
+  }
+}
+
+template <class Table>
+bool audit::check_strays(store& db, row_check<Table>& table) {
+  auto strays = table.check_next_stored(db);
+  if (!strays) return false;
+  const auto is_accepted = [&](const codec::position& row) { return suspects_.is_accepted(row); };
+  for (const auto& each : mend_trusted(std::move(*strays))) {
+    if (std::ranges::none_of(each.due.witnesses, is_accepted))
+      found_.add(of_account(each.due.witnesses.front().account, each.fault));
+  }
+  return true;
+}
+
+template <class Table>
+std::vector<wrong_row<Table>> audit::mend_trusted(std::vector<wrong_row<Table>> rows) {
+  if (!repair_) return rows;
+  const auto trusted = std::stable_partition(rows.begin(), rows.end(), [&](const wrong_row<Table>& each) {
+    return each.due.row == each.found ||
+           !std::ranges::all_of(each.due.witnesses, [&](const auto& row) { return suspects_.trusts(row); });
+  });
+  repair_->mend(std::span<const wrong_row<Table>>{trusted, rows.end()});
+  rows.erase(trusted, rows.end());
+  return rows;
+}
+
+void audit::close_accounts(store& db, const std::string& first, const account_bound& end) {
+  if (end == first) return;
+  account_scan tables{db, first, end, page_rows_};
+  std::vector<account_replay> to_mend;
+  const auto close = [&](account_replay log) {
+    log.report_damage(found_);
+    if (log.has_lost_rows()) suspects_.add({log.account(), log.state().head.sequence});
+    log.suspect(suspects_.last_row_of(log.account()));
+    auto stored = tables.take(log.account());
+    stored.unsaved = log.unsaved();
+    const auto differences = compare(log, stored);
+    if (log.has_lost_rows() || (!log.is_whole() && !differences.empty())) stock_.is_partial = true;
+    if (repair_ && std::ranges::any_of(differences, &difference::can_be_mended)) {
+      to_mend.push_back(std::move(log));
+      if (to_mend.size() < repair::max_accounts) return;
+      repair_->mend(to_mend);
+      return to_mend.clear();
+    }
+    for (const auto& each : differences) found_.add(of_account(log.account(), each.fault));
+  };
+  const auto close_rowless_before = [&](const account_bound& next) {
+    for (auto id = tables.next_account(); id && (!next || *id < *next); id = tables.next_account())
+      close(account_replay{*id});
+  };
+
+  const auto still_open = end ? std::prev(open_.end()) : open_.end();
+  for (auto& log : std::span{open_.begin(), still_open}) {
+    close_rowless_before(log.account());
+    outbox_.note_head(log.account(), log.state().head.sequence);
+    close(std::move(log));
+  }
+  close_rowless_before(end);
+  open_.erase(open_.begin(), still_open);
+  if (repair_) repair_->mend(to_mend);
+}
+
+bool audit::check_claims(store& db) {
+  const auto wrong = claims_.check_next_stored(db, page_rows_);
+  if (wrong) report(*wrong);
+  return wrong.has_value();
+}
+
+void audit::report(std::span<const wrong_claim> claims) {
+  if (repair_) return repair_->mend(claims);
+  for (const auto& claim : claims) found_.add(claim.mismatch);
+}
+
+bool audit::check_catalogs(store& db) {
+  const auto row = db.read_catalog(catalog_version_);
+  const auto version = row ? row->version : 0;
+  const auto report = [&](std::int64_t at, std::string_view fault) {
+    found_.add(fmt::format("catalog version {}: {}", at, fault));
+  };
+  if (catalog_version_ == past_every_version) {
+    if (const auto fault = row ? catalog_fault(db, *row) : std::nullopt)
+      report(version, *fault + "; publish the catalog again");
+    if (version < newest_catalog_used_) report(newest_catalog_used_, "is missing");
+  } else {
+    if (version < catalog_version_ - 1) report(catalog_version_ - 1, "is missing");
+    if (row && !read_catalog_version(db, version))
+      report(version, "has neither terms nor a source that can be read");
+  }
+  catalog_version_ = version;
+  return version > 0;
+}
+
+void audit::finish() {
+  if (!repair_) {
+    for (const auto& each : wrong_stock_) found_.add(each.mismatch());
+    return;
+  }
+  if (!wrong_stock_.empty()) repair_->mend_stock(stock_.is_partial);
+  repair_->finish();
+}
+
+}  // namespace bursar::books

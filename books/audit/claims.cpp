@@ -1,0 +1,143 @@
+#include "books/audit/claims.hpp"
+
+#include <fmt/format.h>
+
+#include "books/audit/findings.hpp"
+#include "books/audit/schema_1.hpp"
+#include "persistence/old_receipts.hpp"
+
+namespace bursar::books {
+namespace {
+
+using economy::quoted;
+
+std::size_t bucket_of(const claim_row& claim) {
+  return std::size_t{static_cast<unsigned char>(claim.name.at(0))} << 8U |
+         static_cast<unsigned char>(claim.name.at(1));
+}
+
+/// The rows that some claims point to.
+class claimants {
+ public:
+  claimants(store& db, const std::vector<claim_row>& claims) {
+    std::vector<codec::position> places;
+    places.reserve(claims.size());
+    for (const auto& claim : claims) places.push_back(claim.made_by);
+    for (auto& row : db.read_rows(places).get()) rows_[{row.account, row.sequence}] = std::move(row);
+  }
+
+  /// Empty if its row is missing, edited or unreadable.
+  [[nodiscard]] std::optional<bool> made(const claim_row& claim) const {
+    const auto* row = economy::find(rows_, claim.made_by);
+    if (row == nullptr || !codec::is_intact(*row)) return std::nullopt;
+    try {
+      const auto entry = codec::decode(*row);
+      const auto old = entry.records ? old_receipt_claim(entry) : possible_claim(entry);
+      bool is_there = old && codec::digest(*old) == claim.name;
+      entry.for_each_claim(
+          [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });
+      return is_there;
+    } catch (const codec::decode_error&) {
+      return std::nullopt;
+    }
+  }
+
+ private:
+  std::map<codec::position, codec::row> rows_;
+};
+
+std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& claims) {
+  const claimants rows{db, claims};
+  std::vector<wrong_claim> strays;
+  std::vector<const claim_row*> rowless;
+  std::vector<const std::string*> accounts;
+  const auto add_stray = [&](const claim_row& claim) {
+    strays.push_back({claim.name, std::nullopt, claim.made_by,
+                      of_account(claim.made_by.account, fmt::format("has a claim that row {} didn't make",
+                                                                    claim.made_by.sequence))});
+  };
+  for (const auto& claim : claims) {
+    const auto made = rows.made(claim);
+    if (made == false) add_stray(claim);
+    if (made) continue;
+    rowless.push_back(&claim);
+    accounts.push_back(&claim.made_by.account);
+  }
+  // A row that is lost from among others is named as such, and its claim must stand.
+  const auto heads = db.read_survey(accounts).get().heads;
+  for (std::size_t index = 0; index < rowless.size(); ++index) {
+    const auto sequence = rowless[index]->made_by.sequence;
+    if (sequence < 1 || sequence > heads[index].head.sequence) add_stray(*rowless[index]);
+  }
+  return strays;
+}
+
+}  // namespace
+
+void claim_check::add(const economy::entry& entry) {
+  entry.for_each_claim([&](const std::string& claim) {
+    added_.push_back({claim, {codec::digest(claim), {entry.account, entry.sequence}}});
+  });
+  if (const auto claim = old_receipt_claim(entry))
+    added_.push_back({*claim, {codec::digest(*claim), {entry.account, entry.sequence}}, true});
+}
+
+std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fault>& damage) {
+  auto added = std::exchange(added_, {});
+  std::set<std::string> names;
+  for (const auto& claim : added) names.insert(claim.row.name);
+  std::map<std::string, codec::position> stored;
+  for (auto& claim : db.read_claims(std::vector(names.begin(), names.end())).get())
+    stored[claim.name] = std::move(claim.made_by);
+
+  std::vector<claim_row> rivals;
+  std::erase_if(added, [&](const made_claim& claim) {
+    const auto* found = economy::find(stored, claim.row.name);
+    const bool is_right = found != nullptr && *found == claim.row.made_by;
+    if (is_right) ++confirmed_[bucket_of(claim.row)];
+    if (!is_right && found != nullptr) rivals.push_back({claim.row.name, *found});
+    return is_right;
+  });
+  const claimants rows{db, rivals};
+  std::map<std::string, codec::position> first_made;
+  for (const auto& rival : rivals) {
+    if (rows.made(rival) == true) first_made[rival.name] = rival.made_by;
+  }
+
+  std::vector<wrong_claim> wrong;
+  // A row that made a claim comes before those that may hold it.
+  std::ranges::stable_sort(added, {}, &made_claim::may_be_anothers);
+  for (const auto& [text, row, may_be_anothers] : added) {
+    if (may_be_anothers && first_made.contains(row.name)) continue;
+    const auto said = fmt::format("row {} made the claim {}", row.made_by.sequence, quoted(text));
+    if (const auto [first, is_first] = first_made.emplace(row.name, row.made_by); !is_first) {
+      damage.push_back({row.made_by, fmt::format("{}, and so did row {} of account {}", said,
+                                                 first->second.sequence, quoted(first->second.account))});
+    } else if (const auto* found = economy::find(stored, row.name)) {
+      wrong.push_back({row.name, row.made_by, *found,
+                       of_account(row.made_by.account, said + ", which is stored for another row")});
+    } else {
+      wrong.push_back({row.name, row.made_by, std::nullopt,
+                       of_account(row.made_by.account, said + ", which isn't stored")});
+    }
+  }
+  return wrong;
+}
+
+std::optional<std::vector<wrong_claim>> claim_check::check_next_stored(store& db, std::size_t page_rows) {
+  auto page = db.scan_claims(scanned_to_, page_rows);
+  if (page.empty()) return std::nullopt;
+  scanned_to_ = page.back().name;
+  std::map<std::size_t, std::uint32_t> counts;
+  for (const auto& claim : page) ++counts[bucket_of(claim)];
+  // The buckets at its ends may go on in other pages.
+  const auto first = counts.begin()->first;
+  const auto last = counts.rbegin()->first;
+  std::erase_if(page, [&](const claim_row& claim) {
+    const auto bucket = bucket_of(claim);
+    return bucket != first && bucket != last && counts[bucket] == confirmed_[bucket];
+  });
+  return strays_among(db, page);
+}
+
+}  // namespace bursar::books

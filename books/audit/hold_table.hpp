@@ -1,0 +1,28 @@
+#pragma once
+
+#include "books/audit/row_check.hpp"
+
+namespace bursar::books {
+
+/// `open_holds`, for a `row_check`. What they add up to is in marks, which are checked with the others.
+struct hold_table {
+  using row = hold_row;
+  using key = codec::position;
+
+  static key key_of(const row& each) { return each.at; }
+  static std::vector<row> read(store& db, std::span<const key> keys) { return db.read_holds(keys); }
+  static std::vector<row> scan(store& db, const key& after, std::size_t rows) {
+    return db.scan_holds(after, rows);
+  }
+  static void put(store& db, store::list<row> rows) {
+    db.delete_holds(rows);
+    db.insert_holds(rows);
+  }
+  static void erase(store& db, store::list<row> rows) { db.delete_holds(rows); }
+
+  static void add_due(const economy::entry&, std::map<key, due_row<hold_table>>&);
+  static economy::fault fault_of(const due_row<hold_table>&, const std::optional<row>& found);
+  static std::vector<wrong_row<hold_table>> strays_among(store&, std::span<const row>);
+};
+
+}  // namespace bursar::books

@@ -1,0 +1,87 @@
+#include "books/audit/item_table.hpp"
+
+#include <fmt/format.h>
+
+namespace bursar::books {
+namespace {
+
+using economy::quoted;
+using economy::step_claim;
+
+due_row<item_table> as_due(item_row row) {
+  auto next_claim = step_claim(row.last.item.id, row.last.step + 1);
+  auto at = row.at;
+  return {std::move(row), std::move(next_claim), {std::move(at)}};
+}
+
+std::optional<codec::position> taker_of(store& db, const std::string& id, std::int64_t step) {
+  const auto found = db.read_claims(std::array{codec::digest(step_claim(id, step))}).get();
+  return found.empty() ? std::nullopt : std::optional{found.front().made_by};
+}
+
+/// The item as the last of its claimed steps left it. Empty if that step's row can't tell.
+std::optional<due_row<item_table>> by_the_claims(store& db, const std::string& id) {
+  std::int64_t taken = 0;
+  for (std::int64_t stride = 1; stride != 0;) {
+    const bool is_taken = taker_of(db, id, taken + stride).has_value();
+    if (is_taken) taken += stride;
+    stride = is_taken ? 2 * stride : stride / 2;
+  }
+  const auto at = taker_of(db, id, taken);
+  if (!at) return due_row<item_table>{.next_claim = step_claim(id, 1)};
+  std::optional<due_row<item_table>> due;
+  try {
+    for (const auto& row : db.read_rows({&*at, 1}).get()) {
+      if (!codec::is_intact(row)) continue;
+      codec::decode(row).for_each_placed_item([&](item_row&& each) {
+        if (each.last.item.id == id) due = as_due(std::move(each));
+      });
+    }
+  } catch (const codec::decode_error&) {
+    return std::nullopt;
+  }
+  return due;
+}
+
+}  // namespace
+
+void item_table::add_due(const economy::entry& entry, std::map<key, due_row<item_table>>& due) {
+  entry.for_each_placed_item([&](item_row&& each) {
+    auto& kept = due[key_of(each)];
+    if (!kept.row || kept.row->last.step < each.last.step) kept = as_due(std::move(each));
+  });
+}
+
+economy::fault item_table::fault_of(const due_row<item_table>& due, const std::optional<row>& found) {
+  const auto& left = due.row.value();
+  // Whether a later step is true is for its entry, or for `strays_among`, to say.
+  if (found == left || (found && found->last.step > left.last.step)) return std::nullopt;
+  const auto name = quoted(key_of(left));
+  if (!found) return fmt::format("item {}, which row {} changed last, isn't stored", name, left.at.sequence);
+  if (found->at.account != left.at.account) {
+    return fmt::format("item {}, which row {} changed last, is stored for account {}", name, left.at.sequence,
+                       quoted(found->at.account));
+  }
+  return fmt::format("item {} isn't as row {} left it", name, left.at.sequence);
+}
+
+std::vector<wrong_row<item_table>> item_table::strays_among(store& db, std::span<const row> rows) {
+  std::vector<std::string> names;
+  for (const auto& each : rows) names.push_back(codec::digest(step_claim(key_of(each), each.last.step)));
+  std::set<std::string> taken;
+  for (auto& claim : db.read_claims(names).get()) taken.insert(std::move(claim.name));
+
+  std::vector<wrong_row<item_table>> strays;
+  for (auto name = names.begin(); const auto& each : rows) {
+    if (taken.contains(*name++)) continue;
+    // Where the claims can't tell either, a repair has nothing better than the row itself.
+    auto due = by_the_claims(db, key_of(each)).value_or(due_row<item_table>{each});
+    due.witnesses.insert(due.witnesses.begin(), each.at);
+    strays.push_back({key_of(each), std::move(due), each,
+                      fmt::format("has item {} at step {}, which no transaction took", quoted(key_of(each)),
+                                  each.last.step)});
+  }
+  return strays;
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,109 @@
+#include "books/audit/money.hpp"
+
+#include <fmt/format.h>
+
+#include "books/audit/findings.hpp"
+
+namespace bursar::books {
+namespace {
+
+using economy::quoted;
+
+amount count_in(const std::optional<economy::mark>& value) {
+  return value ? value->count : 0;
+}
+
+amount owed_in(const economy::account_changes& state, const std::string& asset) {
+  const auto* known = state.marks.empty() ? nullptr : economy::find(state.marks, economy::debt_mark(asset));
+  return known != nullptr ? count_in(*known) : 0;
+}
+
+/// What a hold returns too late to pay a debt.
+amount lapsed_arrivals(const economy::entry& entry, const std::string& asset) {
+  economy::lot_list given;
+  entry.for_each<economy::lot_record>([&](const economy::lot_record& each) {
+    if (each.asset == asset) given = each.given;
+  });
+  return units_in(take_lapsed(given, entry.time));
+}
+
+economy::fault units_fault(const economy::entry& entry) {
+  amounts unexplained;
+  entry.for_each<economy::paid_record>([&](const economy::paid_record& lots) {
+    auto& sum = unexplained[lots.asset];
+    for (const auto& each : lots.changes) sum = wrapping_sum(sum, each.units);
+  });
+  if (unexplained.empty()) return std::nullopt;
+  const auto explain = [&](const std::string& asset, amount units) {
+    if (const auto sum = unexplained.find(asset); sum != unexplained.end())
+      sum->second = wrapping_difference(sum->second, units);
+  };
+  entry.for_each_gain(explain);
+  entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
+    explain(debt.asset, wrapping_difference(debt.owed, debt.repaid));
+  });
+  for (const auto& [asset, units] : unexplained) {
+    if (units != 0) return fmt::format("changes the lots of {} by other than its units", quoted(asset));
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+economy::fault lot_replay::add(const economy::entry& entry) {
+  economy::fault found;
+  entry.for_each_lot_change([&](const economy::lot_key& key, const economy::lot_change& change) {
+    auto& lot = lots_[key];
+    auto built_on = change.left;
+    built_on.units -= change.units;
+    built_on.money -= change.money;
+    if (lot.units != 0 ? built_on != lot : built_on.units != 0 || built_on.money != 0) {
+      found = fmt::format("breaks the chain of a lot of {}", quoted(key.asset));
+      note_unrecorded(key.asset, lot, -1);
+      note_unrecorded(key.asset, built_on, 1);
+    }
+    lot = change.left;
+    if (lot.units == 0) lots_.erase(key);
+  });
+  if (!entry.remarks.accepted) return found ? found : units_fault(entry);
+  unrecorded_.clear();
+  return std::nullopt;
+}
+
+void lot_replay::note_unrecorded(const std::string& asset, const economy::paid_lot& lot, amount sign) {
+  auto& sum = unrecorded_[{asset, lot.currency, lot.store}];
+  sum = {economy::lot_flow::spent,
+         std::clamp(sum.units + sign * lot.units, -max_amount, max_amount),
+         std::clamp(sum.money + sign * lot.money, -max_amount, max_amount),
+         {.currency = lot.currency, .store = lot.store}};
+}
+
+std::map<std::string, std::vector<economy::lot_change>> lot_replay::unrecorded() const {
+  std::map<std::string, std::vector<economy::lot_change>> by_asset;
+  for (const auto& [line, sum] : unrecorded_) {
+    if (sum.units != 0 || sum.money != 0) by_asset[line.front()].push_back(sum);
+  }
+  return by_asset;
+}
+
+economy::fault debt_fault(const economy::entry& entry, const economy::account_changes& before) {
+  if (entry.remarks.accepted) return std::nullopt;
+  amounts due;
+  entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
+    due[debt.asset] = wrapping_difference(wrapping_sum(owed_in(before, debt.asset), debt.owed), debt.repaid);
+  });
+  amounts set;
+  entry.for_each<economy::mark_record>([&](const economy::mark_record& each) {
+    if (each.id == economy::debt_mark(each.id.name)) set[each.id.name] = count_in(each.value);
+  });
+  if (due != set) return "changes a debt by other than what it owed and repaid";
+  for (const auto& line : entry.lines) {
+    const auto* changed = economy::find(set, line.asset);
+    const auto owed = changed != nullptr ? *changed : owed_in(before, line.asset);
+    if (owed != 0 && line.change > lapsed_arrivals(entry, line.asset))
+      return fmt::format("adds {} while some is owed", quoted(line.asset));
+  }
+  return std::nullopt;
+}
+
+}  // namespace bursar::books

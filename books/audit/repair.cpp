@@ -1,0 +1,291 @@
+#include "books/audit/repair.hpp"
+
+#include <deque>
+
+#include <fmt/format.h>
+
+#include "books/audit/hold_table.hpp"
+#include "books/audit/item_table.hpp"
+#include "persistence/jobs/jobs.hpp"
+
+namespace bursar::books {
+namespace {
+
+/// Each new stamp costs every engine a load of every account that it uses.
+constexpr std::chrono::seconds between_stamps{1};
+
+void lock_out_other_repairs(store& db) {
+  db.lock_lease("repair");
+}
+
+void stamp(store& db) {
+  db.put_repair(random_id<repair_stamp>(system_random));
+}
+
+bool is_contention(const store_error& cause) {
+  return is_a_race(cause) || cause.kind() == failure::lock_wait_timeout;
+}
+
+/// Keeps the accounts' writers out until the end of the unit of work, and returns their last rows.
+std::vector<head_row> lock_accounts(store& db, store::list<std::string> accounts) {
+  auto heads = db.read_survey(accounts).get().heads;
+  std::vector<codec::row> fences;
+  std::vector<const codec::row*> listed;
+  fences.reserve(accounts.size());
+  for (std::size_t index = 0; index < accounts.size(); ++index)
+    listed.push_back(&fences.emplace_back(fence_after({*accounts[index], heads[index].head.sequence})));
+  db.insert_rows(listed);
+  db.delete_rows(listed);
+  return heads;
+}
+
+std::vector<lot_row> lots_of(store& db, const std::string& account) {
+  constexpr std::size_t page_rows = 4096;
+  std::vector<lot_row> all;
+  for (bool has_more = true; has_more;) {
+    auto page =
+        db.scan_lots(all.empty() ? economy::lot_key{account, ""} : all.back().key, account + '\0', page_rows);
+    has_more = page.size() == page_rows;
+    std::ranges::move(page, std::back_inserter(all));
+  }
+  return all;
+}
+
+template <class Table>
+std::string mismatch_of(const wrong_row<Table>& row) {
+  return of_account(row.due.witnesses.front().account, row.fault);
+}
+
+constexpr const char* needs_consent =
+    "; left as it is, since a repair would lower what the account holds: restore any rows that it has lost, "
+    "or consent with --yes";
+
+/// The account that mending it takes an item from, or else one that it bears on.
+std::pair<std::string, bool> loser_of(const wrong_row<item_table>& row) {
+  const auto is_owned = [](const std::optional<item_row>& each) {
+    return each && each->last.place != economy::item_place::destroyed;
+  };
+  if (!is_owned(row.found)) return {row.due.witnesses.front().account, false};
+  const auto& owner = row.found.value().at.account;
+  return {owner, !is_owned(row.due.row) || row.due.row.value().at.account != owner};
+}
+
+std::pair<std::string, bool> loser_of(const wrong_row<hold_table>& row) {
+  return {row.key.account, false};
+}
+
+}  // namespace
+
+bool repair::spares(const std::string& account, bool would_lose) {
+  if (would_lose && consent_ == lowering::barred) spared_.insert(account);
+  return spared_.contains(account);
+}
+
+std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<account_replay> logs,
+                                                      old_records& old) {
+  lock_out_other_repairs(db);
+  std::vector<const std::string*> accounts;
+  for (const auto& log : logs) accounts.push_back(&log.account());
+  const auto heads = lock_accounts(db, accounts);
+
+  std::map<std::string, account_tables> stored;
+  for (auto& row : db.read_balances(accounts).get()) stored[row.account].balances.push_back(std::move(row));
+  for (auto& row : db.read_marks(accounts).get()) stored[row.account].marks.push_back(std::move(row));
+  std::vector<std::vector<difference>> found;
+  auto last = heads.begin();
+  for (auto& log : logs) {
+    if (!log.catch_up(last->head, db, old)) {
+      throw error{of_account(log.account(), "has lost rows since they were read; run the command again")};
+    }
+    auto& tables = stored[log.account()];
+    std::ranges::sort(tables.balances, {}, &balance_row::asset);
+    std::ranges::sort(tables.marks, {}, &mark_row::id);
+    tables.unsaved = last++->unsaved;
+    tables.lots = lots_of(db, log.account());
+    found.push_back(compare(log, tables));
+  }
+  return found;
+}
+
+void repair::mend(std::span<account_replay> logs) {
+  if (logs.empty()) return;
+  const auto db = connect_();
+  try {
+    try_to_mend(*db, logs);
+  } catch (const store_error& cause) {
+    if (!is_contention(cause)) throw;
+    for (auto& log : logs) mend_alone(*db, log);
+  }
+}
+
+void repair::mend_alone(store& db, account_replay& log) {
+  try {
+    try_while_racing([&] { try_to_mend(db, std::span{&log, 1}); });
+  } catch (const store_error& cause) {
+    if (!is_contention(cause)) throw;
+    found_.add(
+        of_account(log.account(), "differs from its rows, and is locked or too busy to be mended now"));
+  }
+}
+
+void repair::try_to_mend(store& db, std::span<account_replay> logs) {
+  const unit_of_work transaction{db, isolation::latest};
+  auto differences = lock_and_compare(db, logs, old_);
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    if (!spares(logs[index].account(), lowers(differences[index]))) continue;
+    for (auto& each : differences[index]) {
+      if (std::exchange(each.can_be_mended, false)) each.fault += needs_consent;
+    }
+  }
+  std::vector<difference> all;
+  for (const auto& each : differences) all.insert(all.end(), each.begin(), each.end());
+  write_due(db, all);
+  const auto now = std::chrono::steady_clock::now();
+  const bool stamps = now >= next_stamp_;
+  if (stamps) stamp(db);
+  db.make_durable();
+  if (stamps) next_stamp_ = now + between_stamps;
+  for (std::size_t index = 0; index < logs.size(); ++index) {
+    for (const auto& each : differences[index]) {
+      const auto mismatch = of_account(logs[index].account(), each.fault);
+      each.can_be_mended ? found_.add_mended(mismatch) : found_.add(mismatch);
+    }
+  }
+}
+
+void repair::mend(std::span<const wrong_claim> claims) {
+  std::vector<wrong_claim> mendable;
+  for (const auto& each : claims) {
+    // The claim of a row that is lost keeps its receipt from paying again.
+    const bool is_left = each.found && spares(each.found->account, !each.due);
+    is_left ? found_.add(each.mismatch + needs_consent) : mendable.push_back(each);
+  }
+  if (mendable.empty()) return;
+  const auto db = connect_();
+  try_while_racing([&] { try_to_mend(*db, mendable); });
+}
+
+void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
+  const unit_of_work transaction{db, isolation::latest};
+  lock_out_other_repairs(db);
+  std::vector<std::string> names;
+  for (const auto& claim : claims) names.push_back(claim.name);
+  std::map<std::string, std::optional<codec::position>> stored;
+  for (auto& row : db.read_claims(names).get()) stored[row.name] = std::move(row.made_by);
+
+  std::deque<claim_row> rows;
+  std::vector<const claim_row*> deleted;
+  std::vector<const claim_row*> inserted;
+  for (auto claim : claims) {
+    if (stored[claim.name] != claim.found) continue;
+    if (claim.found) deleted.push_back(&rows.emplace_back(claim_row{claim.name, *claim.found}));
+    if (claim.due) inserted.push_back(&rows.emplace_back(claim_row{claim.name, *claim.due}));
+  }
+  db.delete_claims(deleted);
+  db.insert_claims(inserted);
+  db.make_durable();
+  for (const auto& claim : claims) {
+    const auto& before = stored[claim.name];
+    before == claim.found || before == claim.due ? found_.add_mended(claim.mismatch)
+                                                 : found_.add(claim.mismatch);
+  }
+}
+
+template <class Table>
+void repair::mend(std::span<const wrong_row<Table>> wrong) {
+  std::vector<wrong_row<Table>> mendable;
+  for (const auto& each : wrong) {
+    const auto [account, would_lose] = loser_of(each);
+    spares(account, would_lose) ? found_.add(mismatch_of(each) + needs_consent) : mendable.push_back(each);
+  }
+  const std::span<const wrong_row<Table>> rows = mendable;
+  if (rows.empty()) return;
+  const auto db = connect_();
+  // Each has up to two accounts to lock.
+  for (std::size_t first = 0, count = max_accounts / 2; first < rows.size(); first += count) {
+    const auto some = rows.subspan(first, std::min(count, rows.size() - first));
+    try {
+      try_while_racing([&] { try_to_mend(*db, some); });
+    } catch (const store_error& cause) {
+      if (!is_contention(cause)) throw;
+      for (const auto& each : some)
+        found_.add(mismatch_of(each) + "; an account is locked or too busy to mend it now");
+    }
+  }
+}
+
+template <class Table>
+void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
+  const unit_of_work transaction{db, isolation::latest};
+  lock_out_other_repairs(db);
+  std::set<std::string> names;
+  std::vector<const std::string*> accounts;
+  std::vector<typename Table::key> keys;
+  for (const auto& each : rows) {
+    keys.push_back(each.key);
+    for (const auto& witness : each.due.witnesses) names.insert(witness.account);
+  }
+  accounts.reserve(names.size());
+  for (const auto& name : names) accounts.push_back(&name);
+  lock_accounts(db, accounts);
+  const auto stored = read_by_key<Table>(db, keys);
+  std::vector<wrong_row<Table>> current{rows.begin(), rows.end()};
+  drop_superseded(db, current);
+
+  std::vector<const typename Table::row*> put;
+  std::vector<const typename Table::row*> deleted;
+  for (const auto& each : current) {
+    const auto* now = economy::find(stored, each.key);
+    if (each.due.row) put.push_back(&*each.due.row);
+    if (!each.due.row && now != nullptr) deleted.push_back(now);
+  }
+  Table::erase(db, deleted);
+  Table::put(db, put);
+  db.make_durable();
+  for (const auto& each : current) found_.add_mended(mismatch_of(each));
+}
+
+template void repair::mend(std::span<const wrong_row<item_table>>);
+template void repair::mend(std::span<const wrong_row<hold_table>>);
+
+void repair::mend_stock(bool rows_are_lost) {
+  const auto db = connect_();
+  if (!try_to_mend_stock(*db, rows_are_lost || !spared_.empty()))
+    found_.add("stock: another repair ran meanwhile; run this one again");
+}
+
+bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
+  repair_stamp counted_after{};
+  std::vector<wrong_stock> wrong;
+  {
+    const unit_of_work transaction{db, isolation::snapshot};
+    counted_after = db.read_survey({}).get().repair;
+    auto counted = count_all_sales(db);
+    counted.is_partial = rows_are_lost;
+    wrong = counted.check(db);
+  }
+  // Each later sale has added to the count and to the ledger alike, so the difference still holds.
+  stock_counts missed;
+  for (const auto& each : wrong) missed[each.offer] = wrapping_difference(each.sold, each.stored.value_or(0));
+  const unit_of_work transaction{db, isolation::latest};
+  lock_out_other_repairs(db);
+  if (db.read_survey({}).get().repair != counted_after) return false;
+  db.add_stock(missed);
+  stamp(db);
+  db.make_durable();
+  for (const auto& each : wrong) found_.add_mended(each.mismatch());
+  return true;
+}
+
+void repair::finish() {
+  const auto db = connect_();
+  const unit_of_work transaction{*db, isolation::latest};
+  lock_out_other_repairs(*db);
+  // Also if nothing was mended: an earlier repair may have been cut short, or someone may have done it in
+  // SQL.
+  stamp(*db);
+  db->put_audit(found_.left());
+  db->make_durable();
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,62 @@
+// Rebuilds from the transactions what an audit has found wrong. Each change is checked again under a lock, so
+// engines may go on.
+#pragma once
+
+#include "books/audit/account_tables.hpp"
+#include "books/audit/claims.hpp"
+#include "books/audit/row_check.hpp"
+#include "books/audit/stock.hpp"
+#include "persistence/randomness.hpp"
+#include "persistence/store/races.hpp"
+
+namespace bursar::books {
+
+/// Inside a unit of work: keeps other repairs and these accounts' writers out until its end, and brings each
+/// replay up to date. Returns the differences of each. A writer that is ahead throws `failure::duplicate`.
+std::vector<std::vector<difference>> lock_and_compare(store&, std::span<account_replay>, old_records&);
+
+/// Whether a repair may take from an account. A table that has more than the transactions leave may be right,
+/// if the account's last rows are lost, and nothing can tell that from an edit.
+enum class lowering { barred, allowed };
+
+class repair {
+ public:
+  /// The accounts that one of its transactions may lock.
+  static constexpr std::size_t max_accounts = 256;
+
+  /// It has connections of its own, since the audit's is in a snapshot.
+  repair(store_factory connect, lowering consent, findings& found, old_records& old)
+      : connect_(std::move(connect)), consent_(consent), found_(found), old_(old) {}
+
+  // Each reports what it has mended, and what it couldn't.
+  void mend(std::span<account_replay>);
+  void mend(std::span<const wrong_claim>);
+  template <class Table>
+  void mend(std::span<const wrong_row<Table>>);
+  /// It reads every transaction again, in one snapshot.
+  void mend_stock(bool rows_are_lost);
+
+  /// Makes every engine load its accounts again, and records the audit.
+  void finish();
+
+ private:
+  void try_to_mend(store&, std::span<account_replay>);
+  void mend_alone(store&, account_replay&);
+  void try_to_mend(store&, std::span<const wrong_claim>);
+  template <class Table>
+  void try_to_mend(store&, std::span<const wrong_row<Table>>);
+  bool try_to_mend_stock(store&, bool rows_are_lost);
+
+  /// Leaves the whole account as it is from now on, if it `would_lose` without consent. Says whether it is
+  /// left.
+  bool spares(const std::string& account, bool would_lose = false);
+
+  store_factory connect_;
+  lowering consent_;
+  std::set<std::string> spared_;
+  findings& found_;
+  old_records& old_;
+  std::chrono::steady_clock::time_point next_stamp_{};
+};
+
+}  // namespace bursar::books

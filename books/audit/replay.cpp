@@ -1,0 +1,183 @@
+#include "books/audit/replay.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/request/requests.hpp"
+#include "persistence/jobs/write_behind.hpp"
+
+namespace bursar::books {
+
+using economy::quoted;
+
+std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old,
+                                                  const entry_check& also) {
+  unsaved_ = row.unsaved;
+  std::optional<economy::entry> entry;
+  try {
+    entry = codec::decode(row);
+  } catch (const codec::decode_error& cause) {
+    note_loss(row.sequence, cause.what());
+  }
+  if (entry && entry->remarks.accepted) forgive_earlier_rows(row.sequence);
+  check_place(row);
+  if (!entry) {
+    state_.head = {row.sequence, economy::commit_of(row.transaction)};
+    state_.version = row.version;
+    return std::nullopt;
+  }
+  check_columns(row, *entry);
+  check_lines(*entry);
+  remember_lines(*entry);
+  check_items(*entry);
+  if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
+  check_periods(*entry);
+  for (const auto& fault :
+       {lots_.add(*entry), debt_fault(*entry, state_), also ? also(*entry, state_) : std::nullopt}) {
+    if (fault) note_damage(row.sequence, fmt::format("row {} {}", row.sequence, *fault));
+  }
+  apply(state_, *entry);
+  if (!codec::is_intact(row)) {
+    note_loss(row.sequence, fmt::format("row {} was edited after it was written", row.sequence));
+    entry->records.emplace();
+  }
+  if (const auto& accepted = entry->remarks.accepted;
+      accepted && *accepted != economy::without_zeros({state_.balances.begin(), state_.balances.end()})) {
+    note_loss(row.sequence, fmt::format("its rows have changed since row {} accepted them", row.sequence));
+  }
+  return entry;
+}
+
+bool account_replay::catch_up(const economy::head& last, store& db, old_records& old) {
+  constexpr std::int64_t page_rows = 4096;
+  while (state_.head.sequence < last.sequence) {
+    const auto wanted =
+        std::clamp<std::int64_t>(wrapping_difference(last.sequence, state_.head.sequence), 1, page_rows);
+    const auto page = db.scan_rows({account_, state_.head.sequence}, static_cast<std::size_t>(wanted));
+    if (page.empty() || page.front().account != account_) return false;
+    for (const auto& row : page) {
+      if (row.account == account_ && row.sequence <= last.sequence) add(row, db, old);
+    }
+    if (page.front().sequence > last.sequence) return false;
+  }
+  return state_.head == last;
+}
+
+void account_replay::check_place(const codec::row& row) {
+  if (const auto last = state_.head.sequence; row.sequence != wrapping_sum(last, 1)) {
+    note_loss(row.sequence, fmt::format("has a gap: row {} follows row {}", row.sequence, last));
+  } else if (const auto due = wrapping_sum(state_.version, row.is_applied() ? 1 : 0); row.version != due) {
+    note_damage(row.sequence, fmt::format("row {} has version {}, not {}", row.sequence, row.version, due));
+  }
+}
+
+void account_replay::check_columns(const codec::row& row, const economy::entry& entry) {
+  const auto note = [&](std::string_view fault) {
+    note_damage(row.sequence, fmt::format("row {} {}", row.sequence, fault));
+  };
+  const auto& asked = *entry.request;
+  const bool needs_key = economy::summary_of(asked).kind == economy::op_kind::keyed_write &&
+                         asked.account == account_ && entry.batch.empty() && !entry.remarks.accepted &&
+                         !entry.remarks.by_time;
+  if (row.key != codec::stored_key(unique_key(entry)) || (needs_key && row.key.empty()))
+    note("isn't stored under its request's key");
+  if (!codec::has_true_copies(row, asked)) note("has another op, offer, reward or source than its request");
+  const auto id = economy::parse_transaction_id(row.transaction);
+  if (!id || std::ranges::count(id->sequences, row.sequence) == 0) note("has an id that doesn't lead to it");
+}
+
+void account_replay::check_lines(const economy::entry& entry) {
+  for (const auto& line : entry.lines) {
+    const auto before = state_.balances[line.asset];
+    const auto due = wrapping_sum(before, line.change);
+    if (due == line.balance_after && due >= 0) continue;
+    note_damage(entry.sequence,
+                fmt::format("row {} breaks the chain of {}: {} {:+} gives a balance_after of {}",
+                            entry.sequence, quoted(line.asset), before, line.change, line.balance_after));
+    auto& drift = drift_[line.asset];
+    drift = wrapping_sum(drift, wrapping_difference(due, line.balance_after));
+  }
+}
+
+void account_replay::remember_lines(const economy::entry& entry) {
+  if (entry.sequence % rows_between_saves == 0) {
+    std::erase_if(recent_lines_, [&](const dated_line& each) {
+      return wrapping_difference(entry.sequence, each.row) >= rows_between_saves;
+    });
+  }
+  for (const auto& line : entry.lines) recent_lines_.push_back({entry.sequence, line});
+}
+
+bool account_replay::held_lately(const std::string& asset, amount held) const {
+  return std::ranges::any_of(recent_lines_, [&](const dated_line& each) {
+    const auto& [row, line] = each;
+    return line.asset == asset && wrapping_difference(state_.head.sequence, row) < rows_between_saves &&
+           (held == line.balance_after || held == wrapping_difference(line.balance_after, line.change));
+  });
+}
+
+void account_replay::check_items(const economy::entry& entry) {
+  amounts uncounted;
+  entry.for_each<economy::item_record>([&](const economy::item_record& each) {
+    unique_assets_.insert(each.item.asset);
+    uncounted[each.item.asset] = wrapping_sum(uncounted[each.item.asset], each.item.change.value_or(0));
+  });
+  if (unique_assets_.empty() || entry.remarks.accepted) return;
+  for (const auto& line : entry.lines) {
+    if (unique_assets_.contains(line.asset))
+      uncounted[line.asset] = wrapping_difference(uncounted[line.asset], line.change);
+  }
+  for (const auto& [asset, units] : economy::without_zeros(std::move(uncounted))) {
+    note_damage(entry.sequence, fmt::format("row {} changes the balance of {} by other than its items",
+                                            entry.sequence, quoted(asset)));
+  }
+}
+
+void account_replay::check_periods(const economy::entry& entry) {
+  // A new catalog may have ended the period.
+  if (std::exchange(catalog_version_, entry.catalog_version) != entry.catalog_version)
+    catalog_since_ = entry.sequence;
+  const auto* claimed = std::get_if<reward>(&entry.request->op);
+  if (claimed == nullptr || !claimed->source.empty()) return;
+  const auto* known = economy::find(state_.marks, economy::periodic_mark(claimed->reward));
+  const auto last = known != nullptr ? *known : std::nullopt;
+  if (!last || last->sequence < catalog_since_ || !last->until || entry.time >= *last->until) return;
+  note_damage(entry.sequence, fmt::format("rows {} and {} paid the reward {} in one period", last->sequence,
+                                          entry.sequence, quoted(claimed->reward)));
+}
+
+amount account_replay::sum_of(const std::string& asset) const {
+  const auto* last = economy::find(state_.balances, asset);
+  const auto* drift = economy::find(drift_, asset);
+  return wrapping_sum(last != nullptr ? *last : 0, drift != nullptr ? *drift : 0);
+}
+
+void account_replay::forgive_earlier_rows(economy::sequence_number row) {
+  for (const auto& [asset, drift] : drift_) state_.set_balance(asset, sum_of(asset));
+  drift_.clear();
+  damage_.clear();
+  damage_not_named_ = 0;
+  accepted_at_ = row;
+  has_lost_rows_ = false;
+}
+
+void account_replay::note_loss(economy::sequence_number row, std::string fault) {
+  has_lost_rows_ = true;
+  note_damage(row, std::move(fault));
+}
+
+void account_replay::note_damage(economy::sequence_number row, std::string fault) {
+  if (accepted_at_ != 0 && row < accepted_at_) return;
+  if (damage_.size() < max_damage_named) {
+    damage_.push_back(std::move(fault));
+  } else {
+    ++damage_not_named_;
+  }
+}
+
+void account_replay::report_damage(findings& found) const {
+  for (const auto& fault : damage_) found.add(of_account(account_, fault));
+  if (damage_not_named_ != 0)
+    found.add(of_account(account_, fmt::format("has {} more faults", damage_not_named_)));
+}
+
+}  // namespace bursar::books

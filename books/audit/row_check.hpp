@@ -1,0 +1,102 @@
+// The check of `item_state` or `open_holds`, of which an account may have more rows than memory holds.
+//
+// Each entry says how it leaves some rows, and names the claim that the next entry to change each will make.
+// While that claim is absent, the row must be as the entry left it. A scan of the table then finds the rows
+// that no entry wrote.
+//
+// A `Table` has the types `row` and `key`, and the functions of `item_table`.
+#pragma once
+
+#include <set>
+
+#include "books/store.hpp"
+
+namespace bursar::books {
+
+/// What an entry says of one row.
+template <class Table>
+struct due_row {
+  /// Empty for no row.
+  std::optional<typename Table::row> row{};
+  /// Empty if nothing can follow.
+  std::string next_claim{};
+  /// The entries that a repair would have to trust. The first is the one to name.
+  std::vector<codec::position> witnesses{};
+};
+
+template <class Table>
+struct wrong_row {
+  typename Table::key key;
+  due_row<Table> due;
+  std::optional<typename Table::row> found;
+  std::string fault;
+};
+
+/// Of these rows, those that the table has.
+template <class Table>
+std::map<typename Table::key, typename Table::row> read_by_key(store& db,
+                                                               const std::vector<typename Table::key>& keys) {
+  std::map<typename Table::key, typename Table::row> found;
+  for (auto& row : Table::read(db, keys)) {
+    auto key = Table::key_of(row);
+    found.emplace(std::move(key), std::move(row));
+  }
+  return found;
+}
+
+/// Drops the rows of which a later entry has the last word.
+template <class Table>
+void drop_superseded(store& db, std::vector<wrong_row<Table>>& rows) {
+  std::vector<std::string> names;
+  for (const auto& each : rows) {
+    if (!each.due.next_claim.empty()) names.push_back(codec::digest(each.due.next_claim));
+  }
+  std::set<std::string> made;
+  for (auto& claim : db.read_claims(names).get()) made.insert(std::move(claim.name));
+  std::erase_if(rows, [&](const auto& each) { return made.contains(codec::digest(each.due.next_claim)); });
+}
+
+template <class Table>
+class row_check {
+ public:
+  using wrong_rows = std::vector<wrong_row<Table>>;
+
+  void add(const economy::entry& entry) { Table::add_due(entry, added_); }
+
+  /// So many that they should be checked before more are added.
+  [[nodiscard]] bool is_full() const { return added_.size() >= page_rows; }
+
+  /// Checks what the entries since the last call say, in their snapshot.
+  wrong_rows check_added(store& db) {
+    auto added = std::exchange(added_, {});
+    std::vector<typename Table::key> keys;
+    keys.reserve(added.size());
+    for (const auto& [key, due] : added) keys.push_back(key);
+    const auto stored = read_by_key<Table>(db, keys);
+    wrong_rows wrong;
+    for (auto& [key, due] : added) {
+      const auto* row = economy::find(stored, key);
+      auto found = row != nullptr ? std::optional{*row} : std::nullopt;
+      if (auto fault = Table::fault_of(due, found))
+        wrong.push_back({key, std::move(due), std::move(found), std::move(*fault)});
+    }
+    drop_superseded(db, wrong);
+    return wrong;
+  }
+
+  /// Once the claims have been checked: checks the table's next page. Empty when there is none.
+  std::optional<wrong_rows> check_next_stored(store& db) {
+    const auto page = Table::scan(db, scanned_to_, page_rows);
+    if (page.empty()) return std::nullopt;
+    scanned_to_ = Table::key_of(page.back());
+    return Table::strays_among(db, page);
+  }
+
+ private:
+  static constexpr std::size_t page_rows = 2048;
+
+  std::map<typename Table::key, due_row<Table>> added_;
+  typename Table::key scanned_to_{};
+};
+
+}  // namespace bursar::books

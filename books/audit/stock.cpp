@@ -1,0 +1,60 @@
+#include "books/audit/stock.hpp"
+
+#include <fmt/format.h>
+
+#include "books/audit/findings.hpp"
+#include "books/audit/schema_1.hpp"
+#include "persistence/catalogs.hpp"
+
+namespace bursar::books {
+
+void add_sales(const economy::entry& entry, stock_counts& sold) {
+  const auto add = [&](const economy::sale_record& sale) {
+    sold[sale.offer] = wrapping_sum(sold[sale.offer], sale.units);
+  };
+  entry.for_each<economy::sale_record>(add);
+  if (const auto sale = entry.records ? std::nullopt : old_sale(entry)) add(*sale);
+}
+
+std::string wrong_stock::mismatch() const {
+  return fmt::format("offer {}: its stock {}, but the ledger has {}", economy::quoted(offer),
+                     stored ? fmt::format("counts {} sold", *stored) : "has no row", sold);
+}
+
+std::vector<wrong_stock> stock_tally::check(store& db) const {
+  const auto at_end = db.scan_stock(stock_scope::all).get();
+  auto due = sold;
+  for (const auto& [offer, units] : at_end) due.try_emplace(offer);
+  const auto current = db.read_catalog(past_every_version);
+  if (const auto terms = current ? read_catalog_version(db, current->version) : std::nullopt) {
+    for (const auto& [id, offer] : terms->offers) {
+      if (offer.stock) due.try_emplace(id);
+    }
+  }
+  std::vector<wrong_stock> wrong;
+  for (const auto& [offer, units] : due) {
+    const auto* at_least = is_partial ? nullptr : economy::find(at_start, offer);
+    const auto* at_most = economy::find(at_end, offer);
+    if (at_most != nullptr && units <= *at_most && (at_least == nullptr || units >= *at_least)) continue;
+    wrong.push_back({offer, at_most != nullptr ? std::optional{*at_most} : std::nullopt, units});
+  }
+  return wrong;
+}
+
+stock_tally count_all_sales(store& db) {
+  constexpr std::size_t page_rows = 4096;
+  stock_tally counted{.at_start = db.scan_stock(stock_scope::all).get()};
+  for (auto page = db.scan_rows({}, page_rows); !page.empty();
+       page = db.scan_rows({page.back().account, page.back().sequence}, page_rows)) {
+    for (const auto& row : page) {
+      try {
+        if (codec::is_intact(row)) add_sales(codec::decode(row), counted.sold);
+      } catch (const codec::decode_error&) {
+        continue;
+      }
+    }
+  }
+  return counted;
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,270 @@
+// A transaction's text has a copy in each of its sides. A step's is also in its batch's row, and a batch's is
+// in each step that had none of its own.
+#include "books/erasure.hpp"
+
+#include "economy/log/places.hpp"
+#include "economy/request/requests.hpp"
+#include "persistence/sifting.hpp"
+
+namespace bursar::books {
+namespace {
+
+using economy::position;
+
+constexpr std::size_t rows_in_an_erasure = 256;
+
+struct text_fields {
+  bool reason = true;
+  bool metadata = true;
+
+  void clear_in(request& from) const {
+    if (reason) from.reason.clear();
+    if (metadata) from.metadata.clear();
+  }
+};
+
+bool is_named_in(const request& asked, const std::string& account) {
+  return std::ranges::count(economy::accounts_of(asked), account) != 0;
+}
+
+/// Notes that can't be read are lost whole.
+std::optional<economy::entry> salvage(codec::row row) try {
+  return codec::decode(row);
+} catch (const codec::decode_error&) {
+  if (std::exchange(row.notes, {}).empty()) return std::nullopt;
+  return salvage(std::move(row));
+}
+
+/// What some rows that involve an account lead to, and the edits that erase their text.
+class text_copies {
+ public:
+  text_copies(store& db, const erasure_order& order, std::span<const position> involved)
+      : db_(db), account_(order.account), keeps_staff_text_(order.keeps_staff_text) {
+    read(involved);
+    // So that the search below seldom reads a row alone.
+    for (int reach = 0; reach < 2; ++reach) read(neighbours());
+    for (const auto& place : involved) {
+      if (auto& found = rows_.at(place); found.stored) involve(found);
+      rows_.at(place).is_touched = true;
+    }
+  }
+
+  [[nodiscard]] std::vector<notes_edit> edits() const {
+    std::vector<notes_edit> due;
+    for (const auto& [place, each] : rows_) {
+      if (!each.is_touched || each.notes.empty()) continue;
+      if (auto notes = codec::encode_notes(final_text_of(each)); notes != each.notes)
+        due.push_back({place, each.notes, std::move(notes)});
+    }
+    return due;
+  }
+
+  /// Those of the edits' rows that can be read.
+  [[nodiscard]] std::vector<doomed_text> losses(std::span<const notes_edit> edits) const {
+    std::vector<std::string> hold_ends;
+    const auto end_of = [](const notes_edit& edit) {
+      return codec::digest(economy::hold_end_claim(edit.at));
+    };
+    const auto is_hold = [this](const notes_edit& edit) {
+      const auto& stored = rows_.at(edit.at).stored;
+      return stored && stored->opened_hold() != nullptr;
+    };
+    for (const auto& edit : edits) {
+      if (is_hold(edit)) hold_ends.push_back(end_of(edit));
+    }
+    std::set<std::string> ended;
+    for (auto& claim : db_.read_claims(hold_ends).get()) ended.insert(std::move(claim.name));
+    std::vector<doomed_text> found;
+    for (const auto& edit : edits) {
+      if (const auto& stored = rows_.at(edit.at).stored)
+        found.push_back({*stored, is_hold(edit) && !ended.contains(end_of(edit))});
+    }
+    return found;
+  }
+
+ private:
+  struct copy {
+    std::string notes;
+    /// Empty for a row that is missing or damaged.
+    std::optional<economy::entry> stored;
+    /// As it is to be.
+    request text;
+    bool is_touched = false;
+
+    std::span<request> steps() { return economy::steps_in(text); }
+  };
+
+  [[nodiscard]] request final_text_of(const copy& row) const {
+    if (!keeps_staff_text_ || !row.stored) return row.text;
+    const auto& was = *row.stored->request;
+    if (!was.operator_name.empty()) return was;
+    auto text = row.text;
+    const auto steps = economy::steps_in(was);
+    for (std::size_t number = 0; number < steps.size(); ++number) {
+      if (!steps[number].operator_name.empty()) economy::steps_in(text)[number] = steps[number];
+    }
+    return text;
+  }
+
+  void read(std::span<const position> places) {
+    std::vector<position> unread;
+    for (const auto& place : places) {
+      if (rows_.try_emplace(place).second) unread.push_back(place);
+    }
+    for (auto& row : db_.read_rows(unread).get()) {
+      auto& kept = rows_.at({row.account, row.sequence});
+      kept.notes = row.notes;
+      kept.stored = salvage(std::move(row));
+      if (kept.stored) kept.text = *kept.stored->request;
+    }
+  }
+
+  [[nodiscard]] std::vector<position> neighbours() const {
+    std::vector<position> places;
+    for (const auto& [place, each] : rows_) {
+      if (!each.stored) continue;
+      std::ranges::move(economy::places_of(*each.stored), std::back_inserter(places));
+      if (const auto above = economy::batch_place(*each.stored)) places.push_back(*above);
+    }
+    return places;
+  }
+
+  /// Null unless the row is there, and its `id` is the one expected.
+  copy* find(const position& place, std::string economy::entry::*id, const std::string& expected) {
+    read({&place, 1});
+    auto& found = rows_.at(place);
+    return found.stored && (*found.stored).*id == expected ? &found : nullptr;
+  }
+
+  void involve(copy& side) {
+    const auto& seen = side.stored.value();
+    auto* own = find(economy::own_place(seen), &economy::entry::transaction, seen.transaction);
+    auto& whole = own != nullptr ? *own : side;
+    const auto& refused = seen.remarks.refusal;
+    const bool is_all_its_own =
+        whole.text.account == account_ || (refused && refused->details.account == account_);
+    for (auto& step : whole.steps()) {
+      if (is_all_its_own || is_named_in(step, account_)) text_fields{}.clear_in(step);
+    }
+    text_fields{}.clear_in(side.text);
+    strip(whole, {});
+
+    const auto above = economy::batch_place(seen);
+    auto* parent = above ? find(*above, &economy::entry::transaction, seen.batch) : nullptr;
+    if (parent == nullptr) return;
+    // A refund may reach an account that it doesn't name.
+    const auto places = parent->stored.value().remarks.batch.value_or(economy::batch_summary{}).steps;
+    const auto number =
+        static_cast<std::size_t>(std::ranges::find(places, economy::own_place(seen)) - places.begin());
+    if (number < parent->steps().size()) text_fields{}.clear_in(parent->steps()[number]);
+    involve(*parent);
+  }
+
+  void strip(copy& own, text_fields erased) {
+    const auto& stored = own.stored.value();
+    for (const auto& place : economy::places_of(stored)) {
+      auto* side = find(place, &economy::entry::transaction, stored.transaction);
+      if (side == nullptr) continue;
+      erased.clear_in(side->text);
+      side->is_touched = true;
+    }
+    if (!stored.remarks.batch) return;
+    const auto& places = stored.remarks.batch->steps;
+    read(places);
+    for (std::size_t number = 0; number < places.size(); ++number) {
+      auto copied = erased;
+      if (number < own.steps().size()) {
+        copied.reason = erased.reason && own.steps()[number].reason.empty();
+        copied.metadata = erased.metadata && own.steps()[number].metadata.empty();
+      }
+      if (auto* step = find(places[number], &economy::entry::batch, stored.transaction)) strip(*step, copied);
+    }
+  }
+
+  store& db_;
+  const std::string& account_;
+  bool keeps_staff_text_;
+  std::map<position, copy> rows_;
+};
+
+/// Until a reading finds nothing left: the erasure of another account may have got to a row first.
+std::int64_t erase_copies(store& db, const erasure_order& order, std::span<const position> involved) {
+  constexpr int max_readings = 100;
+  std::set<position> changed;
+  for (int reading = 0; reading < max_readings; ++reading) {
+    const unit_of_work transaction{db, isolation::latest};
+    const text_copies copies{db, order, involved};
+    const auto edits = copies.edits();
+    if (edits.empty()) return std::ssize(changed);
+    if (std::ranges::any_of(copies.losses(edits), &doomed_text::is_open_hold))
+      throw error{"an open hold would lose its text: run it again, to see which"};
+    db.edit_notes(edits);
+    db.make_durable();
+    for (const auto& each : edits) changed.insert(each.at);
+  }
+  throw error{"something else keeps changing the same notes: run it again"};
+}
+
+/// From the next page of other accounts' rows: those that name the account, and the ends of holds for it.
+std::vector<position> next_involved(store& db, sifting& rows, const std::string& account) {
+  const unit_of_work transaction{db, isolation::latest};
+  std::vector<position> involved;
+  std::vector<std::string> hold_ends;
+  for (const auto& row : rows.next_rows(db)) {
+    auto salvaged = salvage(row);
+    const auto each = salvaged ? std::move(*salvaged) : decode_for_report(row);
+    const auto& refused = each.remarks.refusal;
+    if (!is_named_in(*each.request, account) && !(refused && refused->details.account == account)) continue;
+    const position place{each.account, each.sequence};
+    if (!row.notes.empty()) involved.push_back(place);
+    if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
+  }
+  for (const auto& end : db.read_claims(hold_ends).get()) involved.push_back(end.made_by);
+  return involved;
+}
+
+}  // namespace
+
+erasure::erasure(store& db, erasure_order order, const std::function<void(std::int64_t)>& passed)
+    : order_(std::move(order)) {
+  {
+    const unit_of_work transaction{db, isolation::latest};
+    own_rows_ = db.read_survey(std::array{&std::as_const(order_.account)}).get().heads.at(0).head.sequence;
+  }
+  // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
+  sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
+  while (!search.is_done()) {
+    std::ranges::move(next_involved(db, search, order_.account), std::back_inserter(others_));
+    passed(search.rows_passed());
+  }
+}
+
+void erasure::for_each_stretch(const std::function<void(std::span<const position>)>& work) const {
+  std::vector<position> own;
+  for (economy::sequence_number sequence = 1; sequence <= own_rows_; ++sequence) {
+    own.push_back({order_.account, sequence});
+    if (own.size() == rows_in_an_erasure || sequence == own_rows_) work(std::exchange(own, {}));
+  }
+  for (std::size_t first = 0; first < others_.size(); first += rows_in_an_erasure)
+    work(std::span{others_}.subspan(first, std::min(rows_in_an_erasure, others_.size() - first)));
+}
+
+void erasure::preview(store& db, const std::function<void(const doomed_text&)>& tell) const {
+  std::set<position> told;
+  for_each_stretch([&](std::span<const position> involved) {
+    const unit_of_work transaction{db, isolation::latest};
+    const text_copies copies{db, order_, involved};
+    for (const auto& each : copies.losses(copies.edits())) {
+      if (told.insert({each.row.account, each.row.sequence}).second) tell(each);
+    }
+  });
+}
+
+std::int64_t erasure::carry_out(store& db) const {
+  std::int64_t changed = 0;
+  for_each_stretch(
+      [&](std::span<const position> involved) { changed += erase_copies(db, order_, involved); });
+  return changed;
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,171 @@
+#include "books/reports/trace.hpp"
+
+#include <fmt/format.h>
+
+#include "economy/log/places.hpp"
+#include "economy/request/requests.hpp"
+#include "persistence/catalogs.hpp"
+#include "persistence/sifting.hpp"
+
+namespace bursar::books {
+namespace {
+
+using entry_list = std::vector<economy::entry>;
+
+constexpr std::int64_t traced_page_rows = 1024;
+/// Each takes about 350 bytes.
+constexpr std::size_t max_traced_movements = 5'000'000;
+
+/// In the order asked for.
+entry_list entries_at(store& db, std::span<const codec::position> places) {
+  const auto rows = db.read_rows(places).get();
+  entry_list found;
+  for (const auto& place : places) {
+    const auto row = std::ranges::find_if(rows, [&](const codec::row& each) {
+      return each.account == place.account && each.sequence == place.sequence;
+    });
+    if (row == rows.end()) {
+      throw error{fmt::format("row {} of account {} is missing; run `bursar audit`", place.sequence,
+                              economy::quoted(place.account))};
+    }
+    found.push_back(decode_for_report(*row));
+  }
+  return found;
+}
+
+entry_list all_sides(store& db, const economy::entry& one) {
+  return entries_at(db, economy::places_of(entries_at(db, std::array{economy::own_place(one)}).front()));
+}
+
+/// Those of the transaction or, for a batch, of its steps.
+entry_list applied_entries(store& db, const economy::entry& one) {
+  if (!one.remarks.batch) return one.is_applied() ? all_sides(db, one) : entry_list{};
+  auto places = one.remarks.batch->steps;
+  std::erase_if(places, [](const codec::position& place) { return place.sequence == 0; });
+  entry_list found;
+  for (const auto& step : entries_at(db, places))
+    std::ranges::move(applied_entries(db, step), std::back_inserter(found));
+  return found;
+}
+
+economy::entry named_entry(store& db, const std::string& account, const std::string& transaction) {
+  std::set<codec::position> places;
+  for (const auto sequence :
+       economy::parse_transaction_id(transaction).value_or(economy::transaction_id{}).sequences)
+    places.insert({account, sequence});
+  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end())).get()) {
+    if (row.transaction == transaction) return decode_for_report(row);
+  }
+  throw error{fmt::format("account {} has no transaction {}", economy::quoted(account),
+                          economy::quoted(transaction))};
+}
+
+/// What a transaction made. If it only moved goods: those that the account got or, failing that, gave away.
+entry_list giving_entries(store& db, const std::string& account, const std::string& transaction) {
+  auto gaining = applied_entries(db, named_entry(db, account, transaction));
+  std::erase_if(gaining, [](const economy::entry& each) { return economy::gains_of(each).empty(); });
+  if (gaining.empty())
+    throw error{fmt::format("transaction {} gave nothing, so there is nothing to follow", transaction)};
+  const auto prefer = [&](const auto& is_wanted) {
+    return std::ranges::any_of(gaining, is_wanted) && (std::erase_if(gaining, std::not_fn(is_wanted)), true);
+  };
+  if (!prefer([](const economy::entry& each) { return economy::changes_supply(each); }))
+    prefer([&](const economy::entry& each) { return each.account == account; });
+  return gaining;
+}
+
+void lapse(economy::traced_share& share, amount units) {
+  units = std::min(units, share.in_hand.units);
+  share.in_hand.units -= units;
+  share.spent += units;
+}
+
+/// Adds debts, and what has lapsed, which time writes only with an account's next write.
+void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) {
+  const auto catalog = catalog_cache{}.follow(db, db.read_survey({}).get().catalog);
+  for (auto& [asset, accounts] : shares) {
+    const auto& terms = catalog->terms.terms_of(asset);
+    std::vector<const std::string*> ids;
+    for (auto& [account, share] : accounts) {
+      if (terms.has_lots || !share.on_hold.empty()) ids.push_back(&account);
+      if (!terms.has_expired(now)) continue;
+      share.in_hand = share.left();
+      share.on_hold.clear();
+      lapse(share, max_amount);
+    }
+    for (const auto& row : db.read_marks(ids).get()) {
+      auto& share = accounts.at(row.account);
+      if (row.id == economy::debt_mark(asset)) share.owed = codec::decode_mark(row.value).count;
+      if (row.id != economy::lots_mark(asset)) continue;
+      auto lots = codec::decode_mark(row.value).lots;
+      lapse(share, economy::units_in(economy::take_lapsed(lots, now)));
+    }
+  }
+}
+
+economy::traced_shares follow_origins(store& db, const entry_list& origins,
+                                      const std::function<void(std::size_t)>& reached) {
+  economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
+    for (economy::page page{account, before, traced_page_rows};;) {
+      const auto rows = db.read_page(page, after).get();
+      for (const auto& row : rows) {
+        const auto stored = decode_for_report(row);
+        flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
+      }
+      if (flow.movements_noted() > max_traced_movements) {
+        throw error{fmt::format("a trace takes at most {} movements, and this one passes that in account {}",
+                                max_traced_movements, economy::quoted(account))};
+      }
+      reached(flow.accounts_reached());
+      if (std::ssize(rows) < page.count) return;
+      page.before = rows.back().sequence;
+    }
+  }};
+  flow.follow(origins);
+  return flow.shares();
+}
+
+/// Adds the origins of each plan that took marked units. False if it had them all.
+bool add_origins_of_plans(store& db, traced_exploit& traced, entry_list& origins) {
+  std::set<std::pair<std::string, std::string>> known;
+  for (const auto& each : origins) known.insert({each.account, each.transaction});
+  const auto before = origins.size();
+  const auto add = [&](const plan_basis& plan) {
+    if (!traced.plans_met.insert(plan.id).second) return;
+    for (const auto& [account, transactions] : plan.origins) {
+      for (const auto& [id, links] : transactions) {
+        if (known.insert({account, id}).second) origins.push_back(named_entry(db, account, id));
+      }
+    }
+  };
+  for (const auto& [asset, accounts] : traced.shares) {
+    for (const auto& [account, share] : accounts) {
+      if (share.recovered == 0) continue;
+      for (const auto& line : share.plan_lines) add(std::get<adjust>(line->op).plan.value());
+    }
+  }
+  traced.transactions_added += origins.size() - before;
+  return origins.size() != before;
+}
+
+}  // namespace
+
+traced_exploit trace_units(store& db, const trace_origin& origin, timestamp now,
+                           const std::function<void(std::size_t)>& reached) {
+  traced_exploit traced;
+  std::set<codec::position> places;
+  for (const auto& id : origin.transactions) {
+    // A batch and one of its steps may both be named.
+    for (auto& each : giving_entries(db, origin.account, id)) {
+      if (places.insert({each.account, each.sequence}).second) traced.origins.push_back(std::move(each));
+    }
+  }
+  auto origins = traced.origins;
+  do {
+    traced.shares = follow_origins(db, origins, reached);
+  } while (add_origins_of_plans(db, traced, origins));
+  bring_up_to_date(db, traced.shares, now);
+  return traced;
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,51 @@
+#include "codec/files.hpp"
+
+#include <array>
+#include <filesystem>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <bursar/error.hpp>
+
+namespace bursar::codec {
+
+std::string with_errno(std::string_view what) {
+  return fmt::format("{}: {}", what, std::generic_category().message(errno));
+}
+
+descriptor::descriptor(int fd, std::string_view what) : fd_(fd) {
+  if (fd < 0) throw error{with_errno(what)};
+}
+
+descriptor::~descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+descriptor open_input(const std::string& path) {
+  // The message would show the password of a URL whose --db was left out.
+  if (path.find("://") != std::string::npos)
+    throw settings_error{"a file is needed, not a URL; a database goes after --db"};
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) throw settings_error{path + " is a directory"};
+  const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (fd < 0) throw settings_error{with_errno("can't open " + path)};
+  return {fd, path};
+}
+
+std::string read_file(const std::string& path, std::size_t max_bytes) {
+  const auto file = open_input(path);
+  std::string text;
+  for (std::array<char, 65536> chunk{}; text.size() <= max_bytes;) {
+    const auto count = read(file.get(), chunk.data(), chunk.size());
+    if (count < 0) throw error{with_errno("can't read " + path)};
+    if (count == 0) return text;
+    text.append(chunk.data(), static_cast<std::size_t>(count));
+  }
+  const bool in_mib = max_bytes >> 20U != 0;
+  throw error{fmt::format("{} is longer than {} {}", path, max_bytes >> (in_mib ? 20U : 10U),
+                          in_mib ? "MiB" : "KiB")};
+}
+
+}  // namespace bursar::codec

@@ -1,0 +1,60 @@
+#include "events/relay.hpp"
+
+namespace bursar::events {
+
+relay::relay(persistence::environment& shared, event_sink sink, stall_test is_stalled)
+    : shared_(shared),
+      sink_(std::move(sink)),
+      is_stalled_(std::move(is_stalled)),
+      db_(shared.connect()),
+      lease_("relay", lease_term, shared),
+      outbox_(shared.log) {}
+
+relay::progress relay::step() {
+  if (!lease_.keep(*db_)) return progress::another_holds_the_lease;
+  auto [ids, events] = outbox_.read_after(*db_, 0);
+  if (ids.empty()) return progress::nothing_pending;
+  auto taken_before = std::exchange(taken_, {});
+  std::erase_if(events,
+                [&](const event& each) { return taken_.insert(taken_before.extract(each.id)).inserted; });
+  if (!events.empty()) offer(events);
+  if (lease_.fenced(*db_, [this, &done = ids] { db_->delete_outbox(done); })) {
+    taken_.clear();
+  } else {
+    shared_.log.write(log_level::warning, "relay",
+                      "the relay lost its lease, so another may deliver its last events again");
+  }
+  return progress::delivered;
+}
+
+void relay::offer(const std::vector<event>& events) {
+  std::promise<void> returned;
+  auto renewals = std::async(std::launch::async, &relay::keep_lease_until, this, returned.get_future());
+  {
+    const auto ends_renewals = std::move(returned);
+    sink_(events);
+  }
+  for (const auto& each : events) taken_.insert(each.id);
+  shared_.instruments.events_delivered.Increment(static_cast<double>(events.size()));
+  // If the connection was lost, this throws. After a failover, the same ids may belong to other events.
+  renewals.get();
+}
+
+void relay::keep_lease_until(const std::future<void>& sink_returned) {
+  constexpr std::chrono::seconds period{1};
+  for (auto running_for = period; sink_returned.wait_for(period) == std::future_status::timeout;
+       running_for += period) {
+    if (is_stalled_(running_for)) {
+      shared_.log.write(log_level::warning, "relay",
+                        "the events aren't being taken, so the relay gives up its lease");
+      return resign();
+    }
+    lease_.keep(*db_);
+  }
+}
+
+void relay::resign() {
+  lease_.release(*db_);
+}
+
+}  // namespace bursar::events

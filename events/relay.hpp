@@ -1,0 +1,50 @@
+#pragma once
+
+#include <future>
+#include <unordered_set>
+
+#include "events/outbox_reader.hpp"
+#include "persistence/background/lease.hpp"
+
+namespace bursar::events {
+
+/// Whether a sink that has been running for so long is stuck. It is called from another thread.
+using stall_test = std::function<bool(std::chrono::seconds running_for)>;
+
+inline bool stalls_after_a_minute(std::chrono::seconds running_for) {
+  return running_for >= std::chrono::minutes{1};
+}
+
+/// Delivers the outbox to a sink, at least once. It keeps no cursor, since ids commit out of order.
+class relay {
+ public:
+  static constexpr std::chrono::seconds lease_term{5};
+
+  enum class progress { delivered, nothing_pending, another_holds_the_lease };
+
+  /// While the sink is stuck, the lease is left to other consumers.
+  relay(persistence::environment&, event_sink, stall_test = stalls_after_a_minute);
+
+  /// Delivers the oldest events, and deletes them once the sink has returned. Throws what the store or the
+  /// sink throws, and may be called again.
+  progress step();
+
+  /// Lets another process take over at once.
+  void resign();
+
+ private:
+  void offer(const std::vector<event>&);
+  void keep_lease_until(const std::future<void>& sink_returned);
+
+  persistence::environment& shared_;
+  event_sink sink_;
+  stall_test is_stalled_;
+  std::unique_ptr<persistence::store> db_;
+  persistence::lease lease_;
+  outbox_reader outbox_;
+  /// The ids of events that the sink has taken, and that are still in the outbox. However often their
+  /// deletion fails, this relay doesn't offer them again.
+  std::unordered_set<std::string> taken_;
+};
+
+}  // namespace bursar::events

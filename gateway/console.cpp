@@ -1,0 +1,67 @@
+#include "gateway/console.hpp"
+
+#include <fmt/format.h>
+
+#include "codec/json.hpp"
+#include "console/files.hpp"
+#include "economy/request/ops.hpp"
+
+namespace bursar::http {
+namespace {
+
+/// With Trusted Types and no policy, the browser lets no script turn text into markup.
+constexpr auto page_headers = std::to_array<header>({
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
+     "trusted-types 'none'"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Referrer-Policy", "no-referrer"},
+    {"Cache-Control", "no-cache"},
+});
+
+std::string_view type_of_file(std::string_view name) {
+  if (name.ends_with(".js")) return "text/javascript; charset=utf-8";
+  if (name.ends_with(".css")) return "text/css; charset=utf-8";
+  return name.ends_with(".svg") ? "image/svg+xml" : "text/html; charset=utf-8";
+}
+
+}  // namespace
+
+std::optional<reply> find_file(const call& made) {
+  if (!made.target.starts_with("/console")) return std::nullopt;
+  // The page names its files and the routes relative to /console, so that a proxy can put a prefix before it.
+  if (made.reads("/console/")) {
+    static constexpr auto to_page = std::to_array<header>({{"Location", "../console"}});
+    return reply{.status = 308, .body = {}, .content_type = "text/plain", .headers = to_page};
+  }
+  for (const auto& [name, text] : console::page_files()) {
+    if (made.reads(name == "index.html" ? "/console" : fmt::format("/console/{}", name)))
+      return reply{.status = 200,
+                   .body = {},
+                   .content_type = type_of_file(name),
+                   .headers = page_headers,
+                   .fixed_body = text};
+  }
+  return std::nullopt;
+}
+
+reply describe_session(const token_rights* token) {
+  std::vector<std::string> ops;
+  const auto add = [&](std::string_view right) {
+    if (token == nullptr || token->ops.contains(right)) ops.push_back(fmt::format("\"{}\"", right));
+  };
+  std::ranges::for_each(economy::op_names, add);
+  add(force_right);
+  auto json = fmt::format(R"({{"ops":[{}])", fmt::join(ops, ","));
+  if (token != nullptr) json += R"(,"name":)" + codec::json_string(token->name);
+  if (token != nullptr && token->max) {
+    std::vector<std::string> bounds;
+    for (const auto& [asset, most] : *token->max)
+      bounds.push_back(fmt::format("{}:{}", codec::json_string(asset), most));
+    json += fmt::format(R"(,"max":{{{}}})", fmt::join(bounds, ","));
+  }
+  return {200, json + "}\n"};
+}
+
+}  // namespace bursar::http

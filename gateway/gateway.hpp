@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <unordered_map>
+
+#include "gateway/catalog_page.hpp"
+#include "gateway/server.hpp"
+#include "gateway/token_file.hpp"
+
+namespace bursar::http {
+
+inline constexpr std::size_t min_token_bytes = 16;
+inline constexpr std::size_t max_token_bytes = 1024;
+
+struct gateway_settings {
+  codec::endpoint listen;
+  /// It may do anything. Empty for none.
+  std::string token;
+  /// The process's limit on open files.
+  std::size_t descriptors = 0;
+  /// Hears of each call that was answered without the service.
+  service::callback on_turned_away{};
+  /// Null for none. It must outlive the gateway.
+  const token_file* named_tokens = nullptr;
+  std::optional<certificate_files> tls{};
+};
+
+/// Serves requests and the console over HTTP. It never waits for a result, so that many calls share a commit.
+/// Stop the engine before destroying it.
+class gateway final : site {
+ public:
+  /// Throws `error`.
+  gateway(engine&, const gateway_settings&);
+  gateway(const gateway&) = delete;
+  gateway& operator=(const gateway&) = delete;
+  ~gateway() override;
+
+  [[nodiscard]] codec::endpoint address() const { return server_.address(); }
+
+ private:
+  /// Null for the gateway's own token.
+  using caller = std::shared_ptr<const token_rights>;
+
+  std::optional<reply> screen(const call&) override;
+  void serve(const call&, responder) override;
+
+  [[nodiscard]] std::optional<caller> identify(const call&) const;
+  void submit(request, responder);
+
+  /// An account gets no more slots than are free, so that a slow one always leaves some to the others.
+  bool take_slot(const std::vector<std::string>& accounts);
+  void free_slot(const std::vector<std::string>& accounts);
+  /// For the reply to a read.
+  reply within_memory_bound(reply);
+
+  service& target_;
+  std::string token_digest_;
+  const token_file* named_tokens_;
+  service::callback on_turned_away_;
+  std::mutex mutex_;
+  /// A call has a slot while it waits for its result.
+  std::size_t free_slots_;
+  std::unordered_map<std::string, std::size_t> slots_of_account_;
+  /// Of large replies that their callers have yet to take.
+  std::atomic<std::size_t> unsent_bytes_ = 0;
+  catalog_page catalog_;
+  server server_;
+};
+
+}  // namespace bursar::http

@@ -1,0 +1,42 @@
+#include "persistence/sifting.hpp"
+
+#include <fmt/format.h>
+
+namespace bursar::persistence {
+namespace {
+
+constexpr std::size_t stride_rows = 32'768;
+constexpr std::size_t sifted_page_rows = 1024;
+
+}  // namespace
+
+std::vector<codec::row> sifting::next_rows(store& db) {
+  if (!std::exchange(is_in_a_stride_, true)) stride_end_ = db.skip_rows(after_, stride_rows);
+  auto page = db.sift_rows(after_, stride_end_, sieve_, sifted_page_rows);
+  if (page.size() == sifted_page_rows) {
+    after_ = {page.back().account, page.back().sequence};
+  } else if (stride_end_) {
+    after_ = *stride_end_;
+    is_in_a_stride_ = false;
+    rows_passed_ += stride_rows;
+  } else {
+    is_done_ = true;
+  }
+  return page;
+}
+
+std::vector<economy::entry> sifting::next(store& db) {
+  const auto page = next_rows(db);
+  std::vector<economy::entry> entries;
+  entries.reserve(page.size());
+  for (const auto& row : page) entries.push_back(decode_for_report(row));
+  return entries;
+}
+
+economy::entry decode_for_report(const codec::row& row) try {
+  return codec::decode(row);
+} catch (const codec::decode_error& cause) {
+  throw error{fmt::format("{}; run `bursar audit`", cause.what())};
+}
+
+}  // namespace bursar::persistence
