@@ -32,4 +32,5 @@ target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/genera
 target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_gateway bursar_console
   bursar_redis_sink bursar_internals absl::int128 absl::strings absl::time Boost::headers CLI11::CLI11 fmt::fmt
   prometheus-cpp::core tomlplusplus::tomlplusplus ${BURSAR_CSV})
-set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar)
+# As one file, so that CLI11 is compiled once.
+set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar UNITY_BUILD_BATCH_SIZE 0)

@@ -57,7 +57,7 @@ void read_fields(const codec::toml_value& file, settings& into) {
 
 }  // namespace
 
-settings read_settings(const options& given) {
+settings read_settings(const database_options& given, const engine_options& engine, has_database local) {
   settings chosen;
   if (given.config) {
     try {
@@ -67,10 +67,10 @@ settings read_settings(const options& given) {
       throw settings_error{cause.what()};
     }
   }
-  if (given.database) {
-    if (given.database->empty()) throw settings_error{"--db is empty"};
-    chosen.database = *given.database;
-  } else if (const auto* url = std::getenv("BURSAR_DB"); url != nullptr && given.nodes.empty()) {
+  if (given.url) {
+    if (given.url->empty()) throw settings_error{"--db is empty"};
+    chosen.database = *given.url;
+  } else if (const auto* url = std::getenv("BURSAR_DB"); url != nullptr && local == has_database::yes) {
     if (*url == '\0')
       throw settings_error{"BURSAR_DB is empty: name a database, or unset it for the private server"};
     chosen.database = url;
@@ -79,12 +79,12 @@ settings read_settings(const options& given) {
     chosen.draw_key = key;
   // From here on the settings alone say who has the key, and no child process does.
   unsetenv(persistence::draw_key_variable);
-  if (const auto seconds = given.deadline_seconds) {
+  if (const auto seconds = engine.deadline_seconds) {
     if (!(*seconds >= 0.1 && *seconds <= 3600))
       throw settings_error{"--deadline must be from 0.1 to 3600 seconds"};
     chosen.deadline = from_seconds(*seconds);
   }
-  if (given.now) chosen.clock = [fixed = time_option("--now", *given.now)] { return fixed; };
+  if (engine.now) chosen.clock = [fixed = time_option("--now", *engine.now)] { return fixed; };
   return chosen;
 }
 
@@ -94,11 +94,6 @@ timestamp time_option(std::string_view name, const std::string& value) {
       fmt::format("{} must be an RFC 3339 time, with its hour and its offset, such as 2026-12-24T09:00:00Z "
                   "or 2026-12-01T00:00:00+09:00, on a day that exists",
                   name)};
-}
-
-void reject_tls(const options& given, std::string_view needed) {
-  if (given.tls.certificate.empty() && given.tls.key.empty() && given.tls.ca.empty()) return;
-  throw settings_error{fmt::format("the --tls options apply only to {}", needed)};
 }
 
 }  // namespace bursar::cli

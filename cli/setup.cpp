@@ -40,7 +40,8 @@ std::string local_draw_key() {
 
 }  // namespace
 
-setup::setup(const options& given, purpose meant) : settings_(read_settings(given)) {
+setup::setup(const database_options& database, purpose meant, const engine_options& given)
+    : settings_(read_settings(database, given)) {
   settings_.draw_key = persistence::draw_key_of(settings_);
   if (given.metrics) {
     settings_.registry = std::make_shared<prometheus::Registry>();

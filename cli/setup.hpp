@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/commands.hpp"
 #include "cli/local_server.hpp"
+#include "cli/options.hpp"
 #include "gateway/metrics_page.hpp"
 #include "persistence/database.hpp"
 #include "persistence/environment.hpp"
@@ -26,7 +26,7 @@ class setup {
  public:
   /// Throws `error` if the database is missing and not to be made, and `settings_error` if `--now` isn't
   /// allowed there.
-  explicit setup(const options&, purpose = purpose::use);
+  explicit setup(const database_options&, purpose = purpose::use, const engine_options& = {});
   setup(const setup&) = delete;
   setup& operator=(const setup&) = delete;
   ~setup() = default;

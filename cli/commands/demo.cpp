@@ -3,6 +3,7 @@
 #include <bursar/engine.hpp>
 
 #include "built_in.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/demo_game.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
@@ -12,6 +13,12 @@
 
 namespace bursar::cli {
 namespace {
+
+struct demo_options {
+  database_options database;
+  std::optional<std::string> http;
+  bool plain_http = false;
+};
 
 /// Makes the database if it is missing, and refuses one that may be a game's.
 void claim_database(const setup& around) {
@@ -107,16 +114,24 @@ class story {
   std::string jun_ = "jun-" + run_;
 };
 
-}  // namespace
-
-int run_demo(const options& given) {
+int run_demo(const demo_options& given) {
   if (given.http) return serve_demo(http::plain_endpoint(*given.http, given.plain_http));
-  const setup around{given, purpose::demo};
+  const setup around{given.database, purpose::demo};
   claim_database(around);
   engine economy{around.brief_settings()};
   economy.publish_catalog(sample_catalog);
   story{economy, !around.settings().draw_key.empty() || around.settings().database == "memory:"}.play();
   return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_demo(command_group program) {
+  auto [demo, given] =
+      program.add("demo", "Play a short story on the sample catalog, and show the ledger", run_demo);
+  auto* http = demo.add_option("--http", given.http,
+                               "Instead, serve the support console on a made-up game, in memory");
+  add_plain_http_option(demo, given.plain_http, http->type_name("HOST:PORT")->excludes("--db", "--config"));
 }
 
 }  // namespace bursar::cli

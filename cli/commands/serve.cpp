@@ -2,12 +2,23 @@
 
 #include <bursar/engine.hpp>
 
+#include "cli/commands/commands.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "gateway/gateway.hpp"
 
 namespace bursar::cli {
 namespace {
+
+struct serve_options {
+  database_options database;
+  engine_options engine;
+  tls_files tls;
+  std::optional<std::string> http;
+  bool plain_http = false;
+  std::optional<std::string> tokens;
+  std::optional<std::string> node;
+};
 
 std::string gateway_token(bool has_named_tokens) {
   const auto* variable = std::getenv("BURSAR_HTTP_TOKEN");
@@ -23,17 +34,17 @@ std::string gateway_token(bool has_named_tokens) {
   return token;
 }
 
-bool has_certificate(const options& given) {
+bool has_certificate(const serve_options& given) {
   return !given.tls.certificate.empty() || !given.tls.key.empty();
 }
 
 /// On loopback, a certificate that is there for the node is the node's alone.
-bool serves_https(const options& given) {
+bool serves_https(const serve_options& given) {
   if (!given.http || given.plain_http || !has_certificate(given)) return false;
   return given.tls.ca.empty() || !codec::parse_endpoint(*given.http).is_loopback();
 }
 
-http::gateway_settings gateway_settings(const std::string& listen, const options& given) {
+http::gateway_settings gateway_settings(const std::string& listen, const serve_options& given) {
   http::gateway_settings chosen{{}, gateway_token(given.tokens.has_value()), allow_all_descriptors()};
   if (serves_https(given)) {
     if (given.tls.certificate.empty() || given.tls.key.empty())
@@ -44,13 +55,11 @@ http::gateway_settings gateway_settings(const std::string& listen, const options
   return chosen;
 }
 
-}  // namespace
-
-int run_serve(const options& given) {
-  if (!given.http && !given.node && !given.metrics)
+int run_serve(const serve_options& given) {
+  if (!given.http && !given.node && !given.engine.metrics)
     throw settings_error{"serve needs --http, --node or --metrics"};
   if (!given.node && !given.tls.ca.empty()) throw settings_error{"--tls-ca applies only to --node"};
-  if (!given.node && !serves_https(given)) reject_tls(given, "--node, or to --http without --plain-http");
+  if (!given.node && !serves_https(given)) reject_tls(given.tls, "--node, or to --http without --plain-http");
   const auto for_node = serves_https(given) && given.tls.ca.empty() ? tls_files{} : given.tls;
   auto for_http = given.http ? std::optional{gateway_settings(*given.http, given)} : std::nullopt;
   allow_all_descriptors();
@@ -58,7 +67,7 @@ int run_serve(const options& given) {
   metrics::log log{{}};
   std::optional<http::token_file> tokens;
   if (given.tokens) for_http.value().named_tokens = &tokens.emplace(*given.tokens, log);
-  const setup around{given};
+  const setup around{given.database, purpose::use, given.engine};
   engine economy{around.settings()};
 
   std::optional<node> published;
@@ -83,6 +92,22 @@ int run_serve(const options& given) {
   // The engine first, so that its last answers still go out.
   economy.stop();
   return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_serve(command_group program) {
+  auto [serve, given] = program.add("serve", "Run an engine for other processes", run_serve);
+  auto* http = serve.add_option("--http", given.http,
+                                "The HTTP gateway and the console. Its token is in BURSAR_HTTP_TOKEN");
+  add_plain_http_option(serve, given.plain_http, http->type_name("HOST:PORT"));
+  serve
+      .add_option("--tokens", given.tokens, "Named tokens with limited rights. It is reread when it changes")
+      ->type_name("FILE")
+      ->needs(http);
+  serve.add_option("--node", given.node, "For CAF clients. Beyond loopback it needs TLS")
+      ->type_name("HOST:PORT");
+  add_engine_options(serve, given.engine, given.tls);
 }
 
 }  // namespace bursar::cli

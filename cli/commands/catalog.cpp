@@ -1,6 +1,6 @@
-// The commands for catalogs, the schema and the draw key, which need no engine.
 #include <fmt/format.h>
 
+#include "cli/commands/commands.hpp"
 #include "cli/settings_file.hpp"
 #include "cli/setup.hpp"
 #include "cli/tables.hpp"
@@ -13,33 +13,50 @@
 namespace bursar::cli {
 namespace {
 
-economy::catalog check_catalog(std::string_view toml, const options& given) {
-  auto catalog = codec::parse_catalog(toml, given.file);
-  const auto now = given.now
-                       ? time_option("--now", *given.now)
+struct check_options {
+  /// Unused, so that one command line serves for `check` and `publish`.
+  database_options database;
+  std::string file;
+};
+
+struct odds_options : check_options {
+  bool json = false;
+};
+
+struct publish_options : check_options {
+  std::optional<std::string> now;
+};
+
+struct show_options {
+  database_options database;
+};
+
+economy::catalog check_catalog(std::string_view toml, const std::string& file,
+                               const std::optional<std::string>& fixed_time = {}) {
+  auto catalog = codec::parse_catalog(toml, file);
+  const auto now = fixed_time
+                       ? time_option("--now", *fixed_time)
                        : std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   const auto [faults, warnings] = economy::review(catalog, now);
   const auto tell = [&](std::string_view kind, const std::vector<std::string>& lines) {
     for (const auto& line : lines)
-      metrics::write_to_standard_error(metrics::printable(fmt::format("{}: {}: {}", given.file, kind, line)));
+      metrics::write_to_standard_error(metrics::printable(fmt::format("{}: {}: {}", file, kind, line)));
   };
   tell("warning", warnings);
   tell("fault", faults);
   metrics::flush_standard_error();
-  if (!faults.empty()) throw error{given.file + " can't be published as it is"};
+  if (!faults.empty()) throw error{file + " can't be published as it is"};
   return catalog;
 }
 
-}  // namespace
-
-int run_catalog_check(const options& given) {
-  const auto catalog = check_catalog(read_file(given.file, codec::max_catalog_bytes), given);
+int run_catalog_check(const check_options& given) {
+  const auto catalog = check_catalog(read_file(given.file, codec::max_catalog_bytes), given.file);
   print(fmt::format("{} is valid: {} assets, {} offers, {} rewards\n", metrics::printable(given.file),
                     catalog.assets.size(), catalog.offers.size(), catalog.rewards.size()));
   return EXIT_SUCCESS;
 }
 
-int run_catalog_odds(const options& given) {
+int run_catalog_odds(const odds_options& given) {
   const auto catalog = codec::parse_catalog(read_file(given.file, codec::max_catalog_bytes), given.file);
   for (const auto& [id, table] : catalog.tables) {
     if (const auto fault = economy::long_run_fault(table))
@@ -50,11 +67,11 @@ int run_catalog_odds(const options& given) {
   return EXIT_SUCCESS;
 }
 
-int run_catalog_publish(const options& given) {
+int run_catalog_publish(const publish_options& given) {
   const auto toml = read_file(given.file, codec::max_catalog_bytes);
   // A wrong file needn't wait for a server.
-  const persistence::catalog_file file{given.file, toml, check_catalog(toml, given)};
-  const setup around{given, purpose::make};
+  const persistence::catalog_file file{given.file, toml, check_catalog(toml, given.file, given.now)};
+  const setup around{given.database, purpose::make, {.now = given.now}};
   const administration database{around.settings()};
   const auto db = database.connect();
   persistence::adopt_draw_key(*db, database.draw_key);
@@ -63,8 +80,8 @@ int run_catalog_publish(const options& given) {
   return EXIT_SUCCESS;
 }
 
-int run_catalog_show(const options& given) {
-  const setup around{given};
+int run_catalog_show(const show_options& given) {
+  const setup around{given.database};
   const auto db = administration{around.settings()}.connect();
   const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
   const auto current = db->read_catalog(persistence::past_every_version);
@@ -74,31 +91,22 @@ int run_catalog_show(const options& given) {
   return EXIT_SUCCESS;
 }
 
-int run_migrate(const options& given) {
-  const setup around{given, purpose::make};
-  metrics::log log{{}};
-  const auto version = persistence::migrate_database(around.settings(), log);
-  const administration database{around.settings()};
-  const auto db = database.connect();
-  persistence::adopt_draw_key(*db, database.draw_key);
-  if (given.rehearsal) persistence::add_property(*db, persistence::property::rehearsal);
-  print(fmt::format("schema version {}{}\n", version, given.rehearsal ? ", marked for rehearsals" : ""));
-  return EXIT_SUCCESS;
-}
+}  // namespace
 
-int run_replace_draw_key(const options& given) {
-  const auto* old_key = std::getenv("BURSAR_OLD_DRAW_KEY");
-  if ((old_key != nullptr) == given.old_key_lost)
-    throw settings_error{
-        "give either the old key in BURSAR_OLD_DRAW_KEY, so that its rolls can still be checked, or "
-        "--old-key-lost"};
-  const auto earlier = old_key != nullptr ? std::optional<std::string>{old_key} : std::nullopt;
-  const setup around{given};
-  const administration database{around.settings()};
-  if (database.draw_key.empty()) throw settings_error{"give the new key in BURSAR_DRAW_KEY"};
-  persistence::replace_draw_key(*database.connect(), database.draw_key, earlier);
-  print("the database has the new draw key, and only engines with that key draw\n");
-  return EXIT_SUCCESS;
+void add_catalog(command_group program) {
+  auto catalog = program.add_group("catalog", "Check, publish or show a catalog, or print its odds");
+  const auto add_file = [](const auto& added) {
+    added.first.add_option("FILE", added.second.file, "The catalog, in TOML")->required();
+    return added;
+  };
+  add_file(catalog.add("check", "Check a catalog file; no database is opened", run_catalog_check));
+  auto [odds, for_odds] = add_file(catalog.add(
+      "odds", "Print the chances of each table's entries; no database is opened", run_catalog_odds));
+  odds.add_flag("--json", for_odds.json, "Print them as JSON");
+  auto [publish, for_publish] =
+      add_file(catalog.add("publish", "Publish a catalog as the next version", run_catalog_publish));
+  add_now_option(publish, for_publish.now);
+  catalog.add("show", "Print the current catalog", run_catalog_show);
 }
 
 }  // namespace bursar::cli

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "books/erasure.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
 #include "codec/count_of.hpp"
@@ -8,6 +9,13 @@
 
 namespace bursar::cli {
 namespace {
+
+struct erase_options {
+  database_options database;
+  std::string account;
+  bool yes = false;
+  bool keep_staff_text = false;
+};
 
 /// Some rows with their text, and the count of all.
 class text_list {
@@ -36,12 +44,10 @@ class text_list {
   std::string lines_;
 };
 
-}  // namespace
-
-int run_erase(const options& given) {
+int run_erase(const erase_options& given) {
   if (const auto fault = economy::id_fault(given.account, economy::max_id_bytes))
     throw settings_error{"account " + *fault};
-  const setup around{given};
+  const setup around{given.database};
   const administration database{around.settings()};
   scan pass{database};
   const books::erasure planned{
@@ -76,6 +82,16 @@ int run_erase(const options& given) {
     throw error{
         fmt::format("nothing was erased, because of {}", codec::count_of(open_holds.count(), "open hold"))};
   return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_erase(command_group program) {
+  auto [erase, given] =
+      program.add("erase", "Remove the reason and metadata of an account's transactions", run_erase);
+  erase.add_option("ACCOUNT", given.account, "The account's id")->required();
+  erase.add_flag("--yes", given.yes, "Erase it. Without this, show what would go");
+  erase.add_flag("--keep-staff-text", given.keep_staff_text, "Keep the text of writes that have an operator");
 }
 
 }  // namespace bursar::cli

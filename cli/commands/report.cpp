@@ -2,6 +2,7 @@
 
 #include "books/reports/paid.hpp"
 #include "books/reports/refunds.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/report_printer.hpp"
 #include "cli/scan.hpp"
 #include "cli/settings_file.hpp"
@@ -14,9 +15,17 @@ namespace {
 
 using codec::json_string;
 
+struct report_options {
+  database_options database;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+  bool json = false;
+  bool csv = false;
+};
+
 constexpr std::array paid_totals{"opening", "bought", "spent", "refunded", "closing"};
 
-persistence::report_period period_of(const options& given) {
+persistence::report_period period_of(const report_options& given) {
   persistence::report_period period;
   if (given.from) period.from = time_option("--from", *given.from);
   if (given.to) period.to = time_option("--to", *given.to);
@@ -24,7 +33,7 @@ persistence::report_period period_of(const options& given) {
   return period;
 }
 
-report_format format_of(const options& given) {
+report_format format_of(const report_options& given) {
   if (given.json) return report_format::json;
   return given.csv ? report_format::csv : report_format::table;
 }
@@ -75,11 +84,9 @@ void add_line(report_printer& report, const books::refund_line& line) {
   report.add(json + '}', std::move(cells));
 }
 
-}  // namespace
-
-int run_report_paid(const options& given) {
+int run_report_paid(const report_options& given) {
   const auto period = period_of(given);
-  const setup around{given};
+  const setup around{given.database};
   const administration database{around.settings()};
   scan pass{database};
   const auto lines = books::report_paid(pass.db(), period, [&](std::int64_t rows) { pass.update(rows); });
@@ -97,9 +104,9 @@ int run_report_paid(const options& given) {
   return EXIT_SUCCESS;
 }
 
-int run_report_refunds(const options& given) {
+int run_report_refunds(const report_options& given) {
   books::refund_report refunds{period_of(given)};
-  const setup around{given};
+  const setup around{given.database};
   const administration database{around.settings()};
   report_printer report{format_of(given),
                         {{"time"},
@@ -126,6 +133,20 @@ int run_report_refunds(const options& given) {
   pass.pause();
   report.finish("no refund was made in this period");
   return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_reports(command_group program) {
+  auto reports = program.add_group("report", "Report a period's real money, or its refunds");
+  for (auto [report, given] :
+       {reports.add("paid", "What players bought, spent and have left, by store", run_report_paid),
+        reports.add("refunds", "Each refund, and what it couldn't take back", run_report_refunds)}) {
+    report.add_option("--from", given.from, "The period's first moment")->type_name("RFC3339");
+    report.add_option("--to", given.to, "The first moment after it")->type_name("RFC3339");
+    auto* json = report.add_flag("--json", given.json, "Print one JSON object a line");
+    report.add_flag("--csv", given.csv, "Print it for a spreadsheet")->excludes(json);
+  }
 }
 
 }  // namespace bursar::cli

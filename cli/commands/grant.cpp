@@ -4,6 +4,7 @@
 #include <bursar/engine.hpp>
 
 #include "actors/service_handle.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/payout/review.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
@@ -16,6 +17,16 @@ namespace bursar::cli {
 namespace {
 
 using asset_sums = std::map<std::string, absl::int128>;
+
+struct grant_options {
+  database_options database;
+  std::string file;
+  std::string key;
+  std::string reason;
+  std::string operator_name;
+  bool dry_run = false;
+  bool new_accounts = false;
+};
 
 void add_to(asset_sums& sums, const amounts& more) {
   for (const auto& [asset, units] : more) sums[asset] += units;
@@ -136,7 +147,7 @@ void pay_rows(const payout_order& order, std::span<const unpaid_row> rows, const
   printer.finish();
 }
 
-payout_order order_of(const options& given) {
+payout_order order_of(const grant_options& given) {
   const request pattern{.account = "any",
                         .key = given.key,
                         .op = grant{{{"any", 1}}},
@@ -147,12 +158,10 @@ payout_order order_of(const options& given) {
   return {pattern, given.new_accounts};
 }
 
-}  // namespace
-
-int run_grant(const options& given) {
+int run_grant(const grant_options& given) {
   const auto order = order_of(given);
   const auto text = read_file(given.file, max_sheet_bytes);
-  const setup around{given};
+  const setup around{given.database};
   administration database{around.settings()};
   const auto catalog = database.catalogs.refresh(*database.connect());
   if (catalog->terms.version == 0)
@@ -184,6 +193,19 @@ int run_grant(const options& given) {
   pay_rows(order, review.unpaid, around.drawless_settings(), tally, stop);
   print(tally.summary());
   return tally.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+
+void add_grant(command_group program) {
+  auto [grant, given] = program.add("grant", "Pay the players in a spreadsheet, each once", run_grant);
+  grant.add_option("FILE", given.file, "CSV, with an `account` column and one for each asset")->required();
+  grant.add_option("--key", given.key, "Names this payout. No account is paid twice under one key")
+      ->required();
+  grant.add_option("--reason", given.reason, "Why, for each player's history")->required();
+  grant.add_option("--operator", given.operator_name, "Who ordered it");
+  grant.add_flag("--dry-run", given.dry_run, "Check the file and print the totals, but pay nobody");
+  grant.add_flag("--new-accounts", given.new_accounts, "Also pay accounts that have never been used");
 }
 
 }  // namespace bursar::cli

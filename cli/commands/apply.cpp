@@ -3,6 +3,7 @@
 #include <bursar/engine.hpp>
 
 #include "actors/service_handle.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/line_order.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
@@ -14,6 +15,15 @@
 
 namespace bursar::cli {
 namespace {
+
+struct apply_options {
+  database_options database;
+  engine_options engine;
+  tls_files tls;
+  std::string file;
+  bool in_order = true;
+  std::vector<std::string> nodes;
+};
 
 bool restores(const request& asked) {
   const auto* op = std::get_if<refund>(&asked.op);
@@ -51,7 +61,7 @@ bool send_lines(line_reader& lines, service& target, line_order& order, result_p
 }
 
 /// `local` is null for nodes.
-int apply_to(std::unique_ptr<service> target, const settings& chosen, const options& given, int input,
+int apply_to(std::unique_ptr<service> target, const settings& chosen, const apply_options& given, int input,
              const stop_signals& stop, const setup* local = nullptr) {
   const auto started = std::chrono::steady_clock::now();
   line_reader lines{input, codec::max_json_bytes, stop};
@@ -78,25 +88,39 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const opti
   return whole && all_settled ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-}  // namespace
-
-int run_apply(const options& given) {
+int run_apply(const apply_options& given) {
   const bool from_file = !given.file.empty() && given.file != "-";
   const auto file = from_file ? open_input(given.file) : descriptor{};
   const int input = from_file ? file.get() : STDIN_FILENO;
 
   const stop_signals stop;
   if (!given.nodes.empty()) {
-    const auto chosen = read_settings(given);
+    const auto chosen = read_settings(given.database, given.engine, has_database::no);
     return apply_to(std::make_unique<client>(client_settings{given.nodes, given.tls, chosen.deadline}),
                     chosen, given, input, stop);
   }
-  reject_tls(given, "--nodes");
-  const setup around{given};
+  reject_tls(given.tls, "--nodes");
+  const setup around{given.database, purpose::use, given.engine};
   auto chosen = around.brief_settings();
   // A rehearsal mustn't end the holds of accounts that it doesn't write to.
-  if (given.now) chosen.sweep_holds = false;
+  if (given.engine.now) chosen.sweep_holds = false;
   return apply_to(std::make_unique<engine>(chosen), chosen, given, input, stop, &around);
+}
+
+}  // namespace
+
+void add_apply(command_group program) {
+  auto [apply, given] =
+      program.add("apply", "Run one JSON request a line, and print one result a line", run_apply);
+  apply.add_option("FILE", given.file, "The requests (default: standard input)");
+  apply.add_flag("--in-order,!--no-in-order", given.in_order,
+                 "After a line fails, hold back later lines for its accounts (the default)");
+  add_engine_options(apply, given.engine, given.tls);
+  apply.add_option("--nodes", given.nodes, "Send the requests to running nodes")
+      ->type_name("HOST:PORT,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--db", "--now", "--metrics");
 }
 
 }  // namespace bursar::cli

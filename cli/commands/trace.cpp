@@ -5,6 +5,7 @@
 #include <fmt/ostream.h>
 
 #include "books/reports/plan.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/progress.hpp"
 #include "cli/setup.hpp"
 #include "codec/count_of.hpp"
@@ -16,6 +17,16 @@ namespace {
 
 using economy::traced_share;
 using shares_by_account = economy::traced_shares::mapped_type;
+
+struct trace_options {
+  database_options database;
+  std::vector<std::string> transactions;
+  std::string account;
+  bool json = false;
+  bool plan = false;
+  std::string operator_name;
+  std::string reason;
+};
 
 std::string json_list(const std::vector<std::string>& texts) {
   std::vector<std::string> members;
@@ -117,7 +128,7 @@ std::string trace_heading(const std::string& asset, const shares_by_account& acc
 }
 
 /// With the operator and the reason of every line of the plan.
-request plan_signature(const options& given) {
+request plan_signature(const trace_options& given) {
   constexpr std::size_t id_bytes = 128;
   request signature{.account = given.account,
                     .key = "trace",
@@ -133,12 +144,10 @@ request plan_signature(const options& given) {
   return signature;
 }
 
-}  // namespace
-
-int run_trace(const options& given) {
+int run_trace(const trace_options& given) {
   const auto signature = plan_signature(given);
   const books::trace_origin origin{given.account, {given.transactions.begin(), given.transactions.end()}};
-  const setup around{given};
+  const setup around{given.database};
   const administration database{around.settings()};
   books::traced_exploit traced;
   std::vector<request> plan;
@@ -180,6 +189,19 @@ int run_trace(const options& given) {
   }
   print(text);
   return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_trace(command_group program) {
+  auto [trace, given] = program.add("trace", "Follow what some transactions gave", run_trace);
+  trace.add_option("TRANSACTION", given.transactions, "Their ids")->required();
+  trace.add_option("--account", given.account, "The account whose history shows them")->required();
+  auto* json = trace.add_flag("--json", given.json, "Print one JSON object a line");
+  auto* plan = trace.add_flag("--plan", given.plan, "Print lines for `apply` that take back what is left")
+                   ->excludes(json);
+  trace.add_option("--operator", given.operator_name, "For the plan's lines (default trace)")->needs(plan);
+  trace.add_option("--reason", given.reason, "For the plan's lines")->needs(plan);
 }
 
 }  // namespace bursar::cli

@@ -3,23 +3,31 @@
 #include <fmt/format.h>
 
 #include "books/audit/accept.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/scan.hpp"
 #include "cli/setup.hpp"
 
 namespace bursar::cli {
 namespace {
 
-int run_accept(const options& given, const administration& database) {
+struct audit_options {
+  database_options database;
+  bool repair = false;
+  bool may_lower = false;
+  std::optional<std::string> accept;
+  std::string operator_name;
+  std::string reason;
+};
+
+int run_accept(const audit_options& given, const administration& database) {
   const auto now = database.calendar_now();
   const books::acceptance asked{given.accept.value_or(""), given.operator_name, given.reason};
   print(to_json(to_result(books::accept_damage(*database.connect(), asked, now, database.events))) + "\n");
   return EXIT_SUCCESS;
 }
 
-}  // namespace
-
-int run_audit(const options& given) {
-  const setup around{given, purpose::audit};
+int run_audit(const audit_options& given) {
+  const setup around{given.database, purpose::audit};
   const administration database{around.settings(), persistence::replica_reads::allowed};
   if (given.accept) return run_accept(given, database);
 
@@ -28,7 +36,8 @@ int run_audit(const options& given) {
   books::audit books{[&](const std::string& mismatch) { lines += metrics::printable(mismatch) + "\n"; },
                      database.draw_key};
   if (given.repair)
-    books.repair_through(database.connect, given.yes ? books::lowering::allowed : books::lowering::barred);
+    books.repair_through(database.connect,
+                         given.may_lower ? books::lowering::allowed : books::lowering::barred);
   const auto print_lines = [&] {
     pass.pause();
     print(std::exchange(lines, {}));
@@ -48,6 +57,24 @@ int run_audit(const options& given) {
                     books.accounts(), given.repair ? fmt::format("{} mended, ", books.found().mended()) : "",
                     left, left == 1 ? "" : "es", given.repair ? " left" : ""));
   return left == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+}  // namespace
+
+void add_audit(command_group program) {
+  auto [audit, given] =
+      program.add("audit", "Check the books, and name each account that is wrong", run_audit);
+  auto* repair = audit.add_flag("--repair", given.repair,
+                                "Rebuild what differs from the transactions; engines may go on");
+  audit.add_flag("--yes", given.may_lower, "Let the repair lower what an account holds")->needs(repair);
+  auto* accept =
+      audit.add_option("--accept", given.accept,
+                       "Audit nothing, but put on record an account's damage that no repair can mend");
+  accept->type_name("ACCOUNT")->excludes(repair);
+  for (auto* note : {audit.add_option("--operator", given.operator_name, "Who accepts it"),
+                     audit.add_option("--reason", given.reason, "Why")}) {
+    accept->needs(note->needs(accept));
+  }
 }
 
 }  // namespace bursar::cli

@@ -2,6 +2,7 @@
 
 #include <bursar/redis.hpp>
 
+#include "cli/commands/commands.hpp"
 #include "cli/setup.hpp"
 #include "events/delivery.hpp"
 #include "events/outbox_watch.hpp"
@@ -12,6 +13,14 @@ namespace {
 
 using namespace std::chrono_literals;
 using events::relay;
+
+struct events_options {
+  database_options database;
+  bool follow = false;
+  std::optional<std::string> consumer;
+  std::optional<std::string> to;
+  std::optional<std::string> metrics;
+};
 
 struct consumer {
   event_sink sink;
@@ -99,26 +108,37 @@ std::size_t show_pending(persistence::environment& shared, const event_sink& sho
   return shown;
 }
 
-}  // namespace
-
-int run_events(const options& given) {
+int run_events(const events_options& given) {
   if (given.consumer && *given.consumer != "default")
     throw settings_error{"a database has one consumer: --consumer default"};
   const stop_signals stop;
-  const auto to = given.events_to ? consumer{redis_sink(*given.events_to)} : standard_output(stop);
-  const setup around{given};
+  const auto to = given.to ? consumer{redis_sink(*given.to)} : standard_output(stop);
+  const setup around{given.database, purpose::use, {.metrics = given.metrics}};
   administration database{around.settings()};
-  if (!given.events_to && !given.consumer) {
+  if (!given.to && !given.consumer) {
     metrics::write_to_standard_error(
         fmt::format("printed {} events, which stay pending: --consumer default takes them",
                     show_pending(database, to.sink, given.follow, stop)));
     return EXIT_SUCCESS;
   }
-  if (given.follow) return follow(database, to, given.events_to.has_value(), stop);
+  if (given.follow) return follow(database, to, given.to.has_value(), stop);
   deliver_once(database, to, stop);
   metrics::write_to_standard_error(
       fmt::format("delivered {} events", database.instruments.events_delivered.Value()));
   return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_events(command_group program) {
+  auto [events, given] = program.add("events", "Print the pending events, or deliver them", run_events);
+  events.add_flag("--follow", given.follow, "Go on until SIGINT or SIGTERM");
+  events.add_option("--consumer", given.consumer, "With `default`, delete each event once it is printed")
+      ->type_name("NAME");
+  events.add_option("--to", given.to, "redis://[[user]:password@]host:port/stream[?db=N]")
+      ->type_name("URL")
+      ->envname("BURSAR_EVENTS_TO");
+  add_metrics_option(events, given.metrics);
 }
 
 }  // namespace bursar::cli

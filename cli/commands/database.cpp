@@ -1,0 +1,61 @@
+// The commands for the schema and the draw key.
+#include <fmt/format.h>
+
+#include "cli/commands/commands.hpp"
+#include "cli/setup.hpp"
+
+namespace bursar::cli {
+namespace {
+
+struct migrate_options {
+  database_options database;
+  bool rehearsal = false;
+};
+
+struct draw_key_options {
+  database_options database;
+  bool old_key_lost = false;
+};
+
+int run_migrate(const migrate_options& given) {
+  const setup around{given.database, purpose::make};
+  metrics::log log{{}};
+  const auto version = persistence::migrate_database(around.settings(), log);
+  const administration database{around.settings()};
+  const auto db = database.connect();
+  persistence::adopt_draw_key(*db, database.draw_key);
+  if (given.rehearsal) persistence::add_property(*db, persistence::property::rehearsal);
+  print(fmt::format("schema version {}{}\n", version, given.rehearsal ? ", marked for rehearsals" : ""));
+  return EXIT_SUCCESS;
+}
+
+int run_replace_draw_key(const draw_key_options& given) {
+  const auto* old_key = std::getenv("BURSAR_OLD_DRAW_KEY");
+  if ((old_key != nullptr) == given.old_key_lost)
+    throw settings_error{
+        "give either the old key in BURSAR_OLD_DRAW_KEY, so that its rolls can still be checked, or "
+        "--old-key-lost"};
+  const auto earlier = old_key != nullptr ? std::optional<std::string>{old_key} : std::nullopt;
+  const setup around{given.database};
+  const administration database{around.settings()};
+  if (database.draw_key.empty()) throw settings_error{"give the new key in BURSAR_DRAW_KEY"};
+  persistence::replace_draw_key(*database.connect(), database.draw_key, earlier);
+  print("the database has the new draw key, and only engines with that key draw\n");
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+void add_database_commands(command_group program) {
+  auto [migrate, for_migrate] =
+      program.add("migrate", "Make the database, or bring its schema up to date", run_migrate);
+  migrate.add_flag("--rehearsal", for_migrate.rehearsal,
+                   "Mark it for good as a test database, which takes any clock");
+  auto [replace, for_replace] =
+      program.add("replace-draw-key", "Change the draw key from BURSAR_OLD_DRAW_KEY to BURSAR_DRAW_KEY",
+                  run_replace_draw_key);
+  replace.add_flag("--old-key-lost", for_replace.old_key_lost,
+                   "Do without the old key, whose rolls can then never be checked");
+}
+
+}  // namespace bursar::cli
