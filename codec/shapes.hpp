@@ -295,33 +295,6 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("draw_key", x.draw_key);
 }
 
-void describe(auto& v, like<economy::period_counts> auto& x) {
-  v.required("day", x.day);
-  v.required("week", x.week);
-  v.required("month", x.month);
-  v.required("ever", x.ever);
-}
-
-void describe(auto& v, like<economy::mark> auto& x) {
-  v.required("count", x.count);
-  v.required("at", x.at);
-  v.required("sequence", x.sequence);
-  v.optional("until", x.until);
-  v.optional("counts", x.counts);
-  v.optional("version", x.version);
-  v.optional("since", x.since);
-  v.optional("lots", x.lots);
-  v.optional("pity", x.pity);
-  v.optional("oldest", x.oldest);
-  v.optional("first", x.first);
-}
-
-void describe(auto& v, like<economy::mark_record> auto& x) {
-  v.required("kind", x.id.kind);
-  v.required("name", x.id.name);
-  v.optional("value", x.value);
-}
-
 void describe(auto& v, like<economy::claim_record> auto& x) {
   v.required("name", x.name);
 }

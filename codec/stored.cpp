@@ -219,9 +219,9 @@ std::string encode(const economy::mark& value) {
   return write<msgpack_output>(value);
 }
 
-economy::mark decode_mark(std::string_view bytes) {
+economy::mark decode_mark(std::string_view kind, std::string_view bytes) {
   msgpack::zone zone{1000};
-  economy::mark value;
+  auto value = economy::blank_mark(kind);
   reader{}.read(parse_msgpack(bytes, zone), value);
   return value;
 }

@@ -72,7 +72,7 @@ std::string stored_key(std::string unique_key);
 std::string digest(std::string_view);
 
 std::string encode(const economy::mark&);
-economy::mark decode_mark(std::string_view);
+economy::mark decode_mark(std::string_view kind, std::string_view bytes);
 
 std::string encode(const economy::catalog&);
 economy::catalog decode_catalog(std::string_view);

@@ -50,46 +50,30 @@ amounts account_view::holdings() const {
 }
 
 amount account_view::on_hold(const std::string& asset) const {
-  return count_of(on_hold_mark(asset));
+  const auto* aside = find_mark<marks::on_hold>(asset);
+  return aside != nullptr ? aside->units : 0;
 }
 
 amounts account_view::all_on_hold() const {
-  return counts_of(on_hold_mark("").kind);
+  amounts all;
+  for (const auto& [asset, aside] : all_marks<marks::on_hold>()) all[asset] = aside->units;
+  return without_zeros(std::move(all));
 }
 
 amount account_view::owed(const std::string& asset) const {
   // Every gain asks, and most accounts have no mark at all.
-  return committed_->marks.empty() && changes_.marks.empty() ? 0 : count_of(debt_mark(asset));
+  if (committed_->marks.empty() && changes_.marks.empty()) return 0;
+  const auto* debt = find_mark<marks::debt>(asset);
+  return debt != nullptr ? debt->owed : 0;
 }
 
 amounts account_view::debts() const {
-  return counts_of(debt_mark("").kind);
+  amounts all;
+  for (const auto& [asset, debt] : all_marks<marks::debt>()) all[asset] = debt->owed;
+  return without_zeros(std::move(all));
 }
 
-amount account_view::count_of(const mark_id& id) const {
-  const auto* total = find_mark(id);
-  return total != nullptr ? total->count : 0;
-}
-
-amounts account_view::counts_of(const std::string& kind) const {
-  amounts totals;
-  for (const auto& [name, total] : marks_of(kind)) totals[name] = total->count;
-  return without_zeros(std::move(totals));
-}
-
-std::map<std::string, const mark*> account_view::marks_of(const std::string& kind) const {
-  std::map<std::string, const mark*> found;
-  const auto add_from = [&](const auto& marks) {
-    for (auto at = marks.lower_bound({kind, ""}); at != marks.end() && at->first.kind == kind; ++at) {
-      if (const auto* kept = find_mark(at->first)) found[at->first.name] = kept;
-    }
-  };
-  add_from(committed_->marks);
-  add_from(changes_.marks);
-  return found;
-}
-
-const mark* account_view::find_mark(const mark_id& id) const {
+const mark* account_view::mark_at(const mark_id& id) const {
   const auto* changed = find(changes_.marks, id);
   if (changed == nullptr) return find(committed_->marks, id);
   return *changed ? &**changed : nullptr;

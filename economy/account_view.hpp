@@ -27,9 +27,27 @@ class account_view {
   [[nodiscard]] amounts all_on_hold() const;
   [[nodiscard]] amount owed(const std::string& asset) const;
   [[nodiscard]] amounts debts() const;
-  [[nodiscard]] const mark* find_mark(const mark_id&) const;
-  /// Its marks of one kind, by name.
-  [[nodiscard]] std::map<std::string, const mark*> marks_of(const std::string& kind) const;
+
+  /// Each is null if there is none.
+  [[nodiscard]] const mark* mark_at(const mark_id&) const;
+  template <class Mark>
+  [[nodiscard]] const Mark* find_mark(const std::string& name = "") const {
+    return std::get_if<Mark>(mark_at(id_of<Mark>(name)));
+  }
+  /// By name.
+  template <class Mark>
+  [[nodiscard]] std::map<std::string, const Mark*> all_marks() const {
+    std::map<std::string, const Mark*> found;
+    const auto add_from = [&](const auto& marks) {
+      for (auto at = marks.lower_bound(id_of<Mark>()); at != marks.end() && at->first.kind == Mark::kind;
+           ++at) {
+        if (const auto* kept = std::get_if<Mark>(mark_at(at->first))) found[at->first.name] = kept;
+      }
+    };
+    add_from(committed_->marks);
+    add_from(changes_.marks);
+    return found;
+  }
 
   /// The committed row that the draft builds on.
   [[nodiscard]] const head& basis() const { return committed_->head; }
@@ -47,9 +65,6 @@ class account_view {
 
  private:
   friend class draft;
-
-  [[nodiscard]] amount count_of(const mark_id&) const;
-  [[nodiscard]] amounts counts_of(const std::string& kind) const;
 
   std::string id_;
   bool is_loaded_;

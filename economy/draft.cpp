@@ -15,7 +15,7 @@ void fill_in(std::vector<record>& records, const std::string& transaction, seque
   std::int64_t arrivals = 0;
   for (auto& each : records) {
     if (auto* set = std::get_if<mark_record>(&each); set != nullptr && set->value)
-      set->value->sequence = sequence;
+      std::visit([&](auto& value) { value.sequence = sequence; }, *set->value);
     auto* arrived = std::get_if<item_record>(&each);
     if (arrived == nullptr || arrived->slot != 0) continue;
     ensure(++arrivals < slots_in_an_entry, "too many items come to an account at once");

@@ -105,7 +105,7 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
   for (const auto& each : differences) {
     if (const auto* mark = std::get_if<mark_row>(&each.found)) {
       records.emplace_back(economy::mark_record{
-          mark->id, mark->value.empty() ? std::nullopt : std::optional{codec::decode_mark(mark->value)}});
+          mark->id, mark->value.empty() ? std::nullopt : std::optional{mark->decoded()}});
       continue;
     }
     if (std::holds_alternative<lot_row>(each.found)) continue;

@@ -8,6 +8,7 @@ namespace bursar::books {
 namespace {
 
 using economy::quoted;
+namespace marks = economy::marks;
 
 const std::string& owner_of(const auto& row) {
   return row.account;
@@ -21,7 +22,7 @@ std::string mark_fault(const economy::mark_id& id, const std::optional<economy::
   const auto name = quoted(id.name.empty() ? id.kind : id.kind + " " + id.name);
   if (!due) return fmt::format("has the state {}, which its rows don't leave", name);
   return fmt::format("{} the state {} that row {} set", is_stored ? "differs from" : "lacks", name,
-                     due->sequence);
+                     std::visit([](const auto& typed) { return typed.sequence; }, *due));
 }
 
 void compare_marks(const account_replay& log, std::span<const mark_row> stored,
@@ -68,10 +69,12 @@ void compare_lots(const account_replay& log, std::span<const lot_row> stored,
   }
 }
 
-amount count_in_row(const mark_row& row) try {
-  return row.value.empty() ? 0 : codec::decode_mark(row.value).count;
+/// Empty if the row is absent, damaged or of another type.
+template <class Mark>
+Mark mark_in(const mark_row& row) try {
+  return row.id.kind == Mark::kind ? std::get<Mark>(row.decoded()) : Mark{};
 } catch (const codec::decode_error&) {
-  return 0;
+  return {};
 }
 
 }  // namespace
@@ -94,12 +97,10 @@ bool lowers(std::span<const difference> of_one_account) {
     const auto* due = std::get_if<mark_row>(&each.due);
     if (due == nullptr) continue;
     const auto& found = std::get<mark_row>(each.found);
-    if (due->id == economy::on_hold_mark(due->id.name) && count_in_row(*due) < count_in_row(found))
-      return true;
-    if (due->id == economy::debt_mark(due->id.name) && count_in_row(*due) > count_in_row(found))
-      owes_more = true;
+    if (mark_in<marks::on_hold>(*due).units < mark_in<marks::on_hold>(found).units) return true;
+    if (mark_in<marks::debt>(*due).owed > mark_in<marks::debt>(found).owed) owes_more = true;
     // Every debtor has this one, and no transaction deletes it.
-    if (due->id == economy::refunds_mark() && found.value.empty()) has_lost_its_marks = true;
+    if (due->id == economy::id_of<marks::refunds>() && found.value.empty()) has_lost_its_marks = true;
   }
   return owes_more && !has_lost_its_marks;
 }

@@ -9,13 +9,12 @@ namespace {
 
 using economy::quoted;
 
-amount count_in(const std::optional<economy::mark>& value) {
-  return value ? value->count : 0;
+amount owed_by(const economy::marks::debt* debt) {
+  return debt != nullptr ? debt->owed : 0;
 }
 
 amount owed_in(const economy::account_changes& state, const std::string& asset) {
-  const auto* known = state.marks.empty() ? nullptr : economy::find(state.marks, economy::debt_mark(asset));
-  return known != nullptr ? count_in(*known) : 0;
+  return owed_by(state.find_mark<economy::marks::debt>(asset));
 }
 
 /// What a hold returns too late to pay a debt.
@@ -94,7 +93,8 @@ economy::fault debt_fault(const economy::entry& entry, const economy::account_ch
   });
   amounts set;
   entry.for_each<economy::mark_record>([&](const economy::mark_record& each) {
-    if (each.id == economy::debt_mark(each.id.name)) set[each.id.name] = count_in(each.value);
+    if (each.id.kind == economy::marks::debt::kind)
+      set[each.id.name] = owed_by(each.puts<economy::marks::debt>());
   });
   if (due != set) return "changes a debt by other than what it owed and repaid";
   for (const auto& line : entry.lines) {

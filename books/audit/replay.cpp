@@ -138,9 +138,9 @@ void account_replay::check_periods(const economy::entry& entry) {
     catalog_since_ = entry.sequence;
   const auto* claimed = std::get_if<reward>(&entry.request->op);
   if (claimed == nullptr || !claimed->source.empty()) return;
-  const auto* known = economy::find(state_.marks, economy::periodic_mark(claimed->reward));
-  const auto last = known != nullptr ? *known : std::nullopt;
-  if (!last || last->sequence < catalog_since_ || !last->until || entry.time >= *last->until) return;
+  const auto* last = state_.find_mark<economy::marks::periodic_claim>(claimed->reward);
+  if (last == nullptr || last->sequence < catalog_since_ || !last->until || entry.time >= *last->until)
+    return;
   note_damage(entry.sequence, fmt::format("rows {} and {} paid the reward {} in one period", last->sequence,
                                           entry.sequence, quoted(claimed->reward)));
 }

@@ -9,16 +9,14 @@ namespace {
 economy::mark_record old_limit_mark(const economy::entry& bought, const economy::account_changes& before,
                                     const economy::calendar& calendar, economy::cycle per) {
   const auto& op = std::get<purchase>(bought.request->op);
-  const auto id = economy::limit_mark(op.offer);
-  economy::mark made{op.quantity, bought.time, bought.sequence};
-  const auto* found = economy::find(before.marks, id);
-  if (const auto last = found != nullptr ? *found : std::nullopt;
-      last && !calendar.has_ended(per, last->at, bought.time)) {
-    made.count = wrapping_sum(made.count, last->count);
+  economy::marks::limit made{op.quantity, bought.time, bought.sequence};
+  if (const auto* last = before.find_mark<economy::marks::limit>(op.offer);
+      last != nullptr && !calendar.has_ended(per, last->at, bought.time)) {
+    made.bought = wrapping_sum(made.bought, last->bought);
     made.at = std::max(last->at, bought.time);
   }
   made.until = calendar.end_of(per, made.at);
-  return {id, made};
+  return economy::put_mark(op.offer, made);
 }
 
 }  // namespace
@@ -45,8 +43,9 @@ bool old_records::fill_in(store& db, economy::entry& old, const economy::account
   if (auto sale = old_sale(old)) records.emplace_back(std::move(*sale));
   if (economy::is_any_of<refund>(asked)) add_claim();
   if (economy::is_any_of<freeze, unfreeze>(asked)) {
-    const economy::mark set{economy::is_any_of<freeze>(asked) ? 1 : 0, old.time, old.sequence};
-    records.emplace_back(economy::mark_record{economy::frozen_mark(), set});
+    const auto reach =
+        economy::is_any_of<freeze>(asked) ? economy::freeze_reach::outgoings : economy::freeze_reach::none;
+    records.emplace_back(economy::put_mark("", economy::marks::freeze{reach, old.time, old.sequence}));
   }
   if (!economy::is_any_of<purchase, reward>(asked)) return true;
 
@@ -60,8 +59,9 @@ bool old_records::fill_in(store& db, economy::entry& old, const economy::account
   const auto& id = std::get<reward>(asked.op).reward;
   if (known->exclusive.contains(id)) add_claim();
   if (const auto* every = economy::find(known->periodic, id)) {
-    const economy::mark set{1, old.time, old.sequence, known->calendar.end_of(*every, old.time)};
-    records.emplace_back(economy::mark_record{economy::periodic_mark(id), set});
+    const economy::marks::periodic_claim set{old.time, old.sequence,
+                                             known->calendar.end_of(*every, old.time)};
+    records.emplace_back(economy::put_mark(id, set));
   }
   return true;
 }

@@ -95,9 +95,10 @@ void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) 
     }
     for (const auto& row : db.read_marks(ids).get()) {
       auto& share = accounts.at(row.account);
-      if (row.id == economy::debt_mark(asset)) share.owed = codec::decode_mark(row.value).count;
-      if (row.id != economy::lots_mark(asset)) continue;
-      auto lots = codec::decode_mark(row.value).lots;
+      if (row.id == economy::id_of<economy::marks::debt>(asset))
+        share.owed = std::get<economy::marks::debt>(row.decoded()).owed;
+      if (row.id != economy::id_of<economy::marks::expiries>(asset)) continue;
+      auto lots = std::get<economy::marks::expiries>(row.decoded()).lots;
       lapse(share, economy::units_in(economy::take_lapsed(lots, now)));
     }
   }

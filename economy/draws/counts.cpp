@@ -5,8 +5,8 @@
 namespace bursar::economy {
 
 draw_counts::draw_counts(const account_view& account)
-    : draw_counts([&](const std::string& table) { return account.find_mark(draws_mark(table)); },
-                  [&] { return account.marks_of(draws_mark("").kind); }) {}
+    : draw_counts([&](const std::string& table) { return account.find_mark<marks::draws>(table); },
+                  [&] { return account.all_marks<marks::draws>(); }) {}
 
 amount& draw_counts::pity(const std::string& table, const std::string& counter) {
   auto& own = open(table).pity;
@@ -29,11 +29,11 @@ std::vector<mark_record> draw_counts::changes(timestamp now) const {
   std::vector<mark_record> records;
   records.reserve(opened_.size());
   for (const auto& [table, kept] : opened_)
-    records.push_back({draws_mark(table), mark{.count = kept.count, .at = now, .pity = kept.pity}});
+    records.push_back(put_mark(table, marks::draws{.made = kept.made, .at = now, .pity = kept.pity}));
   return records;
 }
 
-mark& draw_counts::open(const std::string& table) {
+marks::draws& draw_counts::open(const std::string& table) {
   const auto [place, is_new] = opened_.try_emplace(table);
   if (const auto* before = is_new ? one_(table) : nullptr) place->second = *before;
   return place->second;

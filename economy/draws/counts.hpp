@@ -13,16 +13,16 @@ class account_view;
 /// One account's counts, and changes to them.
 class draw_counts {
  public:
-  using by_table = std::map<std::string, const mark*>;
+  using by_table = std::map<std::string, const marks::draws*>;
 
   /// Each gives marks as they were before: that of one table or null, and all.
-  draw_counts(std::function<const mark*(const std::string& table)> one, std::function<by_table()> all)
+  draw_counts(std::function<const marks::draws*(const std::string& table)> one, std::function<by_table()> all)
       : one_(std::move(one)), all_(std::move(all)) {}
   /// The view must outlive it.
   explicit draw_counts(const account_view&);
 
   // Each reference lasts until the next call for another table.
-  amount& draws(const std::string& table) { return open(table).count; }
+  amount& draws(const std::string& table) { return open(table).made; }
   amount& pity(const std::string& table, const std::string& counter);
 
   /// Sets a count to 0, and returns what it was.
@@ -32,11 +32,11 @@ class draw_counts {
   [[nodiscard]] std::vector<mark_record> changes(timestamp now) const;
 
  private:
-  mark& open(const std::string& table);
+  marks::draws& open(const std::string& table);
 
-  std::function<const mark*(const std::string& table)> one_;
+  std::function<const marks::draws*(const std::string& table)> one_;
   std::function<by_table()> all_;
-  std::map<std::string, mark> opened_;
+  std::map<std::string, marks::draws> opened_;
 };
 
 }  // namespace bursar::economy

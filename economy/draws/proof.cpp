@@ -25,17 +25,17 @@ std::string describe_draw(const draw& made) {
 
 draw_counts counts_in(const account_changes& state) {
   const auto one = [&](const std::string& table) {
-    const auto* kept = find(state.marks, draws_mark(table));
+    const auto* kept = state.find_mark<marks::draws>(table);
     // An edited row may have left any number.
     const auto is_sound = [](amount count) { return count >= 0 && count <= max_amount; };
-    const bool is_usable = kept != nullptr && *kept && is_sound((*kept)->count) &&
-                           std::ranges::all_of((*kept)->pity, is_sound, &amounts::value_type::second);
-    return is_usable ? &**kept : nullptr;
+    const bool is_usable = kept != nullptr && is_sound(kept->made) &&
+                           std::ranges::all_of(kept->pity, is_sound, &amounts::value_type::second);
+    return is_usable ? kept : nullptr;
   };
   const auto all = [&state, one] {
     draw_counts::by_table found;
     for (const auto& [id, value] : state.marks) {
-      if (const auto* kept = id == draws_mark(id.name) ? one(id.name) : nullptr) found[id.name] = kept;
+      if (const auto* kept = id.kind == marks::draws::kind ? one(id.name) : nullptr) found[id.name] = kept;
     }
     return found;
   };
@@ -44,11 +44,12 @@ draw_counts counts_in(const account_changes& state) {
 
 fault counts_fault(const entry& stored, const draw_counts& counts) {
   for (auto& due : counts.changes(stored.time)) {
-    due.value.value().sequence = stored.sequence;
+    auto& counted = std::get<marks::draws>(due.value.value());
+    counted.sequence = stored.sequence;
     bool is_there = false;
     stored.for_each<mark_record>([&](const mark_record& set) {
       // A clock that was behind dates the mark before its entry.
-      if (set.value) due.value->at = set.value->at;
+      if (const auto* found = set.puts<marks::draws>()) counted.at = found->at;
       is_there = is_there || set == due;
     });
     if (!is_there)

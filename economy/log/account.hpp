@@ -10,8 +10,7 @@
 
 #include <bursar/result.hpp>
 
-#include "economy/log/lots.hpp"
-#include "economy/log/paid_lots.hpp"
+#include "economy/log/marks.hpp"
 #include "economy/log/recent_items.hpp"
 
 namespace bursar::economy {
@@ -25,44 +24,6 @@ struct head {
   sequence_number sequence = 0;
   commit_id commit{};
   bool operator==(const head&) const = default;
-};
-
-struct mark_id {
-  std::string kind;
-  std::string name;
-  auto operator<=>(const mark_id&) const = default;
-};
-
-/// Units in the day, the week and the month that hold a mark's time, and in all.
-struct period_counts {
-  amount day = 0;
-  amount week = 0;
-  amount month = 0;
-  amount ever = 0;
-  bool operator==(const period_counts&) const = default;
-};
-
-/// What a rule remembers about an account, such as its purchases towards a limit.
-struct mark {
-  amount count = 0;
-  /// The time and the place of the outcome that set it.
-  timestamp at{};
-  sequence_number sequence = 0;
-  /// When it would lapse by the catalog of that time.
-  std::optional<timestamp> until{};
-  /// For a limit, since a later catalog may give it another period. Release 1.0 kept only `count`.
-  std::optional<period_counts> counts{};
-  /// Of the account, once it was set. Only a mark that needs it has it.
-  std::optional<std::int64_t> version{};
-  /// For a limit of a duration: the first purchase of those in `count`.
-  std::optional<timestamp> since{};
-  lot_list lots{};
-  /// By counter.
-  amounts pity{};
-  paid_lots oldest{};
-  /// For a limit: no earlier entry is among those that it counts.
-  sequence_number first = 0;
-  bool operator==(const mark&) const = default;
 };
 
 /// What an account's entries add up to. Only `apply` changes it.
@@ -101,6 +62,13 @@ struct account_changes {
 
   static account_changes none_to(const account_state& state) {
     return {.head = state.head, .version = state.version, .time = state.time};
+  }
+
+  /// Null unless the entries leave it set.
+  template <class Mark>
+  [[nodiscard]] const Mark* find_mark(const std::string& name) const {
+    const auto found = marks.empty() ? marks.end() : marks.find(id_of<Mark>(name));
+    return found != marks.end() && found->second ? std::get_if<Mark>(&*found->second) : nullptr;
   }
 
   void set_balance(const std::string& asset, amount held) { balances[asset] = held; }

@@ -15,7 +15,23 @@ struct mark_record {
   mark_id id;
   std::optional<mark> value{};
   bool operator==(const mark_record&) const = default;
+
+  /// Null unless it puts a mark of this type.
+  template <class Mark>
+  [[nodiscard]] const Mark* puts() const {
+    return value ? std::get_if<Mark>(&*value) : nullptr;
+  }
 };
+
+template <class Mark>
+mark_record put_mark(std::string name, Mark value) {
+  return {id_of<Mark>(std::move(name)), std::move(value)};
+}
+
+template <class Mark>
+mark_record delete_mark(std::string name = "") {
+  return {id_of<Mark>(std::move(name))};
+}
 
 /// Establishes a fact that can be established only once, across all accounts.
 struct claim_record {
@@ -81,81 +97,6 @@ using record = std::variant<mark_record, claim_record, sale_record, item_record,
 inline constexpr auto record_names = std::to_array<std::string_view>(
     {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool", "write_off"});
 static_assert(record_names.size() == std::variant_size_v<record>);
-
-/// What a freeze bars. Each bars more than the one before. In schema 1, an unfreeze left the mark with
-/// `none`.
-enum class freeze_reach : amount { none, outgoings, all };
-
-/// Its `count` is a `freeze_reach`.
-inline mark_id frozen_mark() {
-  return {"frozen", ""};
-}
-
-inline mark_id limit_mark(const std::string& offer) {
-  return {"limit", offer};
-}
-
-/// Of a limit that offers share.
-inline mark_id counter_mark(const std::string& counter) {
-  return {"counter", counter};
-}
-
-/// Its `count` is how often the account has drawn from the table. Nothing ever lowers it. For its `pity`, see
-/// economy/draws/counts.hpp.
-inline mark_id draws_mark(const std::string& table) {
-  return {"draws", table};
-}
-
-inline mark_id periodic_mark(const std::string& reward) {
-  return {"reward", reward};
-}
-
-/// Its `count` is what the open holds have of the asset.
-inline mark_id on_hold_mark(const std::string& asset) {
-  return {"on_hold", asset};
-}
-
-/// Its `at` is the time up to which the asset has regenerated.
-inline mark_id regen_mark(const std::string& asset) {
-  return {"regen", asset};
-}
-
-/// Its `lots` are those of the balance.
-inline mark_id lots_mark(const std::string& asset) {
-  return {"lots", asset};
-}
-
-/// Its `count` is the units in the balance's rows of `paid_lots`, and its `oldest` a copy of the first few.
-/// So most writes read none of those rows.
-inline mark_id paid_mark(const std::string& asset) {
-  return {"paid", asset};
-}
-
-/// Its `count` is what the account owes of the asset.
-inline mark_id debt_mark(const std::string& asset) {
-  return {"debt", asset};
-}
-
-/// Of the account's entries of schema 2, only those from the sequence in its `count` to its own may have been
-/// refunded. A batch's own entry may have been all the same.
-inline mark_id refunds_mark() {
-  return {"refunds", ""};
-}
-
-/// Its `count` is the id of the last plan that took some of the asset.
-inline mark_id plan_mark(const std::string& asset) {
-  return {"plan", asset};
-}
-
-/// Its `until` is when the first of the open holds lapses.
-inline mark_id due_mark() {
-  return {"due", ""};
-}
-
-/// Only time has written from the version in its `count` to its `version`.
-inline mark_id time_mark() {
-  return {"time", ""};
-}
 
 /// A link of a chain, from 1. The first has the name that schema 1 gave the only one.
 inline std::string chain_claim(const std::string& kind, std::size_t link, const std::string& subject) {

@@ -6,10 +6,10 @@
 namespace bursar::economy {
 namespace {
 
-outcome set_frozen(const std::optional<mark>& value, const situation& s) {
+outcome set_frozen(mark_record change, const situation& s) {
   if (auto refused = check_version(s)) return *refused;
   effects made;
-  made.records.emplace_back(mark_record{frozen_mark(), value});
+  made.records.emplace_back(std::move(change));
   return made;
 }
 
@@ -38,11 +38,11 @@ outcome rule(const adjust& op, const situation& s) {
 outcome rule(const freeze& op, const situation& s) {
   // Only an unfreeze lifts anything, so that a billing server's routine freeze can't undo support's.
   const auto reach = std::max(op.all ? freeze_reach::all : freeze_reach::outgoings, freeze_of(s.owner()));
-  return set_frozen(mark{.count = static_cast<amount>(reach), .at = s.now}, s);
+  return set_frozen(put_mark("", marks::freeze{reach, s.now}), s);
 }
 
 outcome rule(const unfreeze&, const situation& s) {
-  return set_frozen(std::nullopt, s);
+  return set_frozen(delete_mark<marks::freeze>(), s);
 }
 
 }  // namespace bursar::economy

@@ -9,8 +9,8 @@ constexpr std::array count_in_period{
     std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
     std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
 
-period_counts counts_in(const mark& limit) {
-  return limit.counts.value_or(period_counts{limit.count, limit.count, limit.count, limit.count});
+period_counts counts_in(const marks::limit& limit) {
+  return limit.counts.value_or(period_counts{limit.bought, limit.bought, limit.bought, limit.bought});
 }
 
 /// A pass of 30 days touches 31 of the calendar, and one of 28 days five weeks. These are the units that are
@@ -19,7 +19,7 @@ amount past_their_periods(const std::string& asset, const std::optional<cycle>& 
   if (every != cycle{period::day} && every != cycle{period::week}) return 0;
   const std::chrono::days length{every == cycle{period::week} ? 7 : 1};
   const auto lasts = s.catalog.terms_of(asset).lasts.value_or(std::chrono::seconds{});
-  const auto* kept = s.owner().find_mark(lots_mark(asset));
+  const auto* kept = s.owner().find_mark<marks::expiries>(asset);
   if (kept == nullptr || lasts.count() == 0 || (lasts % length).count() != 0) return 0;
   const auto& calendar = s.catalog.calendar;
   const auto earliest_start = calendar.start_of_day(calendar.end_of(every.value(), s.now).value(),
@@ -112,21 +112,21 @@ stock_period current_stock(const std::string& id, const offer_terms& offer, cons
   return current;
 }
 
-mark_id limit_mark(const std::string& offer, const purchase_limit& limit) {
-  return limit.counter.empty() ? limit_mark(offer) : counter_mark(limit.counter);
+mark_id id_of_limit(const std::string& offer, const purchase_limit& limit) {
+  return limit.counter.empty() ? id_of<marks::limit>(offer) : id_of_counter(limit.counter);
 }
 
-mark count_in_cycle(const mark_id& id, cycle length, const situation& s, amount units) {
+marks::limit count_in_cycle(const mark_id& id, cycle length, const situation& s, amount units) {
   const auto& days = s.catalog.calendar;
-  const auto* found = s.owner().find_mark(id);
-  const mark none{.at = s.now, .first = s.owner().next_sequence()};
+  const auto* found = std::get_if<marks::limit>(s.owner().mark_at(id));
+  const marks::limit none{.at = s.now, .first = s.owner().next_sequence()};
   const auto& last = found != nullptr ? *found : none;
   auto counts = counts_in(last);
-  mark open{.at = std::max(last.at, s.now), .first = last.first};
+  marks::limit open{.at = std::max(last.at, s.now), .first = last.first};
   for (const auto& [each, count] : count_in_period) {
     if (counts.*count != 0 && days.has_ended(each, last.at, s.now)) counts.*count = 0;
     counts.*count = std::min(counts.*count + units, max_amount);
-    if (cycle{each} == length) open.count = counts.*count;
+    if (cycle{each} == length) open.bought = counts.*count;
   }
   open.counts = counts;
   if (std::holds_alternative<period>(length)) {
@@ -134,24 +134,24 @@ mark count_in_cycle(const mark_id& id, cycle length, const situation& s, amount 
     return open;
   }
   const auto began = last.since.value_or(last.at);
-  const bool goes_on = last.count != 0 && !days.has_ended(length, began, s.now);
-  open.count = std::min((goes_on ? last.count : 0) + units, max_amount);
-  if (open.count == 0) return open;
+  const bool goes_on = last.bought != 0 && !days.has_ended(length, began, s.now);
+  open.bought = std::min((goes_on ? last.bought : 0) + units, max_amount);
+  if (open.bought == 0) return open;
   open.since = goes_on ? began : open.at;
   open.until = days.end_of(length, *open.since);
   return open;
 }
 
-mark without_sale(mark counted, timestamp sold_at, amount units, const calendar& days) {
+marks::limit without_sale(marks::limit counted, timestamp sold_at, amount units, const calendar& days) {
   auto counts = counts_in(counted);
   for (const auto& [each, count] : count_in_period) {
     if (!days.has_ended(each, sold_at, counted.at)) counts.*count = left_of(counts.*count, units);
   }
   counted.counts = counts;
   if (!counted.since) {
-    counted.count = std::min(counted.count, counts.ever);
+    counted.bought = std::min(counted.bought, counts.ever);
   } else if (*counted.since <= sold_at) {
-    counted.count = left_of(counted.count, units);
+    counted.bought = left_of(counted.bought, units);
   }
   return counted;
 }

@@ -21,13 +21,13 @@ std::optional<refusal> check_eligible(const reward_terms&, amount quantity, cons
 stock_period current_stock(const std::string& id, const offer_terms&, const situation&);
 
 /// Where an account's purchases of this offer are counted.
-mark_id limit_mark(const std::string& offer, const purchase_limit&);
+mark_id id_of_limit(const std::string& offer, const purchase_limit&);
 
 /// The account's count as of now, with `units` more: what was counted in a cycle that has ended is gone.
-mark count_in_cycle(const mark_id&, cycle, const situation&, amount units = 0);
+marks::limit count_in_cycle(const mark_id&, cycle, const situation&, amount units = 0);
 
 /// A limit's mark with an earlier sale taken off each count that still includes it.
-mark without_sale(mark counted, timestamp sold_at, amount units, const calendar&);
+marks::limit without_sale(marks::limit counted, timestamp sold_at, amount units, const calendar&);
 
 inline amount left_of(amount max, amount used) {
   return std::max(max - used, amount{0});

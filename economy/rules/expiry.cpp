@@ -6,9 +6,9 @@
 namespace bursar::economy {
 namespace {
 
-std::map<std::string, const mark*> lot_marks(const account_view& account, const situation& s) {
+std::map<std::string, const marks::expiries*> lot_marks(const account_view& account, const situation& s) {
   if (!s.catalog.index.has_lots) return {};
-  return account.marks_of(lots_mark("").kind);
+  return account.all_marks<marks::expiries>();
 }
 
 }  // namespace

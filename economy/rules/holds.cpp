@@ -18,21 +18,21 @@ namespace {
 using due_time = std::optional<timestamp>;
 
 due_time due_in(const account_view& account) {
-  const auto* due = account.find_mark(due_mark());
-  return due != nullptr ? due->until : std::nullopt;
+  const auto* first = account.find_mark<marks::first_lapse>();
+  return first != nullptr ? first->due : std::nullopt;
 }
 
 void set_due(due_time next, const situation& s, effects& made) {
   if (next == due_in(s.owner())) return;
-  made.records.emplace_back(
-      mark_record{due_mark(), next ? std::optional{mark{.at = s.now, .until = next}} : std::nullopt});
+  made.records.emplace_back(next ? put_mark("", marks::first_lapse{next, s.now})
+                                 : delete_mark<marks::first_lapse>());
 }
 
 void add_on_hold(const amounts& assets, amount sign, const situation& s, effects& made) {
   for (const auto& [asset, units] : assets) {
     const auto total = s.owner().on_hold(asset) + sign * units;
-    made.records.emplace_back(mark_record{
-        on_hold_mark(asset), total > 0 ? std::optional{mark{.count = total, .at = s.now}} : std::nullopt});
+    made.records.emplace_back(total > 0 ? put_mark(asset, marks::on_hold{total, s.now})
+                                        : delete_mark<marks::on_hold>(asset));
   }
 }
 

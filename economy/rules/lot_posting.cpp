@@ -8,7 +8,7 @@ amount most_periods(const asset_terms& terms) {
 
 lot_posting::lot_posting(const account_view& account, const std::string& asset, const situation& s)
     : asset_(asset), s_(s), terms_(s.catalog.terms_of(asset)) {
-  if (const auto* kept = account.find_mark(lots_mark(asset))) held_ = before_ = kept->lots;
+  if (const auto* kept = account.find_mark<marks::expiries>(asset)) held_ = before_ = kept->lots;
 }
 
 lot_list lot_posting::take(amount units) {
@@ -92,9 +92,8 @@ void lot_posting::close(amount change, std::vector<record>& records) && {
     records.emplace_back(
         lot_record{asset_, std::move(given_), std::move(taken_), std::min(lost_, lost_ + change)});
   if (held_ == before_) return;
-  mark_record set{lots_mark(asset_)};
-  if (!held_.empty()) set.value = mark{.at = s_.now, .lots = std::move(held_)};
-  records.emplace_back(std::move(set));
+  records.emplace_back(held_.empty() ? delete_mark<marks::expiries>(asset_)
+                                     : put_mark(asset_, marks::expiries{std::move(held_), s_.now}));
 }
 
 void lot_posting::add(const lot_list& lots) {

@@ -16,8 +16,8 @@ constexpr std::size_t lots_in_a_mark = 8;
 
 paid_posting::paid_posting(const account_view& account, std::string asset, const situation& s)
     : account_(account), s_(s), record_{std::move(asset)} {
-  if (const auto* kept = account.find_mark(paid_mark(record_.asset))) {
-    in_lots_ = kept->count;
+  if (const auto* kept = account.find_mark<marks::paid>(record_.asset)) {
+    in_lots_ = kept->units;
     for (const auto& each : kept->oldest) lots_.emplace_hint(lots_.end(), each.slot, each);
     if (units_in(kept->oldest) != in_lots_) known_to_ = lots_.empty() ? loose_slot : lots_.rbegin()->first;
   }
@@ -176,14 +176,15 @@ void paid_posting::note(lot_flow flow, const paid_lot& part, amount sign, const 
 
 void paid_posting::close(std::vector<record>& records) && {
   if (record_.changes.empty()) return;
-  mark kept{.count = in_lots_, .at = s_.now};
+  marks::paid kept{in_lots_, s_.now};
   for (auto& [slot, each] : lots_) {
     if (slot > known_to_ || kept.oldest.size() == lots_in_a_mark) break;
     if (each.units > 0) kept.oldest.push_back(std::move(each));
   }
-  if (in_lots_ > 0 || account_.find_mark(paid_mark(record_.asset)) != nullptr) {
-    records.emplace_back(
-        mark_record{paid_mark(record_.asset), in_lots_ > 0 ? std::optional{std::move(kept)} : std::nullopt});
+  if (in_lots_ > 0) {
+    records.emplace_back(put_mark(record_.asset, std::move(kept)));
+  } else if (account_.find_mark<marks::paid>(record_.asset) != nullptr) {
+    records.emplace_back(delete_mark<marks::paid>(record_.asset));
   }
   records.emplace_back(std::move(record_));
 }

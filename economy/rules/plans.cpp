@@ -46,14 +46,14 @@ std::optional<outcome> join_plan(const adjust& op, const plan_basis& plan, effec
   if (s.books.has_untested_guess()) return reply_to(s.request);
   if (auto refused = has_begun ? std::nullopt : begin_plan(plan, made, s)) return *refused;
   if (!add_to_tally(tally, 1, max_amount, made, s)) return outdated_plan("a later plan has begun");
-  const auto* last_refund = s.owner().find_mark(refunds_mark());
+  const auto* last_refund = s.owner().find_mark<marks::refunds>();
   if (plan.seen_to && last_refund != nullptr && last_refund->sequence > *plan.seen_to)
     return outdated_plan("a refund has reached this account");
   for (const auto& [asset, change] : op.changes) {
-    const auto* last = s.owner().find_mark(plan_mark(asset));
-    if (plan.seen_to && last != nullptr && last->count != plan.id && last->sequence > *plan.seen_to)
+    const auto* last = s.owner().find_mark<marks::plan>(asset);
+    if (plan.seen_to && last != nullptr && last->id != plan.id && last->sequence > *plan.seen_to)
       return outdated_plan(fmt::format("another plan has taken {} from this account", asset));
-    made.records.emplace_back(mark_record{plan_mark(asset), mark{.count = plan.id, .at = s.now}});
+    made.records.emplace_back(put_mark(asset, marks::plan{plan.id, s.now}));
   }
   return std::nullopt;
 }

@@ -274,8 +274,8 @@ void posting::close_debts() {
   for (const auto& [asset, changed] : debts_) {
     const auto left = owed(asset);
     records_.emplace_back(changed);
-    records_.emplace_back(mark_record{
-        debt_mark(asset), left != 0 ? std::optional{mark{.count = left, .at = s_.now}} : std::nullopt});
+    records_.emplace_back(left != 0 ? put_mark(asset, marks::debt{left, s_.now})
+                                    : delete_mark<marks::debt>(asset));
   }
 }
 

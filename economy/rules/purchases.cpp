@@ -42,13 +42,13 @@ std::optional<result> check_items_paid(const purchase& op, const amounts& price,
 
 std::optional<refusal> count_towards_limit(const purchase& op, const purchase_limit& limit,
                                            const situation& s, effects& made) {
-  const auto id = limit_mark(op.offer, limit);
-  const auto bought = count_in_cycle(id, limit.per, s);
-  if (const auto left = left_of(limit.count, bought.count); op.quantity > left) {
+  const auto id = id_of_limit(op.offer, limit);
+  const auto so_far = count_in_cycle(id, limit.per, s);
+  if (const auto left = left_of(limit.count, so_far.bought); op.quantity > left) {
     return refusal{error_code::limit_reached,
                    fmt::format("wants {} of {}, may buy {} more of a limit of {}", op.quantity, op.offer,
                                left, limit.count),
-                   {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = bought.until}};
+                   {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = so_far.until}};
   }
   made.records.emplace_back(mark_record{id, count_in_cycle(id, limit.per, s, op.quantity)});
   return std::nullopt;

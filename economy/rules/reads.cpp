@@ -16,7 +16,7 @@ const entry* look_up(const lookup& op, const situation& s) {
   if (!op.transaction.empty()) return find_transaction(op.transaction, s);
   if (op.reward.empty()) return find_source(op.source, s).last_claim;
   if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
-  const auto* last_claim = s.owner().find_mark(periodic_mark(op.reward));
+  const auto* last_claim = s.owner().find_mark<marks::periodic_claim>(op.reward);
   return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
 }
 

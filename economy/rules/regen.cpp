@@ -23,11 +23,11 @@ void grow_until(timestamp end, const regen_terms& terms, amount owned, regrowth&
 
 regrowth regrowth_of(const account_view& account, const std::string& asset, const situation& s) {
   const auto& terms = s.catalog.terms_of(asset);
-  const auto* last = account.find_mark(regen_mark(asset));
+  const auto* last = account.find_mark<marks::regen>(asset);
   const auto owned = account.held(asset) + account.on_hold(asset) - account.owed(asset);
   if (last == nullptr && owned == 0 && !account.has_ever_held(asset))
     return {terms.regen ? terms.regen->up_to : 0, s.now};
-  regrowth grown{0, last != nullptr ? last->at : timestamp{}};
+  regrowth grown{0, last != nullptr ? last->counted_to : timestamp{}};
   const auto& phases = terms.regen_phases;
   std::optional<std::chrono::seconds> every;
   for (auto phase = phases.begin(); phase != phases.end() && phase->since <= s.now; ++phase) {
@@ -46,10 +46,10 @@ std::optional<mark_record> regen_mark_due(const account_view& account, const std
                                           const situation& s) {
   if (s.catalog.terms_of(asset).regen_phases.empty()) return std::nullopt;
   const auto due = regrowth_of(account, asset, s);
-  const auto* last = account.find_mark(regen_mark(asset));
+  const auto* last = account.find_mark<marks::regen>(asset);
   // Units that are due come with a mark of their own.
-  if (due.units != 0 || (last != nullptr && last->at == due.counted_to)) return std::nullopt;
-  return mark_record{regen_mark(asset), mark{.at = due.counted_to}};
+  if (due.units != 0 || (last != nullptr && last->counted_to == due.counted_to)) return std::nullopt;
+  return put_mark(asset, marks::regen{due.counted_to});
 }
 
 void regenerate(const std::string& account, const situation& s) {
@@ -59,7 +59,7 @@ void regenerate(const std::string& account, const situation& s) {
     const auto due = regrowth_of(s.books.account(account), asset, s);
     if (due.units == 0 || s.catalog.terms_of(asset).has_expired(s.now)) continue;
     gains[asset] = due.units;
-    made.records.emplace_back(mark_record{regen_mark(asset), mark{.at = due.counted_to}});
+    made.records.emplace_back(put_mark(asset, marks::regen{due.counted_to}));
   }
   if (gains.empty()) return;
   record_by_time({.account = account, .op = regen{}}, s, [&](const situation& passing) {

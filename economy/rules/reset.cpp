@@ -6,9 +6,9 @@
 namespace bursar::economy {
 namespace {
 
-/// The marks that a reset deletes, and what is wrong with it if the account has none of them.
+/// The mark that a reset deletes, and what is wrong with the reset if the account lacks it.
 struct reset_target {
-  std::vector<mark_id> marks;
+  mark_id id;
   std::optional<result> invalid{};
 };
 
@@ -19,13 +19,14 @@ result nothing_to_reset(std::string_view kind, const std::string& id, std::strin
 
 reset_target offer_target(const std::string& id, const situation& s) {
   const auto* offer = find(s.catalog.offers, id);
-  if (offer == nullptr) return {{limit_mark(id)}, not_in_catalog(error_code::unknown_offer, "offer", id, s)};
-  if (!offer->limit) return {{limit_mark(id)}, nothing_to_reset("offer", id, "has no limit", s)};
-  return {{limit_mark(id, *offer->limit)}};
+  if (offer == nullptr)
+    return {id_of<marks::limit>(id), not_in_catalog(error_code::unknown_offer, "offer", id, s)};
+  if (!offer->limit) return {id_of<marks::limit>(id), nothing_to_reset("offer", id, "has no limit", s)};
+  return {id_of_limit(id, *offer->limit)};
 }
 
 reset_target reward_target(const std::string& id, const situation& s) {
-  reset_target target{{periodic_mark(id)}};
+  reset_target target{id_of<marks::periodic_claim>(id)};
   const auto* terms = find(s.catalog.rewards, id);
   if (terms == nullptr) {
     target.invalid = not_in_catalog(error_code::unknown_reward, "reward", id, s);
@@ -36,7 +37,7 @@ reset_target reward_target(const std::string& id, const situation& s) {
 }
 
 reset_target counter_target(const std::string& id, const situation& s) {
-  reset_target target{{counter_mark(id)}};
+  reset_target target{id_of_counter(id)};
   if (!s.catalog.index.counters.contains(id))
     target.invalid = not_in_catalog(error_code::bad_request, "counter", id, s);
   return target;
@@ -52,7 +53,7 @@ outcome restart_regen(const std::string& asset, const situation& s) {
   if (!s.catalog.terms_of(asset).regen) return nothing_to_reset("asset", asset, "has no regen", s);
   if (auto refused = check_version(s)) return *refused;
   effects made;
-  made.records.emplace_back(mark_record{regen_mark(asset), mark{.at = s.now}});
+  made.records.emplace_back(put_mark(asset, marks::regen{s.now}));
   return made;
 }
 
@@ -62,9 +63,7 @@ outcome rule(const reset& op, const situation& s) {
   if (!op.regen.empty()) return restart_regen(op.regen, s);
   auto target = target_of(op, s);
   effects made;
-  for (auto& id : target.marks) {
-    if (s.owner().find_mark(id) != nullptr) made.records.emplace_back(mark_record{std::move(id)});
-  }
+  if (s.owner().mark_at(target.id) != nullptr) made.records.emplace_back(mark_record{std::move(target.id)});
   if (!op.counter.empty()) {
     draw_counts counts{s.owner()};
     counts.take(op.counter);

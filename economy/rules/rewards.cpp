@@ -8,8 +8,8 @@ namespace bursar::economy {
 namespace {
 
 /// The account's claim of a periodic reward, if its period is still open.
-const mark* open_claim(const reward& op, const reward_terms* terms, const situation& s) {
-  const auto* last = op.source.empty() ? s.owner().find_mark(periodic_mark(op.reward)) : nullptr;
+const marks::periodic_claim* open_claim(const reward& op, const reward_terms* terms, const situation& s) {
+  const auto* last = op.source.empty() ? s.owner().find_mark<marks::periodic_claim>(op.reward) : nullptr;
   if (last == nullptr) return nullptr;
   // A reward that has left the catalog keeps the period that it was claimed in, so that a resend still
   // replays.
@@ -57,8 +57,9 @@ outcome rule(const reward& op, const situation& s) {
     if (takes_source) made.records.emplace_back(claim_record{source_claim(op.source, source.links + 1)});
   }
   if (terms->every) {
-    const mark claimed{.count = 1, .at = s.now, .until = s.catalog.calendar.end_of(*terms->every, s.now)};
-    made.records.emplace_back(mark_record{periodic_mark(op.reward), claimed});
+    const marks::periodic_claim claimed{.at = s.now,
+                                        .until = s.catalog.calendar.end_of(*terms->every, s.now)};
+    made.records.emplace_back(put_mark(op.reward, claimed));
   }
   posting wallet{s};
   wallet.expect(op.payment);

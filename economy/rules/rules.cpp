@@ -54,8 +54,8 @@ refusal naming_account(refusal refused) {
 }
 
 freeze_reach freeze_of(const account_view& account) {
-  const auto* found = account.find_mark(frozen_mark());
-  return found != nullptr ? freeze_reach{found->count} : freeze_reach::none;
+  const auto* found = account.find_mark<marks::freeze>();
+  return found != nullptr ? found->reach : freeze_reach::none;
 }
 
 std::optional<refusal> check_not_frozen(const account_view& account, const situation& s,

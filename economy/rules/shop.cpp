@@ -79,9 +79,9 @@ shop_offer show(const std::string& id, const offer_terms& offer, const situation
                    .data = offer.notes.data,
                    .draws = offer.draws};
   if (offer.limit) {
-    const auto bought = count_in_cycle(limit_mark(id, *offer.limit), offer.limit->per, s);
-    shown.limit_left = left_of(offer.limit->count, bought.count);
-    shown.resets_at = bought.until;
+    const auto so_far = count_in_cycle(id_of_limit(id, *offer.limit), offer.limit->per, s);
+    shown.limit_left = left_of(offer.limit->count, so_far.bought);
+    shown.resets_at = so_far.until;
   }
   if (offer.stock) {
     const auto count = current_stock(id, offer, s);
@@ -96,12 +96,18 @@ void add_rewards(const shop& op, const situation& s, result& reply) {
     const auto& terms = s.catalog.rewards.at(id);
     if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, s))
       continue;
-    const auto claim = count_in_cycle(periodic_mark(id), terms.every.value(), s);
+    const auto every = terms.every.value();
+    const auto* last = s.owner().find_mark<marks::periodic_claim>(id);
+    const bool is_claimed = last != nullptr && !s.catalog.calendar.has_ended(every, last->at, s.now);
+    // A duration starts with the claim, and a period goes by the calendar.
+    std::optional<timestamp> resets_at;
+    if (is_claimed || std::holds_alternative<period>(every))
+      resets_at = s.catalog.calendar.end_of(every, is_claimed ? last->at : s.now);
     auto grants = terms.grants;
     std::erase_if(grants,
                   [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
     if (grants.empty() && terms.draws.empty() && !terms.grants.empty()) continue;
-    reply.rewards.emplace(id, shop_reward{std::move(grants), claim.count != 0, claim.until, terms.notes.tags,
+    reply.rewards.emplace(id, shop_reward{std::move(grants), is_claimed, resets_at, terms.notes.tags,
                                           terms.notes.data, terms.draws});
   }
 }

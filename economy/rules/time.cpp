@@ -34,17 +34,16 @@ void record_by_time(request cause, const situation& s, const std::function<effec
   const situation passing{*kept, s.books, s.catalog, s.now, s.began};
   auto made = rule(passing);
   const auto version = passing.owner().version();
-  const auto* last = passing.owner().find_mark(time_mark());
-  const auto from = last != nullptr && last->version == version ? last->count : version;
-  made.records.emplace_back(
-      mark_record{time_mark(), mark{.count = from, .at = s.now, .version = version + 1}});
+  const auto* last = passing.owner().find_mark<marks::idle_span>();
+  const auto from = last != nullptr && last->to_version == version ? last->from_version : version;
+  made.records.emplace_back(put_mark("", marks::idle_span{from, version + 1, s.now}));
   made.remarks.by_time = true;
   s.books.record(kept, std::move(made), s.now, s.catalog.version);
 }
 
 bool only_time_wrote(const account_view& account, std::int64_t from, std::int64_t to) {
-  const auto* run = account.find_mark(time_mark());
-  return run != nullptr && run->count <= from && from <= to && to <= run->version;
+  const auto* run = account.find_mark<marks::idle_span>();
+  return run != nullptr && run->from_version <= from && from <= to && to <= run->to_version;
 }
 
 }  // namespace bursar::economy

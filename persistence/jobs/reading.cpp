@@ -303,7 +303,7 @@ stored_account reading::to_state(const std::string& account, const account_rows&
     }
     state.balances.emplace(row.asset, row.held);
   }
-  for (const auto& row : found.marks) state.marks.emplace(row.id, codec::decode_mark(row.value));
+  for (const auto& row : found.marks) state.marks.emplace(row.id, row.decoded());
   codec::unsaved_balances differing;
   for (const auto& [asset, held] : codec::decode_unsaved(found.last.unsaved)) {
     const auto [saved, is_new] = state.balances.try_emplace(asset, held);

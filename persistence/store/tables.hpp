@@ -41,7 +41,10 @@ struct balance_row {
 struct mark_row {
   std::string account;
   economy::mark_id id;
-  std::string value;
+  std::string value{};
+
+  /// Throws `decode_error`.
+  [[nodiscard]] economy::mark decoded() const { return codec::decode_mark(id.kind, value); }
 };
 
 struct claim_row {

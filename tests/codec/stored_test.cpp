@@ -56,12 +56,56 @@ TEST(GoldenBytes, ARewardsKey) {
 }
 
 TEST(GoldenBytes, AMarkAndAnOutboxRow) {
-  EXPECT_EQ(codec::encode(economy::mark{3, timestamp{std::chrono::milliseconds{5}}, 7, {}}),
+  EXPECT_EQ(codec::encode(economy::marks::debt{3, timestamp{std::chrono::milliseconds{5}}, 7}),
             "\x83\xa5"
             "count\x03\xa2"
             "at\x05\xa8sequence\x07");
   const auto row = codec::encode(entry_for({.account = "mira", .key = "k", .op = freeze{}}));
   EXPECT_EQ(codec::encode(std::array{&row}), "\x92\xa4mira\x02");
+}
+
+TEST(GoldenBytes, EachTypeOfMark) {
+  namespace marks = economy::marks;
+  const auto ms = [](int count) { return timestamp{std::chrono::milliseconds{count}}; };
+  const auto start = [](char fields, char count) {
+    return static_cast<char>('\x83' + fields) +
+           "\xa5"
+           "count"s +
+           count +
+           "\xa2"
+           "at\x05\xa8sequence\x07";
+  };
+  const marks::limit limit{3, ms(5), 7, ms(8), {{1, 2, 3, 4}}, ms(4), 6};
+  const auto limit_bytes = start(4, 3) +
+                           "\xa5until\x08\xa6"
+                           "counts\x84\xa3"
+                           "day\x01\xa4week\x02\xa5month\x03\xa4"
+                           "ever\x04\xa5since\x04\xa5"
+                           "first\x06";
+  const std::vector<std::tuple<std::string, economy::mark, std::string>> cases{
+      {"frozen", marks::freeze{economy::freeze_reach::all, ms(5), 7}, start(0, 2)},
+      {"limit", limit, limit_bytes},
+      {"counter", limit, limit_bytes},
+      {"reward", marks::periodic_claim{ms(5), 7, ms(8)}, start(1, 1) + "\xa5until\x08"},
+      {"draws", marks::draws{3, ms(5), 7, {{"p", 2}}}, start(1, 3) + "\xa4pity\x81\xa1p\x02"},
+      {"on_hold", marks::on_hold{3, ms(5), 7}, start(0, 3)},
+      {"debt", marks::debt{3, ms(5), 7}, start(0, 3)},
+      {"regen", marks::regen{ms(5), 7}, start(0, 0)},
+      {"lots", marks::expiries{{{3, ms(8)}}, ms(5), 7}, start(1, 0) + "\xa4lots\x91\x93\x03\x08" + '\0'},
+      {"paid", marks::paid{3, ms(5), 7, {{1, 3, 9, "JPY", "s"}}},
+       start(1, 3) + "\xa6oldest\x91\x95\x01\x03\x09\xa3JPY\xa1s"},
+      {"refunds", marks::refunds{3, ms(5), 7}, start(0, 3)},
+      {"plan", marks::plan{3, ms(5), 7}, start(0, 3)},
+      {"due", marks::first_lapse{ms(8), ms(5), 7}, start(1, 0) + "\xa5until\x08"},
+      {"time", marks::idle_span{3, 4, ms(5), 7}, start(1, 3) + "\xa7version\x04"},
+      {"made up", marks::unknown{3, ms(5), 7}, start(0, 3)}};
+  std::set<std::size_t> types;
+  for (const auto& [kind, value, bytes] : cases) {
+    EXPECT_EQ(codec::encode(value), bytes) << kind;
+    EXPECT_TRUE(codec::decode_mark(kind, bytes) == value) << kind;
+    types.insert(value.index());
+  }
+  EXPECT_EQ(types.size(), std::variant_size_v<economy::mark>);
 }
 
 TEST(GoldenBytes, EachTypeOfRecord) {
@@ -75,7 +119,7 @@ TEST(GoldenBytes, EachTypeOfRecord) {
   EXPECT_EQ(codec::encode(entry).records,
             "\x93\x81\xa4mark\x82\xa4kind\xa1k\xa4name\xa1n\x81\xa5"
             "claim\x81\xa4name\xa1x\x81\xa4sale\x82\xa5offer\xa1o\xa5units\x02\x2f\x6c\x5f\x4f");
-  entry.records->emplace_back(economy::mark_record{{"k", "m"}, economy::mark{.count = 3}});
+  entry.records->emplace_back(economy::mark_record{{"k", "m"}, economy::marks::unknown{3}});
   EXPECT_EQ(codec::decode(codec::encode(entry)).records, entry.records);
 }
 
@@ -168,11 +212,11 @@ TEST(GoldenBytes, ARequestOnTheWire) {
 }
 
 TEST(Decoding, AHugeClaimedSizeTrailingBytesAndMissingFieldsAreErrors) {
-  EXPECT_THROW(codec::decode_mark("\xdf\x7f\xff\xff\xff"), codec::decode_error);
+  EXPECT_THROW(codec::decode_mark("debt", "\xdf\x7f\xff\xff\xff"), codec::decode_error);
   EXPECT_THROW(codec::decode_positions("\xdd\x7f\xff\xff\xff"), codec::decode_error);
-  EXPECT_THROW(codec::decode_mark(codec::encode(economy::mark{}) + "\x00"s), codec::decode_error);
-  EXPECT_THROW(codec::decode_mark("\x80"), codec::decode_error);
-  EXPECT_THROW(codec::decode_mark(std::string(100'000, '\x91')), codec::decode_error);
+  EXPECT_THROW(codec::decode_mark("debt", codec::encode(economy::mark{}) + "\x00"s), codec::decode_error);
+  EXPECT_THROW(codec::decode_mark("debt", "\x80"), codec::decode_error);
+  EXPECT_THROW(codec::decode_mark("debt", std::string(100'000, '\x91')), codec::decode_error);
 }
 
 TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {

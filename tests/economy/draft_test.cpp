@@ -37,7 +37,7 @@ TEST_F(Draft, GoesBackToASavepointInEveryAccountAndRecord) {
 
   books.roll_back(point);
   EXPECT_EQ(books.account("mira").holdings(), (amounts{{"free", 93}, {"gold", 100}, {"ticket", 1}}));
-  EXPECT_EQ(books.account("mira").find_mark(limit_mark("deal"))->count, 1);
+  EXPECT_EQ(books.account("mira").find_mark<marks::limit>("deal")->bought, 1);
   EXPECT_EQ(books.account("jun").changes().head, rich.head);
   EXPECT_EQ(books.units_sold("rare"), 0);
   EXPECT_EQ(books.find_claim(source_claim("receipt")), nullptr);
@@ -55,7 +55,7 @@ TEST_F(Draft, CommitsOnlyTheGuessesThatTheCommitTests) {
 
 TEST_F(Draft, AsksNothingByTheIdOfItsOwnEntry) {
   const auto paid = run("mira", reward{"pack", "receipt"}).take_result(books.entries());
-  record({.records = {mark_record{refunds_mark(), mark{.count = 1}}}});
+  record({.records = {put_mark("", marks::refunds{1})}});
   EXPECT_NE(run("mira", reward{"pack", "receipt"}).needs, condition::more_facts);
   run("mira", history{});
   run("", lookup{.source = "receipt"});

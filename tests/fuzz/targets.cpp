@@ -65,7 +65,10 @@ bool fuzz_wire(std::string_view bytes) {
 bool fuzz_row(std::string_view bytes) {
   const std::vector<std::string> parts = absl::StrSplit(std::string{bytes}, between_columns);
   if (parts.size() != fuzzed_columns.size()) {
-    return parses([&] { return codec::decode_mark(bytes); }) ||
+    const auto is_mark = [&](const char* kind) {
+      return parses([&] { return codec::decode_mark(kind, bytes); });
+    };
+    return std::ranges::any_of(std::array{"limit", "draws", "lots", "paid", "time"}, is_mark) ||
            parses([&] { return codec::decode_positions(bytes); }) ||
            parses([&] { return codec::decode_unsaved(bytes); }) ||
            parses([&] { return codec::decode_catalog(bytes); });

@@ -15,8 +15,9 @@ class account_clocks {
     SCOPED_TRACE(to_json(reply));
     if (reply.op == "regen") add_regen(reply);
     apply(state_, next);
-    const auto lots = state_.marks.find(economy::lots_mark("coupon"));
-    const auto held = lots != state_.marks.end() ? lots->second.lots : economy::lot_list{};
+    const auto lots = state_.marks.find(economy::id_of<economy::marks::expiries>("coupon"));
+    const auto held = lots != state_.marks.end() ? std::get<economy::marks::expiries>(lots->second).lots
+                                                 : economy::lot_list{};
     EXPECT_EQ(units_in(held), state_.balances["coupon"]);
     EXPECT_TRUE(reply.op == "release" || held.empty() || held.front().at > next.time);
     if (reply.op == "reset") pity_ = 0;

@@ -11,8 +11,8 @@ bool may_be_refunded(const entry& stored, const situation& s) {
   if (!is_any_of<grant, spend, purchase, reward, adjust, transfer, capture>(*stored.request)) return false;
   // A refund of schema 1 left no mark, and another account would have to be loaded for its own.
   if (!stored.records || stored.account != s.request.account) return true;
-  const auto* stretch = s.owner().find_mark(refunds_mark());
-  return stretch != nullptr && stretch->count <= stored.sequence && stored.sequence < stretch->sequence;
+  const auto* stretch = s.owner().find_mark<marks::refunds>();
+  return stretch != nullptr && stretch->first <= stored.sequence && stored.sequence < stretch->sequence;
 }
 
 }  // namespace
@@ -58,9 +58,9 @@ void link_refund(const entry& original, const earlier_refunds& earlier, std::vec
   records.emplace_back(
       claim_record{refund_claim(original.transaction, original.account, earlier.transactions.size() + 1)});
   if (original.remarks.batch) return;
-  const auto* stretch = s.books.account(original.account).find_mark(refunds_mark());
-  const auto first = stretch != nullptr ? std::min(stretch->count, original.sequence) : original.sequence;
-  records.emplace_back(mark_record{refunds_mark(), mark{.count = first, .at = s.now}});
+  const auto* stretch = s.books.account(original.account).find_mark<marks::refunds>();
+  const auto first = stretch != nullptr ? std::min(stretch->first, original.sequence) : original.sequence;
+  records.emplace_back(put_mark("", marks::refunds{first, s.now}));
 }
 
 }  // namespace bursar::economy

@@ -10,13 +10,13 @@ namespace {
 void restore_limit(const entry& sale, const purchase& op, amount units, std::vector<record>& records,
                    const situation& s) {
   const auto lower = [&](const mark_id& id, timestamp sold_at) {
-    const auto* counted = s.owner().find_mark(id);
+    const auto* counted = std::get_if<marks::limit>(s.owner().mark_at(id));
     if (counted == nullptr || sale.sequence < counted->first) return;
     records.emplace_back(mark_record{id, without_sale(*counted, sold_at, units, s.catalog.calendar)});
   };
-  if (!sale.records) lower(limit_mark(op.offer), sale.time);
+  if (!sale.records) lower(id_of<marks::limit>(op.offer), sale.time);
   sale.for_each<mark_record>([&](const mark_record& set) {
-    if (set.value && set.value->counts) lower(set.id, set.value->at);
+    if (const auto* counted = set.puts<marks::limit>()) lower(set.id, counted->at);
   });
 }
 

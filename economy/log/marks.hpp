@@ -1,0 +1,197 @@
+// What the rules remember about an account. A mark is found by its type's `kind`, which is stored and never
+// changes, and by a name, which is an asset unless the type says otherwise. In each, `at` and `sequence` are
+// the time and the place of the entry that set it. The draft fills in `sequence`.
+#pragma once
+
+#include <compare>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "economy/log/lots.hpp"
+#include "economy/log/paid_lots.hpp"
+
+namespace bursar::economy {
+
+/// What a freeze bars. Each bars more than the one before. In schema 1, an unfreeze left the mark with
+/// `none`.
+enum class freeze_reach : amount { none, outgoings, all };
+
+/// Units in the day, the week and the month that hold a limit's time, and in all.
+struct period_counts {
+  amount day = 0;
+  amount week = 0;
+  amount month = 0;
+  amount ever = 0;
+  bool operator==(const period_counts&) const = default;
+};
+
+namespace marks {
+
+/// It has no name.
+struct freeze {
+  static constexpr std::string_view kind = "frozen";
+  freeze_reach reach = freeze_reach::none;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const freeze&) const = default;
+};
+
+/// Purchases towards a limit. It has the name of an offer or, under `shared_kind`, of a counter.
+struct limit {
+  static constexpr std::string_view kind = "limit";
+  static constexpr std::string_view shared_kind = "counter";
+  /// In the limit's cycle.
+  amount bought = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  /// When that cycle ends, by the catalog of the time.
+  std::optional<timestamp> until{};
+  /// Since a later catalog may give the limit another period. Schema 1 has none.
+  std::optional<period_counts> counts{};
+  /// For a cycle that is a duration: its first purchase.
+  std::optional<timestamp> since{};
+  /// No earlier entry is among those that it counts.
+  sequence_number first = 0;
+  bool operator==(const limit&) const = default;
+};
+
+/// The last claim of the periodic reward that names it.
+struct periodic_claim {
+  static constexpr std::string_view kind = "reward";
+  timestamp at{};
+  sequence_number sequence = 0;
+  /// When its period ends, by the catalog of the time.
+  std::optional<timestamp> until{};
+  bool operator==(const periodic_claim&) const = default;
+};
+
+/// It has the name of a table. See economy/draws/counts.hpp.
+struct draws {
+  static constexpr std::string_view kind = "draws";
+  /// Nothing ever lowers it.
+  amount made = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  /// By counter.
+  amounts pity{};
+  bool operator==(const draws&) const = default;
+};
+
+/// What the open holds have set aside.
+struct on_hold {
+  static constexpr std::string_view kind = "on_hold";
+  amount units = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const on_hold&) const = default;
+};
+
+struct debt {
+  static constexpr std::string_view kind = "debt";
+  amount owed = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const debt&) const = default;
+};
+
+struct regen {
+  static constexpr std::string_view kind = "regen";
+  /// The asset has regenerated up to this time.
+  timestamp counted_to{};
+  sequence_number sequence = 0;
+  bool operator==(const regen&) const = default;
+};
+
+/// When the units of a balance lapse.
+struct expiries {
+  static constexpr std::string_view kind = "lots";
+  lot_list lots{};
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const expiries&) const = default;
+};
+
+/// A balance's rows of `paid_lots`: their units, and a copy of the first few. So most writes read none of
+/// them.
+struct paid {
+  static constexpr std::string_view kind = "paid";
+  amount units = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  paid_lots oldest{};
+  bool operator==(const paid&) const = default;
+};
+
+/// Of the account's entries of schema 2, only those from `first` to `sequence` may have been refunded. A
+/// batch's own entry may have been all the same. It has no name.
+struct refunds {
+  static constexpr std::string_view kind = "refunds";
+  sequence_number first = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const refunds&) const = default;
+};
+
+/// The last plan that took some of the asset.
+struct plan {
+  static constexpr std::string_view kind = "plan";
+  std::int64_t id = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const plan&) const = default;
+};
+
+/// When the first of the open holds lapses. It has no name.
+struct first_lapse {
+  static constexpr std::string_view kind = "due";
+  std::optional<timestamp> due{};
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const first_lapse&) const = default;
+};
+
+/// Only time has written between these two versions. It has no name.
+struct idle_span {
+  static constexpr std::string_view kind = "time";
+  std::int64_t from_version = 0;
+  std::int64_t to_version = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const idle_span&) const = default;
+};
+
+/// Of a kind that only an edit of the table could have made. No rule reads it.
+struct unknown {
+  static constexpr std::string_view kind{};
+  amount count = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const unknown&) const = default;
+};
+
+}  // namespace marks
+
+using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
+                          marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid,
+                          marks::refunds, marks::plan, marks::first_lapse, marks::idle_span>;
+
+/// An empty mark of the type that is stored under this kind.
+mark blank_mark(std::string_view kind);
+
+struct mark_id {
+  std::string kind;
+  std::string name;
+  auto operator<=>(const mark_id&) const = default;
+};
+
+template <class Mark>
+mark_id id_of(std::string name = "") {
+  return {std::string{Mark::kind}, std::move(name)};
+}
+
+inline mark_id id_of_counter(std::string name) {
+  return {std::string{marks::limit::shared_kind}, std::move(name)};
+}
+
+}  // namespace bursar::economy
