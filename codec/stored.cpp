@@ -171,10 +171,8 @@ economy::entry decode(const row& stored) {
     if (!stored.records.empty())
       reader{}.read(parse_msgpack(without_checksum(stored.records), zone), entry.records);
     if (stored.batch != stored.transaction) entry.batch = stored.batch;
-    if (stored.is_applied() != entry.is_applied() ||
-        stored.is_refusal() != entry.remarks.refusal.has_value()) {
+    if (stored.kind() != entry.kind())
       throw decode_error{"it must have either ledger lines, a refusal or steps"};
-    }
   } catch (const decode_error& cause) {
     throw decode_error{"transaction row " + std::to_string(stored.sequence) + " of account " +
                        economy::quoted(stored.account) + " can't be decoded: " + cause.what()};

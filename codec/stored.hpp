@@ -41,9 +41,12 @@ struct row {
   /// Like a table, it follows from the log.
   std::string unsaved;
 
-  /// As `entry::is_applied`.
-  [[nodiscard]] bool is_applied() const { return !lines.empty(); }
-  [[nodiscard]] bool is_refusal() const { return lines.empty() && batch.empty(); }
+  /// No column holds it, so this is how it is stored. `is_of_kind` says the same in SQL.
+  [[nodiscard]] economy::entry_kind kind() const {
+    if (!lines.empty()) return economy::entry_kind::applied;
+    return batch.empty() ? economy::entry_kind::refusal : economy::entry_kind::batch;
+  }
+  [[nodiscard]] bool is_applied() const { return kind() == economy::entry_kind::applied; }
 };
 
 row encode(const economy::entry&);

@@ -32,7 +32,7 @@ class claimants {
     if (row == nullptr || !codec::is_intact(*row)) return std::nullopt;
     try {
       const auto entry = codec::decode(*row);
-      const auto old = entry.records ? old_receipt_claim(entry) : possible_claim(entry);
+      const auto old = entry.is_of_schema_1() ? possible_claim(entry) : old_receipt_claim(entry);
       bool is_there = old && codec::digest(*old) == claim.name;
       entry.for_each_claim(
           [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });

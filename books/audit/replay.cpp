@@ -29,7 +29,7 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   check_lines(*entry);
   remember_lines(*entry);
   check_items(*entry);
-  if (!entry->records && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
+  if (entry->is_of_schema_1() && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
   for (const auto& fault :
        {lots_.add(*entry), debt_fault(*entry, state_), also ? also(*entry, state_) : std::nullopt}) {

@@ -13,7 +13,7 @@ void add_sales(const economy::entry& entry, stock_counts& sold) {
     sold[sale.offer] = wrapping_sum(sold[sale.offer], sale.units);
   };
   entry.for_each<economy::sale_record>(add);
-  if (const auto sale = entry.records ? std::nullopt : old_sale(entry)) add(*sale);
+  if (const auto sale = entry.is_of_schema_1() ? old_sale(entry) : std::nullopt) add(*sale);
 }
 
 std::string wrong_stock::mismatch() const {

@@ -68,6 +68,14 @@ struct remarks {
   bool operator==(const remarks&) const = default;
 };
 
+enum class entry_kind {
+  /// It has ledger lines, if only an empty list, a version and an event. The others have none of these.
+  applied,
+  refusal,
+  /// A batch's own entry, which holds its key and says where its steps are.
+  batch,
+};
+
 struct entry {
   std::string account;
   sequence_number sequence = 0;
@@ -84,8 +92,12 @@ struct entry {
   /// For a step: its batch's transaction.
   std::string batch{};
 
-  /// Whether it has a version and an event. A refusal has neither, nor has a batch's own entry.
-  [[nodiscard]] bool is_applied() const { return !remarks.refusal && !remarks.batch; }
+  [[nodiscard]] entry_kind kind() const {
+    if (remarks.refusal) return entry_kind::refusal;
+    return remarks.batch ? entry_kind::batch : entry_kind::applied;
+  }
+  [[nodiscard]] bool is_applied() const { return kind() == entry_kind::applied; }
+  [[nodiscard]] bool is_of_schema_1() const { return !records; }
 
   /// Calls `visit` with each record of one type.
   template <class Record>

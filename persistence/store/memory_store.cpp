@@ -133,7 +133,8 @@ class memory_store final : public store {
       auto row = unpacked(at->second);
       if (!page.filter.admits(row.op, row.time, row.version)) continue;
       if (!page.filter.assets.empty() && !page.filter.passes(codec::decode(row))) continue;
-      if (row.is_applied() || (page.include_refused && row.is_refusal())) found.push_back(std::move(row));
+      if (row.is_applied() || (page.include_refused && row.kind() == economy::entry_kind::refusal))
+        found.push_back(std::move(row));
     }
     return found;
   }

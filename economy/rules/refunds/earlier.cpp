@@ -10,7 +10,7 @@ bool may_be_refunded(const entry& stored, const situation& s) {
   if (stored.remarks.batch) return is_any_of<batch>(*stored.request);
   if (!is_any_of<grant, spend, purchase, reward, adjust, transfer, capture>(*stored.request)) return false;
   // A refund of schema 1 left no mark, and another account would have to be loaded for its own.
-  if (!stored.records || stored.account != s.request.account) return true;
+  if (stored.is_of_schema_1() || stored.account != s.request.account) return true;
   const auto* stretch = s.owner().find_mark<marks::refunds>();
   return stretch != nullptr && stretch->first <= stored.sequence && stored.sequence < stretch->sequence;
 }

@@ -14,7 +14,7 @@ void restore_limit(const entry& sale, const purchase& op, amount units, std::vec
     if (counted == nullptr || sale.sequence < counted->first) return;
     records.emplace_back(mark_record{id, without_sale(*counted, sold_at, units, s.catalog.calendar)});
   };
-  if (!sale.records) lower(id_of<marks::limit>(op.offer), sale.time);
+  if (sale.is_of_schema_1()) lower(id_of<marks::limit>(op.offer), sale.time);
   sale.for_each<mark_record>([&](const mark_record& set) {
     if (const auto* counted = set.puts<marks::limit>()) lower(set.id, counted->at);
   });

@@ -61,7 +61,7 @@ amount quantity_of(const request& asked) {
 std::optional<turnovers> share_of(const entry& original, unit_span units, const catalog& terms) {
   auto moved = turnover_of(original);
   if (units.count == units.whole) return moved;
-  auto pools = original.records ? std::vector<pool_record>{} : infer_pools(original, moved, terms);
+  auto pools = original.is_of_schema_1() ? infer_pools(original, moved, terms) : std::vector<pool_record>{};
   if (!pools) return std::nullopt;
   original.for_each<pool_record>([&](const pool_record& each) { pools->push_back(each); });
   auto pooled = drawn_by_last(units.whole, units.whole, *pools);
