@@ -131,8 +131,7 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
 
 admission::failures admission::with_those_behind(call& first, culprit at_fault) {
   failures found{{&first, nullptr}};
-  // No caller counts on it, or could send it again.
-  if (economy::is_sweep(first.request())) return found;
+  if (!economy::summary_of(first.request()).has_caller) return found;
   for (std::size_t next = 0; next < found.size(); ++next) {
     for (auto [queue, at] : found[next].failed->place().queues_) {
       if (at_fault && at_fault != queue->first) {

@@ -96,8 +96,8 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
       owner.recent.remember(row, kept);
   }
   if (auto& last = calls_.back(); last.decided.needs == condition::another_draft) {
-    // The commit held its gate with the others, but nothing of it has landed.
-    last.call->release();
+    // The commit locked its gate with the others, but nothing of it has landed.
+    last.call->unlock();
     cut_at(std::prev(calls_.end()));
   }
   for (auto& each : std::exchange(calls_, {}))
@@ -218,10 +218,10 @@ round::step round::decide(std::chrono::microseconds pause) {
     if (calls_.empty()) return std::nullopt;
     auto draft = begin_draft();
     const auto made = decide_each(draft, catalog->terms);
-    if (made == pass::spoilt) continue;
+    if (made == pass::has_failed_call) continue;
     if (calls_.empty()) return std::nullopt;
-    if (made == pass::needs_load && can_peek(draft.asked())) {
-      has_peeked_ = true;
+    if (made == pass::needs_load && can_load_items_alone(draft.asked())) {
+      has_loaded_items_alone_ = true;
       return next_job{request_for(persistence::load{{.items = std::move(draft).close().asked.items}})};
     }
     if (made == pass::needs_load || draft.entries().empty()) return load(std::move(draft).close().asked);
@@ -258,11 +258,11 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
     const bool newly_refused = reply.status == status::refused && !reply.replayed;
     if (settled && economy::has_failed(reply)) {
       asked.fail(reply.error, reply.message);
-      made = pass::spoilt;
+      made = pass::has_failed_call;
     } else if (newly_refused && asked.follows_failure(reply.details.account)) {
       asked.fail(error_code::database, economy::fail_behind(asked.request(), error_code::database).message,
                  "");
-      made = pass::spoilt;
+      made = pass::has_failed_call;
     } else if (settled && &each == calls_.data() + answered) {
       ensure(draft.entries().empty(), "an early answer is behind an unwritten one");
       asked.finish(std::move(reply));
@@ -276,8 +276,8 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
 
 /// Warm writes that lack only items read just those, and not their accounts and keys. They need no
 /// snapshot: an item changes only with a row of its account, and the commit checks that account's last row.
-bool round::can_peek(const economy::questions& asked) const {
-  return !has_peeked_ && !loaded_catalog_ && !asked.items.empty() && asked.rows.empty() &&
+bool round::can_load_items_alone(const economy::questions& asked) const {
+  return !has_loaded_items_alone_ && !loaded_catalog_ && !asked.items.empty() && asked.rows.empty() &&
          asked.due_pages.empty() &&
          std::ranges::all_of(calls_,
                              [](const open_call& each) { return economy::is_write(each.call->request()); }) &&

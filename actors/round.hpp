@@ -71,11 +71,11 @@ class round {
   step absorb(persistence::verdicts::expired&, persistence::job_request&);
   step absorb(persistence::verdicts::failed&, persistence::job_request&);
 
-  enum class pass { whole, needs_load, spoilt };
+  enum class pass { whole, needs_load, has_failed_call };
 
   step decide(std::chrono::microseconds pause = {});
   pass decide_each(economy::draft&, const economy::catalog&);
-  [[nodiscard]] bool can_peek(const economy::questions&) const;
+  [[nodiscard]] bool can_load_items_alone(const economy::questions&) const;
   economy::facts& facts();
   economy::draft begin_draft();
   next_job submit(economy::draft&&, const persistence::published_catalog&, std::chrono::microseconds pause);
@@ -115,7 +115,7 @@ class round {
   persistence::turn turn_;
   int times_stale_ = 0;
   int times_waited_ = 0;
-  bool has_peeked_ = false;
+  bool has_loaded_items_alone_ = false;
   /// It has put calls back, and takes no more.
   bool is_cut_ = false;
 };

@@ -49,7 +49,7 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
     auto& row = rows.emplace_back(model_row(++sequences[account]));
     row.account = account_name(account);
     row.transaction =
-        economy::format_transaction_id(economy::commit_id{persistence::system_random()}, {&row.sequence, 1});
+        economy::format_transaction_id(economy::nonce{persistence::system_random()}, {&row.sequence, 1});
     row.key = random_uuid();
     balances.push_back({row.account, "gold", gold_after(row.sequence)});
     balances.push_back({row.account, "potion", row.sequence});

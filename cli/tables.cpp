@@ -33,42 +33,15 @@ std::string next_change_of(const std::string& asset, const result& reply) {
   return fmt::format("loses {} at {}", lots->front().amount, to_the_second(lots->front().at));
 }
 
-std::string subject_of(const transaction& stored) {
-  const auto& asked = stored.request;
-  std::string text{economy::op_name(asked)};
-  const auto times = [](amount quantity) { return quantity == 1 ? "" : fmt::format(" x{}", quantity); };
-  if (const auto* op = std::get_if<purchase>(&asked.op)) text += " " + op->offer + times(op->quantity);
-  if (const auto* op = std::get_if<refund>(&asked.op))
-    text += " of " + op->of + (op->quantity ? fmt::format(" x{}", *op->quantity) : "");
-  if (const auto* op = std::get_if<reward>(&asked.op)) text += " " + op->reward + times(op->quantity);
-  if (const auto* op = std::get_if<edit>(&asked.op)) text += " " + op->item;
-  if (const auto* op = std::get_if<release>(&asked.op)) text += " of " + op->of;
-  if (const auto* op = std::get_if<capture>(&asked.op))
-    text += " of " + op->of + (op->to.empty() ? "" : fmt::format(" from {} to {}", asked.account, op->to));
-  if (const auto* op = std::get_if<hold>(&asked.op); op != nullptr && !op->to.empty())
-    text += " for " + op->to;
-  if (const auto* op = std::get_if<reset>(&asked.op))
-    text += " " + op->offer + op->reward + op->counter + op->regen;
-  if (const auto* op = std::get_if<freeze>(&asked.op); op != nullptr && op->all) text += " all";
-  if (asked.force) text += " (forced)";
-  if (std::holds_alternative<transfer>(asked.op)) {
-    auto parties = economy::other_parties(asked);
-    parties.push_back(asked.account);
-    std::erase(parties, stored.result.account);
-    text += fmt::format(" with {}", fmt::join(parties, ", "));
-  }
-  return text;
-}
-
 std::string notes_of(const transaction& stored) {
   const auto& asked = stored.request;
   std::vector<std::string> notes;
-  const auto note = [&](std::string_view name, const std::string& value) {
+  const auto note = [&](std::string_view name, std::string_view value) {
     if (!value.empty()) notes.push_back(fmt::format("{}: {}", name, value));
   };
   note("key", asked.key);
   note("batch", stored.result.batch);
-  if (const auto* op = std::get_if<reward>(&asked.op)) note("source", op->source);
+  note("source", economy::deal_names_of(asked).source);
   if (const auto* paid = economy::payment_of(asked))
     note("payment", fmt::format("{} {} at {}", paid->amount, paid->currency, paid->store));
   note("refunded by", fmt::format("{}", fmt::join(stored.result.refunded_by, ", ")));
@@ -150,8 +123,9 @@ std::string history_table(const result& reply) {
     return metrics::printable(reply.account) + " has no transactions to show\n";
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
-    rows.push_back({to_the_second(stored.result.time), stored.result.transaction, subject_of(stored),
-                    summarize(stored.result), notes_of(stored)});
+    rows.push_back({to_the_second(stored.result.time), stored.result.transaction,
+                    economy::subject_of(stored.request, stored.result.account), summarize(stored.result),
+                    notes_of(stored)});
   }
   return lay_out(std::move(rows)) +
          (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");

@@ -10,4 +10,10 @@ class decode_error : public error {
   using error::error;
 };
 
+/// At the top level of what is read.
+class unknown_field : public decode_error {
+ public:
+  using decode_error::decode_error;
+};
+
 }  // namespace bursar::codec

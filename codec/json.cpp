@@ -78,7 +78,7 @@ std::variant<request, result> parse_request(std::string_view json, std::span<con
     auto reply = economy::reply_to(parsed, error_code::bad_request, cause.what());
     if (parsed.op == unread) reply.op.clear();
     // It may be well known for another op.
-    if (!reply.op.empty() && reply.message.starts_with("unknown field"))
+    if (!reply.op.empty() && dynamic_cast<const unknown_field*>(&cause) != nullptr)
       reply.message += " for op " + reply.op;
     return reply;
   }

@@ -319,7 +319,7 @@ void reader::fields::reject_unread() const {
     if (read_.test(index)) continue;
     const auto& [name, value] = members_[index];
     if (!is_left_blank(text_of(name), value))
-      throw decode_error{fmt::format("unknown field {}", quoted(text_of(name)))};
+      throw unknown_field{fmt::format("unknown field {}", quoted(text_of(name)))};
   }
 }
 

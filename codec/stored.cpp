@@ -86,12 +86,9 @@ auto copies_in(like<row> auto& x) {
   return std::tie(x.op, x.offer, x.reward, x.source);
 }
 
-std::tuple<std::string_view, std::string_view, std::string_view, std::string_view> copies_from(
-    const request& r) {
-  const auto op = economy::op_name(r);
-  if (const auto* bought = std::get_if<purchase>(&r.op)) return {op, bought->offer, {}, {}};
-  if (const auto* claimed = std::get_if<reward>(&r.op)) return {op, {}, claimed->reward, claimed->source};
-  return {op, {}, {}, {}};
+auto copies_from(const request& r) {
+  const auto [offer, reward, source] = economy::deal_names_of(r);
+  return std::tuple{economy::op_name(r), offer, reward, source};
 }
 
 /// CRC-32, low byte first. It shows an edit, and is no defence against a forger.

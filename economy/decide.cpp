@@ -76,7 +76,8 @@ bool moves_net_to_zero(std::span<const entry> written) {
   return money == 0 && std::ranges::all_of(net, [](const auto& sum) { return sum.second == 0; });
 }
 
-decision sweep(const situation& s) {
+/// Its result has a `next` if there is more to write.
+decision decide_sweep(const situation& s) {
   catch_up(s.request.account, s);
   auto reply = reply_to(s.request);
   if (s.books.is_behind(s.request.account)) reply.next = 1;
@@ -92,7 +93,7 @@ void drop_entries(const situation& s) {
 }
 
 decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {
-  if (is_sweep(*asked)) return sweep(s);
+  if (is_any_of<sweep>(*asked)) return decide_sweep(s);
   if (auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
     if (const auto* first = s.books.find_key({asked->account, std::move(key)}))
       return answer_repeat(*first, s);

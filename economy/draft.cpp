@@ -116,7 +116,7 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
   const auto next_in = [&](const std::string& account) { return view_of(account).next_sequence(); };
   boost::container::small_vector<sequence_number, 2> sequences{next_in(cause->account)};
   for (const auto& other : made.others) sequences.push_back(next_in(other.account));
-  const auto id = format_transaction_id(commit_id{sources_.random()}, {sequences.data(), sequences.size()});
+  const auto id = format_transaction_id(nonce{sources_.random()}, {sequences.data(), sequences.size()});
 
   for (auto& step : std::span{entries_}.subspan(is_batch ? made.steps_began.entries : own)) {
     if (!step.batch.empty() || step.remarks.by_time) continue;

@@ -53,7 +53,7 @@ struct draft_sources {
   /// Null for an account that isn't loaded.
   std::function<const account_state*(const std::string& account)> committed;
   const facts& known;
-  /// For commit ids.
+  /// For nonces.
   const std::function<std::uint64_t()>& random;
 };
 

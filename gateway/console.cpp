@@ -53,7 +53,14 @@ reply describe_session(const token_rights* token) {
   };
   std::ranges::for_each(economy::op_names, add);
   add(force_right);
-  auto json = fmt::format(R"({{"ops":[{}])", fmt::join(ops, ","));
+  std::vector<std::string> refunds;
+  for (const auto& op : economy::op_summaries) {
+    if (op.refunds == economy::refundable::no) continue;
+    refunds.push_back(
+        fmt::format(R"("{}":"{}")", op.name, op.refunds == economy::refundable::yes ? "yes" : "with_force"));
+  }
+  auto json =
+      fmt::format(R"({{"ops":[{}],"refundable":{{{}}})", fmt::join(ops, ","), fmt::join(refunds, ","));
   if (token != nullptr) json += R"(,"name":)" + codec::json_string(token->name);
   if (token != nullptr && token->max) {
     std::vector<std::string> bounds;

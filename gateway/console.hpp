@@ -14,7 +14,7 @@ std::optional<reply> find_file(const call&);
 inline constexpr std::string_view session_path = "/console/session";
 inline constexpr std::string_view catalog_path = "/console/catalog";
 
-/// Who has signed in, and what they may do. Null is the gateway's own token.
+/// Who has signed in, what they may do, and which ops can be refunded. Null is the gateway's own token.
 reply describe_session(const token_rights*);
 
 }  // namespace bursar::http

@@ -96,7 +96,7 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
   economy::entry made;
   made.account = asked.account;
   made.sequence = wrapping_sum(state.head.sequence, 1);
-  made.transaction = economy::format_transaction_id(economy::commit_id{system_random()}, {&made.sequence, 1});
+  made.transaction = economy::format_transaction_id(economy::nonce{system_random()}, {&made.sequence, 1});
   made.version = wrapping_sum(state.version, 1);
   auto& records = made.records.emplace(std::move(sales));
   amounts changes;

@@ -8,12 +8,12 @@ namespace bursar::books {
 
 void audit::repair_through(store_factory connect, lowering consent) {
   repair_.emplace(std::move(connect), consent, found_, old_);
-  scout_ = std::make_unique<audit>([](const std::string& /*mismatch*/) {}, draws_.draw_key(), page_rows_);
+  dry_run_ = std::make_unique<audit>([](const std::string& /*mismatch*/) {}, draws_.draw_key(), page_rows_);
 }
 
-bool audit::step_scout(store& db) {
-  if (scout_->step(db)) return true;
-  const auto done = std::move(scout_);
+bool audit::step_dry_run(store& db) {
+  if (dry_run_->step(db)) return true;
+  const auto done = std::move(dry_run_);
   suspects_ = std::move(done->suspects_);
   if (done->found_.left() != 0) return true;
   rows_ = done->rows_;
@@ -23,7 +23,7 @@ bool audit::step_scout(store& db) {
 }
 
 bool audit::step(store& db) {
-  if (scout_) return step_scout(db);
+  if (dry_run_) return step_dry_run(db);
   {
     const unit_of_work transaction{db, isolation::snapshot};
     switch (stage_) {

@@ -28,14 +28,14 @@ class audit {
   /// Checks the next page. False once there is no more. If it throws `store_error`, the audit is void.
   bool step(store&);
 
-  [[nodiscard]] std::int64_t rows() const { return scout_ ? scout_->rows_ : rows_; }
+  [[nodiscard]] std::int64_t rows() const { return dry_run_ ? dry_run_->rows_ : rows_; }
   [[nodiscard]] std::int64_t accounts() const { return accounts_; }
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
   enum class stage { transactions, claims, outbox, items, holds, catalogs };
 
-  bool step_scout(store&);
+  bool step_dry_run(store&);
 
   // Each is false once its table is done.
   bool check_transactions(store&);
@@ -74,7 +74,7 @@ class audit {
   suspects suspects_;
   /// Goes through everything before a repair does, since an account's suspect rows may show only in a later
   /// one.
-  std::unique_ptr<audit> scout_;
+  std::unique_ptr<audit> dry_run_;
   std::optional<repair> repair_;
   std::int64_t rows_ = 0;
   std::int64_t accounts_ = 0;

@@ -21,7 +21,7 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   if (entry && entry->remarks.accepted) forgive_earlier_rows(row.sequence);
   check_place(row);
   if (!entry) {
-    state_.head = {row.sequence, economy::commit_of(row.transaction)};
+    state_.head = {row.sequence, economy::nonce_of(row.transaction)};
     state_.version = row.version;
     return std::nullopt;
   }

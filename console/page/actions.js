@@ -134,7 +134,7 @@ export function resetButton(account, catalog) {
 
 function needsForce({ op, draws, steps = [] }) {
   return (
-    ["adjust", "transfer", "capture"].includes(op) || (op === "purchase" && Boolean(draws)) || steps.some(needsForce)
+    session.refundable[op] === "with_force" || (op === "purchase" && Boolean(draws)) || steps.some(needsForce)
   );
 }
 
@@ -163,8 +163,7 @@ export function refundButton(stored, standing) {
   const { op, account, transaction, request } = stored;
   const quantity = request.quantity ?? 1;
   const force = needsForce(stored);
-  const isRefundable = force || ["grant", "spend", "purchase", "reward", "batch"].includes(op);
-  if (stored.status !== "ok" || !isRefundable || standing === 0 || !may("refund")) return null;
+  if (stored.status !== "ok" || !session.refundable[op] || standing === 0 || !may("refund")) return null;
   if (force && !may("force")) return el("small", null, "Only a token with the right to force can refund this.");
   const hasPrice = Object.values(stored.changes).some((change) => change < 0);
   const ifGone = (choice) =>

@@ -17,12 +17,12 @@ namespace bursar::economy {
 
 /// Drawn at random each time that a transaction is decided. It tells our row from another that took the same
 /// place.
-enum class commit_id : std::uint64_t {};
+enum class nonce : std::uint64_t {};
 
 /// An account's last row.
 struct head {
   sequence_number sequence = 0;
-  commit_id commit{};
+  economy::nonce nonce{};
   bool operator==(const head&) const = default;
 };
 

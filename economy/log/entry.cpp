@@ -75,27 +75,27 @@ transaction to_transaction(const entry& stored) {
   return {to_result(stored), *stored.request};
 }
 
-std::string format_transaction_id(commit_id commit, std::span<const sequence_number> sequences) {
+std::string format_transaction_id(nonce drawn, std::span<const sequence_number> sequences) {
   fmt::memory_buffer text;
-  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016x}"), static_cast<std::uint64_t>(commit));
+  fmt::format_to(fmt::appender(text), FMT_COMPILE("{:016x}"), static_cast<std::uint64_t>(drawn));
   for (const auto sequence : sequences) fmt::format_to(fmt::appender(text), FMT_COMPILE("-{}"), sequence);
   return fmt::to_string(text);
 }
 
 std::optional<transaction_id> parse_transaction_id(std::string_view text) {
-  transaction_id id{commit_of(text), {}};
+  transaction_id id{nonce_of(text), {}};
   for (auto dash = text.find('-'); dash != std::string_view::npos; dash = text.find('-', dash + 1)) {
     std::from_chars(text.begin() + dash + 1, text.end(), id.sequences.emplace_back());
     if (!is_amount(id.sequences.back()) || id.sequences.size() > 2 * max_moves) return std::nullopt;
   }
-  if (id.sequences.empty() || format_transaction_id(id.commit, id.sequences) != text) return std::nullopt;
+  if (id.sequences.empty() || format_transaction_id(id.nonce, id.sequences) != text) return std::nullopt;
   return id;
 }
 
-commit_id commit_of(std::string_view transaction) {
+nonce nonce_of(std::string_view transaction) {
   std::uint64_t value = 0;
   std::from_chars(transaction.begin(), transaction.end(), value, 16);
-  return commit_id{value};
+  return nonce{value};
 }
 
 }  // namespace bursar::economy

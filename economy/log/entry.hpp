@@ -24,6 +24,8 @@ struct refusal {
   error_code error = error_code::none;
   std::string message;
   refusal_details details;
+  /// The request would have passed with `force`. It isn't stored.
+  bool is_passed_by_force = false;
   bool operator==(const refusal&) const = default;
 };
 
@@ -186,24 +188,24 @@ transaction to_transaction(const entry&);
 
 /// What a transaction's id is made of, so that its rows can be found with no index.
 struct transaction_id {
-  commit_id commit{};
+  economy::nonce nonce{};
   /// Its place in the request's account, then in each of `other_parties`.
   std::vector<sequence_number> sequences;
 };
 
-std::string format_transaction_id(commit_id, std::span<const sequence_number>);
+std::string format_transaction_id(nonce, std::span<const sequence_number>);
 
 /// Empty unless Bursar could have made `text`.
 std::optional<transaction_id> parse_transaction_id(std::string_view text);
 
-/// The commit alone, or zero if `transaction` names none.
-commit_id commit_of(std::string_view transaction);
+/// Zero if `transaction` has none.
+nonce nonce_of(std::string_view transaction);
 
 /// The only transition of an account, for the draft, the commit and the audit alike. `State` is
 /// `account_state` or `account_changes`.
 template <class State>
 void apply(State& state, const entry& next) {
-  state.head = {next.sequence, commit_of(next.transaction)};
+  state.head = {next.sequence, nonce_of(next.transaction)};
   state.version = next.version;
   state.time = next.time;
   for (const auto& line : next.lines) state.set_balance(line.asset, line.balance_after);

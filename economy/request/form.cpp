@@ -186,6 +186,7 @@ class inspection {
   void inspect(const unfreeze&) {}
   void inspect(const regen&) {}
   void inspect(const expire&) {}
+  void inspect(const sweep&) {}
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
 
   void inspect(const adjust& op) {

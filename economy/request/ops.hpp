@@ -1,4 +1,4 @@
-// What each op is: its name, its kind, its fields, its parties and its weight.
+// What each op is: its name, its kind, its fields, its parties, its weight and how a history shows it.
 #pragma once
 
 #include <algorithm>
@@ -22,6 +22,8 @@ enum class op_kind {
   by_time,
 };
 
+enum class refundable { no, yes, with_force };
+
 struct op_summary {
   std::string_view name;
   op_kind kind = op_kind::keyed_write;
@@ -32,7 +34,20 @@ struct op_summary {
   bool has_sides = false;
   /// Its sender chooses how much it adds, so a token's budget bounds it.
   bool gives_at_will = false;
+  refundable refunds = refundable::no;
+  /// Otherwise the engine sends it to itself. No metric counts it, and no request fails behind it.
+  bool has_caller = true;
 };
+
+/// What of the catalog a request names, and its source. The `ledger` view has a column for each.
+struct deal_names {
+  std::string_view offer{}, reward{}, source{};
+};
+
+/// Such as " x3", or empty for one.
+inline std::string times(amount quantity) {
+  return quantity == 1 ? "" : " x" + std::to_string(quantity);
+}
 
 /// How many amounts the results of two reads hold. Zero where it isn't known.
 struct read_sizes {
@@ -40,6 +55,13 @@ struct read_sizes {
 
   std::size_t shop = 0;
   std::size_t balance = 0;
+};
+
+struct viewpoint {
+  /// The request's.
+  const std::string& account;
+  /// Whose history it is.
+  const std::string& viewer;
 };
 
 /// What an op has unless it says otherwise.
@@ -53,6 +75,12 @@ struct op_defaults {
   static void add_items(const auto& /*x*/, std::vector<std::string_view>& /*ids*/) {}
   /// The work and memory that it takes, in units of about one transaction.
   static std::size_t weight(const auto& /*x*/, read_sizes /*sizes*/) { return 1; }
+  static deal_names deal(const auto& /*x*/) { return {}; }
+  static const payment* paid(const auto& /*x*/) { return nullptr; }
+  /// Of units that are all alike, so that a refund may undo some. Empty if the op has none.
+  static std::optional<amount> quantity(const auto& /*x*/) { return std::nullopt; }
+  /// What follows its name in a history.
+  static std::string subject(const auto& /*x*/, const viewpoint& /*seen*/) { return ""; }
 };
 
 inline void add_ids(const std::vector<item_ref>& named, std::vector<std::string_view>& ids) {
@@ -80,7 +108,8 @@ struct op_traits;
 
 template <>
 struct op_traits<grant> : op_defaults {
-  static constexpr op_summary summary{.name = "grant", .changes_supply = true, .gives_at_will = true};
+  static constexpr op_summary summary{
+      .name = "grant", .changes_supply = true, .gives_at_will = true, .refunds = refundable::yes};
   static void fields(auto& v, auto& x) {
     v.optional("assets", x.assets, true);
     v.optional("new_items", x.new_items);
@@ -88,16 +117,17 @@ struct op_traits<grant> : op_defaults {
   }
   static std::vector<const amounts*> named_amounts(const grant& x) { return {&x.assets}; }
   static std::size_t weight(const grant& x, read_sizes /*sizes*/) { return 1 + x.new_items.size() / 2; }
+  static const payment* paid(const grant& x) { return x.payment ? &*x.payment : nullptr; }
 };
 
 template <>
 struct op_traits<spend> : takes_goods {
-  static constexpr op_summary summary{.name = "spend", .changes_supply = true};
+  static constexpr op_summary summary{.name = "spend", .changes_supply = true, .refunds = refundable::yes};
 };
 
 template <>
 struct op_traits<purchase> : op_defaults {
-  static constexpr op_summary summary{.name = "purchase", .changes_supply = true};
+  static constexpr op_summary summary{.name = "purchase", .changes_supply = true, .refunds = refundable::yes};
   static void fields(auto& v, auto& x) {
     required_id(v, "offer", x.offer);
     v.optional("quantity", x.quantity, x.quantity != 1);
@@ -108,17 +138,31 @@ struct op_traits<purchase> : op_defaults {
     v.optional("items", x.items);
   }
   static void add_items(const purchase& x, std::vector<std::string_view>& ids) { add_ids(x.items, ids); }
+  static deal_names deal(const purchase& x) { return {.offer = x.offer}; }
+  static std::optional<amount> quantity(const purchase& x) { return x.quantity; }
+  static std::string subject(const purchase& x, const viewpoint& /*seen*/) {
+    return " " + x.offer + times(x.quantity);
+  }
 };
 
 template <>
 struct op_traits<reward> : op_defaults {
-  static constexpr op_summary summary{
-      .name = "reward", .kind = op_kind::keyless_write, .changes_supply = true, .gives_at_will = true};
+  static constexpr op_summary summary{.name = "reward",
+                                      .kind = op_kind::keyless_write,
+                                      .changes_supply = true,
+                                      .gives_at_will = true,
+                                      .refunds = refundable::yes};
   static void fields(auto& v, auto& x) {
     required_id(v, "reward", x.reward);
     optional_id(v, "source", x.source);
     v.optional("quantity", x.quantity, x.quantity != 1);
     v.optional("payment", x.payment);
+  }
+  static deal_names deal(const reward& x) { return {.reward = x.reward, .source = x.source}; }
+  static const payment* paid(const reward& x) { return x.payment ? &*x.payment : nullptr; }
+  static std::optional<amount> quantity(const reward& x) { return x.quantity; }
+  static std::string subject(const reward& x, const viewpoint& /*seen*/) {
+    return " " + x.reward + times(x.quantity);
   }
 };
 
@@ -132,12 +176,18 @@ struct op_traits<refund> : op_defaults {
     v.optional("debt", x.debt);
     v.optional("restore", x.restore);
   }
+  static std::string subject(const refund& x, const viewpoint& /*seen*/) {
+    return " of " + x.of + (x.quantity ? " x" + std::to_string(*x.quantity) : "");
+  }
 };
 
 template <>
 struct op_traits<adjust> : op_defaults {
-  static constexpr op_summary summary{
-      .name = "adjust", .changes_supply = true, .needs_operator = true, .gives_at_will = true};
+  static constexpr op_summary summary{.name = "adjust",
+                                      .changes_supply = true,
+                                      .needs_operator = true,
+                                      .gives_at_will = true,
+                                      .refunds = refundable::with_force};
   static void fields(auto& v, auto& x) {
     v.required("changes", x.changes);
     v.optional("plan", x.plan);
@@ -147,7 +197,8 @@ struct op_traits<adjust> : op_defaults {
 
 template <>
 struct op_traits<transfer> : op_defaults {
-  static constexpr op_summary summary{.name = "transfer", .has_sides = true};
+  static constexpr op_summary summary{
+      .name = "transfer", .has_sides = true, .refunds = refundable::with_force};
   static void fields(auto& v, auto& x) { v.required("moves", x.moves); }
   static void move_fields(auto& v, auto& x) {
     required_id(v, "from", x.from);
@@ -167,12 +218,14 @@ struct op_traits<transfer> : op_defaults {
     return named;
   }
   static std::size_t weight(const transfer& x, read_sizes /*sizes*/) { return x.moves.size(); }
+  static std::string subject(const transfer&, const viewpoint&);
 };
 
 template <>
 struct op_traits<freeze> : op_defaults {
   static constexpr op_summary summary{.name = "freeze", .needs_operator = true};
   static void fields(auto& v, auto& x) { v.optional("all", x.all); }
+  static std::string subject(const freeze& x, const viewpoint& /*seen*/) { return x.all ? " all" : ""; }
 };
 
 template <>
@@ -241,7 +294,7 @@ struct op_traits<shop> : op_defaults {
 
 template <>
 struct op_traits<batch> : op_defaults {
-  static constexpr op_summary summary{.name = "batch"};
+  static constexpr op_summary summary{.name = "batch", .refunds = refundable::yes};
   static void fields(auto& v, auto& x) { v.required("steps", x.steps); }
   static void add_parties(const batch&, std::vector<std::string>& parties);
   static std::vector<const amounts*> named_amounts(const batch&);
@@ -264,6 +317,7 @@ struct op_traits<edit> : op_defaults {
     v.optional("bound", x.bound);
   }
   static void add_items(const edit& x, std::vector<std::string_view>& ids) { ids.push_back(x.item); }
+  static std::string subject(const edit& x, const viewpoint& /*seen*/) { return " " + x.item; }
 };
 
 template <>
@@ -290,11 +344,15 @@ struct op_traits<hold> : takes_goods {
   static void add_parties(const hold& x, std::vector<std::string>& parties) {
     if (!x.to.empty()) parties.push_back(x.to);
   }
+  static std::string subject(const hold& x, const viewpoint& /*seen*/) {
+    return x.to.empty() ? "" : " for " + x.to;
+  }
 };
 
 template <>
 struct op_traits<capture> : op_defaults {
-  static constexpr op_summary summary{.name = "capture", .changes_supply = true, .has_sides = true};
+  static constexpr op_summary summary{
+      .name = "capture", .changes_supply = true, .has_sides = true, .refunds = refundable::with_force};
   static void fields(auto& v, auto& x) {
     required_id(v, "of", x.of);
     optional_account(v, "to", x.to);
@@ -307,12 +365,16 @@ struct op_traits<capture> : op_defaults {
   static std::vector<const amounts*> named_amounts(const capture& x) {
     return x.assets.only ? std::vector{&*x.assets.only} : std::vector<const amounts*>{};
   }
+  static std::string subject(const capture& x, const viewpoint& seen) {
+    return " of " + x.of + (x.to.empty() ? "" : " from " + seen.account + " to " + x.to);
+  }
 };
 
 template <>
 struct op_traits<release> : op_defaults {
   static constexpr op_summary summary{.name = "release"};
   static void fields(auto& v, auto& x) { required_id(v, "of", x.of); }
+  static std::string subject(const release& x, const viewpoint& /*seen*/) { return " of " + x.of; }
 };
 
 template <>
@@ -333,6 +395,9 @@ struct op_traits<reset> : op_defaults {
     optional_id(v, "counter", x.counter);
     optional_id(v, "regen", x.regen);
   }
+  static std::string subject(const reset& x, const viewpoint& /*seen*/) {
+    return " " + x.offer + x.reward + x.counter + x.regen;
+  }
 };
 
 template <>
@@ -349,6 +414,11 @@ struct op_traits<regen> : op_defaults {
 template <>
 struct op_traits<expire> : op_defaults {
   static constexpr op_summary summary{.name = "expire", .kind = op_kind::by_time, .changes_supply = true};
+};
+
+template <>
+struct op_traits<sweep> : op_defaults {
+  static constexpr op_summary summary{.name = "sweep", .kind = op_kind::by_time, .has_caller = false};
 };
 
 /// The traits of an op that a visitor is given.

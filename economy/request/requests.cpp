@@ -55,6 +55,13 @@ std::size_t op_traits<batch>::weight(const batch& x, read_sizes sizes) {
   return sum;
 }
 
+std::string op_traits<transfer>::subject(const transfer& x, const viewpoint& seen) {
+  auto parties = other_parties({.account = seen.account, .op = x});
+  parties.push_back(seen.account);
+  std::erase(parties, seen.viewer);
+  return fmt::format(" with {}", fmt::join(parties, ", "));
+}
+
 request as_step_of(const request& whole, request step) {
   if (step.account.empty()) step.account = whole.account;
   if (step.operator_name.empty()) {
@@ -69,6 +76,25 @@ request as_step_of(const request& whole, request step) {
 
 std::vector<const amounts*> named_amounts(const request& r) {
   return std::visit([](const auto& op) { return traits_of<decltype(op)>::named_amounts(op); }, r.op);
+}
+
+const payment* payment_of(const request& r) {
+  return std::visit([](const auto& op) { return traits_of<decltype(op)>::paid(op); }, r.op);
+}
+
+deal_names deal_names_of(const request& r) {
+  return std::visit([](const auto& op) { return traits_of<decltype(op)>::deal(op); }, r.op);
+}
+
+std::optional<amount> quantity_of(const request& r) {
+  return std::visit([](const auto& op) { return traits_of<decltype(op)>::quantity(op); }, r.op);
+}
+
+std::string subject_of(const request& r, const std::string& viewer) {
+  const auto about = [&](const auto& op) {
+    return traits_of<decltype(op)>::subject(op, {r.account, viewer});
+  };
+  return fmt::format("{}{}{}", op_name(r), std::visit(about, r.op), r.force ? " (forced)" : "");
 }
 
 std::vector<std::string_view> named_items(const request& r) {

@@ -42,12 +42,15 @@ request as_step_of(const request& whole, request step);
 std::vector<const amounts*> named_amounts(const request&);
 
 /// Null if it has none.
-inline const payment* payment_of(const request& r) {
-  const auto* granted = std::get_if<grant>(&r.op);
-  const auto* claimed = std::get_if<reward>(&r.op);
-  if (granted != nullptr && granted->payment) return &*granted->payment;
-  return claimed != nullptr && claimed->payment ? &*claimed->payment : nullptr;
-}
+const payment* payment_of(const request&);
+
+deal_names deal_names_of(const request&);
+
+/// As `op_defaults::quantity`.
+std::optional<amount> quantity_of(const request&);
+
+/// Its op and what that is about, as the history of `viewer` shows it.
+std::string subject_of(const request&, const std::string& viewer);
 
 /// The ids of the items that a request names, as often as it names them.
 std::vector<std::string_view> named_items(const request&);
@@ -62,16 +65,6 @@ inline std::vector<std::string> other_sides(const request& r) {
 
 inline bool changes_supply(const request& r) {
   return summary_of(r).changes_supply && other_sides(r).empty();
-}
-
-/// The engine's own request to write what time has done to an account. No caller can send it, since it has no
-/// key. Its result has a `next` if there is more to write.
-inline request sweep_of(std::string account) {
-  return {.account = std::move(account), .op = release{}};
-}
-
-inline bool is_sweep(const request& r) {
-  return is_any_of<release>(r) && r.key.empty();
 }
 
 /// The metadata of a plan's requests has this name, and as its value any `movement::found_after`.

@@ -12,7 +12,8 @@ namespace {
 refusal not_tradable(const std::string& account, const item& subject, std::string message) {
   return {error_code::not_tradable,
           std::move(message),
-          {.account = account, .asset = subject.asset, .item = subject.id}};
+          {.account = account, .asset = subject.asset, .item = subject.id},
+          true};
 }
 
 amount made_so_far(const situation& s) {

@@ -246,7 +246,8 @@ std::optional<refusal> posting::check_caps() const {
         error_code::cap_exceeded,
         fmt::format("has {} {}{}, and {} more would pass the cap of {}", has, line.asset,
                     aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max),
-        {.account = account_.id(), .asset = line.asset, .held = has, .max = max}};
+        {.account = account_.id(), .asset = line.asset, .held = has, .max = max},
+        max != max_amount};
   }
   return std::nullopt;
 }
@@ -262,7 +263,8 @@ std::optional<refusal> posting::check_room_for(const amounts& draws, amount quan
   return refusal{error_code::cap_exceeded,
                  fmt::format("has {} {}, and the draws could give {} more, which would pass the cap of {}",
                              has, asset, most, max),
-                 {.account = account_.id(), .asset = asset, .held = has, .max = max}};
+                 {.account = account_.id(), .asset = asset, .held = has, .max = max},
+                 max != max_amount};
 }
 
 amount posting::room_for(const std::string& asset) const {

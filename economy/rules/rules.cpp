@@ -62,7 +62,7 @@ std::optional<refusal> check_not_frozen(const account_view& account, const situa
                                         freeze_reach barred_by) {
   if (s.request.force || freeze_of(account) < barred_by) return std::nullopt;
   return refusal{
-      error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}};
+      error_code::frozen, fmt::format("account {} is frozen", account.id()), {.account = account.id()}, true};
 }
 
 std::optional<refusal> check_version(const situation& s) {

@@ -26,16 +26,6 @@ outcome rule_as_step(const situation& s) {
   return ruled;
 }
 
-bool is_passed_by_force(const refusal& refused) {
-  switch (refused.error) {
-    case error_code::frozen:
-    case error_code::not_tradable: return true;
-    case error_code::cap_exceeded: return refused.details.max != max_amount;
-    case error_code::not_refundable: return refused.message.ends_with("only force refunds it");
-    default: return false;
-  }
-}
-
 void add_up(amounts& sum, const amounts& more) {
   for (const auto& [asset, units] : more) add_capped(sum[asset], units);
 }
@@ -95,7 +85,7 @@ void step_runner::note_refusal(std::size_t number, refusal refused, const reques
   if (details.account.empty()) details.account = step.account;
   details.step = number;
   refused.message = in_step(number, refused.message);
-  if (whole_.request.force && !step.force && is_passed_by_force(refused))
+  if (whole_.request.force && !step.force && refused.is_passed_by_force)
     refused.message += "; the batch has force, but this step hasn't";
   refused_ = std::move(refused);
 }

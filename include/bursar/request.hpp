@@ -355,9 +355,15 @@ struct expire {
   bool operator==(const expire&) const = default;
 };
 
+/// An engine's request to itself, to release the lapsed holds of an idle account. It can't be sent, and is
+/// stored nowhere.
+struct sweep {
+  bool operator==(const sweep&) const = default;
+};
+
 using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
                                balance, history, lookup, shop, batch, check, edit, items, hold, capture,
-                               release, holds, reset, odds, regen, expire>;
+                               release, holds, reset, odds, regen, expire, sweep>;
 
 struct request {
   std::string account{};

@@ -68,7 +68,7 @@ enum class error_code {
   stopping,
   // With `unknown`.
   in_doubt,
-  /// Sent by a node of a later release. Go by `status`.
+  /// A stored code that this release doesn't know. Go by `status`.
   other,
 };
 

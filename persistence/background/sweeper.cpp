@@ -104,7 +104,7 @@ class sweeper final : public background_task {
 
   void send(const std::string& account) {
     if (!in_flight_.insert(account).second) return;
-    submit_(economy::sweep_of(account), [account, heard = arrivals_](const result& reply) {
+    submit_({.account = account, .op = sweep{}}, [account, heard = arrivals_](const result& reply) {
       heard->add({account, reply.next.has_value()});
     });
   }

@@ -13,9 +13,9 @@ namespace bursar::persistence {
 namespace {
 
 constexpr int max_collisions = 4;
-constexpr int wary_period = 4;
-constexpr std::size_t min_careful_period = 4;
-constexpr std::size_t max_careful_period = 64;
+constexpr int key_prechecks = 4;
+constexpr std::size_t min_head_prechecks = 4;
+constexpr std::size_t max_head_prechecks = 64;
 constexpr std::size_t max_events_per_outbox_row = 200;
 
 const submission& rows_of(const job_ptr& work) {
@@ -176,27 +176,27 @@ expectation expectation_of(std::span<const job_ptr> jobs) {
   return made;
 }
 
-void release_gates(std::span<const job_ptr> jobs) {
+void unlock_gates(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) {
-    for (const auto& held : work->request.gates) held->release();
+    for (const auto& each : work->request.gates) each->unlock();
   }
 }
 
-/// Holds every gate or none. A job with a closed gate gets its verdict.
-bool hold_gates(std::span<const job_ptr> jobs) {
-  std::vector<gate*> held;
+/// Locks every gate or none. A job with a closed gate gets its verdict.
+bool lock_gates(std::span<const job_ptr> jobs) {
+  std::vector<gate*> locked;
   bool all_open = true;
   for (const auto& work : jobs) {
     for (const auto& each : work->request.gates) {
-      if (each->hold()) {
-        held.push_back(each.get());
+      if (each->lock()) {
+        locked.push_back(each.get());
       } else {
         work->verdict = verdicts::expired{};
         all_open = false;
       }
     }
   }
-  if (!all_open) std::ranges::for_each(held, &gate::release);
+  if (!all_open) std::ranges::for_each(locked, &gate::unlock);
   return all_open;
 }
 
@@ -213,18 +213,19 @@ void committer::write(std::vector<job_ptr> jobs) {
       if (std::ranges::any_of(jobs, &job::ended_as<verdicts::expired>)) return;
     } catch (const store_error& cause) {
       if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
-      wary_groups_ = wary_period;
-      be_careful_after(jobs.size());
+      key_prechecks_left_ = key_prechecks;
+      precheck_heads_after(jobs.size());
     }
   }
 }
 
 /// A try that is wasted costs in proportion to its group.
-void committer::be_careful_after(std::size_t group_size) {
-  careful_groups_ = std::max(careful_groups_, std::clamp(group_size, min_careful_period, max_careful_period));
+void committer::precheck_heads_after(std::size_t group_size) {
+  head_prechecks_left_ =
+      std::max(head_prechecks_left_, std::clamp(group_size, min_head_prechecks, max_head_prechecks));
 }
 
-bool committer::must_check_first(std::span<const job_ptr> jobs) const {
+bool committer::needs_precheck(std::span<const job_ptr> jobs) const {
   const auto& first = *jobs.front();
   const auto can_check_last = [&](const job_ptr& work) {
     const auto& asked = work->request;
@@ -236,28 +237,29 @@ bool committer::must_check_first(std::span<const job_ptr> jobs) const {
            asked.turn.holder == holder_id::none && rows_of(work).catalog == rows_of(jobs.front()).catalog &&
            std::ranges::all_of(asked.accounts, has_same_repair);
   };
-  return careful_groups_ != 0 || wary_groups_ != 0 || !std::ranges::all_of(jobs, can_check_last);
+  return head_prechecks_left_ != 0 || key_prechecks_left_ != 0 || !std::ranges::all_of(jobs, can_check_last);
 }
 
-void committer::check_first(std::vector<job_ptr>& jobs) {
-  if (careful_groups_ != 0) --careful_groups_;
+void committer::precheck(std::vector<job_ptr>& jobs) {
+  if (head_prechecks_left_ != 0) --head_prechecks_left_;
   auto found = db_.read_survey(accounts_of(jobs));
   auto sold = db_.read_stock(offers_sold(jobs));
   const auto group_size = jobs.size();
   check_bases(jobs, found.get());
   send_back_rival_copies(jobs);
   if (std::ranges::any_of(jobs, &job::tests_for_locks)) send_back_locked(jobs);
-  if (wary_groups_ > 0) wary_groups_ = check_keys_and_claims(jobs) ? wary_period : wary_groups_ - 1;
+  if (key_prechecks_left_ > 0)
+    key_prechecks_left_ = check_keys_and_claims(jobs) ? key_prechecks : key_prechecks_left_ - 1;
   send_back_rival_claims(jobs);
   send_back_oversold(jobs, sold.get());
-  if (jobs.size() != group_size) be_careful_after(group_size);
+  if (jobs.size() != group_size) precheck_heads_after(group_size);
 }
 
 bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
   write_rows(jobs);
   auto confirmed = checks_bases ? db_.confirm(expectation_of(jobs)) : later<bool>{true};
   auto written = db_.acknowledge();
-  // Last, so that the rows that every buyer needs are never held while one account's lock is awaited.
+  // Last, so that the rows that every buyer needs are never locked while one account's lock is awaited.
   auto sold = awaiting_stock([&] {
     db_.add_stock(empty_tallies(jobs));
     return db_.lock_stock(offers_sold(jobs));
@@ -267,10 +269,10 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
 
   const auto group_size = jobs.size();
   written.get();
-  const bool holds = confirmed.get();
-  if (holds) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
-  if (!holds || jobs.size() != group_size) {
-    be_careful_after(group_size);
+  const bool is_confirmed = confirmed.get();
+  if (is_confirmed) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
+  if (!is_confirmed || jobs.size() != group_size) {
+    precheck_heads_after(group_size);
     return false;
   }
   counted.get();
@@ -279,19 +281,19 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
 
 void committer::try_write(std::vector<job_ptr>& jobs) {
   const unit_of_work transaction{db_, isolation::latest};
-  const bool checks_first = must_check_first(jobs);
-  if (checks_first) {
-    check_first(jobs);
+  const bool prechecks = needs_precheck(jobs);
+  if (prechecks) {
+    precheck(jobs);
   } else {
     send_back_rival_copies(jobs);
     send_back_rival_claims(jobs);
   }
-  if (jobs.empty() || !write_and_check(jobs, !checks_first)) return;
-  if (!hold_gates(jobs)) return;
+  if (jobs.empty() || !write_and_check(jobs, !prechecks)) return;
+  if (!lock_gates(jobs)) return;
   try {
     db_.make_durable();
   } catch (const store_error& cause) {
-    if (cause.kind() != failure::in_doubt) release_gates(jobs);
+    if (cause.kind() != failure::in_doubt) unlock_gates(jobs);
     throw;
   }
   mark_done(jobs);
@@ -407,7 +409,7 @@ commit_outcome committer::settle(std::span<const job_ptr> jobs) {
     mark_done(jobs);
     return commit_outcome::durable;
   }
-  release_gates(jobs);
+  unlock_gates(jobs);
   return commit_outcome::rolled_back;
 }
 

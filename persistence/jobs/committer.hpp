@@ -23,7 +23,7 @@ class committer {
   /// of them are likely to be near their deadlines, and would each roll back another try.
   ///
   /// If it throws, those that have no verdict weren't written. After `failure::in_doubt` they may have been,
-  /// and their gates stay held until `settle`.
+  /// and their gates stay locked until `settle`.
   void write(std::vector<job_ptr>);
 
   /// After `write`: finds out which of the locks in the jobs' verdicts are from outside.
@@ -34,9 +34,9 @@ class committer {
 
  private:
   void try_write(std::vector<job_ptr>&);
-  [[nodiscard]] bool must_check_first(std::span<const job_ptr>) const;
-  void be_careful_after(std::size_t group_size);
-  void check_first(std::vector<job_ptr>&);
+  [[nodiscard]] bool needs_precheck(std::span<const job_ptr>) const;
+  void precheck_heads_after(std::size_t group_size);
+  void precheck(std::vector<job_ptr>&);
   /// In one round trip. False if a check failed, so that what is written mustn't be committed.
   bool write_and_check(std::vector<job_ptr>&, bool checks_bases);
   void check_bases(std::vector<job_ptr>&, const survey&);
@@ -49,9 +49,9 @@ class committer {
   bool events_;
   /// For this many more groups, search for each account's last row and read the stock before any write. That
   /// costs a round trip, which is less than a group that is written twice.
-  std::size_t careful_groups_ = 0;
+  std::size_t head_prechecks_left_ = 0;
   /// Likewise, look for keys and claims.
-  int wary_groups_ = 0;
+  int key_prechecks_left_ = 0;
 };
 
 }  // namespace bursar::persistence

@@ -5,7 +5,7 @@
 namespace bursar::persistence {
 
 /// Settles the race between a request's deadline and its COMMIT, so that `unavailable` is never a lie: once
-/// the gate is closed, no COMMIT that holds the request is sent. It is thread-safe.
+/// the gate is closed, no COMMIT that contains the request is sent. It is thread-safe.
 class gate {
  public:
   enum class closing { too_late, never_lands, may_land };
@@ -13,15 +13,15 @@ class gate {
   [[nodiscard]] bool is_closed() const { return (state_.load() & closed) != 0; }
 
   /// Says that the request may land from now on. Fails if the gate is closed.
-  [[nodiscard]] bool hold() {
+  [[nodiscard]] bool lock() {
     auto state = state_.load();
-    while ((state & closed) == 0 && !state_.compare_exchange_weak(state, state + one_hold)) {
+    while ((state & closed) == 0 && !state_.compare_exchange_weak(state, state + one_lock)) {
     }
     return (state & closed) == 0;
   }
 
-  /// Undoes a `hold`, once it is certain that nothing landed.
-  void release() { state_ -= one_hold; }
+  /// Undoes a `lock`, once it is certain that nothing landed.
+  void unlock() { state_ -= one_lock; }
 
   /// Only the first to close the gate may answer the request.
   closing close() {
@@ -32,7 +32,7 @@ class gate {
 
  private:
   static constexpr unsigned closed = 1;
-  static constexpr unsigned one_hold = 2;
+  static constexpr unsigned one_lock = 2;
 
   std::atomic<unsigned> state_ = 0;
 };

@@ -113,8 +113,9 @@ economy::page_of<codec::row> read_history(store& db, const head_row& last, const
   return found;
 }
 
-later<std::optional<economy::page_of<codec::row>>> glance_at_history(store& db, economy::sequence_number last,
-                                                                     economy::page page) {
+later<std::optional<economy::page_of<codec::row>>> read_recent_history(store& db,
+                                                                       economy::sequence_number last,
+                                                                       economy::page page) {
   using found_page = std::optional<economy::page_of<codec::row>>;
   page.before = std::min(page.before, last + 1);
   const auto floor = page.before - 1 - page.count - refusals_to_scan;

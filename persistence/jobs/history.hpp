@@ -12,7 +12,7 @@ economy::page_of<codec::row> read_history(store&, const head_row& last, const ec
 
 /// The same from one statement, for an account whose last row has this sequence. Empty if the page isn't
 /// found among the newest rows.
-later<std::optional<economy::page_of<codec::row>>> glance_at_history(store&, economy::sequence_number last,
-                                                                     economy::page);
+later<std::optional<economy::page_of<codec::row>>> read_recent_history(store&, economy::sequence_number last,
+                                                                       economy::page);
 
 }  // namespace bursar::persistence

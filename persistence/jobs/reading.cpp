@@ -185,7 +185,7 @@ void reading::ask_pages(const job_request& work) {
   for (const auto& page : asked.pages) {
     const auto last = last_sequence_of(work, page.account);
     if (last == 0 || !pages_.try_emplace(page).second) continue;
-    expect(glance_at_history(db_, last, page), [this, &page, last](auto found) {
+    expect(read_recent_history(db_, last, page), [this, &page, last](auto found) {
       if (accounts_.at(page.account).last.head.sequence == last) pages_.at(page) = std::move(found);
     });
   }

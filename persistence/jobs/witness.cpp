@@ -6,7 +6,7 @@ namespace {
 bool is_stored(store& db, const codec::row& witness) {
   require_writer(db.read_survey({}).get().read_only);
   const auto found = db.read_rows(std::array{codec::position{witness.account, witness.sequence}}).get();
-  // Another process may have put the same request in the same place, but not under this commit id.
+  // Another process may have put the same request in the same place, but not under this nonce.
   return !found.empty() && found.front().transaction == witness.transaction;
 }
 

@@ -10,15 +10,15 @@ constexpr std::size_t few_heads = 8;
 
 struct confirmation {
   std::int64_t rows = 0;
-  /// Modulo 2^64. Commit ids are random, so equal sums are as good as equal ids.
-  std::uint64_t commits = 0;
+  /// Modulo 2^64. Nonces are random, so equal sums are as good as equal nonces.
+  std::uint64_t nonces = 0;
   bool is_rest_as_expected = true;
 };
 
 row_reader into(confirmation& found) {
   return [&found](fields& f) {
     found.rows += f.number();
-    found.commits += std::stoull(f.text());
+    found.nonces += std::stoull(f.text());
     const bool has_same_stamps = f.number() != 0;
     const bool has_turns = f.number() != 0;
     if (!has_same_stamps || has_turns) found.is_rest_as_expected = false;
@@ -60,14 +60,14 @@ void queue_confirmation(connection& server, const expectation& expected, confirm
 
 later<bool> mysql_store::confirm(const expectation& expected) {
   confirmation due{.rows = std::ssize(expected.heads)};
-  for (const auto& each : expected.heads) due.commits += static_cast<std::uint64_t>(each.last.commit);
+  for (const auto& each : expected.heads) due.nonces += static_cast<std::uint64_t>(each.last.nonce);
   auto asked = server_.ask<confirmation>([&](auto& found) { queue_confirmation(server_, expected, found); });
   return later<bool>{
       [asked = std::move(asked), due, state = ask_state(), clocks = expected.clocks]() mutable {
         const auto found = asked.get();
         const auto server = state.get();
         const auto is_wrong = [&](clock_offset each) { return clock_fault(each, server.clock).has_value(); };
-        return found.rows == due.rows && found.commits == due.commits && found.is_rest_as_expected &&
+        return found.rows == due.rows && found.nonces == due.nonces && found.is_rest_as_expected &&
                is_own_schema(server.schema) && !server.read_only && !server.risk &&
                std::ranges::none_of(clocks, is_wrong);
       }};

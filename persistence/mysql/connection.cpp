@@ -95,13 +95,13 @@ void connection::queue_undo() {
   if (!failure_) queued_.back().ends_transaction = true;
 }
 
-std::shared_ptr<const connection::mark> connection::mark_queue(std::shared_ptr<void> answer) {
-  auto made = std::make_shared<mark>(mark{queued_.empty() && !failure_, std::move(answer)});
-  if (!queued_.empty()) queued_.back().marks.push_back(made);
+std::shared_ptr<const connection::queue_place> connection::end_of_queue(std::shared_ptr<void> answer) {
+  auto made = std::make_shared<queue_place>(queue_place{queued_.empty() && !failure_, std::move(answer)});
+  if (!queued_.empty()) queued_.back().places.push_back(made);
   return made;
 }
 
-void connection::await(const mark& place) {
+void connection::await(const queue_place& place) {
   if (!place.is_reached) send_queued();
   if (place.is_reached) return;
   if (failure_) std::rethrow_exception(failure_);
@@ -115,8 +115,8 @@ void connection::send_queued() {
   if (queued_.empty()) return;
   if (const auto& last = queued_.back(); queued_.size() > 1 && !last.read && !last.ends_transaction) {
     packet_ += ";SELECT 1";
-    auto marks = std::move(queued_.back().marks);
-    queued_.push_back({[](fields&) {}, std::move(marks)});
+    auto places = std::move(queued_.back().places);
+    queued_.push_back({[](fields&) {}, std::move(places)});
   }
   try {
     if (!link_) throw store_error{failure::connection, "the connection to the database is closed"};
@@ -139,7 +139,7 @@ void connection::take_result(bool has_rows, const queued_statement& asked) {
   if (has_rows != static_cast<bool>(asked.read))
     throw store_error{failure::connection, "the database didn't answer each statement of a packet"};
   if (has_rows) link_->read_rows(asked.read);
-  for (const auto& place : asked.marks) place->is_reached = true;
+  for (const auto& place : asked.places) place->is_reached = true;
   in_transaction_ = !asked.ends_transaction;
 }
 

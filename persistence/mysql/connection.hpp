@@ -64,13 +64,13 @@ class connection {
   later<Answer> ask(const auto& queue_reads) {
     const auto answer = std::make_shared<Answer>();
     queue_reads(*answer);
-    return later<Answer>{[this, answer, mark = mark_queue(answer)] {
-      await(*mark);
+    return later<Answer>{[this, answer, place = end_of_queue(answer)] {
+      await(*place);
       return std::move(*answer);
     }};
   }
 
-  receipt acknowledge() {
+  acknowledgement acknowledge() {
     return ask<std::monostate>([](std::monostate&) {});
   }
 
@@ -102,8 +102,7 @@ class connection {
   void note_read_only();
 
  private:
-  /// A place in the queue.
-  struct mark {
+  struct queue_place {
     bool is_reached = false;
     /// What the readers before it write to.
     std::shared_ptr<void> answer;
@@ -111,7 +110,7 @@ class connection {
 
   struct queued_statement {
     row_reader read;
-    std::vector<std::shared_ptr<mark>> marks{};
+    std::vector<std::shared_ptr<queue_place>> places{};
     bool ends_transaction = false;
   };
 
@@ -125,8 +124,8 @@ class connection {
   [[nodiscard]] std::size_t max_statement_bytes() const { return server_.max_packet_bytes - packet_overhead; }
 
   void open_at(std::size_t host, missing_database);
-  std::shared_ptr<const mark> mark_queue(std::shared_ptr<void> answer);
-  void await(const mark&);
+  std::shared_ptr<const queue_place> end_of_queue(std::shared_ptr<void> answer);
+  void await(const queue_place&);
   void send_queued();
   void take_result(bool has_rows, const queued_statement&);
   void fail(std::exception_ptr);

@@ -13,7 +13,7 @@ class mysql_store final : public store {
   void begin(isolation) override;
   void make_durable() override;
   void end() noexcept override;
-  receipt acknowledge() override;
+  acknowledgement acknowledge() override;
   void expect_end() override;
   later<stock_counts> lock_stock(std::span<const std::string> offers) override;
   void add_stock(const stock_counts&) override;

@@ -25,7 +25,7 @@ head_row parse_head(std::string_view text) {
   const auto* transaction = std::from_chars(time, text.end(), time_ms).ptr + 1;
   last.time = timestamp{std::chrono::milliseconds{time_ms}};
   const auto* id_end = std::find(transaction, text.end(), ' ');
-  last.head.commit = economy::commit_of({transaction, id_end});
+  last.head.nonce = economy::nonce_of({transaction, id_end});
   if (id_end != text.end()) last.unsaved.assign(id_end + 1, text.end());
   return last;
 }

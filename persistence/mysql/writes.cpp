@@ -31,7 +31,7 @@ void mysql_store::end() noexcept {
   server_.undo();
 }
 
-receipt mysql_store::acknowledge() {
+acknowledgement mysql_store::acknowledge() {
   return server_.acknowledge();
 }
 

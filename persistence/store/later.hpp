@@ -27,6 +27,6 @@ class [[nodiscard]] later {
 };
 
 /// Says only that some statements have been run.
-using receipt = later<std::monostate>;
+using acknowledgement = later<std::monostate>;
 
 }  // namespace bursar::persistence

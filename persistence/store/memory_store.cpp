@@ -28,7 +28,7 @@ std::vector<Row> rows_after(const std::map<Key, Row, Order>& table, const Key& a
 }
 
 memory_tables::packed_row packed(const codec::row& row) {
-  return {economy::commit_of(row.transaction), codec::pack(row)};
+  return {economy::nonce_of(row.transaction), codec::pack(row)};
 }
 
 codec::row unpacked(const memory_tables::packed_row& row) {
@@ -59,7 +59,7 @@ class memory_store final : public store {
     lock_.unlock();
   }
 
-  receipt acknowledge() override { return {}; }
+  acknowledgement acknowledge() override { return {}; }
 
   void expect_end() override {}
 
@@ -69,7 +69,7 @@ class memory_store final : public store {
       auto& last = found.heads.emplace_back();
       if (const auto& rows = account(*id).rows; !rows.empty()) {
         auto row = unpacked(rows.rbegin()->second);
-        last = {{row.sequence, rows.rbegin()->second.commit}, row.version, std::move(row.unsaved), row.time};
+        last = {{row.sequence, rows.rbegin()->second.nonce}, row.version, std::move(row.unsaved), row.time};
       }
     }
     if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
@@ -85,7 +85,7 @@ class memory_store final : public store {
     const auto is_live = [&](const turn_row& turn) { return turn.age < expected.no_turn_within; };
     const auto is_stored = [this](const expected_head& each) {
       const auto* row = find(account(each.account).rows, each.last.sequence);
-      return row != nullptr && row->commit == each.last.commit;
+      return row != nullptr && row->nonce == each.last.nonce;
     };
     return found.catalog == expected.catalog && found.repair == expected.repair &&
            std::ranges::none_of(found.turns, is_live) && std::ranges::all_of(expected.heads, is_stored);

@@ -12,7 +12,7 @@ namespace bursar::persistence {
 
 struct memory_tables {
   struct packed_row {
-    economy::commit_id commit{};
+    economy::nonce nonce{};
     /// From `codec::pack`.
     std::string bytes;
   };

@@ -47,7 +47,7 @@ class store {
   /// Rolls back what isn't durable.
   virtual void end() noexcept = 0;
   /// For all statements so far.
-  virtual receipt acknowledge() = 0;
+  virtual acknowledgement acknowledge() = 0;
   /// Says that no statement follows, so that the end needs no round trip of its own.
   virtual void expect_end() = 0;
 

@@ -15,7 +15,10 @@ namespace {
 
 TEST(GoldenBytes, EveryOp) {
   std::ifstream file{BURSAR_SOURCE_DIR "/tests/codec/golden_ops.txt"};
-  std::set<std::string_view> missing{economy::op_names.begin(), economy::op_names.end()};
+  std::set<std::string_view> missing;
+  for (const auto& op : economy::op_summaries) {
+    if (op.has_caller) missing.insert(op.name);
+  }
   for (std::string json, stored, wire; getline(file, json) && getline(file, stored) && getline(file, wire);) {
     SCOPED_TRACE(json);
     const auto asked = std::get<request>(codec::parse_request(json));

@@ -20,7 +20,7 @@ codec::row row_of(const std::string& account, economy::sequence_number sequence,
   return codec::encode(
       economy::entry{account,
                      sequence,
-                     economy::format_transaction_id(economy::commit_id{system_random()}, {&sequence, 1}),
+                     economy::format_transaction_id(economy::nonce{system_random()}, {&sequence, 1}),
                      sequence,
                      {},
                      1,
@@ -108,7 +108,7 @@ TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   expectation expected;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     expected.heads.push_back(
-        {rows[index].account, {rows[index].sequence, economy::commit_of(rows[index].transaction)}});
+        {rows[index].account, {rows[index].sequence, economy::nonce_of(rows[index].transaction)}});
     ASSERT_EQ(heads.at(index).head, expected.heads.back().last);
   }
   EXPECT_EQ(db->read_rows(places).get().size(), rows.size());
@@ -131,7 +131,7 @@ TEST_F(Store, AnyOneDifferenceFailsAConfirmation) {
       [](expectation& x) { x.catalog = catalog_stamp{1}; },
       [](expectation& x) { x.repair = repair_stamp{1}; },
       [](expectation& x) { x.heads.back().last.sequence = 2; },
-      [](expectation& x) { x.heads.back().last.commit = economy::commit_id{7}; },
+      [](expectation& x) { x.heads.back().last.nonce = economy::nonce{7}; },
       [](expectation& x) { x.heads.back().account = "nobody"; }};
   // A few heads are looked up in another way than many.
   for (const std::size_t count : {20U, 1U}) {
@@ -200,7 +200,7 @@ TEST_F(Committer, ACollisionCostsItsNeighboursNothing) {
 
 TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
   insert(row_of("a", 1, "k"));
-  for (const auto& basis : {economy::head{5, head_of("a").commit}, economy::head{1, economy::commit_id{7}}}) {
+  for (const auto& basis : {economy::head{5, head_of("a").nonce}, economy::head{1, economy::nonce{7}}}) {
     const auto work = submission_of(row_of("a", basis.sequence + 1, "j"), basis);
     committer{*db, shared.catalogs, true}.write({work});
     EXPECT_TRUE(work->ended_as<verdicts::stale>());
@@ -268,7 +268,7 @@ TEST_F(Committer, OnlyItsOwnCommitIdSettlesADoubtAsCommitted) {
 
 TEST_F(Committer, SettlingLeavesNoRowAndNoKey) {
   const std::vector jobs{submission_of(row_of("a", 1, "k"))};
-  ASSERT_TRUE(jobs[0]->request.gates[0]->hold());
+  ASSERT_TRUE(jobs[0]->request.gates[0]->lock());
   EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
   EXPECT_EQ(head_of("a"), economy::head{});
   writer.write(jobs);

@@ -36,7 +36,7 @@ class faulty_database::connection final : public store {
     real_->end();
   }
 
-  receipt acknowledge() override { return real_->acknowledge(); }
+  acknowledgement acknowledge() override { return real_->acknowledge(); }
   void expect_end() override { expects_end_ = true; }
 
   later<survey> read_survey(list<std::string> accounts) override { return reading().read_survey(accounts); }

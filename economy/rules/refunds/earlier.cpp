@@ -7,8 +7,8 @@ namespace {
 
 bool may_be_refunded(const entry& stored, const situation& s) {
   if (stored.remarks.refusal || s.books.is_pending(stored)) return false;
-  if (stored.remarks.batch) return is_any_of<batch>(*stored.request);
-  if (!is_any_of<grant, spend, purchase, reward, adjust, transfer, capture>(*stored.request)) return false;
+  if (summary_of(*stored.request).refunds == refundable::no) return false;
+  if (stored.kind() == entry_kind::batch) return true;
   // A refund of schema 1 left no mark, and another account would have to be loaded for its own.
   if (stored.is_of_schema_1() || stored.account != s.request.account) return true;
   const auto* stretch = s.owner().find_mark<marks::refunds>();

@@ -14,19 +14,25 @@ refusal not_refundable(const entry& original, std::string_view why) {
   return {error_code::not_refundable, fmt::format("{} {}", original.transaction, why), {}};
 }
 
+refusal needs_force(const entry& original, std::string_view why) {
+  auto refused = not_refundable(original, fmt::format("{}, so only force refunds it", why));
+  refused.is_passed_by_force = true;
+  return refused;
+}
+
 std::optional<refusal> check_refundable(const entry& original, const situation& s) {
   const auto& asked = *original.request;
   if (original.remarks.refusal) return not_refundable(original, "can't be refunded: it is a refusal");
   if (original.remarks.accepted) return not_refundable(original, "can't be refunded: it accepts damage");
-  if (is_any_of<adjust, transfer, capture>(asked)) {
-    if (s.request.force) return std::nullopt;
-    return not_refundable(original, fmt::format("is of op {}, so only force refunds it", op_name(asked)));
-  }
-  if (!is_any_of<grant, spend, purchase, reward, batch>(asked))
+  const auto refunds = summary_of(asked).refunds;
+  if (refunds == refundable::no)
     return not_refundable(original, fmt::format("can't be refunded: it is of op {}", op_name(asked)));
+  if (s.request.force) return std::nullopt;
+  if (refunds == refundable::with_force)
+    return needs_force(original, fmt::format("is of op {}", op_name(asked)));
   // Otherwise a player could draw until the roll is good.
-  if (is_any_of<purchase>(asked) && !original.remarks.draws.empty() && !s.request.force)
-    return not_refundable(original, "made draws, so only force refunds it");
+  if (is_any_of<purchase>(asked) && !original.remarks.draws.empty())
+    return needs_force(original, "made draws");
   return std::nullopt;
 }
 
@@ -35,7 +41,8 @@ std::optional<refusal> check_divisible(const entry& original, amount wanted, con
   const auto only_whole = [&](std::string_view why) {
     return not_refundable(original, fmt::format("{}, so its refund takes no quantity", why));
   };
-  if (!is_any_of<purchase, reward>(*original.request)) return only_whole("is no purchase or reward");
+  const auto whole = quantity_of(*original.request).value_or(0);
+  if (whole == 0) return only_whole("is no purchase or reward");
   const auto& said = original.remarks;
   if (!said.draws.empty()) return only_whole("made draws");
   if (!said.discarded.empty() || !said.converted.empty())
@@ -43,7 +50,6 @@ std::optional<refusal> check_divisible(const entry& original, amount wanted, con
   bool made_items = false;
   original.for_each<item_record>([&](const item_record& each) { made_items = made_items || each.step == 1; });
   if (made_items) return only_whole("made items");
-  const auto whole = quantity_of(*original.request);
   if (wanted > whole) return not_refundable(original, fmt::format("has a quantity of only {}", whole));
   if (!share_of(original, {whole, 0, wanted}, s.catalog))
     return only_whole("has a price that can't be divided");
@@ -119,7 +125,7 @@ outcome refund_units(const refund& op, const entry& stored, earlier_refunds earl
                      const situation& s) {
   const auto original = stored;  // A release moves the draft's entries.
   release_holds_of(original, op, s);
-  const auto whole = quantity_of(*original.request);
+  const auto whole = quantity_of(*original.request).value_or(1);
   const auto standing = earlier.transactions.empty() ? whole : earlier.units_left;
   const unit_span units{whole, whole - standing, op.quantity.value_or(standing)};
   if (units.left() < 0) return already_refunded(op.of, earlier);

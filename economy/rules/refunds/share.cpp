@@ -52,12 +52,6 @@ amounts drawn_by_last(amount count, amount whole, const std::vector<pool_record>
 
 }  // namespace
 
-amount quantity_of(const request& asked) {
-  if (const auto* op = std::get_if<purchase>(&asked.op)) return op->quantity;
-  const auto* op = std::get_if<reward>(&asked.op);
-  return op != nullptr ? op->quantity : 1;
-}
-
 std::optional<turnovers> share_of(const entry& original, unit_span units, const catalog& terms) {
   auto moved = turnover_of(original);
   if (units.count == units.whole) return moved;

@@ -15,9 +15,6 @@ struct unit_span {
   [[nodiscard]] amount left() const { return whole - undone - count; }
 };
 
-/// 1 for an op that has no quantity.
-amount quantity_of(const request&);
-
 /// By asset, with the counts of items. Empty if that can't be told from the entry.
 std::optional<std::map<std::string, turnover>> share_of(const entry&, unit_span, const catalog&);
 
