@@ -75,7 +75,7 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   if (written == nullptr) return std::nullopt;
   host_.own_wallet().prefetch();
   prefetch(submitted_.entries.front());
-  prefetch(written->rows.front());
+  prefetch(written->changes.rows.front());
   prefetch(*calls_.front().call);
   turn_ = {};
   if (asked.expects_lock) {
@@ -89,7 +89,7 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
     });
   }
   const auto kept = context_.settings.recent_keys;
-  for (auto& row : written->rows) {
+  for (auto& row : written->changes.rows) {
     auto& owner = *wallets_.at(row.account);
     owner.unsaved = std::move(row.unsaved);
     if (!row.key.empty() && std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))

@@ -42,17 +42,17 @@ const codec::row& model_row(std::int64_t sequence) {
 /// `accounts` is in key order. `sequences` has each account's last row, whose number is also its potions.
 void write_group(persistence::store& db, std::span<const std::size_t> accounts,
                  std::vector<std::int64_t>& sequences) {
-  std::vector<codec::row> rows;
+  persistence::change_set group;
+  auto& rows = group.rows;
   rows.reserve(accounts.size());
-  std::vector<persistence::balance_row> balances;
   for (const auto account : accounts) {
     auto& row = rows.emplace_back(model_row(++sequences[account]));
     row.account = account_name(account);
     row.transaction =
         economy::format_transaction_id(economy::nonce{persistence::system_random()}, {&row.sequence, 1});
     row.key = random_uuid();
-    balances.push_back({row.account, "gold", gold_after(row.sequence)});
-    balances.push_back({row.account, "potion", row.sequence});
+    group.put(persistence::balance_row{row.account, "gold", gold_after(row.sequence)});
+    group.put(persistence::balance_row{row.account, "potion", row.sequence});
   }
   const auto listed = pointers_to(rows);
   std::vector<persistence::outbox_row> outbox;
@@ -62,9 +62,8 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
     outbox.push_back({0, std::ssize(events), codec::encode(events)});
   }
   const persistence::unit_of_work transaction{db, persistence::isolation::latest};
-  db.insert_rows(listed);
-  db.put_balances(pointers_to(balances));
-  db.insert_outbox(outbox);
+  db.write(group);
+  db.apply(persistence::change::insert_outbox{outbox});
   db.make_durable();
 }
 

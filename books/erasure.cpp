@@ -73,7 +73,7 @@ class text_copies {
       if (is_hold(edit)) hold_ends.push_back(end_of(edit));
     }
     std::set<std::string> ended;
-    for (auto& claim : db_.read_claims(hold_ends).get()) ended.insert(std::move(claim.name));
+    for (auto& claim : db_.read(query::by_key<claim_row>{hold_ends})) ended.insert(std::move(claim.name));
     std::vector<doomed_text> found;
     for (const auto& edit : edits) {
       if (const auto& stored = rows_.at(edit.at).stored)
@@ -111,7 +111,7 @@ class text_copies {
     for (const auto& place : places) {
       if (rows_.try_emplace(place).second) unread.push_back(place);
     }
-    for (auto& row : db_.read_rows(unread).get()) {
+    for (auto& row : db_.read(query::rows{unread})) {
       auto& kept = rows_.at({row.account, row.sequence});
       kept.notes = row.notes;
       kept.stored = salvage(std::move(row));
@@ -198,7 +198,7 @@ std::int64_t erase_copies(store& db, const erasure_order& order, std::span<const
     if (edits.empty()) return std::ssize(changed);
     if (std::ranges::any_of(copies.losses(edits), &doomed_text::is_open_hold))
       throw error{"an open hold would lose its text: run it again, to see which"};
-    db.edit_notes(edits);
+    db.apply(change::edit_notes{edits});
     db.make_durable();
     for (const auto& each : edits) changed.insert(each.at);
   }
@@ -219,7 +219,7 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
     if (!row.notes.empty()) involved.push_back(place);
     if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
   }
-  for (const auto& end : db.read_claims(hold_ends).get()) involved.push_back(end.made_by);
+  for (const auto& end : db.read(query::by_key<claim_row>{hold_ends})) involved.push_back(end.made_by);
   return involved;
 }
 
@@ -229,7 +229,7 @@ erasure::erasure(store& db, erasure_order order, const std::function<void(std::i
     : order_(std::move(order)) {
   {
     const unit_of_work transaction{db, isolation::latest};
-    own_rows_ = db.read_survey(std::array{&std::as_const(order_.account)}).get().heads.at(0).head.sequence;
+    own_rows_ = db.read(query::survey{std::array{&std::as_const(order_.account)}}).heads.at(0).head.sequence;
   }
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};

@@ -11,7 +11,7 @@ class scan {
  public:
   explicit scan(const administration& database) : database_(database) {
     const persistence::unit_of_work transaction{db(), persistence::isolation::latest};
-    estimate_ = static_cast<double>(std::max<std::int64_t>(db().estimate_rows(), 1));
+    estimate_ = static_cast<double>(std::max<std::int64_t>(db().read(persistence::query::row_estimate{}), 1));
   }
 
   persistence::store& db() {

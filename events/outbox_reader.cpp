@@ -25,13 +25,14 @@ outbox_reader::page outbox_reader::read_after(persistence::store& db, std::int64
   std::map<codec::position, codec::row> rows;
   {
     const persistence::unit_of_work transaction{db, persistence::isolation::latest};
-    for (const auto& row : db.read_outbox(id, rows_to_read_)) {
+    for (const auto& row : db.read(persistence::query::outbox{id, rows_to_read_})) {
       auto more = passed_over.contains(row.id) ? std::vector<codec::position>{} : positions_in(row);
       if (!found.ids.empty() && positions.size() + more.size() > max_events) break;
       std::ranges::move(more, std::back_inserter(positions));
       found.ids.push_back(row.id);
     }
-    for (auto& row : db.read_rows(positions).get()) rows[{row.account, row.sequence}] = std::move(row);
+    for (auto& row : db.read(persistence::query::rows{positions}))
+      rows[{row.account, row.sequence}] = std::move(row);
   }
   rows_to_read_ = std::min(2 * found.ids.size() + 8, max_events);
 

@@ -18,7 +18,7 @@ relay::progress relay::step() {
   std::erase_if(events,
                 [&](const event& each) { return taken_.insert(taken_before.extract(each.id)).inserted; });
   if (!events.empty()) offer(events);
-  if (lease_.fenced(*db_, [this, &done = ids] { db_->delete_outbox(done); })) {
+  if (lease_.fenced(*db_, [this, &done = ids] { db_->apply(persistence::change::delete_outbox{done}); })) {
     taken_.clear();
   } else {
     shared_.log.write(log_level::warning, "relay",

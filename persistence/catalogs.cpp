@@ -10,7 +10,7 @@ namespace bursar::persistence {
 namespace {
 
 published_catalog read_current(store& db, const std::string& draw_key) {
-  const auto row = db.read_catalog(past_every_version);
+  const auto row = db.read(query::catalog{});
   if (!row) return {};
   try {
     published_catalog current{codec::decode_catalog(row->terms), row->stamp};
@@ -41,7 +41,7 @@ std::optional<economy::catalog> parse_source(std::string_view source) {
 predecessor read_predecessor(store& db, const economy::publication_clock& now) {
   economy::catalog terms;
   std::vector<std::int64_t> broken;
-  for (auto row = db.read_catalog(past_every_version); row; row = db.read_catalog(row->version)) {
+  for (auto row = db.read(query::catalog{}); row; row = db.read(query::catalog{row->version})) {
     try {
       if (row->stamp == catalog_stamp::none) throw codec::decode_error{"it has no stamp"};
       terms = codec::decode_catalog(row->terms);
@@ -51,7 +51,7 @@ predecessor read_predecessor(store& db, const economy::publication_clock& now) {
     }
   }
   for (const auto version : broken) {
-    if (auto meant = parse_source(db.read_catalog_source(version)))
+    if (auto meant = parse_source(db.read(query::catalog_source{version})))
       terms = economy::succeed(terms, std::move(*meant), now);
     terms.version = version;
   }
@@ -63,7 +63,7 @@ predecessor read_predecessor(store& db, const economy::publication_clock& now) {
 void check_against_source(store& db, predecessor& current, const catalog_file& file,
                           const economy::publication_clock& now) {
   const auto version = current.terms.version;
-  const auto source = db.read_catalog_source(version);
+  const auto source = db.read(query::catalog_source{version});
   auto meant = source == file.source ? std::optional{file.terms} : parse_source(source);
   if (meant) current.terms = economy::succeed(current.terms, std::move(*meant), now);
   current.is_broken = !meant || current.terms.version != version;
@@ -83,7 +83,7 @@ std::int64_t try_publish(store& db, const catalog_file& file, const economy::pub
     throw error{fmt::format("{}: {}", file.name, *fault)};
   }
   auto next = economy::succeed(current.terms, file.terms, now);
-  const bool needs_secret = !next.tables.empty() && db.read_secret().empty();
+  const bool needs_secret = !next.tables.empty() && db.read(query::secret{}).empty();
   if (next.version == version && !current.is_broken && !needs_secret) return version;
   next.version = version + 1;
 
@@ -92,9 +92,9 @@ std::int64_t try_publish(store& db, const catalog_file& file, const economy::pub
     if (offer.stock) stocked[id] = 0;
   }
   require_right_clock(db, now());
-  db.insert_catalog({next.version, stamp, codec::encode(next)}, file.source);
-  db.add_stock(stocked);
-  if (needs_secret) db.insert_secret(new_secret());
+  db.apply(change::insert_catalog{{next.version, stamp, codec::encode(next)}, std::string{file.source}});
+  db.apply(change::add_stock{stocked});
+  if (needs_secret) db.apply(change::insert_secret{new_secret()});
   db.make_durable();
   return next.version;
 }
@@ -116,22 +116,22 @@ catalog_cache::entry catalog_cache::follow(store& db, catalog_stamp stamp) {
 
 catalog_cache::entry catalog_cache::refresh(store& db) {
   const unit_of_work work{db, isolation::latest};
-  return follow(db, db.read_survey({}).get().catalog);
+  return follow(db, db.read(query::survey{}).catalog);
 }
 
 std::optional<economy::catalog> read_catalog_version(store& db, std::int64_t version) {
-  const auto row = version < past_every_version ? db.read_catalog(version + 1) : std::nullopt;
+  const auto row = version < past_every_version ? db.read(query::catalog{version + 1}) : std::nullopt;
   if (!row || row->version != version) return std::nullopt;
   try {
     return codec::decode_catalog(row->terms);
   } catch (const codec::decode_error&) {
-    return parse_source(db.read_catalog_source(version));
+    return parse_source(db.read(query::catalog_source{version}));
   }
 }
 
 economy::fault catalog_fault(store& db, const catalog_row& current) {
   if (current.stamp == catalog_stamp::none) return "has no stamp";
-  const auto meant = parse_source(db.read_catalog_source(current.version));
+  const auto meant = parse_source(db.read(query::catalog_source{current.version}));
   if (!meant) return "has a source that can't be read";
   try {
     const auto terms = codec::decode_catalog(current.terms);
@@ -158,8 +158,9 @@ std::int64_t publish_catalog(store& db, const catalog_file& file, const economy:
 void publish_again(store& db) {
   auto terms = read_current(db, {}).terms;
   if (terms.version == 0) return;
-  const auto source = db.read_catalog_source(terms.version++);
-  db.insert_catalog({terms.version, random_id<catalog_stamp>(system_random), codec::encode(terms)}, source);
+  const auto source = db.read(query::catalog_source{terms.version++});
+  db.apply(change::insert_catalog{
+      {terms.version, random_id<catalog_stamp>(system_random), codec::encode(terms)}, source});
 }
 
 }  // namespace bursar::persistence

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "persistence/memory/memory_store.hpp"
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 #include "persistence/mysql/schema.hpp"
 #include "persistence/mysql/writers.hpp"
 #include "persistence/old_receipts.hpp"
-#include "persistence/store/memory_store.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -77,18 +77,18 @@ std::int64_t migrate_database(settings chosen, metrics::log& log) {
 
 void add_property(store& db, const std::string& name, const std::string& value) try {
   const unit_of_work transaction{db, isolation::latest};
-  if (db.read_properties().contains(name)) return;
-  db.insert_property(name, value);
+  if (db.read(query::properties{}).contains(name)) return;
+  db.apply(change::insert_property{name, value});
   db.make_durable();
 } catch (const store_error& cause) {
   // Another process may have got there first.
   const unit_of_work transaction{db, isolation::latest};
-  if (cause.kind() == failure::other || !db.read_properties().contains(name)) throw;
+  if (cause.kind() == failure::other || !db.read(query::properties{}).contains(name)) throw;
 }
 
 void require_right_clock(store& db, timestamp now) {
   const auto offset = offset_of(now);
-  if (const auto fault = clock_fault(offset, db.read_survey({}).get().clock)) throw error{*fault};
+  if (const auto fault = clock_fault(offset, db.read(query::survey{}).clock)) throw error{*fault};
 }
 
 }  // namespace bursar::persistence

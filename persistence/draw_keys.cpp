@@ -32,7 +32,9 @@ std::string draw_key_of(const settings& chosen) {
 }
 
 draw_keys::draw_keys(store& db, std::string own_key)
-    : own_key_(std::move(own_key)), secret_(db.read_secret()), properties_(db.read_properties()) {}
+    : own_key_(std::move(own_key)),
+      secret_(db.read(query::secret{})),
+      properties_(db.read(query::properties{})) {}
 
 std::int64_t draw_keys::last_number() const {
   std::int64_t number = 0;
@@ -76,7 +78,7 @@ void adopt_draw_key(store& db, const std::string& key) {
   if (key.empty()) return;
   {
     const unit_of_work transaction{db, isolation::latest};
-    if (const auto server = db.read_survey({}).get(); server.read_only || server.risk) return;
+    if (const auto server = db.read(query::survey{}); server.read_only || server.risk) return;
   }
   add_property(db, fingerprint_name(1), fingerprint_of(key));
 }
@@ -88,8 +90,8 @@ void replace_draw_key(store& db, const std::string& next, const std::optional<st
   const auto number = known.last_number();
   if (number != 0 && earlier && !known.is_current(*earlier))
     throw error{"the old draw key isn't the database's"};
-  if (number != 0) db.insert_property(proof_name(number), known.of(number).bytes);
-  db.insert_property(fingerprint_name(number + 1), fingerprint_of(next));
+  if (number != 0) db.apply(change::insert_property{proof_name(number), known.of(number).bytes});
+  db.apply(change::insert_property{fingerprint_name(number + 1), fingerprint_of(next)});
   publish_again(db);
   db.make_durable();
 }

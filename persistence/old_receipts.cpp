@@ -18,7 +18,7 @@ bool has_plain_paid_reward(const economy::catalog& terms) {
 /// Most games have none, and are spared the search.
 bool may_have_old_receipts(store& db) {
   const unit_of_work transaction{db, isolation::latest};
-  for (auto row = db.read_catalog(past_every_version); row; row = db.read_catalog(row->version)) {
+  for (auto row = db.read(query::catalog{}); row; row = db.read(query::catalog{row->version})) {
     const auto terms = read_catalog_version(db, row->version);
     if (!terms || has_plain_paid_reward(*terms)) return true;
   }
@@ -41,12 +41,11 @@ void claim_page(store& db, std::span<const codec::row> rows) {
   std::vector<std::string> names;
   names.reserve(due.size());
   for (const auto& [name, claim] : due) names.push_back(name);
-  for (const auto& taken : db.read_claims(names).get()) due.erase(taken.name);
-  std::vector<const claim_row*> missing;
-  missing.reserve(due.size());
-  for (const auto& [name, claim] : due) missing.push_back(&claim);
-  db.insert_claims(missing);
-  if (!missing.empty()) db.make_durable();
+  for (const auto& taken : db.read(query::by_key<claim_row>{names})) due.erase(taken.name);
+  change_set missing;
+  for (const auto& [name, claim] : due) missing.put(claim);
+  db.write(missing);
+  if (!due.empty()) db.make_durable();
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ constexpr std::size_t sifted_page_rows = 1024;
 }  // namespace
 
 std::vector<codec::row> sifting::next_rows(store& db) {
-  if (!std::exchange(is_in_a_stride_, true)) stride_end_ = db.skip_rows(after_, stride_rows);
-  auto page = db.sift_rows(after_, stride_end_, sieve_, sifted_page_rows);
+  if (!std::exchange(is_in_a_stride_, true)) stride_end_ = db.read(query::skip_rows{after_, stride_rows});
+  auto page = db.read(query::sift_rows{after_, stride_end_, sieve_, sifted_page_rows});
   if (page.size() == sifted_page_rows) {
     after_ = {page.back().account, page.back().sequence};
   } else if (stride_end_) {

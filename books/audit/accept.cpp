@@ -38,21 +38,21 @@ std::vector<economy::record> unrecorded_sales(store& db) {
 void count_items(store& db, const codec::position& next, const economy::catalog& terms) {
   constexpr std::int64_t page_rows = 1024;
   amounts counts;
-  for (const auto& row : db.read_balances(std::array{&next.account}).get()) {
+  change_set counted;
+  for (const auto& row : db.read(query::by_owner<balance_row>{std::array{&next.account}})) {
     if (terms.is_unique(row.asset)) counts[row.asset] = 0;
   }
   economy::item_page wanted{.account = next.account, .asset = "", .count = page_rows};
-  for (auto page = db.read_item_page(wanted).get(); !page.empty(); page = db.read_item_page(wanted).get()) {
+  for (auto page = db.read(query::item_page{wanted}); !page.empty();
+       page = db.read(query::item_page{wanted})) {
     wanted.after_slot = page.back().last.slot;
     for (auto& row : page) {
       ++counts[row.last.item.asset];
-      if (std::exchange(row.at, next).sequence > next.sequence) db.put_items(std::array{&std::as_const(row)});
+      if (std::exchange(row.at, next).sequence > next.sequence) counted.put(row);
     }
   }
-  for (const auto& [asset, count] : counts) {
-    const balance_row counted{next.account, asset, count};
-    db.put_balances(std::array{&counted});
-  }
+  for (const auto& [asset, count] : counts) counted.put(balance_row{next.account, asset, count});
+  db.write(counted);
 }
 
 /// What takes the rows' lots to the table's. The report counts it as spent, and what else the balances change
@@ -135,14 +135,14 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     // Most of the rows are read before the account is locked.
     const unit_of_work transaction{db, isolation::snapshot};
     require_right_clock(db, now);
-    const auto last = db.read_survey(std::array{&asked.account}).get().heads.at(0).head;
+    const auto last = db.read(query::survey{std::array{&asked.account}}).heads.at(0).head;
     log.catch_up(last, db, old);
     if (log.has_lost_rows()) sales = unrecorded_sales(db);
   }
   economy::entry made;
   try_while_racing([&] {
     const unit_of_work transaction{db, isolation::latest};
-    const auto version = db.read_catalog(past_every_version).value_or(catalog_row{}).version;
+    const auto version = db.read(query::catalog{}).value_or(catalog_row{}).version;
     // The count needs the lock, and changes balances that the entry must then account for.
     lock_and_compare(db, {&log, 1}, old);
     save_carried(db, log);
@@ -155,9 +155,8 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     made.time = std::max(now, log.state().time);
     made.catalog_version = version;
     const auto row = codec::encode(made);
-    const std::array rows{&row};
-    db.insert_rows(rows);
-    if (with_event) db.insert_outbox(std::array{outbox_row{0, 1, codec::encode(rows)}});
+    db.write({.rows = {row}});
+    if (with_event) db.apply(change::insert_outbox{{{0, 1, codec::encode(std::array{&row})}}});
     db.make_durable();
   });
   return made;

@@ -10,14 +10,6 @@ namespace {
 using economy::quoted;
 namespace marks = economy::marks;
 
-const std::string& owner_of(const auto& row) {
-  return row.account;
-}
-
-const std::string& owner_of(const lot_row& row) {
-  return row.key.account;
-}
-
 std::string mark_fault(const economy::mark_id& id, const std::optional<economy::mark>& due, bool is_stored) {
   const auto name = quoted(id.name.empty() ? id.kind : id.kind + " " + id.name);
   if (!due) return fmt::format("has the state {}, which its rows don't leave", name);
@@ -106,48 +98,28 @@ bool lowers(std::span<const difference> of_one_account) {
 }
 
 void write_due(store& db, std::span<const difference> differences) {
-  std::vector<const balance_row*> balances;
-  std::vector<const mark_row*> marks;
-  std::vector<const mark_row*> deleted_marks;
-  std::vector<const lot_row*> lots;
-  std::vector<const lot_row*> deleted_lots;
+  change_set due;
   for (const auto& each : differences) {
     if (!each.can_be_mended) continue;
-    if (const auto* balance = std::get_if<balance_row>(&each.due)) balances.push_back(balance);
-    if (const auto* edit = std::get_if<unsaved_edit>(&each.due)) db.edit_unsaved(*edit);
+    if (const auto* balance = std::get_if<balance_row>(&each.due)) due.put(*balance);
+    if (const auto* edit = std::get_if<unsaved_edit>(&each.due)) due.others.emplace_back(*edit);
     if (const auto* mark = std::get_if<mark_row>(&each.due))
-      (mark->value.empty() ? deleted_marks : marks).push_back(mark);
+      mark->value.empty() ? due.erase(*mark) : due.put(*mark);
     if (const auto* row = std::get_if<lot_row>(&each.due))
-      (row->lot.units == 0 ? deleted_lots : lots).push_back(row);
+      row->lot.units == 0 ? due.erase(*row) : due.put(*row);
   }
-  db.put_balances(balances);
-  db.put_marks(marks);
-  db.delete_marks(deleted_marks);
-  db.put_lots(lots);
-  db.delete_lots(deleted_lots);
+  db.write(due);
 }
 
 template <class Row>
 Row* account_scan::peek(cursor<Row>& rows) {
   if (rows.next == rows.page.size() && rows.has_more_pages) {
-    rows.page = page_after(rows.after);
+    rows.page = db_.read(query::scan<Row>{rows.after, page_rows_, end_});
     rows.next = 0;
     rows.has_more_pages = rows.page.size() == page_rows_;
     if (rows.has_more_pages) rows.after = rows.page.back();
   }
   return rows.next < rows.page.size() ? &rows.page[rows.next] : nullptr;
-}
-
-std::vector<balance_row> account_scan::page_after(const balance_row& last) {
-  return db_.scan_balances(last, end_, page_rows_);
-}
-
-std::vector<mark_row> account_scan::page_after(const mark_row& last) {
-  return db_.scan_marks(last, end_, page_rows_);
-}
-
-std::vector<lot_row> account_scan::page_after(const lot_row& last) {
-  return db_.scan_lots(last.key, end_, page_rows_);
 }
 
 std::optional<std::string> account_scan::next_account() {

@@ -59,9 +59,6 @@ class account_scan {
 
   template <class Row>
   Row* peek(cursor<Row>&);
-  std::vector<balance_row> page_after(const balance_row&);
-  std::vector<mark_row> page_after(const mark_row&);
-  std::vector<lot_row> page_after(const lot_row&);
 
   store& db_;
   account_bound end_;

@@ -51,11 +51,11 @@ bool audit::step(store& db) {
 }
 
 bool audit::check_transactions(store& db) {
-  if (rows_ == 0) stock_.at_start = db.scan_stock(stock_scope::all).get();
+  if (rows_ == 0) stock_.at_start = db.read(query::all_stock{});
   const auto after = open_.empty()
                          ? codec::position{}
                          : codec::position{open_.back().account(), open_.back().state().head.sequence};
-  const auto page = db.scan_rows(after, page_rows_);
+  const auto page = db.read(query::scan_rows{after, page_rows_});
   std::vector<economy::entry> linked;
   for (const auto& row : page) add_row(db, row, linked);
 
@@ -176,7 +176,7 @@ void audit::report(std::span<const wrong_claim> claims) {
 }
 
 bool audit::check_catalogs(store& db) {
-  const auto row = db.read_catalog(catalog_version_);
+  const auto row = db.read(query::catalog{catalog_version_});
   const auto version = row ? row->version : 0;
   const auto report = [&](std::int64_t at, std::string_view fault) {
     found_.add(fmt::format("catalog version {}: {}", at, fault));

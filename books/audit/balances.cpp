@@ -70,7 +70,7 @@ void compare_balances(const account_replay& log, const account_tables& stored,
 }
 
 void save_carried(store& db, const account_replay& log) {
-  const auto unsaved = db.read_survey(std::array{&log.account()}).get().heads.at(0).unsaved;
+  const auto unsaved = db.read(query::survey{std::array{&log.account()}}).heads.at(0).unsaved;
   if (unsaved.empty()) return;
   const auto balances = readable(unsaved);
   if (!balances) {
@@ -79,11 +79,9 @@ void save_carried(store& db, const account_replay& log) {
                    "has a last row whose `unsaved` can't be read, so `balances` may be behind: put it "
                    "back, or set `balances` right and `unsaved` to NULL")};
   }
-  for (const auto& [asset, held] : *balances) {
-    const balance_row saved{log.account(), asset, held};
-    db.put_balances(std::array{&saved});
-  }
-  db.edit_unsaved({last_row_of(log), ""});
+  change_set saved{.others = {unsaved_edit{last_row_of(log), ""}}};
+  for (const auto& [asset, held] : *balances) saved.put(balance_row{log.account(), asset, held});
+  db.write(saved);
 }
 
 }  // namespace bursar::books

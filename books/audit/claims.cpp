@@ -23,7 +23,7 @@ class claimants {
     std::vector<codec::position> places;
     places.reserve(claims.size());
     for (const auto& claim : claims) places.push_back(claim.made_by);
-    for (auto& row : db.read_rows(places).get()) rows_[{row.account, row.sequence}] = std::move(row);
+    for (auto& row : db.read(query::rows{places})) rows_[{row.account, row.sequence}] = std::move(row);
   }
 
   /// Empty if its row is missing, edited or unreadable.
@@ -64,7 +64,7 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
     accounts.push_back(&claim.made_by.account);
   }
   // A row that is lost from among others is named as such, and its claim must stand.
-  const auto heads = db.read_survey(accounts).get().heads;
+  const auto heads = db.read(query::survey{accounts}).heads;
   for (std::size_t index = 0; index < rowless.size(); ++index) {
     const auto sequence = rowless[index]->made_by.sequence;
     if (sequence < 1 || sequence > heads[index].head.sequence) add_stray(*rowless[index]);
@@ -87,7 +87,7 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
   std::set<std::string> names;
   for (const auto& claim : added) names.insert(claim.row.name);
   std::map<std::string, codec::position> stored;
-  for (auto& claim : db.read_claims(std::vector(names.begin(), names.end())).get())
+  for (auto& claim : db.read(query::by_key<claim_row>{std::vector(names.begin(), names.end())}))
     stored[claim.name] = std::move(claim.made_by);
 
   std::vector<claim_row> rivals;
@@ -125,7 +125,7 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
 }
 
 std::optional<std::vector<wrong_claim>> claim_check::check_next_stored(store& db, std::size_t page_rows) {
-  auto page = db.scan_claims(scanned_to_, page_rows);
+  auto page = db.read(query::scan<claim_row>{{scanned_to_}, page_rows});
   if (page.empty()) return std::nullopt;
   scanned_to_ = page.back().name;
   std::map<std::size_t, std::uint32_t> counts;

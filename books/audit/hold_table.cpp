@@ -23,7 +23,7 @@ std::vector<wrong_row<hold_table>> hold_table::strays_among(store& db, std::span
   std::vector<key> places;
   std::ranges::transform(rows, std::back_inserter(places), &row::at);
   std::set<key> opened;
-  for (const auto& stored : db.read_rows(places).get()) {
+  for (const auto& stored : db.read(query::rows{places})) {
     try {
       if (codec::decode(stored).listing()) opened.insert({stored.account, stored.sequence});
     } catch (const codec::decode_error&) {

@@ -10,15 +10,6 @@ struct hold_table {
   using key = codec::position;
 
   static key key_of(const row& each) { return each.at; }
-  static std::vector<row> read(store& db, std::span<const key> keys) { return db.read_holds(keys); }
-  static std::vector<row> scan(store& db, const key& after, std::size_t rows) {
-    return db.scan_holds(after, rows);
-  }
-  static void put(store& db, store::list<row> rows) {
-    db.delete_holds(rows);
-    db.insert_holds(rows);
-  }
-  static void erase(store& db, store::list<row> rows) { db.delete_holds(rows); }
 
   static void add_due(const economy::entry&, std::map<key, due_row<hold_table>>&);
   static economy::fault fault_of(const due_row<hold_table>&, const std::optional<row>& found);

@@ -15,7 +15,7 @@ due_row<item_table> as_due(item_row row) {
 }
 
 std::optional<codec::position> taker_of(store& db, const std::string& id, std::int64_t step) {
-  const auto found = db.read_claims(std::array{codec::digest(step_claim(id, step))}).get();
+  const auto found = db.read(query::by_key<claim_row>{std::array{codec::digest(step_claim(id, step))}});
   return found.empty() ? std::nullopt : std::optional{found.front().made_by};
 }
 
@@ -31,7 +31,7 @@ std::optional<due_row<item_table>> by_the_claims(store& db, const std::string& i
   if (!at) return due_row<item_table>{.next_claim = step_claim(id, 1)};
   std::optional<due_row<item_table>> due;
   try {
-    for (const auto& row : db.read_rows({&*at, 1}).get()) {
+    for (const auto& row : db.read(query::rows{{&*at, 1}})) {
       if (!codec::is_intact(row)) continue;
       codec::decode(row).for_each_placed_item([&](item_row&& each) {
         if (each.last.item.id == id) due = as_due(std::move(each));
@@ -69,7 +69,7 @@ std::vector<wrong_row<item_table>> item_table::strays_among(store& db, std::span
   std::vector<std::string> names;
   for (const auto& each : rows) names.push_back(codec::digest(step_claim(key_of(each), each.last.step)));
   std::set<std::string> taken;
-  for (auto& claim : db.read_claims(names).get()) taken.insert(std::move(claim.name));
+  for (auto& claim : db.read(query::by_key<claim_row>{names})) taken.insert(std::move(claim.name));
 
   std::vector<wrong_row<item_table>> strays;
   for (auto name = names.begin(); const auto& each : rows) {

@@ -10,12 +10,6 @@ struct item_table {
   using key = std::string;
 
   static key key_of(const row& each) { return each.last.item.id; }
-  static std::vector<row> read(store& db, std::span<const key> keys) { return db.read_items(keys).get(); }
-  static std::vector<row> scan(store& db, const key& after, std::size_t rows) {
-    return db.scan_items(after, rows);
-  }
-  static void put(store& db, store::list<row> rows) { db.put_items(rows); }
-  static void erase(store& db, store::list<row> rows) { db.delete_items(rows); }
 
   /// Keeps, for each row, the last word.
   static void add_due(const economy::entry&, std::map<key, due_row<item_table>>&);

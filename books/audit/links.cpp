@@ -71,7 +71,7 @@ class linked_rows {
   void read(store& db) {
     std::ranges::sort(wanted_);
     wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
-    read_ = db.read_rows(wanted_).get();
+    read_ = db.read(query::rows{wanted_});
     std::ranges::sort(read_, {}, key_of);
   }
 

@@ -9,7 +9,7 @@ void outbox_check::note_head(const std::string& account, economy::sequence_numbe
 }
 
 bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted) {
-  const auto page = db.read_outbox(scanned_to_, page_rows);
+  const auto page = db.read(query::outbox{scanned_to_, page_rows});
   const auto report = [&](std::int64_t id, std::string_view fault) {
     found.add(fmt::format("outbox row {}: {}", id, fault));
   };
@@ -32,7 +32,7 @@ bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted
   std::vector<const std::string*> accounts;
   accounts.reserve(unseen.size());
   for (const auto& [id, event] : unseen) accounts.push_back(&event.account);
-  const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read_survey(accounts).get().heads;
+  const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read(query::survey{accounts}).heads;
   auto last = heads.begin();
   for (const auto& [id, event] : unseen) {
     const auto top = last++->head.sequence;

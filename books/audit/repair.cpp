@@ -1,7 +1,5 @@
 #include "books/audit/repair.hpp"
 
-#include <deque>
-
 #include <fmt/format.h>
 
 #include "books/audit/hold_table.hpp"
@@ -15,11 +13,11 @@ namespace {
 constexpr std::chrono::seconds between_stamps{1};
 
 void lock_out_other_repairs(store& db) {
-  db.lock_lease("repair");
+  db.read(query::lock_lease{"repair"});
 }
 
 void stamp(store& db) {
-  db.put_repair(random_id<repair_stamp>(system_random));
+  db.apply(change::put_repair{random_id<repair_stamp>(system_random)});
 }
 
 bool is_contention(const store_error& cause) {
@@ -27,15 +25,12 @@ bool is_contention(const store_error& cause) {
 }
 
 /// Keeps the accounts' writers out until the end of the unit of work, and returns their last rows.
-std::vector<head_row> lock_accounts(store& db, store::list<std::string> accounts) {
-  auto heads = db.read_survey(accounts).get().heads;
-  std::vector<codec::row> fences;
-  std::vector<const codec::row*> listed;
-  fences.reserve(accounts.size());
+std::vector<head_row> lock_accounts(store& db, list_of<std::string> accounts) {
+  auto heads = db.read(query::survey{accounts}).heads;
+  change_set locks;
   for (std::size_t index = 0; index < accounts.size(); ++index)
-    listed.push_back(&fences.emplace_back(fence_after({*accounts[index], heads[index].head.sequence})));
-  db.insert_rows(listed);
-  db.delete_rows(listed);
+    locks.fences.push_back(fence_after({*accounts[index], heads[index].head.sequence}));
+  db.write(locks);
   return heads;
 }
 
@@ -43,8 +38,8 @@ std::vector<lot_row> lots_of(store& db, const std::string& account) {
   constexpr std::size_t page_rows = 4096;
   std::vector<lot_row> all;
   for (bool has_more = true; has_more;) {
-    auto page =
-        db.scan_lots(all.empty() ? economy::lot_key{account, ""} : all.back().key, account + '\0', page_rows);
+    auto page = db.read(
+        query::scan<lot_row>{all.empty() ? lot_row{{account, ""}} : all.back(), page_rows, account + '\0'});
     has_more = page.size() == page_rows;
     std::ranges::move(page, std::back_inserter(all));
   }
@@ -89,8 +84,12 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
   const auto heads = lock_accounts(db, accounts);
 
   std::map<std::string, account_tables> stored;
-  for (auto& row : db.read_balances(accounts).get()) stored[row.account].balances.push_back(std::move(row));
-  for (auto& row : db.read_marks(accounts).get()) stored[row.account].marks.push_back(std::move(row));
+  for (auto& row : db.read(query::by_owner<balance_row>{accounts})) {
+    // As a load takes it.
+    if (row.held >= 0) stored[row.account].balances.push_back(std::move(row));
+  }
+  for (auto& row : db.read(query::by_owner<mark_row>{accounts}))
+    stored[row.account].marks.push_back(std::move(row));
   std::vector<std::vector<difference>> found;
   auto last = heads.begin();
   for (auto& log : logs) {
@@ -171,18 +170,17 @@ void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
   std::vector<std::string> names;
   for (const auto& claim : claims) names.push_back(claim.name);
   std::map<std::string, std::optional<codec::position>> stored;
-  for (auto& row : db.read_claims(names).get()) stored[row.name] = std::move(row.made_by);
+  for (auto& row : db.read(query::by_key<claim_row>{names})) stored[row.name] = std::move(row.made_by);
 
-  std::deque<claim_row> rows;
-  std::vector<const claim_row*> deleted;
-  std::vector<const claim_row*> inserted;
-  for (auto claim : claims) {
+  change_set deleted;
+  change_set inserted;
+  for (const auto& claim : claims) {
     if (stored[claim.name] != claim.found) continue;
-    if (claim.found) deleted.push_back(&rows.emplace_back(claim_row{claim.name, *claim.found}));
-    if (claim.due) inserted.push_back(&rows.emplace_back(claim_row{claim.name, *claim.due}));
+    if (claim.found) deleted.erase(claim_row{claim.name});
+    if (claim.due) inserted.put(claim_row{claim.name, *claim.due});
   }
-  db.delete_claims(deleted);
-  db.insert_claims(inserted);
+  db.write(deleted);
+  db.write(inserted);
   db.make_durable();
   for (const auto& claim : claims) {
     const auto& before = stored[claim.name];
@@ -220,27 +218,23 @@ void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
   lock_out_other_repairs(db);
   std::set<std::string> names;
   std::vector<const std::string*> accounts;
-  std::vector<typename Table::key> keys;
   for (const auto& each : rows) {
-    keys.push_back(each.key);
     for (const auto& witness : each.due.witnesses) names.insert(witness.account);
   }
   accounts.reserve(names.size());
   for (const auto& name : names) accounts.push_back(&name);
   lock_accounts(db, accounts);
-  const auto stored = read_by_key<Table>(db, keys);
   std::vector<wrong_row<Table>> current{rows.begin(), rows.end()};
   drop_superseded(db, current);
 
-  std::vector<const typename Table::row*> put;
-  std::vector<const typename Table::row*> deleted;
+  change_set deleted;
+  change_set inserted;
   for (const auto& each : current) {
-    const auto* now = economy::find(stored, each.key);
-    if (each.due.row) put.push_back(&*each.due.row);
-    if (!each.due.row && now != nullptr) deleted.push_back(now);
+    deleted.erase(table<typename Table::row>::at(each.key));
+    if (each.due.row) inserted.put(*each.due.row);
   }
-  Table::erase(db, deleted);
-  Table::put(db, put);
+  db.write(deleted);
+  db.write(inserted);
   db.make_durable();
   for (const auto& each : current) found_.add_mended(mismatch_of(each));
 }
@@ -259,7 +253,7 @@ bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
   std::vector<wrong_stock> wrong;
   {
     const unit_of_work transaction{db, isolation::snapshot};
-    counted_after = db.read_survey({}).get().repair;
+    counted_after = db.read(query::survey{}).repair;
     auto counted = count_all_sales(db);
     counted.is_partial = rows_are_lost;
     wrong = counted.check(db);
@@ -269,8 +263,8 @@ bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
   for (const auto& each : wrong) missed[each.offer] = wrapping_difference(each.sold, each.stored.value_or(0));
   const unit_of_work transaction{db, isolation::latest};
   lock_out_other_repairs(db);
-  if (db.read_survey({}).get().repair != counted_after) return false;
-  db.add_stock(missed);
+  if (db.read(query::survey{}).repair != counted_after) return false;
+  db.apply(change::add_stock{missed});
   stamp(db);
   db.make_durable();
   for (const auto& each : wrong) found_.add_mended(each.mismatch());
@@ -284,7 +278,7 @@ void repair::finish() {
   // Also if nothing was mended: an earlier repair may have been cut short, or someone may have done it in
   // SQL.
   stamp(*db);
-  db->put_audit(found_.left());
+  db->apply(change::put_audit{found_.left()});
   db->make_durable();
 }
 

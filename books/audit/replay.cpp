@@ -52,7 +52,8 @@ bool account_replay::catch_up(const economy::head& last, store& db, old_records&
   while (state_.head.sequence < last.sequence) {
     const auto wanted =
         std::clamp<std::int64_t>(wrapping_difference(last.sequence, state_.head.sequence), 1, page_rows);
-    const auto page = db.scan_rows({account_, state_.head.sequence}, static_cast<std::size_t>(wanted));
+    const auto page =
+        db.read(query::scan_rows{{account_, state_.head.sequence}, static_cast<std::size_t>(wanted)});
     if (page.empty() || page.front().account != account_) return false;
     for (const auto& row : page) {
       if (row.account == account_ && row.sequence <= last.sequence) add(row, db, old);

@@ -37,7 +37,7 @@ template <class Table>
 std::map<typename Table::key, typename Table::row> read_by_key(store& db,
                                                                const std::vector<typename Table::key>& keys) {
   std::map<typename Table::key, typename Table::row> found;
-  for (auto& row : Table::read(db, keys)) {
+  for (auto& row : db.read(query::by_key<typename Table::row>{keys})) {
     auto key = Table::key_of(row);
     found.emplace(std::move(key), std::move(row));
   }
@@ -52,7 +52,7 @@ void drop_superseded(store& db, std::vector<wrong_row<Table>>& rows) {
     if (!each.due.next_claim.empty()) names.push_back(codec::digest(each.due.next_claim));
   }
   std::set<std::string> made;
-  for (auto& claim : db.read_claims(names).get()) made.insert(std::move(claim.name));
+  for (auto& claim : db.read(query::by_key<claim_row>{names})) made.insert(std::move(claim.name));
   std::erase_if(rows, [&](const auto& each) { return made.contains(codec::digest(each.due.next_claim)); });
 }
 
@@ -86,9 +86,9 @@ class row_check {
 
   /// Once the claims have been checked: checks the table's next page. Empty when there is none.
   std::optional<wrong_rows> check_next_stored(store& db) {
-    const auto page = Table::scan(db, scanned_to_, page_rows);
+    const auto page = db.read(query::scan<typename Table::row>{scanned_to_, page_rows});
     if (page.empty()) return std::nullopt;
-    scanned_to_ = Table::key_of(page.back());
+    scanned_to_ = page.back();
     return Table::strays_among(db, page);
   }
 
@@ -96,7 +96,7 @@ class row_check {
   static constexpr std::size_t page_rows = 2048;
 
   std::map<typename Table::key, due_row<Table>> added_;
-  typename Table::key scanned_to_{};
+  typename Table::row scanned_to_{};
 };
 
 }  // namespace bursar::books

@@ -45,14 +45,14 @@ class standing_audit final : public background_task {
     }
     if (under_way_->step(*db_)) return;
     const auto mismatches = under_way_->found().left();
-    lease_.fenced(*db_, [&] { db_->put_audit(mismatches); });
+    lease_.fenced(*db_, [&] { db_->apply(change::put_audit{mismatches}); });
     lease_.release(*db_);
     under_way_.reset();
   }
 
   bool is_due() {
     const unit_of_work transaction{*db_, isolation::latest};
-    const auto last = db_->read_audit();
+    const auto last = db_->read(query::last_audit{});
     return !last || last->age >= interval_ || (last->mismatches != 0 && last->age >= 1h);
   }
 

@@ -22,10 +22,10 @@ std::string wrong_stock::mismatch() const {
 }
 
 std::vector<wrong_stock> stock_tally::check(store& db) const {
-  const auto at_end = db.scan_stock(stock_scope::all).get();
+  const auto at_end = db.read(query::all_stock{});
   auto due = sold;
   for (const auto& [offer, units] : at_end) due.try_emplace(offer);
-  const auto current = db.read_catalog(past_every_version);
+  const auto current = db.read(query::catalog{});
   if (const auto terms = current ? read_catalog_version(db, current->version) : std::nullopt) {
     for (const auto& [id, offer] : terms->offers) {
       if (offer.stock) due.try_emplace(id);
@@ -43,9 +43,9 @@ std::vector<wrong_stock> stock_tally::check(store& db) const {
 
 stock_tally count_all_sales(store& db) {
   constexpr std::size_t page_rows = 4096;
-  stock_tally counted{.at_start = db.scan_stock(stock_scope::all).get()};
-  for (auto page = db.scan_rows({}, page_rows); !page.empty();
-       page = db.scan_rows({page.back().account, page.back().sequence}, page_rows)) {
+  stock_tally counted{.at_start = db.read(query::all_stock{})};
+  for (auto page = db.read(query::scan_rows{{}, page_rows}); !page.empty();
+       page = db.read(query::scan_rows{{page.back().account, page.back().sequence}, page_rows})) {
     for (const auto& row : page) {
       try {
         if (codec::is_intact(row)) add_sales(codec::decode(row), counted.sold);

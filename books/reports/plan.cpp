@@ -25,7 +25,7 @@ std::vector<codec::position> count_links(store& db, std::span<const economy::ent
       by_name[names.emplace_back(
           codec::digest(economy::refund_claim(each->transaction, each->account, link)))] = each;
     }
-    for (const auto& claim : db.read_claims(names).get())
+    for (const auto& claim : db.read(query::by_key<claim_row>{names}))
       last_links[open.emplace_back(by_name.at(claim.name))] = claim.made_by;
   }
   std::set<codec::position> makers;
@@ -36,14 +36,14 @@ std::vector<codec::position> count_links(store& db, std::span<const economy::ent
 plan_basis basis_of(store& db, const traced_exploit& traced) {
   plan_basis basis;
   auto earlier = traced.plans_met;
-  for (const auto& row : db.read_rows(count_links(db, traced.origins, basis)).get()) {
+  for (const auto& row : db.read(query::rows{count_links(db, traced.origins, basis)})) {
     const auto last = decode_for_report(row);
     if (const auto* line = std::get_if<adjust>(&last.request->op); line != nullptr && line->plan)
       earlier.insert(line->plan->id);
   }
   for (const auto id : earlier) {
     const auto tally = economy::plan_tally(std::to_string(id));
-    const auto lines = db.read_stock({&tally, 1}).get()[tally];
+    const auto lines = db.read(query::stock{{&tally, 1}})[tally];
     // A full one has been replaced already.
     if (lines > 0 && lines < max_amount) basis.replaces[std::to_string(id)] = lines;
   }
@@ -71,7 +71,7 @@ void give_keys(store& db, std::vector<economy::planned_request>& plan, std::int6
       keys.push_back({each->request.account, each->request.key});
     }
     std::set<account_key> used;
-    for (auto& row : db.read_keys(keys).get()) used.insert({std::move(row.account), std::move(row.key)});
+    for (auto& row : db.read(query::keys{keys})) used.insert({std::move(row.account), std::move(row.key)});
     std::erase_if(unkeyed, [&](const auto* each) {
       return !used.contains({each->request.account, each->request.key});
     });

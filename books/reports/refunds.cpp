@@ -32,7 +32,7 @@ std::optional<codec::position> place_of(const std::string& transaction, const st
 /// By transaction.
 std::map<std::string, economy::entry> read_entries(store& db, const std::set<codec::position>& places) {
   std::map<std::string, economy::entry> entries;
-  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end())).get())
+  for (const auto& row : db.read(query::rows{std::vector(places.begin(), places.end())}))
     entries.emplace(row.transaction, decode_for_report(row));
   return entries;
 }

@@ -18,7 +18,7 @@ constexpr std::size_t max_traced_movements = 5'000'000;
 
 /// In the order asked for.
 entry_list entries_at(store& db, std::span<const codec::position> places) {
-  const auto rows = db.read_rows(places).get();
+  const auto rows = db.read(query::rows{places});
   entry_list found;
   for (const auto& place : places) {
     const auto row = std::ranges::find_if(rows, [&](const codec::row& each) {
@@ -53,7 +53,7 @@ economy::entry named_entry(store& db, const std::string& account, const std::str
   for (const auto sequence :
        economy::parse_transaction_id(transaction).value_or(economy::transaction_id{}).sequences)
     places.insert({account, sequence});
-  for (const auto& row : db.read_rows(std::vector(places.begin(), places.end())).get()) {
+  for (const auto& row : db.read(query::rows{std::vector(places.begin(), places.end())})) {
     if (row.transaction == transaction) return decode_for_report(row);
   }
   throw error{fmt::format("account {} has no transaction {}", economy::quoted(account),
@@ -82,7 +82,7 @@ void lapse(economy::traced_share& share, amount units) {
 
 /// Adds debts, and what has lapsed, which time writes only with an account's next write.
 void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) {
-  const auto catalog = catalog_cache{}.follow(db, db.read_survey({}).get().catalog);
+  const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
   for (auto& [asset, accounts] : shares) {
     const auto& terms = catalog->terms.terms_of(asset);
     std::vector<const std::string*> ids;
@@ -93,7 +93,7 @@ void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) 
       share.on_hold.clear();
       lapse(share, max_amount);
     }
-    for (const auto& row : db.read_marks(ids).get()) {
+    for (const auto& row : db.read(query::by_owner<mark_row>{ids})) {
       auto& share = accounts.at(row.account);
       if (row.id == economy::id_of<economy::marks::debt>(asset))
         share.owed = std::get<economy::marks::debt>(row.decoded()).owed;
@@ -108,7 +108,7 @@ economy::traced_shares follow_origins(store& db, const entry_list& origins,
                                       const std::function<void(std::size_t)>& reached) {
   economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
     for (economy::page page{account, before, traced_page_rows};;) {
-      const auto rows = db.read_page(page, after).get();
+      const auto rows = db.read(query::history_page{page, after});
       for (const auto& row : rows) {
         const auto stored = decode_for_report(row);
         flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});

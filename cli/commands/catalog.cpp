@@ -84,10 +84,10 @@ int run_catalog_show(const show_options& given) {
   const setup around{given.database};
   const auto db = administration{around.settings()}.connect();
   const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
-  const auto current = db->read_catalog(persistence::past_every_version);
+  const auto current = db->read(persistence::query::catalog{});
   if (!current) throw error{"no catalog has been published: run `bursar catalog publish FILE`"};
   print(fmt::format("# catalog version {}\n{}", current->version,
-                    codec::without_bom(db->read_catalog_source(current->version))));
+                    codec::without_bom(db->read(persistence::query::catalog_source{current->version}))));
   return EXIT_SUCCESS;
 }
 

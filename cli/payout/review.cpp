@@ -15,7 +15,8 @@ std::vector<bool> which_are_used(persistence::store& db, std::span<const payout_
   std::vector<const std::string*> accounts;
   for (const auto& row : rows) accounts.push_back(&row.account);
   std::vector<bool> used;
-  for (const auto& last : db.read_survey(accounts).get().heads) used.push_back(last.head.sequence != 0);
+  for (const auto& last : db.read(persistence::query::survey{accounts}).heads)
+    used.push_back(last.head.sequence != 0);
   return used;
 }
 
@@ -26,7 +27,8 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
   std::vector<persistence::account_key> keys;
   for (const auto* row : rows) keys.push_back({row->account, order.for_row(*row, attempt).key});
   std::map<std::string, economy::entry> earlier;
-  for (const auto& stored : db.read_keys(keys).get()) earlier.emplace(stored.account, codec::decode(stored));
+  for (const auto& stored : db.read(persistence::query::keys{keys}))
+    earlier.emplace(stored.account, codec::decode(stored));
   std::vector<const payout_row*> refused;
   for (const auto* row : rows) {
     const auto* first = economy::find(earlier, row->account);

@@ -27,12 +27,12 @@ class watch final : public background_task {
     using seconds = std::chrono::duration<double>;
     const unit_of_work transaction{*db_, isolation::latest};
     // It notices a server that has been demoted.
-    db_->read_survey({}).get();
-    const auto pending = db_->read_backlog(max_rows);
+    db_->read(query::survey{});
+    const auto pending = db_->read(query::backlog{max_rows});
     const auto now = now_if_any_has_lapsed(*db_, shared_);
     const auto overdue =
-        now ? db_->read_lapsed_holds({*now - time_to_release, max_rows}) : std::vector<hold_row>{};
-    const auto audited = db_->read_audit().value_or(audit_row{});
+        now ? db_->read(query::lapsed_holds{{*now - time_to_release, max_rows}}) : std::vector<hold_row>{};
+    const auto audited = db_->read(query::last_audit{}).value_or(audit_row{});
     auto& gauges = shared_.instruments;
     gauges.outbox_pending.Set(static_cast<double>(pending.events));
     gauges.oldest_event_seconds.Set(seconds{pending.oldest_age}.count());

@@ -9,12 +9,12 @@ bool lease::keep(store& db) {
   const auto asked_at = shared_.now();
   if (token_ && asked_at < renew_at_) return true;
   const unit_of_work transaction{db, isolation::latest};
-  const auto current = db.lock_lease(name_);
+  const auto current = db.read(query::lock_lease{name_});
   const bool ours = current.holder == holder_;
   if (!ours) token_.reset();
   if (!ours && current.left.count() > 0) return false;
   const auto token = ours ? current.token : current.token + 1;
-  db.put_lease(name_, {holder_, token, term_});
+  db.apply(change::put_lease{name_, {holder_, token, term_}});
   db.make_durable();
   token_ = token;
   renew_at_ = asked_at + term_ / 3;
@@ -24,7 +24,7 @@ bool lease::keep(store& db) {
 bool lease::fenced(store& db, const std::function<void()>& writes) {
   if (!token_) return false;
   const unit_of_work transaction{db, isolation::latest};
-  const auto current = db.lock_lease(name_);
+  const auto current = db.read(query::lock_lease{name_});
   if (current.holder != holder_ || current.token != token_) {
     token_.reset();
     return false;
@@ -35,7 +35,7 @@ bool lease::fenced(store& db, const std::function<void()>& writes) {
 }
 
 void lease::release(store& db) {
-  fenced(db, [&] { db.put_lease(name_, {holder_id::none, token_.value_or(0), {}}); });
+  fenced(db, [&] { db.apply(change::put_lease{name_, {holder_id::none, token_.value_or(0), {}}}); });
   token_.reset();
 }
 

@@ -68,7 +68,7 @@ class sweeper final : public background_task {
     try {
       const unit_of_work transaction{*db_, isolation::latest};
       // This also keeps the connection open while a page is waiting.
-      if (db_->read_survey({}).get().read_only) {
+      if (db_->read(query::survey{}).read_only) {
         pass_.reset();
       } else if (waiting_.empty()) {
         read_page();
@@ -88,7 +88,7 @@ class sweeper final : public background_task {
       require_right_clock(*db_, *now);
       pass_ = lapsed_page{*now, page_rows};
     }
-    const auto lapsed = db_->read_lapsed_holds(*pass_);
+    const auto lapsed = db_->read(query::lapsed_holds{*pass_});
     std::set<std::string_view> seen;
     for (const auto& each : lapsed) {
       if (seen.insert(each.at.account).second) waiting_.push_back(each.at.account);
@@ -124,7 +124,7 @@ class sweeper final : public background_task {
 }  // namespace
 
 std::optional<timestamp> now_if_any_has_lapsed(store& db, const environment& shared) {
-  const auto first = db.read_lapsed_holds({timestamp::max(), 1});
+  const auto first = db.read(query::lapsed_holds{{timestamp::max(), 1}});
   if (first.empty()) return std::nullopt;
   const auto now = shared.calendar_now();
   return first.front().until <= now ? std::optional{now} : std::nullopt;

@@ -18,7 +18,7 @@ constexpr std::size_t min_head_prechecks = 4;
 constexpr std::size_t max_head_prechecks = 64;
 constexpr std::size_t max_events_per_outbox_row = 200;
 
-const submission& rows_of(const job_ptr& work) {
+const submission& submission_of(const job_ptr& work) {
   return std::get<submission>(work->request.task);
 }
 
@@ -26,29 +26,13 @@ void drop_finished(std::vector<job_ptr>& jobs) {
   std::erase_if(jobs, [](const job_ptr& work) { return work->verdict.has_value(); });
 }
 
-/// One table's rows of all the jobs. Writers that take their locks in key order seldom deadlock.
-template <class Row>
-std::vector<const Row*> gather(std::span<const job_ptr> jobs, std::vector<Row> submission::*table,
-                               const auto& key) {
-  std::vector<const Row*> all;
-  for (const auto& work : jobs) {
-    for (const auto& row : rows_of(work).*table) all.push_back(&row);
-  }
-  std::ranges::stable_sort(
-      all, [&](const Row* a, const Row* b) { return std::invoke(key, *a) < std::invoke(key, *b); });
-  return all;
+const std::vector<claim_row>& claims_of(const job_ptr& work) {
+  return submission_of(work).changes.of<claim_row>().put;
 }
 
-/// Both are in key order.
-void insert_with_fences(store& db, store::list<codec::row> rows, store::list<codec::row> fences) {
-  if (fences.empty()) return db.insert_rows(rows);
-  std::vector<const codec::row*> all;
-  std::ranges::merge(rows, fences, std::back_inserter(all), {}, &codec::row::account, &codec::row::account);
-  db.insert_rows(all);
-  db.delete_rows(fences);
-}
-
-std::vector<outbox_row> to_outbox(std::vector<const codec::row*> rows) {
+std::vector<outbox_row> to_outbox(list_of<change_set> sets) {
+  auto rows = gather<codec::row>(sets, &change_set::rows);
+  sort_by_account(rows);
   std::erase_if(rows, [](const codec::row* row) { return !row->is_applied(); });
   std::vector<outbox_row> made;
   for (std::span rest{rows}; !rest.empty();) {
@@ -62,7 +46,7 @@ std::vector<outbox_row> to_outbox(std::vector<const codec::row*> rows) {
 std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
   std::set<std::string> offers;
   for (const auto& work : jobs) {
-    for (const auto& sale : rows_of(work).sales)
+    for (const auto& sale : submission_of(work).sales)
       offers.insert({sale.offer, economy::restored_key(sale.offer)});
   }
   return {offers.begin(), offers.end()};
@@ -81,7 +65,7 @@ auto awaiting_stock(const auto& step) {
 stock_counts sum_of_sales(std::span<const job_ptr> jobs) {
   stock_counts sum;
   for (const auto& work : jobs) {
-    for (const auto& sale : rows_of(work).sales) sum[sale.offer] += sale.units;
+    for (const auto& sale : submission_of(work).sales) sum[sale.offer] += sale.units;
   }
   return sum;
 }
@@ -90,7 +74,7 @@ stock_counts sum_of_sales(std::span<const job_ptr> jobs) {
 stock_counts empty_tallies(std::span<const job_ptr> jobs) {
   stock_counts made;
   for (const auto& work : jobs) {
-    for (const auto& sale : rows_of(work).sales) {
+    for (const auto& sale : submission_of(work).sales) {
       if (economy::is_tally(sale.offer)) made[sale.offer] = 0;
     }
   }
@@ -114,7 +98,7 @@ void send_back_rival_copies(std::vector<job_ptr>& jobs) {
 void send_back_rival_claims(std::vector<job_ptr>& jobs) {
   std::set<std::string_view> claimed;
   for (const auto& work : jobs) {
-    const auto& claims = rows_of(work).claims;
+    const auto& claims = claims_of(work);
     if (std::ranges::any_of(claims, [&](const claim_row& claim) { return claimed.contains(claim.name); })) {
       work->verdict = verdicts::misinformed{};
       continue;
@@ -127,8 +111,8 @@ void send_back_rival_claims(std::vector<job_ptr>& jobs) {
 void send_back_oversold(std::vector<job_ptr>& jobs, stock_counts sold) {
   for (const auto& work : jobs) {
     stock_counts own;
-    for (const auto& sale : rows_of(work).sales) own[sale.offer] = sale.units;
-    for (const auto& sale : rows_of(work).sales) {
+    for (const auto& sale : submission_of(work).sales) own[sale.offer] = sale.units;
+    for (const auto& sale : submission_of(work).sales) {
       if (!sale.may_have_no_row && !sold.contains(sale.offer)) {
         work->verdict = verdicts::failed{.cause = "the stock row of offer " + economy::quoted(sale.offer) +
                                                   " is missing; run `bursar audit --repair`",
@@ -138,7 +122,7 @@ void send_back_oversold(std::vector<job_ptr>& jobs, stock_counts sold) {
       }
     }
     if (work->verdict) continue;
-    for (const auto& sale : rows_of(work).sales) sold[sale.offer] += sale.units;
+    for (const auto& sale : submission_of(work).sales) sold[sale.offer] += sale.units;
   }
   drop_finished(jobs);
 }
@@ -164,7 +148,7 @@ std::vector<codec::position> heads_of(std::span<const job_ptr> jobs) {
 /// The jobs agree on the catalog and the last repair.
 expectation expectation_of(std::span<const job_ptr> jobs) {
   expectation made{
-      {}, rows_of(jobs.front()).catalog, jobs.front()->request.accounts[0].repair, turn_lifetime};
+      {}, submission_of(jobs.front()).catalog, jobs.front()->request.accounts[0].repair, turn_lifetime};
   made.heads.reserve(jobs.size());
   made.clocks.reserve(jobs.size());
   for (const auto& work : jobs) {
@@ -233,8 +217,9 @@ bool committer::needs_precheck(std::span<const job_ptr> jobs) const {
       return known.repair == first.request.accounts[0].repair;
     };
     // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
-    return rows_of(work).inserts_in_each_account && !work->tests_for_locks() &&
-           asked.turn.holder == holder_id::none && rows_of(work).catalog == rows_of(jobs.front()).catalog &&
+    return submission_of(work).inserts_in_each_account && !work->tests_for_locks() &&
+           asked.turn.holder == holder_id::none &&
+           submission_of(work).catalog == submission_of(jobs.front()).catalog &&
            std::ranges::all_of(asked.accounts, has_same_repair);
   };
   return head_prechecks_left_ != 0 || key_prechecks_left_ != 0 || !std::ranges::all_of(jobs, can_check_last);
@@ -242,8 +227,8 @@ bool committer::needs_precheck(std::span<const job_ptr> jobs) const {
 
 void committer::precheck(std::vector<job_ptr>& jobs) {
   if (head_prechecks_left_ != 0) --head_prechecks_left_;
-  auto found = db_.read_survey(accounts_of(jobs));
-  auto sold = db_.read_stock(offers_sold(jobs));
+  auto found = db_.ask(query::survey{accounts_of(jobs)});
+  auto sold = db_.ask(query::stock{offers_sold(jobs)});
   const auto group_size = jobs.size();
   check_bases(jobs, found.get());
   send_back_rival_copies(jobs);
@@ -257,14 +242,14 @@ void committer::precheck(std::vector<job_ptr>& jobs) {
 
 bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
   write_rows(jobs);
-  auto confirmed = checks_bases ? db_.confirm(expectation_of(jobs)) : later<bool>{true};
+  auto confirmed = checks_bases ? db_.ask(query::confirm{expectation_of(jobs)}) : later<bool>{true};
   auto written = db_.acknowledge();
   // Last, so that the rows that every buyer needs are never locked while one account's lock is awaited.
   auto sold = awaiting_stock([&] {
-    db_.add_stock(empty_tallies(jobs));
-    return db_.lock_stock(offers_sold(jobs));
+    db_.apply(change::add_stock{empty_tallies(jobs)});
+    return db_.ask(query::lock_stock{offers_sold(jobs)});
   });
-  db_.add_stock(sum_of_sales(jobs));
+  db_.apply(change::add_stock{sum_of_sales(jobs)});
   auto counted = db_.acknowledge();
 
   const auto group_size = jobs.size();
@@ -304,7 +289,7 @@ void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found) {
   catalogs_.follow(db_, found.catalog);
   auto last = found.heads.begin();
   for (const auto& work : jobs) {
-    if (rows_of(work).catalog != found.catalog) work->verdict = verdicts::misinformed{};
+    if (submission_of(work).catalog != found.catalog) work->verdict = verdicts::misinformed{};
     verdicts::stale outdated{due_to_rivals(work->request, found.turns)};
     outdated.stood_back = !outdated.accounts.empty();
     // Only this stops an owner that is ahead, after a lost tail.
@@ -320,7 +305,7 @@ void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found) {
 }
 
 void committer::send_back_locked(std::vector<job_ptr>& jobs) {
-  const auto locked = db_.find_locked(heads_of(jobs));
+  const auto locked = db_.read(query::locked_accounts{heads_of(jobs)});
   for (const auto& work : jobs) {
     verdicts::locked met;
     for (const auto& known : work->request.accounts) {
@@ -340,7 +325,7 @@ void committer::trace_locks(std::span<const job_ptr> jobs) {
   for (auto& place : next_rows) ++place.sequence;
   const unit_of_work transaction{db_, isolation::uncommitted};
   std::set<std::string> written;
-  for (auto& row : db_.read_rows(next_rows).get()) written.insert(std::move(row.account));
+  for (auto& row : db_.read(query::rows{next_rows})) written.insert(std::move(row.account));
   for (const auto& work : blocked) {
     auto& met = std::get<verdicts::locked>(work->verdict.value());
     std::ranges::copy_if(met.accounts, std::back_inserter(met.from_outside),
@@ -352,13 +337,13 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
   std::vector<account_key> keys;
   std::vector<std::string> claims;
   for (const auto& work : jobs) {
-    for (const auto& row : rows_of(work).rows) {
+    for (const auto& row : submission_of(work).changes.rows) {
       if (!row.key.empty()) keys.push_back({row.account, row.key});
     }
-    for (const auto& claim : rows_of(work).claims) claims.push_back(claim.name);
+    for (const auto& claim : claims_of(work)) claims.push_back(claim.name);
   }
-  auto rows_found = db_.read_keys(keys);
-  auto claims_found = db_.read_claims(claims);
+  auto rows_found = db_.ask(query::keys{keys});
+  auto claims_found = db_.ask(query::by_key<claim_row>{claims});
   std::set<std::string> accounts_hit;
   for (auto& row : rows_found.get()) accounts_hit.insert(std::move(row.account));
   std::set<std::string> claims_hit;
@@ -368,7 +353,7 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
     const auto is_taken = [&](const claim_row& claim) { return claims_hit.contains(claim.name); };
     const auto is_hit = [&](const basis& known) { return accounts_hit.contains(known.account); };
     if (std::ranges::any_of(work->request.accounts, is_hit) ||
-        std::ranges::any_of(rows_of(work).claims, is_taken)) {
+        std::ranges::any_of(claims_of(work), is_taken)) {
       work->verdict = verdicts::misinformed{};
     }
   }
@@ -377,35 +362,26 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
 }
 
 void committer::write_rows(std::span<const job_ptr> jobs) {
-  const auto rows = gather(jobs, &submission::rows, &codec::row::account);
-  insert_with_fences(db_, rows, gather(jobs, &submission::fences, &codec::row::account));
-  db_.insert_claims(gather(jobs, &submission::claims, &claim_row::name));
-  db_.put_balances(gather(jobs, &submission::balances, &balance_row::account));
-  db_.put_marks(gather(jobs, &submission::marks, &mark_row::account));
-  db_.delete_marks(gather(jobs, &submission::deleted_marks, &mark_row::account));
-  db_.put_items(gather(jobs, &submission::items,
-                       [](const item_row& row) -> const std::string& { return row.last.item.id; }));
-  const auto owner_of = [](const lot_row& row) -> const std::string& { return row.key.account; };
-  db_.put_lots(gather(jobs, &submission::lots, owner_of));
-  db_.delete_lots(gather(jobs, &submission::used_up_lots, owner_of));
-  // In the order of their jobs, which their numbers then keep. No other writer can have these keys.
-  const auto as_they_come = [](const hold_row&) { return 0; };
-  db_.insert_holds(gather(jobs, &submission::holds, as_they_come));
-  db_.delete_holds(gather(jobs, &submission::ended_holds, as_they_come));
-  if (events_) db_.insert_outbox(to_outbox(rows));
-  std::vector<holder_id> turns_used;
+  std::vector<const change_set*> sets;
+  sets.reserve(jobs.size() + 1);
+  change::delete_turns turns_used;
   for (const auto& work : jobs) {
+    sets.push_back(&submission_of(work).changes);
     if (const auto holder = work->request.turn.holder; holder != holder_id::none)
-      turns_used.push_back(holder);
+      turns_used.holders.push_back(holder);
   }
-  db_.delete_turns(turns_used);
+  change_set of_the_group;
+  if (events_) of_the_group.others.emplace_back(change::insert_outbox{to_outbox(sets)});
+  of_the_group.others.emplace_back(std::move(turns_used));
+  sets.push_back(&of_the_group);
+  db_.write_all(sets);
 }
 
 commit_outcome committer::settle(std::span<const job_ptr> jobs) {
   // The group was one transaction, so one row speaks for all. One that only saves balances can be repeated.
-  const auto witness =
-      std::ranges::find_if(jobs, [](const job_ptr& work) { return !rows_of(work).rows.empty(); });
-  if (witness != jobs.end() && has_landed(db_, rows_of(*witness).rows.front())) {
+  const auto witness = std::ranges::find_if(
+      jobs, [](const job_ptr& work) { return !submission_of(work).changes.rows.empty(); });
+  if (witness != jobs.end() && has_landed(db_, submission_of(*witness).changes.rows.front())) {
     mark_done(jobs);
     return commit_outcome::durable;
   }

@@ -67,7 +67,7 @@ std::vector<codec::row> read_newest(store& db, const std::string& account, std::
     for (auto at = each.high; at > each.low && std::ssize(positions) < count; --at)
       positions.push_back({account, at});
   }
-  auto rows = db.read_rows(positions).get();
+  auto rows = db.read(query::rows{positions});
   std::ranges::sort(rows, std::greater{}, &codec::row::sequence);
   return rows;
 }
@@ -75,11 +75,11 @@ std::vector<codec::row> read_newest(store& db, const std::string& account, std::
 std::vector<codec::row> read_applied(store& db, const head_row& last, economy::page page, std::int64_t top) {
   const auto& account = page.account;
   if (std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
-    return db.read_page(page, 0).get();
+    return db.read(query::history_page{page, 0});
   }
   versions_by_sequence known{{0, 0}};
   for (auto probes = first_probes(top);;) {
-    auto found = db.read_versions(account, std::vector(probes.begin(), probes.end()));
+    auto found = db.read(query::versions{account, std::vector(probes.begin(), probes.end())});
     if (found.size() != probes.size()) {
       throw codec::decode_error{fmt::format("account {} has rows missing", economy::quoted(account))};
     }
@@ -90,7 +90,7 @@ std::vector<codec::row> read_applied(store& db, const head_row& last, economy::p
     const auto high = wanted.front().high;
     if (high - low - (known[high] - known[low]) <= refusals_to_scan) {
       page.before = high + 1;
-      return db.read_page(page, low).get();
+      return db.read(query::history_page{page, low});
     }
     probes = probes_within(wanted);
     if (probes.empty()) return read_newest(db, account, page.count, wanted);
@@ -106,9 +106,9 @@ economy::page_of<codec::row> read_history(store& db, const head_row& last, const
   // No row has a version above its sequence.
   const auto oldest = std::max<std::int64_t>(page.filter.after_version, 0);
   const auto floor = std::max(top - page.count - (is_filtered ? rows_to_filter : batches_to_scan), oldest);
-  economy::page_of<codec::row> found{db.read_page(page, floor).get()};
+  economy::page_of<codec::row> found{db.read(query::history_page{page, floor})};
   if (floor == oldest || std::ssize(found.rows) == page.count) return found;
-  if (page.filter.after_version < 0 || db.read_versions(page.account, {&floor, 1})[floor] > oldest)
+  if (page.filter.after_version < 0 || db.read(query::versions{page.account, {&floor, 1}})[floor] > oldest)
     found.cut_at = floor + 1;
   return found;
 }
@@ -119,10 +119,11 @@ later<std::optional<economy::page_of<codec::row>>> read_recent_history(store& db
   using found_page = std::optional<economy::page_of<codec::row>>;
   page.before = std::min(page.before, last + 1);
   const auto floor = page.before - 1 - page.count - refusals_to_scan;
-  return later<found_page>{[asked = db.read_page(page, floor), floor, count = page.count]() mutable {
-    auto rows = asked.get();
-    return floor <= 0 || std::ssize(rows) == count ? found_page{{std::move(rows)}} : std::nullopt;
-  }};
+  return later<found_page>{
+      [asked = db.ask(query::history_page{page, floor}), floor, count = page.count]() mutable {
+        auto rows = asked.get();
+        return floor <= 0 || std::ssize(rows) == count ? found_page{{std::move(rows)}} : std::nullopt;
+      }};
 }
 
 }  // namespace bursar::persistence

@@ -9,16 +9,17 @@ namespace bursar::persistence {
 submission to_submission(const economy::draft& draft, const published_catalog& catalog) {
   submission made;
   made.catalog = catalog.stamp;
-  made.rows.reserve(draft.entries().size());
+  auto& changes = made.changes;
+  changes.rows.reserve(draft.entries().size());
   std::map<std::string, economy::sale_record> sold;
   for (const auto& entry : draft.entries()) {
-    made.rows.push_back(codec::encode(entry));
+    changes.rows.push_back(codec::encode(entry));
     entry.for_each_claim([&](const std::string& claim) {
-      made.claims.push_back({codec::digest(claim), {entry.account, entry.sequence}});
+      changes.put(claim_row{codec::digest(claim), {entry.account, entry.sequence}});
     });
-    if (auto listed = entry.listing()) made.holds.push_back(std::move(*listed));
+    if (auto listed = entry.listing()) changes.put(std::move(*listed));
     entry.for_each<economy::hold_end_record>([&](const auto& end) {
-      made.ended_holds.push_back({{entry.account, end.opened}});
+      changes.erase(hold_row{{entry.account, end.opened}});
     });
     entry.for_each<economy::sale_record>([&](const auto& sale) {
       auto& sum = sold.try_emplace(sale.offer, economy::sale_record{sale.offer, 0, sale.bound}).first->second;
@@ -30,18 +31,16 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
     const auto bound = economy::is_tally(key) ? sum.bound : economy::most_sold(key, catalog.terms);
     made.sales.push_back({key, sum.units, bound, !economy::is_first_count(key)});
   }
-  made.items = draft.changed_items();
+  for (auto& item : draft.changed_items()) changes.put(std::move(item));
   for (auto& [key, lot] : draft.changed_lots())
-    (lot.units != 0 ? made.lots : made.used_up_lots).push_back({std::move(key), std::move(lot)});
-  made.balances.reserve(2 * draft.accounts().size());
+    lot.units != 0 ? changes.put(lot_row{key, std::move(lot)}) : changes.erase(lot_row{key});
   made.inserts_in_each_account = true;
   for (const auto& [id, account] : draft.accounts()) {
     if (account.changes().head == account.basis() && !account.needs_fence())
       made.inserts_in_each_account = false;
-    for (const auto& [name, mark] : account.changes().marks) {
-      (mark ? made.marks : made.deleted_marks).push_back({id, name, mark ? codec::encode(*mark) : ""});
-    }
-    if (account.needs_fence()) made.fences.push_back(fence_after({id, account.basis().sequence}));
+    for (const auto& [name, mark] : account.changes().marks)
+      mark ? changes.put(mark_row{id, name, codec::encode(*mark)}) : changes.erase(mark_row{id, name});
+    if (account.needs_fence()) changes.fences.push_back(fence_after({id, account.basis().sequence}));
   }
   return made;
 }
@@ -56,9 +55,9 @@ codec::row fence_after(const codec::position& last) {
 
 std::string describe(const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
-    if (write->rows.empty())
+    if (write->changes.rows.empty())
       return "the saving of account " + economy::quoted(work.request.accounts.front().account);
-    const auto& first = write->rows.front();
+    const auto& first = write->changes.rows.front();
     return fmt::format("transaction {} of account {}", first.transaction, economy::quoted(first.account));
   }
   const auto& accounts = work.request.accounts;

@@ -40,19 +40,9 @@ struct stock_sale {
 /// A draft's rows, to be committed all or none. One that only saves balances has no `rows`.
 struct submission {
   catalog_stamp catalog{};
-  std::vector<codec::row> rows{};
-  /// Inserted and deleted again, to keep other writers out of an account that is only read.
-  std::vector<codec::row> fences{};
-  std::vector<balance_row> balances{};
-  std::vector<mark_row> marks{};
-  std::vector<mark_row> deleted_marks{};
-  std::vector<claim_row> claims{};
+  /// It has a fence in each account that a write has only read.
+  change_set changes{};
   std::vector<stock_sale> sales{};
-  std::vector<item_row> items{};
-  std::vector<hold_row> holds{};
-  std::vector<hold_row> ended_holds{};
-  std::vector<lot_row> lots{};
-  std::vector<lot_row> used_up_lots{};
   /// Each of the job's accounts has a row or a fence. One that only a read or a refusal rests on has neither.
   bool inserts_in_each_account = false;
 };

@@ -64,10 +64,13 @@ void reading::ask_states(const auto& wanted) {
         ids.push_back(&known.account);
     }
   }
-  expect(db_.read_balances(ids), [this](auto rows) {
-    for (auto& row : rows) accounts_.at(row.account).balances.push_back(std::move(row));
+  expect(db_.ask(query::by_owner<balance_row>{ids}), [this](auto rows) {
+    for (auto& row : rows) {
+      // Only an edit could have made one negative.
+      if (row.held >= 0) accounts_.at(row.account).balances.push_back(std::move(row));
+    }
   });
-  expect(db_.read_marks(ids), [this](auto rows) {
+  expect(db_.ask(query::by_owner<mark_row>{ids}), [this](auto rows) {
     for (auto& row : rows) accounts_.at(row.account).marks.push_back(std::move(row));
   });
 }
@@ -98,7 +101,7 @@ void reading::read_the_rest(catalog_cache& catalogs) {
         found = read_history(db_, accounts_.at(page.account).last, page);
     }
   }
-  due_pages_ = db_.read_due_pages(due);
+  due_pages_ = db_.read(query::due_pages{due});
 
   std::vector<codec::position> places;
   for (const auto& [name, made_by] : claims_) places.push_back(made_by);
@@ -138,7 +141,7 @@ void reading::ask_heads() {
   for (const auto& work : jobs_) {
     for (const auto& known : work->request.accounts) ids.push_back(&known.account);
   }
-  expect(db_.read_survey(ids), [this, ids](survey found) {
+  expect(db_.ask(query::survey{ids}), [this, ids](survey found) {
     stamp_ = found.catalog;
     repair_ = found.repair;
     clock_ = found.clock;
@@ -161,21 +164,22 @@ void reading::ask_facts() {
     for (const auto& offer : asked.stock) offers.insert(offers.end(), {offer, economy::restored_key(offer)});
     wants_all_stock = wants_all_stock || asked.all_stock;
   }
-  expect(db_.read_keys(keys), [this](auto rows) {
+  expect(db_.ask(query::keys{keys}), [this](auto rows) {
     for (auto& row : rows) keys_[{row.account, row.key}] = std::move(row);
   });
   ask_rows(std::move(places));
-  expect(db_.read_claims(each_once(std::move(claims))), [this](const auto& rows) {
+  expect(db_.ask(query::by_key<claim_row>{each_once(std::move(claims))}), [this](const auto& rows) {
     for (const auto& claim : rows) claims_[claim.name] = claim.made_by;
   });
-  expect(db_.read_stock(each_once(std::move(offers))), [this](auto sold) { stock_ = std::move(sold); });
+  expect(db_.ask(query::stock{each_once(std::move(offers))}),
+         [this](auto sold) { stock_ = std::move(sold); });
   if (!wants_all_stock) return;
-  expect(db_.scan_stock(stock_scope::without_tallies),
+  expect(db_.ask(query::all_stock{stock_scope::without_tallies}),
          [this](auto sold) { all_stock_ = std::make_shared<const stock_counts>(std::move(sold)); });
 }
 
 void reading::ask_rows(std::vector<codec::position> places) {
-  expect(db_.read_rows(each_once(std::move(places))), [this](auto rows) {
+  expect(db_.ask(query::rows{each_once(std::move(places))}), [this](auto rows) {
     for (auto& row : rows) rows_[{row.account, row.sequence}] = std::move(row);
   });
 }
@@ -191,7 +195,7 @@ void reading::ask_pages(const job_request& work) {
   }
   for (const auto& page : asked.hold_pages) {
     if (const auto [at, is_new] = hold_pages_.try_emplace(page); is_new)
-      expect(db_.read_hold_page(page), move_to(at->second));
+      expect(db_.ask(query::hold_page{page}), move_to(at->second));
   }
 }
 
@@ -204,10 +208,10 @@ void reading::ask_items() {
     }
     for (const auto& page : asked.item_pages) {
       if (const auto [at, is_new] = item_pages_.try_emplace(page); is_new)
-        expect(db_.read_item_page(page), move_to(at->second));
+        expect(db_.ask(query::item_page{page}), move_to(at->second));
     }
   }
-  expect(db_.read_items(ids), [this](auto rows) {
+  expect(db_.ask(query::by_key<item_row>{ids}), [this](auto rows) {
     for (auto& row : rows) items_.at(row.last.item.id) = std::move(row);
   });
 }
@@ -219,10 +223,10 @@ void reading::ask_lots() {
     keys.insert(keys.end(), asked.lots.begin(), asked.lots.end());
     for (const auto& page : asked.lot_pages) {
       if (const auto [at, is_new] = lot_pages_.try_emplace(page); is_new)
-        expect(db_.read_lot_page(page), move_to(at->second));
+        expect(db_.ask(query::lot_page{page}), move_to(at->second));
     }
   }
-  expect(db_.read_lots(each_once(std::move(keys))), [this](const auto& rows) {
+  expect(db_.ask(query::by_key<lot_row>{each_once(std::move(keys))}), [this](const auto& rows) {
     for (const auto& row : rows) lots_.emplace(row.key, row);
   });
 }

@@ -28,7 +28,7 @@ bool must_wait(const job_request& work, std::span<const turn_row> turns) {
 
 void update_turns(store& db, std::span<const job_ptr> jobs) {
   const unit_of_work transaction{db, isolation::latest};
-  const auto turns = db.read_survey({}).get().turns;
+  const auto turns = db.read(query::survey{}).turns;
   std::vector<holder_id> ended;
   for (const auto& row : turns) {
     if (row.age >= abandoned_after) ended.push_back(row.holder);
@@ -44,8 +44,8 @@ void update_turns(store& db, std::span<const job_ptr> jobs) {
       for (const auto& account : wanted.accounts) taken.push_back({wanted.holder, account, {}});
     }
   }
-  db.delete_turns(ended);
-  db.insert_turns(taken);
+  db.apply(change::delete_turns{ended});
+  db.apply(change::insert_turns{taken});
   if (!ended.empty()) db.make_durable();
   for (const auto& work : jobs) {
     if (must_wait(work->request, turns)) work->verdict = verdicts::waiting{};

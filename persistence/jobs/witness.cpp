@@ -4,8 +4,8 @@ namespace bursar::persistence {
 namespace {
 
 bool is_stored(store& db, const codec::row& witness) {
-  require_writer(db.read_survey({}).get().read_only);
-  const auto found = db.read_rows(std::array{codec::position{witness.account, witness.sequence}}).get();
+  require_writer(db.read(query::survey{}).read_only);
+  const auto found = db.read(query::rows{std::array{codec::position{witness.account, witness.sequence}}});
   // Another process may have put the same request in the same place, but not under this nonce.
   return !found.empty() && found.front().transaction == witness.transaction;
 }
@@ -18,8 +18,7 @@ bool has_landed(store& db, const codec::row& witness) {
     if (is_stored(db, witness)) return true;
     // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be
     // on another member, and of two commits that write one row, only the first is let through.
-    db.insert_rows(std::array{&witness});
-    db.delete_rows(std::array{&witness});
+    db.write({.fences = {witness}});
     db.make_durable();
     return false;
   } catch (const store_error& cause) {

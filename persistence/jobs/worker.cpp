@@ -147,7 +147,8 @@ void worker::write(const std::vector<job_ptr>& jobs) {
   committer_.write(jobs);
   std::size_t rows = 0;
   for (const auto& each : jobs) {
-    if (each->ended_as<verdicts::done>()) rows += std::get<submission>(each->request.task).rows.size();
+    if (each->ended_as<verdicts::done>())
+      rows += std::get<submission>(each->request.task).changes.rows.size();
   }
   if (rows == 0) return;
   shared_.instruments.commit_rows.Observe(static_cast<double>(rows));

@@ -34,24 +34,24 @@ void add_balances(submission& made, const economy::account_view& account, std::s
     if (waiting.contains(asset) || (defers && account.had_before(asset))) {
       waiting[asset] = held;
     } else {
-      made.balances.push_back({account.id(), asset, held});
+      made.changes.put(balance_row{account.id(), asset, held});
     }
   }
   if (defers) {
     auto carried = codec::encode_unsaved(waiting);
     if (carried.size() <= max_unsaved_bytes) {
-      made.rows.at(*last_entry).unsaved = std::move(carried);
+      made.changes.rows.at(*last_entry).unsaved = std::move(carried);
       return;
     }
   }
-  for (const auto& [asset, held] : waiting) made.balances.push_back({account.id(), asset, held});
+  for (const auto& [asset, held] : waiting) made.changes.put(balance_row{account.id(), asset, held});
 }
 
 job_request to_save(const basis& known, std::string_view unsaved, const published_catalog& catalog) {
   submission made{.catalog = catalog.stamp,
-                  .fences = {fence_after({known.account, known.head.value().sequence})}};
+                  .changes = {.fences = {fence_after({known.account, known.head.value().sequence})}}};
   for (const auto& [asset, held] : codec::decode_unsaved(unsaved))
-    made.balances.push_back({known.account, asset, held});
+    made.changes.put(balance_row{known.account, asset, held});
   // It lacks `inserts_in_each_account`, and so is checked first: an idle account has often changed engines.
   return {.task = std::move(made), .accounts = {known}};
 }

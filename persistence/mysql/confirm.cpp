@@ -58,7 +58,8 @@ void queue_confirmation(connection& server, const expectation& expected, confirm
 
 }  // namespace
 
-later<bool> mysql_store::confirm(const expectation& expected) {
+later<bool> mysql_store::send(const query::confirm& wanted) {
+  const auto& expected = wanted.expected;
   confirmation due{.rows = std::ssize(expected.heads)};
   for (const auto& each : expected.heads) due.nonces += static_cast<std::uint64_t>(each.last.nonce);
   auto asked = server_.ask<confirmation>([&](auto& found) { queue_confirmation(server_, expected, found); });

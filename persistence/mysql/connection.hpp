@@ -79,11 +79,6 @@ class connection {
     queue(sql, read);
     acknowledge().get();
   }
-  void run_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail,
-                const row_reader& read) {
-    queue_list(head, items, write_item, tail, read);
-    acknowledge().get();
-  }
   void run(const char* sql, const row_reader& read = {}) { run(sql_text{sql}, read); }
 
   /// Sets a user variable, piece by piece, to a value that may be too long for a statement.

@@ -43,7 +43,7 @@ row_reader into(survey& found) {
   };
 }
 
-void queue_survey(connection& server, store::list<std::string> accounts, survey& found) {
+void queue_survey(connection& server, list_of<std::string> accounts, survey& found) {
   static const auto catalog_and_turns =
       sql_text{"(SELECT "} << catalog_part
                            << ", publication, 0, x'' FROM catalogs ORDER BY version DESC LIMIT 1) "
@@ -70,10 +70,10 @@ void queue_survey(connection& server, store::list<std::string> accounts, survey&
 
 }  // namespace
 
-later<survey> mysql_store::read_survey(list<std::string> accounts) {
+later<survey> mysql_store::send(const query::survey& wanted) {
   // First, since the rest may fail on another release's schema.
   auto state = ask_state();
-  auto asked = server_.ask<survey>([&](survey& found) { queue_survey(server_, accounts, found); });
+  auto asked = server_.ask<survey>([&](survey& found) { queue_survey(server_, wanted.accounts, found); });
   return later<survey>{[this, state = std::move(state), asked = std::move(asked)]() mutable {
     auto server = state.get();
     require_own_schema(server.schema);

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,9 @@
 #include "persistence/store/clocks.hpp"
 
 namespace bursar::persistence {
+
+template <class Row>
+using list_of = std::span<const Row* const>;
 
 /// Drawn at random for each catalog published. Unlike a version, it isn't used again after a restore.
 enum class catalog_stamp : std::int64_t { none };
@@ -36,12 +40,14 @@ struct balance_row {
   std::string account;
   std::string asset;
   amount held = 0;
+  bool operator==(const balance_row&) const = default;
 };
 
 struct mark_row {
   std::string account;
   economy::mark_id id;
   std::string value{};
+  bool operator==(const mark_row&) const = default;
 
   /// Throws `decode_error`.
   [[nodiscard]] economy::mark decoded() const { return codec::decode_mark(id.kind, value); }
@@ -50,7 +56,8 @@ struct mark_row {
 struct claim_row {
   /// From `codec::digest`.
   std::string name;
-  codec::position made_by;
+  codec::position made_by{};
+  bool operator==(const claim_row&) const = default;
 };
 
 struct lot_row {

@@ -34,10 +34,10 @@ std::map<std::string, corpus> good_inputs() {
   for (const auto& each : run.attempts) add_call(each);
   for (const auto& each : run.reads) add_call(each);
   auto& rows = inputs["rows"] = {codec::encode(codec::parse_catalog(sample_catalog(), "sample"))};
-  for (const auto& id : run.database->tables.ids) {
-    const auto& account = run.database->tables.accounts.at(id);
-    for (const auto& [mark, value] : account.marks) rows.push_back(value);
-    for (const auto& [sequence, packed] : account.rows) {
+  const auto& tables = run.database->tables;
+  for (const auto& mark : all_rows<persistence::mark_row>(tables)) rows.push_back(mark.value);
+  for (const auto& id : tables.logs.owners()) {
+    for (const auto& [sequence, packed] : tables.logs.of(id).rows) {
       const auto row = codec::unpack_row(packed.bytes);
       rows.insert(rows.end(), {as_fuzz_input(row), row.unsaved, codec::encode(std::array{&row})});
     }

@@ -1,5 +1,7 @@
 // What the protocol needs of a store, and the parts of it that run on one: the same on `memory:` and each
 // server.
+#include <ranges>
+
 #include <gtest/gtest.h>
 
 #include "events/relay.hpp"
@@ -43,7 +45,7 @@ class Store : public testing::Test {
   }
 
   void insert(const codec::row& row) {
-    write([&] { db->insert_rows(std::array{&row}); });
+    write([&] { db->write({.rows = {row}}); });
   }
 
   std::optional<failure> failure_of(const std::function<void()>& statements) {
@@ -57,7 +59,7 @@ class Store : public testing::Test {
 
   economy::head head_of(const std::string& account) {
     const unit_of_work transaction{*db, isolation::snapshot};
-    return db->read_survey(std::array{&account}).get().heads.at(0).head;
+    return db->read(query::survey{std::array{&account}}).heads.at(0).head;
   }
 
   environment shared{settings{}};
@@ -67,7 +69,7 @@ class Store : public testing::Test {
 TEST_F(Store, APlaceAndAKeyAreEachTakenOnce) {
   insert(row_of("a", 1, "k"));
   for (const auto& rival : {row_of("a", 1, "other"), row_of("a", 2, "k")}) {
-    EXPECT_EQ(failure_of([&] { db->insert_rows(std::array{&rival}); }), failure::duplicate);
+    EXPECT_EQ(failure_of([&] { db->write({.rows = {rival}}); }), failure::duplicate);
   }
   insert(row_of("a", 2, ""));
   insert(row_of("a", 3, ""));
@@ -77,42 +79,41 @@ TEST_F(Store, APlaceAndAKeyAreEachTakenOnce) {
 
 TEST_F(Store, AFailedUnitLeavesNothing) {
   const auto row = row_of("a", 1, "k");
-  const balance_row negative{"a", "gold", -1};
+  change_set negative;
+  negative.put(balance_row{"a", "gold", -1});
   EXPECT_EQ(failure_of([&] {
-              db->insert_rows(std::array{&row});
-              db->insert_outbox(std::array{outbox_row{0, 1, "x"}});
-              db->put_balances(std::array{&negative});
+              db->write({.rows = {row}});
+              db->apply(change::insert_outbox{{{0, 1, "x"}}});
+              db->write(negative);
             }),
             failure::other);
   EXPECT_EQ(head_of("a"), economy::head{});
-  write([&] { EXPECT_EQ(db->read_backlog(10).events, 0); });
+  write([&] { EXPECT_EQ(db->read(query::backlog{10}).events, 0); });
 }
 
 TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   std::vector<codec::row> rows(3000);
-  std::vector<const codec::row*> listed;
   std::vector<const std::string*> accounts;
   std::vector<account_key> keys;
   std::vector<codec::position> places;
   for (auto& row : rows) {
-    row = row_of("\"\\'" + std::to_string(listed.size()), std::ssize(listed) + 1, std::string(128, 'k'));
-    listed.push_back(&row);
+    row = row_of("\"\\'" + std::to_string(keys.size()), std::ssize(keys) + 1, std::string(128, 'k'));
     accounts.push_back(&row.account);
     keys.push_back({row.account, row.key});
     places.push_back({row.account, row.sequence});
   }
-  write([&] { db->insert_rows(listed); });
+  write([&] { db->write({.rows = rows}); });
   const unit_of_work transaction{*db, isolation::snapshot};
-  EXPECT_EQ(db->read_keys(keys).get().size(), rows.size());
-  const auto heads = db->read_survey(accounts).get().heads;
+  EXPECT_EQ(db->read(query::keys{keys}).size(), rows.size());
+  const auto heads = db->read(query::survey{accounts}).heads;
   expectation expected;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     expected.heads.push_back(
         {rows[index].account, {rows[index].sequence, economy::nonce_of(rows[index].transaction)}});
     ASSERT_EQ(heads.at(index).head, expected.heads.back().last);
   }
-  EXPECT_EQ(db->read_rows(places).get().size(), rows.size());
-  EXPECT_TRUE(db->confirm(expected).get());
+  EXPECT_EQ(db->read(query::rows{places}).size(), rows.size());
+  EXPECT_TRUE(db->read(query::confirm{expected}));
 }
 
 TEST_F(Store, AnyOneDifferenceFailsAConfirmation) {
@@ -123,9 +124,9 @@ TEST_F(Store, AnyOneDifferenceFailsAConfirmation) {
     insert(row_of(account, 1, "k"));
     all.heads.push_back({account, head_of(account)});
   }
-  const auto holds = [&](const expectation& expected) {
+  const auto confirms = [&](const expectation& expected) {
     const unit_of_work transaction{*db, isolation::latest};
-    return db->confirm(expected).get();
+    return db->read(query::confirm{expected});
   };
   const std::vector<std::function<void(expectation&)>> differences{
       [](expectation& x) { x.catalog = catalog_stamp{1}; },
@@ -136,16 +137,16 @@ TEST_F(Store, AnyOneDifferenceFailsAConfirmation) {
   // A few heads are looked up in another way than many.
   for (const std::size_t count : {20U, 1U}) {
     all.heads.resize(count);
-    EXPECT_TRUE(holds(all));
+    EXPECT_TRUE(confirms(all));
     for (const auto& differ : differences) {
       auto expected = all;
       differ(expected);
-      EXPECT_FALSE(holds(expected)) << count << " heads, difference " << &differ - differences.data();
+      EXPECT_FALSE(confirms(expected)) << count << " heads, difference " << &differ - differences.data();
     }
   }
-  EXPECT_TRUE(holds({}));
-  write([&] { db->insert_turns(std::array{turn_row{holder_id{1}, "a"}}); });
-  EXPECT_FALSE(holds(all));
+  EXPECT_TRUE(confirms({}));
+  write([&] { db->apply(change::insert_turns{{{holder_id{1}, "a"}}}); });
+  EXPECT_FALSE(confirms(all));
 }
 
 TEST_F(Store, AFailureThatNobodyAskedAboutStopsTheCommit) {
@@ -154,7 +155,7 @@ TEST_F(Store, AFailureThatNobodyAskedAboutStopsTheCommit) {
   const auto rival = row_of("a", 1, "j");
   const auto after = row_of("c", 1, "k");
   EXPECT_EQ(failure_of([&] {
-              for (const auto* row : {&before, &rival, &after}) db->insert_rows(std::array{row});
+              for (const auto* row : {&before, &rival, &after}) db->write({.rows = {*row}});
             }),
             failure::duplicate);
   EXPECT_EQ(head_of("b"), economy::head{});
@@ -168,8 +169,69 @@ TEST_F(Store, AScanGoesInByteOrderFromWhereItLeftOff) {
   }
   const unit_of_work transaction{*db, isolation::snapshot};
   std::string seen;
-  for (const auto& row : db->scan_rows({"B", 1}, 4)) seen += row.account + row.key;
+  for (const auto& row : db->read(query::scan_rows{{"B", 1}, 4})) seen += row.account + row.key;
   EXPECT_EQ(seen, "B2a1a2é1");
+}
+
+/// Rows of one table in key order, of which the first two have one owner if the key allows it.
+template <class Row>
+void check_table(store& db, const std::vector<Row>& rows, const Row& first_changed) {
+  SCOPED_TRACE(table<Row>::name);
+  const auto commit = [&](const change_set& changes) {
+    const unit_of_work transaction{db, isolation::latest};
+    db.write(changes);
+    db.make_durable();
+  };
+  const auto read = [&](const auto& asked) {
+    const unit_of_work transaction{db, isolation::latest};
+    return db.read(asked);
+  };
+  change_set all;
+  for (const auto& row : std::views::reverse(rows)) all.put(row);
+  commit(all);
+  EXPECT_TRUE(read(query::scan<Row>{{}, 9}) == rows);
+  EXPECT_TRUE(read(query::scan<Row>{rows[0], 1}) == std::vector{rows[1]});
+  EXPECT_TRUE(read(query::scan<Row>{rows[0], 9, owner_of(rows[2])}) == std::vector{rows[1]});
+  EXPECT_TRUE(read(query::by_owner<Row>{std::array{&owner_of(rows[2])}}) == std::vector{rows[2]});
+
+  change_set again;
+  again.put(first_changed);
+  if (table<Row>::replaces_rows) {
+    commit(again);
+  } else {
+    EXPECT_THROW(commit(again), store_error);
+  }
+  change_set fewer;
+  fewer.erase(rows[1]);
+  commit(fewer);
+  EXPECT_TRUE(read(query::scan<Row>{{}, 9}) ==
+              (std::vector{table<Row>::replaces_rows ? first_changed : rows[0], rows[2]}));
+}
+
+TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
+  using economy::item_place;
+  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 6);
+  const auto digest = [](char first) { return first + std::string(31, '\0'); };
+  check_table<claim_row>(*db,
+                         {{digest('\0'), {"a", 1}}, {digest('\''), {"b", 2}}, {digest('\xff'), {"c", 3}}},
+                         {digest('\0'), {"z", 9}});
+  check_table<balance_row>(*db, {{"B", "gem", 0}, {"B", "gold", max_amount}, {"é", "gem", 3}},
+                           {"B", "gem", 7});
+  check_table<mark_row>(*db,
+                        {{"B", {"debt", "z"}, "x"}, {"B", {"due", ""}, "\xff"}, {"a", {"debt", "z"}, "y"}},
+                        {"B", {"debt", "z"}, "new"});
+  check_table<item_row>(*db,
+                        {{{"a", 1}, {{"1.1", "blade", 2, "'\\", true}, item_place::held, 3, 4}},
+                         {{"a", 2}, {{"1.2", "blade", 1, ""}, item_place::on_hold, 1, 5}},
+                         {{"b", 3}, {{"2.1", "bow", 1, "é"}, item_place::destroyed, 2, 6}}},
+                        {{"c", 9}, {{"1.1", "blade", 3, "new"}, item_place::held, 4, 7}});
+  check_table<lot_row>(*db,
+                       {{{"a", "gem", 0, 9}, {9, 5, 50, "JPY", "apple"}},
+                        {{"a", "gem", 2, 1}, {1, 6, 0}},
+                        {{"b", "gem", 0, 1}, {1, 7, 70, "USD", "s"}}},
+                       {{"a", "gem", 0, 9}, {9, 4, 40, "JPY", "apple"}});
+  check_table<hold_row>(*db, {{{"a", 1}, "b", timestamp{}}, {{"a", 2}}, {{"b", 1}, "", timestamp{5ms}}},
+                        {{"a", 1}, "c"});
 }
 
 class Committer : public Store {
@@ -178,7 +240,7 @@ class Committer : public Store {
     auto made = std::make_shared<job>();
     made->request.accounts.push_back({row.account, basis});
     made->request.gates.push_back(std::make_shared<gate>());
-    made->request.task = submission{.rows = {std::move(row)}, .inserts_in_each_account = true};
+    made->request.task = submission{.changes = {.rows = {std::move(row)}}, .inserts_in_each_account = true};
     return made;
   }
 
@@ -226,7 +288,7 @@ TEST_F(Committer, OfTwoCopiesOfAnAccountInAGroupTheFirstIsWritten) {
 TEST_F(Committer, AFenceNeedsItsPlaceAndLeavesNoRow) {
   const auto fenced = [&](const std::string& account) {
     auto work = submission_of(row_of(account, 1, "k"));
-    std::get<submission>(work->request.task).fences.push_back(fence_after({"read", 0}));
+    std::get<submission>(work->request.task).changes.fences.push_back(fence_after({"read", 0}));
     return work;
   };
   writer.write({fenced("a")});
@@ -241,7 +303,7 @@ TEST_F(Committer, OneClaimTwiceInAGroupIsMadeOnce) {
   const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("b", 1, "k"))};
   for (const auto& work : jobs) {
     std::get<submission>(work->request.task)
-        .claims.push_back({codec::digest("receipt"), {work->request.accounts[0].account, 1}});
+        .changes.put(claim_row{codec::digest("receipt"), {work->request.accounts[0].account, 1}});
   }
   writer.write(jobs);
   EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
@@ -293,10 +355,10 @@ TEST_F(Lease, APausedHolderIsFencedOffOnceItIsReplaced) {
   lease successor{"work", 1min, shared};
   ASSERT_TRUE(paused.keep(*db));
   ASSERT_TRUE(test::eventually([&] { return successor.keep(*db); }));
-  EXPECT_FALSE(paused.fenced(*db, [&] { db->put_audit(1); }));
-  write([&] { EXPECT_FALSE(db->read_audit()); });
-  EXPECT_TRUE(successor.fenced(*db, [&] { db->put_audit(2); }));
-  write([&] { EXPECT_EQ(db->read_audit().value().mismatches, 2); });
+  EXPECT_FALSE(paused.fenced(*db, [&] { db->apply(change::put_audit{1}); }));
+  write([&] { EXPECT_FALSE(db->read(query::last_audit{})); });
+  EXPECT_TRUE(successor.fenced(*db, [&] { db->apply(change::put_audit{2}); }));
+  write([&] { EXPECT_EQ(db->read(query::last_audit{}).value().mismatches, 2); });
 }
 
 using Relay = Committer;
@@ -318,7 +380,7 @@ TEST_F(Relay, KeepsItsLeaseWhileASlowSinkRuns) {
   writer.write({submission_of(row_of("a", 1, "k"))});
   const auto lease_left = [&] {
     const unit_of_work transaction{*db, isolation::latest};
-    return db->lock_lease("relay").left;
+    return db->read(query::lock_lease{"relay"}).left;
   };
   relay events{shared, [&](const std::vector<event>&) {
                  auto last = lease_left();

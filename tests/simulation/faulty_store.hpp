@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "persistence/store/memory_store.hpp"
+#include "persistence/memory/memory_store.hpp"
 
 namespace bursar::test {
 
@@ -29,7 +29,7 @@ class faulty_database {
 
  private:
   class connection;
-  using writes = std::vector<std::function<void(persistence::store&)>>;
+  using writes = std::vector<persistence::change_set>;
 
   bool strikes(const std::string& fault, unsigned weight = 1);
   void let_others_run();

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "tests/simulation/simulation.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {
@@ -37,7 +38,8 @@ class whereabouts {
   void check(const persistence::memory_tables& tables) {
     EXPECT_EQ(arrivals_, departures_);
     decltype(places_) stored;
-    for (const auto& [id, row] : tables.items) stored[{id, row.at.account}] = row.last.place;
+    for (const auto& row : all_rows<persistence::item_row>(tables))
+      stored[{row.last.item.id, row.at.account}] = row.last.place;
     std::erase_if(places_, [](const auto& each) { return each.second == item_place::passed_on; });
     EXPECT_EQ(places_, stored);
     EXPECT_EQ(born_.size(), stored.size());
@@ -66,9 +68,11 @@ void check_holds(const persistence::memory_tables& tables, const std::vector<eco
                                entry.request->reason == "its goods were refunded";
     EXPECT_NE(was_asked_for, until && entry.time >= *until) << entry.transaction;
   }
-  EXPECT_EQ(open.size(), tables.holds.size());
+  EXPECT_EQ(open.size(), all_rows<persistence::hold_row>(tables).size());
   for (const auto& [id, entry] : open)
-    EXPECT_TRUE(tables.holds.contains({entry->account, entry->sequence})) << id;
+    EXPECT_TRUE(
+        tables.rows<persistence::hold_row>().of(entry->account).contains({{entry->account, entry->sequence}}))
+        << id;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "books/reports/paid.hpp"
 #include "economy/request/requests.hpp"
 #include "economy/rules/refunds/share.hpp"
+#include "tests/simulation/simulation.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {
@@ -20,7 +21,7 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
     if (entry.remarks.refusal) continue;
     const auto* claimed = std::get_if<reward>(&entry.request->op);
     const auto receipt = claimed != nullptr && claimed->reward == "pack" ? claimed->source : "";
-    sales[{entry.account, entry.transaction}] = {economy::quantity_of(*entry.request), receipt};
+    sales[{entry.account, entry.transaction}] = {economy::quantity_of(*entry.request).value_or(1), receipt};
     ++owners[receipt];
     const auto* op = std::get_if<refund>(&entry.request->op);
     if (op == nullptr) continue;
@@ -35,8 +36,8 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
 void check_report(const std::shared_ptr<persistence::memory_database>& database,
                   const std::vector<economy::entry>& entries) {
   std::map<books::paid_line_id, books::paid_line> due;
-  for (const auto& [key, row] : database->tables.lots) {
-    auto& held = due[{key.asset, row.lot.currency, row.lot.store}].opening;
+  for (const auto& row : all_rows<persistence::lot_row>(database->tables)) {
+    auto& held = due[{row.key.asset, row.lot.currency, row.lot.store}].opening;
     held = {held.units + row.lot.units, held.money + row.lot.money};
   }
   for (const auto& entry : entries) {

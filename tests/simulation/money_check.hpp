@@ -1,6 +1,6 @@
 #pragma once
 
-#include "persistence/store/memory_store.hpp"
+#include "persistence/memory/memory_store.hpp"
 
 namespace bursar::test {
 

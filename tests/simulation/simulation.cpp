@@ -47,7 +47,7 @@ class simulation {
     }
     database_.fault_rate = 0;
     database_.resolve_late_commit();
-    run_until([&] { return open_ == 0 && database_.memory->tables.due.empty(); });
+    run_until([&] { return open_ == 0 && database_.memory->tables.indexes.due.empty(); });
     run_until([&] { return database_.memory->tables.outbox.empty(); });
     for (auto& each : running_) endings_.push_back(each.runtime->stop());
     for (const auto& ending : endings_)

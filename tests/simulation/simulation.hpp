@@ -1,6 +1,6 @@
 #pragma once
 
-#include "persistence/store/memory_store.hpp"
+#include "persistence/memory/memory_store.hpp"
 
 namespace bursar::test {
 
@@ -17,6 +17,14 @@ struct read_attempt {
   std::int64_t known_version = 0;
   std::vector<result> answers{};
 };
+
+template <class Row>
+std::vector<Row> all_rows(const persistence::memory_tables& tables) {
+  std::vector<Row> all;
+  for (const auto& owner : tables.rows<Row>().owners())
+    std::ranges::copy(tables.rows<Row>().of(owner), std::back_inserter(all));
+  return all;
+}
 
 struct simulation_record {
   std::vector<attempt> attempts;

@@ -24,45 +24,45 @@ std::string identity_of(const request& asked) {
 
 std::vector<economy::entry> entries_of(const simulation_record& run) {
   std::vector<economy::entry> entries;
-  for (const auto& id : run.database->tables.ids) {
-    for (const auto& [sequence, row] : run.database->tables.accounts.at(id).rows)
+  for (const auto& id : run.database->tables.logs.owners()) {
+    for (const auto& [sequence, row] : run.database->tables.logs.of(id).rows)
       entries.push_back(codec::decode(codec::unpack_row(row.bytes)));
   }
   return entries;
 }
 
-amounts current_balances(const persistence::memory_tables::account& account) {
-  amounts balances{account.balances.begin(), account.balances.end()};
-  if (account.rows.empty()) return balances;
+amounts current_balances(const persistence::memory_tables& tables, const std::string& account) {
+  amounts balances;
+  for (const auto& row : tables.rows<persistence::balance_row>().of(account)) balances[row.asset] = row.held;
+  const auto& rows = tables.logs.of(account).rows;
+  if (rows.empty()) return balances;
   for (const auto& [asset, held] :
-       codec::decode_unsaved(codec::unpack_row(account.rows.rbegin()->second.bytes).unsaved))
+       codec::decode_unsaved(codec::unpack_row(rows.rbegin()->second.bytes).unsaved))
     balances.at(asset) = held;
   return balances;
 }
 
 auto derived_tables(const persistence::memory_tables& tables) {
-  std::map<std::string, std::pair<amounts, std::map<economy::mark_id, std::string>>> accounts;
-  for (const auto& [id, account] : tables.accounts)
-    accounts[id] = {economy::without_zeros(current_balances(account)), account.marks};
-  return std::tuple{accounts, tables.claims, tables.stock, tables.items, tables.holds, tables.lots};
+  using namespace persistence;
+  std::map<std::string, amounts> balances;
+  for (const auto& id : tables.logs.owners())
+    balances[id] = economy::without_zeros(current_balances(tables, id));
+  return std::tuple{balances,
+                    tables.stock,
+                    all_rows<mark_row>(tables),
+                    all_rows<claim_row>(tables),
+                    all_rows<item_row>(tables),
+                    all_rows<hold_row>(tables),
+                    all_rows<lot_row>(tables)};
 }
 
 /// The transactions alone are enough to make every other table again.
 void check_rebuild(const simulation_record& run) {
   auto& tables = run.database->tables;
   const auto before = derived_tables(tables);
-  for (auto& [id, account] : tables.accounts) {
-    account.balances.clear();
-    account.marks.clear();
-    account.slots.clear();
-  }
-  tables.claims.clear();
+  tables.keyed = {};
+  tables.indexes = {};
   tables.stock.clear();
-  tables.items.clear();
-  tables.holds.clear();
-  tables.inboxes.clear();
-  tables.due.clear();
-  tables.lots.clear();
   books::audit books{[](const std::string& /*mended*/) {}, {}, 3};
   books.repair_through([&] { return open_memory_store(run.database); }, books::lowering::allowed);
   while (books.step(*open_memory_store(run.database))) {
@@ -303,8 +303,8 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (entry.remarks.units_left != 0) ++seen["part refund"];
       if (!entry.repaid().empty()) ++seen["repaid"];
     }
-    for (const auto& [id, account] : run.database->tables.accounts) {
-      if (current_balances(account) != amounts{account.balances.begin(), account.balances.end()})
+    for (const auto& row : all_rows<persistence::balance_row>(run.database->tables)) {
+      if (current_balances(run.database->tables, row.account).at(row.asset) != row.held)
         ++seen["balances that trail"];
     }
     check_books(run);

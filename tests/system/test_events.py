@@ -62,7 +62,7 @@ class Events(DatabaseTest):
 
     def test_a_relay_killed_between_delivery_and_deletion_is_replaced(self):
         self.write_some()
-        deletion = self.proxy.trap("vanish", b"DELETE o FROM")
+        deletion = self.proxy.trap("vanish", b"STRAIGHT_JOIN outbox")
         killed = self.start(*TAKE_EVENTS, "--follow", "--db", self.url_at(self.proxy.port))
         deletion.wait()
         killed.end()
@@ -106,7 +106,7 @@ class Events(DatabaseTest):
         self.wait_until_delivered()
         lease = self.sql("SELECT holder, fencing_token FROM leases")
         fence = self.proxy.trap("hold", b"FOR UPDATE")
-        deletion = self.proxy.trap("hold", b"DELETE o FROM")
+        deletion = self.proxy.trap("hold", b"STRAIGHT_JOIN outbox")
         paused.process.send_signal(signal.SIGCONT)
         fence.wait()
         fence.release()

@@ -1,0 +1,225 @@
+#include "persistence/memory/memory_store.hpp"
+
+#include "persistence/memory/reader.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+void for_each_index_entry(memory_tables::secondary_indexes& /*all*/, const auto& /*row*/,
+                          const auto& /*visit*/) {}
+
+void for_each_index_entry(memory_tables::secondary_indexes& all, const item_row& row, const auto& visit) {
+  if (row.last.place != economy::item_place::held) return;
+  for (const auto& asset : {row.last.item.asset, std::string{}})
+    visit(all.slots, std::tuple{row.at.account, asset, row.last.slot}, row.last.item.id);
+}
+
+void for_each_index_entry(memory_tables::secondary_indexes& all, const hold_row& row, const auto& visit) {
+  visit(all.inboxes, std::pair{row.at.account, row.number}, row.at);
+  if (!row.to.empty()) visit(all.inboxes, std::pair{row.to, row.number}, row.at);
+  if (!row.until) return;
+  for (const auto& owner : {row.at.account, std::string{}})
+    visit(all.due, std::tuple{owner, *row.until, row.at}, row.at);
+}
+
+/// A transaction's writes, which it can take back.
+class memory_writer {
+ public:
+  explicit memory_writer(memory_database& db) : db_(db), tables_(db.tables) {}
+
+  void keep() { undo_.clear(); }
+
+  void roll_back() {
+    for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
+  }
+
+  void insert_entries(list_of<codec::row> rows) {
+    for (const auto* row : rows) {
+      auto& log = tables_.logs.edit(row->account);
+      if (log.rows.contains(row->sequence) ||
+          (!row->key.empty() && !log.keys.try_emplace(row->key, row->sequence).second))
+        throw store_error{failure::duplicate, "duplicate key"};
+      log.rows.emplace_hint(log.rows.end(), row->sequence, packed(*row));
+      // Small enough to need no allocation, unlike a copy of the key.
+      undo_.emplace_back([&log, sequence = row->sequence] {
+        log.keys.erase(codec::unpack_row(log.rows.at(sequence).bytes).key);
+        log.rows.erase(sequence);
+      });
+    }
+  }
+
+  void delete_entries(list_of<codec::row> rows) {
+    for (const auto* row : rows) {
+      auto& log = tables_.logs.edit(row->account);
+      remove(log.keys, row->key);
+      remove(log.rows, row->sequence);
+    }
+  }
+
+  template <class Row>
+  void put(list_of<Row> rows) {
+    for (const auto* given : rows) {
+      auto row = *given;
+      if constexpr (table<Row>::numbers_rows) row.number = ++tables_.last_row_number;
+      if constexpr (std::is_same_v<Row, balance_row>) {
+        if (row.held < 0) throw store_error{failure::other, "a balance can't be negative"};
+      }
+      if (change_row(*given, std::optional{std::move(row)}) && !table<Row>::replaces_rows)
+        throw store_error{failure::duplicate, "duplicate key"};
+    }
+  }
+
+  template <class Row>
+  void erase(list_of<Row> rows) {
+    for (const auto* row : rows) change_row(*row, {});
+  }
+
+  void apply(const change::add_stock& made) {
+    for (const auto& [offer, units] : made.sales) {
+      const auto* sold = economy::find(tables_.stock, offer);
+      replace(tables_.stock, offer, units + (sold != nullptr ? *sold : 0));
+    }
+  }
+
+  void apply(const change::edit_notes& made) {
+    for (const auto& each : made.edits)
+      edit_entry(each.at,
+                 [&](codec::row& row) { row.notes = row.notes == each.was ? each.notes : row.notes; });
+  }
+
+  void apply(const unsaved_edit& made) {
+    edit_entry(made.at, [&](codec::row& row) { row.unsaved = made.unsaved; });
+  }
+
+  void apply(const change::insert_outbox& made) {
+    for (const auto& row : made.rows) {
+      const auto id = ++tables_.last_outbox_id;
+      add(tables_.outbox, id, {{id, row.events, row.positions}, db_.clock()});
+    }
+  }
+
+  void apply(const change::delete_outbox& made) {
+    for (const auto id : made.ids) remove(tables_.outbox, id);
+  }
+
+  void apply(const change::insert_turns& made) {
+    for (const auto& row : made.rows) add(tables_.turns, {row.holder, row.account}, db_.clock());
+  }
+
+  void apply(const change::delete_turns& made) {
+    for (const auto& [turn, since] : std::map{tables_.turns}) {
+      if (std::ranges::count(made.holders, turn.first) != 0) remove(tables_.turns, turn);
+    }
+  }
+
+  void apply(const change::insert_catalog& made) {
+    add(tables_.catalogs, made.row.version, made.row);
+    add(tables_.catalog_sources, made.row.version, made.source);
+  }
+
+  void apply(const change::insert_secret& made) { assign(tables_.secret, made.secret); }
+  void apply(const change::insert_property& made) { add(tables_.properties, made.name, made.value); }
+  void apply(const change::put_lease& made) { replace(tables_.leases, made.name, {made.row, db_.clock()}); }
+  void apply(change::put_audit made) { assign(tables_.audit, {{made.mismatches, db_.clock()}}); }
+  void apply(change::put_repair made) { assign(tables_.repair, made.stamp); }
+
+ private:
+  static memory_tables::packed_row packed(const codec::row& row) {
+    return {economy::nonce_of(row.transaction), codec::pack(row)};
+  }
+
+  void edit_entry(const codec::position& place, const auto& edit) {
+    auto& rows = tables_.logs.edit(place.account).rows;
+    if (!rows.contains(place.sequence)) return;
+    auto row = codec::unpack_row(rows.at(place.sequence).bytes);
+    edit(row);
+    replace(rows, place.sequence, packed(row));
+  }
+
+  /// Puts a row or none under the key, and returns what was there.
+  template <class Row>
+  std::optional<Row> exchange_row(const Row& key, std::optional<Row> next) {
+    auto& rows = std::get<memory_tables::keyed_table<Row>>(tables_.keyed).edit(owner_of(key));
+    std::optional<Row> old;
+    if (auto found = rows.extract(key)) {
+      old = std::move(found.value());
+      for_each_index_entry(tables_.indexes, *old,
+                           [](auto& index, const auto& at, const auto&) { index.erase(at); });
+    }
+    if (!next) return old;
+    for_each_index_entry(tables_.indexes, *next,
+                         [](auto& index, const auto& at, const auto& to) { index[at] = to; });
+    rows.insert(std::move(*next));
+    return old;
+  }
+
+  /// The same, until `roll_back`. Says whether there was one.
+  template <class Row>
+  bool change_row(const Row& key, std::optional<Row> next) {
+    auto old = exchange_row(key, std::move(next));
+    const bool existed = old.has_value();
+    undo_.emplace_back([this, existed, row = std::move(old).value_or(key)] {
+      exchange_row(row, existed ? std::optional{row} : std::nullopt);
+    });
+    return existed;
+  }
+
+  template <class Map>
+  void add(Map& rows, const typename Map::key_type& key, typename Map::mapped_type value) {
+    if (!rows.emplace(key, std::move(value)).second) throw store_error{failure::duplicate, "duplicate key"};
+    undo_.emplace_back([&rows, key] { rows.erase(key); });
+  }
+
+  template <class Map>
+  void remove(Map& rows, const typename Map::key_type& key) {
+    if (const auto old = rows.find(key); old != rows.end()) {
+      undo_.emplace_back([&rows, row = *old] { rows.insert(row); });
+      rows.erase(old);
+    }
+  }
+
+  template <class Map>
+  void replace(Map& rows, const typename Map::key_type& key, typename Map::mapped_type value) {
+    remove(rows, key);
+    add(rows, key, std::move(value));
+  }
+
+  template <class Value>
+  void assign(Value& place, std::type_identity_t<Value> value) {
+    undo_.emplace_back([&place, old = std::exchange(place, std::move(value))] { place = old; });
+  }
+
+  memory_database& db_;
+  memory_tables& tables_;
+  std::vector<std::function<void()>> undo_;
+};
+
+class memory_store final : public store {
+ public:
+  explicit memory_store(std::shared_ptr<memory_database> db)
+      : db_(std::move(db)), lock_(db_->mutex, std::defer_lock), writer_(*db_) {}
+
+  void begin(isolation /*level*/) override { lock_.lock(); }
+  void make_durable() override { writer_.keep(); }
+  void end() noexcept override {
+    writer_.roll_back();
+    lock_.unlock();
+  }
+  acknowledgement acknowledge() override { return {}; }
+  void expect_end() override {}
+  void answer(const any_query& any) override { answer_from_memory(*db_, any); }
+  void write_all(list_of<change_set> sets) override { write_in_order(sets, writer_); }
+
+ private:
+  std::shared_ptr<memory_database> db_;
+  std::unique_lock<std::recursive_mutex> lock_;
+  memory_writer writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<store> open_memory_store(std::shared_ptr<memory_database> db) {
+  return std::make_unique<memory_store>(std::move(db));
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,297 @@
+#include "persistence/memory/reader.hpp"
+
+#include "economy/catalog/stock.hpp"
+
+namespace bursar::persistence {
+namespace {
+
+using economy::find;
+
+codec::row unpacked(const memory_tables::packed_row& row) {
+  return codec::unpack_row(row.bytes);
+}
+
+bool passes(const codec::row& row, const row_sieve& sieve) {
+  const auto has = [&](const std::string& text) {
+    return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
+  };
+  return (sieve.rows == row_sieve::kind::any || row.is_applied()) &&
+         (row.request + row.remarks).find(sieve.naming) != std::string::npos && row.time >= sieve.from &&
+         row.time < sieve.to && (sieve.op.empty() || row.op == sieve.op) &&
+         (sieve.texts.empty() || std::ranges::any_of(sieve.texts, has));
+}
+
+class memory_reader {
+ public:
+  explicit memory_reader(const memory_database& db) : db_(db), tables_(db.tables) {}
+
+  template <class Row>
+  std::vector<Row> read(const query::by_key<Row>& asked) {
+    std::vector<Row> found;
+    for (const auto& key : asked.keys) {
+      if (const auto* row = row_at(key)) found.push_back(*row);
+    }
+    return found;
+  }
+
+  template <class Row>
+  std::vector<Row> read(const query::by_owner<Row>& asked) {
+    std::vector<Row> found;
+    for (const auto* owner : asked.owners)
+      std::ranges::copy(tables_.rows<Row>().of(*owner), std::back_inserter(found));
+    return found;
+  }
+
+  template <class Row>
+  std::vector<Row> read(const query::scan<Row>& asked) {
+    std::vector<Row> found;
+    const auto& all = tables_.rows<Row>();
+    for (auto owner = all.owners().lower_bound(owner_of(asked.after)); owner != all.owners().end(); ++owner) {
+      if (asked.end && *owner >= *asked.end) break;
+      const auto& rows = all.of(*owner);
+      for (auto at = rows.upper_bound(asked.after); at != rows.end(); ++at) {
+        if (found.size() == asked.max_rows) return found;
+        found.push_back(*at);
+      }
+    }
+    return found;
+  }
+
+  survey read(const query::survey& asked) {
+    survey found;
+    for (const auto* id : asked.accounts) {
+      auto& last = found.heads.emplace_back();
+      if (const auto& rows = rows_of(*id); !rows.empty()) {
+        auto row = unpacked(rows.rbegin()->second);
+        last = {{row.sequence, rows.rbegin()->second.nonce}, row.version, std::move(row.unsaved), row.time};
+      }
+    }
+    if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
+    found.repair = tables_.repair;
+    for (const auto& [turn, since] : tables_.turns)
+      found.turns.push_back({turn.first, turn.second, db_.clock() - since});
+    return found;
+  }
+
+  bool read(const query::confirm& asked) {
+    const auto& expected = asked.expected;
+    const auto found = read(query::survey{});
+    const auto is_live = [&](const turn_row& turn) { return turn.age < expected.no_turn_within; };
+    const auto is_stored = [this](const expected_head& each) {
+      const auto* row = find(rows_of(each.account), each.last.sequence);
+      return row != nullptr && row->nonce == each.last.nonce;
+    };
+    return found.catalog == expected.catalog && found.repair == expected.repair &&
+           std::ranges::none_of(found.turns, is_live) && std::ranges::all_of(expected.heads, is_stored);
+  }
+
+  static std::set<std::string> read(const query::locked_accounts& /*asked*/) { return {}; }
+
+  std::vector<codec::row> read(const query::rows& asked) {
+    std::vector<codec::row> found;
+    for (const auto& [id, sequence] : asked.places) {
+      if (const auto* row = find(rows_of(id), sequence)) found.push_back(unpacked(*row));
+    }
+    return found;
+  }
+
+  std::vector<codec::row> read(const query::keys& asked) {
+    std::vector<codec::position> places;
+    for (const auto& [id, key] : asked.wanted) {
+      if (const auto* sequence = find(tables_.logs.of(id).keys, key)) places.push_back({id, *sequence});
+    }
+    return read(query::rows{places});
+  }
+
+  std::vector<codec::row> read(const query::history_page& asked) {
+    const auto& page = asked.page;
+    std::vector<codec::row> found;
+    const auto& rows = rows_of(page.account);
+    for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
+      if ((--at)->first <= asked.after) break;
+      auto row = unpacked(at->second);
+      if (!page.filter.admits(row.op, row.time, row.version)) continue;
+      if (!page.filter.assets.empty() && !page.filter.passes(codec::decode(row))) continue;
+      if (row.is_applied() || (page.include_refused && row.kind() == economy::entry_kind::refusal))
+        found.push_back(std::move(row));
+    }
+    return found;
+  }
+
+  versions_by_sequence read(const query::versions& asked) {
+    versions_by_sequence found;
+    for (const auto sequence : asked.sequences) {
+      if (const auto* row = find(rows_of(asked.account), sequence)) found[sequence] = unpacked(*row).version;
+    }
+    return found;
+  }
+
+  std::vector<codec::row> read(const query::scan_rows& asked) {
+    return read(query::sift_rows{asked.after, {}, {.rows = row_sieve::kind::any}, asked.max_rows});
+  }
+
+  std::optional<codec::position> read(const query::skip_rows& asked) {
+    std::optional at = asked.after;
+    for (auto left = asked.count; at && left != 0; --left) at = next_after(*at);
+    return at;
+  }
+
+  std::vector<codec::row> read(const query::sift_rows& asked) {
+    std::vector<codec::row> found;
+    for (auto at = next_after(asked.after);
+         at && (!asked.last || *at <= *asked.last) && found.size() < asked.max_rows; at = next_after(*at)) {
+      auto row = unpacked(rows_of(at->account).at(at->sequence));
+      if (passes(row, asked.sieve)) found.push_back(std::move(row));
+    }
+    return found;
+  }
+
+  std::int64_t read(query::row_estimate /*asked*/) {
+    std::int64_t rows = 0;
+    for (const auto& id : tables_.logs.owners()) rows += std::ssize(rows_of(id));
+    return rows;
+  }
+
+  std::vector<item_row> read(const query::item_page& asked) {
+    const auto& page = asked.page;
+    const auto& slots = tables_.indexes.slots;
+    return listed_in<item_row>(
+        slots.upper_bound({page.account, page.asset, page.after_slot}),
+        slots.upper_bound({page.account, page.asset, std::numeric_limits<std::int64_t>::max()}),
+        static_cast<std::size_t>(page.count));
+  }
+
+  std::vector<hold_row> read(const query::hold_page& asked) {
+    const auto& page = asked.page;
+    const auto& inboxes = tables_.indexes.inboxes;
+    return listed_in<hold_row>(inboxes.upper_bound({page.account, page.after_number}),
+                               inboxes.lower_bound({page.account + '\0', 0}),
+                               static_cast<std::size_t>(page.count));
+  }
+
+  due_pages read(const query::due_pages& asked) {
+    due_pages found;
+    for (const auto& page : asked.pages)
+      found[page] = due_after({page.account, timestamp::min(), {}}, page.count);
+    return found;
+  }
+
+  std::vector<hold_row> read(const query::lapsed_holds& asked) {
+    const auto& [time, account] = asked.page.after;
+    auto found = due_after({"", time, {account, max_amount}}, asked.page.count);
+    std::erase_if(found, [&](const hold_row& row) { return row.until > asked.page.by; });
+    return found;
+  }
+
+  std::vector<lot_row> read(const query::lot_page& asked) {
+    const auto& after = asked.page.after;
+    auto found = read(query::scan<lot_row>{{after}, asked.page.count, after.account + '\0'});
+    std::erase_if(found, [&](const lot_row& row) {
+      return row.key.asset != after.asset || row.key.hold != after.hold;
+    });
+    return found;
+  }
+
+  stock_counts read(const query::stock& asked) {
+    stock_counts found;
+    for (const auto& offer : asked.offers) {
+      if (const auto* sold = find(tables_.stock, offer)) found[offer] = *sold;
+    }
+    return found;
+  }
+
+  stock_counts read(const query::lock_stock& asked) { return read(query::stock{asked.offers}); }
+
+  stock_counts read(query::all_stock asked) {
+    auto found = tables_.stock;
+    if (asked.scope != stock_scope::all)
+      std::erase_if(found, [](const auto& each) { return economy::is_tally(each.first); });
+    return found;
+  }
+
+  lease_row read(const query::lock_lease& asked) {
+    const auto* found = find(tables_.leases, asked.name);
+    if (found == nullptr) return {};
+    return {found->row.holder, found->row.token, found->written + found->row.left - db_.clock()};
+  }
+
+  std::optional<catalog_row> read(query::catalog asked) {
+    const auto next = tables_.catalogs.lower_bound(asked.before);
+    if (next == tables_.catalogs.begin()) return std::nullopt;
+    return std::prev(next)->second;
+  }
+
+  std::string read(query::catalog_source asked) { return tables_.catalog_sources.at(asked.version); }
+
+  std::string read(query::secret /*asked*/) { return tables_.secret; }
+
+  property_map read(query::properties /*asked*/) { return tables_.properties; }
+
+  std::vector<outbox_row> read(query::outbox asked) {
+    std::vector<outbox_row> found;
+    for (auto at = tables_.outbox.upper_bound(asked.after);
+         at != tables_.outbox.end() && found.size() < asked.max_rows; ++at)
+      found.push_back(at->second.row);
+    return found;
+  }
+
+  backlog read(query::backlog asked) {
+    backlog found;
+    for (const auto& row : read(query::outbox{0, asked.max_rows})) found.events += row.events;
+    if (!tables_.outbox.empty()) found.oldest_age = db_.clock() - tables_.outbox.begin()->second.written;
+    return found;
+  }
+
+  std::optional<audit_row> read(query::last_audit /*asked*/) {
+    if (!tables_.audit) return std::nullopt;
+    return audit_row{tables_.audit->written, db_.clock() - tables_.audit->written, tables_.audit->row};
+  }
+
+ private:
+  const decltype(memory_tables::account_log::rows)& rows_of(std::string_view account) {
+    return tables_.logs.of(account).rows;
+  }
+
+  std::optional<codec::position> next_after(const codec::position& place) {
+    const auto& ids = tables_.logs.owners();
+    for (auto id = ids.lower_bound(place.account); id != ids.end(); ++id) {
+      const auto& rows = rows_of(*id);
+      const auto at = *id == place.account ? rows.upper_bound(place.sequence) : rows.begin();
+      if (at != rows.end()) return codec::position{*id, at->first};
+    }
+    return std::nullopt;
+  }
+
+  template <class Row>
+  const Row* row_at(const Row& key) {
+    const auto& rows = tables_.rows<Row>().of(owner_of(key));
+    const auto found = rows.find(key);
+    return found != rows.end() ? &*found : nullptr;
+  }
+
+  /// The first rows in a range of an index.
+  template <class Row>
+  std::vector<Row> listed_in(auto at, auto end, std::size_t count) {
+    std::vector<Row> found;
+    for (; at != end && found.size() < count; ++at) found.push_back(*row_at(table<Row>::at(at->second)));
+    return found;
+  }
+
+  std::vector<hold_row> due_after(const std::tuple<std::string, timestamp, codec::position>& after,
+                                  std::size_t count) {
+    const auto& due = tables_.indexes.due;
+    return listed_in<hold_row>(due.upper_bound(after),
+                               due.lower_bound({std::get<0>(after) + '\0', timestamp::min(), {}}), count);
+  }
+
+  const memory_database& db_;
+  const memory_tables& tables_;
+};
+
+}  // namespace
+
+void answer_from_memory(const memory_database& db, const any_query& any) {
+  std::visit([&](const auto& each) { each.answer = memory_reader{db}.read(each.query); }, any);
+}
+
+}  // namespace bursar::persistence

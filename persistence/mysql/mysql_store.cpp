@@ -1,0 +1,83 @@
+#include "persistence/mysql/mysql_store.hpp"
+
+#include "persistence/mysql/schema.hpp"
+#include "persistence/mysql/sql/other_tables.hpp"
+#include "persistence/mysql/sql/pages.hpp"
+#include "persistence/mysql/sql/transactions.hpp"
+
+namespace bursar::persistence::mysql {
+namespace {
+
+struct sql_writer {
+  connection& server;
+
+  void insert_entries(list_of<codec::row> rows) const { queue_insert(server, rows); }
+  void delete_entries(list_of<codec::row> rows) const { queue_delete(server, rows); }
+  template <class Row>
+  void put(list_of<Row> rows) const {
+    queue_put(server, rows);
+  }
+  template <class Row>
+  void erase(list_of<Row> rows) const {
+    queue_erase(server, rows);
+  }
+  void apply(const auto& other) const { queue(server, other); }
+};
+
+template <class Query>
+later<typename Query::answer> ask_server(connection& server, const Query& asked) {
+  return server.ask<typename Query::answer>([&](auto& found) { queue(server, asked, found); });
+}
+
+}  // namespace
+
+void mysql_store::begin(isolation level) {
+  state_.reset();
+  server_.open();
+  if (level == isolation::snapshot) server_.queue("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  if (level == isolation::uncommitted) server_.queue("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+}
+
+later<server_state> mysql_store::ask_state() {
+  return later<server_state>{[this, asked = mysql::ask_state(server_, tables::exist)]() mutable {
+    return state_.emplace(asked.get());
+  }};
+}
+
+void mysql_store::require_fit(const server_state& found) {
+  require_own_schema(found.schema);
+  if (found.read_only) server_.note_read_only();
+  require_safe_writer(found);
+}
+
+void mysql_store::make_durable() {
+  require_fit(state_ ? *state_ : ask_state().get());
+  server_.make_durable();
+}
+
+template <class Query>
+later<typename Query::answer> mysql_store::send(const Query& asked) {
+  return ask_server(server_, asked);
+}
+
+later<lease_row> mysql_store::send(const query::lock_lease& asked) {
+  auto state = ask_state();
+  auto locked = ask_server(server_, asked);
+  require_fit(state.get());
+  return locked;
+}
+
+void mysql_store::answer(const any_query& any) {
+  std::visit([this](const auto& each) { each.answer = this->send(each.query); }, any);
+}
+
+void mysql_store::write_all(list_of<change_set> sets) {
+  const sql_writer writer{server_};
+  write_in_order(sets, writer);
+}
+
+property_map read_properties(connection& server) {
+  return ask_server(server, query::properties{}).get();
+}
+
+}  // namespace bursar::persistence::mysql

@@ -1,0 +1,137 @@
+// The SQL of any keyed table, from its description.
+#pragma once
+
+#include "codec/names.hpp"
+#include "persistence/mysql/sql/keys.hpp"
+#include "persistence/store/queries.hpp"
+
+namespace bursar::persistence::mysql {
+
+inline void read_field(fields& from, std::string& text) {
+  text = from.text();
+}
+
+template <std::integral Number>
+void read_field(fields& from, Number& number) {
+  number = static_cast<Number>(from.number());
+}
+
+/// A place that was edited to nonsense is no place in this account.
+inline void read_field(fields& from, economy::item_place& place) {
+  place = codec::named<economy::item_place>(from.text()).value_or(economy::item_place::passed_on);
+}
+
+inline void read_field(fields& from, std::optional<timestamp>& time) {
+  if (const auto text = from.text(); !text.empty())
+    time = timestamp{std::chrono::milliseconds{std::stoll(text)}};
+}
+
+inline void write_field(sql_text& sql, const column<const std::string>& text) {
+  text.is_nullable ? sql << nullable{text.value} : sql << text.value;
+}
+
+template <std::integral Number>
+void write_field(sql_text& sql, const column<const Number>& number) {
+  sql << std::int64_t{number.value};
+}
+
+inline void write_field(sql_text& sql, const column<const economy::item_place>& place) {
+  sql << codec::name_of(place.value);
+}
+
+inline void write_field(sql_text& sql, const column<const std::optional<timestamp>>& time) {
+  time.value ? sql << time.value->time_since_epoch().count() : sql << "NULL";
+}
+
+template <class Row>
+auto written_columns(Row& row) {
+  using described = table<std::remove_const_t<Row>>;
+  return std::tuple_cat(described::key_columns(row), described::other_columns(row));
+}
+
+template <class Row>
+auto read_columns(Row& row) {
+  if constexpr (table<Row>::numbers_rows) {
+    return std::tuple_cat(written_columns(row), std::tuple{column{"number", row.number}});
+  } else {
+    return written_columns(row);
+  }
+}
+
+sql_text names_of(const auto& columns, const char* prefix = "t.") {
+  sql_text sql;
+  join_columns(sql, columns, ", ", [&](const auto& each) { sql << prefix << each.name; });
+  return sql;
+}
+
+template <class Row>
+sql_text select() {
+  Row any;
+  return sql_text{"SELECT "} << names_of(read_columns(any));
+}
+
+/// A SELECT through this index, up to its WHERE.
+template <class Row>
+sql_text select_by(const char* index) {
+  return select<Row>() << " FROM " << table<Row>::name << " t FORCE INDEX (" << index << ") WHERE ";
+}
+
+template <class Row>
+row_reader into(std::vector<Row>& rows) {
+  return [&rows](fields& from) {
+    auto& row = rows.emplace_back();
+    std::apply([&](const auto&... each) { (read_field(from, each.value), ...); }, read_columns(row));
+    table<Row>::complete(row);
+  };
+}
+
+template <class Row>
+void queue(connection& server, const query::by_key<Row>& asked, std::vector<Row>& found) {
+  if (asked.keys.empty()) return;
+  const auto key_in = [](const Row& row) { return table<Row>::key_columns(row); };
+  queue_for_keys(server, {select<Row>(), table<Row>::name}, asked.keys, key_in, into(found));
+}
+
+template <class Row>
+void queue(connection& server, const query::by_owner<Row>& asked, std::vector<Row>& found) {
+  if (asked.owners.empty()) return;
+  const Row any{};
+  const auto key_in = [name = std::get<0>(table<Row>::key_columns(any)).name](const std::string* owner) {
+    return std::tuple{column{name, *owner}};
+  };
+  queue_for_keys(server, {select<Row>(), table<Row>::name}, asked.owners, key_in, into(found));
+}
+
+template <class Row>
+void queue(connection& server, const query::scan<Row>& asked, std::vector<Row>& found) {
+  const auto key = table<Row>::key_columns(asked.after);
+  auto sql = select_by<Row>("PRIMARY")
+             << std::apply([](const auto&... each) { return is_past(each...); }, key);
+  if (asked.end) sql << " AND t." << std::get<0>(key).name << " < " << *asked.end;
+  server.queue(sql << " ORDER BY " << names_of(key) << " LIMIT " << asked.max_rows, into(found));
+}
+
+template <class Row>
+void queue_put(connection& server, list_of<Row> rows) {
+  if (rows.empty()) return;
+  const auto head = sql_text{"INSERT INTO "} << table<Row>::name << " ("
+                                             << names_of(written_columns(*rows[0]), "") << ") VALUES ";
+  sql_text tail;
+  if (table<Row>::replaces_rows) {
+    join_columns(tail << " ON DUPLICATE KEY UPDATE ", table<Row>::other_columns(*rows[0]), ", ",
+                 [&](const auto& each) { tail << each.name << " = VALUES(" << each.name << ")"; });
+  }
+  const auto write_row = [](sql_text& sql, const Row* row) {
+    join_columns(sql << "(", written_columns(*row), ",", [&](const auto& each) { write_field(sql, each); });
+    sql << ")";
+  };
+  server.queue_list(head.str().c_str(), rows, write_row, tail);
+}
+
+template <class Row>
+void queue_erase(connection& server, list_of<Row> rows) {
+  queue_for_keys(server, {sql_text{"DELETE t"}, table<Row>::name}, rows,
+                 [](const Row* row) { return table<Row>::key_columns(*row); });
+}
+
+}  // namespace bursar::persistence::mysql

@@ -1,0 +1,218 @@
+// The SQL of `transactions`.
+#pragma once
+
+#include "codec/json.hpp"
+#include "persistence/mysql/sql/keys.hpp"
+#include "persistence/store/changes.hpp"
+#include "persistence/store/queries.hpp"
+
+namespace bursar::persistence::mysql {
+
+inline sql_text select_rows() {
+  return sql_text{
+      "SELECT t.account, t.sequence, t.transaction_id, t.version, t.request_key, t.time_ms, "
+      "t.catalog_version, "
+      "t.request, t.ledger_lines, t.remarks, t.notes, t.records, t.batch"};
+}
+
+inline row_reader into(std::vector<codec::row>& rows) {
+  return [&rows](fields& f) {
+    auto& row = rows.emplace_back();
+    row.account = f.text();
+    row.sequence = f.number();
+    row.transaction = f.text();
+    row.version = f.number();
+    row.key = f.text();
+    row.time = timestamp{std::chrono::milliseconds{f.number()}};
+    row.catalog_version = f.number();
+    for (auto* bytes : {&row.request, &row.lines, &row.remarks, &row.notes, &row.records, &row.batch})
+      *bytes = f.text();
+  };
+}
+
+/// As `codec::row::kind`.
+inline const char* is_of_kind(economy::entry_kind kind) {
+  if (kind == economy::entry_kind::applied) return "t.ledger_lines IS NOT NULL";
+  return kind == economy::entry_kind::refusal ? "(t.ledger_lines IS NULL AND t.batch IS NULL)"
+                                              : "(t.ledger_lines IS NULL AND t.batch IS NOT NULL)";
+}
+
+inline sql_text from_rows_past(const codec::position& after) {
+  return sql_text{" FROM transactions t FORCE INDEX (PRIMARY) WHERE "}
+         << is_past(column{"account", after.account}, column{"sequence", after.sequence});
+}
+
+inline sql_text passing(const economy::history_filter& filter) {
+  sql_text sql;
+  if (filter == economy::history_filter{}) return sql;
+  sql << " AND t.time_ms >= " << filter.since.time_since_epoch().count() << " AND t.time_ms < "
+      << filter.until.time_since_epoch().count() << " AND t.version > " << filter.after_version;
+  sql << (filter.ops.empty() ? " AND (TRUE" : " AND (FALSE");
+  for (const auto& op : filter.ops) sql << " OR t.op = " << op;
+  sql << (filter.assets.empty() ? ") AND (TRUE" : ") AND (FALSE");
+  for (const auto& asset : filter.assets) {
+    sql << " OR LOCATE(" << codec::json_string(asset) << ", t.ledger_lines)";
+    for (const auto* column : {", t.records)", ", t.remarks)"})
+      sql << " OR LOCATE(" << codec::encode_id(asset) << column;
+  }
+  return sql << ")";
+}
+
+inline void queue(connection& server, const query::rows& asked, std::vector<codec::row>& found) {
+  queue_for_keys(server, {select_rows(), "transactions"}, asked.places, position_key, into(found));
+}
+
+inline void queue(connection& server, const query::keys& asked, std::vector<codec::row>& found) {
+  const auto key_in = [](const account_key& each) {
+    return std::tuple{column{"account", each.account}, column{"request_key", each.key}};
+  };
+  queue_for_keys(server, {select_rows(), "transactions", "by_key"}, asked.wanted, key_in, into(found));
+}
+
+inline void queue(connection& server, const query::history_page& asked, std::vector<codec::row>& found) {
+  const auto& page = asked.page;
+  auto sql = select_rows() << " FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = " << page.account
+                           << " AND t.sequence > " << asked.after << " AND t.sequence < " << page.before
+                           << " AND (" << is_of_kind(economy::entry_kind::applied);
+  if (page.include_refused) sql << " OR " << is_of_kind(economy::entry_kind::refusal);
+  server.queue(sql << ")" << passing(page.filter) << " ORDER BY t.sequence DESC LIMIT " << page.count,
+               into(found));
+}
+
+inline void queue(connection& server, const query::versions& asked, versions_by_sequence& found) {
+  const auto key_in = [&](const std::int64_t& sequence) {
+    return std::tuple{column{"account", asked.account}, column{"sequence", sequence}};
+  };
+  queue_for_keys(server, {sql_text{"SELECT t.sequence, t.version"}, "transactions"}, asked.sequences, key_in,
+                 [&](fields& f) {
+                   auto& version = found[f.number()];
+                   version = f.number();
+                 });
+}
+
+inline void queue(connection& server, const query::scan_rows& asked, std::vector<codec::row>& found) {
+  server.queue(select_rows() << ", t.op, t.offer, t.reward, t.source, t.unsaved"
+                             << from_rows_past(asked.after) << " ORDER BY t.account, t.sequence LIMIT "
+                             << asked.max_rows,
+               [&found, read_row = into(found)](fields& f) {
+                 read_row(f);
+                 auto& row = found.back();
+                 for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source, &row.unsaved})
+                   *copy = f.text();
+               });
+}
+
+inline void queue(connection& server, const query::skip_rows& asked, std::optional<codec::position>& found) {
+  server.queue(sql_text{"SELECT t.account, t.sequence"} << from_rows_past(asked.after)
+                                                        << " ORDER BY t.account, t.sequence LIMIT 1 OFFSET "
+                                                        << asked.count - 1,
+               [&](fields& f) {
+                 found = {f.text(), f.number()};
+               });
+}
+
+inline void queue(connection& server, const query::sift_rows& asked, std::vector<codec::row>& found) {
+  const auto& [after, last, sieve, max_rows] = asked;
+  auto sql = select_rows() << from_rows_past(after);
+  if (last) {
+    sql << " AND (t.account < " << last->account << " OR (t.account = " << last->account
+        << " AND t.sequence <= " << last->sequence << "))";
+  }
+  sql << " AND t.time_ms >= " << sieve.from.time_since_epoch().count() << " AND t.time_ms < "
+      << sieve.to.time_since_epoch().count();
+  if (sieve.rows == row_sieve::kind::applied) sql << " AND " << is_of_kind(economy::entry_kind::applied);
+  if (!sieve.naming.empty())
+    sql << " AND (LOCATE(" << sieve.naming << ", t.request) OR LOCATE(" << sieve.naming << ", t.remarks))";
+  if (!sieve.op.empty()) sql << " AND t.op = " << sieve.op;
+  if (!sieve.texts.empty()) {
+    sql << " AND (FALSE";
+    for (const auto& text : sieve.texts)
+      sql << " OR LOCATE(" << text << ", t.ledger_lines) OR LOCATE(" << text << ", t.records)";
+    sql << ")";
+  }
+  server.queue(sql << " ORDER BY t.account, t.sequence LIMIT " << max_rows, into(found));
+}
+
+inline void queue(connection& server, query::row_estimate /*asked*/, std::int64_t& found) {
+  // MySQL caches the estimate for a day. MariaDB doesn't, and skips the comment.
+  server.queue("SET time_zone = @@time_zone /*!80000 , information_schema_stats_expiry = 0 */");
+  server.queue(
+      "SELECT table_rows FROM information_schema.tables "
+      "WHERE table_schema = DATABASE() AND table_name = 'transactions'",
+      [&](fields& f) { found = f.number(); });
+}
+
+inline void queue(connection& server, const query::locked_accounts& asked, std::set<std::string>& found) {
+  std::vector<const std::string*> accounts;
+  for (const auto& last : asked.heads) accounts.push_back(&last.account);
+  std::map<std::string, int> rows_skipped;
+  const auto count_rows = [&](const char* locking, int each) {
+    const auto of = [&](const char* table) {
+      return keyed_statement{sql_text{"SELECT t.account"}, table, "PRIMARY", sql_text{locking}};
+    };
+    const row_reader count = [&](fields& f) { rows_skipped[f.text()] += each; };
+    for (const auto* table : {"balances", "account_state"})
+      queue_for_keys(server, of(table), accounts, account_key_of, count);
+    queue_for_keys(server, of("transactions"), asked.heads, position_key, count);
+    server.acknowledge().get();
+  };
+  // MySQL must be told to leave the list out. MariaDB skips the comment.
+  count_rows(" FOR UPDATE /*!80000 OF t */ SKIP LOCKED", -1);
+  count_rows("", 1);
+  for (const auto& [account, skipped] : rows_skipped) {
+    if (skipped > 0) found.insert(account);
+  }
+}
+
+inline void queue_insert(connection& server, list_of<codec::row> rows) {
+  if (rows.empty()) return;
+  using text_column = std::pair<const char*, std::string codec::row::*>;
+  std::vector<text_column> in_use{{"request_key", &codec::row::key}, {"ledger_lines", &codec::row::lines},
+                                  {"remarks", &codec::row::remarks}, {"notes", &codec::row::notes},
+                                  {"records", &codec::row::records}, {"batch", &codec::row::batch},
+                                  {"offer", &codec::row::offer},     {"reward", &codec::row::reward},
+                                  {"source", &codec::row::source},   {"unsaved", &codec::row::unsaved}};
+  // The server takes about as long over a NULL as over a value.
+  std::erase_if(in_use, [&](const text_column& each) {
+    return std::ranges::all_of(rows, [&](const codec::row* r) { return (r->*each.second).empty(); });
+  });
+  sql_text head{
+      "INSERT INTO transactions (account, sequence, transaction_id, version, time_ms, catalog_version, "
+      "request, op"};
+  for (const auto& [name, value] : in_use) head << ", " << name;
+  head << ") VALUES ";
+  server.queue_list(head.str().c_str(), rows, [&](sql_text& sql, const codec::row* r) {
+    sql << "(" << r->account << "," << r->sequence << "," << r->transaction << "," << r->version << ","
+        << r->time.time_since_epoch().count() << "," << r->catalog_version << "," << r->request << ","
+        << r->op;
+    for (const auto& [name, value] : in_use) sql << "," << nullable{r->*value};
+    sql << ")";
+  });
+}
+
+inline void queue_delete(connection& server, list_of<codec::row> rows) {
+  queue_for_keys(server, {sql_text{"DELETE t"}, "transactions"}, rows, [](const codec::row* row) {
+    return std::tuple{column{"account", row->account}, column{"sequence", row->sequence}};
+  });
+}
+
+inline void queue(connection& server, const change::edit_notes& made) {
+  server.queue_list(
+      "UPDATE JSON_TABLE('[", made.edits,
+      [](sql_text& sql, const notes_edit& edit) {
+        sql << "[" << json_hex{edit.at.account} << "," << edit.at.sequence << "," << json_hex{edit.was} << ","
+            << json_hex{edit.notes} << "]";
+      },
+      sql_text{"]', '$[*]' COLUMNS (account VARBINARY(128) PATH '$[0]', sequence BIGINT PATH '$[1]', "
+               "was MEDIUMBLOB PATH '$[2]', notes MEDIUMBLOB PATH '$[3]')) w STRAIGHT_JOIN transactions t "
+               "FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = w.sequence "
+               "SET t.notes = NULLIF(UNHEX(w.notes), x'') WHERE t.notes = UNHEX(w.was)"});
+}
+
+inline void queue(connection& server, const unsaved_edit& edit) {
+  server.queue(sql_text{"UPDATE transactions SET unsaved = "} << nullable{edit.unsaved}
+                                                              << " WHERE account = " << edit.at.account
+                                                              << " AND sequence = " << edit.at.sequence);
+}
+
+}  // namespace bursar::persistence::mysql

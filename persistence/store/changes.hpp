@@ -1,0 +1,135 @@
+// All that can be written to a store.
+#pragma once
+
+#include <algorithm>
+#include <variant>
+
+#include "persistence/store/keyed_tables.hpp"
+
+namespace bursar::persistence {
+
+namespace change {
+
+/// Adds to each count, making the row if need be.
+struct add_stock {
+  stock_counts sales;
+};
+struct edit_notes {
+  std::vector<notes_edit> edits;
+};
+struct insert_outbox {
+  std::vector<outbox_row> rows;
+};
+struct delete_outbox {
+  std::vector<std::int64_t> ids;
+};
+struct insert_turns {
+  std::vector<turn_row> rows;
+};
+struct delete_turns {
+  std::vector<holder_id> holders;
+};
+struct insert_catalog {
+  catalog_row row;
+  std::string source;
+};
+struct insert_secret {
+  std::string secret;
+};
+struct insert_property {
+  std::string name;
+  std::string value;
+};
+struct put_lease {
+  std::string name;
+  lease_row row;
+};
+struct put_audit {
+  std::int64_t mismatches = 0;
+};
+struct put_repair {
+  repair_stamp stamp{};
+};
+
+}  // namespace change
+
+/// A write that has SQL of its own.
+using other_change = std::variant<change::add_stock, change::edit_notes, unsaved_edit, change::insert_outbox,
+                                  change::delete_outbox, change::insert_turns, change::delete_turns,
+                                  change::insert_catalog, change::insert_secret, change::insert_property,
+                                  change::put_lease, change::put_audit, change::put_repair>;
+
+template <class Row>
+struct row_changes {
+  std::vector<Row> put{};
+  /// Only their keys count.
+  std::vector<Row> deleted{};
+};
+
+/// It is written in the order of its fields, and a table's deletions after its other rows.
+struct change_set {
+  /// For `transactions`.
+  std::vector<codec::row> rows{};
+  /// Inserted there and deleted again, which keeps other writers out of their places until the commit.
+  std::vector<codec::row> fences{};
+  keyed_tables<row_changes> tables{};
+  std::vector<other_change> others{};
+
+  template <class Row>
+  void put(Row row) {
+    std::get<row_changes<Row>>(tables).put.push_back(std::move(row));
+  }
+  template <class Row>
+  void erase(Row row) {
+    std::get<row_changes<Row>>(tables).deleted.push_back(std::move(row));
+  }
+  template <class Row>
+  [[nodiscard]] const row_changes<Row>& of() const {
+    return std::get<row_changes<Row>>(tables);
+  }
+};
+
+/// The rows that `part` gives of each set.
+template <class Row>
+std::vector<const Row*> gather(list_of<change_set> sets, const auto& part) {
+  std::vector<const Row*> all;
+  for (const auto* set : sets) {
+    for (const auto& row : std::invoke(part, *set)) all.push_back(&row);
+  }
+  return all;
+}
+
+inline void sort_by_account(std::vector<const codec::row*>& rows) {
+  std::ranges::stable_sort(rows, {}, &codec::row::account);
+}
+
+/// For a store: writes the sets as one, through the functions of `writer` that this calls. Rows go in key
+/// order, so that writers seldom deadlock.
+void write_in_order(list_of<change_set> sets, auto& writer) {
+  auto rows = gather<codec::row>(sets, &change_set::rows);
+  const auto fences = gather<codec::row>(sets, &change_set::fences);
+  rows.insert(rows.end(), fences.begin(), fences.end());
+  sort_by_account(rows);
+  writer.insert_entries(rows);
+  writer.delete_entries(fences);
+
+  const auto write_table = [&]<class Row>(const row_changes<Row>& /*type*/) {
+    const auto in_order = [&](std::vector<Row> row_changes<Row>::*part) {
+      auto all = gather<Row>(
+          sets, [&](const change_set& set) -> auto& { return set.of<Row>().*part; });
+      // No other writer can have a numbered row's key.
+      if (!table<Row>::numbers_rows)
+        std::ranges::stable_sort(
+            all, {}, [](const Row* row) -> auto& { return owner_of(*row); });
+      return all;
+    };
+    writer.template put<Row>(in_order(&row_changes<Row>::put));
+    writer.template erase<Row>(in_order(&row_changes<Row>::deleted));
+  };
+  std::apply([&](const auto&... each) { (write_table(each), ...); }, keyed_tables<row_changes>{});
+
+  for (const auto* other : gather<other_change>(sets, &change_set::others))
+    std::visit([&](const auto& each) { writer.apply(each); }, *other);
+}
+
+}  // namespace bursar::persistence

@@ -1,0 +1,209 @@
+// All that can be read from a store. A query of several things answers with those that exist, in any order.
+// What a query refers to need only last until it has been asked.
+#pragma once
+
+#include <set>
+#include <variant>
+
+#include "persistence/store/keyed_tables.hpp"
+#include "persistence/store/later.hpp"
+
+namespace bursar::persistence {
+
+namespace query {
+
+// Any keyed table
+
+template <class Row>
+struct by_key {
+  using answer = std::vector<Row>;
+  /// Each is what the table's `at` takes.
+  explicit by_key(const auto& wanted) {
+    keys.reserve(wanted.size());
+    for (const auto& each : wanted) keys.push_back(table<Row>::at(each));
+  }
+  std::vector<Row> keys;
+};
+/// All the rows of which these are the `owner_of`.
+template <class Row>
+struct by_owner {
+  using answer = std::vector<Row>;
+  list_of<std::string> owners;
+};
+/// The next rows in key order.
+template <class Row>
+struct scan {
+  using answer = std::vector<Row>;
+  const Row& after;
+  std::size_t max_rows = 0;
+  account_bound end{};
+};
+
+// What a write rests on
+
+/// It also fails if the schema is no longer this release's, as `lock_lease` does.
+struct survey {
+  using answer = persistence::survey;
+  list_of<std::string> accounts{};
+};
+/// False unless the database is as expected, takes writes, agrees with the clocks and has this release's
+/// schema. It costs less than a survey, but doesn't say what differs, nor whether the heads are still the
+/// last rows.
+struct confirm {
+  using answer = bool;
+  const expectation& expected;
+};
+/// The accounts of which another transaction has locked a balance, a mark or the row in `heads`. It never
+/// waits, and locks the rest.
+struct locked_accounts {
+  using answer = std::set<std::string>;
+  std::span<const codec::position> heads;
+};
+
+// `transactions`
+
+struct rows {
+  using answer = std::vector<codec::row>;
+  std::span<const codec::position> places;
+};
+struct keys {
+  using answer = std::vector<codec::row>;
+  std::span<const account_key> wanted;
+};
+/// Newest first, among the rows past the sequence `after`. Some may not pass the filter.
+struct history_page {
+  using answer = std::vector<codec::row>;
+  const economy::page& page;
+  std::int64_t after = 0;
+};
+struct versions {
+  using answer = versions_by_sequence;
+  const std::string& account;
+  std::span<const std::int64_t> sequences;
+};
+/// The next in key order. Only this fills in the copies and `unsaved`.
+struct scan_rows {
+  using answer = std::vector<codec::row>;
+  codec::position after;
+  std::size_t max_rows = 0;
+};
+/// The place of the row so many past `after`, unless there are fewer.
+struct skip_rows {
+  using answer = std::optional<codec::position>;
+  codec::position after;
+  std::size_t count = 0;
+};
+/// The next that pass the sieve, up to and with `last` if there is one.
+struct sift_rows {
+  using answer = std::vector<codec::row>;
+  codec::position after;
+  std::optional<codec::position> last;
+  const row_sieve& sieve;
+  std::size_t max_rows = 0;
+};
+struct row_estimate {
+  using answer = std::int64_t;
+};
+
+// Pages of the keyed tables, each in its own order
+
+struct item_page {
+  using answer = std::vector<item_row>;
+  const economy::item_page& page;
+};
+struct hold_page {
+  using answer = std::vector<hold_row>;
+  const economy::hold_page& page;
+};
+struct due_pages {
+  using answer = persistence::due_pages;
+  const std::set<economy::due_page>& pages;
+};
+struct lapsed_holds {
+  using answer = std::vector<hold_row>;
+  lapsed_page page;
+};
+struct lot_page {
+  using answer = std::vector<lot_row>;
+  const economy::lot_page& page;
+};
+
+// The other tables
+
+struct stock {
+  using answer = stock_counts;
+  std::span<const std::string> offers;
+};
+/// It also keeps other writers out until the end.
+struct lock_stock {
+  using answer = stock_counts;
+  std::span<const std::string> offers;
+};
+struct all_stock {
+  using answer = stock_counts;
+  stock_scope scope = stock_scope::all;
+};
+/// Like `lock_stock`. A lease that nobody has held is all zeros.
+struct lock_lease {
+  using answer = lease_row;
+  std::string name;
+};
+/// The newest with a lower version.
+struct catalog {
+  using answer = std::optional<catalog_row>;
+  std::int64_t before = past_every_version;
+};
+/// The TOML, for people.
+struct catalog_source {
+  using answer = std::string;
+  std::int64_t version = 0;
+};
+/// The database's share of what every roll depends on, or empty.
+struct secret {
+  using answer = std::string;
+};
+struct properties {
+  using answer = property_map;
+};
+/// The next rows in the order of their ids, which are positive.
+struct outbox {
+  using answer = std::vector<outbox_row>;
+  std::int64_t after = 0;
+  std::size_t max_rows = 0;
+};
+/// Counts the events of the first `max_rows` rows.
+struct backlog {
+  using answer = persistence::backlog;
+  std::size_t max_rows = 0;
+};
+struct last_audit {
+  using answer = std::optional<audit_row>;
+};
+
+}  // namespace query
+
+/// A query, and where its answer goes.
+template <class Query>
+struct asked {
+  const Query& query;
+  later<typename Query::answer>& answer;
+};
+
+template <class... Queries>
+struct query_list {
+  template <class... Rows>
+  static auto with(std::tuple<Rows...>)
+      -> std::variant<asked<Queries>..., asked<query::by_key<Rows>>..., asked<query::by_owner<Rows>>...,
+                      asked<query::scan<Rows>>...>;
+  using any = decltype(with(keyed_tables<std::type_identity_t>{}));
+};
+
+using any_query =
+    query_list<query::survey, query::confirm, query::locked_accounts, query::rows, query::keys,
+               query::history_page, query::versions, query::scan_rows, query::skip_rows, query::sift_rows,
+               query::row_estimate, query::item_page, query::hold_page, query::due_pages, query::lapsed_holds,
+               query::lot_page, query::stock, query::lock_stock, query::all_stock, query::lock_lease,
+               query::catalog, query::catalog_source, query::secret, query::properties, query::outbox,
+               query::backlog, query::last_audit>::any;
+
+}  // namespace bursar::persistence
