@@ -1,7 +1,6 @@
 #include "actors/admission.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -49,18 +48,21 @@ std::optional<std::string> admission::lack_of_room(const call& next) {
 
 void admission::join_queue(call& next, const std::string& account) {
   auto& entered = next.place();
-  const account_queue empty{{}, 0, {settings_.deadline, min_account_weight}};
+  const account_queue empty{0, 0, {settings_.deadline, min_account_weight}};
   auto& named = *queues_.try_emplace(account, empty).first;
   auto& queue = named.second;
   if (queue.budget.weight() >= min_account_weight) entered.shared_budget_ = nullptr;
-  entered.queues_.push_back({&named, queue.open.insert(queue.open.end(), &next)});
+  entered.queues_.push_back(&named);
+  if (economy::summary_of(next.request()).has_caller)
+    order_.join(entered.number_, account, std::ranges::count(next.sender().follows_in, account) != 0);
+  ++queue.open;
   queue.budget.add(next.weight());
   ++queue.pending;
 }
 
 std::optional<result> admission::enter(call& next) {
   const std::scoped_lock lock{mutex_};
-  if (auto held = next.sender().turn_away(next.request())) return held;
+  if (auto blocked = next.sender().turn_away(next.request())) return blocked;
   if (auto lack = lack_of_room(next)) {
     next.sender().note_failure(next.request(), error_code::overloaded);
     return economy::reply_to(next.request(), error_code::overloaded, std::move(*lack));
@@ -69,7 +71,7 @@ std::optional<result> admission::enter(call& next) {
   auto& entered = next.place();
   entered.stage_ = place::stage::open;
   entered.number_ = ++last_number_;
-  entered.by_arrival_ = by_arrival_.insert(by_arrival_.end(), &next);
+  open_.emplace_hint(open_.end(), entered.number_, &next);
   entered.shared_budget_ = &budget_for(next);
   ++pending_;
   entered.host_ = &next.request().account;
@@ -78,10 +80,10 @@ std::optional<result> admission::enter(call& next) {
     next.for_each_account([&](const std::string& account) { join_queue(next, account); });
     // The id breaks a tie, so that two accounts that only trade with each other keep one host.
     const auto busiest = std::ranges::max_element(entered.queues_, [](const auto& a, const auto& b) {
-      return std::pair{a.queue->second.open.size(), std::string_view{b.queue->first}} <
-             std::pair{b.queue->second.open.size(), std::string_view{a.queue->first}};
+      return std::pair{a->second.open, std::string_view{b->first}} <
+             std::pair{b->second.open, std::string_view{a->first}};
     });
-    entered.host_ = &busiest->queue->first;
+    entered.host_ = &(*busiest)->first;
   }
   if (entered.shared_budget_ != nullptr) entered.shared_budget_->add(next.weight());
   return std::nullopt;
@@ -96,7 +98,7 @@ bool admission::complete(call& served, bool replayed, instant now) {
     ended.shared_budget_->count_served(served.weight(), now - served.arrived(), now);
   }
   for (const auto& each : ended.queues_) {
-    each.queue->second.budget.count_served(served.weight(), now - served.arrived(), now);
+    each->second.budget.count_served(served.weight(), now - served.arrived(), now);
   }
   served.close();
   close(served);
@@ -108,9 +110,14 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
   const std::scoped_lock lock{mutex_};
   if (first.place().stage_ != place::stage::open) return {};
   for (const auto& each : first.place().queues_) {
-    if (!at_fault && each.queue->second.is_locked) at_fault = each.queue->first;
+    if (!at_fault && each->second.is_locked) at_fault = each->first;
   }
-  auto ended = with_those_behind(first, at_fault);
+  failures ended{{&first, nullptr}};
+  for (const auto number : order_.fail(first.place().number_, at_fault)) {
+    // One that is being destroyed can't be committed, and fails by itself.
+    if (auto behind = open_.at(number)->weak_from_this().lock())
+      ended.push_back({behind.get(), std::move(behind)});
+  }
   // The last gate first. In the other order, an account could drop a closed call and commit the next one,
   // before that one's gate is closed.
   std::vector<bool> may_land(ended.size());
@@ -124,45 +131,15 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
     ended[index].reply =
         failed_result(failed, may_land[index],
                       index == 0 ? economy::reply_to(failed.request(), error, std::string{message})
-                                 : economy::fail_behind(failed.request(), error));
+                                 : failure_order::failure_behind(failed.request(), error));
   }
   return ended;
 }
 
-admission::failures admission::with_those_behind(call& first, culprit at_fault) {
-  failures found{{&first, nullptr}};
-  if (!economy::summary_of(first.request()).has_caller) return found;
-  for (std::size_t next = 0; next < found.size(); ++next) {
-    for (auto [queue, at] : found[next].failed->place().queues_) {
-      if (at_fault && at_fault != queue->first) {
-        let_through(queue->second, found[next].failed->place());
-        continue;
-      }
-      for (++at; at != queue->second.open.end() && (*at)->place().stage_ == place::stage::open; ++at) {
-        // One that is being destroyed can't be committed, and fails by itself.
-        auto behind = (*at)->weak_from_this().lock();
-        if (!behind) continue;
-        behind->place().stage_ = place::stage::failing;
-        found.push_back({*at, std::move(behind)});
-      }
-    }
-  }
-  std::ranges::sort(found, {}, [](const failure& each) { return each.failed->place().number_; });
-  return found;
-}
-
-void admission::let_through(account_queue& queue, const place& failed) const {
-  const bool has_some_left = queue.open.front()->place().number_ <= queue.let_through_until;
-  queue.let_through_after =
-      has_some_left ? std::min(queue.let_through_after, failed.number_) : failed.number_;
-  queue.let_through_until = last_number_;
-}
-
-bool admission::follows_failure(const call& later, const std::string& account) const {
-  const std::scoped_lock lock{mutex_};
-  const auto* queue = economy::find(queues_, account);
-  const auto number = later.place().number_;
-  return queue != nullptr && number > queue->let_through_after && number <= queue->let_through_until;
+bool admission::bars(const call& later, const result& reply) const {
+  const auto& from = later.sender();
+  return order_.bars(later.place().number_, reply) ||
+         (from.order && from.order->bars(from.request_id, reply));
 }
 
 void admission::note_locked(const std::string& account, bool is_locked) {
@@ -172,18 +149,8 @@ void admission::note_locked(const std::string& account, bool is_locked) {
 
 std::shared_ptr<call> admission::first_in_the_way(const std::string& account) const {
   const std::scoped_lock lock{mutex_};
-  const auto* own = economy::find(queues_, account);
-  if (own == nullptr) return nullptr;
-  const auto is_stranger = [&](const call* each) { return !each->names(account); };
-  // What isn't behind one of its calls in a queue isn't behind a later one either.
-  std::set<const account_queue*> searched{own};
-  for (auto* suspect : own->open) {
-    for (const auto& [queue, at] : suspect->place().queues_) {
-      if (!searched.insert(&queue->second).second) continue;
-      if (std::any_of(at, queue->second.open.end(), is_stranger)) return suspect->weak_from_this().lock();
-    }
-  }
-  return nullptr;
+  const auto first = order_.first_in_the_way(account);
+  return first ? open_.at(*first)->weak_from_this().lock() : nullptr;
 }
 
 result admission::failed_result(call& failed, bool may_land, result unavailable) {
@@ -199,10 +166,11 @@ result admission::failed_result(call& failed, bool may_land, result unavailable)
 void admission::close(call& subject) {
   auto& ended = subject.place();
   ended.stage_ = place::stage::answered;
-  by_arrival_.erase(ended.by_arrival_);
+  open_.erase(ended.number_);
+  order_.leave(ended.number_);
   if (ended.shared_budget_ != nullptr) ended.shared_budget_->remove(subject.weight());
-  for (const auto& [queue, at] : ended.queues_) {
-    queue->second.open.erase(at);
+  for (auto* queue : ended.queues_) {
+    --queue->second.open;
     queue->second.budget.remove(subject.weight());
   }
 }
@@ -214,13 +182,13 @@ void admission::leave(call& subject) {
   if (stage == place::stage::in_doubt) in_doubt_.erase(identity_of(subject));
   --pending_;
   for (const auto& each : subject.place().queues_) {
-    if (--each.queue->second.pending == 0) queues_.erase(queues_.find(each.queue->first));
+    if (--each->second.pending == 0) queues_.erase(queues_.find(each->first));
   }
 }
 
 std::shared_ptr<call> admission::oldest() const {
   const std::scoped_lock lock{mutex_};
-  for (auto* each : by_arrival_) {
+  for (const auto& [number, each] : open_) {
     if (auto alive = each->weak_from_this().lock()) return alive;
   }
   return nullptr;

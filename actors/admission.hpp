@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <list>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -19,8 +18,7 @@ class call;
 
 /// An engine's calls, from their arrival until they leave memory. It decides which get in, and how each ends.
 ///
-/// No call overtakes one that fails, unless the failure has a `culprit`. A failure and the failures of all
-/// that is queued behind it, for any of its accounts, are one step under one lock. So a resend is never
+/// A failure and the failures that its `failure_order` adds are one step under one lock. So a resend is never
 /// caught by the failure that prompted it.
 ///
 /// It is thread-safe, and runs no callback: whoever ends a call answers it.
@@ -30,16 +28,13 @@ class admission {
 
   /// The calls that name one account.
   struct account_queue {
-    /// Not yet answered, oldest first.
-    std::list<call*> open;
+    /// Not yet answered.
+    std::size_t open = 0;
     /// With those that are answered, and still take up memory.
     std::size_t pending = 0;
     time_budget budget;
     /// Another session has locked it, so it is the culprit of any failure of its calls.
     bool is_locked = false;
-    /// The calls with numbers in this range were behind a failure that had another culprit.
-    std::uint64_t let_through_after = 0;
-    std::uint64_t let_through_until = 0;
   };
 
   /// Where a call is. It is part of the call, and only for this class.
@@ -51,18 +46,12 @@ class admission {
    private:
     friend class admission;
 
-    struct in_queue {
-      std::pair<const std::string, account_queue>* queue;
-      std::list<call*>::iterator at;
-    };
-
-    enum class stage { outside, open, failing, answered, in_doubt };
+    enum class stage { outside, open, answered, in_doubt };
 
     stage stage_ = stage::outside;
-    std::uint64_t number_ = 0;
+    failure_order::id number_ = 0;
     const std::string* host_ = nullptr;
-    std::list<call*>::iterator by_arrival_;
-    boost::container::small_vector<in_queue, 1> queues_;
+    boost::container::small_vector<std::pair<const std::string, account_queue>*, 1> queues_;
     /// Null for a call far back in an account's queue, whose wait says nothing about the engine.
     time_budget* shared_budget_ = nullptr;
   };
@@ -88,7 +77,8 @@ class admission {
 
   /// Ends a call, and those behind it, as `unavailable` or `unknown`. Empty if it has ended already.
   failures fail(call&, error_code, std::string_view message, culprit = {});
-  [[nodiscard]] bool follows_failure(const call&, const std::string& account) const;
+  /// As `failure_order::bars`.
+  [[nodiscard]] bool bars(const call&, const result&) const;
 
   /// It is forgotten once no call names the account.
   void note_locked(const std::string& account, bool is_locked);
@@ -109,16 +99,15 @@ class admission {
   time_budget& budget_for(const call&);
   std::optional<std::string> lack_of_room(const call&);
   void join_queue(call&, const std::string& account);
-  failures with_those_behind(call&, culprit);
-  void let_through(account_queue&, const place& failed) const;
   result failed_result(call&, bool may_land, result unavailable);
   void close(call&);
 
   const settings& settings_;
   mutable std::mutex mutex_;
-  std::uint64_t last_number_ = 0;
+  failure_order::id last_number_ = 0;
   std::size_t pending_ = 0;
-  std::list<call*> by_arrival_;
+  std::map<failure_order::id, call*> open_;
+  failure_order order_;
   std::unordered_map<std::string, account_queue> queues_;
   std::array<time_budget, 3> budgets_;
   /// The account and unique key of each call that was answered `unknown`, until its commit is settled. A

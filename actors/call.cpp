@@ -53,8 +53,10 @@ void call::answer(result&& reply, instant now) {
   deliver(*context_, request_, std::exchange(done_, {}), std::move(reply));
 }
 
-bool call::follows_failure(const std::string& account) const {
-  return context_->admission.follows_failure(*this, account) || sender_.follows_failure(account);
+bool call::fail_if_barred(const result& reply) {
+  if (!context_->admission.bars(*this, reply)) return false;
+  fail(error_code::database, failure_order::failure_behind(request_, error_code::database).message, "");
+  return true;
 }
 
 void call::fail(error_code error, std::string_view message, culprit cause) {

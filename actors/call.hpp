@@ -49,8 +49,8 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   /// Finishes with `unavailable`, or with `unknown` if it may have been committed. So do the calls behind it,
   /// as `admission::fail` says.
   void fail(error_code, std::string_view message, culprit = {});
-  /// Whether an earlier call for this account has failed, and let this one go on.
-  [[nodiscard]] bool follows_failure(const std::string& account) const;
+  /// Fails, if an earlier failure bars this result. Says whether it did.
+  bool fail_if_barred(const result&);
 
   /// For an actor that doesn't have the call. Answers like `fail`.
   void give_up(error_code, std::string_view message);

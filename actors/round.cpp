@@ -255,13 +255,10 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
 
     auto& reply = *each.decided.reply;
     const bool settled = needs == condition::none || (needs == condition::fresh_read && loaded_catalog_);
-    const bool newly_refused = reply.status == status::refused && !reply.replayed;
     if (settled && economy::has_failed(reply)) {
       asked.fail(reply.error, reply.message);
       made = pass::has_failed_call;
-    } else if (newly_refused && asked.follows_failure(reply.details.account)) {
-      asked.fail(error_code::database, economy::fail_behind(asked.request(), error_code::database).message,
-                 "");
+    } else if (asked.fail_if_barred(reply)) {
       made = pass::has_failed_call;
     } else if (settled && &each == calls_.data() + answered) {
       ensure(draft.entries().empty(), "an early answer is behind an unwritten one");

@@ -39,12 +39,12 @@ class line_order {
   void note_failure(std::uint64_t id, const std::string& identity);
 
   rule rule_;
-  std::shared_ptr<actors::account_holds> holds_ = std::make_shared<actors::account_holds>();
+  std::shared_ptr<actors::failure_order> failures_ = std::make_shared<actors::failure_order>();
   std::uint64_t last_id_ = 0;
   /// Of the line before.
   std::uint64_t previous_id_ = 0;
   std::mutex mutex_;
-  /// The id of each failed write that has yet to be resent, up to the bound on holds.
+  /// The id of each failed write that has yet to be resent, up to the bound on blocks.
   std::unordered_map<std::string, std::uint64_t> failed_;
 };
 

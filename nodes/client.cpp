@@ -35,7 +35,7 @@ class client::parts {
         settings_(std::move(chosen)),
         routing_(settings_.nodes,
                  [this](std::size_t node, const request& asked, actors::sender as) {
-                   links_.at(node)->send(as.request_id, codec::to_wire(asked), std::move(as.let_through),
+                   links_.at(node)->send(as.request_id, codec::to_wire(asked), std::move(as.follows_in),
                                          as.paces_itself);
                  }),
         outages_(settings_.nodes.size()) {
@@ -74,7 +74,8 @@ class client::parts {
         ready.emplace_back(std::move(done), economy::reply_to(asked, error, std::move(message)));
       };
       if (fault) return turn_away(error_code::bad_request, std::move(*fault));
-      if (auto held = from.turn_away(asked)) return ready.push_back({std::move(done), std::move(*held)});
+      if (auto blocked = from.turn_away(asked))
+        return ready.push_back({std::move(done), std::move(*blocked)});
       if (closed_) return turn_away(error_code::stopping, "the client is stopping");
       if (routing_.size() >= settings_.max_pending) {
         return turn_away(error_code::overloaded,

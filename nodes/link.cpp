@@ -119,11 +119,10 @@ link::~link() {
   caf::anon_send_exit(parts_->actor, caf::exit_reason::user_shutdown);
 }
 
-void link::send(std::uint64_t id, std::string bytes, std::vector<std::string> let_through,
-                bool paces_itself) {
+void link::send(std::uint64_t id, std::string bytes, std::vector<std::string> follows_in, bool paces_itself) {
   caf::anon_send(
       parts_->actor, caf::put_atom::value,
-      caf::make_message(call_atom::value, id, std::move(bytes), std::move(let_through), paces_itself));
+      caf::make_message(call_atom::value, id, std::move(bytes), std::move(follows_in), paces_itself));
 }
 
 void link::acknowledge_failure(std::uint64_t id) {

@@ -27,7 +27,7 @@ class link {
   ~link();
 
   /// Thread-safe, and doesn't block. What is sent while the link is down is dropped.
-  void send(std::uint64_t id, std::string bytes, std::vector<std::string> let_through, bool paces_itself);
+  void send(std::uint64_t id, std::string bytes, std::vector<std::string> follows_in, bool paces_itself);
 
   /// Like `send`. Until then, the node turns away requests for the accounts of the one that failed.
   void acknowledge_failure(std::uint64_t id);

@@ -16,7 +16,7 @@ namespace bursar::nodes {
 using hello_atom = caf::atom_constant<caf::atom("hello")>;
 inline constexpr const char* own_release = "Bursar " BURSAR_RELEASE;
 
-/// A call is `(call_atom, id, bytes, let_through, paces_itself)`, the last two as in `actors::sender`. Its
+/// A call is `(call_atom, id, bytes, follows_in, paces_itself)`, the last two as in `actors::sender`. Its
 /// reply is `(call_atom, id, bytes)`.
 using call_atom = caf::atom_constant<caf::atom("bursar")>;
 

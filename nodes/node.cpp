@@ -50,7 +50,7 @@ class open_replies {
 struct listener_state {
   std::shared_ptr<open_replies> replies = std::make_shared<open_replies>();
   /// Each connected client that has said hello, and is of this release.
-  std::map<caf::actor_addr, std::shared_ptr<actors::account_holds>> clients;
+  std::map<caf::actor_addr, std::shared_ptr<actors::failure_order>> clients;
 
   listener_state() = default;
   listener_state(const listener_state&) = delete;
@@ -61,7 +61,7 @@ struct listener_state {
 using listener_actor = caf::stateful_actor<listener_state>;
 
 /// Null unless the current message is from one of `clients`.
-std::shared_ptr<actors::account_holds> current_client(listener_actor* self) {
+std::shared_ptr<actors::failure_order> current_client(listener_actor* self) {
   const auto found = self->state.clients.find(caf::actor_cast<caf::actor_addr>(self->current_sender()));
   return found != self->state.clients.end() ? found->second : nullptr;
 }
@@ -73,8 +73,8 @@ void take_call(listener_actor* self, service_handle& target, const std::string& 
   try {
     auto asked = codec::request_from_wire(bytes);
     target.submit(
-        from, asked, [replies, ticket, id = from.request_id, holds = from.holds](const result& reply) {
-          replies->reply(ticket, codec::to_wire(reply, economy::has_failed(reply) ? holds->culprit_of(id)
+        from, asked, [replies, ticket, id = from.request_id, order = from.order](const result& reply) {
+          replies->reply(ticket, codec::to_wire(reply, economy::has_failed(reply) ? order->culprit_of(id)
                                                                                   : std::nullopt));
         });
   } catch (const codec::decode_error& cause) {
@@ -108,17 +108,17 @@ caf::behavior listen_to_clients(listener_actor* self, const std::shared_ptr<serv
           log->write(log_level::warning, "release", nodes::release_mismatch(release, nodes::own_release));
         } else if (client) {
           self->monitor(client);
-          self->state.clients[client.address()] = std::make_shared<actors::account_holds>();
+          self->state.clients[client.address()] = std::make_shared<actors::failure_order>();
         }
         return std::string{nodes::own_release};
       },
       [self, target](call_atom, std::uint64_t id, const std::string& bytes,
-                     std::vector<std::string>& let_through, bool paces_itself) {
-        if (auto holds = current_client(self))
-          take_call(self, *target, bytes, {std::move(holds), id, paces_itself, std::move(let_through)});
+                     std::vector<std::string>& follows_in, bool paces_itself) {
+        if (auto order = current_client(self))
+          take_call(self, *target, bytes, {std::move(order), id, paces_itself, std::move(follows_in)});
       },
       [self](nodes::heard_atom, std::uint64_t id) {
-        if (const auto holds = current_client(self)) holds->release(id);
+        if (const auto order = current_client(self)) order->release(id);
       },
   };
 }

@@ -14,7 +14,10 @@ routing::routing(const std::vector<std::string>& node_names, transport send) : s
 void routing::add(request asked, service::callback done, instant deadline, actors::sender from) {
   auto accounts = economy::accounts_of(asked);
   const auto id = ++last_id_;
-  for (const auto& account : accounts) lines_[account].waiting.insert(id);
+  for (const auto& account : accounts) {
+    lines_[account].waiting.insert(id);
+    order_.join(id, account, std::ranges::count(from.follows_in, account) != 0);
+  }
   open_.try_emplace(
       id, open_request{std::move(asked), std::move(done), deadline, std::move(from), std::move(accounts)});
   try_send(id);
@@ -57,16 +60,19 @@ bool routing::try_send(std::uint64_t id) {
     if (!queue.sent.empty() && (queue.node != *target || open_.at(*queue.sent.rbegin()).behind_failure))
       return false;
   }
-  std::vector<std::string> let_through;
+  std::vector<std::string> follows_in;
   for (const auto& account : next.accounts) {
     auto& queue = lines_.at(account);
-    if (id <= queue.let_through_until || next.from.follows_failure(account)) let_through.push_back(account);
+    const auto& from = next.from;
+    if (order_.follows_failure(id, account) ||
+        (from.order && from.order->follows_failure(from.request_id, account)))
+      follows_in.push_back(account);
     queue.waiting.erase(id);
     queue.sent.insert(id);
     queue.node = *target;
   }
   next.sent_to = target;
-  send_(*target, next.asked, {nullptr, id, next.from.paces_itself, std::move(let_through)});
+  send_(*target, next.asked, {nullptr, id, next.from.paces_itself, std::move(follows_in)});
   return true;
 }
 
@@ -112,7 +118,7 @@ void routing::node_down(std::size_t index, answers& ready) {
     if (each.sent_to != index) continue;
     each.may_have_landed = true;
     if (each.behind_failure) {
-      answer(id, economy::fail_behind(each.asked, error_code::database), ready);
+      answer(id, actors::failure_order::failure_behind(each.asked, error_code::database), ready);
     } else {
       take_back(id);
     }
@@ -142,34 +148,15 @@ void routing::on_reply(std::size_t from, std::uint64_t id, result reply, answers
 }
 
 std::set<std::uint64_t> routing::those_behind(std::uint64_t id, actors::culprit at_fault) {
-  std::set<std::uint64_t> found;
-  for (std::vector unvisited{id}; !unvisited.empty();) {
-    const auto ahead = unvisited.back();
-    unvisited.pop_back();
-    for (const auto& account : open_.at(ahead).accounts) {
-      if (at_fault && at_fault != account) {
-        lines_.at(account).let_through_until = last_id_;
-        continue;
-      }
-      for (const auto* ids : {&lines_.at(account).sent, &lines_.at(account).waiting}) {
-        const auto next = ids->upper_bound(ahead);
-        if (next != ids->end() && found.insert(*next).second) unvisited.push_back(*next);
-      }
-    }
-  }
-  return found;
-}
-
-std::set<std::uint64_t> routing::held_up_by(std::uint64_t id, actors::culprit at_fault) {
   const auto& failed = open_.at(id);
   if (!failed.behind_failure) {
     for (const auto& account : failed.accounts) lines_.at(account).failed_keys.clear();
-    return those_behind(id, at_fault);
+    return order_.fail(id, at_fault);
   }
   // What was behind the first failure has been dealt with. What came since waits for the last of those.
   const auto is_last = [&](const auto& account) { return lines_.at(account).sent.size() == 1; };
   auto behind =
-      std::ranges::any_of(failed.accounts, is_last) ? those_behind(id, at_fault) : std::set<std::uint64_t>{};
+      std::ranges::any_of(failed.accounts, is_last) ? order_.fail(id, at_fault) : std::set<std::uint64_t>{};
   // A resend keeps the place that it first had.
   std::erase_if(behind, [&](std::uint64_t later) {
     const auto& asked = open_.at(later).asked;
@@ -180,7 +167,7 @@ std::set<std::uint64_t> routing::held_up_by(std::uint64_t id, actors::culprit at
 }
 
 void routing::finish(std::uint64_t id, result reply, answers& ready, actors::culprit at_fault) {
-  const auto behind = economy::has_failed(reply) ? held_up_by(id, at_fault) : std::set<std::uint64_t>{};
+  const auto behind = economy::has_failed(reply) ? those_behind(id, at_fault) : std::set<std::uint64_t>{};
   const auto cause = reply.error;
   answer(id, std::move(reply), ready, at_fault);
   for (const auto later : behind) {
@@ -189,13 +176,14 @@ void routing::finish(std::uint64_t id, result reply, answers& ready, actors::cul
     if (held_up.sent_to) {
       held_up.from.note_failure(held_up.asked, cause, at_fault);
     } else {
-      answer(later, economy::fail_behind(held_up.asked, cause), ready, at_fault);
+      answer(later, actors::failure_order::failure_behind(held_up.asked, cause), ready, at_fault);
     }
   }
 }
 
 void routing::answer(std::uint64_t id, result reply, answers& ready, actors::culprit at_fault) {
   auto ended = std::move(open_.extract(id).mapped());
+  order_.leave(id);
   if (economy::has_failed(reply) && economy::is_write(ended.asked)) {
     lines_.at(ended.asked.account).failed_keys.insert(economy::unique_key(ended.asked));
   }

@@ -17,9 +17,8 @@ using instant = std::chrono::steady_clock::time_point;
 /// A result, and the callback to give it to once no lock is held.
 using answers = std::vector<std::pair<service::callback, result>>;
 
-/// No request overtakes one that ends `unavailable` or `unknown`. Those behind it that are still here end
-/// `unavailable` with it. Those that are on a node are left to the node, and are never sent again. If the
-/// node names a `culprit`, that holds only for the requests that name it.
+/// Of the requests that fail behind another, those that are still here end at once. Those that are on a node
+/// are left to the node, and are never sent again.
 class routing {
  public:
   /// Sends a request to a node, with what that node is to know of its sender.
@@ -71,8 +70,6 @@ class routing {
     std::size_t node = 0;
     /// Of the last failure, and of the writes that failed behind it.
     std::set<std::string> failed_keys;
-    /// The requests up to this one were open at a failure that had another culprit.
-    std::uint64_t let_through_until = 0;
   };
 
   [[nodiscard]] std::optional<std::size_t> choose_node(const std::string& account) const;
@@ -81,8 +78,7 @@ class routing {
   void advance();
   void advance_all();
   void take_back(std::uint64_t id);
-  std::set<std::uint64_t> those_behind(std::uint64_t id, actors::culprit);
-  std::set<std::uint64_t> held_up_by(std::uint64_t failed_id, actors::culprit);
+  std::set<std::uint64_t> those_behind(std::uint64_t failed_id, actors::culprit);
   void finish(std::uint64_t id, result, answers&, actors::culprit = {});
   void answer(std::uint64_t id, result, answers&, actors::culprit = {});
 
@@ -91,6 +87,7 @@ class routing {
   std::uint64_t last_id_ = 0;
   std::map<std::uint64_t, open_request> open_;
   std::unordered_map<std::string, line> lines_;
+  actors::failure_order order_;
   /// Accounts whose lines have changed since the last `advance`.
   std::vector<std::string> changed_;
 };

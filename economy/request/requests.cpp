@@ -135,11 +135,6 @@ std::size_t weight(const request& r, read_sizes sizes) {
   return std::visit([&](const auto& op) { return traits_of<decltype(op)>::weight(op, sizes); }, r.op);
 }
 
-result fail_behind(const request& r, error_code cause) {
-  return reply_to(r, status_of(cause) == status::unavailable ? cause : error_code::database,
-                  "an earlier request for one of its accounts failed: send that again, and then this");
-}
-
 result plain_result(error_code error, std::string message) {
   result reply;
   reply.status = status_of(error);

@@ -90,9 +90,6 @@ inline bool has_failed(const result& reply) {
   return reply.status == status::unavailable || reply.status == status::unknown;
 }
 
-/// `unavailable`, for a request that mustn't overtake one that has failed for `cause`.
-result fail_behind(const request&, error_code cause);
-
 /// A result that names no request.
 result plain_result(error_code, std::string message);
 

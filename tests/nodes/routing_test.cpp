@@ -28,10 +28,10 @@ class Routing : public testing::Test {
   }
 
   std::map<std::uint64_t, std::size_t> sent_to;
-  std::map<std::uint64_t, std::vector<std::string>> let_through;
+  std::map<std::uint64_t, std::vector<std::string>> follows_in;
   routing table{{"a:1", "b:1", "c:1"}, [this](std::size_t node, const request&, const actors::sender& as) {
                   sent_to[as.request_id] = node;
-                  let_through[as.request_id] = as.let_through;
+                  follows_in[as.request_id] = as.follows_in;
                 }};
   std::uint64_t last_id = 0;
   answers ready;
@@ -102,8 +102,8 @@ TEST_F(Routing, BehindACulpritOnlyItsOwnFailAndTheRestAreLetThrough) {
   reply(elsewhere);
   EXPECT_EQ(ready.size(), 3U);
   EXPECT_FALSE(sent_to.contains(again));
-  EXPECT_EQ(let_through.at(deposit), std::vector<std::string>{"bank"});
-  EXPECT_TRUE(let_through.at(add(other, transfer{{{other, "bank", {}}}})).empty());
+  EXPECT_EQ(follows_in.at(deposit), std::vector<std::string>{"bank"});
+  EXPECT_TRUE(follows_in.at(add(other, transfer{{{other, "bank", {}}}})).empty());
 }
 
 TEST_F(Routing, WhatComesBetweenTwoFailuresFailsUnlessItIsAResend) {
