@@ -29,7 +29,7 @@ function(bursar_test_program name)
     absl::time Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS actors/*.cpp codec/*.cpp economy/*.cpp nodes/*.cpp persistence/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS actors/*.cpp books/*.cpp codec/*.cpp economy/*.cpp nodes/*.cpp persistence/*.cpp)
 bursar_test_program(bursar_tests ${sources})
 # Optimising these would take longer than running them.
 target_compile_options(bursar_tests PRIVATE -O0)
