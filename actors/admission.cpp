@@ -40,7 +40,7 @@ std::optional<std::string> admission::lack_of_room(const call& next) {
     const auto* queue = economy::find(queues_, account);
     if (queue == nullptr) return;
     if (queue->pending >= settings_.max_pending_per_account || (timed && queue->budget.is_full())) {
-      lack = fmt::format("account {} has {} requests pending", economy::quoted(account), queue->pending);
+      lack = fmt::format("account {} has {} requests pending", economy::in_quotes(account), queue->pending);
     }
   });
   return lack;

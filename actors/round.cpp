@@ -46,7 +46,7 @@ round::step round::guarded(const auto& take_step) {
   } catch (const std::exception& cause) {
     context_.log.write(log_level::error, "exception",
                        fmt::format("the requests of account {} failed: {}",
-                                   economy::quoted(host_.own_wallet().id), cause.what()));
+                                   economy::in_quotes(host_.own_wallet().id), cause.what()));
     fail_all(cause.what());
     for (const auto& [id, each] : wallets_) each->state.reset();
   }
@@ -425,7 +425,7 @@ bool round::has_waited_enough(const wallet& locked, bool is_shared_host, instant
 
 /// Fails the calls that wait for a locked account, if others wait for them.
 void round::step_aside(const wallet& locked) {
-  const auto cause = fmt::format("another session has locked account {}", economy::quoted(locked.id));
+  const auto cause = fmt::format("another session has locked account {}", economy::in_quotes(locked.id));
   for (const auto& each : calls_) {
     if (std::ranges::count(each.learnt, locked.id) != 0) each.call->fail(error_code::database, cause, "");
   }

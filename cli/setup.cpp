@@ -56,7 +56,7 @@ setup::setup(const database_options& database, purpose meant, const engine_optio
   const auto found = persistence::inspect_database(
       settings_, meant == purpose::audit ? replica_reads::allowed : replica_reads::as_the_url_says);
   if (!found.has_schema && meant != purpose::make) {
-    throw error{fmt::format("database {} {}: check {}, {}", economy::quoted(found.name),
+    throw error{fmt::format("database {} {}: check {}, {}", economy::in_quotes(found.name),
                             found.exists ? "has no tables of Bursar's" : "doesn't exist",
                             is_local() ? "the working folder" : "its URL", how_to_make)};
   }

@@ -2,7 +2,9 @@ find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
-find_package(msgpack CONFIG REQUIRED)
+# Its package and its target were renamed between the versions of Debian 12 and 13.
+find_package(msgpack NAMES msgpack-cxx msgpack CONFIG REQUIRED)
+set(BURSAR_MSGPACK $<TARGET_NAME_IF_EXISTS:msgpack-cxx> $<TARGET_NAME_IF_EXISTS:msgpackc-cxx>)
 # Earlier versions don't reset an HMAC whose key stays, which would change every roll.
 find_package(OpenSSL 3.0.3 REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)

@@ -25,7 +25,7 @@ economy::calendar read_calendar(const toml_value& table) {
     const auto loaded = portable ? load_time_zone(name) : std::nullopt;
     if (!loaded) {
       zone->reject(
-          fmt::format("unknown time zone {}; use a name such as \"Asia/Seoul\"", economy::quoted(name)));
+          fmt::format("unknown time zone {}; use a name such as \"Asia/Seoul\"", economy::in_quotes(name)));
     }
     calendar.time_zone = *loaded;
   }

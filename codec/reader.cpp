@@ -13,7 +13,7 @@
 namespace bursar::codec {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 
 /// The alternative with this index, as it is by default.
 template <class Variant>
@@ -120,7 +120,7 @@ void reader::read(const msgpack::object& from, economy::cycle& value) {
 void reader::read(const msgpack::object& from, absl::TimeZone& value) {
   const auto zone = load_time_zone(std::string{text_of(from)});
   if (!zone)
-    throw decode_error{fmt::format("{} is not in this machine's time zone data", quoted(text_of(from)))};
+    throw decode_error{fmt::format("{} is not in this machine's time zone data", in_quotes(text_of(from)))};
   value = *zone;
 }
 
@@ -132,7 +132,7 @@ void reader::read(const msgpack::object& from, operation& value) {
       if (each.kind != economy::op_kind::by_time) sendable.push_back(each.name);
     }
     throw decode_error{
-        fmt::format("{} is unknown; the ops are {}", quoted(text_of(from)), fmt::join(sendable, ", "))};
+        fmt::format("{} is unknown; the ops are {}", in_quotes(text_of(from)), fmt::join(sendable, ", "))};
   }
   value = blank<operation>(*index);
 }
@@ -152,7 +152,7 @@ void reader::read(const msgpack::object& from, id_field<std::string>& value) {
   const auto number = parse_decimal(value.text);
   if (number.kind != decimal::form::whole || number.padded) {
     throw decode_error{
-        fmt::format("{} may have been rounded: write the id in quotes", economy::quoted(value.text))};
+        fmt::format("{} may have been rounded: write the id in quotes", economy::in_quotes(value.text))};
   }
   value.text = fmt::to_string(number.value);
 }
@@ -319,7 +319,7 @@ void reader::fields::reject_unread() const {
     if (read_.test(index)) continue;
     const auto& [name, value] = members_[index];
     if (!is_left_blank(text_of(name), value))
-      throw unknown_field{fmt::format("unknown field {}", quoted(text_of(name)))};
+      throw unknown_field{fmt::format("unknown field {}", in_quotes(text_of(name)))};
   }
 }
 
@@ -340,15 +340,15 @@ std::span<const msgpack::object_kv> reader::members_of(const msgpack::object& fr
 }
 
 void reader::reject_name(std::string_view name) {
-  throw decode_error{fmt::format("{} is unknown", quoted(name))};
+  throw decode_error{fmt::format("{} is unknown", in_quotes(name))};
 }
 
 void reader::reject_repeat(std::string_view field) {
-  throw decode_error{fmt::format("repeated field {}", quoted(field))};
+  throw decode_error{fmt::format("repeated field {}", in_quotes(field))};
 }
 
 void reader::reject_missing(std::string_view field) {
-  throw decode_error{fmt::format("missing field {}", quoted(field))};
+  throw decode_error{fmt::format("missing field {}", in_quotes(field))};
 }
 
 void reader::reject_element(std::size_t index, const decode_error& cause) {
@@ -356,7 +356,7 @@ void reader::reject_element(std::size_t index, const decode_error& cause) {
 }
 
 void reader::reject_within(std::string_view field, const decode_error& cause) {
-  throw decode_error{fmt::format("{}: {}", quoted(field), cause.what())};
+  throw decode_error{fmt::format("{}: {}", in_quotes(field), cause.what())};
 }
 
 }  // namespace bursar::codec

@@ -172,7 +172,7 @@ economy::entry decode(const row& stored) {
       throw decode_error{"it must have either ledger lines, a refusal or steps"};
   } catch (const decode_error& cause) {
     throw decode_error{"transaction row " + std::to_string(stored.sequence) + " of account " +
-                       economy::quoted(stored.account) + " can't be decoded: " + cause.what()};
+                       economy::in_quotes(stored.account) + " can't be decoded: " + cause.what()};
   }
   return entry;
 }

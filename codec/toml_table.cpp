@@ -135,7 +135,7 @@ void toml_value::allow_only(std::initializer_list<std::string_view> fields) cons
   for (const auto& [name, value] : table()) {
     if (std::ranges::find(fields, name.str()) != fields.end()) continue;
     reject_at(name.source(), path_,
-              fmt::format("unknown field {}; the fields are {}", economy::quoted(name.str()),
+              fmt::format("unknown field {}; the fields are {}", economy::in_quotes(name.str()),
                           fmt::join(fields, ", ")));
   }
 }
@@ -157,7 +157,7 @@ const toml::table& toml_value::table() const {
 }
 
 toml_value toml_value::child(std::string_view name, const toml::node& value) const {
-  const auto shown = economy::catalog_id_fault(name) ? economy::quoted(name) : std::string{name};
+  const auto shown = economy::catalog_id_fault(name) ? economy::in_quotes(name) : std::string{name};
   return {value, path_.empty() ? shown : fmt::format("{}.{}", path_, shown)};
 }
 

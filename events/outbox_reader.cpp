@@ -44,7 +44,7 @@ outbox_reader::page outbox_reader::read_after(persistence::store& db, std::int64
     } else {
       log_.write(log_level::error, "relay",
                  fmt::format("row {} of account {} is missing, so it has no event; run an audit",
-                             position.sequence, economy::quoted(position.account)));
+                             position.sequence, economy::in_quotes(position.account)));
     }
   }
   return found;

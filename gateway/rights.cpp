@@ -9,7 +9,7 @@ namespace bursar::http {
 
 economy::fault token_rights::forbids(const request& asked) const {
   for (const auto right : {economy::op_name(asked), asked.force ? force_right : economy::op_name(asked)}) {
-    if (!ops.contains(right)) return fmt::format("token {} may not use {}", economy::quoted(name), right);
+    if (!ops.contains(right)) return fmt::format("token {} may not use {}", economy::in_quotes(name), right);
   }
   const auto steps = economy::steps_in(asked);
   for (std::size_t number = 0; number < steps.size(); ++number) {

@@ -46,7 +46,7 @@ std::variant<request, result, reply> route(const call& made) {
   if (of_account) outer.push_back({"account", path[2]});
 
   const auto index = economy::op_named(op);
-  if (!index) return turn_away(400, "there is no op " + economy::quoted(op));
+  if (!index) return turn_away(400, "there is no op " + economy::in_quotes(op));
   const auto kind = economy::op_summaries.at(*index).kind;
   if (kind == economy::op_kind::read) {
     if (made.method != "GET") return only("GET");

@@ -50,7 +50,7 @@ token_rights rights_in(const std::string& name, const codec::toml_value& entry) 
   for (const auto& each : entry.required("ops").elements()) {
     const auto op = each.text();
     const auto known = economy::op_named(op);
-    if (op != force_right && !known) each.reject("there is no op " + economy::quoted(op));
+    if (op != force_right && !known) each.reject("there is no op " + economy::in_quotes(op));
     if (known && economy::op_summaries.at(*known).gives_at_will && !most) {
       entry.reject(fmt::format(
           "may use {}, so it needs a daily budget such as max = {{ gold = 500 }}, or max = \"unlimited\"",
@@ -71,7 +71,7 @@ token_map tokens_in(std::string_view text, const std::string& path) {
   for (const auto& [name, entry] : entries->members()) {
     const auto rights = std::make_shared<const token_rights>(rights_in(name, entry));
     const auto [first, is_new] = listed.emplace(digest_in(entry.required("sha256")), rights);
-    if (!is_new) entry.reject("has the same sha256 as " + economy::quoted(first->second->name));
+    if (!is_new) entry.reject("has the same sha256 as " + economy::in_quotes(first->second->name));
   }
   return listed;
 }

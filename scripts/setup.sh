@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by the scripts. They need Debian 12 and apt.
+# Shared by the scripts. On Debian 12 or 13 they install what they need, and elsewhere they name it.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -9,13 +9,22 @@ as_root() {
 
 install_packages() {
   local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    # Nothing here can tell what is installed, so the list is shown only if the script fails.
+    needed+=("$@")
+    trap '(($?)) && echo "Without apt, install what Debian calls: ${needed[*]}" >&2' EXIT
+    return
+  fi
   for package in "$@"; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root apt-get update -qq &&
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null &&
+    return
+  echo "Couldn't install them. As root, run: apt-get install ${missing[*]}" >&2
+  exit 1
 }
 
 install_build_packages() {
@@ -35,10 +44,11 @@ install_lint_packages() {
   install_packages clang-format clang-tidy flake8 git shellcheck
 }
 
-# configure PRESET [OPTION]...
+# configure PRESET [OPTION]...   BURSAR_WERROR=ON makes warnings errors.
 configure() {
   mkdir -p "$root/build/$1"
-  flock "$root/build/$1" cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
+  flock "$root/build/$1" cmake -S "$root" --log-level=WARNING --preset "$@" \
+    -DBURSAR_WERROR="${BURSAR_WERROR:-OFF}" >/dev/null
 }
 
 # build FOLDER [TARGET]

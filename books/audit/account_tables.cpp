@@ -7,11 +7,11 @@
 namespace bursar::books {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 namespace marks = economy::marks;
 
 std::string mark_fault(const economy::mark_id& id, const std::optional<economy::mark>& due, bool is_stored) {
-  const auto name = quoted(id.name.empty() ? id.kind : id.kind + " " + id.name);
+  const auto name = in_quotes(id.name.empty() ? id.kind : id.kind + " " + id.name);
   if (!due) return fmt::format("has the state {}, which its rows don't leave", name);
   return fmt::format("{} the state {} that row {} set", is_stored ? "differs from" : "lacks", name,
                      std::visit([](const auto& typed) { return typed.sequence; }, *due));
@@ -35,11 +35,11 @@ void compare_marks(const account_replay& log, std::span<const mark_row> stored,
 }
 
 std::string lot_fault(const lot_row& due, const economy::paid_lot* stored) {
-  const auto name =
-      fmt::format("lot {} of {}{}", due.key.slot, quoted(due.key.asset), due.key.hold != 0 ? " on hold" : "");
+  const auto name = fmt::format("lot {} of {}{}", due.key.slot, in_quotes(due.key.asset),
+                                due.key.hold != 0 ? " on hold" : "");
   const auto shown = [](const economy::paid_lot& lot) {
-    return fmt::format("{} units for {} {} from {}", lot.units, lot.money, quoted(lot.currency),
-                       quoted(lot.store));
+    return fmt::format("{} units for {} {} from {}", lot.units, lot.money, in_quotes(lot.currency),
+                       in_quotes(lot.store));
   };
   if (stored == nullptr) return fmt::format("lacks {}, with {}", name, shown(due.lot));
   return fmt::format("has {} with {}, but its rows leave {}", name, shown(*stored),

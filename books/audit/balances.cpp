@@ -7,15 +7,15 @@
 namespace bursar::books {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 
 std::string balance_fault(const account_replay& log, const std::string& asset, const amount* held) {
   const auto sum = log.sum_of(asset);
   if (held == nullptr)
-    return fmt::format("has no balance of {}, but its ledger sums to {}", quoted(asset), sum);
+    return fmt::format("has no balance of {}, but its ledger sums to {}", in_quotes(asset), sum);
   if (!log.state().balances.contains(asset))
-    return fmt::format("holds {} {} with no ledger", *held, quoted(asset));
-  return fmt::format("holds {} {}, but its ledger sums to {}", *held, quoted(asset), sum);
+    return fmt::format("holds {} {} with no ledger", *held, in_quotes(asset));
+  return fmt::format("holds {} {}, but its ledger sums to {}", *held, in_quotes(asset), sum);
 }
 
 std::optional<codec::unsaved_balances> readable(std::string_view unsaved) {

@@ -9,7 +9,7 @@
 namespace bursar::books {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 
 std::size_t bucket_of(const claim_row& claim) {
   return std::size_t{static_cast<unsigned char>(claim.name.at(0))} << 8U |
@@ -109,10 +109,10 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
   std::ranges::stable_sort(added, {}, &made_claim::may_be_anothers);
   for (const auto& [text, row, may_be_anothers] : added) {
     if (may_be_anothers && first_made.contains(row.name)) continue;
-    const auto said = fmt::format("row {} made the claim {}", row.made_by.sequence, quoted(text));
+    const auto said = fmt::format("row {} made the claim {}", row.made_by.sequence, in_quotes(text));
     if (const auto [first, is_first] = first_made.emplace(row.name, row.made_by); !is_first) {
       damage.push_back({row.made_by, fmt::format("{}, and so did row {} of account {}", said,
-                                                 first->second.sequence, quoted(first->second.account))});
+                                                 first->second.sequence, in_quotes(first->second.account))});
     } else if (const auto* found = economy::find(stored, row.name)) {
       wrong.push_back({row.name, row.made_by, *found,
                        of_account(row.made_by.account, said + ", which is stored for another row")});

@@ -35,7 +35,7 @@ class findings {
 };
 
 inline std::string of_account(std::string_view account, std::string_view fault) {
-  return "account " + economy::quoted(account) + ": " + std::string{fault};
+  return "account " + economy::in_quotes(account) + ": " + std::string{fault};
 }
 
 /// Tampered numbers may be anything, and a sum that wraps is as wrong as any other.

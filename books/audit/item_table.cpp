@@ -5,7 +5,7 @@
 namespace bursar::books {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 using economy::step_claim;
 
 due_row<item_table> as_due(item_row row) {
@@ -56,11 +56,11 @@ economy::fault item_table::fault_of(const due_row<item_table>& due, const std::o
   const auto& left = due.row.value();
   // Whether a later step is true is for its entry, or for `strays_among`, to say.
   if (found == left || (found && found->last.step > left.last.step)) return std::nullopt;
-  const auto name = quoted(key_of(left));
+  const auto name = in_quotes(key_of(left));
   if (!found) return fmt::format("item {}, which row {} changed last, isn't stored", name, left.at.sequence);
   if (found->at.account != left.at.account) {
     return fmt::format("item {}, which row {} changed last, is stored for account {}", name, left.at.sequence,
-                       quoted(found->at.account));
+                       in_quotes(found->at.account));
   }
   return fmt::format("item {} isn't as row {} left it", name, left.at.sequence);
 }
@@ -78,8 +78,8 @@ std::vector<wrong_row<item_table>> item_table::strays_among(store& db, std::span
     auto due = by_the_claims(db, key_of(each)).value_or(due_row<item_table>{each});
     due.witnesses.insert(due.witnesses.begin(), each.at);
     strays.push_back({key_of(each), std::move(due), each,
-                      fmt::format("has item {} at step {}, which no transaction took", quoted(key_of(each)),
-                                  each.last.step)});
+                      fmt::format("has item {} at step {}, which no transaction took",
+                                  in_quotes(key_of(each)), each.last.step)});
   }
   return strays;
 }

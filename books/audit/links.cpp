@@ -8,7 +8,7 @@
 namespace bursar::books {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 
 constexpr std::size_t max_rows_read = 4096;
 
@@ -113,7 +113,7 @@ economy::fault net_fault(const links& each, const linked_rows& rows) {
     return std::nullopt;
   }
   for (const auto& [asset, sum] : net) {
-    if (sum != 0) return fmt::format("nets to {} {}, not to zero", sum, quoted(asset));
+    if (sum != 0) return fmt::format("nets to {} {}, not to zero", sum, in_quotes(asset));
   }
   return std::nullopt;
 }
@@ -123,7 +123,7 @@ economy::fault links_fault(const links& each, const linked_rows& rows, suspects&
   economy::fault first;
   const auto lacks = [&](const codec::position& place, std::string_view what) {
     doubted.add(place);
-    if (!first) first = fmt::format("lacks {} account {}", what, quoted(place.account));
+    if (!first) first = fmt::format("lacks {} account {}", what, in_quotes(place.account));
   };
   for (const auto& place : each.steps) {
     if (const auto* step = rows.find(place); step == nullptr || step->batch != own.transaction)
@@ -164,9 +164,9 @@ std::vector<row_fault> check_links(store& db, std::span<const economy::entry> en
       const auto& entry = *each.from;
       if (const auto fault = links_fault(each, rows, doubted)) {
         doubted.add({entry.account, entry.sequence});
-        faults.push_back(
-            {{entry.account, entry.sequence},
-             fmt::format("{} {} {}", economy::op_name(*entry.request), quoted(entry.transaction), *fault)});
+        faults.push_back({{entry.account, entry.sequence},
+                          fmt::format("{} {} {}", economy::op_name(*entry.request),
+                                      in_quotes(entry.transaction), *fault)});
       }
     }
   }

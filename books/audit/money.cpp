@@ -7,7 +7,7 @@
 namespace bursar::books {
 namespace {
 
-using economy::quoted;
+using economy::in_quotes;
 
 amount owed_by(const economy::marks::debt* debt) {
   return debt != nullptr ? debt->owed : 0;
@@ -42,7 +42,7 @@ economy::fault units_fault(const economy::entry& entry) {
     explain(debt.asset, wrapping_difference(debt.owed, debt.repaid));
   });
   for (const auto& [asset, units] : unexplained) {
-    if (units != 0) return fmt::format("changes the lots of {} by other than its units", quoted(asset));
+    if (units != 0) return fmt::format("changes the lots of {} by other than its units", in_quotes(asset));
   }
   return std::nullopt;
 }
@@ -57,7 +57,7 @@ economy::fault lot_replay::add(const economy::entry& entry) {
     built_on.units -= change.units;
     built_on.money -= change.money;
     if (lot.units != 0 ? built_on != lot : built_on.units != 0 || built_on.money != 0) {
-      found = fmt::format("breaks the chain of a lot of {}", quoted(key.asset));
+      found = fmt::format("breaks the chain of a lot of {}", in_quotes(key.asset));
       note_unrecorded(key.asset, lot, -1);
       note_unrecorded(key.asset, built_on, 1);
     }
@@ -101,7 +101,7 @@ economy::fault debt_fault(const economy::entry& entry, const economy::account_ch
     const auto* changed = economy::find(set, line.asset);
     const auto owed = changed != nullptr ? *changed : owed_in(before, line.asset);
     if (owed != 0 && line.change > lapsed_arrivals(entry, line.asset))
-      return fmt::format("adds {} while some is owed", quoted(line.asset));
+      return fmt::format("adds {} while some is owed", in_quotes(line.asset));
   }
   return std::nullopt;
 }

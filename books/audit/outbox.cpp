@@ -39,7 +39,7 @@ bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted
     if (event.sequence >= 1 && event.sequence <= top) continue;
     doubted.add(event);
     report(id, fmt::format("has an event for row {} of account {}, which is missing", event.sequence,
-                           economy::quoted(event.account)));
+                           economy::in_quotes(event.account)));
   }
   return page.size() == page_rows;
 }

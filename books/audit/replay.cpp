@@ -7,7 +7,7 @@
 
 namespace bursar::books {
 
-using economy::quoted;
+using economy::in_quotes;
 
 std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old,
                                                   const entry_check& also) {
@@ -93,7 +93,7 @@ void account_replay::check_lines(const economy::entry& entry) {
     if (due == line.balance_after && due >= 0) continue;
     note_damage(entry.sequence,
                 fmt::format("row {} breaks the chain of {}: {} {:+} gives a balance_after of {}",
-                            entry.sequence, quoted(line.asset), before, line.change, line.balance_after));
+                            entry.sequence, in_quotes(line.asset), before, line.change, line.balance_after));
     auto& drift = drift_[line.asset];
     drift = wrapping_sum(drift, wrapping_difference(due, line.balance_after));
   }
@@ -129,7 +129,7 @@ void account_replay::check_items(const economy::entry& entry) {
   }
   for (const auto& [asset, units] : economy::without_zeros(std::move(uncounted))) {
     note_damage(entry.sequence, fmt::format("row {} changes the balance of {} by other than its items",
-                                            entry.sequence, quoted(asset)));
+                                            entry.sequence, in_quotes(asset)));
   }
 }
 
@@ -143,7 +143,7 @@ void account_replay::check_periods(const economy::entry& entry) {
   if (last == nullptr || last->sequence < catalog_since_ || !last->until || entry.time >= *last->until)
     return;
   note_damage(entry.sequence, fmt::format("rows {} and {} paid the reward {} in one period", last->sequence,
-                                          entry.sequence, quoted(claimed->reward)));
+                                          entry.sequence, in_quotes(claimed->reward)));
 }
 
 amount account_replay::sum_of(const std::string& asset) const {

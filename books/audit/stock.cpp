@@ -17,7 +17,7 @@ void add_sales(const economy::entry& entry, stock_counts& sold) {
 }
 
 std::string wrong_stock::mismatch() const {
-  return fmt::format("offer {}: its stock {}, but the ledger has {}", economy::quoted(offer),
+  return fmt::format("offer {}: its stock {}, but the ledger has {}", economy::in_quotes(offer),
                      stored ? fmt::format("counts {} sold", *stored) : "has no row", sold);
 }
 

@@ -26,7 +26,7 @@ entry_list entries_at(store& db, std::span<const codec::position> places) {
     });
     if (row == rows.end()) {
       throw error{fmt::format("row {} of account {} is missing; run `bursar audit`", place.sequence,
-                              economy::quoted(place.account))};
+                              economy::in_quotes(place.account))};
     }
     found.push_back(decode_for_report(*row));
   }
@@ -56,8 +56,8 @@ economy::entry named_entry(store& db, const std::string& account, const std::str
   for (const auto& row : db.read(query::rows{std::vector(places.begin(), places.end())})) {
     if (row.transaction == transaction) return decode_for_report(row);
   }
-  throw error{fmt::format("account {} has no transaction {}", economy::quoted(account),
-                          economy::quoted(transaction))};
+  throw error{fmt::format("account {} has no transaction {}", economy::in_quotes(account),
+                          economy::in_quotes(transaction))};
 }
 
 /// What a transaction made. If it only moved goods: those that the account got or, failing that, gave away.
@@ -115,7 +115,7 @@ economy::traced_shares follow_origins(store& db, const entry_list& origins,
       }
       if (flow.movements_noted() > max_traced_movements) {
         throw error{fmt::format("a trace takes at most {} movements, and this one passes that in account {}",
-                                max_traced_movements, economy::quoted(account))};
+                                max_traced_movements, economy::in_quotes(account))};
       }
       reached(flow.accounts_reached());
       if (std::ssize(rows) < page.count) return;

@@ -60,7 +60,7 @@ int run_catalog_odds(const odds_options& given) {
   const auto catalog = codec::parse_catalog(read_file(given.file, codec::max_catalog_bytes), given.file);
   for (const auto& [id, table] : catalog.tables) {
     if (const auto fault = economy::long_run_fault(table))
-      throw error{fmt::format("{}: table {} {}", given.file, economy::quoted(id), *fault)};
+      throw error{fmt::format("{}: table {} {}", given.file, economy::in_quotes(id), *fault)};
   }
   const auto tables = codec::disclose(catalog);
   print(given.json ? codec::to_json(tables) + '\n' : odds_table(tables));

@@ -30,7 +30,7 @@ void claim_database(const setup& around) {
   if (!is_own) {
     throw error{fmt::format(
         "the demo writes only to a database that it made, and {} is another: name one that doesn't exist",
-        economy::quoted(found.name))};
+        economy::in_quotes(found.name))};
   }
   chosen.migrate = around.is_local();
   administration database{chosen};

@@ -27,7 +27,7 @@ class text_list {
     for (const auto& [name, value] : asked.metadata)
       metadata += fmt::format(", {} {}", codec::json_string(name), codec::json_string(value));
     lines_ += metrics::printable(fmt::format("  {} of {}, {}: reason {}{}", economy::op_name(asked),
-                                             economy::quoted(row.account), row.transaction,
+                                             economy::in_quotes(row.account), row.transaction,
                                              codec::json_string(asked.reason), metadata)) +
               '\n';
   }
@@ -62,7 +62,7 @@ int run_erase(const erase_options& given) {
   const auto rows = goes_ahead ? planned.carry_out(pass.db()) : static_cast<std::int64_t>(doomed.count());
   pass.pause();
 
-  const auto account = economy::quoted(given.account);
+  const auto account = economy::in_quotes(given.account);
   const auto loss = fmt::format("the reason and metadata in {} that involve{} {}",
                                 codec::count_of(rows, "row"), rows == 1 ? "s" : "", account);
   if (!planned.has_own_rows())

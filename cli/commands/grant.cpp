@@ -62,7 +62,7 @@ std::string remarks_on(const payout_sheet& sheet, const payout_review& review) {
   if (const auto& made = review.new_accounts; !made.empty()) {
     text +=
         fmt::format("{}, of which the last is {} on line {}\n", codec::count_of(made.size(), "new account"),
-                    metrics::printable(economy::quoted(made.back()->account)), made.back()->line);
+                    metrics::printable(economy::in_quotes(made.back()->account)), made.back()->line);
   }
   return text;
 }
@@ -89,8 +89,8 @@ class payout_tally {
       ++refused_;
     }
     if (!is_listed) return "";
-    const auto line =
-        fmt::format("{}:{}: account {}: {}", file_, row.line, economy::quoted(row.account), summarize(reply));
+    const auto line = fmt::format("{}:{}: account {}: {}", file_, row.line, economy::in_quotes(row.account),
+                                  summarize(reply));
     return metrics::printable(line) + '\n';
   }
 

@@ -40,7 +40,7 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
       ++review.paid;
     } else if (!economy::is_any_of<grant>(*first->request)) {
       faults.add(row->line, fmt::format("account {} has used this key for the {} {}: choose another --key",
-                                        economy::quoted(row->account), economy::op_name(*first->request),
+                                        economy::in_quotes(row->account), economy::op_name(*first->request),
                                         first->transaction));
     } else {
       faults.add(
@@ -48,7 +48,7 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
           fmt::format(
               "account {} has used this key for other amounts or another operator, "
               "in the {} {}: restore the row, and pay any difference from another sheet with another --key",
-              economy::quoted(row->account), economy::op_name(*first->request), first->transaction));
+              economy::in_quotes(row->account), economy::op_name(*first->request), first->transaction));
     }
   }
   return refused;
@@ -62,7 +62,7 @@ void review_rows(persistence::store& db, const payout_order& order, std::span<co
     const auto& row = rows[index];
     if (!used[index] && (row.doubt || !order.new_accounts)) {
       faults.add(row.line,
-                 fmt::format("account {} {}", economy::quoted(row.account),
+                 fmt::format("account {} {}", economy::in_quotes(row.account),
                              row.doubt.value_or("has never been used: correct it, or add --new-accounts")));
     } else if (!row.assets.empty()) {
       giving.push_back(&row);

@@ -98,7 +98,7 @@ class sheet_reader {
       ++sheet_.repeats;
     } else {
       sheet_.faults.add(row.line, fmt::format("account {} has other amounts on line {}: make them one row",
-                                              economy::quoted(read->account), earlier.line));
+                                              economy::in_quotes(read->account), earlier.line));
     }
   }
 
@@ -116,7 +116,7 @@ class sheet_reader {
     if (heading.empty() || is_account_heading(heading)) return;
     const auto named = assets_called(heading, terms_);
     const auto fault = [&](std::string_view words) {
-      header_fault(fmt::format("column {} {}", economy::quoted(heading), words));
+      header_fault(fmt::format("column {} {}", economy::in_quotes(heading), words));
     };
     if (terms_.pools.contains(heading))
       return fault(fmt::format("is a pool: name {}", fmt::join(terms_.pools.at(heading), " or ")));
@@ -136,7 +136,7 @@ class sheet_reader {
     payout_row read{row.line, account_column_ < row.cells.size() ? row.cells[account_column_] : ""};
     if (read.account.empty()) return wrong("the account is missing");
     if (const auto fault = account_cell_fault(read.account))
-      return wrong(fmt::format("account {} {}", economy::quoted(read.account), *fault));
+      return wrong(fmt::format("account {} {}", economy::in_quotes(read.account), *fault));
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       const auto& cell = row.cells[column];
       if (column == account_column_ || cell.empty()) continue;
@@ -144,11 +144,11 @@ class sheet_reader {
       if (asset == nullptr) {
         return wrong(
             fmt::format("{} is in a column with no heading: has a separator split a number such as 1,000?",
-                        economy::quoted(cell)));
+                        economy::in_quotes(cell)));
       }
       const auto units = amount_in_cell(cell);
       if (const auto* fault = std::get_if<std::string>(&units))
-        return wrong(fmt::format("{}: {} {}", *asset, economy::quoted(cell), *fault));
+        return wrong(fmt::format("{}: {} {}", *asset, economy::in_quotes(cell), *fault));
       if (std::get<amount>(units) != 0) read.assets[*asset] = std::get<amount>(units);
     }
     if (terms_.count_items(read.assets) > economy::max_items_made)
@@ -173,7 +173,7 @@ class sheet_reader {
     if (suspects.size() < beyond_chance) return;
     sheet_.faults.add(
         suspects.front()->line,
-        fmt::format("every long id, such as {}, {}", economy::quoted(suspects.front()->account), rounded));
+        fmt::format("every long id, such as {}, {}", economy::in_quotes(suspects.front()->account), rounded));
   }
 
   const csv_row& header_;

@@ -84,11 +84,11 @@ std::vector<std::string> read_pool(const toml_value& list, const catalog& known)
   for (const auto& element : list.elements()) {
     auto asset = element.text();
     if (!known.assets.contains(asset))
-      element.reject(fmt::format("undeclared asset {}", economy::quoted(asset)));
+      element.reject(fmt::format("undeclared asset {}", economy::in_quotes(asset)));
     if (known.is_unique(asset))
-      element.reject(fmt::format("{} is unique, and a pool takes by count", economy::quoted(asset)));
+      element.reject(fmt::format("{} is unique, and a pool takes by count", economy::in_quotes(asset)));
     if (std::ranges::count(assets, asset) != 0)
-      element.reject(fmt::format("names {} twice", economy::quoted(asset)));
+      element.reject(fmt::format("names {} twice", economy::in_quotes(asset)));
     assets.push_back(std::move(asset));
   }
   if (assets.empty() || assets.size() > economy::max_assets) list.reject("must name 1 to 64 assets");

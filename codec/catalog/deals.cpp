@@ -30,7 +30,7 @@ amounts read_draws(const toml_value& table, const catalog& known, amount items) 
   amount total = 0;
   for (const auto& [id, value] : table.members()) {
     const auto* drawn = economy::find(known.tables, id);
-    if (drawn == nullptr) value.reject(fmt::format("undeclared table {}", economy::quoted(id)));
+    if (drawn == nullptr) value.reject(fmt::format("undeclared table {}", economy::in_quotes(id)));
     total += draws[id] = value.integer(1, economy::max_draws);
     items += draws[id] * drawn->most_items;
   }
@@ -70,7 +70,7 @@ economy::purchase_limit read_limit(const toml_value& table, counter_cycles& shar
   if (*per != limit.per) {
     counter->reject(
         fmt::format("another offer counts {} per {}, and offers that share a counter have one per",
-                    economy::quoted(limit.counter), economy::quoted(format_cycle(*per))));
+                    economy::in_quotes(limit.counter), economy::in_quotes(format_cycle(*per))));
   }
   return limit;
 }

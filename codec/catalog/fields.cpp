@@ -62,7 +62,8 @@ economy::annotations read_annotations(const toml_value& table) {
 
 void require_asset(const std::string& asset, const toml_value& value, const economy::catalog& known) {
   if (known.pools.contains(asset)) value.reject("a pool can't be granted; name one of its assets");
-  if (!known.assets.contains(asset)) value.reject(fmt::format("undeclared asset {}", economy::quoted(asset)));
+  if (!known.assets.contains(asset))
+    value.reject(fmt::format("undeclared asset {}", economy::in_quotes(asset)));
 }
 
 }  // namespace bursar::codec

@@ -39,7 +39,7 @@ economy::pity_rule read_rule(const toml_value& table, const std::string& id,
   const auto entry = table.required("entry");
   economy::pity_rule rule{.entry = entry.text(), .hard = table.required("hard").integer(1, max_amount)};
   if (!known.entries.contains(rule.entry))
-    entry.reject(fmt::format("unknown entry {}", economy::quoted(rule.entry)));
+    entry.reject(fmt::format("unknown entry {}", economy::in_quotes(rule.entry)));
   if (has_rule(known, rule.entry)) entry.reject("this entry has a rule already");
   if (table.optional("soft") || table.optional("ramp")) {
     rule.soft = table.required("soft").integer(1, max_amount);
@@ -114,7 +114,7 @@ class nesting {
   static constexpr std::string_view too_deep = "one draw goes through at most 8 tables";
 
   reach follow_inner(const std::string& id, const toml_value& entry) {
-    if (!terms_.tables.contains(id)) entry.reject(fmt::format("undeclared table {}", economy::quoted(id)));
+    if (!terms_.tables.contains(id)) entry.reject(fmt::format("undeclared table {}", economy::in_quotes(id)));
     if (const auto again = std::ranges::find(path_, id); again != path_.end())
       entry.reject(
           fmt::format("a table can't reach itself: {} -> {}", fmt::join(again, path_.end(), " -> "), id));
@@ -138,8 +138,8 @@ class nesting {
       for (const auto& rule : terms_.tables.at(std::string{inner}).pity) {
         if (std::ranges::count(rules, rule.counter, &economy::pity_rule::counter) == 0) continue;
         tables_.required(id).required("pity").reject(
-            fmt::format("it leads to table {}, so they can't share the counter {}", economy::quoted(inner),
-                        economy::quoted(rule.counter)));
+            fmt::format("it leads to table {}, so they can't share the counter {}", economy::in_quotes(inner),
+                        economy::in_quotes(rule.counter)));
       }
     }
   }

@@ -72,7 +72,7 @@ class profit_search {
     std::vector<std::string> ids;
     for (const auto* each : circle.offers) {
       named_.insert(each);
-      if (ids.size() < max_shown) ids.push_back(quoted(each->first));
+      if (ids.size() < max_shown) ids.push_back(in_quotes(each->first));
     }
     if (circle.offers.size() > max_shown)
       ids.push_back(fmt::format("{} more", circle.offers.size() - max_shown));
@@ -82,10 +82,10 @@ class profit_search {
         ids.empty()
             ? fmt::format(
                   "offer {} makes {} without end: give it a limit, a higher price, or profitable = true",
-                  last, quoted(circle.money))
+                  last, in_quotes(circle.money))
             : fmt::format("offers {} and {} together make {} without end: change a price, or give one a "
                           "limit or profitable = true",
-                          fmt::join(ids, ", "), last, quoted(circle.money)));
+                          fmt::join(ids, ", "), last, in_quotes(circle.money)));
   }
 
   amounts certain_goods(const offer_terms& terms) {

@@ -21,7 +21,7 @@ fault obstacle_to(const offer_terms& offer, const catalog& terms) {
   if (offer.stock == 0) return "its stock is 0";
   for (const auto& [name, units] : offer.required) {
     if (const auto* bar = find(offer.unless, name); bar != nullptr && *bar <= units)
-      return fmt::format("it requires {} {}, and unless bars {}", units, quoted(name), *bar);
+      return fmt::format("it requires {} {}, and unless bars {}", units, in_quotes(name), *bar);
   }
   for (auto [name, units] : offer.price) {
     amount most_held = 0;
@@ -30,11 +30,11 @@ fault obstacle_to(const offer_terms& offer, const catalog& terms) {
       if (asset != name && offer.price.contains(asset)) units += offer.price.at(asset);
     }
     if (units > most_held)
-      return fmt::format("it costs {} {}, and an account can hold {}", units, quoted(name), most_held);
+      return fmt::format("it costs {} {}, and an account can hold {}", units, in_quotes(name), most_held);
   }
   for (const auto& [asset, units] : offer.grants) {
     if (const auto max = terms.assets.at(asset).max; units > max)
-      return fmt::format("it grants {} {}, and an account can hold {}", units, quoted(asset), max);
+      return fmt::format("it grants {} {}, and an account can hold {}", units, in_quotes(asset), max);
   }
   return std::nullopt;
 }
@@ -51,7 +51,7 @@ fault lack_of_room(const deal_terms& deal, const catalog& terms) {
   if (!excess) return std::nullopt;
   return fmt::format(
       "it may draw {} {}, and an account has room for {}: raise that asset's max, or give it an overflow",
-      excess->most, quoted(excess->asset), std::max<amount>(room(excess->asset), 0));
+      excess->most, in_quotes(excess->asset), std::max<amount>(room(excess->asset), 0));
 }
 
 /// Whether it is still on sale when one of its prizes expires.
@@ -81,16 +81,16 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
     const auto& [id, offer] = each;
     if (!offer.available || (offer.ends && offer.ends <= now)) continue;
     if (const auto lack = lack_of_room(offer, terms)) {
-      found.faults.push_back(fmt::format("nobody can buy offer {}: {}", quoted(id), *lack));
+      found.faults.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *lack));
     } else if (const auto* prize = prize_outlasted(offer, terms)) {
       found.faults.push_back(
           fmt::format("offer {} may draw {} after it has expired: give the offer an ends, no later than that",
-                      quoted(id), quoted(*prize)));
+                      in_quotes(id), in_quotes(*prize)));
     } else if (const auto* asset = expired_asset(offer, offer.price, terms, now)) {
       found.warnings.push_back(
-          fmt::format("offer {} is off sale, since {} has expired", quoted(id), quoted(*asset)));
+          fmt::format("offer {} is off sale, since {} has expired", in_quotes(id), in_quotes(*asset)));
     } else if (const auto obstacle = obstacle_to(offer, terms)) {
-      found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", quoted(id), *obstacle));
+      found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *obstacle));
     } else {
       on_sale.push_back(&each);
     }
@@ -102,10 +102,10 @@ void review_rewards(const catalog& terms, timestamp now, catalog_review& found) 
   for (const auto& [id, reward] : terms.rewards) {
     if (reward.ends && reward.ends <= now) continue;
     if (const auto lack = lack_of_room(reward, terms))
-      found.faults.push_back(fmt::format("nobody can claim reward {}: {}", quoted(id), *lack));
+      found.faults.push_back(fmt::format("nobody can claim reward {}: {}", in_quotes(id), *lack));
     if (const auto* asset = expired_asset(reward, {}, terms, now))
-      found.warnings.push_back(
-          fmt::format("reward {} gives {}, which has expired and is discarded", quoted(id), quoted(*asset)));
+      found.warnings.push_back(fmt::format("reward {} gives {}, which has expired and is discarded",
+                                           in_quotes(id), in_quotes(*asset)));
   }
 }
 
@@ -116,7 +116,7 @@ catalog_review review(const catalog& terms, timestamp now) {
   for (const auto& [id, asset] : terms.assets) {
     if (!asset.overflow_into.empty() && asset.max == max_amount && !asset.extends)
       found.warnings.push_back(
-          fmt::format("asset {} has no max, so it never becomes its overflow", quoted(id)));
+          fmt::format("asset {} has no max, so it never becomes its overflow", in_quotes(id)));
   }
   review_offers(terms, now, found);
   review_rewards(terms, now, found);

@@ -55,21 +55,21 @@ void inherit(const asset_terms* current, asset_terms& next, const publication_cl
 fault succession_fault(const catalog& current, const catalog& next, const publication_clock& now) {
   for (const auto& [id, terms] : current.assets) {
     if (!next.assets.contains(id)) {
-      return fmt::format("asset {} can't be dropped, since accounts may hold it", quoted(id));
+      return fmt::format("asset {} can't be dropped, since accounts may hold it", in_quotes(id));
     }
     if (next.is_unique(id) != terms.unique) {
       return fmt::format("asset {} was published {} unique = true, and that can't change; give it a new id",
-                         quoted(id), terms.unique ? "with" : "without");
+                         in_quotes(id), terms.unique ? "with" : "without");
     }
     const auto& later = next.assets.at(id);
     for (const auto& found : {expiry_fault(terms, later, now), paid_fault(terms, later)}) {
-      if (found) return fmt::format("asset {} {}", quoted(id), *found);
+      if (found) return fmt::format("asset {} {}", in_quotes(id), *found);
     }
   }
   for (const auto& [id, kind] : every_reward_of(current)) {
     const auto* terms = find(next.rewards, id);
     if (terms != nullptr && terms->kind() != kind) {
-      return fmt::format("reward {} was published as {} and can't become {}; give it a new id", quoted(id),
+      return fmt::format("reward {} was published as {} and can't become {}; give it a new id", in_quotes(id),
                          name_of(kind), name_of(terms->kind()));
     }
   }

@@ -16,10 +16,10 @@ void add(wide_amounts& sum, const amounts& more, absl::int128 times) {
 }
 
 std::string describe_draw(const draw& made) {
-  std::string text = quoted(fmt::format("{}", fmt::join(made.entries, "/")));
-  for (const auto& [asset, units] : made.grants) text += fmt::format(", {} {}", units, quoted(asset));
+  std::string text = in_quotes(fmt::format("{}", fmt::join(made.entries, "/")));
+  for (const auto& [asset, units] : made.grants) text += fmt::format(", {} {}", units, in_quotes(asset));
   for (const auto& [counter, count] : made.pity)
-    text += fmt::format(", after {} on {}", count, quoted(counter));
+    text += fmt::format(", after {} on {}", count, in_quotes(counter));
   return text;
 }
 
@@ -53,7 +53,7 @@ fault counts_fault(const entry& stored, const draw_counts& counts) {
       is_there = is_there || set == due;
     });
     if (!is_there)
-      return fmt::format("leaves other counts of table {} than its draws do", quoted(due.id.name));
+      return fmt::format("leaves other counts of table {} than its draws do", in_quotes(due.id.name));
   }
   return std::nullopt;
 }
@@ -82,7 +82,7 @@ fault lines_fault(const entry& stored, const deal_terms& deal, amount quantity, 
     }
   }
   for (const auto& [asset, units] : due) {
-    if (units != 0) return fmt::format("changes {} by other than its draws give", quoted(asset));
+    if (units != 0) return fmt::format("changes {} by other than its draws give", in_quotes(asset));
   }
   return std::nullopt;
 }

@@ -96,10 +96,10 @@ class inspection {
     if (values.empty()) field(name, "is empty");
     if (values.size() > max_assets) field(name, fmt::format("names more than {} assets", max_assets));
     for (const auto& [asset, value] : values) {
-      if (const auto bad = catalog_id_fault(asset)) field(fmt::format("{}: {}", name, quoted(asset)), bad);
+      if (const auto bad = catalog_id_fault(asset)) field(fmt::format("{}: {}", name, in_quotes(asset)), bad);
       const bool debit = allowed == sign::any && value < 0 && value >= -max_amount;
       if (debit || is_amount(value) || (allowed == sign::not_negative && value == 0)) continue;
-      field(fmt::format("{}: {}", name, quoted(asset)),
+      field(fmt::format("{}: {}", name, in_quotes(asset)),
             range_fault(value, allowed == sign::any ? " or its negative" : ""));
     }
   }
@@ -137,7 +137,7 @@ class inspection {
     std::ranges::sort(ids);
     // A later step may name an item again, since it sees what the earlier one did.
     if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end() && !is_any_of<batch>(request_))
-      field("item", fmt::format("{} is named twice", quoted(*twice)));
+      field("item", fmt::format("{} is named twice", in_quotes(*twice)));
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     require(ids.size() <= max_items_named, "one request names at most 64 items");
   }
@@ -346,7 +346,7 @@ class inspection {
     if (!op.asset.empty()) field("asset", catalog_id_fault(op.asset));
     require(op.ops.size() <= op_names.size(), "ops names more ops than there are");
     for (const auto& name : op.ops) {
-      if (!op_named(name)) field("ops:", fmt::format("there is no op {}", quoted(name)));
+      if (!op_named(name)) field("ops:", fmt::format("there is no op {}", in_quotes(name)));
     }
     for (const auto& time : {op.since, op.until}) {
       require(!time || (*time >= start_of_time && *time < end_of_time),
@@ -419,7 +419,7 @@ std::string in_step(std::size_t number, std::string_view message) {
   return fmt::format("step {}: {}", number, message);
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t shown = 2 * max_key_bytes;
   return fmt::format("{:?}{}", text.substr(0, shown), text.size() > shown ? "..." : "");
 }

@@ -27,6 +27,6 @@ fault form_fault(const request&);
 std::string in_step(std::size_t number, std::string_view message);
 
 /// In quotes, escaped and cut short, so that any bytes are safe in a message, a log or a terminal.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 }  // namespace bursar::economy

@@ -46,14 +46,14 @@ std::string budget_tally(const std::string& asset, const situation& s) {
 std::optional<result> charge_budget(effects& made, const situation& s) {
   const auto& budget = s.request.operator_budget;
   if (!budget || !summary_of(s.request).gives_at_will) return std::nullopt;
-  const auto token = quoted(s.request.operator_name);
+  const auto token = in_quotes(s.request.operator_name);
   for (const auto& [asset, units] : added_by(made, s)) {
     const auto* most = find(*budget, asset);
     if (most == nullptr) {
       return reply_to(
           s.request, error_code::forbidden,
           fmt::format("token {} may not add {}: its max lacks that very id, and a pool there doesn't count",
-                      token, quoted(asset)));
+                      token, in_quotes(asset)));
     }
     const auto tally = budget_tally(asset, s);
     if (add_to_tally(tally, units, *most, made, s)) continue;

@@ -13,7 +13,7 @@ namespace {
 std::string drew_earlier(const std::string& account) {
   return fmt::format(
       "an earlier step draws for account {}, and a refusal here would show the roll: draw last",
-      quoted(account));
+      in_quotes(account));
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ result no_such_hold(const std::string& id, const situation& s) {
   return reply_to(s.request, error_code::unknown_transaction,
                   fmt::format("account {} made no hold {}; give the account that made it, and the "
                               "transaction of the hold or, in a batch, of its step",
-                              quoted(s.request.account), quoted(id)));
+                              in_quotes(s.request.account), in_quotes(id)));
 }
 
 std::optional<refusal> check_open(const std::string& id, const opening& held, const situation& s) {
@@ -182,7 +182,7 @@ std::optional<result> check_can_be_held(const amounts& assets, const situation& 
     for (const auto& asset : s.catalog.members_of(name)) {
       if (!s.catalog.terms_of(asset).is_personal()) continue;
       return reply_to(s.request, error_code::bad_request,
-                      fmt::format("{} has regen or extends, so it can't be put on hold", quoted(asset)));
+                      fmt::format("{} has regen or extends, so it can't be put on hold", in_quotes(asset)));
     }
   }
   return check_taken_by_count(assets, s, pools::allowed);
@@ -237,7 +237,7 @@ outcome rule(const capture& op, const situation& s) {
   if (!held) return no_such_hold(op.of, s);
   if (const auto& named = held->terms.to; !named.empty() && named != op.to) {
     return reply_to(s.request, error_code::bad_request,
-                    fmt::format("this hold is for account {}, so to must name it", quoted(named)));
+                    fmt::format("this hold is for account {}, so to must name it", in_quotes(named)));
   }
   const auto named_assets = op.assets.only.value_or(held->counted);
   for (const auto& [id, units] : named_assets) {
@@ -245,7 +245,7 @@ outcome rule(const capture& op, const situation& s) {
     return reply_to(
         s.request, error_code::bad_request,
         fmt::format("a capture takes all the hold's items, and none by count: leave {} out of assets",
-                    quoted(id)));
+                    in_quotes(id)));
   }
   if (auto invalid = check_declared(named_assets, s, pools::allowed)) return *invalid;
   if (auto refused = check_open(op.of, *held, s)) return *refused;

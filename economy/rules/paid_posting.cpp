@@ -61,7 +61,7 @@ paid_lots paid_posting::take_oldest(amount units, lot_flow flow, counting bound)
     if (next == nullptr) {
       s_.books.note_obstacle(
           {error_code::database, fmt::format("account {} lacks some lots of {}; run an audit",
-                                             quoted(account_.id()), quoted(record_.asset))});
+                                             in_quotes(account_.id()), in_quotes(record_.asset))});
       break;
     }
     if (bound == counting::counted && !may_take_a_lot()) break;

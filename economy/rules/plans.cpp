@@ -19,8 +19,9 @@ std::optional<refusal> begin_plan(const plan_basis& plan, effects& made, const s
     for (const auto& [id, links] : traced) {
       auto link = refund_claim(id, account, static_cast<std::size_t>(links) + 1);
       if (const auto* taken = s.books.find_claim(link))
-        keep_first(refused, outdated_plan(fmt::format("{} has taken from {}", taken->transaction, quoted(id)),
-                                          taken->transaction));
+        keep_first(refused,
+                   outdated_plan(fmt::format("{} has taken from {}", taken->transaction, in_quotes(id)),
+                                 taken->transaction));
       made.records.emplace_back(claim_record{std::move(link)});
     }
   }

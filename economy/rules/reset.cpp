@@ -14,7 +14,7 @@ struct reset_target {
 
 result nothing_to_reset(std::string_view kind, const std::string& id, std::string_view why,
                         const situation& s) {
-  return reply_to(s.request, error_code::bad_request, fmt::format("{} {} {}", kind, quoted(id), why));
+  return reply_to(s.request, error_code::bad_request, fmt::format("{} {} {}", kind, in_quotes(id), why));
 }
 
 reset_target offer_target(const std::string& id, const situation& s) {

@@ -21,7 +21,7 @@ const marks::periodic_claim* open_claim(const reward& op, const reward_terms* te
 std::optional<result> check_source(const reward& op, const reward_terms& terms, const situation& s) {
   if (terms.every.has_value() == op.source.empty()) return std::nullopt;
   return reply_to(s.request, error_code::bad_request,
-                  fmt::format("reward {} {}", quoted(op.reward),
+                  fmt::format("reward {} {}", in_quotes(op.reward),
                               terms.every ? "is periodic and takes no source" : "needs a source"));
 }
 

@@ -82,7 +82,7 @@ std::optional<result> check_declared(const amounts& assets, const situation& s, 
     if (use == pools::barred) {
       return reply_to(
           s.request, error_code::unknown_asset,
-          fmt::format("{} is a pool, which can be taken from but not given or moved", quoted(id)));
+          fmt::format("{} is a pool, which can be taken from but not given or moved", in_quotes(id)));
     }
   }
   return std::nullopt;
@@ -91,8 +91,9 @@ std::optional<result> check_declared(const amounts& assets, const situation& s, 
 std::optional<result> check_taken_by_count(const amounts& assets, const situation& s, pools use) {
   for (const auto& [id, units] : assets) {
     if (!s.catalog.is_unique(id)) continue;
-    return reply_to(s.request, error_code::bad_request,
-                    fmt::format("{} is unique, so it can't be named by count: name its items", quoted(id)));
+    return reply_to(
+        s.request, error_code::bad_request,
+        fmt::format("{} is unique, so it can't be named by count: name its items", in_quotes(id)));
   }
   return check_declared(assets, s, use);
 }
@@ -102,7 +103,7 @@ std::optional<result> check_payment(const std::optional<payment>& paid, const am
   if (!paid) return std::nullopt;
   std::vector<std::string> assets;
   for (const auto& [id, units] : goods) {
-    if (s.catalog.is_paid(id)) assets.push_back(quoted(id));
+    if (s.catalog.is_paid(id)) assets.push_back(in_quotes(id));
   }
   if (assets.size() == 1) return std::nullopt;
   return reply_to(s.request, error_code::bad_request,
@@ -113,14 +114,15 @@ std::optional<result> check_payment(const std::optional<payment>& paid, const am
 result not_unique(const std::string& asset, const situation& s) {
   if (!s.catalog.assets.contains(asset)) return not_in_catalog(error_code::unknown_asset, "asset", asset, s);
   return reply_to(s.request, error_code::bad_request,
-                  fmt::format("{} isn't unique, so it has no items", quoted(asset)));
+                  fmt::format("{} isn't unique, so it has no items", in_quotes(asset)));
 }
 
 result not_in_catalog(error_code error, std::string_view kind, const std::string& id, const situation& s) {
-  return reply_to(s.request, error,
-                  s.catalog.version == 0
-                      ? fmt::format("unknown {} {}: no catalog has been published", kind, quoted(id))
-                      : fmt::format("catalog version {} has no {} {}", s.catalog.version, kind, quoted(id)));
+  return reply_to(
+      s.request, error,
+      s.catalog.version == 0
+          ? fmt::format("unknown {} {}: no catalog has been published", kind, in_quotes(id))
+          : fmt::format("catalog version {} has no {} {}", s.catalog.version, kind, in_quotes(id)));
 }
 
 result too_many(amount quantity, const situation& s) {
@@ -172,7 +174,7 @@ result replay(const entry& first, const situation& s) {
 result missing_row(const position& place, const situation& s) {
   return reply_to(
       s.request, error_code::database,
-      fmt::format("row {} of account {} is missing; run an audit", place.sequence, quoted(place.account)));
+      fmt::format("row {} of account {} is missing; run an audit", place.sequence, in_quotes(place.account)));
 }
 
 }  // namespace bursar::economy

@@ -114,7 +114,7 @@ void send_back_oversold(std::vector<job_ptr>& jobs, stock_counts sold) {
     for (const auto& sale : submission_of(work).sales) own[sale.offer] = sale.units;
     for (const auto& sale : submission_of(work).sales) {
       if (!sale.may_have_no_row && !sold.contains(sale.offer)) {
-        work->verdict = verdicts::failed{.cause = "the stock row of offer " + economy::quoted(sale.offer) +
+        work->verdict = verdicts::failed{.cause = "the stock row of offer " + economy::in_quotes(sale.offer) +
                                                   " is missing; run `bursar audit --repair`",
                                          .is_damage = true};
       } else if (economy::net_sold(own, sale.offer) > sale.stock - economy::net_sold(sold, sale.offer)) {

@@ -81,7 +81,7 @@ std::vector<codec::row> read_applied(store& db, const head_row& last, economy::p
   for (auto probes = first_probes(top);;) {
     auto found = db.read(query::versions{account, std::vector(probes.begin(), probes.end())});
     if (found.size() != probes.size()) {
-      throw codec::decode_error{fmt::format("account {} has rows missing", economy::quoted(account))};
+      throw codec::decode_error{fmt::format("account {} has rows missing", economy::in_quotes(account))};
     }
     known.merge(found);
     const auto wanted = stretches_with(page.count, known);

@@ -56,14 +56,14 @@ codec::row fence_after(const codec::position& last) {
 std::string describe(const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
     if (write->changes.rows.empty())
-      return "the saving of account " + economy::quoted(work.request.accounts.front().account);
+      return "the saving of account " + economy::in_quotes(work.request.accounts.front().account);
     const auto& first = write->changes.rows.front();
-    return fmt::format("transaction {} of account {}", first.transaction, economy::quoted(first.account));
+    return fmt::format("transaction {} of account {}", first.transaction, economy::in_quotes(first.account));
   }
   const auto& accounts = work.request.accounts;
   if (std::holds_alternative<turn_release>(work.request.task)) return "the end of a turn";
   if (accounts.empty()) return "the load of some items";
-  return fmt::format("the load of account {}{}", economy::quoted(accounts.front().account),
+  return fmt::format("the load of account {}{}", economy::in_quotes(accounts.front().account),
                      accounts.size() == 1 ? "" : fmt::format(" and {} more", accounts.size() - 1));
 }
 

@@ -27,7 +27,8 @@ economy::facts::found decoded(const codec::row* row) {
 economy::paid_lot checked(const lot_row& row) {
   if (economy::is_in_range(row.lot)) return row.lot;
   throw codec::decode_error{fmt::format("account {} has a lot of {} that is out of range; run an audit",
-                                        economy::quoted(row.key.account), economy::quoted(row.key.asset))};
+                                        economy::in_quotes(row.key.account),
+                                        economy::in_quotes(row.key.asset))};
 }
 
 template <class Answer>
@@ -303,7 +304,7 @@ stored_account reading::to_state(const std::string& account, const account_rows&
   for (const auto& row : found.balances) {
     if (row.held > max_amount) {
       throw codec::decode_error{fmt::format("account {} holds more {} than a balance can be",
-                                            economy::quoted(account), economy::quoted(row.asset))};
+                                            economy::in_quotes(account), economy::in_quotes(row.asset))};
     }
     state.balances.emplace(row.asset, row.held);
   }
@@ -327,7 +328,7 @@ economy::page_of<economy::facts::found> reading::entries_of(const economy::page&
 economy::facts::found reading::claimant(const codec::position& made_by) const {
   if (const auto* row = find(rows_, made_by)) return decoded(row);
   throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing", made_by.sequence,
-                                        economy::quoted(made_by.account))};
+                                        economy::in_quotes(made_by.account))};
 }
 
 }  // namespace bursar::persistence

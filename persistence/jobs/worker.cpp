@@ -95,7 +95,7 @@ void worker::note_verdict(const job& finished) {
     shared_.instruments.lock_wait_retries.Increment();
     shared_.log.write(
         log_level::warning, "locked",
-        fmt::format("another session has locked account {}", economy::quoted(met->accounts.front())));
+        fmt::format("another session has locked account {}", economy::in_quotes(met->accounts.front())));
   }
   if (const auto* failed = std::get_if<verdicts::failed>(&reached)) {
     shared_.log.write(log_level::error, "failed",

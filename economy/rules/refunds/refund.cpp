@@ -71,7 +71,7 @@ std::optional<refusal> check_no_price_without_its_item(std::span<const entry> un
     for (const auto& [asset, missing] : each.remarks.shortfall) {
       if (!terms.is_unique(asset) || (!has_made_any && !repaid.contains(each.account))) continue;
       return refusal{error_code::item_not_held,
-                     fmt::format("account {} lacks {} {} of this batch{}", quoted(each.account), missing,
+                     fmt::format("account {} lacks {} {} of this batch{}", in_quotes(each.account), missing,
                                  asset, no_price_without_the_item),
                      {.account = each.account, .asset = asset}};
     }
@@ -155,9 +155,9 @@ outcome rule(const refund& op, const situation& s) {
         parse_transaction_id(op.of)
             ? "; send it on the account whose result it was, which for a batch is the one with its key"
             : "; give a result's transaction, which lookup finds by its key or its source";
-    return reply_to(
-        s.request, error_code::unknown_transaction,
-        fmt::format("account {} has no transaction {}{}", quoted(s.request.account), quoted(op.of), hint));
+    return reply_to(s.request, error_code::unknown_transaction,
+                    fmt::format("account {} has no transaction {}{}", in_quotes(s.request.account),
+                                in_quotes(op.of), hint));
   }
   if (auto refused = check_version(s)) return *refused;
   if (auto refused = check_refundable(*original, s)) return *refused;
