@@ -1,22 +1,10 @@
 import { readHistory } from "./api.js";
 import { card, el, empty, field, loadInto, select } from "./dom.js";
 import { address, currentAddress } from "./links.js";
+import { KINDS } from "./sentence.js";
 import { transactionRow } from "./transaction.js";
 
 const PAGE_LENGTH = 25;
-const KINDS = [
-  ["", "All kinds"],
-  ["purchase", "Purchases"],
-  ["spend", "Spending"],
-  ["reward", "Rewards"],
-  ["grant", "Grants"],
-  ["transfer", "Trades"],
-  ["hold,capture,release", "Holds"],
-  ["refund", "Refunds"],
-  ["edit", "Item edits"],
-  ["adjust,freeze,unfreeze,reset", "Corrections"],
-  ["regen,expire", "Time"],
-];
 
 export function assetChoices(catalog) {
   const pools = Object.entries(catalog.pools).map(([id, members]) => [id, `${id} (${members.join(" + ")})`]);

@@ -50,6 +50,21 @@ function refund(stored) {
   ];
 }
 
+/** The ops that a history can be filtered by. */
+export const KINDS = [
+  ["", "All kinds"],
+  ["purchase", "Purchases"],
+  ["spend", "Spending"],
+  ["reward", "Rewards"],
+  ["grant", "Grants"],
+  ["transfer", "Trades"],
+  ["hold,capture,release", "Holds"],
+  ["refund", "Refunds"],
+  ["edit", "Item edits"],
+  ["adjust,freeze,unfreeze,reset", "Corrections"],
+  ["regen,expire", "Time"],
+];
+
 const DEEDS = {
   grant: (stored) => ["Was granted ", stored.request.new_items ? side(stored, 1) : goods(stored.request.assets)],
   spend: (stored) => ["Spent ", side(stored, -1)],

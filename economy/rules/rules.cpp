@@ -20,6 +20,13 @@ void add_shortfalls(const result& step, result& whole) {
 
 }  // namespace
 
+template <class Op>
+outcome apply_rule_of(const Op& op, const situation& s) {
+  // An op without one fails to link.
+  outcome rule(const Op&, const situation&);
+  return rule(op, s);
+}
+
 outcome apply_rule(const situation& s) {
   // A batch leaves that to its steps, since its own account may be in none.
   if (is_write(s.request) && !is_any_of<batch>(s.request)) {
@@ -31,7 +38,7 @@ outcome apply_rule(const situation& s) {
         if constexpr (op_traits<Op>::summary.kind == op_kind::by_time) {
           throw broken_invariant{"an op that only time writes was let in"};
         } else {
-          return rule(op, s);
+          return apply_rule_of(op, s);
         }
       },
       s.request.op);

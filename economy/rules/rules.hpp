@@ -1,5 +1,6 @@
-// One rule for each op, a file for each family. A rule asks the draft about any account, and returns its own
-// transaction for its caller to record. One that has steps records those itself, through `step_runner`.
+// Each op has an `outcome rule(const Op&, const situation&)`, in a file for its family. A rule asks the draft
+// about any account, and returns its own transaction for its caller to record. One that has steps records
+// those itself, through `step_runner`.
 #pragma once
 
 #include <variant>
@@ -27,43 +28,7 @@ using outcome = std::variant<effects, refusal, result>;
 /// By the rule of the request's op. Before a write, time passes in its accounts.
 outcome apply_rule(const situation&);
 
-// wallet.cpp
-outcome rule(const grant&, const situation&);
-outcome rule(const spend&, const situation&);
-// purchases.cpp
-outcome rule(const purchase&, const situation&);
-// shop.cpp
-outcome rule(const shop&, const situation&);
-// rewards.cpp
-outcome rule(const reward&, const situation&);
-// refunds/refund.cpp
-outcome rule(const refund&, const situation&);
-// corrections.cpp
-outcome rule(const adjust&, const situation&);
-outcome rule(const freeze&, const situation&);
-outcome rule(const unfreeze&, const situation&);
-// draws.cpp
-outcome rule(const odds&, const situation&);
-// reset.cpp
-outcome rule(const reset&, const situation&);
-// transfers.cpp
-outcome rule(const transfer&, const situation&);
-// batches.cpp
-outcome rule(const batch&, const situation&);
-outcome rule(const check&, const situation&);
-// items.cpp
-outcome rule(const edit&, const situation&);
-outcome rule(const items&, const situation&);
 outcome look_up_item(const lookup&, const situation&);
-// holds.cpp
-outcome rule(const hold&, const situation&);
-outcome rule(const capture&, const situation&);
-outcome rule(const release&, const situation&);
-outcome rule(const holds&, const situation&);
-// reads.cpp
-outcome rule(const balance&, const situation&);
-outcome rule(const history&, const situation&);
-outcome rule(const lookup&, const situation&);
 
 // What several families share.
 
