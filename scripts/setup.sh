@@ -44,6 +44,18 @@ install_lint_packages() {
   install_packages clang-format clang-tidy flake8 git shellcheck
 }
 
+# Sets BURSAR_MYSQLD, unless it is set. Debian has no MySQL, so this needs micromamba.
+install_mysql() {
+  local home=$root/build/mysql
+  [[ -n ${BURSAR_MYSQLD:-} || -x $home/bin/mysqldump ]] ||
+    micromamba create --yes --quiet --prefix "$home" --override-channels -c conda-forge mysql-server=8.4 mysql-client=8.4
+  export BURSAR_MYSQLD=${BURSAR_MYSQLD:-$home/bin/mysqld}
+}
+
+stage() {
+  echo "== $1 (at $SECONDS s)"
+}
+
 # configure PRESET [OPTION]...   BURSAR_WERROR=ON makes warnings errors.
 configure() {
   mkdir -p "$root/build/$1"

@@ -38,29 +38,39 @@ file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
 bursar_test_program(bursar_simulation ${sources} fuzz/fuzz_test.cpp fuzz/targets.cpp)
 target_link_libraries(bursar_simulation PRIVATE bursar_allocator)
 
-# The label says what a test needs: `memory`, `mariadb` or `mysql`.
+# A test's name starts with what it needs: `memory`, `mariadb` or `mysql`. One with the label `release` repeats on
+# another database what the rest have shown, so only scripts/release runs it.
 function(bursar_test name label server)
-  add_test(NAME ${label}.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
-  set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} TIMEOUT 600
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 1200
     ENVIRONMENT "BURSAR_TEST_SERVER=${server};BURSAR_BUILD=${PROJECT_BINARY_DIR}")
 endfunction()
 
-function(bursar_server_tests label server)
-  # That one opens no database. Each of the rest makes one, which takes MySQL over a second.
-  bursar_test(library ${label} ${server} bursar_tests --gtest_brief=1 --gtest_filter=-LongRun.*)
-  set_tests_properties(${label}.library PROPERTIES TIMEOUT 1200)
+# The suites that are about SQL. The rules are the same on any store, and each test makes a database.
+set(store_suites Store.*:Committer.*:Lease.*:Relay.*:HistoryPages.*:HistoryFilter.*:Model.*)
+
+# The modules that match `always` don't wait for a release.
+function(bursar_server_tests kind server always)
+  bursar_test(${kind}.store always ${server} bursar_tests --gtest_brief=1 --gtest_filter=${store_suites})
+  bursar_test(${kind}.rules release ${server} bursar_tests --gtest_brief=1 --gtest_filter=-${store_suites}:LongRun.*)
   file(GLOB modules CONFIGURE_DEPENDS system/test_*.py)
   foreach(module ${modules})
     get_filename_component(module ${module} NAME_WE)
     string(REPLACE "test_" "" name ${module})
-    bursar_test(${name} ${label} ${server} ${BURSAR_PYTHON} -B -m unittest ${module})
+    set(label release)
+    if(name MATCHES "^(${always})$")
+      set(label always)
+    endif()
+    bursar_test(${kind}.${name} ${label} ${server} ${BURSAR_PYTHON} -B -m unittest ${module})
   endforeach()
 endfunction()
 
-bursar_test(library memory memory bursar_tests --gtest_brief=1)
-bursar_test(simulation memory memory bursar_simulation --gtest_brief=1)
-bursar_test(exports memory memory ../packaging/exports $<TARGET_FILE:bursar> $<TARGET_FILE:bursar_redis>)
-bursar_server_tests(mariadb ${BURSAR_MARIADBD})
+bursar_test(memory.library always memory bursar_tests --gtest_brief=1)
+bursar_test(memory.simulation always memory bursar_simulation --gtest_brief=1)
+bursar_test(memory.exports always memory ../packaging/exports $<TARGET_FILE:bursar> $<TARGET_FILE:bursar_redis>)
+bursar_server_tests(mariadb ${BURSAR_MARIADBD} ".*")
 if(BURSAR_MYSQLD)
-  bursar_server_tests(mysql ${BURSAR_MYSQLD})
+  # Where the two servers differ: faults, locks, connections, settings and upgrades.
+  bursar_server_tests(mysql ${BURSAR_MYSQLD}
+    "commit_in_doubt|connecting|hot_accounts|packets|processes|safe_servers|server_faults|torture|upgrade")
 endif()
