@@ -79,7 +79,8 @@ class Monitoring(DatabaseTest):
         queries = " ".join(target["expr"] for panel in PANELS for target in panel["targets"])
         shown = {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"bursar_\w+", queries)}
         self.assertEqual(shown, exported)
-        documented = {f"bursar_{name}" for name in re.findall(r"`(\w+)", (ROOT / "docs/operations/monitoring.md").read_text())}
+        manual = (ROOT / "docs/operations/monitoring.md").read_text()
+        documented = {f"bursar_{name}" for name in re.findall(r"`(\w+)", manual)}
         self.assertEqual(exported - documented, set())
 
     def test_every_query_returns_data(self):
