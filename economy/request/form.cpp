@@ -344,7 +344,8 @@ class inspection {
   void inspect(const history& op) {
     page(op.limit, "before", op.before);
     if (!op.asset.empty()) field("asset", catalog_id_fault(op.asset));
-    require(op.ops.size() <= op_names.size(), "ops names more ops than there are");
+    require(std::ssize(op.ops) <= std::ranges::count(op_summaries, true, &op_summary::has_caller),
+            "ops names more ops than there are");
     for (const auto& name : op.ops) {
       if (!op_named(name)) field("ops:", fmt::format("there is no op {}", in_quotes(name)));
     }

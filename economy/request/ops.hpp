@@ -439,11 +439,11 @@ inline constexpr auto op_names = [] {
   return names;
 }();
 
-/// The `operation::index` of the op with this name.
+/// The `operation::index` of the op with this name. An op that has no caller is found by no name.
 inline std::optional<std::size_t> op_named(std::string_view name) {
-  const auto* found = std::ranges::find(op_names, name);
-  if (found == op_names.end()) return std::nullopt;
-  return found - op_names.begin();
+  const auto* found = std::ranges::find(op_summaries, name, &op_summary::name);
+  if (found == op_summaries.end() || !found->has_caller) return std::nullopt;
+  return found - op_summaries.begin();
 }
 
 }  // namespace bursar::economy
