@@ -125,7 +125,7 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
     if (asked->key.empty() && !claims_a_receipt(s))
       return answer(condition::fresh_read, unstored(std::move(*refused), s));
     drop_entries(s);
-    make_true(*refused, s);
+    confirm_lapse(*refused, s);
     return answer(condition::commit, to_result(s.books.record(asked, {.remarks = {std::move(*refused)}},
                                                               s.now, s.catalog.version)));
   }

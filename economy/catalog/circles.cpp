@@ -3,12 +3,12 @@
 // asset, and by the worst entry for a table. An offer that takes one root and gives more than one makes
 // money. Every circle lies within a strongly connected part of the graph, and either passes through the root
 // or lies in what is left of that part without it.
-#include "economy/catalog/circles.hpp"
-
 #include <numeric>
 
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
+
+#include "economy/catalog/profits.hpp"
 
 namespace bursar::economy {
 namespace {

@@ -5,7 +5,6 @@
 #include <absl/numeric/int128.h>
 #include <fmt/format.h>
 
-#include "economy/catalog/circles.hpp"
 #include "economy/draws/prizes.hpp"
 
 namespace bursar::economy {

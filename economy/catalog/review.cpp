@@ -17,7 +17,7 @@ void keep_a_few(std::vector<std::string>& lines) {
   lines.push_back(fmt::format("and {} more", unnamed));
 }
 
-fault obstacle_to(const offer_terms& offer, const catalog& terms) {
+fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
   if (offer.stock == 0) return "its stock is 0";
   for (const auto& [name, units] : offer.required) {
     if (const auto* bar = find(offer.unless, name); bar != nullptr && *bar <= units)
@@ -89,8 +89,8 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
     } else if (const auto* asset = expired_asset(offer, offer.price, terms, now)) {
       found.warnings.push_back(
           fmt::format("offer {} is off sale, since {} has expired", in_quotes(id), in_quotes(*asset)));
-    } else if (const auto obstacle = obstacle_to(offer, terms)) {
-      found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *obstacle));
+    } else if (const auto why = why_unbuyable(offer, terms)) {
+      found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *why));
     } else {
       on_sale.push_back(&each);
     }

@@ -1,9 +1,45 @@
 #pragma once
 
+#include <functional>
+
 #include "economy/catalog/catalog.hpp"
-#include "economy/draws/counts.hpp"
+#include "economy/log/records.hpp"
 
 namespace bursar::economy {
+
+class account_view;
+
+/// One account's counts, and changes to them.
+///
+/// A table's mark has how often the account has drawn from it, and also its rules' counts, since each further
+/// row would slow a draw. A count that tables share moves to the mark of the one that used it last.
+class draw_counts {
+ public:
+  using by_table = std::map<std::string, const marks::draws*>;
+
+  /// Each gives marks as they were before: that of one table or null, and all.
+  draw_counts(std::function<const marks::draws*(const std::string& table)> one, std::function<by_table()> all)
+      : one_(std::move(one)), all_(std::move(all)) {}
+  /// The view must outlive it.
+  explicit draw_counts(const account_view&);
+
+  // Each reference lasts until the next call for another table.
+  amount& draws(const std::string& table) { return open(table).made; }
+  amount& pity(const std::string& table, const std::string& counter);
+
+  /// Sets a count to 0, and returns what it was.
+  amount take(const std::string& counter);
+
+  /// The marks of the tables that the calls above have touched.
+  [[nodiscard]] std::vector<mark_record> changes(timestamp now) const;
+
+ private:
+  marks::draws& open(const std::string& table);
+
+  std::function<const marks::draws*(const std::string& table)> one_;
+  std::function<by_table()> all_;
+  std::map<std::string, marks::draws> opened_;
+};
 
 /// An account's next draws, for a rule and for the audit alike: `quantity` times so many from each table, one
 /// table after another.

@@ -10,8 +10,8 @@
 
 #include <bursar/result.hpp>
 
+#include "economy/log/items.hpp"
 #include "economy/log/marks.hpp"
-#include "economy/log/recent_items.hpp"
 
 namespace bursar::economy {
 

@@ -66,7 +66,7 @@ struct periodic_claim {
   bool operator==(const periodic_claim&) const = default;
 };
 
-/// It has the name of a table. See economy/draws/counts.hpp.
+/// It has the name of a table. See `draw_counts`.
 struct draws {
   static constexpr std::string_view kind = "draws";
   /// Nothing ever lowers it.
@@ -177,7 +177,13 @@ using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::pe
                           marks::refunds, marks::plan, marks::first_lapse, marks::idle_span>;
 
 /// An empty mark of the type that is stored under this kind.
-mark blank_mark(std::string_view kind);
+inline mark blank_mark(std::string_view kind) {
+  if (kind == marks::limit::shared_kind) return marks::limit{};
+  return [&]<class... Marks>(std::variant<Marks...> found) {
+    ((kind == Marks::kind ? void(found = Marks{}) : void()), ...);
+    return found;
+  }(mark{});
+}
 
 struct mark_id {
   std::string kind;

@@ -78,8 +78,8 @@ class inspection {
     if (found && !first_) first_ = fmt::format("{} {}", name, *found);
   }
 
-  void require(bool holds, std::string_view message) {
-    if (!holds && !first_) first_ = message;
+  void require(bool is_true, std::string_view message) {
+    if (!is_true && !first_) first_ = message;
   }
 
   void absent(std::string_view name, bool is_absent) {

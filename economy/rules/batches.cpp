@@ -1,8 +1,128 @@
+#include "economy/rules/batches.hpp"
+
+#include <fmt/format.h>
+
 #include "economy/rules/draws.hpp"
 #include "economy/rules/items.hpp"
-#include "economy/rules/step_runner.hpp"
 
 namespace bursar::economy {
+namespace {
+
+refusal claimed_by(const std::string& transaction) {
+  return {error_code::already_claimed,
+          fmt::format("this reward was claimed by {}", transaction),
+          {.transaction = transaction}};
+}
+
+/// Sent alone, a repeated claim would replay. As a step it refuses, or the other steps would be paid for
+/// twice.
+outcome rule_as_step(const situation& s) {
+  if (auto key = unique_key(s.request); !key.empty()) {
+    if (const auto* first = s.books.find_key({s.request.account, std::move(key)}))
+      return claimed_by(first->transaction);
+  }
+  auto ruled = apply_rule(s);
+  if (const auto* first = std::get_if<result>(&ruled); first != nullptr && first->replayed)
+    return claimed_by(first->transaction);
+  return ruled;
+}
+
+void add_up(amounts& sum, const amounts& more) {
+  for (const auto& [asset, units] : more) add_capped(sum[asset], units);
+}
+
+bool has_changed_too_many_items(const situation& s) {
+  amount changes = 0;
+  for (const auto& each : s.books.entries_since(s.began)) {
+    if (each.remarks.by_time) continue;
+    changes += items_not_drawn(each, s.catalog);
+    each.for_each<item_record>(
+        [&](const item_record& record) { changes += record.place != item_place::passed_on ? 1 : 0; });
+  }
+  return changes > max_item_changes;
+}
+
+/// Each item as the last step left it, with the sum of its changes.
+std::vector<item> net_of(const std::vector<const item*>& changes) {
+  std::vector<item> net;
+  std::map<std::string_view, std::size_t> places;
+  for (const auto* each : changes) {
+    const auto [place, is_first] = places.emplace(each->id, net.size());
+    auto& kept = is_first ? net.emplace_back() : net[place->second];
+    const auto sum = kept.change.value_or(0) + each->change.value_or(0);
+    kept = *each;
+    kept.change = sum;
+  }
+  return net;
+}
+
+}  // namespace
+
+void step_runner::run(std::size_t number, request step) {
+  if (has_changed_too_many_items(whole_)) return;
+  const auto asked = std::make_shared<const request>(std::move(step));
+  auto ruled = rule_as_step({*asked, whole_.books, whole_.catalog, whole_.now, whole_.began});
+  if (auto* refused = std::get_if<refusal>(&ruled)) return note_refusal(number, std::move(*refused), *asked);
+  if (const auto* answer = std::get_if<result>(&ruled)) {
+    if (!unstored_) unstored_ = reply_to(whole_.request, answer->error, in_step(number, answer->message));
+    return;
+  }
+  auto& place = places_.emplace_back(position{asked->account});
+  if (summary_of(*asked).kind == op_kind::condition) return;
+  place.sequence =
+      whole_.books.record(asked, std::get<effects>(std::move(ruled)), whole_.now, whole_.catalog.version)
+          .sequence;
+}
+
+void step_runner::note_refusal(std::size_t number, refusal refused, const request& step) {
+  if (refused_) return;
+  auto& details = refused.details;
+  if (std::ranges::count(whole_.books.entries_since(whole_.began), details.transaction,
+                         &entry::transaction) != 0) {
+    // That transaction will never exist.
+    details.transaction.clear();
+    refused.message = "an earlier step has done the same";
+  }
+  if (details.account.empty()) details.account = step.account;
+  details.step = number;
+  refused.message = in_step(number, refused.message);
+  if (whole_.request.force && !step.force && refused.is_passed_by_force)
+    refused.message += "; the batch has force, but this step hasn't";
+  refused_ = std::move(refused);
+}
+
+outcome step_runner::finish(effects made) && {
+  if (!unstored_ && has_changed_too_many_items(whole_))
+    unstored_ =
+        reply_to(whole_.request, error_code::bad_request, "one request changes items at most 1500 times");
+  if (unstored_ || refused_) whole_.books.roll_back(began_);
+  if (unstored_) return std::move(*unstored_);
+  if (refused_) return std::move(*refused_);
+  made.remarks = summary();
+  made.steps_began = began_;
+  return made;
+}
+
+remarks step_runner::summary() {
+  remarks summed;
+  amounts net;
+  amounts repaid;
+  std::vector<const item*> item_changes;
+  for (const auto& step : whole_.books.entries_since(began_)) {
+    if (step.account != whole_.request.account || !step.is_applied() || step.remarks.by_time) continue;
+    for (const auto& line : step.lines) net[line.asset] += line.change;
+    step.for_each<item_record>([&](const item_record& each) { item_changes.push_back(&each.item); });
+    add_up(summed.discarded, step.remarks.discarded);
+    add_up(summed.converted, step.remarks.converted);
+    add_up(summed.shortfall, step.remarks.shortfall);
+    add_up(repaid, step.repaid());
+  }
+  auto& kept =
+      summed.batch.emplace(batch_summary{std::move(places_), {}, net_of(item_changes), std::move(repaid)});
+  for (const auto& [asset, change] : without_zeros(std::move(net)))
+    kept.net.push_back({asset, change, whole_.owner().held(asset)});
+  return summed;
+}
 
 outcome rule(const batch& op, const situation& s) {
   if (auto invalid = check_draws_come_last(op, s)) return *invalid;

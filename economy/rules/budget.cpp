@@ -1,5 +1,3 @@
-#include "economy/rules/budget.hpp"
-
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 

@@ -6,7 +6,6 @@
 
 #include <fmt/format.h>
 
-#include "economy/rules/expiry.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/prices.hpp"

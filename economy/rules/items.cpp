@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "economy/rules/draws.hpp"
-#include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -127,29 +126,6 @@ outcome rule(const items& op, const situation& s) {
     reply.next = found.back()->last.slot;
   }
   for (const auto* each : found) reply.items.push_back(each->last.item);
-  return reply;
-}
-
-outcome look_up_item(const lookup& op, const situation& s) {
-  auto reply = reply_to(s.request);
-  const auto* placed = s.books.find_item(op.item);
-  if (placed == nullptr) return reply;
-  reply.item = placed->last.item;
-  if (placed->last.place != item_place::destroyed) reply.owner = placed->at.account;
-  const auto newest = std::min(placed->last.step, op.after.value_or(max_amount) - 1);
-  const auto oldest = std::max<std::int64_t>(newest - op.limit + 1, 1);
-  if (oldest > 1) reply.next = oldest;
-  page_room room;
-  for (auto step = newest; step >= oldest; --step) {
-    // The audit names a step that is lost. The rest of the trail is still of use.
-    const auto* taken = s.books.find_claim(step_claim(op.item, step));
-    if (taken == nullptr) continue;
-    if (!room.takes(*taken)) {
-      reply.next = step + 1;
-      break;
-    }
-    reply.trail.emplace_back(to_transaction(*taken)).result.refunded_by = refunds_of(*taken, s);
-  }
   return reply;
 }
 

@@ -6,9 +6,8 @@
 #include <fmt/format.h>
 
 #include "economy/draws/prizes.hpp"
-#include "economy/rules/expiry.hpp"
 #include "economy/rules/prices.hpp"
-#include "economy/rules/regen.hpp"
+#include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 

@@ -1,10 +1,8 @@
 #include <limits>
 #include <utility>
 
-#include "economy/rules/expiry.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/refunds/earlier.hpp"
-#include "economy/rules/regen.hpp"
 #include "economy/rules/sources.hpp"
 #include "economy/rules/time.hpp"
 
@@ -18,6 +16,29 @@ const entry* look_up(const lookup& op, const situation& s) {
   if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
   const auto* last_claim = s.owner().find_mark<marks::periodic_claim>(op.reward);
   return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
+}
+
+outcome look_up_item(const lookup& op, const situation& s) {
+  auto reply = reply_to(s.request);
+  const auto* placed = s.books.find_item(op.item);
+  if (placed == nullptr) return reply;
+  reply.item = placed->last.item;
+  if (placed->last.place != item_place::destroyed) reply.owner = placed->at.account;
+  const auto newest = std::min(placed->last.step, op.after.value_or(max_amount) - 1);
+  const auto oldest = std::max<std::int64_t>(newest - op.limit + 1, 1);
+  if (oldest > 1) reply.next = oldest;
+  page_room room;
+  for (auto step = newest; step >= oldest; --step) {
+    // The audit names a step that is lost. The rest of the trail is still of use.
+    const auto* taken = s.books.find_claim(step_claim(op.item, step));
+    if (taken == nullptr) continue;
+    if (!room.takes(*taken)) {
+      reply.next = step + 1;
+      break;
+    }
+    reply.trail.emplace_back(to_transaction(*taken)).result.refunded_by = refunds_of(*taken, s);
+  }
+  return reply;
 }
 
 /// `reply` is its `result_with_steps`.
@@ -76,7 +97,7 @@ outcome rule(const balance& op, const situation& s) {
   reply.frozen_all = freeze_of(account) == freeze_reach::all;
   reply.expiring = expiries_in(account, s);
   for (const auto& asset : s.catalog.index.regenerating) {
-    if (const auto next = regrowth_of(account, asset, s).next) reply.next_regen[asset] = *next;
+    if (const auto next = regen_due_to(account, asset, s).next) reply.next_regen[asset] = *next;
   }
   if (!op.only.empty()) keep_only(op.only, reply, s);
   return reply;

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "economy/draws/counts.hpp"
+#include "economy/draws/roll.hpp"
 #include "economy/rules/deals.hpp"
 
 namespace bursar::economy {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
-#include "economy/rules/budget.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/time.hpp"
 

@@ -28,7 +28,10 @@ using outcome = std::variant<effects, refusal, result>;
 /// By the rule of the request's op. Before a write, time passes in its accounts.
 outcome apply_rule(const situation&);
 
-outcome look_up_item(const lookup&, const situation&);
+/// Counts what a write adds against its operator's budget for the calendar's day, if it has one and the op
+/// can give at will. `invalid` if that is past the budget. Draws count as the most that they could give, so
+/// that no answer shows a roll.
+std::optional<result> charge_budget(effects&, const situation&);
 
 // What several families share.
 

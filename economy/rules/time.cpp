@@ -1,14 +1,70 @@
 #include "economy/rules/time.hpp"
 
-#include "economy/rules/expiry.hpp"
 #include "economy/rules/holds.hpp"
-#include "economy/rules/regen.hpp"
+#include "economy/rules/posting.hpp"
 
 namespace bursar::economy {
 namespace {
 
 /// About one commit's worth.
 constexpr std::size_t allowance = 1000;
+
+std::map<std::string, const marks::expiries*> lot_marks(const account_view& account, const situation& s) {
+  if (!s.catalog.index.has_lots) return {};
+  return account.all_marks<marks::expiries>();
+}
+
+/// Records an `expire`, if anything that the account holds has lapsed.
+void expire_lapsed(const std::string& account, const situation& s) {
+  const auto& holder = s.books.account(account);
+  std::set<std::string> due;
+  for (auto& asset : holder.held_among(s.catalog.index.expiring)) {
+    if (s.catalog.terms_of(asset).has_expired(s.now)) due.insert(std::move(asset));
+  }
+  for (const auto& [asset, kept] : lot_marks(holder, s)) {
+    if (!kept->lots.empty() && kept->lots.front().at <= s.now) due.insert(asset);
+  }
+  if (due.empty()) return;
+  record_by_time({.account = account, .op = expire{}}, s, [&](const situation& passing) {
+    effects made;
+    posting wallet{passing};
+    for (const auto& asset : due) wallet.drop_lapsed(asset);
+    wallet.close(made);
+    return made;
+  });
+}
+
+void grow_until(timestamp end, const regen_terms& terms, amount owned, regen_due& grown) {
+  const auto room = std::max<amount>(terms.up_to - owned - grown.units, 0);
+  const auto periods = std::max<amount>((end - grown.counted_to) / terms.every, 0);
+  const auto gain = std::min(capped_product(terms.units, periods), room);
+  grown.units += gain;
+  if (gain == room) {
+    grown.counted_to = std::max(grown.counted_to, end);
+    return;
+  }
+  grown.counted_to += terms.every * periods;
+  grown.next = grown.counted_to + terms.every;
+}
+
+/// Records a `regen`, if anything is due.
+void regenerate(const std::string& account, const situation& s) {
+  amounts gains;
+  effects made;
+  for (const auto& asset : s.catalog.index.regenerating) {
+    const auto due = regen_due_to(s.books.account(account), asset, s);
+    if (due.units == 0 || s.catalog.terms_of(asset).has_expired(s.now)) continue;
+    gains[asset] = due.units;
+    made.records.emplace_back(put_mark(asset, marks::regen{due.counted_to}));
+  }
+  if (gains.empty()) return;
+  record_by_time({.account = account, .op = regen{}}, s, [&](const situation& passing) {
+    posting wallet{passing};
+    for (const auto& [asset, units] : gains) wallet.receive(asset, {units});
+    wallet.close(made);
+    return std::move(made);
+  });
+}
 
 }  // namespace
 
@@ -23,7 +79,7 @@ void catch_up(const std::string& account, const situation& s) {
   if (!s.books.is_behind(account)) release_lapsed_holds(account, allowance, s);
 }
 
-void make_true(const refusal& refused, const situation& s) {
+void confirm_lapse(const refusal& refused, const situation& s) {
   const auto& account = refused.details.account;
   if (refused.error == error_code::hold_expired && has_lapsed_holds(s.books.account(account), s.now))
     catch_up(account, s);
@@ -44,6 +100,58 @@ void record_by_time(request cause, const situation& s, const std::function<effec
 bool only_time_wrote(const account_view& account, std::int64_t from, std::int64_t to) {
   const auto* run = account.find_mark<marks::idle_span>();
   return run != nullptr && run->from_version <= from && from <= to && to <= run->to_version;
+}
+
+std::map<std::string, std::vector<expiry>> expiries_in(const account_view& account, const situation& s) {
+  std::map<std::string, lot_list> lots;
+  for (const auto& [asset, kept] : lot_marks(account, s)) lots[asset] = kept->lots;
+  for (const auto& asset : account.held_among(s.catalog.index.expiring)) {
+    const auto end = s.catalog.terms_of(asset).expires.value();
+    auto earlier = take_lapsed(lots[asset], end);
+    if (const auto rest = account.held(asset) - units_in(earlier); rest > 0) earlier.push_back({rest, end});
+    lots[asset] = std::move(earlier);
+  }
+  std::map<std::string, std::vector<expiry>> listed;
+  for (auto& [asset, list] : lots) listed[asset] = expiries_of(std::move(list));
+  return listed;
+}
+
+amount count_lapsed(const std::string& asset, amount units, lot_list& lots, const situation& s) {
+  if (!s.catalog.terms_of(asset).has_expired(s.now))
+    return std::min(units_in(take_lapsed(lots, s.now)), units);
+  lots.clear();
+  return units;
+}
+
+regen_due regen_due_to(const account_view& account, const std::string& asset, const situation& s) {
+  const auto& terms = s.catalog.terms_of(asset);
+  const auto* last = account.find_mark<marks::regen>(asset);
+  const auto owned = account.held(asset) + account.on_hold(asset) - account.owed(asset);
+  if (last == nullptr && owned == 0 && !account.has_ever_held(asset))
+    return {terms.regen ? terms.regen->up_to : 0, s.now};
+  regen_due grown{0, last != nullptr ? last->counted_to : timestamp{}};
+  const auto& phases = terms.regen_phases;
+  std::optional<std::chrono::seconds> every;
+  for (auto phase = phases.begin(); phase != phases.end() && phase->since <= s.now; ++phase) {
+    const auto pace = phase->terms ? std::optional{phase->terms->every} : std::nullopt;
+    // Part of a period carries over only to one of the same length.
+    if (std::exchange(every, pace) != pace || !pace)
+      grown.counted_to = std::max(grown.counted_to, phase->since);
+    grown.next.reset();
+    const auto end = std::next(phase) != phases.end() ? std::min(std::next(phase)->since, s.now) : s.now;
+    if (phase->terms) grow_until(end, *phase->terms, owned, grown);
+  }
+  return grown;
+}
+
+std::optional<mark_record> regen_mark_due(const account_view& account, const std::string& asset,
+                                          const situation& s) {
+  if (s.catalog.terms_of(asset).regen_phases.empty()) return std::nullopt;
+  const auto due = regen_due_to(account, asset, s);
+  const auto* last = account.find_mark<marks::regen>(asset);
+  // Units that are due come with a mark of their own.
+  if (due.units != 0 || (last != nullptr && last->counted_to == due.counted_to)) return std::nullopt;
+  return put_mark(asset, marks::regen{due.counted_to});
 }
 
 }  // namespace bursar::economy

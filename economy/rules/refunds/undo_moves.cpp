@@ -1,7 +1,6 @@
 // The refund of a trade is one transaction with a side in each account of the original. It nets to zero like
 // the trade: an account gets back only what another gives up, or comes to owe.
 #include "economy/rules/draws.hpp"
-#include "economy/rules/expiry.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/refunds/undo.hpp"
 #include "economy/rules/time.hpp"
