@@ -53,8 +53,7 @@ void admission::join_queue(call& next, const std::string& account) {
   auto& queue = named.second;
   if (queue.budget.weight() >= min_account_weight) entered.shared_budget_ = nullptr;
   entered.queues_.push_back(&named);
-  if (economy::summary_of(next.request()).has_caller)
-    order_.join(entered.number_, account, std::ranges::count(next.sender().follows_in, account) != 0);
+  order_.join(entered.number_, account, std::ranges::count(next.sender().follows_in, account) != 0);
   ++queue.open;
   queue.budget.add(next.weight());
   ++queue.pending;
@@ -113,7 +112,10 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
     if (!at_fault && each->second.is_locked) at_fault = each->first;
   }
   failures ended{{&first, nullptr}};
-  for (const auto number : order_.fail(first.place().number_, at_fault)) {
+  // A sweep fails nothing else: no caller counts on it, or could send it again.
+  const bool has_caller = economy::summary_of(first.request()).has_caller;
+  for (const auto number :
+       has_caller ? order_.fail(first.place().number_, at_fault) : std::set<failure_order::id>{}) {
     // One that is being destroyed can't be committed, and fails by itself.
     if (auto behind = open_.at(number)->weak_from_this().lock())
       ended.push_back({behind.get(), std::move(behind)});
