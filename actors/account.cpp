@@ -14,7 +14,7 @@
 namespace bursar::actors {
 namespace {
 
-/// How often a host looks for waiting calls that have been answered meanwhile, and that hold others up.
+/// How often a host looks for waiting calls that have been answered meanwhile, and that delay others.
 constexpr std::chrono::milliseconds review_period{25};
 
 class account_owner final : public round_host {
@@ -162,8 +162,8 @@ class account_owner final : public round_host {
         break;
       }
     }
-    const bool may_hold_others_up = !lenders_.empty() && queue_.size() > (borrowed_ == 0 ? 1 : 0);
-    if (may_hold_others_up && !std::exchange(is_review_due_, true)) {
+    const bool may_delay_others = !lenders_.empty() && queue_.size() > (borrowed_ == 0 ? 1 : 0);
+    if (may_delay_others && !std::exchange(is_review_due_, true)) {
       self_->delayed_send(self_, review_period, caf::tick_atom::value);
     }
   }

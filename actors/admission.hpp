@@ -82,7 +82,7 @@ class admission {
 
   /// It is forgotten once no call names the account.
   void note_locked(const std::string& account, bool is_locked);
-  /// The first of the account's calls that holds up one that doesn't name it. Null if there is none.
+  /// The first of the account's calls that delays one that doesn't name it. Null if there is none.
   [[nodiscard]] std::shared_ptr<call> first_in_the_way(const std::string& account) const;
 
   /// The call has ended, and takes up no more memory.

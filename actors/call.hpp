@@ -20,8 +20,6 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   ~call();
 
   [[nodiscard]] const bursar::request& request() const { return request_; }
-  /// The accounts that it names beside the request's own, in ascending order.
-  [[nodiscard]] const std::vector<std::string>& other_parties() const { return other_parties_; }
   void for_each_account(const auto& visit) const {
     visit(request_.account);
     for (const auto& other : other_parties_) visit(other);
@@ -32,7 +30,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   [[nodiscard]] std::size_t weight() const { return weight_; }
   [[nodiscard]] instant arrived() const { return arrived_; }
   [[nodiscard]] instant deadline() const;
-  /// Whether so little time is left that it would only hold up its group.
+  /// Whether so little time is left that it would only delay its group.
   [[nodiscard]] bool is_nearly_late(instant now) const;
   admission::place& place() { return place_; }
   [[nodiscard]] const admission::place& place() const { return place_; }
@@ -62,6 +60,7 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
 
   context_ptr context_;
   bursar::request request_;
+  /// In ascending order.
   std::vector<std::string> other_parties_;
   service::callback done_;
   actors::sender sender_;

@@ -5,8 +5,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void require(bool holds, std::string_view rule) {
-  if (!holds) throw settings_error{std::string{rule}};
+void require(bool is_met, std::string_view rule) {
+  if (!is_met) throw settings_error{std::string{rule}};
 }
 
 const settings& checked(const settings& chosen) {

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 constexpr auto drain_time = 3s;
 
 /// Their accounts then decide them while both are still in the processor's cache.
-constexpr std::size_t calls_in_a_turn = 32;
+constexpr std::size_t calls_in_a_step = 32;
 
 // With write-behind, idle accounts are saved as they leave, at most a commit's worth in a tick. At a stop, so
 // are those last used. One that is pushed out isn't, since that would cost more than saving each write.
@@ -89,13 +89,13 @@ class router_state {
   ~router_state() { inbox_->close(); }
 
   void route_some() {
-    auto [calls, has_more] = inbox_->take(calls_in_a_turn);
+    auto [calls, has_more] = inbox_->take(calls_in_a_step);
     set_alarm();
     const auto now = context_->now();
     residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8 * calls.size());
     for (const auto& next : calls) prefetch(*next);
     for (const auto& next : calls) residents_.prefetch(next->place().host());
-    boost::container::static_vector<const residents::resident*, calls_in_a_turn> hosts;
+    boost::container::static_vector<const residents::resident*, calls_in_a_step> hosts;
     for (const auto& next : calls) {
       hosts.push_back(&resident_for(next->place().host(), now));
       prefetch_account(hosts.back()->actor);

@@ -171,12 +171,12 @@ void routing::finish(std::uint64_t id, result reply, answers& ready, actors::cul
   const auto cause = reply.error;
   answer(id, std::move(reply), ready, at_fault);
   for (const auto later : behind) {
-    auto& held_up = open_.at(later);
-    held_up.behind_failure = true;
-    if (held_up.sent_to) {
-      held_up.from.note_failure(held_up.asked, cause, at_fault);
+    auto& each = open_.at(later);
+    each.behind_failure = true;
+    if (each.sent_to) {
+      each.from.note_failure(each.asked, cause, at_fault);
     } else {
-      answer(later, actors::failure_order::failure_behind(held_up.asked, cause), ready, at_fault);
+      answer(later, actors::failure_order::failure_behind(each.asked, cause), ready, at_fault);
     }
   }
 }

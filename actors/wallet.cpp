@@ -1,4 +1,4 @@
-#include "actors/recent_results.hpp"
+#include "actors/wallet.hpp"
 
 #include "economy/request/requests.hpp"
 
