@@ -28,11 +28,10 @@ bool is_named_in(const request& asked, const std::string& account) {
 }
 
 /// Notes that can't be read are lost whole.
-std::optional<economy::entry> salvage(codec::row row) try {
-  return codec::decode(row);
-} catch (const codec::decode_error&) {
-  if (std::exchange(row.notes, {}).empty()) return std::nullopt;
-  return salvage(std::move(row));
+std::optional<economy::entry> salvage(codec::row row) {
+  if (auto whole = readable_entry(row)) return whole;
+  row.notes.clear();
+  return readable_entry(row);
 }
 
 /// What some rows that involve an account lead to, and the edits that erase their text.
@@ -72,8 +71,7 @@ class text_copies {
     for (const auto& edit : edits) {
       if (is_hold(edit)) hold_ends.push_back(end_of(edit));
     }
-    std::set<std::string> ended;
-    for (auto& claim : db_.read(query::by_key<claim_row>{hold_ends})) ended.insert(std::move(claim.name));
+    const auto ended = stored_claims(db_, hold_ends);
     std::vector<doomed_text> found;
     for (const auto& edit : edits) {
       if (const auto& stored = rows_.at(edit.at).stored)

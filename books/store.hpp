@@ -7,4 +7,32 @@ namespace bursar::books {
 
 using namespace persistence;
 
+using row_map = std::map<codec::position, codec::row>;
+
+/// Those that exist.
+inline row_map rows_at(store& db, std::span<const codec::position> places) {
+  row_map found;
+  for (auto& row : db.read(query::rows{places})) found[{row.account, row.sequence}] = std::move(row);
+  return found;
+}
+
+/// Of the claims with these digests, those that are stored, each with the row that it points to.
+std::map<std::string, codec::position> stored_claims(store& db, const auto& names) {
+  std::map<std::string, codec::position> found;
+  for (auto& claim : db.read(query::by_key<claim_row>{names})) found[claim.name] = std::move(claim.made_by);
+  return found;
+}
+
+/// Empty if the row can't be decoded.
+inline std::optional<economy::entry> readable_entry(const codec::row& row) try {
+  return codec::decode(row);
+} catch (const codec::decode_error&) {
+  return std::nullopt;
+}
+
+/// Also empty if the row was edited.
+inline std::optional<economy::entry> intact_entry(const codec::row& row) {
+  return codec::is_intact(row) ? readable_entry(row) : std::nullopt;
+}
+
 }  // namespace bursar::books

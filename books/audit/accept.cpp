@@ -1,6 +1,5 @@
 #include "books/audit/accept.hpp"
 
-#include "books/audit/balances.hpp"
 #include "books/audit/repair.hpp"
 #include "codec/json.hpp"
 #include "economy/request/limits.hpp"

@@ -10,7 +10,7 @@ struct account_tables {
   std::vector<balance_row> balances{};
   std::vector<mark_row> marks{};
   std::vector<lot_row> lots{};
-  /// Of its last row.
+  /// The balances that its last row carries, over those of the table.
   std::string unsaved{};
 };
 
@@ -30,6 +30,10 @@ bool lowers(std::span<const difference> of_one_account);
 
 /// Writes what is due, where that can be trusted.
 void write_due(store&, std::span<const difference>);
+
+/// Under the account's lock: moves what its last row carries to the table. Throws `error` if that can't be
+/// read.
+void save_carried(store&, const account_replay&);
 
 /// Reads the tables an account at a time, from `first` on.
 class account_scan {

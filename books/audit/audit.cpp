@@ -110,8 +110,7 @@ bool audit::check_strays(store& db, row_check<Table>& table) {
   if (!strays) return false;
   const auto is_accepted = [&](const codec::position& row) { return suspects_.is_accepted(row); };
   for (const auto& each : mend_trusted(std::move(*strays))) {
-    if (std::ranges::none_of(each.due.witnesses, is_accepted))
-      found_.add(of_account(each.due.witnesses.front().account, each.fault));
+    if (std::ranges::none_of(each.due.witnesses, is_accepted)) found_.add(each.mismatch());
   }
   return true;
 }

@@ -1,9 +1,7 @@
-// Holds every table against the transactions, and those against each other.
+// Checks every table against the transactions, and those against each other.
 #pragma once
 
 #include "books/audit/draws.hpp"
-#include "books/audit/hold_table.hpp"
-#include "books/audit/item_table.hpp"
 #include "books/audit/outbox.hpp"
 #include "books/audit/repair.hpp"
 
@@ -65,7 +63,7 @@ class audit {
   claim_check claims_;
   row_check<item_table> items_;
   row_check<hold_table> holds_;
-  stock_tally stock_;
+  sales_count stock_;
   std::vector<wrong_stock> wrong_stock_;
   outbox_check outbox_;
   std::int64_t newest_catalog_used_ = 0;

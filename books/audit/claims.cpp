@@ -16,38 +16,27 @@ std::size_t bucket_of(const claim_row& claim) {
          static_cast<unsigned char>(claim.name.at(1));
 }
 
-/// The rows that some claims point to.
-class claimants {
- public:
-  claimants(store& db, const std::vector<claim_row>& claims) {
-    std::vector<codec::position> places;
-    places.reserve(claims.size());
-    for (const auto& claim : claims) places.push_back(claim.made_by);
-    for (auto& row : db.read(query::rows{places})) rows_[{row.account, row.sequence}] = std::move(row);
-  }
+/// The rows that the claims point to.
+row_map claimants_of(store& db, const std::vector<claim_row>& claims) {
+  std::vector<codec::position> places;
+  std::ranges::transform(claims, std::back_inserter(places), &claim_row::made_by);
+  return rows_at(db, places);
+}
 
-  /// Empty if its row is missing, edited or unreadable.
-  [[nodiscard]] std::optional<bool> made(const claim_row& claim) const {
-    const auto* row = economy::find(rows_, claim.made_by);
-    if (row == nullptr || !codec::is_intact(*row)) return std::nullopt;
-    try {
-      const auto entry = codec::decode(*row);
-      const auto old = entry.is_of_schema_1() ? possible_claim(entry) : old_receipt_claim(entry);
-      bool is_there = old && codec::digest(*old) == claim.name;
-      entry.for_each_claim(
-          [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });
-      return is_there;
-    } catch (const codec::decode_error&) {
-      return std::nullopt;
-    }
-  }
-
- private:
-  std::map<codec::position, codec::row> rows_;
-};
+/// Empty if its row is missing, edited or unreadable.
+std::optional<bool> was_made(const claim_row& claim, const row_map& claimants) {
+  const auto* row = economy::find(claimants, claim.made_by);
+  const auto entry = row != nullptr ? intact_entry(*row) : std::nullopt;
+  if (!entry) return std::nullopt;
+  const auto old = entry->is_of_schema_1() ? possible_claim(*entry) : old_receipt_claim(*entry);
+  bool is_there = old && codec::digest(*old) == claim.name;
+  entry->for_each_claim(
+      [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });
+  return is_there;
+}
 
 std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& claims) {
-  const claimants rows{db, claims};
+  const auto claimants = claimants_of(db, claims);
   std::vector<wrong_claim> strays;
   std::vector<const claim_row*> rowless;
   std::vector<const std::string*> accounts;
@@ -57,7 +46,7 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
                                                                     claim.made_by.sequence))});
   };
   for (const auto& claim : claims) {
-    const auto made = rows.made(claim);
+    const auto made = was_made(claim, claimants);
     if (made == false) add_stray(claim);
     if (made) continue;
     rowless.push_back(&claim);
@@ -86,9 +75,7 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
   auto added = std::exchange(added_, {});
   std::set<std::string> names;
   for (const auto& claim : added) names.insert(claim.row.name);
-  std::map<std::string, codec::position> stored;
-  for (auto& claim : db.read(query::by_key<claim_row>{std::vector(names.begin(), names.end())}))
-    stored[claim.name] = std::move(claim.made_by);
+  const auto stored = stored_claims(db, names);
 
   std::vector<claim_row> rivals;
   std::erase_if(added, [&](const made_claim& claim) {
@@ -98,10 +85,10 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
     if (!is_right && found != nullptr) rivals.push_back({claim.row.name, *found});
     return is_right;
   });
-  const claimants rows{db, rivals};
+  const auto claimants = claimants_of(db, rivals);
   std::map<std::string, codec::position> first_made;
   for (const auto& rival : rivals) {
-    if (rows.made(rival) == true) first_made[rival.name] = rival.made_by;
+    if (was_made(rival, claimants) == true) first_made[rival.name] = rival.made_by;
   }
 
   std::vector<wrong_claim> wrong;

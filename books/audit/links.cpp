@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "books/audit/findings.hpp"
+#include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
 
 namespace bursar::books {
@@ -11,12 +12,6 @@ namespace {
 using economy::in_quotes;
 
 constexpr std::size_t max_rows_read = 4096;
-
-std::vector<economy::sequence_number> sequences_in(const std::string& transaction, std::size_t count) {
-  auto sequences = economy::parse_transaction_id(transaction).value_or(economy::transaction_id{}).sequences;
-  sequences.resize(count);
-  return sequences;
-}
 
 bool has_sides(const economy::entry& entry) {
   return entry.is_applied() &&
@@ -32,14 +27,15 @@ struct links {
   std::vector<codec::position> batch{};
 
   explicit links(const economy::entry& entry) : from(&entry) {
-    const auto& owner = entry.request->account;
-    if (entry.account != owner) {
-      sides.push_back({owner, sequences_in(entry.transaction, 1).front()});
+    if (entry.account != entry.request->account) {
+      sides.push_back(economy::own_place(entry));
       return;
     }
     if (entry.is_applied()) {
       const auto parties = economy::other_sides(entry);
-      const auto sequences = sequences_in(entry.transaction, 1 + parties.size());
+      auto sequences =
+          economy::parse_transaction_id(entry.transaction).value_or(economy::transaction_id{}).sequences;
+      sequences.resize(1 + parties.size());
       for (std::size_t party = 0; party < parties.size(); ++party)
         sides.push_back({parties[party], sequences[1 + party]});
     }
@@ -47,10 +43,7 @@ struct links {
       std::ranges::copy_if(entry.remarks.batch->steps, std::back_inserter(steps),
                            [](const codec::position& step) { return step.sequence != 0; });
     }
-    if (!entry.batch.empty()) {
-      const auto& elsewhere = entry.remarks.batch_account;
-      batch.push_back({elsewhere.empty() ? owner : elsewhere, sequences_in(entry.batch, 1).front()});
-    }
+    if (auto whole = economy::batch_place(entry)) batch.push_back(std::move(*whole));
   }
 };
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "books/audit/hold_table.hpp"
-#include "books/audit/item_table.hpp"
 #include "persistence/jobs/jobs.hpp"
 
 namespace bursar::books {
@@ -20,8 +18,13 @@ void stamp(store& db) {
   db.apply(change::put_repair{random_id<repair_stamp>(system_random)});
 }
 
-bool is_contention(const store_error& cause) {
-  return is_a_race(cause) || cause.kind() == failure::lock_wait_timeout;
+/// False if the work lost a race, or waited too long for a lock.
+bool gets_through(const auto& work) try {
+  work();
+  return true;
+} catch (const store_error& cause) {
+  if (!is_a_race(cause) && cause.kind() != failure::lock_wait_timeout) throw;
+  return false;
 }
 
 /// Keeps the accounts' writers out until the end of the unit of work, and returns their last rows.
@@ -44,11 +47,6 @@ std::vector<lot_row> lots_of(store& db, const std::string& account) {
     std::ranges::move(page, std::back_inserter(all));
   }
   return all;
-}
-
-template <class Table>
-std::string mismatch_of(const wrong_row<Table>& row) {
-  return of_account(row.due.witnesses.front().account, row.fault);
 }
 
 constexpr const char* needs_consent =
@@ -109,19 +107,10 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
 void repair::mend(std::span<account_replay> logs) {
   if (logs.empty()) return;
   const auto db = connect_();
-  try {
-    try_to_mend(*db, logs);
-  } catch (const store_error& cause) {
-    if (!is_contention(cause)) throw;
-    for (auto& log : logs) mend_alone(*db, log);
-  }
-}
-
-void repair::mend_alone(store& db, account_replay& log) {
-  try {
-    try_while_racing([&] { try_to_mend(db, std::span{&log, 1}); });
-  } catch (const store_error& cause) {
-    if (!is_contention(cause)) throw;
+  if (gets_through([&] { try_to_mend(*db, logs); })) return;
+  for (auto& log : logs) {
+    const auto mend_alone = [&] { try_to_mend(*db, std::span{&log, 1}); };
+    if (gets_through([&] { try_while_racing(mend_alone); })) continue;
     found_.add(
         of_account(log.account(), "differs from its rows, and is locked or too busy to be mended now"));
   }
@@ -194,7 +183,7 @@ void repair::mend(std::span<const wrong_row<Table>> wrong) {
   std::vector<wrong_row<Table>> mendable;
   for (const auto& each : wrong) {
     const auto [account, would_lose] = loser_of(each);
-    spares(account, would_lose) ? found_.add(mismatch_of(each) + needs_consent) : mendable.push_back(each);
+    spares(account, would_lose) ? found_.add(each.mismatch() + needs_consent) : mendable.push_back(each);
   }
   const std::span<const wrong_row<Table>> rows = mendable;
   if (rows.empty()) return;
@@ -202,13 +191,10 @@ void repair::mend(std::span<const wrong_row<Table>> wrong) {
   // Each has up to two accounts to lock.
   for (std::size_t first = 0, count = max_accounts / 2; first < rows.size(); first += count) {
     const auto some = rows.subspan(first, std::min(count, rows.size() - first));
-    try {
-      try_while_racing([&] { try_to_mend(*db, some); });
-    } catch (const store_error& cause) {
-      if (!is_contention(cause)) throw;
-      for (const auto& each : some)
-        found_.add(mismatch_of(each) + "; an account is locked or too busy to mend it now");
-    }
+    const auto mend_some = [&] { try_to_mend(*db, some); };
+    if (gets_through([&] { try_while_racing(mend_some); })) continue;
+    for (const auto& each : some)
+      found_.add(each.mismatch() + "; an account is locked or too busy to mend it now");
   }
 }
 
@@ -236,7 +222,7 @@ void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
   db.write(deleted);
   db.write(inserted);
   db.make_durable();
-  for (const auto& each : current) found_.add_mended(mismatch_of(each));
+  for (const auto& each : current) found_.add_mended(each.mismatch());
 }
 
 template void repair::mend(std::span<const wrong_row<item_table>>);
@@ -244,31 +230,26 @@ template void repair::mend(std::span<const wrong_row<hold_table>>);
 
 void repair::mend_stock(bool rows_are_lost) {
   const auto db = connect_();
-  if (!try_to_mend_stock(*db, rows_are_lost || !spared_.empty()))
-    found_.add("stock: another repair ran meanwhile; run this one again");
-}
-
-bool repair::try_to_mend_stock(store& db, bool rows_are_lost) {
   repair_stamp counted_after{};
   std::vector<wrong_stock> wrong;
   {
-    const unit_of_work transaction{db, isolation::snapshot};
-    counted_after = db.read(query::survey{}).repair;
-    auto counted = count_all_sales(db);
-    counted.is_partial = rows_are_lost;
-    wrong = counted.check(db);
+    const unit_of_work transaction{*db, isolation::snapshot};
+    counted_after = db->read(query::survey{}).repair;
+    auto counted = count_all_sales(*db);
+    counted.is_partial = rows_are_lost || !spared_.empty();
+    wrong = counted.check(*db);
   }
   // Each later sale has added to the count and to the ledger alike, so the difference still holds.
   stock_counts missed;
   for (const auto& each : wrong) missed[each.offer] = wrapping_difference(each.sold, each.stored.value_or(0));
-  const unit_of_work transaction{db, isolation::latest};
-  lock_out_other_repairs(db);
-  if (db.read(query::survey{}).repair != counted_after) return false;
-  db.apply(change::add_stock{missed});
-  stamp(db);
-  db.make_durable();
+  const unit_of_work transaction{*db, isolation::latest};
+  lock_out_other_repairs(*db);
+  if (db->read(query::survey{}).repair != counted_after)
+    return found_.add("stock: another repair ran meanwhile; run this one again");
+  db->apply(change::add_stock{missed});
+  stamp(*db);
+  db->make_durable();
   for (const auto& each : wrong) found_.add_mended(each.mismatch());
-  return true;
 }
 
 void repair::finish() {

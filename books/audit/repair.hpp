@@ -41,15 +41,13 @@ class repair {
 
  private:
   void try_to_mend(store&, std::span<account_replay>);
-  void mend_alone(store&, account_replay&);
   void try_to_mend(store&, std::span<const wrong_claim>);
   template <class Table>
   void try_to_mend(store&, std::span<const wrong_row<Table>>);
-  bool try_to_mend_stock(store&, bool rows_are_lost);
 
   /// Leaves the whole account as it is from now on, if it `would_lose` without consent. Says whether it is
   /// left.
-  bool spares(const std::string& account, bool would_lose = false);
+  bool spares(const std::string& account, bool would_lose);
 
   store_factory connect_;
   lowering consent_;

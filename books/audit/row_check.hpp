@@ -7,8 +7,7 @@
 // A `Table` has the types `row` and `key`, and the functions of `item_table`.
 #pragma once
 
-#include <set>
-
+#include "books/audit/findings.hpp"
 #include "books/store.hpp"
 
 namespace bursar::books {
@@ -30,19 +29,34 @@ struct wrong_row {
   due_row<Table> due;
   std::optional<typename Table::row> found;
   std::string fault;
+
+  [[nodiscard]] std::string mismatch() const { return of_account(due.witnesses.front().account, fault); }
 };
 
-/// Of these rows, those that the table has.
-template <class Table>
-std::map<typename Table::key, typename Table::row> read_by_key(store& db,
-                                                               const std::vector<typename Table::key>& keys) {
-  std::map<typename Table::key, typename Table::row> found;
-  for (auto& row : db.read(query::by_key<typename Table::row>{keys})) {
-    auto key = Table::key_of(row);
-    found.emplace(std::move(key), std::move(row));
-  }
-  return found;
-}
+/// `item_state`, for a `row_check`. Its key gives an item one owner, and the claims give it one past.
+struct item_table {
+  using row = item_row;
+  using key = std::string;
+
+  static key key_of(const row& each) { return each.last.item.id; }
+
+  /// Keeps, for each row, the last word.
+  static void add_due(const economy::entry&, std::map<key, due_row<item_table>>&);
+  static economy::fault fault_of(const due_row<item_table>&, const std::optional<row>& found);
+  static std::vector<wrong_row<item_table>> strays_among(store&, std::span<const row>);
+};
+
+/// `open_holds`, for a `row_check`. What they add up to is in marks, which are checked with the others.
+struct hold_table {
+  using row = hold_row;
+  using key = codec::position;
+
+  static key key_of(const row& each) { return each.at; }
+
+  static void add_due(const economy::entry&, std::map<key, due_row<hold_table>>&);
+  static economy::fault fault_of(const due_row<hold_table>&, const std::optional<row>& found);
+  static std::vector<wrong_row<hold_table>> strays_among(store&, std::span<const row>);
+};
 
 /// Drops the rows of which a later entry has the last word.
 template <class Table>
@@ -51,8 +65,7 @@ void drop_superseded(store& db, std::vector<wrong_row<Table>>& rows) {
   for (const auto& each : rows) {
     if (!each.due.next_claim.empty()) names.push_back(codec::digest(each.due.next_claim));
   }
-  std::set<std::string> made;
-  for (auto& claim : db.read(query::by_key<claim_row>{names})) made.insert(std::move(claim.name));
+  const auto made = stored_claims(db, names);
   std::erase_if(rows, [&](const auto& each) { return made.contains(codec::digest(each.due.next_claim)); });
 }
 
@@ -72,11 +85,12 @@ class row_check {
     std::vector<typename Table::key> keys;
     keys.reserve(added.size());
     for (const auto& [key, due] : added) keys.push_back(key);
-    const auto stored = read_by_key<Table>(db, keys);
+    std::map<typename Table::key, std::optional<typename Table::row>> stored;
+    for (const auto& row : db.read(query::by_key<typename Table::row>{keys}))
+      stored[Table::key_of(row)] = row;
     wrong_rows wrong;
     for (auto& [key, due] : added) {
-      const auto* row = economy::find(stored, key);
-      auto found = row != nullptr ? std::optional{*row} : std::nullopt;
+      auto& found = stored[key];
       if (auto fault = Table::fault_of(due, found))
         wrong.push_back({key, std::move(due), std::move(found), std::move(*fault)});
     }

@@ -21,7 +21,7 @@ std::string wrong_stock::mismatch() const {
                      stored ? fmt::format("counts {} sold", *stored) : "has no row", sold);
 }
 
-std::vector<wrong_stock> stock_tally::check(store& db) const {
+std::vector<wrong_stock> sales_count::check(store& db) const {
   const auto at_end = db.read(query::all_stock{});
   auto due = sold;
   for (const auto& [offer, units] : at_end) due.try_emplace(offer);
@@ -41,17 +41,13 @@ std::vector<wrong_stock> stock_tally::check(store& db) const {
   return wrong;
 }
 
-stock_tally count_all_sales(store& db) {
+sales_count count_all_sales(store& db) {
   constexpr std::size_t page_rows = 4096;
-  stock_tally counted{.at_start = db.read(query::all_stock{})};
+  sales_count counted{.at_start = db.read(query::all_stock{})};
   for (auto page = db.read(query::scan_rows{{}, page_rows}); !page.empty();
        page = db.read(query::scan_rows{{page.back().account, page.back().sequence}, page_rows})) {
     for (const auto& row : page) {
-      try {
-        if (codec::is_intact(row)) add_sales(codec::decode(row), counted.sold);
-      } catch (const codec::decode_error&) {
-        continue;
-      }
+      if (const auto entry = intact_entry(row)) add_sales(*entry, counted.sold);
     }
   }
   return counted;

@@ -18,7 +18,7 @@ struct wrong_stock {
 };
 
 /// What one scan of the transactions has seen.
-struct stock_tally {
+struct sales_count {
   /// The table, as the scan began.
   stock_counts at_start{};
   stock_counts sold{};
@@ -30,6 +30,6 @@ struct stock_tally {
 };
 
 /// Inside one snapshot: reads every transaction. Those that are edited or unreadable count for nothing.
-stock_tally count_all_sales(store&);
+sales_count count_all_sales(store&);
 
 }  // namespace bursar::books

@@ -12,9 +12,9 @@ using economy::lot_flow;
 /// Bounds the report's memory, against a caller that makes up a store for each payment.
 constexpr std::size_t max_paid_lines = 100'000;
 
-class paid_tally {
+class paid_sums {
  public:
-  paid_tally(const economy::catalog& terms, report_period period) : terms_(terms), period_(period) {}
+  paid_sums(const economy::catalog& terms, report_period period) : terms_(terms), period_(period) {}
 
   void add(const economy::entry& entry) {
     std::set<std::string_view> in_lots;
@@ -92,13 +92,13 @@ std::map<paid_line_id, paid_line> report_paid(store& db, report_period period,
     const auto in_lines = codec::json_string(id);
     texts.insert({id, in_lines.substr(1, in_lines.size() - 2)});
   }
-  paid_tally tally{catalog->terms, period};
+  paid_sums sums{catalog->terms, period};
   for (sifting rows{{.to = period.to, .texts = {texts.begin(), texts.end()}}};
        !texts.empty() && !rows.is_done();) {
-    for (const auto& entry : rows.next(db)) tally.add(entry);
+    for (const auto& entry : rows.next(db)) sums.add(entry);
     if (on_progress) on_progress(rows.rows_passed());
   }
-  return std::move(tally).finish();
+  return std::move(sums).finish();
 }
 
 }  // namespace bursar::books

@@ -18,13 +18,11 @@ constexpr std::size_t max_traced_movements = 5'000'000;
 
 /// In the order asked for.
 entry_list entries_at(store& db, std::span<const codec::position> places) {
-  const auto rows = db.read(query::rows{places});
+  const auto rows = rows_at(db, places);
   entry_list found;
   for (const auto& place : places) {
-    const auto row = std::ranges::find_if(rows, [&](const codec::row& each) {
-      return each.account == place.account && each.sequence == place.sequence;
-    });
-    if (row == rows.end()) {
+    const auto* row = economy::find(rows, place);
+    if (row == nullptr) {
       throw error{fmt::format("row {} of account {} is missing; run `bursar audit`", place.sequence,
                               economy::in_quotes(place.account))};
     }

@@ -1,4 +1,4 @@
-#include "books/audit/item_table.hpp"
+#include "books/audit/row_check.hpp"
 
 #include <fmt/format.h>
 
@@ -30,15 +30,12 @@ std::optional<due_row<item_table>> by_the_claims(store& db, const std::string& i
   const auto at = taker_of(db, id, taken);
   if (!at) return due_row<item_table>{.next_claim = step_claim(id, 1)};
   std::optional<due_row<item_table>> due;
-  try {
-    for (const auto& row : db.read(query::rows{{&*at, 1}})) {
-      if (!codec::is_intact(row)) continue;
-      codec::decode(row).for_each_placed_item([&](item_row&& each) {
-        if (each.last.item.id == id) due = as_due(std::move(each));
-      });
-    }
-  } catch (const codec::decode_error&) {
-    return std::nullopt;
+  for (const auto& row : db.read(query::rows{{&*at, 1}})) {
+    const auto entry = intact_entry(row);
+    if (!entry) continue;
+    entry->for_each_placed_item([&](item_row&& each) {
+      if (each.last.item.id == id) due = as_due(std::move(each));
+    });
   }
   return due;
 }
@@ -68,8 +65,7 @@ economy::fault item_table::fault_of(const due_row<item_table>& due, const std::o
 std::vector<wrong_row<item_table>> item_table::strays_among(store& db, std::span<const row> rows) {
   std::vector<std::string> names;
   for (const auto& each : rows) names.push_back(codec::digest(step_claim(key_of(each), each.last.step)));
-  std::set<std::string> taken;
-  for (auto& claim : db.read(query::by_key<claim_row>{names})) taken.insert(std::move(claim.name));
+  const auto taken = stored_claims(db, names);
 
   std::vector<wrong_row<item_table>> strays;
   for (auto name = names.begin(); const auto& each : rows) {
@@ -80,6 +76,39 @@ std::vector<wrong_row<item_table>> item_table::strays_among(store& db, std::span
     strays.push_back({key_of(each), std::move(due), each,
                       fmt::format("has item {} at step {}, which no transaction took",
                                   in_quotes(key_of(each)), each.last.step)});
+  }
+  return strays;
+}
+
+void hold_table::add_due(const economy::entry& entry, std::map<key, due_row<hold_table>>& due) {
+  if (const auto listed = entry.listing())
+    due[listed->at] = {listed, hold_end_claim(listed->at), {listed->at}};
+  entry.for_each<economy::hold_end_record>([&](const economy::hold_end_record& end) {
+    due[{entry.account, end.opened}] = {.witnesses = {{entry.account, entry.sequence}}};
+  });
+}
+
+economy::fault hold_table::fault_of(const due_row<hold_table>& due, const std::optional<row>& found) {
+  if (found == due.row) return std::nullopt;
+  const auto last = due.witnesses.front().sequence;
+  if (!due.row) return fmt::format("lists a hold that row {} ended", last);
+  return fmt::format("{} the hold that row {} opened", found ? "differs from" : "doesn't list", last);
+}
+
+std::vector<wrong_row<hold_table>> hold_table::strays_among(store& db, std::span<const row> rows) {
+  std::vector<key> places;
+  std::ranges::transform(rows, std::back_inserter(places), &row::at);
+  const auto openers = rows_at(db, places);
+  std::vector<wrong_row<hold_table>> strays;
+  for (const auto& each : rows) {
+    const auto* opener = economy::find(openers, each.at);
+    if (const auto entry = opener != nullptr ? readable_entry(*opener) : std::nullopt;
+        entry && entry->listing())
+      continue;
+    strays.push_back({each.at,
+                      {.witnesses = {each.at}},
+                      each,
+                      fmt::format("lists a hold that row {} didn't open", each.at.sequence)});
   }
   return strays;
 }
