@@ -42,17 +42,15 @@ std::optional<std::uint16_t> parse_port(std::string_view text) {
 
 url parse_url(std::string_view text, std::string_view what) {
   const auto malformed = [what] {
-    return fmt::format(
-        "{} is not a valid URL. Percent-encode special characters: %40 for @, %25 for %, %2F for /, %23 for "
-        "#, "
-        "%3F for ?, %20 for a space",
-        what);
+    return settings_error{fmt::format(
+        "{} is not a valid URL. Percent-encode special characters: %40 for @, %25 for %, %2F for /, "
+        "%23 for #, %3F for ?, %20 for a space",
+        what)};
   };
   UriUriA uri;
-  if (uriParseSingleUriExA(&uri, text.begin(), text.end(), nullptr) != URI_SUCCESS)
-    throw settings_error{malformed()};
+  if (uriParseSingleUriExA(&uri, text.begin(), text.end(), nullptr) != URI_SUCCESS) throw malformed();
   const std::unique_ptr<UriUriA, void (*)(UriUriA*)> guard{&uri, uriFreeUriMembersA};
-  if (uri.fragment.first != nullptr) throw settings_error{malformed()};
+  if (uri.fragment.first != nullptr) throw malformed();
 
   const auto [user, password] = split(view(uri.userInfo), ':');
   url parsed{std::string{view(uri.scheme)},
@@ -65,9 +63,8 @@ url parse_url(std::string_view text, std::string_view what) {
   if (!parsed.port && !view(uri.portText).empty())
     throw settings_error{fmt::format("{} has a port past 65535", what)};
   // With a / or a ? in the password, the rest of it would pass for a path or an option, and reach a message.
-  if (!parsed.scheme.empty() && uri.userInfo.first == nullptr && text.find('@') != std::string_view::npos) {
-    throw settings_error{malformed()};
-  }
+  if (!parsed.scheme.empty() && uri.userInfo.first == nullptr && text.find('@') != std::string_view::npos)
+    throw malformed();
   for (const auto* segment = uri.pathHead; segment != nullptr; segment = segment->next) {
     parsed.path.push_back(percent_decode(view(segment->text)));
   }

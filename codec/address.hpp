@@ -1,4 +1,4 @@
-// URLs and `HOST:PORT`. Errors are `settings_error`, and never repeat the text, which may hold a password.
+// URLs and `HOST:PORT`. Errors are `settings_error`, and never repeat the text, which may contain a password.
 #pragma once
 
 #include <cstdint>

@@ -99,6 +99,10 @@ std::string to_json(const request& asked) {
   return escape_controls(write<json_output>(asked));
 }
 
+std::string to_json(const amounts& listed) {
+  return write<json_output>(listed);
+}
+
 std::string json_string(const std::string& text) {
   return write<json_output>(text);
 }

@@ -32,6 +32,8 @@ std::optional<std::string> request_fault(const request&);
 /// A line for `apply`.
 std::string to_json(const request&);
 
+std::string to_json(const amounts&);
+
 /// In quotes.
 std::string json_string(const std::string&);
 

@@ -40,7 +40,7 @@ class json_output {
   using pool = rapidjson::MemoryPoolAllocator<>;
 
   stream stream_;
-  /// Holds the writer's nesting, to spare it two allocations.
+  /// For the writer's nesting, to spare it two allocations.
   alignas(std::max_align_t) std::array<char, 768> scratch_;
   pool pool_{scratch_.data(), scratch_.size()};
   rapidjson::Writer<stream, rapidjson::UTF8<>, rapidjson::UTF8<>, pool> json_{stream_, &pool_};

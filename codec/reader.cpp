@@ -152,7 +152,7 @@ void reader::read(const msgpack::object& from, id_field<std::string>& value) {
   const auto number = parse_decimal(value.text);
   if (number.kind != decimal::form::whole || number.padded) {
     throw decode_error{
-        fmt::format("{} may have been rounded: write the id in quotes", economy::in_quotes(value.text))};
+        fmt::format("{} may have been rounded: write the id in quotes", in_quotes(value.text))};
   }
   value.text = fmt::to_string(number.value);
 }
@@ -208,47 +208,38 @@ void reader::read(const msgpack::object& from, smallest_units<amount>& money) {
   read(from, money.value);
 }
 
-void reader::read(const msgpack::object& from, economy::ledger_line& line) {
+std::span<const msgpack::object> reader::read_list(const msgpack::object& from, const char* if_short,
+                                                   auto&... values) const {
   const auto parts = elements_of(from);
-  if (parts.size() < 3) throw decode_error{"a ledger line must hold an asset, a change and a balance"};
-  read(parts[0], line.asset);
-  read(parts[1], line.change);
-  read(parts[2], line.balance_after);
+  if (parts.size() < sizeof...(values)) throw decode_error{if_short};
+  auto next = parts.begin();
+  (read(*next++, values), ...);
+  return {next, parts.end()};
 }
 
-void reader::read(const msgpack::object& from, economy::lot& units) {
-  const auto parts = elements_of(from);
-  if (parts.size() < 3) throw decode_error{"a lot must hold its units, a time and a step"};
-  read(parts[0], units.units);
-  read(parts[1], units.at);
-  read(parts[2], units.step);
+void reader::read(const msgpack::object& from, economy::ledger_line& line) const {
+  read_list(from, "a ledger line must hold an asset, a change and a balance", line.asset, line.change,
+            line.balance_after);
+}
+
+void reader::read(const msgpack::object& from, economy::lot& units) const {
+  const auto rest =
+      read_list(from, "a lot must hold its units, a time and a step", units.units, units.at, units.step);
   std::int64_t delay = 0;
-  if (parts.size() > 3) read(parts[3], delay);
+  if (!rest.empty()) read(rest.front(), delay);
   units.delay = std::chrono::milliseconds{delay};
   if (units.units < 1 || units.step.count() < 0 || delay < 0) throw decode_error{"a lot is out of range"};
 }
 
-void reader::read(const msgpack::object& from, economy::paid_lot& lot) {
-  const auto parts = elements_of(from);
-  if (parts.size() < 5)
-    throw decode_error{"a paid lot must hold a slot, units, money, a currency and a store"};
-  read(parts[0], lot.slot);
-  read(parts[1], lot.units);
-  read(parts[2], lot.money);
-  read(parts[3], lot.currency);
-  read(parts[4], lot.store);
+void reader::read(const msgpack::object& from, economy::paid_lot& lot) const {
+  read_list(from, "a paid lot must hold a slot, units, money, a currency and a store", lot.slot, lot.units,
+            lot.money, lot.currency, lot.store);
   if (!economy::is_in_range(lot)) throw decode_error{"a paid lot is out of range"};
 }
 
 void reader::read(const msgpack::object& from, economy::lot_change& change) const {
-  const auto parts = elements_of(from);
-  if (parts.size() < 6) throw decode_error{"a change to a paid lot must have six parts"};
-  read(parts[0], change.flow);
-  read(parts[1], change.units);
-  read(parts[2], change.money);
-  read(parts[3], change.left);
-  read(parts[4], change.hold);
-  read(parts[5], change.came_from);
+  read_list(from, "a change to a paid lot must have six parts", change.flow, change.units, change.money,
+            change.left, change.hold, change.came_from);
   if (std::min(change.units, change.money) < -max_amount || std::max(change.units, change.money) > max_amount)
     throw decode_error{"a change to a paid lot is out of range"};
 }

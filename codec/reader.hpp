@@ -61,13 +61,13 @@ class reader {
   static void read(const msgpack::object&, spelt_out<std::optional<timestamp>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);
   static void read(const msgpack::object&, smallest_units<amount>&);
-  static void read(const msgpack::object&, economy::ledger_line&);
-  static void read(const msgpack::object&, economy::lot&);
-  static void read(const msgpack::object&, economy::paid_lot&);
   static void read(const msgpack::object& from, never_null<std::optional<amount>>& count) {
     read(from, count.value.emplace());
   }
 
+  void read(const msgpack::object&, economy::ledger_line&) const;
+  void read(const msgpack::object&, economy::lot&) const;
+  void read(const msgpack::object&, economy::paid_lot&) const;
   void read(const msgpack::object&, economy::lot_change&) const;
   void read(const msgpack::object&, economy::record&) const;
   void read(const msgpack::object&, short_draws<std::vector<draw>>&) const;
@@ -146,6 +146,10 @@ class reader {
       reject_within(text_of(member.key), cause);
     }
   }
+
+  /// Reads a list's first elements, and returns the rest.
+  std::span<const msgpack::object> read_list(const msgpack::object&, const char* if_short,
+                                             auto&... values) const;
 
   static std::string_view text_of(const msgpack::object&);
   static std::span<const msgpack::object> elements_of(const msgpack::object&);

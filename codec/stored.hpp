@@ -41,7 +41,7 @@ struct row {
   /// Like a table, it follows from the log.
   std::string unsaved;
 
-  /// No column holds it, so this is how it is stored. `is_of_kind` says the same in SQL.
+  /// No column has it, so this is how it is stored. `is_of_kind` says the same in SQL.
   [[nodiscard]] economy::entry_kind kind() const {
     if (!lines.empty()) return economy::entry_kind::applied;
     return batch.empty() ? economy::entry_kind::refusal : economy::entry_kind::batch;

@@ -11,11 +11,11 @@ namespace bursar::codec {
 
 std::string encode_unsaved(const unsaved_balances& balances) {
   fmt::memory_buffer bytes;
-  for (const auto& [asset, held] : balances) {
+  for (const auto& [asset, units] : balances) {
     bytes.push_back('\n');
     bytes.append(asset);
     bytes.push_back('\t');
-    const fmt::format_int digits{held};
+    const fmt::format_int digits{units};
     bytes.append(digits.data(), digits.data() + digits.size());
   }
   return fmt::to_string(bytes);
@@ -28,9 +28,9 @@ unsaved_balances decode_unsaved(std::string_view bytes) {
     bytes.remove_prefix(entry.size());
     const auto tab = entry.find('\t');
     const bool has_asset = entry.front() == '\n' && tab > 1 && tab <= economy::max_id_bytes + 1;
-    amount held = -1;
-    if (!has_asset || std::from_chars(entry.begin() + tab + 1, entry.end(), held).ptr != entry.end() ||
-        held < 0 || held > max_amount || !balances.emplace(entry.substr(1, tab - 1), held).second) {
+    amount units = -1;
+    if (!has_asset || std::from_chars(entry.begin() + tab + 1, entry.end(), units).ptr != entry.end() ||
+        units < 0 || units > max_amount || !balances.emplace(entry.substr(1, tab - 1), units).second) {
       throw decode_error{"the column `unsaved` isn't a list of balances"};
     }
   }

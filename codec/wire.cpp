@@ -16,42 +16,40 @@ void describe_format(auto& v) {
   if (format != wire_format) throw decode_error{"wire format " + std::to_string(format) + " is unknown here"};
 }
 
+void describe_request(auto& v, auto& asked) {
+  describe_format(v);
+  v.required("request", asked);
+}
+
+void describe_reply(auto& v, auto& outcome, auto& culprit) {
+  describe_format(v);
+  v.required("result", outcome);
+  v.optional("culprit", culprit);
+}
+
 }  // namespace
 
 std::string to_wire(const request& value) {
-  return write_fields<msgpack_output>([&](auto& v) {
-    describe_format(v);
-    v.required("request", value);
-  });
+  return write_fields<msgpack_output>([&](auto& v) { describe_request(v, value); });
 }
 
 std::string to_wire(const result& value, const std::optional<std::string>& culprit) {
-  return write_fields<msgpack_output>([&](auto& v) {
-    describe_format(v);
-    v.required("result", value);
-    v.optional("culprit", culprit);
-  });
+  return write_fields<msgpack_output>([&](auto& v) { describe_reply(v, value, culprit); });
 }
 
 request request_from_wire(std::string_view bytes) {
   if (bytes.size() > max_request_bytes) throw decode_error{"a request is at most 256 KiB on the wire"};
   msgpack::zone zone{1000};
   request value;
-  reader{}.object(parse_msgpack(bytes, zone), [&](auto& v) {
-    describe_format(v);
-    v.required("request", value);
-  });
+  reader{}.object(parse_msgpack(bytes, zone), [&](auto& v) { describe_request(v, value); });
   return value;
 }
 
 wire_reply reply_from_wire(std::string_view bytes) {
   msgpack::zone zone{1000};
   wire_reply reply;
-  reader{}.object(parse_msgpack(bytes, zone), [&](auto& v) {
-    describe_format(v);
-    v.required("result", reply.result);
-    v.optional("culprit", reply.culprit);
-  });
+  reader{}.object(parse_msgpack(bytes, zone),
+                  [&](auto& v) { describe_reply(v, reply.result, reply.culprit); });
   return reply;
 }
 

@@ -116,15 +116,11 @@ class writer {
   void write(const short_draws<const std::vector<draw>>& draws) {
     out_.begin_array(draws.list.size());
     for (const draw* before = nullptr; const auto& each : draws.list) {
-      const bool is_short = before != nullptr && is_as_expected(each, *before);
-      out_.begin_array(is_short ? 2 : 4);
-      write(each.entries);
-      write(each.grants);
-      if (!is_short) {
-        write(each.table);
-        write(each.pity);
+      if (before != nullptr && is_as_expected(each, *before)) {
+        write_list(each.entries, each.grants);
+      } else {
+        write_list(each.entries, each.grants, each.table, each.pity);
       }
-      out_.end_array();
       before = &each;
     }
     out_.end_array();
