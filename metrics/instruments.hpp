@@ -57,31 +57,45 @@ class instruments {
   /// The gauge appears with the first call, so that a process without an engine has none.
   void show_catalog_version(std::int64_t);
 
-  prometheus::Histogram& request_seconds;
-  prometheus::Histogram& commit_seconds;
-  prometheus::Histogram& commit_rows;
+  prometheus::Histogram& request_seconds =
+      latency("bursar_request_duration_seconds", "From a request to its result.");
+  prometheus::Histogram& commit_seconds =
+      latency("bursar_commit_duration_seconds", "From a group's first statement to its commit.");
+  prometheus::Histogram& commit_rows =
+      histogram("bursar_commit_batch_size", "Transaction rows in each commit.",
+                {1, 2, 5, 10, 25, 50, 100, 250, 500, 1000, 2000});
 
-  prometheus::Counter& deadlock_retries;
-  prometheus::Counter& lock_wait_retries;
-  prometheus::Counter& connection_retries;
-  prometheus::Counter& ambiguous_commits;
-  prometheus::Counter& resolved_committed;
-  prometheus::Counter& resolved_rolled_back;
-  prometheus::Counter& stale_writes;
-  prometheus::Counter& events_delivered;
-  prometheus::Counter& delivery_failures;
+  prometheus::Counter& deadlock_retries = retries("deadlock");
+  prometheus::Counter& lock_wait_retries = retries("lock_wait_timeout");
+  prometheus::Counter& connection_retries = retries("connection");
+  prometheus::Counter& ambiguous_commits =
+      counter("bursar_commit_ambiguous_total", "Commits whose answer was lost.");
+  prometheus::Counter& resolved_committed = resolved("committed");
+  prometheus::Counter& resolved_rolled_back = resolved("rolled_back");
+  prometheus::Counter& stale_writes =
+      counter("bursar_stale_writes_total", "Writes sent back since another owner wrote first.");
+  prometheus::Counter& events_delivered =
+      counter("bursar_events_delivered_total", "Events that the sink acknowledged.");
+  prometheus::Counter& delivery_failures =
+      counter("bursar_event_delivery_failures_total", "Deliveries that failed.");
 
-  share commits_in_doubt;
-  share pending_requests;
-  share queued_jobs;
-  share resident_accounts;
-  prometheus::Gauge& oldest_doubt_seconds;
-  prometheus::Gauge& outbox_pending;
-  prometheus::Gauge& oldest_event_seconds;
-  prometheus::Gauge& holds_overdue;
-  prometheus::Gauge& oldest_overdue_seconds;
-  prometheus::Gauge& audit_mismatches;
-  prometheus::Gauge& last_audit_time;
+  share commits_in_doubt{gauge("bursar_commits_in_doubt", "Commits that are in doubt now.")};
+  share pending_requests{gauge("bursar_requests_pending", "Requests accepted and not finished.")};
+  share queued_jobs{gauge("bursar_database_queue_depth", "Loads and writes waiting for a connection.")};
+  share resident_accounts{gauge("bursar_resident_accounts", "Accounts in memory.")};
+  prometheus::Gauge& oldest_doubt_seconds =
+      gauge("bursar_commit_in_doubt_oldest_age_seconds", "Age of the oldest commit in doubt.");
+  prometheus::Gauge& outbox_pending = gauge("bursar_outbox_pending", "Events waiting for delivery.");
+  prometheus::Gauge& oldest_event_seconds =
+      gauge("bursar_outbox_oldest_age_seconds", "Age of the oldest waiting event.");
+  prometheus::Gauge& holds_overdue =
+      gauge("bursar_holds_overdue", "Holds that lapsed over 10 s ago, and aren't released.");
+  prometheus::Gauge& oldest_overdue_seconds =
+      gauge("bursar_holds_overdue_oldest_age_seconds", "Since the first of those lapsed.");
+  prometheus::Gauge& audit_mismatches =
+      gauge("bursar_audit_mismatches", "Faults that the last scheduled audit found.");
+  prometheus::Gauge& last_audit_time =
+      gauge("bursar_audit_last_run_timestamp_seconds", "When the last scheduled audit ended.");
 
  private:
   struct flow {
@@ -89,14 +103,26 @@ class instruments {
     prometheus::Counter* destroyed = nullptr;
   };
 
+  prometheus::Family<prometheus::Counter>& counters(const char* name, const char* help);
+  prometheus::Counter& counter(const char* name, const char* help);
+  prometheus::Gauge& gauge(const char* name, const char* help);
+  prometheus::Histogram& histogram(const char* name, const char* help, const std::vector<double>& bounds);
+  prometheus::Histogram& latency(const char* name, const char* help);
+  prometheus::Counter& retries(const char* reason);
+  prometheus::Counter& resolved(const char* outcome);
+
   std::vector<std::string> op_names_;
-  prometheus::Counter& replays_;
-  prometheus::Counter& overloaded_;
+  prometheus::Counter& replays_ =
+      counter("bursar_replays_total", "Requests answered with an earlier result.");
+  prometheus::Counter& overloaded_ =
+      counter("bursar_overloaded_total", "Requests turned away as overloaded.");
   /// By op, then by status.
   std::vector<std::array<prometheus::Counter*, 6>> results_;
 
-  prometheus::Family<prometheus::Counter>& created_;
-  prometheus::Family<prometheus::Counter>& destroyed_;
+  prometheus::Family<prometheus::Counter>& created_ =
+      counters("bursar_asset_created_total", "Units that entered the economy.");
+  prometheus::Family<prometheus::Counter>& destroyed_ =
+      counters("bursar_asset_destroyed_total", "Units that left the economy.");
   std::once_flag has_catalog_version_;
   prometheus::Gauge* catalog_version_ = nullptr;
   std::mutex flows_mutex_;

@@ -21,8 +21,6 @@ class log {
 
   /// An empty `out` means standard error.
   explicit log(logger out);
-  log(const log&) = delete;
-  log& operator=(const log&) = delete;
   ~log();
 
   /// `topic` is one of a few fixed words. Control characters in `line` are escaped.

@@ -1,4 +1,4 @@
-// Standard error, written by a thread of its own, so that a reader that has stalled holds nothing up.
+// Standard error, written by a thread of its own, so that a reader that has stalled delays nothing.
 #pragma once
 
 #include <string_view>
