@@ -9,8 +9,6 @@
 #include <csv.h>
 #include <fmt/format.h>
 
-#include <bursar/error.hpp>
-
 #include "metrics/printable.hpp"
 
 namespace bursar::cli {

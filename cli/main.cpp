@@ -6,7 +6,7 @@
 
 #include "built_in.hpp"
 #include "cli/commands/commands.hpp"
-#include "metrics/log.hpp"
+#include "metrics/printable.hpp"
 #include "metrics/standard_error.hpp"
 
 namespace bursar::cli {

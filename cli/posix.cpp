@@ -3,11 +3,9 @@
 #include <array>
 #include <climits>
 #include <csignal>
-#include <filesystem>
 #include <thread>
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -16,8 +14,6 @@
 #include <bursar/error.hpp>
 
 namespace bursar::cli {
-
-using codec::with_errno;
 
 void write_durably(const std::string& path, std::string_view text) {
   const descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_SYNC, 0600),
@@ -42,7 +38,7 @@ void print(std::string_view text, const patience& keeps_waiting) {
     if (const auto end = part.rfind('\n'); end != std::string_view::npos) part = part.substr(0, end + 1);
     const auto count = write(STDOUT_FILENO, part.data(), part.size());
     if (count < 0 && errno != EAGAIN && errno != EINTR)
-      throw error{with_errno("can't write to standard output")};
+      throw error{codec::with_errno("can't write to standard output")};
     if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
   }
 }

@@ -28,15 +28,15 @@ request_window::entry request_window::add(const request& next) {
   if (economy::other_parties(next).empty()) return added;
   added.accounts = economy::accounts_of(next);
   std::ranges::sort(added.accounts);
-  const auto& host =
+  const auto& busiest =
       *std::ranges::max_element(added.accounts, {}, [&](const auto& id) { return loads_[id].requests; });
   added.depth = depths_.empty() ? 1 : *depths_.begin();
   for (const auto& account : added.accounts) {
     const auto& earlier = loads_[account];
-    added.depth = std::max(added.depth, earlier.depth + (earlier.host == host ? 0 : 1));
+    added.depth = std::max(added.depth, earlier.depth + (earlier.busiest == busiest ? 0 : 1));
   }
   for (const auto& account : added.accounts)
-    loads_[account] = {loads_[account].requests + 1, added.depth, host};
+    loads_[account] = {loads_[account].requests + 1, added.depth, busiest};
   depths_.insert(added.depth);
   return added;
 }

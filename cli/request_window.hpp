@@ -32,7 +32,7 @@ class request_window {
     std::size_t requests = 0;
     /// Of the last of them.
     std::uint64_t depth = 0;
-    std::string host;
+    std::string busiest;
   };
 
   std::size_t max_size_;

@@ -23,8 +23,6 @@ class result_printer {
 
   /// At most 4,096 requests are sent and not yet printed, or as many as the settings admit.
   result_printer(const settings&, const stop_signals&, format);
-  result_printer(const result_printer&) = delete;
-  result_printer& operator=(const result_printer&) = delete;
   ~result_printer() { close(); }
 
   /// Waits until another request may be sent. False if a signal came first. Throws `error` once the output

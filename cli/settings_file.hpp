@@ -1,10 +1,20 @@
+// The options that several commands share, and the settings that they make.
 #pragma once
 
 #include <bursar/settings.hpp>
 
-#include "cli/options.hpp"
-
 namespace bursar::cli {
+
+struct database_options {
+  std::optional<std::string> url{};
+  std::optional<std::string> config{};
+};
+
+struct engine_options {
+  std::optional<std::string> metrics{};
+  std::optional<std::string> now{};
+  std::optional<double> deadline_seconds{};
+};
 
 /// A client of nodes has none, and ignores BURSAR_DB.
 enum class has_database { no, yes };

@@ -1,12 +1,8 @@
 #include "cli/setup.hpp"
 
-#include <fstream>
-
 #include <absl/strings/escaping.h>
-#include <prometheus/registry.h>
 #include <unistd.h>
 
-#include "cli/settings_file.hpp"
 #include "codec/address.hpp"
 
 namespace bursar::cli {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/local_server.hpp"
-#include "cli/options.hpp"
+#include "cli/settings_file.hpp"
 #include "gateway/metrics_page.hpp"
 #include "persistence/database.hpp"
 #include "persistence/environment.hpp"
@@ -27,9 +27,6 @@ class setup {
   /// Throws `error` if the database is missing and not to be made, and `settings_error` if `--now` isn't
   /// allowed there.
   explicit setup(const database_options&, purpose = purpose::use, const engine_options& = {});
-  setup(const setup&) = delete;
-  setup& operator=(const setup&) = delete;
-  ~setup() = default;
 
   /// For a command that ends soon, and so leaves the standing audit to others.
   [[nodiscard]] bursar::settings brief_settings() const;

@@ -5,7 +5,7 @@
 #include "codec/time.hpp"
 #include "economy/catalog/catalog.hpp"
 #include "economy/request/requests.hpp"
-#include "metrics/log.hpp"
+#include "metrics/printable.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -88,13 +88,13 @@ std::string summarize(const result& reply) {
   for (const auto& [asset, change] : reply.changes) {
     parts.push_back(fmt::format("{} {:+} ({})", asset, change, reply.balances.at(asset)));
   }
-  for (const auto& [asset, units] : reply.discarded)
-    parts.push_back(fmt::format("{} {} discarded", units, asset));
-  for (const auto& [asset, units] : reply.converted)
-    parts.push_back(fmt::format("{} {} converted", units, asset));
-  for (const auto& [asset, units] : reply.shortfall)
-    parts.push_back(fmt::format("{} {} short", units, asset));
-  for (const auto& [asset, units] : reply.repaid) parts.push_back(fmt::format("{} {} repaid", units, asset));
+  const auto add = [&](const amounts& listed, std::string_view fate) {
+    for (const auto& [asset, units] : listed) parts.push_back(fmt::format("{} {} {}", units, asset, fate));
+  };
+  add(reply.discarded, "discarded");
+  add(reply.converted, "converted");
+  add(reply.shortfall, "short");
+  add(reply.repaid, "repaid");
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -111,9 +111,9 @@ std::string balance_table(const result& reply) {
   const bool has_times = !reply.next_regen.empty() || !reply.expiring.empty();
   table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD", reply.debts.empty() ? "" : "OWED",
               has_times ? "NEXT (UTC)" : ""}};
-  for (const auto& [asset, held] : balances) {
-    rows.push_back({asset, std::to_string(held), cell_for(asset, reply.on_hold), cell_for(asset, reply.debts),
-                    next_change_of(asset, reply)});
+  for (const auto& [asset, units] : balances) {
+    rows.push_back({asset, std::to_string(units), cell_for(asset, reply.on_hold),
+                    cell_for(asset, reply.debts), next_change_of(asset, reply)});
   }
   return heading + lay_out(std::move(rows));
 }

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include "codec/json.hpp"
+#include "codec/odds.hpp"
 #include "console/files.hpp"
-#include "economy/request/ops.hpp"
+#include "economy/request/requests.hpp"
+#include "gateway/routes.hpp"
 
 namespace bursar::http {
 namespace {
@@ -62,13 +64,51 @@ reply describe_session(const token_rights* token) {
   auto json =
       fmt::format(R"({{"ops":[{}],"refundable":{{{}}})", fmt::join(ops, ","), fmt::join(refunds, ","));
   if (token != nullptr) json += R"(,"name":)" + codec::json_string(token->name);
-  if (token != nullptr && token->max) {
-    std::vector<std::string> bounds;
-    for (const auto& [asset, most] : *token->max)
-      bounds.push_back(fmt::format("{}:{}", codec::json_string(asset), most));
-    json += fmt::format(R"(,"max":{{{}}})", fmt::join(bounds, ","));
-  }
+  if (token != nullptr && token->max) json += R"(,"max":)" + codec::to_json(*token->max);
   return {200, json + "}\n"};
+}
+
+void catalog_page::serve(site::responder respond) {
+  constexpr std::size_t max_waiting = 64;
+  const std::scoped_lock lock{mutex_};
+  if (waiting_.size() == max_waiting || is_closed_)
+    return respond(to_reply(economy::plain_result(error_code::overloaded, "too many calls are waiting")));
+  waiting_.push_back(std::move(respond));
+  called_.notify_one();
+}
+
+void catalog_page::close() {
+  {
+    const std::scoped_lock lock{mutex_};
+    is_closed_ = true;
+  }
+  called_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void catalog_page::answer_callers() {
+  std::unique_lock lock{mutex_};
+  while (true) {
+    called_.wait(lock, [&] { return is_closed_ || !waiting_.empty(); });
+    if (waiting_.empty()) return;
+    auto callers = std::exchange(waiting_, {});
+    lock.unlock();
+    const auto answer = current();
+    for (auto& respond : callers) respond(answer);
+    lock.lock();
+  }
+}
+
+reply catalog_page::current() {
+  // Any read brings the engine's catalog up to date.
+  const auto read = economy_.submit({.op = lookup{.source = "console"}}).get();
+  if (!read.ok()) return to_reply(read);
+  if (const auto latest = actors::engine_access::catalog_of(economy_); latest != shown_) {
+    json_ = fmt::format("{{\"catalog\":{},\"odds\":{}}}\n", codec::to_json(latest->terms),
+                        codec::to_json(codec::disclose(latest->terms)));
+    shown_ = latest;
+  }
+  return {200, json_};
 }
 
 }  // namespace bursar::http

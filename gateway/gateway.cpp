@@ -5,7 +5,6 @@
 
 #include "codec/stored.hpp"
 #include "economy/request/requests.hpp"
-#include "gateway/console.hpp"
 #include "gateway/routes.hpp"
 
 namespace bursar::http {

@@ -4,9 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "gateway/catalog_page.hpp"
-#include "gateway/server.hpp"
-#include "gateway/token_file.hpp"
+#include "gateway/console.hpp"
 
 namespace bursar::http {
 
@@ -32,8 +30,6 @@ class gateway final : site {
  public:
   /// Throws `error`.
   gateway(engine&, const gateway_settings&);
-  gateway(const gateway&) = delete;
-  gateway& operator=(const gateway&) = delete;
   ~gateway() override;
 
   [[nodiscard]] codec::endpoint address() const { return server_.address(); }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <bursar/settings.hpp>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
-#include "gateway/server.hpp"
+#include "gateway/routes.hpp"
 
 namespace bursar::http {
 
@@ -10,11 +11,21 @@ namespace bursar::http {
 class metrics_page final : site {
  public:
   /// Throws `error`.
-  metrics_page(const codec::endpoint& listen, std::shared_ptr<prometheus::Registry>);
+  metrics_page(const codec::endpoint& listen, std::shared_ptr<prometheus::Registry> registry)
+      : registry_(std::move(registry)), server_(listen, *this, max_scrapers) {}
 
  private:
-  std::optional<reply> screen(const call&) override;
-  void serve(const call&, responder) override;
+  static constexpr std::size_t max_scrapers = 64;
+
+  std::optional<reply> screen(const call& made) override {
+    if (made.reads("/metrics")) return std::nullopt;
+    return turn_away(404, "this port has only GET /metrics");
+  }
+
+  void serve(const call&, responder respond) override {
+    respond({200, prometheus::TextSerializer{}.Serialize(registry_->Collect()),
+             "text/plain; version=0.0.4; charset=utf-8"});
+  }
 
   std::shared_ptr<prometheus::Registry> registry_;
   server server_;

@@ -4,7 +4,6 @@
 
 #include "codec/address.hpp"
 #include "codec/json.hpp"
-#include "economy/request/form.hpp"
 #include "economy/request/requests.hpp"
 
 namespace bursar::http {

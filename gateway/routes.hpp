@@ -6,7 +6,7 @@
 
 #include <bursar/result.hpp>
 
-#include "gateway/message.hpp"
+#include "gateway/server.hpp"
 
 namespace bursar::http {
 

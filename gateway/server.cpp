@@ -267,8 +267,6 @@ class server::listener {
     wait_for_callers();
     thread_ = std::thread{[this] { io_.run(); }};
   }
-  listener(const listener&) = delete;
-  listener& operator=(const listener&) = delete;
 
   ~listener() {
     // Behind the replies that are already queued.

@@ -8,8 +8,6 @@
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
-#include "cli/settings_file.hpp"
-#include "cli/setup.hpp"
 #include "codec/json.hpp"
 #include "metrics/standard_error.hpp"
 

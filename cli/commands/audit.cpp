@@ -5,7 +5,6 @@
 #include "books/audit/accept.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/scan.hpp"
-#include "cli/setup.hpp"
 
 namespace bursar::cli {
 namespace {

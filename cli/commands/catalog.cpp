@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/settings_file.hpp"
-#include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"

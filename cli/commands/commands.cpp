@@ -4,7 +4,7 @@
 
 namespace bursar::cli {
 
-void command_group::add_database_options(CLI::App& to, database_options& given) {
+void add_database_options(CLI::App& to, database_options& given) {
   to.add_option("--db", given.url,
                 "mysql://user:password@host:port/name, or memory:. Without it: BURSAR_DB, the settings "
                 "file, or a private server under ./.bursar/")

@@ -6,9 +6,15 @@
 
 #include <bursar/nodes.hpp>
 
-#include "cli/options.hpp"
+#include "cli/setup.hpp"
 
 namespace bursar::cli {
+
+void add_database_options(CLI::App&, database_options&);
+void add_metrics_option(CLI::App&, std::optional<std::string>&);
+void add_now_option(CLI::App&, std::optional<std::string>&);
+void add_plain_http_option(CLI::App&, bool&, CLI::Option* http);
+void add_engine_options(CLI::App&, engine_options&, tls_files&);
 
 /// The program, or a word such as `catalog`, under which commands are listed.
 class command_group {
@@ -33,16 +39,9 @@ class command_group {
   }
 
  private:
-  static void add_database_options(CLI::App&, database_options&);
-
   CLI::App& app_;
   std::function<int()>& chosen_;
 };
-
-void add_metrics_option(CLI::App&, std::optional<std::string>&);
-void add_now_option(CLI::App&, std::optional<std::string>&);
-void add_plain_http_option(CLI::App&, bool&, CLI::Option* http);
-void add_engine_options(CLI::App&, engine_options&, tls_files&);
 
 /// Throws if the options name TLS files, which would do nothing without the option `needed`.
 void reject_tls(const tls_files&, std::string_view needed);

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "cli/commands/commands.hpp"
-#include "cli/setup.hpp"
 
 namespace bursar::cli {
 namespace {

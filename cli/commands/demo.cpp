@@ -5,7 +5,6 @@
 #include "built_in.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/demo_game.hpp"
-#include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/catalog_file.hpp"
 #include "economy/catalog/succession.hpp"
@@ -21,7 +20,7 @@ struct demo_options {
 };
 
 /// Makes the database if it is missing, and refuses one that may be a game's.
-void claim_database(const setup& around) {
+void reserve_database(const setup& around) {
   auto chosen = around.settings();
   const auto found = persistence::inspect_database(chosen);
   const bool is_own = around.is_local() || !found.exists ||
@@ -117,7 +116,7 @@ class story {
 int run_demo(const demo_options& given) {
   if (given.http) return serve_demo(http::plain_endpoint(*given.http, given.plain_http));
   const setup around{given.database, purpose::demo};
-  claim_database(around);
+  reserve_database(around);
   engine economy{around.brief_settings()};
   economy.publish_catalog(sample_catalog);
   story{economy, !around.settings().draw_key.empty() || around.settings().database == "memory:"}.play();

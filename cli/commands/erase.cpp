@@ -3,7 +3,6 @@
 #include "books/erasure.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/scan.hpp"
-#include "cli/setup.hpp"
 #include "codec/count_of.hpp"
 #include "codec/json.hpp"
 

@@ -3,7 +3,6 @@
 #include <bursar/redis.hpp>
 
 #include "cli/commands/commands.hpp"
-#include "cli/setup.hpp"
 #include "events/delivery.hpp"
 #include "events/outbox_watch.hpp"
 #include "metrics/standard_error.hpp"
@@ -44,12 +43,12 @@ consumer standard_output(const stop_signals& stop) {
 
 void deliver_pending(relay& events, const stop_signals& stop) {
   // Long enough for the lease of a consumer that was killed to expire.
-  const auto patience = std::chrono::steady_clock::now() + relay::lease_term + 2s;
+  const auto give_up_at = std::chrono::steady_clock::now() + relay::lease_term + 2s;
   for (auto wait = 0ms; !stop.wait(wait);) {
     const auto made = events.step();
     if (made == relay::progress::nothing_pending) return;
     wait = made == relay::progress::delivered ? 0ms : 200ms;
-    if (wait != 0ms && std::chrono::steady_clock::now() > patience) {
+    if (wait != 0ms && std::chrono::steady_clock::now() > give_up_at) {
       throw error{"another process holds the lease, and is delivering this database's events"};
     }
   }

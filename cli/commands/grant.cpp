@@ -8,7 +8,6 @@
 #include "cli/payout/review.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
-#include "cli/setup.hpp"
 #include "cli/tables.hpp"
 #include "codec/count_of.hpp"
 #include "metrics/standard_error.hpp"
@@ -16,6 +15,7 @@
 namespace bursar::cli {
 namespace {
 
+using codec::count_of;
 using asset_sums = std::map<std::string, absl::int128>;
 
 struct grant_options {
@@ -54,23 +54,22 @@ std::string totals_table(const payout_sheet& sheet, const payout_review& review)
   return lay_out(std::move(rows));
 }
 
-std::string remarks_on(const payout_sheet& sheet, const payout_review& review) {
+std::string footnotes_to(const payout_sheet& sheet, const payout_review& review) {
   std::string text;
   if (sheet.repeats != 0)
-    text += fmt::format("left out {} that an earlier one repeats\n", codec::count_of(sheet.repeats, "row"));
+    text += fmt::format("left out {} that an earlier one repeats\n", count_of(sheet.repeats, "row"));
   // The last is where a row of totals would be.
   if (const auto& made = review.new_accounts; !made.empty()) {
-    text +=
-        fmt::format("{}, of which the last is {} on line {}\n", codec::count_of(made.size(), "new account"),
-                    metrics::printable(economy::in_quotes(made.back()->account)), made.back()->line);
+    text += fmt::format("{}, of which the last is {} on line {}\n", count_of(made.size(), "new account"),
+                        metrics::printable(economy::in_quotes(made.back()->account)), made.back()->line);
   }
   return text;
 }
 
 /// The results of the unpaid rows, in their order.
-class payout_tally {
+class payout_results {
  public:
-  payout_tally(const payout_review& review, std::string file)
+  payout_results(const payout_review& review, std::string file)
       : rows_(review.unpaid), file_(std::move(file)), earlier_(review.paid) {}
 
   /// What to print for it.
@@ -97,7 +96,7 @@ class payout_tally {
   [[nodiscard]] bool paid_all() const { return refused_ + unsettled() == 0; }
 
   [[nodiscard]] std::string summary() const {
-    auto text = fmt::format("paid {}", codec::count_of(paid_, "account"));
+    auto text = fmt::format("paid {}", count_of(paid_, "account"));
     if (earlier_ != 0) text += fmt::format("; {} had been paid before", earlier_);
     text += '\n';
     for (const auto& [asset, units] : overflow_)
@@ -107,10 +106,9 @@ class payout_tally {
       text += fmt::format("{} {} paid debts\n", fmt::streamed(units), metrics::printable(asset));
     if (refused_ != 0)
       text += fmt::format("{} refused: mend the cause, and run the same command again\n",
-                          codec::count_of(refused_, "row"));
+                          count_of(refused_, "row"));
     if (unsettled() != 0)
-      text +=
-          fmt::format("{} not settled: run the same command again\n", codec::count_of(unsettled(), "row"));
+      text += fmt::format("{} not settled: run the same command again\n", count_of(unsettled(), "row"));
     return text;
   }
 
@@ -130,8 +128,8 @@ class payout_tally {
 };
 
 void pay_rows(const payout_order& order, std::span<const unpaid_row> rows, const settings& chosen,
-              payout_tally& tally, const stop_signals& stop) {
-  result_printer printer{chosen, stop, [&](const result& reply) { return tally.note(reply); }};
+              payout_results& results, const stop_signals& stop) {
+  result_printer printer{chosen, stop, [&](const result& reply) { return results.note(reply); }};
   {
     engine economy{chosen};
     const auto handle = service_handle::of(economy);
@@ -177,22 +175,21 @@ int run_grant(const grant_options& given) {
   if (sheet.faults.count() != 0) {
     for (const auto& line : sheet.faults.listed(given.file))
       metrics::write_to_standard_error(metrics::printable(line));
-    throw error{
-        fmt::format("nobody was paid, because of {}", codec::count_of(sheet.faults.count(), "fault"))};
+    throw error{fmt::format("nobody was paid, because of {}", count_of(sheet.faults.count(), "fault"))};
   }
   if (review.paid == 0 && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
-  print(totals_table(sheet, review) + remarks_on(sheet, review));
+  print(totals_table(sheet, review) + footnotes_to(sheet, review));
   if (given.dry_run) {
     print(fmt::format(
         "a dry run: {} would be paid, unless a cap or a freeze is in the way; {} had been paid before\n",
-        codec::count_of(review.unpaid.size(), "account"), review.paid));
+        count_of(review.unpaid.size(), "account"), review.paid));
     return EXIT_SUCCESS;
   }
   const stop_signals stop;
-  payout_tally tally{review, given.file};
-  pay_rows(order, review.unpaid, around.drawless_settings(), tally, stop);
-  print(tally.summary());
-  return tally.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
+  payout_results results{review, given.file};
+  pay_rows(order, review.unpaid, around.drawless_settings(), results, stop);
+  print(results.summary());
+  return results.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 }  // namespace

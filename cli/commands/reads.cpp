@@ -1,8 +1,6 @@
 #include <bursar/engine.hpp>
 
 #include "cli/commands/commands.hpp"
-#include "cli/settings_file.hpp"
-#include "cli/setup.hpp"
 #include "cli/tables.hpp"
 
 namespace bursar::cli {

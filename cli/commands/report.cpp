@@ -1,12 +1,13 @@
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/ostream.h>
 
 #include "books/reports/paid.hpp"
 #include "books/reports/refunds.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/report_printer.hpp"
+#include "cli/csv.hpp"
 #include "cli/scan.hpp"
-#include "cli/settings_file.hpp"
-#include "cli/setup.hpp"
+#include "cli/tables.hpp"
 #include "codec/json.hpp"
 #include "codec/time.hpp"
 
@@ -33,10 +34,65 @@ persistence::report_period period_of(const report_options& given) {
   return period;
 }
 
-report_format format_of(const report_options& given) {
-  if (given.json) return report_format::json;
-  return given.csv ? report_format::csv : report_format::table;
-}
+/// Prints a report's lines as they come. A long table is laid out a page at a time, each with its heading.
+class report_printer {
+ public:
+  struct column {
+    std::string name;
+    bool is_number = false;
+  };
+
+  report_printer(const report_options& given, std::vector<column> columns)
+      : given_(given), columns_(std::move(columns)), rows_(1) {
+    std::vector<std::string> names;
+    for (const auto& each : columns_) {
+      names.push_back(each.name);
+      rows_.front().push_back(absl::StrReplaceAll(absl::AsciiStrToUpper(each.name), {{"_", " "}}));
+    }
+    if (given_.csv) text_ = csv_line(names);
+  }
+
+  /// One line in both forms: an object, and a cell for each column.
+  void add(std::string json, std::vector<std::string> cells) {
+    ++lines_;
+    is_empty_ = false;
+    if (given_.json) {
+      text_ += codec::escape_controls(std::move(json)) + '\n';
+    } else if (given_.csv) {
+      for (std::size_t index = 0; index < cells.size(); ++index) {
+        if (!columns_.at(index).is_number) cells[index] = csv_text(cells[index]);
+      }
+      text_ += csv_line(cells);
+    } else {
+      rows_.push_back(std::move(cells));
+    }
+  }
+
+  /// Whether a `flush` is due.
+  [[nodiscard]] bool is_full() const { return lines_ >= page_lines; }
+
+  void flush() {
+    print(rows_.size() > 1 ? lay_out(rows_) : std::exchange(text_, {}));
+    rows_.resize(1);
+    lines_ = 0;
+  }
+
+  /// An empty table is the sentence `if_empty`.
+  void finish(std::string_view if_empty) {
+    if (is_empty_ && !given_.json && !given_.csv) text_ = std::string{if_empty} + '\n';
+    flush();
+  }
+
+ private:
+  static constexpr std::size_t page_lines = 1000;
+
+  const report_options& given_;
+  std::vector<column> columns_;
+  std::string text_;
+  table rows_;
+  std::size_t lines_ = 0;
+  bool is_empty_ = true;
+};
 
 void add_line(report_printer& report, const books::paid_line_id& id, const books::paid_line& line) {
   auto json = fmt::format(R"({{"asset":{},"currency":{},"store":{})", json_string(id.asset),
@@ -72,13 +128,9 @@ void add_line(report_printer& report, const books::refund_line& line) {
   for (const auto& [name, assets] :
        {std::pair{"changes", &line.changes}, std::pair{"shortfall", &line.shortfall},
         std::pair{"owed", &line.owed}}) {
-    std::vector<std::string> members;
+    json += fmt::format(R"(,"{}":{})", name, codec::to_json(*assets));
     std::vector<std::string> words;
-    for (const auto& [asset, units] : *assets) {
-      members.push_back(fmt::format("{}:{}", json_string(asset), units));
-      words.push_back(fmt::format("{} {}", asset, units));
-    }
-    json += fmt::format(R"(,"{}":{{{}}})", name, fmt::join(members, ","));
+    for (const auto& [asset, units] : *assets) words.push_back(fmt::format("{} {}", asset, units));
     cells.push_back(fmt::format("{}", fmt::join(words, ", ")));
   }
   report.add(json + '}', std::move(cells));
@@ -95,7 +147,7 @@ int run_report_paid(const report_options& given) {
   std::vector<report_printer::column> columns{{"asset"}, {"currency"}, {"store"}};
   for (const std::string name : paid_totals)
     columns.insert(columns.end(), {{name + "_units", true}, {name + "_money", true}});
-  report_printer report{format_of(given), std::move(columns)};
+  report_printer report{given, std::move(columns)};
   for (const auto& [id, line] : lines) {
     add_line(report, id, line);
     if (report.is_full()) report.flush();
@@ -108,7 +160,7 @@ int run_report_refunds(const report_options& given) {
   books::refund_report refunds{period_of(given)};
   const setup around{given.database};
   const administration database{around.settings()};
-  report_printer report{format_of(given),
+  report_printer report{given,
                         {{"time"},
                          {"account"},
                          {"transaction"},

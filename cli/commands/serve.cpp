@@ -3,8 +3,6 @@
 #include <bursar/engine.hpp>
 
 #include "cli/commands/commands.hpp"
-#include "cli/settings_file.hpp"
-#include "cli/setup.hpp"
 #include "gateway/gateway.hpp"
 
 namespace bursar::cli {
@@ -34,13 +32,10 @@ std::string gateway_token(bool has_named_tokens) {
   return token;
 }
 
-bool has_certificate(const serve_options& given) {
-  return !given.tls.certificate.empty() || !given.tls.key.empty();
-}
-
 /// On loopback, a certificate that is there for the node is the node's alone.
 bool serves_https(const serve_options& given) {
-  if (!given.http || given.plain_http || !has_certificate(given)) return false;
+  const bool has_certificate = !given.tls.certificate.empty() || !given.tls.key.empty();
+  if (!given.http || given.plain_http || !has_certificate) return false;
   return given.tls.ca.empty() || !codec::parse_endpoint(*given.http).is_loopback();
 }
 

@@ -1,12 +1,8 @@
 #include <fmt/format.h>
 
-#include <bursar/error.hpp>
-
 #include "cli/commands/commands.hpp"
-#include "cli/posix.hpp"
 #include "codec/count_of.hpp"
-#include "economy/request/limits.hpp"
-#include "gateway/token_file.hpp"
+#include "gateway/tokens.hpp"
 #include "metrics/standard_error.hpp"
 
 namespace bursar::cli {

@@ -7,7 +7,6 @@
 #include "books/reports/plan.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/progress.hpp"
-#include "cli/setup.hpp"
 #include "codec/count_of.hpp"
 #include "codec/json.hpp"
 #include "metrics/standard_error.hpp"

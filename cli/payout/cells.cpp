@@ -72,7 +72,7 @@ economy::fault account_cell_fault(const std::string& cell) {
   return std::nullopt;
 }
 
-economy::fault account_cell_doubt(const std::string& cell) {
+economy::fault account_cell_suspicion(const std::string& cell) {
   const auto lower = absl::AsciiStrToLower(cell);
   constexpr std::array totals{"total", "totals", "total:", "sum", "subtotal", "grand total"};
   if (std::ranges::count(totals, lower) != 0) return "looks like a row of totals: delete it";

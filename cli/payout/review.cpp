@@ -60,10 +60,11 @@ void review_rows(persistence::store& db, const payout_order& order, std::span<co
   std::vector<const payout_row*> giving;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const auto& row = rows[index];
-    if (!used[index] && (row.doubt || !order.new_accounts)) {
-      faults.add(row.line,
-                 fmt::format("account {} {}", economy::in_quotes(row.account),
-                             row.doubt.value_or("has never been used: correct it, or add --new-accounts")));
+    if (!used[index] && (row.suspicion || !order.new_accounts)) {
+      faults.add(
+          row.line,
+          fmt::format("account {} {}", economy::in_quotes(row.account),
+                      row.suspicion.value_or("has never been used: correct it, or add --new-accounts")));
     } else if (!row.assets.empty()) {
       giving.push_back(&row);
       if (!used[index]) review.new_accounts.push_back(&row);
@@ -89,7 +90,7 @@ payout_review review_payout(persistence::store& db, const payout_order& order, p
   const auto used = which_are_used(db, sheet.above_header);
   for (std::size_t index = 0; index < used.size(); ++index) {
     const auto& row = sheet.above_header[index];
-    if (!used[index] && (row.doubt || !order.new_accounts)) continue;
+    if (!used[index] && (row.suspicion || !order.new_accounts)) continue;
     sheet.faults.add(row.line,
                      "this looks like a player's row, but is above the header: move it, or delete it");
   }

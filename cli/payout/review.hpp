@@ -29,7 +29,7 @@ struct payout_review {
   std::vector<const payout_row*> new_accounts;
 };
 
-/// Holds the sheet against the accounts, and adds to its faults. It writes nothing. Throws `error`.
+/// Checks the sheet against the accounts, and adds to its faults. It writes nothing. Throws `error`.
 payout_review review_payout(persistence::store&, const payout_order&, payout_sheet&);
 
 }  // namespace bursar::cli

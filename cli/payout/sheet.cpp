@@ -103,7 +103,7 @@ class sheet_reader {
   }
 
   payout_sheet finish() && {
-    doubt_long_numbers();
+    suspect_long_numbers();
     return std::move(sheet_);
   }
 
@@ -153,13 +153,13 @@ class sheet_reader {
     }
     if (terms_.count_items(read.assets) > economy::max_items_made)
       return wrong("a row makes at most 1000 items");
-    read.doubt = account_cell_doubt(read.account);
+    read.suspicion = account_cell_suspicion(read.account);
     return read;
   }
 
   /// One long id that is whole shows that the column was text. Several that all end in zeros were rounded,
   /// and may be the ids of other players.
-  void doubt_long_numbers() {
+  void suspect_long_numbers() {
     constexpr std::size_t beyond_chance = 3;
     std::vector<payout_row*> suspects;
     for (auto& row : sheet_.rows) {
@@ -169,7 +169,7 @@ class sheet_reader {
     }
     constexpr const char* rounded =
         "seems rounded to 15 digits: import the ids again, into a column formatted as text";
-    for (auto* row : suspects) row->doubt = rounded;
+    for (auto* row : suspects) row->suspicion = rounded;
     if (suspects.size() < beyond_chance) return;
     sheet_.faults.add(
         suspects.front()->line,

@@ -26,7 +26,7 @@ struct payout_row {
   /// Without zeros, so it may be empty.
   amounts assets{};
   /// Why not even `--new-accounts` should make this account.
-  economy::fault doubt{};
+  economy::fault suspicion{};
 };
 
 struct payout_sheet {

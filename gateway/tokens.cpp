@@ -1,4 +1,4 @@
-#include "gateway/token_file.hpp"
+#include "gateway/tokens.hpp"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
@@ -9,7 +9,7 @@
 #include "codec/json.hpp"
 #include "codec/stored.hpp"
 #include "codec/toml_table.hpp"
-#include "economy/request/ops.hpp"
+#include "economy/request/requests.hpp"
 #include "persistence/randomness.hpp"
 
 namespace bursar::http {
@@ -77,6 +77,25 @@ token_map tokens_in(std::string_view text, const std::string& path) {
 }
 
 }  // namespace
+
+economy::fault token_rights::forbids(const request& asked) const {
+  for (const auto right : {economy::op_name(asked), asked.force ? force_right : economy::op_name(asked)}) {
+    if (!ops.contains(right)) return fmt::format("token {} may not use {}", economy::in_quotes(name), right);
+  }
+  const auto steps = economy::steps_in(asked);
+  for (std::size_t number = 0; number < steps.size(); ++number) {
+    if (const auto fault = forbids(steps[number])) return economy::in_step(number, *fault);
+  }
+  return std::nullopt;
+}
+
+void token_rights::sign(request& asked) const {
+  if (!economy::is_write(asked)) return;
+  asked.operator_name = name;
+  asked.operator_is_implied = true;
+  asked.operator_budget = max;
+  for (auto& step : economy::steps_in(asked)) step.operator_name.clear();
+}
 
 token_map read_tokens(const std::string& path) {
   return tokens_in(codec::read_file(path, max_token_file_bytes), path);
