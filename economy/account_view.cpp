@@ -1,7 +1,6 @@
 #include "economy/account_view.hpp"
 
 #include "economy/catalog/catalog.hpp"
-#include "economy/log/records.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -20,9 +19,8 @@ account_view::account_view(std::string id, const account_state* committed)
       changes_(account_changes::none_to(*committed_)) {}
 
 amount account_view::held(const std::string& asset) const {
-  const auto* found = find(changes_.balances, asset);
-  if (found == nullptr) found = find(committed_->balances, asset);
-  return found != nullptr ? *found : 0;
+  const auto* changed = find(changes_.balances, asset);
+  return changed != nullptr ? *changed : amount_in(committed_->balances, asset);
 }
 
 bool account_view::has_ever_held(const std::string& asset) const {

@@ -24,6 +24,12 @@ void fill_in(std::vector<record>& records, const std::string& transaction, seque
   }
 }
 
+void drop_last_state(auto& states_by_key, const auto& key) {
+  const auto states = states_by_key.find(key);
+  states->second.pop_back();
+  if (states->second.empty()) states_by_key.erase(states);
+}
+
 }  // namespace
 
 account_view& draft::view_of(const std::string& id) {
@@ -186,16 +192,9 @@ void draft::roll_back(savepoint point) {
     const auto& last = entries_.back();
     keys_.erase({last.account, unique_key(last)});
     last.for_each_claim([&](const std::string& claim) { claims_.erase(claim); });
-    last.for_each_placed_item([&](const placed_item& step) {
-      const auto steps = items_.find(step.last.item.id);
-      steps->second.pop_back();
-      if (steps->second.empty()) items_.erase(steps);
-    });
-    last.for_each_lot_change([&](const lot_key& key, const lot_change& /*change*/) {
-      const auto states = lots_.find(key);
-      states->second.pop_back();
-      if (states->second.empty()) lots_.erase(states);
-    });
+    last.for_each_placed_item([&](const placed_item& step) { drop_last_state(items_, step.last.item.id); });
+    last.for_each_lot_change(
+        [&](const lot_key& key, const auto& /*change*/) { drop_last_state(lots_, key); });
     last.for_each<sale_record>([&](const sale_record& sale) { sales_[sale.offer] -= sale.units; });
     draws_ -= last.remarks.draws.size();
     auto& view = accounts_.at(last.account);
@@ -261,12 +260,9 @@ bool draft::is_tested(const guess& made) const {
   if (made.about == topic::key) return keys_.contains(asked_.keys[made.question]);
   if (made.about == topic::claim) return claims_.contains(asked_.claims[made.question]);
   if (made.about != topic::stock) return false;
-  bool sells = false;
-  for (const auto& each : entries_since(request_began_)) {
-    each.for_each<sale_record>(
-        [&](const sale_record& sale) { sells = sells || sale.offer == asked_.stock[made.question]; });
-  }
-  return sells;
+  const auto is_of_it = [&](const sale_record& sale) { return sale.offer == asked_.stock[made.question]; };
+  return std::ranges::any_of(entries_since(request_began_),
+                             [&](const entry& each) { return each.count_if<sale_record>(is_of_it) != 0; });
 }
 
 }  // namespace bursar::economy

@@ -6,16 +6,6 @@
 #include "economy/draft.hpp"
 
 namespace bursar::economy {
-namespace {
-
-template <class... Records>
-bool has_any_of(const entry& pending) {
-  bool found = false;
-  (pending.for_each<Records>([&](const Records&) { found = true; }), ...);
-  return found;
-}
-
-}  // namespace
 
 page_of<const entry*> draft::find_page(const page& wanted) {
   std::vector<const entry*> newest_first;
@@ -35,7 +25,7 @@ page_of<const entry*> draft::find_page(const page& wanted) {
 std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
   for (const auto index : view_of(wanted.account).entries_) {
     // Items that have left would make the page short.
-    if (index >= request_began_.entries || !has_any_of<item_record>(entries_[index])) continue;
+    if (index >= request_began_.entries || entries_[index].last<item_record>() == nullptr) continue;
     is_postponed_ = true;
     return {};
   }
@@ -54,8 +44,11 @@ std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
 }
 
 std::span<const listed_hold> draft::find_holds(const hold_page& wanted) {
+  const auto changes_a_hold = [](const entry& each) {
+    return each.opened_hold() != nullptr || each.last<hold_end_record>() != nullptr;
+  };
   // A hold gets its number from the commit.
-  if (std::ranges::none_of(entries_, has_any_of<hold_record, hold_end_record>))
+  if (std::ranges::none_of(entries_, changes_a_hold))
     return ask(topic::other, wanted, asked_.hold_pages, sources_.known.hold_pages);
   is_postponed_ = true;
   return {};

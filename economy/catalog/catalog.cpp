@@ -6,7 +6,6 @@ namespace bursar::economy {
 namespace {
 
 bool expires_before(const std::string& asset, const std::string& other, const catalog& terms) {
-  constexpr auto never = timestamp::max();
   return terms.terms_of(asset).expires.value_or(never) < terms.terms_of(other).expires.value_or(never);
 }
 
@@ -93,8 +92,7 @@ const std::string* catalog::first_prize_to_expire(const deal_terms& deal) const 
   return first;
 }
 
-std::optional<timestamp> catalog::end_of_goods(const offer_terms& offer) const {
-  constexpr auto never = timestamp::max();
+timestamp catalog::end_of_goods(const offer_terms& offer) const {
   auto end = never;
   for (const auto& [asset, units] : offer.grants)
     end = std::min(end, terms_of(asset).expires.value_or(never));
@@ -104,7 +102,7 @@ std::optional<timestamp> catalog::end_of_goods(const offer_terms& offer) const {
       payable_until = std::max(payable_until, terms_of(asset).expires.value_or(never));
     end = std::min(end, payable_until);
   }
-  return end != never ? std::optional{end} : std::nullopt;
+  return end;
 }
 
 bool catalog::is_uncapped(std::string_view account) const {

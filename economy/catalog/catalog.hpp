@@ -8,9 +8,10 @@
 
 #include "economy/catalog/terms.hpp"
 #include "economy/request/form.hpp"
-#include "economy/request/limits.hpp"
 
 namespace bursar::economy {
+
+inline constexpr auto never = timestamp::max();
 
 /// Of all that a table may give, through the tables that it leads to.
 struct prize_summary {
@@ -85,8 +86,8 @@ struct catalog {
   /// Of the assets that the deal may draw, the one that expires first. Null if none does.
   [[nodiscard]] const std::string* first_prize_to_expire(const deal_terms&) const;
   /// When the offer goes off sale, whatever its `ends`, since an asset that it grants or a part of its price
-  /// has expired.
-  [[nodiscard]] std::optional<timestamp> end_of_goods(const offer_terms&) const;
+  /// has expired. It may be `never`.
+  [[nodiscard]] timestamp end_of_goods(const offer_terms&) const;
   [[nodiscard]] bool is_uncapped(std::string_view account) const;
   bool operator==(const catalog&) const = default;
 };
@@ -99,6 +100,12 @@ template <class Map, class Key>
 const typename Map::mapped_type* find(const Map& map, const Key& id) {
   const auto found = map.find(id);
   return found == map.end() ? nullptr : &found->second;
+}
+
+/// The amount under `id`, or 0.
+amount amount_in(const auto& map, const auto& id) {
+  const auto* found = find(map, id);
+  return found != nullptr ? *found : 0;
 }
 
 }  // namespace bursar::economy

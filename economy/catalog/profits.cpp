@@ -140,10 +140,10 @@ class profit_search {
     const std::string* made = nullptr;
     amount fewest = std::numeric_limits<amount>::max();
     for (const auto& [asset, change] : first) {
-      const auto* back = find(second, asset);
-      if (back == nullptr || change == 0 || *back == 0 || (change > 0) == (*back > 0)) continue;
+      const auto back = amount_in(second, asset);
+      if (change == 0 || back == 0 || (change > 0) == (back > 0)) continue;
       // The goods pass in smaller numbers than their price, so with them even, it is the money that is named.
-      const auto* gained = profit(first, std::abs(*back), second, std::abs(change));
+      const auto* gained = profit(first, std::abs(back), second, std::abs(change));
       if (gained == nullptr || std::abs(change) >= fewest) continue;
       made = gained;
       fewest = std::abs(change);

@@ -4,7 +4,6 @@
 
 #include "economy/catalog/profits.hpp"
 #include "economy/draws/prizes.hpp"
-#include "economy/rules/lot_posting.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -27,7 +26,7 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
     amount most_held = 0;
     for (const auto& asset : terms.members_of(name)) {
       most_held += terms.assets.at(asset).max;
-      if (asset != name && offer.price.contains(asset)) units += offer.price.at(asset);
+      if (asset != name) units += amount_in(offer.price, asset);
     }
     if (units > most_held)
       return fmt::format("it costs {} {}, and an account can hold {}", units, in_quotes(name), most_held);
@@ -43,9 +42,7 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
 fault lack_of_room(const deal_terms& deal, const catalog& terms) {
   const auto room = [&](const std::string& asset) {
     const auto& kind = terms.terms_of(asset);
-    const auto* granted = find(deal.grants, asset);
-    return std::min(kind.max, kind.extends ? most_periods(kind) : max_amount) -
-           (granted != nullptr ? *granted : 0);
+    return std::min(kind.max, kind.most_periods()) - amount_in(deal.grants, asset);
   };
   const auto excess = find_excess(deal.draws, 1, terms, room);
   if (!excess) return std::nullopt;
@@ -56,9 +53,8 @@ fault lack_of_room(const deal_terms& deal, const catalog& terms) {
 
 /// Whether it is still on sale when one of its prizes expires.
 const std::string* prize_outlasted(const offer_terms& offer, const catalog& terms) {
-  constexpr auto never = timestamp::max();
   const auto* prize = terms.first_prize_to_expire(offer);
-  const auto end = std::min(offer.ends.value_or(never), terms.end_of_goods(offer).value_or(never));
+  const auto end = std::min(offer.ends.value_or(never), terms.end_of_goods(offer));
   return prize != nullptr && terms.terms_of(*prize).expires < end ? prize : nullptr;
 }
 

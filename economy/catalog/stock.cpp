@@ -28,10 +28,7 @@ std::string restored_key(const std::string& key) {
 }
 
 amount net_sold(const amounts& counts, const std::string& key) {
-  const auto* sold = find(counts, key);
-  const auto* restored = find(counts, restored_key(key));
-  return (sold != nullptr ? *sold : 0) -
-         (restored != nullptr ? std::clamp<amount>(*restored, 0, max_amount) : 0);
+  return amount_in(counts, key) - std::clamp<amount>(amount_in(counts, restored_key(key)), 0, max_amount);
 }
 
 amount most_sold(const std::string& key, const catalog& terms) {

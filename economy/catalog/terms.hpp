@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "economy/catalog/calendar.hpp"
+#include "economy/request/limits.hpp"
 
 namespace bursar::economy {
 
@@ -60,6 +61,10 @@ struct asset_terms {
   [[nodiscard]] bool has_expired(timestamp now) const { return expires && now >= *expires; }
   /// It has a cap, and nothing to do with what is past it.
   [[nodiscard]] bool refuses_overflow() const { return !discards_overflow && (max != max_amount || extends); }
+  /// The most units that an account can hold if it `extends`: a century's worth.
+  [[nodiscard]] amount most_periods() const {
+    return extends ? 10 * max_duration / lasts.value() : max_amount;
+  }
   /// Its time runs for the account that holds it, so it can be neither traded nor put on hold.
   [[nodiscard]] bool is_personal() const { return regen || extends; }
   bool operator==(const asset_terms&) const = default;

@@ -110,6 +110,22 @@ struct entry {
     }
   }
 
+  /// The number of its records of one type that pass a test.
+  template <class Record>
+  [[nodiscard]] amount count_if(const auto& passes) const {
+    amount count = 0;
+    for_each<Record>([&](const Record& each) { count += passes(each) ? 1 : 0; });
+    return count;
+  }
+
+  /// Null if it has no record of that type.
+  template <class Record>
+  [[nodiscard]] const Record* last() const {
+    const Record* found = nullptr;
+    for_each<Record>([&](const Record& each) { found = &each; });
+    return found;
+  }
+
   /// Calls `visit` with the name of each claim that its records make.
   void for_each_claim(const auto& visit) const {
     for_each<claim_record>([&](const claim_record& claim) { visit(claim.name); });
@@ -138,10 +154,10 @@ struct entry {
   }
 
   /// Null unless it opens a hold.
-  [[nodiscard]] const hold_record* opened_hold() const {
-    const hold_record* opened = nullptr;
-    for_each<hold_record>([&](const hold_record& each) { opened = &each; });
-    return opened;
+  [[nodiscard]] const hold_record* opened_hold() const { return last<hold_record>(); }
+
+  [[nodiscard]] amount items_made() const {
+    return count_if<item_record>([](const item_record& each) { return each.step == 1; });
   }
 
   /// The row of `open_holds` that it adds.

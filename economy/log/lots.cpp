@@ -1,16 +1,18 @@
 #include "economy/log/lots.hpp"
 
 #include <algorithm>
+#include <limits>
 
 namespace bursar::economy {
 namespace {
 
-/// Takes from each lot in turn the first `how_many(lot)` units.
-lot_list take_fronts(lot_list& from, const auto& how_many) {
+/// Takes from each lot in turn up to its first `most(lot)` units, and no more than `wanted` in all.
+lot_list take_fronts(lot_list& from, amount wanted, const auto& most) {
   lot_list taken;
   for (auto& each : from) {
-    const auto units = std::min<amount>(how_many(each), each.units);
+    const auto units = std::min<amount>({wanted, most(each), each.units});
     if (units <= 0) continue;
+    wanted -= units;
     taken.push_back({units, each.at, each.step, each.delay});
     each = {each.units - units, each.at + each.step * units, each.step, each.delay};
   }
@@ -47,11 +49,7 @@ amount units_in(const lot_list& lots) {
 }
 
 lot_list take_first(lot_list& from, amount units) {
-  return take_fronts(from, [&](const lot& each) {
-    const auto part = std::min(units, each.units);
-    units -= part;
-    return part;
-  });
+  return take_fronts(from, units, [](const lot& each) { return each.units; });
 }
 
 lot_list take_last(lot_list& from, amount units) {
@@ -61,28 +59,22 @@ lot_list take_last(lot_list& from, amount units) {
 }
 
 lot_list take_lapsed(lot_list& from, timestamp now) {
-  return take_fronts(from, [&](const lot& each) -> amount {
+  return take_fronts(from, std::numeric_limits<amount>::max(), [&](const lot& each) -> amount {
     if (now < each.at) return 0;
     return each.step.count() == 0 ? each.units : (now - each.at) / each.step + 1;
   });
 }
 
 lot_list take_like(lot_list& from, const lot_list& wanted, amount units) {
-  return take_fronts(from, [&](const lot& each) {
+  return take_fronts(from, units, [&](const lot& each) {
     const auto like = std::ranges::find(wanted, each.at, &lot::at);
-    const auto part = like != wanted.end() ? std::min({units, each.units, like->units}) : 0;
-    units -= part;
-    return part;
+    return like != wanted.end() ? like->units : 0;
   });
 }
 
 lot_list take_same(lot_list& from, const lot& wanted) {
-  auto units = wanted.units;
-  return take_fronts(from, [&](const lot& each) {
-    const auto part =
-        each.at - each.delay <= wanted.at && wanted.at <= each.at ? std::min(units, each.units) : 0;
-    units -= part;
-    return part;
+  return take_fronts(from, wanted.units, [&](const lot& each) {
+    return each.at - each.delay <= wanted.at && wanted.at <= each.at ? each.units : 0;
   });
 }
 

@@ -98,10 +98,14 @@ struct takes_goods : op_defaults {
   static void add_items(const auto& x, std::vector<std::string_view>& ids) { add_ids(x.items, ids); }
 };
 
-void page_fields(auto& v, auto& x) {
-  v.optional("limit", x.limit, x.limit != history{}.limit);
-  v.optional("after", x.after);
-}
+/// For a read of up to `limit` rows.
+struct reads_a_page : op_defaults {
+  static void fields(auto& v, auto& x) {
+    v.optional("limit", x.limit, x.limit != history{}.limit);
+    v.optional("after", x.after);
+  }
+  static std::size_t weight(const auto& x, read_sizes /*sizes*/) { return static_cast<std::size_t>(x.limit); }
+};
 
 template <class Op>
 struct op_traits;
@@ -246,7 +250,7 @@ struct op_traits<balance> : op_defaults {
 };
 
 template <>
-struct op_traits<history> : op_defaults {
+struct op_traits<history> : reads_a_page {
   static constexpr op_summary summary{.name = "history", .kind = op_kind::read};
   static void fields(auto& v, auto& x) {
     v.optional("limit", x.limit, x.limit != history{}.limit);
@@ -258,9 +262,6 @@ struct op_traits<history> : op_defaults {
     optional_spelt_out(v, "until", x.until);
     v.optional("after_version", x.after_version);
   }
-  static std::size_t weight(const history& x, read_sizes /*sizes*/) {
-    return static_cast<std::size_t>(x.limit);
-  }
 };
 
 template <>
@@ -270,7 +271,7 @@ struct op_traits<lookup> : op_defaults {
     optional_id(v, "reward", x.reward);
     optional_id(v, "source", x.source);
     optional_id(v, "item", x.item);
-    page_fields(v, x);
+    reads_a_page::fields(v, x);
     optional_id(v, "transaction", x.transaction);
   }
   static std::size_t weight(const lookup& x, read_sizes /*sizes*/) {
@@ -321,14 +322,11 @@ struct op_traits<edit> : op_defaults {
 };
 
 template <>
-struct op_traits<items> : op_defaults {
+struct op_traits<items> : reads_a_page {
   static constexpr op_summary summary{.name = "items", .kind = op_kind::read};
   static void fields(auto& v, auto& x) {
     optional_id(v, "asset", x.asset);
-    page_fields(v, x);
-  }
-  static std::size_t weight(const items& x, read_sizes /*sizes*/) {
-    return static_cast<std::size_t>(x.limit);
+    reads_a_page::fields(v, x);
   }
 };
 
@@ -378,12 +376,8 @@ struct op_traits<release> : op_defaults {
 };
 
 template <>
-struct op_traits<holds> : op_defaults {
+struct op_traits<holds> : reads_a_page {
   static constexpr op_summary summary{.name = "holds", .kind = op_kind::read};
-  static void fields(auto& v, auto& x) { page_fields(v, x); }
-  static std::size_t weight(const holds& x, read_sizes /*sizes*/) {
-    return static_cast<std::size_t>(x.limit);
-  }
 };
 
 template <>

@@ -93,8 +93,7 @@ void step_runner::note_refusal(std::size_t number, refusal refused, const reques
 
 outcome step_runner::finish(effects made) && {
   if (!unstored_ && has_changed_too_many_items(whole_))
-    unstored_ =
-        reply_to(whole_.request, error_code::bad_request, "one request changes items at most 1500 times");
+    unstored_ = bad_request(whole_, "one request changes items at most 1500 times");
   if (unstored_ || refused_) whole_.books.roll_back(began_);
   if (unstored_) return std::move(*unstored_);
   if (refused_) return std::move(*refused_);

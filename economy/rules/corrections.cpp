@@ -4,16 +4,6 @@
 #include "economy/rules/posting.hpp"
 
 namespace bursar::economy {
-namespace {
-
-outcome set_frozen(mark_record change, const situation& s) {
-  if (auto refused = check_version(s)) return *refused;
-  effects made;
-  made.records.emplace_back(std::move(change));
-  return made;
-}
-
-}  // namespace
 
 outcome rule(const adjust& op, const situation& s) {
   if (auto invalid = check_declared(op.changes, s)) return *invalid;
@@ -36,13 +26,15 @@ outcome rule(const adjust& op, const situation& s) {
 }
 
 outcome rule(const freeze& op, const situation& s) {
+  if (auto refused = check_version(s)) return *refused;
   // Only an unfreeze lifts anything, so that a billing server's routine freeze can't undo support's.
   const auto reach = std::max(op.all ? freeze_reach::all : freeze_reach::outgoings, freeze_of(s.owner()));
-  return set_frozen(put_mark("", marks::freeze{reach, s.now}), s);
+  return effects{.records = {put_mark("", marks::freeze{reach, s.now})}};
 }
 
 outcome rule(const unfreeze&, const situation& s) {
-  return set_frozen(delete_mark<marks::freeze>(), s);
+  if (auto refused = check_version(s)) return *refused;
+  return effects{.records = {delete_mark<marks::freeze>()}};
 }
 
 }  // namespace bursar::economy

@@ -50,7 +50,7 @@ std::optional<refusal> check_unless(const std::string& name, amount bar, const a
   amount gained = 0;
   for (const auto& asset : s.catalog.members_of(name)) {
     owned += s.owner().held(asset) + s.owner().on_hold(asset);
-    if (const auto* unit = find(grants, asset)) gained += *unit * earlier_units;
+    gained += amount_in(grants, asset) * earlier_units;
   }
   if (owned + gained < bar) return std::nullopt;
   return refusal{
@@ -82,7 +82,7 @@ bool is_on_sale(const offer_terms& offer, const situation& s) {
   if (s.catalog.index.expiring.empty()) return true;
   // Release 1.1 published offers that outlast a prize.
   const auto* prize = s.catalog.first_prize_to_expire(offer);
-  return s.now < s.catalog.end_of_goods(offer).value_or(timestamp::max()) &&
+  return s.now < s.catalog.end_of_goods(offer) &&
          (prize == nullptr || !s.catalog.terms_of(*prize).has_expired(s.now));
 }
 

@@ -39,9 +39,7 @@ amount most_items(const deal_terms& deal, amount quantity, const catalog& terms)
 amount items_not_drawn(const entry& made, const catalog& terms) {
   if (made.remarks.draws.empty()) return 0;
   const auto [deal, quantity] = deal_of(*made.request, terms);
-  auto missed = most_items(*deal, quantity, terms);
-  made.for_each<item_record>([&](const item_record& each) { missed -= each.step == 1 ? 1 : 0; });
-  return missed;
+  return most_items(*deal, quantity, terms) - made.items_made();
 }
 
 std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantity, const situation& s) {
@@ -50,8 +48,7 @@ std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantit
   if (deal.draws.empty()) return std::nullopt;
   auto wanted = count_draws(deal, quantity);
   for (const auto& earlier : s.books.entries_since(s.began)) wanted += std::ssize(earlier.remarks.draws);
-  if (wanted > max_draws)
-    return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 draws");
+  if (wanted > max_draws) return bad_request(s, "one request makes at most 1000 draws");
   if (!s.catalog.secret.bytes.empty()) return std::nullopt;
   return reply_to(s.request, error_code::database, s.catalog.secret.lack);
 }
@@ -63,7 +60,7 @@ void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effect
       roll(deal.draws, quantity, s.catalog, s.catalog.secret.bytes, s.request.account, counts);
   made.remarks.dice = dice_version;
   made.remarks.draw_key = s.catalog.secret.key;
-  for (const auto& each : made.remarks.draws) wallet.give_what_fits(each.grants);
+  for (const auto& each : made.remarks.draws) wallet.give_all(each.grants, 1, past_cap::discarded);
   std::ranges::move(counts.changes(s.now), std::back_inserter(made.records));
 }
 

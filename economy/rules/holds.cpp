@@ -179,9 +179,8 @@ parcel take_live(parcel& goods, amount units, timestamp now) {
 std::optional<result> check_can_be_held(const amounts& assets, const situation& s) {
   for (const auto& [name, units] : assets) {
     for (const auto& asset : s.catalog.members_of(name)) {
-      if (!s.catalog.terms_of(asset).is_personal()) continue;
-      return reply_to(s.request, error_code::bad_request,
-                      fmt::format("{} has regen or extends, so it can't be put on hold", in_quotes(asset)));
+      if (s.catalog.terms_of(asset).is_personal())
+        return bad_request(s, "{} has regen or extends, so it can't be put on hold", in_quotes(asset));
     }
   }
   return check_taken_by_count(assets, s, pools::allowed);
@@ -205,7 +204,7 @@ open_hold show(const entry& opened, const situation& s) {
 outcome rule(const hold& op, const situation& s) {
   if (auto invalid = check_can_be_held(op.assets, s)) return *invalid;
   const due_time until = op.lasts ? s.now + *op.lasts : op.until;
-  if (until && *until <= s.now) return reply_to(s.request, error_code::bad_request, "until has passed");
+  if (until && *until <= s.now) return bad_request(s, "until has passed");
   auto named = find_held(s.request.account, op.items, s);
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
@@ -235,16 +234,13 @@ outcome rule(const capture& op, const situation& s) {
   auto held = find_hold(op.of, s);
   if (!held) return no_such_hold(op.of, s);
   if (const auto& named = held->terms.to; !named.empty() && named != op.to) {
-    return reply_to(s.request, error_code::bad_request,
-                    fmt::format("this hold is for account {}, so to must name it", in_quotes(named)));
+    return bad_request(s, "this hold is for account {}, so to must name it", in_quotes(named));
   }
   const auto named_assets = op.assets.only.value_or(held->counted);
   for (const auto& [id, units] : named_assets) {
     if (!s.catalog.is_unique(id)) continue;
-    return reply_to(
-        s.request, error_code::bad_request,
-        fmt::format("a capture takes all the hold's items, and none by count: leave {} out of assets",
-                    in_quotes(id)));
+    return bad_request(s, "a capture takes all the hold's items, and none by count: leave {} out of assets",
+                       in_quotes(id));
   }
   if (auto invalid = check_declared(named_assets, s, pools::allowed)) return *invalid;
   if (auto refused = check_open(op.of, *held, s)) return *refused;

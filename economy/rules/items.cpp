@@ -17,10 +17,8 @@ refusal not_tradable(const std::string& account, const item& subject, std::strin
 
 amount made_so_far(const situation& s) {
   amount made = 0;
-  for (const auto& earlier : s.books.entries_since(s.began)) {
-    earlier.for_each<item_record>([&](const item_record& each) { made += each.step == 1 ? 1 : 0; });
-    made += items_not_drawn(earlier, s.catalog);
-  }
+  for (const auto& earlier : s.books.entries_since(s.began))
+    made += earlier.items_made() + items_not_drawn(earlier, s.catalog);
   return made;
 }
 
@@ -79,7 +77,7 @@ std::optional<refusal> check_tradable(const std::string& account, const amounts&
 
 std::optional<result> check_room_for_items(amount wanted, const situation& s) {
   if (wanted == 0 || wanted + made_so_far(s) <= max_items_made) return std::nullopt;
-  return reply_to(s.request, error_code::bad_request, "one request makes at most 1000 items");
+  return bad_request(s, "one request makes at most 1000 items");
 }
 
 std::optional<result> check_steps_are_new(const effects& made, const situation& s) {

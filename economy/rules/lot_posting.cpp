@@ -2,10 +2,6 @@
 
 namespace bursar::economy {
 
-amount most_periods(const asset_terms& terms) {
-  return 10 * max_duration / terms.lasts.value();
-}
-
 lot_posting::lot_posting(const account_view& account, const std::string& asset, const situation& s)
     : asset_(asset), s_(s), terms_(s.catalog.terms_of(asset)) {
   if (const auto* kept = account.find_mark<marks::expiries>(asset)) held_ = before_ = kept->lots;
@@ -74,7 +70,7 @@ void lot_posting::gain(amount units) {
   if (!terms_.lasts || units == 0) return;
   const auto lasts = *terms_.lasts;
   // A gain of more is about to be refused, and its times would overflow.
-  add({terms_.extends ? lot{std::min(units, most_periods(terms_)), end_of_last() + lasts, lasts}
+  add({terms_.extends ? lot{std::min(units, terms_.most_periods()), end_of_last() + lasts, lasts}
                       : lot{units, s_.now + lasts}});
 }
 

@@ -5,9 +5,6 @@
 
 namespace bursar::economy {
 
-/// The most units of an asset that `extends` which an account can hold: a century's worth.
-amount most_periods(const asset_terms&);
-
 /// The part of a `posting` that follows the lots of one asset that lapses.
 class lot_posting {
  public:

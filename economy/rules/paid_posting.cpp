@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
-#include "economy/request/requests.hpp"
 
 namespace bursar::economy {
 namespace {

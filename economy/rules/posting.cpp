@@ -29,15 +29,7 @@ std::optional<refusal> posting::take(const std::string& asset, amount units) {
   return std::nullopt;
 }
 
-std::optional<refusal> posting::pay(const amounts& price, amount quantity) {
-  return draw(price, quantity, lot_flow::spent);
-}
-
-std::optional<refusal> posting::send(const amounts& goods) {
-  return draw(goods, 1, lot_flow::moved);
-}
-
-std::optional<refusal> posting::draw(const amounts& price, amount quantity, lot_flow flow) {
+std::optional<refusal> posting::pay(const amounts& price, amount quantity, lot_flow flow) {
   struct drawn {
     const std::string* name;
     const std::string* asset;
@@ -74,9 +66,8 @@ parcel posting::take_back(const std::string& asset, amount units, const parcel& 
 std::optional<refusal> posting::owe(const std::string& asset, amount units) {
   if (units == 0) return std::nullopt;
   if (const auto owes = owed(asset); owes + units > max_amount) {
-    return refusal{error_code::cap_exceeded,
-                   fmt::format("owes {} {}, and {} more would pass {}", owes, asset, units, max_amount),
-                   {.account = account_.id(), .asset = asset, .held = owes, .max = max_amount}};
+    return cap_exceeded(asset, owes, max_amount,
+                        fmt::format("owes {} {}, and {} more would pass {}", owes, asset, units, max_amount));
   }
   debts_.try_emplace(asset, debt_record{asset}).first->second.owed += units;
   // So that an asset which regenerates counts from now.
@@ -225,28 +216,18 @@ void posting::give_all(const amounts& goods, amount quantity, past_cap otherwise
   for (const auto& [asset, units] : std::exchange(proceeds_, {})) give(asset, admit(asset, units, otherwise));
 }
 
-void posting::give_or_overflow(const amounts& goods, amount quantity) {
-  give_all(goods, quantity, past_cap::refused);
-}
-
-void posting::give_what_fits(const amounts& goods) {
-  give_all(goods, 1, past_cap::discarded);
-}
-
 std::optional<refusal> posting::check_caps() const {
   for (const auto& line : lines_) {
     // An account may be above a cap that was lowered. It can still spend.
     if (line.change <= 0) continue;
     const auto max = cap_of(s_.catalog.terms_of(line.asset));
-    const auto has = line.balance_after - line.change + account_.on_hold(line.asset);
-    if (has + line.change <= max) continue;
     const auto aside = account_.on_hold(line.asset);
-    return refusal{
-        error_code::cap_exceeded,
+    const auto has = line.balance_after - line.change + aside;
+    if (has + line.change <= max) continue;
+    return cap_exceeded(
+        line.asset, has, max,
         fmt::format("has {} {}{}, and {} more would pass the cap of {}", has, line.asset,
-                    aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max),
-        {.account = account_.id(), .asset = line.asset, .held = has, .max = max},
-        max != max_amount};
+                    aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max));
   }
   return std::nullopt;
 }
@@ -259,25 +240,15 @@ std::optional<refusal> posting::check_room_for(const amounts& draws, amount quan
   const auto& [asset, most] = *excess;
   const auto has = held(asset) + account_.on_hold(asset);
   const auto max = cap_of(s_.catalog.terms_of(asset));
-  return refusal{error_code::cap_exceeded,
-                 fmt::format("has {} {}, and the draws could give {} more, which would pass the cap of {}",
-                             has, asset, most, max),
-                 {.account = account_.id(), .asset = asset, .held = has, .max = max},
-                 max != max_amount};
+  return cap_exceeded(
+      asset, has, max,
+      fmt::format("has {} {}, and the draws could give {} more, which would pass the cap of {}", has, asset,
+                  most, max));
 }
 
 amount posting::room_for(const std::string& asset) const {
   return std::max<amount>(cap_of(s_.catalog.terms_of(asset)) - held(asset) - account_.on_hold(asset), 0) +
          owed(asset);
-}
-
-void posting::close_debts() {
-  for (const auto& [asset, changed] : debts_) {
-    const auto left = owed(asset);
-    records_.emplace_back(changed);
-    records_.emplace_back(left != 0 ? put_mark(asset, marks::debt{left, s_.now})
-                                    : delete_mark<marks::debt>(asset));
-  }
 }
 
 void posting::close(effects& made) {
@@ -287,7 +258,12 @@ void posting::close(effects& made) {
                           records_);
   }
   for (auto& [asset, paid] : paid_) std::move(paid).close(records_);
-  close_debts();
+  for (const auto& [asset, changed] : debts_) {
+    const auto left = owed(asset);
+    records_.emplace_back(changed);
+    records_.emplace_back(left != 0 ? put_mark(asset, marks::debt{left, s_.now})
+                                    : delete_mark<marks::debt>(asset));
+  }
   if (!s_.catalog.index.regenerating.empty()) {
     for (const auto& line : lines_) {
       if (auto due = regen_mark_due(account_, line.asset, s_)) records_.emplace_back(std::move(*due));
@@ -313,7 +289,14 @@ outcome posting::finish(effects made) {
 amount posting::cap_of(const asset_terms& terms) const {
   const bool is_lifted =
       terms.max != max_amount && (s_.request.force || s_.catalog.is_uncapped(account_.id()));
-  return std::min(is_lifted ? max_amount : terms.max, terms.extends ? most_periods(terms) : max_amount);
+  return std::min(is_lifted ? max_amount : terms.max, terms.most_periods());
+}
+
+refusal posting::cap_exceeded(const std::string& asset, amount held, amount max, std::string message) const {
+  return {.error = error_code::cap_exceeded,
+          .message = std::move(message),
+          .details = {.account = account_.id(), .asset = asset, .held = held, .max = max},
+          .is_passed_by_force = max != max_amount};
 }
 
 refusal posting::insufficient(const std::string& asset, amount needed, amount held) const {

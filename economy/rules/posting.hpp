@@ -8,6 +8,9 @@
 
 namespace bursar::economy {
 
+/// What happens past the cap of an asset that has no `overflow`.
+enum class past_cap { refused, discarded };
+
 /// Works out one account's ledger lines, lots, debts and items for one request: first what it takes, then
 /// what it gives. Whatever it gives pays the account's debt first.
 class posting {
@@ -26,10 +29,11 @@ class posting {
   [[nodiscard]] std::optional<refusal> take(const std::string& asset, amount units);
 
   /// Takes `quantity` of a price, as `draw_price` does. It leaves unique assets to `step`.
-  [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1);
+  [[nodiscard]] std::optional<refusal> pay(const amounts& price, amount quantity = 1,
+                                           lot_flow = lot_flow::spent);
 
   /// The same for goods that go on to `hand_over` or `set_aside`.
-  [[nodiscard]] std::optional<refusal> send(const amounts& goods);
+  [[nodiscard]] std::optional<refusal> send(const amounts& goods) { return pay(goods, 1, lot_flow::moved); }
 
   /// The next so many units that it has sent, for another account to `receive`.
   parcel hand_over(const std::string& asset, amount units);
@@ -78,11 +82,8 @@ class posting {
   void receive(item_record last);
 
   /// Gives `quantity` of the goods. Of an asset that has an `overflow` it gives what fits, and converts or
-  /// discards the rest.
-  void give_or_overflow(const amounts& goods, amount quantity = 1);
-
-  /// The same, as if every asset had one. So it passes no cap.
-  void give_what_fits(const amounts& goods);
+  /// discards the rest. With `past_cap::discarded`, it does so for every asset, and so passes no cap.
+  void give_all(const amounts& goods, amount quantity = 1, past_cap = past_cap::refused);
 
   [[nodiscard]] std::optional<refusal> check_caps() const;
 
@@ -99,21 +100,17 @@ class posting {
   [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
 
  private:
-  /// What happens past the cap of an asset that has no `overflow`.
-  enum class past_cap { refused, discarded };
-
   void post(const std::string& asset, amount change);
   /// Posts a gain whose lots are in place, and pays a debt from it.
   void credit(const std::string& asset, amount units);
-  std::optional<refusal> draw(const amounts& price, amount quantity, lot_flow);
-  void give_all(const amounts& goods, amount quantity, past_cap);
   /// Of so many units, notes those that overflow, and returns the number of the rest.
   amount admit(const std::string& asset, amount units, past_cap);
   void take_lots(const std::string& asset, amount units, lot_flow);
   /// Each is null for an asset that has no such lots.
   lot_posting* lots_of(const std::string& asset);
   paid_posting* paid_lots_of(const std::string& asset);
-  void close_debts();
+  [[nodiscard]] refusal cap_exceeded(const std::string& asset, amount held, amount max,
+                                     std::string message) const;
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;
   /// How many more it could be given. What would pay a debt takes no room.

@@ -23,19 +23,16 @@ std::optional<result> check_items_paid(const purchase& op, const amounts& price,
                                        const situation& s) {
   const auto due = s.catalog.count_items(price) * op.quantity;
   if (due != std::ssize(op.items)) {
-    return reply_to(s.request, error_code::bad_request,
-                    fmt::format("the price takes {} by id, and items names {}",
-                                due == 1 ? "1 item" : fmt::format("{} items", due), op.items.size()));
+    return bad_request(s, "the price takes {} by id, and items names {}",
+                       due == 1 ? "1 item" : fmt::format("{} items", due), op.items.size());
   }
   amounts paid;
   for (const auto& each : named.held) {
     const auto* unit = find(price, each.item.asset);
-    if (++paid[each.item.asset] <= (unit != nullptr ? *unit * op.quantity : 0)) continue;
-    return reply_to(
-        s.request, error_code::bad_request,
-        unit != nullptr
-            ? fmt::format("item {} is one {} more than the price takes", each.item.id, each.item.asset)
-            : fmt::format("item {} is a {}, and the price takes none", each.item.id, each.item.asset));
+    if (unit == nullptr)
+      return bad_request(s, "item {} is a {}, and the price takes none", each.item.id, each.item.asset);
+    if (++paid[each.item.asset] > *unit * op.quantity)
+      return bad_request(s, "item {} is one {} more than the price takes", each.item.id, each.item.asset);
   }
   return std::nullopt;
 }

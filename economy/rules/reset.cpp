@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "economy/draws/roll.hpp"
 #include "economy/rules/deals.hpp"
 
@@ -12,49 +10,34 @@ struct reset_target {
   std::optional<result> invalid{};
 };
 
-result nothing_to_reset(std::string_view kind, const std::string& id, std::string_view why,
-                        const situation& s) {
-  return reply_to(s.request, error_code::bad_request, fmt::format("{} {} {}", kind, in_quotes(id), why));
-}
-
 reset_target offer_target(const std::string& id, const situation& s) {
   const auto* offer = find(s.catalog.offers, id);
   if (offer == nullptr)
     return {id_of<marks::limit>(id), not_in_catalog(error_code::unknown_offer, "offer", id, s)};
-  if (!offer->limit) return {id_of<marks::limit>(id), nothing_to_reset("offer", id, "has no limit", s)};
+  if (!offer->limit) return {id_of<marks::limit>(id), bad_request(s, "offer {} has no limit", in_quotes(id))};
   return {id_of_limit(id, *offer->limit)};
 }
 
 reset_target reward_target(const std::string& id, const situation& s) {
-  reset_target target{id_of<marks::periodic_claim>(id)};
+  const auto claim = id_of<marks::periodic_claim>(id);
   const auto* terms = find(s.catalog.rewards, id);
-  if (terms == nullptr) {
-    target.invalid = not_in_catalog(error_code::unknown_reward, "reward", id, s);
-  } else if (!terms->every) {
-    target.invalid = nothing_to_reset("reward", id, "isn't periodic: claim it with a new source", s);
-  }
-  return target;
-}
-
-reset_target counter_target(const std::string& id, const situation& s) {
-  reset_target target{id_of_counter(id)};
-  if (!s.catalog.index.counters.contains(id))
-    target.invalid = not_in_catalog(error_code::bad_request, "counter", id, s);
-  return target;
+  if (terms == nullptr) return {claim, not_in_catalog(error_code::unknown_reward, "reward", id, s)};
+  if (terms->every) return {claim};
+  return {claim, bad_request(s, "reward {} isn't periodic: claim it with a new source", in_quotes(id))};
 }
 
 reset_target target_of(const reset& op, const situation& s) {
   if (!op.offer.empty()) return offer_target(op.offer, s);
-  return op.reward.empty() ? counter_target(op.counter, s) : reward_target(op.reward, s);
+  if (!op.reward.empty()) return reward_target(op.reward, s);
+  if (s.catalog.index.counters.contains(op.counter)) return {id_of_counter(op.counter)};
+  return {id_of_counter(op.counter), not_in_catalog(error_code::bad_request, "counter", op.counter, s)};
 }
 
 outcome restart_regen(const std::string& asset, const situation& s) {
   if (auto invalid = check_declared({{asset, 1}}, s)) return *invalid;
-  if (!s.catalog.terms_of(asset).regen) return nothing_to_reset("asset", asset, "has no regen", s);
+  if (!s.catalog.terms_of(asset).regen) return bad_request(s, "asset {} has no regen", in_quotes(asset));
   if (auto refused = check_version(s)) return *refused;
-  effects made;
-  made.records.emplace_back(put_mark(asset, marks::regen{s.now}));
-  return made;
+  return effects{.records = {put_mark(asset, marks::regen{s.now})}};
 }
 
 }  // namespace

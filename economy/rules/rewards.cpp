@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/sources.hpp"
@@ -20,9 +18,8 @@ const marks::periodic_claim* open_claim(const reward& op, const reward_terms* te
 
 std::optional<result> check_source(const reward& op, const reward_terms& terms, const situation& s) {
   if (terms.every.has_value() == op.source.empty()) return std::nullopt;
-  return reply_to(s.request, error_code::bad_request,
-                  fmt::format("reward {} {}", in_quotes(op.reward),
-                              terms.every ? "is periodic and takes no source" : "needs a source"));
+  return bad_request(s, "reward {} {}", in_quotes(op.reward),
+                     terms.every ? "is periodic and takes no source" : "needs a source");
 }
 
 }  // namespace
@@ -63,7 +60,7 @@ outcome rule(const reward& op, const situation& s) {
   }
   posting wallet{s};
   wallet.expect(op.payment);
-  wallet.give_or_overflow(terms->grants, op.quantity);
+  wallet.give_all(terms->grants, op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
   if (auto refused = wallet.check_room_for(terms->draws, op.quantity)) return *refused;
   make_draws(*terms, op.quantity, wallet, made, s);

@@ -96,10 +96,8 @@ std::optional<result> check_declared(const amounts& assets, const situation& s, 
 
 std::optional<result> check_taken_by_count(const amounts& assets, const situation& s, pools use) {
   for (const auto& [id, units] : assets) {
-    if (!s.catalog.is_unique(id)) continue;
-    return reply_to(
-        s.request, error_code::bad_request,
-        fmt::format("{} is unique, so it can't be named by count: name its items", in_quotes(id)));
+    if (s.catalog.is_unique(id))
+      return bad_request(s, "{} is unique, so it can't be named by count: name its items", in_quotes(id));
   }
   return check_declared(assets, s, use);
 }
@@ -112,15 +110,13 @@ std::optional<result> check_payment(const std::optional<payment>& paid, const am
     if (s.catalog.is_paid(id)) assets.push_back(in_quotes(id));
   }
   if (assets.size() == 1) return std::nullopt;
-  return reply_to(s.request, error_code::bad_request,
-                  fmt::format("a payment needs exactly one asset with paid = true, and this gives {}",
-                              assets.empty() ? "none" : fmt::format("{}", fmt::join(assets, " and "))));
+  return bad_request(s, "a payment needs exactly one asset with paid = true, and this gives {}",
+                     assets.empty() ? "none" : fmt::format("{}", fmt::join(assets, " and ")));
 }
 
 result not_unique(const std::string& asset, const situation& s) {
   if (!s.catalog.assets.contains(asset)) return not_in_catalog(error_code::unknown_asset, "asset", asset, s);
-  return reply_to(s.request, error_code::bad_request,
-                  fmt::format("{} isn't unique, so it has no items", in_quotes(asset)));
+  return bad_request(s, "{} isn't unique, so it has no items", in_quotes(asset));
 }
 
 result not_in_catalog(error_code error, std::string_view kind, const std::string& id, const situation& s) {
@@ -132,8 +128,7 @@ result not_in_catalog(error_code error, std::string_view kind, const std::string
 }
 
 result too_many(amount quantity, const situation& s) {
-  return reply_to(s.request, error_code::bad_request,
-                  fmt::format("quantity {} makes a total past {}", quantity, max_amount));
+  return bad_request(s, "quantity {} makes a total past {}", quantity, max_amount);
 }
 
 bool add_to_tally(const std::string& key, amount units, amount bound, effects& made, const situation& s) {

@@ -5,6 +5,8 @@
 
 #include <variant>
 
+#include <fmt/format.h>
+
 #include "economy/catalog/catalog.hpp"
 #include "economy/draft.hpp"
 #include "economy/request/requests.hpp"
@@ -34,6 +36,11 @@ outcome apply_rule(const situation&);
 std::optional<result> charge_budget(effects&, const situation&);
 
 // What several families share.
+
+template <class... Args>
+result bad_request(const situation& s, fmt::format_string<Args...> message, Args&&... args) {
+  return reply_to(s.request, error_code::bad_request, fmt::format(message, std::forward<Args>(args)...));
+}
 
 /// Of two refusals, keeps the one that comes first in `error_code`, or else the one that it has.
 void keep_first(std::optional<refusal>& kept, std::optional<refusal> other);

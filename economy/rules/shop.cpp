@@ -117,8 +117,7 @@ void add_rewards(const shop& op, const situation& s, result& reply) {
 outcome rule(const shop& op, const situation& s) {
   const auto first = op.after ? place_after(*op.after, s.catalog) : 0;
   if (!first) {
-    return reply_to(s.request, error_code::bad_request,
-                    "after names no offer of the current catalog: start again from the first page");
+    return bad_request(s, "after names no offer of the current catalog: start again from the first page");
   }
   let_time_pass(s.request.account, s);
   const auto page = pick_offers(op, *first, s);

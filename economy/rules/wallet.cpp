@@ -17,7 +17,7 @@ outcome rule(const grant& op, const situation& s) {
   wallet.expect(op.payment);
   // Before the blank ones, which are the lesser loss at a cap.
   for (const auto& each : op.new_items) wallet.make(each);
-  wallet.give_or_overflow(op.assets);
+  wallet.give_all(op.assets);
   return wallet.finish();
 }
 

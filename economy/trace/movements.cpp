@@ -107,9 +107,8 @@ movements within_one_account(const entry& stored) {
 movements without_debts(const entry& stored, std::span<const entry> sides) {
   if (const auto* trade = std::get_if<transfer>(&stored.request->op)) return of_transfer(*trade, stored);
   if (needs_sides(stored)) return of_undone_trade(stored, sides);
-  std::optional<movements> ended;
-  stored.for_each<hold_end_record>([&](const hold_end_record& end) { ended = of_hold_end(end, stored); });
-  return ended ? std::move(*ended) : within_one_account(stored);
+  if (const auto* end = stored.last<hold_end_record>()) return of_hold_end(*end, stored);
+  return within_one_account(stored);
 }
 
 }  // namespace
@@ -149,8 +148,7 @@ std::map<good, amount> gains_of(const entry& stored) {
   stored.for_each_gain([&](const std::string& asset, amount gain) {
     if (gain > 0) gains[{asset}] = gain;
   });
-  bool ends_hold = false;
-  stored.for_each<hold_end_record>([&](const hold_end_record& /*end*/) { ends_hold = true; });
+  const bool ends_hold = stored.last<hold_end_record>() != nullptr;
   stored.for_each<item_record>([&](const item_record& each) {
     gains.erase({each.item.asset});
     if (each.item.change == 1 && !ends_hold) gains[{each.item.asset, each.item.id}] = 1;

@@ -42,17 +42,15 @@ std::optional<refusal> check_divisible(const entry& original, amount wanted, con
   const auto only_whole = [&](std::string_view why) {
     return not_refundable(original, fmt::format("{}, so its refund takes no quantity", why));
   };
-  const auto whole = quantity_of(*original.request).value_or(0);
-  if (whole == 0) return only_whole("is no purchase or reward");
+  const auto whole = quantity_of(*original.request);
+  if (!whole) return only_whole("is no purchase or reward");
   const auto& said = original.remarks;
   if (!said.draws.empty()) return only_whole("made draws");
   if (!said.discarded.empty() || !said.converted.empty())
     return only_whole("discarded or converted some goods");
-  bool made_items = false;
-  original.for_each<item_record>([&](const item_record& each) { made_items = made_items || each.step == 1; });
-  if (made_items) return only_whole("made items");
-  if (wanted > whole) return not_refundable(original, fmt::format("has a quantity of only {}", whole));
-  if (!share_of(original, {whole, 0, wanted}, s.catalog))
+  if (original.items_made() != 0) return only_whole("made items");
+  if (wanted > *whole) return not_refundable(original, fmt::format("has a quantity of only {}", *whole));
+  if (!share_of(original, {*whole, 0, wanted}, s.catalog))
     return only_whole("has a price that can't be divided");
   return std::nullopt;
 }
@@ -109,7 +107,7 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, effe
     return each.is_applied() && each.account == each.request->account && is_any_of<refund>(*each.request);
   });
   if (made_so_far + std::ssize(refunds) > max_refunds) {
-    return reply_to(s.request, error_code::bad_request, "one request refunds at most 256 steps");
+    return bad_request(s, "one request refunds at most 256 steps");
   }
   const auto before = s.books.save();
   step_runner steps{s};
