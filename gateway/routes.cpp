@@ -4,6 +4,7 @@
 
 #include "codec/address.hpp"
 #include "codec/json.hpp"
+#include "economy/request/form.hpp"
 #include "economy/request/requests.hpp"
 
 namespace bursar::http {
