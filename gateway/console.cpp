@@ -51,7 +51,8 @@ std::optional<reply> find_file(const call& made) {
 reply describe_session(const token_rights* token) {
   std::vector<std::string> ops;
   const auto add = [&](std::string_view right) {
-    if (token == nullptr || token->ops.contains(right)) ops.push_back(fmt::format("\"{}\"", right));
+    if (!right.empty() && (token == nullptr || token->ops.contains(right)))
+      ops.push_back(fmt::format("\"{}\"", right));
   };
   std::ranges::for_each(economy::op_names, add);
   add(force_right);

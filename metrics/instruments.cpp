@@ -42,7 +42,7 @@ instruments::instruments(std::shared_ptr<prometheus::Registry> registry,
   auto& family = counters("bursar_requests_total", "Requests answered.");
   for (const auto& op : op_names_) {
     auto& by_status = results_.emplace_back();
-    for (std::size_t index = 0; index < by_status.size(); ++index) {
+    for (std::size_t index = 0; !op.empty() && index < by_status.size(); ++index) {
       by_status.at(index) =
           &family.Add({{"op", op}, {"status", std::string{to_string(static_cast<status>(index))}}});
     }

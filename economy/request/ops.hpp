@@ -427,17 +427,19 @@ constexpr auto summaries_of(std::type_identity<std::variant<Ops...>> /*ops*/) {
 /// By `operation::index`.
 inline constexpr auto op_summaries = summaries_of(std::type_identity<operation>{});
 
+/// As the outside knows them, so empty for an op that has no caller.
 inline constexpr auto op_names = [] {
   std::array<std::string_view, op_summaries.size()> names;
-  std::ranges::transform(op_summaries, names.begin(), &op_summary::name);
+  std::ranges::transform(op_summaries, names.begin(),
+                         [](const op_summary& op) { return op.has_caller ? op.name : ""; });
   return names;
 }();
 
-/// The `operation::index` of the op with this name. An op that has no caller is found by no name.
+/// The `operation::index` of the op with this name.
 inline std::optional<std::size_t> op_named(std::string_view name) {
-  const auto* found = std::ranges::find(op_summaries, name, &op_summary::name);
-  if (found == op_summaries.end() || !found->has_caller) return std::nullopt;
-  return found - op_summaries.begin();
+  const auto* found = std::ranges::find(op_names, name);
+  if (name.empty() || found == op_names.end()) return std::nullopt;
+  return found - op_names.begin();
 }
 
 }  // namespace bursar::economy

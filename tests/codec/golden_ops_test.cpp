@@ -15,10 +15,8 @@ namespace {
 
 TEST(GoldenBytes, EveryOp) {
   std::ifstream file{BURSAR_SOURCE_DIR "/tests/codec/golden_ops.txt"};
-  std::set<std::string_view> missing;
-  for (const auto& op : economy::op_summaries) {
-    if (op.has_caller) missing.insert(op.name);
-  }
+  std::set<std::string_view> missing{economy::op_names.begin(), economy::op_names.end()};
+  missing.erase("");
   for (std::string json, stored, wire; getline(file, json) && getline(file, stored) && getline(file, wire);) {
     SCOPED_TRACE(json);
     const auto asked = std::get<request>(codec::parse_request(json));
@@ -33,6 +31,13 @@ TEST(GoldenBytes, EveryOp) {
     missing.erase(economy::op_name(asked));
   }
   EXPECT_EQ(missing, std::set<std::string_view>{});
+}
+
+TEST(Json, NoCallerCanNameOrSendASweep) {
+  const auto reply = std::get<result>(codec::parse_request(R"({"op":"sweep","account":"a"})"));
+  EXPECT_EQ(std::tuple(reply.status, reply.op), std::tuple(status::invalid, ""));
+  EXPECT_TRUE(codec::request_fault({.account = "a", .op = sweep{}}));
+  EXPECT_TRUE(codec::request_fault({.account = "a", .op = history{.ops = {"sweep"}}}));
 }
 
 }  // namespace
