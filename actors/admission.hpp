@@ -9,7 +9,7 @@
 
 #include <bursar/settings.hpp>
 
-#include "actors/sender.hpp"
+#include "actors/failure_order.hpp"
 #include "actors/time_budget.hpp"
 
 namespace bursar::actors {

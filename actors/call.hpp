@@ -3,7 +3,7 @@
 #include <bursar/service.hpp>
 
 #include "actors/context.hpp"
-#include "actors/sender.hpp"
+#include "actors/failure_order.hpp"
 #include "persistence/jobs/gate.hpp"
 
 namespace bursar::actors {

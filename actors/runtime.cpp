@@ -3,7 +3,7 @@
 #include "actors/interfaces.hpp"
 #include "books/audit/standing.hpp"
 #include "codec/json.hpp"
-#include "events/delivery.hpp"
+#include "events/relay.hpp"
 #include "persistence/background/sweeper.hpp"
 
 namespace bursar::actors {

@@ -5,7 +5,7 @@
 
 #include <bursar/service.hpp>
 
-#include "actors/sender.hpp"
+#include "actors/failure_order.hpp"
 
 namespace bursar {
 

@@ -4,7 +4,7 @@
 
 #include <bursar/service.hpp>
 
-#include "actors/sender.hpp"
+#include "actors/failure_order.hpp"
 #include "economy/request/requests.hpp"
 
 namespace bursar::cli {

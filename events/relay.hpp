@@ -5,6 +5,7 @@
 
 #include "events/outbox_reader.hpp"
 #include "persistence/background/lease.hpp"
+#include "persistence/background/task.hpp"
 
 namespace bursar::events {
 
@@ -46,5 +47,9 @@ class relay {
   /// deletion fails, this relay doesn't offer them again.
   std::unordered_set<std::string> taken_;
 };
+
+/// Keeps a relay going, through failures of the sink and of the database.
+std::unique_ptr<persistence::background_task> deliver_events(persistence::environment&, event_sink,
+                                                             stall_test = stalls_after_a_minute);
 
 }  // namespace bursar::events

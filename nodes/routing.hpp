@@ -8,7 +8,7 @@
 
 #include <bursar/service.hpp>
 
-#include "actors/sender.hpp"
+#include "actors/failure_order.hpp"
 
 namespace bursar::nodes {
 

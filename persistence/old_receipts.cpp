@@ -2,7 +2,6 @@
 
 #include "persistence/catalogs.hpp"
 #include "persistence/sifting.hpp"
-#include "persistence/store/races.hpp"
 
 namespace bursar::persistence {
 namespace {

@@ -7,7 +7,6 @@
 #include "books/audit/row_check.hpp"
 #include "books/audit/stock.hpp"
 #include "persistence/randomness.hpp"
-#include "persistence/store/races.hpp"
 
 namespace bursar::books {
 

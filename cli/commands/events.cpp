@@ -3,8 +3,8 @@
 #include <bursar/redis.hpp>
 
 #include "cli/commands/commands.hpp"
-#include "events/delivery.hpp"
 #include "events/outbox_watch.hpp"
+#include "events/relay.hpp"
 #include "metrics/standard_error.hpp"
 
 namespace bursar::cli {

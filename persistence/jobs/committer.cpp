@@ -7,7 +7,6 @@
 
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/turns.hpp"
-#include "persistence/jobs/witness.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -127,14 +126,6 @@ void send_back_oversold(std::vector<job_ptr>& jobs, stock_counts sold) {
   drop_finished(jobs);
 }
 
-std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
-  std::vector<const std::string*> accounts;
-  for (const auto& work : jobs) {
-    for (const auto& known : work->request.accounts) accounts.push_back(&known.account);
-  }
-  return accounts;
-}
-
 std::vector<codec::position> heads_of(std::span<const job_ptr> jobs) {
   std::vector<codec::position> heads;
   heads.reserve(jobs.size());
@@ -186,6 +177,31 @@ bool lock_gates(std::span<const job_ptr> jobs) {
 
 void mark_done(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) work->verdict = verdicts::done{};
+}
+
+bool is_stored(store& db, const codec::row& witness) {
+  require_writer(db.read(query::survey{}).read_only);
+  const auto found = db.read(query::rows{std::array{codec::position{witness.account, witness.sequence}}});
+  // Another process may have put the same request in the same place, but not under this nonce.
+  return !found.empty() && found.front().transaction == witness.transaction;
+}
+
+/// Whether the COMMIT in doubt that would store this row was made. The answer is final. If it throws
+/// `store_error`, that is still open.
+bool has_landed(store& db, const codec::row& witness) {
+  try {
+    const unit_of_work transaction{db, isolation::latest};
+    if (is_stored(db, witness)) return true;
+    // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be
+    // on another member, and of two commits that write one row, only the first is let through.
+    db.write({.fences = {witness}});
+    db.make_durable();
+    return false;
+  } catch (const store_error& cause) {
+    if (cause.kind() != failure::duplicate) throw;
+  }
+  const unit_of_work transaction{db, isolation::latest};
+  return is_stored(db, witness);
 }
 
 }  // namespace

@@ -67,4 +67,12 @@ std::string describe(const job& work) {
                      accounts.size() == 1 ? "" : fmt::format(" and {} more", accounts.size() - 1));
 }
 
+std::vector<const std::string*> accounts_of(std::span<const job_ptr> jobs) {
+  std::vector<const std::string*> accounts;
+  for (const auto& work : jobs) {
+    for (const auto& known : work->request.accounts) accounts.push_back(&known.account);
+  }
+  return accounts;
+}
+
 }  // namespace bursar::persistence

@@ -169,6 +169,8 @@ struct group {
   std::optional<std::chrono::steady_clock::time_point> in_doubt_since{};
 };
 
+std::vector<const std::string*> accounts_of(std::span<const job_ptr>);
+
 /// Names a job in a log line.
 std::string describe(const job&);
 

@@ -31,11 +31,6 @@ economy::paid_lot checked(const lot_row& row) {
                                         economy::in_quotes(row.key.asset))};
 }
 
-template <class Answer>
-auto move_to(Answer& place) {
-  return [&place](Answer found) { place = std::move(found); };
-}
-
 const economy::questions& questions_of(const job_request& work) {
   return std::get<load>(work.task).questions;
 }
@@ -51,6 +46,14 @@ economy::sequence_number last_sequence_of(const job_request& work, const std::st
 template <class Answer>
 void reading::expect(later<Answer> asked, const auto& keep) {
   expected_.emplace_back([asked = std::move(asked), keep]() mutable { keep(asked.get()); });
+}
+
+template <class Query>
+void reading::ask_each(const auto& pages, auto& answers) {
+  for (const auto& page : pages) {
+    if (const auto [at, is_new] = answers.try_emplace(page); is_new)
+      expect(db_.ask(Query{page}), [&rows = at->second](auto found) { rows = std::move(found); });
+  }
 }
 
 void reading::await() {
@@ -138,10 +141,7 @@ bool reading::lacks_state(const basis& known) const {
 }
 
 void reading::ask_heads() {
-  std::vector<const std::string*> ids;
-  for (const auto& work : jobs_) {
-    for (const auto& known : work->request.accounts) ids.push_back(&known.account);
-  }
+  const auto ids = accounts_of(jobs_);
   expect(db_.ask(query::survey{ids}), [this, ids](survey found) {
     stamp_ = found.catalog;
     repair_ = found.repair;
@@ -194,10 +194,7 @@ void reading::ask_pages(const job_request& work) {
       if (accounts_.at(page.account).last.head.sequence == last) pages_.at(page) = std::move(found);
     });
   }
-  for (const auto& page : asked.hold_pages) {
-    if (const auto [at, is_new] = hold_pages_.try_emplace(page); is_new)
-      expect(db_.ask(query::hold_page{page}), move_to(at->second));
-  }
+  ask_each<query::hold_page>(asked.hold_pages, hold_pages_);
 }
 
 void reading::ask_items() {
@@ -207,10 +204,7 @@ void reading::ask_items() {
     for (const auto& id : asked.items) {
       if (items_.try_emplace(id).second) ids.push_back(id);
     }
-    for (const auto& page : asked.item_pages) {
-      if (const auto [at, is_new] = item_pages_.try_emplace(page); is_new)
-        expect(db_.ask(query::item_page{page}), move_to(at->second));
-    }
+    ask_each<query::item_page>(asked.item_pages, item_pages_);
   }
   expect(db_.ask(query::by_key<item_row>{ids}), [this](auto rows) {
     for (auto& row : rows) items_.at(row.last.item.id) = std::move(row);
@@ -222,10 +216,7 @@ void reading::ask_lots() {
   for (const auto& work : jobs_) {
     const auto& asked = questions_of(work->request);
     keys.insert(keys.end(), asked.lots.begin(), asked.lots.end());
-    for (const auto& page : asked.lot_pages) {
-      if (const auto [at, is_new] = lot_pages_.try_emplace(page); is_new)
-        expect(db_.ask(query::lot_page{page}), move_to(at->second));
-    }
+    ask_each<query::lot_page>(asked.lot_pages, lot_pages_);
   }
   expect(db_.ask(query::by_key<lot_row>{each_once(std::move(keys))}), [this](const auto& rows) {
     for (const auto& row : rows) lots_.emplace(row.key, row);

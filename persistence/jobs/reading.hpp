@@ -39,6 +39,9 @@ class reading {
   /// `keep` gets the answer at the next `await`.
   template <class Answer>
   void expect(later<Answer>, const auto& keep);
+  /// Those that nobody has asked for yet.
+  template <class Query>
+  void ask_each(const auto& pages, auto& answers);
   void await();
 
   void ask_heads();

@@ -1,7 +1,5 @@
 #include "persistence/memory/memory_store.hpp"
 
-#include "persistence/memory/reader.hpp"
-
 namespace bursar::persistence {
 namespace {
 

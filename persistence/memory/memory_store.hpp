@@ -102,4 +102,7 @@ struct memory_database {
 
 std::unique_ptr<store> open_memory_store(std::shared_ptr<memory_database>);
 
+/// For that store, which has locked the database.
+void answer_from_memory(const memory_database&, const any_query&);
+
 }  // namespace bursar::persistence

@@ -1,6 +1,5 @@
-#include "persistence/memory/reader.hpp"
-
 #include "economy/catalog/stock.hpp"
+#include "persistence/memory/memory_store.hpp"
 
 namespace bursar::persistence {
 namespace {

@@ -28,4 +28,8 @@ using migration = std::vector<migration_step>;
 /// The first leads to version 1. The tables that a released one leaves never change.
 std::span<const migration> migrations();
 
+/// Each makes or replaces a view for analysts, on the latest schema.
+extern const char* const ledger_view;
+extern const char* const current_balances_view;
+
 }  // namespace bursar::persistence::mysql

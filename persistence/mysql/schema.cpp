@@ -4,7 +4,6 @@
 
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
-#include "persistence/mysql/views.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
@@ -77,8 +76,8 @@ void in_a_race(connection& server, const auto& is_done, const auto& work) {
       return work();
     } catch (const server_error& cause) {
       server.undo();
-      const bool may_be_a_race = cause.kind() == failure::deadlock || cause.kind() == failure::duplicate;
-      if (cause.kind() == failure::connection || (!(may_be_a_race && tries < max_tries) && !is_done())) throw;
+      const bool may_try_again = is_a_race(cause) && tries < max_tries;
+      if (cause.kind() == failure::connection || (!may_try_again && !is_done())) throw;
     }
   }
 }
@@ -91,6 +90,19 @@ void take_steps(connection& server, std::int64_t version, bool stopping) {
           server, [&] { return has_been_taken(server, step); }, [&] { server.run(step.statement); });
     }
   }
+}
+
+void make_views(connection& server, metrics::log& log) {
+  server.run(
+      "SELECT 1 FROM information_schema.views WHERE table_schema = DATABASE() AND "
+      "table_name = 'ledger' AND security_type = 'DEFINER'",
+      [&](fields& /*found*/) {
+        log.write(
+            log_level::warning, "schema",
+            "the view ledger now runs with its reader's rights: give its readers SELECT on transactions");
+      });
+  server.run(ledger_view);
+  server.run(current_balances_view);
 }
 
 /// Only the last version is ever put on record, so a new database never looks like an earlier release's.
