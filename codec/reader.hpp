@@ -8,8 +8,8 @@
 #include <msgpack/object.hpp>
 
 #include "codec/decode_error.hpp"
-#include "codec/mark_shapes.hpp"
 #include "codec/names.hpp"
+#include "codec/shapes.hpp"
 
 namespace bursar::codec {
 

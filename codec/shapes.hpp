@@ -295,6 +295,38 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("draw_key", x.draw_key);
 }
 
+void describe(auto& v, like<economy::period_counts> auto& x) {
+  v.required("day", x.day);
+  v.required("week", x.week);
+  v.required("month", x.month);
+  v.required("ever", x.ever);
+}
+
+/// To be read, it must have its type already.
+void describe(auto& v, like<economy::mark> auto& x) {
+  std::visit([&](auto& typed) { std::remove_cvref_t<decltype(typed)>::fields(v, typed); }, x);
+}
+
+/// The value of a record whose kind has been read.
+struct value_of_kind {
+  economy::mark_record& record;
+};
+
+void describe(auto& v, value_of_kind& x) {
+  describe(v, x.record.value.emplace(economy::blank_mark(x.record.id.kind)));
+}
+
+void describe(auto& v, like<economy::mark_record> auto& x) {
+  v.required("kind", x.id.kind);
+  v.required("name", x.id.name);
+  if constexpr (std::is_const_v<std::remove_reference_t<decltype(x)>>) {
+    v.optional("value", x.value);
+  } else {
+    value_of_kind value{x};
+    v.optional("value", value);
+  }
+}
+
 void describe(auto& v, like<economy::claim_record> auto& x) {
   v.required("name", x.name);
 }

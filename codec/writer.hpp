@@ -5,8 +5,8 @@
 
 #include <fmt/format.h>
 
-#include "codec/mark_shapes.hpp"
 #include "codec/names.hpp"
+#include "codec/shapes.hpp"
 #include "codec/time.hpp"
 
 namespace bursar::codec {

@@ -1,6 +1,7 @@
 // What the rules remember about an account. A mark is found by its type's `kind`, which is stored and never
 // changes, and by a name, which is an asset unless the type says otherwise. In each, `at` and `sequence` are
-// the time and the place of the entry that set it. The draft fills in `sequence`.
+// the time and the place of the entry that set it. The draft fills in `sequence`. `fields` gives the stored
+// form.
 #pragma once
 
 #include <compare>
@@ -28,6 +29,13 @@ struct period_counts {
 
 namespace marks {
 
+/// Every mark is stored with these three. What `count` means is up to its type.
+void first_fields(auto& v, auto&& count, auto& at, auto& sequence) {
+  v.required("count", count);
+  v.required("at", at);
+  v.required("sequence", sequence);
+}
+
 /// It has no name.
 struct freeze {
   static constexpr std::string_view kind = "frozen";
@@ -35,6 +43,11 @@ struct freeze {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const freeze&) const = default;
+  static void fields(auto& v, auto& x) {
+    auto reach = static_cast<amount>(x.reach);
+    first_fields(v, reach, x.at, x.sequence);
+    if constexpr (!std::is_const_v<std::remove_reference_t<decltype(x)>>) x.reach = freeze_reach{reach};
+  }
 };
 
 /// Purchases towards a limit. It has the name of an offer or, under `shared_kind`, of a counter.
@@ -54,6 +67,13 @@ struct limit {
   /// No earlier entry is among those that it counts.
   sequence_number first = 0;
   bool operator==(const limit&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.bought, x.at, x.sequence);
+    v.optional("until", x.until);
+    v.optional("counts", x.counts);
+    v.optional("since", x.since);
+    v.optional("first", x.first);
+  }
 };
 
 /// The last claim of the periodic reward that names it.
@@ -64,6 +84,10 @@ struct periodic_claim {
   /// When its period ends, by the catalog of the time.
   std::optional<timestamp> until{};
   bool operator==(const periodic_claim&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, amount{1}, x.at, x.sequence);
+    v.optional("until", x.until);
+  }
 };
 
 /// It has the name of a table. See `draw_counts`.
@@ -76,6 +100,10 @@ struct draws {
   /// By counter.
   amounts pity{};
   bool operator==(const draws&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.made, x.at, x.sequence);
+    v.optional("pity", x.pity);
+  }
 };
 
 /// What the open holds have set aside.
@@ -85,6 +113,7 @@ struct on_hold {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const on_hold&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.units, x.at, x.sequence); }
 };
 
 struct debt {
@@ -93,6 +122,7 @@ struct debt {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const debt&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.owed, x.at, x.sequence); }
 };
 
 struct regen {
@@ -101,6 +131,7 @@ struct regen {
   timestamp counted_to{};
   sequence_number sequence = 0;
   bool operator==(const regen&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, amount{0}, x.counted_to, x.sequence); }
 };
 
 /// When the units of a balance lapse.
@@ -110,6 +141,10 @@ struct expiries {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const expiries&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, amount{0}, x.at, x.sequence);
+    v.optional("lots", x.lots);
+  }
 };
 
 /// A balance's rows of `paid_lots`: their units, and a copy of the first few. So most writes read none of
@@ -121,6 +156,10 @@ struct paid {
   sequence_number sequence = 0;
   paid_lots oldest{};
   bool operator==(const paid&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.units, x.at, x.sequence);
+    v.optional("oldest", x.oldest);
+  }
 };
 
 /// Of the account's entries of schema 2, only those from `first` to `sequence` may have been refunded. A
@@ -131,6 +170,7 @@ struct refunds {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const refunds&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.first, x.at, x.sequence); }
 };
 
 /// The last plan that took some of the asset.
@@ -140,6 +180,7 @@ struct plan {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const plan&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.id, x.at, x.sequence); }
 };
 
 /// When the first of the open holds lapses. It has no name.
@@ -149,6 +190,10 @@ struct first_lapse {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const first_lapse&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, amount{0}, x.at, x.sequence);
+    v.optional("until", x.due);
+  }
 };
 
 /// Only time has written between these two versions. It has no name.
@@ -159,6 +204,10 @@ struct idle_span {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const idle_span&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.from_version, x.at, x.sequence);
+    v.optional("version", x.to_version);
+  }
 };
 
 /// Of a kind that only an edit of the table could have made. No rule reads it.
@@ -168,6 +217,7 @@ struct unknown {
   timestamp at{};
   sequence_number sequence = 0;
   bool operator==(const unknown&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.count, x.at, x.sequence); }
 };
 
 }  // namespace marks

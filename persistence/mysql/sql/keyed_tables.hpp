@@ -7,40 +7,32 @@
 
 namespace bursar::persistence::mysql {
 
-inline void read_field(fields& from, std::string& text) {
-  text = from.text();
+template <class Field>
+void read_field(fields& from, Field& value) {
+  if constexpr (std::is_same_v<Field, std::string>) {
+    value = from.text();
+  } else if constexpr (std::is_same_v<Field, economy::item_place>) {
+    // A place that was edited to nonsense is no place in this account.
+    value = codec::named<Field>(from.text()).value_or(Field::passed_on);
+  } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
+    if (const auto text = from.text(); !text.empty())
+      value = timestamp{std::chrono::milliseconds{std::stoll(text)}};
+  } else {
+    value = static_cast<Field>(from.number());
+  }
 }
 
-template <std::integral Number>
-void read_field(fields& from, Number& number) {
-  number = static_cast<Number>(from.number());
-}
-
-/// A place that was edited to nonsense is no place in this account.
-inline void read_field(fields& from, economy::item_place& place) {
-  place = codec::named<economy::item_place>(from.text()).value_or(economy::item_place::passed_on);
-}
-
-inline void read_field(fields& from, std::optional<timestamp>& time) {
-  if (const auto text = from.text(); !text.empty())
-    time = timestamp{std::chrono::milliseconds{std::stoll(text)}};
-}
-
-inline void write_field(sql_text& sql, const column<const std::string>& text) {
-  text.is_nullable ? sql << nullable{text.value} : sql << text.value;
-}
-
-template <std::integral Number>
-void write_field(sql_text& sql, const column<const Number>& number) {
-  sql << std::int64_t{number.value};
-}
-
-inline void write_field(sql_text& sql, const column<const economy::item_place>& place) {
-  sql << codec::name_of(place.value);
-}
-
-inline void write_field(sql_text& sql, const column<const std::optional<timestamp>>& time) {
-  time.value ? sql << time.value->time_since_epoch().count() : sql << "NULL";
+template <class Field>
+void write_field(sql_text& sql, const column<const Field>& each) {
+  if constexpr (std::is_same_v<Field, std::string>) {
+    each.is_nullable ? sql << nullable{each.value} : sql << each.value;
+  } else if constexpr (std::is_same_v<Field, economy::item_place>) {
+    sql << codec::name_of(each.value);
+  } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
+    each.value ? sql << each.value->time_since_epoch().count() : sql << "NULL";
+  } else {
+    sql << std::int64_t{each.value};
+  }
 }
 
 template <class Row>
