@@ -1,4 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
+# Optimising these would take longer than running them.
+add_compile_options(-O0)
 
 foreach(name first_purchase threaded_host auction_house two_worlds)
   add_executable(${name} ${name}.cpp)
