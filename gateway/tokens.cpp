@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <boost/algorithm/hex.hpp>
 #include <fmt/format.h>
 
 #include "codec/count_of.hpp"
@@ -23,7 +24,7 @@ std::string digest_in(const codec::toml_value& value) {
   // The message leaves out the text, which may be the token itself.
   if (hex.size() != hex_digits || !std::ranges::all_of(hex, absl::ascii_isxdigit))
     value.reject("must be the token's SHA-256, as 64 hex digits");
-  auto digest = absl::HexStringToBytes(hex);
+  auto digest = boost::algorithm::unhex(hex);
   if (digest == codec::digest("")) value.reject("is that of an empty token");
   return digest;
 }

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include <absl/strings/escaping.h>
+#include <boost/algorithm/hex.hpp>
 
 #include "codec/json.hpp"
 #include "codec/stored.hpp"
@@ -27,7 +28,7 @@ TEST(GoldenBytes, EveryOp) {
     EXPECT_EQ(absl::BytesToHexString(row.request), stored);
     EXPECT_EQ(absl::BytesToHexString(codec::to_wire(asked)), wire);
     EXPECT_EQ(*codec::decode(row).request, asked);
-    EXPECT_EQ(codec::request_from_wire(absl::HexStringToBytes(wire)), asked);
+    EXPECT_EQ(codec::request_from_wire(boost::algorithm::unhex(wire)), asked);
     missing.erase(economy::op_name(asked));
   }
   EXPECT_EQ(missing, std::set<std::string_view>{});
