@@ -89,10 +89,12 @@ def bursar(*words, stdin="", env=None, cwd=None, stdout=subprocess.PIPE):
 def make_certificate(name, authority=None):
     """Returns its file and its key's. Without an authority, it is one."""
     certificate, key = scratch() / "certificate.pem", scratch() / "key.pem"
-    signed = ["-CA", authority[0], "-CAkey", authority[1], "-addext", "basicConstraints=CA:FALSE",
-              "-addext", f"subjectAltName={'IP' if name[0].isdigit() else 'DNS'}:{name}"] if authority else []
+    role = ["-addext", "keyUsage=critical,keyCertSign"]
+    if authority:
+        role = ["-CA", authority[0], "-CAkey", authority[1], "-addext", "basicConstraints=CA:FALSE",
+                "-addext", f"subjectAltName={'IP' if name[0].isdigit() else 'DNS'}:{name}"]
     subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}",
-                    "-out", certificate, "-keyout", key, *signed], check=True, capture_output=True)
+                    "-out", certificate, "-keyout", key, *role], check=True, capture_output=True)
     return certificate, key
 
 
