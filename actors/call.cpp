@@ -75,7 +75,7 @@ void call::answer_all(admission::failures ended) {
 
 void deliver(context& shared, const request& asked, const service::callback& done, result&& reply) noexcept {
   try {
-    if (economy::summary_of(asked).has_caller) shared.instruments.count_result(asked.op.index(), reply);
+    shared.instruments.count_result(asked.op.index(), reply);
     if (done) done(std::move(reply));
   } catch (const std::exception& cause) {
     shared.log.write(log_level::error, "callback", std::string{"a callback threw: "} + cause.what());

@@ -310,11 +310,11 @@ next_job round::submit(economy::draft&& draft, const persistence::published_cata
   request.accounts.reserve(draft.accounts().size());
   for (const auto& [id, account] : draft.accounts()) {
     ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
-    const auto& held = *wallets_.at(id);
-    ensure(account.basis() == held.state.value().head, "a wallet has changed under its draft");
-    add_balances(std::get<persistence::submission>(request.task), account, held.unsaved, policy);
-    request.accounts.push_back({id, account.basis(), held.repair});
-    request.expects_lock = request.expects_lock || held.locked_since;
+    const auto& known = *wallets_.at(id);
+    ensure(account.basis() == known.state.value().head, "a wallet has changed under its draft");
+    add_balances(std::get<persistence::submission>(request.task), account, known.unsaved, policy);
+    request.accounts.push_back({id, account.basis(), known.repair});
+    request.expects_lock = request.expects_lock || known.locked_since;
   }
   submitted_ = std::move(draft).close();
   return {std::move(request), pause};

@@ -107,7 +107,7 @@ void measure_a_lapse(const std::string& name, const std::string& url, std::chron
   persistence::add_property(*db, persistence::property::rehearsal);
   const auto has_lapsed_holds = [&] {
     const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
-    return !db->read(persistence::query::lapsed_holds{{chosen.clock(), 1}}).empty();
+    return !db->read(persistence::query::lapsed_holds{chosen.clock(), 1}).empty();
   };
   const stopwatch watch;
   engine economy{chosen};

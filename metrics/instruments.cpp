@@ -42,7 +42,8 @@ instruments::instruments(std::shared_ptr<prometheus::Registry> registry,
   auto& family = counters("bursar_requests_total", "Requests answered.");
   for (const auto& op : op_names_) {
     auto& by_status = results_.emplace_back();
-    for (std::size_t index = 0; !op.empty() && index < by_status.size(); ++index) {
+    if (op.empty()) continue;
+    for (std::size_t index = 0; index < by_status.size(); ++index) {
       by_status.at(index) =
           &family.Add({{"op", op}, {"status", std::string{to_string(static_cast<status>(index))}}});
     }
@@ -50,6 +51,7 @@ instruments::instruments(std::shared_ptr<prometheus::Registry> registry,
 }
 
 void instruments::count_result(std::size_t op, const result& reply) {
+  if (op_names_.at(op).empty()) return;
   results_.at(op).at(static_cast<std::size_t>(reply.status))->Increment();
   if (reply.replayed) replays_.Increment();
   if (reply.error == error_code::overloaded) overloaded_.Increment();

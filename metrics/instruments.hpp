@@ -48,7 +48,7 @@ class instruments {
   /// With no registry, the metrics go to one that nobody reads.
   instruments(std::shared_ptr<prometheus::Registry>, std::span<const std::string_view> op_names);
 
-  /// `op` is an index into `op_names`.
+  /// `op` is an index into `op_names`. An op whose name is empty isn't counted.
   void count_result(std::size_t op, const result&);
 
   /// Counts what a committed write created or destroyed. A change of 0 only makes the counters appear.

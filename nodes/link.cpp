@@ -31,7 +31,7 @@ void go_down(link_actor* self, std::string_view cause) {
   self->delayed_send(self, reconnect_delay, caf::connect_atom::value);
 }
 
-/// CAF's own connect has no timeout, and a host that drops packets would hold up the link's end for minutes.
+/// CAF's own connect has no timeout, and a host that drops packets would delay the link's end for minutes.
 bool answers_within_a_second(const codec::endpoint& address) {
   addrinfo wanted{};
   wanted.ai_socktype = SOCK_STREAM;

@@ -9,7 +9,7 @@
 namespace bursar::nodes {
 
 /// A client's connection to one node. It keeps reconnecting. It has an actor system to itself, since CAF
-/// makes one connection at a time, and a node that doesn't answer would hold up the others.
+/// makes one connection at a time, and a node that doesn't answer would delay the others.
 class link {
  public:
   /// These are called on the link's thread, in order, and not after its destructor.

@@ -39,7 +39,7 @@ void count_items(store& db, const codec::position& next, const economy::catalog&
   amounts counts;
   change_set counted;
   for (const auto& row : db.read(query::by_owner<balance_row>{std::array{&next.account}})) {
-    if (terms.is_unique(row.asset)) counts[row.asset] = 0;
+    if (row.units >= 0 && terms.is_unique(row.asset)) counts[row.asset] = 0;
   }
   economy::item_page wanted{.account = next.account, .asset = "", .count = page_rows};
   for (auto page = db.read(query::item_page{wanted}); !page.empty();
@@ -109,12 +109,13 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
     }
     if (std::holds_alternative<lot_row>(each.found)) continue;
     const auto& balance = std::get<balance_row>(each.found);
-    const auto change = changes[balance.asset] = wrapping_difference(balance.held, log.sum_of(balance.asset));
-    if (change < -max_amount || change > max_amount || balance.held > max_amount) {
+    const auto change = changes[balance.asset] =
+        wrapping_difference(balance.units, log.sum_of(balance.asset));
+    if (change < -max_amount || change > max_amount || balance.units > max_amount) {
       throw error{of_account(asked.account, each.fault + ", which is more than a transaction can adjust")};
     }
-    held[balance.asset] = balance.held;
-    made.lines.push_back({balance.asset, change, balance.held});
+    held[balance.asset] = balance.units;
+    made.lines.push_back({balance.asset, change, balance.units});
   }
   std::ranges::sort(made.lines, {}, &economy::ledger_line::asset);
   std::ranges::move(accepted_lots(log, differences, changes), std::back_inserter(records));

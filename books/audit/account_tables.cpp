@@ -54,7 +54,7 @@ void compare_balances(const account_replay& log, const account_tables& stored,
   const auto is_saved = [&](const std::string& asset) {
     return std::ranges::binary_search(stored.balances, asset, {}, &balance_row::asset);
   };
-  for (const auto& row : stored.balances) check(row.asset, &row.held);
+  for (const auto& row : stored.balances) check(row.asset, &row.units);
   for (const auto& [asset, last] : log.state().balances) {
     if (!is_saved(asset)) check(asset, nullptr);
   }
@@ -143,7 +143,7 @@ bool lowers(std::span<const difference> of_one_account) {
   for (const auto& each : of_one_account) {
     if (!each.can_be_mended) continue;
     const auto* balance = std::get_if<balance_row>(&each.due);
-    if (balance != nullptr && balance->held < std::get<balance_row>(each.found).held) return true;
+    if (balance != nullptr && balance->units < std::get<balance_row>(each.found).units) return true;
     const auto* due = std::get_if<mark_row>(&each.due);
     if (due == nullptr) continue;
     const auto& found = std::get<mark_row>(each.found);

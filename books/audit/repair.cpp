@@ -84,7 +84,7 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
   std::map<std::string, account_tables> stored;
   for (auto& row : db.read(query::by_owner<balance_row>{accounts})) {
     // As a load takes it.
-    if (row.held >= 0) stored[row.account].balances.push_back(std::move(row));
+    if (row.units >= 0) stored[row.account].balances.push_back(std::move(row));
   }
   for (auto& row : db.read(query::by_owner<mark_row>{accounts}))
     stored[row.account].marks.push_back(std::move(row));

@@ -133,9 +133,7 @@ export function resetButton(account, catalog) {
 }
 
 function needsForce({ op, draws, steps = [] }) {
-  return (
-    session.refundable[op] === "with_force" || (op === "purchase" && Boolean(draws)) || steps.some(needsForce)
-  );
+  return session.refundable[op] === "with_force" || (op === "purchase" && Boolean(draws)) || steps.some(needsForce);
 }
 
 const IF_GONE = {

@@ -31,7 +31,7 @@ class watch final : public background_task {
     const auto pending = db_->read(query::backlog{max_rows});
     const auto now = now_if_any_has_lapsed(*db_, shared_);
     const auto overdue =
-        now ? db_->read(query::lapsed_holds{{*now - time_to_release, max_rows}}) : std::vector<hold_row>{};
+        now ? db_->read(query::lapsed_holds{*now - time_to_release, max_rows}) : std::vector<hold_row>{};
     const auto audited = db_->read(query::last_audit{}).value_or(audit_row{});
     auto& gauges = shared_.instruments;
     gauges.outbox_pending.Set(static_cast<double>(pending.events));

@@ -40,7 +40,7 @@ class arrivals {
   std::vector<arrival> arrived_;
 };
 
-/// Goes through the lapsed holds in passes. An account that fails waits for the next pass, and holds up no
+/// Goes through the lapsed holds in passes. An account that fails waits for the next pass, and delays no
 /// other.
 class sweeper final : public background_task {
  public:
@@ -86,9 +86,9 @@ class sweeper final : public background_task {
       const auto now = now_if_any_has_lapsed(*db_, shared_);
       if (!now) return;
       require_right_clock(*db_, *now);
-      pass_ = lapsed_page{*now, page_rows};
+      pass_ = query::lapsed_holds{*now, page_rows};
     }
-    const auto lapsed = db_->read(query::lapsed_holds{*pass_});
+    const auto lapsed = db_->read(*pass_);
     std::set<std::string_view> seen;
     for (const auto& each : lapsed) {
       if (seen.insert(each.at.account).second) waiting_.push_back(each.at.account);
@@ -114,7 +114,7 @@ class sweeper final : public background_task {
   std::size_t window_;
   std::unique_ptr<store> db_;
   /// The next page, while a pass is under way.
-  std::optional<lapsed_page> pass_;
+  std::optional<query::lapsed_holds> pass_;
   instant next_read_;
   std::deque<std::string> waiting_;
   std::set<std::string> in_flight_;
@@ -124,7 +124,7 @@ class sweeper final : public background_task {
 }  // namespace
 
 std::optional<timestamp> now_if_any_has_lapsed(store& db, const environment& shared) {
-  const auto first = db.read(query::lapsed_holds{{timestamp::max(), 1}});
+  const auto first = db.read(query::lapsed_holds{timestamp::max(), 1});
   if (first.empty()) return std::nullopt;
   const auto now = shared.calendar_now();
   return first.front().until <= now ? std::optional{now} : std::nullopt;

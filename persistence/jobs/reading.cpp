@@ -71,7 +71,7 @@ void reading::ask_states(const auto& wanted) {
   expect(db_.ask(query::by_owner<balance_row>{ids}), [this](auto rows) {
     for (auto& row : rows) {
       // Only an edit could have made one negative.
-      if (row.held >= 0) accounts_.at(row.account).balances.push_back(std::move(row));
+      if (row.units >= 0) accounts_.at(row.account).balances.push_back(std::move(row));
     }
   });
   expect(db_.ask(query::by_owner<mark_row>{ids}), [this](auto rows) {
@@ -293,17 +293,17 @@ stored_account reading::to_state(const std::string& account, const account_rows&
   if (state.head.sequence == 0) return {std::move(state)};
   state.balances.reserve(found.balances.size());
   for (const auto& row : found.balances) {
-    if (row.held > max_amount) {
+    if (row.units > max_amount) {
       throw codec::decode_error{fmt::format("account {} holds more {} than a balance can be",
                                             economy::in_quotes(account), economy::in_quotes(row.asset))};
     }
-    state.balances.emplace(row.asset, row.held);
+    state.balances.emplace(row.asset, row.units);
   }
   for (const auto& row : found.marks) state.marks.emplace(row.id, row.decoded());
   codec::unsaved_balances differing;
-  for (const auto& [asset, held] : codec::decode_unsaved(found.last.unsaved)) {
-    const auto [saved, is_new] = state.balances.try_emplace(asset, held);
-    if (std::exchange(saved->second, held) != held || is_new) differing.emplace(asset, held);
+  for (const auto& [asset, units] : codec::decode_unsaved(found.last.unsaved)) {
+    const auto [saved, is_new] = state.balances.try_emplace(asset, units);
+    if (std::exchange(saved->second, units) != units || is_new) differing.emplace(asset, units);
   }
   return {std::move(state), codec::encode_unsaved(differing)};
 }

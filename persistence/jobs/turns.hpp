@@ -7,7 +7,7 @@
 
 namespace bursar::persistence {
 
-/// A turn whose holder has died holds others up for this long.
+/// A turn whose holder has died delays others for this long.
 inline constexpr std::chrono::seconds turn_lifetime{1};
 
 /// Those of the job's accounts that another holder is due to write first.

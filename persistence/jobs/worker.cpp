@@ -215,7 +215,7 @@ void worker::plan_retry(group work, failure kind, std::string_view cause, report
   fail_hopeless(work, kind, cause, outcome);
   if (work.jobs.empty()) return;
 
-  // Loads wait only for a lock on a whole table, which holds up every other load too.
+  // Loads wait only for a lock on a whole table, which delays every other load too.
   const bool blocked = kind == failure::lock_wait_timeout;
   const bool untraced_lock = blocked && tested_for_locks;
   if (kind == failure::connection || (blocked && !is_write(work))) {

@@ -29,12 +29,12 @@ void add_balances(submission& made, const economy::account_view& account, std::s
   if (!last_entry) return;
   auto waiting = codec::decode_unsaved(unsaved);
   const bool defers = policy == saving::now_and_then && !is_save_due(account);
-  for (const auto& [asset, held] : account.changes().balances) {
+  for (const auto& [asset, units] : account.changes().balances) {
     // A new asset gets its row at once, so that `current_balances` has only amounts to replace.
     if (waiting.contains(asset) || (defers && account.had_before(asset))) {
-      waiting[asset] = held;
+      waiting[asset] = units;
     } else {
-      made.changes.put(balance_row{account.id(), asset, held});
+      made.changes.put(balance_row{account.id(), asset, units});
     }
   }
   if (defers) {
@@ -44,14 +44,14 @@ void add_balances(submission& made, const economy::account_view& account, std::s
       return;
     }
   }
-  for (const auto& [asset, held] : waiting) made.changes.put(balance_row{account.id(), asset, held});
+  for (const auto& [asset, units] : waiting) made.changes.put(balance_row{account.id(), asset, units});
 }
 
 job_request to_save(const basis& known, std::string_view unsaved, const published_catalog& catalog) {
   submission made{.catalog = catalog.stamp,
                   .changes = {.fences = {fence_after({known.account, known.head.value().sequence})}}};
-  for (const auto& [asset, held] : codec::decode_unsaved(unsaved))
-    made.changes.put(balance_row{known.account, asset, held});
+  for (const auto& [asset, units] : codec::decode_unsaved(unsaved))
+    made.changes.put(balance_row{known.account, asset, units});
   // It lacks `inserts_in_each_account`, and so is checked first: an idle account has often changed engines.
   return {.task = std::move(made), .accounts = {known}};
 }

@@ -60,7 +60,7 @@ class memory_writer {
       auto row = *given;
       if constexpr (table<Row>::numbers_rows) row.number = ++tables_.last_row_number;
       if constexpr (std::is_same_v<Row, balance_row>) {
-        if (row.held < 0) throw store_error{failure::other, "a balance can't be negative"};
+        if (row.units < 0) throw store_error{failure::other, "a balance can't be negative"};
       }
       if (change_row(*given, std::optional{std::move(row)}) && !table<Row>::replaces_rows)
         throw store_error{failure::duplicate, "duplicate key"};

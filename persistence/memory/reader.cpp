@@ -176,9 +176,9 @@ class memory_reader {
   }
 
   std::vector<hold_row> read(const query::lapsed_holds& asked) {
-    const auto& [time, account] = asked.page.after;
-    auto found = due_after({"", time, {account, max_amount}}, asked.page.count);
-    std::erase_if(found, [&](const hold_row& row) { return row.until > asked.page.by; });
+    const auto& [time, account] = asked.after;
+    auto found = due_after({"", time, {account, max_amount}}, asked.count);
+    std::erase_if(found, [&](const hold_row& row) { return row.until > asked.by; });
     return found;
   }
 

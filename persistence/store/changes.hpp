@@ -103,8 +103,8 @@ inline void sort_by_account(std::vector<const codec::row*>& rows) {
   std::ranges::stable_sort(rows, {}, &codec::row::account);
 }
 
-/// For a store: writes the sets as one, through the functions of `writer` that this calls. Rows go in key
-/// order, so that writers seldom deadlock.
+/// For a store: writes the sets as one, through the functions of `writer` that this calls. Rows go in the
+/// order of their owners, so that writers seldom deadlock.
 void write_in_order(list_of<change_set> sets, auto& writer) {
   auto rows = gather<codec::row>(sets, &change_set::rows);
   const auto fences = gather<codec::row>(sets, &change_set::fences);

@@ -52,7 +52,7 @@ struct table<balance_row> : table_defaults {
   static auto key_columns(auto& r) {
     return std::tuple{column{"account", r.account}, column{"asset", r.asset}};
   }
-  static auto other_columns(auto& r) { return std::tuple{column{"amount", r.held}}; }
+  static auto other_columns(auto& r) { return std::tuple{column{"amount", r.units}}; }
 };
 
 template <>

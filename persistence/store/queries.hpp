@@ -119,9 +119,12 @@ struct due_pages {
   using answer = persistence::due_pages;
   const std::set<economy::due_page>& pages;
 };
+/// Up to `count` of the open holds that lapse by some time, in the order of their times and accounts.
 struct lapsed_holds {
   using answer = std::vector<hold_row>;
-  lapsed_page page;
+  timestamp by{};
+  std::size_t count = 0;
+  std::pair<timestamp, std::string> after{timestamp::min(), ""};
 };
 struct lot_page {
   using answer = std::vector<lot_row>;

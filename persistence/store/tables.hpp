@@ -39,7 +39,7 @@ struct account_key {
 struct balance_row {
   std::string account;
   std::string asset;
-  amount held = 0;
+  amount units = 0;
   bool operator==(const balance_row&) const = default;
 };
 
@@ -97,13 +97,6 @@ struct unsaved_edit {
 using item_row = economy::placed_item;
 using hold_row = economy::listed_hold;
 using due_pages = std::map<economy::due_page, std::vector<hold_row>>;
-
-/// Up to `count` of the open holds that lapse by some time, in the order of their times and accounts.
-struct lapsed_page {
-  timestamp by{};
-  std::size_t count = 0;
-  std::pair<timestamp, std::string> after{timestamp::min(), ""};
-};
 
 /// Units sold, by offer.
 using stock_counts = std::map<std::string, amount>;

@@ -33,7 +33,7 @@ std::vector<economy::entry> entries_of(const simulation_record& run) {
 
 amounts current_balances(const persistence::memory_tables& tables, const std::string& account) {
   amounts balances;
-  for (const auto& row : tables.rows<persistence::balance_row>().of(account)) balances[row.asset] = row.held;
+  for (const auto& row : tables.rows<persistence::balance_row>().of(account)) balances[row.asset] = row.units;
   const auto& rows = tables.logs.of(account).rows;
   if (rows.empty()) return balances;
   for (const auto& [asset, held] :
@@ -304,7 +304,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (!entry.repaid().empty()) ++seen["repaid"];
     }
     for (const auto& row : all_rows<persistence::balance_row>(run.database->tables)) {
-      if (current_balances(run.database->tables, row.account).at(row.asset) != row.held)
+      if (current_balances(run.database->tables, row.account).at(row.asset) != row.units)
         ++seen["balances that trail"];
     }
     check_books(run);
