@@ -1,6 +1,7 @@
 """Engines that other processes reach over CAF's networking."""
 
 import contextlib
+import functools
 import random
 import signal
 import socket
@@ -12,20 +13,25 @@ from harness import (TAKE_EVENTS, DatabaseTest, bursar, eventually, free_port, g
                      outcome, parse_lines, write)
 
 
-def pass_on(source, target, old, new):
+def atom(name):
+    """As CAF sends it."""
+    letters = " 0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
+    return functools.reduce(lambda bits, letter: bits << 6 | letters.index(letter), name, 15).to_bytes(8, "big")
+
+
+def pass_on(source, target, old=b"", new=b""):
     with source, contextlib.suppress(OSError):
         while data := source.recv(65536):
             target.sendall(data.replace(old, new))
         target.shutdown(socket.SHUT_WR)
 
 
-def rewrite(listener, port, old, new):
-    """Stands between clients and a node, and changes some bytes of what each sends."""
+def rewrite(listener, port, to_node, to_client):
     with contextlib.suppress(OSError):
         while True:
-            ends = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
-            for source, target in (ends, ends[::-1]):
-                threading.Thread(target=pass_on, args=(source, target, old, new), daemon=True).start()
+            client, node = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+            for way in [(client, node, *to_node), (node, client, *to_client)]:
+                threading.Thread(target=pass_on, args=way, daemon=True).start()
 
 
 class Nodes(DatabaseTest):
@@ -84,20 +90,27 @@ class Nodes(DatabaseTest):
         self.assertEqual(outcome(client.ask(grant("mira", gold=1))), "in_doubt")
 
     def test_a_client_and_a_node_of_different_releases_say_so_and_write_nothing(self):
-        port = free_port()
-        node = self.node(port)
+        """Something in between replaces the bytes that another release would send otherwise."""
         own = "Bursar " + bursar("--version").stdout.split()[1].rsplit(".", 1)[0]
-        listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
-        threading.Thread(target=rewrite, args=(listener, port, own.encode(), b"Bursar 0.9"), daemon=True).start()
-        client = self.start("apply", "--no-in-order", "--deadline", "0.5", "--nodes",
-                            f"127.0.0.1:{listener.getsockname()[1]}")
-        cause = f"the client is {own} and the node is Bursar 0.9: upgrade them together"
-        eventually(lambda: cause in client.log())
-        result = client.ask(grant("mira", gold=1))
-        self.assertEqual(result["status"], "unavailable")
-        self.assertIn(cause, result["message"])
-        eventually(lambda: f"the client is Bursar 0.9 and the node is {own}" in node.log())
-        self.assertEqual(self.held("mira"), 0)
+        other, earlier = (own.encode(), b"Bursar 0.9"), "of an earlier release"
+        for to_node, to_client, client_hears, node_hears in [
+                (other, other, f"the client is {own} and the node is Bursar 0.9", "Bursar 0.9"),
+                ((atom("hello"), atom("other")), (), f"the client is {own} and the node is {earlier}", earlier),
+                ((atom("bursar"), atom("other")), (), f"the client is {earlier} and the node is {own}", earlier)]:
+            with self.subTest(client_hears):
+                port = free_port()
+                node = self.node(port)
+                listener = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+                threading.Thread(target=rewrite, args=(listener, port, to_node, to_client), daemon=True).start()
+                client = self.start("apply", "--no-in-order", "--deadline", "0.5", "--nodes",
+                                    f"127.0.0.1:{listener.getsockname()[1]}")
+
+                def is_told():
+                    result = client.ask(grant("mira", gold=1))
+                    return result["status"] == "unavailable" and f"{client_hears}: upgrade them" in result["message"]
+                eventually(is_told)
+                eventually(lambda: f"the client is {node_hears} and the node is {own}" in node.log())
+                self.assertEqual(self.held("mira"), 0)
 
     def test_only_a_client_with_the_authoritys_certificate_gets_in(self):
         authority, foreign = make_certificate("authority"), make_certificate("foreign")
