@@ -14,8 +14,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # Most of a file's time goes into the headers that they all read. So the names in a folder's anonymous namespaces
 # must differ.
 set(CMAKE_UNITY_BUILD ON)
-set(BURSAR_BATCH_SIZE 16 CACHE STRING "Source files to compile as one, or 0 for a whole target")
-set(CMAKE_UNITY_BUILD_BATCH_SIZE ${BURSAR_BATCH_SIZE})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()

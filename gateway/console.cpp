@@ -12,7 +12,7 @@ namespace bursar::http {
 namespace {
 
 /// With Trusted Types and no policy, the browser lets no script turn text into markup.
-constexpr auto page_headers = std::to_array<header>({
+constexpr auto page_headers = std::to_array<header_line>({
     {"Content-Security-Policy",
      "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
      "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
@@ -34,7 +34,7 @@ std::optional<reply> find_file(const call& made) {
   if (!made.target.starts_with("/console")) return std::nullopt;
   // The page names its files and the routes relative to /console, so that a proxy can put a prefix before it.
   if (made.reads("/console/")) {
-    static constexpr auto to_page = std::to_array<header>({{"Location", "../console"}});
+    static constexpr auto to_page = std::to_array<header_line>({{"Location", "../console"}});
     return reply{.status = 308, .body = {}, .content_type = "text/plain", .headers = to_page};
   }
   for (const auto& [name, text] : console::page_files()) {

@@ -25,7 +25,7 @@ struct call {
   }
 };
 
-struct header {
+struct header_line {
   std::string_view name;
   std::string_view value;
 };
@@ -36,7 +36,7 @@ struct reply {
   std::string_view content_type = "application/json";
   /// For 405.
   std::string_view allow{};
-  std::span<const header> headers{};
+  std::span<const header_line> headers{};
   /// In place of `body`: text that outlives the server, and so isn't copied for each caller.
   std::string_view fixed_body{};
   /// Kept until the reply has been sent or dropped.

@@ -22,7 +22,7 @@ void add_shortfalls(const result& step, result& whole) {
 template <class Op>
 outcome apply_rule_of(const Op& op, const situation& s) {
   // An op without one fails to link.
-  outcome rule(const Op&, const situation&);
+  outcome rule(const Op&, const situation&);  // NOLINT(readability-redundant-declaration)
   return rule(op, s);
 }
 

@@ -1,7 +1,5 @@
 // What the protocol needs of a store, and the parts of it that run on one: the same on `memory:` and each
 // server.
-#include <ranges>
-
 #include <gtest/gtest.h>
 
 #include "events/relay.hpp"
@@ -187,7 +185,7 @@ void check_table(store& db, const std::vector<Row>& rows, const Row& first_chang
     return db.read(asked);
   };
   change_set all;
-  for (const auto& row : std::views::reverse(rows)) all.put(row);
+  for (auto row = rows.rbegin(); row != rows.rend(); ++row) all.put(*row);
   commit(all);
   EXPECT_TRUE(read(query::scan<Row>{{}, 9}) == rows);
   EXPECT_TRUE(read(query::scan<Row>{rows[0], 1}) == std::vector{rows[1]});
