@@ -1,7 +1,9 @@
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
 # Boost's own package, since CMake is dropping its module.
-set(CMAKE_POLICY_DEFAULT_CMP0167 NEW)
+if(POLICY CMP0167)
+  cmake_policy(SET CMP0167 NEW)
+endif()
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt 9 CONFIG REQUIRED)
 # Its package and its target were renamed between the versions of Debian 12 and 13.

@@ -18,33 +18,33 @@ account_view::account_view(std::string id, const account_state* committed)
       committed_(or_empty(committed)),
       changes_(account_changes::none_to(*committed_)) {}
 
-amount account_view::held(const std::string& asset) const {
+amount account_view::balance(const std::string& asset) const {
   const auto* changed = find(changes_.balances, asset);
   return changed != nullptr ? *changed : amount_in(committed_->balances, asset);
 }
 
-bool account_view::has_ever_held(const std::string& asset) const {
+bool account_view::has_ever_had(const std::string& asset) const {
   return changes_.balances.contains(asset) || committed_->balances.contains(asset);
 }
 
-std::vector<std::string> account_view::held_among(const std::vector<std::string>& assets) const {
+std::vector<std::string> account_view::had_among(const std::vector<std::string>& assets) const {
   std::vector<std::string> found;
   // Through the shorter list, since years of events may have left hundreds of assets.
   if (assets.size() <= committed_->balances.size() + changes_.balances.size()) {
     std::ranges::copy_if(assets, std::back_inserter(found),
-                         [this](const auto& each) { return held(each) != 0; });
+                         [this](const auto& each) { return balance(each) != 0; });
     return found;
   }
-  for (const auto& [asset, units] : holdings()) {
+  for (const auto& [asset, units] : balances()) {
     if (std::ranges::binary_search(assets, asset)) found.push_back(asset);
   }
   return found;
 }
 
-amounts account_view::holdings() const {
-  amounts held{changes_.balances.begin(), changes_.balances.end()};
-  held.insert(committed_->balances.begin(), committed_->balances.end());
-  return without_zeros(std::move(held));
+amounts account_view::balances() const {
+  amounts all{changes_.balances.begin(), changes_.balances.end()};
+  all.insert(committed_->balances.begin(), committed_->balances.end());
+  return without_zeros(std::move(all));
 }
 
 amount account_view::on_hold(const std::string& asset) const {

@@ -17,12 +17,12 @@ class account_view {
   [[nodiscard]] bool is_loaded() const { return is_loaded_; }
   [[nodiscard]] std::int64_t version() const { return changes_.version; }
   [[nodiscard]] sequence_number next_sequence() const { return changes_.head.sequence + 1; }
-  [[nodiscard]] amount held(const std::string& asset) const;
-  [[nodiscard]] bool has_ever_held(const std::string& asset) const;
-  [[nodiscard]] amounts holdings() const;
-  /// Those of these that it holds. Both lists are in order.
-  [[nodiscard]] std::vector<std::string> held_among(const std::vector<std::string>& assets) const;
-  /// What its open holds have set aside. That is no part of what it holds.
+  [[nodiscard]] amount balance(const std::string& asset) const;
+  [[nodiscard]] bool has_ever_had(const std::string& asset) const;
+  [[nodiscard]] amounts balances() const;
+  /// Those of these that it has. Both lists are in order.
+  [[nodiscard]] std::vector<std::string> had_among(const std::vector<std::string>& assets) const;
+  /// What its open holds have set aside. That is no part of its balance.
   [[nodiscard]] amount on_hold(const std::string& asset) const;
   [[nodiscard]] amounts all_on_hold() const;
   [[nodiscard]] amount owed(const std::string& asset) const;
@@ -52,7 +52,7 @@ class account_view {
   /// The committed row that the draft builds on.
   [[nodiscard]] const head& basis() const { return committed_->head; }
   [[nodiscard]] const account_changes& changes() const { return changes_; }
-  /// Whether it had held the asset by that row.
+  /// Whether it had gained the asset by that row.
   [[nodiscard]] bool had_before(const std::string& asset) const {
     return committed_->balances.contains(asset);
   }

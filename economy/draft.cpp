@@ -152,7 +152,7 @@ void draft::add(entry&& next) {
   const auto index = entries_.size();
   auto& view = view_of(next.account);
   for (const auto& line : next.lines) {
-    ensure(line.balance_after == view.held(line.asset) + line.change, "a ledger line doesn't add up");
+    ensure(line.balance_after == view.balance(line.asset) + line.change, "a ledger line doesn't add up");
     ensure(line.balance_after >= 0 && line.balance_after <= max_amount, "a balance is out of range");
   }
   if (auto key = unique_key(next); !key.empty()) {

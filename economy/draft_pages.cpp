@@ -35,7 +35,7 @@ std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
   for (const auto& [id, steps] : items_) {
     const auto& returned = steps.back();
     const bool is_of_asset = wanted.asset.empty() || returned.last.item.asset == wanted.asset;
-    if (returned.is_held_by(wanted.account) && is_of_asset && returned.last.slot > wanted.after_slot)
+    if (returned.is_in_inventory_of(wanted.account) && is_of_asset && returned.last.slot > wanted.after_slot)
       found.push_back(&returned);
   }
   std::ranges::sort(found, {}, [](const placed_item* each) { return each->last.slot; });

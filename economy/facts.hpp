@@ -35,7 +35,7 @@ struct page_of {
   std::optional<sequence_number> cut_at{};
 };
 
-/// Up to `count` of the items that an account holds, in the order of their slots.
+/// Up to `count` of the items that an account has, in the order of their slots.
 struct item_page {
   std::string account;
   /// Empty for all.

@@ -99,8 +99,8 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
   made.version = wrapping_sum(state.version, 1);
   auto& records = made.records.emplace(std::move(sales));
   amounts changes;
-  amounts held;
-  for (const auto& [asset, last] : state.balances) held[asset] = log.sum_of(asset);
+  amounts sums;
+  for (const auto& [asset, last] : state.balances) sums[asset] = log.sum_of(asset);
   for (const auto& each : differences) {
     if (const auto* mark = std::get_if<mark_row>(&each.found)) {
       records.emplace_back(economy::mark_record{
@@ -114,12 +114,12 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
     if (change < -max_amount || change > max_amount || balance.units > max_amount) {
       throw error{of_account(asked.account, each.fault + ", which is more than a transaction can adjust")};
     }
-    held[balance.asset] = balance.units;
+    sums[balance.asset] = balance.units;
     made.lines.push_back({balance.asset, change, balance.units});
   }
   std::ranges::sort(made.lines, {}, &economy::ledger_line::asset);
   std::ranges::move(accepted_lots(log, differences, changes), std::back_inserter(records));
-  made.remarks.accepted = economy::without_zeros(std::move(held));
+  made.remarks.accepted = economy::without_zeros(std::move(sums));
   made.request = std::make_shared<const request>(adjust_for(asked, std::move(changes)));
   return made;
 }

@@ -11,7 +11,7 @@ struct acceptance {
   std::string reason;
 };
 
-/// Adds an `adjust` that makes the account's ledger sum to what it holds, and after which the audit passes
+/// Adds an `adjust` that makes the account's ledger sum to its balances, and after which the audit passes
 /// over the damage to its earlier rows. The other tables stay as they are, but a balance of a unique asset
 /// becomes the count of its items. Throws `error`.
 economy::entry accept_damage(store&, const acceptance&, timestamp now, bool with_event);

@@ -10,13 +10,13 @@ namespace {
 using economy::in_quotes;
 namespace marks = economy::marks;
 
-std::string balance_fault(const account_replay& log, const std::string& asset, const amount* held) {
+std::string balance_fault(const account_replay& log, const std::string& asset, const amount* shown) {
   const auto sum = log.sum_of(asset);
-  if (held == nullptr)
+  if (shown == nullptr)
     return fmt::format("has no balance of {}, but its ledger sums to {}", in_quotes(asset), sum);
   if (!log.state().balances.contains(asset))
-    return fmt::format("holds {} {} with no ledger", *held, in_quotes(asset));
-  return fmt::format("holds {} {}, but its ledger sums to {}", *held, in_quotes(asset), sum);
+    return fmt::format("holds {} {} with no ledger", *shown, in_quotes(asset));
+  return fmt::format("holds {} {}, but its ledger sums to {}", *shown, in_quotes(asset), sum);
 }
 
 std::optional<codec::unsaved_balances> readable(std::string_view unsaved) {
@@ -41,13 +41,13 @@ void compare_balances(const account_replay& log, const account_tables& stored,
     const auto* newer = economy::find(carried, asset);
     // A row that is lost may be the one that had the saved amount.
     const bool may_trail =
-        saved == nullptr || *saved == sum || log.has_lost_rows() || log.held_lately(asset, *saved);
-    const auto* held = newer != nullptr && may_trail ? newer : saved;
-    const auto units = held != nullptr ? *held : 0;
+        saved == nullptr || *saved == sum || log.has_lost_rows() || log.had_lately(asset, *saved);
+    const auto* shown = newer != nullptr && may_trail ? newer : saved;
+    const auto units = shown != nullptr ? *shown : 0;
     // `current_balances` shows only what has a row.
-    const bool lacks_row = saved == nullptr && held != nullptr;
+    const bool lacks_row = saved == nullptr && shown != nullptr;
     if (units == sum && !lacks_row) return;
-    found.push_back({balance_fault(log, asset, units == sum ? nullptr : held), log.vouches_for(asset),
+    found.push_back({balance_fault(log, asset, units == sum ? nullptr : shown), log.vouches_for(asset),
                      balance_row{log.account(), asset, sum}, balance_row{log.account(), asset, units}});
     if (newer != nullptr && *newer != sum && log.vouches_for(asset)) still_carried.erase(asset);
   };
@@ -58,7 +58,7 @@ void compare_balances(const account_replay& log, const account_tables& stored,
   for (const auto& [asset, last] : log.state().balances) {
     if (!is_saved(asset)) check(asset, nullptr);
   }
-  for (const auto& [asset, held] : carried) {
+  for (const auto& [asset, units] : carried) {
     if (!is_saved(asset) && !log.state().balances.contains(asset)) check(asset, nullptr);
   }
   if (decoded && still_carried == carried) return;
@@ -180,7 +180,7 @@ void save_carried(store& db, const account_replay& log) {
                    "back, or set `balances` right and `unsaved` to NULL")};
   }
   change_set saved{.others = {unsaved_edit{last_row_of(log), ""}}};
-  for (const auto& [asset, held] : *balances) saved.put(balance_row{log.account(), asset, held});
+  for (const auto& [asset, units] : *balances) saved.put(balance_row{log.account(), asset, units});
   db.write(saved);
 }
 

@@ -108,11 +108,11 @@ void account_replay::remember_lines(const economy::entry& entry) {
   for (const auto& line : entry.lines) recent_lines_.push_back({entry.sequence, line});
 }
 
-bool account_replay::held_lately(const std::string& asset, amount held) const {
+bool account_replay::had_lately(const std::string& asset, amount units) const {
   return std::ranges::any_of(recent_lines_, [&](const dated_line& each) {
     const auto& [row, line] = each;
     return line.asset == asset && wrapping_difference(state_.head.sequence, row) < rows_between_saves &&
-           (held == line.balance_after || held == wrapping_difference(line.balance_after, line.change));
+           (units == line.balance_after || units == wrapping_difference(line.balance_after, line.change));
   });
 }
 

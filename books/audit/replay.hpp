@@ -31,7 +31,7 @@ class account_replay {
   [[nodiscard]] const economy::account_changes& state() const { return state_; }
   [[nodiscard]] amount sum_of(const std::string& asset) const;
   /// Whether write-behind could have left this amount in `balances`.
-  [[nodiscard]] bool held_lately(const std::string& asset, amount) const;
+  [[nodiscard]] bool had_lately(const std::string& asset, amount) const;
   /// Of its last row, as that was read.
   [[nodiscard]] const std::string& unsaved() const { return unsaved_; }
   [[nodiscard]] const std::map<economy::lot_key, economy::paid_lot>& lots() const { return lots_.lots(); }

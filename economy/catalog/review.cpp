@@ -23,13 +23,13 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
       return fmt::format("it requires {} {}, and unless bars {}", units, in_quotes(name), *bar);
   }
   for (auto [name, units] : offer.price) {
-    amount most_held = 0;
+    amount most_units = 0;
     for (const auto& asset : terms.members_of(name)) {
-      most_held += terms.assets.at(asset).max;
+      most_units += terms.assets.at(asset).max;
       if (asset != name) units += amount_in(offer.price, asset);
     }
-    if (units > most_held)
-      return fmt::format("it costs {} {}, and an account can hold {}", units, in_quotes(name), most_held);
+    if (units > most_units)
+      return fmt::format("it costs {} {}, and an account can hold {}", units, in_quotes(name), most_units);
   }
   for (const auto& [asset, units] : offer.grants) {
     if (const auto max = terms.assets.at(asset).max; units > max)
@@ -38,7 +38,7 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
   return std::nullopt;
 }
 
-/// Whether even an account that holds nothing would be refused for what the deal could draw.
+/// Whether even an account that has nothing would be refused for what the deal could draw.
 fault lack_of_room(const deal_terms& deal, const catalog& terms) {
   const auto room = [&](const std::string& asset) {
     const auto& kind = terms.terms_of(asset);

@@ -29,7 +29,7 @@ struct head {
 struct account_state {
   economy::head head;
   std::int64_t version = 0;
-  /// With a zero for each asset that it once held.
+  /// With a zero for each asset that it once had.
   boost::container::flat_map<std::string, amount> balances;
   std::map<mark_id, mark> marks;
   /// No load fills it.
@@ -39,7 +39,7 @@ struct account_state {
 
   void set_item(const item_record& changed) { items.note(changed); }
 
-  void set_balance(const std::string& asset, amount held) { balances[asset] = held; }
+  void set_balance(const std::string& asset, amount units) { balances[asset] = units; }
 
   void set_mark(const mark_id& id, const std::optional<mark>& value) {
     if (value) {
@@ -70,7 +70,7 @@ struct account_changes {
     return found != marks.end() && found->second ? std::get_if<Mark>(&*found->second) : nullptr;
   }
 
-  void set_balance(const std::string& asset, amount held) { balances[asset] = held; }
+  void set_balance(const std::string& asset, amount units) { balances[asset] = units; }
   void set_mark(const mark_id& id, const std::optional<mark>& value) { marks[id] = value; }
   /// A draft and the audit each follow items across accounts instead.
   static void set_item(const item_record& /*changed*/) {}

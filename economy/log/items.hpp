@@ -11,7 +11,7 @@
 namespace bursar::economy {
 
 enum class item_place {
-  held,
+  inventory,
   on_hold,
   destroyed,
   /// Another entry of the same transaction has it, and takes the step.
@@ -22,7 +22,7 @@ enum class item_place {
 struct item_record {
   /// The draft gives a new one its id.
   bursar::item item;
-  item_place place = item_place::held;
+  item_place place = item_place::inventory;
   std::int64_t step = 1;
   /// Its order among the account's items. The draft gives one to an item that comes with 0.
   std::int64_t slot = 0;
@@ -37,8 +37,8 @@ struct placed_item {
   position at;
   item_record last;
 
-  [[nodiscard]] bool is_held_by(const std::string& account) const {
-    return last.place == item_place::held && at.account == account;
+  [[nodiscard]] bool is_in_inventory_of(const std::string& account) const {
+    return last.place == item_place::inventory && at.account == account;
   }
   bool operator==(const placed_item&) const = default;
 };
@@ -47,12 +47,12 @@ inline std::string step_claim(const std::string& item, std::int64_t step) {
   return "item:" + item + ":" + std::to_string(step);
 }
 
-/// The last few items that an account got or edited, and still holds, so that their next write needs no load.
+/// The last few items that an account got or edited, and still has, so that their next write needs no load.
 class recent_items {
  public:
   void note(const item_record& changed) {
     std::erase_if(oldest_first_, [&](const item_record& kept) { return kept.item.id == changed.item.id; });
-    if (changed.place != item_place::held || changed.item.data.size() > max_data_bytes) return;
+    if (changed.place != item_place::inventory || changed.item.data.size() > max_data_bytes) return;
     if (oldest_first_.size() == capacity) oldest_first_.erase(oldest_first_.begin());
     oldest_first_.push_back(changed);
   }

@@ -119,7 +119,7 @@ remarks step_runner::summary() {
   auto& kept =
       summed.batch.emplace(batch_summary{std::move(places_), {}, net_of(item_changes), std::move(repaid)});
   for (const auto& [asset, change] : without_zeros(std::move(net)))
-    kept.net.push_back({asset, change, whole_.owner().held(asset)});
+    kept.net.push_back({asset, change, whole_.owner().balance(asset)});
   return summed;
 }
 
@@ -141,7 +141,7 @@ outcome rule(const batch& op, const situation& s) {
 
 outcome rule(const check& op, const situation& s) {
   if (auto invalid = check_taken_by_count(op.assets, s, pools::allowed)) return *invalid;
-  const auto named = find_held(s.request.account, op.items, s);
+  const auto named = find_in_inventory(s.request.account, op.items, s);
   if (auto refused = check_version(s)) return *refused;
   if (named.refused) return *named.refused;
   if (auto refused = posting{s}.pay(op.assets)) return *refused;

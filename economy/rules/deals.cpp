@@ -31,17 +31,17 @@ amount past_their_periods(const std::string& asset, const std::optional<cycle>& 
 std::optional<refusal> check_required(const std::string& name, amount needed,
                                       const std::optional<cycle>& every, const situation& s) {
   const auto& account = s.owner();
-  amount held = 0;
+  amount has = 0;
   amount on_hold = 0;
   for (const auto& asset : s.catalog.members_of(name)) {
-    held += left_of(account.held(asset), past_their_periods(asset, every, s));
+    has += left_of(account.balance(asset), past_their_periods(asset, every, s));
     on_hold += account.on_hold(asset);
   }
-  if (held >= needed) return std::nullopt;
+  if (has >= needed) return std::nullopt;
   if (on_hold != 0) s.books.await_time(account.id());
   return refusal{error_code::not_eligible,
-                 fmt::format("requires {} {}, has {}", needed, name, held),
-                 {.asset = name, .needed = needed, .held = held}};
+                 fmt::format("requires {} {}, has {}", needed, name, has),
+                 {.asset = name, .needed = needed, .held = has}};
 }
 
 std::optional<refusal> check_unless(const std::string& name, amount bar, const amounts& grants,
@@ -49,7 +49,7 @@ std::optional<refusal> check_unless(const std::string& name, amount bar, const a
   amount owned = 0;
   amount gained = 0;
   for (const auto& asset : s.catalog.members_of(name)) {
-    owned += s.owner().held(asset) + s.owner().on_hold(asset);
+    owned += s.owner().balance(asset) + s.owner().on_hold(asset);
     gained += amount_in(grants, asset) * earlier_units;
   }
   if (owned + gained < bar) return std::nullopt;

@@ -125,7 +125,7 @@ effects end_hold(const opening& held, parcels captured, item_place place, due_ti
   const auto flow = place == item_place::destroyed ? lot_flow::spent : lot_flow::moved;
   for (const auto& [asset, units] : held.counted)
     wallet.end_hold(held.sequence, asset, captured[asset], flow, held.goods.at(asset));
-  for (const auto& each : held.items) wallet.step(each, place, place == item_place::held ? 1 : 0);
+  for (const auto& each : held.items) wallet.step(each, place, place == item_place::inventory ? 1 : 0);
   wallet.close(made);
   made.records.emplace_back(hold_end_record{held.sequence, held.terms.assets});
   add_on_hold(held.terms.assets, -1, s, made);
@@ -205,7 +205,7 @@ outcome rule(const hold& op, const situation& s) {
   if (auto invalid = check_can_be_held(op.assets, s)) return *invalid;
   const due_time until = op.lasts ? s.now + *op.lasts : op.until;
   if (until && *until <= s.now) return bad_request(s, "until has passed");
-  auto named = find_held(s.request.account, op.items, s);
+  auto named = find_in_inventory(s.request.account, op.items, s);
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
 
@@ -214,13 +214,13 @@ outcome rule(const hold& op, const situation& s) {
   auto refused = std::move(named.refused);
   keep_first(refused, wallet.send(op.assets));
   wallet.set_aside();
-  for (const auto& each : named.held) wallet.step(each, item_place::on_hold, -1);
+  for (const auto& each : named.items) wallet.step(each, item_place::on_hold, -1);
   wallet.close(made);
   hold_record opened{{}, op.to, until};
   for (const auto& line : made.lines) opened.assets[line.asset] = -line.change;
   if (!op.to.empty()) {
     // Nobody else could capture it.
-    keep_first(refused, check_tradable(s.request.account, op.assets, named.held, s));
+    keep_first(refused, check_tradable(s.request.account, op.assets, named.items, s));
     keep_first(refused, check_tradable(s.request.account, opened.assets, {}, s));
   }
   if (refused) return *refused;
@@ -277,7 +277,7 @@ outcome rule(const release& op, const situation& s) {
   if (!held) return no_such_hold(op.of, s);
   if (auto refused = check_open(op.of, *held, s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
-  return end_hold(*held, {}, item_place::held, due_without(*held, s), s);
+  return end_hold(*held, {}, item_place::inventory, due_without(*held, s), s);
 }
 
 outcome rule(const holds& op, const situation& s) {
@@ -308,7 +308,7 @@ void release_for_refund(const position& opened, const situation& s) {
   record_by_time(
       {.account = opened.account, .op = release{row->transaction}, .reason = "its goods were refunded"}, s,
       [&](const situation& ending) {
-        return end_hold(held, {}, item_place::held, due_without(held, ending), ending);
+        return end_hold(held, {}, item_place::inventory, due_without(held, ending), ending);
       });
 }
 
@@ -339,7 +339,7 @@ void release_lapsed_holds(const std::string& account, std::size_t most, const si
     const opening held{*opened, s.catalog};
     const auto next_due = skipped || index + 1 == due.size() ? skipped : due[index + 1].until;
     record_by_time({.account = account, .op = release{opened->transaction}}, s, [&](const situation& lapse) {
-      return end_hold(held, {}, item_place::held, next_due, lapse);
+      return end_hold(held, {}, item_place::inventory, next_due, lapse);
     });
   }
 }

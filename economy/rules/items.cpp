@@ -35,11 +35,12 @@ bool page_room::takes(const entry& next) {
   return true;
 }
 
-found_items find_held(const std::string& account, std::span<const item_ref> named, const situation& s) {
+found_items find_in_inventory(const std::string& account, std::span<const item_ref> named,
+                              const situation& s) {
   found_items found;
   for (const auto& [id, revision] : named) {
     const auto* last = s.books.find_item_in(account, id);
-    if (last == nullptr || last->place != item_place::held) {
+    if (last == nullptr || last->place != item_place::inventory) {
       const bool is_on_hold = last != nullptr && last->place == item_place::on_hold;
       if (is_on_hold) s.books.await_time(account);
       keep_first(found.refused, refusal{error_code::item_not_held,
@@ -48,7 +49,7 @@ found_items find_held(const std::string& account, std::span<const item_ref> name
                                         {.account = account, .item = id}});
       continue;
     }
-    const auto& now = found.held.emplace_back(*last).item;
+    const auto& now = found.items.emplace_back(*last).item;
     if (revision.value_or(now.revision) == now.revision) continue;
     keep_first(found.refused,
                refusal{error_code::item_changed,
@@ -97,18 +98,18 @@ std::optional<result> check_steps_are_new(const effects& made, const situation& 
 }
 
 outcome rule(const edit& op, const situation& s) {
-  auto found = find_held(s.request.account, std::array{item_ref{op.item, op.revision}}, s);
+  auto found = find_in_inventory(s.request.account, std::array{item_ref{op.item, op.revision}}, s);
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (found.refused) return *found.refused;
-  auto& edited = found.held.front().item;
+  auto& edited = found.items.front().item;
   if (edited.bound && op.bound == false && !s.request.force)
     return not_tradable(s.request.account, edited, fmt::format("only force unbinds item {}", edited.id));
   ++edited.revision;
   edited.data = op.data.value_or(edited.data);
   edited.bound = op.bound.value_or(edited.bound);
   posting wallet{s};
-  wallet.step(std::move(found.held.front()), item_place::held, 0);
+  wallet.step(std::move(found.items.front()), item_place::inventory, 0);
   return wallet.finish();
 }
 

@@ -7,8 +7,8 @@ namespace bursar::economy {
 
 /// The items that a request names in one account.
 struct found_items {
-  /// Of those that the account holds, each one's last step.
-  std::vector<item_record> held{};
+  /// Of those that the account has, each one's last step.
+  std::vector<item_record> items{};
   /// `item_not_held`, or else `item_changed`.
   std::optional<refusal> refused{};
 };
@@ -24,7 +24,7 @@ class page_room {
 };
 
 /// Call it before any refusal, so that one load brings the items with their account.
-found_items find_held(const std::string& account, std::span<const item_ref>, const situation&);
+found_items find_in_inventory(const std::string& account, std::span<const item_ref>, const situation&);
 
 /// `not_tradable` unless all these may leave `account` for another.
 std::optional<refusal> check_tradable(const std::string& account, const amounts&,

@@ -13,8 +13,8 @@ class lot_posting {
   /// The soonest to lapse leave first, or the last if the asset `extends`. Units in no lot leave after those.
   lot_list take(amount units);
 
-  /// First those that an earlier entry gave. The account holds `held`.
-  lot_list take_back(amount units, const parcel& given, amount held);
+  /// First those that an earlier entry gave. `balance` is the account's.
+  lot_list take_back(amount units, const parcel& given, amount balance);
 
   /// Units that leave for a debt, which no refund gives back. None of them has lapsed.
   void repay(amount units);
@@ -22,8 +22,8 @@ class lot_posting {
   /// Units that left a hold for good, which a refund gives back.
   void note_taken(const lot_list& lots) { add_lots(taken_, lots); }
 
-  /// Of the `held`, returns how many had lapsed. It is all that an entry may do to them.
-  amount drop_lapsed(amount held);
+  /// Of the `balance`, returns how many had lapsed. It is all that an entry may do to them.
+  amount drop_lapsed(amount balance);
 
   /// The lots of the next so many of the units that were taken.
   lot_list hand_over(amount units);
@@ -48,7 +48,7 @@ class lot_posting {
   const situation& s_;
   const asset_terms& terms_;
   lot_list before_;
-  lot_list held_;
+  lot_list lots_;
   lot_list taken_;
   lot_list given_;
   amount lost_ = 0;

@@ -20,7 +20,7 @@ paid_posting::paid_posting(const account_view& account, std::string asset, const
     for (const auto& each : kept->oldest) lots_.emplace_hint(lots_.end(), each.slot, each);
     if (units_in(kept->oldest) != in_lots_) known_to_ = lots_.empty() ? loose_slot : lots_.rbegin()->first;
   }
-  loose_ = std::max<amount>(account.held(record_.asset) - in_lots_, 0);
+  loose_ = std::max<amount>(account.balance(record_.asset) - in_lots_, 0);
 }
 
 void paid_posting::take(amount units, lot_flow flow) {
@@ -146,14 +146,14 @@ void paid_posting::put_back(const paid_lots& parts, lot_flow flow) {
 
 void paid_posting::set_aside() {
   // A price that names an asset and its pool takes from one lot twice.
-  std::map<lot_slot, paid_lot> held;
+  std::map<lot_slot, paid_lot> by_slot;
   for (const auto& each : std::exchange(taken_, {})) {
-    const auto [joined, is_new] = held.try_emplace(each.slot, each);
+    const auto [joined, is_new] = by_slot.try_emplace(each.slot, each);
     if (is_new) continue;
     joined->second.units += each.units;
     joined->second.money += each.money;
   }
-  for (const auto& [slot, each] : held) note(lot_flow::moved, each, 1, each, account_.next_sequence());
+  for (const auto& [slot, each] : by_slot) note(lot_flow::moved, each, 1, each, account_.next_sequence());
 }
 
 void paid_posting::end_hold(sequence_number hold, const paid_lots& captured, lot_flow flow,

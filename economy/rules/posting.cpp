@@ -11,13 +11,13 @@
 
 namespace bursar::economy {
 
-amount posting::held(const std::string& asset) const {
+amount posting::balance(const std::string& asset) const {
   const auto line = std::ranges::lower_bound(lines_, asset, {}, &ledger_line::asset);
-  return line != lines_.end() && line->asset == asset ? line->balance_after : account_.held(asset);
+  return line != lines_.end() && line->asset == asset ? line->balance_after : account_.balance(asset);
 }
 
 amount posting::available(const std::string& asset, amount wanted) const {
-  const auto has = held(asset);
+  const auto has = balance(asset);
   if (has < wanted && account_.on_hold(asset) != 0) s_.books.await_time(account_.id());
   return std::min(has, wanted);
 }
@@ -57,7 +57,7 @@ std::optional<refusal> posting::pay(const amounts& price, amount quantity, lot_f
 
 parcel posting::take_back(const std::string& asset, amount units, const parcel& given, lot_flow flow) {
   parcel taken{units};
-  if (auto* lots = lots_of(asset)) taken.lots = lots->take_back(units, given, held(asset));
+  if (auto* lots = lots_of(asset)) taken.lots = lots->take_back(units, given, balance(asset));
   if (auto* paid = paid_lots_of(asset)) taken.paid = paid->take_back(units, given.paid, flow);
   post(asset, -units);
   return taken;
@@ -77,7 +77,7 @@ std::optional<refusal> posting::owe(const std::string& asset, amount units) {
 
 void posting::drop_lapsed(const std::string& asset) {
   auto* lots = lots_of(asset);
-  post(asset, lots != nullptr ? -lots->drop_lapsed(held(asset)) : -held(asset));
+  post(asset, lots != nullptr ? -lots->drop_lapsed(balance(asset)) : -balance(asset));
 }
 
 parcel posting::hand_over(const std::string& asset, amount units) {
@@ -173,14 +173,14 @@ void posting::step(item_record last, item_place place, amount change) {
 
 void posting::receive(item_record last) {
   last.slot = 0;
-  step(std::move(last), item_place::held, 1);
+  step(std::move(last), item_place::inventory, 1);
 }
 
 void posting::post(const std::string& asset, amount change) {
   lines_.reserve(2);
   auto line = std::ranges::lower_bound(lines_, asset, {}, &ledger_line::asset);
   if (line == lines_.end() || line->asset != asset)
-    line = lines_.insert(line, {asset, 0, account_.held(asset)});
+    line = lines_.insert(line, {asset, 0, account_.balance(asset)});
   line->change += change;
   line->balance_after += change;
 }
@@ -238,7 +238,7 @@ std::optional<refusal> posting::check_room_for(const amounts& draws, amount quan
       find_excess(draws, quantity, s_.catalog, [this](const auto& asset) { return room_for(asset); });
   if (!excess) return std::nullopt;
   const auto& [asset, most] = *excess;
-  const auto has = held(asset) + account_.on_hold(asset);
+  const auto has = balance(asset) + account_.on_hold(asset);
   const auto max = cap_of(s_.catalog.terms_of(asset));
   return cap_exceeded(
       asset, has, max,
@@ -247,14 +247,14 @@ std::optional<refusal> posting::check_room_for(const amounts& draws, amount quan
 }
 
 amount posting::room_for(const std::string& asset) const {
-  return std::max<amount>(cap_of(s_.catalog.terms_of(asset)) - held(asset) - account_.on_hold(asset), 0) +
+  return std::max<amount>(cap_of(s_.catalog.terms_of(asset)) - balance(asset) - account_.on_hold(asset), 0) +
          owed(asset);
 }
 
 void posting::close(effects& made) {
   for (auto& [asset, lots] : lots_) {
     const auto* debt = find(debts_, asset);
-    std::move(lots).close(held(asset) - account_.held(asset) + (debt != nullptr ? debt->repaid : 0),
+    std::move(lots).close(balance(asset) - account_.balance(asset) + (debt != nullptr ? debt->repaid : 0),
                           records_);
   }
   for (auto& [asset, paid] : paid_) std::move(paid).close(records_);
@@ -292,17 +292,17 @@ amount posting::cap_of(const asset_terms& terms) const {
   return std::min(is_lifted ? max_amount : terms.max, terms.most_periods());
 }
 
-refusal posting::cap_exceeded(const std::string& asset, amount held, amount max, std::string message) const {
+refusal posting::cap_exceeded(const std::string& asset, amount has, amount max, std::string message) const {
   return {.error = error_code::cap_exceeded,
           .message = std::move(message),
-          .details = {.account = account_.id(), .asset = asset, .held = held, .max = max},
+          .details = {.account = account_.id(), .asset = asset, .held = has, .max = max},
           .is_passed_by_force = max != max_amount};
 }
 
-refusal posting::insufficient(const std::string& asset, amount needed, amount held) const {
+refusal posting::insufficient(const std::string& asset, amount needed, amount has) const {
   return {error_code::insufficient,
-          fmt::format("needs {} {}, has {}", needed, asset, held),
-          {.account = account_.id(), .asset = asset, .needed = needed, .held = held}};
+          fmt::format("needs {} {}, has {}", needed, asset, has),
+          {.account = account_.id(), .asset = asset, .needed = needed, .held = has}};
 }
 
 }  // namespace bursar::economy

@@ -20,10 +20,10 @@ class posting {
 
   [[nodiscard]] const account_view& account() const { return account_; }
 
-  /// What the account holds after the changes so far.
-  [[nodiscard]] amount held(const std::string& asset) const;
+  /// The account's balance after the changes so far.
+  [[nodiscard]] amount balance(const std::string& asset) const;
 
-  /// As much of `wanted` as it holds.
+  /// As much of `wanted` as it has.
   [[nodiscard]] amount available(const std::string& asset, amount wanted) const;
 
   [[nodiscard]] std::optional<refusal> take(const std::string& asset, amount units);
@@ -45,7 +45,7 @@ class posting {
   void end_hold(sequence_number hold, const std::string& asset, const parcel& captured, lot_flow,
                 const parcel& rest);
 
-  /// Takes so many units, which it holds, of what an earlier entry gave: those very units first.
+  /// Takes so many units, which it has, of what an earlier entry gave: those very units first.
   parcel take_back(const std::string& asset, amount units, const parcel& given, lot_flow);
 
   [[nodiscard]] std::optional<refusal> owe(const std::string& asset, amount units);
@@ -97,7 +97,7 @@ class posting {
   /// Both of those: a refusal for a cap, or `made` with the lines.
   outcome finish(effects made = {});
 
-  [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount held) const;
+  [[nodiscard]] refusal insufficient(const std::string& asset, amount needed, amount has) const;
 
  private:
   void post(const std::string& asset, amount change);
@@ -109,7 +109,7 @@ class posting {
   /// Each is null for an asset that has no such lots.
   lot_posting* lots_of(const std::string& asset);
   paid_posting* paid_lots_of(const std::string& asset);
-  [[nodiscard]] refusal cap_exceeded(const std::string& asset, amount held, amount max,
+  [[nodiscard]] refusal cap_exceeded(const std::string& asset, amount has, amount max,
                                      std::string message) const;
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;

@@ -27,7 +27,7 @@ std::optional<result> check_items_paid(const purchase& op, const amounts& price,
                        due == 1 ? "1 item" : fmt::format("{} items", due), op.items.size());
   }
   amounts paid;
-  for (const auto& each : named.held) {
+  for (const auto& each : named.items) {
     const auto* unit = find(price, each.item.asset);
     if (unit == nullptr)
       return bad_request(s, "item {} is a {}, and the price takes none", each.item.id, each.item.asset);
@@ -78,7 +78,7 @@ outcome rule(const purchase& op, const situation& s) {
   if (offer == nullptr) return not_in_catalog(error_code::unknown_offer, "offer", op.offer, s);
   if (!multiplies(offer->price, op.quantity)) return too_many(op.quantity, s);
   if (auto invalid = check_room_for_deal(*offer, op.quantity, s)) return *invalid;
-  auto named = find_held(s.request.account, op.items, s);
+  auto named = find_in_inventory(s.request.account, op.items, s);
   if (auto invalid = check_items_paid(op, offer->price, named, s)) return *invalid;
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
@@ -90,7 +90,7 @@ outcome rule(const purchase& op, const situation& s) {
   if (named.refused) return *named.refused;
   posting wallet{s};
   if (auto refused = wallet.pay(offer->price, op.quantity)) return *refused;
-  for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
+  for (auto& each : named.items) wallet.step(std::move(each), item_place::destroyed, -1);
   for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
   if (auto refused = wallet.check_caps()) return *refused;
   if (auto refused = wallet.check_room_for(offer->draws, op.quantity)) return *refused;

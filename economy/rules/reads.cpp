@@ -88,7 +88,7 @@ outcome rule(const balance& op, const situation& s) {
   reply.version = account.version();
   let_time_pass(account.id(), s);
   s.books.await_time(account.id());
-  reply.balances = account.holdings();
+  reply.balances = account.balances();
   reply.on_hold = account.all_on_hold();
   reply.debts = account.debts();
   std::erase_if(reply.debts,

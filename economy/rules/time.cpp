@@ -14,14 +14,14 @@ std::map<std::string, const marks::expiries*> lot_marks(const account_view& acco
   return account.all_marks<marks::expiries>();
 }
 
-/// Records an `expire`, if anything that the account holds has lapsed.
+/// Records an `expire`, if any of the account's units have lapsed.
 void expire_lapsed(const std::string& account, const situation& s) {
-  const auto& holder = s.books.account(account);
+  const auto& owner = s.books.account(account);
   std::set<std::string> due;
-  for (auto& asset : holder.held_among(s.catalog.index.expiring)) {
+  for (auto& asset : owner.had_among(s.catalog.index.expiring)) {
     if (s.catalog.terms_of(asset).has_expired(s.now)) due.insert(std::move(asset));
   }
-  for (const auto& [asset, kept] : lot_marks(holder, s)) {
+  for (const auto& [asset, kept] : lot_marks(owner, s)) {
     if (!kept->lots.empty() && kept->lots.front().at <= s.now) due.insert(asset);
   }
   if (due.empty()) return;
@@ -105,10 +105,11 @@ bool only_time_wrote(const account_view& account, std::int64_t from, std::int64_
 std::map<std::string, std::vector<expiry>> expiries_in(const account_view& account, const situation& s) {
   std::map<std::string, lot_list> lots;
   for (const auto& [asset, kept] : lot_marks(account, s)) lots[asset] = kept->lots;
-  for (const auto& asset : account.held_among(s.catalog.index.expiring)) {
+  for (const auto& asset : account.had_among(s.catalog.index.expiring)) {
     const auto end = s.catalog.terms_of(asset).expires.value();
     auto earlier = take_lapsed(lots[asset], end);
-    if (const auto rest = account.held(asset) - units_in(earlier); rest > 0) earlier.push_back({rest, end});
+    if (const auto rest = account.balance(asset) - units_in(earlier); rest > 0)
+      earlier.push_back({rest, end});
     lots[asset] = std::move(earlier);
   }
   std::map<std::string, std::vector<expiry>> listed;
@@ -126,8 +127,8 @@ amount count_lapsed(const std::string& asset, amount units, lot_list& lots, cons
 regen_due regen_due_to(const account_view& account, const std::string& asset, const situation& s) {
   const auto& terms = s.catalog.terms_of(asset);
   const auto* last = account.find_mark<marks::regen>(asset);
-  const auto owned = account.held(asset) + account.on_hold(asset) - account.owed(asset);
-  if (last == nullptr && owned == 0 && !account.has_ever_held(asset))
+  const auto owned = account.balance(asset) + account.on_hold(asset) - account.owed(asset);
+  if (last == nullptr && owned == 0 && !account.has_ever_had(asset))
     return {terms.regen ? terms.regen->up_to : 0, s.now};
   regen_due grown{0, last != nullptr ? last->counted_to : timestamp{}};
   const auto& phases = terms.regen_phases;

@@ -24,9 +24,9 @@ outcome rule(const transfer& op, const situation& s) {
   std::optional<refusal> barred;
   for (const auto& move : op.moves) {
     if (auto invalid = check_taken_by_count(move.assets, s)) return *invalid;
-    const auto& found = named.emplace_back(find_held(move.from, move.items, s));
+    const auto& found = named.emplace_back(find_in_inventory(move.from, move.items, s));
     keep_first(barred, found.refused);
-    keep_first(barred, check_tradable(move.from, move.assets, found.held, s));
+    keep_first(barred, check_tradable(move.from, move.assets, found.items, s));
   }
   std::vector<posting> wallets;
   for (const auto& id : accounts_of(s.request)) wallets.emplace_back(s.books.account(id), s);
@@ -43,7 +43,7 @@ outcome rule(const transfer& op, const situation& s) {
     auto& sender = wallet_of(move.from, wallets);
     auto& receiver = wallet_of(move.to, wallets);
     for (const auto& [asset, units] : move.assets) receiver.receive(asset, sender.hand_over(asset, units));
-    for (const auto& each : found++->held) {
+    for (const auto& each : found++->items) {
       sender.step(each, item_place::passed_on, -1);
       receiver.receive(each);
     }

@@ -23,13 +23,13 @@ outcome rule(const grant& op, const situation& s) {
 
 outcome rule(const spend& op, const situation& s) {
   if (auto invalid = check_taken_by_count(op.assets, s, pools::allowed)) return *invalid;
-  auto named = find_held(s.request.account, op.items, s);
+  auto named = find_in_inventory(s.request.account, op.items, s);
   if (auto refused = check_not_frozen(s.owner(), s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (named.refused) return *named.refused;
   posting wallet{s};
   if (auto refused = wallet.pay(op.assets)) return *refused;
-  for (auto& each : named.held) wallet.step(std::move(each), item_place::destroyed, -1);
+  for (auto& each : named.items) wallet.step(std::move(each), item_place::destroyed, -1);
   return wallet.finish();
 }
 

@@ -70,7 +70,7 @@ movements of_hold_end(const hold_end_record& end, const entry& stored) {
   for (const auto& line : stored.lines) captured[{line.asset}] -= line.change;
   for (const auto& [asset, units] : stored.repaid()) captured[{asset}] -= units;
   stored.for_each<item_record>([&](const item_record& each) {
-    captured[{each.item.asset, each.item.id}] = each.place == item_place::held ? 0 : 1;
+    captured[{each.item.asset, each.item.id}] = each.place == item_place::inventory ? 0 : 1;
   });
   const auto places = places_of(stored);
   movements made;

@@ -7,7 +7,7 @@ void for_each_index_entry(memory_tables::secondary_indexes& /*all*/, const auto&
                           const auto& /*visit*/) {}
 
 void for_each_index_entry(memory_tables::secondary_indexes& all, const item_row& row, const auto& visit) {
-  if (row.last.place != economy::item_place::held) return;
+  if (row.last.place != economy::item_place::inventory) return;
   for (const auto& asset : {row.last.item.asset, std::string{}})
     visit(all.slots, std::tuple{row.at.account, asset, row.last.slot}, row.last.item.id);
 }

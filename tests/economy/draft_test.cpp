@@ -36,7 +36,7 @@ TEST_F(Draft, GoesBackToASavepointInEveryAccountAndRecord) {
   EXPECT_EQ(books.version_at(point, books.account("mira")), 6);
 
   books.roll_back(point);
-  EXPECT_EQ(books.account("mira").holdings(), (amounts{{"free", 93}, {"gold", 100}, {"ticket", 1}}));
+  EXPECT_EQ(books.account("mira").balances(), (amounts{{"free", 93}, {"gold", 100}, {"ticket", 1}}));
   EXPECT_EQ(books.account("mira").find_mark<marks::limit>("deal")->bought, 1);
   EXPECT_EQ(books.account("jun").changes().head, rich.head);
   EXPECT_EQ(books.units_sold("rare"), 0);

@@ -219,10 +219,10 @@ TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
                         {{"B", {"debt", "z"}, "x"}, {"B", {"due", ""}, "\xff"}, {"a", {"debt", "z"}, "y"}},
                         {"B", {"debt", "z"}, "new"});
   check_table<item_row>(*db,
-                        {{{"a", 1}, {{"1.1", "blade", 2, "'\\", true}, item_place::held, 3, 4}},
+                        {{{"a", 1}, {{"1.1", "blade", 2, "'\\", true}, item_place::inventory, 3, 4}},
                          {{"a", 2}, {{"1.2", "blade", 1, ""}, item_place::on_hold, 1, 5}},
                          {{"b", 3}, {{"2.1", "bow", 1, "é"}, item_place::destroyed, 2, 6}}},
-                        {{"c", 9}, {{"1.1", "blade", 3, "new"}, item_place::held, 4, 7}});
+                        {{"c", 9}, {{"1.1", "blade", 3, "new"}, item_place::inventory, 4, 7}});
   check_table<lot_row>(*db,
                        {{{"a", "gem", 0, 9}, {9, 5, 50, "JPY", "apple"}},
                         {{"a", "gem", 2, 1}, {1, 6, 0}},

@@ -24,12 +24,12 @@ class whereabouts {
       const auto from = reply.op == "release"            ? item_place::on_hold
                         : reply.op == "refund" && !moves ? item_place::destroyed
                                                          : item_place::passed_on;
-      EXPECT_EQ(std::exchange(place, item_place::held), from);
+      EXPECT_EQ(std::exchange(place, item_place::inventory), from);
       if (moves) arrivals_.emplace(each.id, reply.transaction);
       EXPECT_TRUE(moves || from != item_place::passed_on || born_.insert(each.id).second);
       return;
     }
-    EXPECT_EQ(place, captured != nullptr ? item_place::on_hold : item_place::held);
+    EXPECT_EQ(place, captured != nullptr ? item_place::on_hold : item_place::inventory);
     if (moves) departures_.emplace(each.id, reply.transaction);
     if (reply.op == "edit") return;
     place = moves ? item_place::passed_on : reply.op == "hold" ? item_place::on_hold : item_place::destroyed;

@@ -182,7 +182,7 @@ void check_item_page(const result& reply, std::int64_t known_version,
     row->for_each<economy::item_record>([&](const economy::item_record& each) {
       held.erase(each.item.id);
       owned.erase(each.item.id);
-      if (each.place == economy::item_place::held) held[each.item.id] = each.item.revision;
+      if (each.place == economy::item_place::inventory) held[each.item.id] = each.item.revision;
       if (each.place <= economy::item_place::on_hold) owned[each.item.id] = each.item.revision;
     });
     was_so = was_so || (row->version >= known_version && std::ranges::includes(shown, held) &&

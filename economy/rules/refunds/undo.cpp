@@ -19,8 +19,8 @@ found_items recovery::find_items(std::span<const item_record> given, bool had_a_
     named.push_back({each.item.id, takes_all_or_none() ? std::optional{each.item.revision} : std::nullopt});
     ++shortfall_[each.item.asset];
   }
-  auto found = find_held(wallet_.account().id(), named, s_);
-  for (const auto& each : found.held) --shortfall_[each.item.asset];
+  auto found = find_in_inventory(wallet_.account().id(), named, s_);
+  for (const auto& each : found.items) --shortfall_[each.item.asset];
   shortfall_ = without_zeros(std::move(shortfall_));
   if (found.refused && op_.debt && had_a_price) {
     found.refused->message += no_price_without_the_item;
@@ -61,9 +61,9 @@ outcome undo(const refund& op, const entry& original, unit_span units, recovery 
   std::erase_if(share, [&](const auto& each) { return s.catalog.is_unique(each.first); });
   const auto paid_with = items_left_at(item_place::destroyed, original);
   auto gained =
-      account.find_items(items_left_at(item_place::held, original), has_price || !paid_with.empty());
+      account.find_items(items_left_at(item_place::inventory, original), has_price || !paid_with.empty());
   if (gained.refused) return *gained.refused;
-  for (auto& each : gained.held) wallet.step(std::move(each), item_place::destroyed, -1);
+  for (auto& each : gained.items) wallet.step(std::move(each), item_place::destroyed, -1);
   bool is_made_good = account.shortfall().empty();
   for (auto& [asset, moved] : share) {
     account.write_off_lapsed(original, asset, moved.given);

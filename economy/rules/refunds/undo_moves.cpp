@@ -113,7 +113,7 @@ class trade_reversal {
       const bool has_paid = std::ranges::count(moves, move.to, &transfer::move::from) != 0;
       auto found = accounts_.at(move.to).find_items(items_got(move, sides_.at(move.to)), has_paid);
       keep_first(barred, std::move(found.refused));
-      for (const auto& each : found.held) {
+      for (const auto& each : found.items) {
         wallet_of(move.to).step(each, item_place::passed_on, -1);
         wallet_of(move.from).receive(each);
       }

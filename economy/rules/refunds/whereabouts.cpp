@@ -49,7 +49,7 @@ void add_holds_of_lots(const entry& given, const lot_record& gained, const refun
 void release_holds_of(const entry& given, const refund& op, const situation& s) {
   std::set<position> holds;
   given.for_each<item_record>([&](const item_record& each) {
-    if (each.place != item_place::held || (!op.partial && !op.debt)) return;
+    if (each.place != item_place::inventory || (!op.partial && !op.debt)) return;
     const auto* last = s.books.find_item_in(given.account, each.item.id);
     // Nothing changes an item on hold, so its last step is the hold's.
     if (last != nullptr && last->place == item_place::on_hold)
