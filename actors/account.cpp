@@ -9,7 +9,6 @@
 
 #include "actors/interfaces.hpp"
 #include "actors/prefetch.hpp"
-#include "persistence/jobs/write_behind.hpp"
 
 namespace bursar::actors {
 namespace {
@@ -75,16 +74,6 @@ class account_owner final : public round_host {
     prefetch(finished.request);
     proceed(round_->resume(finished));
     advance();
-  }
-
-  void save(save_order order) {
-    if (!wallet_ || round_ || !wallet_->state || wallet_->unsaved.empty()) return;
-    auto sent = std::make_shared<addressed_job>();
-    sent->request = persistence::to_save({id_, wallet_->state->head, wallet_->repair}, wallet_->unsaved,
-                                         *context_->catalogs.latest());
-    sent->request.due = context_->now() + context_->settings.deadline;
-    sent->order = std::move(order);
-    dispatcher_.send(std::move(sent));
   }
 
   void review() {
@@ -235,7 +224,6 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
       [state](const loan_extension& longer) { state->extend(longer); },
       [state](returned_wallet& returned) { state->take_back(std::move(returned)); },
       [state](const addressed_job_ptr& finished) { state->resume(*finished); },
-      [state](save_order& order) { state->save(std::move(order)); },
       [state](caf::tick_atom) { state->review(); },
   };
 }

@@ -20,7 +20,8 @@ persistence_actor::behavior_type run_groups(persistence_actor::stateful_pointer<
     self->send(work.dispatcher, group_report{std::move(report), work.worker});
     for (const auto& job : finished) {
       auto done = std::static_pointer_cast<addressed_job>(job);
-      if (const auto owner = std::move(done->owner)) self->send(owner, std::move(done));
+      const auto owner = std::move(done->owner);
+      self->send(owner, std::move(done));
     }
   }};
 }

@@ -20,7 +20,6 @@ struct loan_order;
 struct loan;
 struct loan_extension;
 struct returned_wallet;
-struct save_order;
 struct group_order;
 struct group_report;
 
@@ -44,8 +43,6 @@ using account_actor = caf::typed_actor<
     caf::reacts_to<returned_wallet>,
     // Its job has a verdict.
     caf::reacts_to<addressed_job_ptr>,
-    // It is about to leave memory.
-    caf::reacts_to<save_order>,
     // Time to drop the waiting calls that have been answered.
     caf::reacts_to<caf::tick_atom>>;
 
@@ -79,16 +76,9 @@ using persistence_actor = caf::typed_actor<caf::reacts_to<group_order>>;
 /// Runs the relay, the auditor or the gauges on a thread of its own.
 using background_actor = caf::typed_actor<caf::reacts_to<caf::tick_atom>, caf::reacts_to<stop_atom>>;
 
-/// Asks an account to save its balances, if it is behind. Nothing depends on the outcome.
-struct save_order {
-  /// Kept until the saving has ended, one way or another.
-  std::shared_ptr<void> ticket;
-};
-
-/// A job, and whom to return it to. The saving of an account has no owner, but its order.
+/// A job, and whom to return it to.
 struct addressed_job : persistence::job {
   account_actor owner;
-  save_order order;
 };
 
 /// An actor that every request passes, and its inbox.
@@ -159,6 +149,5 @@ CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_order)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_extension)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::returned_wallet)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::save_order)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::group_order)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::group_report)

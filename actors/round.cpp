@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
-#include "persistence/jobs/write_behind.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::actors {
@@ -14,7 +13,6 @@ using economy::condition;
 using economy::ensure;
 using persistence::holder_id;
 using persistence::job_request;
-using persistence::saving;
 namespace verdicts = persistence::verdicts;
 
 /// Once is a player who changed shards. Twice in one round is a rival.
@@ -88,10 +86,11 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
       context_.instruments.count_change(entry.request->op.index(), asset, gain);
     });
   }
+  for (auto& [basis, row] : written->changes.accounts)
+    wallets_.at(row.account)->recent_balances = std::move(row.recent_balances);
   const auto kept = context_.settings.recent_keys;
-  for (auto& row : written->changes.rows) {
+  for (const auto& row : written->changes.rows) {
     auto& owner = *wallets_.at(row.account);
-    owner.unsaved = std::move(row.unsaved);
     if (!row.key.empty() && std::cmp_less(owner.state.value().head.sequence - row.sequence, kept))
       owner.recent.remember(row, kept);
   }
@@ -118,7 +117,7 @@ round::step round::absorb(verdicts::loaded& found, job_request& asked) {
   for (auto& [id, stored] : found.states) {
     auto& loaded = *wallets_.at(id);
     loaded.state = std::move(stored.state);
-    loaded.unsaved = std::move(stored.unsaved);
+    loaded.recent_balances = std::move(stored.recent_balances);
     loaded.repair = found.repair;
     // The head may have moved because the database lost the rows that are cached.
     loaded.recent = {};
@@ -206,7 +205,7 @@ round::step round::absorb(verdicts::failed& found, job_request& /*asked*/) {
 // - A wallet changes only by a load, or by entries that are committed. So nothing is built on a write that
 //   may yet fail.
 // - A submission rests on no guess that its commit doesn't test, and names every account that the draft read,
-//   with the row that it builds on. Its commit thereby shows that each answer in it was fresh.
+//   with the head that it builds on. Its commit thereby shows that each answer in it was fresh.
 // - An answer leaves without a commit only if every call before it has been answered. Otherwise it could show
 //   a balance, or replay a result, that a failed commit takes back.
 // - A draft that holds a failed call is never submitted.
@@ -272,7 +271,7 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
 }
 
 /// Warm writes that lack only items read just those, and not their accounts and keys. They need no
-/// snapshot: an item changes only with a row of its account, and the commit checks that account's last row.
+/// snapshot: an item changes only with a row of its account, and the commit compares that account's row.
 bool round::can_load_items_alone(const economy::questions& asked) const {
   return !has_loaded_items_alone_ && !loaded_catalog_ && !asked.items.empty() && asked.rows.empty() &&
          asked.due_pages.empty() &&
@@ -306,13 +305,14 @@ economy::draft round::begin_draft() {
 next_job round::submit(economy::draft&& draft, const persistence::published_catalog& catalog,
                        std::chrono::microseconds pause) {
   auto request = request_for(persistence::to_submission(draft, catalog));
-  const auto policy = context_.settings.write_behind ? saving::now_and_then : saving::at_each_write;
+  auto& changes = std::get<persistence::submission>(request.task).changes;
+  changes.accounts.reserve(draft.accounts().size());
   request.accounts.reserve(draft.accounts().size());
   for (const auto& [id, account] : draft.accounts()) {
     ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
     const auto& known = *wallets_.at(id);
     ensure(account.basis() == known.state.value().head, "a wallet has changed under its draft");
-    add_balances(std::get<persistence::submission>(request.task), account, known.unsaved, policy);
+    add_account(changes, account, known.recent_balances, context_.max_recent_bytes);
     request.accounts.push_back({id, account.basis(), known.repair});
     request.expects_lock = request.expects_lock || known.locked_since;
   }

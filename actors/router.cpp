@@ -16,12 +16,6 @@ constexpr auto drain_time = 3s;
 /// Their accounts then decide them while both are still in the processor's cache.
 constexpr std::size_t calls_in_a_step = 32;
 
-// With write-behind, idle accounts are saved as they leave, at most a commit's worth in a tick. At a stop, so
-// are those last used. One that is pushed out isn't, since that would cost more than saving each write.
-constexpr std::size_t saves_in_a_tick = persistence::work_queue::max_group_rows;
-constexpr std::size_t saves_at_stop = 4096;
-constexpr auto time_for_saves = 1s;
-
 /// The resident accounts. One leaves only when no call names it, and then simply loses its last handle:
 /// nothing is in its mailbox to be lost.
 class residents {
@@ -48,13 +42,11 @@ class residents {
 
   /// Looks at up to `max_steps` of the longest unused, and drops those past `bound` or unused since
   /// `idle_since`.
-  void passivate(std::size_t bound, instant idle_since, std::size_t max_steps,
-                 const std::function<void(const resident&)>& on_idle = {}) {
+  void passivate(std::size_t bound, instant idle_since, std::size_t max_steps) {
     for (auto steps = std::min(max_steps, size()); steps != 0; --steps) {
       const auto oldest = by_last_use_.begin();
       if (size() <= bound && oldest->last_used > idle_since) return;
       if (!calls_.has_pending(oldest->id)) {
-        if (on_idle && oldest->last_used <= idle_since) on_idle(*oldest);
         index_.erase(oldest->id);
         by_last_use_.erase(oldest);
       } else {
@@ -113,9 +105,7 @@ class router_state {
 
   void tick() {
     const auto& chosen = context_->settings;
-    residents_.passivate(chosen.max_resident_accounts, context_->now() - chosen.idle_timeout,
-                         chosen.write_behind ? saves_in_a_tick : 10'000,
-                         [this](const auto& leaving) { ask_to_save(leaving); });
+    residents_.passivate(chosen.max_resident_accounts, context_->now() - chosen.idle_timeout, 10'000);
     context_->instruments.resident_accounts.set(residents_.size());
     context_->instruments.pending_requests.set(context_->admission.pending());
     self_->delayed_send(self_, std::min<std::chrono::milliseconds>(chosen.idle_timeout, 1s),
@@ -128,14 +118,6 @@ class router_state {
     if (context_->admission.pending() != 0 && now < *drain_ends_)
       return self_->delayed_send(self_, 2ms, stop_atom::value);
     expire(instant::max(), error_code::stopping, "the engine is stopping");
-    if (!saves_end_) {
-      saves_end_ = std::min(now + time_for_saves, *drain_ends_);
-      auto last_used = residents_.all().rbegin();
-      for (auto left = std::min(saves_at_stop, residents_.size()); left != 0; --left)
-        ask_to_save(*last_used++);
-    }
-    if (saving_.use_count() > 1 && now < *saves_end_)
-      return self_->delayed_send(self_, 2ms, stop_atom::value);
     for (const auto& resident : residents_.all())
       self_->send_exit(resident.actor, caf::exit_reason::user_shutdown);
     self_->send_exit(dispatcher_.actor, caf::exit_reason::user_shutdown);
@@ -157,10 +139,6 @@ class router_state {
 
   residents::resident& resident_for(const std::string& id, instant now) {
     return residents_.use(id, now, [&] { return spawn_account(self_->system(), context_, id, dispatcher_); });
-  }
-
-  void ask_to_save(const residents::resident& leaving) {
-    if (context_->settings.write_behind) self_->send(leaving.actor, save_order{saving_});
   }
 
   /// Answers the calls that are due by `now` and still open.
@@ -187,9 +165,6 @@ class router_state {
   std::uint64_t calls_routed_ = 0;
   bool alarm_set_ = false;
   std::optional<instant> drain_ends_;
-  std::optional<instant> saves_end_;
-  /// Each saving under way has a copy.
-  std::shared_ptr<void> saving_ = std::make_shared<std::monostate>();
 };
 
 router_actor::behavior_type router(router_actor::stateful_pointer<std::optional<router_state>> self,

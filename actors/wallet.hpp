@@ -31,8 +31,8 @@ struct wallet {
   std::string id;
   /// As committed. Empty until it is loaded.
   std::optional<economy::account_state> state{};
-  /// Those of its balances that `balances` lacks, from `codec::encode_unsaved`.
-  std::string unsaved{};
+  /// As in its row.
+  std::string recent_balances{};
   /// The last repair before it was loaded.
   persistence::repair_stamp repair{};
   recent_results recent{};
@@ -45,7 +45,7 @@ struct wallet {
   void prefetch() const {
     constexpr std::size_t max_balances = 32;
     recent.prefetch();
-    __builtin_prefetch(unsaved.data());
+    actors::prefetch(recent_balances.data(), recent_balances.size());
     if (!state || state->balances.empty()) return;
     const auto& first = *state->balances.begin();
     actors::prefetch(&first, std::min(state->balances.size(), max_balances) * sizeof first);

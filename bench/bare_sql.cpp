@@ -2,6 +2,7 @@
 #include <map>
 
 #include "bench/engine_runs.hpp"
+#include "codec/recent_balances.hpp"
 #include "persistence/database.hpp"
 #include "persistence/randomness.hpp"
 
@@ -51,8 +52,11 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
     row.transaction =
         economy::format_transaction_id(economy::nonce{persistence::system_random()}, {&row.sequence, 1});
     row.key = random_uuid();
-    group.put(persistence::balance_row{row.account, "gold", gold_after(row.sequence)});
-    group.put(persistence::balance_row{row.account, "potion", row.sequence});
+    persistence::account_row next{
+        row.account, {row.sequence, economy::nonce_of(row.transaction)}, row.version, row.time};
+    codec::set_recent(next.recent_balances, "gold", gold_after(row.sequence));
+    codec::set_recent(next.recent_balances, "potion", row.sequence);
+    group.put(std::move(next));
   }
   const auto listed = pointers_to(rows);
   std::vector<persistence::outbox_row> outbox;

@@ -15,14 +15,20 @@
 namespace bursar::bench {
 namespace {
 
-void expect_ok(test::process& apply, std::size_t count) {
+void expect_ok(test::process& apply, std::size_t count, const line_observer& observe = {}) {
   for (; count != 0; --count) {
-    if (const auto line = apply.read_line().value_or(""); !line.starts_with(R"({"status":"ok")")) {
+    const auto line = apply.read_line().value_or("");
+    if (!line.starts_with(R"({"status":"ok")")) {
       // Or a writer would wait for ever for a command whose output nobody reads.
       apply.signal(SIGKILL);
       throw error{"apply failed: " + line + apply.errors()};
     }
+    if (observe) observe(line);
   }
+}
+
+std::size_t lines_in(const std::string& text) {
+  return static_cast<std::size_t>(std::ranges::count(text, '\n'));
 }
 
 /// Returns how many lines it has had answered.
@@ -33,8 +39,7 @@ std::size_t feed(test::process& apply, const std::function<std::string()>& next_
   std::size_t sent = 0;
   for (; sent < window || watch.elapsed() < duration; sent += chunk_lines) {
     // Reading as it writes keeps both pipes from filling.
-    auto answers =
-        std::async(std::launch::async, expect_ok, std::ref(apply), sent < window ? 0 : chunk_lines);
+    auto answers = std::async(std::launch::async, [&] { expect_ok(apply, sent < window ? 0 : chunk_lines); });
     std::string lines;
     for (std::size_t count = 0; count < chunk_lines; ++count) lines += next_line() + '\n';
     apply.write(lines);
@@ -66,21 +71,47 @@ std::string balance_lines(std::size_t accounts) {
   return lines;
 }
 
-double run_apply(const command& run, const std::string& untimed, const std::string& timed) {
-  const auto lines_in = [](const std::string& text) {
-    return static_cast<std::size_t>(std::ranges::count(text, '\n'));
-  };
+double run_apply(const command& run, const std::string& untimed, const std::string& timed,
+                 const line_observer& observe) {
   const auto count = lines_in(timed);
   const test::temporary_directory scratch;
-  test::process apply{{run.program, "apply", "--db", run.url, "--config",
-                       scratch.write("bursar.toml", run.settings),
-                       scratch.write("requests.jsonl", untimed + timed)}};
+  test::process apply{
+      {run.program, "apply", "--db", run.url, scratch.write("requests.jsonl", untimed + timed)},
+      {{{"BURSAR_DRAW_KEY", draw_key}}}};
   expect_ok(apply, lines_in(untimed));
   const stopwatch watch;
-  expect_ok(apply, count);
+  expect_ok(apply, count, observe);
   const auto rate = static_cast<double>(count) / watch.elapsed().count();
   apply.wait();
   return rate;
+}
+
+std::vector<double> lone_medians_ms(std::span<const command> commands, const std::string& untimed,
+                                    const std::function<std::string()>& next_line, seconds duration) {
+  struct contender {
+    explicit contender(const command& run) : apply{{run.program, "apply", "--db", run.url}} {}
+    test::process apply;
+    std::vector<seconds> latencies;
+  };
+  std::deque<contender> running{commands.begin(), commands.end()};
+  for (auto& each : running) {
+    const auto writer = std::async(std::launch::async, [&] { each.apply.write(untimed); });
+    expect_ok(each.apply, lines_in(untimed));
+  }
+  const stopwatch watch;
+  while (watch.elapsed() < duration) {
+    for (auto& [apply, latencies] : running) {
+      const auto line = next_line();
+      const auto started = clock::now();
+      apply.write(line);
+      expect_ok(apply, 1);
+      latencies.emplace_back(clock::now() - started);
+    }
+  }
+  std::vector<double> medians;
+  medians.reserve(running.size());
+  for (const auto& each : running) medians.push_back(watch.stop(each.latencies).median_ms);
+  return medians;
 }
 
 double run_applies(const std::string& url, std::size_t processes,

@@ -68,10 +68,9 @@ double run_http(const command& run, const testbed& place, const std::function<st
   const test::temporary_directory scratch;
   const auto token = random_uuid();
   const auto port = test::free_port();
-  test::process serve{
-      {run.program, "serve", "--db", run.url, "--http", fmt::format("127.0.0.1:{}", port), "--config",
-       scratch.write("bursar.toml", run.settings + "\naudit_interval_seconds = 0")},
-      {.environment = {{"BURSAR_HTTP_TOKEN", token}}}};
+  test::process serve{{run.program, "serve", "--db", run.url, "--http", fmt::format("127.0.0.1:{}", port),
+                       "--config", scratch.write("bursar.toml", "audit_interval_seconds = 0")},
+                      {.environment = {{"BURSAR_HTTP_TOKEN", token}}}};
   if (!test::eventually([&] { return test::is_listening(port); }))
     throw error{"serve failed: " + serve.errors()};
   const auto start_of = [&](std::string_view method, std::size_t account, std::string_view op) {

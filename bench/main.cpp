@@ -14,13 +14,12 @@
 #include "bench/engine_runs.hpp"
 #include "bench/figures.hpp"
 #include "bench/goods.hpp"
+#include "bench/live_game.hpp"
 #include "bench/money.hpp"
 #include "bench/recipe.hpp"
-#include "bench/releases.hpp"
 #include "bench/seasons.hpp"
 #include "bench/strain.hpp"
 #include "bench/support.hpp"
-#include "bench/whole_game.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -34,22 +33,21 @@ class benchmark {
   /// Each contender runs next to what it is held against. The slow parts run in the last round only.
   figures run(int rounds, const std::string& other_command) && {
     set_up_recipe(place_);
-    std::optional<releases> side_by_side;
-    if (wants("behind") || wants("releases") || wants("http"))
-      side_by_side.emplace(place_, other_command, taken_);
+    std::optional<live_game> live;
+    if (wants("headline") || wants("live") || wants("http") || wants("large"))
+      live.emplace(place_, other_command, taken_);
     for (int round = 1; round <= rounds; ++round) {
       taken_.next_round();
       if (wants("limit")) limit();
       if (wants("recipe")) taken_.note("recipe_p99_at_peak", recipe("recipe", workload::spread).p99_ms, "ms");
-      if (side_by_side && wants("behind")) side_by_side->run_write_behind(taken_);
-      if (side_by_side && wants("releases")) side_by_side->run_applies(taken_);
-      if (side_by_side && wants("http")) side_by_side->run_gateways(taken_);
+      if (wants("headline")) live.value().run_embedded();
+      if (wants("live")) live.value().run_all();
+      if (wants("http")) live.value().run_gateways();
       if (wants("warm")) throughput("warm", workload::spread, {"recipe", "limit"});
       if (wants("cold")) cold_and_duplicates();
       if (wants("latency")) latency();
       if (wants("memory")) in_memory();
       if (wants("distant")) run_distant(place_, taken_);
-      if (wants("game")) run_whole_game(place_, taken_);
       if (wants("bank")) run_bank(place_, taken_);
       if (wants("members")) run_bank_members(place_, taken_);
       if (wants("items")) run_items(place_, taken_);
@@ -69,12 +67,16 @@ class benchmark {
         if (wants(name)) throughput(name, kind, {"recipe_" + name});
       }
     }
-    if (side_by_side) side_by_side->finish();
     if (wants("scale")) scale();
     if (wants("holds")) run_holds(place_, taken_);
     if (wants("resting")) run_idle_accounts(place_, taken_);
     if (wants("locks")) locks();
     if (wants("idle")) idle();
+    if (wants("large")) {
+      live.value().outgrow_the_pool();
+      for (int round = 1; round <= rounds; ++round) live.value().run_large();
+    }
+    if (live) live->finish();
     return std::move(taken_);
   }
 
@@ -225,20 +227,20 @@ int run(int argc, char** argv) {
   bool json = false;
   CLI::App app{"Measures Bursar against a transaction for each purchase, at the same durability."};
   app.add_option("--server", program, "The mysqld or mariadbd to start (default: the one on the path)");
-  app.add_option("--beside", other_command, "Another build's bursar, for the parts releases and http")
+  app.add_option("--beside", other_command, "Another build's bursar, for the parts live, http and large")
       ->check(CLI::ExistingFile);
   app.add_option("--accounts", accounts, "Default 100000")->check(CLI::Range(100, 10'000'000));
-  app.add_option("--offers", offers, "For the parts behind, releases and http (default 20)")
+  app.add_option("--offers", offers, "For the parts headline, live, http and large (default 20)")
       ->check(CLI::Range(1, 1000));
   app.add_option("--seconds", duration, "Of each timed run (default 5)")->check(CLI::PositiveNumber);
   app.add_option("--rounds", rounds, "Default 5")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe",   "locks",     "limit", "warm",    "hot",     "latency", "cold",
-                             "flash",    "transfers", "bank",  "members", "idle",    "scale",   "memory",
-                             "overload", "pause",     "reads", "items",   "holds",   "seasons", "pages",
-                             "resting",  "paid",      "lots",  "reports", "support", "behind",  "releases",
-                             "http",     "distant",   "game"}));
+      ->check(CLI::IsMember({"recipe",   "locks",     "limit", "warm",    "hot",     "latency",  "cold",
+                             "flash",    "transfers", "bank",  "members", "idle",    "scale",    "memory",
+                             "overload", "pause",     "reads", "items",   "holds",   "seasons",  "pages",
+                             "resting",  "paid",      "lots",  "reports", "support", "headline", "live",
+                             "http",     "distant",   "large"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
   // It runs in a directory of its own.

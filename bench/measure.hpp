@@ -24,7 +24,7 @@ struct testbed {
   std::size_t accounts = 0;
   /// Of each timed run.
   seconds duration{};
-  /// In the shop that the releases are compared on. Every other has one, like the recipe's.
+  /// In the shop of `live_game`. Every other has one, like the recipe's.
   std::size_t offers = 0;
   /// The way to the server.
   std::filesystem::path socket = server.socket();

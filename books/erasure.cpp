@@ -227,7 +227,7 @@ erasure::erasure(store& db, erasure_order order, const std::function<void(std::i
     : order_(std::move(order)) {
   {
     const unit_of_work transaction{db, isolation::latest};
-    own_rows_ = db.read(query::survey{std::array{&std::as_const(order_.account)}}).heads.at(0).head.sequence;
+    own_rows_ = read_account(db, order_.account).head.sequence;
   }
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};

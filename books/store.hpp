@@ -1,7 +1,7 @@
 // All of this folder works on a store, and uses its names as its own.
 #pragma once
 
-#include "persistence/store/store.hpp"
+#include "persistence/store/accounts.hpp"
 
 namespace bursar::books {
 

@@ -20,8 +20,7 @@ std::chrono::milliseconds from_seconds(double seconds) {
 void read_fields(const codec::toml_value& file, settings& into) {
   file.allow_only({"database", "deadline_seconds", "events", "audit_interval_seconds", "connections",
                    "threads", "max_pending", "max_pending_per_account", "idle_timeout_seconds",
-                   "max_resident_accounts", "recent_keys", "sweep_holds", "draw_seed", "write_behind",
-                   "draw_key"});
+                   "max_resident_accounts", "recent_keys", "sweep_holds", "draw_seed", "draw_key"});
   const auto count = [&](std::string_view name, std::size_t& field, std::int64_t min, std::int64_t max) {
     if (const auto value = file.optional(name)) field = static_cast<std::size_t>(value->integer(min, max));
   };
@@ -42,7 +41,6 @@ void read_fields(const codec::toml_value& file, settings& into) {
   if (const auto value = file.optional("draw_key")) into.draw_key = value->text();
   if (const auto value = file.optional("events")) into.events = value->boolean();
   if (const auto value = file.optional("sweep_holds")) into.sweep_holds = value->boolean();
-  if (const auto value = file.optional("write_behind")) into.write_behind = value->boolean();
   if (const auto value = file.optional("draw_seed")) into.draw_seed = value->text();
   duration("deadline_seconds", into.deadline, 0.1, 3600);
   duration("audit_interval_seconds", into.audit_interval, 0, year_seconds);

@@ -75,12 +75,12 @@ request decode_request(const row& stored, msgpack::zone& zone) {
 }
 
 void each_field(like<row> auto& x, const auto& visit) {
-  std::apply([&](auto&... field) { (visit(field), ...); },
-             std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version,
-                      x.request, x.lines, x.remarks, x.notes, x.records, x.batch, x.op, x.offer, x.reward,
-                      x.source, x.unsaved));
+  std::apply(
+      [&](auto&... field) { (visit(field), ...); },
+      std::tie(x.account, x.sequence, x.transaction, x.version, x.key, x.time, x.catalog_version, x.request,
+               x.lines, x.remarks, x.notes, x.records, x.batch, x.op, x.offer, x.reward, x.source));
 }
-constexpr std::size_t row_fields = 18;
+constexpr std::size_t row_fields = 17;
 
 auto copies_in(like<row> auto& x) {
   return std::tie(x.op, x.offer, x.reward, x.source);

@@ -37,9 +37,6 @@ struct row {
   std::string batch;
   /// Copies from `request` for the `ledger` view. Only the audit reads them.
   std::string op, offer, reward, source;
-  /// From `encode_unsaved`, in the last row of a write that is behind. Only an account's last row's counts.
-  /// Like a table, it follows from the log.
-  std::string unsaved;
 
   /// No column has it, so this is how it is stored. `is_of_kind` says the same in SQL.
   [[nodiscard]] economy::entry_kind kind() const {

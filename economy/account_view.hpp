@@ -52,16 +52,6 @@ class account_view {
   /// The committed row that the draft builds on.
   [[nodiscard]] const head& basis() const { return committed_->head; }
   [[nodiscard]] const account_changes& changes() const { return changes_; }
-  /// Whether it had gained the asset by that row.
-  [[nodiscard]] bool had_before(const std::string& asset) const {
-    return committed_->balances.contains(asset);
-  }
-  /// Where the draft has its newest entry, if it has any.
-  [[nodiscard]] std::optional<std::size_t> last_entry() const {
-    return entries_.empty() ? std::nullopt : std::optional{entries_.back()};
-  }
-  /// A write rests on it and gives it no row, so the commit must keep other writers out in another way.
-  [[nodiscard]] bool needs_fence() const { return is_relied_on_ && entries_.empty(); }
 
  private:
   friend class draft;
@@ -72,7 +62,6 @@ class account_view {
   account_changes changes_;
   /// Where the draft has its entries, oldest first.
   boost::container::small_vector<std::size_t, 2> entries_;
-  bool is_relied_on_ = false;
 };
 
 }  // namespace bursar::economy

@@ -8,8 +8,8 @@
 //   or claim is used twice, and a transaction between accounts nets to zero, in units and in money.
 // - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
 //   the claim, or by counting the stock under its lock.
-// - Every account that an `ok` write has read gets a row or a fence, so no other process can change it
-//   between the decision and the commit.
+// - The draft lists every account that a request has read. The commit compares and locks the row of each, so
+//   no other process can change one between the decision and the commit.
 //
 // The first and the last two hold by the shape of `decide`. It and `draft::record` assert the others.
 #include "economy/decide.hpp"
@@ -110,7 +110,6 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
     auto decided = own.remarks.batch ? answer(condition::commit, result_with_steps(own, s))
                                      : decision{condition::commit, nullptr, own_entry};
     ensure(moves_net_to_zero(s.books.entries_since(s.began)), "a transfer doesn't net to zero");
-    s.books.rely_on_accounts_read();
     return decided;
   }
 

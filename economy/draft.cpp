@@ -246,10 +246,6 @@ void draft::note_behind(const std::string& account) {
   if (fell_behind_.empty()) fell_behind_ = account;
 }
 
-void draft::rely_on_accounts_read() {
-  for (auto* view : read_) view->is_relied_on_ = true;
-}
-
 bool draft::has_untested_guess() const {
   return !std::ranges::all_of(read_, &account_view::is_loaded) ||
          !std::ranges::all_of(guesses_, [this](const guess& each) { return is_tested(each); });

@@ -141,8 +141,6 @@ class draft {
   /// Whether the request can be decided only after a commit.
   [[nodiscard]] bool is_postponed() const { return is_postponed_; }
   [[nodiscard]] std::span<account_view* const> accounts_read() const { return {read_.data(), read_.size()}; }
-  /// Notes that a write rests on each of those accounts.
-  void rely_on_accounts_read();
   /// Whether it made a guess that committing its entries wouldn't test.
   [[nodiscard]] bool has_untested_guess() const;
 

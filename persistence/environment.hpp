@@ -7,6 +7,7 @@
 #include "metrics/log.hpp"
 #include "persistence/catalogs.hpp"
 #include "persistence/draw_keys.hpp"
+#include "persistence/jobs/write_behind.hpp"
 
 namespace bursar::persistence {
 
@@ -38,7 +39,8 @@ struct environment {
   bool events;
   std::function<timestamp()> clock;
   store_factory connect;
-  /// A simulation replaces these two.
+  /// A simulation replaces these three.
+  std::size_t max_recent_bytes = persistence::max_recent_bytes;
   randomness random = system_random;
   std::function<instant()> now = std::chrono::steady_clock::now;
 };

@@ -107,7 +107,7 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
           mark->id, mark->value.empty() ? std::nullopt : std::optional{mark->decoded()}});
       continue;
     }
-    if (std::holds_alternative<lot_row>(each.found)) continue;
+    if (!std::holds_alternative<balance_row>(each.found)) continue;
     const auto& balance = std::get<balance_row>(each.found);
     const auto change = changes[balance.asset] =
         wrapping_difference(balance.units, log.sum_of(balance.asset));
@@ -135,8 +135,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     // Most of the rows are read before the account is locked.
     const unit_of_work transaction{db, isolation::snapshot};
     require_right_clock(db, now);
-    const auto last = db.read(query::survey{std::array{&asked.account}}).heads.at(0).head;
-    log.catch_up(last, db, old);
+    log.catch_up(db, old);
     if (log.has_lost_rows()) sales = unrecorded_sales(db);
   }
   economy::entry made;
@@ -144,18 +143,20 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     const unit_of_work transaction{db, isolation::latest};
     const auto version = db.read(query::catalog{}).value_or(catalog_row{}).version;
     // The count needs the lock, and changes balances that the entry must then account for.
-    lock_and_compare(db, {&log, 1}, old);
-    save_carried(db, log);
+    save_recent(db, lock_and_compare(db, {&log, 1}, old).at(0).stored.row);
     count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},
                 read_catalog_version(db, version).value_or(economy::catalog{}));
-    const auto differences = lock_and_compare(db, {&log, 1}, old).at(0);
+    const auto differences = lock_and_compare(db, {&log, 1}, old).at(0).differences;
     if (log.state().head.sequence == 0 && differences.empty())
       throw error{of_account(asked.account, "has no transactions")};
     made = accepting_entry(asked, log, differences, sales);
     made.time = std::max(now, log.state().time);
     made.catalog_version = version;
     const auto row = codec::encode(made);
-    db.write({.rows = {row}});
+    change_set changes{.rows = {row}};
+    changes.put(account_row{
+        made.account, {made.sequence, economy::nonce_of(made.transaction)}, made.version, made.time});
+    db.write(changes);
     if (with_event) db.apply(change::insert_outbox{{{0, 1, codec::encode(std::array{&row})}}});
     db.make_durable();
   });

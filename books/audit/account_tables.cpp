@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "codec/unsaved.hpp"
+#include "codec/recent_balances.hpp"
+#include "persistence/jobs/write_behind.hpp"
+#include "persistence/randomness.hpp"
 
 namespace bursar::books {
 namespace {
@@ -19,53 +21,50 @@ std::string balance_fault(const account_replay& log, const std::string& asset, c
   return fmt::format("holds {} {}, but its ledger sums to {}", *shown, in_quotes(asset), sum);
 }
 
-std::optional<codec::unsaved_balances> readable(std::string_view unsaved) {
+std::optional<codec::recent_balances> recent_in(const account_row& row) {
   try {
-    return codec::decode_unsaved(unsaved);
+    return codec::decode_recent(row.recent_balances);
   } catch (const codec::decode_error&) {
     return std::nullopt;
   }
 }
 
-codec::position last_row_of(const account_replay& log) {
-  return {log.account(), log.state().head.sequence};
+economy::fault head_fault(const account_replay& log, const account_row& stored) {
+  const auto& due = log.state();
+  if (stored.head.sequence != due.head.sequence) {
+    return fmt::format("is at row {} in `accounts`, but its transactions end at row {}", stored.head.sequence,
+                       due.head.sequence);
+  }
+  if (!recent_in(stored)) return "has `recent_balances` that can't be read";
+  // Otherwise it is more likely the transaction that is wrong.
+  if (!log.has_damage() && (stored.version != due.version || stored.time != due.time))
+    return fmt::format("has another version or time in `accounts` than in row {}", due.head.sequence);
+  return std::nullopt;
+}
+
+void compare_row(const account_replay& log, const account_row& stored, std::vector<difference>& found) {
+  const auto& due = log.state();
+  if (auto fault = head_fault(log, stored))
+    found.push_back({std::move(*fault), log.is_whole(),
+                     account_row{log.account(), due.head, due.version, due.time}, stored});
 }
 
 void compare_balances(const account_replay& log, const account_tables& stored,
                       std::vector<difference>& found) {
-  const auto decoded = readable(stored.unsaved);
-  const auto carried = decoded.value_or(codec::unsaved_balances{});
-  auto still_carried = carried;
-  const auto check = [&](const std::string& asset, const amount* saved) {
+  const auto recent = recent_in(stored.row).value_or(codec::recent_balances{});
+  amounts held{recent.begin(), recent.end()};
+  for (const auto& row : stored.balances) held.emplace(row.asset, row.units);
+  const auto check = [&](const std::string& asset, const amount* shown) {
     const auto sum = log.sum_of(asset);
-    const auto* newer = economy::find(carried, asset);
-    // A row that is lost may be the one that had the saved amount.
-    const bool may_trail =
-        saved == nullptr || *saved == sum || log.has_lost_rows() || log.had_lately(asset, *saved);
-    const auto* shown = newer != nullptr && may_trail ? newer : saved;
     const auto units = shown != nullptr ? *shown : 0;
-    // `current_balances` shows only what has a row.
-    const bool lacks_row = saved == nullptr && shown != nullptr;
-    if (units == sum && !lacks_row) return;
-    found.push_back({balance_fault(log, asset, units == sum ? nullptr : shown), log.vouches_for(asset),
+    if (units == sum) return;
+    found.push_back({balance_fault(log, asset, shown), log.vouches_for(asset),
                      balance_row{log.account(), asset, sum}, balance_row{log.account(), asset, units}});
-    if (newer != nullptr && *newer != sum && log.vouches_for(asset)) still_carried.erase(asset);
   };
-  const auto is_saved = [&](const std::string& asset) {
-    return std::ranges::binary_search(stored.balances, asset, {}, &balance_row::asset);
-  };
-  for (const auto& row : stored.balances) check(row.asset, &row.units);
+  for (const auto& [asset, units] : held) check(asset, &units);
   for (const auto& [asset, last] : log.state().balances) {
-    if (!is_saved(asset)) check(asset, nullptr);
+    if (!held.contains(asset)) check(asset, nullptr);
   }
-  for (const auto& [asset, units] : carried) {
-    if (!is_saved(asset) && !log.state().balances.contains(asset)) check(asset, nullptr);
-  }
-  if (decoded && still_carried == carried) return;
-  const auto place = last_row_of(log);
-  found.push_back({fmt::format("has wrong balances in the column `unsaved` of row {}", place.sequence),
-                   log.is_whole(), unsaved_edit{place, codec::encode_unsaved(still_carried)},
-                   unsaved_edit{place, stored.unsaved}});
 }
 
 std::string mark_fault(const economy::mark_id& id, const std::optional<economy::mark>& due, bool is_stored) {
@@ -131,6 +130,7 @@ Mark mark_in(const mark_row& row) try {
 
 std::vector<difference> compare(const account_replay& log, const account_tables& stored) {
   std::vector<difference> found;
+  compare_row(log, stored.row, found);
   compare_balances(log, stored, found);
   if (log.knows_marks()) compare_marks(log, stored.marks, found);
   compare_lots(log, stored.lots, found);
@@ -142,6 +142,8 @@ bool lowers(std::span<const difference> of_one_account) {
   bool has_lost_its_marks = false;
   for (const auto& each : of_one_account) {
     if (!each.can_be_mended) continue;
+    const auto* row = std::get_if<account_row>(&each.due);
+    if (row != nullptr && row->head.sequence < std::get<account_row>(each.found).head.sequence) return true;
     const auto* balance = std::get_if<balance_row>(&each.due);
     if (balance != nullptr && balance->units < std::get<balance_row>(each.found).units) return true;
     const auto* due = std::get_if<mark_row>(&each.due);
@@ -155,34 +157,56 @@ bool lowers(std::span<const difference> of_one_account) {
   return owes_more && !has_lost_its_marks;
 }
 
-void write_due(store& db, std::span<const difference> differences) {
-  change_set due;
-  for (const auto& each : differences) {
+void add_due(change_set& due, const account_tables& stored, std::span<const difference> of_one_account) {
+  if (std::ranges::none_of(of_one_account, &difference::can_be_mended)) return;
+  auto next = stored.row;
+  auto recent = recent_in(next).value_or(codec::recent_balances{});
+  for (const auto& each : of_one_account) {
     if (!each.can_be_mended) continue;
-    if (const auto* balance = std::get_if<balance_row>(&each.due)) due.put(*balance);
-    if (const auto* edit = std::get_if<unsaved_edit>(&each.due)) due.others.emplace_back(*edit);
+    if (const auto* row = std::get_if<account_row>(&each.due)) next = *row;
+    if (const auto* balance = std::get_if<balance_row>(&each.due)) {
+      const bool is_saved =
+          std::ranges::binary_search(stored.balances, balance->asset, {}, &balance_row::asset);
+      is_saved && !recent.contains(balance->asset) ? due.put(*balance)
+                                                   : void(recent[balance->asset] = balance->units);
+    }
     if (const auto* mark = std::get_if<mark_row>(&each.due))
       mark->value.empty() ? due.erase(*mark) : due.put(*mark);
     if (const auto* row = std::get_if<lot_row>(&each.due))
       row->lot.units == 0 ? due.erase(*row) : due.put(*row);
   }
-  db.write(due);
+  next.recent_balances.clear();
+  for (const auto& [asset, units] : recent) {
+    next.recent_balances.size() < max_recent_bytes ? codec::set_recent(next.recent_balances, asset, units)
+                                                   : due.put(balance_row{next.account, asset, units});
+  }
+  next.head.nonce = economy::nonce{next.head.sequence != 0 ? system_random() : 0};
+  due.put(std::move(next));
 }
 
-void save_carried(store& db, const account_replay& log) {
-  const auto unsaved = db.read(query::survey{std::array{&log.account()}}).heads.at(0).unsaved;
-  if (unsaved.empty()) return;
-  const auto balances = readable(unsaved);
+void save_recent(store& db, account_row row) {
+  const auto balances = recent_in(row);
   if (!balances) {
-    throw error{
-        of_account(log.account(),
-                   "has a last row whose `unsaved` can't be read, so `balances` may be behind: put it "
-                   "back, or set `balances` right and `unsaved` to NULL")};
+    throw error{of_account(row.account,
+                           "has `recent_balances` that can't be read, so `saved_balances` may be behind: put "
+                           "them back, or set `saved_balances` right and `recent_balances` to ''")};
   }
-  change_set saved{.others = {unsaved_edit{last_row_of(log), ""}}};
-  for (const auto& [asset, units] : *balances) saved.put(balance_row{log.account(), asset, units});
+  change_set saved;
+  for (const auto& [asset, units] : *balances) saved.put(balance_row{row.account, asset, units});
+  row.recent_balances.clear();
+  saved.put(std::move(row));
   db.write(saved);
 }
+
+account_scan::account_scan(store& db, const std::string& first, account_bound end, std::size_t page_rows)
+    : db_(db),
+      end_(std::move(end)),
+      page_rows_(page_rows),
+      // A scan starts after its key, and here the account is the whole key.
+      accounts_{{first}, db.read(query::by_owner<account_row>{std::array{&first}})},
+      balances_{{first, "", 0}},
+      marks_{{first, {}, ""}},
+      lots_{{{first, ""}}} {}
 
 template <class Row>
 Row* account_scan::peek(cursor<Row>& rows) {
@@ -200,6 +224,7 @@ std::optional<std::string> account_scan::next_account() {
   const auto note = [&](const auto* row) {
     if (row != nullptr && (!first || owner_of(*row) < *first)) first = owner_of(*row);
   };
+  note(peek(accounts_));
   note(peek(balances_));
   note(peek(marks_));
   note(peek(lots_));
@@ -207,13 +232,16 @@ std::optional<std::string> account_scan::next_account() {
 }
 
 account_tables account_scan::take(const std::string& account) {
-  account_tables taken;
+  account_tables taken{{account}};
   const auto take_from = [&](auto& rows, auto& into) {
     for (auto* row = peek(rows); row != nullptr && owner_of(*row) == account; row = peek(rows)) {
       into.push_back(std::move(*row));
       ++rows.next;
     }
   };
+  std::vector<account_row> own;
+  take_from(accounts_, own);
+  if (!own.empty()) taken.row = std::move(own.front());
   take_from(balances_, taken.balances);
   take_from(marks_, taken.marks);
   take_from(lots_, taken.lots);

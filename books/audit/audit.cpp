@@ -136,7 +136,6 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
     if (log.has_lost_rows()) suspects_.add({log.account(), log.state().head.sequence});
     log.suspect(suspects_.last_row_of(log.account()));
     auto stored = tables.take(log.account());
-    stored.unsaved = log.unsaved();
     const auto differences = compare(log, stored);
     if (log.has_lost_rows() || (!log.is_whole() && !differences.empty())) stock_.is_partial = true;
     if (repair_ && std::ranges::any_of(differences, &difference::can_be_mended)) {

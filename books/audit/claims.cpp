@@ -53,10 +53,10 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
     accounts.push_back(&claim.made_by.account);
   }
   // A row that is lost from among others is named as such, and its claim must stand.
-  const auto heads = db.read(query::survey{accounts}).heads;
-  for (std::size_t index = 0; index < rowless.size(); ++index) {
-    const auto sequence = rowless[index]->made_by.sequence;
-    if (sequence < 1 || sequence > heads[index].head.sequence) add_stray(*rowless[index]);
+  account_rows stored{db, accounts};
+  for (const auto* claim : rowless) {
+    const auto& [account, sequence] = claim->made_by;
+    if (sequence < 1 || sequence > stored.of(account).head.sequence) add_stray(*claim);
   }
   return strays;
 }

@@ -29,14 +29,12 @@ bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted
       report(row.id, fmt::format("can't be decoded: {}", cause.what()));
     }
   }
-  std::vector<const std::string*> accounts;
-  accounts.reserve(unseen.size());
-  for (const auto& [id, event] : unseen) accounts.push_back(&event.account);
-  const auto heads = accounts.empty() ? std::vector<head_row>{} : db.read(query::survey{accounts}).heads;
-  auto last = heads.begin();
+  std::vector<codec::position> places;
+  places.reserve(unseen.size());
+  for (const auto& [id, event] : unseen) places.push_back(event);
+  const auto stored = db.read(query::versions{places});
   for (const auto& [id, event] : unseen) {
-    const auto top = last++->head.sequence;
-    if (event.sequence >= 1 && event.sequence <= top) continue;
+    if (stored.contains(event)) continue;
     doubted.add(event);
     report(id, fmt::format("has an event for row {} of account {}, which is missing", event.sequence,
                            economy::in_quotes(event.account)));

@@ -2,13 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "persistence/jobs/jobs.hpp"
-
 namespace bursar::books {
 namespace {
-
-/// Each new stamp costs every engine a load of every account that it uses.
-constexpr std::chrono::seconds between_stamps{1};
 
 void lock_out_other_repairs(store& db) {
   db.read(query::lock_lease{"repair"});
@@ -25,16 +20,6 @@ bool gets_through(const auto& work) try {
 } catch (const store_error& cause) {
   if (!is_a_race(cause) && cause.kind() != failure::lock_wait_timeout) throw;
   return false;
-}
-
-/// Keeps the accounts' writers out until the end of the unit of work, and returns their last rows.
-std::vector<head_row> lock_accounts(store& db, list_of<std::string> accounts) {
-  auto heads = db.read(query::survey{accounts}).heads;
-  change_set locks;
-  for (std::size_t index = 0; index < accounts.size(); ++index)
-    locks.fences.push_back(fence_after({*accounts[index], heads[index].head.sequence}));
-  db.write(locks);
-  return heads;
 }
 
 std::vector<lot_row> lots_of(store& db, const std::string& account) {
@@ -74,12 +59,16 @@ bool repair::spares(const std::string& account, bool would_lose) {
   return spared_.contains(account);
 }
 
-std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<account_replay> logs,
-                                                      old_records& old) {
+std::vector<comparison> lock_and_compare(store& db, std::span<account_replay> logs, old_records& old) {
   lock_out_other_repairs(db);
   std::vector<const std::string*> accounts;
-  for (const auto& log : logs) accounts.push_back(&log.account());
-  const auto heads = lock_accounts(db, accounts);
+  change::lock_accounts locks;
+  for (const auto& log : logs) {
+    accounts.push_back(&log.account());
+    locks.accounts.insert(log.account());
+  }
+  db.apply(std::move(locks));
+  account_rows rows{db, accounts};
 
   std::map<std::string, account_tables> stored;
   for (auto& row : db.read(query::by_owner<balance_row>{accounts})) {
@@ -88,18 +77,18 @@ std::vector<std::vector<difference>> lock_and_compare(store& db, std::span<accou
   }
   for (auto& row : db.read(query::by_owner<mark_row>{accounts}))
     stored[row.account].marks.push_back(std::move(row));
-  std::vector<std::vector<difference>> found;
-  auto last = heads.begin();
+  std::vector<comparison> found;
   for (auto& log : logs) {
-    if (!log.catch_up(last->head, db, old)) {
+    if (!log.catch_up(db, old)) {
       throw error{of_account(log.account(), "has lost rows since they were read; run the command again")};
     }
     auto& tables = stored[log.account()];
     std::ranges::sort(tables.balances, {}, &balance_row::asset);
     std::ranges::sort(tables.marks, {}, &mark_row::id);
-    tables.unsaved = last++->unsaved;
+    tables.row = rows.of(log.account());
     tables.lots = lots_of(db, log.account());
-    found.push_back(compare(log, tables));
+    auto differences = compare(log, tables);
+    found.push_back({std::move(tables), std::move(differences)});
   }
   return found;
 }
@@ -118,24 +107,20 @@ void repair::mend(std::span<account_replay> logs) {
 
 void repair::try_to_mend(store& db, std::span<account_replay> logs) {
   const unit_of_work transaction{db, isolation::latest};
-  auto differences = lock_and_compare(db, logs, old_);
-  for (std::size_t index = 0; index < logs.size(); ++index) {
-    if (!spares(logs[index].account(), lowers(differences[index]))) continue;
-    for (auto& each : differences[index]) {
-      if (std::exchange(each.can_be_mended, false)) each.fault += needs_consent;
+  auto compared = lock_and_compare(db, logs, old_);
+  change_set due;
+  for (auto& [stored, differences] : compared) {
+    const bool is_spared = spares(stored.row.account, lowers(differences));
+    for (auto& each : differences) {
+      if (is_spared && std::exchange(each.can_be_mended, false)) each.fault += needs_consent;
     }
+    add_due(due, stored, differences);
   }
-  std::vector<difference> all;
-  for (const auto& each : differences) all.insert(all.end(), each.begin(), each.end());
-  write_due(db, all);
-  const auto now = std::chrono::steady_clock::now();
-  const bool stamps = now >= next_stamp_;
-  if (stamps) stamp(db);
+  db.write(due);
   db.make_durable();
-  if (stamps) next_stamp_ = now + between_stamps;
-  for (std::size_t index = 0; index < logs.size(); ++index) {
-    for (const auto& each : differences[index]) {
-      const auto mismatch = of_account(logs[index].account(), each.fault);
+  for (const auto& [stored, differences] : compared) {
+    for (const auto& each : differences) {
+      const auto mismatch = of_account(stored.row.account, each.fault);
       each.can_be_mended ? found_.add_mended(mismatch) : found_.add(mismatch);
     }
   }
@@ -202,14 +187,11 @@ template <class Table>
 void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
   const unit_of_work transaction{db, isolation::latest};
   lock_out_other_repairs(db);
-  std::set<std::string> names;
-  std::vector<const std::string*> accounts;
+  change::lock_accounts locks;
   for (const auto& each : rows) {
-    for (const auto& witness : each.due.witnesses) names.insert(witness.account);
+    for (const auto& witness : each.due.witnesses) locks.accounts.insert(witness.account);
   }
-  accounts.reserve(names.size());
-  for (const auto& name : names) accounts.push_back(&name);
-  lock_accounts(db, accounts);
+  db.apply(std::move(locks));
   std::vector<wrong_row<Table>> current{rows.begin(), rows.end()};
   drop_superseded(db, current);
 

@@ -10,9 +10,14 @@
 
 namespace bursar::books {
 
+struct comparison {
+  account_tables stored;
+  std::vector<difference> differences;
+};
+
 /// Inside a unit of work: keeps other repairs and these accounts' writers out until its end, and brings each
-/// replay up to date. Returns the differences of each. A writer that is ahead throws `failure::duplicate`.
-std::vector<std::vector<difference>> lock_and_compare(store&, std::span<account_replay>, old_records&);
+/// replay up to date.
+std::vector<comparison> lock_and_compare(store&, std::span<account_replay>, old_records&);
 
 /// Whether a repair may take from an account. A table that has more than the transactions leave may be right,
 /// if the account's last rows are lost, and nothing can tell that from an edit.
@@ -53,7 +58,6 @@ class repair {
   std::set<std::string> spared_;
   findings& found_;
   old_records& old_;
-  std::chrono::steady_clock::time_point next_stamp_{};
 };
 
 }  // namespace bursar::books

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "economy/request/requests.hpp"
-#include "persistence/jobs/write_behind.hpp"
 
 namespace bursar::books {
 
@@ -11,7 +10,6 @@ using economy::in_quotes;
 
 std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old,
                                                   const entry_check& also) {
-  unsaved_ = row.unsaved;
   std::optional<economy::entry> entry;
   try {
     entry = codec::decode(row);
@@ -27,7 +25,6 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   }
   check_columns(row, *entry);
   check_lines(*entry);
-  remember_lines(*entry);
   check_items(*entry);
   if (entry->is_of_schema_1() && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
@@ -47,20 +44,20 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   return entry;
 }
 
-bool account_replay::catch_up(const economy::head& last, store& db, old_records& old) {
-  constexpr std::int64_t page_rows = 4096;
-  while (state_.head.sequence < last.sequence) {
-    const auto wanted =
-        std::clamp<std::int64_t>(wrapping_difference(last.sequence, state_.head.sequence), 1, page_rows);
-    const auto page =
-        db.read(query::scan_rows{{account_, state_.head.sequence}, static_cast<std::size_t>(wanted)});
-    if (page.empty() || page.front().account != account_) return false;
-    for (const auto& row : page) {
-      if (row.account == account_ && row.sequence <= last.sequence) add(row, db, old);
-    }
-    if (page.front().sequence > last.sequence) return false;
+bool account_replay::catch_up(store& db, old_records& old) {
+  constexpr std::size_t max_page_rows = 4096;
+  if (const auto last = state_.head; last.sequence != 0) {
+    const auto found = db.read(query::rows{std::array{codec::position{account_, last.sequence}}});
+    if (found.empty() || economy::nonce_of(found.front().transaction) != last.nonce) return false;
   }
-  return state_.head == last;
+  // Most accounts have no later row.
+  for (std::size_t rows = 1;; rows = std::min(2 * rows, max_page_rows)) {
+    const auto page = db.read(query::scan_rows{{account_, state_.head.sequence}, rows});
+    for (const auto& row : page) {
+      if (row.account == account_) add(row, db, old);
+    }
+    if (page.empty() || page.back().account != account_) return true;
+  }
 }
 
 void account_replay::check_place(const codec::row& row) {
@@ -97,23 +94,6 @@ void account_replay::check_lines(const economy::entry& entry) {
     auto& drift = drift_[line.asset];
     drift = wrapping_sum(drift, wrapping_difference(due, line.balance_after));
   }
-}
-
-void account_replay::remember_lines(const economy::entry& entry) {
-  if (entry.sequence % rows_between_saves == 0) {
-    std::erase_if(recent_lines_, [&](const dated_line& each) {
-      return wrapping_difference(entry.sequence, each.row) >= rows_between_saves;
-    });
-  }
-  for (const auto& line : entry.lines) recent_lines_.push_back({entry.sequence, line});
-}
-
-bool account_replay::had_lately(const std::string& asset, amount units) const {
-  return std::ranges::any_of(recent_lines_, [&](const dated_line& each) {
-    const auto& [row, line] = each;
-    return line.asset == asset && wrapping_difference(state_.head.sequence, row) < rows_between_saves &&
-           (units == line.balance_after || units == wrapping_difference(line.balance_after, line.change));
-  });
 }
 
 void account_replay::check_items(const economy::entry& entry) {

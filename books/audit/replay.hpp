@@ -18,8 +18,8 @@ class account_replay {
   /// Returns the next row as an entry, unless it can't be decoded. One that was edited has no records.
   std::optional<economy::entry> add(const codec::row&, store&, old_records&, const entry_check& also = {});
 
-  /// Adds the account's later rows, up to `last`. False if those that it had aren't the start of them.
-  bool catch_up(const economy::head& last, store&, old_records&);
+  /// Adds the account's later rows. False if the last that it had is no longer there.
+  bool catch_up(store&, old_records&);
 
   void note_damage(economy::sequence_number row, std::string fault);
   /// Something outside the account shows that its rows up to this one may be wrong, or missing from its end.
@@ -30,15 +30,12 @@ class account_replay {
   /// Its balances are the last `balance_after` of each asset.
   [[nodiscard]] const economy::account_changes& state() const { return state_; }
   [[nodiscard]] amount sum_of(const std::string& asset) const;
-  /// Whether write-behind could have left this amount in `balances`.
-  [[nodiscard]] bool had_lately(const std::string& asset, amount) const;
-  /// Of its last row, as that was read.
-  [[nodiscard]] const std::string& unsaved() const { return unsaved_; }
   [[nodiscard]] const std::map<economy::lot_key, economy::paid_lot>& lots() const { return lots_.lots(); }
   [[nodiscard]] auto unrecorded_lots() const { return lots_.unrecorded(); }
 
   /// Whether rows are missing, edited or unreadable, and that hasn't been accepted.
   [[nodiscard]] bool has_lost_rows() const { return has_lost_rows_; }
+  [[nodiscard]] bool has_damage() const { return !damage_.empty(); }
   /// Whether the tables may be rebuilt from the rows.
   [[nodiscard]] bool is_whole() const { return !has_lost_rows_ && suspect_row_ <= accepted_at_; }
   [[nodiscard]] bool vouches_for(const std::string& asset) const {
@@ -50,25 +47,16 @@ class account_replay {
  private:
   static constexpr std::size_t max_damage_named = 20;
 
-  struct dated_line {
-    economy::sequence_number row;
-    economy::ledger_line line;
-  };
-
   void note_loss(economy::sequence_number row, std::string fault);
   void forgive_earlier_rows(economy::sequence_number row);
   void check_place(const codec::row&);
   void check_columns(const codec::row&, const economy::entry&);
   void check_lines(const economy::entry&);
-  void remember_lines(const economy::entry&);
   void check_items(const economy::entry&);
   void check_periods(const economy::entry&);
 
   std::string account_;
   economy::account_changes state_{};
-  /// Oldest first. They reach back at least as far as `balances` may trail.
-  std::vector<dated_line> recent_lines_;
-  std::string unsaved_;
   lot_replay lots_;
   /// For each asset whose chain is broken: the sum of its changes, less its last `balance_after`.
   amounts drift_;

@@ -5,6 +5,7 @@
 
 #include "cli/progress.hpp"
 #include "economy/request/requests.hpp"
+#include "persistence/store/accounts.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -15,8 +16,9 @@ std::vector<bool> which_are_used(persistence::store& db, std::span<const payout_
   std::vector<const std::string*> accounts;
   for (const auto& row : rows) accounts.push_back(&row.account);
   std::vector<bool> used;
-  for (const auto& last : db.read(persistence::query::survey{accounts}).heads)
-    used.push_back(last.head.sequence != 0);
+  used.reserve(rows.size());
+  persistence::account_rows stored{db, accounts};
+  for (const auto& row : rows) used.push_back(stored.of(row.account).head.sequence != 0);
   return used;
 }
 

@@ -18,7 +18,7 @@ namespace bursar::economy {
 /// place.
 enum class nonce : std::uint64_t {};
 
-/// An account's last row.
+/// Where an account stands: its last entry. A repair of its tables draws a new nonce.
 struct head {
   sequence_number sequence = 0;
   economy::nonce nonce{};

@@ -67,10 +67,6 @@ struct settings {
   /// Only for `memory:`: any text, which makes draws repeat from run to run. A database keeps its own secret.
   std::string draw_seed{};
 
-  /// Lets the table `balances` trail by up to 63 of an account's transactions, which spares the database much
-  /// work. Every `ok` is still committed, and every read is current. In SQL, read `current_balances`.
-  bool write_behind = false;
-
   /// Upgrades a database of an earlier release, which stops that release's engines. Without it, the engine
   /// refuses such a database.
   bool migrate = false;

@@ -126,29 +126,20 @@ void send_back_oversold(std::vector<job_ptr>& jobs, stock_counts sold) {
   drop_finished(jobs);
 }
 
-std::vector<codec::position> heads_of(std::span<const job_ptr> jobs) {
-  std::vector<codec::position> heads;
-  heads.reserve(jobs.size());
-  for (const auto& work : jobs) {
-    for (const auto& known : work->request.accounts)
-      heads.push_back({known.account, known.head.value().sequence});
-  }
-  return heads;
+/// Why nothing may be written by this job's clock, or at all.
+economy::fault fault_of(const job_request& asked, const survey& found) {
+  return found.risk || !asked.clock ? found.risk : clock_fault(*asked.clock, found.clock);
 }
 
-/// The jobs agree on the catalog and the last repair.
-expectation expectation_of(std::span<const job_ptr> jobs) {
-  expectation made{
-      {}, submission_of(jobs.front()).catalog, jobs.front()->request.accounts[0].repair, turn_lifetime};
-  made.heads.reserve(jobs.size());
-  made.clocks.reserve(jobs.size());
-  for (const auto& work : jobs) {
-    if (const auto clock = work->request.clock) made.clocks.push_back(*clock);
-    for (const auto& known : work->request.accounts) {
-      if (known.head.value().sequence != 0) made.heads.push_back({known.account, *known.head});
-    }
-  }
-  return made;
+/// Whether the jobs rest on what the survey found, and need make way for no turn.
+bool is_confirmed(std::span<const job_ptr> jobs, const survey& found) {
+  const auto agrees = [&](const job_ptr& work) {
+    return submission_of(work).catalog == found.catalog && !fault_of(work->request, found) &&
+           std::ranges::all_of(work->request.accounts,
+                               [&](const basis& known) { return known.repair == found.repair; });
+  };
+  return !found.read_only && found.last_turn_age.value_or(turn_lifetime) >= turn_lifetime &&
+         std::ranges::all_of(jobs, agrees);
 }
 
 void unlock_gates(std::span<const job_ptr> jobs) {
@@ -179,29 +170,27 @@ void mark_done(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) work->verdict = verdicts::done{};
 }
 
-bool is_stored(store& db, const codec::row& witness) {
-  require_writer(db.read(query::survey{}).read_only);
+/// Whether the row in the witness's place is the witness. Empty if that place is free.
+std::optional<bool> is_stored(store& db, const codec::row& witness) {
+  auto server = db.ask(query::survey{});
   const auto found = db.read(query::rows{std::array{codec::position{witness.account, witness.sequence}}});
+  require_writer(server.get().read_only);
+  if (found.empty()) return std::nullopt;
   // Another process may have put the same request in the same place, but not under this nonce.
-  return !found.empty() && found.front().transaction == witness.transaction;
+  return found.front().transaction == witness.transaction;
 }
 
 /// Whether the COMMIT in doubt that would store this row was made. The answer is final. If it throws
 /// `store_error`, that is still open.
 bool has_landed(store& db, const codec::row& witness) {
-  try {
-    const unit_of_work transaction{db, isolation::latest};
-    if (is_stored(db, witness)) return true;
-    // The COMMIT may still be on its way. On its own server, this insert waits for it. In a cluster it may be
-    // on another member, and of two commits that write one row, only the first is let through.
-    db.write({.fences = {witness}});
-    db.make_durable();
-    return false;
-  } catch (const store_error& cause) {
-    if (cause.kind() != failure::duplicate) throw;
-  }
   const unit_of_work transaction{db, isolation::latest};
-  return is_stored(db, witness);
+  if (const auto known = is_stored(db, witness)) return *known;
+  // The COMMIT may still be on its way. On its own server, this lock waits for it. In a cluster it may be on
+  // another member, and of two commits that write one row, only the first is let through.
+  db.apply(change::lock_accounts{{witness.account}});
+  if (const auto known = is_stored(db, witness)) return *known;
+  db.make_durable();
+  return false;
 }
 
 }  // namespace
@@ -212,8 +201,16 @@ void committer::write(std::vector<job_ptr> jobs) {
       try_write(jobs);
       if (std::ranges::any_of(jobs, &job::ended_as<verdicts::expired>)) return;
     } catch (const store_error& cause) {
-      if (cause.kind() != failure::duplicate || ++collisions > max_collisions) throw;
-      key_prechecks_left_ = key_prechecks;
+      const bool is_duplicate = cause.kind() == failure::duplicate;
+      if (!is_duplicate && cause.kind() != failure::stale) throw;
+      if (++collisions > max_collisions) {
+        if (!is_duplicate || jobs.size() != 1) throw;
+        // Its accounts' rows are current, and its keys and claims are free.
+        jobs.front()->verdict = verdicts::failed{
+            .cause = "an account's row is behind its transactions; run `bursar audit --repair`",
+            .is_damage = true};
+      }
+      if (is_duplicate) key_prechecks_left_ = key_prechecks;
       precheck_heads_after(jobs.size());
     }
   }
@@ -226,27 +223,21 @@ void committer::precheck_heads_after(std::size_t group_size) {
 }
 
 bool committer::needs_precheck(std::span<const job_ptr> jobs) const {
-  const auto& first = *jobs.front();
-  const auto can_check_last = [&](const job_ptr& work) {
-    const auto& asked = work->request;
-    const auto has_same_repair = [&](const basis& known) {
-      return known.repair == first.request.accounts[0].repair;
-    };
-    // A lookup of the expected row misses an owner that is behind, and leaves it to the primary key.
-    return submission_of(work).inserts_in_each_account && !work->tests_for_locks() &&
-           asked.turn.holder == holder_id::none &&
-           submission_of(work).catalog == submission_of(jobs.front()).catalog &&
-           std::ranges::all_of(asked.accounts, has_same_repair);
+  const auto has_lock_or_turn = [](const job_ptr& work) {
+    return work->tests_for_locks() || work->request.turn.holder != holder_id::none;
   };
-  return head_prechecks_left_ != 0 || key_prechecks_left_ != 0 || !std::ranges::all_of(jobs, can_check_last);
+  return head_prechecks_left_ != 0 || key_prechecks_left_ != 0 || std::ranges::any_of(jobs, has_lock_or_turn);
 }
 
 void committer::precheck(std::vector<job_ptr>& jobs) {
   if (head_prechecks_left_ != 0) --head_prechecks_left_;
-  auto found = db_.ask(query::survey{accounts_of(jobs)});
+  auto found = db_.ask(query::survey{});
+  auto turns = db_.ask(query::turns{});
+  auto rows = db_.ask(query::by_owner<account_row>{accounts_of(jobs)});
   auto sold = db_.ask(query::stock{offers_sold(jobs)});
   const auto group_size = jobs.size();
-  check_bases(jobs, found.get());
+  const auto server = found.get();
+  check_bases(jobs, server, turns.get(), account_rows{rows.get()});
   send_back_rival_copies(jobs);
   if (std::ranges::any_of(jobs, &job::tests_for_locks)) send_back_locked(jobs);
   if (key_prechecks_left_ > 0)
@@ -256,9 +247,9 @@ void committer::precheck(std::vector<job_ptr>& jobs) {
   if (jobs.size() != group_size) precheck_heads_after(group_size);
 }
 
-bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
+bool committer::write_and_check(std::vector<job_ptr>& jobs, bool was_prechecked) {
   write_rows(jobs);
-  auto confirmed = checks_bases ? db_.ask(query::confirm{expectation_of(jobs)}) : later<bool>{true};
+  auto found = was_prechecked ? later<survey>{} : db_.ask(query::survey{});
   auto written = db_.acknowledge();
   // Last, so that the rows that every buyer needs are never locked while one account's lock is awaited.
   auto sold = awaiting_stock([&] {
@@ -270,9 +261,9 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool checks_bases) {
 
   const auto group_size = jobs.size();
   written.get();
-  const bool is_confirmed = confirmed.get();
-  if (is_confirmed) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
-  if (!is_confirmed || jobs.size() != group_size) {
+  const bool may_commit = was_prechecked || is_confirmed(jobs, found.get());
+  if (may_commit) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
+  if (!may_commit || jobs.size() != group_size) {
     precheck_heads_after(group_size);
     return false;
   }
@@ -289,7 +280,7 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
     send_back_rival_copies(jobs);
     send_back_rival_claims(jobs);
   }
-  if (jobs.empty() || !write_and_check(jobs, !prechecks)) return;
+  if (jobs.empty() || !write_and_check(jobs, prechecks)) return;
   if (!lock_gates(jobs)) return;
   try {
     db_.make_durable();
@@ -300,28 +291,25 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
   mark_done(jobs);
 }
 
-void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found) {
+void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found, std::span<const turn_row> turns,
+                            account_rows rows) {
   require_writer(found.read_only);
   catalogs_.follow(db_, found.catalog);
-  auto last = found.heads.begin();
   for (const auto& work : jobs) {
     if (submission_of(work).catalog != found.catalog) work->verdict = verdicts::misinformed{};
-    verdicts::stale outdated{due_to_rivals(work->request, found.turns)};
+    verdicts::stale outdated{due_to_rivals(work->request, turns)};
     outdated.stood_back = !outdated.accounts.empty();
-    // Only this stops an owner that is ahead, after a lost tail.
     for (const auto& known : work->request.accounts) {
-      if (!known.is_current(*last++, found.repair)) outdated.accounts.push_back(known.account);
+      if (!known.is_current(rows.of(known.account), found.repair)) outdated.accounts.push_back(known.account);
     }
     if (!outdated.accounts.empty()) work->verdict = std::move(outdated);
-    const auto& clock = work->request.clock;
-    if (auto fault = found.risk || !clock ? found.risk : clock_fault(*clock, found.clock))
-      work->verdict = verdicts::failed{std::move(*fault)};
+    if (auto fault = fault_of(work->request, found)) work->verdict = verdicts::failed{std::move(*fault)};
   }
   drop_finished(jobs);
 }
 
 void committer::send_back_locked(std::vector<job_ptr>& jobs) {
-  const auto locked = db_.read(query::locked_accounts{heads_of(jobs)});
+  const auto locked = db_.read(query::locked_accounts{accounts_of(jobs)});
   for (const auto& work : jobs) {
     verdicts::locked met;
     for (const auto& known : work->request.accounts) {
@@ -336,16 +324,18 @@ void committer::trace_locks(std::span<const job_ptr> jobs) {
   std::vector<job_ptr> blocked;
   std::ranges::copy_if(jobs, std::back_inserter(blocked), &job::ended_as<verdicts::locked>);
   if (blocked.empty()) return;
-  // An engine inserts an account's next row before it locks anything else of that account.
-  auto next_rows = heads_of(blocked);
-  for (auto& place : next_rows) ++place.sequence;
-  const unit_of_work transaction{db_, isolation::uncommitted};
-  std::set<std::string> written;
-  for (auto& row : db_.read(query::rows{next_rows})) written.insert(std::move(row.account));
+  // An engine writes an account's row before it locks anything else of that account.
+  const auto writes_seen = [&](isolation level) {
+    const unit_of_work transaction{db_, level};
+    return db_.read(query::account_writes{accounts_of(blocked)});
+  };
+  auto committed = writes_seen(isolation::latest);
+  auto under_way = writes_seen(isolation::uncommitted);
   for (const auto& work : blocked) {
     auto& met = std::get<verdicts::locked>(work->verdict.value());
-    std::ranges::copy_if(met.accounts, std::back_inserter(met.from_outside),
-                         [&](const std::string& account) { return !written.contains(account); });
+    std::ranges::copy_if(met.accounts, std::back_inserter(met.from_outside), [&](const std::string& account) {
+      return under_way[account] == committed[account];
+    });
   }
 }
 
@@ -394,10 +384,8 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
 }
 
 commit_outcome committer::settle(std::span<const job_ptr> jobs) {
-  // The group was one transaction, so one row speaks for all. One that only saves balances can be repeated.
-  const auto witness = std::ranges::find_if(
-      jobs, [](const job_ptr& work) { return !submission_of(work).changes.rows.empty(); });
-  if (witness != jobs.end() && has_landed(db_, submission_of(*witness).changes.rows.front())) {
+  // The group was one transaction, so one row speaks for all.
+  if (has_landed(db_, submission_of(jobs.front()).changes.rows.front())) {
     mark_done(jobs);
     return commit_outcome::durable;
   }

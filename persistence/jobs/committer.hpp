@@ -2,6 +2,7 @@
 #pragma once
 
 #include "persistence/jobs/jobs.hpp"
+#include "persistence/store/accounts.hpp"
 
 namespace bursar::persistence {
 
@@ -38,8 +39,8 @@ class committer {
   void precheck_heads_after(std::size_t group_size);
   void precheck(std::vector<job_ptr>&);
   /// In one round trip. False if a check failed, so that what is written mustn't be committed.
-  bool write_and_check(std::vector<job_ptr>&, bool checks_bases);
-  void check_bases(std::vector<job_ptr>&, const survey&);
+  bool write_and_check(std::vector<job_ptr>&, bool was_prechecked);
+  void check_bases(std::vector<job_ptr>&, const survey&, std::span<const turn_row>, account_rows);
   void send_back_locked(std::vector<job_ptr>&);
   bool check_keys_and_claims(std::vector<job_ptr>&);
   void write_rows(std::span<const job_ptr>);
@@ -47,7 +48,7 @@ class committer {
   store& db_;
   catalog_cache& catalogs_;
   bool events_;
-  /// For this many more groups, search for each account's last row and read the stock before any write. That
+  /// For this many more groups, read the accounts' rows and the stock before any write. That
   /// costs a round trip, which is less than a group that is written twice.
   std::size_t head_prechecks_left_ = 0;
   /// Likewise, look for keys and claims.

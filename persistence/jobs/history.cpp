@@ -20,6 +20,18 @@ constexpr std::int64_t batches_to_scan = 4096;
 /// For one filtered page. The server tests them, and sends only those that may pass.
 constexpr std::int64_t rows_to_filter = 8192;
 
+using versions_by_sequence = std::map<std::int64_t, std::int64_t>;
+
+versions_by_sequence read_versions(store& db, const std::string& account,
+                                   const std::set<std::int64_t>& sequences) {
+  std::vector<codec::position> places;
+  places.reserve(sequences.size());
+  for (const auto sequence : sequences) places.push_back({account, sequence});
+  versions_by_sequence found;
+  for (const auto& [place, version] : db.read(query::versions{places})) found[place.sequence] = version;
+  return found;
+}
+
 /// The rows past the sequence `low`, up to `high`.
 struct stretch {
   std::int64_t low;
@@ -72,14 +84,15 @@ std::vector<codec::row> read_newest(store& db, const std::string& account, std::
   return rows;
 }
 
-std::vector<codec::row> read_applied(store& db, const head_row& last, economy::page page, std::int64_t top) {
+std::vector<codec::row> read_applied(store& db, const account_row& last, economy::page page,
+                                     std::int64_t top) {
   const auto& account = page.account;
   if (std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
     return db.read(query::history_page{page, 0});
   }
   versions_by_sequence known{{0, 0}};
   for (auto probes = first_probes(top);;) {
-    auto found = db.read(query::versions{account, std::vector(probes.begin(), probes.end())});
+    auto found = read_versions(db, account, probes);
     if (found.size() != probes.size()) {
       throw codec::decode_error{fmt::format("account {} has rows missing", economy::in_quotes(account))};
     }
@@ -99,7 +112,7 @@ std::vector<codec::row> read_applied(store& db, const head_row& last, economy::p
 
 }  // namespace
 
-economy::page_of<codec::row> read_history(store& db, const head_row& last, const economy::page& page) {
+economy::page_of<codec::row> read_history(store& db, const account_row& last, const economy::page& page) {
   const auto top = std::min(page.before, last.head.sequence + 1) - 1;
   const bool is_filtered = page.filter != economy::history_filter{};
   if (!page.include_refused && !is_filtered) return {read_applied(db, last, page, top)};
@@ -108,7 +121,7 @@ economy::page_of<codec::row> read_history(store& db, const head_row& last, const
   const auto floor = std::max(top - page.count - (is_filtered ? rows_to_filter : batches_to_scan), oldest);
   economy::page_of<codec::row> found{db.read(query::history_page{page, floor})};
   if (floor == oldest || std::ssize(found.rows) == page.count) return found;
-  if (page.filter.after_version < 0 || db.read(query::versions{page.account, {&floor, 1}})[floor] > oldest)
+  if (page.filter.after_version < 0 || read_versions(db, page.account, {floor})[floor] > oldest)
     found.cut_at = floor + 1;
   return found;
 }

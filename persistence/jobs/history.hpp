@@ -4,11 +4,11 @@
 
 namespace bursar::persistence {
 
-/// A page of the account whose last row is `last`, newest first. Its cost hardly grows with the refusals that
+/// A page of the account with this row, newest first. Its cost hardly grows with the refusals that
 /// it leaves out, though no index knows them. With refusals, it may be cut short by the rows of batches,
 /// and with a filter by those that don't pass.
 /// Throws `error`.
-economy::page_of<codec::row> read_history(store&, const head_row& last, const economy::page&);
+economy::page_of<codec::row> read_history(store&, const account_row&, const economy::page&);
 
 /// The same from one statement, for an account whose last row has this sequence. Empty if the page isn't
 /// found among the newest rows.

@@ -34,29 +34,15 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   for (auto& item : draft.changed_items()) changes.put(std::move(item));
   for (auto& [key, lot] : draft.changed_lots())
     lot.units != 0 ? changes.put(lot_row{key, std::move(lot)}) : changes.erase(lot_row{key});
-  made.inserts_in_each_account = true;
   for (const auto& [id, account] : draft.accounts()) {
-    if (account.changes().head == account.basis() && !account.needs_fence())
-      made.inserts_in_each_account = false;
     for (const auto& [name, mark] : account.changes().marks)
       mark ? changes.put(mark_row{id, name, codec::encode(*mark)}) : changes.erase(mark_row{id, name});
-    if (account.needs_fence()) changes.fences.push_back(fence_after({id, account.basis().sequence}));
   }
   return made;
 }
 
-codec::row fence_after(const codec::position& last) {
-  codec::row fence;
-  fence.account = last.account;
-  fence.sequence = last.sequence + 1;
-  fence.op = "fence";
-  return fence;
-}
-
 std::string describe(const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
-    if (write->changes.rows.empty())
-      return "the saving of account " + economy::in_quotes(work.request.accounts.front().account);
     const auto& first = write->changes.rows.front();
     return fmt::format("transaction {} of account {}", first.transaction, economy::in_quotes(first.account));
   }

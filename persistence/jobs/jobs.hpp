@@ -9,7 +9,7 @@
 
 namespace bursar::persistence {
 
-/// An account, and its last row as the asker knows it.
+/// An account, and its head as the asker knows it.
 struct basis {
   std::string account;
   /// Empty if the asker knows nothing.
@@ -17,7 +17,7 @@ struct basis {
   /// The last repair before the asker loaded it.
   repair_stamp repair{};
 
-  [[nodiscard]] bool is_current(const head_row& last, repair_stamp latest) const {
+  [[nodiscard]] bool is_current(const account_row& last, repair_stamp latest) const {
     return head == last.head && repair == latest;
   }
 };
@@ -37,21 +37,16 @@ struct stock_sale {
   bool may_have_no_row = false;
 };
 
-/// A draft's rows, to be committed all or none. One that only saves balances has no `rows`.
+/// A draft's rows, to be committed all or none.
 struct submission {
   catalog_stamp catalog{};
-  /// It has a fence in each account that a write has only read.
+  /// It writes the row of each account that the draft has read, if only to compare and lock it.
   change_set changes{};
   std::vector<stock_sale> sales{};
-  /// Each of the job's accounts has a row or a fence. One that only a read or a refusal rests on has neither.
-  bool inserts_in_each_account = false;
 };
 
-/// All but the balances, which are for `add_balances`.
+/// All but the accounts' rows and their balances, which are for `add_account`.
 submission to_submission(const economy::draft&, const published_catalog&);
-
-/// A row that takes the place after the account's `last`, and says nothing.
-codec::row fence_after(const codec::position& last);
 
 /// Gives up a turn that no commit will use.
 struct turn_release {};
@@ -80,8 +75,8 @@ struct job_request {
 
 struct stored_account {
   economy::account_state state;
-  /// Its balances that differ from their rows of `balances`, from `codec::encode_unsaved`.
-  std::string unsaved{};
+  /// As in its row.
+  std::string recent_balances{};
 };
 
 namespace verdicts {

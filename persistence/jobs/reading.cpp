@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "codec/unsaved.hpp"
+#include "codec/recent_balances.hpp"
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/history.hpp"
 
@@ -141,13 +141,15 @@ bool reading::lacks_state(const basis& known) const {
 }
 
 void reading::ask_heads() {
-  const auto ids = accounts_of(jobs_);
-  expect(db_.ask(query::survey{ids}), [this, ids](survey found) {
+  expect(db_.ask(query::survey{}), [this](const survey& found) {
     stamp_ = found.catalog;
     repair_ = found.repair;
     clock_ = found.clock;
-    for (std::size_t index = 0; index < ids.size(); ++index)
-      accounts_[*ids[index]].last = std::move(found.heads[index]);
+  });
+  auto ids = accounts_of(jobs_);
+  std::erase_if(ids, [this](const std::string* id) { return !accounts_.try_emplace(*id).second; });
+  expect(db_.ask(query::by_owner<account_row>{ids}), [this](auto rows) {
+    for (auto& row : rows) accounts_.at(row.account).last = std::move(row);
   });
 }
 
@@ -288,24 +290,26 @@ verdict reading::answer(const job_request& work) const {
   return found;
 }
 
-stored_account reading::to_state(const std::string& account, const account_rows& found) {
+stored_account reading::to_state(const std::string& account, const rows_of_account& found) {
   economy::account_state state{found.last.head, found.last.version, {}, {}, {}, found.last.time};
   if (state.head.sequence == 0) return {std::move(state)};
-  state.balances.reserve(found.balances.size());
+  try {
+    state.balances = codec::decode_recent(found.last.recent_balances);
+  } catch (const codec::decode_error& cause) {
+    throw codec::decode_error{
+        fmt::format("account {}: {}; run an audit", economy::in_quotes(account), cause.what())};
+  }
+  std::vector<std::pair<std::string, amount>> saved;
   for (const auto& row : found.balances) {
     if (row.units > max_amount) {
       throw codec::decode_error{fmt::format("account {} holds more {} than a balance can be",
                                             economy::in_quotes(account), economy::in_quotes(row.asset))};
     }
-    state.balances.emplace(row.asset, row.units);
+    saved.emplace_back(row.asset, row.units);
   }
+  state.balances.insert(saved.begin(), saved.end());
   for (const auto& row : found.marks) state.marks.emplace(row.id, row.decoded());
-  codec::unsaved_balances differing;
-  for (const auto& [asset, units] : codec::decode_unsaved(found.last.unsaved)) {
-    const auto [saved, is_new] = state.balances.try_emplace(asset, units);
-    if (std::exchange(saved->second, units) != units || is_new) differing.emplace(asset, units);
-  }
-  return {std::move(state), codec::encode_unsaved(differing)};
+  return {std::move(state), found.last.recent_balances};
 }
 
 economy::page_of<economy::facts::found> reading::entries_of(const economy::page& page) const {

@@ -29,8 +29,8 @@ class reading {
   [[nodiscard]] verdict answer(const job_request&) const;
 
  private:
-  struct account_rows {
-    head_row last;
+  struct rows_of_account {
+    account_row last;
     bool is_read = false;
     std::vector<balance_row> balances;
     std::vector<mark_row> marks;
@@ -56,7 +56,7 @@ class reading {
   [[nodiscard]] bool lacks_state(const basis&) const;
   [[nodiscard]] economy::page_of<economy::facts::found> entries_of(const economy::page&) const;
   [[nodiscard]] economy::facts::found claimant(const codec::position& made_by) const;
-  static stored_account to_state(const std::string& account, const account_rows&);
+  static stored_account to_state(const std::string& account, const rows_of_account&);
 
   store& db_;
   std::span<const job_ptr> jobs_;
@@ -66,7 +66,7 @@ class reading {
   catalog_cache::entry catalog_;
   repair_stamp repair_{};
   std::optional<clock_range> clock_;
-  std::unordered_map<std::string_view, account_rows> accounts_;
+  std::unordered_map<std::string_view, rows_of_account> accounts_;
   std::map<account_key, codec::row> keys_;
   std::map<codec::position, codec::row> rows_;
   /// Empty if the first step wasn't enough for it.

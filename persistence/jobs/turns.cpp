@@ -28,7 +28,7 @@ bool must_wait(const job_request& work, std::span<const turn_row> turns) {
 
 void update_turns(store& db, std::span<const job_ptr> jobs) {
   const unit_of_work transaction{db, isolation::latest};
-  const auto turns = db.read(query::survey{}).turns;
+  const auto turns = db.read(query::turns{});
   std::vector<holder_id> ended;
   for (const auto& row : turns) {
     if (row.age >= abandoned_after) ended.push_back(row.holder);

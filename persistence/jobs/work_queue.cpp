@@ -12,8 +12,8 @@ struct size {
 
 void add(size& total, const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
-    total.rows += std::max(
-        {write->changes.rows.size(), write->changes.of<item_row>().put.size(), write->changes.fences.size()});
+    total.rows += std::max({write->changes.rows.size(), write->changes.of<item_row>().put.size(),
+                            write->changes.accounts.size()});
     for (const auto& row : write->changes.rows)
       total.bytes += row.request.size() + row.lines.size() + row.notes.size() + row.records.size();
   } else {

@@ -88,9 +88,7 @@ report worker::run(group work) {
 
 void worker::note_verdict(const job& finished) {
   const auto& reached = finished.verdict.value();
-  // No request waits for the saving of an idle account, which has often just moved to another engine.
-  if (std::holds_alternative<verdicts::stale>(reached) && !finished.request.gates.empty())
-    shared_.instruments.stale_writes.Increment();
+  if (std::holds_alternative<verdicts::stale>(reached)) shared_.instruments.stale_writes.Increment();
   if (const auto* met = std::get_if<verdicts::locked>(&reached); met != nullptr && !met->accounts.empty()) {
     shared_.instruments.lock_wait_retries.Increment();
     shared_.log.write(

@@ -1,19 +1,17 @@
-// Which of an account's balances a write saves in `balances`. Its last row carries the others.
+// Where a write puts an account's balances. The account's row has those that changed lately, so most writes
+// touch no other row for them. Once the row is full, they are saved in `saved_balances`.
 #pragma once
 
-#include "persistence/jobs/jobs.hpp"
+#include "economy/account_view.hpp"
+#include "persistence/store/changes.hpp"
 
 namespace bursar::persistence {
 
-/// `balances` trails an account by fewer of its rows than this.
-inline constexpr economy::sequence_number rows_between_saves = 64;
+/// Each write sends and logs the whole list. Up to here that costs less than a second row.
+inline constexpr std::size_t max_recent_bytes = 768;
 
-enum class saving { at_each_write, now_and_then };
-
-/// Adds an account of the submission's draft, whose last committed row carries `unsaved`.
-void add_balances(submission&, const economy::account_view&, std::string_view unsaved, saving);
-
-/// A job that only saves what the account's last row carries. It does nothing if the basis is stale.
-job_request to_save(const basis&, std::string_view unsaved, const published_catalog&);
+/// Adds the row and the balances of an account of a draft. `recent` is the list in its committed row.
+void add_account(change_set&, const economy::account_view&, std::string_view recent,
+                 std::size_t max_bytes = max_recent_bytes);
 
 }  // namespace bursar::persistence

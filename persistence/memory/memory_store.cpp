@@ -31,26 +31,26 @@ class memory_writer {
     for (; !undo_.empty(); undo_.pop_back()) undo_.back()();
   }
 
+  void compare_and_set(list_of<account_write> writes) {
+    for (const auto* each : writes) {
+      const auto old = change_row(each->row, std::optional{each->row});
+      if ((old ? old->head : economy::head{}) != each->basis)
+        throw store_error{failure::stale, "an account's row has changed"};
+    }
+  }
+
   void insert_entries(list_of<codec::row> rows) {
     for (const auto* row : rows) {
       auto& log = tables_.logs.edit(row->account);
       if (log.rows.contains(row->sequence) ||
           (!row->key.empty() && !log.keys.try_emplace(row->key, row->sequence).second))
         throw store_error{failure::duplicate, "duplicate key"};
-      log.rows.emplace_hint(log.rows.end(), row->sequence, packed(*row));
+      log.rows.emplace_hint(log.rows.end(), row->sequence, codec::pack(*row));
       // Small enough to need no allocation, unlike a copy of the key.
       undo_.emplace_back([&log, sequence = row->sequence] {
-        log.keys.erase(codec::unpack_row(log.rows.at(sequence).bytes).key);
+        log.keys.erase(codec::unpack_row(log.rows.at(sequence)).key);
         log.rows.erase(sequence);
       });
-    }
-  }
-
-  void delete_entries(list_of<codec::row> rows) {
-    for (const auto* row : rows) {
-      auto& log = tables_.logs.edit(row->account);
-      remove(log.keys, row->key);
-      remove(log.rows, row->sequence);
     }
   }
 
@@ -72,6 +72,9 @@ class memory_writer {
     for (const auto* row : rows) change_row(*row, {});
   }
 
+  /// A unit of work has the whole database to itself.
+  static void apply(const change::lock_accounts& /*made*/) {}
+
   void apply(const change::add_stock& made) {
     for (const auto& [offer, units] : made.sales) {
       const auto* sold = economy::find(tables_.stock, offer);
@@ -80,13 +83,12 @@ class memory_writer {
   }
 
   void apply(const change::edit_notes& made) {
-    for (const auto& each : made.edits)
-      edit_entry(each.at,
-                 [&](codec::row& row) { row.notes = row.notes == each.was ? each.notes : row.notes; });
-  }
-
-  void apply(const unsaved_edit& made) {
-    edit_entry(made.at, [&](codec::row& row) { row.unsaved = made.unsaved; });
+    for (const auto& each : made.edits) {
+      auto& rows = tables_.logs.edit(each.at.account).rows;
+      if (!rows.contains(each.at.sequence)) continue;
+      auto row = codec::unpack_row(rows.at(each.at.sequence));
+      if (std::exchange(row.notes, each.notes) == each.was) replace(rows, each.at.sequence, codec::pack(row));
+    }
   }
 
   void apply(const change::insert_outbox& made) {
@@ -122,18 +124,6 @@ class memory_writer {
   void apply(change::put_repair made) { assign(tables_.repair, made.stamp); }
 
  private:
-  static memory_tables::packed_row packed(const codec::row& row) {
-    return {economy::nonce_of(row.transaction), codec::pack(row)};
-  }
-
-  void edit_entry(const codec::position& place, const auto& edit) {
-    auto& rows = tables_.logs.edit(place.account).rows;
-    if (!rows.contains(place.sequence)) return;
-    auto row = codec::unpack_row(rows.at(place.sequence).bytes);
-    edit(row);
-    replace(rows, place.sequence, packed(row));
-  }
-
   /// Puts a row or none under the key, and returns what was there.
   template <class Row>
   std::optional<Row> exchange_row(const Row& key, std::optional<Row> next) {
@@ -151,15 +141,14 @@ class memory_writer {
     return old;
   }
 
-  /// The same, until `roll_back`. Says whether there was one.
+  /// The same, until `roll_back`.
   template <class Row>
-  bool change_row(const Row& key, std::optional<Row> next) {
+  std::optional<Row> change_row(const Row& key, std::optional<Row> next) {
     auto old = exchange_row(key, std::move(next));
-    const bool existed = old.has_value();
-    undo_.emplace_back([this, existed, row = std::move(old).value_or(key)] {
+    undo_.emplace_back([this, existed = old.has_value(), row = old.value_or(key)] {
       exchange_row(row, existed ? std::optional{row} : std::nullopt);
     });
-    return existed;
+    return old;
   }
 
   template <class Map>

@@ -36,14 +36,9 @@ class rows_by_owner {
 };
 
 struct memory_tables {
-  struct packed_row {
-    economy::nonce nonce{};
-    /// From `codec::pack`.
-    std::string bytes;
-  };
-
   struct account_log {
-    boost::container::flat_map<economy::sequence_number, packed_row> rows;
+    /// From `codec::pack`.
+    boost::container::flat_map<economy::sequence_number, std::string> rows;
     absl::flat_hash_map<std::string, economy::sequence_number> keys;
   };
 

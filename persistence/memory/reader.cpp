@@ -6,10 +6,6 @@ namespace {
 
 using economy::find;
 
-codec::row unpacked(const memory_tables::packed_row& row) {
-  return codec::unpack_row(row.bytes);
-}
-
 bool passes(const codec::row& row, const row_sieve& sieve) {
   const auto has = [&](const std::string& text) {
     return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
@@ -56,40 +52,30 @@ class memory_reader {
     return found;
   }
 
-  survey read(const query::survey& asked) {
-    survey found;
-    for (const auto* id : asked.accounts) {
-      auto& last = found.heads.emplace_back();
-      if (const auto& rows = rows_of(*id); !rows.empty()) {
-        auto row = unpacked(rows.rbegin()->second);
-        last = {{row.sequence, rows.rbegin()->second.nonce}, row.version, std::move(row.unsaved), row.time};
-      }
-    }
+  survey read(query::survey /*asked*/) {
+    survey found{.repair = tables_.repair};
     if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
-    found.repair = tables_.repair;
-    for (const auto& [turn, since] : tables_.turns)
-      found.turns.push_back({turn.first, turn.second, db_.clock() - since});
+    if (const auto turns = read(query::turns{}); !turns.empty())
+      found.last_turn_age = std::ranges::min(turns, {}, &turn_row::age).age;
     return found;
   }
 
-  bool read(const query::confirm& asked) {
-    const auto& expected = asked.expected;
-    const auto found = read(query::survey{});
-    const auto is_live = [&](const turn_row& turn) { return turn.age < expected.no_turn_within; };
-    const auto is_stored = [this](const expected_head& each) {
-      const auto* row = find(rows_of(each.account), each.last.sequence);
-      return row != nullptr && row->nonce == each.last.nonce;
-    };
-    return found.catalog == expected.catalog && found.repair == expected.repair &&
-           std::ranges::none_of(found.turns, is_live) && std::ranges::all_of(expected.heads, is_stored);
+  std::vector<turn_row> read(query::turns /*asked*/) {
+    std::vector<turn_row> found;
+    found.reserve(tables_.turns.size());
+    for (const auto& [turn, since] : tables_.turns)
+      found.push_back({turn.first, turn.second, db_.clock() - since});
+    return found;
   }
 
+  // No other transaction is ever open.
+  static query::account_writes::answer read(const query::account_writes& /*asked*/) { return {}; }
   static std::set<std::string> read(const query::locked_accounts& /*asked*/) { return {}; }
 
   std::vector<codec::row> read(const query::rows& asked) {
     std::vector<codec::row> found;
     for (const auto& [id, sequence] : asked.places) {
-      if (const auto* row = find(rows_of(id), sequence)) found.push_back(unpacked(*row));
+      if (const auto* row = find(rows_of(id), sequence)) found.push_back(codec::unpack_row(*row));
     }
     return found;
   }
@@ -108,7 +94,7 @@ class memory_reader {
     const auto& rows = rows_of(page.account);
     for (auto at = rows.lower_bound(page.before); at != rows.begin() && std::ssize(found) < page.count;) {
       if ((--at)->first <= asked.after) break;
-      auto row = unpacked(at->second);
+      auto row = codec::unpack_row(at->second);
       if (!page.filter.admits(row.op, row.time, row.version)) continue;
       if (!page.filter.assets.empty() && !page.filter.passes(codec::decode(row))) continue;
       if (row.is_applied() || (page.include_refused && row.kind() == economy::entry_kind::refusal))
@@ -117,11 +103,9 @@ class memory_reader {
     return found;
   }
 
-  versions_by_sequence read(const query::versions& asked) {
-    versions_by_sequence found;
-    for (const auto sequence : asked.sequences) {
-      if (const auto* row = find(rows_of(asked.account), sequence)) found[sequence] = unpacked(*row).version;
-    }
+  query::versions::answer read(const query::versions& asked) {
+    query::versions::answer found;
+    for (const auto& row : read(query::rows{asked.places})) found[{row.account, row.sequence}] = row.version;
     return found;
   }
 
@@ -139,7 +123,7 @@ class memory_reader {
     std::vector<codec::row> found;
     for (auto at = next_after(asked.after);
          at && (!asked.last || *at <= *asked.last) && found.size() < asked.max_rows; at = next_after(*at)) {
-      auto row = unpacked(rows_of(at->account).at(at->sequence));
+      auto row = codec::unpack_row(rows_of(at->account).at(at->sequence));
       if (passes(row, asked.sieve)) found.push_back(std::move(row));
     }
     return found;

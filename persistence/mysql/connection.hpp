@@ -41,13 +41,15 @@ class connection {
   void queue(const char* sql, row_reader read = {}) { queue(sql_text{sql}, std::move(read)); }
 
   /// Queues `head`, a list with an item for each of `items`, and `tail`. A list that is too long for the
-  /// server takes several statements, and an empty one none.
+  /// server takes several statements, and an empty one none. `after_each` gets the number of items of each
+  /// statement, once that is queued.
   void queue_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail = {},
-                  const row_reader& read = {}) {
+                  const row_reader& read = {}, const std::function<void(std::size_t)>& after_each = {}) {
     for (auto next = items.begin(); next != items.end();) {
       list_.truncate(0);
       write_item(list_ << head, *next++);
-      for (; next != items.end(); ++next) {
+      std::size_t count = 1;
+      for (; next != items.end(); ++next, ++count) {
         const auto without = list_.size();
         write_item(list_ << ",", *next);
         if (list_.size() + tail.size() > std::min(max_statement_bytes(), max_list_bytes)) {
@@ -56,6 +58,7 @@ class connection {
         }
       }
       queue(list_ << tail, read);
+      if (after_each) after_each(count);
     }
   }
 

@@ -23,6 +23,7 @@ constexpr bool is_read_only(int code) {
 
 constexpr failure classify(int code) {
   switch (code) {
+    case 1048: return failure::stale;  // NULL, which only the comparison of an account's row assigns.
     case 1062: return failure::duplicate;
     case 1213: return failure::deadlock;
     case 1205:

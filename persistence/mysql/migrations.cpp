@@ -7,6 +7,7 @@ using effect = migration_step::effect;
 
 // Ids are VARBINARY, since even utf8mb4_bin ignores trailing spaces. Each further row or index for a purchase
 // costs 15 to 30% of the rate, so the ledger's lines sit in the transaction's row and `ledger` is a view.
+// Its table `balances` is now `saved_balances`, which `take_over_balances` in schema.cpp sees to.
 migration schema_1() {
   return {
       {R"(CREATE TABLE IF NOT EXISTS transactions (
@@ -28,14 +29,6 @@ migration schema_1() {
         PRIMARY KEY (account, sequence),
         UNIQUE KEY by_key (account, request_key)
       ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)"},
-
-      {R"(CREATE TABLE IF NOT EXISTS balances (
-        account VARBINARY(64) NOT NULL,
-        asset VARBINARY(64) NOT NULL,
-        amount BIGINT NOT NULL,
-        PRIMARY KEY (account, asset),
-        CONSTRAINT balance_not_negative CHECK (amount >= 0)
-      ) ENGINE = InnoDB)"},
 
       {R"(CREATE TABLE IF NOT EXISTS account_state (
         account VARBINARY(64) NOT NULL,
@@ -177,6 +170,18 @@ migration schema_3() {
         value VARBINARY(64) NOT NULL
       ) ENGINE = InnoDB)",
        "properties", "value", effect::makes_the_table},
+
+      // With no second index, so that a write changes one page.
+      {R"(CREATE TABLE IF NOT EXISTS accounts (
+        account VARBINARY(64) NOT NULL PRIMARY KEY,
+        commit_id BIGINT NOT NULL,
+        sequence BIGINT NOT NULL,
+        version BIGINT NOT NULL,
+        time_ms BIGINT NOT NULL,
+        writes BIGINT NOT NULL DEFAULT 1,
+        recent_balances VARBINARY(1024) NOT NULL
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+       "accounts", "recent_balances", effect::makes_the_table},
   };
 }
 
@@ -199,15 +204,27 @@ const char* const ledger_view = R"(CREATE OR REPLACE SQL SECURITY INVOKER VIEW l
         amount BIGINT PATH '$[1]',
         balance_after BIGINT PATH '$[2]')) line)";
 
-// MERGE lets a condition on the account reach the primary key. If the asset isn't listed, the inner cut
-// leaves the whole list, which starts with a line feed, and so the outer one leaves nothing.
-const char* const current_balances_view =
-    R"(CREATE OR REPLACE ALGORITHM = MERGE SQL SECURITY INVOKER VIEW current_balances AS SELECT
-        b.account, b.asset,
-        COALESCE(CAST(NULLIF(SUBSTRING_INDEX(SUBSTRING_INDEX(
-          (SELECT t.unsaved FROM transactions t FORCE INDEX (PRIMARY) WHERE t.account = b.account
-           ORDER BY t.account DESC, t.sequence DESC LIMIT 1),
-          CONCAT(x'0a', b.asset, x'09'), -1), x'0a', 1), '') AS SIGNED), b.amount) AS amount
-      FROM balances b)";
+const char* const saved_balances_table = R"(CREATE TABLE IF NOT EXISTS saved_balances (
+        account VARBINARY(64) NOT NULL,
+        asset VARBINARY(64) NOT NULL,
+        amount BIGINT NOT NULL,
+        PRIMARY KEY (account, asset),
+        CONSTRAINT balance_not_negative CHECK (amount >= 0)
+      ) ENGINE = InnoDB)";
+
+// A UNION of the two tables would be copied whole for a join, where MERGE lets the account reach their keys.
+// So the recent balances become a JSON list, whose first entry is empty and stands for the saved ones.
+const char* const balances_view =
+    R"(CREATE OR REPLACE ALGORITHM = MERGE SQL SECURITY INVOKER VIEW balances AS SELECT
+        a.account, COALESCE(saved.asset, CAST(recent.asset AS BINARY)) AS asset,
+        COALESCE(saved.amount, recent.amount) AS amount
+      FROM accounts a JOIN JSON_TABLE(CONVERT(CONCAT('[[',
+          REPLACE(REPLACE(REPLACE(REPLACE(a.recent_balances, x'5c', x'5c5c'), '"', x'5c22'), x'0a', '],["'), x'09', '",'),
+          ']]') USING utf8mb4), '$[*]' COLUMNS (
+        asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
+        amount BIGINT PATH '$[1]')) recent
+      LEFT JOIN saved_balances saved ON recent.amount IS NULL AND saved.account = a.account
+        AND LOCATE(CONCAT(x'0a', saved.asset, x'09'), a.recent_balances) = 0
+      WHERE recent.amount IS NOT NULL OR saved.amount IS NOT NULL)";
 
 }  // namespace bursar::persistence::mysql

@@ -28,8 +28,11 @@ using migration = std::vector<migration_step>;
 /// The first leads to version 1. The tables that a released one leaves never change.
 std::span<const migration> migrations();
 
+extern const char* const saved_balances_table;
+
 /// Each makes or replaces a view for analysts, on the latest schema.
 extern const char* const ledger_view;
-extern const char* const current_balances_view;
+/// `current_balances` is the same under another name.
+extern const char* const balances_view;
 
 }  // namespace bursar::persistence::mysql

@@ -1,6 +1,7 @@
 #include "persistence/mysql/mysql_store.hpp"
 
 #include "persistence/mysql/schema.hpp"
+#include "persistence/mysql/sql/accounts.hpp"
 #include "persistence/mysql/sql/other_tables.hpp"
 #include "persistence/mysql/sql/pages.hpp"
 #include "persistence/mysql/sql/transactions.hpp"
@@ -11,8 +12,8 @@ namespace {
 struct sql_writer {
   connection& server;
 
+  void compare_and_set(list_of<account_write> writes) const { queue_compare_and_set(server, writes); }
   void insert_entries(list_of<codec::row> rows) const { queue_insert(server, rows); }
-  void delete_entries(list_of<codec::row> rows) const { queue_delete(server, rows); }
   template <class Row>
   void put(list_of<Row> rows) const {
     queue_put(server, rows);
@@ -58,6 +59,15 @@ void mysql_store::make_durable() {
 template <class Query>
 later<typename Query::answer> mysql_store::send(const Query& asked) {
   return ask_server(server_, asked);
+}
+
+later<survey> mysql_store::send(const query::survey& /*asked*/) {
+  return later<survey>{[this, asked = ask_state()]() mutable -> survey {
+    auto found = asked.get();
+    require_own_schema(found.schema);
+    if (found.read_only) server_.note_read_only();
+    return found;
+  }};
 }
 
 later<lease_row> mysql_store::send(const query::lock_lease& asked) {

@@ -23,7 +23,6 @@ class mysql_store final : public store {
   later<typename Query::answer> send(const Query&);
   /// These also check the server.
   later<survey> send(const query::survey&);
-  later<bool> send(const query::confirm&);
   later<lease_row> send(const query::lock_lease&);
 
   /// Its answer is also kept for `make_durable`.

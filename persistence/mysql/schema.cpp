@@ -2,6 +2,9 @@
 // So each step bears being raced by another process's.
 #include "persistence/mysql/schema.hpp"
 
+#include <absl/strings/str_replace.h>
+
+#include "persistence/mysql/account_filling.hpp"
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
 
@@ -10,8 +13,9 @@ namespace {
 
 using effect = migration_step::effect;
 
-/// The property of a database whose upgrade has stopped the earlier engines, and has yet to convert their
-/// rows.
+// The properties of a database that is part way through an upgrade: before it has stopped the earlier
+// engines, and after. Each is also the place of a `fill_accounts`.
+constexpr const char* filled_ahead = "filled_ahead";
 constexpr const char* unconverted = "unconverted";
 
 std::int64_t select_number(connection& server, const sql_text& sql) {
@@ -21,10 +25,15 @@ std::int64_t select_number(connection& server, const sql_text& sql) {
   return value;
 }
 
-bool has_table(connection& server, std::string_view name) {
+/// `type` is a pattern: "VIEW", "BASE TABLE" or either.
+bool has_table(connection& server, std::string_view name, const char* type = "%") {
   return 0 != select_number(server, sql_text{"SELECT COUNT(*) FROM information_schema.tables "
                                              "WHERE table_schema = DATABASE() AND table_name = "}
-                                        << name);
+                                        << name << " AND table_type LIKE '" << type << "'");
+}
+
+bool has_old_balances(connection& server) {
+  return has_table(server, "balances", "BASE TABLE");
 }
 
 bool has_been_taken(connection& server, const migration_step& step) {
@@ -51,14 +60,17 @@ schema_state schema_of(connection& server) {
 /// `CREATE TABLE IF NOT EXISTS` would take another program's table for ours. Each sign that it is ours is
 /// read after the table, since another migration may make both in between.
 void refuse_foreign_tables(connection& server) {
-  const auto refuse_unless = [&](std::string_view table, const migration_step& sign) {
-    if (!has_table(server, table) || has_been_taken(server, sign)) return;
+  const auto refuse = [](std::string_view table) {
     throw error{fmt::format(
         "the database has a table {} that isn't Bursar's: rename it, or give Bursar a database of its own",
         table)};
   };
-  for (const auto* table : {"transactions", "balances", "account_state", "claims", "stock", "outbox",
-                            "catalogs", "turns", "leases", "last_audit", "ledger"})
+  const auto refuse_unless = [&](std::string_view table, const migration_step& sign) {
+    if (has_table(server, table) && !has_been_taken(server, sign)) refuse(table);
+  };
+  if (has_table(server, "saved_balances") && has_old_balances(server)) refuse("saved_balances");
+  for (const auto* table : {"transactions", "balances", "saved_balances", "account_state", "claims", "stock",
+                            "outbox", "catalogs", "turns", "leases", "last_audit", "ledger"})
     refuse_unless(table, {"", "bursar_schema", "version"});
   refuse_unless("current_balances", {"", "transactions", "unsaved"});
   for (const auto& steps : migrations()) {
@@ -92,7 +104,17 @@ void take_steps(connection& server, std::int64_t version, bool stopping) {
   }
 }
 
-void make_views(connection& server, metrics::log& log) {
+/// Without its table `balances`, an earlier engine can load nothing. So this stops them, or fails and leaves
+/// them running.
+void take_over_balances(connection& server) {
+  in_a_race(
+      server, [&] { return !has_old_balances(server); },
+      [&] { server.run("RENAME TABLE balances TO saved_balances"); });
+  in_a_race(
+      server, [&] { return has_table(server, "saved_balances"); }, [&] { server.run(saved_balances_table); });
+}
+
+void make_ledger_view(connection& server, metrics::log& log) {
   server.run(
       "SELECT 1 FROM information_schema.views WHERE table_schema = DATABASE() AND "
       "table_name = 'ledger' AND security_type = 'DEFINER'",
@@ -102,7 +124,30 @@ void make_views(connection& server, metrics::log& log) {
             "the view ledger now runs with its reader's rights: give its readers SELECT on transactions");
       });
   server.run(ledger_view);
-  server.run(current_balances_view);
+}
+
+/// Only once every account has its row, since they would show old amounts before.
+void make_balance_views(connection& server) {
+  for (const auto* name : {"VIEW balances", "VIEW current_balances"}) {
+    in_a_race(
+        server, [] { return false; },
+        [&] {
+          server.run(absl::StrReplaceAll(balances_view, {{"VIEW balances", name}}).c_str());
+        });
+  }
+}
+
+/// Beside the earlier engines. It is all done again once they have stopped, but by then the table has its
+/// room, and the pages are in the server's cache.
+void fill_ahead(connection& server, metrics::log& log) {
+  try_while_racing([&] {
+    server.undo();
+    server.run(sql_text{"INSERT IGNORE INTO properties SELECT '"}
+               << filled_ahead << "', '' FROM DUAL WHERE (SELECT MAX(version) FROM bursar_schema) < "
+               << migrations().size());
+    server.make_durable();
+  });
+  fill_accounts(server, filled_ahead, log, "giving each account a row");
 }
 
 /// Only the last version is ever put on record, so a new database never looks like an earlier release's.
@@ -111,13 +156,19 @@ void change_tables(connection& server, std::int64_t version, metrics::log& log) 
   refuse_foreign_tables(server);
   server.run("CREATE TABLE IF NOT EXISTS bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
   take_steps(server, version, false);
-  in_a_race(server, is_up_to_date, [&] { make_views(server, log); });
-  // It shows that `await_earlier_writes` can be done.
-  if (version != 0) server.run("ALTER TABLE bursar_schema COMMENT = 'Upgrading'");
+  in_a_race(server, is_up_to_date, [&] { make_ledger_view(server, log); });
+  if (version != 0) {
+    fill_ahead(server, log);
+    // It shows that `await_earlier_writes` can be done.
+    server.run("ALTER TABLE bursar_schema COMMENT = 'Upgrading'");
+  }
+  take_over_balances(server);
   take_steps(server, version, true);
+  if (version == 0) make_balance_views(server);
   in_a_race(server, is_up_to_date, [&] {
     // Engines from release 1.1 on stop at this row.
     server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << migrations().size() << ")");
+    server.run(sql_text{"DELETE FROM properties WHERE name = '"} << filled_ahead << "'");
     if (version != 0) server.run(sql_text{"INSERT INTO properties VALUES ('"} << unconverted << "', '')");
     server.make_durable();
   });
@@ -154,6 +205,11 @@ void migrate(const server_address& address, const std::function<void()>& convert
   }
   if (!schema_of(server).is_outdated()) return;
   await_earlier_writes(server);
+  fill_accounts(server, unconverted, log, "bringing the rows up to date");
+  make_balance_views(server);
+  log.write(log_level::warning, "views",
+            "balances is now a view: give its readers SELECT on accounts and saved_balances, and leave it "
+            "out of dumps");
   convert();
   // The server may have dropped the first one meanwhile.
   connection later{address, migration_timeouts};
@@ -180,7 +236,8 @@ void renew_views(const server_address& address, metrics::log& log) {
   server.open();
   require_safe_writer(ask_state(server, tables::exist).get());
   in_a_race(
-      server, [] { return false; }, [&] { make_views(server, log); });
+      server, [] { return false; }, [&] { make_ledger_view(server, log); });
+  make_balance_views(server);
 }
 
 }  // namespace bursar::persistence::mysql

@@ -37,9 +37,11 @@ sql_text select_state(tables known, const semi_sync_names* semi_sync) {
   sql_text sql{"SELECT "};
   if (known == tables::exist) {
     sql << "(SELECT MAX(version) FROM bursar_schema), EXISTS (SELECT 1 FROM properties WHERE name = '"
-        << property::rehearsal << "'), ";
+        << property::rehearsal << "'), (SELECT publication FROM catalogs ORDER BY version DESC LIMIT 1), "
+        << "(SELECT stamp FROM last_repair WHERE id = 1), "
+        << "(SELECT TIMESTAMPDIFF(MICROSECOND, MAX(since), NOW(6)) FROM turns), ";
   } else {
-    sql << "0, 0, ";
+    sql << "0, 0, 0, 0, NULL, ";
   }
   sql << "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', NOW(3)) DIV 1000, " << read_only_flags
       << ", @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog";
@@ -61,6 +63,10 @@ later<server_state> ask_state(connection& server, tables known) {
                  [&found, semi_sync, minds_loss, asked = steady_clock::now()](fields& row) {
                    found.schema = row.number();
                    const bool is_rehearsal = row.number() != 0;
+                   found.catalog = catalog_stamp{row.number()};
+                   found.repair = repair_stamp{row.number()};
+                   if (const auto age = row.text(); !age.empty())
+                     found.last_turn_age.emplace(std::stoll(age));
                    const timestamp now{std::chrono::milliseconds{row.number()}};
                    if (!is_rehearsal) found.clock = {offset_of(now), offset_of(now, asked)};
                    found.read_only = says_on(row.text()) || found.read_only;

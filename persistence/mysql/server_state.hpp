@@ -6,15 +6,11 @@
 
 namespace bursar::persistence::mysql {
 
-/// The last three are as in `survey`.
-struct server_state {
+struct server_state : survey {
   std::int64_t schema = 0;
-  bool read_only = false;
-  economy::fault risk{};
-  std::optional<clock_range> clock{};
 };
 
-/// Whether the database has this release's tables. Without them the `schema` is 0.
+/// Whether the database has this release's tables. Without them the `schema` and the stamps are 0.
 enum class tables { exist, may_be_missing };
 
 /// It takes no round trip of its own.

@@ -8,6 +8,8 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
+#include <bursar/request.hpp>
+
 namespace bursar::persistence::mysql {
 
 /// Like any string, but NULL when empty.
@@ -17,11 +19,6 @@ struct nullable {
 
 /// Bytes for a JSON list, as hex in double quotes.
 struct json_hex {
-  std::string_view bytes;
-};
-
-/// Bytes as hex alone, inside a string that the source has opened.
-struct bare_hex {
   std::string_view bytes;
 };
 
@@ -36,7 +33,7 @@ class sql_text {
   sql_text& operator<<(const sql_text& sql) { return append(sql.text_); }
   sql_text& operator<<(std::string_view bytes) { return append("x'").hex(bytes).append("'"); }
   sql_text& operator<<(json_hex value) { return append("\"").hex(value.bytes).append("\""); }
-  sql_text& operator<<(bare_hex value) { return hex(value.bytes); }
+  sql_text& operator<<(timestamp time) { return *this << time.time_since_epoch().count(); }
   sql_text& operator<<(nullable value) { return value.bytes.empty() ? append("NULL") : *this << value.bytes; }
 
   sql_text& operator<<(std::integral auto number) {
@@ -44,10 +41,9 @@ class sql_text {
     return append({digits.data(), digits.size()});
   }
 
+  /// As a BIGINT, which is signed.
   template <class Id>
-  requires std::is_enum_v<Id> sql_text& operator<<(Id id) {
-    return *this << static_cast<std::underlying_type_t<Id>>(id);
-  }
+  requires std::is_enum_v<Id> sql_text& operator<<(Id id) { return *this << static_cast<std::int64_t>(id); }
 
   /// Appends `(first, ...)`.
   sql_text& row(const auto& first, const auto&... others) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <variant>
 
 #include "persistence/store/keyed_tables.hpp"
@@ -10,6 +11,11 @@ namespace bursar::persistence {
 
 namespace change {
 
+/// Keeps the accounts' writers out until the end. It writes each row, making it if need be, since a cluster
+/// orders only writes against its other members.
+struct lock_accounts {
+  std::set<std::string> accounts;
+};
 /// Adds to each count, making the row if need be.
 struct add_stock {
   stock_counts sales;
@@ -54,10 +60,11 @@ struct put_repair {
 }  // namespace change
 
 /// A write that has SQL of its own.
-using other_change = std::variant<change::add_stock, change::edit_notes, unsaved_edit, change::insert_outbox,
-                                  change::delete_outbox, change::insert_turns, change::delete_turns,
-                                  change::insert_catalog, change::insert_secret, change::insert_property,
-                                  change::put_lease, change::put_audit, change::put_repair>;
+using other_change =
+    std::variant<change::lock_accounts, change::add_stock, change::edit_notes, change::insert_outbox,
+                 change::delete_outbox, change::insert_turns, change::delete_turns, change::insert_catalog,
+                 change::insert_secret, change::insert_property, change::put_lease, change::put_audit,
+                 change::put_repair>;
 
 template <class Row>
 struct row_changes {
@@ -68,10 +75,10 @@ struct row_changes {
 
 /// It is written in the order of its fields, and a table's deletions after its other rows.
 struct change_set {
+  /// If one comparison fails, the write throws `failure::stale`. No account may be here twice.
+  std::vector<account_write> accounts{};
   /// For `transactions`.
   std::vector<codec::row> rows{};
-  /// Inserted there and deleted again, which keeps other writers out of their places until the commit.
-  std::vector<codec::row> fences{};
   keyed_tables<row_changes> tables{};
   std::vector<other_change> others{};
 
@@ -106,12 +113,13 @@ inline void sort_by_account(std::vector<const codec::row*>& rows) {
 /// For a store: writes the sets as one, through the functions of `writer` that this calls. Rows go in the
 /// order of their owners, so that writers seldom deadlock.
 void write_in_order(list_of<change_set> sets, auto& writer) {
+  auto accounts = gather<account_write>(sets, &change_set::accounts);
+  std::ranges::sort(
+      accounts, {}, [](const account_write* each) -> auto& { return each->row.account; });
+  writer.compare_and_set(accounts);
   auto rows = gather<codec::row>(sets, &change_set::rows);
-  const auto fences = gather<codec::row>(sets, &change_set::fences);
-  rows.insert(rows.end(), fences.begin(), fences.end());
   sort_by_account(rows);
   writer.insert_entries(rows);
-  writer.delete_entries(fences);
 
   const auto write_table = [&]<class Row>(const row_changes<Row>& /*type*/) {
     const auto in_order = [&](std::vector<Row> row_changes<Row>::*part) {

@@ -36,6 +36,18 @@ struct table_defaults {
 };
 
 template <>
+struct table<account_row> : table_defaults {
+  static constexpr const char* name = "accounts";
+  static account_row at(const std::string& account) { return {account}; }
+  static auto key_columns(auto& r) { return std::tuple{column{"account", r.account}}; }
+  static auto other_columns(auto& r) {
+    return std::tuple{column{"commit_id", r.head.nonce}, column{"sequence", r.head.sequence},
+                      column{"version", r.version}, column{"time_ms", r.time},
+                      column{"recent_balances", r.recent_balances}};
+  }
+};
+
+template <>
 struct table<claim_row> : table_defaults {
   static constexpr const char* name = "claims";
   static constexpr bool replaces_rows = false;
@@ -48,7 +60,7 @@ struct table<claim_row> : table_defaults {
 
 template <>
 struct table<balance_row> : table_defaults {
-  static constexpr const char* name = "balances";
+  static constexpr const char* name = "saved_balances";
   static auto key_columns(auto& r) {
     return std::tuple{column{"account", r.account}, column{"asset", r.asset}};
   }
@@ -109,8 +121,8 @@ struct table<hold_row> : table_defaults {
 
 /// A tuple with an `Each` for every table, in the order in which they are written.
 template <template <class Row> class Each>
-using keyed_tables = std::tuple<Each<claim_row>, Each<balance_row>, Each<mark_row>, Each<item_row>,
-                                Each<lot_row>, Each<hold_row>>;
+using keyed_tables = std::tuple<Each<account_row>, Each<claim_row>, Each<balance_row>, Each<mark_row>,
+                                Each<item_row>, Each<lot_row>, Each<hold_row>>;
 
 /// References to its key's fields, which compare as the table orders its rows.
 template <class Row>

@@ -44,20 +44,20 @@ struct scan {
 /// It also fails if the schema is no longer this release's, as `lock_lease` does.
 struct survey {
   using answer = persistence::survey;
-  list_of<std::string> accounts{};
 };
-/// False unless the database is as expected, takes writes, agrees with the clocks and has this release's
-/// schema. It costs less than a survey, but doesn't say what differs, nor whether the heads are still the
-/// last rows.
-struct confirm {
-  using answer = bool;
-  const expectation& expected;
+struct turns {
+  using answer = std::vector<turn_row>;
 };
-/// The accounts of which another transaction has locked a balance, a mark or the row in `heads`. It never
-/// waits, and locks the rest.
+/// Those of which another transaction has locked the row, a saved balance or a mark. It never waits, and
+/// locks the rest.
 struct locked_accounts {
   using answer = std::set<std::string>;
-  std::span<const codec::position> heads;
+  list_of<std::string> accounts;
+};
+/// How often each account's row has been written or locked by an engine or a repair.
+struct account_writes {
+  using answer = std::map<std::string, std::int64_t>;
+  list_of<std::string> accounts;
 };
 
 // `transactions`
@@ -77,11 +77,10 @@ struct history_page {
   std::int64_t after = 0;
 };
 struct versions {
-  using answer = versions_by_sequence;
-  const std::string& account;
-  std::span<const std::int64_t> sequences;
+  using answer = std::map<codec::position, std::int64_t>;
+  std::span<const codec::position> places;
 };
-/// The next in key order. Only this fills in the copies and `unsaved`.
+/// The next in key order. Only this fills in the copies.
 struct scan_rows {
   using answer = std::vector<codec::row>;
   codec::position after;
@@ -202,11 +201,11 @@ struct query_list {
 };
 
 using any_query =
-    query_list<query::survey, query::confirm, query::locked_accounts, query::rows, query::keys,
-               query::history_page, query::versions, query::scan_rows, query::skip_rows, query::sift_rows,
-               query::row_estimate, query::item_page, query::hold_page, query::due_pages, query::lapsed_holds,
-               query::lot_page, query::stock, query::lock_stock, query::all_stock, query::lock_lease,
-               query::catalog, query::catalog_source, query::secret, query::properties, query::outbox,
-               query::backlog, query::last_audit>::any;
+    query_list<query::survey, query::turns, query::locked_accounts, query::account_writes, query::rows,
+               query::keys, query::history_page, query::versions, query::scan_rows, query::skip_rows,
+               query::sift_rows, query::row_estimate, query::item_page, query::hold_page, query::due_pages,
+               query::lapsed_holds, query::lot_page, query::stock, query::lock_stock, query::all_stock,
+               query::lock_lease, query::catalog, query::catalog_source, query::secret, query::properties,
+               query::outbox, query::backlog, query::last_audit>::any;
 
 }  // namespace bursar::persistence

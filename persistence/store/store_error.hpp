@@ -8,6 +8,8 @@ namespace bursar::persistence {
 
 /// After any of these but `in_doubt`, the transaction can never be committed.
 enum class failure {
+  /// An account's row isn't the one that a write builds on.
+  stale,
   duplicate,
   deadlock,
   lock_wait_timeout,
@@ -35,7 +37,8 @@ inline void require_writer(bool read_only) {
 
 /// Whether it comes of another writer's row or of a deadlock.
 inline bool is_a_race(const store_error& cause) {
-  return cause.kind() == failure::duplicate || cause.kind() == failure::deadlock;
+  return cause.kind() == failure::stale || cause.kind() == failure::duplicate ||
+         cause.kind() == failure::deadlock;
 }
 
 /// Runs a unit of work again, up to 100 times, for as long as it loses a race.

@@ -36,6 +36,25 @@ struct account_key {
   auto operator<=>(const account_key&) const = default;
 };
 
+/// What a write compares and sets, and whose lock orders all that touches the account. A row with sequence 0
+/// says the same as none.
+struct account_row {
+  std::string account;
+  economy::head head{};
+  std::int64_t version = 0;
+  /// Of its last entry.
+  timestamp time = timestamp::min();
+  /// See `codec::set_recent`. These outrank the same assets in `saved_balances`.
+  std::string recent_balances{};
+  bool operator==(const account_row&) const = default;
+};
+
+/// Sets an account's row, if its head is still `basis`.
+struct account_write {
+  economy::head basis;
+  account_row row;
+};
+
 struct balance_row {
   std::string account;
   std::string asset;
@@ -88,12 +107,6 @@ struct notes_edit {
   std::string notes;
 };
 
-/// Sets a row's `unsaved`.
-struct unsaved_edit {
-  codec::position at;
-  std::string unsaved;
-};
-
 using item_row = economy::placed_item;
 using hold_row = economy::listed_hold;
 using due_pages = std::map<economy::due_page, std::vector<hold_row>>;
@@ -123,8 +136,6 @@ struct catalog_row {
 
 inline constexpr auto past_every_version = std::numeric_limits<std::int64_t>::max();
 
-using versions_by_sequence = std::map<std::int64_t, std::int64_t>;
-
 struct outbox_row {
   /// Given by the database.
   std::int64_t id = 0;
@@ -147,43 +158,18 @@ struct lease_row {
   std::chrono::milliseconds left{};
 };
 
-struct head_row {
-  economy::head head;
-  std::int64_t version = 0;
-  /// As in `codec::row`.
-  std::string unsaved{};
-  timestamp time = timestamp::min();
-};
-
-/// What every load starts from, and a write that checks first.
+/// What can change under a running engine, beside its accounts. Each load and each write asks.
 struct survey {
-  /// In the order asked for.
-  std::vector<head_row> heads;
   catalog_stamp catalog{};
   repair_stamp repair{};
-  std::vector<turn_row> turns;
+  /// Of the newest turn, if there is any.
+  std::optional<std::chrono::microseconds> last_turn_age{};
   /// Or a replica.
   bool read_only = false;
   /// How the server's settings could lose a commit, unless its URL allows that.
   economy::fault risk{};
   /// Empty if the database takes any clock.
   std::optional<clock_range> clock{};
-};
-
-struct expected_head {
-  std::string_view account;
-  /// Its sequence isn't 0.
-  economy::head last;
-};
-
-/// What a group of writes rests on. It names no account twice.
-struct expectation {
-  std::vector<expected_head> heads;
-  catalog_stamp catalog{};
-  repair_stamp repair{};
-  std::chrono::microseconds no_turn_within{};
-  /// Those that the writes were decided by.
-  std::vector<clock_offset> clocks{};
 };
 
 /// The accounts before this one or, if it is empty, all.

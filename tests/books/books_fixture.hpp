@@ -28,7 +28,7 @@ class Books : public testing::Test {
     return *own;
   }
 
-  /// What a commit of all the entries would write, but for balances and stock.
+  /// What a commit of all the entries would write, but for the accounts' rows, balances and stock.
   [[nodiscard]] change_set changes() const { return to_submission(draft, {.terms = terms}).changes; }
 
   /// Of `entries`, which a test may have changed.

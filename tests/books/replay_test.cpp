@@ -24,7 +24,11 @@ class Replay : public Books {
 
   [[nodiscard]] account_tables true_tables(amount gold) const {
     const auto written = changes();
-    return {{{"mira", "gold", gold}}, written.of<mark_row>().put, written.of<lot_row>().put};
+    const auto& last = entries.back();
+    return {{"mira", {last.sequence}, last.version, last.time},
+            {{"mira", "gold", gold}},
+            written.of<mark_row>().put,
+            written.of<lot_row>().put};
   }
 
   static texts faults_in(const std::vector<difference>& found) {
@@ -126,8 +130,27 @@ TEST_F(Replay, ABalanceThatIsTooHighIsMendedOnlyWithConsent) {
   EXPECT_TRUE(lowers(high));
   const auto low = compare(log, true_tables(49));
   EXPECT_FALSE(lowers(low));
-  write_due(*db, low);
-  EXPECT_TRUE(db->read(query::scan<balance_row>{{}, 9}) == true_tables(50).balances);
+  change_set due;
+  add_due(due, true_tables(49), low);
+  EXPECT_TRUE(due.of<balance_row>().put == true_tables(50).balances);
+  EXPECT_NE(due.of<account_row>().put.at(0).head, true_tables(49).row.head);
+}
+
+TEST_F(Replay, ARecentBalanceOutranksASavedOne) {
+  auto stored = true_tables(100);
+  stored.row.recent_balances = "\ngold\t50";
+  EXPECT_EQ(faults_in(compare(replay("mira"), stored)), texts{});
+  stored = true_tables(50);
+  stored.row.recent_balances = "\ngold\t100";
+  EXPECT_THAT(faults_in(compare(replay("mira"), stored)), ElementsAre(HasSubstr("holds 100")));
+}
+
+TEST_F(Replay, ARowThatIsAheadOfItsTransactionsIsPutBackOnlyWithConsent) {
+  const auto stored = true_tables(50);
+  entries.pop_back();
+  const auto found = compare(replay("mira"), stored);
+  EXPECT_THAT(faults_in(found), ElementsAre(HasSubstr("is at row 3"), HasSubstr("sums to 70")));
+  EXPECT_TRUE(lowers(found));
 }
 
 TEST_F(Replay, PuttingADebtBackNeedsConsentUnlessAllMarksWereLost) {

@@ -38,9 +38,11 @@ std::map<std::string, corpus> good_inputs() {
   for (const auto& mark : all_rows<persistence::mark_row>(tables)) rows.push_back(mark.value);
   for (const auto& id : tables.logs.owners()) {
     for (const auto& [sequence, packed] : tables.logs.of(id).rows) {
-      const auto row = codec::unpack_row(packed.bytes);
-      rows.insert(rows.end(), {as_fuzz_input(row), row.unsaved, codec::encode(std::array{&row})});
+      const auto row = codec::unpack_row(packed);
+      rows.insert(rows.end(), {as_fuzz_input(row), codec::encode(std::array{&row})});
     }
+    for (const auto& row : tables.rows<persistence::account_row>().of(id))
+      rows.push_back(row.recent_balances);
   }
   return inputs;
 }

@@ -5,8 +5,8 @@
 #include "codec/address.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
+#include "codec/recent_balances.hpp"
 #include "codec/time.hpp"
-#include "codec/unsaved.hpp"
 #include "codec/wire.hpp"
 #include "economy/catalog/review.hpp"
 #include "economy/log/account.hpp"
@@ -70,7 +70,7 @@ bool fuzz_row(std::string_view bytes) {
     };
     return std::ranges::any_of(std::array{"limit", "draws", "lots", "paid", "time"}, is_mark) ||
            parses([&] { return codec::decode_positions(bytes); }) ||
-           parses([&] { return codec::decode_unsaved(bytes); }) ||
+           parses([&] { return codec::decode_recent(bytes); }) ||
            parses([&] { return codec::decode_catalog(bytes); });
   }
   codec::row row;

@@ -1,68 +1,11 @@
-// What the protocol needs of a store, and the parts of it that run on one: the same on `memory:` and each
-// server.
-#include <gtest/gtest.h>
-
-#include "events/relay.hpp"
-#include "persistence/database.hpp"
-#include "persistence/jobs/connection_pool.hpp"
-#include "persistence/jobs/work_queue.hpp"
+// What the protocol needs of a store.
 #include "persistence/mysql/session.hpp"
-#include "tests/support/process.hpp"
-#include "tests/support/server.hpp"
+#include "tests/persistence/store_fixture.hpp"
 
 namespace bursar::persistence {
 namespace {
 
 using namespace std::chrono_literals;
-using events::relay;
-
-codec::row row_of(const std::string& account, economy::sequence_number sequence, const std::string& key) {
-  return codec::encode(
-      economy::entry{account,
-                     sequence,
-                     economy::format_transaction_id(economy::nonce{system_random()}, {&sequence, 1}),
-                     sequence,
-                     {},
-                     1,
-                     std::make_shared<request>(request{.account = account, .key = key, .op = freeze{}}),
-                     {},
-                     {}});
-}
-
-class Store : public testing::Test {
- protected:
-  Store() {
-    shared.connect = open_database({.database = test::new_database()}, shared.log);
-    db = shared.connect();
-  }
-
-  void write(const std::function<void()>& statements) {
-    const unit_of_work transaction{*db, isolation::latest};
-    statements();
-    db->make_durable();
-  }
-
-  void insert(const codec::row& row) {
-    write([&] { db->write({.rows = {row}}); });
-  }
-
-  std::optional<failure> failure_of(const std::function<void()>& statements) {
-    try {
-      write(statements);
-      return std::nullopt;
-    } catch (const store_error& cause) {
-      return cause.kind();
-    }
-  }
-
-  economy::head head_of(const std::string& account) {
-    const unit_of_work transaction{*db, isolation::snapshot};
-    return db->read(query::survey{std::array{&account}}).heads.at(0).head;
-  }
-
-  environment shared{settings{}};
-  std::unique_ptr<store> db;
-};
 
 TEST_F(Store, APlaceAndAKeyAreEachTakenOnce) {
   insert(row_of("a", 1, "k"));
@@ -80,7 +23,7 @@ TEST_F(Store, AFailedUnitLeavesNothing) {
   change_set negative;
   negative.put(balance_row{"a", "gold", -1});
   EXPECT_EQ(failure_of([&] {
-              db->write({.rows = {row}});
+              db->write(write_of(row));
               db->apply(change::insert_outbox{{{0, 1, "x"}}});
               db->write(negative);
             }),
@@ -90,61 +33,51 @@ TEST_F(Store, AFailedUnitLeavesNothing) {
 }
 
 TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
-  std::vector<codec::row> rows(3000);
+  std::vector<std::string> names(3000);
   std::vector<const std::string*> accounts;
-  std::vector<account_key> keys;
-  std::vector<codec::position> places;
-  for (auto& row : rows) {
-    row = row_of("\"\\'" + std::to_string(keys.size()), std::ssize(keys) + 1, std::string(128, 'k'));
-    accounts.push_back(&row.account);
-    keys.push_back({row.account, row.key});
-    places.push_back({row.account, row.sequence});
+  for (auto& name : names) accounts.push_back(&(name = "\"\\'" + std::to_string(accounts.size())));
+  std::vector<economy::head> heads(names.size());
+  for (const economy::sequence_number sequence : {1, 2}) {
+    change_set all;
+    std::vector<account_key> keys;
+    std::vector<codec::position> places;
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      const auto one = write_of(
+          row_of(names[index], sequence, std::string(127, 'k') + std::to_string(sequence)), heads[index]);
+      heads[index] = all.accounts.emplace_back(one.accounts[0]).row.head;
+      keys.push_back({names[index], all.rows.emplace_back(one.rows[0]).key});
+      places.push_back({names[index], sequence});
+    }
+    write([&] { db->write(all); });
+    const unit_of_work transaction{*db, isolation::snapshot};
+    EXPECT_EQ(db->read(query::keys{keys}).size(), names.size());
+    EXPECT_EQ(db->read(query::rows{places}).size(), names.size());
+    account_rows stored{*db, accounts};
+    for (const auto& each : all.accounts) ASSERT_TRUE(stored.of(each.row.account) == each.row);
   }
-  write([&] { db->write({.rows = rows}); });
-  const unit_of_work transaction{*db, isolation::snapshot};
-  EXPECT_EQ(db->read(query::keys{keys}).size(), rows.size());
-  const auto heads = db->read(query::survey{accounts}).heads;
-  expectation expected;
-  for (std::size_t index = 0; index < rows.size(); ++index) {
-    expected.heads.push_back(
-        {rows[index].account, {rows[index].sequence, economy::nonce_of(rows[index].transaction)}});
-    ASSERT_EQ(heads.at(index).head, expected.heads.back().last);
-  }
-  EXPECT_EQ(db->read(query::rows{places}).size(), rows.size());
-  EXPECT_TRUE(db->read(query::confirm{expected}));
 }
 
-TEST_F(Store, AnyOneDifferenceFailsAConfirmation) {
-  std::vector<std::string> accounts(20);
-  expectation all{.heads = {}, .no_turn_within = 1min};
-  for (auto& account : accounts) {
-    account = "player " + std::to_string(all.heads.size());
+TEST_F(Store, AnyOneAccountThatIsNotAsExpectedFailsTheWrite) {
+  change_set current;
+  for (const auto* account : {"a", "b", "c"}) {
     insert(row_of(account, 1, "k"));
-    all.heads.push_back({account, head_of(account)});
+    current.accounts.push_back({head_of(account), {account, {2, economy::nonce{~0ULL}}}});
   }
-  const auto confirms = [&](const expectation& expected) {
-    const unit_of_work transaction{*db, isolation::latest};
-    return db->read(query::confirm{expected});
-  };
-  const std::vector<std::function<void(expectation&)>> differences{
-      [](expectation& x) { x.catalog = catalog_stamp{1}; },
-      [](expectation& x) { x.repair = repair_stamp{1}; },
-      [](expectation& x) { x.heads.back().last.sequence = 2; },
-      [](expectation& x) { x.heads.back().last.nonce = economy::nonce{7}; },
-      [](expectation& x) { x.heads.back().account = "nobody"; }};
-  // A few heads are looked up in another way than many.
-  for (const std::size_t count : {20U, 1U}) {
-    all.heads.resize(count);
-    EXPECT_TRUE(confirms(all));
-    for (const auto& differ : differences) {
-      auto expected = all;
-      differ(expected);
-      EXPECT_FALSE(confirms(expected)) << count << " heads, difference " << &differ - differences.data();
-    }
+  // It has a row that says nothing, and so is updated where the database's gone one would be inserted.
+  write([&] { db->apply(change::lock_accounts{{"unused"}}); });
+  current.accounts.push_back({{}, {"unused"}});
+  const std::map<std::string, std::function<void(account_write&)>> differences{
+      {"behind", [](account_write& x) { x.basis = {}; }},
+      {"on another commit", [](account_write& x) { x.basis.nonce = economy::nonce{7}; }},
+      {"ahead of a database that has lost it", [](account_write& x) { x.row.account = "gone"; }}};
+  for (const auto& [name, differ] : differences) {
+    auto wrong = current;
+    differ(wrong.accounts[1]);
+    EXPECT_EQ(failure_of([&] { db->write(wrong); }), failure::stale) << name;
+    EXPECT_EQ(head_of("a").sequence, 1);
   }
-  EXPECT_TRUE(confirms({}));
-  write([&] { db->apply(change::insert_turns{{{holder_id{1}, "a"}}}); });
-  EXPECT_FALSE(confirms(all));
+  EXPECT_EQ(failure_of([&] { db->write(current); }), std::nullopt);
+  EXPECT_EQ(head_of("b"), current.accounts[1].row.head);
 }
 
 TEST_F(Store, AFailureThatNobodyAskedAboutStopsTheCommit) {
@@ -153,9 +86,9 @@ TEST_F(Store, AFailureThatNobodyAskedAboutStopsTheCommit) {
   const auto rival = row_of("a", 1, "j");
   const auto after = row_of("c", 1, "k");
   EXPECT_EQ(failure_of([&] {
-              for (const auto* row : {&before, &rival, &after}) db->write({.rows = {*row}});
+              for (const auto* row : {&before, &rival, &after}) db->write(write_of(*row));
             }),
-            failure::duplicate);
+            failure::stale);
   EXPECT_EQ(head_of("b"), economy::head{});
   EXPECT_EQ(head_of("c"), economy::head{});
 }
@@ -208,7 +141,10 @@ void check_table(store& db, const std::vector<Row>& rows, const Row& first_chang
 
 TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
   using economy::item_place;
-  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 6);
+  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 7);
+  check_table<account_row>(
+      *db, {{"B", {1, economy::nonce{~0ULL}}, 2, timestamp{3ms}, "\ngem\t4"}, {"a"}, {"é", {5}}},
+      {"B", {6, economy::nonce{7}}, 8});
   const auto digest = [](char first) { return first + std::string(31, '\0'); };
   check_table<claim_row>(*db,
                          {{digest('\0'), {"a", 1}}, {digest('\''), {"b", 2}}, {digest('\xff'), {"c", 3}}},
@@ -230,225 +166,6 @@ TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
                        {{"a", "gem", 0, 9}, {9, 4, 40, "JPY", "apple"}});
   check_table<hold_row>(*db, {{{"a", 1}, "b", timestamp{}}, {{"a", 2}}, {{"b", 1}, "", timestamp{5ms}}},
                         {{"a", 1}, "c"});
-}
-
-class Committer : public Store {
- protected:
-  static job_ptr submission_of(codec::row row, economy::head basis = {}) {
-    auto made = std::make_shared<job>();
-    made->request.accounts.push_back({row.account, basis});
-    made->request.gates.push_back(std::make_shared<gate>());
-    made->request.task = submission{.changes = {.rows = {std::move(row)}}, .inserts_in_each_account = true};
-    return made;
-  }
-
-  committer writer{*db, shared.catalogs, true};
-};
-
-TEST_F(Committer, ACollisionCostsItsNeighboursNothing) {
-  insert(row_of("behind", 1, "k"));
-  insert(row_of("repeats", 1, "k"));
-  const std::vector jobs{submission_of(row_of("behind", 1, "j")),
-                         submission_of(row_of("repeats", 2, "k"), head_of("repeats")),
-                         submission_of(row_of("neighbour", 1, "k"))};
-  writer.write(jobs);
-  EXPECT_TRUE(jobs[0]->ended_as<verdicts::stale>());
-  EXPECT_TRUE(jobs[1]->ended_as<verdicts::misinformed>());
-  EXPECT_TRUE(jobs[2]->ended_as<verdicts::done>());
-  EXPECT_EQ(head_of("neighbour").sequence, 1);
-}
-
-TEST_F(Committer, AnOwnerThatIsAheadOrBuildsOnAnotherCommitIsStale) {
-  insert(row_of("a", 1, "k"));
-  for (const auto& basis : {economy::head{5, head_of("a").nonce}, economy::head{1, economy::nonce{7}}}) {
-    const auto work = submission_of(row_of("a", basis.sequence + 1, "j"), basis);
-    committer{*db, shared.catalogs, true}.write({work});
-    EXPECT_TRUE(work->ended_as<verdicts::stale>());
-  }
-}
-
-TEST_F(Committer, AVerdictNamesTheStaleAccountAlone) {
-  insert(row_of("moved", 1, "k"));
-  const auto work = submission_of(row_of("a", 1, "k"));
-  work->request.accounts.push_back({"moved", economy::head{}});
-  std::get<submission>(work->request.task).inserts_in_each_account = false;
-  writer.write({work});
-  EXPECT_EQ(std::get<verdicts::stale>(work->verdict.value()).accounts, std::vector<std::string>{"moved"});
-}
-
-TEST_F(Committer, OfTwoCopiesOfAnAccountInAGroupTheFirstIsWritten) {
-  const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("a", 1, "j"))};
-  writer.write(jobs);
-  EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
-  EXPECT_TRUE(jobs[1]->ended_as<verdicts::stale>());
-}
-
-TEST_F(Committer, AFenceNeedsItsPlaceAndLeavesNoRow) {
-  const auto fenced = [&](const std::string& account) {
-    auto work = submission_of(row_of(account, 1, "k"));
-    std::get<submission>(work->request.task).changes.fences.push_back(fence_after({"read", 0}));
-    return work;
-  };
-  writer.write({fenced("a")});
-  EXPECT_EQ(head_of("a").sequence, 1);
-  EXPECT_EQ(head_of("read").sequence, 0);
-  insert(row_of("read", 1, "k"));
-  EXPECT_THROW(writer.write({fenced("b")}), store_error);
-  EXPECT_EQ(head_of("b").sequence, 0);
-}
-
-TEST_F(Committer, OneClaimTwiceInAGroupIsMadeOnce) {
-  const std::vector jobs{submission_of(row_of("a", 1, "k")), submission_of(row_of("b", 1, "k"))};
-  for (const auto& work : jobs) {
-    std::get<submission>(work->request.task)
-        .changes.put(claim_row{codec::digest("receipt"), {work->request.accounts[0].account, 1}});
-  }
-  writer.write(jobs);
-  EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
-  EXPECT_TRUE(jobs[1]->ended_as<verdicts::misinformed>());
-}
-
-TEST_F(Committer, ARequestThatWasAnsweredUnavailableIsNeverCommitted) {
-  const std::vector jobs{submission_of(row_of("late", 1, "k")), submission_of(row_of("neighbour", 1, "k"))};
-  ASSERT_EQ(jobs[0]->request.gates[0]->close(), gate::closing::never_lands);
-  writer.write(jobs);
-  EXPECT_TRUE(jobs[0]->ended_as<verdicts::expired>());
-  ASSERT_FALSE(jobs[1]->verdict);
-  writer.write({jobs[1]});
-  EXPECT_EQ(head_of("late").sequence, 0);
-  EXPECT_EQ(head_of("neighbour").sequence, 1);
-  EXPECT_EQ(jobs[1]->request.gates[0]->close(), gate::closing::may_land);
-}
-
-TEST_F(Committer, OnlyItsOwnCommitIdSettlesADoubtAsCommitted) {
-  const std::vector jobs{submission_of(row_of("a", 1, "k"))};
-  insert(row_of("a", 1, "k"));
-  EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
-}
-
-TEST_F(Committer, SettlingLeavesNoRowAndNoKey) {
-  const std::vector jobs{submission_of(row_of("a", 1, "k"))};
-  ASSERT_TRUE(jobs[0]->request.gates[0]->lock());
-  EXPECT_EQ(writer.settle(jobs), commit_outcome::rolled_back);
-  EXPECT_EQ(head_of("a"), economy::head{});
-  writer.write(jobs);
-  EXPECT_TRUE(jobs[0]->ended_as<verdicts::done>());
-}
-
-using Lease = Store;
-
-TEST_F(Lease, HasOneHolderUntilThatOneReleasesIt) {
-  lease first{"work", 1min, shared};
-  lease second{"work", 1min, shared};
-  EXPECT_TRUE(first.keep(*db));
-  EXPECT_FALSE(second.keep(*db));
-  second.release(*db);
-  EXPECT_FALSE(second.keep(*db));
-  first.release(*db);
-  EXPECT_TRUE(second.keep(*db));
-}
-
-TEST_F(Lease, APausedHolderIsFencedOffOnceItIsReplaced) {
-  lease paused{"work", 50ms, shared};
-  lease successor{"work", 1min, shared};
-  ASSERT_TRUE(paused.keep(*db));
-  ASSERT_TRUE(test::eventually([&] { return successor.keep(*db); }));
-  EXPECT_FALSE(paused.fenced(*db, [&] { db->apply(change::put_audit{1}); }));
-  write([&] { EXPECT_FALSE(db->read(query::last_audit{})); });
-  EXPECT_TRUE(successor.fenced(*db, [&] { db->apply(change::put_audit{2}); }));
-  write([&] { EXPECT_EQ(db->read(query::last_audit{}).value().mismatches, 2); });
-}
-
-using Relay = Committer;
-
-TEST_F(Relay, DeletesOnlyWhatTheSinkTook) {
-  writer.write({submission_of(row_of("a", 1, "k"))});
-  std::vector<std::string> offered;
-  relay events{shared, [&](const std::vector<event>& some) {
-                 offered.push_back(some.at(0).id);
-                 if (offered.size() == 1) throw error{"the sink is down"};
-               }};
-  EXPECT_THROW(events.step(), error);
-  EXPECT_EQ(events.step(), relay::progress::delivered);
-  EXPECT_EQ(events.step(), relay::progress::nothing_pending);
-  EXPECT_EQ(offered, std::vector(2, offered.at(0)));
-}
-
-TEST_F(Relay, KeepsItsLeaseWhileASlowSinkRuns) {
-  writer.write({submission_of(row_of("a", 1, "k"))});
-  const auto lease_left = [&] {
-    const unit_of_work transaction{*db, isolation::latest};
-    return db->read(query::lock_lease{"relay"}).left;
-  };
-  relay events{shared, [&](const std::vector<event>&) {
-                 auto last = lease_left();
-                 EXPECT_TRUE(test::eventually([&] {
-                   const auto before = std::exchange(last, lease_left());
-                   return last > before;
-                 }));
-               }};
-  EXPECT_EQ(events.step(), relay::progress::delivered);
-  EXPECT_EQ(events.step(), relay::progress::nothing_pending);
-}
-
-using WorkQueue = Committer;
-
-TEST_F(WorkQueue, ALoneJobGoesAtOnceAndWhatQueuesMeanwhileGoesTogether) {
-  work_queue queue{2, 10s, system_random};
-  const instant now{};
-  queue.push(submission_of(row_of("first", 1, "k")), now);
-  EXPECT_EQ(queue.take(now).value().group.jobs.size(), 1U);
-  for (std::size_t count = 0; count <= work_queue::max_group_rows; ++count)
-    queue.push(submission_of(row_of("a", 1, "k")), now);
-  EXPECT_FALSE(queue.take(now));
-  queue.finish(lane::writes, {}, now);
-  EXPECT_EQ(queue.take(now).value().group.jobs.size(), work_queue::max_group_rows);
-}
-
-TEST_F(WorkQueue, BesideARunningGroupTheNextWaitsBrieflyUntilItIsAsLarge) {
-  work_queue queue{8, 10s, system_random};
-  const instant now{};
-  const auto push_and_take = [&](std::size_t jobs, instant when) {
-    while (jobs-- != 0) queue.push(submission_of(row_of("a", 1, "k")), when);
-    return queue.take(when).value_or(assignment{}).group.jobs.size();
-  };
-  EXPECT_EQ(push_and_take(3, now), 3U);
-  EXPECT_EQ(push_and_take(2, now), 0U);
-  EXPECT_EQ(push_and_take(1, now), 3U);
-  EXPECT_EQ(push_and_take(1, now), 0U);
-  EXPECT_EQ(queue.next_due(now), now + work_queue::patience);
-  EXPECT_EQ(push_and_take(0, now + work_queue::patience), 1U);
-}
-
-TEST_F(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInAGroup) {
-  work_queue queue{2, 10s, system_random};
-  const instant now{};
-  queue.push(submission_of(row_of("first", 1, "k")), now);
-  ASSERT_TRUE(queue.take(now));
-  queue.finish(lane::writes, {{}, {}, {}, connection_state::works, 100ms}, now);
-  for (const auto left : {50ms, 1000ms}) {
-    for (std::size_t count = 0; count < work_queue::max_group_rows; ++count) {
-      const auto work = submission_of(row_of("a", 1, "k"));
-      work->request.due = now + left;
-      queue.push(work, now);
-    }
-  }
-  const auto jobs = queue.take(now).value().group.jobs;
-  EXPECT_EQ(jobs.size(), 2 * work_queue::max_group_rows);
-  EXPECT_EQ(std::ranges::count_if(jobs, &job::ended_as<verdicts::expired>), work_queue::max_group_rows);
-}
-
-TEST(ConnectionPool, OneThatFailsGetsNoWorkUntilItHasPassedATest) {
-  connection_pool pool{2, system_random};
-  const instant now{};
-  pool.take(0);
-  pool.take(1);
-  pool.give_back(1, connection_state::fails, now);
-  EXPECT_EQ(pool.next_for_work(), std::nullopt);
-  EXPECT_EQ(pool.next_to_test(now + 1min), 1U);
-  pool.take(1);
-  pool.give_back(1, connection_state::works, now);
-  EXPECT_EQ(pool.next_for_work(), 1U);
 }
 
 TEST(ReadOnly, IsReadFromNumbersAndFromWords) {

@@ -61,9 +61,9 @@ class faulty_database::connection final : public store {
   }
 
   void answer_one(const asked<query::locked_accounts>& one) {
-    const auto heads = one.query.heads;
-    if (heads.empty() || !db_.strikes("locked account", 30)) return locking().answer(one);
-    one.answer = std::set{heads[db_.random_() % heads.size()].account};
+    const auto accounts = one.query.accounts;
+    if (accounts.empty() || !db_.strikes("locked account", 30)) return locking().answer(one);
+    one.answer = std::set{*accounts[db_.random_() % accounts.size()]};
   }
 
   store& reading() {

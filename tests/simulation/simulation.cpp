@@ -91,8 +91,8 @@ class simulation {
                  .max_pending_per_account = 12,
                  .max_resident_accounts = random_() % 6,
                  .idle_timeout = 200ms,
-                 .recent_keys = random_() % 4,
-                 .write_behind = one_in(2)});
+                 .recent_keys = random_() % 4});
+    shared->max_recent_bytes = random_() % 100;
     auto crashed = std::make_shared<bool>(false);
     shared->connect = [this, crashed] { return database_.connect(crashed); };
     shared->random = std::ref(random_);

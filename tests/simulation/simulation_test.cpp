@@ -4,7 +4,7 @@
 #include <set>
 
 #include "books/audit/audit.hpp"
-#include "codec/unsaved.hpp"
+#include "codec/recent_balances.hpp"
 #include "economy/catalog/stock.hpp"
 #include "economy/request/limits.hpp"
 #include "economy/request/requests.hpp"
@@ -26,7 +26,7 @@ std::vector<economy::entry> entries_of(const simulation_record& run) {
   std::vector<economy::entry> entries;
   for (const auto& id : run.database->tables.logs.owners()) {
     for (const auto& [sequence, row] : run.database->tables.logs.of(id).rows)
-      entries.push_back(codec::decode(codec::unpack_row(row.bytes)));
+      entries.push_back(codec::decode(codec::unpack_row(row)));
   }
   return entries;
 }
@@ -34,11 +34,9 @@ std::vector<economy::entry> entries_of(const simulation_record& run) {
 amounts current_balances(const persistence::memory_tables& tables, const std::string& account) {
   amounts balances;
   for (const auto& row : tables.rows<persistence::balance_row>().of(account)) balances[row.asset] = row.units;
-  const auto& rows = tables.logs.of(account).rows;
-  if (rows.empty()) return balances;
-  for (const auto& [asset, held] :
-       codec::decode_unsaved(codec::unpack_row(rows.rbegin()->second.bytes).unsaved))
-    balances.at(asset) = held;
+  for (const auto& row : tables.rows<persistence::account_row>().of(account)) {
+    for (const auto& [asset, held] : codec::decode_recent(row.recent_balances)) balances[asset] = held;
+  }
   return balances;
 }
 
@@ -47,7 +45,11 @@ auto derived_tables(const persistence::memory_tables& tables) {
   std::map<std::string, amounts> balances;
   for (const auto& id : tables.logs.owners())
     balances[id] = economy::without_zeros(current_balances(tables, id));
+  auto accounts = all_rows<account_row>(tables);
+  for (auto& row : accounts) row = {row.account, {row.head.sequence}, row.version, row.time};
+  std::erase_if(accounts, [](const account_row& row) { return row.head.sequence == 0; });
   return std::tuple{balances,
+                    accounts,
                     tables.stock,
                     all_rows<mark_row>(tables),
                     all_rows<claim_row>(tables),

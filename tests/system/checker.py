@@ -33,7 +33,7 @@ class Books:
             if transaction != whole:
                 self.steps[whole].add(transaction)
         self.balances = {(account, asset): amount for account, asset, amount in decoded(query(
-            session, "SELECT account, asset, amount FROM current_balances WHERE amount <> 0"))}
+            session, "SELECT account, asset, amount FROM balances WHERE amount <> 0"))}
         self.stock = dict(decoded(query(session, "SELECT offer, sold FROM stock")))
 
 

@@ -89,7 +89,7 @@ class Galera(Failovers, unittest.TestCase):
                             "--config", write("connections = 2"))
         engine.ask(grant("warm", gold=1))
         commit = first.trap("late")
-        retry = second.trap("hold", b"INSERT INTO balances")
+        retry = second.trap("hold", b"INSERT INTO transactions")
         engine.send(grant("mira", gold=5))
         commit.wait()
         first.refuse_all()

@@ -115,7 +115,7 @@ class Goods:
         if stored != {name: place for name, place in self.places.items() if place}:
             yield "the items aren't where their transactions left them"
         counted = Counter(account for (_, account), place in stored.items() if place == "held")
-        if counted != dict(decoded(query(session, "SELECT account, amount FROM current_balances "
+        if counted != dict(decoded(query(session, "SELECT account, amount FROM balances "
                                                   "WHERE asset = 'blade' AND amount <> 0"))):
             yield "the balances don't count the items"
         listed = decoded(query(

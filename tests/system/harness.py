@@ -336,6 +336,17 @@ class DatabaseTest(unittest.TestCase):
         return self.sql("SELECT COALESCE(SUM(amount), 0) FROM balances WHERE account = %s AND asset = %s",
                         account, asset)[0][0]
 
+    def tamper(self, account, **amounts):
+        self.sql(edit_of(account, **amounts))
+
+
+def edit_of(account, **amounts):
+    """The SQL that sets some of the recent balances in an account's row."""
+    recent = "recent_balances"
+    for asset, amount in amounts.items():
+        recent = f"REGEXP_REPLACE(CONVERT({recent} USING utf8mb4), '\n{asset}\t[0-9]+', '\n{asset}\t{amount}')"
+    return f"UPDATE accounts SET recent_balances = {recent} WHERE account = '{account}'"
+
 
 class Redis:
     """It keeps its data across a restart."""

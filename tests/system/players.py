@@ -11,6 +11,8 @@ import time_checker
 from harness import batch, check, forge, gift, grant, hand_over, hold, keyed, purchase, spend
 
 STOCK = 150
+# Their names are long, so that a few of them fill an account's row.
+TRINKETS = [f"trinket_{number:056}" for number in range(16)]
 CATALOG = f"""
 assets.gold.tradable = true
 assets.sword = {{ tradable = true, max = 3 }}
@@ -33,7 +35,7 @@ tables.chest.entries.relic = {{ weight = 1, grants = {{ relic = 1 }} }}
 tables.chest.pity = [{{ entry = "relic", hard = 5 }}]
 offers.chest = {{ price = {{ stamina = 2 }}, draws = {{ chest = 10 }} }}
 offers.flash = {{ price = {{ gold = 1 }}, grants = {{ free = 1 }}, stock = {{ count = 2, per = "1s" }} }}
-"""
+""" + "".join(f"assets.{name} = {{}}\n" for name in TRINKETS)
 SPENT_GRANT = [{"paid": 50}, {"paid": -50}]
 READS = ("balance", "history", "shop", "items", "holds")
 
@@ -69,6 +71,8 @@ class Players:
         dice = self.random
         if dice.random() < 0.04:
             return self._next_step_of_a_debt()
+        if dice.random() < 0.02:
+            return grant(self._account(), **dict.fromkeys(dice.sample(TRINKETS, 6), 1))
         if dice.random() > 0.2:
             draws = dice.random() < 0.05
             return purchase(self._account(), "chest") if draws else self._new_write()

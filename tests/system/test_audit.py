@@ -1,17 +1,26 @@
 """Each kind of tampering is found and named, and nothing else is."""
 
-from harness import (DatabaseTest, batch, eventually, forge, gift, grant, hand_over, hold, keyed, lines_of, purchase,
-                     spend, write)
+import re
+
+from harness import (DatabaseTest, batch, edit_of, eventually, forge, gift, grant, hand_over, hold, keyed, lines_of,
+                     purchase, spend, write)
 
 MIRA = "account = 'mira' AND sequence"
-TABLES = ["balances WHERE amount <> 0", "account_state", "claims", "stock", "item_state", "open_holds",
-          "transactions"]
+TABLES = ["account_state", "claims", "stock", "item_state", "transactions"]
+# A repair gives a hold a new number and an account a new commit id, and may save its balances.
+CONTENTS = [*(f"* FROM {table}" for table in TABLES), "account, sequence, recipient, until_ms FROM open_holds",
+            "account, sequence, version, time_ms FROM accounts WHERE sequence <> 0"]
 MENDABLE = [
-    (["UPDATE balances SET amount = amount + 1 WHERE account = 'mira' AND asset = 'gold'"],
-     'account "mira": holds 86 "gold", but its ledger sums to 85'),
-    (["DELETE FROM balances WHERE account = 'jun'"], 'account "jun": has no balance of "gold"'),
-    (["INSERT INTO balances VALUES ('aaa', 'gold', 7)"], 'account "aaa": holds 7 "gold" with no ledger'),
-    (["INSERT INTO balances VALUES ('zzz', 'gold', 7)"], 'account "zzz": holds 7 "gold" with no ledger'),
+    ([edit_of("mira", gold=86)], 'account "mira": holds 86 "gold", but its ledger sums to 85'),
+    (["UPDATE accounts SET recent_balances = '' WHERE account = 'jun'"], 'account "jun": has no balance of "gold"'),
+    (["UPDATE accounts SET recent_balances = 'x' WHERE account = 'jun'"], "`recent_balances` that can't be read"),
+    (["DELETE FROM accounts WHERE account = 'jun'"], "is at row 0 in `accounts`, but its transactions end at row 1"),
+    (["UPDATE accounts SET sequence = 9 WHERE account = 'jun'"], 'account "jun": is at row 9 in `accounts`'),
+    (["UPDATE accounts SET version = 9 WHERE account = 'jun'"], "has another version or time in `accounts`"),
+    (["UPDATE accounts SET time_ms = 9 WHERE account = 'jun'"], "has another version or time in `accounts`"),
+    (["INSERT INTO accounts VALUES ('kai', 1, 1, 1, 1, 1, '')"], 'account "kai": is at row 1 in `accounts`'),
+    (["INSERT INTO saved_balances VALUES ('aaa', 'gold', 7)"], 'account "aaa": holds 7 "gold" with no ledger'),
+    (["INSERT INTO saved_balances VALUES ('zzz', 'gold', 7)"], 'account "zzz": holds 7 "gold" with no ledger'),
     (["DELETE FROM account_state"], 'account "sol": lacks the state "frozen" that row 6 set'),
     (["UPDATE account_state SET value = x'c1' WHERE kind = 'limit'"], 'differs from the state "limit daily_deal"'),
     (["UPDATE account_state SET account = 'kai' WHERE kind = 'reward'"],
@@ -34,7 +43,7 @@ MENDABLE = [
     (["INSERT INTO item_state SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 "
       "FROM item_state WHERE account = 'uma'"],
      'account "kai": has item "copy" at step 1, which no transaction took'),
-    (["UPDATE balances SET amount = 2 WHERE account = 'uma'"], 'holds 2 "blade", but its ledger sums to 1'),
+    ([edit_of("uma", blade=2)], 'holds 2 "blade", but its ledger sums to 1'),
     (["DELETE FROM open_holds"], 'account "val": doesn\'t list the hold that row 3 opened'),
     (["UPDATE open_holds SET recipient = 'kai'"], "differs from the hold that row 3 opened"),
     (["UPDATE open_holds SET until_ms = NULL"], "differs from the hold that row 3 opened"),
@@ -59,8 +68,8 @@ DAMAGE = [
     ([f"UPDATE transactions SET offer = 'sword' WHERE {MIRA} = 4"], "row 4 has another op, offer, reward or source"),
     ([f"UPDATE transactions SET transaction_id = 'x' WHERE {MIRA} = 2"], "row 2 has an id that doesn't lead to it"),
     (["UPDATE transactions SET ledger_lines = '[[\"gold\",6,6]]' WHERE account = 'jun'",
-      "UPDATE balances SET amount = 6 WHERE account = 'jun'"], 'nets to 1 "gold", not to zero'),
-    (["DELETE FROM transactions WHERE account = 'jun'", "DELETE FROM balances WHERE account = 'jun'"],
+      edit_of("jun", gold=6)], 'nets to 1 "gold", not to zero'),
+    (["DELETE FROM transactions WHERE account = 'jun'", "DELETE FROM accounts WHERE account = 'jun'"],
      'lacks the row of account "jun"'),
     (["DELETE FROM transactions WHERE account = 'wes'"], 'lacks the row of account "wes"'),
     (["DELETE FROM transactions WHERE account = 'val' AND sequence = 3"], "lists a hold that row 3 didn't open"),
@@ -90,15 +99,20 @@ class Audit(DatabaseTest):
         self.apply(keyed("capture", "val", of=held["transaction"], to="wes", assets={"gold": 3}))
 
     def dump(self):
-        """A repair gives a hold a new number."""
-        return [sorted(self.sql(f"SELECT {'account, sequence, recipient, until_ms' if table == 'open_holds' else '*'} "
-                                f"FROM {table}")) for table in TABLES]
+        return [sorted(self.sql(f"SELECT {each}")) for each in CONTENTS] + [self.balances()]
+
+    def balances(self):
+        saved = {(account, asset): amount for account, asset, amount in self.sql("SELECT * FROM saved_balances")}
+        recent = {(account, asset): int(amount)
+                  for account, listed in self.sql("SELECT account, recent_balances FROM accounts")
+                  for asset, amount in re.findall(rb"\n(.+)\t(\d+)", listed)}
+        return {name: amount for name, amount in (saved | recent).items() if amount}
 
     def tampered(self, cases):
         """Yields the tables as they were before each case, which is then undone."""
         self.play()
         before = self.dump()
-        tables = [each.split()[0] for each in TABLES] + ["outbox", "catalogs"]
+        tables = TABLES + ["accounts", "saved_balances", "open_holds", "outbox", "catalogs"]
         for table in tables:
             self.sql(f"CREATE TABLE {table}_copy AS SELECT * FROM {table}")
         for statements, named in cases:

@@ -42,12 +42,12 @@ class CommitInDoubt(DatabaseTest):
         look = self.proxy.trap("hold", ROWS_BY_PLACE)
         engine.send(grant("mira", gold=5))
         look.wait()
-        second_insert = self.proxy.trap("hold", b"INSERT INTO transactions")
+        lock = self.proxy.trap("hold", b"INSERT INTO accounts")
         look.release()
-        second_insert.wait()
+        lock.wait()
         self.assertEqual(engine.metric("commits_in_doubt"), 1)
         commit.release()
-        second_insert.release()
+        lock.release()
         self.assert_settled(engine, engine.next(), COMMITTED)
 
     def test_past_the_deadline_it_is_unknown_and_so_is_its_resend(self):
@@ -139,10 +139,10 @@ class CommitInDoubt(DatabaseTest):
 
     def test_another_owner_commits_in_the_middle_of_a_load(self):
         engine = self.engine()
-        # The load of an account that has moved on reads its balances in a later packet than its last row.
+        # The load of an account that has moved on reads its balances in a later packet than its row.
         engine.ask(balance("mira"))
         self.apply(grant("mira", gold=100))
-        middle = self.proxy.trap("hold", b"STRAIGHT_JOIN balances")
+        middle = self.proxy.trap("hold", b"FROM saved_balances")
         engine.send(balance("mira"))
         middle.wait()
         self.apply(spend("mira", gold=60))

@@ -36,7 +36,7 @@ class Logins(DatabaseTest):
             self.assertEqual(query(analyst, "SELECT amount FROM ledger"), [(1,)])
             for name in re.findall(r"^\| `(\w+)`", page, re.M):
                 query(analyst, f"SELECT * FROM {name}")
-            for statement in ("SELECT * FROM draw_secret", "SELECT * FROM properties", "DELETE FROM balances"):
+            for statement in ("SELECT * FROM draw_secret", "SELECT * FROM properties", "DELETE FROM accounts"):
                 self.assertRaisesRegex(pymysql.Error, "denied", query, analyst, statement)
 
     def test_a_wrong_password_or_an_absent_server_is_named_without_the_password(self):

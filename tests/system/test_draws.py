@@ -151,7 +151,7 @@ class Draws(DatabaseTest):
     def test_the_audit_holds_the_ledger_against_the_draws(self):
         self.apply(purchase("mira", "ten"))
         self.forge("ledger_lines", '["hero",1,1]', '["hero",2,2]')
-        self.sql("UPDATE balances SET amount = 2 WHERE asset = 'hero'")
+        self.tamper("mira", hero=2)
         self.assertIn('row 2 changes "hero" by other than its draws give', self.findings())
 
     def test_nothing_is_drawn_without_the_secret(self):

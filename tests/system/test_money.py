@@ -177,7 +177,7 @@ class Reports(TwoStores):
 
     def test_a_reader_may_pause_for_longer_than_a_session_lasts(self):
         self.apply(*map(refund, self.apply(*(grant(f"player-{number}", gold=1) for number in range(5000)))))
-        self.sql("UPDATE balances SET amount = 7")
+        self.sql("UPDATE accounts SET recent_balances = CONCAT(recent_balances, '\\nsword\\t7')")
         sessions = "SELECT COUNT(*) FROM information_schema.processlist WHERE db = DATABASE()"
         for words, lines, status in ((["report", "refunds", "--json"], 5000, 0), (["audit"], 5002, 1)):
             with subprocess.Popen([BUILD / "bursar", *words, "--db", self.url], stdout=subprocess.PIPE) as command:

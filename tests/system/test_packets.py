@@ -7,7 +7,7 @@ from harness import (SAMPLE, DatabaseTest, Server, balance, batch, forge, gift, 
 from proxy import Proxy
 
 QUIET = "sweep_holds = false\naudit_interval_seconds = 0\n"
-TABLES = ["transactions", "claims", "balances", "account_state", "item_state", "paid_lots", "open_holds", "outbox",
+TABLES = ["accounts", "transactions", "claims", "account_state", "item_state", "paid_lots", "open_holds", "outbox",
           "stock"]
 
 
@@ -96,7 +96,7 @@ class Packets(DatabaseTest):
         self.succeed("audit")
 
     def test_no_text_of_a_user_adds_a_statement(self):
-        texts = ["'; DELETE FROM balances; --", "\\'); COMMIT; /*", "\"]'); DROP TABLE outbox; #", "a;b"]
+        texts = ["'; DELETE FROM accounts; --", "\\'); COMMIT; /*", "\"]'); DROP TABLE outbox; #", "a;b"]
         engine = self.engine(port=self.proxy.port, settings=QUIET)
         traps = [self.proxy.trap("cut_before", text.encode()) for text in texts]
         for text in texts:

@@ -20,7 +20,7 @@ class Repair(DatabaseTest):
         self.apply(grant("mira", gold=900), forge("kai"))
         self.succeed(*TAKE_EVENTS)
         self.sql("DELETE FROM transactions WHERE sequence = 2 OR account = 'kai'")
-        self.sql("UPDATE balances SET amount = 1 WHERE account = 'jun'")
+        self.tamper("jun", gold=1)
         barred = self.run_command("audit", "--repair")
         self.assertEqual((barred.returncode, self.held("mira"), self.held("jun")), (1, 1000, 100))
         self.assertEqual((self.held("kai", "blade"), self.sql("SELECT account FROM item_state")), (1, [(b"kai",)]))
@@ -39,9 +39,24 @@ class Repair(DatabaseTest):
         self.assertEqual(read["debts"], {})
         self.assertNotEqual(outcome(claimed), "ok")
 
+    def test_a_lost_last_spend_is_named_and_paid_back_only_with_consent(self):
+        self.apply(grant("mira", gold=100), spend("mira", gold=60))
+        self.succeed(*TAKE_EVENTS)
+        self.sql("DELETE FROM transactions WHERE sequence = 2")
+        self.assertRegex(self.run_command("audit", "--repair").stdout, "is at row 2 .* end at row 1; left as it is")
+        self.assertEqual(self.held("mira"), 40)
+
+    def test_an_account_whose_row_is_lost_takes_no_write_until_it_is_mended(self):
+        self.apply(grant("mira", gold=100))
+        self.sql("DELETE FROM accounts")
+        again = grant("mira", gold=1)
+        self.assertIn("run `bursar audit --repair`", self.apply(again)[0]["message"])
+        self.succeed("audit", "--repair")
+        self.assertEqual(self.apply(again)[0]["balances"], {"gold": 101})
+
     def test_an_engine_forgets_what_it_loaded_before(self):
         self.apply(grant("mira", gold=100), grant("jun", gold=100), keyed("freeze", "jun", operator="o", reason="r"))
-        self.sql("UPDATE balances SET amount = 9000 WHERE account = 'mira'")
+        self.tamper("mira", gold=9000)
         self.sql("DELETE FROM account_state")
         engine = self.engine()
         self.assertEqual(engine.ask(balance("mira"))["balances"], {"gold": 9000})
@@ -53,7 +68,8 @@ class Repair(DatabaseTest):
 
     def test_a_locked_account_is_named_and_the_others_are_mended(self):
         self.apply(grant("jun", gold=1), grant("mira", gold=1))
-        self.sql("UPDATE balances SET amount = 7")
+        self.tamper("jun", gold=7)
+        self.tamper("mira", gold=7)
         stranger = self.session()
         stranger.begin()
         query(stranger, "SELECT 1 FROM balances WHERE account = 'jun' AND asset = 'gold' FOR UPDATE")
@@ -63,7 +79,7 @@ class Repair(DatabaseTest):
 
     def test_a_write_on_a_tampered_balance_is_accepted_and_then_taken_back(self):
         self.apply(grant("mira", gold=100, potion=1))
-        self.sql("UPDATE balances SET amount = 9000")
+        self.tamper("mira", gold=9000, potion=9000)
         self.apply(spend("mira", gold=500))
         repaired = self.run_command(*REPAIR)
         self.assertIn('row 2 breaks the chain of "gold"', repaired.stdout)
@@ -99,7 +115,8 @@ class Repair(DatabaseTest):
         self.sql("DELETE FROM transactions WHERE sequence < 3")
         self.succeed("audit", "--accept", "mira", *ACCEPT)
         self.sql("DELETE FROM account_state")
-        self.sql("DELETE FROM balances")
+        self.sql("DELETE FROM accounts")
+        self.sql("DELETE FROM saved_balances")
         self.succeed(*REPAIR)
         held = self.apply(balance("mira"))[0]
         self.assertEqual((held["balances"], held["frozen"]), ({"gold": 100, "potion": 1}, True))
@@ -133,7 +150,7 @@ class Repair(DatabaseTest):
 
     def test_an_acceptance_makes_a_balance_count_its_items(self):
         self.apply(forge("mira"))
-        self.sql("UPDATE balances SET amount = 9")
+        self.tamper("mira", blade=9)
         self.apply(forge("mira"))
         self.succeed("audit", "--accept", "mira", *ACCEPT)
         self.assertEqual(self.apply(forge("mira"))[0]["balances"], {"blade": 3})
@@ -178,9 +195,11 @@ class UnderLoad(DatabaseTest):
     catalog = write(players.CATALOG.replace(f"stock = {players.STOCK}", "stock = 1000000") + "assets.dust = {}")
 
     def test_busy_accounts_are_mended_and_no_write_is_harmed(self):
-        """Nobody trades dust, so no write is built on what is tampered with."""
+        """Nobody trades dust, so no write is built on what is tampered with. Being saved, it is in no engine's row."""
         accounts = [f"player-{number}" for number in range(8)] + ["bank"]
         self.apply(*[grant(account, dust=5) for account in accounts])
+        for account in accounts:
+            self.succeed("audit", "--accept", account, *ACCEPT)
         callers = players.Players(1)
         with ThreadPoolExecutor() as pool:
             runs = [pool.submit(callers.play, self.engine()) for _ in range(2)]
@@ -189,7 +208,7 @@ class UnderLoad(DatabaseTest):
                     eventually(lambda: len(callers.history) > 500 * turn)
                     self.sql("UPDATE stock SET sold = sold + 100000 WHERE offer IN ('rare', 'flash')")
                     for account in accounts:
-                        self.sql("UPDATE balances SET amount = 6 WHERE account = %s AND asset = 'dust'", account)
+                        self.sql("UPDATE saved_balances SET amount = 6 WHERE account = %s AND asset = 'dust'", account)
                     self.assertIn("11 mended, 0 mismatches left", self.succeed(*REPAIR))
             finally:
                 callers.stopping.set()

@@ -20,7 +20,7 @@ class ServerFaults(DatabaseTest):
 
     def wait_for_a_blocked_write(self):
         eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist "
-                                    "WHERE db = DATABASE() AND info LIKE 'INSERT INTO balances%'"))
+                                    "WHERE db = DATABASE() AND info LIKE 'INSERT INTO accounts%'"))
 
     def test_a_deadlock_is_retried(self):
         engine = self.engine()
@@ -129,10 +129,10 @@ class ServerFaults(DatabaseTest):
     def test_a_failed_load_is_never_an_empty_wallet(self):
         self.apply(grant("mira", gold=5))
         engine = self.engine("--no-in-order")
-        self.sql("RENAME TABLE balances TO away")
+        self.sql("RENAME TABLE saved_balances TO away")
         self.assertEqual([engine.ask(each)["status"] for each in (balance("mira"), spend("mira", gold=1))],
                          ["unavailable"] * 2)
-        self.sql("RENAME TABLE away TO balances")
+        self.sql("RENAME TABLE away TO saved_balances")
         self.assertEqual(engine.ask(balance("mira"))["balances"], {"gold": 5})
 
     def test_a_connection_lost_in_a_load_costs_only_time(self):
@@ -140,7 +140,7 @@ class ServerFaults(DatabaseTest):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
         engine = self.engine(port=proxy.port)
-        trap = proxy.trap("cut_before", b"STRAIGHT_JOIN balances")
+        trap = proxy.trap("cut_before", b"FROM saved_balances")
         self.assertEqual(engine.ask(balance("mira"))["balances"], {"gold": 5})
         trap.wait()
 
@@ -156,15 +156,16 @@ class ServerFaults(DatabaseTest):
         engine = self.engine()
         engine.send(grant("ahead", gold=100), grant("rewritten", gold=100))
         engine.next(), engine.next()
-        tables = ["transactions", "balances", "outbox"]
+        tables = ["transactions", "accounts", "outbox"]
         for table in tables:
             self.sql(f"CREATE TABLE old_{table} LIKE {table}")
             self.sql(f"INSERT INTO old_{table} SELECT * FROM {table}")
-        engine.send(grant("ahead", gold=900), grant("rewritten", gold=900))
-        engine.next(), engine.next()
+        engine.send(grant("ahead", gold=900), grant("rewritten", gold=900), grant("unknown", gold=900))
+        engine.next(), engine.next(), engine.next()
         for table in tables:
             self.sql(f"RENAME TABLE {table} TO lost_{table}, old_{table} TO {table}")
         self.apply(grant("rewritten", gold=1))
+        self.assertEqual(engine.ask(spend("unknown", gold=500))["details"]["held"], 0)
         self.assertEqual(engine.ask(spend("ahead", gold=500))["details"]["held"], 100)
         self.assertEqual(engine.ask(spend("rewritten", gold=500))["details"]["held"], 101)
         self.succeed("audit")

@@ -1,5 +1,4 @@
 """Three engines and a relay behind a faulty proxy, while they and the server are killed, and a clock jumps.
-Two of the engines write behind.
 
 BURSAR_FAULTS sets how many faults to inject, and BURSAR_SEED seeds the requests and the choice of faults.
 """
@@ -23,7 +22,7 @@ FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
 SEED = int(os.environ.get("BURSAR_SEED", 1))
 # An engine is named for its resident accounts.
 WITH_A_WRONG_CLOCK = 50
-STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO balances", b"FROM JSON_TABLE"]
+STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
               "expire", "reset", "draws", "repaid"}
 
@@ -85,8 +84,8 @@ class Torture(DatabaseTest):
         with ThreadPoolExecutor(4) as pool:
             runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
                                 *TAKE_EVENTS, "--follow")]
-            for resident, threads, behind in [(3, 1, "true"), (WITH_A_WRONG_CLOCK, 4, "false"), (1000, 2, "true")]:
-                settings = f"max_resident_accounts = {resident}\nthreads = {threads}\nwrite_behind = {behind}"
+            for resident, threads in [(3, 1), (WITH_A_WRONG_CLOCK, 4), (1000, 2)]:
+                settings = f"max_resident_accounts = {resident}\nthreads = {threads}"
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
                                         "--no-in-order", "--config",
                                         write(settings + "\nidle_timeout_seconds = 0.5")))
@@ -110,7 +109,7 @@ class Torture(DatabaseTest):
         self.succeed("audit")
         money.assert_that_the_lots_have_the_closing(self)
         self.assertEqual(len(self.fired), 7)
-        self.assertTrue(self.sql("SELECT 1 FROM transactions WHERE unsaved IS NOT NULL LIMIT 1"))
+        self.assertTrue(self.sql("SELECT 1 FROM saved_balances LIMIT 1"))
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
         served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
         self.assertEqual(served, set(players.READS))

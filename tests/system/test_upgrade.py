@@ -1,10 +1,11 @@
 """A database that each release wrote."""
 
+import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import (BUILD, CATALOG, ROOT, TAKE_EVENTS, DatabaseTest, balance, bursar, lines_of, outcome, parse_lines,
-                     write)
+from harness import (BUILD, CATALOG, ROOT, TAKE_EVENTS, DatabaseTest, balance, bursar, eventually, grant, lines_of,
+                     outcome, parse_lines, query, write)
 from money import paid_report, refund, yen
 from proxy import Proxy
 
@@ -12,10 +13,11 @@ SCHEMA_1 = ROOT / "tests/system/schema_1"
 SCHEMA_2 = ROOT / "tests/system/schema_2"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 TABLE_IS_FULL = 1114
-STEPS = [b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"ALTER TABLE transactions", b"EXISTS last_repair",
-         b"EXISTS item_state", b"EXISTS open_holds", b"EXISTS paid_lots", b"EXISTS properties", b"VIEW ledger",
-         b"VIEW current_balances", b"INSERT INTO bursar_schema", b"\x03COMMIT", b"COMMENT = ''",
-         b"DELETE FROM properties"]
+STEPS = [b"ALTER TABLE transactions", b"EXISTS last_repair", b"EXISTS item_state", b"EXISTS open_holds",
+         b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"VIEW ledger", b"INSERT IGNORE INTO properties",
+         b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE", b"ALTER TABLE catalogs", b"ALTER TABLE leases",
+         b"INSERT INTO bursar_schema", b"COMMENT = ''", b"'unconverted' FOR UPDATE", b"name = 'unconverted';",
+         b"VIEW balances", b"VIEW current_balances", b"DELETE FROM properties WHERE name = 'unconverted'"]
 
 
 class Restored(DatabaseTest):
@@ -77,12 +79,14 @@ class Upgrade(Restored):
     def test_a_step_that_fails_leaves_the_earlier_release_running(self):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
-        for step in (b"ALTER TABLE transactions", b"EXISTS paid_lots", b"VIEW ledger"):
+        for step in (b"ALTER TABLE transactions", b"EXISTS paid_lots", b"VIEW ledger", b"REPLACE INTO accounts",
+                     b"RENAME TABLE"):
             self.restore()
             trap = proxy.trap(TABLE_IS_FULL, step)
             self.assertEqual(bursar("migrate", "--db", self.url_at(proxy.port)).returncode, 1)
             trap.wait()
             self.assertTrue(self.sql("SELECT stamp FROM catalogs"))
+            self.sql("UPDATE balances SET amount = amount")
             self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(1,)])
 
     def test_migrations_may_race_and_ask_nothing_that_xtradb_cluster_denies(self):
@@ -137,7 +141,7 @@ class Upgrade(Restored):
 
         before = dump()
         self.assertTrue(all(before))
-        for table in tables:
+        for table in ("accounts", "saved_balances", *list(tables)[1:]):
             self.sql(f"DELETE FROM {table}")
         self.assertEqual(self.run_command("audit").returncode, 1)
         self.succeed("audit", "--repair")
@@ -147,11 +151,13 @@ class Upgrade(Restored):
 
     def test_a_games_own_tables_are_left_alone(self):
         self.restore()
-        for table in ("items", "holds", "open_holds"):
+        for table in ("items", "holds"):
             self.sql(f"CREATE TABLE {table} (id INT PRIMARY KEY)")
-        self.assertIn("a table open_holds that isn't Bursar's: rename it", self.run_command("migrate").stderr)
-        self.assertTrue(self.sql("SELECT stamp FROM catalogs"))
-        self.sql("DROP TABLE open_holds")
+        for table in ("open_holds", "accounts", "saved_balances"):
+            self.sql(f"CREATE TABLE {table} (account INT PRIMARY KEY, amount INT)")
+            self.assertIn(f"a table {table} that isn't Bursar's: rename it", self.run_command("migrate").stderr)
+            self.assertTrue(self.sql("SELECT stamp FROM catalogs"))
+            self.sql(f"DROP TABLE {table}")
         self.assert_that_it_remembers()
         self.succeed("audit")
 
@@ -214,11 +220,66 @@ class SecondRelease(Restored):
         self.succeed("audit")
 
     def test_a_repair_rebuilds_every_table_from_its_rows(self):
-        for table in ("balances", "account_state", "claims", "stock", "item_state", "open_holds", "paid_lots"):
+        for table in ("accounts", "saved_balances", "account_state", "claims", "stock", "item_state", "open_holds",
+                      "paid_lots"):
             self.assertTrue(self.sql(f"SELECT 1 FROM {table}"), table)
             self.sql(f"DELETE FROM {table}")
         self.succeed("audit", "--repair")
         self.assert_that_it_remembers(inboxes_in_order=False)
+
+
+class TrailingBalances(Restored):
+    def setUp(self):
+        super().setUp()
+        self.restore(SCHEMA_2)
+        self.proxy = Proxy(self.server.port)
+        self.addCleanup(self.proxy.close)
+
+    def held_in(self, table):
+        return sorted(self.sql(f"SELECT account, asset, amount FROM {table}"))
+
+    def test_they_survive_a_migration_that_is_cut_at_each_step_in_turn(self):
+        last = {(account, asset.encode()): after for account, lines in self.sql(
+            "SELECT account, ledger_lines FROM transactions WHERE ledger_lines IS NOT NULL ORDER BY account, sequence")
+            for asset, _, after in json.loads(lines)}
+        before = sorted((*name, amount) for name, amount in last.items())
+        self.assertNotEqual(self.held_in("balances"), before)
+        # Its tables and columns are there from the start.
+        for step in [each for each in STEPS[5:] if each not in (b"ALTER TABLE catalogs", b"ALTER TABLE leases")]:
+            trap = self.proxy.trap("cut_after", step)
+            self.assertEqual(bursar("migrate", "--db", self.url_at(self.proxy.port)).returncode, 1, step)
+            trap.wait()
+        self.assertIn("give its readers SELECT on accounts and saved_balances", self.run_command("migrate").stderr)
+        self.assertEqual((self.held_in("balances"), self.held_in("current_balances")), (before, before))
+        self.succeed("audit")
+
+    def test_the_last_commit_of_an_earlier_engine_is_awaited_and_kept(self):
+        """That commit has checked the schema's version, and changes a balance only in its row of `transactions`."""
+        stop = self.proxy.trap("hold", b"RENAME TABLE")
+        migration = self.start("migrate", "--db", self.url_at(self.proxy.port))
+        stop.wait()
+        earlier = self.session()
+        earlier.begin()
+        query(earlier, "SELECT MAX(version) FROM bursar_schema")
+        query(earlier, "INSERT INTO transactions (account, sequence, transaction_id, version, time_ms, catalog_version, "
+                       "request, op, unsaved) VALUES ('late', 1, 'x', 1, 0, 1, '', 'grant', '\ngold\t7')")
+        stop.release()
+        eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND "
+                                    "state LIKE '%metadata lock%'"))
+        earlier.commit()
+        self.assertEqual((migration.end(None), self.held("late")), (0, 7))
+
+    def test_a_migration_that_is_overtaken_undoes_no_later_write(self):
+        for step in (b"INSERT IGNORE INTO properties", b"'filled_ahead' FOR UPDATE", b"'unconverted' FOR UPDATE"):
+            self.restore(SCHEMA_2)
+            pause = self.proxy.trap("hold", step)
+            slow = self.start("migrate", "--db", self.url_at(self.proxy.port))
+            pause.wait()
+            self.succeed("migrate")
+            self.apply_at("2027-01-14T00:00:00Z", grant("new", gold=7))
+            pause.release()
+            self.assertEqual((slow.end(None), self.held("new")), (0, 7), slow.log())
+            self.succeed("audit")
 
 
 class SecondReleasesMistakes(Restored):

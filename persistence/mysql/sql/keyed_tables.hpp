@@ -17,6 +17,8 @@ void read_field(fields& from, Field& value) {
   } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
     if (const auto text = from.text(); !text.empty())
       value = timestamp{std::chrono::milliseconds{std::stoll(text)}};
+  } else if constexpr (std::is_same_v<Field, timestamp>) {
+    value = timestamp{std::chrono::milliseconds{from.number()}};
   } else {
     value = static_cast<Field>(from.number());
   }
@@ -29,9 +31,11 @@ void write_field(sql_text& sql, const column<const Field>& each) {
   } else if constexpr (std::is_same_v<Field, economy::item_place>) {
     sql << codec::name_of(each.value);
   } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
-    each.value ? sql << each.value->time_since_epoch().count() : sql << "NULL";
+    each.value ? sql << *each.value : sql << "NULL";
+  } else if constexpr (std::is_same_v<Field, bool>) {
+    sql << int{each.value};
   } else {
-    sql << std::int64_t{each.value};
+    sql << each.value;
   }
 }
 
@@ -86,12 +90,9 @@ void queue(connection& server, const query::by_key<Row>& asked, std::vector<Row>
 
 template <class Row>
 void queue(connection& server, const query::by_owner<Row>& asked, std::vector<Row>& found) {
-  if (asked.owners.empty()) return;
   const Row any{};
-  const auto key_in = [name = std::get<0>(table<Row>::key_columns(any)).name](const std::string* owner) {
-    return std::tuple{column{name, *owner}};
-  };
-  queue_for_keys(server, {select<Row>(), table<Row>::name}, asked.owners, key_in, into(found));
+  queue_for_owners(server, select<Row>(), table<Row>::name, std::get<0>(table<Row>::key_columns(any)).name,
+                   asked.owners, into(found));
 }
 
 template <class Row>

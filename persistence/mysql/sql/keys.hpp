@@ -64,6 +64,16 @@ void queue_for_keys(connection& server, keyed_statement sql, const auto& items, 
                     join_to(sql.table, key_in(*items.begin()), sql.index) << sql.tail, read);
 }
 
+/// A read that takes no lock, by the first column of the key. Ranges cost less than a JSON list.
+inline void queue_for_owners(connection& server, sql_text select, const char* table, const char* column,
+                             list_of<std::string> owners, const row_reader& read) {
+  if (owners.empty()) return;
+  select << " FROM " << table << " t FORCE INDEX (PRIMARY) WHERE t." << column << " IN (";
+  server.queue_list(
+      select.str().c_str(), owners, [](sql_text& list, const std::string* owner) { list << *owner; },
+      sql_text{")"}, read);
+}
+
 /// The condition that a row's key comes after this one, spelt out so that both servers read it as ranges.
 sql_text is_past(const auto& first, const auto&... rest) {
   auto sql = sql_text{"(t."} << first.name << " > " << first.value;

@@ -117,6 +117,13 @@ inline void queue(connection& server, const change::delete_outbox& made) {
   });
 }
 
+inline void queue(connection& server, query::turns /*asked*/, std::vector<turn_row>& found) {
+  server.queue("SELECT holder, account, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)) FROM turns LIMIT 4096",
+               [&](fields& f) {
+                 found.push_back({holder_id{f.number()}, f.text(), std::chrono::microseconds{f.number()}});
+               });
+}
+
 inline void queue(connection& server, const change::insert_turns& made) {
   server.queue_list("INSERT INTO turns (holder, account, since) VALUES ", made.rows,
                     [](sql_text& sql, const turn_row& r) { sql.row(r.holder, r.account, "NOW(6)"); });

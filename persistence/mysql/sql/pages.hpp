@@ -73,7 +73,7 @@ inline void queue(connection& server, const query::due_pages& asked, due_pages& 
 inline void queue(connection& server, const query::lapsed_holds& page, std::vector<hold_row>& found) {
   const auto after = page.after.first.time_since_epoch().count();
   server.queue(select_by<hold_row>("by_time")
-                   << "t.until_ms <= " << page.by.time_since_epoch().count() << " AND "
+                   << "t.until_ms <= " << page.by << " AND "
                    << is_past(column{"until_ms", after}, column{"account", page.after.second})
                    << " ORDER BY t.until_ms, t.account LIMIT " << page.count,
                into(found));

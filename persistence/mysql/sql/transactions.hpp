@@ -45,8 +45,8 @@ inline sql_text from_rows_past(const codec::position& after) {
 inline sql_text passing(const economy::history_filter& filter) {
   sql_text sql;
   if (filter == economy::history_filter{}) return sql;
-  sql << " AND t.time_ms >= " << filter.since.time_since_epoch().count() << " AND t.time_ms < "
-      << filter.until.time_since_epoch().count() << " AND t.version > " << filter.after_version;
+  sql << " AND t.time_ms >= " << filter.since << " AND t.time_ms < " << filter.until << " AND t.version > "
+      << filter.after_version;
   sql << (filter.ops.empty() ? " AND (TRUE" : " AND (FALSE");
   for (const auto& op : filter.ops) sql << " OR t.op = " << op;
   sql << (filter.assets.empty() ? ") AND (TRUE" : ") AND (FALSE");
@@ -79,26 +79,21 @@ inline void queue(connection& server, const query::history_page& asked, std::vec
                into(found));
 }
 
-inline void queue(connection& server, const query::versions& asked, versions_by_sequence& found) {
-  const auto key_in = [&](const std::int64_t& sequence) {
-    return std::tuple{column{"account", asked.account}, column{"sequence", sequence}};
-  };
-  queue_for_keys(server, {sql_text{"SELECT t.sequence, t.version"}, "transactions"}, asked.sequences, key_in,
-                 [&](fields& f) {
-                   auto& version = found[f.number()];
+inline void queue(connection& server, const query::versions& asked, query::versions::answer& found) {
+  queue_for_keys(server, {sql_text{"SELECT t.account, t.sequence, t.version"}, "transactions"}, asked.places,
+                 position_key, [&](fields& f) {
+                   auto& version = found[{f.text(), f.number()}];
                    version = f.number();
                  });
 }
 
 inline void queue(connection& server, const query::scan_rows& asked, std::vector<codec::row>& found) {
-  server.queue(select_rows() << ", t.op, t.offer, t.reward, t.source, t.unsaved"
-                             << from_rows_past(asked.after) << " ORDER BY t.account, t.sequence LIMIT "
-                             << asked.max_rows,
+  server.queue(select_rows() << ", t.op, t.offer, t.reward, t.source" << from_rows_past(asked.after)
+                             << " ORDER BY t.account, t.sequence LIMIT " << asked.max_rows,
                [&found, read_row = into(found)](fields& f) {
                  read_row(f);
                  auto& row = found.back();
-                 for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source, &row.unsaved})
-                   *copy = f.text();
+                 for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source}) *copy = f.text();
                });
 }
 
@@ -118,8 +113,7 @@ inline void queue(connection& server, const query::sift_rows& asked, std::vector
     sql << " AND (t.account < " << last->account << " OR (t.account = " << last->account
         << " AND t.sequence <= " << last->sequence << "))";
   }
-  sql << " AND t.time_ms >= " << sieve.from.time_since_epoch().count() << " AND t.time_ms < "
-      << sieve.to.time_since_epoch().count();
+  sql << " AND t.time_ms >= " << sieve.from << " AND t.time_ms < " << sieve.to;
   if (sieve.rows == row_sieve::kind::applied) sql << " AND " << is_of_kind(economy::entry_kind::applied);
   if (!sieve.naming.empty())
     sql << " AND (LOCATE(" << sieve.naming << ", t.request) OR LOCATE(" << sieve.naming << ", t.remarks))";
@@ -142,28 +136,6 @@ inline void queue(connection& server, query::row_estimate /*asked*/, std::int64_
       [&](fields& f) { found = f.number(); });
 }
 
-inline void queue(connection& server, const query::locked_accounts& asked, std::set<std::string>& found) {
-  std::vector<const std::string*> accounts;
-  for (const auto& last : asked.heads) accounts.push_back(&last.account);
-  std::map<std::string, int> rows_skipped;
-  const auto count_rows = [&](const char* locking, int each) {
-    const auto of = [&](const char* table) {
-      return keyed_statement{sql_text{"SELECT t.account"}, table, "PRIMARY", sql_text{locking}};
-    };
-    const row_reader count = [&](fields& f) { rows_skipped[f.text()] += each; };
-    for (const auto* table : {"balances", "account_state"})
-      queue_for_keys(server, of(table), accounts, account_key_of, count);
-    queue_for_keys(server, of("transactions"), asked.heads, position_key, count);
-    server.acknowledge().get();
-  };
-  // MySQL must be told to leave the list out. MariaDB skips the comment.
-  count_rows(" FOR UPDATE /*!80000 OF t */ SKIP LOCKED", -1);
-  count_rows("", 1);
-  for (const auto& [account, skipped] : rows_skipped) {
-    if (skipped > 0) found.insert(account);
-  }
-}
-
 inline void queue_insert(connection& server, list_of<codec::row> rows) {
   if (rows.empty()) return;
   using text_column = std::pair<const char*, std::string codec::row::*>;
@@ -171,7 +143,7 @@ inline void queue_insert(connection& server, list_of<codec::row> rows) {
                                   {"remarks", &codec::row::remarks}, {"notes", &codec::row::notes},
                                   {"records", &codec::row::records}, {"batch", &codec::row::batch},
                                   {"offer", &codec::row::offer},     {"reward", &codec::row::reward},
-                                  {"source", &codec::row::source},   {"unsaved", &codec::row::unsaved}};
+                                  {"source", &codec::row::source}};
   // The server takes about as long over a NULL as over a value.
   std::erase_if(in_use, [&](const text_column& each) {
     return std::ranges::all_of(rows, [&](const codec::row* r) { return (r->*each.second).empty(); });
@@ -183,16 +155,9 @@ inline void queue_insert(connection& server, list_of<codec::row> rows) {
   head << ") VALUES ";
   server.queue_list(head.str().c_str(), rows, [&](sql_text& sql, const codec::row* r) {
     sql << "(" << r->account << "," << r->sequence << "," << r->transaction << "," << r->version << ","
-        << r->time.time_since_epoch().count() << "," << r->catalog_version << "," << r->request << ","
-        << r->op;
+        << r->time << "," << r->catalog_version << "," << r->request << "," << r->op;
     for (const auto& [name, value] : in_use) sql << "," << nullable{r->*value};
     sql << ")";
-  });
-}
-
-inline void queue_delete(connection& server, list_of<codec::row> rows) {
-  queue_for_keys(server, {sql_text{"DELETE t"}, "transactions"}, rows, [](const codec::row* row) {
-    return std::tuple{column{"account", row->account}, column{"sequence", row->sequence}};
   });
 }
 
@@ -207,12 +172,6 @@ inline void queue(connection& server, const change::edit_notes& made) {
                "was MEDIUMBLOB PATH '$[2]', notes MEDIUMBLOB PATH '$[3]')) w STRAIGHT_JOIN transactions t "
                "FORCE INDEX (PRIMARY) ON t.account = UNHEX(w.account) AND t.sequence = w.sequence "
                "SET t.notes = NULLIF(UNHEX(w.notes), x'') WHERE t.notes = UNHEX(w.was)"});
-}
-
-inline void queue(connection& server, const unsaved_edit& edit) {
-  server.queue(sql_text{"UPDATE transactions SET unsaved = "} << nullable{edit.unsaved}
-                                                              << " WHERE account = " << edit.at.account
-                                                              << " AND sequence = " << edit.at.sequence);
 }
 
 }  // namespace bursar::persistence::mysql
