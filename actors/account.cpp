@@ -13,9 +13,6 @@
 namespace bursar::actors {
 namespace {
 
-/// How often a host looks for waiting calls that have been answered meanwhile, and that delay others.
-constexpr std::chrono::milliseconds review_period{25};
-
 class account_owner final : public round_host {
  public:
   account_owner(account_actor::pointer self, context_ptr shared, std::string id,
@@ -28,6 +25,8 @@ class account_owner final : public round_host {
 
   void host(call_ptr next) {
     if (wallet_) wallet_->prefetch();
+    // The order to review may have come before it.
+    if (next->is_closed()) return next->fail(error_code::database, "");
     for_each_lender(*next, [&](const std::string& id) { lenders_[id].calls.insert(next->number); });
     queue_.emplace_back(std::move(next));
     advance();
@@ -55,7 +54,6 @@ class account_owner final : public round_host {
   void borrow(loan lent) {
     const auto from = lenders_.try_emplace(lent.wallet.id).first;
     from->second.loans.push_back(std::move(lent));
-    ++borrowed_;
     return_if_unneeded(from);
     advance();
   }
@@ -76,8 +74,8 @@ class account_owner final : public round_host {
     advance();
   }
 
+  /// Drops the waiting calls that have been answered meanwhile, which may have wallets that others need.
   void review() {
-    is_review_due_ = false;
     queue_.remove_if([&](const queued& each) {
       const auto* waiting = std::get_if<call_ptr>(&each);
       if (waiting == nullptr || !(*waiting)->is_closed()) return false;
@@ -90,9 +88,10 @@ class account_owner final : public round_host {
 
   std::vector<call_ptr> take_calls(std::size_t room) override {
     std::vector<call_ptr> calls;
-    for (std::size_t weight = 0; weight < room && is_front_ready(); queue_.pop_front()) {
+    for (std::size_t weight = 0; weight < room && calls.size() < own_wallet().max_calls && is_front_ready();
+         queue_.pop_front()) {
       const auto& next = calls.emplace_back(std::get<call_ptr>(std::move(queue_.front())));
-      weight += weight_of(*next, *context_, own_wallet());
+      weight += weight_of(*next, own_wallet());
       taken_.push_back(next);
     }
     return calls;
@@ -103,6 +102,8 @@ class account_owner final : public round_host {
       queue_.emplace_front(std::move(taken_.back()));
     }
   }
+
+  void give_back(economy::work_share share) override { self_->send(dispatcher_.actor, share); }
 
   wallet& own_wallet() override { return wallet_.value(); }
 
@@ -151,10 +152,6 @@ class account_owner final : public round_host {
         break;
       }
     }
-    const bool may_delay_others = !lenders_.empty() && queue_.size() > (borrowed_ == 0 ? 1 : 0);
-    if (may_delay_others && !std::exchange(is_review_due_, true)) {
-      self_->delayed_send(self_, review_period, caf::tick_atom::value);
-    }
   }
 
   void proceed(std::optional<next_job> next) {
@@ -180,7 +177,7 @@ class account_owner final : public round_host {
 
   void return_if_unneeded(lender_map::iterator from) {
     const auto& calls = from->second.calls;
-    borrowed_ -= from->second.loans.remove_if([&](loan& lent) {
+    from->second.loans.remove_if([&](loan& lent) {
       if (!calls.empty() && *calls.begin() <= lent.through) return false;
       self_->send(lent.lender, returned_wallet{std::move(lent.wallet), lent.through});
       return true;
@@ -207,11 +204,9 @@ class account_owner final : public round_host {
   /// A list, since an empty deque takes 600 bytes.
   std::list<queued> queue_;
   lender_map lenders_;
-  std::size_t borrowed_ = 0;
   std::unique_ptr<round> round_;
   /// The round's calls. Their wallets stay until it ends.
   std::vector<call_ptr> taken_;
-  bool is_review_due_ = false;
 };
 
 account_actor::behavior_type account(account_actor::stateful_pointer<std::optional<account_owner>> self,
@@ -224,7 +219,7 @@ account_actor::behavior_type account(account_actor::stateful_pointer<std::option
       [state](const loan_extension& longer) { state->extend(longer); },
       [state](returned_wallet& returned) { state->take_back(std::move(returned)); },
       [state](const addressed_job_ptr& finished) { state->resume(*finished); },
-      [state](caf::tick_atom) { state->review(); },
+      [state](review_atom) { state->review(); },
   };
 }
 

@@ -20,12 +20,11 @@ std::pair<std::string, std::string> identity_of(const call& subject) {
 }  // namespace
 
 admission::admission(const settings& chosen)
-    : settings_(chosen),
-      budgets_{{{chosen.deadline, min_engine_weight},
-                {chosen.deadline, min_engine_weight},
-                {chosen.deadline, min_engine_weight}}} {}
+    : settings_(chosen), budgets_(5, {chosen.deadline, min_engine_weight}) {}
 
 time_budget& admission::budget_for(const call& subject) {
+  const auto kind = economy::class_of(subject.work());
+  if (kind != economy::work_class::light) return budgets_[kind == economy::work_class::medium ? 3 : 4];
   if (economy::is_write(subject.request())) return budgets_[0];
   return subject.weight() == 1 ? budgets_[1] : budgets_[2];
 }
@@ -129,6 +128,7 @@ admission::failures admission::fail(call& first, error_code error, std::string_v
   for (std::size_t index = 0; index < ended.size(); ++index) {
     auto& failed = *ended[index].failed;
     close(failed);
+    hosts_of_failures_.insert(failed.place().host());
     failed.sender().note_failure(failed.request(), error, at_fault);
     ended[index].reply =
         failed_result(failed, may_land[index],
@@ -194,6 +194,11 @@ std::shared_ptr<call> admission::oldest() const {
     if (auto alive = each->weak_from_this().lock()) return alive;
   }
   return nullptr;
+}
+
+std::set<std::string> admission::take_hosts_of_failures() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(hosts_of_failures_, {});
 }
 
 std::size_t admission::pending() const {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <array>
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
+#include <absl/container/btree_map.h>
+#include <absl/container/node_hash_map.h>
 #include <boost/container/small_vector.hpp>
 
 #include <bursar/settings.hpp>
@@ -51,7 +51,7 @@ class admission {
     stage stage_ = stage::outside;
     failure_order::id number_ = 0;
     const std::string* host_ = nullptr;
-    boost::container::small_vector<std::pair<const std::string, account_queue>*, 1> queues_;
+    boost::container::small_vector<std::pair<const std::string, account_queue>*, 2> queues_;
     /// Null for a call far back in an account's queue, whose wait says nothing about the engine.
     time_budget* shared_budget_ = nullptr;
   };
@@ -91,11 +91,15 @@ class admission {
   /// The open call that falls due first. All get the same time, so that is the oldest.
   [[nodiscard]] std::shared_ptr<call> oldest() const;
 
+  /// The hosts of the calls that have failed since it was last asked, and that a host may still keep waiting.
+  std::set<std::string> take_hosts_of_failures();
+
   [[nodiscard]] std::size_t pending() const;
   [[nodiscard]] bool has_pending(const std::string& account) const;
 
  private:
-  /// Small reads, large reads and writes wait for different connections, so each has its own budget.
+  /// Small reads, large reads, writes and each class of heavy work wait in different lines, so each has its
+  /// own budget.
   time_budget& budget_for(const call&);
   std::optional<std::string> lack_of_room(const call&);
   void join_queue(call&, const std::string& account);
@@ -106,10 +110,11 @@ class admission {
   mutable std::mutex mutex_;
   failure_order::id last_number_ = 0;
   std::size_t pending_ = 0;
-  std::map<failure_order::id, call*> open_;
+  absl::btree_map<failure_order::id, call*> open_;
+  std::set<std::string> hosts_of_failures_;
   failure_order order_;
-  std::unordered_map<std::string, account_queue> queues_;
-  std::array<time_budget, 3> budgets_;
+  absl::node_hash_map<std::string, account_queue> queues_;
+  std::vector<time_budget> budgets_;
   /// The account and unique key of each call that was answered `unknown`, until its commit is settled. A
   /// resend that fails before then is `unknown` too.
   std::map<std::pair<std::string, std::string>, const call*> in_doubt_;

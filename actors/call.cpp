@@ -8,8 +8,11 @@ call::call(context_ptr shared, bursar::request&& asked, service::callback done, 
       other_parties_(economy::other_parties(request_)),
       done_(std::move(done)),
       sender_(std::move(from)),
-      weight_(economy::weight(request_, {.shop = context_->catalogs.shop_size()})),
-      arrived_(context_->now()) {}
+      arrived_(context_->now()) {
+  const auto catalog = context_->catalogs.latest();
+  work_ = economy::work_of(request_, catalog->terms);
+  weight_ = std::max(work_, economy::weight(request_, {.shop = catalog->terms.index.shop_size}));
+}
 
 call::~call() {
   if (pending_) fail(error_code::stopping, "the engine is stopping");

@@ -4,6 +4,7 @@
 
 #include "actors/context.hpp"
 #include "actors/failure_order.hpp"
+#include "economy/work.hpp"
 #include "persistence/jobs/gate.hpp"
 
 namespace bursar::actors {
@@ -26,7 +27,9 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   }
   [[nodiscard]] bool names(std::string_view account) const;
   [[nodiscard]] const actors::sender& sender() const { return sender_; }
-  /// As far as it shows without the account.
+  /// See `work_of`.
+  [[nodiscard]] std::size_t work() const { return work_; }
+  /// That or, for a read, the size of its result, as far as it shows without the account.
   [[nodiscard]] std::size_t weight() const { return weight_; }
   [[nodiscard]] instant arrived() const { return arrived_; }
   [[nodiscard]] instant deadline() const;
@@ -64,7 +67,8 @@ class call : public persistence::gate, public std::enable_shared_from_this<call>
   std::vector<std::string> other_parties_;
   service::callback done_;
   actors::sender sender_;
-  std::size_t weight_;
+  std::size_t work_ = 0;
+  std::size_t weight_ = 0;
   instant arrived_;
   admission::place place_;
   bool pending_ = false;

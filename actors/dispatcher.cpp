@@ -2,6 +2,7 @@
 
 #include "actors/interfaces.hpp"
 #include "persistence/jobs/connection_pool.hpp"
+#include "persistence/jobs/heavy_line.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::actors {
@@ -19,6 +20,7 @@ class dispatcher_state {
         context_(std::move(shared)),
         inbox_(std::move(jobs)),
         queue_(context_->settings.connections, context_->settings.deadline, context_->random),
+        heavy_(context_->settings.deadline),
         pool_(context_->settings.connections, context_->random) {
     for (std::size_t index = 0; index < context_->settings.connections; ++index) {
       workers_.push_back({spawn_persistence(self->system(), context_), {}, {}});
@@ -36,7 +38,12 @@ class dispatcher_state {
   }
 
   void enqueue(addressed_job_ptr next) {
-    queue_.push(std::move(next), context_->now());
+    line_up(std::move(next), context_->now());
+    dispatch();
+  }
+
+  void take_back(economy::work_share share) {
+    heavy_.give_back(share);
     dispatch();
   }
 
@@ -55,7 +62,10 @@ class dispatcher_state {
 
   void dispatch() {
     const auto now = context_->now();
-    for (auto& next : inbox_->take().items) queue_.push(std::move(next), now);
+    for (auto& next : inbox_->take().items) line_up(std::move(next), now);
+    while (const auto answered = std::static_pointer_cast<addressed_job>(heavy_.take(now)))
+      self_->send(std::exchange(answered->owner, {}), answered);
+    set_alarm(heavy_.next_due(), now);
     if (!pool_.has_idle()) return;
     while (const auto index = pool_.next_for_work()) {
       auto next = queue_.take(now);
@@ -83,6 +93,12 @@ class dispatcher_state {
     std::optional<instant> in_doubt_since;
   };
 
+  void line_up(addressed_job_ptr next, instant now) {
+    if (std::holds_alternative<persistence::share_request>(next->request.task))
+      return heavy_.push(std::move(next));
+    queue_.push(std::move(next), now);
+  }
+
   void send(std::size_t index, persistence::group work) {
     pool_.take(index);
     self_->send(workers_[index].actor, group_order{std::move(work), index, self_});
@@ -107,6 +123,7 @@ class dispatcher_state {
   context_ptr context_;
   job_inbox inbox_;
   persistence::work_queue queue_;
+  persistence::heavy_line heavy_;
   persistence::connection_pool pool_;
   std::vector<worker> workers_;
   std::multiset<instant> in_doubt_since_;
@@ -123,6 +140,7 @@ dispatcher_actor::behavior_type dispatcher(
       [](yield_atom) { return inbox_atom::value; },
       [state](addressed_job_ptr& next) { state->enqueue(std::move(next)); },
       [state](group_report& ended) { state->finish(std::move(ended)); },
+      [state](economy::work_share share) { state->take_back(share); },
       [state](alarm_atom) { state->dispatch(); },
       [state](caf::tick_atom) { state->tick(); },
   };

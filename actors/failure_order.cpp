@@ -27,7 +27,7 @@ void failure_order::join(id next, const std::string& account, bool follows_failu
   const std::scoped_lock lock{mutex_};
   auto& named = *lines_.try_emplace(account).first;
   named.second.open.emplace_hint(named.second.open.end(), next, follows_failure);
-  open_.try_emplace(open_.end(), next)->second.push_back(&named);
+  open_[next].push_back(&named);
 }
 
 void failure_order::leave(id ended) {

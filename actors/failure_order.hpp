@@ -6,8 +6,9 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <unordered_map>
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 #include <boost/container/small_vector.hpp>
 
 #include <bursar/result.hpp>
@@ -94,8 +95,8 @@ class failure_order {
   void let_follow(block_map::iterator);
 
   mutable std::mutex mutex_;
-  std::unordered_map<std::string, line> lines_;
-  std::map<id, boost::container::small_vector<named_line*, 1>> open_;
+  absl::node_hash_map<std::string, line> lines_;
+  absl::flat_hash_map<id, boost::container::small_vector<named_line*, 2>> open_;
   block_map blocks_;
   std::multimap<id, block_map::iterator> blocks_by_id_;
   bool blocks_all_ = false;

@@ -26,6 +26,7 @@ struct group_report;
 using addressed_job_ptr = std::shared_ptr<addressed_job>;
 using alarm_atom = caf::atom_constant<caf::atom("alarm")>;
 using inbox_atom = caf::atom_constant<caf::atom("inbox")>;
+using review_atom = caf::atom_constant<caf::atom("review")>;
 using yield_atom = caf::atom_constant<caf::atom("yield")>;
 using stop_atom = caf::atom_constant<caf::atom("stop")>;
 
@@ -44,7 +45,7 @@ using account_actor = caf::typed_actor<
     // Its job has a verdict.
     caf::reacts_to<addressed_job_ptr>,
     // Time to drop the waiting calls that have been answered.
-    caf::reacts_to<caf::tick_atom>>;
+    caf::reacts_to<review_atom>>;
 
 /// Routes calls, keeps their deadlines, and decides which accounts stay in memory.
 using router_actor = caf::typed_actor<
@@ -52,12 +53,14 @@ using router_actor = caf::typed_actor<
     caf::reacts_to<inbox_atom>,
     // A deadline may be due.
     caf::reacts_to<alarm_atom>,
+    // Time to tell the hosts of calls that have failed.
+    caf::reacts_to<review_atom>,
     // Time to passivate and to set the gauges.
     caf::reacts_to<caf::tick_atom>,
     // Drain, then end every actor below this one.
     caf::reacts_to<stop_atom>>;
 
-/// Queues jobs, and gives a group to each idle persistence actor.
+/// Queues jobs, gives a group to each idle persistence actor, and gives heavy rounds their shares.
 using dispatcher_actor = caf::typed_actor<
     // Its inbox has jobs.
     caf::reacts_to<inbox_atom>,
@@ -65,6 +68,8 @@ using dispatcher_actor = caf::typed_actor<
     caf::replies_to<yield_atom>::with<inbox_atom>,
     // A job that had to wait first.
     caf::reacts_to<addressed_job_ptr>, caf::reacts_to<group_report>,
+    // A round has no more need of this share.
+    caf::reacts_to<economy::work_share>,
     // A back-off may have ended.
     caf::reacts_to<alarm_atom>,
     // Time to use each idle connection.
@@ -143,6 +148,7 @@ background_actor spawn_background(caf::actor_system&, const context_ptr&,
 
 }  // namespace bursar::actors
 
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::economy::work_share)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::call_ptr)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::addressed_job_ptr)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(bursar::actors::loan_order)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "persistence/store/row_pages.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::actors {
@@ -24,14 +25,17 @@ constexpr auto lasting_lock = 50ms;
 /// By then the server has ended the write of an engine that froze or vanished.
 constexpr auto longest_engine_lock = persistence::session_idle_limit + 500ms;
 
+/// A large row is mostly items, and a rule that reads it may change each.
+constexpr std::size_t loaded_bytes_in_a_unit = 256;
+
 constexpr std::string_view too_late = "the database didn't get to this request in time";
 
 }  // namespace
 
-std::size_t weight_of(const call& asked, const context& shared, const wallet& host) {
+std::size_t weight_of(const call& asked, const wallet& host) {
   if (economy::is_write(asked.request())) return asked.weight();
-  return economy::weight(asked.request(), {.shop = shared.catalogs.shop_size(),
-                                           .balance = host.state ? host.state->balances.size() : 0});
+  return std::max(asked.weight(), economy::weight(asked.request(),
+                                                  {.balance = host.state ? host.state->balances.size() : 0}));
 }
 
 bool round::open_call::involves(const std::string& account) const {
@@ -44,10 +48,11 @@ round::step round::guarded(const auto& take_step) {
   } catch (const std::exception& cause) {
     context_.log.write(log_level::error, "exception",
                        fmt::format("the requests of account {} failed: {}",
-                                   economy::in_quotes(host_.own_wallet().id), cause.what()));
-    fail_all(cause.what());
+                                   economy::in_quotes(host_.own_wallet().id), metrics::cause_of(cause)));
+    fail_all(metrics::cause_of(cause));
     for (const auto& [id, each] : wallets_) each->state.reset();
   }
+  give_back_share();
   if (turn_.holder == holder_id::none) return std::nullopt;
   return next_job{{.task = persistence::turn_release{}, .turn = std::exchange(turn_, {})}};
 }
@@ -55,6 +60,8 @@ round::step round::guarded(const auto& take_step) {
 round::step round::start() {
   return guarded([&] {
     take_calls();
+    auto& most = host_.own_wallet().max_calls;
+    if (most < max_weight) most += 1 + most / 4;
     return decide();
   });
 }
@@ -69,6 +76,11 @@ round::step round::resume(persistence::job& finished) {
 // What each verdict leads to
 
 round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
+  if (const auto* granted = std::get_if<persistence::share_request>(&asked.task)) {
+    share_ = granted->share;
+    const auto questions = std::exchange(deferred_, nullptr);
+    return questions ? load(std::move(*questions)) : decide();
+  }
   auto* written = std::get_if<persistence::submission>(&asked.task);
   if (written == nullptr) return std::nullopt;
   host_.own_wallet().prefetch();
@@ -125,6 +137,27 @@ round::step round::absorb(verdicts::loaded& found, job_request& asked) {
   }
   facts_ = std::move(found.facts);
   loaded_catalog_ = std::move(found.catalog);
+  return found.bytes_left_out != 0
+             ? load_larger(found.bytes_left_out, std::get<persistence::load>(std::move(asked.task)))
+             : decide();
+}
+
+/// After a load that had no room for some rows. The round first gets a page's room, then fewer calls, and
+/// only then more room. A rule that lists entries stops at a page, so it needs no more.
+round::step round::load_larger(std::size_t bytes_left_out, persistence::load last) {
+  large_bytes_ = std::max(large_bytes_, bytes_left_out);
+  if (last.room_bytes == 0) {
+    room_bytes_ = persistence::loaded_page_bytes;
+    return load(std::move(last.questions));
+  }
+  if (calls_.size() == 1) {
+    room_bytes_ *= 2;
+  } else {
+    const auto fitting =
+        std::max<std::size_t>(calls_.size() * room_bytes_ / (room_bytes_ + bytes_left_out), 1);
+    host_.own_wallet().max_calls = fitting;
+    cut_at(calls_.begin() + static_cast<std::ptrdiff_t>(fitting));
+  }
   return decide();
 }
 
@@ -149,6 +182,7 @@ round::step round::absorb(verdicts::misinformed& /*verdict*/, job_request& /*ask
 }
 
 round::step round::absorb(verdicts::locked& found, job_request& asked) {
+  give_back_share();
   const auto now = context_.now();
   for (const auto& known : asked.accounts) {
     auto& tested = *wallets_.at(known.account);
@@ -171,7 +205,11 @@ round::step round::absorb(verdicts::locked& found, job_request& asked) {
   return decide(persistence::backoff(++times_waited_, 4ms, 100ms, context_.random));
 }
 
-round::step round::absorb(verdicts::expired& /*verdict*/, job_request& /*asked*/) {
+round::step round::absorb(verdicts::expired& /*verdict*/, job_request& asked) {
+  deferred_.reset();
+  if (std::holds_alternative<persistence::share_request>(asked.task))
+    calls_.at(0).call->fail(error_code::overloaded,
+                            "the engine has more heavy requests than it can finish in time");
   // Otherwise it is the first that has too little time left.
   if (std::ranges::none_of(calls_, [](const open_call& each) { return each.call->is_closed(); })) {
     calls_.at(0).call->fail(error_code::database, too_late);
@@ -215,6 +253,7 @@ round::step round::decide(std::chrono::microseconds pause) {
   while (true) {
     drop_late_calls();
     if (calls_.empty()) return std::nullopt;
+    if (auto wait = await_share(share_of_calls(), pause)) return wait;
     auto draft = begin_draft();
     const auto made = decide_each(draft, catalog->terms);
     if (made == pass::has_failed_call) continue;
@@ -327,8 +366,14 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
   if (calls_.empty()) return std::nullopt;
   // They will be made again, and may be large.
   for (auto& each : calls_) each.decided = {};
+  // Time may have given it many holds to release, or it may refund a large transaction.
+  const auto work = std::max(asked.rows.size() / calls_.size(), large_bytes_ / loaded_bytes_in_a_unit);
+  if (auto wait = await_share({economy::class_of(work), work}, pause)) {
+    deferred_ = std::make_unique<economy::questions>(std::move(asked));
+    return wait;
+  }
   gather_wallets();
-  auto request = request_for(persistence::load{std::move(asked)});
+  auto request = request_for(persistence::load{std::move(asked), room_bytes_});
   for (const auto& [id, each] : wallets_) {
     // Without a head to compare, its balances come in the same round trip.
     const bool may_be_current = each->state && std::ranges::count(stale_accounts, id) == 0;
@@ -339,22 +384,44 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
 }
 
 job_request round::request_for(decltype(job_request::task) task) const {
-  job_request made{
-      .task = std::move(task), .due = calls_.front().call->deadline(), .turn = turn_, .clock = clock_};
+  job_request made{.task = std::move(task),
+                   .due = calls_.front().call->deadline(),
+                   .is_large = share_.kind == economy::work_class::large,
+                   .turn = turn_,
+                   .clock = clock_};
   made.gates.reserve(calls_.size());
   for (const auto& each : calls_) {
     made.gates.push_back(each.call);
-    made.weight +=
-        economy::is_write(each.call->request()) ? 1 : weight_of(*each.call, context_, host_.own_wallet());
+    made.weight += economy::is_write(each.call->request()) ? 1 : weight_of(*each.call, host_.own_wallet());
   }
   return made;
+}
+
+// Heavy work
+
+round::step round::await_share(economy::work_share wanted, std::chrono::microseconds pause) {
+  if (wanted.kind <= share_.kind) return std::nullopt;
+  // Two rounds that each kept theirs could wait for each other.
+  give_back_share();
+  return next_job{request_for(persistence::share_request{wanted}), pause};
+}
+
+void round::give_back_share() {
+  if (share_.kind != economy::work_class::light) host_.give_back(std::exchange(share_, {}));
+}
+
+economy::work_share round::share_of_calls() const {
+  economy::work_share sum;
+  for (const auto& each : calls_)
+    sum = {std::max(sum.kind, economy::class_of(each.call->work())), sum.work + each.call->work()};
+  return sum;
 }
 
 // Which calls are in the round
 
 void round::take_calls() {
   std::size_t weight = 0;
-  for (const auto& each : calls_) weight += weight_of(*each.call, context_, host_.own_wallet());
+  for (const auto& each : calls_) weight += weight_of(*each.call, host_.own_wallet());
   if (is_cut_ || weight >= max_weight) return;
   for (auto& taken : host_.take_calls(max_weight - weight)) calls_.push_back({std::move(taken)});
   loaded_catalog_.reset();

@@ -9,7 +9,7 @@
 namespace bursar::actors {
 
 /// Of a call that this account hosts.
-std::size_t weight_of(const call&, const context&, const wallet& host);
+std::size_t weight_of(const call&, const wallet& host);
 
 /// The account that a round runs in.
 class round_host {
@@ -21,6 +21,9 @@ class round_host {
   virtual std::vector<call_ptr> take_calls(std::size_t room) = 0;
   /// Returns the calls taken, from this one on, to the front of the queue.
   virtual void put_back(call_number first) = 0;
+
+  /// Of a `share_request` that was granted.
+  virtual void give_back(economy::work_share) = 0;
 
   virtual wallet& own_wallet() = 0;
   /// Of an account that one of the calls taken names.
@@ -83,6 +86,12 @@ class round {
             const std::vector<std::string>& stale_accounts = {});
   [[nodiscard]] persistence::job_request request_for(decltype(persistence::job_request::task)) const;
 
+  /// Empty if the round has a share of that class, or needs none.
+  step await_share(economy::work_share, std::chrono::microseconds pause = {});
+  void give_back_share();
+  [[nodiscard]] economy::work_share share_of_calls() const;
+  step load_larger(std::size_t bytes_left_out, persistence::load);
+
   void take_calls();
   void drop_late_calls();
   void gather_wallets();
@@ -113,6 +122,13 @@ class round {
   /// Of the submission in flight.
   economy::draft::remains submitted_;
   persistence::turn turn_;
+  economy::work_share share_;
+  /// The load that waits for a share.
+  std::unique_ptr<economy::questions> deferred_;
+  /// For its loads, once one has met large rows.
+  std::size_t room_bytes_ = 0;
+  /// The most that one of them has left out.
+  std::size_t large_bytes_ = 0;
   int times_stale_ = 0;
   int times_waited_ = 0;
   bool has_loaded_items_alone_ = false;

@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto drain_time = 3s;
+constexpr auto review_period = 25ms;
 
 /// Their accounts then decide them while both are still in the processor's cache.
 constexpr std::size_t calls_in_a_step = 32;
@@ -55,6 +56,11 @@ class residents {
     }
   }
 
+  [[nodiscard]] const resident* find(std::string_view id) const {
+    const auto found = index_.find(id);
+    return found != index_.end() ? &*found->second : nullptr;
+  }
+
   void prefetch(std::string_view id) const { index_.prefetch(id); }
   [[nodiscard]] std::size_t size() const { return by_last_use_.size(); }
   [[nodiscard]] const std::list<resident>& all() const { return by_last_use_; }
@@ -83,6 +89,7 @@ class router_state {
   void route_some() {
     auto [calls, has_more] = inbox_->take(calls_in_a_step);
     set_alarm();
+    plan_review();
     const auto now = context_->now();
     residents_.passivate(context_->settings.max_resident_accounts, instant::min(), 8 * calls.size());
     for (const auto& next : calls) prefetch(*next);
@@ -101,6 +108,14 @@ class router_state {
     alarm_set_ = false;
     expire(context_->now(), error_code::database, "the database didn't answer in time");
     set_alarm();
+  }
+
+  void review() {
+    is_review_planned_ = false;
+    if (context_->admission.pending() != 0) plan_review();
+    for (const auto& id : context_->admission.take_hosts_of_failures()) {
+      if (const auto* host = residents_.find(id)) self_->send(host->actor, review_atom::value);
+    }
   }
 
   void tick() {
@@ -148,6 +163,11 @@ class router_state {
     }
   }
 
+  void plan_review() {
+    if (!std::exchange(is_review_planned_, true))
+      self_->delayed_send(self_, review_period, review_atom::value);
+  }
+
   void set_alarm() {
     const auto oldest = alarm_set_ ? nullptr : context_->admission.oldest();
     if (!oldest) return;
@@ -164,6 +184,7 @@ class router_state {
   residents residents_;
   std::uint64_t calls_routed_ = 0;
   bool alarm_set_ = false;
+  bool is_review_planned_ = false;
   std::optional<instant> drain_ends_;
 };
 
@@ -172,9 +193,8 @@ router_actor::behavior_type router(router_actor::stateful_pointer<std::optional<
   auto* state = &self->state.emplace(self, std::move(shared), std::move(calls), std::move(dispatcher));
   state->tick();
   return {
-      [state](inbox_atom) { state->route_some(); },
-      [state](alarm_atom) { state->on_alarm(); },
-      [state](caf::tick_atom) { state->tick(); },
+      [state](inbox_atom) { state->route_some(); }, [state](alarm_atom) { state->on_alarm(); },
+      [state](review_atom) { state->review(); },    [state](caf::tick_atom) { state->tick(); },
       [state](stop_atom) { state->stop(); },
   };
 }

@@ -36,6 +36,9 @@ struct wallet {
   /// The last repair before it was loaded.
   persistence::repair_stamp repair{};
   recent_results recent{};
+  /// For a round that it hosts. It falls if their rows are too large to load together, and rises with each
+  /// round.
+  std::size_t max_calls = std::numeric_limits<std::size_t>::max();
   /// Since when every write of it has met a lock that another session holds.
   std::optional<instant> locked_since{};
   /// Likewise, a lock that is no engine's write.

@@ -13,6 +13,9 @@ using economy::position;
 
 constexpr std::size_t rows_in_an_erasure = 256;
 
+/// Those rows lead to more than memory should hold, and nothing has been done with them.
+struct too_many_rows {};
+
 struct text_fields {
   bool reason = true;
   bool metadata = true;
@@ -38,7 +41,10 @@ std::optional<economy::entry> salvage(codec::row row) {
 class text_copies {
  public:
   text_copies(store& db, const erasure_order& order, std::span<const position> involved)
-      : db_(db), account_(order.account), keeps_staff_text_(order.keeps_staff_text) {
+      : db_(db),
+        account_(order.account),
+        keeps_staff_text_(order.keeps_staff_text),
+        can_be_split_(involved.size() > 1) {
     read(involved);
     // So that the search below seldom reads a row alone.
     for (int reach = 0; reach < 2; ++reach) read(neighbours());
@@ -109,12 +115,15 @@ class text_copies {
     for (const auto& place : places) {
       if (rows_.try_emplace(place).second) unread.push_back(place);
     }
-    for (auto& row : db_.read(query::rows{unread})) {
+    for_each_row(db_, unread, [this](codec::row&& row) {
+      constexpr std::size_t decoded_overhead = 1024;
+      bytes_ += row.bytes() + decoded_overhead;
+      if (can_be_split_ && bytes_ > 4 * scanned_page_bytes) throw too_many_rows{};
       auto& kept = rows_.at({row.account, row.sequence});
       kept.notes = row.notes;
       kept.stored = salvage(std::move(row));
       if (kept.stored) kept.text = *kept.stored->request;
-    }
+    });
   }
 
   [[nodiscard]] std::vector<position> neighbours() const {
@@ -182,6 +191,8 @@ class text_copies {
   store& db_;
   const std::string& account_;
   bool keeps_staff_text_;
+  bool can_be_split_;
+  std::size_t bytes_ = 0;
   std::map<position, copy> rows_;
 };
 
@@ -238,13 +249,22 @@ erasure::erasure(store& db, erasure_order order, const std::function<void(std::i
 }
 
 void erasure::for_each_stretch(const std::function<void(std::span<const position>)>& work) const {
-  std::vector<position> own;
-  for (economy::sequence_number sequence = 1; sequence <= own_rows_; ++sequence) {
-    own.push_back({order_.account, sequence});
-    if (own.size() == rows_in_an_erasure || sequence == own_rows_) work(std::exchange(own, {}));
+  const auto own_rows = static_cast<std::size_t>(own_rows_);
+  const auto rows = own_rows + others_.size();
+  std::size_t count = rows_in_an_erasure;
+  for (std::size_t first = 0; first < rows;) {
+    std::vector<position> stretch;
+    for (auto index = first; index < std::min(first + count, rows); ++index)
+      stretch.push_back(index < own_rows ? position{order_.account, static_cast<std::int64_t>(index) + 1}
+                                         : others_[index - own_rows]);
+    try {
+      work(stretch);
+      first += stretch.size();
+      count = std::min(count + 1 + count / 16, rows_in_an_erasure);
+    } catch (const too_many_rows&) {
+      count = stretch.size() / 2;
+    }
   }
-  for (std::size_t first = 0; first < others_.size(); first += rows_in_an_erasure)
-    work(std::span{others_}.subspan(first, std::min(rows_in_an_erasure, others_.size() - first)));
 }
 
 void erasure::preview(store& db, const std::function<void(const doomed_text&)>& tell) const {

@@ -12,7 +12,7 @@ struct erasure_order {
 
 /// What one row would lose.
 struct doomed_text {
-  economy::entry row;
+  const economy::entry& row;
   bool is_open_hold = false;
 };
 

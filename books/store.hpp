@@ -2,19 +2,11 @@
 #pragma once
 
 #include "persistence/store/accounts.hpp"
+#include "persistence/store/row_pages.hpp"
 
 namespace bursar::books {
 
 using namespace persistence;
-
-using row_map = std::map<codec::position, codec::row>;
-
-/// Those that exist.
-inline row_map rows_at(store& db, std::span<const codec::position> places) {
-  row_map found;
-  for (auto& row : db.read(query::rows{places})) found[{row.account, row.sequence}] = std::move(row);
-  return found;
-}
 
 /// Of the claims with these digests, those that are stored, each with the row that it points to.
 std::map<std::string, codec::position> stored_claims(store& db, const auto& names) {

@@ -22,6 +22,7 @@ add_library(bursar_allocator INTERFACE)
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   find_library(BURSAR_MIMALLOC mimalloc REQUIRED)
   target_link_libraries(bursar_allocator INTERFACE ${BURSAR_MIMALLOC})
+  target_compile_definitions(bursar_allocator INTERFACE BURSAR_HAS_MIMALLOC)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -30,7 +31,7 @@ add_executable(bursar_cli ${sources})
 bursar_may_include(bursar_cli cli economy codec metrics persistence books events actors gateway)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_gateway bursar_console
-  bursar_redis_sink bursar_internals absl::int128 absl::node_hash_map absl::strings absl::time Boost::headers
+  bursar_redis_sink bursar_internals absl::flat_hash_map absl::flat_hash_set absl::int128 absl::node_hash_map absl::strings absl::time Boost::headers
   CLI11::CLI11 fmt::fmt prometheus-cpp::core tomlplusplus::tomlplusplus ${BURSAR_CSV})
 # As one file, so that CLI11 is compiled once.
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar UNITY_BUILD_BATCH_SIZE 0)

@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
+#ifdef BURSAR_HAS_MIMALLOC
+#include <mimalloc.h>
+#endif
 
 #include "built_in.hpp"
 #include "cli/commands/commands.hpp"
@@ -14,13 +17,24 @@ namespace {
 
 constexpr int failed = 1;
 constexpr int wrong_call = 2;
+constexpr int not_finished = 3;
+
+/// mimalloc would abort without a word, and calls no `new_handler`. Any thread may be in the middle of
+/// anything, and to stop at once loses nothing that was acknowledged.
+[[maybe_unused]] void on_allocator_error(int code, void* /*context*/) {
+  if (code != ENOMEM) return;
+  constexpr std::string_view line = "bursar: out of memory\n";
+  std::ignore = write(STDERR_FILENO, line.data(), line.size());
+  _exit(not_finished);
+}
 
 int run_command(int argc, char** argv) {
   CLI::App app{"Bursar keeps players' currencies and items right.", "bursar"};
   app.set_version_flag("--version", fmt::format("bursar {}", version));
   app.footer(
       "Options go after the command. Exit status: 0 if all went well, 1 if a request, a check or the\n"
-      "database failed, 2 for a wrong call or configuration.");
+      "database failed, 2 for a wrong call or configuration, 3 if an audit couldn't finish or memory ran "
+      "out.");
   std::function<int()> chosen;
   for (const auto add : {add_demo, add_catalog, add_apply, add_reads, add_grant, add_trace, add_erase,
                          add_audit, add_reports, add_events, add_database_commands, add_serve, add_token})
@@ -54,6 +68,8 @@ int run(int argc, char** argv) {
     return run_command(argc, argv);
   } catch (const settings_error& cause) {
     return report(cause, wrong_call);
+  } catch (const unfinished& cause) {
+    return report(cause, not_finished);
   } catch (const std::exception& cause) {
     return report(cause, failed);
   }
@@ -69,6 +85,9 @@ int main(int argc, char** argv) {
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
+#ifdef BURSAR_HAS_MIMALLOC
+  mi_register_error(bursar::cli::on_allocator_error, nullptr);
+#endif
   const auto status = bursar::cli::run(argc, argv);
   bursar::metrics::flush_standard_error();
   return status;

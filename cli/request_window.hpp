@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <set>
-#include <unordered_map>
+#include <map>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "economy/request/requests.hpp"
+#include "economy/work.hpp"
 
 namespace bursar::cli {
 
@@ -26,31 +28,42 @@ class request_window {
       : max_size_(max_size), deadline_(deadline), size_(std::min(min_size, max_size)) {}
 
   [[nodiscard]] bool has_room() const {
-    return weight_ < size_ && (depths_.empty() || *depths_.rbegin() - *depths_.begin() < max_depth);
+    return weight_ < size_ && weight_ * surprise_ < max_size_ &&
+           (depths_.empty() || depths_.rbegin()->first - depths_.begin()->first < max_depth);
   }
 
-  entry add(const request& next) {
-    entry added{std::chrono::steady_clock::now(), economy::weight(next, assumed_sizes)};
+  /// So much that it is worth waking the sender for.
+  [[nodiscard]] bool has_much_room() const { return weight_ + size_ / 8 < size_ && has_room(); }
+
+  /// `terms` may be empty.
+  entry add(const request& next, const economy::catalog& terms) {
+    entry added{std::chrono::steady_clock::now(),
+                std::max(economy::weight(next, assumed_sizes), economy::work_of(next, terms))};
     weight_ += added.weight;
-    if (economy::other_parties(next).empty()) return added;
-    added.accounts = economy::accounts_of(next);
+    added.accounts = economy::other_parties(next);
+    if (added.accounts.empty()) return added;
+    added.accounts.push_back(next.account);
     std::ranges::sort(added.accounts);
     const auto& busiest =
         *std::ranges::max_element(added.accounts, {}, [&](const auto& id) { return loads_[id].requests; });
-    added.depth = depths_.empty() ? 1 : *depths_.begin();
+    added.depth = depths_.empty() ? 1 : depths_.begin()->first;
     for (const auto& account : added.accounts) {
       const auto& earlier = loads_[account];
       added.depth = std::max(added.depth, earlier.depth + (earlier.busiest == busiest ? 0 : 1));
     }
     for (const auto& account : added.accounts)
       loads_[account] = {loads_[account].requests + 1, added.depth, busiest};
-    depths_.insert(added.depth);
+    ++depths_[added.depth];
     return added;
   }
 
-  void remove(const entry& answered, const result& reply) {
+  /// `work` is the result's.
+  void remove(const entry& answered, const result& reply, std::size_t work) {
+    const auto ratio = work / answered.weight;
+    surprise_ = std::max({economy::class_of(work) == economy::work_class::light ? 1 : ratio,
+                          surprise_ * 7 / 8, std::size_t{1}});
     weight_ -= answered.weight;
-    depths_.extract(answered.depth);
+    if (answered.depth != 0 && --depths_.at(answered.depth) == 0) depths_.erase(answered.depth);
     for (const auto& account : answered.accounts) {
       if (--loads_[account].requests == 0) loads_.erase(account);
     }
@@ -85,10 +98,13 @@ class request_window {
   std::chrono::milliseconds deadline_;
   std::size_t size_;
   std::size_t weight_ = 0;
+  /// How many times heavier than their requests the last large results were.
+  std::size_t surprise_ = 1;
   /// Requests with several accounts share a commit if the busiest account of each is the same. Otherwise one
   /// takes a commit after each earlier one that shares an account, so it is one deeper than those.
-  std::multiset<std::uint64_t> depths_;
-  std::unordered_map<std::string, account_load> loads_;
+  /// Each depth has the number of its requests.
+  std::map<std::uint64_t, std::size_t> depths_;
+  absl::flat_hash_map<std::string, account_load> loads_;
 };
 
 }  // namespace bursar::cli

@@ -18,10 +18,11 @@ class result_printer {
  public:
   using status_counts = std::array<std::int64_t, 6>;
 
-  /// What to print for a result. It is called in order, on the printer's thread.
-  using format = std::function<std::string(const result&)>;
+  /// What to print for a result. It is called as results come, from any thread, with the number of the
+  /// request from 0.
+  using format = std::function<std::string(const result&, std::size_t number)>;
 
-  /// At most 4,096 requests are sent and not yet printed, or as many as the settings admit.
+  /// At most 16,384 requests are sent and not yet printed, or as many as the settings admit.
   result_printer(const settings&, const stop_signals&, format);
   ~result_printer() { close(); }
 
@@ -30,7 +31,7 @@ class result_printer {
   bool wait_for_room();
 
   /// Takes the next place in the output. The callback must be called once, from any thread.
-  service::callback next_place(const request&);
+  service::callback next_place(const request&, const economy::catalog&);
 
   /// False if a signal came first.
   bool wait_until_printed();
@@ -41,11 +42,12 @@ class result_printer {
  private:
   struct place {
     request_window::entry sent;
-    std::optional<result> reply{};
+    std::size_t number = 0;
+    std::optional<std::string> text{};
   };
 
   [[nodiscard]] bool has_room() const;
-  void fill(place&, result);
+  void fill(place&, const result&);
   void print_in_order();
   void close();
 
@@ -57,8 +59,8 @@ class result_printer {
   std::condition_variable room_;
   std::deque<place> places_;
   request_window window_;
-  /// The transactions and offers in the results that wait to be printed.
-  std::size_t unprinted_items_ = 0;
+  std::size_t places_taken_ = 0;
+  std::size_t unprinted_bytes_ = 0;
   bool closed_ = false;
   std::string failure_;
   status_counts counts_{};

@@ -52,9 +52,9 @@ setup::setup(const database_options& database, purpose meant, const engine_optio
   const auto found = persistence::inspect_database(
       settings_, meant == purpose::audit ? replica_reads::allowed : replica_reads::as_the_url_says);
   if (!found.has_schema && meant != purpose::make) {
-    throw error{fmt::format("database {} {}: check {}, {}", economy::in_quotes(found.name),
-                            found.exists ? "has no tables of Bursar's" : "doesn't exist",
-                            is_local() ? "the working folder" : "its URL", how_to_make)};
+    throw no_database{fmt::format("database {} {}: check {}, {}", economy::in_quotes(found.name),
+                                  found.exists ? "has no tables of Bursar's" : "doesn't exist",
+                                  is_local() ? "the working folder" : "its URL", how_to_make)};
   }
   const bool takes_any_clock = found.properties.contains(persistence::property::rehearsal) ||
                                found.properties.contains(persistence::property::in_memory);
@@ -64,7 +64,7 @@ setup::setup(const database_options& database, purpose meant, const engine_optio
 void setup::start_local_server(purpose meant, bool may_make) {
   if (!may_make && !fs::exists(local_folder)) {
     if (meant == purpose::make) refuse_now();
-    throw error{
+    throw no_database{
         fmt::format("no database was given, and this folder has no private one: give --db or BURSAR_DB, {}",
                     how_to_make)};
   }
@@ -88,6 +88,12 @@ settings setup::drawless_settings() const {
   auto drawless = brief_settings();
   drawless.draw_key.clear();
   return drawless;
+}
+
+settings setup::patient_settings() const {
+  auto patient = settings_;
+  patient.deadline = std::max<std::chrono::milliseconds>(patient.deadline, std::chrono::minutes{1});
+  return patient;
 }
 
 administration::administration(const settings& chosen, persistence::replica_reads reads)

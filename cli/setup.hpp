@@ -8,6 +8,17 @@
 
 namespace bursar::cli {
 
+class no_database : public error {
+ public:
+  using error::error;
+};
+
+/// A check couldn't be made, which says nothing of what it would have found.
+class unfinished : public error {
+ public:
+  using error::error;
+};
+
 /// What a command may do to its database.
 enum class purpose {
   /// Work on one that is there.
@@ -24,14 +35,16 @@ enum class purpose {
 /// metrics' listener. It must outlive the engine.
 class setup {
  public:
-  /// Throws `error` if the database is missing and not to be made, and `settings_error` if `--now` isn't
-  /// allowed there.
+  /// Throws `no_database` if the database is missing and not to be made, and `settings_error` if `--now`
+  /// isn't allowed there.
   explicit setup(const database_options&, purpose = purpose::use, const engine_options& = {});
 
   /// For a command that ends soon, and so leaves the standing audit to others.
   [[nodiscard]] bursar::settings brief_settings() const;
   /// The same for one that draws nothing. Its engine gives the database no draw key.
   [[nodiscard]] bursar::settings drawless_settings() const;
+  /// For one that reads the whole log, where a statement may take long.
+  [[nodiscard]] bursar::settings patient_settings() const;
   [[nodiscard]] const bursar::settings& settings() const { return settings_; }
 
   [[nodiscard]] bool is_local() const { return server_.has_value(); }

@@ -59,11 +59,11 @@ std::vector<std::string> read_uncapped(const toml_value& list) {
 
 }  // namespace
 
-catalog parse_catalog(std::string_view toml, std::string_view file_name) {
+catalog parse_catalog(std::string_view toml, std::string_view file_name, std::size_t piece_bytes) {
   if (toml.size() > max_catalog_bytes)
     throw decode_error{fmt::format("{}: a catalog is at most 16 MiB", file_name)};
-  const auto document = parse_toml(toml, file_name);
-  const toml_value root{document, ""};
+  const catalog_document document{toml, file_name, piece_bytes};
+  const auto root = document.root();
   root.allow_only({"calendar", "accounts", "assets", "pools", "tables", "offers", "rewards"});
 
   catalog parsed;
@@ -72,9 +72,9 @@ catalog parse_catalog(std::string_view toml, std::string_view file_name) {
     accounts->allow_only({"uncapped"});
     if (const auto list = accounts->optional("uncapped")) parsed.uncapped = read_uncapped(*list);
   }
-  read_assets(root, parsed);
-  read_tables(root, parsed);
-  read_deals(root, parsed);
+  read_assets(document, parsed);
+  read_tables(document, parsed);
+  read_deals(document, parsed);
   if (parsed.assets.empty()) root.reject("a catalog must declare an asset, such as [assets.gold]");
   parsed.build_index();
   return parsed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 
@@ -25,7 +26,17 @@ class json_output {
   void integer(std::int64_t value) { json_.Int64(value); }
   void real(double value) { json_.Double(value); }
   void text(std::string_view value) {
-    json_.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
+    const auto needs_escape = [](char each) {
+      return static_cast<unsigned char>(each) < ' ' || each == '"' || each == '\\';
+    };
+    if (std::ranges::any_of(value, needs_escape)) {
+      json_.String(value.data(), static_cast<rapidjson::SizeType>(value.size()));
+      return;
+    }
+    // The writer would copy it a byte at a time.
+    json_.RawValue("\"", 1, rapidjson::kStringType);
+    stream_.text.append(value);
+    stream_.Put('"');
   }
   void time(timestamp value) { text(format_time(value)); }
 

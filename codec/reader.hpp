@@ -101,6 +101,7 @@ class reader {
 
   template <named_values Map>
   void read(const msgpack::object& from, Map& values) const {
+    if constexpr (requires { values.reserve(0); }) values.reserve(members_of(from).size());
     for (const auto& member : members_of(from)) {
       const auto [place, is_new] = values.try_emplace(std::string{text_of(member.key)});
       if (!is_new) reject_repeat(place->first);

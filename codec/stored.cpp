@@ -7,6 +7,7 @@
 #include "codec/msgpack_output.hpp"
 #include "codec/reader.hpp"
 #include "codec/writer.hpp"
+#include "economy/ensure.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -151,6 +152,7 @@ bool has_true_copies(const row& stored, const request& decoded) {
 }
 
 economy::entry decode(const row& stored) {
+  economy::ensure(stored.bytes_clipped == 0, "a clipped row is decoded");
   economy::entry entry{stored.account,
                        stored.sequence,
                        stored.transaction,
@@ -160,6 +162,7 @@ economy::entry decode(const row& stored) {
                        {},
                        {},
                        {}};
+  entry.stored_bytes = stored.bytes();
   try {
     msgpack::zone zone{1000};
     entry.request = std::make_shared<const request>(decode_request(stored, zone));

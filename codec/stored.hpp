@@ -1,6 +1,7 @@
 // The stored form of each value. Every `decode` throws `decode_error`.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,18 @@ struct row {
   std::string batch;
   /// Copies from `request` for the `ledger` view. Only the audit reads them.
   std::string op, offer, reward, source;
+  /// What a read has cut from the `long_columns`. Such a row can't be decoded.
+  std::size_t bytes_clipped = 0;
+
+  static constexpr std::array long_columns{&row::request, &row::lines, &row::remarks, &row::notes,
+                                           &row::records};
+
+  /// Of the long columns, when they are whole.
+  [[nodiscard]] std::size_t bytes() const {
+    auto sum = bytes_clipped;
+    for (const auto column : long_columns) sum += (this->*column).size();
+    return sum;
+  }
 
   /// No column has it, so this is how it is stored. `is_of_kind` says the same in SQL.
   [[nodiscard]] economy::entry_kind kind() const {

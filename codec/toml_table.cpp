@@ -9,40 +9,34 @@
 namespace bursar::codec {
 namespace {
 
-[[noreturn]] void reject_at(const toml::source_region& where, std::string_view path, std::string_view fault) {
-  throw decode_error{fmt::format("{}:{}: {}{}{}", where.path ? *where.path : "", where.begin.line, path,
-                                 path.empty() ? "" : ": ", fault)};
+std::size_t line_in_file(std::size_t line, const line_map* lines) {
+  if (lines == nullptr || lines->upper_bound(line) == lines->begin()) return line;
+  const auto [in_text, in_file] = *std::prev(lines->upper_bound(line));
+  return in_file + line - in_text;
+}
+
+[[noreturn]] void reject_at(const toml::source_region& where, const line_map* lines, std::string_view path,
+                            std::string_view fault) {
+  throw decode_error{fmt::format("{}:{}: {}{}{}", where.path ? *where.path : "",
+                                 line_in_file(where.begin.line, lines), path, path.empty() ? "" : ": ",
+                                 fault)};
 }
 
 constexpr std::size_t max_key_parts = 16;
 constexpr std::string_view no_separators = "write a number with no comma, space or quotes, as 1000 or 1_000";
 
-/// The length of the string or the comment that `text` starts with.
-std::size_t length_of_literal(std::string_view text) {
-  if (text.front() == '#') return std::min(text.find('\n'), text.size());
-  const bool multiline = text.starts_with(std::string(3, text.front()));
-  const auto quotes = text.substr(0, multiline ? 3 : 1);
-  for (auto at = quotes.size(); at < text.size(); ++at) {
-    if (text[at] == '\\' && text.front() == '"') {
-      ++at;
-    } else if (text.substr(at).starts_with(quotes)) {
-      return multiline ? std::min(text.find_first_not_of(text.front(), at), text.size()) : at + 1;
-    }
-  }
-  return text.size();
-}
-
 /// The parser recurses for each part of a dotted key, with no bound of its own.
-void reject_long_keys(std::string_view text, std::string_view file_name) {
+void reject_long_keys(std::string_view text, std::string_view file_name, const line_map* lines) {
   std::size_t parts = 1;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char next = text[at];
     if (next == '#' || next == '"' || next == '\'') at += length_of_literal(text.substr(at)) - 1;
     if (next == '\n' || next == '=' || next == ',') parts = 1;
     if (next != '.' || ++parts <= max_key_parts) continue;
-    throw decode_error{fmt::format("{}:{}: a key has more than {} dotted parts; quote an id that has dots",
-                                   file_name, 1 + std::ranges::count(text.substr(0, at), '\n'),
-                                   max_key_parts)};
+    throw decode_error{fmt::format(
+        "{}:{}: a key has more than {} dotted parts; quote an id that has dots", file_name,
+        line_in_file(1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')), lines),
+        max_key_parts)};
   }
 }
 
@@ -79,17 +73,32 @@ std::string explain(const toml::parse_error& cause, std::string_view text) {
 
 }  // namespace
 
-toml::table parse_toml(std::string_view text, std::string_view file_name) {
-  reject_long_keys(text, file_name);
+std::size_t length_of_literal(std::string_view text) {
+  if (text.front() == '#') return std::min(text.find('\n'), text.size());
+  const bool multiline = text.starts_with(std::string(3, text.front()));
+  const auto quotes = text.substr(0, multiline ? 3 : 1);
+  for (auto at = quotes.size(); at < text.size(); ++at) {
+    if (text[at] == '\n' && !multiline) return at;
+    if (text[at] == '\\' && text.front() == '"') {
+      ++at;
+    } else if (text.substr(at).starts_with(quotes)) {
+      return multiline ? std::min(text.find_first_not_of(text.front(), at), text.size()) : at + 1;
+    }
+  }
+  return text.size();
+}
+
+toml::table parse_toml(std::string_view text, std::string_view file_name, const line_map* lines) {
+  reject_long_keys(text, file_name, lines);
   try {
     return toml::parse(text, file_name);
   } catch (const toml::parse_error& cause) {
-    reject_at(cause.source(), "", explain(cause, text));
+    reject_at(cause.source(), lines, "", explain(cause, text));
   }
 }
 
 void toml_value::reject(std::string_view fault) const {
-  reject_at(node_->source(), path_, fault);
+  reject_at(node_->source(), lines_, path_, fault);
 }
 
 bool toml_value::boolean() const {
@@ -121,7 +130,7 @@ std::int64_t toml_value::integer(std::int64_t min, std::int64_t max) const {
 std::vector<toml_value> toml_value::elements() const {
   if (!node_->is_array()) reject("must be a list");
   std::vector<toml_value> values;
-  for (const auto& element : *node_->as_array()) values.emplace_back(element, path_);
+  for (const auto& element : *node_->as_array()) values.emplace_back(element, path_, lines_);
   return values;
 }
 
@@ -134,7 +143,7 @@ std::vector<std::pair<std::string, toml_value>> toml_value::members() const {
 void toml_value::allow_only(std::initializer_list<std::string_view> fields) const {
   for (const auto& [name, value] : table()) {
     if (std::ranges::find(fields, name.str()) != fields.end()) continue;
-    reject_at(name.source(), path_,
+    reject_at(name.source(), lines_, path_,
               fmt::format("unknown field {}; the fields are {}", economy::in_quotes(name.str()),
                           fmt::join(fields, ", ")));
   }
@@ -158,7 +167,7 @@ const toml::table& toml_value::table() const {
 
 toml_value toml_value::child(std::string_view name, const toml::node& value) const {
   const auto shown = economy::catalog_id_fault(name) ? economy::in_quotes(name) : std::string{name};
-  return {value, path_.empty() ? shown : fmt::format("{}.{}", path_, shown)};
+  return {value, path_.empty() ? shown : fmt::format("{}.{}", path_, shown), lines_};
 }
 
 }  // namespace bursar::codec

@@ -1,6 +1,7 @@
 // Reads TOML strictly, with errors that name the file, the line and the field.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,10 +13,14 @@
 
 namespace bursar::codec {
 
+/// For text that was put together from stretches of a file: where each begins, in the text and in the file.
+using line_map = std::map<std::size_t, std::size_t>;
+
 /// A value and where it is. It refers into a parsed document. Each accessor throws `decode_error`.
 class toml_value {
  public:
-  toml_value(const toml::node& node, std::string path) : node_(&node), path_(std::move(path)) {}
+  toml_value(const toml::node& node, std::string path, const line_map* lines = nullptr)
+      : node_(&node), path_(std::move(path)), lines_(lines) {}
 
   [[noreturn]] void reject(std::string_view fault) const;
 
@@ -37,9 +42,13 @@ class toml_value {
 
   const toml::node* node_;
   std::string path_;
+  const line_map* lines_;
 };
 
 /// Throws `decode_error`.
-toml::table parse_toml(std::string_view text, std::string_view file_name);
+toml::table parse_toml(std::string_view text, std::string_view file_name, const line_map* = nullptr);
+
+/// The length of the string or the comment that `text` starts with.
+std::size_t length_of_literal(std::string_view text);
 
 }  // namespace bursar::codec

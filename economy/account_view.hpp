@@ -51,6 +51,7 @@ class account_view {
 
   /// The committed row that the draft builds on.
   [[nodiscard]] const head& basis() const { return committed_->head; }
+  [[nodiscard]] const account_state& committed() const { return *committed_; }
   [[nodiscard]] const account_changes& changes() const { return changes_; }
 
  private:

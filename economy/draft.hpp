@@ -129,7 +129,7 @@ class draft {
   }
   std::optional<obstacle> take_obstacle() { return std::exchange(obstacle_, std::nullopt); }
 
-  /// The next seven speak of what has happened since this call.
+  /// The next eight speak of what has happened since this call.
   savepoint begin_request();
   /// Notes that the request takes from one more lot, and returns their number.
   std::size_t count_lot_taken() { return ++lots_taken_; }
@@ -141,6 +141,7 @@ class draft {
   /// Whether the request can be decided only after a commit.
   [[nodiscard]] bool is_postponed() const { return is_postponed_; }
   [[nodiscard]] std::span<account_view* const> accounts_read() const { return {read_.data(), read_.size()}; }
+  [[nodiscard]] std::size_t guesses_made() const { return guesses_.size(); }
   /// Whether it made a guess that committing its entries wouldn't test.
   [[nodiscard]] bool has_untested_guess() const;
 

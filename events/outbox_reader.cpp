@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "persistence/store/row_pages.hpp"
+
 namespace bursar::events {
 namespace {
 
@@ -16,37 +18,57 @@ std::vector<codec::position> positions_in(const persistence::outbox_row& row) {
   }
 }
 
+std::string event_id(const codec::row& row) {
+  return row.transaction + ":" + row.account;
+}
+
 }  // namespace
 
 outbox_reader::page outbox_reader::read_after(persistence::store& db, std::int64_t id,
+                                              const std::unordered_set<std::string>& given,
                                               const std::set<std::int64_t>& passed_over) {
   page found;
-  std::vector<codec::position> positions;
-  std::map<codec::position, codec::row> rows;
+  std::vector<codec::row> rows;
   {
     const persistence::unit_of_work transaction{db, persistence::isolation::latest};
+    std::vector<codec::position> positions;
+    // The id of the row of `outbox` that lists each.
+    std::vector<std::int64_t> listed_in;
     for (const auto& row : db.read(persistence::query::outbox{id, rows_to_read_})) {
       auto more = passed_over.contains(row.id) ? std::vector<codec::position>{} : positions_in(row);
       if (!found.ids.empty() && positions.size() + more.size() > max_events) break;
       std::ranges::move(more, std::back_inserter(positions));
+      listed_in.resize(positions.size(), row.id);
       found.ids.push_back(row.id);
     }
+    std::map<codec::position, codec::row> stored;
     for (auto& row : db.read(persistence::query::rows{positions}))
-      rows[{row.account, row.sequence}] = std::move(row);
-  }
-  rows_to_read_ = std::min(2 * found.ids.size() + 8, max_events);
+      stored[{row.account, row.sequence}] = std::move(row);
 
-  found.events.reserve(positions.size());
-  for (const auto& position : positions) {
-    if (const auto* row = economy::find(rows, position)) {
-      found.events.push_back(
-          {row->transaction + ":" + row->account, economy::to_transaction(codec::decode(*row))});
-    } else {
-      log_.write(log_level::error, "relay",
-                 fmt::format("row {} of account {} is missing, so it has no event; run an audit",
-                             position.sequence, economy::in_quotes(position.account)));
+    for (std::size_t index = 0, bytes = 0, rows_of_earlier_ids = 0; index < positions.size(); ++index) {
+      if (index != 0 && listed_in[index] != listed_in[index - 1]) rows_of_earlier_ids = rows.size();
+      if (bytes >= persistence::scanned_page_bytes) {
+        found.ids.erase(std::ranges::find(found.ids, listed_in[index]), found.ids.end());
+        if (!found.ids.empty()) rows.resize(rows_of_earlier_ids);
+        break;
+      }
+      auto row = stored.extract(positions[index]);
+      if (!row) {
+        log_.write(log_level::error, "relay",
+                   fmt::format("row {} of account {} is missing, so it has no event; run an audit",
+                               positions[index].sequence, economy::in_quotes(positions[index].account)));
+      } else if (!given.empty() && given.contains(event_id(row.mapped()))) {
+        found.given.push_back(event_id(row.mapped()));
+      } else {
+        bytes += rows.emplace_back(std::move(row.mapped())).bytes();
+      }
     }
+    cut_to_a_page(db, rows);
   }
+  rows_to_read_ = std::min(2 * found.ids.size() + 2, max_events);
+  found.events.reserve(rows.size());
+  for (const auto& row : rows)
+    found.events.push_back({event_id(row), economy::to_transaction(codec::decode(row))});
   return found;
 }
 

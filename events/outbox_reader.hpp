@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "metrics/log.hpp"
 #include "persistence/store/store.hpp"
 
@@ -8,24 +10,30 @@ namespace bursar::events {
 /// Turns rows of `outbox` into events. It changes nothing.
 class outbox_reader {
  public:
-  /// In one page.
+  /// In one page, which also ends at `scanned_page_bytes`.
   static constexpr std::size_t max_events = 2000;
 
   struct page {
-    /// Of the rows, in order. Empty if there are none.
+    /// Of the rows, in order. Empty if there are none, or if the first has events left after this page.
     std::vector<std::int64_t> ids;
     std::vector<event> events;
+    /// The ids of the events that were left out because they had been given.
+    std::vector<std::string> given;
+
+    [[nodiscard]] bool is_empty() const { return ids.empty() && events.empty(); }
   };
 
   explicit outbox_reader(metrics::log& log) : log_(log) {}
 
-  /// In a unit of work of its own. Of the rows in `passed_over` it gives only the ids. Throws `error`.
-  page read_after(persistence::store&, std::int64_t id, const std::set<std::int64_t>& passed_over = {});
+  /// In a unit of work of its own. It leaves out the events that were `given`, and all those of the rows in
+  /// `passed_over`. Throws `error`.
+  page read_after(persistence::store&, std::int64_t id, const std::unordered_set<std::string>& given,
+                  const std::set<std::int64_t>& passed_over = {});
 
  private:
   metrics::log& log_;
-  /// About as many rows as made up `max_events` last time.
-  std::size_t rows_to_read_ = max_events;
+  /// About as many rows as made a page last time.
+  std::size_t rows_to_read_ = 8;
 };
 
 }  // namespace bursar::events

@@ -29,6 +29,8 @@ class outbox_watch {
   std::int64_t settled_ = 0;
   /// The later ones that it has given.
   std::set<std::int64_t> given_;
+  /// The events that it has given of a row that takes several pages.
+  std::unordered_set<std::string> given_in_part_;
   std::int64_t cursor_ = 0;
   instant pass_began_ = std::chrono::steady_clock::now();
   /// When each recent pass ended, and at which id.

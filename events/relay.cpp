@@ -49,13 +49,12 @@ relay::relay(persistence::environment& shared, event_sink sink, stall_test is_st
 
 relay::progress relay::step() {
   if (!lease_.keep(*db_)) return progress::another_holds_the_lease;
-  auto [ids, events] = outbox_.read_after(*db_, 0);
-  if (ids.empty()) return progress::nothing_pending;
-  auto taken_before = std::exchange(taken_, {});
-  std::erase_if(events,
-                [&](const event& each) { return taken_.insert(taken_before.extract(each.id)).inserted; });
-  if (!events.empty()) offer(events);
-  if (lease_.fenced(*db_, [this, &done = ids] { db_->apply(persistence::change::delete_outbox{done}); })) {
+  const auto page = outbox_.read_after(*db_, 0, taken_);
+  if (page.is_empty()) return progress::nothing_pending;
+  taken_ = {page.given.begin(), page.given.end()};
+  if (!page.events.empty()) offer(page.events);
+  if (page.ids.empty()) return progress::delivered;
+  if (lease_.fenced(*db_, [&] { db_->apply(persistence::change::delete_outbox{page.ids}); })) {
     taken_.clear();
   } else {
     shared_.log.write(log_level::warning, "relay",

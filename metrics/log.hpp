@@ -12,6 +12,11 @@
 
 namespace bursar::metrics {
 
+/// For a log line or a result.
+inline const char* cause_of(const std::exception& failure) {
+  return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ? "out of memory" : failure.what();
+}
+
 /// An engine's or a client's log. It is thread-safe, and never throws.
 class log {
  public:

@@ -70,13 +70,21 @@ void check_against_source(store& db, predecessor& current, const catalog_file& f
   current.terms.version = version;
 }
 
-std::int64_t try_publish(store& db, const catalog_file& file, const economy::publication_clock& now,
-                         catalog_stamp stamp) {
-  const unit_of_work work{db, isolation::latest};
+struct publication {
+  std::int64_t version = 0;
+  /// Empty if the current version says the same.
+  change_set changes{};
+};
+
+/// It may take seconds, and so comes before the transaction that writes. A rival then takes its version
+/// first.
+publication prepare(store& db, const catalog_file& file, const economy::publication_clock& now,
+                    catalog_stamp stamp) {
+  const unit_of_work work{db, isolation::patient_snapshot};
   auto current = read_predecessor(db, now);
   const auto version = current.terms.version;
   if (!current.is_broken && (economy::succession_fault(current.terms, file.terms, now) ||
-                             economy::succeed(current.terms, file.terms, now).version == version)) {
+                             economy::says_the_same(current.terms, file.terms))) {
     check_against_source(db, current, file, now);
   }
   if (const auto fault = economy::succession_fault(current.terms, file.terms, now)) {
@@ -84,19 +92,30 @@ std::int64_t try_publish(store& db, const catalog_file& file, const economy::pub
   }
   auto next = economy::succeed(current.terms, file.terms, now);
   const bool needs_secret = !next.tables.empty() && db.read(query::secret{}).empty();
-  if (next.version == version && !current.is_broken && !needs_secret) return version;
-  next.version = version + 1;
+  if (next.version == version && !current.is_broken && !needs_secret) return {version};
 
-  stock_counts stocked;
+  publication made{next.version = version + 1};
+  auto& writes = made.changes.others;
+  writes.emplace_back(
+      change::insert_catalog{{next.version, stamp, codec::encode(next)}, std::string{file.source}});
+  change::add_stock stocked;
   for (const auto& [id, offer] : next.offers) {
-    if (offer.stock) stocked[id] = 0;
+    if (offer.stock) stocked.sales[id] = 0;
   }
+  writes.emplace_back(std::move(stocked));
+  if (needs_secret) writes.emplace_back(change::insert_secret{new_secret()});
+  return made;
+}
+
+std::int64_t try_publish(store& db, const catalog_file& file, const economy::publication_clock& now,
+                         catalog_stamp stamp) {
+  const auto made = prepare(db, file, now, stamp);
+  if (made.changes.others.empty()) return made.version;
+  const unit_of_work work{db, isolation::latest};
   require_right_clock(db, now());
-  db.apply(change::insert_catalog{{next.version, stamp, codec::encode(next)}, std::string{file.source}});
-  db.apply(change::add_stock{stocked});
-  if (needs_secret) db.apply(change::insert_secret{new_secret()});
+  db.write(made.changes);
   db.make_durable();
-  return next.version;
+  return made.version;
 }
 
 }  // namespace
@@ -108,10 +127,14 @@ catalog_cache::entry catalog_cache::latest() const {
 
 catalog_cache::entry catalog_cache::follow(store& db, catalog_stamp stamp) {
   if (auto cached = latest(); cached->stamp == stamp) return cached;
+  const std::scoped_lock one_reader{reading_};
+  if (auto cached = latest(); cached->stamp == stamp) return cached;
   auto current = std::make_shared<const published_catalog>(read_current(db, draw_key_));
-  shop_size_ = economy::shop_size(current->terms);
+  // The earlier one is freed after the lock, which every request takes.
+  auto earlier = current;
   const std::scoped_lock lock{mutex_};
-  return latest_ = std::move(current);
+  latest_.swap(earlier);
+  return current;
 }
 
 catalog_cache::entry catalog_cache::refresh(store& db) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <mutex>
 
 #include "economy/catalog/succession.hpp"
@@ -23,9 +22,6 @@ class catalog_cache {
 
   [[nodiscard]] entry latest() const;
 
-  /// Of the latest. It takes no lock.
-  [[nodiscard]] std::size_t shop_size() const { return shop_size_; }
-
   /// Inside a unit of work whose survey showed `stamp`: reads the catalog if it isn't the cached one.
   entry follow(store&, catalog_stamp stamp);
 
@@ -36,7 +32,9 @@ class catalog_cache {
   std::string draw_key_;
   mutable std::mutex mutex_;
   entry latest_ = std::make_shared<const published_catalog>();
-  std::atomic<std::size_t> shop_size_ = 0;
+  /// Held while a catalog is read, since a large one takes much memory. A simulation may run another actor in
+  /// the middle of that read.
+  std::recursive_mutex reading_;
 };
 
 /// One version, from its terms or, if those are broken, from its source. Empty if neither can be read.

@@ -5,15 +5,16 @@
 namespace bursar::persistence {
 namespace {
 
-constexpr std::size_t stride_rows = 32'768;
-constexpr std::size_t sifted_page_rows = 1024;
+constexpr std::size_t stride_rows = 16'384;
 
 }  // namespace
 
 std::vector<codec::row> sifting::next_rows(store& db) {
   if (!std::exchange(is_in_a_stride_, true)) stride_end_ = db.read(query::skip_rows{after_, stride_rows});
-  auto page = db.read(query::sift_rows{after_, stride_end_, sieve_, sifted_page_rows});
-  if (page.size() == sifted_page_rows) {
+  auto [page, is_last] = pager_.next(db, [&](std::size_t count) {
+    return db.read(query::sift_rows{after_, stride_end_, sieve_, count});
+  });
+  if (!is_last) {
     after_ = {page.back().account, page.back().sequence};
   } else if (stride_end_) {
     after_ = *stride_end_;
@@ -22,7 +23,7 @@ std::vector<codec::row> sifting::next_rows(store& db) {
   } else {
     is_done_ = true;
   }
-  return page;
+  return std::move(page);
 }
 
 std::vector<economy::entry> sifting::next(store& db) {

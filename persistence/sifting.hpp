@@ -1,6 +1,6 @@
 #pragma once
 
-#include "persistence/store/store.hpp"
+#include "persistence/store/row_pages.hpp"
 
 namespace bursar::persistence {
 
@@ -27,6 +27,7 @@ class sifting {
 
  private:
   row_sieve sieve_;
+  row_pager pager_{1024};
   codec::position after_;
   bool is_in_a_stride_ = false;
   /// Empty for the last stride.

@@ -133,7 +133,7 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
   std::vector<economy::record> sales;
   {
     // Most of the rows are read before the account is locked.
-    const unit_of_work transaction{db, isolation::snapshot};
+    const unit_of_work transaction{db, isolation::patient_snapshot};
     require_right_clock(db, now);
     log.catch_up(db, old);
     if (log.has_lost_rows()) sales = unrecorded_sales(db);

@@ -25,10 +25,14 @@ bool audit::step_dry_run(store& db) {
 bool audit::step(store& db) {
   if (dry_run_) return step_dry_run(db);
   {
-    const unit_of_work transaction{db, isolation::snapshot};
+    const unit_of_work transaction{db, isolation::patient_snapshot};
     switch (stage_) {
       case stage::transactions:
-        if (!check_transactions(db)) stage_ = stage::claims;
+        if (draws_.is_full()) return check_draws(db);
+        if (!check_transactions(db)) stage_ = stage::draws;
+        return true;
+      case stage::draws:
+        if (!check_draws(db)) stage_ = stage::claims;
         return true;
       case stage::claims:
         if (!check_claims(db)) stage_ = stage::outbox;
@@ -55,7 +59,7 @@ bool audit::check_transactions(store& db) {
   const auto after = open_.empty()
                          ? codec::position{}
                          : codec::position{open_.back().account(), open_.back().state().head.sequence};
-  const auto page = db.read(query::scan_rows{after, page_rows_});
+  const auto [page, is_last] = pager_.next_after(db, after);
   std::vector<economy::entry> linked;
   for (const auto& row : page) add_row(db, row, linked);
 
@@ -65,10 +69,21 @@ bool audit::check_transactions(store& db) {
   check_rows_due(db, items_);
   check_rows_due(db, holds_);
 
-  const bool more = page.size() == page_rows_;
-  close_accounts(db, after.account, more ? account_bound{open_.back().account()} : std::nullopt);
-  if (!more) wrong_stock_ = stock_.check(db);
-  return more;
+  close_accounts(db, after.account, is_last ? std::nullopt : account_bound{open_.back().account()});
+  if (is_last) wrong_stock_ = stock_.check(db);
+  return !is_last;
+}
+
+bool audit::check_draws(store& db) {
+  if (!draws_.has_put_off()) return false;
+  for (auto& [row, fault] : draws_.check_put_off(db)) {
+    if (!open_.empty() && open_.back().account() == row.account) {
+      open_.back().note_damage(row.sequence, std::move(fault));
+    } else if (!suspects_.is_accepted(row)) {
+      found_.add(of_account(row.account, fault));
+    }
+  }
+  return true;
 }
 
 void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry>& linked) {

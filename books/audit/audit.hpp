@@ -15,7 +15,10 @@ class audit {
 
   explicit audit(findings::listener on_mismatch, std::string draw_key = {},
                  std::size_t page_rows = default_page_rows)
-      : found_(std::move(on_mismatch)), page_rows_(page_rows), draws_(std::move(draw_key)) {}
+      : found_(std::move(on_mismatch)),
+        page_rows_(page_rows),
+        pager_(page_rows),
+        draws_(std::move(draw_key)) {}
   audit(const audit&) = delete;
   audit& operator=(const audit&) = delete;
   ~audit() = default;
@@ -31,12 +34,13 @@ class audit {
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
-  enum class stage { transactions, claims, outbox, items, holds, catalogs };
+  enum class stage { transactions, draws, claims, outbox, items, holds, catalogs };
 
   bool step_dry_run(store&);
 
   // Each is false once its table is done.
   bool check_transactions(store&);
+  bool check_draws(store&);
   bool check_claims(store&);
   template <class Table>
   bool check_strays(store&, row_check<Table>&);
@@ -55,6 +59,7 @@ class audit {
 
   findings found_;
   std::size_t page_rows_;
+  row_pager pager_;
   stage stage_ = stage::transactions;
   /// The accounts of this page, in order. Only the last is left between pages.
   std::vector<account_replay> open_;

@@ -16,27 +16,30 @@ std::size_t bucket_of(const claim_row& claim) {
          static_cast<unsigned char>(claim.name.at(1));
 }
 
-/// The rows that the claims point to.
-row_map claimants_of(store& db, const std::vector<claim_row>& claims) {
+/// By name, whether the row that each claim points to made it. It leaves out a claim whose row is missing,
+/// edited or unreadable.
+std::map<std::string, bool> which_were_made(store& db, const std::vector<claim_row>& claims) {
+  std::map<codec::position, std::vector<const std::string*>> by_row;
   std::vector<codec::position> places;
-  std::ranges::transform(claims, std::back_inserter(places), &claim_row::made_by);
-  return rows_at(db, places);
-}
-
-/// Empty if its row is missing, edited or unreadable.
-std::optional<bool> was_made(const claim_row& claim, const row_map& claimants) {
-  const auto* row = economy::find(claimants, claim.made_by);
-  const auto entry = row != nullptr ? intact_entry(*row) : std::nullopt;
-  if (!entry) return std::nullopt;
-  const auto old = entry->is_of_schema_1() ? possible_claim(*entry) : old_receipt_claim(*entry);
-  bool is_there = old && codec::digest(*old) == claim.name;
-  entry->for_each_claim(
-      [&](const std::string& name) { is_there = is_there || codec::digest(name) == claim.name; });
-  return is_there;
+  for (const auto& claim : claims) {
+    if (!by_row.contains(claim.made_by)) places.push_back(claim.made_by);
+    by_row[claim.made_by].push_back(&claim.name);
+  }
+  std::map<std::string, bool> verdicts;
+  for_each_row(db, places, [&](const codec::row& row) {
+    const auto entry = intact_entry(row);
+    if (!entry) return;
+    std::set<std::string> made;
+    if (const auto old = entry->is_of_schema_1() ? possible_claim(*entry) : old_receipt_claim(*entry))
+      made.insert(codec::digest(*old));
+    entry->for_each_claim([&](const std::string& name) { made.insert(codec::digest(name)); });
+    for (const auto* name : by_row.at({row.account, row.sequence})) verdicts[*name] = made.contains(*name);
+  });
+  return verdicts;
 }
 
 std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& claims) {
-  const auto claimants = claimants_of(db, claims);
+  const auto were_made = which_were_made(db, claims);
   std::vector<wrong_claim> strays;
   std::vector<const claim_row*> rowless;
   std::vector<const std::string*> accounts;
@@ -46,9 +49,9 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
                                                                     claim.made_by.sequence))});
   };
   for (const auto& claim : claims) {
-    const auto made = was_made(claim, claimants);
-    if (made == false) add_stray(claim);
-    if (made) continue;
+    const auto* made = economy::find(were_made, claim.name);
+    if (made != nullptr && !*made) add_stray(claim);
+    if (made != nullptr) continue;
     rowless.push_back(&claim);
     accounts.push_back(&claim.made_by.account);
   }
@@ -85,10 +88,10 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
     if (!is_right && found != nullptr) rivals.push_back({claim.row.name, *found});
     return is_right;
   });
-  const auto claimants = claimants_of(db, rivals);
+  auto were_made = which_were_made(db, rivals);
   std::map<std::string, codec::position> first_made;
   for (const auto& rival : rivals) {
-    if (was_made(rival, claimants) == true) first_made[rival.name] = rival.made_by;
+    if (were_made[rival.name]) first_made[rival.name] = rival.made_by;
   }
 
   std::vector<wrong_claim> wrong;

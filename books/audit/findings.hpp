@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "economy/log/position.hpp"
 #include "economy/request/form.hpp"
 
 namespace bursar::books {
@@ -32,6 +33,12 @@ class findings {
   listener tell_;
   std::int64_t left_ = 0;
   std::int64_t mended_ = 0;
+};
+
+/// Damage to a row, which no repair can mend.
+struct row_fault {
+  economy::position row;
+  std::string fault;
 };
 
 inline std::string of_account(std::string_view account, std::string_view fault) {

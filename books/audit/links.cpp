@@ -68,6 +68,7 @@ class linked_rows {
     std::ranges::sort(read_, {}, key_of);
   }
 
+  /// It may be clipped.
   [[nodiscard]] const codec::row* find(const codec::position& place) const {
     const auto* near = find_in(page_, place);
     return near != nullptr ? near : find_in(read_, place);
@@ -90,7 +91,7 @@ class linked_rows {
 };
 
 /// Every side is there.
-economy::fault net_fault(const links& each, const linked_rows& rows) {
+economy::fault net_fault(store& db, const links& each, const linked_rows& rows) {
   const auto& own = *each.from;
   if (own.account != own.request->account || each.sides.empty()) return std::nullopt;
   amounts net;
@@ -100,7 +101,10 @@ economy::fault net_fault(const links& each, const linked_rows& rows) {
   };
   add_lines(own);
   try {
-    for (const auto& place : each.sides) add_lines(codec::decode(*rows.find(place)));
+    std::vector<codec::row> sides;
+    sides.reserve(each.sides.size());
+    for (const auto& place : each.sides) sides.push_back(*rows.find(place));
+    for_each_whole(db, std::move(sides), [&](const codec::row& side) { add_lines(codec::decode(side)); });
   } catch (const codec::decode_error&) {
     // It is named when the scan reaches it.
     return std::nullopt;
@@ -111,7 +115,7 @@ economy::fault net_fault(const links& each, const linked_rows& rows) {
   return std::nullopt;
 }
 
-economy::fault links_fault(const links& each, const linked_rows& rows, suspects& doubted) {
+economy::fault links_fault(store& db, const links& each, const linked_rows& rows, suspects& doubted) {
   const auto& own = *each.from;
   economy::fault first;
   const auto lacks = [&](const codec::position& place, std::string_view what) {
@@ -132,7 +136,7 @@ economy::fault links_fault(const links& each, const linked_rows& rows, suspects&
       lacks(place, "the row of");
   }
   if (first) return first;
-  auto unbalanced = net_fault(each, rows);
+  auto unbalanced = net_fault(db, each, rows);
   if (unbalanced) {
     for (const auto& place : each.sides) doubted.add(place);
   }
@@ -155,7 +159,7 @@ std::vector<row_fault> check_links(store& db, std::span<const economy::entry> en
     rows.read(db);
     for (const auto& each : checked) {
       const auto& entry = *each.from;
-      if (const auto fault = links_fault(each, rows, doubted)) {
+      if (const auto fault = links_fault(db, each, rows, doubted)) {
         doubted.add({entry.account, entry.sequence});
         faults.push_back({{entry.account, entry.sequence},
                           fmt::format("{} {} {}", economy::op_name(*entry.request),

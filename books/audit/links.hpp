@@ -1,16 +1,11 @@
 // A transaction between accounts, and a batch, have several rows. All must be there, or none.
 #pragma once
 
+#include "books/audit/findings.hpp"
 #include "books/audit/suspects.hpp"
 #include "books/store.hpp"
 
 namespace bursar::books {
-
-/// What is wrong with one row.
-struct row_fault {
-  codec::position row;
-  std::string fault;
-};
 
 bool has_links(const economy::entry&);
 

@@ -215,7 +215,7 @@ void repair::mend_stock(bool rows_are_lost) {
   repair_stamp counted_after{};
   std::vector<wrong_stock> wrong;
   {
-    const unit_of_work transaction{*db, isolation::snapshot};
+    const unit_of_work transaction{*db, isolation::patient_snapshot};
     counted_after = db->read(query::survey{}).repair;
     auto counted = count_all_sales(*db);
     counted.is_partial = rows_are_lost || !spared_.empty();

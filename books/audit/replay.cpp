@@ -45,18 +45,20 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
 }
 
 bool account_replay::catch_up(store& db, old_records& old) {
-  constexpr std::size_t max_page_rows = 4096;
   if (const auto last = state_.head; last.sequence != 0) {
     const auto found = db.read(query::rows{std::array{codec::position{account_, last.sequence}}});
     if (found.empty() || economy::nonce_of(found.front().transaction) != last.nonce) return false;
   }
+  const auto is_own = [this](const codec::row& row) { return row.account == account_; };
   // Most accounts have no later row.
-  for (std::size_t rows = 1;; rows = std::min(2 * rows, max_page_rows)) {
-    const auto page = db.read(query::scan_rows{{account_, state_.head.sequence}, rows});
-    for (const auto& row : page) {
-      if (row.account == account_) add(row, db, old);
+  if (std::ranges::none_of(db.read(query::scan_rows{{account_, state_.head.sequence}, 1}), is_own))
+    return true;
+  for (row_pager pager;;) {
+    const auto [rows, is_last] = pager.next_after(db, {account_, state_.head.sequence});
+    for (const auto& row : rows) {
+      if (is_own(row)) add(row, db, old);
     }
-    if (page.empty() || page.back().account != account_) return true;
+    if (is_last || !is_own(rows.back())) return true;
   }
 }
 

@@ -30,7 +30,7 @@ std::optional<due_row<item_table>> by_the_claims(store& db, const std::string& i
   const auto at = taker_of(db, id, taken);
   if (!at) return due_row<item_table>{.next_claim = step_claim(id, 1)};
   std::optional<due_row<item_table>> due;
-  for (const auto& row : db.read(query::rows{{&*at, 1}})) {
+  for (const auto& row : db.read(query::rows{{&*at, 1}, false})) {
     const auto entry = intact_entry(row);
     if (!entry) continue;
     entry->for_each_placed_item([&](item_row&& each) {
@@ -98,13 +98,14 @@ economy::fault hold_table::fault_of(const due_row<hold_table>& due, const std::o
 std::vector<wrong_row<hold_table>> hold_table::strays_among(store& db, std::span<const row> rows) {
   std::vector<key> places;
   std::ranges::transform(rows, std::back_inserter(places), &row::at);
-  const auto openers = rows_at(db, places);
+  std::set<key> opened;
+  for_each_row(db, places, [&](const codec::row& opener) {
+    if (const auto entry = readable_entry(opener); entry && entry->listing())
+      opened.insert({opener.account, opener.sequence});
+  });
   std::vector<wrong_row<hold_table>> strays;
   for (const auto& each : rows) {
-    const auto* opener = economy::find(openers, each.at);
-    if (const auto entry = opener != nullptr ? readable_entry(*opener) : std::nullopt;
-        entry && entry->listing())
-      continue;
+    if (opened.contains(each.at)) continue;
     strays.push_back({each.at,
                       {.witnesses = {each.at}},
                       each,

@@ -24,6 +24,7 @@ class old_records {
     std::map<std::string, economy::cycle> limits;
     std::map<std::string, economy::cycle> periodic;
     std::set<std::string> exclusive;
+    bool operator==(const terms&) const = default;
   };
 
   /// With the number of its ids.

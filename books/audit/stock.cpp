@@ -42,15 +42,16 @@ std::vector<wrong_stock> sales_count::check(store& db) const {
 }
 
 sales_count count_all_sales(store& db) {
-  constexpr std::size_t page_rows = 4096;
   sales_count counted{.at_start = db.read(query::all_stock{})};
-  for (auto page = db.read(query::scan_rows{{}, page_rows}); !page.empty();
-       page = db.read(query::scan_rows{{page.back().account, page.back().sequence}, page_rows})) {
-    for (const auto& row : page) {
+  row_pager pager;
+  for (codec::position after;;) {
+    const auto [rows, is_last] = pager.next_after(db, after);
+    for (const auto& row : rows) {
       if (const auto entry = intact_entry(row)) add_sales(*entry, counted.sold);
     }
+    if (is_last) return counted;
+    after = {rows.back().account, rows.back().sequence};
   }
-  return counted;
 }
 
 }  // namespace bursar::books

@@ -84,7 +84,7 @@ class paid_sums {
 std::map<paid_line_id, paid_line> report_paid(store& db, report_period period,
                                               const std::function<void(std::int64_t)>& on_progress) {
   // One for all, or it might see gems spent in one account and not bought in another.
-  const unit_of_work transaction{db, isolation::snapshot};
+  const unit_of_work transaction{db, isolation::patient_snapshot};
   const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
   std::set<std::string> texts;
   for (const auto& [id, asset] : catalog->terms.assets) {

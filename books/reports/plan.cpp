@@ -36,11 +36,11 @@ std::vector<codec::position> count_links(store& db, std::span<const economy::ent
 plan_basis basis_of(store& db, const traced_exploit& traced) {
   plan_basis basis;
   auto earlier = traced.plans_met;
-  for (const auto& row : db.read(query::rows{count_links(db, traced.origins, basis)})) {
+  for_each_row(db, count_links(db, traced.origins, basis), [&](const codec::row& row) {
     const auto last = decode_for_report(row);
     if (const auto* line = std::get_if<adjust>(&last.request->op); line != nullptr && line->plan)
       earlier.insert(line->plan->id);
-  }
+  });
   for (const auto id : earlier) {
     const auto tally = economy::plan_tally(std::to_string(id));
     const auto lines = db.read(query::stock{{&tally, 1}})[tally];

@@ -29,14 +29,6 @@ std::optional<codec::position> place_of(const std::string& transaction, const st
   return codec::position{account, id->sequences.front()};
 }
 
-/// By transaction.
-std::map<std::string, economy::entry> read_entries(store& db, const std::set<codec::position>& places) {
-  std::map<std::string, economy::entry> entries;
-  for (const auto& row : db.read(query::rows{std::vector(places.begin(), places.end())}))
-    entries.emplace(row.transaction, decode_for_report(row));
-  return entries;
-}
-
 /// That of a batch is that of its first step with one, such as the order of a cart.
 std::string source_of(const request& asked) {
   if (const auto* op = std::get_if<reward>(&asked.op)) return op->source;
@@ -46,11 +38,36 @@ std::string source_of(const request& asked) {
   return {};
 }
 
-payment refunded_part(payment paid, const refund_line& line, const request& original) {
-  const auto* claim = std::get_if<reward>(&original.op);
-  if (claim == nullptr || line.quantity == 0) return paid;
+/// What a line needs of the transaction that it refunds.
+struct refunded {
+  std::string source;
+  std::optional<payment> paid{};
+  /// Of a reward, or else 0.
+  amount quantity = 0;
+  std::string batch{};
+  std::optional<codec::position> batch_place{};
+};
+
+/// By transaction.
+std::map<std::string, refunded> read_refunded(store& db, const std::set<codec::position>& places) {
+  std::map<std::string, refunded> found;
+  for_each_row(db, std::vector(places.begin(), places.end()), [&](const codec::row& row) {
+    const auto stored = decode_for_report(row);
+    const auto& owner = stored.remarks.batch_account;
+    auto& kept = found[row.transaction] = {
+        .source = source_of(*stored.request),
+        .batch = stored.batch,
+        .batch_place = place_of(stored.batch, owner.empty() ? stored.account : owner)};
+    if (const auto* paid = economy::payment_of(*stored.request)) kept.paid = *paid;
+    if (const auto* claim = std::get_if<reward>(&stored.request->op)) kept.quantity = claim->quantity;
+  });
+  return found;
+}
+
+payment refunded_part(payment paid, amount quantity, const refund_line& line) {
+  if (quantity == 0 || line.quantity == 0) return paid;
   const auto price_of = [&](amount units) {
-    return static_cast<amount>(absl::int128{paid.amount} * units / claim->quantity);
+    return static_cast<amount>(absl::int128{paid.amount} * units / quantity);
   };
   paid.amount = price_of(line.units_left + line.quantity) - price_of(line.units_left);
   return paid;
@@ -61,28 +78,25 @@ void add_originals(std::vector<refund_line>& lines, store& db) {
   for (const auto& line : lines) {
     if (auto place = place_of(line.of, line.account)) places.insert(std::move(*place));
   }
-  const auto originals = read_entries(db, std::exchange(places, {}));
+  const auto originals = read_refunded(db, std::exchange(places, {}));
   for (const auto& [id, step] : originals) {
-    const auto& owner = step.remarks.batch_account;
-    if (auto place = place_of(step.batch, owner.empty() ? step.account : owner))
-      places.insert(std::move(*place));
+    if (step.batch_place) places.insert(*step.batch_place);
   }
-  const auto batches = read_entries(db, places);
+  const auto batches = read_refunded(db, places);
   for (auto& line : lines) {
     const auto* original = economy::find(originals, line.of);
     if (original == nullptr) continue;
-    if (const auto* paid = economy::payment_of(*original->request))
-      line.payment = refunded_part(*paid, line, *original->request);
-    line.source = source_of(*original->request);
+    if (original->paid) line.payment = refunded_part(*original->paid, original->quantity, line);
+    line.source = original->source;
     const auto* whole = economy::find(batches, original->batch);
-    if (line.source.empty() && whole != nullptr) line.source = source_of(*whole->request);
+    if (line.source.empty() && whole != nullptr) line.source = whole->source;
   }
 }
 
 }  // namespace
 
 std::vector<refund_line> refund_report::next(store& db) {
-  const unit_of_work transaction{db, isolation::snapshot};
+  const unit_of_work transaction{db, isolation::patient_snapshot};
   std::vector<refund_line> lines;
   for (const auto& entry : rows_.next(db)) {
     if (const auto* op = std::get_if<refund>(&entry.request->op)) lines.push_back(line_of(entry, *op));

@@ -12,13 +12,13 @@ namespace {
 
 using entry_list = std::vector<economy::entry>;
 
-constexpr std::int64_t traced_page_rows = 1024;
 /// Each takes about 350 bytes.
 constexpr std::size_t max_traced_movements = 5'000'000;
 
 /// In the order asked for.
 entry_list entries_at(store& db, std::span<const codec::position> places) {
-  const auto rows = rows_at(db, places);
+  std::map<codec::position, codec::row> rows;
+  for_each_row(db, places, [&](codec::row&& row) { rows[{row.account, row.sequence}] = std::move(row); });
   entry_list found;
   for (const auto& place : places) {
     const auto* row = economy::find(rows, place);
@@ -51,8 +51,10 @@ economy::entry named_entry(store& db, const std::string& account, const std::str
   for (const auto sequence :
        economy::parse_transaction_id(transaction).value_or(economy::transaction_id{}).sequences)
     places.insert({account, sequence});
-  for (const auto& row : db.read(query::rows{std::vector(places.begin(), places.end())})) {
-    if (row.transaction == transaction) return decode_for_report(row);
+  for (auto& row : db.read(query::rows{std::vector(places.begin(), places.end())})) {
+    if (row.transaction != transaction) continue;
+    make_whole(db, std::array{&row});
+    return decode_for_report(row);
   }
   throw error{fmt::format("account {} has no transaction {}", economy::in_quotes(account),
                           economy::in_quotes(transaction))};
@@ -104,9 +106,12 @@ void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) 
 
 economy::traced_shares follow_origins(store& db, const entry_list& origins,
                                       const std::function<void(std::size_t)>& reached) {
+  row_pager pager{1024};
   economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
-    for (economy::page page{account, before, traced_page_rows};;) {
-      const auto rows = db.read(query::history_page{page, after});
+    while (true) {
+      const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
+        return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}, after});
+      });
       for (const auto& row : rows) {
         const auto stored = decode_for_report(row);
         flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
@@ -116,8 +121,8 @@ economy::traced_shares follow_origins(store& db, const entry_list& origins,
                                 max_traced_movements, economy::in_quotes(account))};
       }
       reached(flow.accounts_reached());
-      if (std::ssize(rows) < page.count) return;
-      page.before = rows.back().sequence;
+      if (is_last) return;
+      before = rows.back().sequence;
     }
   }};
   flow.follow(origins);

@@ -2,6 +2,7 @@
 
 #include <bursar/engine.hpp>
 
+#include "actors/engine_access.hpp"
 #include "actors/service_handle.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/line_order.hpp"
@@ -35,8 +36,12 @@ bool send_lines(line_reader& lines, service& target, line_order& order, result_p
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
   bool writes_in_flight = false;
+  // A node keeps its catalog to itself.
+  const auto* own = dynamic_cast<const engine*>(&target);
+  auto catalog = std::make_shared<const persistence::published_catalog>();
   for (std::int64_t sent = 0; const auto line = lines.next(); ++sent) {
     if (!printer.wait_for_room()) return false;
+    if (own != nullptr) catalog = actors::engine_access::catalog_of(*own);
     auto parsed = codec::parse_request(*line);
     if (auto* asked = std::get_if<request>(&parsed)) {
       // A lookup by source or item names no account, so nothing else keeps it behind what it looks for.
@@ -46,11 +51,11 @@ bool send_lines(line_reader& lines, service& target, line_order& order, result_p
       writes_in_flight = writes_in_flight || economy::is_write(*asked);
       // Another account's line may be meant to take the source or the stock that it frees.
       const bool must_land = restores(*asked);
-      handle->submit(turn.from, *asked, order.begin(turn, printer.next_place(*asked)));
+      handle->submit(turn.from, *asked, order.begin(turn, printer.next_place(*asked, catalog->terms)));
       if (must_land && !printer.wait_until_printed()) return false;
     } else {
       if (local != nullptr) local->count_turned_away(std::get<result>(parsed));
-      printer.next_place({})(std::get<result>(std::move(parsed)));
+      printer.next_place({}, catalog->terms)(std::get<result>(std::move(parsed)));
     }
     bar.update(sent, lines.fraction());
   }
@@ -67,7 +72,8 @@ int apply_to(std::unique_ptr<service> target, const settings& chosen, const appl
   line_order order{!given.in_order        ? rule::none
                    : lines.reads_a_file() ? rule::until_the_end
                                           : rule::until_resent};
-  result_printer printer{chosen, stop, [](const result& reply) { return to_json(reply) + '\n'; }};
+  result_printer printer{chosen, stop,
+                         [](const result& reply, std::size_t /*number*/) { return to_json(reply) + '\n'; }};
   const bool whole = send_lines(lines, *target, order, printer, local);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started;
   target.reset();

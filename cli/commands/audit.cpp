@@ -25,9 +25,9 @@ int run_accept(const audit_options& given, const administration& database) {
   return EXIT_SUCCESS;
 }
 
-int run_audit(const audit_options& given) {
+int audit_or_accept(const audit_options& given) {
   const setup around{given.database, purpose::audit};
-  const administration database{around.settings(), persistence::replica_reads::allowed};
+  const administration database{around.patient_settings(), persistence::replica_reads::allowed};
   if (given.accept) return run_accept(given, database);
 
   scan pass{database};
@@ -56,6 +56,17 @@ int run_audit(const audit_options& given) {
                     books.accounts(), given.repair ? fmt::format("{} mended, ", books.found().mended()) : "",
                     left, left == 1 ? "" : "es", given.repair ? " left" : ""));
   return left == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int run_audit(const audit_options& given) try {
+  return audit_or_accept(given);
+} catch (const settings_error&) {
+  throw;
+} catch (const no_database&) {
+  throw;
+} catch (const std::exception& cause) {
+  if (given.accept) throw;
+  throw unfinished{fmt::format("the audit didn't finish: {}", cause.what())};
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ int run_erase(const erase_options& given) {
   if (const auto fault = economy::id_fault(given.account, economy::max_id_bytes))
     throw settings_error{"account " + *fault};
   const setup around{given.database};
-  const administration database{around.settings()};
+  const administration database{around.patient_settings()};
   scan pass{database};
   const books::erasure planned{
       pass.db(), {given.account, given.keep_staff_text}, [&](std::int64_t passed) { pass.update(passed); }};

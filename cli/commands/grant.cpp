@@ -3,6 +3,7 @@
 
 #include <bursar/engine.hpp>
 
+#include "actors/engine_access.hpp"
 #include "actors/service_handle.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/payout/review.hpp"
@@ -38,13 +39,15 @@ std::string totals_table(const payout_sheet& sheet, const payout_review& review)
   amounts accounts;
   amounts largest;
   for (const auto& row : sheet.rows) {
-    add_to(sums, row.assets);
-    for (const auto& [asset, units] : row.assets) {
+    for (const auto& [asset, units] : sheet.assets_of(row)) {
+      sums[asset] += units;
       ++accounts[asset];
       largest[asset] = std::max(largest[asset], units);
     }
   }
-  for (const auto& each : review.unpaid) add_to(unpaid, each.row->assets);
+  for (const auto& each : review.unpaid) {
+    if (review.paid != 0) add_to(unpaid, sheet.assets_of(*each.row));
+  }
   table rows{{"ASSET", "TOTAL", "ACCOUNTS", "MOST FOR ONE", review.paid == 0 ? "" : "NOT YET PAID"}};
   for (const auto& [asset, sum] : sums) {
     rows.push_back({asset, fmt::to_string(fmt::streamed(sum)), std::to_string(accounts[asset]),
@@ -66,16 +69,18 @@ std::string footnotes_to(const payout_sheet& sheet, const payout_review& review)
   return text;
 }
 
-/// The results of the unpaid rows, in their order.
+/// The results of the unpaid rows.
 class payout_results {
  public:
   payout_results(const payout_review& review, std::string file)
       : rows_(review.unpaid), file_(std::move(file)), earlier_(review.paid) {}
 
-  /// What to print for it.
-  std::string note(const result& reply) {
+  /// What to print for that of a row. It is thread-safe.
+  std::string note(const result& reply, std::size_t number) {
+    const std::scoped_lock lock{mutex_};
+    ++answered_;
     constexpr std::size_t most_listed = 20;
-    const auto& row = *rows_.at(answered_++).row;
+    const auto& row = *rows_.at(number).row;
     bool is_listed = true;
     if (reply.ok()) {
       ++(reply.replayed ? earlier_ : paid_);
@@ -115,6 +120,7 @@ class payout_results {
  private:
   [[nodiscard]] std::size_t unsettled() const { return failed_ + rows_.size() - answered_; }
 
+  std::mutex mutex_;
   const std::vector<unpaid_row>& rows_;
   std::string file_;
   std::size_t earlier_;
@@ -127,16 +133,17 @@ class payout_results {
   asset_sums repaid_;
 };
 
-void pay_rows(const payout_order& order, std::span<const unpaid_row> rows, const settings& chosen,
-              payout_results& results, const stop_signals& stop) {
-  result_printer printer{chosen, stop, [&](const result& reply) { return results.note(reply); }};
+void pay_rows(const payout_order& order, const payout_sheet& sheet, std::span<const unpaid_row> rows,
+              const settings& chosen, payout_results& results, const stop_signals& stop) {
+  result_printer printer{chosen, stop, std::bind_front(&payout_results::note, &results)};
   {
     engine economy{chosen};
     const auto handle = service_handle::of(economy);
+    const auto catalog = actors::engine_access::catalog_of(economy);
     progress bar{"accounts"};
     for (std::size_t sent = 0; sent < rows.size() && printer.wait_for_room(); ++sent) {
-      auto asked = order.for_row(*rows[sent].row, rows[sent].attempt);
-      handle->submit({.paces_itself = true}, asked, printer.next_place(asked));
+      auto asked = order.for_row(sheet, *rows[sent].row, rows[sent].attempt);
+      handle->submit({.paces_itself = true}, asked, printer.next_place(asked, catalog->terms));
       bar.update(static_cast<std::int64_t>(sent),
                  static_cast<double>(sent) / static_cast<double>(rows.size()));
     }
@@ -158,7 +165,7 @@ payout_order order_of(const grant_options& given) {
 
 int run_grant(const grant_options& given) {
   const auto order = order_of(given);
-  const auto text = read_file(given.file, max_sheet_bytes);
+  auto text = read_file(given.file, max_sheet_bytes);
   const setup around{given.database};
   administration database{around.settings()};
   const auto catalog = database.catalogs.refresh(*database.connect());
@@ -166,7 +173,7 @@ int run_grant(const grant_options& given) {
     throw error{"no catalog has been published: run `bursar catalog publish FILE`"};
   auto sheet = [&] {
     try {
-      return read_sheet(text, catalog->terms);
+      return read_sheet(std::exchange(text, {}), catalog->terms);
     } catch (const error& cause) {
       throw error{fmt::format("{}: {}", given.file, cause.what())};
     }
@@ -185,9 +192,12 @@ int run_grant(const grant_options& given) {
         count_of(review.unpaid.size(), "account"), review.paid));
     return EXIT_SUCCESS;
   }
+  auto chosen = around.drawless_settings();
+  // It pays each account once.
+  chosen.max_resident_accounts = std::min<std::size_t>(chosen.max_resident_accounts, 4096);
   const stop_signals stop;
   payout_results results{review, given.file};
-  pay_rows(order, review.unpaid, around.drawless_settings(), results, stop);
+  pay_rows(order, sheet, review.unpaid, chosen, results, stop);
   print(results.summary());
   return results.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -139,7 +139,7 @@ void add_line(report_printer& report, const books::refund_line& line) {
 int run_report_paid(const report_options& given) {
   const auto period = period_of(given);
   const setup around{given.database};
-  const administration database{around.settings()};
+  const administration database{around.patient_settings()};
   scan pass{database};
   const auto lines = books::report_paid(pass.db(), period, [&](std::int64_t rows) { pass.update(rows); });
   pass.pause();
@@ -159,7 +159,7 @@ int run_report_paid(const report_options& given) {
 int run_report_refunds(const report_options& given) {
   books::refund_report refunds{period_of(given)};
   const setup around{given.database};
-  const administration database{around.settings()};
+  const administration database{around.patient_settings()};
   report_printer report{given,
                         {{"time"},
                          {"account"},

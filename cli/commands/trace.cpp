@@ -147,13 +147,13 @@ int run_trace(const trace_options& given) {
   const auto signature = plan_signature(given);
   const books::trace_origin origin{given.account, {given.transactions.begin(), given.transactions.end()}};
   const setup around{given.database};
-  const administration database{around.settings()};
+  const administration database{around.patient_settings()};
   books::traced_exploit traced;
   std::vector<request> plan;
   {
     progress bar{"accounts"};
     const auto db = database.connect();
-    const persistence::unit_of_work snapshot{*db, persistence::isolation::snapshot};
+    const persistence::unit_of_work snapshot{*db, persistence::isolation::patient_snapshot};
     persistence::require_right_clock(*db, database.calendar_now());
     traced = books::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
       bar.update(static_cast<std::int64_t>(accounts), std::nullopt);

@@ -72,7 +72,7 @@ economy::fault account_cell_fault(const std::string& cell) {
   return std::nullopt;
 }
 
-economy::fault account_cell_suspicion(const std::string& cell) {
+const char* account_cell_suspicion(const std::string& cell) {
   const auto lower = absl::AsciiStrToLower(cell);
   constexpr std::array totals{"total", "totals", "total:", "sum", "subtotal", "grand total"};
   if (std::ranges::count(totals, lower) != 0) return "looks like a row of totals: delete it";
@@ -84,7 +84,7 @@ economy::fault account_cell_suspicion(const std::string& cell) {
                           is_made_of(cell, "#");
   if (is_formatted || is_formula)
     return "looks like an id that a spreadsheet has changed: save the column as text";
-  return std::nullopt;
+  return nullptr;
 }
 
 long_number long_number_in(std::string_view cell) {

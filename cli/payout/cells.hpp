@@ -14,7 +14,7 @@ std::variant<amount, std::string> amount_in_cell(const std::string& cell);
 economy::fault account_cell_fault(const std::string& cell);
 
 /// Why it is unlikely to be meant as one, unless an account has that very id.
-economy::fault account_cell_suspicion(const std::string& cell);
+const char* account_cell_suspicion(const std::string& cell);
 
 /// A spreadsheet keeps 15 digits of a number, and makes the rest zeros.
 enum class long_number { none, intact, maybe_rounded };

@@ -6,6 +6,7 @@
 #include "cli/progress.hpp"
 #include "economy/request/requests.hpp"
 #include "persistence/store/accounts.hpp"
+#include "persistence/store/row_pages.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -25,12 +26,14 @@ std::vector<bool> which_are_used(persistence::store& db, std::span<const payout_
 /// Sorts rows that give something by their key of this attempt, and returns those that were refused under it.
 std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_order& order, int attempt,
                                            std::span<const payout_row* const> rows, payout_review& review,
-                                           sheet_faults& faults) {
+                                           payout_sheet& sheet) {
   std::vector<persistence::account_key> keys;
-  for (const auto* row : rows) keys.push_back({row->account, order.for_row(*row, attempt).key});
+  for (const auto* row : rows) keys.push_back({row->account, order.key_of(attempt)});
   std::map<std::string, economy::entry> earlier;
-  for (const auto& stored : db.read(persistence::query::keys{keys}))
-    earlier.emplace(stored.account, codec::decode(stored));
+  for_each_whole(db, db.read(persistence::query::keys{keys}), [&](const codec::row& stored) {
+    // Those may be a thousand items.
+    (earlier[stored.account] = codec::decode(stored)).records.reset();
+  });
   std::vector<const payout_row*> refused;
   for (const auto* row : rows) {
     const auto* first = economy::find(earlier, row->account);
@@ -38,14 +41,15 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
       review.unpaid.push_back({row, attempt});
     } else if (first->remarks.refusal) {
       refused.push_back(row);
-    } else if (economy::repeats(*first->request, order.for_row(*row, attempt))) {
+    } else if (economy::repeats(*first->request, order.for_row(sheet, *row, attempt))) {
       ++review.paid;
     } else if (!economy::is_any_of<grant>(*first->request)) {
-      faults.add(row->line, fmt::format("account {} has used this key for the {} {}: choose another --key",
-                                        economy::in_quotes(row->account), economy::op_name(*first->request),
-                                        first->transaction));
+      sheet.faults.add(row->line,
+                       fmt::format("account {} has used this key for the {} {}: choose another --key",
+                                   economy::in_quotes(row->account), economy::op_name(*first->request),
+                                   first->transaction));
     } else {
-      faults.add(
+      sheet.faults.add(
           row->line,
           fmt::format(
               "account {} has used this key for other amounts or another operator, "
@@ -57,33 +61,37 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
 }
 
 void review_rows(persistence::store& db, const payout_order& order, std::span<const payout_row> rows,
-                 payout_review& review, sheet_faults& faults) {
+                 payout_review& review, payout_sheet& sheet) {
   const auto used = which_are_used(db, rows);
   std::vector<const payout_row*> giving;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const auto& row = rows[index];
-    if (!used[index] && (row.suspicion || !order.new_accounts)) {
-      faults.add(
-          row.line,
-          fmt::format("account {} {}", economy::in_quotes(row.account),
-                      row.suspicion.value_or("has never been used: correct it, or add --new-accounts")));
-    } else if (!row.assets.empty()) {
+    if (!used[index] && (row.suspicion != nullptr || !order.new_accounts)) {
+      sheet.faults.add(row.line, fmt::format("account {} {}", economy::in_quotes(row.account),
+                                             row.suspicion != nullptr
+                                                 ? row.suspicion
+                                                 : "has never been used: correct it, or add --new-accounts"));
+    } else if (!row.cells.empty()) {
       giving.push_back(&row);
       if (!used[index]) review.new_accounts.push_back(&row);
     }
   }
   for (int attempt = 1; !giving.empty(); ++attempt)
-    giving = sort_by_key(db, order, attempt, giving, review, faults);
+    giving = sort_by_key(db, order, attempt, giving, review, sheet);
 }
 
 }  // namespace
 
-request payout_order::for_row(const payout_row& row, int attempt) const {
+std::string payout_order::key_of(int attempt) const {
+  if (attempt == 1) return pattern.key;
+  return fmt::format("retry:{}:{}", attempt, absl::BytesToHexString(codec::digest(pattern.key)));
+}
+
+request payout_order::for_row(const payout_sheet& sheet, const payout_row& row, int attempt) const {
   auto asked = pattern;
-  if (attempt > 1)
-    asked.key = fmt::format("retry:{}:{}", attempt, absl::BytesToHexString(codec::digest(pattern.key)));
+  asked.key = key_of(attempt);
   asked.account = row.account;
-  asked.op = grant{row.assets};
+  asked.op = grant{sheet.assets_of(row)};
   return asked;
 }
 
@@ -92,7 +100,7 @@ payout_review review_payout(persistence::store& db, const payout_order& order, p
   const auto used = which_are_used(db, sheet.above_header);
   for (std::size_t index = 0; index < used.size(); ++index) {
     const auto& row = sheet.above_header[index];
-    if (!used[index] && (row.suspicion || !order.new_accounts)) continue;
+    if (!used[index] && (row.suspicion != nullptr || !order.new_accounts)) continue;
     sheet.faults.add(row.line,
                      "this looks like a player's row, but is above the header: move it, or delete it");
   }
@@ -101,7 +109,7 @@ payout_review review_payout(persistence::store& db, const payout_order& order, p
   const std::span<const payout_row> rows = sheet.rows;
   for (std::size_t first = 0; first < rows.size(); first += rows_reviewed_at_once) {
     review_rows(db, order, rows.subspan(first, std::min(rows_reviewed_at_once, rows.size() - first)), review,
-                sheet.faults);
+                sheet);
     bar.update(static_cast<std::int64_t>(first),
                static_cast<double>(first) / static_cast<double>(rows.size()));
   }

@@ -13,7 +13,8 @@ struct payout_order {
 
   /// A refusal is final for its key, so a row that was refused goes on to the next `attempt`'s. They count
   /// from 1.
-  [[nodiscard]] request for_row(const payout_row&, int attempt) const;
+  [[nodiscard]] request for_row(const payout_sheet&, const payout_row&, int attempt) const;
+  [[nodiscard]] std::string key_of(int attempt) const;
 };
 
 struct unpaid_row {

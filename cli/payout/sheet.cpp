@@ -1,7 +1,8 @@
 #include "cli/payout/sheet.hpp"
 
-#include <unordered_map>
+#include <charconv>
 
+#include <absl/container/flat_hash_set.h>
 #include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
@@ -65,6 +66,15 @@ sheet_header find_header(std::string_view text, const economy::catalog& terms) {
       "save the sheet as CSV in UTF-8, not as a workbook or as Unicode text"};
 }
 
+/// Hashes and compares places among the rows.
+struct by_account {
+  const std::vector<payout_row>* rows;
+  std::size_t operator()(std::size_t place) const { return std::hash<std::string>{}((*rows)[place].account); }
+  bool operator()(std::size_t one, std::size_t other) const {
+    return (*rows)[one].account == (*rows)[other].account;
+  }
+};
+
 class sheet_reader {
  public:
   sheet_reader(const csv_row& header, const economy::catalog& terms) : header_(header), terms_(terms) {
@@ -87,14 +97,16 @@ class sheet_reader {
     auto read = parse(row, row.line < header_.line ? ignored : sheet_.faults);
     if (!read) return;
     if (row.line < header_.line) {
-      if (!read->assets.empty()) sheet_.above_header.push_back(std::move(*read));
+      if (!read->cells.empty()) sheet_.above_header.push_back(std::move(*read));
       return;
     }
-    const auto [first, is_new] = places_.try_emplace(read->account, sheet_.rows.size());
-    if (is_new) {
-      if (sheet_.rows.size() == max_sheet_rows) throw error{"it has more than 1,000,000 accounts: split it"};
-      sheet_.rows.push_back(std::move(*read));
-    } else if (const auto& earlier = sheet_.rows[first->second]; earlier.assets == read->assets) {
+    sheet_.rows.push_back(std::move(*read));
+    const auto [first, is_new] = places_.insert(sheet_.rows.size() - 1);
+    if (places_.size() > max_sheet_rows) throw error{"it has more than 1,000,000 accounts: split it"};
+    if (is_new) return;
+    read = std::move(sheet_.rows.back());
+    sheet_.rows.pop_back();
+    if (const auto& earlier = sheet_.rows[*first]; earlier.cells == read->cells) {
       ++sheet_.repeats;
     } else {
       sheet_.faults.add(row.line, fmt::format("account {} has other amounts on line {}: make them one row",
@@ -125,7 +137,7 @@ class sheet_reader {
     for (const auto& [earlier, asset] : assets_) {
       if (asset == named.front()) return fault("is there twice");
     }
-    assets_[column] = named.front();
+    assets_[column] = sheet_.assets.emplace_back(named.front());
   }
 
   [[nodiscard]] std::optional<payout_row> parse(const csv_row& row, sheet_faults& faults) const {
@@ -137,10 +149,12 @@ class sheet_reader {
     if (read.account.empty()) return wrong("the account is missing");
     if (const auto fault = account_cell_fault(read.account))
       return wrong(fmt::format("account {} {}", economy::in_quotes(read.account), *fault));
+    amount items = 0;
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
       const auto& cell = row.cells[column];
-      if (column == account_column_ || cell.empty()) continue;
       const auto* asset = economy::find(assets_, column);
+      if (asset != nullptr) read.cells += ',';
+      if (column == account_column_ || cell.empty()) continue;
       if (asset == nullptr) {
         return wrong(
             fmt::format("{} is in a column with no heading: has a separator split a number such as 1,000?",
@@ -149,10 +163,12 @@ class sheet_reader {
       const auto units = amount_in_cell(cell);
       if (const auto* fault = std::get_if<std::string>(&units))
         return wrong(fmt::format("{}: {} {}", *asset, economy::in_quotes(cell), *fault));
-      if (std::get<amount>(units) != 0) read.assets[*asset] = std::get<amount>(units);
+      if (std::get<amount>(units) != 0) read.cells += std::to_string(std::get<amount>(units));
+      if (terms_.is_unique(*asset)) items += std::get<amount>(units);
     }
-    if (terms_.count_items(read.assets) > economy::max_items_made)
-      return wrong("a row makes at most 1000 items");
+    read.cells.erase(read.cells.find_last_not_of(',') + 1);
+    read.cells.shrink_to_fit();
+    if (items > economy::max_items_made) return wrong("a row makes at most 1000 items");
     read.suspicion = account_cell_suspicion(read.account);
     return read;
   }
@@ -182,9 +198,10 @@ class sheet_reader {
   std::size_t account_column_ = 0;
   /// By column.
   std::map<std::size_t, std::string> assets_;
-  /// Each account's among the rows.
-  std::unordered_map<std::string, std::size_t> places_;
   payout_sheet sheet_;
+  /// Each account's among the rows.
+  absl::flat_hash_set<std::size_t, by_account, by_account> places_{0, by_account{&sheet_.rows},
+                                                                   by_account{&sheet_.rows}};
 };
 
 }  // namespace
@@ -202,6 +219,19 @@ std::vector<std::string> sheet_faults::listed(std::string_view file) const {
   for (const auto& [line, fault] : first_) lines.push_back(fmt::format("{}:{}: {}", file, line, fault));
   if (count_ > first_.size()) lines.push_back(fmt::format("and {} more", count_ - first_.size()));
   return lines;
+}
+
+amounts payout_sheet::assets_of(const payout_row& row) const {
+  amounts given;
+  const auto* const end = row.cells.data() + row.cells.size();
+  // Each column has a comma, and then its digits if it gives anything.
+  auto asset = assets.begin();
+  for (const auto* next = row.cells.data(); next != end; ++asset) {
+    amount units = 0;
+    next = std::from_chars(next + 1, end, units).ptr;
+    if (units != 0) given.emplace(*asset, units);
+  }
+  return given;
 }
 
 payout_sheet read_sheet(std::string_view text, const economy::catalog& terms) {

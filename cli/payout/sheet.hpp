@@ -23,13 +23,15 @@ class sheet_faults {
 struct payout_row {
   std::size_t line = 0;
   std::string account;
-  /// Without zeros, so it may be empty.
-  amounts assets{};
-  /// Why not even `--new-accounts` should make this account.
-  economy::fault suspicion{};
+  /// See `payout_sheet::assets_of`. It is empty if the row gives nothing.
+  std::string cells{};
+  /// Why not even `--new-accounts` should make this account, or null.
+  const char* suspicion = nullptr;
 };
 
 struct payout_sheet {
+  /// In the order of their columns.
+  std::vector<std::string> assets;
   /// One for each account.
   std::vector<payout_row> rows;
   /// Left out, since an earlier row says the same.
@@ -37,6 +39,9 @@ struct payout_sheet {
   /// Rows above the header that would be right below it.
   std::vector<payout_row> above_header;
   sheet_faults faults;
+
+  /// Without zeros. A row keeps its amounts as one short text, since a map would take forty times the file.
+  [[nodiscard]] amounts assets_of(const payout_row&) const;
 };
 
 inline constexpr std::size_t max_sheet_bytes = std::size_t{64} << 20U;

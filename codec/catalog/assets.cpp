@@ -64,15 +64,15 @@ economy::asset_terms read_asset(const toml_value& table) {
 }
 
 /// What one asset of `[assets]` overflows into, once all are known.
-amounts read_conversion(const toml_value& assets, const toml_value& table, const catalog& known) {
+amounts read_conversion(const toml_value& table, const std::set<std::string>& converting,
+                        const catalog& known) {
   const auto overflow = table.optional("overflow");
   if (!overflow || !overflow->node().is_table()) return {};
   amounts into;
   for (const auto& [asset, value] : overflow->members()) {
     require_asset(asset, value, known);
     if (known.is_unique(asset)) value.reject("an overflow can't become a unique asset");
-    if (const auto next = assets.required(asset).optional("overflow"); next && next->node().is_table())
-      value.reject("an overflow can't become an asset that converts too");
+    if (converting.contains(asset)) value.reject("an overflow can't become an asset that converts too");
     into[asset] = value.integer(1, max_amount);
   }
   if (into.empty() || into.size() > economy::max_assets) overflow->reject("must name 1 to 64 assets");
@@ -97,19 +97,25 @@ std::vector<std::string> read_pool(const toml_value& list, const catalog& known)
 
 }  // namespace
 
-void read_assets(const toml_value& root, catalog& into) {
+void read_assets(const catalog_document& file, catalog& into) {
   // Each write looks at every one.
   constexpr int max_regenerating = 64;
-  for (int regenerating = 0; const auto& [id, table] : section(root, "assets")) {
+  int regenerating = 0;
+  std::set<std::string> converting;
+  file.for_each("assets", [&](const std::string& id, const toml_value& table) {
     if ((into.assets[id] = read_asset(table)).regen && ++regenerating > max_regenerating)
       table.reject("at most 64 assets may have regen");
-  }
-  for (const auto& [id, list] : section(root, "pools")) {
+    if (const auto overflow = table.optional("overflow"); overflow && overflow->node().is_table())
+      converting.insert(id);
+  });
+  file.for_each("pools", [&](const std::string& id, const toml_value& list) {
     if (into.assets.contains(id)) list.reject("an asset has this id already");
     into.pools[id] = read_pool(list, into);
-  }
-  for (const auto& [id, table] : section(root, "assets"))
-    into.assets[id].overflow_into = read_conversion(root.required("assets"), table, into);
+  });
+  if (converting.empty()) return;
+  file.for_each("assets", [&](const std::string& id, const toml_value& table) {
+    into.assets[id].overflow_into = read_conversion(table, converting, into);
+  });
 }
 
 }  // namespace bursar::codec

@@ -114,13 +114,17 @@ economy::reward_terms read_reward(const toml_value& table, const catalog& known)
 
 }  // namespace
 
-void read_deals(const toml_value& root, catalog& into) {
+void read_deals(const catalog_document& file, catalog& into) {
   counter_cycles shared;
   for (const auto& [id, table] : into.tables) {
     for (const auto& rule : table.pity) shared.try_emplace(rule.counter);
   }
-  for (const auto& [id, table] : section(root, "offers")) into.offers[id] = read_offer(table, into, shared);
-  for (const auto& [id, table] : section(root, "rewards")) into.rewards[id] = read_reward(table, into);
+  into.offers.reserve(file.count("offers"));
+  file.for_each("offers", [&](const auto& id, const auto& table) {
+    into.offers[id] = read_offer(table, into, shared);
+  });
+  file.for_each("rewards",
+                [&](const auto& id, const auto& table) { into.rewards[id] = read_reward(table, into); });
 }
 
 }  // namespace bursar::codec

@@ -1,7 +1,7 @@
 // The parts of a catalog file, and the fields that they share. Each function throws `decode_error`.
 #pragma once
 
-#include "codec/toml_table.hpp"
+#include "codec/catalog/document.hpp"
 #include "economy/catalog/catalog.hpp"
 
 namespace bursar::codec {
@@ -9,12 +9,12 @@ namespace bursar::codec {
 // In this order, since each may name what those before it declare.
 
 /// `[assets]` and `[pools]`.
-void read_assets(const toml_value& root, economy::catalog& into);
-void read_tables(const toml_value& root, economy::catalog& into);
+void read_assets(const catalog_document&, economy::catalog& into);
+void read_tables(const catalog_document&, economy::catalog& into);
 /// `[offers]` and `[rewards]`.
-void read_deals(const toml_value& root, economy::catalog& into);
+void read_deals(const catalog_document&, economy::catalog& into);
 
-/// The members of a section, such as `[offers]`, in the order of their ids.
+/// The members of a field, such as a table's `entries`, in the order of their ids.
 std::vector<std::pair<std::string, toml_value>> section(const toml_value& parent, std::string_view name);
 
 std::string read_id(const toml_value&);

@@ -79,7 +79,7 @@ economy::table_terms read_table(const toml_value& table, const std::string& id, 
 /// Follows each table to those that it leads to, and gives it its `most_items`.
 class nesting {
  public:
-  nesting(const toml_value& tables, catalog& terms) : tables_(tables), terms_(terms) {}
+  nesting(const catalog_document& file, catalog& terms) : file_(file), terms_(terms) {}
 
   /// The most that one draw involves.
   struct reach {
@@ -93,7 +93,7 @@ class nesting {
     path_.push_back(id);
     reach most;
     for (const auto& [name, entry] : table.entries) {
-      const auto place = tables_.required(id).required("entries").required(name);
+      const field place{file_, id, &name};
       const auto inner = entry.table.empty() ? reach{0, 0} : follow_inner(entry.table, place);
       most = {std::max(most.depth, inner.depth + 1),
               std::max(most.assets, inner.assets + entry.grants.size())};
@@ -111,9 +111,24 @@ class nesting {
   }
 
  private:
+  /// An entry of a table or, without one, its `pity`. Only a fault needs its line.
+  struct field {
+    const catalog_document& file;
+    const std::string& table;
+    const std::string* entry = nullptr;
+
+    void reject(std::string_view fault) const {
+      file.for_each("tables", [&](const std::string& id, const toml_value& found) {
+        if (id == table)
+          (entry != nullptr ? found.required("entries").required(*entry) : found.required("pity"))
+              .reject(fault);
+      });
+    }
+  };
+
   static constexpr std::string_view too_deep = "one draw goes through at most 8 tables";
 
-  reach follow_inner(const std::string& id, const toml_value& entry) {
+  reach follow_inner(const std::string& id, const field& entry) {
     if (!terms_.tables.contains(id)) entry.reject(fmt::format("undeclared table {}", economy::in_quotes(id)));
     if (const auto again = std::ranges::find(path_, id); again != path_.end())
       entry.reject(
@@ -137,14 +152,13 @@ class nesting {
     for (const auto inner : seen) {
       for (const auto& rule : terms_.tables.at(std::string{inner}).pity) {
         if (std::ranges::count(rules, rule.counter, &economy::pity_rule::counter) == 0) continue;
-        tables_.required(id).required("pity").reject(
-            fmt::format("it leads to table {}, so they can't share the counter {}", economy::in_quotes(inner),
-                        economy::in_quotes(rule.counter)));
+        field{file_, id}.reject(fmt::format("it leads to table {}, so they can't share the counter {}",
+                                            economy::in_quotes(inner), economy::in_quotes(rule.counter)));
       }
     }
   }
 
-  const toml_value& tables_;
+  const catalog_document& file_;
   catalog& terms_;
   std::vector<std::string> path_;
   std::map<std::string, reach> followed_;
@@ -152,11 +166,10 @@ class nesting {
 
 }  // namespace
 
-void read_tables(const toml_value& root, catalog& into) {
-  const auto tables = root.optional("tables");
-  if (!tables) return;
-  for (const auto& [id, table] : section(root, "tables")) into.tables[id] = read_table(table, id, into);
-  nesting paths{*tables, into};
+void read_tables(const catalog_document& file, catalog& into) {
+  file.for_each("tables",
+                [&](const auto& id, const auto& table) { into.tables[id] = read_table(table, id, into); });
+  nesting paths{file, into};
   for (const auto& [id, table] : into.tables) paths.follow(id);
 }
 

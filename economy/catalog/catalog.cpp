@@ -1,6 +1,7 @@
 #include "economy/catalog/catalog.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 namespace bursar::economy {
 namespace {
@@ -9,19 +10,29 @@ bool expires_before(const std::string& asset, const std::string& other, const ca
   return terms.terms_of(asset).expires.value_or(never) < terms.terms_of(other).expires.value_or(never);
 }
 
-const prize_summary& summarize_prizes(const std::string& table, catalog& terms) {
+const table_summary& summarize_table(const std::string& table, catalog& terms) {
   // It is put in first, so that this ends even in a damaged catalog whose tables lead to each other.
-  const auto [place, is_new] = terms.index.prizes.try_emplace(table);
+  const auto [place, is_new] = terms.index.tables.try_emplace(table);
   auto& all = place->second;
   const auto* rolled = find(terms.tables, table);
   if (!is_new || rolled == nullptr) return all;
-  const auto add = [&](const prize_summary& some) {
+  const auto add = [&](const table_summary& some) {
     all.may_refuse = all.may_refuse || some.may_refuse;
     if (expires_before(some.first_to_expire, all.first_to_expire, terms))
       all.first_to_expire = some.first_to_expire;
   };
-  for (const auto& [name, entry] : rolled->entries) {
-    if (!entry.table.empty()) add(summarize_prizes(entry.table, terms));
+  std::set<std::string_view> inner_tables;
+  all.entries = rolled->entries.size();
+  for (amount weight = 0; const auto& [name, entry] : rolled->entries) {
+    if (std::ranges::count(rolled->pity, name, &pity_rule::entry) == 0)
+      add_capped(weight, std::clamp<amount>(entry.weight, 0, max_amount));
+    all.running_weights.push_back(weight);
+    if (!entry.table.empty() && inner_tables.insert(entry.table).second) {
+      const auto& inner = summarize_table(entry.table, terms);
+      add(inner);
+      all.depth = std::max(all.depth, inner.depth + 1);
+      all.entries = std::min<std::size_t>(all.entries + inner.entries, max_amount);
+    }
     for (const auto& [asset, range] : entry.grants) {
       add({asset, terms.terms_of(asset).refuses_overflow()});
       for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into)
@@ -31,10 +42,25 @@ const prize_summary& summarize_prizes(const std::string& table, catalog& terms) 
   return all;
 }
 
+std::size_t shop_size(const catalog& terms) {
+  constexpr std::size_t bytes_in_an_amount = 64;
+  const auto size_of = [](const deal_terms& deal) {
+    return 1 + deal.grants.size() + deal.draws.size() + deal.notes.tags.size() +
+           deal.notes.data.size() / bytes_in_an_amount;
+  };
+  std::size_t size = 0;
+  for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();
+  for (const auto& [id, reward] : terms.rewards) size += reward.every ? size_of(reward) : 0;
+  return size;
+}
+
 }  // namespace
 
 void catalog::build_index() {
+  static std::atomic<std::uint64_t> indexes_built = 0;
   index = {};
+  index.id = ++indexes_built;
+  index.shop_size = shop_size(*this);
   for (const auto& [id, asset] : assets) {
     if (!asset.regen_phases.empty()) index.regenerating.push_back(id);
     if (asset.expires) index.expiring.push_back(id);
@@ -52,7 +78,7 @@ void catalog::build_index() {
   }
   for (const auto& [id, table] : tables) {
     for (const auto& rule : table.pity) index.counters.insert(rule.counter);
-    summarize_prizes(id, *this);
+    summarize_table(id, *this);
   }
 }
 
@@ -86,7 +112,7 @@ amount catalog::count_items(const amounts& goods) const {
 const std::string* catalog::first_prize_to_expire(const deal_terms& deal) const {
   const std::string* first = nullptr;
   for (const auto& [table, times] : deal.draws) {
-    const auto& asset = index.prizes.at(table).first_to_expire;
+    const auto& asset = index.tables.at(table).first_to_expire;
     if (expires_before(asset, first != nullptr ? *first : "", *this)) first = &asset;
   }
   return first;
@@ -109,18 +135,6 @@ bool catalog::is_uncapped(std::string_view account) const {
   return std::ranges::any_of(uncapped, [&](std::string_view id) {
     return id.ends_with('*') ? account.starts_with(id.substr(0, id.size() - 1)) : account == id;
   });
-}
-
-std::size_t shop_size(const catalog& terms) {
-  constexpr std::size_t bytes_in_an_amount = 64;
-  const auto size_of = [](const deal_terms& deal) {
-    return 1 + deal.grants.size() + deal.draws.size() + deal.notes.tags.size() +
-           deal.notes.data.size() / bytes_in_an_amount;
-  };
-  std::size_t size = 0;
-  for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();
-  for (const auto& [id, reward] : terms.rewards) size += reward.every ? size_of(reward) : 0;
-  return size;
 }
 
 }  // namespace bursar::economy

@@ -13,12 +13,18 @@ namespace bursar::economy {
 
 inline constexpr auto never = timestamp::max();
 
-/// Of all that a table may give, through the tables that it leads to.
-struct prize_summary {
-  /// The asset that expires first. Empty if none does.
+/// Of a table, with the tables that it leads to.
+struct table_summary {
+  /// Of all that it may give, the asset that expires first. Empty if none does.
   std::string first_to_expire{};
   /// Some of it, or of what that converts into, `refuses_overflow`.
   bool may_refuse = false;
+  /// The most tables that one draw goes through.
+  std::size_t depth = 1;
+  /// Their entries. A table that two ways lead to may count twice.
+  std::size_t entries = 0;
+  /// For each of its own entries, the weight of those up to and with it that have no pity rule.
+  std::vector<amount> running_weights{};
 };
 
 /// What follows from a catalog's terms, so that no request searches them. It is neither stored nor compared.
@@ -31,8 +37,12 @@ struct catalog_index {
   /// The assets with `regen_phases`, and those with `expires`.
   std::vector<std::string> regenerating;
   std::vector<std::string> expiring;
+  /// No other index of this process has it.
+  std::uint64_t id = 0;
   /// By table.
-  std::map<std::string, prize_summary> prizes;
+  std::map<std::string, table_summary> tables;
+  /// The most amounts that the result of `shop` can hold.
+  std::size_t shop_size = 0;
   bool has_lots = false;
   bool has_paid_assets = false;
   bool has_refilling_stock = false;
@@ -91,9 +101,6 @@ struct catalog {
   [[nodiscard]] bool is_uncapped(std::string_view account) const;
   bool operator==(const catalog&) const = default;
 };
-
-/// The most amounts that the result of `shop` can hold.
-std::size_t shop_size(const catalog&);
 
 /// The value under `id`, or null.
 template <class Map, class Key>

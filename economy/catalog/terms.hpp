@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <boost/container/flat_map.hpp>
+
 #include "economy/catalog/calendar.hpp"
 #include "economy/request/limits.hpp"
 
@@ -150,7 +152,7 @@ struct pity_rule {
 };
 
 struct table_terms {
-  std::map<std::string, table_entry> entries;
+  boost::container::flat_map<std::string, table_entry> entries;
   std::vector<pity_rule> pity;
   amount total_weight = 0;
   /// That one draw can make, with the tables that it leads to.

@@ -9,15 +9,24 @@ const amounts& most_of_one_draw(const std::string& table, const catalog& terms, 
                                 by_table& known) {
   if (const auto* most = find(known, table)) return *most;
   amounts most;
+  std::set<std::string_view> inner_tables;
   for (const auto& [name, entry] : terms.tables.at(table).entries) {
-    auto prize = entry.table.empty() ? amounts{} : most_of_one_draw(entry.table, terms, may_overflow, known);
+    static const amounts nothing;
+    const auto& inner =
+        entry.table.empty() ? nothing : most_of_one_draw(entry.table, terms, may_overflow, known);
+    amounts own;
     for (const auto& [asset, range] : entry.grants) {
-      add_capped(prize[asset], range.high);
+      add_capped(own[asset], range.high);
       for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into) {
-        if (may_overflow(asset)) add_capped(prize[becomes], capped_product(rate, range.high));
+        if (may_overflow(asset)) add_capped(own[becomes], capped_product(rate, range.high));
       }
     }
-    for (const auto& [asset, units] : prize) most[asset] = std::max(most[asset], units);
+    for (auto& [asset, units] : own) {
+      add_capped(units, amount_in(inner, asset));
+      most[asset] = std::max(most[asset], units);
+    }
+    if (!inner_tables.insert(entry.table).second) continue;
+    for (const auto& [asset, units] : inner) most[asset] = std::max(most[asset], units);
   }
   return known[table] = std::move(most);
 }
@@ -54,7 +63,7 @@ amounts least_drawn(const std::string& table, const catalog& terms) {
 
 std::optional<excess_prize> find_excess(const amounts& draws, amount quantity, const catalog& terms,
                                         const std::function<amount(const std::string&)>& room) {
-  const auto may_refuse = [&](const auto& each) { return terms.index.prizes.at(each.first).may_refuse; };
+  const auto may_refuse = [&](const auto& each) { return terms.index.tables.at(each.first).may_refuse; };
   if (std::ranges::none_of(draws, may_refuse)) return std::nullopt;
   const auto rolled = most_drawn(draws, quantity, terms, [](const std::string& /*asset*/) { return false; });
   const auto may_overflow = [&](const std::string& asset) { return rolled.at(asset) > room(asset); };

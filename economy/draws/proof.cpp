@@ -98,6 +98,7 @@ catalog part_that_draws(catalog whole) {
   part.assets = std::move(whole.assets);
   part.pools = std::move(whole.pools);
   part.tables = std::move(whole.tables);
+  part.index.tables = std::move(whole.index.tables);
   return part;
 }
 

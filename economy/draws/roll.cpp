@@ -9,7 +9,7 @@ namespace bursar::economy {
 namespace {
 
 /// One number says whether a rule's entry comes. If none does, another picks among the rest, by their ids.
-auto pick_entry(const table_terms& table, by_rule counts, dice& cast) {
+auto pick_entry(const table_terms& table, const table_summary& summary, by_rule counts, dice& cast) {
   if (!table.pity.empty()) {
     const auto weights = pity_weights(table, counts);
     auto point = cast.below(table.total_weight);
@@ -17,10 +17,9 @@ auto pick_entry(const table_terms& table, by_rule counts, dice& cast) {
       if ((point -= weights.at(rule)) < 0) return table.entries.find(table.pity[rule].entry);
     }
   }
-  auto point = cast.below(plain_weight(table));
-  return std::ranges::find_if(table.entries, [&](const auto& each) {
-    return !has_rule(table, each.first) && (point -= each.second.weight) < 0;
-  });
+  const auto& weights = summary.running_weights;
+  return table.entries.begin() +
+         (std::ranges::upper_bound(weights, cast.below(plain_weight(table))) - weights.begin());
 }
 
 void roll_table(const std::string& id, const catalog& terms, const std::string& secret,
@@ -32,7 +31,7 @@ void roll_table(const std::string& id, const catalog& terms, const std::string& 
     const auto& counter = table.pity[rule].counter;
     into.pity[counter] = before.at(rule) = counts.pity(id, counter)++;
   }
-  const auto picked = pick_entry(table, before, cast);
+  const auto picked = pick_entry(table, terms.index.tables.at(id), before, cast);
   ensure(picked != table.entries.end(), "a table's weights don't add up");
   const auto& [name, entry] = *picked;
   for (const auto& rule : table.pity) {

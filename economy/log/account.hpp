@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 
 #include <boost/container/flat_map.hpp>
@@ -9,6 +10,7 @@
 
 #include <bursar/result.hpp>
 
+#include "economy/boxed.hpp"
 #include "economy/log/items.hpp"
 #include "economy/log/marks.hpp"
 
@@ -25,6 +27,15 @@ struct head {
   bool operator==(const head&) const = default;
 };
 
+/// For an account with many assets, so that a write needn't look at each to see that none has lapsed.
+struct lapse_forecast {
+  /// The `id` of the catalog's index that it was made by.
+  std::uint64_t catalog = 0;
+  /// Nothing lapses before this, unless it is among those that have `changed` since.
+  timestamp first{};
+  std::set<std::string> changed{};
+};
+
 /// What an account's entries add up to. Only `apply` changes it.
 struct account_state {
   economy::head head;
@@ -36,12 +47,18 @@ struct account_state {
   recent_items items{};
   /// Of its last entry.
   timestamp time = timestamp::min();
+  /// A cache, which the rules of time keep.
+  mutable boxed<lapse_forecast> lapses{};
 
   void set_item(const item_record& changed) { items.note(changed); }
 
-  void set_balance(const std::string& asset, amount units) { balances[asset] = units; }
+  void set_balance(const std::string& asset, amount units) {
+    balances[asset] = units;
+    if (lapses) lapses->changed.insert(asset);
+  }
 
   void set_mark(const mark_id& id, const std::optional<mark>& value) {
+    if (lapses && id.kind == marks::expiries::kind) lapses->changed.insert(id.name);
     if (value) {
       marks[id] = *value;
     } else {

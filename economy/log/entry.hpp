@@ -93,6 +93,8 @@ struct entry {
   std::optional<std::vector<record>> records{};
   /// For a step: its batch's transaction.
   std::string batch{};
+  /// Of the row that it was read from, if any.
+  std::size_t stored_bytes = 0;
 
   [[nodiscard]] entry_kind kind() const {
     if (remarks.refusal) return entry_kind::refusal;

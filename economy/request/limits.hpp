@@ -21,6 +21,8 @@ inline constexpr std::size_t max_batch_accounts = 64;
 /// In one request, whose steps may each refund a batch.
 inline constexpr std::ptrdiff_t max_refunds = 256;
 inline constexpr std::int64_t max_page_limit = 500;
+/// A result's page of entries ends with the one that takes it to this size.
+inline constexpr std::size_t max_page_bytes = std::size_t{8} << 20U;
 
 inline constexpr std::size_t max_currency_bytes = 16;
 /// That one request takes from, with all its steps. So many still fit in a row, also that of a hold.

@@ -120,7 +120,7 @@ struct op_traits<grant> : op_defaults {
     v.optional("payment", x.payment);
   }
   static std::vector<const amounts*> named_amounts(const grant& x) { return {&x.assets}; }
-  static std::size_t weight(const grant& x, read_sizes /*sizes*/) { return 1 + x.new_items.size() / 2; }
+  static std::size_t weight(const grant& x, read_sizes /*sizes*/) { return 1 + x.new_items.size(); }
   static const payment* paid(const grant& x) { return x.payment ? &*x.payment : nullptr; }
 };
 

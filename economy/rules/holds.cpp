@@ -287,11 +287,12 @@ outcome rule(const holds& op, const situation& s) {
   page_room room;
   for (std::size_t index = 0; index < listed.size(); ++index) {
     const auto& each = listed[index];
-    const auto* opened = s.books.find_row(each.at);
-    if (std::cmp_equal(index, op.limit) || (opened != nullptr && !room.takes(*opened))) {
+    if (std::cmp_equal(index, op.limit) || room.is_full()) {
       reply.next = listed[index - 1].number;
       break;
     }
+    const auto* opened = s.books.find_row(each.at);
+    if (opened != nullptr) room.add(*opened);
     // The audit names a listing that is wrong. It mustn't hide the rest of an inbox.
     const bool is_true = opened != nullptr && opened->listing() == each;
     if (is_true && (!each.until || s.now < *each.until)) reply.holds.push_back(show(*opened, s));
@@ -328,9 +329,18 @@ void release_lapsed_holds(const std::string& account, std::size_t most, const si
 
   // One whose rows are wrong stays due, for the audit and the alert to find.
   due_time skipped;
+  std::size_t unread = 0;
   for (std::size_t index = 0; index < due.size() && has_lapsed(due[index].until); ++index) {
     if (s.books.work_of_time() >= limit) return s.books.note_behind(account);
+    const auto earlier_guesses = s.books.guesses_made();
     const auto* opened = s.books.find_row(due[index].at);
+    if (s.books.guesses_made() != earlier_guesses) {
+      // Only a hold's row shows how much of the allowance it takes. So a load reads few more than are known
+      // to fit.
+      const auto read = index - unread++;
+      if (unread >= few * (read + 1)) return s.books.note_behind(account);
+      continue;
+    }
     if (opened == nullptr || opened->listing() != due[index] ||
         s.books.find_claim(hold_end_claim(due[index].at)) != nullptr) {
       if (!skipped) skipped = due[index].until;

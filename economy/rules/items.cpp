@@ -24,15 +24,15 @@ amount made_so_far(const situation& s) {
 
 }  // namespace
 
-bool page_room::takes(const entry& next) {
-  constexpr std::size_t max_bytes = std::size_t{8} << 20U;
+void page_room::add(const entry& next) {
+  // An item or a draw takes more room in a result than in its row.
   constexpr std::size_t other_fields = 128;
-  if (bytes_ >= max_bytes) return false;
-  next.for_each<item_record>(
-      [&](const item_record& each) { bytes_ += each.item.data.size() + other_fields; });
+  std::size_t shown = 0;
+  next.for_each<item_record>([&](const item_record& each) { shown += each.item.data.size() + other_fields; });
   for (const auto& each : next.remarks.draws)
-    bytes_ += (each.entries.size() + each.grants.size() + each.pity.size()) * other_fields;
-  return true;
+    shown += (each.entries.size() + each.grants.size() + each.pity.size()) * other_fields;
+  // Its row may be large for other reasons, such as lots.
+  bytes_ += std::max(shown, next.stored_bytes * 7 / 8);
 }
 
 found_items find_in_inventory(const std::string& account, std::span<const item_ref> named,

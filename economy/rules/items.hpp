@@ -13,11 +13,11 @@ struct found_items {
   std::optional<refusal> refused{};
 };
 
-/// Ends a page of entries early if their items and draws would make it too large to send.
+/// Ends a page of entries early once it has `max_page_bytes`.
 class page_room {
  public:
-  /// False if the page was full before this one.
-  bool takes(const entry&);
+  void add(const entry&);
+  [[nodiscard]] bool is_full() const { return bytes_ >= max_page_bytes; }
 
  private:
   std::size_t bytes_ = 0;

@@ -29,13 +29,14 @@ outcome look_up_item(const lookup& op, const situation& s) {
   if (oldest > 1) reply.next = oldest;
   page_room room;
   for (auto step = newest; step >= oldest; --step) {
-    // The audit names a step that is lost. The rest of the trail is still of use.
-    const auto* taken = s.books.find_claim(step_claim(op.item, step));
-    if (taken == nullptr) continue;
-    if (!room.takes(*taken)) {
+    if (room.is_full()) {
       reply.next = step + 1;
       break;
     }
+    // The audit names a step that is lost. The rest of the trail is still of use.
+    const auto* taken = s.books.find_claim(step_claim(op.item, step));
+    if (taken == nullptr) continue;
+    room.add(*taken);
     reply.trail.emplace_back(to_transaction(*taken)).result.refunded_by = refunds_of(*taken, s);
   }
   return reply;
@@ -115,10 +116,11 @@ outcome rule(const history& op, const situation& s) {
   page_room room;
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const auto& stored = *entries[index];
-    if (std::cmp_equal(index, op.limit) || !room.takes(stored)) {
+    if (std::cmp_equal(index, op.limit) || room.is_full()) {
       reply.next = entries[index - 1]->sequence;
       break;
     }
+    room.add(stored);
     if (!wanted.filter.passes(stored)) continue;
     reply.transactions.emplace_back(to_transaction(stored)).result.refunded_by = refunds_of(stored, s);
   }

@@ -14,9 +14,40 @@ std::map<std::string, const marks::expiries*> lot_marks(const account_view& acco
   return account.all_marks<marks::expiries>();
 }
 
+timestamp first_lapse_of(const std::string& asset, const account_view& account, const catalog& terms) {
+  const auto* kept = account.find_mark<marks::expiries>(asset);
+  const auto end = account.balance(asset) != 0 ? terms.terms_of(asset).expires.value_or(never) : never;
+  return kept != nullptr && !kept->lots.empty() ? std::min(kept->lots.front().at, end) : end;
+}
+
+/// False only if nothing has. It takes no longer for an account that has many assets.
+bool may_have_lapsed(const account_view& account, const situation& s) {
+  constexpr std::size_t few_assets = 32;
+  const auto& state = account.committed();
+  if (state.balances.size() <= few_assets) return true;
+  const account_view committed{account.id(), &state};
+  auto& known = state.lapses ? *state.lapses : state.lapses.emplace();
+  const auto add = [&](const std::string& asset) {
+    known.first = std::min(known.first, first_lapse_of(asset, committed, s.catalog));
+  };
+  std::ranges::for_each(std::exchange(known.changed, {}), add);
+  // What was first may have gone since.
+  if (known.catalog != s.catalog.index.id || known.first <= s.now) {
+    known = {s.catalog.index.id, never};
+    for (const auto& [asset, units] : state.balances) add(asset);
+  }
+  const auto has_lapsed = [&](const std::string& asset) {
+    return first_lapse_of(asset, account, s.catalog) <= s.now;
+  };
+  return known.first <= s.now || std::ranges::any_of(account.changes().balances, [&](const auto& each) {
+           return has_lapsed(each.first);
+         });
+}
+
 /// Records an `expire`, if any of the account's units have lapsed.
 void expire_lapsed(const std::string& account, const situation& s) {
   const auto& owner = s.books.account(account);
+  if (!may_have_lapsed(owner, s)) return;
   std::set<std::string> due;
   for (auto& asset : owner.had_among(s.catalog.index.expiring)) {
     if (s.catalog.terms_of(asset).has_expired(s.now)) due.insert(std::move(asset));

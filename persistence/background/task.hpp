@@ -28,7 +28,7 @@ bool succeeds(environment& shared, std::string_view what, const auto& work) {
     work();
     return true;
   } catch (const std::exception& cause) {
-    shared.log.write(log_level::warning, what, fmt::format("{} failed: {}", what, cause.what()));
+    shared.log.write(log_level::warning, what, fmt::format("{} failed: {}", what, metrics::cause_of(cause)));
   } catch (...) {
     shared.log.write(log_level::warning, what, fmt::format("{} failed", what));
   }

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "economy/draft.hpp"
+#include "economy/work.hpp"
 #include "persistence/catalogs.hpp"
 #include "persistence/jobs/gate.hpp"
 
@@ -25,6 +26,9 @@ struct basis {
 /// A read of one moment: the job's accounts, and these.
 struct load {
   economy::questions questions{};
+  /// It reads large rows whole, in the order of their questions, until they have this many bytes. A question
+  /// that needs another gets no answer.
+  std::size_t room_bytes = 0;
 };
 
 /// Units to add to a count of `stock`, and what its `net_sold` may reach.
@@ -57,8 +61,13 @@ struct turn {
   std::vector<std::string> accounts{};
 };
 
+/// Waits for a share of the engine. It needs no connection: see `heavy_line`.
+struct share_request {
+  economy::work_share share;
+};
+
 struct job_request {
-  std::variant<load, submission, turn_release> task;
+  std::variant<load, submission, turn_release, share_request> task;
   std::vector<basis> accounts{};
   /// Of the requests that wait for it.
   std::vector<std::shared_ptr<gate>> gates{};
@@ -66,6 +75,8 @@ struct job_request {
   std::chrono::steady_clock::time_point due = std::chrono::steady_clock::time_point::max();
   /// What the reads among them weigh, with one for each write.
   std::size_t weight = 0;
+  /// Its round has a large share of the engine.
+  bool is_large = false;
   persistence::turn turn{};
   /// One of its accounts was locked when last tried, so it tests for locks first, and shares no group.
   bool expects_lock = false;
@@ -81,7 +92,7 @@ struct stored_account {
 
 namespace verdicts {
 
-/// The submission is committed, or the turn is given up.
+/// The submission is committed, the turn is given up, or the share is granted.
 struct done {};
 
 struct loaded {
@@ -91,6 +102,8 @@ struct loaded {
   std::unique_ptr<economy::facts> facts;
   catalog_cache::entry catalog;
   repair_stamp repair{};
+  /// Of the rows that it had no room for.
+  std::size_t bytes_left_out = 0;
 };
 
 /// The load wasn't made, since its turn hasn't come.

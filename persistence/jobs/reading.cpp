@@ -7,6 +7,7 @@
 #include "codec/recent_balances.hpp"
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/history.hpp"
+#include "persistence/store/row_pages.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -20,9 +21,43 @@ std::vector<T> each_once(std::vector<T> items) {
   return items;
 }
 
-economy::facts::found decoded(const codec::row* row) {
-  return row != nullptr ? std::make_shared<const economy::entry>(codec::decode(*row)) : nullptr;
-}
+/// Decodes each row once, and counts those that are clipped.
+class row_decoder {
+ public:
+  /// Gives the question its answer, unless the row is clipped. A null row is one that doesn't exist.
+  template <class Question>
+  void answer(const Question& asked, const codec::row* row,
+              std::map<Question, economy::facts::found>& answers) {
+    if (row == nullptr) {
+      answers[asked] = nullptr;
+    } else if (const auto& entry = decode(*row)) {
+      answers[asked] = entry;
+    }
+  }
+
+  void answer(const economy::page& asked, const economy::page_of<codec::row>& stored, economy::facts& into) {
+    economy::page_of<economy::facts::found> page{{}, stored.cut_at};
+    for (const auto& row : std::span{stored.rows}.first(rows_in_a_page(stored.rows, loaded_page_bytes)))
+      page.rows.push_back(decode(row));
+    if (std::ranges::count(page.rows, nullptr) != 0) return;
+    if (page.rows.size() < stored.rows.size()) page.cut_at = page.rows.back()->sequence;
+    into.pages[asked] = std::move(page);
+  }
+
+  [[nodiscard]] std::size_t bytes_left_out() const { return bytes_left_out_; }
+
+ private:
+  const economy::facts::found& decode(const codec::row& row) {
+    const auto [known, is_new] = entries_.try_emplace(&row);
+    if (is_new && row.bytes_clipped != 0) bytes_left_out_ += row.bytes();
+    if (is_new && row.bytes_clipped == 0)
+      known->second = std::make_shared<const economy::entry>(codec::decode(row));
+    return known->second;
+  }
+
+  std::map<const codec::row*, economy::facts::found> entries_;
+  std::size_t bytes_left_out_ = 0;
+};
 
 economy::paid_lot checked(const lot_row& row) {
   if (economy::is_in_range(row.lot)) return row.lot;
@@ -115,13 +150,46 @@ void reading::read_the_rest(catalog_cache& catalogs) {
     if (!listed.empty()) places.push_back(listed.front().at);
   }
   ask_rows(std::move(places));
+  for (const auto& work : jobs_) read_large_rows(std::get<load>(work->request.task));
   db_.expect_end();
   await();
 }
 
+void reading::read_large_rows(const load& wanted) {
+  if (wanted.room_bytes == 0) return;
+  await();
+  std::set<codec::row*> chosen;
+  std::size_t bytes = 0;
+  const auto take = [&](codec::row& row) {
+    if (row.bytes_clipped != 0 && bytes < wanted.room_bytes && chosen.insert(&row).second)
+      bytes += row.bytes();
+  };
+  const auto take_from = [&](auto& rows, const auto& key) {
+    if (const auto found = rows.find(key); found != rows.end()) take(found->second);
+  };
+  const auto& asked = wanted.questions;
+  for (const auto& [account, key] : asked.keys)
+    take_from(keys_, account_key{account, codec::stored_key(key)});
+  for (const auto& place : asked.rows) take_from(rows_, place);
+  for (const auto& page : asked.hold_pages) {
+    for (const auto& listed : hold_pages_.at(page)) take_from(rows_, listed.at);
+  }
+  for (const auto& page : asked.due_pages) {
+    if (const auto& listed = due_pages_.at(page); !listed.empty()) take_from(rows_, listed.front().at);
+  }
+  for (const auto& page : asked.pages) {
+    auto& rows = pages_.at(page).value().rows;
+    std::ranges::for_each(std::span{rows}.first(rows_in_a_page(rows, loaded_page_bytes)), take);
+  }
+  for (const auto& claim : asked.claims) {
+    if (const auto* made_by = find(claims_, codec::digest(claim))) take_from(rows_, *made_by);
+  }
+  make_whole(db_, std::vector(chosen.begin(), chosen.end()));
+}
+
 bool reading::needs_the_rest(const job_request& work) {
   const auto& asked = questions_of(work);
-  return !asked.due_pages.empty() || !asked.hold_pages.empty() ||
+  return std::get<load>(work.task).room_bytes != 0 || !asked.due_pages.empty() || !asked.hold_pages.empty() ||
          std::ranges::any_of(asked.pages,
                              [&](const auto& page) { return last_sequence_of(work, page.account) == 0; });
 }
@@ -231,6 +299,7 @@ verdict reading::answer(const job_request& work) const {
   verdicts::loaded found{
       .states = {}, .facts = std::make_unique<economy::facts>(), .catalog = catalog_, .repair = repair_};
   std::optional<std::string_view> in_hand;
+  row_decoder entries;
   try {
     for (const auto& known : work.accounts) {
       in_hand = known.account;
@@ -241,11 +310,12 @@ verdict reading::answer(const job_request& work) const {
     const auto& asked = questions_of(work);
     for (const auto& key : asked.keys) {
       in_hand = key.account;
-      found.facts->keys[key] = decoded(find(keys_, account_key{key.account, codec::stored_key(key.key)}));
+      entries.answer(key, find(keys_, account_key{key.account, codec::stored_key(key.key)}),
+                     found.facts->keys);
     }
     const auto add_row = [&](const codec::position& place) {
       in_hand = place.account;
-      if (auto& row = found.facts->rows[place]; !row) row = decoded(find(rows_, place));
+      entries.answer(place, find(rows_, place), found.facts->rows);
     };
     std::ranges::for_each(asked.rows, add_row);
     for (const auto& page : asked.hold_pages)
@@ -256,17 +326,17 @@ verdict reading::answer(const job_request& work) const {
     }
     for (const auto& page : asked.pages) {
       in_hand = page.account;
-      found.facts->pages[page] = entries_of(page);
+      entries.answer(page, pages_.at(page).value(), *found.facts);
     }
-    // One row may have made thousands.
-    std::map<codec::position, economy::facts::found> claimants;
     for (const auto& claim : asked.claims) {
-      auto& maker = found.facts->claims[claim];
       const auto* made_by = find(claims_, codec::digest(claim));
-      if (made_by == nullptr) continue;
-      in_hand = made_by->account;
-      if (!claimants.contains(*made_by)) claimants[*made_by] = claimant(*made_by);
-      maker = claimants.at(*made_by);
+      const auto* row = made_by != nullptr ? find(rows_, *made_by) : nullptr;
+      if (made_by != nullptr) in_hand = made_by->account;
+      if (made_by != nullptr && row == nullptr) {
+        throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing",
+                                              made_by->sequence, economy::in_quotes(made_by->account))};
+      }
+      entries.answer(claim, row, found.facts->claims);
     }
     for (const auto& key : asked.lots) {
       in_hand = key.account;
@@ -287,6 +357,7 @@ verdict reading::answer(const job_request& work) const {
                             .account = in_hand ? std::optional{std::string{*in_hand}} : std::nullopt,
                             .is_damage = true};
   }
+  found.bytes_left_out = entries.bytes_left_out();
   return found;
 }
 
@@ -310,20 +381,6 @@ stored_account reading::to_state(const std::string& account, const rows_of_accou
   state.balances.insert(saved.begin(), saved.end());
   for (const auto& row : found.marks) state.marks.emplace(row.id, row.decoded());
   return {std::move(state), found.last.recent_balances};
-}
-
-economy::page_of<economy::facts::found> reading::entries_of(const economy::page& page) const {
-  economy::page_of<economy::facts::found> entries;
-  const auto& stored = pages_.at(page).value();
-  for (const auto& row : stored.rows) entries.rows.push_back(decoded(&row));
-  entries.cut_at = stored.cut_at;
-  return entries;
-}
-
-economy::facts::found reading::claimant(const codec::position& made_by) const {
-  if (const auto* row = find(rows_, made_by)) return decoded(row);
-  throw codec::decode_error{fmt::format("row {} of account {} made a claim, and is missing", made_by.sequence,
-                                        economy::in_quotes(made_by.account))};
 }
 
 }  // namespace bursar::persistence

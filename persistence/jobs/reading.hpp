@@ -52,10 +52,9 @@ class reading {
   void ask_pages(const job_request&);
   void ask_items();
   void ask_lots();
+  void read_large_rows(const load&);
 
   [[nodiscard]] bool lacks_state(const basis&) const;
-  [[nodiscard]] economy::page_of<economy::facts::found> entries_of(const economy::page&) const;
-  [[nodiscard]] economy::facts::found claimant(const codec::position& made_by) const;
   static stored_account to_state(const std::string& account, const rows_of_account&);
 
   store& db_;

@@ -10,20 +10,26 @@ struct size {
   std::size_t bytes = 0;
 };
 
+std::size_t items_asked(const job& work) {
+  const auto* read = std::get_if<load>(&work.request.task);
+  return read != nullptr ? read->questions.items.size() : 0;
+}
+
 void add(size& total, const job& work) {
   if (const auto* write = std::get_if<submission>(&work.request.task)) {
     total.rows += std::max({write->changes.rows.size(), write->changes.of<item_row>().put.size(),
                             write->changes.accounts.size()});
-    for (const auto& row : write->changes.rows)
-      total.bytes += row.request.size() + row.lines.size() + row.notes.size() + row.records.size();
+    for (const auto& row : write->changes.rows) total.bytes += row.bytes();
   } else {
-    total.rows += std::max(work.request.accounts.size(), work.request.weight);
+    total.rows += std::max({work.request.accounts.size(), work.request.weight, items_asked(work)});
   }
 }
 
 lane lane_of(const job& work) {
-  if (std::holds_alternative<submission>(work.request.task)) return lane::writes;
-  return work.request.weight > work.request.gates.size() ? lane::large_loads : lane::loads;
+  if (std::holds_alternative<submission>(work.request.task))
+    return work.request.is_large ? lane::large_writes : lane::writes;
+  return work.request.is_large || work.request.weight > work.request.gates.size() ? lane::large_loads
+                                                                                  : lane::loads;
 }
 
 }  // namespace
@@ -43,11 +49,13 @@ void work_queue::push(job_ptr work, instant now) {
 std::optional<assignment> work_queue::take(instant now) {
   for (std::size_t tried = 0; tried < running_.size(); ++tried) {
     const auto index = next_lane_++ % running_.size();
-    const auto share = connections_ / (static_cast<lane>(index) == lane::large_loads ? 4 : 2);
+    const auto tried_lane = static_cast<lane>(index);
+    const auto share =
+        connections_ / (tried_lane == lane::large_loads || tried_lane == lane::large_writes ? 4 : 2);
     if (running_.at(index) >= std::max<std::size_t>(share, 1)) continue;
-    if (auto taken = take_from(static_cast<lane>(index), now)) {
+    if (auto taken = take_from(tried_lane, now)) {
       ++running_.at(index);
-      return assignment{static_cast<lane>(index), std::move(*taken)};
+      return assignment{tried_lane, std::move(*taken)};
     }
   }
   return std::nullopt;

@@ -8,9 +8,9 @@
 
 namespace bursar::persistence {
 
-/// Large reads may use a quarter of the connections, and each other lane half, so that no one lane can stall
-/// the others.
-enum class lane : std::uint8_t { loads, large_loads, writes, retries };
+/// Large reads and large writes may each use a quarter of the connections, and each other lane half, so that
+/// no one lane can stall the others.
+enum class lane : std::uint8_t { loads, large_loads, writes, large_writes, retries };
 
 struct assignment {
   persistence::lane lane;
@@ -68,9 +68,9 @@ class work_queue {
   std::chrono::milliseconds deadline_;
   randomness random_;
   /// By lane.
-  std::array<line, 3> lines_;
+  std::array<line, 4> lines_;
   std::multimap<instant, group> retries_;
-  std::array<std::size_t, 4> running_{};
+  std::array<std::size_t, 5> running_{};
   std::size_t next_lane_ = 0;
   /// Of the last group of writes that was taken.
   std::size_t last_writes_ = 0;

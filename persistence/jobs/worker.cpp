@@ -79,7 +79,7 @@ report worker::run(group work) {
   } catch (const store_error& cause) {
     recover(cause.kind(), cause.what());
   } catch (const std::exception& cause) {
-    recover(failure::other, cause.what());
+    recover(failure::other, metrics::cause_of(cause));
   }
   outcome.took = shared_.now() - started;
   for (const auto& each : outcome.finished) note_verdict(*each);
@@ -107,7 +107,7 @@ connection_state worker::keep_fresh() {
     return connection_state::works;
   } catch (const std::exception& cause) {
     shared_.log.write(log_level::warning, "connection",
-                      fmt::format("checking the catalog failed: {}", cause.what()));
+                      fmt::format("checking the catalog failed: {}", metrics::cause_of(cause)));
     return connection_state::fails;
   }
 }

@@ -90,6 +90,7 @@ struct memory_database {
   /// A unit of work holds it from start to end, so they run one at a time.
   std::recursive_mutex mutex;
   memory_tables tables;
+  std::size_t clipped_column_bytes = query::clipped_column_bytes;
   std::function<timestamp()> clock = [] {
     return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   };

@@ -77,7 +77,7 @@ class memory_reader {
     for (const auto& [id, sequence] : asked.places) {
       if (const auto* row = find(rows_of(id), sequence)) found.push_back(codec::unpack_row(*row));
     }
-    return found;
+    return asked.is_clipped ? clipped(std::move(found)) : found;
   }
 
   std::vector<codec::row> read(const query::keys& asked) {
@@ -100,7 +100,7 @@ class memory_reader {
       if (row.is_applied() || (page.include_refused && row.kind() == economy::entry_kind::refusal))
         found.push_back(std::move(row));
     }
-    return found;
+    return clipped(std::move(found));
   }
 
   query::versions::answer read(const query::versions& asked) {
@@ -126,7 +126,7 @@ class memory_reader {
       auto row = codec::unpack_row(rows_of(at->account).at(at->sequence));
       if (passes(row, asked.sieve)) found.push_back(std::move(row));
     }
-    return found;
+    return clipped(std::move(found));
   }
 
   std::int64_t read(query::row_estimate /*asked*/) {
@@ -231,6 +231,18 @@ class memory_reader {
   }
 
  private:
+  [[nodiscard]] std::vector<codec::row> clipped(std::vector<codec::row> rows) const {
+    for (auto& row : rows) {
+      const auto whole = row.bytes();
+      for (const auto column : codec::row::long_columns) {
+        if (auto& bytes = row.*column; bytes.size() > db_.clipped_column_bytes)
+          bytes = bytes.substr(0, db_.clipped_column_bytes);
+      }
+      row.bytes_clipped = whole - row.bytes();
+    }
+    return rows;
+  }
+
   const decltype(memory_tables::account_log::rows)& rows_of(std::string_view account) {
     return tables_.logs.of(account).rows;
   }

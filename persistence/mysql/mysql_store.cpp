@@ -5,14 +5,18 @@
 #include "persistence/mysql/sql/other_tables.hpp"
 #include "persistence/mysql/sql/pages.hpp"
 #include "persistence/mysql/sql/transactions.hpp"
+#include "persistence/store/session_limits.hpp"
 
 namespace bursar::persistence::mysql {
 namespace {
 
 struct sql_writer {
   connection& server;
+  std::function<void(std::size_t)> queue_last_count;
 
-  void compare_and_set(list_of<account_write> writes) const { queue_compare_and_set(server, writes); }
+  void compare_and_set(list_of<account_write> writes) const {
+    queue_compare_and_set(server, writes, queue_last_count);
+  }
   void insert_entries(list_of<codec::row> rows) const { queue_insert(server, rows); }
   template <class Row>
   void put(list_of<Row> rows) const {
@@ -34,14 +38,25 @@ later<typename Query::answer> ask_server(connection& server, const Query& asked)
 
 void mysql_store::begin(isolation level) {
   state_.reset();
+  state_after_write_.reset();
   server_.open();
-  if (level == isolation::snapshot) server_.queue("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
+  const bool is_patient = level == isolation::patient_snapshot;
+  if (is_patient || is_patient_) {
+    is_patient_ = true;
+    server_.run(sql_text{"SET wait_timeout = "}
+                << (is_patient ? patient_idle_limit : session_idle_limit).count());
+    is_patient_ = is_patient;
+  }
+  if (is_patient || level == isolation::snapshot)
+    server_.queue("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ");
   if (level == isolation::uncommitted) server_.queue("SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
 }
 
 later<server_state> mysql_store::ask_state() {
-  return later<server_state>{[this, asked = mysql::ask_state(server_, tables::exist)]() mutable {
-    return state_.emplace(asked.get());
+  auto asked = std::exchange(state_after_write_, std::nullopt);
+  return later<server_state>{[this, asked = asked ? std::move(*asked) : mysql::ask_state(server_)]() mutable {
+    is_rehearsal_ = !state_.emplace(asked.get()).clock;
+    return *state_;
   }};
 }
 
@@ -82,7 +97,10 @@ void mysql_store::answer(const any_query& any) {
 }
 
 void mysql_store::write_all(list_of<change_set> sets) {
-  const sql_writer writer{server_};
+  const sql_writer writer{server_, [this](std::size_t rows) {
+                            state_after_write_ = mysql::ask_state(
+                                server_, {.asks_for_rehearsal = is_rehearsal_, .row_count = rows});
+                          }};
   write_in_order(sets, writer);
 }
 

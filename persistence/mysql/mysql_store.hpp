@@ -25,14 +25,21 @@ class mysql_store final : public store {
   later<survey> send(const query::survey&);
   later<lease_row> send(const query::lock_lease&);
 
-  /// Its answer is also kept for `make_durable`.
+  /// Its answer is also kept for `make_durable`. It takes that of a write just before, if there is one.
   later<server_state> ask_state();
   /// Throws unless the server is fit for this release's writes.
   void require_fit(const server_state&);
 
   connection server_;
+  /// The session may have the longer idle limit.
+  bool is_patient_ = false;
   /// As this unit of work last found it.
   std::optional<server_state> state_;
+  /// What went with the count of a write's rows.
+  std::optional<later<server_state>> state_after_write_;
+  /// As last found. While it isn't, a write with a wrong clock is sent back, and the question is asked in
+  /// full.
+  bool is_rehearsal_ = false;
 };
 
 property_map read_properties(connection&);

@@ -194,7 +194,7 @@ schema_state read_schema(const server_address& address, timeouts limits) {
 void migrate(const server_address& address, const std::function<void()>& convert, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open(missing_database::ignore);
-  require_safe_writer(ask_state(server, tables::may_be_missing).get());
+  require_safe_writer(ask_state(server, {.has_tables = false}).get());
   if (!server.server().has_database) create_database(server, address.database);
   if (const auto found = schema_of(server).version; !is_own_schema(found)) {
     log.write(log_level::info, "schema",
@@ -234,7 +234,7 @@ void require_own_schema(std::int64_t version) {
 void renew_views(const server_address& address, metrics::log& log) {
   connection server{address, migration_timeouts};
   server.open();
-  require_safe_writer(ask_state(server, tables::exist).get());
+  require_safe_writer(ask_state(server).get());
   in_a_race(
       server, [] { return false; }, [&] { make_ledger_view(server, log); });
   make_balance_views(server);

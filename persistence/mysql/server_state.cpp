@@ -33,16 +33,18 @@ void read_semi_sync(fields& row, const semi_sync_names& names, server_state& fou
     note_risk(fmt::format("{}{} is OFF, not ON", names.prefix, names.wait_for_none), found);
 }
 
-sql_text select_state(tables known, const semi_sync_names* semi_sync) {
-  sql_text sql{"SELECT "};
-  if (known == tables::exist) {
-    sql << "(SELECT MAX(version) FROM bursar_schema), EXISTS (SELECT 1 FROM properties WHERE name = '"
-        << property::rehearsal << "'), (SELECT publication FROM catalogs ORDER BY version DESC LIMIT 1), "
-        << "(SELECT stamp FROM last_repair WHERE id = 1), "
-        << "(SELECT TIMESTAMPDIFF(MICROSECOND, MAX(since), NOW(6)) FROM turns), ";
+sql_text select_state(state_question asked, const semi_sync_names* semi_sync) {
+  sql_text sql{asked.row_count ? "SELECT ROW_COUNT(), " : "SELECT "};
+  if (asked.has_tables && asked.asks_for_rehearsal) {
+    sql << "EXISTS (SELECT 1 FROM properties WHERE name = '" << property::rehearsal << "'), ";
   } else {
-    sql << "0, 0, 0, 0, NULL, ";
+    sql << "0, ";
   }
+  sql << (asked.has_tables ? "(SELECT MAX(version) FROM bursar_schema), "
+                             "(SELECT publication FROM catalogs ORDER BY version DESC LIMIT 1), "
+                             "(SELECT stamp FROM last_repair WHERE id = 1), "
+                             "(SELECT TIMESTAMPDIFF(MICROSECOND, MAX(since), NOW(6)) FROM turns), "
+                           : "0, 0, 0, NULL, ");
   sql << "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', NOW(3)) DIV 1000, " << read_only_flags
       << ", @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog";
   if (semi_sync == nullptr) return sql;
@@ -53,16 +55,17 @@ sql_text select_state(tables known, const semi_sync_names* semi_sync) {
 
 }  // namespace
 
-later<server_state> ask_state(connection& server, tables known) {
+later<server_state> ask_state(connection& server, state_question question) {
   return server.ask<server_state>([&](server_state& found) {
     const auto* semi_sync = server.server().semi_sync;
     const bool minds_loss = !server.address().allows_lost_writes;
     // A replica that the session could tell in no other way stays one.
     found.read_only = server.server().is_replica;
-    server.queue(select_state(known, semi_sync),
-                 [&found, semi_sync, minds_loss, asked = steady_clock::now()](fields& row) {
-                   found.schema = row.number();
+    server.queue(select_state(question, semi_sync),
+                 [&found, question, semi_sync, minds_loss, asked = steady_clock::now()](fields& row) {
+                   if (question.row_count) require_row_count(row, *question.row_count);
                    const bool is_rehearsal = row.number() != 0;
+                   found.schema = row.number();
                    found.catalog = catalog_stamp{row.number()};
                    found.repair = repair_stamp{row.number()};
                    if (const auto age = row.text(); !age.empty())
@@ -77,6 +80,11 @@ later<server_state> ask_state(connection& server, tables known) {
       server.queue(show_sources, [&found](fields& /*source*/) { found.read_only = true; });
     server.look_for_semi_sync();
   });
+}
+
+void require_row_count(fields& row, std::size_t expected) {
+  if (std::cmp_not_equal(row.number(), expected))
+    throw store_error{failure::stale, "an account's row has gone"};
 }
 
 void require_safe_writer(const server_state& found) {

@@ -10,11 +10,21 @@ struct server_state : survey {
   std::int64_t schema = 0;
 };
 
-/// Whether the database has this release's tables. Without them the `schema` and the stamps are 0.
-enum class tables { exist, may_be_missing };
+/// A statement, and each table in it, takes a lone write about 2% longer. So one may do less, and more.
+struct state_question {
+  /// Without this release's tables, the `schema` and the stamps are 0.
+  bool has_tables = true;
+  /// Otherwise the database is taken to be for no rehearsal.
+  bool asks_for_rehearsal = true;
+  /// See `require_row_count`.
+  std::optional<std::size_t> row_count{};
+};
 
 /// It takes no round trip of its own.
-later<server_state> ask_state(connection&, tables);
+later<server_state> ask_state(connection&, state_question = {});
+
+/// Reads the ROW_COUNT() of the statement before, and throws `failure::stale` if it is another.
+void require_row_count(fields&, std::size_t expected);
 
 /// Throws `store_error` if the server is read-only, is a replica, or could lose a commit.
 void require_safe_writer(const server_state&);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <variant>
 
@@ -79,20 +80,26 @@ struct change_set {
   std::vector<account_write> accounts{};
   /// For `transactions`.
   std::vector<codec::row> rows{};
-  keyed_tables<row_changes> tables{};
+  /// Most writes have none of these.
+  economy::boxed<keyed_tables<row_changes>> tables{};
   std::vector<other_change> others{};
 
   template <class Row>
   void put(Row row) {
-    std::get<row_changes<Row>>(tables).put.push_back(std::move(row));
+    edit<Row>().put.push_back(std::move(row));
   }
   template <class Row>
   void erase(Row row) {
-    std::get<row_changes<Row>>(tables).deleted.push_back(std::move(row));
+    edit<Row>().deleted.push_back(std::move(row));
   }
   template <class Row>
   [[nodiscard]] const row_changes<Row>& of() const {
-    return std::get<row_changes<Row>>(tables);
+    static const row_changes<Row> none;
+    return tables ? std::get<row_changes<Row>>(*tables) : none;
+  }
+  template <class Row>
+  row_changes<Row>& edit() {
+    return std::get<row_changes<Row>>(tables ? *tables : tables.emplace());
   }
 };
 

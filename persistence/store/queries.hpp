@@ -60,11 +60,14 @@ struct account_writes {
   list_of<std::string> accounts;
 };
 
-// `transactions`
+// `transactions`. A row may have megabytes, so these clip each of its long columns. See row_pages.hpp.
+
+inline constexpr std::size_t clipped_column_bytes = 2048;
 
 struct rows {
   using answer = std::vector<codec::row>;
   std::span<const codec::position> places;
+  bool is_clipped = true;
 };
 struct keys {
   using answer = std::vector<codec::row>;

@@ -9,6 +9,9 @@ namespace bursar::persistence {
 /// or vanished. It is half the default deadline, so that the requests that waited for them still succeed.
 inline constexpr std::chrono::seconds session_idle_limit{5};
 
+/// For `isolation::patient_snapshot`.
+inline constexpr std::chrono::seconds patient_idle_limit{600};
+
 /// Whoever keeps a connection uses it at least this often.
 inline constexpr std::chrono::seconds longest_rest{2};
 

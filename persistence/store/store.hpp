@@ -15,6 +15,9 @@ enum class isolation {
   latest,
   /// Every statement sees the same moment.
   snapshot,
+  /// The same, for a reader that takes no lock. The server waits minutes for it, in this unit and until the
+  /// next.
+  patient_snapshot,
   /// Each statement also sees what open transactions have written. Nothing may be built on it.
   uncommitted,
 };

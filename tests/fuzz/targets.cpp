@@ -87,8 +87,11 @@ bool fuzz_row(std::string_view bytes) {
 }
 
 bool fuzz_catalog(std::string_view bytes) {
+  const auto in_pieces = [&] { return codec::parse_catalog(bytes, "fuzz", 1); };
+  parses(in_pieces);
   return if_parsed([&] { return codec::parse_catalog(bytes, "fuzz"); },
-                   [](const economy::catalog& terms) {
+                   [&](const economy::catalog& terms) {
+                     require_same(in_pieces() == terms);
                      economy::review(terms, {});
                      require_same(codec::decode_catalog(codec::encode(terms)) == terms);
                    });

@@ -26,6 +26,8 @@ class simulation {
             [](caf::actor_system_config& config) { config.set("scheduler.policy", caf::atom("testing")); }),
         scheduler_(dynamic_cast<caf::scheduler::test_coordinator&>(system_.get().scheduler())) {
     database_.memory->clock = [this] { return calendar_time(); };
+    // So that loads often have to come back for whole rows.
+    if (one_in(3)) database_.memory->clipped_column_bytes = 1 + random_() % 100;
     database_.memory->tables.secret = std::to_string(seed);
     persistence::publish_catalog(
         *open_memory_store(database_.memory),

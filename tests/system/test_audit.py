@@ -2,8 +2,8 @@
 
 import re
 
-from harness import (DatabaseTest, batch, edit_of, eventually, forge, gift, grant, hand_over, hold, keyed, lines_of,
-                     purchase, spend, write)
+from harness import (DatabaseTest, batch, bursar, edit_of, eventually, forge, free_port, gift, grant, hand_over, hold,
+                     keyed, lines_of, purchase, spend, write)
 
 MIRA = "account = 'mira' AND sequence"
 TABLES = ["account_state", "claims", "stock", "item_state", "transactions"]
@@ -153,6 +153,13 @@ class Audit(DatabaseTest):
         damaged = self.dump()
         self.assertIn("0 mended", self.run_command("audit", "--repair", "--yes").stdout)
         self.assertEqual(self.dump(), damaged)
+
+    def test_a_failure_to_run_has_another_status_than_a_mismatch(self):
+        self.sql("RENAME TABLE claims TO away")
+        for url in (self.url, self.url_at(free_port())):
+            failed = bursar("audit", "--db", url)
+            self.assertEqual(failed.returncode, 3)
+            self.assertIn("the audit didn't finish", failed.stderr)
 
     def test_no_false_alarm_under_load(self):
         requests = []

@@ -148,6 +148,18 @@ class Draws(DatabaseTest):
         self.forge("remarks", b"\xa4gold", b"\xa4grey")
         self.assertIn(f'account "mira": row 2 has draw {first} as "grey"', self.findings())
 
+    def test_it_does_so_also_when_the_versions_are_too_many_to_keep(self):
+        filler = "".join(f"[tables.t{table}.entries]\n" + "".join(f"e{number}.weight = 1\n" for number in range(10_000))
+                         for table in range(11))
+        self.succeed("catalog", "publish", write(CATALOG + filler))
+        self.apply(grant("jun", gold=1000), purchase("jun", "ten"))
+        self.publish()
+        told = self.apply(purchase("mira", "ten"), purchase("mira", "ten"))[0]
+        self.succeed("audit")
+        self.forge("remarks", b"\xa4gold", b"\xa4grey")
+        first = [draw["entries"] for draw in told["draws"]].index(["gold"])
+        self.assertIn(f'account "mira": row 2 has draw {first} as "grey"', self.findings())
+
     def test_the_audit_holds_the_ledger_against_the_draws(self):
         self.apply(purchase("mira", "ten"))
         self.forge("ledger_lines", '["hero",1,1]', '["hero",2,2]')

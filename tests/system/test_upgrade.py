@@ -55,7 +55,7 @@ class Upgrade(Restored):
             for words in (["balance", "mira"], ["grant", sheet, "--key", "k", "--reason", "r", "--dry-run"], ["audit"],
                           ["apply"], ["catalog", "publish", CATALOG], ["serve", "--node", "0"], ["report", "paid"]):
                 refused = self.run_command(*words)
-                self.assertEqual(refused.returncode, 1)
+                self.assertEqual(refused.returncode, 3 if words == ["audit"] else 1)
                 self.assertRegex(refused.stderr, f"has schema {version}.*bursar migrate")
             host = subprocess.run([BUILD / "first_purchase", self.url], capture_output=True, text=True)
             self.assertIn("the setting migrate", host.stderr)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "persistence/mysql/server_state.hpp"
 #include "persistence/mysql/sql/keyed_tables.hpp"
 #include "persistence/store/changes.hpp"
 
@@ -30,23 +31,23 @@ inline void queue_upsert(connection& server, list_of<account_write> writes, cons
       {}, after);
 }
 
-inline void queue_compare_and_set(connection& server, list_of<account_write> writes) {
+/// `queue_last_count` must queue a statement that fails unless ROW_COUNT() is the number that it is given.
+inline void queue_compare_and_set(connection& server, list_of<account_write> writes,
+                                  const std::function<void(std::size_t)>& queue_last_count) {
   std::vector<const account_write*> first_writes;
   std::vector<const account_write*> later_writes;
   for (const auto* each : writes) (each->basis.sequence == 0 ? first_writes : later_writes).push_back(each);
   queue_upsert(server, first_writes, "sequence = 0", [](const account_write& /*each*/) { return 1; });
   // These rows exist, so the value that would start `writes` is free to carry the head that is expected.
+  const auto expected = [](const account_write& each) {
+    return static_cast<std::int64_t>(each.basis.nonce) ^ each.basis.sequence;
+  };
   // An update counts as two rows. One that was inserted instead shows that the database has gone back.
+  auto left = later_writes.size();
   queue_upsert(
-      server, later_writes, "commit_id ^ sequence ^ VALUES(writes) = 0",
-      [](const account_write& each) {
-        return static_cast<std::int64_t>(each.basis.nonce) ^ each.basis.sequence;
-      },
-      [&](std::size_t rows) {
-        server.queue("SELECT ROW_COUNT()", [rows](fields& count) {
-          if (std::cmp_not_equal(count.number(), 2 * rows))
-            throw store_error{failure::stale, "an account's row has gone"};
-        });
+      server, later_writes, "commit_id ^ sequence ^ VALUES(writes) = 0", expected, [&](std::size_t rows) {
+        if ((left -= rows) == 0) return queue_last_count(2 * rows);
+        server.queue("SELECT ROW_COUNT()", [rows](fields& count) { require_row_count(count, 2 * rows); });
       });
 }
 

@@ -27,7 +27,7 @@ void read_field(fields& from, Field& value) {
 template <class Field>
 void write_field(sql_text& sql, const column<const Field>& each) {
   if constexpr (std::is_same_v<Field, std::string>) {
-    each.is_nullable ? sql << nullable{each.value} : sql << each.value;
+    sql << stored{each.value, each.is_nullable};
   } else if constexpr (std::is_same_v<Field, economy::item_place>) {
     sql << codec::name_of(each.value);
   } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {

@@ -8,11 +8,17 @@
 
 namespace bursar::persistence::mysql {
 
-inline sql_text select_rows() {
-  return sql_text{
+inline sql_text select_rows(bool is_clipped = true) {
+  sql_text sql{
       "SELECT t.account, t.sequence, t.transaction_id, t.version, t.request_key, t.time_ms, "
-      "t.catalog_version, "
-      "t.request, t.ledger_lines, t.remarks, t.notes, t.records, t.batch"};
+      "t.catalog_version, t.batch"};
+  sql_text size{"0"};
+  for (const auto* column : {"t.request", "t.ledger_lines", "t.remarks", "t.notes", "t.records"}) {
+    is_clipped ? sql << ", LEFT(" << column << ", " << query::clipped_column_bytes << ")"
+               : sql << ", " << column;
+    size << " + IFNULL(LENGTH(" << column << "), 0)";
+  }
+  return sql << ", " << size;
 }
 
 inline row_reader into(std::vector<codec::row>& rows) {
@@ -25,8 +31,9 @@ inline row_reader into(std::vector<codec::row>& rows) {
     row.key = f.text();
     row.time = timestamp{std::chrono::milliseconds{f.number()}};
     row.catalog_version = f.number();
-    for (auto* bytes : {&row.request, &row.lines, &row.remarks, &row.notes, &row.records, &row.batch})
-      *bytes = f.text();
+    row.batch = f.text();
+    for (const auto column : codec::row::long_columns) row.*column = f.text();
+    row.bytes_clipped = static_cast<std::size_t>(f.number()) - row.bytes();
   };
 }
 
@@ -59,10 +66,13 @@ inline sql_text passing(const economy::history_filter& filter) {
 }
 
 inline void queue(connection& server, const query::rows& asked, std::vector<codec::row>& found) {
-  queue_for_keys(server, {select_rows(), "transactions"}, asked.places, position_key, into(found));
+  if (asked.places.empty()) return;
+  queue_for_keys(server, {select_rows(asked.is_clipped), "transactions"}, asked.places, position_key,
+                 into(found));
 }
 
 inline void queue(connection& server, const query::keys& asked, std::vector<codec::row>& found) {
+  if (asked.wanted.empty()) return;
   const auto key_in = [](const account_key& each) {
     return std::tuple{column{"account", each.account}, column{"request_key", each.key}};
   };
@@ -154,9 +164,10 @@ inline void queue_insert(connection& server, list_of<codec::row> rows) {
   for (const auto& [name, value] : in_use) head << ", " << name;
   head << ") VALUES ";
   server.queue_list(head.str().c_str(), rows, [&](sql_text& sql, const codec::row* r) {
-    sql << "(" << r->account << "," << r->sequence << "," << r->transaction << "," << r->version << ","
-        << r->time << "," << r->catalog_version << "," << r->request << "," << r->op;
-    for (const auto& [name, value] : in_use) sql << "," << nullable{r->*value};
+    sql << "(" << stored{r->account} << "," << r->sequence << "," << stored{r->transaction} << ","
+        << r->version << "," << r->time << "," << r->catalog_version << "," << r->request << ","
+        << stored{r->op};
+    for (const auto& [name, value] : in_use) sql << "," << stored{r->*value, true};
     sql << ")";
   });
 }

@@ -1,0 +1,219 @@
+"""Legal input at its largest takes bounded memory, and reads no more than it must.
+
+BURSAR_SCALE=1 gives the full sizes, which `scripts/release bounds` runs, and 10 ten times those. Each case prints what
+it measured.
+"""
+
+import collections
+import http.client
+import json
+import os
+import resource
+import subprocess
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from gateway import TOKEN, GatewayTest
+from harness import (BUILD, ENVIRONMENT, TAKE_EVENTS, DatabaseTest, eventually, grant, hold, keyed, lines_of, outcome,
+                     purchase, scratch, write)
+
+SCALE = float(os.environ.get("BURSAR_SCALE", 0.1))
+MAX_MB = 200
+DATA = "x" * 4096
+GOODS = "assets.gold = {}\nassets.blade = { unique = true, tradable = true }\n"
+
+
+def scaled(count):
+    return max(int(count * SCALE), 1)
+
+
+def peak_mb(process):
+    return int(Path(f"/proc/{process.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+
+
+class Measured(DatabaseTest):
+    catalog = write(GOODS)
+
+    def measure(self, *words, status=0, most=MAX_MB, label=None):
+        """Returns the file of its output."""
+        output, usage = scratch() / "output", scratch() / "usage"
+        with open(output, "w") as printed:
+            finished = subprocess.run(["time", "-f", "%M %e", "-o", usage, BUILD / "bursar", *words, "--db", self.url],
+                                      stdout=printed, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT)
+        kilobytes, seconds = usage.read_text().split()[-2:]
+        print(f"{label or words[0]}: {int(kilobytes) >> 10} MB, {seconds} s")
+        self.assertEqual(finished.returncode, status, finished.stderr)
+        self.assertLess(int(kilobytes) >> 10, most, words)
+        return output
+
+    def large_items(self, account, sets=1):
+        made = self.apply(*[keyed("grant", account, new_items=[{"asset": "blade", "data": DATA}] * 8)
+                            for _ in range(8 * sets)])
+        ids = [{"id": item["id"]} for result in made for item in result["items"]]
+        return made, [ids[first:first + 64] for first in range(0, len(ids), 64)]
+
+    def bytes_sent(self):
+        return int(self.sql("SHOW GLOBAL STATUS LIKE 'Bytes_sent'")[0][1])
+
+
+def results_in(output):
+    with open(output) as lines:
+        yield from map(json.loads, lines)
+
+
+class LargeRows(Measured):
+    def test_each_reader_of_trades_of_64_full_items(self):
+        made, (items,) = self.large_items("a")
+        trades = [keyed("transfer", giver, moves=[{"from": giver, "to": taker, "items": items}], reason="a trade")
+                  for giver, taker in ["ab", "ba"] * scaled(1050)]
+        requests = write(lines_of(trades))
+        self.measure("apply", requests, label="the trades")
+        self.assertTrue(all(each["replayed"] for each in results_in(self.measure("apply", requests, label="resent"))))
+        self.measure("audit")
+        serving = self.start("serve", "--node", "0", "--db", self.url)
+        eventually(lambda: self.sql("SELECT mismatches FROM last_audit") == [(0,)], 600)
+        self.assertLess(peak_mb(serving), MAX_MB)
+        serving.end()
+        for words in (["events"], TAKE_EVENTS):
+            ids = [event["id"] for event in results_in(self.measure(*words))]
+            self.assertEqual((len(ids), len(set(ids))), (8 + 2 * len(trades),) * 2)
+        self.measure("trace", *[each["transaction"] for each in made], "--account", "a")
+        reads = [{"op": "history", "account": "a", "limit": 500}] * 40 + [{"op": "lookup", "item": items[0]["id"]}] * 8
+        pages = results_in(self.measure("apply", write(lines_of(reads)), label="histories and trails"))
+        self.assertEqual({len(page.get("transactions") or page["trail"]) for page in pages}, {32})
+        self.assertEqual(self.versions_in_history("b"), list(range(len(trades), 0, -1)))
+        self.assertIn(f"in {2 * len(trades)} rows", self.measure("erase", "a", "--yes").read_text())
+
+    def versions_in_history(self, account):
+        engine, versions, place = self.engine(), [], {}
+        while place.get("before", True):
+            page = engine.ask({"op": "history", "account": account, "limit": 100} | place)
+            versions += [each["version"] for each in page["transactions"]]
+            place = {"before": page.get("next")}
+        return versions
+
+    def test_releasing_lapsed_holds_reads_each_about_twice(self):
+        sets = self.large_items("a", scaled(1000))[1]
+        self.allow_any_clock()
+        self.measure("apply", write(lines_of(hold("a", {}, items=items, lasts="1h") for items in sets)), "--now",
+                     "2030-01-01T00:00:00Z", label="the holds")
+        inbox, = results_in(self.measure("apply", write(lines_of([{"op": "holds", "account": "a", "limit": 500}])),
+                                         "--now", "2030-01-01T00:00:00Z", label="a page of them"))
+        self.assertEqual(len(inbox["holds"]), 32)
+        before = self.bytes_sent()
+        serving = self.start("serve", "--node", "0", "--db", self.url, "--now", "2030-01-02T00:00:00Z", "--config",
+                             write("audit_interval_seconds = 0"))
+        eventually(lambda: not self.sql("SELECT 1 FROM open_holds LIMIT 1"), 1200)
+        read = self.bytes_sent() - before
+        print(f"releasing {len(sets)} holds: read {read >> 20} MB, in {peak_mb(serving)} MB")
+        self.assertLess(read, 3 * len(sets) * 64 * len(DATA))
+        self.assertLess(peak_mb(serving), MAX_MB)
+
+
+def table(name, entries, inner=None, first_weight=1):
+    prize = f'table = "{inner}"' if inner else "grants.gold = 1"
+    return f"[tables.{name}.entries]\n" + "".join(
+        f"e{number} = {{ weight = {1 if number else first_weight}, {prize} }}\n" for number in range(entries))
+
+
+class Draws(Measured):
+    def test_the_audit_of_thousands_of_draws_on_a_full_table(self):
+        self.succeed("catalog", "publish", write(GOODS + "offers.pull = { price = {}, draws.t = 1000 }\n"
+                                                 + table("t", 10_000)))
+        self.measure("apply", write(lines_of(purchase(f"p{number % 9}", "pull") for number in range(scaled(240)))))
+        self.measure("audit")
+
+    def test_the_audit_reads_each_catalog_a_few_times_however_many_there_are(self):
+        for day in range(1, scaled(365) + 1):
+            self.succeed("catalog", "publish", write(GOODS + "offers.pull = { price = {}, draws.t = 10 }\n"
+                                                     + table("t", 5000, first_weight=day)))
+            self.apply(*[purchase(f"p{number}", "pull") for number in range(100)])
+            if day in (90, 110):
+                self.measure("audit", label=f"the audit of {day} versions")
+        stored, before = self.sql("SELECT SUM(LENGTH(terms)) FROM catalogs")[0][0], self.bytes_sent()
+        self.measure("audit", label=f"the audit of {day} versions")
+        self.assertLess(self.bytes_sent() - before, 5 * stored)
+
+
+class HeavyRequests(GatewayTest):
+    catalog = write(GOODS + "offers.pull = { price = {}, draws.t0 = 1000 }\n"
+                    + "".join(table(f"t{level}", 10_000, level < 7 and f"t{level + 1}") for level in range(8)))
+
+    def send(self, request):
+        link = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        link.request("POST", f"/v1/accounts/{request.pop('account')}/{request.pop('op')}",
+                     headers={"Authorization": f"Bearer {TOKEN}", "Idempotency-Key": request.pop("key")},
+                     body=json.dumps(request))
+        reply = link.getresponse()
+        text = reply.read()
+        link.close()
+        return "ok" if reply.status == 200 else outcome(json.loads(text))
+
+    def flood(self, label, callers, requests):
+        """Returns how they ended. A stranger writes all the while."""
+        done, waits = threading.Event(), []
+
+        def play_the_stranger():
+            while not done.wait(0.02):
+                started = time.monotonic()
+                waits.append((self.send(grant("stranger", gold=1)), time.monotonic() - started))
+
+        with ThreadPoolExecutor(callers + 1) as pool:
+            stranger = pool.submit(play_the_stranger)
+            try:
+                ended = collections.Counter(pool.map(self.send, requests))
+            finally:
+                done.set()
+            stranger.result()
+        print(f"{label}: {dict(ended)}; a stranger waited up to {max(wait for _, wait in waits) * 1000:.0f} ms; "
+              f"{peak_mb(self.gateway)} MB")
+        self.assertEqual({each for each, _ in waits}, {"ok"})
+        return ended
+
+    def test_they_pass_or_are_overloaded_and_a_stranger_is_served(self):
+        self.gateway.end()
+        self.serve(self.url, "--config", write("audit_interval_seconds = 0"))
+        pulls = [purchase(f"p{number % 16}", "pull") for number in range(scaled(320))]
+        self.assertEqual(self.flood("draws", 16, pulls).keys(), {"ok"})
+        grants = [grant(f"p{number}", blade=1000) for number in range(scaled(400))]
+        self.assertLessEqual(self.flood("grants", len(grants), grants).keys(), {"ok", "overloaded"})
+        refunds = [keyed("refund", account.decode(), of=transaction.decode()) for account, transaction in self.sql(
+            "SELECT account, transaction_id FROM transactions WHERE op = 'grant' AND account <> 'stranger'")]
+        self.assertLessEqual(self.flood("refunds", len(refunds), refunds).keys(), {"ok", "overloaded"})
+
+
+class LargeFiles(Measured):
+    def test_a_catalog_of_short_offers(self):
+        offers = "".join(f"o{number}={{price={{gold=1}},grants={{a=1}}}}\n" for number in range(min(scaled(400_000), 400_000)))
+        text = GOODS + "assets.a = {}\n[offers]\n" + offers
+        engine = self.engine()
+        self.measure("catalog", "publish", write(text + "z = 1"), status=1, most=100 + 300 * SCALE, label="refusing")
+        self.measure("catalog", "publish", write(text), most=100 + 700 * SCALE, label=f"publishing {len(text) >> 20} MiB")
+        self.assertEqual([outcome(engine.ask(purchase(f"p{number}", "o7"))) for number in range(8)], ["insufficient"] * 8)
+        print(f"an engine with it: {peak_mb(engine)} MB")
+        self.assertLess(peak_mb(engine), 100 + 400 * SCALE)
+
+    def test_a_catalog_of_dotted_keys(self):
+        for offers in (scaled(12_000), min(scaled(120_000), 240_000)):
+            self.measure("catalog", "publish", write(GOODS + "assets.a = {}\n" + "".join(
+                f"offers.o{number}.price.gold = 1\noffers.o{number}.grants.a = 1\n" for number in range(offers))),
+                most=100 + 300 * SCALE, label=f"publishing {offers} offers")
+
+    def test_a_payout_of_64_assets(self):
+        names = [f"a{number}" for number in range(64)]
+        self.succeed("catalog", "publish", write(GOODS + "".join(f"assets.{name} = {{}}\n" for name in names)))
+        sheet = ",".join(["account", *names]) + "".join(f"\np{number}" + ",1" * 64
+                                                        for number in range(min(scaled(410_000), 410_000)))
+        self.measure("grant", write(sheet), "--key", "k", "--reason", "r", "--new-accounts", "--dry-run",
+                     label=f"a payout of {len(sheet) >> 20} MiB")
+
+    def test_running_out_of_memory_says_so(self):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_DATA, (100 << 20,) * 2)
+
+        catalog = write(GOODS + "[offers]\n" + "".join(f"o{number}={{price={{}},grants={{}}}}\n" for number in range(400_000)))
+        failed = subprocess.run([BUILD / "bursar", "catalog", "check", catalog], preexec_fn=cap, capture_output=True,
+                                text=True)
+        self.assertEqual((failed.returncode, failed.stderr[-22:]), (3, "bursar: out of memory\n"))
