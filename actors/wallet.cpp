@@ -5,9 +5,9 @@
 namespace bursar::actors {
 
 void recent_results::remember(const codec::row& row, std::size_t capacity) {
-  // One with hundreds of items or draws is left to the database.
-  constexpr std::size_t max_bytes = 16'384;
-  if (row.remarks.size() + row.records.size() > max_bytes) return;
+  // One with dozens of items or draws is left to the database.
+  constexpr std::size_t max_bytes = 4096;
+  if (row.bytes() > max_bytes) return;
   if (oldest_first_.size() == capacity) oldest_first_.erase(oldest_first_.begin());
   oldest_first_.push_back({std::hash<std::string>{}(row.key), codec::pack(row)});
 }
