@@ -26,7 +26,8 @@ constexpr auto lasting_lock = 50ms;
 constexpr auto longest_engine_lock = persistence::session_idle_limit + 500ms;
 
 /// A large row is mostly items, and a rule that reads it may change each.
-constexpr std::size_t loaded_bytes_in_a_unit = 256;
+constexpr std::size_t bytes_in_a_unit_of_writing = 256;
+constexpr std::size_t bytes_in_a_unit_of_reading = 4096;
 
 constexpr std::string_view too_late = "the database didn't get to this request in time";
 
@@ -367,7 +368,12 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
   // They will be made again, and may be large.
   for (auto& each : calls_) each.decided = {};
   // Time may have given it many holds to release, or it may refund a large transaction.
-  const auto work = std::max(asked.rows.size() / calls_.size(), large_bytes_ / loaded_bytes_in_a_unit);
+  const bool may_write = !asked.due_pages.empty() || std::ranges::any_of(calls_, [](const open_call& each) {
+    return economy::is_write(each.call->request());
+  });
+  const auto work =
+      std::max(asked.rows.size() / calls_.size(),
+               large_bytes_ / (may_write ? bytes_in_a_unit_of_writing : bytes_in_a_unit_of_reading));
   if (auto wait = await_share({economy::class_of(work), work}, pause)) {
     deferred_ = std::make_unique<economy::questions>(std::move(asked));
     return wait;

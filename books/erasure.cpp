@@ -239,6 +239,11 @@ erasure::erasure(store& db, erasure_order order, const std::function<void(std::i
   {
     const unit_of_work transaction{db, isolation::latest};
     own_rows_ = read_account(db, order_.account).head.sequence;
+    // The account's row may be damaged.
+    while (const auto next = db.read(query::skip_rows{{order_.account, own_rows_}, 1})) {
+      if (next->account != order_.account) break;
+      own_rows_ = next->sequence;
+    }
   }
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};

@@ -45,11 +45,17 @@ outbox_reader::page outbox_reader::read_after(persistence::store& db, std::int64
     for (auto& row : db.read(persistence::query::rows{positions}))
       stored[{row.account, row.sequence}] = std::move(row);
 
-    for (std::size_t index = 0, bytes = 0, rows_of_earlier_ids = 0; index < positions.size(); ++index) {
-      if (index != 0 && listed_in[index] != listed_in[index - 1]) rows_of_earlier_ids = rows.size();
+    struct {
+      std::size_t rows = 0;
+      std::size_t given = 0;
+    } of_earlier_ids;
+    for (std::size_t index = 0, bytes = 0; index < positions.size(); ++index) {
+      if (index != 0 && listed_in[index] != listed_in[index - 1])
+        of_earlier_ids = {rows.size(), found.given.size()};
       if (bytes >= persistence::scanned_page_bytes) {
         found.ids.erase(std::ranges::find(found.ids, listed_in[index]), found.ids.end());
-        if (!found.ids.empty()) rows.resize(rows_of_earlier_ids);
+        if (!found.ids.empty()) rows.resize(of_earlier_ids.rows);
+        found.given.resize(of_earlier_ids.given);
         break;
       }
       auto row = stored.extract(positions[index]);

@@ -17,7 +17,7 @@ class outbox_reader {
     /// Of the rows, in order. Empty if there are none, or if the first has events left after this page.
     std::vector<std::int64_t> ids;
     std::vector<event> events;
-    /// The ids of the events that were left out because they had been given.
+    /// The ids of those rows' events that were left out because they had been given.
     std::vector<std::string> given;
 
     [[nodiscard]] bool is_empty() const { return ids.empty() && events.empty(); }

@@ -50,12 +50,17 @@ relay::relay(persistence::environment& shared, event_sink sink, stall_test is_st
 relay::progress relay::step() {
   if (!lease_.keep(*db_)) return progress::another_holds_the_lease;
   const auto page = outbox_.read_after(*db_, 0, taken_);
-  if (page.is_empty()) return progress::nothing_pending;
-  taken_ = {page.given.begin(), page.given.end()};
+  if (page.is_empty()) {
+    taken_.clear();
+    return progress::nothing_pending;
+  }
+  // Only a relay that keeps losing its lease gathers so many.
+  if (taken_.size() > 16 * outbox_reader::max_events) taken_ = {page.given.begin(), page.given.end()};
   if (!page.events.empty()) offer(page.events);
   if (page.ids.empty()) return progress::delivered;
   if (lease_.fenced(*db_, [&] { db_->apply(persistence::change::delete_outbox{page.ids}); })) {
-    taken_.clear();
+    for (const auto& id : page.given) taken_.erase(id);
+    for (const auto& each : page.events) taken_.erase(each.id);
   } else {
     shared_.log.write(log_level::warning, "relay",
                       "the relay lost its lease, so another may deliver its last events again");

@@ -10,8 +10,8 @@
 namespace bursar::codec {
 namespace {
 
-constexpr auto id_sections =
-    std::to_array<std::string_view>({"assets", "pools", "tables", "offers", "rewards"});
+/// Any other name is taken for a section of ids, so that a misspelt one is never parsed whole.
+constexpr auto plain_sections = std::to_array<std::string_view>({"calendar", "accounts"});
 
 struct statement {
   /// With its line's end.
@@ -97,7 +97,7 @@ void catalog_document::split(std::string_view text) {
     }
     path = header_path;
     if (!is_header) add_key(start, path);
-    if (path.size() < 2 || std::ranges::count(id_sections, path[0]) == 0) path.assign(2, {});
+    if (path.size() < 2 || std::ranges::count(plain_sections, path[0]) != 0) path.assign(2, {});
     stretch next{path[0], path[1], own, is_header ? "" : header, line, values};
     if (!is_closed) {
       // It has swallowed the rest of the file, whose absence would be blamed on other lines.

@@ -197,13 +197,14 @@ bool has_landed(store& db, const codec::row& witness) {
 
 void committer::write(std::vector<job_ptr> jobs) {
   for (int collisions = 0; !jobs.empty(); drop_finished(jobs)) {
+    const bool prechecks_keys = key_prechecks_left_ != 0;
     try {
       try_write(jobs);
       if (std::ranges::any_of(jobs, &job::ended_as<verdicts::expired>)) return;
     } catch (const store_error& cause) {
       const bool is_duplicate = cause.kind() == failure::duplicate;
       if (!is_duplicate && cause.kind() != failure::stale) throw;
-      if (++collisions > max_collisions) {
+      if (++collisions > max_collisions && (prechecks_keys || !is_duplicate)) {
         if (!is_duplicate || jobs.size() != 1) throw;
         // Its accounts' rows are current, and its keys and claims are free.
         jobs.front()->verdict = verdicts::failed{

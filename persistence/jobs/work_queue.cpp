@@ -32,6 +32,12 @@ lane lane_of(const job& work) {
                                                                                   : lane::loads;
 }
 
+std::size_t share_of(lane asking, std::size_t connections) {
+  const auto quarter = std::max<std::size_t>(connections / 4, 1);
+  if (asking == lane::large_loads || asking == lane::large_writes) return quarter;
+  return asking == lane::writes ? connections - quarter : connections / 2;
+}
+
 }  // namespace
 
 work_queue::line& work_queue::line_of(const job& work) {
@@ -50,9 +56,7 @@ std::optional<assignment> work_queue::take(instant now) {
   for (std::size_t tried = 0; tried < running_.size(); ++tried) {
     const auto index = next_lane_++ % running_.size();
     const auto tried_lane = static_cast<lane>(index);
-    const auto share =
-        connections_ / (tried_lane == lane::large_loads || tried_lane == lane::large_writes ? 4 : 2);
-    if (running_.at(index) >= std::max<std::size_t>(share, 1)) continue;
+    if (running_.at(index) >= share_of(tried_lane, connections_)) continue;
     if (auto taken = take_from(tried_lane, now)) {
       ++running_.at(index);
       return assignment{tried_lane, std::move(*taken)};

@@ -8,8 +8,8 @@
 
 namespace bursar::persistence {
 
-/// Large reads and large writes may each use a quarter of the connections, and each other lane half, so that
-/// no one lane can stall the others.
+/// So that no lane can stall the others, writes may use three quarters of the connections, large reads and
+/// large writes a quarter each, and each other lane half.
 enum class lane : std::uint8_t { loads, large_loads, writes, large_writes, retries };
 
 struct assignment {

@@ -209,7 +209,7 @@ void worker::plan_retry(group work, failure kind, std::string_view cause, report
     return;
   }
 
-  const bool unexplained = kind == failure::other || kind == failure::duplicate;
+  const bool unexplained = kind == failure::other || kind == failure::duplicate || kind == failure::stale;
   fail_hopeless(work, kind, cause, outcome);
   if (work.jobs.empty()) return;
 

@@ -78,8 +78,12 @@ void connection::note_read_only() {
     throw store_error{failure::connection, "the database has become read-only, or a replica"};
 }
 
+void connection::make_room(std::size_t bytes) {
+  if (packet_.size() + bytes >= std::min(max_statement_bytes(), max_packet_bytes)) send_queued();
+}
+
 void connection::queue(const sql_text& sql, row_reader read) {
-  if (packet_.size() + sql.size() >= std::min(max_statement_bytes(), max_packet_bytes)) send_queued();
+  make_room(sql.size());
   if (failure_) return;
   if (sql.size() > max_statement_bytes()) {
     return fail(std::make_exception_ptr(store_error{

@@ -42,7 +42,7 @@ class connection {
 
   /// Queues `head`, a list with an item for each of `items`, and `tail`. A list that is too long for the
   /// server takes several statements, and an empty one none. `after_each` gets the number of items of each
-  /// statement, once that is queued.
+  /// statement, once that is queued. It may queue one of up to 1 KiB, which the server then runs next.
   void queue_list(const char* head, const auto& items, const auto& write_item, const sql_text& tail = {},
                   const row_reader& read = {}, const std::function<void(std::size_t)>& after_each = {}) {
     for (auto next = items.begin(); next != items.end();) {
@@ -57,6 +57,7 @@ class connection {
           break;
         }
       }
+      if (after_each) make_room(list_.size() + tail.size() + max_follower_bytes);
       queue(list_ << tail, read);
       if (after_each) after_each(count);
     }
@@ -116,6 +117,7 @@ class connection {
   static constexpr std::size_t max_list_bytes = std::size_t{32} * 1024;
   /// Past a full group of plain purchases.
   static constexpr std::size_t max_packet_bytes = std::size_t{1} << 20;
+  static constexpr std::size_t max_follower_bytes = 1024;
   /// The protocol's, and room for the last statement that `send_queued` adds.
   static constexpr std::size_t packet_overhead = 32;
 
@@ -124,6 +126,8 @@ class connection {
   void open_at(std::size_t host, missing_database);
   std::shared_ptr<const queue_place> end_of_queue(std::shared_ptr<void> answer);
   void await(const queue_place&);
+  /// Starts another packet, unless this one has room for so many more bytes.
+  void make_room(std::size_t bytes);
   void send_queued();
   void take_result(bool has_rows, const queued_statement&);
   void fail(std::exception_ptr);

@@ -223,7 +223,7 @@ const char* const balances_view =
           ']]') USING utf8mb4), '$[*]' COLUMNS (
         asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
         amount BIGINT PATH '$[1]')) recent
-      LEFT JOIN saved_balances saved ON recent.amount IS NULL AND saved.account = a.account
+      LEFT JOIN saved_balances saved FORCE INDEX (PRIMARY) ON recent.amount IS NULL AND saved.account = a.account
         AND LOCATE(CONCAT(x'0a', saved.asset, x'09'), a.recent_balances) = 0
       WHERE recent.amount IS NOT NULL OR saved.amount IS NOT NULL)";
 

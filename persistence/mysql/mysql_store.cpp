@@ -53,8 +53,10 @@ void mysql_store::begin(isolation level) {
 }
 
 later<server_state> mysql_store::ask_state() {
-  auto asked = std::exchange(state_after_write_, std::nullopt);
-  return later<server_state>{[this, asked = asked ? std::move(*asked) : mysql::ask_state(server_)]() mutable {
+  auto begun = std::exchange(state_after_write_, std::nullopt);
+  // A packet that ends with a result needs no closing statement, so the sources come after a write's rows.
+  auto asked = begun ? ask_sources(server_, std::move(*begun)) : mysql::ask_state(server_);
+  return later<server_state>{[this, asked = std::move(asked)]() mutable {
     is_rehearsal_ = !state_.emplace(asked.get()).clock;
     return *state_;
   }};
@@ -98,7 +100,7 @@ void mysql_store::answer(const any_query& any) {
 
 void mysql_store::write_all(list_of<change_set> sets) {
   const sql_writer writer{server_, [this](std::size_t rows) {
-                            state_after_write_ = mysql::ask_state(
+                            state_after_write_ = ask_all_but_sources(
                                 server_, {.asks_for_rehearsal = is_rehearsal_, .row_count = rows});
                           }};
   write_in_order(sets, writer);

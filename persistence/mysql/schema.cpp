@@ -142,10 +142,11 @@ void make_balance_views(connection& server) {
 void fill_ahead(connection& server, metrics::log& log) {
   try_while_racing([&] {
     server.undo();
-    server.run(sql_text{"INSERT IGNORE INTO properties SELECT '"}
-               << filled_ahead << "', '' FROM DUAL WHERE (SELECT MAX(version) FROM bursar_schema) < "
-               << migrations().size());
-    server.make_durable();
+    server.run(sql_text{"INSERT IGNORE INTO properties VALUES ('"} << filled_ahead << "', '')");
+    // Only now, since the insert may have waited for the commit that put this release's version on record.
+    std::int64_t version = 0;
+    server.run("SELECT MAX(version) FROM bursar_schema", [&](fields& row) { version = row.number(); });
+    is_own_schema(version) ? server.undo() : server.make_durable();
   });
   fill_accounts(server, filled_ahead, log, "giving each account a row");
 }

@@ -55,7 +55,7 @@ sql_text select_state(state_question asked, const semi_sync_names* semi_sync) {
 
 }  // namespace
 
-later<server_state> ask_state(connection& server, state_question question) {
+later<server_state> ask_all_but_sources(connection& server, state_question question) {
   return server.ask<server_state>([&](server_state& found) {
     const auto* semi_sync = server.server().semi_sync;
     const bool minds_loss = !server.address().allows_lost_writes;
@@ -76,10 +76,23 @@ later<server_state> ask_state(connection& server, state_question question) {
                    if (minds_loss) read_flushing(row, found);
                    if (minds_loss && semi_sync != nullptr) read_semi_sync(row, *semi_sync, found);
                  });
-    if (server.server().shows_sources)
-      server.queue(show_sources, [&found](fields& /*source*/) { found.read_only = true; });
+  });
+}
+
+later<server_state> ask_sources(connection& server, later<server_state> the_rest) {
+  auto has_source = server.ask<bool>([&](bool& found) {
+    if (server.server().shows_sources) server.queue(show_sources, [&found](fields&) { found = true; });
     server.look_for_semi_sync();
   });
+  return later<server_state>{[the_rest = std::move(the_rest), has_source = std::move(has_source)]() mutable {
+    auto found = the_rest.get();
+    found.read_only = has_source.get() || found.read_only;
+    return found;
+  }};
+}
+
+later<server_state> ask_state(connection& server, state_question question) {
+  return ask_sources(server, ask_all_but_sources(server, question));
 }
 
 void require_row_count(fields& row, std::size_t expected) {

@@ -20,7 +20,9 @@ struct state_question {
   std::optional<std::size_t> row_count{};
 };
 
-/// It takes no round trip of its own.
+/// These take no round trip of their own. The whole state takes two statements, which may be sent apart.
+later<server_state> ask_all_but_sources(connection&, state_question);
+later<server_state> ask_sources(connection&, later<server_state> the_rest);
 later<server_state> ask_state(connection&, state_question = {});
 
 /// Reads the ROW_COUNT() of the statement before, and throws `failure::stale` if it is another.

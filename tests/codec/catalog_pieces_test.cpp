@@ -67,6 +67,13 @@ TEST(CatalogPieces, GiveTheSameFaultWithItsLine) {
   }
 }
 
+TEST(CatalogPieces, AMisspeltSectionOfMillionsOfValuesIsNamed) {
+  std::string toml = "assets.gold = {}\n[offer]\n";
+  for (int number = 0; number < 100'000; ++number)
+    toml += "o" + std::to_string(number) + ".tags = [1,1,1,1,1,1,1,1,1,1]\n";
+  EXPECT_EQ(fault_in_catalog(toml), fault_in_catalog("assets.gold = {}\n[offer]\n"));
+}
+
 TEST(CatalogPieces, AStatementOfMillionsOfValuesIsRefusedUnparsed) {
   std::string toml = "assets.gold = {}\nx = [";
   while (toml.size() < 3'000'000) toml += "1,";

@@ -35,6 +35,15 @@ TEST(WorkQueue, BesideARunningGroupTheNextWaitsBrieflyUntilItIsAsLarge) {
   EXPECT_EQ(push_and_take(0, now + work_queue::patience), 1U);
 }
 
+TEST(WorkQueue, WritesLeaveAQuarterOfTheConnections) {
+  work_queue queue{4, 10s, system_random};
+  const instant now{};
+  for (int running = 0; running <= 3; ++running) {
+    queue.push(job_of(row_of("a", 1, "k")), now);
+    EXPECT_EQ(queue.take(now).has_value(), running < 3);
+  }
+}
+
 TEST(WorkQueue, AJobThatCantFinishInTimeTakesNoPlaceInAGroup) {
   work_queue queue{2, 10s, system_random};
   const instant now{};

@@ -105,6 +105,14 @@ def check_batches(books, history):
             yield f"lost steps: {result}"
 
 
+def check_duels(books):
+    """Each of two accounts may spend its bullet only while the other has one."""
+    shots = Counter(account.split(":")[0] for (account, _), lines in books.lines.items()
+                    if lines.get("bullet") == (-1, 0))
+    yield from (f"both shots of {duel} landed" for duel, count in shots.items() if count > 1)
+    yield from [] if shots else ["no duel was fought"]
+
+
 def check_reads(books, reads, goods):
     """Each read must show a state that the account has been in, and none older than a caller knew of."""
     rows = defaultdict(list)

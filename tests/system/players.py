@@ -17,6 +17,7 @@ CATALOG = f"""
 assets.gold.tradable = true
 assets.sword = {{ tradable = true, max = 3 }}
 assets.free = {{}}
+assets.bullet = {{}}
 assets.paid = {{ paid = true, tradable = true }}
 pools.gems = ["free", "paid"]
 offers.sword = {{ price = {{ gold = 30 }}, grants = {{ sword = 1 }} }}
@@ -40,6 +41,11 @@ SPENT_GRANT = [{"paid": 50}, {"paid": -50}]
 READS = ("balance", "history", "shop", "items", "holds")
 
 
+def shot(duel, own, other):
+    """It only reads the other's account, so nothing but the comparison of that row keeps both shots from landing."""
+    return batch(f"{duel}:{own}", check(f"{duel}:{other}", bullet=1), spend(f"{duel}:{own}", bullet=1))
+
+
 class Players:
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -61,6 +67,9 @@ class Players:
         self.trades = collections.deque(maxlen=10)
         # (account, asset)
         self.debtors = collections.deque(maxlen=10)
+        # Those whose first shot hasn't been sent, and (duel, the first shot's thread).
+        self.duels = collections.deque(maxlen=10)
+        self.half_fought = collections.deque(maxlen=10)
         self.stopping = threading.Event()
 
     def _account(self):
@@ -71,6 +80,9 @@ class Players:
         dice = self.random
         if dice.random() < 0.04:
             return self._next_step_of_a_debt()
+        if dice.random() < 0.03:
+            duel = f"duel-{dice.getrandbits(48)}"
+            return batch(duel, grant(f"{duel}:a", bullet=1), grant(f"{duel}:b", bullet=1))
         if dice.random() < 0.02:
             return grant(self._account(), **dict.fromkeys(dice.sample(TRINKETS, 6), 1))
         if dice.random() > 0.2:
@@ -171,6 +183,11 @@ class Players:
 
     def _next_request(self):
         with self.lock:
+            if self.half_fought and self.half_fought[-1][1] != threading.get_ident():
+                return shot(self.half_fought.pop()[0], "b", "a")
+            if self.duels:
+                self.half_fought.append((self.duels.pop(), threading.get_ident()))
+                return shot(self.half_fought[-1][0], "a", "b")
             if self.random.random() < 0.15:
                 return self._new_read()
             if self.unsettled and self.random.random() < 0.3:
@@ -190,6 +207,8 @@ class Players:
             self.history.append((request, result))
             if result is None or result["status"] in ("unknown", "unavailable"):
                 self.unsettled.append(request)
+            elif request["account"].startswith("duel-"):
+                self.duels += [request["account"]] if ":" not in request["account"] and not result["replayed"] else []
             elif result["status"] == "ok":
                 self.transactions += [(each["account"], each["transaction"])
                                       for each in [result, *result.get("steps", [])[-1:]]]
@@ -235,7 +254,7 @@ class Players:
     def faults(self, session, events):
         books, goods = checker.Books(session), goods_checker.Goods(events)
         return [*checker.check_answers(books, self.history), *checker.check_ledger(books, events),
-                *checker.check_batches(books, self.history),
+                *checker.check_batches(books, self.history), *checker.check_duels(books),
                 *checker.check_reads(books, self.reads, goods),
                 *goods.faults, *goods.check_tables(session), *goods.check_answers(self.history),
                 *goods.check_reads(self.reads), *time_checker.check_events(events),

@@ -184,14 +184,18 @@ class HeavyRequests(GatewayTest):
         self.assertLessEqual(self.flood("refunds", len(refunds), refunds).keys(), {"ok", "overloaded"})
 
 
+def short_offers(count):
+    return GOODS + "assets.a = {}\n[offers]\n" + "".join(
+        f"o{number}={{price={{gold=1}},grants={{a=1}}}}\n" for number in range(count))
+
+
 class LargeFiles(Measured):
     def test_a_catalog_of_short_offers(self):
-        offers = "".join(f"o{number}={{price={{gold=1}},grants={{a=1}}}}\n" for number in range(min(scaled(400_000), 400_000)))
-        text = GOODS + "assets.a = {}\n[offers]\n" + offers
+        text = short_offers(min(scaled(400_000), 400_000))
         engine = self.engine()
         self.measure("catalog", "publish", write(text + "z = 1"), status=1, most=100 + 300 * SCALE, label="refusing")
-        self.measure("catalog", "publish", write(text), most=100 + 700 * SCALE, label=f"publishing {len(text) >> 20} MiB")
-        self.assertEqual([outcome(engine.ask(purchase(f"p{number}", "o7"))) for number in range(8)], ["insufficient"] * 8)
+        self.measure("catalog", "publish", write(text), most=100 + 700 * SCALE, label=f"{len(text) >> 20} MiB")
+        self.assertEqual({outcome(engine.ask(purchase(f"p{number}", "o7"))) for number in range(8)}, {"insufficient"})
         print(f"an engine with it: {peak_mb(engine)} MB")
         self.assertLess(peak_mb(engine), 100 + 400 * SCALE)
 
@@ -213,7 +217,7 @@ class LargeFiles(Measured):
         def cap():
             resource.setrlimit(resource.RLIMIT_DATA, (100 << 20,) * 2)
 
-        catalog = write(GOODS + "[offers]\n" + "".join(f"o{number}={{price={{}},grants={{}}}}\n" for number in range(400_000)))
+        catalog = write(short_offers(400_000))
         failed = subprocess.run([BUILD / "bursar", "catalog", "check", catalog], preexec_fn=cap, capture_output=True,
                                 text=True)
         self.assertEqual((failed.returncode, failed.stderr[-22:]), (3, "bursar: out of memory\n"))

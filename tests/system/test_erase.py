@@ -97,6 +97,12 @@ class Erase(DatabaseTest):
         self.assertIn("602 rows", self.succeed("erase", "mira", "--yes"))
         self.assertNotIn("private", self.notes())
 
+    def test_it_passes_no_row_where_the_accounts_own_is_lost(self):
+        self.apply(*(grant("mira", gold=1) | PRIVATE for _ in range(3)))
+        self.sql("DELETE FROM accounts")
+        self.assertIn("3 rows", self.succeed("erase", "mira", "--yes"))
+        self.assertNotIn("private", self.notes())
+
     def test_two_erasures_of_one_row_bring_nothing_back(self):
         self.apply(batch("house", grant("mira", gold=1) | PRIVATE, grant("jun", gold=1) | PRIVATE))
         proxy = Proxy(self.server.port)

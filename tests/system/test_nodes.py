@@ -77,7 +77,8 @@ class Nodes(DatabaseTest):
                 run.result()
         # They would go on releasing holds.
         self.assertEqual([node.end(signal.SIGTERM) for node in (frozen, back)], [0, 0])
-        self.assertLessEqual(set(callers.statuses()), {"ok", "refused", "invalid"})
+        self.assertEqual({(result["status"], result.get("message")) for _, result in callers.history
+                          if result["status"] not in ("ok", "refused", "invalid")}, set())
         self.assertEqual(callers.faults(self.session(), parse_lines(self.succeed(*TAKE_EVENTS))), [])
 
     def test_what_reached_a_frozen_node_is_unknown_and_what_reached_none_is_unavailable(self):

@@ -2,8 +2,8 @@
 
 import signal
 
-from harness import (TAKE_EVENTS, DatabaseTest, Server, balance, bursar, eventually, gift, grant, keyed, outcome,
-                     purchase, query, spend)
+from harness import (CATALOG, TAKE_EVENTS, DatabaseTest, Server, balance, batch, bursar, eventually, gift, grant, keyed,
+                     outcome, purchase, query, spend, write)
 from proxy import Proxy
 
 
@@ -181,3 +181,12 @@ class SmallPackets(DatabaseTest):
         results = self.apply(*[grant(str(number % 200), gold=1) | notes for number in range(1000)])
         self.assertEqual({outcome(result) for result in results}, {"ok"})
         self.assertEqual(len(self.succeed(*TAKE_EVENTS).splitlines()), 1000)
+
+    def test_the_rows_of_new_and_old_accounts_may_end_anywhere_in_a_packet(self):
+        goods = dict.fromkeys([letter * 64 for letter in "abcd"], 1)
+        self.succeed("catalog", "publish",
+                     write("".join(f"assets.{name} = {{}}\n" for name in goods) + CATALOG.read_text()))
+        engine = self.engine()
+        for new in range(64):
+            steps = [grant(str(old), gold=1) for old in range(new)] + [grant(str(new), **goods)]
+            self.assertEqual(outcome(engine.ask(batch("0", *steps))), "ok", new)

@@ -14,10 +14,11 @@ SCHEMA_2 = ROOT / "tests/system/schema_2"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 TABLE_IS_FULL = 1114
 STEPS = [b"ALTER TABLE transactions", b"EXISTS last_repair", b"EXISTS item_state", b"EXISTS open_holds",
-         b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"VIEW ledger", b"INSERT IGNORE INTO properties",
-         b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE", b"ALTER TABLE catalogs", b"ALTER TABLE leases",
-         b"INSERT INTO bursar_schema", b"COMMENT = ''", b"'unconverted' FOR UPDATE", b"name = 'unconverted';",
-         b"VIEW balances", b"VIEW current_balances", b"DELETE FROM properties WHERE name = 'unconverted'"]
+         b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"VIEW ledger",
+         b"INSERT IGNORE INTO properties", b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE",
+         b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"INSERT INTO bursar_schema", b"COMMENT = ''",
+         b"'unconverted' FOR UPDATE", b"name = 'unconverted';", b"VIEW balances", b"VIEW current_balances",
+         b"DELETE FROM properties WHERE name = 'unconverted'"]
 
 
 class Restored(DatabaseTest):
@@ -261,8 +262,9 @@ class TrailingBalances(Restored):
         earlier = self.session()
         earlier.begin()
         query(earlier, "SELECT MAX(version) FROM bursar_schema")
-        query(earlier, "INSERT INTO transactions (account, sequence, transaction_id, version, time_ms, catalog_version, "
-                       "request, op, unsaved) VALUES ('late', 1, 'x', 1, 0, 1, '', 'grant', '\ngold\t7')")
+        query(earlier, "INSERT INTO transactions (account, sequence, transaction_id, version, time_ms, "
+                       "catalog_version, request, op, unsaved) "
+                       "VALUES ('late', 1, 'x', 1, 0, 1, '', 'grant', '\ngold\t7')")
         stop.release()
         eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND "
                                     "state LIKE '%metadata lock%'"))
@@ -280,6 +282,18 @@ class TrailingBalances(Restored):
             pause.release()
             self.assertEqual((slow.end(None), self.held("new")), (0, 7), slow.log())
             self.succeed("audit")
+
+    def test_a_migration_that_waits_for_anothers_last_commit_fills_nothing_in(self):
+        pause = self.proxy.trap("hold", b"INSERT INTO properties VALUES ('unconverted'")
+        first = self.start("migrate", "--db", self.url_at(self.proxy.port))
+        pause.wait()
+        second = self.start("migrate", "--db", self.url)
+        eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND "
+                                    "info LIKE 'INSERT IGNORE INTO properties%'"))
+        pause.release()
+        self.assertEqual((first.end(None), second.end(None)), (0, 0))
+        self.assertNotIn("giving each account a row", second.log())
+        self.assertEqual(self.sql("SELECT name FROM properties WHERE name IN ('filled_ahead', 'unconverted')"), [])
 
 
 class SecondReleasesMistakes(Restored):

@@ -5,7 +5,8 @@ import json
 from harness import CATALOG, DatabaseTest, balance, forge, gift, grant, outcome, purchase, query, spend, write
 
 # Names that contain each other, that JSON must escape, and that soon fill a row.
-ASSETS = ["old", "gold_2", 'a "quote"', "back\\slash\\", "é", "],[", *[f"{'long' * 14}_{number}" for number in range(24)]]
+ASSETS = ["old", "gold_2", 'a "quote"', "back\\slash\\", "é", "],[",
+          *[f"{'long' * 14}_{number}" for number in range(24)]]
 ACCEPT = ["audit", "--accept", "mira", "--operator", "support", "--reason", "an edit"]
 
 
