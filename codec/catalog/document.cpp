@@ -146,12 +146,17 @@ std::unique_ptr<catalog_document::piece> catalog_document::parse(std::vector<str
   return made;
 }
 
+catalog_document::stretch_range catalog_document::stretches_of(std::string_view name) const {
+  return {std::ranges::lower_bound(stretches_, name, {}, &stretch::section),
+          std::ranges::upper_bound(stretches_, name, {}, &stretch::section)};
+}
+
 void catalog_document::for_each(std::string_view name, const member_visitor& visit) const {
   const auto visit_all = [&](const piece& parsed) {
     for (const auto& [id, value] : section(parsed.value(), name)) visit(id, value);
   };
   visit_all(*root_);
-  for (auto [next, end] = std::ranges::equal_range(stretches_, name, {}, &stretch::section); next != end;) {
+  for (auto [next, end] = stretches_of(name); next != end;) {
     std::vector<stretch> parts;
     for (std::size_t bytes = 0; next != end && (bytes < piece_bytes_ || next->id == parts.back().id); ++next)
       bytes += parts.emplace_back(*next).text.size();
@@ -161,9 +166,9 @@ void catalog_document::for_each(std::string_view name, const member_visitor& vis
 
 std::size_t catalog_document::count(std::string_view name) const {
   auto ids = section(root(), name).size();
-  for (std::optional<std::string_view> last;
-       const auto& each : std::ranges::equal_range(stretches_, name, {}, &stretch::section)) {
-    if (std::exchange(last, each.id) != each.id) ++ids;
+  std::optional<std::string_view> last;
+  for (auto [next, end] = stretches_of(name); next != end; ++next) {
+    if (std::exchange(last, next->id) != next->id) ++ids;
   }
   return ids;
 }

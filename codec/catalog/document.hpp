@@ -51,6 +51,9 @@ class catalog_document {
     [[nodiscard]] toml_value value() const { return {table, "", &lines}; }
   };
 
+  using stretch_range = std::pair<std::deque<stretch>::const_iterator, std::deque<stretch>::const_iterator>;
+
+  [[nodiscard]] stretch_range stretches_of(std::string_view section) const;
   void split(std::string_view text);
   /// Adds the parts of the key that `text` starts with, up to two in all.
   void add_key(std::string_view text, std::vector<std::string_view>& path);

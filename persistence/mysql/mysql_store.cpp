@@ -83,7 +83,7 @@ later<survey> mysql_store::send(const query::survey& /*asked*/) {
     auto found = asked.get();
     require_own_schema(found.schema);
     if (found.read_only) server_.note_read_only();
-    return found;
+    return std::move(static_cast<survey&>(found));
   }};
 }
 

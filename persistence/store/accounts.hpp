@@ -10,7 +10,7 @@ namespace bursar::persistence {
 class account_rows {
  public:
   account_rows() = default;
-  explicit account_rows(std::vector<account_row> found) : rows_(found.size()) {
+  explicit account_rows(std::vector<account_row>&& found) : rows_(found.size()) {
     for (auto& row : found) rows_.try_emplace(std::string{row.account}, std::move(row));
   }
   account_rows(store& db, list_of<std::string> accounts)

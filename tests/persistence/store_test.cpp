@@ -35,6 +35,7 @@ TEST_F(Store, AFailedUnitLeavesNothing) {
 TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
   std::vector<std::string> names(3000);
   std::vector<const std::string*> accounts;
+  accounts.reserve(names.size());
   for (auto& name : names) accounts.push_back(&(name = "\"\\'" + std::to_string(accounts.size())));
   std::vector<economy::head> heads(names.size());
   for (const economy::sequence_number sequence : {1, 2}) {

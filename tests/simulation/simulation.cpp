@@ -38,6 +38,16 @@ class simulation {
     record_.lost_tail = seed % 4 == 0;
   }
 
+  simulation(const simulation&) = delete;
+  simulation& operator=(const simulation&) = delete;
+
+  /// If the run has thrown, its actors must still end before their engines do.
+  ~simulation() {
+    for (auto& each : running_) each.runtime->stop();
+    while (scheduler_.run() != 0 || scheduler_.trigger_timeout()) {
+    }
+  }
+
   simulation_record run() && {
     while (record_.attempts.size() < request_count) {
       if (one_in(12)) submit();
