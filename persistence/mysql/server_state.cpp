@@ -1,5 +1,7 @@
 #include "persistence/mysql/server_state.hpp"
 
+#include <absl/time/time.h>
+
 namespace bursar::persistence::mysql {
 namespace {
 
@@ -33,6 +35,13 @@ void read_semi_sync(fields& row, const semi_sync_names& names, server_state& fou
     note_risk(fmt::format("{}{} is OFF, not ON", names.prefix, names.wait_for_none), found);
 }
 
+/// The session is in UTC. Empty for NULL.
+std::optional<absl::Time> read_datetime(fields& row) {
+  absl::Time time;
+  return absl::ParseTime("%Y-%m-%d %H:%M:%E*S", row.text(), &time, nullptr) ? std::optional{time}
+                                                                            : std::nullopt;
+}
+
 sql_text select_state(state_question asked, const semi_sync_names* semi_sync) {
   sql_text sql{asked.row_count ? "SELECT ROW_COUNT(), " : "SELECT "};
   if (asked.has_tables && asked.asks_for_rehearsal) {
@@ -42,11 +51,9 @@ sql_text select_state(state_question asked, const semi_sync_names* semi_sync) {
   }
   sql << (asked.has_tables ? "(SELECT MAX(version) FROM bursar_schema), "
                              "(SELECT publication FROM catalogs ORDER BY version DESC LIMIT 1), "
-                             "(SELECT stamp FROM last_repair WHERE id = 1), "
-                             "(SELECT TIMESTAMPDIFF(MICROSECOND, MAX(since), NOW(6)) FROM turns), "
+                             "(SELECT stamp FROM last_repair LIMIT 1), (SELECT MAX(since) FROM turns), "
                            : "0, 0, 0, NULL, ");
-  sql << "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', NOW(3)) DIV 1000, " << read_only_flags
-      << ", @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog";
+  sql << "NOW(6), " << read_only_flags << ", @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog";
   if (semi_sync == nullptr) return sql;
   for (const auto* name : {"enabled", "wait_point", "timeout", semi_sync->wait_for_none})
     sql << ", @@" << semi_sync->prefix << name;
@@ -68,9 +75,10 @@ later<server_state> ask_all_but_sources(connection& server, state_question quest
                    found.schema = row.number();
                    found.catalog = catalog_stamp{row.number()};
                    found.repair = repair_stamp{row.number()};
-                   if (const auto age = row.text(); !age.empty())
-                     found.last_turn_age.emplace(std::stoll(age));
-                   const timestamp now{std::chrono::milliseconds{row.number()}};
+                   const auto last_turn = read_datetime(row);
+                   const auto there = read_datetime(row).value();
+                   if (last_turn) found.last_turn_age = absl::ToChronoMicroseconds(there - *last_turn);
+                   const timestamp now{std::chrono::milliseconds{absl::ToUnixMillis(there)}};
                    if (!is_rehearsal) found.clock = {offset_of(now), offset_of(now, asked)};
                    found.read_only = says_on(row.text()) || found.read_only;
                    if (minds_loss) read_flushing(row, found);
