@@ -1,7 +1,6 @@
 """Legal input at its largest takes bounded memory, and reads no more than it must.
 
-BURSAR_SCALE=1 gives the full sizes, which `scripts/release bounds` runs, and 10 ten times those. Each case prints what
-it measured.
+BURSAR_SCALE=1 gives the full sizes, which `scripts/release bounds` runs. Each case prints what it measured.
 """
 
 import collections
