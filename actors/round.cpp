@@ -43,6 +43,10 @@ bool round::open_call::involves(const std::string& account) const {
   return call->names(account) || std::ranges::count(learnt, account) != 0;
 }
 
+bool round::open_call::is_write() const {
+  return economy::is_write(call->request());
+}
+
 round::step round::guarded(const auto& take_step) {
   try {
     if (auto next = take_step()) return next;
@@ -314,9 +318,7 @@ round::pass round::decide_each(economy::draft& draft, const economy::catalog& te
 /// snapshot: an item changes only with a row of its account, and the commit compares that account's row.
 bool round::can_load_items_alone(const economy::questions& asked) const {
   return !has_loaded_items_alone_ && !loaded_catalog_ && !asked.items.empty() && asked.rows.empty() &&
-         asked.due_pages.empty() &&
-         std::ranges::all_of(calls_,
-                             [](const open_call& each) { return economy::is_write(each.call->request()); }) &&
+         asked.due_pages.empty() && std::ranges::all_of(calls_, &open_call::is_write) &&
          std::ranges::all_of(wallets_, [](const auto& each) { return each.second->state.has_value(); });
 }
 
@@ -368,9 +370,7 @@ round::step round::load(economy::questions asked, std::chrono::microseconds paus
   // They will be made again, and may be large.
   for (auto& each : calls_) each.decided = {};
   // Time may have given it many holds to release, or it may refund a large transaction.
-  const bool may_write = !asked.due_pages.empty() || std::ranges::any_of(calls_, [](const open_call& each) {
-    return economy::is_write(each.call->request());
-  });
+  const bool may_write = !asked.due_pages.empty() || std::ranges::any_of(calls_, &open_call::is_write);
   const auto work =
       std::max(asked.rows.size() / calls_.size(),
                large_bytes_ / (may_write ? bytes_in_a_unit_of_writing : bytes_in_a_unit_of_reading));
@@ -398,7 +398,7 @@ job_request round::request_for(decltype(job_request::task) task) const {
   made.gates.reserve(calls_.size());
   for (const auto& each : calls_) {
     made.gates.push_back(each.call);
-    made.weight += economy::is_write(each.call->request()) ? 1 : weight_of(*each.call, host_.own_wallet());
+    made.weight += each.is_write() ? 1 : weight_of(*each.call, host_.own_wallet());
   }
   return made;
 }

@@ -60,6 +60,7 @@ class round {
     std::vector<std::string> learnt{};
 
     [[nodiscard]] bool involves(const std::string& account) const;
+    [[nodiscard]] bool is_write() const;
   };
 
   using step = std::optional<next_job>;

@@ -142,6 +142,7 @@ void make_balance_views(connection& server) {
 void fill_ahead(connection& server, metrics::log& log) {
   try_while_racing([&] {
     server.undo();
+    // IGNORE keeps the place that a killed or racing migration has reached.
     server.run(sql_text{"INSERT IGNORE INTO properties VALUES ('"} << filled_ahead << "', '')");
     // Only now, since the insert may have waited for the commit that put this release's version on record.
     std::int64_t version = 0;
