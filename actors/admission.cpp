@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t min_engine_weight = 1024;
 constexpr std::size_t min_account_weight = 64;
 
-std::pair<std::string, std::string> identity_of(const call& subject) {
-  return {subject.request().account, economy::unique_key(subject.request())};
+std::string identity_of(const call& subject) {
+  return economy::resend_identity(subject.request());
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ std::optional<result> admission::enter(call& next) {
   entered.shared_budget_ = &budget_for(next);
   ++pending_;
   entered.host_ = &next.request().account;
-  // A lookup by source or item names no account.
+  // A chargeback, or a lookup by source or item, names no account.
   if (!next.request().account.empty()) {
     next.for_each_account([&](const std::string& account) { join_queue(next, account); });
     // The id breaks a tie, so that two accounts that only trade with each other keep one host.
@@ -156,7 +156,7 @@ std::shared_ptr<call> admission::first_in_the_way(const std::string& account) co
 }
 
 result admission::failed_result(call& failed, bool may_land, result unavailable) {
-  if (!economy::is_write(failed.request())) return unavailable;
+  if (!economy::may_store(failed.request())) return unavailable;
   if (may_land && in_doubt_.try_emplace(identity_of(failed), &failed).second) {
     failed.place().stage_ = place::stage::in_doubt;
   }

@@ -115,9 +115,9 @@ class admission {
   failure_order order_;
   absl::node_hash_map<std::string, account_queue> queues_;
   std::vector<time_budget> budgets_;
-  /// The account and unique key of each call that was answered `unknown`, until its commit is settled. A
+  /// The `resend_identity` of each call that was answered `unknown`, until its commit is settled. A
   /// resend that fails before then is `unknown` too.
-  std::map<std::pair<std::string, std::string>, const call*> in_doubt_;
+  std::map<std::string, const call*> in_doubt_;
 };
 
 }  // namespace bursar::actors

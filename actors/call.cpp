@@ -78,7 +78,7 @@ void call::answer_all(admission::failures ended) {
 
 void deliver(context& shared, const request& asked, const service::callback& done, result&& reply) noexcept {
   try {
-    shared.instruments.count_result(asked.op.index(), reply);
+    if (!asked.dry_run) shared.instruments.count_result(asked.op.index(), reply);
     if (done) done(std::move(reply));
   } catch (const std::exception& cause) {
     shared.log.write(log_level::error, "callback", std::string{"a callback threw: "} + cause.what());

@@ -88,17 +88,17 @@ class month_of_play {
          "market");
   }
 
-  result buy_gems(const std::string& player) {
+  void buy_gems(const std::string& player) {
     const auto packs = up_to(3);
     receipt = fmt::format("apple:{}", 2'000'000'000 + ++serial_);
-    return send(player, reward{"gem_pack", receipt, packs, payment{"JPY", 1600 * packs, "apple"}});
+    send(player, reward{"gem_pack", receipt, packs, payment{"JPY", 1600 * packs, "apple"}});
   }
 
   void charge_back(const std::string& player) {
-    const auto bought = buy_gems(player);
+    buy_gems(player);
     while (send(player, purchase{"ten_pull"}).ok()) {
     }
-    send(player, refund{.of = bought.transaction, .debt = true}, "chargeback", "billing");
+    send("", chargeback{receipt, clock_.now()}, "the store's notice", "billing");
   }
 
   void exploit(const std::string& player, const std::string& accomplice) {

@@ -34,9 +34,7 @@ class line_order {
   turn turn_of(const request& asked) {
     turn next{{.order = rule_ == rule::none ? nullptr : failures_, .paces_itself = true}};
     if (rule_ != rule::until_resent) return next;
-    if (economy::is_write(asked)) next.identity = asked.account + '\n' + economy::unique_key(asked);
-    // A periodic one has neither a key nor a source.
-    if (const auto* claim = std::get_if<reward>(&asked.op)) next.identity += '\n' + claim->reward;
+    if (economy::may_store(asked)) next.identity = economy::resend_identity(asked);
     const std::scoped_lock lock{mutex_};
     const auto earlier = failed_.extract(next.identity);
     next.is_resend = !earlier.empty();

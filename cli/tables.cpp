@@ -94,6 +94,7 @@ std::string summarize(const result& reply) {
   add(reply.discarded, "discarded");
   add(reply.converted, "converted");
   add(reply.shortfall, "short");
+  add(reply.owed, "owed");
   add(reply.repaid, "repaid");
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
 }

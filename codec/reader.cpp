@@ -208,6 +208,13 @@ void reader::read(const msgpack::object& from, smallest_units<amount>& money) {
   read(from, money.value);
 }
 
+void reader::read(const msgpack::object& from, never_null<std::optional<amount>>& count) {
+  if (!count.is_money) return read(from, count.value.emplace());
+  const std::string any_currency;
+  smallest_units<amount> money{count.value.emplace(), any_currency};
+  read(from, money);
+}
+
 std::span<const msgpack::object> reader::read_list(const msgpack::object& from, const char* if_short,
                                                    auto&... values) const {
   const auto parts = elements_of(from);

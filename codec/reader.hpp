@@ -61,9 +61,7 @@ class reader {
   static void read(const msgpack::object&, spelt_out<std::optional<timestamp>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);
   static void read(const msgpack::object&, smallest_units<amount>&);
-  static void read(const msgpack::object& from, never_null<std::optional<amount>>& count) {
-    read(from, count.value.emplace());
-  }
+  static void read(const msgpack::object&, never_null<std::optional<amount>>&);
 
   void read(const msgpack::object&, economy::ledger_line&) const;
   void read(const msgpack::object&, economy::lot&) const;

@@ -73,6 +73,8 @@ void describe_order(auto& v, like<request> auto& x) {
   std::visit([&](auto& op) { economy::traits_of<decltype(op)>::fields(v, op); }, x.op);
   v.optional("expected_version", x.expected_version);
   v.optional("force", x.force);
+  v.optional("dry_run", x.dry_run);
+  v.optional("unless_staff_after", x.unless_staff_after);
 }
 
 /// Whose it is.
@@ -132,6 +134,7 @@ void describe(auto& v, like<open_hold> auto& x) {
   v.optional("until", x.until, true);
   v.required("reason", x.reason);
   v.required("metadata", x.metadata);
+  v.optional("lapsed", x.lapsed);
 }
 
 void describe(auto& v, like<shop_offer> auto& x) {
@@ -152,6 +155,20 @@ void describe(auto& v, like<shop_reward> auto& x) {
   v.optional("tags", x.tags);
   v.optional("data", x.data);
   v.optional("draws", x.draws);
+  v.optional("list_price", x.list_price);
+}
+
+void describe(auto& v, like<chargeback> auto& x) {
+  economy::op_traits<chargeback>::fields(v, x);
+}
+
+void describe(auto& v, like<receipt> auto& x) {
+  v.optional("payment", x.payment);
+  v.required("quantity", x.quantity);
+  v.required("goods", x.goods);
+  v.required("money_refunded", x.money_refunded);
+  v.required("goods_refunded", x.goods_refunded);
+  v.optional("notice", x.notice);
 }
 
 void describe(auto& v, like<draw> auto& x) {
@@ -185,7 +202,8 @@ void describe(auto& v, like<result> auto& x) {
 
   const auto answers = [&](std::string_view op) { return x.ok() && x.op == op; };
   v.optional("transaction", x.transaction);
-  const bool changed = x.ok() && !x.transaction.empty();
+  v.optional("dry_run", x.dry_run);
+  const bool changed = x.ok() && (!x.transaction.empty() || x.dry_run || x.op == "chargeback");
   const bool decided = changed || x.status == status::refused;
   v.optional("version", x.version, decided || answers("balance"));
   v.optional("time", x.time, decided);
@@ -196,12 +214,17 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("discarded", x.discarded);
   v.optional("shortfall", x.shortfall);
   v.optional("shortfall_by_account", x.shortfall_by_account);
+  v.optional("owed", x.owed);
+  v.optional("units_left", x.units_left);
   v.optional("repaid", x.repaid);
   v.optional("converted", x.converted);
+  v.optional("set_aside", x.set_aside);
+  v.optional("lapsed", x.lapsed);
   v.optional("draws", x.draws);
   v.optional("batch", x.batch);
   v.optional("batch_account", x.batch_account);
   v.optional("steps", x.steps);
+  v.optional("sides", x.sides);
   v.optional("replayed", x.replayed, decided);
   v.optional("refunded_by", x.refunded_by);
 
@@ -217,8 +240,9 @@ void describe(auto& v, like<result> auto& x) {
   single only{x.transactions};
   v.optional("result", only, answers("lookup") && !x.transactions.empty());
   v.optional("item", x.item);
-  v.optional("owner", x.owner, x.item.has_value());
-  v.optional("trail", x.trail, x.item.has_value());
+  v.optional("receipt", x.receipt);
+  v.optional("owner", x.owner, x.item || x.receipt);
+  v.optional("trail", x.trail, x.item || x.receipt);
   v.optional("holds", x.holds, answers("holds"));
   v.optional("next", x.next,
              answers("history") || answers("holds") || answers("items") || answers("shop") || x.item);
@@ -293,6 +317,7 @@ void describe(auto& v, like<economy::remarks> auto& x) {
   v.optional("units_left", x.units_left);
   v.optional("sides", x.sides);
   v.optional("draw_key", x.draw_key);
+  v.optional("follows_a_notice", x.follows_a_notice);
 }
 
 void describe(auto& v, like<economy::period_counts> auto& x) {
@@ -384,6 +409,13 @@ void describe(auto& v, like<economy::pool_record> auto& x) {
 void describe(auto& v, like<economy::write_off_record> auto& x) {
   v.required("asset", x.asset);
   v.required("lots", x.lots);
+}
+
+void describe(auto& v, like<economy::receipt_record> auto& x) {
+  v.required("of", x.of);
+  v.optional("money", x.money);
+  v.optional("returned", x.returned);
+  v.optional("expired", x.expired);
 }
 
 /// An object of one field, named for the record's type.

@@ -326,6 +326,8 @@ paths:
         - {$ref: '#/components/parameters/limit'}
         - {name: before, in: query, schema: {type: integer, format: int64}}
         - {name: include_refused, in: query, schema: {type: boolean}}
+        - {name: include_due, in: query, description: Also what time has done since the last write., schema: {type: boolean}}
+        - {name: by_staff, in: query, description: The last eight writes of staff. It takes no other field., schema: {type: boolean}}
         - {name: asset, in: query, description: An asset or a pool., schema: {type: string}}
         - {name: ops, in: query, schema: {type: array, items: {type: string}}}
         - {name: since, in: query, schema: {type: string, format: date-time}}
@@ -356,7 +358,7 @@ paths:
   /v1/accounts/{account}/shop:
     get:
       operationId: shop
-      summary: The offers and periodic rewards that are on sale to the account
+      summary: The offers, and the rewards with a period or a list price, that are on sale to the account
       parameters:
         - {$ref: '#/components/parameters/account'}
         - {name: tag, in: query, schema: {type: string}}
@@ -388,6 +390,7 @@ paths:
       parameters:
         - {$ref: '#/components/parameters/account'}
         - {name: asset, in: query, schema: {type: string}}
+        - {name: newest_first, in: query, schema: {type: boolean}}
         - {$ref: '#/components/parameters/limit'}
         - {$ref: '#/components/parameters/after'}
       responses:
@@ -416,6 +419,7 @@ paths:
       summary: Who claimed an exclusive source, or an item with its owner and trail
       parameters:
         - {name: source, in: query, schema: {type: string}}
+        - {name: receipt, in: query, description: 'With a source: also its receipt, owner and trail.', schema: {type: boolean}}
         - {name: item, in: query, schema: {type: string}}
         - {$ref: '#/components/parameters/limit'}
         - {$ref: '#/components/parameters/after'}
@@ -425,6 +429,28 @@ paths:
         '401': {$ref: '#/components/responses/BadToken'}
         '403': {$ref: '#/components/responses/Forbidden'}
         '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/chargeback:
+    post:
+      operationId: chargeback
+      summary: Make the books agree with how much of a receipt the store has refunded in all
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - {$ref: '#/components/schemas/Notice'}
+      responses:
+        '200': {description: The books agree., content: {application/json: {schema: {$ref: '#/components/schemas/Written'}}}}
+        '400': {$ref: '#/components/responses/Invalid'}
+        '401': {$ref: '#/components/responses/BadToken'}
+        '403': {$ref: '#/components/responses/Forbidden'}
+        '413': {$ref: '#/components/responses/TooLarge'}
+        '422': {$ref: '#/components/responses/Refused'}
+        '431': {$ref: '#/components/responses/TooLarge'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+        '504': {$ref: '#/components/responses/Unknown'}
   /healthz:
     get:
       operationId: health
@@ -438,7 +464,7 @@ components:
     token: {type: http, scheme: bearer, description: 'With a named token, its name takes the place of any operator.'}
   parameters:
     account: {name: account, in: path, required: true, schema: {type: string}}
-    key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte., schema: {type: string, maxLength: 128}}
+    key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte. A dry run needs none., schema: {type: string, maxLength: 128}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     after: {name: after, in: query, description: The next of the previous page., schema: {type: integer, format: int64}}
   responses:
@@ -549,6 +575,27 @@ components:
         expected_version: {type: integer, format: int64, minimum: 0}
         operator: {$ref: '#/components/schemas/Id'}
         force: {type: boolean, description: It needs operator and reason.}
+        dry_run: {type: boolean, description: 'Store nothing, and give the result that the write would have now. Not for a step.'}
+        unless_staff_after: {type: integer, format: int64, minimum: 0, description: 'Refuse if staff have written after this version. Not for a batch.'}
+    Notice:
+      type: object
+      description: With neither money nor quantity, all is refunded. A total of 0 is a reversal.
+      required: [source, at]
+      properties:
+        source: {$ref: '#/components/schemas/Id'}
+        at: {type: string, format: date-time, description: The store's own time.}
+        money: {type: integer, format: int64, minimum: 0, description: In the currency's smallest unit.}
+        quantity: {type: integer, format: int64, minimum: 0}
+    Receipt:
+      type: object
+      required: [quantity, goods, money_refunded, goods_refunded]
+      properties:
+        payment: {$ref: '#/components/schemas/Payment'}
+        quantity: {type: integer, format: int64}
+        goods: {$ref: '#/components/schemas/Amounts'}
+        money_refunded: {type: integer, format: int64}
+        goods_refunded: {$ref: '#/components/schemas/Amounts'}
+        notice: {$ref: '#/components/schemas/Notice'}
     Step:
       description: A write without a key, with the fields of its op.
       allOf:
@@ -595,12 +642,13 @@ components:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
         - type: object
-          required: [op, account, transaction, version, time, catalog_version, changes, balances, replayed]
+          required: [op, version, time, catalog_version, changes, balances, replayed]
           properties:
             op: {type: string, description: 'A history also has regen and expire, which only time writes.'}
-            account: {type: string}
+            account: {type: string, description: Only a chargeback of a source that nobody has lacks it.}
             key: {type: string}
-            transaction: {type: string}
+            transaction: {type: string, description: 'Only a dry run, and a chargeback that stored nothing, lack it.'}
+            dry_run: {type: boolean}
             version: {type: integer, format: int64}
             time: {type: string, format: date-time}
             catalog_version: {type: integer, format: int64}
@@ -613,7 +661,12 @@ components:
             draws: {type: array, items: {$ref: '#/components/schemas/Draw'}}
             shortfall: {$ref: '#/components/schemas/Amounts'}
             shortfall_by_account: {type: object, additionalProperties: {$ref: '#/components/schemas/Amounts'}}
+            owed: {$ref: '#/components/schemas/Amounts'}
             repaid: {$ref: '#/components/schemas/Amounts'}
+            units_left: {type: integer, format: int64}
+            set_aside: {$ref: '#/components/schemas/Amounts'}
+            lapsed: {$ref: '#/components/schemas/Expiries'}
+            sides: {type: array, items: {$ref: '#/components/schemas/Written'}}
             refunded_by: {type: array, items: {type: string}}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
             batch_account: {type: string, description: 'For a step, the account of its batch, if that is another.'}
@@ -650,6 +703,7 @@ components:
         time: {type: string, format: date-time}
         catalog_version: {type: integer, format: int64}
         replayed: {type: boolean}
+        dry_run: {type: boolean}
     Details:
       type: object
       properties:
@@ -681,13 +735,14 @@ components:
           required: [balances, on_hold, debts, next_regen, expiring, version, frozen]
           properties:
             next_regen: {type: object, additionalProperties: {type: string, format: date-time}}
-            expiring: {type: object, additionalProperties: {type: array, items: {$ref: '#/components/schemas/Expiry'}}}
+            expiring: {$ref: '#/components/schemas/Expiries'}
             on_hold: {$ref: '#/components/schemas/Amounts'}
             debts: {$ref: '#/components/schemas/Amounts'}
             balances: {$ref: '#/components/schemas/Amounts'}
             version: {type: integer, format: int64}
             frozen: {type: boolean}
             frozen_all: {type: boolean, description: The freeze also bars grants and rewards.}
+    Expiries: {type: object, additionalProperties: {type: array, items: {$ref: '#/components/schemas/Expiry'}}}
     Expiry:
       type: object
       required: [amount, at]
@@ -720,6 +775,7 @@ components:
             found: {type: boolean}
             result: {$ref: '#/components/schemas/Transaction'}
             item: {$ref: '#/components/schemas/Item'}
+            receipt: {$ref: '#/components/schemas/Receipt'}
             owner: {type: [string, 'null']}
             trail: {type: array, items: {$ref: '#/components/schemas/Transaction'}}
             next: {type: [integer, 'null'], format: int64}
@@ -751,6 +807,7 @@ components:
         until: {type: [string, 'null'], format: date-time}
         reason: {type: string}
         metadata: {type: object, additionalProperties: {type: string}}
+        lapsed: {$ref: '#/components/schemas/Expiries'}
     Shop:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
@@ -781,5 +838,6 @@ components:
         draws: {$ref: '#/components/schemas/Amounts'}
         tags: {type: array, items: {type: string}}
         data: {$ref: '#/components/schemas/Data'}
+        list_price: {$ref: '#/components/schemas/Amounts'}
         claimed: {type: boolean}
         resets_at: {type: [string, 'null'], format: date-time}

@@ -3,7 +3,7 @@
 // - A write's key is looked up first, so a resend gets the first result whatever has changed since.
 // - A request leaves all its entries or none. One that is refused leaves only its refusal, and any other
 //   that isn't `ok` leaves nothing. What time has done is written with an `ok` write, with a refusal that
-//   reports it, or by itself.
+//   reports it, or by itself. A dry run is decided like any write, and then leaves nothing.
 // - Each ledger line follows from the balance before it, no balance is negative or past `max_amount`, no key
 //   or claim is used twice, and a transaction between accounts nets to zero, in units and in money.
 // - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
@@ -18,8 +18,9 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "economy/rules/dry_runs.hpp"
+#include "economy/rules/receipts/chargebacks.hpp"
 #include "economy/rules/refunds/earlier.hpp"
-#include "economy/rules/sources.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -37,7 +38,7 @@ bool claims_a_receipt(const situation& s) {
 decision answer_repeat(const entry& first, const situation& s) {
   if (claims_a_receipt(s)) {
     auto reply = replay(first, s);
-    reply.refunded_by = refunds_of(first, s);
+    if (!s.books.is_pending(first)) reply.refunded_by = refunds_of(first, s);
     return answer(condition::fresh_read, std::move(reply));
   }
   if (repeats(*first.request, s.request)) return answer(condition::none, replay(first, s));
@@ -92,6 +93,11 @@ void drop_entries(const situation& s) {
   if (const auto behind = s.books.fell_behind(); !behind.empty()) catch_up(behind, s);
 }
 
+/// Whether its result needs more than its own entry.
+bool is_compound(const entry& own) {
+  return own.remarks.batch || !own.remarks.sides.empty() || own.remarks.follows_a_notice;
+}
+
 decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {
   if (is_any_of<sweep>(*asked)) return decide_sweep(s);
   if (auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
@@ -100,17 +106,23 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
   }
 
   auto ruled = apply_rule(s);
+  const auto own_entry = s.books.entries().size();
+  if (auto* made = std::get_if<effects>(&ruled); made != nullptr && !s.books.is_postponed()) {
+    s.books.record(asked, std::move(*made), s.now, s.catalog.version);
+    if (auto barred = honour_early_notices(s)) {
+      s.books.roll_back(s.began);
+      ruled = std::move(*barred);
+    }
+  }
   if (s.books.is_postponed()) {
     drop_entries(s);
     return {condition::another_draft};
   }
-  if (auto* made = std::get_if<effects>(&ruled)) {
-    const auto own_entry = s.books.entries().size();
-    const auto& own = s.books.record(asked, std::move(*made), s.now, s.catalog.version);
-    auto decided = own.remarks.batch ? answer(condition::commit, result_with_steps(own, s))
-                                     : decision{condition::commit, nullptr, own_entry};
+  if (std::holds_alternative<effects>(ruled)) {
     ensure(moves_net_to_zero(s.books.entries_since(s.began)), "a transfer doesn't net to zero");
-    return decided;
+    const auto& own = s.books.entries()[own_entry];
+    return is_compound(own) ? answer(condition::commit, first_result(own, s))
+                            : decision{condition::commit, nullptr, own_entry};
   }
 
   ensure(std::ranges::all_of(s.books.entries_since(s.began),
@@ -121,15 +133,30 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
     if (refused->details.account.empty()) refused->details.account = asked->account;
     // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't,
     // but for that of a receipt, which support must be able to find.
-    if (asked->key.empty() && !claims_a_receipt(s))
+    if (asked->dry_run || (asked->key.empty() && !claims_a_receipt(s)))
       return answer(condition::fresh_read, unstored(std::move(*refused), s));
     drop_entries(s);
     confirm_lapse(*refused, s);
-    return answer(condition::commit, to_result(s.books.record(asked, {.remarks = {std::move(*refused)}},
-                                                              s.now, s.catalog.version)));
+    effects stored{.records = links_to_refusal(s), .remarks = {std::move(*refused)}};
+    return answer(condition::commit,
+                  to_result(s.books.record(asked, std::move(stored), s.now, s.catalog.version)));
   }
   return answer(allows_stale(*asked) ? condition::none : condition::fresh_read,
                 std::get<result>(std::move(ruled)));
+}
+
+decision decide_where_it_runs(const std::shared_ptr<const request>& sent, const situation& s) {
+  if (!summary_of(*sent).follows_its_source) return decide_by_what_is_known(sent, s);
+  const auto asked = follow_source(s);
+  return decide_by_what_is_known(asked, {*asked, s.books, s.catalog, s.now, s.began});
+}
+
+decision without_its_entries(decision made, const situation& s) {
+  if (made.needs == condition::another_draft) return made;
+  auto reply = made.take_result(s.books.entries());
+  show_as_dry_run(reply, s);
+  s.books.roll_back(s.began);
+  return answer(made.needs == condition::commit ? condition::fresh_read : made.needs, std::move(reply));
 }
 
 /// The latest date among them that another engine's clock could have given. One that is further ahead stays
@@ -153,9 +180,11 @@ decision decide(const std::shared_ptr<const request>& asked, draft& books, const
   for (auto now = clock;;) {
     const auto began = books.begin_request();
     if (books.is_full()) return {condition::another_draft};
-    auto made = decide_by_what_is_known(asked, {*asked, books, terms, now, began});
-    if (books.has_untested_guess()) made.needs = condition::more_facts;
+    const situation s{*asked, books, terms, now, began};
+    auto made = decide_where_it_runs(asked, s);
     const auto dated = latest_plausible(books.entries_since(began), clock);
+    if (asked->dry_run) made = without_its_entries(std::move(made), s);
+    if (books.has_untested_guess()) made.needs = condition::more_facts;
     if (dated <= now) return made;
     // A faster clock has written to one of the accounts. All sides take its time, and so do the rules.
     books.roll_back(began);

@@ -64,14 +64,10 @@ const entry* draft::find_claim(const std::string& claim) {
   return ask(topic::claim, claim, asked_.claims, sources_.known.claims).get();
 }
 
-std::vector<const entry*> draft::find_chain(const std::function<std::string(std::size_t)>& name,
-                                            const std::function<bool(const entry&)>& ends) {
+std::vector<const entry*> draft::find_chain(const std::function<std::string(std::size_t)>& name) {
   std::vector<const entry*> links;
   const auto earlier_guesses = guesses_.size();
-  while (const auto* next = find_claim(name(links.size() + 1))) {
-    links.push_back(next);
-    if (ends(*next)) return links;
-  }
+  while (const auto* next = find_claim(name(links.size() + 1))) links.push_back(next);
   // So that a long chain takes few loads.
   constexpr std::size_t reach = 8;
   if (guesses_.size() != earlier_guesses) {
@@ -134,7 +130,9 @@ const entry& draft::record(const std::shared_ptr<const request>& cause, effects&
     const auto time = std::max(now, view_of(changed.account).changes().time);
     const auto sequence = next_in(changed.account);
     const auto version = view_of(changed.account).version() + (is_refusal || is_batch ? 0 : 1);
-    ensure(!is_refusal || (changed.lines.empty() && changed.records.empty()), "a refusal changes something");
+    const auto is_claim = [](const auto& each) { return std::holds_alternative<claim_record>(each); };
+    ensure(!is_refusal || (changed.lines.empty() && std::ranges::all_of(changed.records, is_claim)),
+           "a refusal changes something");
     ensure(!is_batch || changed.lines.empty(), "a batch has ledger lines of its own");
     fill_in(changed.records, id, sequence);
     add({std::move(changed.account), sequence, id, version, time, catalog_version, cause,

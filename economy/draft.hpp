@@ -74,10 +74,8 @@ class draft {
   const entry* find_key(const owned_key&);
   const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
-  /// The entries that made the claims `name(1)`, `name(2)` and so on, as far as they go or to one that `ends`
-  /// the chain.
-  std::vector<const entry*> find_chain(const std::function<std::string(std::size_t)>& name,
-                                       const std::function<bool(const entry&)>& ends);
+  /// The entries that made the claims `name(1)`, `name(2)` and so on, as far as they go.
+  std::vector<const entry*> find_chain(const std::function<std::string(std::size_t)>& name);
   page_of<const entry*> find_page(const page&);
   const placed_item* find_item(const std::string& id);
   /// Null unless the item is in this account: in hand, on hold or destroyed there.

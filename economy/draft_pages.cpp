@@ -35,10 +35,12 @@ std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
   for (const auto& [id, steps] : items_) {
     const auto& returned = steps.back();
     const bool is_of_asset = wanted.asset.empty() || returned.last.item.asset == wanted.asset;
-    if (returned.is_in_inventory_of(wanted.account) && is_of_asset && returned.last.slot > wanted.after_slot)
+    if (returned.is_in_inventory_of(wanted.account) && is_of_asset &&
+        wanted.comes_before(wanted.after_slot, returned.last.slot))
       found.push_back(&returned);
   }
-  std::ranges::sort(found, {}, [](const placed_item* each) { return each->last.slot; });
+  std::ranges::sort(found, std::bind_front(&item_page::comes_before, wanted),
+                    [](const placed_item* each) { return each->last.slot; });
   found.resize(std::min(found.size(), static_cast<std::size_t>(wanted.count)));
   return found;
 }

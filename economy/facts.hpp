@@ -42,6 +42,12 @@ struct item_page {
   std::string asset;
   std::int64_t after_slot = 0;
   std::int64_t count = 0;
+  /// In the opposite order, so `after_slot` is above all its slots.
+  bool newest_first = false;
+
+  [[nodiscard]] bool comes_before(std::int64_t slot, std::int64_t other) const {
+    return newest_first ? slot > other : slot < other;
+  }
   auto operator<=>(const item_page&) const = default;
 };
 

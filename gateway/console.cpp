@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "codec/address.hpp"
 #include "codec/json.hpp"
 #include "codec/odds.hpp"
 #include "console/files.hpp"
@@ -67,6 +68,21 @@ reply describe_session(const token_rights* token) {
   if (token != nullptr) json += R"(,"name":)" + codec::json_string(token->name);
   if (token != nullptr && token->max) json += R"(,"max":)" + codec::to_json(*token->max);
   return {200, json + "}\n"};
+}
+
+std::variant<request, result, reply> trial_purchase(const call& made, const token_rights* token) try {
+  for (const auto& read : {request{.op = shop{}}, request{.op = balance{}}}) {
+    if (auto fault = token != nullptr ? token->forbids(read) : std::nullopt)
+      return economy::reply_to(read, error_code::forbidden, std::move(*fault));
+  }
+  request trial{.op = purchase{}, .dry_run = true};
+  for (const auto& [name, value] : codec::parse_url(made.target, "the path").query) {
+    if (name == "account") trial.account = value;
+    if (name == "offer") trial.op = purchase{value};
+  }
+  return trial;
+} catch (const settings_error& cause) {
+  return turn_away(400, cause.what());
 }
 
 void catalog_page::serve(site::responder respond) {

@@ -15,9 +15,14 @@ std::optional<reply> find_file(const call&);
 
 inline constexpr std::string_view session_path = "/console/session";
 inline constexpr std::string_view catalog_path = "/console/catalog";
+inline constexpr std::string_view can_buy_path = "/console/can-buy";
 
 /// Who has signed in, what they may do, and which ops can be refunded. Null is the gateway's own token.
 reply describe_session(const token_rights*);
+
+/// The dry run of a purchase, for the query's `account` and `offer`. It shows no more than `shop` and
+/// `balance` do, so it needs their rights, and not that to buy.
+std::variant<request, result, reply> trial_purchase(const call&, const token_rights*);
 
 /// The current catalog with its odds, as JSON. Exact odds can take seconds, so it has a thread of its own.
 class catalog_page {

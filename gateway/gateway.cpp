@@ -73,6 +73,7 @@ void gateway::serve(const call& made, responder respond) {
       respond(within_memory_bound(std::move(answer)));
     });
   }
+  if (made.reads(can_buy_path)) return pass_on(trial_purchase(made, token->get()), std::move(respond));
   auto routed = route(made);
   if (auto* asked = std::get_if<request>(&routed); asked != nullptr && *token) {
     if (auto fault = (*token)->forbids(*asked)) {
@@ -81,6 +82,10 @@ void gateway::serve(const call& made, responder respond) {
       (*token)->sign(*asked);
     }
   }
+  pass_on(std::move(routed), std::move(respond));
+}
+
+void gateway::pass_on(std::variant<request, result, reply> routed, responder respond) {
   if (auto* refusal = std::get_if<reply>(&routed)) return respond(std::move(*refusal));
   if (const auto* invalid = std::get_if<result>(&routed)) {
     on_turned_away_(*invalid);

@@ -42,6 +42,7 @@ class gateway final : site {
   void serve(const call&, responder) override;
 
   [[nodiscard]] std::optional<caller> identify(const call&) const;
+  void pass_on(std::variant<request, result, reply> routed, responder);
   void submit(request, responder);
 
   /// An account gets no more slots than are free, so that a slow one always leaves some to the others.

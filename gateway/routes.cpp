@@ -39,7 +39,8 @@ std::variant<request, result, reply> route(const call& made) {
   }
   const auto& path = url.path;
   const bool of_account = path.size() == 4 && path[0] == "v1" && path[1] == "accounts";
-  if (!of_account && path != std::vector<std::string>{"v1", "lookup"})
+  if (!of_account &&
+      (path.size() != 2 || path[0] != "v1" || (path[1] != "lookup" && path[1] != "chargeback")))
     return turn_away(404, "there is no such path");
   const auto& op = path.back();
   fields outer{{"op", op}};
@@ -59,11 +60,12 @@ std::variant<request, result, reply> route(const call& made) {
   }
   if (made.method != "POST") return only("POST");
   if (!url.query.empty()) return turn_away(400, "a write takes its fields in the body, not in the query");
-  if (kind == economy::op_kind::keyed_write) {
-    if (made.keys.size() != 1) return turn_away(400, "a write needs one Idempotency-Key header");
-    outer.push_back({"key", made.keys.front()});
-  }
-  return parse(made.body, outer);
+  if (kind != economy::op_kind::keyed_write) return parse(made.body, outer);
+  if (made.keys.size() == 1) outer.push_back({"key", made.keys.front()});
+  auto parsed = parse(made.body, outer);
+  const auto* asked = std::get_if<request>(&parsed);
+  if (asked == nullptr || made.keys.size() == 1 || (made.keys.empty() && asked->dry_run)) return parsed;
+  return turn_away(400, "a write needs one Idempotency-Key header");
 }
 
 reply to_reply(const result& outcome) {

@@ -95,6 +95,7 @@ void token_rights::sign(request& asked) const {
   asked.operator_name = name;
   asked.operator_is_implied = true;
   asked.operator_budget = max;
+  asked.operator_is_a_game = ops.contains("purchase") || ops.contains("spend");
   for (auto& step : economy::steps_in(asked)) step.operator_name.clear();
 }
 

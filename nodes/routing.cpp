@@ -160,7 +160,7 @@ std::set<std::uint64_t> routing::those_behind(std::uint64_t id, actors::culprit 
   // A resend keeps the place that it first had.
   std::erase_if(behind, [&](std::uint64_t later) {
     const auto& asked = open_.at(later).asked;
-    return economy::is_write(asked) &&
+    return economy::may_store(asked) &&
            lines_.at(asked.account).failed_keys.contains(economy::unique_key(asked));
   });
   return behind;
@@ -184,7 +184,7 @@ void routing::finish(std::uint64_t id, result reply, answers& ready, actors::cul
 void routing::answer(std::uint64_t id, result reply, answers& ready, actors::culprit at_fault) {
   auto ended = std::move(open_.extract(id).mapped());
   order_.leave(id);
-  if (economy::has_failed(reply) && economy::is_write(ended.asked)) {
+  if (economy::has_failed(reply) && economy::may_store(ended.asked) && !ended.accounts.empty()) {
     lines_.at(ended.asked.account).failed_keys.insert(economy::unique_key(ended.asked));
   }
   for (auto& account : ended.accounts) {
@@ -193,7 +193,7 @@ void routing::answer(std::uint64_t id, result reply, answers& ready, actors::cul
     changed_.push_back(std::move(account));
   }
   if (economy::has_failed(reply)) ended.from.note_failure(ended.asked, reply.error, at_fault);
-  if (reply.status == status::unavailable && ended.may_have_landed && economy::is_write(ended.asked)) {
+  if (reply.status == status::unavailable && ended.may_have_landed && economy::may_store(ended.asked)) {
     reply = economy::reply_to(ended.asked, error_code::in_doubt,
                               "the request may have reached a node: send the same request again");
   }

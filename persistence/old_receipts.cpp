@@ -62,7 +62,7 @@ void claim_old_receipts(store& db, metrics::log& log) {
   if (!may_have_old_receipts(db)) return;
   log.write(log_level::info, "schema",
             "searching the transactions for receipts that plain rewards have paid");
-  for (sifting search{{.op = "reward", .naming = codec::encode_id("payment")}}; !search.is_done();) {
+  for (sifting search{{.ops = {"reward"}, .naming = codec::encode_id("payment")}}; !search.is_done();) {
     const auto rows = [&] {
       const unit_of_work transaction{db, isolation::latest};
       return search.next_rows(db);

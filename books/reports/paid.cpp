@@ -52,6 +52,8 @@ class paid_sums {
     // Its sides cancel out, but for what one gets back and another only owes.
     if (!economy::changes_supply(entry)) return count({asset}, lot_flow::bought, {units}, entry.time);
     const bool undoes = economy::is_any_of<refund>(*entry.request);
+    if (economy::is_any_of<chargeback>(*entry.request))
+      return count({asset}, lot_flow::refunded, {units}, entry.time);
     const auto flow = (units > 0) == undoes ? lot_flow::spent
                       : undoes              ? lot_flow::refunded
                                             : lot_flow::bought;

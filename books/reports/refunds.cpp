@@ -7,14 +7,12 @@
 namespace bursar::books {
 namespace {
 
-refund_line line_of(const economy::entry& entry, const refund& op) {
-  refund_line line{entry.time,
-                   entry.account,
-                   entry.transaction,
-                   op.of,
-                   entry.remarks.units_undone,
-                   entry.remarks.units_left};
+refund_line line_of(const economy::entry& entry, const std::string& of) {
+  refund_line line{
+      entry.time, entry.account, entry.transaction, of, entry.remarks.units_undone, entry.remarks.units_left};
   for (const auto& each : entry.lines) line.changes[each.asset] = each.change;
+  if (const auto* done = entry.last<economy::receipt_record>()) line.money = done->money;
+  line.source = economy::deal_names_of(*entry.request).source;
   line.shortfall = entry.remarks.shortfall;
   entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
     if (debt.owed != 0) line.owed[debt.asset] = debt.owed;
@@ -65,6 +63,7 @@ std::map<std::string, refunded> read_refunded(store& db, const std::set<codec::p
 }
 
 payment refunded_part(payment paid, amount quantity, const refund_line& line) {
+  if (line.money) return {paid.currency, *line.money, paid.store};
   if (quantity == 0 || line.quantity == 0) return paid;
   const auto price_of = [&](amount units) {
     return static_cast<amount>(absl::int128{paid.amount} * units / quantity);
@@ -87,7 +86,7 @@ void add_originals(std::vector<refund_line>& lines, store& db) {
     const auto* original = economy::find(originals, line.of);
     if (original == nullptr) continue;
     if (original->paid) line.payment = refunded_part(*original->paid, original->quantity, line);
-    line.source = original->source;
+    if (line.source.empty()) line.source = original->source;
     const auto* whole = economy::find(batches, original->batch);
     if (line.source.empty() && whole != nullptr) line.source = whole->source;
   }
@@ -99,7 +98,7 @@ std::vector<refund_line> refund_report::next(store& db) {
   const unit_of_work transaction{db, isolation::patient_snapshot};
   std::vector<refund_line> lines;
   for (const auto& entry : rows_.next(db)) {
-    if (const auto* op = std::get_if<refund>(&entry.request->op)) lines.push_back(line_of(entry, *op));
+    if (const auto* of = economy::original_of(entry)) lines.push_back(line_of(entry, *of));
   }
   add_originals(lines, db);
   return lines;

@@ -5,7 +5,7 @@
 
 namespace bursar::books {
 
-/// One account's side of one refund.
+/// One account's side of one refund or chargeback.
 struct refund_line {
   timestamp time{};
   std::string account;
@@ -22,12 +22,14 @@ struct refund_line {
   amounts shortfall{};
   /// What the account came to owe of the shortfall.
   amounts owed{};
+  /// Where the entry itself tells the money: that of a chargeback, or of a refund after one.
+  std::optional<amount> money{};
 };
 
 /// A period's refunds, in the order of their accounts and then oldest first. It takes no lock.
 class refund_report {
  public:
-  explicit refund_report(report_period period) : rows_({period.from, period.to, "refund"}) {}
+  explicit refund_report(report_period period) : rows_({period.from, period.to, {"refund", "chargeback"}}) {}
 
   /// The next lines, which may be none. Each call has a snapshot of its own, so the caller may take its time
   /// between them. Throws `error`.

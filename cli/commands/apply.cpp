@@ -29,13 +29,38 @@ bool restores(const request& asked) {
   return op != nullptr ? op->restore : std::ranges::any_of(economy::steps_in(asked), restores);
 }
 
+/// A chargeback, or a lookup by source or item, names no account. So no account's queue keeps it in order
+/// with the lines that do.
+class lines_in_flight {
+ public:
+  /// Whether they must be answered first. The request is then among them.
+  bool must_end_before(const request& next) {
+    const bool stores = economy::may_store(next);
+    const auto& others = next.account.empty() ? with_account_ : without_account_;
+    const bool must_wait = others.stores || (stores && others.has_any);
+    if (must_wait) *this = {};
+    auto& own = next.account.empty() ? without_account_ : with_account_;
+    own = {true, own.stores || stores};
+    return must_wait;
+  }
+
+ private:
+  struct group {
+    bool has_any = false;
+    bool stores = false;
+  };
+
+  group with_account_;
+  group without_account_;
+};
+
 /// False if a signal cut it short.
 bool send_lines(line_reader& lines, service& target, line_order& order, result_printer& printer,
                 const setup* local) {
   const auto handle = service_handle::of(target);
   // On one terminal, the results would tear the bar, and show the progress anyway.
   progress bar{"requests", isatty(STDOUT_FILENO) == 0};
-  bool writes_in_flight = false;
+  lines_in_flight in_flight;
   // A node keeps its catalog to itself.
   const auto* own = dynamic_cast<const engine*>(&target);
   auto catalog = std::make_shared<const persistence::published_catalog>();
@@ -44,11 +69,9 @@ bool send_lines(line_reader& lines, service& target, line_order& order, result_p
     if (own != nullptr) catalog = actors::engine_access::catalog_of(*own);
     auto parsed = codec::parse_request(*line);
     if (auto* asked = std::get_if<request>(&parsed)) {
-      // A lookup by source or item names no account, so nothing else keeps it behind what it looks for.
-      const bool must_wait = asked->account.empty() && std::exchange(writes_in_flight, false);
+      const bool must_wait = in_flight.must_end_before(*asked);
       const auto turn = order.turn_of(*asked);
       if ((must_wait || turn.must_wait) && !printer.wait_until_printed()) return false;
-      writes_in_flight = writes_in_flight || economy::is_write(*asked);
       // Another account's line may be meant to take the source or the stock that it frees.
       const bool must_land = restores(*asked);
       handle->submit(turn.from, *asked, order.begin(turn, printer.next_place(*asked, catalog->terms)));

@@ -72,8 +72,8 @@ std::string footnotes_to(const payout_sheet& sheet, const payout_review& review)
 /// The results of the unpaid rows.
 class payout_results {
  public:
-  payout_results(const payout_review& review, std::string file)
-      : rows_(review.unpaid), file_(std::move(file)), earlier_(review.paid) {}
+  payout_results(const payout_review& review, std::string file, bool is_dry_run)
+      : rows_(review.unpaid), file_(std::move(file)), is_dry_run_(is_dry_run), earlier_(review.paid) {}
 
   /// What to print for that of a row. It is thread-safe.
   std::string note(const result& reply, std::size_t number) {
@@ -101,17 +101,19 @@ class payout_results {
   [[nodiscard]] bool paid_all() const { return refused_ + unsettled() == 0; }
 
   [[nodiscard]] std::string summary() const {
-    auto text = fmt::format("paid {}", count_of(paid_, "account"));
-    if (earlier_ != 0) text += fmt::format("; {} had been paid before", earlier_);
+    const auto accounts = count_of(paid_, "account");
+    auto text = is_dry_run_ ? fmt::format("a dry run: {} would be paid", accounts) : "paid " + accounts;
+    if (earlier_ != 0 || is_dry_run_) text += fmt::format("; {} had been paid before", earlier_);
     text += '\n';
     for (const auto& [asset, units] : overflow_)
-      text += fmt::format("{} {} were discarded or converted, at a cap or an expiry\n", fmt::streamed(units),
-                          metrics::printable(asset));
+      text += fmt::format("{} {} {} discarded or converted, at a cap or an expiry\n", fmt::streamed(units),
+                          metrics::printable(asset), is_dry_run_ ? "would be" : "were");
     for (const auto& [asset, units] : repaid_)
-      text += fmt::format("{} {} paid debts\n", fmt::streamed(units), metrics::printable(asset));
+      text += fmt::format("{} {} {} debts\n", fmt::streamed(units), metrics::printable(asset),
+                          is_dry_run_ ? "would pay" : "paid");
     if (refused_ != 0)
-      text += fmt::format("{} refused: mend the cause, and run the same command again\n",
-                          count_of(refused_, "row"));
+      text += fmt::format("{} {}refused: mend the cause, and run the same command again\n",
+                          count_of(refused_, "row"), is_dry_run_ ? "would be " : "");
     if (unsettled() != 0)
       text += fmt::format("{} not settled: run the same command again\n", count_of(unsettled(), "row"));
     return text;
@@ -123,6 +125,7 @@ class payout_results {
   std::mutex mutex_;
   const std::vector<unpaid_row>& rows_;
   std::string file_;
+  bool is_dry_run_;
   std::size_t earlier_;
   std::size_t answered_ = 0;
   std::size_t paid_ = 0;
@@ -157,7 +160,9 @@ payout_order order_of(const grant_options& given) {
                         .key = given.key,
                         .op = grant{{{"any", 1}}},
                         .reason = given.reason,
-                        .operator_name = given.operator_name};
+                        .operator_name = given.operator_name,
+                        .dry_run = given.dry_run};
+  if (given.key.empty()) throw settings_error{"key is missing"};
   if (const auto fault = economy::form_fault(pattern)) throw settings_error{*fault};
   if (given.reason.empty()) throw settings_error{"--reason is empty"};
   return {pattern, given.new_accounts};
@@ -186,17 +191,12 @@ int run_grant(const grant_options& given) {
   }
   if (review.paid == 0 && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
   print(totals_table(sheet, review) + footnotes_to(sheet, review));
-  if (given.dry_run) {
-    print(fmt::format(
-        "a dry run: {} would be paid, unless a cap or a freeze is in the way; {} had been paid before\n",
-        count_of(review.unpaid.size(), "account"), review.paid));
-    return EXIT_SUCCESS;
-  }
   auto chosen = around.drawless_settings();
   // It pays each account once.
   chosen.max_resident_accounts = std::min<std::size_t>(chosen.max_resident_accounts, 4096);
+  if (given.dry_run) chosen.sweep_holds = false;
   const stop_signals stop;
-  payout_results results{review, given.file};
+  payout_results results{review, given.file, given.dry_run};
   pay_rows(order, sheet, review.unpaid, chosen, results, stop);
   print(results.summary());
   return results.paid_all() ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -211,7 +211,7 @@ void add_grant(command_group program) {
       ->required();
   grant.add_option("--reason", given.reason, "Why, for each player's history")->required();
   grant.add_option("--operator", given.operator_name, "Who ordered it");
-  grant.add_flag("--dry-run", given.dry_run, "Check the file and print the totals, but pay nobody");
+  grant.add_flag("--dry-run", given.dry_run, "Say what would happen, but pay nobody");
   grant.add_flag("--new-accounts", given.new_accounts, "Also pay accounts that have never been used");
 }
 

@@ -98,9 +98,26 @@ economy::offer_terms read_offer(const toml_value& table, const catalog& known, c
   return terms;
 }
 
+amounts read_list_price(const toml_value& table, const economy::reward_terms& terms, const catalog& known) {
+  constexpr std::size_t max_currencies = 256;
+  if (!terms.exclusive) table.reject("is for a store's product, so the reward needs exclusive = true");
+  if (std::ranges::count_if(terms.grants, [&](const auto& each) { return known.is_paid(each.first); }) > 1)
+    table.reject("makes each claim need a payment, which can't be shared by two assets with paid = true");
+  amounts prices;
+  for (const auto& [currency, price] : table.members()) {
+    if (const auto fault = economy::id_fault(currency, economy::max_currency_bytes))
+      price.reject("the currency " + *fault);
+    if (price.node().is_floating_point())
+      price.reject("must be in the currency's smallest unit, with no point: 999 for $9.99");
+    prices[currency] = price.integer(1, max_amount);
+  }
+  if (prices.empty() || prices.size() > max_currencies) table.reject("must name 1 to 256 currencies");
+  return prices;
+}
+
 economy::reward_terms read_reward(const toml_value& table, const catalog& known) {
-  table.allow_only(
-      {"grants", "draws", "every", "exclusive", "starts", "ends", "requires", "unless", "tags", "data"});
+  table.allow_only({"grants", "draws", "every", "exclusive", "list_price", "starts", "ends", "requires",
+                    "unless", "tags", "data"});
   economy::reward_terms terms;
   read_deal(table, known, terms);
   if (const auto every = table.optional("every")) terms.every = read_cycle(*every);
@@ -109,6 +126,8 @@ economy::reward_terms read_reward(const toml_value& table, const catalog& known)
     if (terms.exclusive && terms.every)
       exclusive->reject("a periodic reward has no source, so it can't be exclusive");
   }
+  if (const auto listed = table.optional("list_price"))
+    terms.list_price = read_list_price(*listed, terms, known);
   return terms;
 }
 

@@ -77,6 +77,7 @@ void describe(auto& v, like<economy::reward_terms> auto& x) {
   describe_deal(v, x);
   v.optional("every", x.every);
   v.optional("exclusive", x.exclusive);
+  v.optional("list_price", x.list_price);
 }
 
 void describe(auto& v, like<economy::unit_range> auto& x) {

@@ -50,7 +50,8 @@ std::size_t shop_size(const catalog& terms) {
   };
   std::size_t size = 0;
   for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();
-  for (const auto& [id, reward] : terms.rewards) size += reward.every ? size_of(reward) : 0;
+  for (const auto& [id, reward] : terms.rewards)
+    size += reward.every || !reward.list_price.empty() ? size_of(reward) + reward.list_price.size() : 0;
   return size;
 }
 
@@ -74,7 +75,7 @@ void catalog::build_index() {
     ++place;
   }
   for (const auto& [id, reward] : rewards) {
-    if (reward.every) index.periodic_rewards.push_back(id);
+    if (reward.every || !reward.list_price.empty()) index.rewards_in_shop.push_back(id);
   }
   for (const auto& [id, table] : tables) {
     for (const auto& rule : table.pity) index.counters.insert(rule.counter);

@@ -31,7 +31,8 @@ struct table_summary {
 struct catalog_index {
   /// The places of each tag's offers among all, in order.
   std::map<std::string, std::vector<std::size_t>> tagged;
-  std::vector<std::string> periodic_rewards;
+  /// Those that are periodic or have a list price.
+  std::vector<std::string> rewards_in_shop;
   /// Of limits and of pity rules.
   std::set<std::string> counters;
   /// The assets with `regen_phases`, and those with `expires`.

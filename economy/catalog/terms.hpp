@@ -117,6 +117,8 @@ enum class reward_kind { plain, periodic, exclusive };
 struct reward_terms : deal_terms {
   std::optional<cycle> every;
   bool exclusive = false;
+  /// Of one unit in a store, by currency.
+  amounts list_price{};
 
   [[nodiscard]] reward_kind kind() const {
     if (every) return reward_kind::periodic;

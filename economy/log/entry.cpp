@@ -8,6 +8,24 @@
 #include "economy/request/requests.hpp"
 
 namespace bursar::economy {
+namespace {
+
+/// Those that neither its ledger lines nor its remarks show.
+void add_effects_of_records(const entry& stored, result& reply) {
+  stored.for_each<item_record>([&](const item_record& each) { reply.items.push_back(each.item); });
+  stored.for_each<debt_record>([&](const debt_record& each) {
+    if (each.owed != 0) reply.owed[each.asset] = each.owed;
+  });
+  stored.for_each<hold_record>([&](const hold_record& opened) { reply.set_aside = opened.assets; });
+  stored.for_each<hold_end_record>([&](const hold_end_record& end) {
+    for (const auto& [asset, units] : end.assets) reply.set_aside[asset] = -units;
+  });
+  if (!is_any_of<expire>(*stored.request)) return;
+  stored.for_each<lot_record>(
+      [&](const lot_record& each) { reply.lapsed[each.asset] = expiries_of(each.taken); });
+}
+
+}  // namespace
 
 amounts entry::repaid() const {
   if (remarks.batch) return remarks.batch->repaid;
@@ -22,6 +40,12 @@ std::vector<std::string> other_sides(const entry& own) {
   auto accounts = other_sides(*own.request);
   for (const auto& [account, shortfall] : own.remarks.sides) accounts.push_back(account);
   return accounts;
+}
+
+const std::string* original_of(const entry& stored) {
+  if (const auto* op = std::get_if<refund>(&stored.request->op)) return &op->of;
+  const auto* done = stored.last<receipt_record>();
+  return done != nullptr ? &done->of : nullptr;
 }
 
 bool changes_supply(const entry& stored) {
@@ -55,7 +79,7 @@ result to_result(const entry& stored) {
     reply.balances.emplace(line.asset, line.balance_after);
   }
   if (stored.remarks.batch) reply.items = stored.remarks.batch->net_items;
-  stored.for_each<item_record>([&](const item_record& each) { reply.items.push_back(each.item); });
+  add_effects_of_records(stored, reply);
   reply.discarded = stored.remarks.discarded;
   reply.shortfall = stored.remarks.shortfall;
   if (!stored.remarks.sides.empty()) {
@@ -63,6 +87,7 @@ result to_result(const entry& stored) {
     reply.shortfall_by_account[stored.account] = stored.remarks.shortfall;
     std::erase_if(reply.shortfall_by_account, [](const auto& side) { return side.second.empty(); });
   }
+  reply.units_left = stored.remarks.units_left;
   reply.repaid = stored.repaid();
   reply.converted = stored.remarks.converted;
   reply.draws = stored.remarks.draws;
@@ -72,7 +97,9 @@ result to_result(const entry& stored) {
 }
 
 transaction to_transaction(const entry& stored) {
-  return {to_result(stored), *stored.request};
+  transaction shown{to_result(stored), *stored.request};
+  if (summary_of(shown.request).follows_its_source) shown.request.account.clear();
+  return shown;
 }
 
 std::string format_transaction_id(nonce drawn, std::span<const sequence_number> sequences) {

@@ -60,13 +60,16 @@ struct remarks {
   std::int64_t dice = 0;
   /// Only in rows of release 1.1: its time is from a clock that was set apart from the real one.
   bool rehearsed = false;
-  /// For a refund of some units: how many of the original's it undid, and how many still stand.
+  /// For a refund of some units, and a chargeback: how many of the original's it undid, and how many still
+  /// stand, wholly or in part.
   amount units_undone = 0;
   amount units_left = 0;
   /// The transaction's other accounts, if its request doesn't name them, each with its `shortfall`.
   std::map<std::string, amounts> sides{};
   /// With `draws`: the number of the key that they were rolled with, or 0 for the database's secret alone.
   std::int64_t draw_key = 0;
+  /// For a claim: the store had refunded some of it, so the source's next link takes that back.
+  bool follows_a_notice = false;
   bool operator==(const remarks&) const = default;
 };
 
@@ -192,6 +195,9 @@ struct entry {
 
 /// For the entry of the request's own account: the others that have one, in ascending order.
 std::vector<std::string> other_sides(const entry&);
+
+/// For a refund or a chargeback: the transaction that it undoes. Otherwise null.
+const std::string* original_of(const entry&);
 
 /// Whether its transaction creates or destroys assets, and so has no other side.
 bool changes_supply(const entry&);

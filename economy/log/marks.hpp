@@ -210,6 +210,22 @@ struct idle_span {
   }
 };
 
+/// The last few writes that staff made. It has no name.
+struct staff_writes {
+  static constexpr std::string_view kind = "staff";
+  /// Of the latest.
+  std::int64_t version = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  /// Those before it, newest first.
+  std::vector<sequence_number> earlier{};
+  bool operator==(const staff_writes&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.version, x.at, x.sequence);
+    v.optional("earlier", x.earlier);
+  }
+};
+
 /// Of a kind that only an edit of the table could have made. No rule reads it.
 struct unknown {
   static constexpr std::string_view kind{};
@@ -222,9 +238,10 @@ struct unknown {
 
 }  // namespace marks
 
-using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
-                          marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid,
-                          marks::refunds, marks::plan, marks::first_lapse, marks::idle_span>;
+using mark =
+    std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
+                 marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid, marks::refunds,
+                 marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

@@ -90,12 +90,27 @@ struct write_off_record {
   bool operator==(const write_off_record&) const = default;
 };
 
-using record = std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
-                            lot_record, paid_record, debt_record, pool_record, write_off_record>;
+/// What a chargeback, or a refund that follows one, did to an entry of a receipt. No table follows from it.
+struct receipt_record {
+  /// That entry's transaction.
+  std::string of;
+  /// How much more of its payment stands refunded. A reversal makes it negative.
+  amount money = 0;
+  /// By asset: how many of the units that were taken back have returned, or would have but for their time.
+  amounts returned{};
+  /// By asset: missing units that nobody owes, since the asset has expired.
+  amounts expired{};
+  bool operator==(const receipt_record&) const = default;
+};
+
+using record =
+    std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
+                 lot_record, paid_record, debt_record, pool_record, write_off_record, receipt_record>;
 
 /// By `record::index`.
-inline constexpr auto record_names = std::to_array<std::string_view>(
-    {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool", "write_off"});
+inline constexpr auto record_names =
+    std::to_array<std::string_view>({"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid",
+                                     "debt", "pool", "write_off", "receipt"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 /// A link of a chain, from 1. The first has the name that schema 1 gave the only one.
@@ -103,13 +118,13 @@ inline std::string chain_claim(const std::string& kind, std::size_t link, const 
   return kind + (link == 1 ? "" : std::to_string(link)) + ":" + subject;
 }
 
-/// An odd link takes the source, and an even one frees it.
+/// See economy/rules/receipts/sources.hpp.
 inline std::string source_claim(const std::string& source, std::size_t link = 1) {
   return chain_claim("source", link, source);
 }
 
-/// Each link undoes some of the transaction's units, and the last the rest. After that, or in its place, each
-/// plan that takes back what the transaction gave adds a link.
+/// Each refund and each chargeback of the transaction adds a link. So does each plan that takes back what it
+/// gave, and no refund follows that.
 inline std::string refund_claim(const std::string& transaction, const std::string& account,
                                 std::size_t link = 1) {
   return chain_claim("refund", link, transaction + ":" + account);

@@ -30,6 +30,7 @@ inline constexpr auto error_summaries = std::to_array<error_summary>({
     {error_code::not_refundable, "not_refundable", status::refused},
     {error_code::already_refunded, "already_refunded", status::refused},
     {error_code::source_taken, "source_taken", status::refused},
+    {error_code::charged_back, "charged_back", status::refused},
     {error_code::insufficient, "insufficient", status::refused},
     {error_code::cap_exceeded, "cap_exceeded", status::refused},
     {error_code::sold_out, "sold_out", status::refused},

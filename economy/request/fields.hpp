@@ -68,6 +68,8 @@ struct smallest_units {
 template <class Optional>
 struct never_null {
   Optional& value;
+  /// It is real money, in a currency that the request doesn't name.
+  bool is_money = false;
 };
 
 /// For a number whose absence means "all", so that null, which may have been NaN, must not pass for it.
@@ -75,6 +77,12 @@ template <class V, class Optional>
 void optional_count(V& v, std::string_view name, Optional& count) {
   never_null<Optional> field{count};
   v.optional(name, field, count.has_value());
+}
+
+template <class V, class Optional>
+void optional_money(V& v, std::string_view name, Optional& money) {
+  never_null<Optional> field{money, true};
+  v.optional(name, field, money.has_value());
 }
 
 template <class V>

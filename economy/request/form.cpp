@@ -60,7 +60,7 @@ class inspection {
   fault run() {
     if (summary_of(request_).kind == op_kind::by_time)
       return fmt::format("{} is written as time passes, and can't be sent", op_name(request_));
-    if (role_ == role::step && (!is_write(request_) || is_any_of<batch>(request_))) {
+    if (role_ == role::step && (!is_write(request_) || is_any_of<batch, chargeback>(request_))) {
       return fmt::format("{} can't be a step", op_name(request_));
     }
     if (role_ == role::whole && summary_of(request_).kind == op_kind::condition) {
@@ -143,11 +143,15 @@ class inspection {
   }
 
   void check_address() {
-    field("account", id_fault(request_.account, max_id_bytes));
+    if (summary_of(request_).follows_its_source) {
+      absent("account", request_.account.empty());
+    } else {
+      field("account", id_fault(request_.account, max_id_bytes));
+    }
     if (role_ == role::step) {
       require(request_.key.empty(), "a step takes no key: the batch's covers it");
     } else if (summary_of(request_).kind == op_kind::keyed_write) {
-      field("key", id_fault(request_.key, max_key_bytes));
+      if (!request_.dry_run || !request_.key.empty()) field("key", id_fault(request_.key, max_key_bytes));
     } else {
       absent("key", request_.key.empty());
     }
@@ -167,6 +171,12 @@ class inspection {
       absent("reason", request_.reason.empty());
       absent("metadata", request_.metadata.empty());
       absent("expected_version", !request_.expected_version);
+      absent("dry_run", !request_.dry_run);
+    }
+    if (const auto seen = request_.unless_staff_after) {
+      absent("unless_staff_after", is_write(request_) && !is_any_of<batch>(request_));
+      require(role_ == role::whole, "a step takes no unless_staff_after");
+      require(*seen >= 0 && *seen <= max_amount, "unless_staff_after must be 0 to 2^53 - 1");
     }
     field("reason", text_fault(request_.reason, max_reason_bytes, controls::allowed));
     const auto version = request_.expected_version.value_or(0);
@@ -216,6 +226,16 @@ class inspection {
     field("of", id_fault(op.of, max_source_bytes));
     if (op.quantity) count("quantity", *op.quantity);
     require(!op.partial || !op.debt, "refund takes partial or debt, not both");
+  }
+
+  void inspect(const chargeback& op) {
+    field("source", id_fault(op.source, max_source_bytes));
+    require(op.at.has_value(), "at is missing: give the store's time of this notice");
+    require(!op.at || (*op.at >= start_of_time && *op.at < end_of_time), "at must be in the years 0 to 9999");
+    require(!op.money || !op.quantity, "chargeback takes money or quantity, not both");
+    const auto total = op.money.value_or(op.quantity.value_or(0));
+    if (total != 0 && !is_amount(total))
+      field(op.money ? "money" : "quantity", fmt::format("must be 0 to {}, not {}", max_amount, total));
   }
 
   void inspect(const shop& op) {
@@ -319,6 +339,8 @@ class inspection {
     for (std::size_t number = 0; number < op.steps.size() && !first_; ++number) {
       const auto step = as_step_of(request_, op.steps[number]);
       if (const auto found = inspection{step, role::step}.run()) first_ = in_step(number, *found);
+      if (op.steps[number].dry_run)
+        first_ = in_step(number, "dry_run goes on the batch, and covers every step");
     }
     if (first_) return;
     const auto is_condition = [](const request& step) { return summary_of(step).kind == op_kind::condition; };
@@ -354,6 +376,7 @@ class inspection {
               "since and until must be in the years 0 to 9999");
     }
     require(!op.since || !op.until || op.since <= op.until, "since is later than until");
+    require(!op.by_staff || op == history{.by_staff = true}, "by_staff takes no other field");
     require(op.after_version.value_or(0) >= 0, "after_version must not be negative");
   }
 
@@ -363,6 +386,7 @@ class inspection {
   }
 
   void inspect(const lookup& op) {
+    require(!op.receipt || (request_.account.empty() && op.item.empty()), "receipt goes with a source alone");
     if (!op.transaction.empty()) {
       require(request_.key.empty() && op == lookup{.transaction = op.transaction},
               "a lookup of a transaction takes only its account");

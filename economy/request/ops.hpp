@@ -37,6 +37,10 @@ struct op_summary {
   refundable refunds = refundable::no;
   /// Otherwise the engine sends it to itself. No metric counts it, and no request fails behind it.
   bool has_caller = true;
+  /// It is sent with no account, and runs in the one that has its source.
+  bool follows_its_source = false;
+  /// With an operator, it is the work of staff. Other ops are so only with `force`.
+  bool corrects = false;
 };
 
 /// What of the catalog a request names, and its source. The `ledger` view has a column for each.
@@ -172,7 +176,7 @@ struct op_traits<reward> : op_defaults {
 
 template <>
 struct op_traits<refund> : op_defaults {
-  static constexpr op_summary summary{.name = "refund", .changes_supply = true};
+  static constexpr op_summary summary{.name = "refund", .changes_supply = true, .corrects = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "of", x.of);
     v.optional("partial", x.partial);
@@ -261,6 +265,8 @@ struct op_traits<history> : reads_a_page {
     optional_spelt_out(v, "since", x.since);
     optional_spelt_out(v, "until", x.until);
     v.optional("after_version", x.after_version);
+    v.optional("include_due", x.include_due);
+    v.optional("by_staff", x.by_staff);
   }
 };
 
@@ -273,9 +279,10 @@ struct op_traits<lookup> : op_defaults {
     optional_id(v, "item", x.item);
     reads_a_page::fields(v, x);
     optional_id(v, "transaction", x.transaction);
+    v.optional("receipt", x.receipt);
   }
   static std::size_t weight(const lookup& x, read_sizes /*sizes*/) {
-    return x.item.empty() ? 1 : static_cast<std::size_t>(x.limit);
+    return x.item.empty() && !x.receipt ? 1 : static_cast<std::size_t>(x.limit);
   }
 };
 
@@ -327,6 +334,7 @@ struct op_traits<items> : reads_a_page {
   static void fields(auto& v, auto& x) {
     optional_id(v, "asset", x.asset);
     reads_a_page::fields(v, x);
+    v.optional("newest_first", x.newest_first);
   }
 };
 
@@ -413,6 +421,27 @@ struct op_traits<expire> : op_defaults {
 template <>
 struct op_traits<sweep> : op_defaults {
   static constexpr op_summary summary{.name = "sweep", .kind = op_kind::by_time, .has_caller = false};
+};
+
+template <>
+struct op_traits<chargeback> : op_defaults {
+  static constexpr op_summary summary{.name = "chargeback",
+                                      .kind = op_kind::keyless_write,
+                                      .changes_supply = true,
+                                      .follows_its_source = true,
+                                      .corrects = true};
+  static void fields(auto& v, auto& x) {
+    required_id(v, "source", x.source);
+    optional_spelt_out(v, "at", x.at);
+    optional_money(v, "money", x.money);
+    optional_count(v, "quantity", x.quantity);
+  }
+  static deal_names deal(const chargeback& x) { return {.source = x.source}; }
+  static std::string subject(const chargeback& x, const viewpoint& /*seen*/) {
+    if (x.money == 0 || x.quantity == 0) return " reversed";
+    if (x.money) return " of " + std::to_string(*x.money) + " in money";
+    return x.quantity ? " x" + std::to_string(*x.quantity) : "";
+  }
 };
 
 /// The traits of an op that a visitor is given.

@@ -69,6 +69,8 @@ request as_step_of(const request& whole, request step) {
     step.operator_is_implied = whole.operator_is_implied;
   }
   step.operator_budget = whole.operator_budget;
+  step.operator_is_a_game = whole.operator_is_a_game;
+  step.dry_run = whole.dry_run;
   if (step.reason.empty()) step.reason = whole.reason;
   if (step.metadata.empty()) step.metadata = whole.metadata;
   return step;
@@ -127,6 +129,12 @@ std::string unique_key(const request& r) {
   return claim != nullptr && !claim->source.empty() ? claim_key(claim->reward, claim->source) : r.key;
 }
 
+std::string resend_identity(const request& r) {
+  if (!r.key.empty()) return r.account + '\n' + r.key;
+  const auto names = deal_names_of(r);
+  return fmt::format("{}\n{}", r.account, claim_key(names.reward, names.source));
+}
+
 bool repeats(const request& stored, const request& again) {
   return is_any_of<reward>(again) || asks_the_same(stored, again);
 }
@@ -147,7 +155,8 @@ result reply_to(const request& r, error_code error, std::string message) {
   auto reply = plain_result(error, std::move(message));
   reply.op = op_name(r);
   const bool well_formed = error != error_code::bad_request && error != error_code::forbidden;
-  if (well_formed || !id_fault(r.account, max_id_bytes)) reply.account = r.account;
+  if (well_formed ? r.account != notices_account : !id_fault(r.account, max_id_bytes))
+    reply.account = r.account;
   if (well_formed || !id_fault(r.key, max_key_bytes)) reply.key = r.key;
   return reply;
 }

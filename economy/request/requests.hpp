@@ -28,6 +28,14 @@ inline bool is_write(const request& r) {
   return summary_of(r).kind != op_kind::read;
 }
 
+/// Whether it can change anything, and so may end `unknown`.
+inline bool may_store(const request& r) {
+  return is_write(r) && !r.dry_run;
+}
+
+/// Keeps the notices of sources that nobody has. No request can name it, since it starts with a space.
+inline constexpr std::string_view notices_account = " notices";
+
 /// Empty unless it is a batch. `Request` is `request`, const or not.
 template <class Request>
 std::span<Request> steps_in(Request& r) {
@@ -78,6 +86,9 @@ std::string claim_key(std::string_view reward, std::string_view source);
 
 /// What makes a write unique in its account: its key or its claim's. Empty for a periodic reward.
 std::string unique_key(const request&);
+
+/// The same for a write and its resends, and for few other writes.
+std::string resend_identity(const request&);
 
 /// Whether `again` repeats `stored`, given that they have one unique key.
 bool repeats(const request& stored, const request& again);

@@ -14,19 +14,6 @@ refusal claimed_by(const std::string& transaction) {
           {.transaction = transaction}};
 }
 
-/// Sent alone, a repeated claim would replay. As a step it refuses, or the other steps would be paid for
-/// twice.
-outcome rule_as_step(const situation& s) {
-  if (auto key = unique_key(s.request); !key.empty()) {
-    if (const auto* first = s.books.find_key({s.request.account, std::move(key)}))
-      return claimed_by(first->transaction);
-  }
-  auto ruled = apply_rule(s);
-  if (const auto* first = std::get_if<result>(&ruled); first != nullptr && first->replayed)
-    return claimed_by(first->transaction);
-  return ruled;
-}
-
 void add_up(amounts& sum, const amounts& more) {
   for (const auto& [asset, units] : more) add_capped(sum[asset], units);
 }
@@ -58,10 +45,22 @@ std::vector<item> net_of(const std::vector<const item*>& changes) {
 
 }  // namespace
 
-void step_runner::run(std::size_t number, request step) {
+outcome rule_as_step(const situation& s) {
+  if (auto key = unique_key(s.request); !key.empty()) {
+    if (const auto* first = s.books.find_key({s.request.account, std::move(key)}))
+      return claimed_by(first->transaction);
+  }
+  auto ruled = apply_rule(s);
+  if (const auto* first = std::get_if<result>(&ruled); first != nullptr && first->replayed)
+    return claimed_by(first->transaction);
+  return ruled;
+}
+
+void step_runner::run(std::size_t number, request step,
+                      const std::function<outcome(const situation&)>& rule) {
   if (has_changed_too_many_items(whole_)) return;
   const auto asked = std::make_shared<const request>(std::move(step));
-  auto ruled = rule_as_step({*asked, whole_.books, whole_.catalog, whole_.now, whole_.began});
+  auto ruled = rule({*asked, whole_.books, whole_.catalog, whole_.now, whole_.began});
   if (auto* refused = std::get_if<refusal>(&ruled)) return note_refusal(number, std::move(*refused), *asked);
   if (const auto* answer = std::get_if<result>(&ruled)) {
     if (!unstored_) unstored_ = reply_to(whole_.request, answer->error, in_step(number, answer->message));

@@ -4,6 +4,10 @@
 
 namespace bursar::economy {
 
+/// Like `apply_rule`. Sent alone, a repeated claim would replay. As a step it refuses, or the other steps
+/// would be paid for twice.
+outcome rule_as_step(const situation&);
+
 /// Runs requests as the steps of one: each sees those before it, and the draft keeps all or none.
 class step_runner {
  public:
@@ -11,7 +15,8 @@ class step_runner {
 
   /// `number` names it in a refusal. It still runs after a refusal, since a later step may be `invalid`, and
   /// that mustn't use up the key.
-  void run(std::size_t number, request step);
+  void run(std::size_t number, request step,
+           const std::function<outcome(const situation&)>& rule = rule_as_step);
 
   /// The first answer that stores nothing, or else the first refusal, or else `made` as their batch.
   outcome finish(effects made = {}) &&;

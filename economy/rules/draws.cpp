@@ -55,6 +55,9 @@ std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantit
 
 void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effects& made, const situation& s) {
   if (deal.draws.empty()) return;
+  // Blanks, since later steps and the bounds go by their number.
+  if (s.request.dry_run)
+    return made.remarks.draws.resize(static_cast<std::size_t>(count_draws(deal, quantity)));
   draw_counts counts{wallet.account()};
   made.remarks.draws =
       roll(deal.draws, quantity, s.catalog, s.catalog.secret.bytes, s.request.account, counts);

@@ -195,6 +195,13 @@ open_hold show(const entry& opened, const situation& s) {
                   .reason = opened.request->reason,
                   .metadata = opened.request->metadata};
   if (!held.terms.to.empty()) shown.to = held.terms.to;
+  for (auto& [asset, goods] : held.goods) {
+    const auto& terms = s.catalog.terms_of(asset);
+    auto lapsed = take_lapsed(goods.lots, std::min(s.now, terms.expires.value_or(s.now)));
+    if (const auto rest = goods.units - units_in(lapsed); rest > 0 && terms.has_expired(s.now))
+      lapsed.push_back({rest, terms.expires.value()});
+    if (!lapsed.empty()) shown.lapsed[asset] = expiries_of(std::move(lapsed));
+  }
   for (auto& each : held.items) shown.items.emplace_back(std::move(each.item)).change.reset();
   return shown;
 }

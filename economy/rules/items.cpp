@@ -118,7 +118,8 @@ outcome rule(const items& op, const situation& s) {
   let_time_pass(s.request.account, s);
   s.books.await_time(s.request.account);
   // One more than the limit shows whether there is a next page.
-  auto found = s.books.find_items({s.request.account, op.asset, op.after.value_or(0), op.limit + 1});
+  const auto after = op.after.value_or(op.newest_first ? std::numeric_limits<std::int64_t>::max() : 0);
+  auto found = s.books.find_items({s.request.account, op.asset, after, op.limit + 1, op.newest_first});
   auto reply = reply_to(s.request);
   if (std::ssize(found) > op.limit) {
     found.pop_back();

@@ -73,7 +73,7 @@ paid_lots paid_posting::take_oldest(amount units, lot_flow flow, counting bound)
 
 bool paid_posting::may_take_a_lot() {
   if (s_.books.count_lot_taken() <= max_lots_taken) return true;
-  const auto* way = is_any_of<refund>(s_.request)
+  const auto* way = is_any_of<refund, chargeback>(s_.request)
                         ? "hold some of the units, refund with debt, and release the holds"
                         : "take less at a time";
   s_.books.note_obstacle({error_code::bad_request,
@@ -142,6 +142,14 @@ void paid_posting::put_back(const paid_lots& parts, lot_flow flow) {
       note(flow, each, 1, joined);
     }
   }
+}
+
+void paid_posting::refund_money(lot_slot slot, amount money) {
+  auto& own = lot_at(slot);
+  money = std::clamp(money, own.money - max_amount, own.money);
+  if (own.units == 0 || money == 0) return;
+  own.money -= money;
+  note(lot_flow::refunded, {slot, 0, money}, -1, own);
 }
 
 void paid_posting::set_aside() {

@@ -34,6 +34,9 @@ class paid_posting {
   /// Each part joins the lot of its slot.
   void put_back(const paid_lots&, lot_flow);
 
+  /// As `posting::refund_money`.
+  void refund_money(lot_slot, amount money);
+
   /// Puts all that was taken in the hold that this entry opens.
   void set_aside();
 

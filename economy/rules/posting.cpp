@@ -132,16 +132,21 @@ void posting::put_back(const std::string& asset, const parcel& own) {
   credit(asset, own.units);
 }
 
-void posting::give_back(const std::string& asset, parcel spent) {
+void posting::give_back(const std::string& asset, parcel spent, lot_flow flow) {
   const auto lapsed = count_lapsed(asset, spent.units, spent.lots, s_);
   if (lapsed != 0) discarded_[asset] = lapsed;
   if (auto* lots = lots_of(asset)) lots->receive(spent.lots);
   if (auto* paid = paid_lots_of(asset)) {
-    // It was spent before the asset was paid.
-    if (spent.paid.empty() && spent.units != 0) spent.paid = {{.units = spent.units}};
-    paid->put_back(spent.paid, lot_flow::spent);
+    // These left before the asset was paid.
+    if (const auto loose = spent.units - units_in(spent.paid); loose > 0)
+      spent.paid.push_back({.units = loose});
+    paid->put_back(spent.paid, flow);
   }
   credit(asset, spent.units - lapsed);
+}
+
+void posting::refund_money(const std::string& asset, lot_slot slot, amount money) {
+  if (auto* paid = paid_lots_of(asset)) paid->refund_money(slot, money);
 }
 
 void posting::credit(const std::string& asset, amount units) {

@@ -69,8 +69,12 @@ class posting {
   /// The same for units that have been here: a paid part joins the lot of its slot.
   void put_back(const std::string& asset, const parcel&);
 
-  /// Gives back what an earlier entry spent. What has lapsed since is discarded.
-  void give_back(const std::string& asset, parcel);
+  /// Gives back what left by that flow. What has lapsed since is discarded.
+  void give_back(const std::string& asset, parcel, lot_flow = lot_flow::spent);
+
+  /// Refunds money from a paid lot without its units, or returns some if it is negative. A lot that is used
+  /// up stays as it is.
+  void refund_money(const std::string& asset, lot_slot, amount money);
 
   /// Unless it overflows.
   void make(const new_item&);

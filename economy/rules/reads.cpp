@@ -1,9 +1,11 @@
 #include <limits>
 #include <utility>
 
+#include "economy/rules/dry_runs.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/receipts/story.hpp"
 #include "economy/rules/refunds/earlier.hpp"
-#include "economy/rules/sources.hpp"
+#include "economy/rules/staff.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -77,6 +79,17 @@ history_filter filter_of(const history& op, const catalog& terms) {
   return filter;
 }
 
+result list_staff_writes(const situation& s) {
+  auto reply = reply_to(s.request);
+  page_room room;
+  for (const auto* stored : last_staff_writes(s)) {
+    if (room.is_full()) break;
+    room.add(*stored);
+    reply.transactions.emplace_back(to_transaction(*stored)).result.refunded_by = refunds_of(*stored, s);
+  }
+  return reply;
+}
+
 }  // namespace
 
 outcome rule(const balance& op, const situation& s) {
@@ -107,6 +120,12 @@ outcome rule(const balance& op, const situation& s) {
 outcome rule(const history& op, const situation& s) {
   const auto& account = s.owner();
   if (auto invalid = op.asset.empty() ? std::nullopt : check_named(op.asset, s)) return *invalid;
+  if (op.by_staff) return list_staff_writes(s);
+  const auto first_due = account.next_sequence();
+  if (op.include_due) {
+    let_time_pass(account.id(), s);
+    s.books.await_time(account.id());
+  }
   // One more than the limit shows whether there is a next page.
   const page wanted{account.id(), op.before.value_or(std::numeric_limits<sequence_number>::max()),
                     op.limit + 1, op.include_refused, filter_of(op, s.catalog)};
@@ -122,7 +141,9 @@ outcome rule(const history& op, const situation& s) {
     }
     room.add(stored);
     if (!wanted.filter.passes(stored)) continue;
-    reply.transactions.emplace_back(to_transaction(stored)).result.refunded_by = refunds_of(stored, s);
+    auto& listed = reply.transactions.emplace_back(to_transaction(stored)).result;
+    listed.refunded_by = refunds_of(stored, s);
+    if (stored.sequence >= first_due) show_as_dry_run(listed, s);
   }
   return reply;
 }
@@ -130,8 +151,9 @@ outcome rule(const history& op, const situation& s) {
 outcome rule(const lookup& op, const situation& s) {
   if (!op.item.empty()) return look_up_item(op, s);
   auto reply = reply_to(s.request);
+  if (op.receipt) add_story(op.source, reply, s);
   const auto* found = look_up(op, s);
-  if (found == nullptr) return reply;
+  if (found == nullptr || has_failed(reply)) return reply;
   auto stored = result_with_steps(*found, s);
   if (has_failed(stored)) return stored;
   add_refunds(*found, stored, s);

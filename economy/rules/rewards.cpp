@@ -1,6 +1,6 @@
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
-#include "economy/rules/sources.hpp"
+#include "economy/rules/receipts/chargebacks.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -22,6 +22,37 @@ std::optional<result> check_source(const reward& op, const reward_terms& terms, 
                      terms.every ? "is periodic and takes no source" : "needs a source");
 }
 
+/// A payment far above the list price was most likely given in another unit.
+std::optional<result> check_list_price(const reward& op, const reward_terms& terms, const situation& s) {
+  constexpr amount most_times_the_price = 5;
+  if (!op.payment)
+    return bad_request(s, "reward {} has a list_price, so its claim needs a payment", in_quotes(op.reward));
+  const auto* listed = find(terms.list_price, op.payment->currency);
+  if (listed == nullptr ||
+      op.payment->amount <= capped_product(capped_product(*listed, most_times_the_price), op.quantity))
+    return std::nullopt;
+  return bad_request(s,
+                     "payment: {} is more than five times the list price of {} {} for each unit: count in "
+                     "the currency's smallest unit",
+                     op.payment->amount, *listed, op.payment->currency);
+}
+
+std::optional<refusal> take_source(const reward& op, effects& made, const situation& s) {
+  const auto source = find_source(op.source, s);
+  if (source.is_taken) {
+    return refusal{error_code::source_taken,
+                   "this source has been claimed already",
+                   {.transaction = source.last_claim->transaction, .owner = source.last_claim->account}};
+  }
+  const auto& notice = source.last_notice;
+  if (notice && !notice->money && notice->quantity.value_or(op.quantity) >= op.quantity)
+    return charged_back(op.source);
+  if (!is_receipt(op, s.catalog)) return std::nullopt;
+  made.records.emplace_back(source.next_link());
+  made.remarks.follows_a_notice = notice && !is_reversal(*notice);
+  return std::nullopt;
+}
+
 }  // namespace
 
 outcome rule(const reward& op, const situation& s) {
@@ -34,24 +65,19 @@ outcome rule(const reward& op, const situation& s) {
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
   if (auto invalid = check_room_for_deal(*terms, op.quantity, s)) return *invalid;
-  if (auto invalid = check_payment(op.payment, terms->grants, s)) return *invalid;
+  if (auto invalid = terms->list_price.empty() ? check_payment(op.payment, terms->grants, s)
+                                               : check_list_price(op, *terms, s))
+    return *invalid;
   if (auto refused = check_not_frozen(s.owner(), s, freeze_reach::all)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   if (!is_on_sale(*terms, s)) return not_on_sale(op.reward);
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
 
   effects made;
-  const bool takes_source = is_receipt(op, s.catalog);
   // A receipt may come again without its payment, as when a player restores purchases.
   const auto is_paid = [&](const auto& goods) { return s.catalog.is_paid(goods.first); };
-  if (takes_source || (!op.source.empty() && std::ranges::any_of(terms->grants, is_paid))) {
-    const auto source = find_source(op.source, s);
-    if (source.is_taken()) {
-      return refusal{error_code::source_taken,
-                     "this source has been claimed already",
-                     {.transaction = source.last_claim->transaction, .owner = source.last_claim->account}};
-    }
-    if (takes_source) made.records.emplace_back(claim_record{source_claim(op.source, source.links + 1)});
+  if (is_receipt(op, s.catalog) || (!op.source.empty() && std::ranges::any_of(terms->grants, is_paid))) {
+    if (auto refused = take_source(op, made, s)) return *refused;
   }
   if (terms->every) {
     const marks::periodic_claim claimed{.at = s.now,

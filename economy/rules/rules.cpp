@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "economy/log/places.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/receipts/chargebacks.hpp"
+#include "economy/rules/staff.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -17,6 +20,26 @@ void add_shortfalls(const result& step, result& whole) {
   for (const auto& [account, missing] : step.shortfall_by_account) add(account, missing);
 }
 
+void add_debts(const result& step, result& whole) {
+  for (const auto& side : step.sides) add_debts(side, whole);
+  if (step.account != whole.account) return;
+  for (const auto& [asset, units] : step.owed) add_capped(whole.owed[asset], units);
+}
+
+result with_sides(const entry& own, result reply, const situation& s) {
+  std::optional<result> failure;
+  for (const auto& place : places_of(own)) {
+    if (place.account == own.account) continue;
+    const auto* side = s.books.find_row(place);
+    if (side != nullptr && side->transaction == own.transaction) {
+      reply.sides.push_back(to_result(*side));
+    } else {
+      failure = missing_row(place, s);
+    }
+  }
+  return failure ? std::move(*failure) : std::move(reply);
+}
+
 }  // namespace
 
 template <class Op>
@@ -27,8 +50,8 @@ outcome apply_rule_of(const Op& op, const situation& s) {
 }
 
 outcome apply_rule(const situation& s) {
-  // A batch leaves that to its steps, since its own account may be in none.
-  if (is_write(s.request) && !is_any_of<batch>(s.request)) {
+  // These leave that to their steps, since their own account may be in none.
+  if (is_write(s.request) && !is_any_of<batch, chargeback>(s.request)) {
     let_time_pass(s.request.account, s);
     for (const auto& side : other_sides(s.request)) let_time_pass(side, s);
   }
@@ -41,11 +64,16 @@ outcome apply_rule(const situation& s) {
         }
       },
       s.request.op);
+  return conclude(std::move(ruled), s);
+}
+
+outcome conclude(outcome ruled, const situation& s) {
   auto met = s.books.take_obstacle();
   if (auto* made = std::get_if<effects>(&ruled)) {
     if (met) return reply_to(s.request, met->error, std::move(met->message));
     if (auto invalid = charge_budget(*made, s)) return *invalid;
-    if (auto failure = check_steps_are_new(*made, s)) ruled = std::move(*failure);
+    if (auto failure = check_steps_are_new(*made, s)) return *failure;
+    note_staff_write(*made, s);
   }
   return ruled;
 }
@@ -72,6 +100,7 @@ std::optional<refusal> check_not_frozen(const account_view& account, const situa
 }
 
 std::optional<refusal> check_version(const situation& s) {
+  if (auto refused = check_staff_unchanged(s)) return refused;
   const auto& expected = s.request.expected_version;
   if (!expected) return std::nullopt;
   const auto version = s.books.version_at(s.began, s.owner());
@@ -148,6 +177,7 @@ const entry* find_transaction(const std::string& id, const situation& s) {
 
 result result_with_steps(const entry& stored, const situation& s) {
   auto reply = to_result(stored);
+  if (!stored.remarks.sides.empty()) return with_sides(stored, std::move(reply), s);
   if (!stored.remarks.batch) return reply;
   // It goes on past a missing row, so that one load brings them all.
   std::optional<result> failure;
@@ -162,12 +192,19 @@ result result_with_steps(const entry& stored, const situation& s) {
     auto& added = reply.steps.emplace_back(is_its_step ? result_with_steps(*step, s) : missing_row(place, s));
     if (has_failed(added) && !failure) failure = added;
     add_shortfalls(added, reply);
+    add_debts(added, reply);
   }
   return failure ? std::move(*failure) : std::move(reply);
 }
 
+result first_result(const entry& own, const situation& s) {
+  auto reply = result_with_steps(own, s);
+  deduct_early_notices(own, reply, s);
+  return reply;
+}
+
 result replay(const entry& first, const situation& s) {
-  auto reply = result_with_steps(first, s);
+  auto reply = first_result(first, s);
   reply.replayed = !has_failed(reply);
   return reply;
 }

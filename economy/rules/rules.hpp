@@ -30,6 +30,9 @@ using outcome = std::variant<effects, refusal, result>;
 /// By the rule of the request's op. Before a write, time passes in its accounts.
 outcome apply_rule(const situation&);
 
+/// What follows every rule: an obstacle that it met, a token's budget, and the note of a write by staff.
+outcome conclude(outcome, const situation&);
+
 /// Counts what a write adds against its operator's budget for the calendar's day, if it has one and the op
 /// can give at will. `invalid` if that is past the budget. Draws count as the most that they could give, so
 /// that no answer shows a roll.
@@ -54,6 +57,7 @@ freeze_reach freeze_of(const account_view&);
 std::optional<refusal> check_not_frozen(const account_view&, const situation&,
                                         freeze_reach barred_by = freeze_reach::outgoings);
 
+/// For `expected_version` and `unless_staff_after`.
 std::optional<refusal> check_version(const situation&);
 
 enum class pools { allowed, barred };
@@ -83,8 +87,12 @@ result too_many(amount quantity, const situation&);
 /// The entry of the request's account in that transaction, or null.
 const entry* find_transaction(const std::string& id, const situation&);
 
-/// Like `to_result`, and for a batch with its steps. It is `unavailable` if the row of one is missing.
+/// Like `to_result`, with a batch's steps and a refunded trade's sides. It is `unavailable` if the row of one
+/// is missing.
 result result_with_steps(const entry&, const situation&);
+
+/// The result as it was first given.
+result first_result(const entry&, const situation&);
 
 result replay(const entry&, const situation&);
 

@@ -91,24 +91,27 @@ shop_offer show(const std::string& id, const offer_terms& offer, const situation
   return shown;
 }
 
+void show_period(const std::string& id, cycle every, const situation& s, shop_reward& shown) {
+  const auto* last = s.owner().find_mark<marks::periodic_claim>(id);
+  shown.claimed = last != nullptr && !s.catalog.calendar.has_ended(every, last->at, s.now);
+  // A duration starts with the claim, and a period goes by the calendar.
+  if (shown.claimed || std::holds_alternative<period>(every))
+    shown.resets_at = s.catalog.calendar.end_of(every, shown.claimed ? last->at : s.now);
+}
+
 void add_rewards(const shop& op, const situation& s, result& reply) {
-  for (const auto& id : s.catalog.index.periodic_rewards) {
+  for (const auto& id : s.catalog.index.rewards_in_shop) {
     const auto& terms = s.catalog.rewards.at(id);
     if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, s))
       continue;
-    const auto every = terms.every.value();
-    const auto* last = s.owner().find_mark<marks::periodic_claim>(id);
-    const bool is_claimed = last != nullptr && !s.catalog.calendar.has_ended(every, last->at, s.now);
-    // A duration starts with the claim, and a period goes by the calendar.
-    std::optional<timestamp> resets_at;
-    if (is_claimed || std::holds_alternative<period>(every))
-      resets_at = s.catalog.calendar.end_of(every, is_claimed ? last->at : s.now);
     auto grants = terms.grants;
     std::erase_if(grants,
                   [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
     if (grants.empty() && terms.draws.empty() && !terms.grants.empty()) continue;
-    reply.rewards.emplace(id, shop_reward{std::move(grants), is_claimed, resets_at, terms.notes.tags,
-                                          terms.notes.data, terms.draws});
+    shop_reward shown{std::move(grants), false,           {}, terms.notes.tags, terms.notes.data,
+                      terms.draws,       terms.list_price};
+    if (terms.every) show_period(id, *terms.every, s, shown);
+    reply.rewards.emplace(id, std::move(shown));
   }
 }
 

@@ -64,9 +64,9 @@ void unit_flow::follow(std::span<const entry> origins) {
 
 void unit_flow::note(const entry& stored, std::span<const entry> sides) {
   auto all = movements_of(stored, sides);
-  const auto* undoing = std::get_if<refund>(&stored.request->op);
-  if (const auto* given =
-          undoing != nullptr ? find(origins_, std::pair{undoing->of, stored.account}) : nullptr) {
+  const auto* of = original_of(stored);
+  const auto* given = of != nullptr ? find(origins_, std::pair{*of, stored.account}) : nullptr;
+  if (given != nullptr) {
     for (const auto& [what, units] : *given) count_as_undone(stored, what, all[what]);
   }
   const auto* correction = std::get_if<adjust>(&stored.request->op);
@@ -82,6 +82,11 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
     }
     path.turns[stored.sequence] = {stored.time, std::move(moved), stored.batch};
     ++noted_;
+  }
+  if (given != nullptr && is_any_of<chargeback>(*stored.request)) {
+    // A reversal gives the traced goods again.
+    for (const auto& [what, units] : gains_of(stored))
+      reach({stored.account, stored.sequence}, what, stored.time).given = units;
   }
   if (stored.batch.empty()) return;
   for (const auto& giver : givers_to(stored)) {

@@ -203,6 +203,10 @@ struct history {
   std::optional<timestamp> until{};
   /// Only those with a higher `version`.
   std::optional<std::int64_t> after_version{};
+  /// Also what time has done since the account's last write, each with `dry_run`.
+  bool include_due = false;
+  /// The last eight that staff made, in place of a page.
+  bool by_staff = false;
   bool operator==(const history&) const = default;
 };
 
@@ -217,10 +221,12 @@ struct lookup {
   std::int64_t limit = 50;
   std::optional<std::int64_t> after{};
   std::string transaction{};
+  /// With a source alone: also its `receipt`, `owner` and `trail`.
+  bool receipt = false;
   bool operator==(const lookup&) const = default;
 };
 
-/// Reads the offers and the periodic rewards that are on sale to this account, as they stand for it.
+/// Reads the offers, and the rewards with a period or a list price, that are on sale to this account.
 struct shop {
   /// Empty for all.
   std::string tag{};
@@ -265,6 +271,7 @@ struct items {
   std::int64_t limit = 50;
   /// The `next` of the previous page.
   std::optional<std::int64_t> after{};
+  bool newest_first = false;
   bool operator==(const items&) const = default;
 };
 
@@ -361,13 +368,24 @@ struct sweep {
   bool operator==(const sweep&) const = default;
 };
 
+/// A store's notice of how much of a receipt it has refunded in all. It takes no account and no key.
+struct chargeback {
+  std::string source{};
+  /// The store's own time, which orders the notices of a source. It is required.
+  std::optional<timestamp> at{};
+  /// At most one of the two. With neither, all is refunded, and 0 reverses the earlier notices.
+  std::optional<amount> money{};
+  std::optional<amount> quantity{};
+  bool operator==(const chargeback&) const = default;
+};
+
 using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
                                balance, history, lookup, shop, batch, check, edit, items, hold, capture,
-                               release, holds, reset, odds, regen, expire, sweep>;
+                               release, holds, reset, odds, regen, expire, sweep, chargeback>;
 
 struct request {
   std::string account{};
-  /// The idempotency key. Every write but a reward needs one. Make it once, and keep it for every resend.
+  /// The idempotency key. Every write but a reward and a chargeback needs one. Keep it for every resend.
   std::string key{};
   operation op{};
   /// Free text for support, stored with a write. It plays no part in telling requests apart.
@@ -385,6 +403,12 @@ struct request {
   bool operator_is_implied = false;
   /// No part of the API either. The gateway sets it to what that token may add in a day.
   std::shared_ptr<const amounts> operator_budget{};
+  /// Nor is this. The gateway sets it for a token that may buy or spend, and so is a game server's.
+  bool operator_is_a_game = false;
+  /// Store nothing, and give the result that the write would have now. It then needs no key.
+  bool dry_run = false;
+  /// Refuse the write if staff have written to the account after this version. A player's play is ignored.
+  std::optional<std::int64_t> unless_staff_after{};
   bool operator==(const request&) const = default;
 };
 

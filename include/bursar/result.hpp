@@ -48,6 +48,7 @@ enum class error_code {
   not_refundable,
   already_refunded,
   source_taken,
+  charged_back,
   insufficient,
   cap_exceeded,
   sold_out,
@@ -86,8 +87,8 @@ struct refusal_details {
   std::optional<timestamp> resets_at{};
   std::optional<std::int64_t> version{};
   std::optional<amounts> price{};
-  /// The transaction that got there first, for `already_claimed`, `hold_closed`, `already_refunded` and
-  /// `source_taken`.
+  /// The transaction that got there first, for `already_claimed`, `hold_closed`, `already_refunded`,
+  /// `source_taken` and `unless_staff_after`.
   std::string transaction{};
   /// The step of a batch that was refused, from 0.
   std::optional<std::int64_t> step{};
@@ -121,6 +122,8 @@ struct shop_reward {
   std::string data{};
   /// How many, by table.
   amounts draws{};
+  /// By currency, in its smallest unit.
+  amounts list_price{};
   bool operator==(const shop_reward&) const = default;
 };
 
@@ -138,6 +141,13 @@ struct item {
   bool operator==(const item&) const = default;
 };
 
+/// Units that lapse together.
+struct expiry {
+  bursar::amount amount = 0;
+  timestamp at{};
+  bool operator==(const expiry&) const = default;
+};
+
 struct open_hold {
   std::string transaction{};
   std::string account{};
@@ -148,6 +158,8 @@ struct open_hold {
   std::optional<timestamp> until{};
   std::string reason{};
   std::map<std::string, std::string> metadata{};
+  /// What has lapsed on hold, by asset. It isn't in `assets`.
+  std::map<std::string, std::vector<expiry>> lapsed{};
   bool operator==(const open_hold&) const = default;
 };
 
@@ -162,11 +174,18 @@ struct draw {
   bool operator==(const draw&) const = default;
 };
 
-/// Units that lapse together.
-struct expiry {
-  bursar::amount amount = 0;
-  timestamp at{};
-  bool operator==(const expiry&) const = default;
+/// How a receipt stands: a claim, or the cart that it is in.
+struct receipt {
+  /// The sum, if all its payments are in one currency.
+  std::optional<bursar::payment> payment{};
+  amount quantity = 0;
+  amounts goods{};
+  /// What refunds and chargebacks have undone of the payment and of the goods, and not returned.
+  amount money_refunded = 0;
+  amounts goods_refunded{};
+  /// The store's latest notice.
+  std::optional<chargeback> notice{};
+  bool operator==(const receipt&) const = default;
 };
 
 struct transaction;
@@ -253,6 +272,21 @@ struct result {
   bool frozen_all = false;
   /// For a step whose batch belongs to another account.
   std::string batch_account{};
+
+  /// Nothing was stored, so it has no `transaction`.
+  bool dry_run = false;
+  /// How much of the `shortfall` the account came to owe.
+  amounts owed{};
+  /// For a refund or a chargeback: how many of the original's units still stand, wholly or in part.
+  amount units_left = 0;
+  /// The change to what the account has on hold.
+  amounts set_aside{};
+  /// For an `expire`, by asset: the units that had a time of their own, and that time.
+  std::map<std::string, std::vector<expiry>> lapsed{};
+  /// For the refund of a trade: its result in each other account.
+  std::vector<result> sides BURSAR_STARTS_EMPTY;
+  /// For a `lookup` that asks for it. Its `trail` then has the source's claims, refunds and notices.
+  std::optional<bursar::receipt> receipt{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

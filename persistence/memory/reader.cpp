@@ -12,7 +12,7 @@ bool passes(const codec::row& row, const row_sieve& sieve) {
   };
   return (sieve.rows == row_sieve::kind::any || row.is_applied()) &&
          (row.request + row.remarks).find(sieve.naming) != std::string::npos && row.time >= sieve.from &&
-         row.time < sieve.to && (sieve.op.empty() || row.op == sieve.op) &&
+         row.time < sieve.to && (sieve.ops.empty() || std::ranges::count(sieve.ops, row.op) != 0) &&
          (sieve.texts.empty() || std::ranges::any_of(sieve.texts, has));
 }
 
@@ -138,6 +138,12 @@ class memory_reader {
   std::vector<item_row> read(const query::item_page& asked) {
     const auto& page = asked.page;
     const auto& slots = tables_.indexes.slots;
+    if (page.newest_first) {
+      return listed_in<item_row>(
+          std::reverse_iterator{slots.lower_bound({page.account, page.asset, page.after_slot})},
+          std::reverse_iterator{slots.lower_bound({page.account, page.asset, 0})},
+          static_cast<std::size_t>(page.count));
+    }
     return listed_in<item_row>(
         slots.upper_bound({page.account, page.asset, page.after_slot}),
         slots.upper_bound({page.account, page.asset, std::numeric_limits<std::int64_t>::max()}),

@@ -92,7 +92,7 @@ struct row_sieve {
   /// Excluded.
   timestamp to = timestamp::max();
   /// Empty for any.
-  std::string op{};
+  std::vector<std::string> ops{};
   /// Unless it is empty, one of these must be among the bytes of the ledger lines or the records.
   std::vector<std::string> texts{};
   /// Unless it is empty, it must be among the bytes of the request or the remarks.

@@ -98,6 +98,9 @@ TEST(GoldenBytes, EachTypeOfMark) {
       {"plan", marks::plan{3, ms(5), 7}, start(0, 3)},
       {"due", marks::first_lapse{ms(8), ms(5), 7}, start(1, 0) + "\xa5until\x08"},
       {"time", marks::idle_span{3, 4, ms(5), 7}, start(1, 3) + "\xa7version\x04"},
+      {"staff", marks::staff_writes{3, ms(5), 7, {2, 1}},
+       start(1, 3) + "\xa7"
+                     "earlier\x92\x02\x01"},
       {"made up", marks::unknown{3, ms(5), 7}, start(0, 3)}};
   std::set<std::size_t> types;
   for (const auto& [kind, value, bytes] : cases) {
@@ -186,6 +189,20 @@ TEST(GoldenBytes, WriteOffsDelayedLotsAndPlans) {
             "\x91\x81\xa9write_off\x82\xa5"
             "asset\xa1x\xa4lots\x91\x94\x01\x02\x00\x03"s);
   EXPECT_EQ(*codec::decode(row).request, *entry.request);
+  EXPECT_EQ(codec::decode(row).records, entry.records);
+}
+
+TEST(GoldenBytes, WhatAChargebackDid) {
+  auto entry = entry_for({.account = "m", .op = chargeback{"s", timestamp{}}});
+  entry.records = {economy::receipt_record{"t", -1, {{"x", 2}}, {{"y", 3}}}};
+  entry.remarks.follows_a_notice = true;
+  const auto row = codec::encode(entry);
+  EXPECT_EQ(row.records.substr(0, row.records.size() - 4),
+            "\x91\x81\xa7receipt\x84\xa2of\xa1t\xa5money\xff\xa8returned\x81\xa1x\x02\xa7"
+            "expired\x81\xa1y\x03");
+  EXPECT_EQ(row.remarks,
+            "\x81\xb0"
+            "follows_a_notice\xc3");
   EXPECT_EQ(codec::decode(row).records, entry.records);
 }
 

@@ -249,6 +249,15 @@ TEST_F(Item, PagesHaveEachItemOnceInTheOrderOfArrival) {
   EXPECT_EQ(send("mira", items{.limit = 501}).error, error_code::bad_request);
 }
 
+TEST_F(Item, PagesCanStartWithTheNewest) {
+  give("mira", {{"blade", 7}});
+  give("other", {{"blade", 1}});
+  auto oldest_first = items_of("mira");
+  std::ranges::reverse(oldest_first);
+  EXPECT_EQ(items_of("mira", {.limit = 3, .newest_first = true}), oldest_first);
+  EXPECT_EQ(items_of("mira", {.asset = "blade", .limit = 3, .newest_first = true}), oldest_first);
+}
+
 TEST_F(Item, APageShowsTheWritesThatWereSentJustBeforeIt) {
   const auto made = give("mira", {{"blade", 12}}).items;
   std::vector<request> requests;

@@ -21,9 +21,10 @@ class whereabouts {
     const bool moves = economy::parse_transaction_id(reply.transaction).value().sequences.size() > 1;
     auto& place = places_.try_emplace({each.id, reply.account}, item_place::passed_on).first->second;
     if (each.change == 1) {
-      const auto from = reply.op == "release"            ? item_place::on_hold
-                        : reply.op == "refund" && !moves ? item_place::destroyed
-                                                         : item_place::passed_on;
+      const auto from = reply.op == "release" ? item_place::on_hold
+                        : (reply.op == "refund" || reply.op == "chargeback") && !moves
+                            ? item_place::destroyed
+                            : item_place::passed_on;
       EXPECT_EQ(std::exchange(place, item_place::inventory), from);
       if (moves) arrivals_.emplace(each.id, reply.transaction);
       EXPECT_TRUE(moves || from != item_place::passed_on || born_.insert(each.id).second);

@@ -23,6 +23,9 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
     const auto receipt = claimed != nullptr && claimed->reward == "pack" ? claimed->source : "";
     sales[{entry.account, entry.transaction}] = {economy::quantity_of(*entry.request).value_or(1), receipt};
     ++owners[receipt];
+    if (const auto* of = economy::original_of(entry);
+        of != nullptr && economy::is_any_of<chargeback>(*entry.request))
+      sales[{entry.account, *of}].units_standing = entry.remarks.units_left;
     const auto* op = std::get_if<refund>(&entry.request->op);
     if (op == nullptr) continue;
     auto& [standing, source] = sales[{entry.account, op->of}];
@@ -31,6 +34,37 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
     if ((standing -= undone) == 0 && op->restore) --owners[source];
   }
   for (const auto& [receipt, count] : owners) EXPECT_TRUE(receipt.empty() || count <= 1) << receipt;
+}
+
+/// No gift is undone past what it gave, or returned past what was taken. A lone claim that no refund has
+/// touched stands as its source's latest notice says.
+void check_chargebacks(const std::vector<economy::entry>& entries) {
+  std::map<std::string, chargeback> latest;
+  std::map<std::string, amount> taken;
+  std::set<std::string> refunded;
+  for (const auto& entry : entries) {
+    const auto* notice = std::get_if<chargeback>(&entry.request->op);
+    if (notice != nullptr && latest[notice->source].at < notice->at) latest[notice->source] = *notice;
+    const auto* of = economy::original_of(entry);
+    if (of == nullptr || !entry.is_applied()) continue;
+    if (notice == nullptr) refunded.insert(*of);
+    entry.for_each_gain(
+        [&](const std::string& asset, amount gain) { taken[*of] -= asset == "paid" ? gain : 0; });
+  }
+  for (const auto& entry : entries) {
+    const auto* claim = std::get_if<reward>(&entry.request->op);
+    if (claim == nullptr || !claim->payment || !entry.is_applied()) continue;
+    const auto given = 20 * claim->quantity;
+    const auto gone = taken[entry.transaction];
+    EXPECT_TRUE(gone >= 0 && gone <= given) << entry.transaction;
+    if (!latest.contains(claim->source) || refunded.contains(entry.transaction) || !entry.batch.empty())
+      continue;
+    const auto& said = latest.at(claim->source);
+    const auto share = said.money == 0 ? 0
+                       : said.money    ? given * *said.money / claim->payment->amount
+                                       : 20 * said.quantity.value_or(claim->quantity);
+    EXPECT_EQ(gone, share) << entry.transaction;
+  }
 }
 
 void check_report(const std::shared_ptr<persistence::memory_database>& database,
@@ -57,6 +91,7 @@ void check_report(const std::shared_ptr<persistence::memory_database>& database,
 void check_money(const std::shared_ptr<persistence::memory_database>& database,
                  const std::vector<economy::entry>& entries) {
   check_refunds_and_receipts(entries);
+  check_chargebacks(entries);
   check_report(database, entries);
 }
 

@@ -128,7 +128,7 @@ class simulation {
       --open_;
       record_.attempts[index].answers.push_back(reply);
       record_.attempts[index].unheard = *crashed;
-      if (*crashed) return;
+      if (*crashed || reply.dry_run) return;
       players_.observe(record_.attempts[index].asked, reply);
       known_versions_[reply.account] = std::max(known_versions_[reply.account], reply.version);
     });

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "books/audit/audit.hpp"
+#include "codec/json.hpp"
 #include "codec/recent_balances.hpp"
 #include "economy/catalog/stock.hpp"
 #include "economy/request/limits.hpp"
@@ -81,8 +82,9 @@ void check_books(const simulation_record& run) {
   EXPECT_LE(economy::net_sold(run.database->tables.stock, "rare"), workload::rare_stock);
 }
 
-/// What a batch's own row holds: neither its steps' results, nor their shortfalls, which it must sum.
+/// What a transaction's own row holds: not its sides' or its steps' results, nor what it must sum of those.
 result without_steps(result reply) {
+  reply.sides.clear();
   if (reply.steps.empty()) return reply;
   std::map<std::string, amounts> sum;
   for (auto& step : reply.steps) {
@@ -93,6 +95,7 @@ result without_steps(result reply) {
   }
   EXPECT_EQ(reply.shortfall_by_account, sum);
   reply.shortfall_by_account.clear();
+  reply.owed.clear();
   reply.steps.clear();
   return reply;
 }
@@ -112,6 +115,28 @@ void check_steps(const result& reply, const std::vector<economy::entry>& entries
   EXPECT_EQ(told, stored);
 }
 
+/// A notice that a caller saw stored is stored as told, and only once was it new.
+void check_notices(const simulation_record& run, const std::vector<economy::entry>& entries) {
+  std::set<std::string> answered_as_new;
+  for (const auto& [asked, answers, unheard] : run.attempts) {
+    const auto& reply = answers.at(0);
+    if (unheard || reply.transaction.empty() || !economy::is_any_of<chargeback>(asked)) continue;
+    const auto stored = std::ranges::find(entries, reply.transaction, &economy::entry::transaction);
+    ASSERT_NE(stored, entries.end());
+    check_steps(reply, entries);
+    EXPECT_EQ(outcome_of(without_steps(reply)), outcome_of(to_result(*stored)));
+    EXPECT_TRUE(reply.replayed || answered_as_new.insert(codec::to_json(asked)).second);
+  }
+}
+
+/// The result of a claim that follows a notice is net of the chargeback after it.
+bool follows_a_notice(const result& reply, const std::vector<economy::entry>& entries) {
+  return std::ranges::any_of(entries, [&](const economy::entry& each) {
+    return each.remarks.follows_a_notice &&
+           (each.transaction == reply.transaction || each.batch == reply.transaction);
+  });
+}
+
 void check_answers(const simulation_record& run, const std::vector<economy::entry>& entries) {
   std::map<std::string, std::string> stored;
   std::set<std::string> refused_claims;
@@ -119,7 +144,7 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
   std::set<std::string> answered_as_new;
   for (const auto& entry : entries) {
     const bool is_step = !entry.batch.empty();
-    if (entry.remarks.by_time) continue;
+    if (entry.remarks.by_time || economy::is_any_of<chargeback>(*entry.request)) continue;
     if (entry.account != entry.request->account || (is_step && !economy::is_any_of<reward>(*entry.request)))
       continue;
     if (entry.remarks.refusal && entry.request->key.empty()) {
@@ -134,6 +159,10 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
   }
   for (const auto& [asked, answers, unheard] : run.attempts) {
     auto reply = answers.at(0);
+    if (asked.dry_run) {
+      EXPECT_TRUE(reply.transaction.empty() && reply.draws.empty() && reply.status != status::unknown);
+    }
+    if (asked.dry_run || economy::is_any_of<chargeback>(asked)) continue;
     if (!unheard && !reply.ok() && asked.key.empty() && !reply.transaction.empty()) {
       EXPECT_EQ(refused_claims.erase(outcome_of(reply)), 1U);
       continue;
@@ -144,7 +173,9 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
     if (unheard || reply.transaction.empty()) continue;
     check_steps(reply, entries);
     reply.refunded_by.clear();
-    EXPECT_EQ(outcome_of(without_steps(reply)), stored[identity]);
+    if (!follows_a_notice(reply, entries)) {
+      EXPECT_EQ(outcome_of(without_steps(reply)), stored[identity]);
+    }
     EXPECT_TRUE(reply.replayed || answered_as_new.insert(identity).second) << to_json(reply);
   }
   for (const auto& [identity, outcome] : stored) EXPECT_TRUE(may_be_stored.contains(identity)) << outcome;
@@ -223,9 +254,11 @@ void check_page(const history& asked, const result& reply, std::vector<const eco
     auto stored = to_result(**row++);
     // The page has every later entry of the account, and so each refund.
     for (const auto* later : rows) {
-      const auto* op = std::get_if<refund>(&later->request->op);
-      if (op != nullptr && op->of == stored.transaction && later->is_applied())
-        stored.refunded_by.push_back(later->transaction);
+      const auto* of = economy::original_of(*later);
+      if (of == nullptr || *of != stored.transaction || !later->is_applied()) continue;
+      stored.refunded_by.push_back(later->transaction);
+      const auto* notice = std::get_if<chargeback>(&later->request->op);
+      if (notice != nullptr && notice->money == 0) stored.refunded_by.clear();
     }
     EXPECT_EQ(outcome_of(each.result), outcome_of(stored));
   }
@@ -288,6 +321,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       ASSERT_EQ(each.answers.size(), 1U);
       EXPECT_NE(each.answers[0].status, status::conflict);
       ++seen[std::string{to_string(each.answers[0].error)}];
+      if (each.answers[0].dry_run) ++seen["dry run"];
       if (!each.answers[0].steps.empty()) ++seen[each.answers[0].op + " with steps"];
     }
     for (const auto& each : run.reads) {
@@ -303,6 +337,10 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (!entry.remarks.draws.empty()) ++seen["draw"];
       if (!entry.remarks.sides.empty()) ++seen["refund of a trade"];
       if (entry.remarks.units_left != 0) ++seen["part refund"];
+      if (entry.remarks.follows_a_notice) ++seen["claim after a notice"];
+      if (const auto* done = entry.last<economy::receipt_record>();
+          done != nullptr && !done->returned.empty())
+        ++seen["reversal"];
       if (!entry.repaid().empty()) ++seen["repaid"];
     }
     for (const auto& row : all_rows<persistence::balance_row>(run.database->tables)) {
@@ -317,6 +355,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     if (run.lost_tail) continue;
     EXPECT_EQ(run.broken_invariants, std::vector<std::string>{});
     check_answers(run, entries);
+    check_notices(run, entries);
     check_reads(run, entries);
     check_events(run, entries);
   }
@@ -362,6 +401,11 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "refund of a trade",
                            "part refund",
                            "balances that trail",
+                           "charged_back",
+                           "chargeback",
+                           "claim after a notice",
+                           "reversal",
+                           "dry run",
                            "repaid"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }

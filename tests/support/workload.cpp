@@ -122,6 +122,17 @@ refund workload::any_refund(const std::string& account) {
   return made;
 }
 
+chargeback workload::any_notice() {
+  const bool is_early = receipts_.empty() || between(0, 3) == 0;
+  // About as late as it is sent, so that some are overtaken.
+  chargeback made{is_early ? "source-" + std::to_string(between(1, 12)) : recent(receipts_),
+                  timestamp{std::chrono::seconds{std::ssize(sent_) + between(0, 30)}}};
+  const auto roll = between(0, 5);
+  if (roll < 4) made.money = roll < 2 ? 0 : between(1, 400);
+  if (roll == 4) made.quantity = 1;
+  return made;
+}
+
 batch workload::any_batch() {
   batch made;
   if (between(0, 2) == 0)
@@ -138,7 +149,10 @@ request workload::next() {
   if (!sent_.empty() && between(0, 4) == 0) {
     return sent_.at(static_cast<std::size_t>(std::max<amount>(std::ssize(sent_) - between(1, 30), 0)));
   }
+  const bool has_every_kind = refunds_ == refunds::of_every_kind;
+  if (has_every_kind && between(0, 11) == 0) return sent_.emplace_back(request{.op = any_notice()});
   request made{.account = any_account()};
+  made.dry_run = has_every_kind && between(0, 24) == 0;
   made.op = between(0, 4) == 0 ? any_batch() : any_op(made.account);
   if (between(0, 14) == 0) made.op = purchase{"chest"};
   made.force = economy::is_any_of<spend>(made) && between(0, 3) == 0;
@@ -174,6 +188,7 @@ void workload::observe(const request& asked, const result& reply) {
   const auto* claimed = std::get_if<reward>(&asked.op);
   if ((bought != nullptr && bought->quantity > 1) || (claimed != nullptr && claimed->quantity > 1))
     of_several_units_[reply.account].push_back(reply.transaction);
+  if (claimed != nullptr && claimed->payment) receipts_.push_back(claimed->source);
   if (const auto* made = std::get_if<hold>(&asked.op))
     holds_[reply.account].push_back({reply.transaction, made->to});
   for (const auto& account : economy::accounts_of(asked)) {

@@ -37,7 +37,7 @@ class workload {
   )";
   static constexpr amount rare_stock = 6;
 
-  /// `plain` ones have no option but `partial`.
+  /// `plain` ones have no option but `partial`, and come with no chargebacks and no dry runs.
   enum class refunds { plain, of_every_kind };
 
   workload(std::uint64_t seed, int accounts, refunds kinds = refunds::of_every_kind)
@@ -65,6 +65,7 @@ class workload {
   operation any_timed_op(const std::string& account, const std::string& other);
   operation any_paid_op(const std::string& account, const std::string& other);
   refund any_refund(const std::string& account);
+  chargeback any_notice();
   batch any_batch();
 
   std::mt19937_64 random_;
@@ -76,6 +77,8 @@ class workload {
   std::map<std::string, std::vector<std::string>> of_several_units_;
   /// Those that each account was seen to get, at the revisions that they then had.
   std::map<std::string, std::vector<item_ref>> items_;
+  /// The sources that have been claimed with a payment.
+  std::vector<std::string> receipts_;
   /// Each as a capture of all of it.
   std::map<std::string, std::vector<capture>> holds_;
 };

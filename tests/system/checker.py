@@ -45,7 +45,7 @@ def check_answers(books, history):
     """`history` has each attempt's request and result, which is None if its process died first."""
     stored, claimed_by_steps, refused_claims = {}, set(), set()
     for account, transaction, version, applied, op, _, key, reward, source in books.rows:
-        if key is None and op != "reward":
+        if (key is None and op != "reward") or reward == "billed":
             continue
         if op == "reward" and not applied:
             refused_claims.add(transaction)

@@ -19,6 +19,10 @@ def claim(account, receipt, payment=None, packs=1):
             "payment": payment or yen(1000 * packs)}
 
 
+def notice(source, hour, **total):
+    return {"op": "chargeback", "source": source, "at": f"2027-03-02T{hour:02}:00:00Z"} | total
+
+
 def refund(original, **options):
     return keyed("refund", original["account"], of=original["transaction"], **options)
 

@@ -1,4 +1,7 @@
-"""A game's books of one paid asset, kept by the rules in docs/guides/money.md. It shares no code with the engine."""
+"""A game's books of one paid asset, by the rules in docs/guides/money.md and receipts.md.
+
+It shares no code with the engine.
+"""
 
 import itertools
 from collections import Counter, defaultdict
@@ -61,12 +64,36 @@ class Gain:
     repaid: int
 
 
+@dataclass
+class Receipt:
+    """One that a store charges back. Its `lot` is as it was bought, and None until it is claimed."""
+    owner: str
+    packs: int
+    price: int
+    line: tuple
+    lot: Lot = None
+    at: int = -1
+    total: dict = field(default_factory=lambda: {"money": 0})
+    taken: list = field(default_factory=list)
+    owed: int = 0
+    money: int = 0
+    # What has left its lot with no units.
+    money_alone: int = 0
+
+    def share_of(self, whole):
+        if "money" in self.total:
+            return whole * self.total["money"] // self.price
+        return whole * self.total.get("quantity", self.packs) // self.packs
+
+
 class Books:
     def __init__(self):
         self.players = defaultdict(Player)
         self.numbers = itertools.count()
         # (month, (currency, store), column, "units" or "money")
         self.totals = Counter()
+        # (month, source) -> the money that chargebacks refunded
+        self.charged_back = Counter()
         self.month = None
 
     def _count(self, column, parts, sign=1):
@@ -118,6 +145,50 @@ class Books:
             raise Refused("already_refunded")
         self._count("refunded", self._take_back(self.players[name], gain, packs * gain.each, how)[0])
         gain.packs -= packs
+
+    def claim(self, source, receipt):
+        if receipt.lot:
+            return
+        if receipt.share_of(receipt.price) == receipt.price:
+            raise Refused("charged_back")
+        number, = self.buy(receipt.owner, receipt.packs, 100, receipt.price, receipt.line).lots
+        receipt.lot = Lot(number, 100 * receipt.packs, receipt.price, receipt.line)
+        if receipt.total != {"money": 0}:
+            self._agree(source, receipt)
+
+    def notice(self, source, receipt, at, total):
+        if at <= receipt.at:
+            return
+        is_new = total != receipt.total
+        receipt.at, receipt.total = at, total
+        if is_new and receipt.lot:
+            self._agree(source, receipt)
+
+    def _agree(self, source, receipt):
+        player, money = self.players[receipt.owner], receipt.share_of(receipt.price)
+        own = player.lots[receipt.lot.number]
+        more = receipt.share_of(receipt.lot.units) - units_in(receipt.taken) - receipt.owed
+        if more == 0 and money == receipt.money:
+            return
+        if more > 0:
+            parts = cut_from([own] + player.oldest_first(), more)
+            self._count("refunded", parts)
+            receipt.taken += parts
+            receipt.owed += more - units_in(parts)
+            player.debt += more - units_in(parts)
+        elif more < 0:
+            forgiven = min(receipt.owed, -more)
+            receipt.owed -= forgiven
+            for parts in (cut_from([replace(receipt.lot)], forgiven), cut_from(receipt.taken[::-1], -more - forgiven)):
+                self._count("refunded", parts, -1)
+                self._put(player, parts)
+            receipt.taken = [part for part in receipt.taken if part.units]
+        self.charged_back[self.month, source] += money - receipt.money
+        receipt.money = money
+        if own.units and not receipt.owed and all(part.number == own.number for part in receipt.taken):
+            odd = min(money - receipt.money_alone - sum(part.money for part in receipt.taken), own.money)
+            own.money, receipt.money_alone = own.money - odd, receipt.money_alone + odd
+            self._count("refunded", [replace(own, units=0, money=odd)])
 
     def spend(self, name, gems):
         """Free gems go first. Returns how many did, and the parts of lots."""

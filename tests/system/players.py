@@ -5,6 +5,7 @@ import contextlib
 import random
 import threading
 
+import billing_checker
 import checker
 import goods_checker
 import time_checker
@@ -26,6 +27,7 @@ offers.rare = {{ price = {{ gold = 5 }}, grants = {{ paid = 3 }}, stock = {STOCK
 rewards.win.grants = {{ gold = 25 }}
 rewards.welcome = {{ grants = {{ free = 10 }}, every = "ever" }}
 rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
+rewards.billed = {{ grants = {{ paid = 20 }}, exclusive = true }}
 assets.blade = {{ unique = true, tradable = true }}
 offers.sell = {{ price = {{ blade = 1 }}, grants = {{ gold = 9 }} }}
 assets.stamina.regen = {{ every = "1s", amount = 1, up_to = 6 }}
@@ -53,6 +55,8 @@ class Players:
         self.history = []
         # (request, the newest version that any caller had been told of when it was sent, result)
         self.reads = []
+        # Like `history`, for the receipts that stores charge back.
+        self.billing = []
         self.versions = collections.Counter()
         self.recent = collections.deque(maxlen=100)
         self.unsettled = collections.deque(maxlen=100)
@@ -80,6 +84,8 @@ class Players:
         dice = self.random
         if dice.random() < 0.04:
             return self._next_step_of_a_debt()
+        if dice.random() < 0.03:
+            return billing_checker.next_request(dice, f"billed-{len(self.history) // 300}")
         if dice.random() < 0.03:
             duel = f"duel-{dice.getrandbits(48)}"
             return batch(duel, grant(f"{duel}:a", bullet=1), grant(f"{duel}:b", bullet=1))
@@ -199,6 +205,9 @@ class Players:
 
     def _note(self, request, known_version, result):
         with self.lock:
+            if request.get("source", "").startswith("billed-"):
+                self.billing.append((request, result))
+                return
             if result and result["status"] == "ok":
                 self.versions[request["account"]] = max(self.versions[request["account"]], result.get("version", 0))
             if request["op"] in READS:
@@ -239,7 +248,7 @@ class Players:
         while sent or not self.stopping.is_set():
             while len(sent) < in_flight and not self.stopping.is_set():
                 request = self._next_request()
-                sent.append((request, self.versions[request["account"]]))
+                sent.append((request, self.versions[request.get("account")]))
                 with contextlib.suppress(BrokenPipeError):
                     process.send(request)
             if not sent or (result := process.next()) is None:
@@ -259,4 +268,4 @@ class Players:
                 *goods.faults, *goods.check_tables(session), *goods.check_answers(self.history),
                 *goods.check_reads(self.reads), *time_checker.check_events(events),
                 *checker.check_stocks(books, {"rare": STOCK}), *checker.check_refunds(events, "pack"),
-                *checker.check_events(books, events)]
+                *checker.check_events(books, events), *billing_checker.check(books, self.billing)]

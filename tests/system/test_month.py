@@ -1,16 +1,17 @@
-"""Three months of a game's sales, spends, trades and chargebacks, closed against the model to the yen.
+"""Three months of a game's sales, spends, trades, refunds and stores' notices, closed against the model to the cent.
 
 BURSAR_SEED seeds the requests, and BURSAR_REQUESTS sets how many each of the nine days has.
 """
 
 import collections
+import datetime
 import os
 import random
 
 import money
 from harness import balance, gift, grant, hold, keyed, outcome, parse_lines, spend, write
 from money import SUPPORT, MoneyTest, claim, refund
-from money_model import Books, Refused
+from money_model import Books, Receipt, Refused
 
 SEED = int(os.environ.get("BURSAR_SEED", 1))
 REQUESTS = int(os.environ.get("BURSAR_REQUESTS", 250))
@@ -30,6 +31,8 @@ class Month(MoneyTest):
         self.dice, self.books, self.seen = random.Random(SEED), Books(), collections.Counter()
         # Each has a result, and what the model needs to undo or end it.
         self.receipts, self.spends, self.trades, self.holds = [], [], [], []
+        # Each is a source and its receipt, and for a notice its time and its total.
+        self.billed, self.notices = [], []
         self.refunds = collections.defaultdict(list)
 
     def play(self, request, in_the_model):
@@ -92,10 +95,35 @@ class Month(MoneyTest):
             self.holds.remove(ending)
             self.trades += [(*made, receiver)] if receiver else []
 
-    def play_chargeback(self, *_):
+    def play_refund_of_sale(self, *_):
         (sale, gain), (how, terms), packs = self.recent(self.receipts), self.terms(), self.dice.choice([None, 1])
         self.play(refund(sale, **terms, **({"quantity": packs} if packs else {})),
                   lambda: self.books.charge_back(sale["account"], gain, packs, how))
+
+    def any_billed(self, name):
+        if not self.billed or self.dice.random() < 0.15:
+            terms = self.dice.choice([1, 1, 3]), self.dice.randint(2, 4999), self.dice.choice(LINES)
+            self.billed.append((f"billed-{len(self.billed)}", Receipt(name, *terms)))
+        return self.dice.choice(self.billed[-6:])
+
+    def play_billed_sale(self, name, _):
+        source, receipt = self.any_billed(name)
+        payment = dict(zip(("currency", "store"), receipt.line), amount=receipt.price)
+        self.seen["claim after a notice"] += not receipt.lot and 0 < receipt.share_of(receipt.price) < receipt.price
+        self.play(claim(receipt.owner, source, payment, receipt.packs), lambda: self.books.claim(source, receipt))
+
+    def play_notice(self, name, _):
+        """It may be a repeat, or overtaken."""
+        source, receipt = self.any_billed(name)
+        total = self.dice.choice([{}, {"money": 0}, {"money": self.dice.randint(1, receipt.price)},
+                                  {"money": self.dice.randint(1, receipt.price)}, {"quantity": 1}])
+        self.notices.append((source, receipt, len(self.notices) + self.dice.randint(0, 12), total))
+        source, receipt, at, total = self.recent(self.notices) if self.dice.random() < 0.25 else self.notices[-1]
+        time = datetime.datetime.fromtimestamp(1_800_000_000 + at, datetime.UTC).isoformat()
+        result, _ = self.play({"op": "chargeback", "source": source, "at": time} | total,
+                              lambda: self.books.notice(source, receipt, at, total))
+        self.seen["repeated notice"] += result["replayed"]
+        self.seen["reversal"] += result["changes"].get("gems_paid", 0) > 0
 
     def play_refund_of_spend(self, *_):
         spent, taken = self.spends.pop(self.dice.randrange(len(self.spends)))
@@ -110,8 +138,8 @@ class Month(MoneyTest):
         self.process = self.engine("--now", now, settings=f"max_resident_accounts = {self.dice.choice([2, 100])}")
         for _ in range(REQUESTS):
             plays = [self.play_sale] * 4 + [self.play_spend] * 7 + [self.play_trade] * 3
-            plays += [self.play_present, self.play_hold]
-            for made, play in [(self.receipts, self.play_chargeback), (self.receipts, self.play_chargeback),
+            plays += [self.play_present, self.play_hold] + [self.play_billed_sale] * 2 + [self.play_notice] * 3
+            for made, play in [(self.receipts, self.play_refund_of_sale), (self.receipts, self.play_refund_of_sale),
                                (self.holds, self.play_end_of_hold), (self.spends, self.play_refund_of_spend),
                                (self.trades, self.play_refund_of_trade)]:
                 plays += [play] if made else []
@@ -126,9 +154,16 @@ class Month(MoneyTest):
         period = ["--from", STARTS[month], "--to", STARTS[month + 1]]
         self.assertEqual(money.paid_report(self, *period), self.books.report(range(2, month + 1)))
         listed = parse_lines(self.succeed("report", "refunds", "--json", *period))
-        self.assertEqual({line["transaction"] for line in listed}, set(self.refunds[month]))
+        charged_back = collections.Counter()
+        for line in listed:
+            if line["source"].startswith("billed-"):
+                charged_back[month, line["source"]] += line["payment"]["amount"]
+        self.assertEqual(charged_back, collections.Counter(
+            {name: money for name, money in self.books.charged_back.items() if name[0] == month}))
+        self.assertEqual({line["transaction"] for line in listed if not line["source"].startswith("billed-")},
+                         set(self.refunds[month]))
 
-    def test_each_closes_to_the_yen_and_stays_so(self):
+    def test_each_closes_to_the_cent_and_stays_so(self):
         for month, last_day in LAST_DAYS.items():
             self.books.month = month
             for day in ("01T00:00:00", "15T12:00:00", f"{last_day}T23:59:59.999"):
@@ -139,4 +174,5 @@ class Month(MoneyTest):
             self.assert_that_it_closes(month)
         self.succeed("audit")
         self.assertLessEqual({"repaid", "shortfall", ("refund", "insufficient"), ("refund", "already_refunded"),
-                              ("capture", "ok")}, self.seen.keys())
+                              ("capture", "ok"), ("reward", "charged_back"), "claim after a notice", "repeated notice",
+                              "reversal"}, (+self.seen).keys())

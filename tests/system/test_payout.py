@@ -100,6 +100,15 @@ class Payout(DatabaseTest):
             self.assertIn(words, self.pay("account,ticket,Gems Free\nmira,3\n준,,2").stdout)
         self.assertEqual(self.paid(), [("mira", "ticket", 1), ("준", "gems_free", 2)])
 
+    def test_a_dry_run_foresees_freezes_and_caps(self):
+        self.apply(keyed("freeze", "준", all=True, operator="o", reason="r"))
+        rows = self.sql("SELECT COUNT(*) FROM transactions")
+        rehearsed = self.pay("account,ticket,sword\nmira,99,\n준,1,\n1001,,2", "--dry-run")
+        self.assertEqual((rehearsed.returncode, self.sql("SELECT COUNT(*) FROM transactions")), (1, rows))
+        for words in ('"준": refused (frozen)', '"1001": refused (cap_exceeded)', "1 account would be paid",
+                      "98 ticket would be discarded", "2 rows would be refused"):
+            self.assertIn(words, rehearsed.stdout)
+
     def test_a_run_that_is_killed_and_repeated_pays_everyone_once(self):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)

@@ -24,7 +24,7 @@ SEED = int(os.environ.get("BURSAR_SEED", 1))
 WITH_A_WRONG_CLOCK = 50
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
-              "expire", "reset", "draws", "repaid"}
+              "expire", "reset", "chargeback", "draws", "repaid"}
 
 
 def op_of(event):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import (BUILD, CATALOG, ROOT, TAKE_EVENTS, DatabaseTest, balance, bursar, eventually, grant, lines_of,
                      outcome, parse_lines, query, write)
-from money import paid_report, refund, yen
+from money import claim, notice, paid_report, refund, yen
 from proxy import Proxy
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
@@ -294,6 +294,38 @@ class TrailingBalances(Restored):
         self.assertEqual((first.end(None), second.end(None)), (0, 0))
         self.assertNotIn("giving each account a row", second.log())
         self.assertEqual(self.sql("SELECT name FROM properties WHERE name IN ('filled_ahead', 'unconverted')"), [])
+
+
+class SecondReleasesChargebacks(Restored):
+    """Release 1.1 followed its guide for each of these sources, which an account of the same name bought. A pack is
+    100 gems for 1,000 yen."""
+
+    # The gems, less the debt: as it left them, after a notice of all, of 400 yen, and of a reversal.
+    WORTH = {
+        "refunded": (-60, -60, -60, 40),  # It had spent 60.
+        "one-pack": (200, 0, 200, 300),  # Of three.
+        "reversed": (100, 0, 60, 100),
+        "twice": (0, 0, 0, 100),  # Refunded, reversed and refunded again.
+        "unvoided": (100, 0, 60, 100),  # Its first notice came before the claim, and was reversed.
+        "cart": (300, 0, 260, 300),  # Refunded and reversed.
+        "voided": (0, 0, 0, 0),
+    }
+
+    def worth(self):
+        reads = self.apply(*map(balance, self.WORTH))
+        return [read["balances"].get("gems", 0) - read["debts"].get("gems", 0) for read in reads]
+
+    def test_later_notices_count_what_it_did(self):
+        self.restore(SCHEMA_2, "recipe.sql")
+        self.succeed("migrate")
+        for hour, (total, due) in enumerate(zip([None, {}, {"money": 400}, {"money": 0}], zip(*self.WORTH.values()))):
+            if total is not None:
+                told = self.apply(*(notice(source, hour, **total) for source in self.WORTH))
+                self.assertEqual([each.get("account") for each in told], [*self.WORTH][:-1] + [None])
+            self.assertEqual(self.worth(), list(due), total)
+        self.assertEqual(self.apply(claim("voided", "voided") | {"reward": "pack"})[0]["changes"], {"gems": 100})
+        self.assertEqual(paid_report(self)["JPY", "apple"]["closing"], (1040, 10400))
+        self.succeed("audit")
 
 
 class SecondReleasesMistakes(Restored):

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/receipts/sources.hpp"
+
 namespace bursar::economy {
 namespace {
 
@@ -17,29 +19,41 @@ bool may_be_refunded(const entry& stored, const situation& s) {
 
 }  // namespace
 
-earlier_refunds find_refunds(const std::string& transaction, const std::string& account, const situation& s) {
-  const auto chain =
-      s.books.find_chain([&](std::size_t link) { return refund_claim(transaction, account, link); },
-                         [](const entry& link) { return link.remarks.units_left == 0; });
-  earlier_refunds found;
-  for (const auto* link : chain) {
-    found.transactions.push_back(link->transaction);
-    found.units_left = link->remarks.units_left;
-    found.ends_in_plan = !is_any_of<refund>(*link->request);
-    link->for_each<debt_record>(
-        [&](const debt_record& each) { add_capped(found.owed[each.asset], each.owed); });
+void earlier_refunds::add(const entry& link) {
+  links.push_back(&link);
+  if (!is_any_of<refund, chargeback>(*link.request)) {
+    if (plan.empty()) plan = link.transaction;
+    return;
   }
+  transactions.push_back(link.transaction);
+  units_left = link.remarks.units_left;
+  link.for_each<debt_record>([&](const debt_record& each) { add_capped(owed[each.asset], each.owed); });
+  const auto* notice = std::get_if<chargeback>(&link.request->op);
+  has_chargebacks = has_chargebacks || notice != nullptr;
+  if (notice == nullptr || !is_reversal(*notice)) return;
+  transactions.clear();
+  owed.clear();
+}
+
+earlier_refunds find_refunds(const std::string& transaction, const std::string& account, const situation& s) {
+  earlier_refunds found;
+  for (const auto* link :
+       s.books.find_chain([&](std::size_t number) { return refund_claim(transaction, account, number); }))
+    found.add(*link);
   return found;
 }
 
 refusal already_refunded(const std::string& transaction, const earlier_refunds& earlier) {
+  if (!earlier.plan.empty()) {
+    return {error_code::already_refunded,
+            fmt::format("a plan has taken back what {} gave, from {} on; trace it for what is left",
+                        transaction, earlier.plan),
+            {.transaction = earlier.plan}};
+  }
   const auto& last = earlier.transactions.back();
   if (earlier.have_undone_all())
     return {error_code::already_refunded,
-            earlier.ends_in_plan
-                ? fmt::format("a plan has taken back what {} gave, from {} on; trace it for what is left",
-                              transaction, last)
-                : fmt::format("{} was refunded by {}", transaction, last),
+            fmt::format("{} was refunded by {}", transaction, last),
             {.transaction = last}};
   return {error_code::already_refunded,
           fmt::format("{} has only {} left to refund, after {}", transaction, earlier.units_left, last),
@@ -48,15 +62,13 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds& 
 
 std::vector<std::string> refunds_of(const entry& stored, const situation& s) {
   if (!may_be_refunded(stored, s)) return {};
-  auto found = find_refunds(stored.transaction, stored.account, s);
-  if (found.ends_in_plan) found.transactions.pop_back();
-  return std::move(found.transactions);
+  return find_refunds(stored.transaction, stored.account, s).transactions;
 }
 
 void link_refund(const entry& original, const earlier_refunds& earlier, std::vector<record>& records,
                  const situation& s) {
   records.emplace_back(
-      claim_record{refund_claim(original.transaction, original.account, earlier.transactions.size() + 1)});
+      claim_record{refund_claim(original.transaction, original.account, earlier.links.size() + 1)});
   if (original.remarks.batch) return;
   const auto* stretch = s.books.account(original.account).find_mark<marks::refunds>();
   const auto first = stretch != nullptr ? std::min(stretch->first, original.sequence) : original.sequence;

@@ -1,5 +1,5 @@
-// A transaction's refunds are a chain of claims in each of its accounts, so the database lets no unit be
-// undone twice.
+// A transaction's refunds and chargebacks are a chain of claims in each of its accounts, so the database lets
+// no unit be undone twice.
 #pragma once
 
 #include "economy/rules/rules.hpp"
@@ -7,16 +7,23 @@
 namespace bursar::economy {
 
 struct earlier_refunds {
-  /// Oldest first.
+  /// The whole chain, oldest first. The pointers last as the draft's do.
+  std::vector<const entry*> links{};
+  /// The refunds and the chargebacks since the last reversal.
   std::vector<std::string> transactions{};
   /// Of the original's units, after the last of them.
   amount units_left = 0;
   /// What they made the account owe.
   amounts owed{};
-  /// The last is no refund, but the first line of a plan that takes back what is left.
-  bool ends_in_plan = false;
+  /// The first line of a plan that takes back what is left, if there is one.
+  std::string plan{};
+  /// So what is undone may be no whole number of the original's units.
+  bool has_chargebacks = false;
 
-  [[nodiscard]] bool have_undone_all() const { return !transactions.empty() && units_left == 0; }
+  void add(const entry& link);
+  [[nodiscard]] bool have_undone_all() const {
+    return !plan.empty() || (!transactions.empty() && units_left == 0);
+  }
 };
 
 earlier_refunds find_refunds(const std::string& transaction, const std::string& account, const situation&);

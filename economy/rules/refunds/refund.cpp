@@ -4,9 +4,10 @@
 #include "economy/rules/batches.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
+#include "economy/rules/receipts/sources.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/refunds/undo.hpp"
-#include "economy/rules/sources.hpp"
+#include "economy/rules/refunds/undone.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -78,8 +79,9 @@ std::optional<refusal> check_no_price_without_its_item(std::span<const entry> un
   return std::nullopt;
 }
 
-outcome refund_steps(const refund& op, const std::vector<position>& places, effects made,
-                     const situation& s) {
+/// Its steps say whether anything is left, since a store may have reversed what an earlier refund did.
+outcome refund_steps(const refund& op, const std::vector<position>& places, const earlier_refunds& of_batch,
+                     effects made, const situation& s) {
   std::vector<std::pair<std::size_t, request>> refunds;
   std::optional<result> failure;
   std::optional<refusal> already;
@@ -102,7 +104,8 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, effe
     }
   }
   if (failure) return *failure;
-  if (already && refunds.empty()) return *already;
+  if (already && refunds.empty())
+    return of_batch.have_undone_all() ? already_refunded(op.of, of_batch) : *already;
   const auto made_so_far = std::ranges::count_if(s.books.entries_since(s.began), [](const entry& each) {
     return each.is_applied() && each.account == each.request->account && is_any_of<refund>(*each.request);
   });
@@ -145,11 +148,11 @@ std::optional<refusal> free_source(const entry& claim, const reward& op, std::ve
                                    const situation& s) {
   if (!is_receipt(op, s.catalog)) return std::nullopt;
   const auto source = find_source(op.source, s);
-  if (!source.is_taken() || source.last_claim->transaction != claim.transaction) return std::nullopt;
-  if (source.links + 1 >= max_chain_length)
+  if (!source.is_taken || source.last_claim->transaction != claim.transaction) return std::nullopt;
+  if (source.links.size() + 1 >= max_chain_length)
     return refusal{
         error_code::not_refundable, "a source is claimed at most 500 times, so this can't restore it", {}};
-  records.emplace_back(claim_record{source_claim(op.source, source.links + 1)});
+  records.emplace_back(source.next_link());
   return std::nullopt;
 }
 
@@ -164,19 +167,38 @@ std::optional<refusal> restore(const entry& original, unit_span units, std::vect
   return op != nullptr && units.left() == 0 ? free_source(original, *op, records, s) : std::nullopt;
 }
 
+/// Cuts a share down to what chargebacks have left of it, and says how much money that is.
+receipt_record limit_to_what_stands(const entry& original, unit_span units, const undone_so_far& undone,
+                                    std::map<std::string, turnover>& share) {
+  for (auto& [asset, whole] : turnover_of(original)) {
+    const auto gone = std::min(undone.units_of(asset), whole.given.units);
+    const auto standing = whole.given.units - gone;
+    auto& part = share[asset].given;
+    part = slice_from_end(whole.given, gone, units.left() == 0 ? standing : std::min(part.units, standing));
+    part.paid = std::move(whole.given.paid);
+  }
+  const auto unrefunded = money_for_units(*original.request, units.whole, 0) - undone.money;
+  const auto price = money_for_units(*original.request, units.count, units.left());
+  return {original.transaction, units.left() == 0 ? unrefunded : std::min(price, unrefunded)};
+}
+
 outcome refund_units(const refund& op, const entry& stored, earlier_refunds earlier, effects made,
                      const situation& s) {
-  const auto original = stored;  // A release moves the draft's entries.
+  // A release moves the draft's entries.
+  const auto original = stored;
+  const auto undone = earlier.has_chargebacks ? std::optional{sum_up(earlier, original)} : std::nullopt;
   release_holds_of(original, op, s);
   const auto whole = quantity_of(*original.request).value_or(1);
   const auto standing = earlier.transactions.empty() ? whole : earlier.units_left;
   const unit_span units{whole, whole - standing, op.quantity.value_or(standing)};
   if (units.left() < 0) return already_refunded(op.of, earlier);
-  if (units.left() != 0 && earlier.transactions.size() + 1 >= max_chain_length)
+  if (units.left() != 0 && earlier.links.size() + 1 >= max_chain_length)
     return not_refundable(original, "has had 999 refunds, so the next must undo the rest");
-  if (!share_of(original, units, s.catalog))
+  auto share = share_of(original, units, s.catalog);
+  if (!share)
     return not_refundable(original,
                           "is of release 1.0, and its offer no longer has the price that divided it");
+  if (undone) made.records.emplace_back(limit_to_what_stands(original, units, *undone, *share));
   made.remarks.units_left = units.left();
   if (units.count != whole) made.remarks.units_undone = units.count;
   if (op.restore) {
@@ -184,7 +206,8 @@ outcome refund_units(const refund& op, const entry& stored, earlier_refunds earl
   }
   auto repaid = original.repaid();
   for (auto& [asset, part] : repaid) part = std::max<amount>(part - earlier.owed[asset], 0);
-  return undo(op, original, units, {op, s.owner(), std::move(repaid), s}, std::move(made), s);
+  return undo(op, original, units, std::move(*share), {op, s.owner(), std::move(repaid), s}, std::move(made),
+              s);
 }
 
 }  // namespace
@@ -206,12 +229,12 @@ outcome rule(const refund& op, const situation& s) {
   if (auto refused = check_refundable(*original, s)) return *refused;
   if (auto refused = op.quantity ? check_divisible(*original, *op.quantity, s) : std::nullopt)
     return *refused;
-  if (earlier.have_undone_all()) return already_refunded(op.of, earlier);
+  if (earlier.have_undone_all() && !original->remarks.batch) return already_refunded(op.of, earlier);
   if (!other_sides(*original->request).empty()) return undo_moves(op, *original, s);
   effects made;
   link_refund(*original, earlier, made.records, s);
   if (!original->remarks.batch) return refund_units(op, *original, std::move(earlier), std::move(made), s);
-  return refund_steps(op, original->remarks.batch->steps, std::move(made), s);
+  return refund_steps(op, original->remarks.batch->steps, earlier, std::move(made), s);
 }
 
 }  // namespace bursar::economy

@@ -52,10 +52,9 @@ std::variant<deficit, refusal> recovery::settle(const std::string& asset, amount
   return deficit{owed, missing - owed};
 }
 
-outcome undo(const refund& op, const entry& original, unit_span units, recovery account, effects made,
-             const situation& s) {
+outcome undo(const refund& op, const entry& original, unit_span units, std::map<std::string, turnover> share,
+             recovery account, effects made, const situation& s) {
   auto& wallet = account.wallet();
-  auto share = share_of(original, units, s.catalog).value();
   const bool has_price =
       std::ranges::any_of(share, [](const auto& each) { return each.second.taken.units != 0; });
   std::erase_if(share, [&](const auto& each) { return s.catalog.is_unique(each.first); });

@@ -51,10 +51,11 @@ class recovery {
   std::map<std::string, lapsed_units> lapsed_;
 };
 
-/// For a transaction of one account: takes back what those units gave, which have a `share_of`. It gives back
+/// For a transaction of one account: takes back what those units gave, which is their `share`. It gives back
 /// what they took if none of that is forgiven. With `debt` it does so in any case, but for an item that is
 /// gone, which refuses it.
-outcome undo(const refund&, const entry& original, unit_span, recovery, effects made, const situation&);
+outcome undo(const refund&, const entry& original, unit_span, std::map<std::string, turnover> share, recovery,
+             effects made, const situation&);
 
 /// For a transfer, or a capture for another account: moves each part back, as far as it can be.
 outcome undo_moves(const refund&, const entry& original, const situation&);

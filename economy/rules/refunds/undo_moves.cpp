@@ -189,7 +189,7 @@ outcome undo_moves(const refund& op, const entry& original, const situation& s) 
     if (auto invalid = check_has_not_drawn(id, s)) return *invalid;
     // The request's own account has said that there is none, unless its claim is lost.
     const auto earlier = find_refunds(side.transaction, id, s);
-    if (!earlier.transactions.empty()) return already_refunded(side.transaction, earlier);
+    if (!earlier.links.empty()) return already_refunded(side.transaction, earlier);
   }
   for (const auto& [id, side] : sides) {
     let_time_pass(id, s);

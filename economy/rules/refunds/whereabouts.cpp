@@ -71,7 +71,7 @@ lapsed_units::lapsed_units(const entry& since, std::string asset, const situatio
   lot_list written_off;
   auto last_expiry = since.time;
   // A refund that took nothing else bears on the asset by its write-off.
-  for (const auto* later : entries_after(since, asset_, {"expire", "refund"}, s)) {
+  for (const auto* later : entries_after(since, asset_, {"expire", "refund", "chargeback"}, s)) {
     if (is_any_of<expire>(*later->request)) add(*later, std::exchange(last_expiry, later->time));
     later->for_each<write_off_record>([&](const write_off_record& each) {
       if (each.asset == asset_) written_off.insert(written_off.end(), each.lots.begin(), each.lots.end());

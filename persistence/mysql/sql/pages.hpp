@@ -9,8 +9,9 @@ inline void queue(connection& server, const query::item_page& asked, std::vector
   const auto& page = asked.page;
   auto sql = select_by<item_row>(page.asset.empty() ? "by_slot" : "by_asset");
   if (!page.asset.empty()) sql << "t.asset = " << page.asset << " AND ";
-  server.queue(sql << "t.account = " << page.account << " AND t.place = 'held' AND t.slot > "
-                   << page.after_slot << " ORDER BY t.slot LIMIT " << page.count,
+  server.queue(sql << "t.account = " << page.account << " AND t.place = 'held' AND t.slot "
+                   << (page.newest_first ? "< " : "> ") << page.after_slot << " ORDER BY t.slot"
+                   << (page.newest_first ? " DESC" : "") << " LIMIT " << page.count,
                into(found));
 }
 

@@ -49,14 +49,19 @@ inline sql_text from_rows_past(const codec::position& after) {
          << is_past(column{"account", after.account}, column{"sequence", after.sequence});
 }
 
+/// An empty list lets all pass.
+inline sql_text has_one_of(const std::vector<std::string>& ops) {
+  sql_text sql{ops.empty() ? " AND (TRUE" : " AND (FALSE"};
+  for (const auto& op : ops) sql << " OR t.op = " << op;
+  return sql << ")";
+}
+
 inline sql_text passing(const economy::history_filter& filter) {
   sql_text sql;
   if (filter == economy::history_filter{}) return sql;
   sql << " AND t.time_ms >= " << filter.since << " AND t.time_ms < " << filter.until << " AND t.version > "
       << filter.after_version;
-  sql << (filter.ops.empty() ? " AND (TRUE" : " AND (FALSE");
-  for (const auto& op : filter.ops) sql << " OR t.op = " << op;
-  sql << (filter.assets.empty() ? ") AND (TRUE" : ") AND (FALSE");
+  sql << has_one_of(filter.ops) << (filter.assets.empty() ? " AND (TRUE" : " AND (FALSE");
   for (const auto& asset : filter.assets) {
     sql << " OR LOCATE(" << codec::json_string(asset) << ", t.ledger_lines)";
     for (const auto* column : {", t.records)", ", t.remarks)"})
@@ -127,7 +132,7 @@ inline void queue(connection& server, const query::sift_rows& asked, std::vector
   if (sieve.rows == row_sieve::kind::applied) sql << " AND " << is_of_kind(economy::entry_kind::applied);
   if (!sieve.naming.empty())
     sql << " AND (LOCATE(" << sieve.naming << ", t.request) OR LOCATE(" << sieve.naming << ", t.remarks))";
-  if (!sieve.op.empty()) sql << " AND t.op = " << sieve.op;
+  sql << has_one_of(sieve.ops);
   if (!sieve.texts.empty()) {
     sql << " AND (FALSE";
     for (const auto& text : sieve.texts)

@@ -1,0 +1,158 @@
+#include "economy/rules/receipts/chargebacks.hpp"
+
+#include "economy/rules/batches.hpp"
+#include "economy/rules/receipts/settle.hpp"
+
+namespace bursar::economy {
+namespace {
+
+result changes_nothing(const situation& s) {
+  auto reply = reply_to(s.request);
+  reply.version = s.owner().version();
+  reply.time = s.now;
+  reply.catalog_version = s.catalog.version;
+  return reply;
+}
+
+result answer_old_notice(const chargeback& op, const source_state& source, const situation& s) {
+  for (auto link = source.links.rbegin(); link != source.links.rend(); ++link) {
+    const auto* stored = std::get_if<chargeback>(&(*link)->request->op);
+    if (stored != nullptr && *stored == op && (*link)->account == s.request.account) return replay(**link, s);
+  }
+  return changes_nothing(s);
+}
+
+/// One transaction, or a batch if it changes several parts, none, or one of another account.
+outcome settle(const chargeback& op, fraction share, const receipt_parts& bought, claim_record link,
+               const situation& s) {
+  const auto changes = changes_to_reach(share, bought, s.catalog);
+  effects made{.records = {std::move(link)}};
+  if (changes.size() == 1 && changes.front().part->original.account == s.request.account)
+    return settle_part(changes.front(), std::move(made), s);
+  step_runner steps{s};
+  for (std::size_t number = 0; number < changes.size(); ++number) {
+    steps.run(number, as_step_of(s.request, {.account = changes[number].part->original.account, .op = op}),
+              [&](const situation& step) { return conclude(settle_part(changes[number], {}, step), step); });
+  }
+  return std::move(steps).finish(std::move(made));
+}
+
+std::optional<outcome> honour_notice(const std::string& name, const situation& s) {
+  const auto source = find_source(name, s);
+  const auto found = find_parts(source, s);
+  if (const auto* failure = std::get_if<result>(&found)) return *failure;
+  const auto& bought = std::get<receipt_parts>(found);
+  const auto& notice = source.last_notice.value();
+  const auto share = fraction_of(notice, bought);
+  if (!share)
+    return bad_request(s, "the store has refunded some money of {}, so its claim needs a payment",
+                       in_quotes(name));
+  if (share->is_all()) return charged_back(name);
+
+  const auto late =
+      std::make_shared<const request>(request{.account = source.last_claim->account, .op = notice});
+  const situation sequel{*late, s.books, s.catalog, s.now, s.began};
+  auto ruled = conclude(settle(notice, *share, bought, source.next_link(), sequel), sequel);
+  if (const auto* failure = std::get_if<result>(&ruled))
+    return reply_to(s.request, failure->error, failure->message);
+  if (std::holds_alternative<refusal>(ruled)) return ruled;
+  s.books.record(late, std::get<effects>(std::move(ruled)), s.now, s.catalog.version);
+  return std::nullopt;
+}
+
+void deduct(const result& taken, result& claimed) {
+  for (const auto& step : taken.steps) deduct(step, claimed);
+  if (taken.account != claimed.account || !taken.steps.empty()) return;
+  claimed.version = taken.version;
+  for (const auto& [asset, change] : taken.changes) {
+    claimed.balances[asset] = taken.balances.at(asset);
+    if ((claimed.changes[asset] += change) != 0) continue;
+    claimed.changes.erase(asset);
+    claimed.balances.erase(asset);
+  }
+  // What the claim repaid of an older debt is owed again.
+  for (const auto& [asset, units] : taken.owed) {
+    const auto undone = std::min(claimed.repaid[asset], units);
+    claimed.repaid[asset] -= undone;
+    claimed.owed[asset] += units - undone;
+  }
+  claimed.repaid = without_zeros(std::move(claimed.repaid));
+  claimed.owed = without_zeros(std::move(claimed.owed));
+}
+
+void deduct_for(const entry* claim, result& reply, const situation& s) {
+  if (claim == nullptr || !claim->remarks.follows_a_notice) return;
+  const auto links = find_source(std::get<reward>(claim->request->op).source, s).links;
+  const auto own = std::ranges::find(links, claim->transaction, &entry::transaction);
+  if (links.end() - own < 2) return;
+  const auto taken = result_with_steps(*own[1], s);
+  if (has_failed(taken)) {
+    reply = taken;
+    return;
+  }
+  deduct(taken, reply);
+  if (claim->batch.empty() && own[1]->is_applied()) reply.refunded_by = {taken.transaction};
+}
+
+}  // namespace
+
+std::shared_ptr<const request> follow_source(const situation& s) {
+  const auto* claim = find_source(std::string{deal_names_of(s.request).source}, s).paid_claim();
+  auto placed = s.request;
+  placed.account = claim != nullptr ? std::string_view{claim->account} : notices_account;
+  return std::make_shared<const request>(std::move(placed));
+}
+
+refusal charged_back(const std::string& source) {
+  return {error_code::charged_back, fmt::format("the store has refunded all of {}", in_quotes(source)), {}};
+}
+
+outcome rule(const chargeback& op, const situation& s) {
+  const auto source = find_source(op.source, s);
+  const auto& last = source.last_notice;
+  if (last && op.at <= last->at) return answer_old_notice(op, source, s);
+  if (auto refused = check_version(s)) return *refused;
+  const bool repeats = last && op.money == last->money && op.quantity == last->quantity;
+  if (repeats && !source.has_spare_links()) return changes_nothing(s);
+  if (source.links.size() >= max_chain_length)
+    return bad_request(s,
+                       "a source has at most 1000 claims and notices: correct this one with refund or grant");
+  if (repeats || source.paid_claim() == nullptr)
+    return step_runner{s}.finish({.records = {source.next_link()}});
+
+  const auto found = find_parts(source, s);
+  if (const auto* failure = std::get_if<result>(&found)) return *failure;
+  const auto& bought = std::get<receipt_parts>(found);
+  const auto share = fraction_of(op, bought);
+  if (!share)
+    return bad_request(
+        s, "this receipt has no payment in one currency, so give a quantity, or neither for all of it");
+  if (share->part > share->whole) {
+    return bad_request(
+        s, "{} is {}, and the receipt has only {}: give the total in {}, or neither for all of it",
+        op.money ? "money" : "quantity", share->part, share->whole,
+        op.money ? "the smallest unit of " + in_quotes(bought.price.value().currency) : "its units");
+  }
+  return settle(op, *share, bought, source.next_link(), s);
+}
+
+std::optional<outcome> honour_early_notices(const situation& s) {
+  std::vector<std::string> sources;
+  for (const auto& each : s.books.entries_since(s.began)) {
+    if (each.remarks.follows_a_notice) sources.emplace_back(deal_names_of(*each.request).source);
+  }
+  for (const auto& name : sources) {
+    if (auto barred = honour_notice(name, s)) return barred;
+  }
+  return std::nullopt;
+}
+
+void deduct_early_notices(const entry& own, result& reply, const situation& s) {
+  deduct_for(&own, reply, s);
+  if (!own.remarks.batch) return;
+  for (const auto& place : own.remarks.batch->steps) {
+    if (place.sequence != 0 && reply.ok()) deduct_for(s.books.find_row(place), reply, s);
+  }
+}
+
+}  // namespace bursar::economy

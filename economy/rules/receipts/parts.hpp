@@ -1,0 +1,36 @@
+// What a receipt paid for, and how far each part of that stands undone.
+#pragma once
+
+#include "economy/log/turnover.hpp"
+#include "economy/rules/receipts/sources.hpp"
+#include "economy/rules/refunds/undone.hpp"
+
+namespace bursar::economy {
+
+/// A reward or a grant.
+struct receipt_part {
+  /// A copy, since a chargeback moves the draft's entries.
+  entry original;
+  /// Under release 1.1, it gave the goods again after a reversal. It adds nothing to what was bought.
+  bool is_regrant = false;
+  std::map<std::string, turnover> moved{};
+  earlier_refunds earlier{};
+  undone_so_far undone{};
+
+  [[nodiscard]] amount given(const std::string& asset) const;
+  [[nodiscard]] amount paid() const;
+};
+
+struct receipt_parts {
+  /// The claim or, in a batch, the grants and the rewards from it to the next receipt's claim.
+  std::vector<receipt_part> parts{};
+  amount quantity = 1;
+  /// What they cost, or did when the source was last claimed with a payment. Empty if they name several
+  /// currencies.
+  std::optional<payment> price{};
+};
+
+/// For a source with a `last_claim`. It is `unavailable` if a row is missing.
+std::variant<receipt_parts, result> find_parts(const source_state&, const situation&);
+
+}  // namespace bursar::economy
