@@ -28,9 +28,12 @@ export async function renewSession() {
   if (hasToken()) session = renewed;
 }
 
+/** Nothing that the tab remembers of an agent outlasts this. */
 export function signOut(why = "") {
   session = null;
-  sessionStorage.removeItem(TOKEN);
+  for (const name of Object.keys(sessionStorage)) {
+    if (name.startsWith(`${STORAGE} `)) sessionStorage.removeItem(name);
+  }
   dispatchEvent(new CustomEvent("signed-out", { detail: why }));
 }
 
@@ -53,21 +56,28 @@ async function call(path, { headers, ...options }, token = sessionStorage.getIte
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
   const body = JSON.parse(await reply.text(), withoutPrototypes);
-  if (reply.status === 401 && session) signOut("Your token no longer works.");
+  // The next agent may have signed in meanwhile.
+  if (reply.status === 401 && session && token === sessionStorage.getItem(TOKEN))
+    signOut("Your token no longer works.");
   return { code: reply.status, body };
 }
 
-async function get(path, token) {
-  const { code, body } = await call(path, {}, token).catch(() => {
+/** A result that is `ok` or `refused`. It throws any other. */
+async function ask(path, options, token) {
+  const { code, body } = await call(path, options, token).catch(() => {
     throw new Error("Bursar can't be reached.");
   });
-  if (code === 200) return body;
+  if (code === 200 || code === 422) return body;
   const message = code === 401 ? "That token isn't known here." : `Bursar says: ${body.message}.`;
   throw Object.assign(new Error(message), { code });
 }
 
+function get(path, token) {
+  return ask(path, {}, token);
+}
+
 function routeOf(account, op) {
-  return `v1/accounts/${encodeURIComponent(account)}/${op}`;
+  return op === "chargeback" ? "v1/chargeback" : `v1/accounts/${encodeURIComponent(account)}/${op}`;
 }
 
 export async function read(account, op, fields = {}) {
@@ -99,10 +109,25 @@ export function readCatalog() {
   return get("console/catalog");
 }
 
-/** The result, or null if there is none to trust. */
-export async function write({ account, op, key, body }) {
-  const headers = { "Idempotency-Key": key, "Content-Type": "application/json" };
-  const reply = await call(routeOf(account, op), { method: "POST", headers, body }).catch(() => null);
+/** The dry run of a purchase of one unit. */
+export function tryPurchase(account, offer) {
+  return get(`console/can-buy?${queryOf({ account, offer })}`);
+}
+
+function posting(key, fields) {
+  const headers = { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) };
+  return { method: "POST", headers, body: JSON.stringify(fields) };
+}
+
+/** What the write would do now. With the `key` of one that has landed, it is that one's result, `replayed`. */
+export function preview({ account, op, key, fields }) {
+  return ask(routeOf(account, op), posting(key, { ...fields, dry_run: true }));
+}
+
+/** The result. It is `unknown` if there is none to trust, and `unavailable` if the token was turned away. */
+export async function write({ account, op, key, fields }) {
+  const reply = await call(routeOf(account, op), posting(key, fields)).catch(() => null);
   const isResult = ["ok", "refused", "conflict", "invalid", "unavailable", "unknown"].includes(reply?.body?.status);
-  return isResult && reply.code !== 401 ? reply.body : null;
+  if (!isResult) return { status: "unknown" };
+  return reply.code === 401 ? { status: "unavailable" } : reply.body;
 }

@@ -1,6 +1,6 @@
 import { readCatalog } from "./api.js";
 import { card, el, empty, field, fill, joined, table, word } from "./dom.js";
-import { duration, goods, moment, percent, units } from "./format.js";
+import { duration, goods, moment, percent, price, units } from "./format.js";
 import { address } from "./links.js";
 
 const MAX_ROWS = 200;
@@ -46,10 +46,10 @@ function assetRow([id, asset]) {
 }
 
 function offerRow([id, offer]) {
-  const price = goods(offer.price);
+  const cost = goods(offer.price);
   return [
     word(id),
-    price.length === 0 ? "free" : price,
+    cost.length === 0 ? "free" : cost,
     gives(offer),
     notes(
       offer.available === false && "switched off",
@@ -66,7 +66,12 @@ function rewardRow([id, reward]) {
     : reward.exclusive
       ? "once for a receipt, across all players"
       : "once for a source";
-  return [word(id), gives(reward), notes(once, ...conditions(reward))];
+  const listed = Object.entries(reward.list_price ?? {}).map(([currency, amount]) => price(amount, currency));
+  return [
+    word(id),
+    gives(reward),
+    notes(once, listed.length !== 0 && ["listed at ", joined(listed)], ...conditions(reward)),
+  ];
 }
 
 function oddsTable(id, { entries, pity = [] }, odds) {

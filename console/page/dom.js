@@ -43,6 +43,16 @@ export function empty(...children) {
   return el("p", { class: "empty" }, children);
 }
 
+export function line(main, aside, note) {
+  return el(
+    "div",
+    { class: "line" },
+    el("span", null, main),
+    el("span", { class: "aside" }, aside),
+    note && el("small", null, note),
+  );
+}
+
 export function card(title, ...children) {
   return el("section", { class: "card", "aria-label": title }, el("h2", null, title), children);
 }
@@ -117,20 +127,4 @@ export function loadInto(node, load) {
 
 export function loading(load) {
   return loadInto(el("div"), load);
-}
-
-/** A list that grows a page at a time. `load(after)` gives `{ nodes, next }`. */
-export function growingList(load, ifNone) {
-  const page = async (after) => {
-    const { nodes, next } = await load(after);
-    if (nodes.length === 0 && !next && !after) return empty(ifNone);
-    const rest = el("div");
-    const more = el(
-      "button",
-      { type: "button", class: "quiet", onclick: () => loadInto(rest, () => page(next)) },
-      "Show more",
-    );
-    return [nodes, next ? fill(rest, more) : null];
-  };
-  return loading(page);
 }

@@ -52,7 +52,47 @@ export function moment(time) {
   return el("time", { datetime: time, title: time }, momentText(time));
 }
 
-/** Bursar doesn't know how many of a currency's smallest unit make one, so neither does this. */
+/** Adds up amounts by asset, and leaves out zeros. An asset may be called "constructor". */
+export function sum(...parts) {
+  const total = Object.create(null);
+  for (const [asset, amount] of parts.flatMap((part) => Object.entries(part ?? {})))
+    total[asset] = (total[asset] ?? 0) + amount;
+  for (const asset of Object.keys(total)) if (total[asset] === 0) delete total[asset];
+  return total;
+}
+
+export function negated(amounts) {
+  return Object.fromEntries(Object.entries(amounts ?? {}).map(([asset, amount]) => [asset, -amount]));
+}
+
+/** `words` and then the list, unless that is empty. */
+export function clause(words, list, after) {
+  return list.length === 0 ? [] : [words, list, after];
+}
+
+const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));
+/** The browser also shows others without a fraction, such as IDR, that by ISO 4217 count in hundredths. */
+const UNDIVIDED = "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF".split(" ");
+
+/** How many digits of an amount come after the point. Null if the currency is one of the game's own. */
+export function decimalsOf(currency) {
+  const code = currency.toUpperCase();
+  if (!CURRENCIES.has(code)) return null;
+  if (UNDIVIDED.includes(code)) return 0;
+  const shown = new Intl.NumberFormat("en-US", { style: "currency", currency: code }).resolvedOptions();
+  return shown.maximumFractionDigits || (code === "IQD" ? 3 : 2);
+}
+
+/** Such as "$9.99 (USD)", from an amount in the smallest unit. */
+export function price(amount, currency) {
+  const digits = decimalsOf(currency);
+  if (digits === null) return [units(amount), " ", word(currency), " (smallest unit)"];
+  const format = { style: "currency", currency, minimumFractionDigits: digits, maximumFractionDigits: digits };
+  // As text, it is divided exactly.
+  const text = new Intl.NumberFormat("en-US", format).format(`${amount}E-${digits}`);
+  return text.includes(currency.toUpperCase()) ? [text] : [text, " (", word(currency), ")"];
+}
+
 export function money({ amount, currency, store }) {
-  return [units(amount), " ", word(currency), " (smallest unit) at ", word(store)];
+  return [price(amount, currency), " at ", word(store)];
 }

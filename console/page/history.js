@@ -1,5 +1,6 @@
 import { readHistory } from "./api.js";
 import { card, el, empty, field, loadInto, select } from "./dom.js";
+import { dated, isWithin, linesOfLapses, readLater } from "./lapses.js";
 import { address, currentAddress } from "./links.js";
 import { KINDS } from "./sentence.js";
 import { transactionRow } from "./transaction.js";
@@ -34,11 +35,35 @@ function dayOf(time, millisecondsLater) {
   return new Date(date - date.getTimezoneOffset() * 60_000).toJSON()?.slice(0, 10) ?? "";
 }
 
-async function page(fields) {
+/** The lapses that the period's own transactions lack: those written after it, and those on hold. */
+async function unlistedLapses({ account, asset, ops, until }, catalog, holdings) {
+  if (ops && !ops.includes("expire")) return [];
+  const later = await readLater(account, catalog, { asset, ops: "expire", until });
+  return [...later.transactions, ...(await holdings).lapsedOnHold];
+}
+
+async function linesOf(fields, catalog, holdings) {
   const { account, asset, ops, before } = fields;
-  const { since, until } = periodOf(fields);
-  const filters = { asset, ops, since, until, before, include_refused: fields.refused !== "no" };
-  const { transactions, next } = await readHistory(account, filters, PAGE_LENGTH);
+  const period = periodOf(fields);
+  const filters = { asset, ops, ...period, before, include_refused: fields.refused !== "no", include_due: true };
+  const [{ transactions, next }, lapses] = await Promise.all([
+    readHistory(account, filters, PAGE_LENGTH),
+    before ? [] : unlistedLapses({ ...fields, ...period }, catalog, holdings),
+  ]);
+  const isWanted = (lapse) =>
+    isWithin(lapse.at, period) && (!asset || (catalog.pools[asset] ?? [asset]).includes(lapse.asset));
+  // Some regeneration is nearly always due, and is of interest only to those who look for it.
+  const isShown = (stored) => !stored.dry_run || stored.op !== "regen" || asset || ops;
+  const timeOf = (stored) => Date.parse(stored.shownAt ?? stored.time);
+  const lines = [...lapses, ...transactions.map((stored) => dated(stored, catalog))]
+    .filter(isShown)
+    .flatMap((stored) => (stored.lapses ? linesOfLapses(stored, isWanted) : [stored]));
+  return { transactions: lines.sort((a, b) => timeOf(b) - timeOf(a)), next };
+}
+
+async function page(fields, catalog, holdings) {
+  const { account, asset, ops, before, since, until } = fields;
+  const { transactions, next } = await linesOf(fields, catalog, holdings);
   const isFiltered = asset || ops || since || until;
   const none = next
     ? "Nothing this recent matches. Look at older ones."
@@ -57,7 +82,7 @@ async function page(fields) {
   ];
 }
 
-/** `show(fields)` follows the address. */
+/** `show(fields, holdings)` follows the address. `holdings` is the promise of `readHoldings`. */
 export function historyPanel(catalog) {
   const asset = select("asset", [["", "All assets"], ...assetChoices(catalog)]);
   const ops = select("ops", KINDS);
@@ -82,7 +107,7 @@ export function historyPanel(catalog) {
   }
 
   let shown;
-  function show(fields) {
+  function show(fields, holdings) {
     asset.value = fields.asset ?? "";
     ops.value = fields.ops ?? "";
     // Setting a date that is being typed would move the cursor.
@@ -95,7 +120,7 @@ export function historyPanel(catalog) {
     refused.checked = fields.refused !== "no";
     if (shown && shown.before !== fields.before) node.scrollIntoView();
     shown = fields;
-    loadInto(list, () => page(fields));
+    loadInto(list, () => page(fields, catalog, holdings));
   }
 
   const node = card(

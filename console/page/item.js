@@ -1,27 +1,81 @@
 import { lookUp } from "./api.js";
-import { badge, card, el, empty, facts, growingList, word } from "./dom.js";
-import { playerLink } from "./links.js";
+import { badge, card, el, empty, facts, joined, word } from "./dom.js";
+import { moment } from "./format.js";
+import { playerLink, transactionLink } from "./links.js";
+import { searchableList } from "./lists.js";
+import { sentence } from "./sentence.js";
 import { transactionRow } from "./transaction.js";
 
+function itemIn(stored, id) {
+  return stored?.items?.find((each) => each.id === id);
+}
+
+function changeWords(before, after) {
+  const text = (data) => (data === "" ? "nothing" : word(data, "id"));
+  const changes = [
+    before.data !== after.data && ["data: ", text(before.data), " → ", text(after.data)],
+    before.bound !== after.bound && (after.bound ? "bound" : "unbound"),
+  ].filter(Boolean);
+  return [`revision ${after.revision}: `, changes.length === 0 ? "nothing changed" : joined(changes, "; ")];
+}
+
+/** Each step with a `note` of what it changed, if it is an edit. */
+async function readTrail(id, { after, limit }) {
+  const { trail, next } = await lookUp({ item: id, after, limit });
+  const older = next && trail.at(-1)?.op === "edit" ? (await lookUp({ item: id, after: next, limit: 1 })).trail : [];
+  const rows = trail.map((stored, index) => {
+    const before = itemIn(trail[index + 1] ?? older[0], id);
+    return { stored, note: stored.op === "edit" && before && (() => changeWords(before, itemIn(stored, id))) };
+  });
+  return { rows, next };
+}
+
+function holdWords({ account, transaction, time, request: { to, until, lasts, reason } }) {
+  const seconds = lasts && parseInt(lasts) * { s: 1, m: 60, h: 3600, d: 86400 }[lasts.at(-1)];
+  const end = until ?? (lasts && new Date(Date.parse(time) + 1000 * seconds).toJSON());
+  const parts = [
+    to && ["for ", playerLink(to)],
+    end ? [Date.parse(end) > Date.now() ? "until " : "lapsed ", moment(end)] : "with no end",
+    reason && word(reason),
+    transactionLink(account, transaction),
+  ];
+  return joined(parts.filter(Boolean), " · ");
+}
+
 export async function itemView({ id }) {
-  const first = await lookUp({ item: id });
-  if (!first.found) return empty("There is no item ", word(id, "id"), ".");
-  const { item, owner } = first;
-  const trailPage = async (after) => {
-    const { trail, next } = after ? await lookUp({ item: id, after }) : first;
-    return { nodes: trail.map((stored) => transactionRow(stored, { showsAccount: true })), next };
-  };
+  const { found, item, owner, trail } = await lookUp({ item: id, limit: 1 });
+  if (!found) return empty("There is no item ", word(id, "id"), ".");
+  // Nothing changes an item on hold, so its last step is the hold's.
+  const hold = trail[0]?.op === "hold" && trail[0];
+  const steps = searchableList({
+    name: "its trail",
+    first: 25,
+    read: (page) => readTrail(id, page),
+    textOf: ({ stored, note }) => el("p", null, stored.account, " ", sentence(stored), note && note()).textContent,
+    show: (rows) =>
+      rows.map(({ stored, note }) => transactionRow(stored, { showsAccount: true, note: note && note() })),
+    ifNone: "It has no trail.",
+  });
   return [
     el("p", { class: "kind" }, "Item ", word(id, "id")),
-    el("h1", null, word(item.asset), " ", item.bound && badge("bound"), !owner && badge("destroyed", "bad")),
+    el(
+      "h1",
+      null,
+      word(item.asset),
+      " ",
+      item.bound && badge("bound"),
+      hold && badge("on hold", "warn"),
+      !owner && badge("destroyed", "bad"),
+    ),
     card(
       "Details",
       facts([
         ["Owner", owner && playerLink(owner)],
+        ["On hold", hold && holdWords(hold)],
         ["Revision", `${item.revision}`],
         ["Data", item.data ? word(item.data, "id") : null],
       ]),
     ),
-    card("Trail", growingList(trailPage, "It has no trail.")),
+    card("Trail", steps),
   ];
 }

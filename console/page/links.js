@@ -26,3 +26,7 @@ export function transactionLink(account, id) {
 export function itemLink(id) {
   return el("a", { href: address("item", { id }) }, word(id, "id"));
 }
+
+export function receiptLink(source) {
+  return el("a", { href: address("receipt", { source }) }, word(source, "id"));
+}

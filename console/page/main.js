@@ -4,11 +4,13 @@ import { catalogView } from "./catalog.js";
 import { el, empty, field, fill, loadInto, problem, visible, word } from "./dom.js";
 import { itemView } from "./item.js";
 import { address, currentAddress } from "./links.js";
-import { clearOutcomes, resume } from "./outbox.js";
+import { clearOutcomes } from "./notices.js";
+import { resume, stopSending } from "./outbox.js";
 import { keepPlaces, returnToPlace } from "./place.js";
 import { playerView } from "./player.js";
+import { receiptView } from "./receipt.js";
 import { homeView, searchView } from "./search.js";
-import { receiptView, transactionView } from "./transaction.js";
+import { transactionView } from "./transaction.js";
 
 /** Each with the fields that it can't do without. */
 const VIEWS = new Map([
@@ -67,6 +69,10 @@ function askForToken(why) {
   document.title = "Bursar";
   document.querySelector("dialog")?.close();
   fill(document.getElementById("notices"));
+  fill(document.getElementById("agent"));
+  query.value = "";
+  shown = null;
+  stopSending();
   // It has no name, so no submission of the form could put it in a URL.
   const token = el("input", { type: "password", required: true, autocomplete: "off" });
   const complaint = el("div", null, why ? problem(new Error(why)) : null);
@@ -95,7 +101,11 @@ find.addEventListener("submit", (event) => {
   if (location.hash === wanted) navigate();
   else location.hash = wanted;
 });
-document.getElementById("sign-out").addEventListener("click", () => signOut());
+document.getElementById("sign-out").addEventListener("click", () => {
+  signOut();
+  // The next agent starts at the home page.
+  history.replaceState(null, "", "#/");
+});
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || !session || event.target.closest("input, select, dialog")) return;
   event.preventDefault();

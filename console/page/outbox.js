@@ -1,15 +1,22 @@
 // A confirmed write is stored in the browser with its key before it is sent, and resent until it is settled. So a
 // reload, a closed tab or a lost reply can neither lose it nor pay it twice.
-import { STORAGE, session, write } from "./api.js";
+//
+// It is sent unasked only for a few minutes, and only until its agent signs out. It is then dropped if it certainly
+// failed. Otherwise it is shown to whoever uses this browser, and bars other changes to its player.
+import { STORAGE, may, preview, session, write } from "./api.js";
 import { el, word } from "./dom.js";
-import { changeChips, goods } from "./format.js";
-import { playerLink } from "./links.js";
+import { moment } from "./format.js";
+import { addDropped, addNotice, addOutcome, addResult, subjectOf } from "./notices.js";
 
 const PREFIX = `${STORAGE} write `;
+/** In the tab's storage, which a sign-out clears: until when an order may be sent. */
+const CONSENT = `${STORAGE} consent `;
 const MAX_UNSETTLED = 20;
+const CONSENT_MS = 300_000;
 const LONGEST_PAUSE_MS = 5000;
+const IN_DOUBT = "An earlier attempt may have taken effect: look at the history before you repeat it.";
 
-/** By key, those that this tab is sending. */
+/** By key, the sendings of this sign-in. */
 const sending = new Map();
 
 export function newKey() {
@@ -17,111 +24,158 @@ export function newKey() {
   return `console:${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 }
 
-function unsettled() {
-  const stored = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
-  return stored
-    .map((name) => JSON.parse(localStorage.getItem(name)))
-    .filter((order) => order.agent === (session.name ?? ""));
+function stored(key) {
+  const order = JSON.parse(localStorage.getItem(PREFIX + key));
+  // Release 1.1 left orders with a `body`, and no count of doubts.
+  return order?.body ? { doubts: 1, fields: JSON.parse(order.body), ...order } : order;
 }
 
-/** `order` has a `key`, an `account`, an `op`, a `body` as JSON, and a `title`. Gives the result, or null. */
+function unsettled() {
+  const names = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
+  return names.map((name) => stored(name.slice(PREFIX.length)));
+}
+
+function forget({ key }) {
+  localStorage.removeItem(PREFIX + key);
+  sessionStorage.removeItem(CONSENT + key);
+}
+
+/** `doubts` counts the attempts, of any tab, that aren't known to have failed. Gives the new count. */
+function addDoubt({ key }, change) {
+  const order = stored(key);
+  if (!order) return 1;
+  localStorage.setItem(PREFIX + key, JSON.stringify({ ...order, doubts: order.doubts + change, triedAt: Date.now() }));
+  return order.doubts + change;
+}
+
+function isOwn(order) {
+  return session !== null && order.agent === (session.name ?? "");
+}
+
+function hasConsent({ key }) {
+  return Date.now() < Number(sessionStorage.getItem(CONSENT + key));
+}
+
+/** `order` has a `key`, an `account`, an `op`, its `fields` and what shows it. Gives the result, or null. */
 export function submit(order) {
-  if (sending.has(order.key)) return sending.get(order.key);
   const others = unsettled();
   if (others.length >= MAX_UNSETTLED || others.some(({ account }) => account === order.account)) {
-    resume();
-    throw new Error("An earlier change isn't settled yet. Wait for it, at the top of the page.");
+    showUnsettled();
+    throw new Error("An earlier change isn't settled yet. See to it first, at the top of the page.");
   }
-  const stored = { ...order, agent: session.name ?? "" };
-  localStorage.setItem(PREFIX + order.key, JSON.stringify(stored));
-  return start(stored, false);
+  const kept = { ...order, agent: session.name ?? "", confirmedAt: new Date().toJSON(), doubts: 0 };
+  localStorage.setItem(PREFIX + order.key, JSON.stringify(kept));
+  return sendWithConsent(kept);
 }
 
-/** Takes up what this agent left unsettled. */
-export function resume() {
-  for (const order of unsettled()) {
-    if (!sending.has(order.key)) start(order, true);
-  }
+function sendWithConsent(order) {
+  sessionStorage.setItem(CONSENT + order.key, Date.now() + CONSENT_MS);
+  return send(order);
 }
 
-function start(order, mayHaveLanded) {
-  const settled = settle(order, mayHaveLanded).finally(() => sending.delete(order.key));
-  sending.set(order.key, settled);
-  return settled;
-}
-
-async function settle(order, mayHaveLanded) {
-  const subject = () => [el("strong", null, order.title), " for ", playerLink(order.account), ": "];
+async function send(order) {
+  const run = { isStopped: false, doubts: order.doubts };
+  sending.set(order.key, run);
+  showUnsettled();
   const state = el("span", null, "sending…");
-  let isGivenUp = false;
-  const giveUp = el(
-    "button",
-    { class: "quiet", hidden: true, onclick: () => (isGivenUp = giveUp.disabled = true) },
-    "Stop resending",
-  );
-  const notice = addNotice("waiting", [subject(), state], giveUp);
+  const stop = ({ target }) => (run.isStopped = target.disabled = true);
+  const notice = addNotice("waiting", [subjectOf(order), state], ["Stop resending", stop]);
+  notice.lastChild.hidden = true;
 
   let result = null;
-  for (let pause = 250; !isGivenUp; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    // It stays stored for the agent's next sign-in.
-    if (!session || (session.name ?? "") !== order.agent) {
-      notice.remove();
-      return null;
-    }
-    // Another tab has settled or stopped it.
-    if (localStorage.getItem(PREFIX + order.key) === null) {
-      mayHaveLanded = true;
+  const goesOn = () => sending.get(order.key) === run && !run.isStopped && hasConsent(order);
+  for (let pause = 250; !result && goesOn(); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    if (!stored(order.key)) {
+      // Another tab has settled or discarded it.
+      Object.assign(run, { isStopped: true, doubts: 1 });
       break;
     }
-    result = await write(order);
-    if (result && result.status !== "unknown" && result.status !== "unavailable") break;
-    mayHaveLanded ||= result?.status !== "unavailable";
+    addDoubt(order, 1);
+    const reply = await write(order);
+    run.doubts = addDoubt(order, reply.status === "unknown" ? 0 : -1);
+    if (reply.status !== "unknown" && reply.status !== "unavailable") result = reply;
+    if (result || !goesOn()) break;
     state.textContent = "not settled yet. It is being sent again, and will take effect only once.";
-    giveUp.hidden = false;
-    result = null;
+    notice.lastChild.hidden = false;
     await new Promise((wake) => setTimeout(wake, pause));
   }
-  localStorage.removeItem(PREFIX + order.key);
   notice.remove();
-  const isInDoubt = mayHaveLanded && (!result || result.status === "invalid");
-  const [kind, words] = outcomeOf(order, result);
-  addOutcome(isInDoubt ? "doubt" : kind, [
-    subject(),
-    words,
-    isInDoubt && " An earlier attempt may have taken effect: look at the history before you repeat it.",
-  ]);
-  dispatchEvent(new Event("settled"));
+  if (sending.get(order.key) === run) sending.delete(order.key);
+  return run.isDropped ? null : conclude(order, result, run);
+}
+
+function conclude(order, result, { isStopped, doubts }) {
+  const isInDoubt = doubts !== 0 && (!result || result.status === "invalid");
+  const isOver = result || isStopped || doubts === 0;
+  if (isOver) forget(order);
+  if (isOver && isOwn(order)) {
+    if (isInDoubt) addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
+    else if (result) addResult(order, result);
+    else addOutcome("failed", order, "not made, since Bursar didn't take it. Nothing changed.");
+  }
+  if (!session && !result && doubts === 0) addDropped();
+  if (isOver) dispatchEvent(new Event("settled"));
+  showUnsettled();
   return isInDoubt ? null : result;
 }
 
-function addNotice(kind, content, button) {
-  const notice = el("div", { class: `notice ${kind}` }, el("p", null, content), button);
-  document.getElementById("notices").append(notice);
-  return notice;
+/** Without sending it. False if it hasn't landed, or that can't be learnt now. */
+async function concludeIfLanded(order) {
+  const result = may(order.op) && (await preview(order).catch(() => null));
+  if (!result?.replayed) return false;
+  if (!stored(order.key)) return true;
+  if (!isOwn(order) && session && result.status === "ok")
+    addOutcome("doubt", order, "an earlier agent confirmed this, and it has taken effect.");
+  conclude(order, result, { doubts: 0 });
+  return true;
 }
 
-function outcomeOf(order, result) {
-  if (!result) return ["failed", "no longer being sent."];
-  if (result.status !== "ok") return ["failed", ["refused. ", word(`${result.message}.`)]];
-  const missing = JSON.parse(order.body).debt ? " Missing, and now owed: " : " Missing: ";
-  return [
-    "done",
+async function discard(order) {
+  if (await concludeIfLanded(order)) return;
+  forget(order);
+  if (session) addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
+  showUnsettled();
+}
+
+function askAbout(order) {
+  const when = order.confirmedAt && [" (", moment(order.confirmedAt), ")"];
+  const words = [isOwn(order) ? "you confirmed this" : "an earlier agent confirmed this", when];
+  addNotice(
+    "asking",
     [
-      "done. ",
-      changeChips(result.changes),
-      result.shortfall && [missing, goods(result.shortfall), "."],
-      result.repaid && [" A debt took ", goods(result.repaid), "."],
-      result.discarded && [" Past a cap: ", goods(result.discarded), "."],
+      subjectOf(order),
+      words,
+      ", and it isn't settled: it may have taken effect. ",
+      order.goodsText && el("span", { class: "effect" }, "It was to be ", word(order.goodsText)),
     ],
-  ];
+    ...(isOwn(order) ? [["Send it again", () => sendWithConsent(order)]] : []),
+    ["Discard it", () => discard(order)],
+  );
 }
 
-function addOutcome(kind, content) {
-  clearOutcomes();
-  const notice = addNotice(kind, content, el("button", { class: "quiet", onclick: () => notice.remove() }, "Dismiss"));
+function showUnsettled() {
+  for (const old of document.querySelectorAll(".notice.asking")) old.remove();
+  if (session) unsettled().forEach((order) => sending.has(order.key) || askAbout(order));
 }
 
-/** One that is in doubt stays until it is dismissed. */
-export function clearOutcomes() {
-  for (const old of document.querySelectorAll(".notice.done, .notice.failed")) old.remove();
+/** After a sign-in or a reload. */
+export function resume() {
+  for (const order of unsettled()) {
+    if (hasConsent(order)) send(order);
+    // A tab that is still sending it would have tried again by now.
+    else if (order.doubts === 0 && Date.now() - order.triedAt > 3 * LONGEST_PAUSE_MS) conclude(order, null, order);
+    else concludeIfLanded(order);
+  }
+  showUnsettled();
 }
+
+/** At a sign-out. It drops the changes that have certainly failed. */
+export function stopSending() {
+  const failed = unsettled().filter(({ key, doubts }) => sending.has(key) && doubts === 0);
+  failed.forEach(forget);
+  for (const { key } of failed) sending.get(key).isDropped = true;
+  sending.clear();
+  if (failed.length !== 0) addDropped();
+}
+
+addEventListener("storage", showUnsettled);

@@ -4,13 +4,20 @@ export function wasOpen(transaction) {
   return history.state?.open.includes(transaction) ?? false;
 }
 
+export function listAsLeft(name) {
+  return history.state?.lists?.[name];
+}
+
+export function rememberPlace() {
+  const open = [...document.querySelectorAll(".transaction[open]")].map((row) => row.dataset.id);
+  const shown = [...document.querySelectorAll("main [data-list]")];
+  const lists = Object.fromEntries(shown.map(({ dataset }) => [dataset.list, JSON.parse(dataset.state)]));
+  history.replaceState({ open, lists, top: scrollY }, "");
+}
+
 export function keepPlaces() {
   history.scrollRestoration = "manual";
-  const remember = () => {
-    const open = [...document.querySelectorAll(".transaction[open]")].map((row) => row.dataset.id);
-    history.replaceState({ open, top: scrollY }, "");
-  };
-  for (const leaving of ["click", "submit", "change"]) addEventListener(leaving, remember, { capture: true });
+  for (const leaving of ["click", "submit", "change"]) addEventListener(leaving, rememberPlace, { capture: true });
 }
 
 /** Once all of the view has loaded. */

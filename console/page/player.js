@@ -1,9 +1,12 @@
 import { freezeButton, grantButton, resetButton, unfreezeButton } from "./actions.js";
-import { may, read, readCatalog } from "./api.js";
-import { badge, el, empty, word } from "./dom.js";
+import { may, readCatalog } from "./api.js";
+import { badge, card, el, empty, loadInto, loading, word } from "./dom.js";
 import { historyPanel } from "./history.js";
-import { balanceTiles, expiringCard, holdsCard, itemsCard, limitsCard, pityCard } from "./holdings.js";
+import { balanceTiles, expiringCard, holdsCard, itemsCard, pityCard } from "./holdings.js";
+import { readHoldings } from "./lapses.js";
 import { currentAddress } from "./links.js";
+import { canBuyCard, limitsCard } from "./shop.js";
+import { readStaffWrites, staffLine } from "./staff.js";
 import { trendPanel } from "./trend.js";
 
 /** Without the right to read the balance, it isn't known whether the account is frozen. */
@@ -28,7 +31,7 @@ function header(account, balance, catalog) {
     el(
       "div",
       { class: "buttons" },
-      grantButton(account, catalog, balance),
+      grantButton(account, catalog),
       !balance?.frozen_all && freezeButton(account, balance?.frozen ?? false),
       (!balance || balance.frozen) && unfreezeButton(account),
       resetButton(account, catalog),
@@ -43,17 +46,32 @@ function usualAsset(balance, catalog) {
   );
 }
 
+function staffCard(account) {
+  return loading(async () => {
+    const writes = await readStaffWrites(account);
+    return writes.length !== 0 && card("Staff lately", writes.map(staffLine));
+  });
+}
+
 export async function playerView({ account }) {
-  const [balance, { catalog }] = await Promise.all([may("balance") ? read(account, "balance") : null, readCatalog()]);
+  const { catalog } = await readCatalog();
+  const first = readHoldings(account, catalog);
+  const { balance } = await first;
   const hasPanels = may("history") && catalog.version !== 0;
   const panels = hasPanels ? [trendPanel(catalog, usualAsset(balance, catalog)), historyPanel(catalog)] : [];
-  const follow = () => panels.forEach((panel) => panel.show(currentAddress().fields));
-  follow();
+  const tiles = el("section", { class: "balances", "aria-label": "Balances" });
+  // The tiles are read anew with each filter, so that the totals add up to them.
+  function follow(holdings) {
+    const { fields } = currentAddress();
+    if (balance) loadInto(tiles, async () => balanceTiles(await holdings, catalog, fields.chart ?? fields.asset));
+    for (const panel of panels) panel.show(fields, holdings);
+  }
+  follow(first);
   return el(
     "div",
-    { class: "player", onfollow: follow },
+    { class: "player", onfollow: () => follow(readHoldings(account, catalog)) },
     header(account, balance, catalog),
-    balance && balanceTiles(balance, catalog),
+    balance && tiles,
     el(
       "div",
       { class: "columns" },
@@ -66,10 +84,12 @@ export async function playerView({ account }) {
       el(
         "aside",
         null,
+        may("history") && staffCard(account),
+        canBuyCard(account, catalog),
+        limitsCard(account, catalog),
         balance && expiringCard(balance),
         holdsCard(account),
-        itemsCard(account),
-        limitsCard(account, catalog),
+        itemsCard(account, catalog),
         pityCard(account, catalog),
       ),
     ),

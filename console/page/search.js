@@ -34,7 +34,8 @@ async function isPlayer(account) {
 }
 
 async function isFound(fields) {
-  return may("lookup") && (await lookUp(fields)).found;
+  const { found, receipt } = may("lookup") ? await lookUp(fields) : {};
+  return Boolean(found || receipt);
 }
 
 /** Text that is too long for one kind of id may still be another. */
@@ -46,7 +47,7 @@ function unlessInvalid(failure) {
 export async function searchView({ q: query }) {
   const kinds = [
     ["Player", address("player", { account: query }), isPlayer(query)],
-    ["Receipt", address("receipt", { source: query }), isFound({ source: query })],
+    ["Receipt", address("receipt", { source: query }), isFound({ source: query, receipt: true })],
     ["Item", address("item", { id: query }), isFound({ item: query })],
   ];
   const found = await Promise.all(kinds.map(([, , search]) => search.catch(unlessInvalid)));
@@ -70,8 +71,8 @@ export async function searchView({ q: query }) {
       !seesPlayers && hint("Your token can't look up players."),
       may("lookup")
         ? hint(
-            "A receipt is found by its whole source, with any prefix such as apple:, and only if its reward is exclusive. " +
-              "For any other payment, look in the player's history.",
+            "A receipt is found by its whole source, with any prefix such as apple:, and only if its reward is " +
+              "exclusive or its claim had a payment. For any other, look in the player's history.",
           )
         : hint("Your token can't look up receipts or items."),
       /^[0-9a-f]{16}(-\d+)+$/.test(query) &&

@@ -1,24 +1,22 @@
 // A transaction in words, as its account saw it.
 import { joined, word } from "./dom.js";
-import { goods, units } from "./format.js";
+import { lostIn } from "./effects.js";
+import { clause, goods, negated, sum, units } from "./format.js";
 
 function side({ changes = {} }, sign) {
   const entries = Object.entries(changes).filter(([, change]) => change * sign > 0);
   return goods(Object.fromEntries(entries.map(([asset, change]) => [asset, change * sign])));
 }
 
-/** `words` and then the list, unless that is empty. */
-function clause(words, list) {
-  return list.length === 0 ? [] : [words, list];
-}
-
 function times({ quantity = 1 }) {
   return quantity === 1 ? "" : ` × ${units(quantity)}`;
 }
 
-export function otherParties({ account, request, shortfall_by_account = {} }) {
+export function otherParties({ account, request, shortfall_by_account = {}, sides = [] }) {
   const named = [request.account, request.to, ...(request.moves ?? []).flatMap(({ from, to }) => [from, to])];
-  return [...new Set([...named, ...Object.keys(shortfall_by_account)])].filter((each) => each && each !== account);
+  return [...new Set([...named, ...Object.keys(shortfall_by_account), ...sides.map((side) => side.account)])].filter(
+    (each) => each && each !== account,
+  );
 }
 
 function trade(stored) {
@@ -32,21 +30,23 @@ function trade(stored) {
 function capture(stored) {
   const { account, to } = stored.request;
   if (account !== stored.account) return ["Received", clause(" ", side(stored, 1)), " from a hold of ", word(account)];
+  const captured = goods(negated(sum(stored.set_aside, stored.changes, stored.repaid)));
+  const what = captured.length === 0 ? "nothing" : captured;
   return [
-    to ? ["Gave the goods on hold to ", word(to)] : "Spent the goods on hold",
+    to ? ["Gave ", what, " from a hold to ", word(to)] : ["Spent ", what, " from a hold"],
     clause(", and got back ", side(stored, 1)),
   ];
 }
 
-function refund(stored) {
-  const { quantity, debt } = stored.request;
+function undoing(name, stored) {
   const deeds = [clause(" took back ", side(stored, -1)), clause(" gave back ", side(stored, 1))].filter(
     (each) => each.length !== 0,
   );
   return [
-    quantity ? `A refund of ${units(quantity)} unit${quantity === 1 ? "" : "s"}` : "A refund",
-    deeds.length === 0 ? " changed no balance" : joined(deeds, " and"),
-    clause(debt ? "; missing, and owed: " : "; missing: ", goods(stored.shortfall)),
+    name,
+    deeds.length === 0 ? " changed no balance here" : joined(deeds, " and"),
+    clause("; missing, and owed: ", goods(stored.owed)),
+    clause("; missing, and not owed: ", goods(lostIn(stored))),
   ];
 }
 
@@ -59,7 +59,7 @@ export const KINDS = [
   ["grant", "Grants"],
   ["transfer", "Trades"],
   ["hold,capture,release", "Holds"],
-  ["refund", "Refunds"],
+  ["refund,chargeback", "Refunds and chargebacks"],
   ["edit", "Item edits"],
   ["adjust,freeze,unfreeze,reset", "Corrections"],
   ["regen,expire", "Time"],
@@ -75,7 +75,16 @@ const DEEDS = {
     clause(" for ", side(stored, -1)),
   ],
   reward: (stored) => ["Claimed ", word(stored.request.reward), times(stored.request)],
-  refund,
+  refund: (stored) => {
+    const { quantity } = stored.request;
+    return undoing(quantity ? `A refund of ${units(quantity)} unit${quantity === 1 ? "" : "s"}` : "A refund", stored);
+  },
+  chargeback: (stored) => {
+    const { money, quantity } = stored.request;
+    if (!stored.account)
+      return money === 0 || quantity === 0 ? "The store reversed its refund" : "The store sent a notice of a refund";
+    return undoing(money === 0 || quantity === 0 ? "The reversal of a chargeback" : "A chargeback", stored);
+  },
   adjust: () => "The balances were corrected",
   transfer: trade,
   freeze: ({ request }) => (request.all ? "Was frozen, also for grants and rewards" : "Was frozen"),
@@ -88,12 +97,12 @@ const DEEDS = {
     clause(", and gave back ", side(stored, 1)),
   ],
   reset: ({ request }) => [
-    "The count of ",
+    request.regen ? "The regeneration time of " : "The count of ",
     word(request.offer ?? request.reward ?? request.counter ?? request.regen),
     " was reset",
   ],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
-  expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed"],
+  expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed", stored.isOnHold && " on hold"],
   batch: ({ steps }) => `Made ${steps.length} changes together`,
   check: () => "Passed a check",
 };

@@ -1,34 +1,49 @@
-import { refundButton } from "./actions.js";
-import { lookUp, may, read } from "./api.js";
-import { badge, card, el, empty, facts, joined, loading, table, word } from "./dom.js";
+import { may, read, readCatalog } from "./api.js";
+import { badge, card, el, empty, facts, fill, joined, loading, table, word } from "./dom.js";
+import { effectsOf } from "./effects.js";
 import { changeChips, goods, moment, money, signed, units } from "./format.js";
-import { itemLink, playerLink, transactionLink } from "./links.js";
+import { itemLink, playerLink, receiptLink, transactionLink } from "./links.js";
 import { wasOpen } from "./place.js";
+import { refundButton } from "./refunds.js";
 import { otherParties, sentence } from "./sentence.js";
 
-/** How many of its units no refund has undone. If the token can't read the refunds, at most so many. */
-async function standingUnits({ account, request: { quantity = 1 }, refunded_by: refunds = [] }) {
-  if (quantity === 1 || !may("lookup")) return quantity - refunds.length;
-  const found = await Promise.all(refunds.map((transaction) => read(account, "lookup", { transaction })));
-  return Math.max(
-    found.reduce((left, { result }) => left - (result.request.quantity ?? quantity), quantity),
-    0,
-  );
+/** How many of its units no refund has wholly undone, as `left`, and the `words` for that if it has refunds. */
+async function standingOf({ account, request, steps, refunded_by: refunds }) {
+  const quantity = request?.quantity ?? 1;
+  if (steps) {
+    const each = await Promise.all(steps.filter((step) => step.transaction).map(standingOf));
+    if (each.every(({ left }) => left === 0)) return { left: 0, words: "refunded" };
+    return { left: 1, words: each.some(({ words }) => words) && "partly refunded" };
+  }
+  if (!refunds) return { left: quantity };
+  if (!may("lookup")) return { left: quantity, words: "has refunds" };
+  const { units_left: left = 0, request: last } = (await read(account, "lookup", { transaction: refunds.at(-1) }))
+    .result;
+  const isInUnits = left < quantity && !last.money;
+  return {
+    left,
+    words:
+      left === 0
+        ? "refunded"
+        : isInUnits
+          ? `${units(quantity - left)} of ${units(quantity)} refunded`
+          : "partly refunded",
+  };
 }
 
-function refundedWords({ request: { quantity = 1 } }, standing) {
-  if (quantity === 1 || standing === 0) return "refunded";
-  return standing ? `${units(quantity - standing)} of ${units(quantity)} refunded` : "has refunds";
-}
-
-function badges(stored, standing) {
-  const { status, refunded_by: refunds, request } = stored;
-  return [
+function badges(stored) {
+  const { status, request } = stored;
+  const refunds = el("span");
+  const show = ({ words }) => fill(refunds, words && badge(words, "warn"));
+  standingOf(stored).then(show, () => show({ words: "has refunds" }));
+  return el(
+    "span",
+    { class: "badges" },
     status !== "ok" && badge("refused", "bad"),
-    refunds && badge(refundedWords(stored, standing), "warn"),
+    refunds,
     request.force && badge("forced", "warn"),
     request.payment && badge("paid"),
-  ];
+  );
 }
 
 function drawsTable(draws) {
@@ -45,8 +60,17 @@ function drawsTable(draws) {
   );
 }
 
-function details(stored, standing) {
+async function details(stored) {
   const { account, request, changes = {} } = stored;
+  const mayRefund = may("refund") && stored.transaction;
+  const [{ left }, current] = await Promise.all([standingOf(stored), mayRefund && readCatalog()]);
+  const lapses = (stored.lapses ?? []).map(({ asset, amount, at }) => [
+    units(amount),
+    " ",
+    word(asset),
+    ", ",
+    moment(at),
+  ]);
   const sideLink = (party) => [
     playerLink(party),
     stored.status === "ok" &&
@@ -59,24 +83,40 @@ function details(stored, standing) {
   const lines = Object.entries(changes).map(([asset, change]) => [
     word(asset),
     signed(change),
-    units(stored.balances[asset]),
+    units(stored.balances?.[asset] ?? 0),
   ]);
   return el(
     "div",
     { class: "details" },
-    lines.length !== 0 && table(["Asset", "#Change", "#Balance after"], lines),
+    lines.length !== 0 && !stored.isOnHold && table(["Asset", "#Change", "#Balance after"], lines),
     stored.draws && drawsTable(stored.draws),
     facts([
-      ["Transaction", transactionLink(account, stored.transaction)],
-      ["Time (UTC)", stored.time],
+      [
+        "Transaction",
+        stored.dry_run
+          ? "None yet: it is written with a later change."
+          : account && transactionLink(account, stored.transaction),
+      ],
+      ["Lapsed", joined(lapses, "; ")],
+      [stored.lapses ? "Written (UTC)" : "Time (UTC)", !stored.dry_run && stored.time],
+      ["In each account", (stored.steps || stored.sides) && effectsOf(stored)],
       ["Other parties", joined(otherParties(stored).map(sideLink))],
       ["Items", joined((stored.items ?? []).map((item) => [word(item.asset), " ", itemLink(item.id)]))],
-      [stored.op === "refund" ? "Refunds" : "Hold", request.of && transactionLink(request.account, request.of)],
+      [
+        stored.op === "refund" ? "Refunds" : "Hold",
+        request.of && transactionLink(request.account ?? account, request.of),
+      ],
       ["Refunded by", joined((stored.refunded_by ?? []).map((id) => transactionLink(account, id)))],
       ["Batch", stored.batch && transactionLink(stored.batch_account ?? account, stored.batch)],
-      ["Source", request.source && word(request.source, "id")],
+      [
+        "Source",
+        request.source &&
+          (request.payment || stored.op === "chargeback" ? receiptLink(request.source) : word(request.source, "id")),
+      ],
       ["Source's owner", stored.details?.owner && playerLink(stored.details.owner)],
       ["Payment", request.payment && money(request.payment)],
+      ["Payments", joined((request.steps ?? []).filter((step) => step.payment).map((step) => money(step.payment)))],
+      ["The store's time", request.at && moment(request.at)],
       ["Discarded", goods(stored.discarded)],
       ["Converted", goods(stored.converted)],
       ["Operator", request.operator && word(request.operator)],
@@ -84,25 +124,27 @@ function details(stored, standing) {
       ...Object.entries(request.metadata ?? {}).map(([name, value]) => [word(name), word(value)]),
       ["Key", request.key && word(request.key, "id")],
     ]),
-    el("div", { class: "buttons start" }, refundButton(stored, standing)),
+    el("div", { class: "buttons start" }, mayRefund && refundButton(stored, left, current.catalog)),
   );
 }
 
 /** One line of a history, which opens. In a list of several accounts' transactions, it names its own. */
-export function transactionRow(stored, { showsAccount = false } = {}) {
+export function transactionRow(stored, { showsAccount = false, note } = {}) {
   const { operator, reason } = stored.request;
+  const id = stored.lapses ? `${stored.lapses[0].asset} ${stored.shownAt}` : (stored.transaction ?? stored.op);
   const notes = [
-    showsAccount && word(stored.account, "strong"),
+    showsAccount && stored.account && word(stored.account, "strong"),
+    note,
     reason && word(reason),
     operator && ["by ", word(operator)],
   ].filter(Boolean);
   const row = el(
     "details",
-    { class: "transaction", "data-id": stored.transaction, open: wasOpen(stored.transaction) },
+    { class: "transaction", "data-id": id, open: wasOpen(id) },
     el(
       "summary",
       null,
-      moment(stored.time),
+      moment(stored.shownAt ?? stored.time),
       el(
         "span",
         { class: "deed" },
@@ -114,7 +156,7 @@ export function transactionRow(stored, { showsAccount = false } = {}) {
       el("span", { class: "chips" }, changeChips(stored.changes)),
     ),
   );
-  const expand = () => row.append(loading(async () => details(stored, await standingUnits(stored))));
+  const expand = () => row.append(loading(() => details(stored)));
   if (row.open) expand();
   else row.addEventListener("toggle", expand, { once: true });
   return row;
@@ -127,38 +169,20 @@ async function stepsOf(whole) {
   return found.map(({ result }) => transactionRow(result, { showsAccount: true }));
 }
 
-async function transactionPage(stored, kind) {
-  const standing = await standingUnits(stored);
-  // docs/guides/receipts.md gives a reversed chargeback this key.
-  const reversal =
-    stored.refunded_by &&
-    (await read(stored.account, "lookup", { key: `reversal:${stored.transaction}`.slice(0, 128) })).result;
-  return [
-    el("p", { class: "kind" }, kind, " of ", playerLink(stored.account), ", ", moment(stored.time)),
-    el("h1", null, sentence(stored), " ", badges(stored, standing), reversal && badge("reversed since", "bad")),
-    reversal &&
-      card(
-        "The chargeback was reversed",
-        el("p", { class: "muted" }, "For another chargeback, refund this:"),
-        transactionRow(reversal),
-      ),
-    card("Details", details(stored, standing)),
-    stored.steps && card("Steps", await stepsOf(stored)),
-  ];
+function headline(stored) {
+  return el("h1", null, sentence(stored), " ", badges(stored));
+}
+
+export async function transactionCards(stored) {
+  return [card("Details", await details(stored)), stored.steps?.length > 0 && card("Steps", await stepsOf(stored))];
 }
 
 export async function transactionView({ account, id }) {
   const { found, result } = await read(account, "lookup", { transaction: id });
-  return found
-    ? transactionPage(result, "Transaction")
-    : empty(playerLink(account), " has no transaction ", word(id, "id"), ".");
-}
-
-/** An order of several products is a batch, and a chargeback is of all of it. */
-export async function receiptView({ source }) {
-  const { found, result: claim } = await lookUp({ source });
-  if (!found) return empty("No exclusive reward has the source ", word(source, "id"), ".");
-  const order =
-    claim.batch && (await read(claim.batch_account ?? claim.account, "lookup", { transaction: claim.batch }));
-  return transactionPage(order?.result ?? claim, ["Receipt ", word(source, "id")]);
+  if (!found) return empty(playerLink(account), " has no transaction ", word(id, "id"), ".");
+  return [
+    el("p", { class: "kind" }, "Transaction of ", playerLink(account), ", ", moment(result.time)),
+    headline(result),
+    await transactionCards(result),
+  ];
 }

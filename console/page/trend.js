@@ -1,51 +1,60 @@
 // One asset over time, and what brought and took it.
-import { readHistory } from "./api.js";
 import { el, empty, loadInto, select, visible, word } from "./dom.js";
+import { readFlows, totalOf } from "./flows.js";
 import { momentText, signed, units } from "./format.js";
 import { assetChoices, changedAddress, periodOf } from "./history.js";
-import { otherParties } from "./sentence.js";
 
-const MAX_TRANSACTIONS = 1000;
 const MAX_CAUSES = 5;
 const COLOURS = ["#0d9488", "#d97706", "#6366f1", "#db2777", "#65a30d"];
 const HOUR_MS = 3_600_000;
 
-function causeOf(stored) {
-  const { op, request } = stored;
-  if (op === "transfer") return `trades with ${otherParties(stored).join(", ")}`;
-  return request.offer ?? request.reward ?? { regen: "regeneration", expire: "lapsed" }[op] ?? `${op}s`;
+function figure(tag, name, text, kind) {
+  return el(tag, null, name, el("span", { class: kind }, text));
 }
 
-function causes(title, transactions, assets, sign) {
+function causes(title, moves, sign) {
   const sums = new Map();
-  for (const stored of transactions) {
-    const changes = assets.map((asset) => stored.changes[asset] ?? 0).filter((change) => change * sign > 0);
-    for (const change of changes) sums.set(causeOf(stored), (sums.get(causeOf(stored)) ?? 0n) + BigInt(change));
+  for (const { cause, change } of moves) {
+    if (change * sign > 0) sums.set(cause, (sums.get(cause) ?? 0n) + BigInt(change));
   }
   const total = (pairs) => pairs.reduce((sum, [, part]) => sum + part, 0n);
   const largest = [...sums].sort(([, a], [, b]) => sign * Number(b - a));
   if (largest.length === 0) return null;
   if (largest.length > MAX_CAUSES) largest.push(["other", total(largest.splice(MAX_CAUSES - 1))]);
-  const line = (tag, name, sum) => el(tag, null, name, el("span", { class: sign > 0 ? "gain" : "loss" }, signed(sum)));
-  return el(
-    "div",
-    { class: "causes" },
+  const line = (tag, name, sum) => figure(tag, name, signed(sum), sign > 0 ? "gain" : "loss");
+  return [
     line("h3", title, total(largest)),
     el(
       "ul",
       null,
       largest.map(([cause, sum]) => line("li", word(cause), sum)),
     ),
+  ];
+}
+
+/** From what the player had at the start, they add up to what the tiles show. */
+function totals(flows) {
+  const all = (name) => flows.reduce((sum, flow) => sum + flow[name], 0n);
+  const moves = flows.flatMap((flow) => flow.moves);
+  const now = flows[0].now === null ? null : all("now");
+  return el(
+    "div",
+    { class: "causes" },
+    figure("h3", "At the start", units(all("start"))),
+    causes("Came in", moves, 1),
+    causes("Went out", moves, -1),
+    now !== all("end") && figure("h3", "At the end", units(all("end"))),
+    now !== all("end") && now !== null && figure("h3", "Since then", signed(now - all("end"))),
+    now !== null && figure("h3", "Now", units(now)),
+    all("held") !== 0n && el("ul", null, figure("li", "of which on hold", units(all("held")))),
   );
 }
 
-function lineOf(asset, transactions, end, colour) {
-  const changed = transactions.filter(({ changes }) => asset in changes).reverse();
-  const data = changed.map(({ time, balances }) => ({ x: Date.parse(time), y: balances[asset] }));
-  if (data.length !== 0) {
-    data.unshift({ x: Date.parse(transactions.at(-1).time), y: data[0].y - changed[0].changes[asset] });
-    data.push({ x: Math.max(end, data.at(-1).x), y: data.at(-1).y });
-  }
+function lineOf({ asset, moves, start }, [first, last], colour) {
+  let owned = start;
+  const point = (x, y) => ({ x, y: Number(y) });
+  const steps = moves.map((move) => point(Date.parse(move.time), (owned += totalOf([move]))));
+  const data = [point(first, start), ...steps, point(last, owned)];
   return {
     label: visible(asset),
     data,
@@ -109,44 +118,39 @@ function dropOldCharts() {
   }
 }
 
-async function trend(fields, name, assets) {
-  const { since, until } = periodOf(fields);
-  const { transactions, next } = await readHistory(fields.account, { asset: name, since, until }, MAX_TRANSACTIONS);
-  const end = Math.min(Date.now(), until ? Date.parse(until) : Infinity);
-  const lines = assets
-    .map((asset, index) => lineOf(asset, transactions, end, COLOURS[index % COLOURS.length]))
-    .filter(({ data }) => data.length !== 0);
-  if (lines.length === 0)
-    return empty("No change of ", word(name), next ? " is among the newest transactions." : " is in this period.");
-  const canvas = el("canvas", { role: "img", "aria-label": `The balance of ${name} over time` });
+async function trend(fields, name, catalog, holdings) {
+  const period = periodOf(fields);
+  const { flows, since, isCut } = await readFlows(fields.account, name, period, catalog, holdings);
+  const times = flows.flatMap(({ moves }) => moves.map(({ time }) => Date.parse(time)));
+  if (times.length === 0) {
+    const where = isCut ? " is among the newest transactions." : " is in this period.";
+    return el("div", { class: "trend" }, empty("No change of ", word(name), where), totals(flows));
+  }
+  const end = Math.min(Date.now(), period.until ? Date.parse(period.until) : Infinity);
+  const span = [Math.min(...times), Math.max(end, ...times)];
+  const lines = flows
+    .filter(({ moves, start }) => moves.length !== 0 || start !== 0n)
+    .map((flow, index) => lineOf(flow, span, COLOURS[index % COLOURS.length]));
+  const canvas = el("canvas", { role: "img", "aria-label": `What the player had of ${name} over time` });
   requestAnimationFrame(() => {
     dropOldCharts();
     if (canvas.isConnected) draw(canvas, lines);
   });
   return [
-    el(
-      "div",
-      { class: "trend" },
-      el("div", { class: "chart" }, canvas),
-      el("div", null, causes("Came in", transactions, assets, 1), causes("Went out", transactions, assets, -1)),
-    ),
-    next &&
-      el("p", { class: "muted" }, `Since ${momentText(transactions.at(-1).time)}. For earlier ones, set “To” below.`),
+    el("div", { class: "trend" }, el("div", { class: "chart" }, canvas), totals(flows)),
+    since && el("p", { class: "muted" }, `Since ${momentText(since)}. For earlier ones, set “To” below.`),
   ];
 }
 
-/** `show(fields)` follows the address. Unless that names an asset, it shows `usual`. */
+/** `show(fields, holdings)` follows the address. Unless that names an asset, it shows `usual`. */
 export function trendPanel(catalog, usual) {
   const asset = select("chart", assetChoices(catalog));
   asset.setAttribute("aria-label", "Asset to chart");
   asset.addEventListener("change", () => (location.hash = changedAddress({ chart: asset.value })));
   const body = el("div");
-  let shown;
-  function show(fields) {
+  function show(fields, holdings) {
     const name = (asset.value = fields.chart ?? fields.asset ?? usual);
-    const wanted = JSON.stringify([name, fields.since, fields.until]);
-    if (wanted !== shown) loadInto(body, () => trend(fields, name, catalog.pools[name] ?? [name]));
-    shown = wanted;
+    loadInto(body, () => trend(fields, name, catalog, holdings));
   }
   const title = el("div", { class: "card-top" }, el("h2", null, "Over time"), asset);
   return { node: el("section", { class: "card", "aria-label": "Over time" }, title, body), show };

@@ -1,0 +1,72 @@
+// What brought and took an asset or a pool in a period. What is on hold still counts as the player's.
+import { readHistory } from "./api.js";
+import { dated, isWithin, readLater } from "./lapses.js";
+import { otherParties } from "./sentence.js";
+
+const MAX_TRANSACTIONS = 1000;
+const CAUSES = { regen: "regeneration", adjust: "corrections", capture: "captured holds" };
+
+function causeOf(stored) {
+  const { op, request } = stored;
+  if (op === "transfer") return `trades with ${otherParties(stored).join(", ")}`;
+  return request.offer ?? request.reward ?? CAUSES[op] ?? `${op}s`;
+}
+
+function lapsesIn(stored, asset) {
+  const own = (stored.lapses ?? []).filter((each) => each.asset === asset);
+  return own.map(({ amount, at }) => ({ time: at, change: -amount, cause: "lapsed" }));
+}
+
+/** Each a `time`, a `change` and a `cause`. Newest first, as a history is. */
+function movesIn(stored, asset) {
+  if (stored.lapses) return lapsesIn(stored, asset);
+  const { time, changes, set_aside: setAside, repaid } = stored;
+  const owed = repaid?.[asset] ?? 0;
+  return [
+    { time, change: -owed, cause: "debts" },
+    { time, change: (changes[asset] ?? 0) + (setAside?.[asset] ?? 0) + owed, cause: causeOf(stored) },
+  ].filter(({ change }) => change !== 0);
+}
+
+export function totalOf(moves) {
+  return moves.reduce((total, { change }) => total + BigInt(change), 0n);
+}
+
+async function lastBalance(account, asset, until, transactions) {
+  const within = (list) => list.find(({ balances }) => asset in balances)?.balances[asset];
+  const filters = { asset, until, include_due: true };
+  return within(transactions) ?? within((await readHistory(account, filters, 50)).transactions);
+}
+
+/**
+ * For each asset, its `moves`, oldest first, and what the player owned of it at the `start`, at the `end` and `now`.
+ * `since` is set if the period has more transactions than were read.
+ */
+export async function readFlows(account, name, period, catalog, holdings) {
+  const { until } = period;
+  const [{ transactions, next }, later, { balance, onHold, lapsedOnHold }] = await Promise.all([
+    readHistory(account, { asset: name, ...period, include_due: true }, MAX_TRANSACTIONS),
+    readLater(account, catalog, { asset: name, ops: "expire,hold,capture,release", until }),
+    holdings,
+  ]);
+  if (later.next) throw new Error("Too many holds and lapses came after this period to work it out. Set a later “To”.");
+  const since = next && transactions.at(-1)?.time;
+  const flowOf = async (asset) => {
+    const unlisted = [...later.transactions, ...lapsedOnHold].flatMap((stored) => lapsesIn(stored, asset));
+    const moves = [...unlisted, ...transactions.flatMap((stored) => movesIn(dated(stored, catalog), asset))]
+      .filter(({ time }) => isWithin(time, { since: since || period.since, until }))
+      .reverse()
+      .sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+    const inHand = await lastBalance(account, asset, until, transactions);
+    const heldSince = totalOf(later.transactions.map((stored) => ({ change: stored.set_aside?.[asset] ?? 0 })));
+    const end =
+      BigInt(inHand ?? (until ? 0 : (balance?.balances[asset] ?? 0))) +
+      BigInt(balance?.on_hold[asset] ?? 0) -
+      heldSince +
+      totalOf(unlisted.filter(({ time }) => isWithin(time, { until })));
+    const held = BigInt(onHold[asset] ?? 0);
+    const now = balance && BigInt(balance.balances[asset] ?? 0) + held;
+    return { asset, moves, start: end - totalOf(moves), end, now, held };
+  };
+  return { flows: await Promise.all((catalog.pools[name] ?? [name]).map(flowOf)), since, isCut: Boolean(next) };
+}

@@ -1,0 +1,37 @@
+// The banners at the top of the page, each about one change.
+import { el, word } from "./dom.js";
+import { effectsOf, fallsShort } from "./effects.js";
+import { playerLink } from "./links.js";
+
+export function subjectOf({ title, account, subject }) {
+  return [el("strong", null, title), " for ", account ? playerLink(account) : word(subject), ": "];
+}
+
+/** `buttons` are pairs of words and what they do. */
+export function addNotice(kind, content, ...buttons) {
+  const button = ([words, onclick]) => el("button", { type: "button", class: "quiet", onclick }, words);
+  const notice = el("div", { class: `notice ${kind}` }, el("p", null, content), buttons.map(button));
+  document.getElementById("notices").append(notice);
+  return notice;
+}
+
+/** One that is in doubt stays until it is dismissed. */
+export function clearOutcomes() {
+  for (const old of document.querySelectorAll(".notice:is(.done, .partly, .failed)")) old.remove();
+}
+
+export function addOutcome(kind, order, words) {
+  clearOutcomes();
+  const notice = addNotice(kind, [subjectOf(order), words], ["Dismiss", () => notice.remove()]);
+}
+
+export function addResult(order, result) {
+  if (result.status !== "ok") return addOutcome("failed", order, ["refused. ", word(`${result.message}.`)]);
+  const [kind, words] = fallsShort(result) ? ["partly", "made only in part. "] : ["done", "done. "];
+  addOutcome(kind, order, [words, effectsOf(result)]);
+}
+
+/** For the sign-in page, where anybody may read it. */
+export function addDropped() {
+  addNotice("failed", "The last change wasn't made, and won't be sent. Make it again once you have signed in.");
+}

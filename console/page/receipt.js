@@ -1,0 +1,96 @@
+// A store's receipt: who has it, how much of it stands refunded, and all that has happened to it.
+import { lookUp, read } from "./api.js";
+import { badge, card, el, empty, facts, joined, word } from "./dom.js";
+import { goods, moment, money, price, units } from "./format.js";
+import { playerLink } from "./links.js";
+import { allOf, searchableList } from "./lists.js";
+import { chargebackButton } from "./refunds.js";
+import { sentence } from "./sentence.js";
+import { transactionCards, transactionRow } from "./transaction.js";
+
+function isReversal(notice) {
+  return notice?.money === 0 || notice?.quantity === 0;
+}
+
+function state({ owner, receipt, trail, result: claim }) {
+  const { payment, goods: given, goods_refunded: taken, money_refunded: moneyBack, notice } = receipt;
+  if (!owner) {
+    if (notice && !isReversal(notice)) return badge("refunded by the store before a claim", "warn");
+    if (trail[0]?.status === "refused") return badge("refused: nobody has had the goods", "bad");
+    return badge(claim && !claim.refunded_by && !notice ? "voided" : "nobody has it", "warn");
+  }
+  if (moneyBack === 0 && Object.keys(taken).length === 0 && !claim.refunded_by)
+    return isReversal(notice) && badge("chargeback reversed");
+  const hasAllMoney = payment?.amount > 0 && moneyBack >= payment.amount;
+  const hasAllGoods = Object.entries(given).every(([asset, amount]) => taken[asset] >= amount);
+  const isWhole = hasAllMoney || hasAllGoods || (notice && !("money" in notice || "quantity" in notice));
+  const isReversed = moneyBack === 0 && Object.keys(taken).length === 0 && Object.keys(given).length !== 0 && !isWhole;
+  return badge(isReversed ? "refund made good" : isWhole ? "refunded" : "partly refunded", "warn");
+}
+
+function noticeWords({ notice, payment }) {
+  const total = isReversal(notice)
+    ? "nothing is refunded"
+    : notice.money
+      ? [
+          payment ? price(notice.money, payment.currency) : `${units(notice.money)} in the smallest unit`,
+          " is refunded",
+        ]
+      : `${notice.quantity ? `a quantity of ${units(notice.quantity)}` : "all"} is refunded`;
+  return [total, ", as of ", moment(notice.at)];
+}
+
+function summary({ owner, receipt, trail }) {
+  const { payment, money_refunded: moneyBack } = receipt;
+  const claims = trail.filter(({ op, status, account }) => op === "reward" && status === "ok" && account !== owner);
+  const refunded = [moneyBack !== 0 && payment && price(moneyBack, payment.currency), goods(receipt.goods_refunded)];
+  return facts([
+    ["Owner", owner && playerLink(owner)],
+    ["Earlier owners", joined(claims.map(({ account }) => playerLink(account)))],
+    ["Total paid", payment && money(payment)],
+    ["Gave", goods(receipt.goods)],
+    [
+      "Refunded so far",
+      joined(
+        refunded.filter((part) => part && part.length !== 0),
+        "; ",
+      ),
+    ],
+    ["The store says", receipt.notice && noticeWords(receipt)],
+  ]);
+}
+
+/** An order of several products is a batch, and the receipt is of all of it. */
+async function purchaseOf(claim) {
+  if (!claim?.batch) return claim;
+  return (await read(claim.batch_account ?? claim.account, "lookup", { transaction: claim.batch })).result;
+}
+
+export async function receiptView({ source }) {
+  const found = await lookUp({ source, receipt: true });
+  if (!found.receipt) return empty("No claim and no notice has named the receipt ", word(source, "id"), ".");
+  const bought = await purchaseOf(found.result);
+  const trail = searchableList({
+    name: "its trail",
+    read: allOf(found.trail),
+    textOf: (stored) => el("p", null, stored.account, " ", sentence(stored)).textContent,
+    show: (rows) => rows.map((stored) => transactionRow(stored, { showsAccount: true })),
+    ifNone: "Nothing has changed it.",
+  });
+  return [
+    el(
+      "div",
+      { class: "title" },
+      el(
+        "div",
+        null,
+        el("p", { class: "kind" }, "Receipt ", word(source, "id")),
+        el("h1", null, found.owner ? sentence(bought) : "Unclaimed", " ", state(found)),
+      ),
+      el("div", { class: "buttons" }, chargebackButton(source, found)),
+    ),
+    card("Receipt", summary(found)),
+    found.owner && (await transactionCards(bought)),
+    card("Trail", trail),
+  ];
+}
