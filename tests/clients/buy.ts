@@ -4,8 +4,6 @@ import createClient from "openapi-fetch";
 import { grant, purchase } from "./hey-api";
 import type { paths } from "./schema";
 
-declare const process: { argv: string[] };
-
 const [baseUrl, token] = process.argv.slice(2);
 const path = { account: "mira" };
 const keyed = (key: string) => ({ "Idempotency-Key": key });
