@@ -38,7 +38,7 @@ bool claims_a_receipt(const situation& s) {
 decision answer_repeat(const entry& first, const situation& s) {
   if (claims_a_receipt(s)) {
     auto reply = replay(first, s);
-    if (!s.books.is_pending(first)) reply.refunded_by = refunds_of(first, s);
+    reply.refunded_by = refunds_of(first, s);
     return answer(condition::fresh_read, std::move(reply));
   }
   if (repeats(*first.request, s.request)) return answer(condition::none, replay(first, s));

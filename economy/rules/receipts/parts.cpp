@@ -51,17 +51,9 @@ entry_refs gifts_of_claim(const entry& claim, std::optional<result>& failure, co
 }
 
 receipt_part part_of(const entry& original, bool is_regrant, const situation& s) {
-  receipt_part part{original, is_regrant, turnover_of(original)};
   // So that the next load brings it.
   s.books.account(original.account);
-  if (s.books.is_pending(original)) {
-    for (const auto& later : s.books.entries_since(s.began)) {
-      if (const auto* of = original_of(later); of != nullptr && *of == original.transaction)
-        part.earlier.add(later);
-    }
-  } else {
-    part.earlier = find_refunds(original.transaction, original.account, s);
-  }
+  receipt_part part{original, is_regrant, turnover_of(original), find_refunds(original, s)};
   part.undone = sum_up(part.earlier, original);
   return part;
 }

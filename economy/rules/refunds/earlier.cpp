@@ -8,7 +8,7 @@ namespace bursar::economy {
 namespace {
 
 bool may_be_refunded(const entry& stored, const situation& s) {
-  if (stored.remarks.refusal || s.books.is_pending(stored)) return false;
+  if (stored.remarks.refusal) return false;
   if (summary_of(*stored.request).refunds == refundable::no) return false;
   if (stored.kind() == entry_kind::batch) return true;
   // A refund of schema 1 left no mark, and another account would have to be loaded for its own.
@@ -43,6 +43,17 @@ earlier_refunds find_refunds(const std::string& transaction, const std::string& 
   return found;
 }
 
+earlier_refunds find_refunds(const entry& original, const situation& s) {
+  if (!s.books.is_pending(original)) return find_refunds(original.transaction, original.account, s);
+  // Only the chargeback that follows a claim knows its id before the commit.
+  earlier_refunds found;
+  for (const auto& later : s.books.entries()) {
+    if (const auto* done = later.last<receipt_record>(); done != nullptr && done->of == original.transaction)
+      found.add(later);
+  }
+  return found;
+}
+
 refusal already_refunded(const std::string& transaction, const earlier_refunds& earlier) {
   if (!earlier.plan.empty()) {
     return {error_code::already_refunded,
@@ -62,7 +73,7 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds& 
 
 std::vector<std::string> refunds_of(const entry& stored, const situation& s) {
   if (!may_be_refunded(stored, s)) return {};
-  return find_refunds(stored.transaction, stored.account, s).transactions;
+  return find_refunds(stored, s).transactions;
 }
 
 void link_refund(const entry& original, const earlier_refunds& earlier, std::vector<record>& records,

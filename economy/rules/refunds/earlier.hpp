@@ -28,6 +28,9 @@ struct earlier_refunds {
 
 earlier_refunds find_refunds(const std::string& transaction, const std::string& account, const situation&);
 
+/// The same for an entry that may be the draft's own.
+earlier_refunds find_refunds(const entry& original, const situation&);
+
 refusal already_refunded(const std::string& transaction, const earlier_refunds&);
 
 /// Their transactions, for a read. It asks nothing if the entry can have none.
