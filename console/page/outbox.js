@@ -11,6 +11,7 @@ import { addDropped, addNotice, addOutcome, addResult, subjectOf } from "./notic
 const PREFIX = `${STORAGE} write `;
 /** In the tab's storage, which a sign-out clears: until when an order may be sent. */
 const CONSENT = `${STORAGE} consent `;
+const VISITOR = `${STORAGE} visitor`;
 const MAX_UNSETTLED = 20;
 const CONSENT_MS = 300_000;
 const LONGEST_PAUSE_MS = 5000;
@@ -48,8 +49,14 @@ function addDoubt({ key }, change) {
   return order.doubts + change;
 }
 
+/** Agents may share the gateway's own token, so with that each sign-in is another person. */
+function currentAgent() {
+  if (!session.name && !sessionStorage.getItem(VISITOR)) sessionStorage.setItem(VISITOR, newKey());
+  return session.name ?? sessionStorage.getItem(VISITOR);
+}
+
 function isOwn(order) {
-  return session !== null && order.agent === (session.name ?? "");
+  return session !== null && order.agent === currentAgent();
 }
 
 function hasConsent({ key }) {
@@ -63,7 +70,7 @@ export function submit(order) {
     showUnsettled();
     throw new Error("An earlier change isn't settled yet. See to it first, at the top of the page.");
   }
-  const kept = { ...order, agent: session.name ?? "", confirmedAt: new Date().toJSON(), doubts: 0 };
+  const kept = { ...order, agent: currentAgent(), confirmedAt: new Date().toJSON(), doubts: 0 };
   localStorage.setItem(PREFIX + order.key, JSON.stringify(kept));
   return sendWithConsent(kept);
 }
@@ -74,25 +81,28 @@ function sendWithConsent(order) {
 }
 
 async function send(order) {
-  const run = { isStopped: false, doubts: order.doubts };
+  const run = { doubts: order.doubts };
   sending.set(order.key, run);
   showUnsettled();
   const state = el("span", null, "sending…");
-  const stop = ({ target }) => (run.isStopped = target.disabled = true);
+  function stop({ target }) {
+    target.disabled = true;
+    sessionStorage.removeItem(CONSENT + order.key);
+  }
   const notice = addNotice("waiting", [subjectOf(order), state], ["Stop resending", stop]);
   notice.lastChild.hidden = true;
 
   let result = null;
-  const goesOn = () => sending.get(order.key) === run && !run.isStopped && hasConsent(order);
+  const goesOn = () => sending.get(order.key) === run && hasConsent(order);
   for (let pause = 250; !result && goesOn(); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
     if (!stored(order.key)) {
       // Another tab has settled or discarded it.
-      Object.assign(run, { isStopped: true, doubts: 1 });
+      Object.assign(run, { isGone: true, doubts: 1 });
       break;
     }
     addDoubt(order, 1);
     const reply = await write(order);
-    run.doubts = addDoubt(order, reply.status === "unknown" ? 0 : -1);
+    run.doubts = addDoubt(order, ["ok", "unknown"].includes(reply.status) ? 0 : -1);
     if (reply.status !== "unknown" && reply.status !== "unavailable") result = reply;
     if (result || !goesOn()) break;
     state.textContent = "not settled yet. It is being sent again, and will take effect only once.";
@@ -104,17 +114,25 @@ async function send(order) {
   return run.isDropped ? null : conclude(order, result, run);
 }
 
-function conclude(order, result, { isStopped, doubts }) {
+function announce(order, result, isInDoubt) {
+  if (!isOwn(order)) {
+    if (result?.status === "ok")
+      addOutcome("doubt", order, "an earlier agent confirmed this, and it has taken effect.");
+  } else if (isInDoubt) addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
+  else if (result) addResult(order, result);
+  else addOutcome("failed", order, "not made, since Bursar didn't take it. Nothing changed.");
+}
+
+function conclude(order, result, { isGone, doubts }) {
   const isInDoubt = doubts !== 0 && (!result || result.status === "invalid");
-  const isOver = result || isStopped || doubts === 0;
-  if (isOver) forget(order);
-  if (isOver && isOwn(order)) {
-    if (isInDoubt) addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
-    else if (result) addResult(order, result);
-    else addOutcome("failed", order, "not made, since Bursar didn't take it. Nothing changed.");
+  // With nobody signed in, one that may have landed stays for the next agent to see.
+  const isOver = doubts === 0 || (session && (result || isGone));
+  if (isOver) {
+    forget(order);
+    if (session) announce(order, result, isInDoubt);
+    else addDropped();
+    dispatchEvent(new Event("settled"));
   }
-  if (!session && !result && doubts === 0) addDropped();
-  if (isOver) dispatchEvent(new Event("settled"));
   showUnsettled();
   return isInDoubt ? null : result;
 }
@@ -123,10 +141,7 @@ function conclude(order, result, { isStopped, doubts }) {
 async function concludeIfLanded(order) {
   const result = may(order.op) && (await preview(order).catch(() => null));
   if (!result?.replayed) return false;
-  if (!stored(order.key)) return true;
-  if (!isOwn(order) && session && result.status === "ok")
-    addOutcome("doubt", order, "an earlier agent confirmed this, and it has taken effect.");
-  conclude(order, result, { doubts: 0 });
+  if (stored(order.key)) conclude(order, result, { doubts: result.status === "ok" ? 1 : 0 });
   return true;
 }
 

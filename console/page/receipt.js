@@ -15,9 +15,10 @@ function isReversal(notice) {
 function state({ owner, receipt, trail, result: claim }) {
   const { payment, goods: given, goods_refunded: taken, money_refunded: moneyBack, notice } = receipt;
   if (!owner) {
+    if (trail[0]?.status === "refused" && !claim) return badge("refused: nobody has had the goods", "bad");
+    if (claim?.refunded_by) return badge("refunded, and free to be claimed again", "warn");
     if (notice && !isReversal(notice)) return badge("refunded by the store before a claim", "warn");
-    if (trail[0]?.status === "refused") return badge("refused: nobody has had the goods", "bad");
-    return badge(claim && !claim.refunded_by && !notice ? "voided" : "nobody has it", "warn");
+    return badge(claim && !notice ? "voided" : "nobody has it", "warn");
   }
   if (moneyBack === 0 && Object.keys(taken).length === 0 && !claim.refunded_by)
     return isReversal(notice) && badge("chargeback reversed");

@@ -162,6 +162,19 @@ struct paid {
   }
 };
 
+/// The last parts of lots that paid the account's debts, oldest first, for a reversal to return.
+struct repayments {
+  static constexpr std::string_view kind = "repaid";
+  paid_lots parts{};
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const repayments&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, amount{0}, x.at, x.sequence);
+    v.optional("parts", x.parts);
+  }
+};
+
 /// Of the account's entries of schema 2, only those from `first` to `sequence` may have been refunded. A
 /// batch's own entry may have been all the same. It has no name.
 struct refunds {
@@ -241,7 +254,7 @@ struct unknown {
 using mark =
     std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
                  marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid, marks::refunds,
-                 marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes>;
+                 marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes, marks::repayments>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

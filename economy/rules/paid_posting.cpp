@@ -11,6 +11,8 @@ namespace {
 /// uses up.
 constexpr std::size_t lots_in_a_mark = 8;
 
+constexpr std::size_t repayments_kept = 64;
+
 }  // namespace
 
 paid_posting::paid_posting(const account_view& account, std::string asset, const situation& s)
@@ -43,7 +45,29 @@ paid_lots paid_posting::take_back(amount units, const paid_lots& given, lot_flow
 
 void paid_posting::repay(amount units) {
   // A draw may have given them, and no bound may depend on a roll.
-  take_oldest(units, lot_flow::refunded, counting::free);
+  auto parts = take_oldest(units, lot_flow::refunded, counting::free);
+  auto& kept = repayments();
+  for (auto& each : parts) {
+    each.slot = loose_slot;
+    const bool cost_nothing = each.currency.empty() && !kept.empty() && kept.back().currency.empty();
+    cost_nothing ? add_capped(kept.back().units, each.units) : kept.push_back(std::move(each));
+  }
+  if (kept.size() > repayments_kept) kept.erase(kept.begin(), kept.end() - repayments_kept);
+}
+
+paid_lots paid_posting::take_repayments(amount units) {
+  if (units == 0) return {};
+  auto& kept = repayments();
+  auto parts = slice_from_end(kept, 0, units);
+  kept = slice_from_end(kept, units, max_amount);
+  for (auto& each : parts) each.slot = new_slot;
+  return parts;
+}
+
+paid_lots& paid_posting::repayments() {
+  if (repayments_) return *repayments_;
+  const auto* kept = account_.find_mark<marks::repayments>(record_.asset);
+  return repayments_.emplace(kept != nullptr ? kept->parts : paid_lots{});
 }
 
 paid_lots paid_posting::take_oldest(amount units, lot_flow flow, counting bound) {
@@ -183,6 +207,11 @@ void paid_posting::note(lot_flow flow, const paid_lot& part, amount sign, const 
 
 void paid_posting::close(std::vector<record>& records) && {
   if (record_.changes.empty()) return;
+  if (repayments_) {
+    records.emplace_back(repayments_->empty()
+                             ? delete_mark<marks::repayments>(record_.asset)
+                             : put_mark(record_.asset, marks::repayments{std::move(*repayments_), s_.now}));
+  }
   marks::paid kept{in_lots_, s_.now};
   for (auto& [slot, each] : lots_) {
     if (slot > known_to_ || kept.oldest.size() == lots_in_a_mark) break;

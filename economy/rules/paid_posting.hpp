@@ -22,6 +22,9 @@ class paid_posting {
   /// Of units that have just come.
   void repay(amount units);
 
+  /// The last so many units that repaid debts, as far as they are remembered, each part for a new lot.
+  paid_lots take_repayments(amount units);
+
   /// The next so many of the units that were taken.
   paid_lots hand_over(amount units) { return split_off(taken_, units); }
 
@@ -53,6 +56,7 @@ class paid_posting {
   /// Notes the obstacle if not.
   bool may_take_a_lot();
   paid_lot take_from(paid_lot&, amount units, lot_flow);
+  paid_lots& repayments();
   /// Null if there is none.
   paid_lot* oldest();
   paid_lot& lot_at(lot_slot);
@@ -69,6 +73,8 @@ class paid_posting {
   amount loose_ = 0;
   lot_slot arrivals_ = 0;
   paid_lots taken_;
+  /// Once it has changed them.
+  std::optional<paid_lots> repayments_;
 };
 
 }  // namespace bursar::economy

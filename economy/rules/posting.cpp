@@ -145,6 +145,14 @@ void posting::give_back(const std::string& asset, parcel spent, lot_flow flow) {
   credit(asset, spent.units - lapsed);
 }
 
+void posting::undo_debt(const std::string& asset, amount units, const paid_lots& usual) {
+  const auto ended = std::min(units, owed(asset));
+  if (ended != 0) debts_.try_emplace(asset, debt_record{asset}).first->second.repaid += ended;
+  auto back = paid_lots_of(asset)->take_repayments(units - ended);
+  std::ranges::move(slice_from_end(usual, 0, units - ended - units_in(back)), std::back_inserter(back));
+  give_back(asset, {.units = units - ended, .paid = std::move(back)}, lot_flow::refunded);
+}
+
 void posting::refund_money(const std::string& asset, lot_slot slot, amount money) {
   if (auto* paid = paid_lots_of(asset)) paid->refund_money(slot, money);
 }

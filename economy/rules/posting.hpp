@@ -72,6 +72,10 @@ class posting {
   /// Gives back what left by that flow. What has lapsed since is discarded.
   void give_back(const std::string& asset, parcel, lot_flow = lot_flow::spent);
 
+  /// Of a paid asset that the account came to owe: ends what it still owes, and returns what it has repaid,
+  /// with that money. Units whose money is no longer known cost what those of `usual` did.
+  void undo_debt(const std::string& asset, amount units, const paid_lots& usual);
+
   /// Refunds money from a paid lot without its units, or returns some if it is negative. A lot that is used
   /// up stays as it is.
   void refund_money(const std::string& asset, lot_slot, amount money);

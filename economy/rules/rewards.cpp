@@ -45,7 +45,7 @@ std::optional<refusal> take_source(const reward& op, effects& made, const situat
                    {.transaction = source.last_claim->transaction, .owner = source.last_claim->account}};
   }
   const auto& notice = source.last_notice;
-  if (notice && !notice->money && notice->quantity.value_or(op.quantity) >= op.quantity)
+  if (notice && !notice->money && notice->quantity.value_or(op.quantity) == op.quantity)
     return charged_back(op.source);
   if (!is_receipt(op, s.catalog)) return std::nullopt;
   made.records.emplace_back(source.next_link());

@@ -53,14 +53,18 @@ export async function onPurchase(bursar: Bursar, play: Play, account: string, or
   return bursar.claim(account, { reward: productId, source, quantity: product?.quantity, payment });
 }
 
-/** A push has no quantity, and the list has that of one refund. So both ask what is left, and send the total. */
+/**
+ * A push has no quantity, and the list has that of one refund. So both ask what is left, and send the total as of
+ * that moment. If Play is slow to show a refund, the next poll corrects the total.
+ */
 async function onVoided(bursar: Bursar, play: Play, orderId: string, millis: string): Promise<void> {
+  const asked = new Date();
   const { product, source } = await receiptOf(play, orderId);
-  const notice = { source, at: new Date(Number(millis)) };
-  if (!product?.refundableQuantity || (product.quantity ?? 1) === 1) return bursar.chargeback(notice);
-  const quantity = (product.quantity ?? 1) - product.refundableQuantity;
+  const bought = product?.quantity ?? 1;
+  if (bought === 1) return bursar.chargeback({ source, at: new Date(Number(millis)) });
+  const quantity = bought - (product?.refundableQuantity ?? 0);
   if (quantity === 0) throw new Error("Play doesn't show this refund yet");
-  return bursar.chargeback({ ...notice, quantity });
+  return bursar.chargeback({ source, at: asked, quantity });
 }
 
 export async function onPush(bursar: Bursar, play: Play, sent: Push): Promise<void> {

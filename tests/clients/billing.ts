@@ -114,8 +114,9 @@ test("one of Google's three packs goes once, by push and by poll", async () => {
   await google.onPush(bursar, play, push(orderId, 1, 2, 2));
   await google.onPoll(bursar, play, [listed]);
   assert.deepEqual([await goodsOf("g1"), await moneyOf(`google:${purchaseToken}`)], [{ gems: 200 }, [2997, 999]]);
-  product.refundableQuantity = 0;
   await google.onPush(bursar, play, push(orderId, 3, 2, 1));
+  product.refundableQuantity = 0;
+  await google.onPoll(bursar, play, [listed]);
   assert.deepEqual(await goodsOf("g1"), {});
 });
 

@@ -101,6 +101,8 @@ TEST(GoldenBytes, EachTypeOfMark) {
       {"staff", marks::staff_writes{3, ms(5), 7, {2, 1}},
        start(1, 3) + "\xa7"
                      "earlier\x92\x02\x01"},
+      {"repaid", marks::repayments{{{1, 3, 9, "JPY", "s"}}, ms(5), 7},
+       start(1, 0) + "\xa5parts\x91\x95\x01\x03\x09\xa3JPY\xa1s"},
       {"made up", marks::unknown{3, ms(5), 7}, start(0, 3)}};
   std::set<std::size_t> types;
   for (const auto& [kind, value, bytes] : cases) {

@@ -169,6 +169,8 @@ TEST_F(Chargeback, WhatLapsedUnusedIsNeverOwedAndWhatReturnsLastsAnew) {
   wait(24h * 30);
   tell(notice(2, 0));
   EXPECT_EQ(holdings("mira"), (amounts{{"loan", 10}}));
+  wait(24h * 8);
+  EXPECT_EQ(tell(notice(3)).owed, amounts{});
 
   send("jun", reward{"loans", "lapsed"});
   send("jun", spend{{{"loan", 3}}});
@@ -217,6 +219,37 @@ TEST_F(Chargeback, TwoReceiptsOfOneBatchGoSeparately) {
                       {.op = reward{"gem_pack", "other", 2, yen(2000)}}}});
   EXPECT_EQ(tell(notice(1)).changes, (amounts{{"gems_paid", -100}, {"gold", -5}}));
   EXPECT_EQ(tell(notice(1, {}, 1, "other")).changes, gems(-100));
+}
+
+TEST_F(Chargeback, AProductWithItsOwnSourceStandsAsTheHigherOfItsNoticeAndItsOrders) {
+  int run = 0;
+  for (std::array order{0, 1, 2};;) {
+    const auto name = "r" + std::to_string(++run);
+    send(name, batch{{{.op = reward{"order", name}}, {.op = reward{"gem_pack", name + "/1", 1, yen(1000)}}}});
+    const std::array notices{notice(1, {}, {}, name), notice(2, 0, {}, name),
+                             notice(3, 400, {}, name + "/1")};
+    for (const auto next : order) tell(notices.at(static_cast<std::size_t>(next)));
+    EXPECT_EQ(worth(name), 60) << testing::PrintToString(order);
+    tell(notice(4, {}, {}, name));
+    tell(notice(5, 0, {}, name + "/1"));
+    EXPECT_EQ(worth(name), 0);
+    if (!std::ranges::next_permutation(order).found) break;
+  }
+}
+
+TEST_F(Chargeback, ALaterNoticeCorrectsARefundWithDebtAndAnEarlierOneDoesNot) {
+  charge_back(claim("mira", "r"));
+  EXPECT_EQ(tell(notice(1, 500)).changes, amounts{});
+  EXPECT_EQ(tell(notice(24, 400)).changes, gems(60));
+}
+
+TEST_F(Chargeback, ANoticeThatCantFitMakesItsClaimInvalidUntilALaterOneComes) {
+  for (const auto& wrong : {notice(1, 400'000), notice(2, {}, 2)}) {
+    tell(wrong);
+    EXPECT_THAT(claim("mira", "r").message, testing::HasSubstr("send a later notice"));
+  }
+  tell(notice(3, 400));
+  EXPECT_EQ(claim("mira", "r").changes, gems(60));
 }
 
 TEST_F(Chargeback, ItFollowsARestoreAndSoDoesWhatWasRefunded) {
@@ -285,8 +318,9 @@ TEST_F(Chargeback, NeitherAFreezeNorACapStopsIt) {
 TEST_F(Chargeback, ATotalThatCantBeRightIsInvalidAndLeavesNoTrace) {
   claim("mira", "r", 3);
   send("mira", reward{"gem_pack", "unpaid"});
-  for (const auto& wrong : {notice(9, 3001), notice(9, {}, 4), notice(9, -1), notice(9, 1, 1),
-                            notice(9, 1, {}, "unpaid"), chargeback{"r"}, notice(9, {}, {}, "")})
+  for (const auto& wrong :
+       {notice(9, 3001), notice(9, {}, 4), notice(9, -1), notice(24 * 3700, 0), notice(9, 1, 1),
+        notice(9, 1, {}, "unpaid"), chargeback{"r"}, notice(9, {}, {}, "")})
     EXPECT_EQ(send("", wrong).error, error_code::bad_request);
   EXPECT_EQ(send("mira", notice(9)).error, error_code::bad_request);
   EXPECT_EQ(send({.key = "k", .op = notice(9)}).error, error_code::bad_request);

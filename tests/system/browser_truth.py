@@ -186,6 +186,16 @@ class Truth(ConsoleTest):
         self.assertNotIn("reversed", self.text("h1"))
         self.assertEqual(self.all(".details button"), [])
 
+    def test_a_chargeback_that_a_later_notice_has_overtaken_is_not_called_done(self):
+        self.apply(claim("mira", "apple:1"))
+        self.sign_in(LEAD, "receipt?source=apple:1")
+        self.click("Chargeback", ".title")
+        self.review("why")
+        self.apply(notice("apple:1", 1, money=0) | {"at": (datetime.datetime.now(datetime.UTC)
+                                                           + datetime.timedelta(hours=1)).isoformat()})
+        self.click("Confirm", "dialog")
+        self.sees("not made: a later notice", "#notices")
+
     def test_a_receipt_that_was_restored_refused_or_never_claimed(self):
         first, *_ = self.apply(claim("old", "apple:1"), keyed("freeze", "capped", all=True, **SUPPORT),
                                claim("capped", "apple:2"), past(notice("apple:3", 1)),

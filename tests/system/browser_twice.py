@@ -163,7 +163,41 @@ class Twice(ConsoleTest):
             "return document.querySelector('.notice button').getBoundingClientRect().right"), 360)
         self.assertEqual(self.page.execute_script("return document.documentElement.scrollWidth"), 360)
         self.click("Stop resending", "#notices")
-        self.sees("no longer being sent", "#notices")
+        self.sees("you confirmed this", "#notices")
+        self.change_agent(LEAD)
+        self.sees("an earlier agent confirmed this", "#notices")
+
+    def test_agents_who_share_the_gateways_token_are_not_one_person(self):
+        self.sign_in(TOKEN, player("mira"))
+        self.fill_grant("gold", "5")
+        self.one("dialog [name=operator]").send_keys("the first")
+        self.review()
+        self.relay.fault = "dropped"
+        self.click("Confirm", "dialog")
+        self.sees("not settled yet", "#notices")
+        self.click("Close", "dialog")
+        self.change_agent(TOKEN)
+        self.sees("an earlier agent confirmed this", "#notices")
+        self.assertNotRegex(self.text("body"), "Send it again|the first")
+
+    def test_a_result_that_comes_after_a_sign_out_warns_the_next_agent(self):
+        for paid, next_is_in in [(100, True), (200, False)]:
+            self.sign_in(AGENT, player("mira"))
+            self.review_a_grant()
+            self.relay.fault, self.relay.keys = "held", []
+            self.click("Confirm", "dialog")
+            eventually(lambda: self.relay.keys)
+            self.click("Close", "dialog")
+            self.click("Sign out", "header")
+            if not next_is_in:
+                self.relay.fault = None
+                eventually(lambda: self.held("mira", "gems_free") == paid)
+            self.sign_in(LEAD, player("mira"))
+            self.sees("an earlier agent confirmed this", "#notices")
+            self.relay.fault = None
+            self.sees("it has taken effect", "#notices")
+            self.assertEqual(self.held("mira", "gems_free"), paid)
+            self.click("Sign out", "header")
 
     def test_nothing_of_one_agent_reaches_the_next(self):
         self.apply(grant("mira", gold=1))

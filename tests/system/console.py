@@ -58,6 +58,8 @@ class RelayedCall(http.server.BaseHTTPRequestHandler):
         is_write = self.command == "POST" and b'"dry_run"' not in sent
         fault = self.server.fault if is_write or (self.server.fault == "no answer" and "/v1/" in self.path) else None
         self.server.keys += self.headers.get_all("Idempotency-Key", []) if is_write else []
+        if fault == "held":
+            eventually(lambda: self.server.fault is None)
         if fault == "dropped":
             return
         if fault == "unavailable":

@@ -46,6 +46,7 @@ class Player:
     lots: dict = field(default_factory=dict)
     free_gems: int = 0
     debt: int = 0
+    repayments: list = field(default_factory=list)
 
     def oldest_first(self):
         return [self.lots[number] for number in sorted(self.lots)]
@@ -113,7 +114,9 @@ class Books:
             lot.units, lot.money = lot.units + part.units, lot.money + part.money
         repaid = min(player.debt, units_in(parts))
         player.debt -= repaid
-        self._count("refunded", self._take(player, repaid))
+        gone = self._take(player, repaid)
+        self._count("refunded", gone)
+        player.repayments += gone
         return repaid
 
     def _receive(self, player, parts, packs=1):
@@ -179,7 +182,11 @@ class Books:
         elif more < 0:
             forgiven = min(receipt.owed, -more)
             receipt.owed -= forgiven
-            for parts in (cut_from([replace(receipt.lot)], forgiven), cut_from(receipt.taken[::-1], -more - forgiven)):
+            repaid = max(forgiven - player.debt, 0)
+            player.debt -= forgiven - repaid
+            returned = [replace(part, number=next(self.numbers))
+                        for part in cut_from(player.repayments[::-1], repaid)[::-1]]
+            for parts in (returned, cut_from(receipt.taken[::-1], -more - forgiven)):
                 self._count("refunded", parts, -1)
                 self._put(player, parts)
             receipt.taken = [part for part in receipt.taken if part.units]

@@ -24,7 +24,7 @@ def fields_of(schema):
 class Description(unittest.TestCase):
     def test_a_step_has_just_the_fields_of_the_writes(self):
         writes = [route["post"]["requestBody"]["content"]["application/json"]["schema"]
-                  for route in API["paths"].values() if "post" in route]
+                  for path, route in API["paths"].items() if "post" in route and "{account}" in path]
         self.assertEqual(fields_of(API["components"]["schemas"]["Step"]) - {"op", "account"},
                          set().union(*map(fields_of, writes)) - {"steps"})
 

@@ -66,6 +66,11 @@ class Receipts(MoneyTest):
         self.apply(notice("a-1", 2, money=0))
         self.assertEqual((money.paid_report(self), self.refunded()), (before, (0, [1000, -1000])))
 
+    def test_a_reversal_returns_what_repaid_its_debt_with_that_money(self):
+        self.apply(claim("mira", "a-1", yen(1000)), spend("mira", gems=100), notice("a-1", 1),
+                   grant("mira", gems_paid=10), claim("mira", "g-1", yen(500, "google")), notice("a-1", 2, money=0))
+        self.assertEqual((self.closing(), self.refunded()[0]), ({"": (10, 0), "google": (100, 500)}, 0))
+
     def test_a_claim_after_its_notice_is_bought_and_refunded_in_the_reports(self):
         early, paid = self.apply(notice("a-1", 1, money=400), claim("mira", "a-1"))
         self.assertEqual(("account" in early, paid["changes"]), (False, {"gems_paid": 60}))
@@ -166,7 +171,7 @@ class Receipts(MoneyTest):
         self.assertEqual(self.refunded()[1], [1000, -1000, 200, 800, -1000])
 
     def test_the_text_of_a_chargeback_is_erased_with_its_player(self):
-        self.apply(order("mira", "a-1", (60, yen(600)), (40, yen(400))),
+        self.apply(notice("a-1", 0, money=1) | {"reason": "a secret"}, order("mira", "a-1", (60, yen(600)), (40, yen(400))),
                    *(notice("a-1", hour) | {"reason": "a secret"} for hour in (1, 2)))
         self.succeed("erase", "mira", "--yes")
         self.assertEqual(self.sql("SELECT notes FROM transactions WHERE notes IS NOT NULL"), [])

@@ -302,10 +302,10 @@ class SecondReleasesChargebacks(Restored):
 
     # The gems, less the debt: as it left them, after a notice of all, of 400 yen, and of a reversal.
     WORTH = {
-        "refunded": (-60, -60, -60, 40),  # It had spent 60.
-        "one-pack": (200, 0, 200, 300),  # Of three.
+        "refunded": (-60, -60, 0, 40),  # It had spent 60.
+        "one-pack": (200, 0, 260, 300),  # Of three.
         "reversed": (100, 0, 60, 100),
-        "twice": (0, 0, 0, 100),  # Refunded, reversed and refunded again.
+        "twice": (0, 0, 60, 100),  # Refunded, reversed and refunded again.
         "unvoided": (100, 0, 60, 100),  # Its first notice came before the claim, and was reversed.
         "cart": (300, 0, 260, 300),  # Refunded and reversed.
         "voided": (0, 0, 0, 0),

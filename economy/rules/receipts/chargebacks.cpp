@@ -37,22 +37,40 @@ outcome settle(const chargeback& op, fraction share, const receipt_parts& bought
   return std::move(steps).finish(std::move(made));
 }
 
+/// What a notice says of a receipt.
+struct reading {
+  receipt_parts bought;
+  fraction share;
+};
+
+/// `invalid` unless the notice fits the receipt. `remedy` ends the message.
+std::variant<reading, result> read_notice(const chargeback& notice, const source_state& source,
+                                          std::string_view remedy, const situation& s) {
+  auto found = find_parts(source, notice.at.value(), s);
+  if (auto* failure = std::get_if<result>(&found)) return std::move(*failure);
+  auto& bought = std::get<receipt_parts>(found);
+  const auto share = fraction_of(notice, bought.quantity, bought.price);
+  if (!share)
+    return bad_request(
+        s, "the store's notice is of some money, and the receipt has no payment in one currency: {}", remedy);
+  if (share->part <= share->whole) return reading{std::move(bought), *share};
+  return bad_request(s, "the store's notice is of {} {}, and the receipt has only {}: {}", share->part,
+                     notice.money ? "in the currency's smallest unit" : "units", share->whole, remedy);
+}
+
 std::optional<outcome> honour_notice(const std::string& name, const situation& s) {
   const auto source = find_source(name, s);
-  const auto found = find_parts(source, s);
-  if (const auto* failure = std::get_if<result>(&found)) return *failure;
-  const auto& bought = std::get<receipt_parts>(found);
   const auto& notice = source.last_notice.value();
-  const auto share = fraction_of(notice, bought);
-  if (!share)
-    return bad_request(s, "the store has refunded some money of {}, so its claim needs a payment",
-                       in_quotes(name));
-  if (share->is_all()) return charged_back(name);
+  const auto read =
+      read_notice(notice, source, "correct the claim, or send a later notice with the right total", s);
+  if (const auto* failure = std::get_if<result>(&read)) return *failure;
+  const auto& [bought, share] = std::get<reading>(read);
+  if (share.is_all()) return charged_back(name);
 
   const auto late =
       std::make_shared<const request>(request{.account = source.last_claim->account, .op = notice});
   const situation sequel{*late, s.books, s.catalog, s.now, s.began};
-  auto ruled = conclude(settle(notice, *share, bought, source.next_link(), sequel), sequel);
+  auto ruled = conclude(settle(notice, share, bought, source.next_link(), sequel), sequel);
   if (const auto* failure = std::get_if<result>(&ruled))
     return reply_to(s.request, failure->error, failure->message);
   if (std::holds_alternative<refusal>(ruled)) return ruled;
@@ -100,6 +118,11 @@ std::shared_ptr<const request> follow_source(const situation& s) {
   const auto* claim = find_source(std::string{deal_names_of(s.request).source}, s).paid_claim();
   auto placed = s.request;
   placed.account = claim != nullptr ? std::string_view{claim->account} : notices_account;
+  if (claim == nullptr) {
+    // No player's erasure would reach them there.
+    placed.reason.clear();
+    placed.metadata.clear();
+  }
   return std::make_shared<const request>(std::move(placed));
 }
 
@@ -108,6 +131,9 @@ refusal charged_back(const std::string& source) {
 }
 
 outcome rule(const chargeback& op, const situation& s) {
+  // No real notice would be later, so none would count.
+  if (op.at > s.now + max_duration)
+    return bad_request(s, "at is over ten years ahead: give the store's time of this notice");
   const auto source = find_source(op.source, s);
   const auto& last = source.last_notice;
   if (last && op.at <= last->at) return answer_old_notice(op, source, s);
@@ -120,20 +146,10 @@ outcome rule(const chargeback& op, const situation& s) {
   if (repeats || source.paid_claim() == nullptr)
     return step_runner{s}.finish({.records = {source.next_link()}});
 
-  const auto found = find_parts(source, s);
-  if (const auto* failure = std::get_if<result>(&found)) return *failure;
-  const auto& bought = std::get<receipt_parts>(found);
-  const auto share = fraction_of(op, bought);
-  if (!share)
-    return bad_request(
-        s, "this receipt has no payment in one currency, so give a quantity, or neither for all of it");
-  if (share->part > share->whole) {
-    return bad_request(
-        s, "{} is {}, and the receipt has only {}: give the total in {}, or neither for all of it",
-        op.money ? "money" : "quantity", share->part, share->whole,
-        op.money ? "the smallest unit of " + in_quotes(bought.price.value().currency) : "its units");
-  }
-  return settle(op, *share, bought, source.next_link(), s);
+  const auto read = read_notice(op, source, "correct the total, or leave it out for all", s);
+  if (const auto* failure = std::get_if<result>(&read)) return *failure;
+  const auto& [bought, share] = std::get<reading>(read);
+  return settle(op, share, bought, source.next_link(), s);
 }
 
 std::optional<outcome> honour_early_notices(const situation& s) {

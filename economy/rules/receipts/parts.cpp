@@ -36,30 +36,36 @@ entry_refs gifts_in(const entry& whole, std::optional<result>& failure, const si
   return found;
 }
 
-entry_refs gifts_of_claim(const entry& claim, std::optional<result>& failure, const situation& s) {
+/// Those of its cart, or the claim alone.
+entry_refs gifts_beside(const entry& claim, std::optional<result>& failure, const situation& s) {
   const auto place = batch_place(claim);
   if (!place) return {&claim};
   const auto* cart = s.books.find_row(*place);
   auto steps = cart != nullptr ? gifts_in(*cart, failure, s) : entry_refs{};
-  const auto own = std::ranges::find(steps, claim.transaction, &entry::transaction);
-  if (own == steps.end()) {
-    if (!failure) failure = missing_row(*place, s);
-    return {};
-  }
-  const auto end = std::find_if(own + 1, steps.end(), is_an_order(*own) ? is_an_order : takes_a_source);
-  return {std::none_of(steps.begin(), own, takes_a_source) ? steps.begin() : own, end};
+  if (std::ranges::count(steps, claim.transaction, &entry::transaction) != 0) return steps;
+  if (!failure) failure = missing_row(*place, s);
+  return {&claim};
 }
 
-receipt_part part_of(const entry& original, bool is_regrant, const situation& s) {
+using gift_span = std::span<const entry* const>;
+
+gift_span gifts_of(const entry& claim, gift_span all) {
+  const auto own = std::ranges::find(all, claim.transaction, &entry::transaction);
+  const auto end = std::find_if(own + 1, all.end(), is_an_order(*own) ? is_an_order : takes_a_source);
+  return {std::none_of(all.begin(), own, takes_a_source) ? all.begin() : own, end};
+}
+
+receipt_part part_of(const entry& original, bool is_regrant, timestamp noticed, const situation& s) {
   // So that the next load brings it.
   s.books.account(original.account);
   receipt_part part{original, is_regrant, turnover_of(original), find_refunds(original, s)};
-  part.undone = sum_up(part.earlier, original);
+  part.undone = sum_up(part.earlier, original, noticed);
   return part;
 }
 
 /// The guide of release 1.1 gave each the key "reversal:" and the id of what had been refunded.
-void add_regrants(std::vector<receipt_part>& parts, std::optional<result>& failure, const situation& s) {
+void add_regrants(std::vector<receipt_part>& parts, timestamp noticed, std::optional<result>& failure,
+                  const situation& s) {
   std::set<owned_key> asked;
   const auto is_refund = [](const entry* link) { return is_any_of<refund>(*link->request); };
   for (std::size_t next = 0; next < parts.size() && parts.size() < max_chain_length; ++next) {
@@ -69,15 +75,16 @@ void add_regrants(std::vector<receipt_part>& parts, std::optional<result>& failu
       const auto [key, is_new] = asked.insert({account, "reversal:" + id});
       const auto* regrant = is_new && !id.empty() ? s.books.find_key(*key) : nullptr;
       if (regrant == nullptr) continue;
-      for (const auto* each : gifts_in(*regrant, failure, s)) parts.push_back(part_of(*each, true, s));
+      for (const auto* each : gifts_in(*regrant, failure, s))
+        parts.push_back(part_of(*each, true, noticed, s));
     }
   }
 }
 
-std::optional<payment> price_of(const std::vector<receipt_part>& parts, const source_state& source) {
+std::optional<payment> price_of(gift_span gifts, const source_state& source) {
   std::optional<payment> sum;
-  for (const auto& part : parts) {
-    const auto* paid = payment_of(*part.original.request);
+  for (const auto* each : gifts) {
+    const auto* paid = payment_of(*each->request);
     if (paid == nullptr) continue;
     if (!sum) sum = payment{paid->currency, 0, paid->store};
     if (paid->currency != sum->currency) return std::nullopt;
@@ -88,6 +95,19 @@ std::optional<payment> price_of(const std::vector<receipt_part>& parts, const so
     if (paid != nullptr && (*link)->is_applied()) sum = *paid;
   }
   return sum;
+}
+
+/// `parts` are those of `own`, and both spans lie in the same cart.
+void note_other_source(const entry& claim, gift_span theirs, gift_span own, std::vector<receipt_part>& parts,
+                       const situation& s) {
+  const auto first = std::max(theirs.data(), own.data()) - own.data();
+  const auto end = std::min(theirs.data() + theirs.size(), own.data() + own.size()) - own.data();
+  if (first >= end) return;
+  const auto& op = std::get<reward>(claim.request->op);
+  const auto other = find_source(op.source, s);
+  if (!other.last_notice || !other.is_taken || other.last_claim->transaction != claim.transaction) return;
+  const auto share = fraction_of(*other.last_notice, op.quantity, price_of(theirs, other)).value_or(no_share);
+  for (auto part = parts.begin() + first; part != parts.begin() + end; ++part) part->by_other_source = share;
 }
 
 }  // namespace
@@ -102,13 +122,19 @@ amount receipt_part::paid() const {
   return found != nullptr ? found->amount : 0;
 }
 
-std::variant<receipt_parts, result> find_parts(const source_state& source, const situation& s) {
-  receipt_parts found{.quantity = quantity_of(*source.last_claim->request).value_or(1)};
+std::variant<receipt_parts, result> find_parts(const source_state& source, timestamp noticed,
+                                               const situation& s) {
+  const auto& claim = *source.last_claim;
   std::optional<result> failure;
-  for (const auto* each : gifts_of_claim(*source.last_claim, failure, s))
-    found.parts.push_back(part_of(*each, false, s));
-  found.price = price_of(found.parts, source);
-  add_regrants(found.parts, failure, s);
+  const auto cart = gifts_beside(claim, failure, s);
+  const auto own = gifts_of(claim, cart);
+  receipt_parts found{.quantity = quantity_of(*claim.request).value_or(1), .price = price_of(own, source)};
+  for (const auto* each : own) found.parts.push_back(part_of(*each, false, noticed, s));
+  for (const auto* each : cart) {
+    if (each->transaction != claim.transaction && takes_a_source(each))
+      note_other_source(*each, gifts_of(*each, cart), own, found.parts, s);
+  }
+  add_regrants(found.parts, noticed, failure, s);
   if (failure) return *failure;
   return found;
 }

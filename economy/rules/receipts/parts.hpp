@@ -2,7 +2,7 @@
 #pragma once
 
 #include "economy/log/turnover.hpp"
-#include "economy/rules/receipts/sources.hpp"
+#include "economy/rules/receipts/fraction.hpp"
 #include "economy/rules/refunds/undone.hpp"
 
 namespace bursar::economy {
@@ -16,13 +16,16 @@ struct receipt_part {
   std::map<std::string, turnover> moved{};
   earlier_refunds earlier{};
   undone_so_far undone{};
+  /// A product with a source of its own is also part of its order. This is what the other of the two says.
+  fraction by_other_source = no_share;
 
   [[nodiscard]] amount given(const std::string& asset) const;
   [[nodiscard]] amount paid() const;
 };
 
 struct receipt_parts {
-  /// The claim or, in a batch, the grants and the rewards from it to the next receipt's claim.
+  /// The claim or, in a batch, the grants and the rewards from it to the next receipt's claim. A batch's
+  /// first receipt also has the steps before it.
   std::vector<receipt_part> parts{};
   amount quantity = 1;
   /// What they cost, or did when the source was last claimed with a payment. Empty if they name several
@@ -30,7 +33,7 @@ struct receipt_parts {
   std::optional<payment> price{};
 };
 
-/// For a source with a `last_claim`. It is `unavailable` if a row is missing.
-std::variant<receipt_parts, result> find_parts(const source_state&, const situation&);
+/// For a source with a `last_claim`, and a notice of that time. It is `unavailable` if a row is missing.
+std::variant<receipt_parts, result> find_parts(const source_state&, timestamp noticed, const situation&);
 
 }  // namespace bursar::economy

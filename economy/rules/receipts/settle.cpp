@@ -34,9 +34,7 @@ class part_settlement {
 
   std::optional<refusal> take_units(const std::string& asset, amount units) {
     auto& undone = undone_.goods[asset];
-    const auto& whole = part_.moved.at(asset).given;
-    auto wanted = slice_from_end(whole, undone.units(), units);
-    wanted.paid = whole.paid;
+    auto wanted = undone.next_of(part_.moved.at(asset).given, units);
     account_.write_off_lapsed(part_.original, asset, wanted);
     const auto found = wallet().available(asset, wanted.units);
     const auto missing = wanted.units - found;
@@ -59,10 +57,7 @@ class part_settlement {
     } else if (!s_.catalog.is_paid(asset)) {
       wallet().give(asset, units);
     } else {
-      // First, so that these pay the debt, and the others keep their own money.
-      wallet().give_back(
-          asset, {.units = back.owed, .paid = slice_from_end(part_.moved.at(asset).given.paid, 0, back.owed)},
-          lot_flow::refunded);
+      wallet().undo_debt(asset, back.owed, part_.moved.at(asset).given.paid);
       wallet().give_back(asset, {.units = back.taken, .paid = std::move(back.paid)}, lot_flow::refunded);
     }
   }

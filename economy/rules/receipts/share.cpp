@@ -1,7 +1,5 @@
 #include "economy/rules/receipts/share.hpp"
 
-#include <absl/numeric/int128.h>
-
 namespace bursar::economy {
 namespace {
 
@@ -41,12 +39,25 @@ std::vector<amount> allot(fraction share, std::span<const stake> stakes) {
   return more;
 }
 
-stake stake_in(const receipt_part& part, const std::string& asset, bool reverses) {
+/// Items go only with the whole receipt.
+fraction share_of_asset(fraction share, const std::string& asset, const catalog& terms) {
+  return terms.is_unique(asset) && !share.is_all() ? no_share : share;
+}
+
+stake stake_in(const receipt_part& part, const std::string& asset, bool reverses, const catalog& terms) {
   const auto given = part.given(asset);
   if (!part.earlier.plan.empty()) return {given, given, given, part.is_regrant};
   const auto* undone = find(part.undone.goods, asset);
   if (undone == nullptr) return {given, 0, 0, part.is_regrant};
-  return {given, undone->units(), undone->lapsed + (reverses ? 0 : undone->by_refunds), part.is_regrant};
+  const auto least = std::max(undone->lapsed + (reverses ? 0 : undone->by_refunds),
+                              share_of_asset(part.by_other_source, asset, terms).of(given));
+  return {given, undone->units(), least, part.is_regrant};
+}
+
+stake money_of(const receipt_part& part, bool reverses) {
+  const auto least =
+      std::max(reverses ? 0 : part.undone.money_by_refunds, part.by_other_source.of(part.paid()));
+  return {part.paid(), part.undone.money, least, part.is_regrant};
 }
 
 amount units_left_after(const part_change& change, fraction share) {
@@ -67,17 +78,6 @@ amount units_left_after(const part_change& change, fraction share) {
 
 }  // namespace
 
-amount fraction::of(amount units) const {
-  return is_all() ? units : static_cast<amount>(absl::int128{units} * part / whole);
-}
-
-std::optional<fraction> fraction_of(const chargeback& notice, const receipt_parts& bought) {
-  if (is_reversal(notice)) return fraction{0, 1};
-  if (notice.quantity) return fraction{*notice.quantity, bought.quantity};
-  if (!notice.money) return fraction{};
-  return bought.price ? std::optional{fraction{*notice.money, bought.price->amount}} : std::nullopt;
-}
-
 std::vector<part_change> changes_to_reach(fraction share, const receipt_parts& bought, const catalog& terms) {
   const bool reverses = share.part == 0;
   std::vector<part_change> changes;
@@ -85,17 +85,15 @@ std::vector<part_change> changes_to_reach(fraction share, const receipt_parts& b
   std::vector<stake> stakes;
   for (const auto& part : bought.parts) {
     changes.push_back({&part});
-    stakes.push_back(
-        {part.paid(), part.undone.money, reverses ? 0 : part.undone.money_by_refunds, part.is_regrant});
+    stakes.push_back(money_of(part, reverses));
     if (part.is_regrant) continue;
     for (const auto& [asset, moved] : part.moved) assets.insert(asset);
   }
   for (std::size_t index = 0; const auto money : allot(share, stakes)) changes[index++].money = money;
   for (const auto& asset : assets) {
     std::ranges::transform(bought.parts, stakes.begin(),
-                           [&](const receipt_part& part) { return stake_in(part, asset, reverses); });
-    const bool stays = terms.is_unique(asset) && !share.is_all();
-    for (std::size_t index = 0; const auto units : allot(stays ? fraction{0, 1} : share, stakes)) {
+                           [&](const receipt_part& part) { return stake_in(part, asset, reverses, terms); });
+    for (std::size_t index = 0; const auto units : allot(share_of_asset(share, asset, terms), stakes)) {
       if (units != 0) changes[index].units[asset] = units;
       ++index;
     }

@@ -5,19 +5,6 @@
 
 namespace bursar::economy {
 
-/// How much of a receipt is refunded.
-struct fraction {
-  amount part = 1;
-  amount whole = 1;
-
-  [[nodiscard]] bool is_all() const { return part >= whole; }
-  /// Rounded down.
-  [[nodiscard]] amount of(amount units) const;
-};
-
-/// Empty for some money of a receipt that has no price.
-std::optional<fraction> fraction_of(const chargeback&, const receipt_parts&);
-
 struct part_change {
   const receipt_part* part;
   /// How many more stand undone, without zeros. What returns is negative.
@@ -28,7 +15,7 @@ struct part_change {
 };
 
 /// Of the parts that change. Each asset is summed over all of them, so a refund of one product of a cart
-/// counts towards the cart's total. Only a reversal returns what a `refund` took.
+/// counts towards the cart's total. Only a reversal returns what `by_refunds` counts.
 std::vector<part_change> changes_to_reach(fraction, const receipt_parts&, const catalog&);
 
 }  // namespace bursar::economy

@@ -50,7 +50,7 @@ void add_story(const std::string& name, result& reply, const situation& s) {
   if (source.links.empty()) return;
   receipt_parts bought{.quantity = 0};
   if (source.last_claim != nullptr) {
-    auto found = find_parts(source, s);
+    auto found = find_parts(source, s.now, s);
     if (auto* failure = std::get_if<result>(&found)) {
       reply = std::move(*failure);
       return;

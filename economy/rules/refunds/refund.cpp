@@ -168,14 +168,13 @@ std::optional<refusal> restore(const entry& original, unit_span units, std::vect
 }
 
 /// Cuts a share down to what chargebacks have left of it, and says how much money that is.
-receipt_record limit_to_what_stands(const entry& original, unit_span units, const undone_so_far& undone,
+receipt_record limit_to_what_stands(const entry& original, unit_span units, undone_so_far undone,
                                     std::map<std::string, turnover>& share) {
   for (auto& [asset, whole] : turnover_of(original)) {
-    const auto gone = std::min(undone.units_of(asset), whole.given.units);
-    const auto standing = whole.given.units - gone;
+    const auto& gone = undone.goods[asset];
+    const auto standing = left_of(whole.given.units, gone.units());
     auto& part = share[asset].given;
-    part = slice_from_end(whole.given, gone, units.left() == 0 ? standing : std::min(part.units, standing));
-    part.paid = std::move(whole.given.paid);
+    part = gone.next_of(whole.given, units.left() == 0 ? standing : std::min(part.units, standing));
   }
   const auto unrefunded = money_for_units(*original.request, units.whole, 0) - undone.money;
   const auto price = money_for_units(*original.request, units.count, units.left());
@@ -186,7 +185,8 @@ outcome refund_units(const refund& op, const entry& stored, earlier_refunds earl
                      const situation& s) {
   // A release moves the draft's entries.
   const auto original = stored;
-  const auto undone = earlier.has_chargebacks ? std::optional{sum_up(earlier, original)} : std::nullopt;
+  const auto undone =
+      earlier.has_chargebacks ? std::optional{sum_up(earlier, original, s.now)} : std::nullopt;
   release_holds_of(original, op, s);
   const auto whole = quantity_of(*original.request).value_or(1);
   const auto standing = earlier.transactions.empty() ? whole : earlier.units_left;

@@ -5,15 +5,15 @@
 namespace bursar::economy {
 namespace {
 
-void add_goods(const entry& link, undone_so_far& sum) {
+void add_goods(const entry& link, bool is_by_refund, undone_so_far& sum) {
   static const receipt_record none;
   const auto* record = link.last<receipt_record>();
   const auto& done = record != nullptr ? *record : none;
   const auto add = [&](const std::string& asset, amount goods_undone::*fate, amount units) {
     if (units <= 0) return;
     sum.goods[asset].*fate += units;
-    if (is_any_of<refund>(*link.request) && fate != &goods_undone::lapsed)
-      sum.goods[asset].by_refunds += units;
+    take_last(sum.goods[asset].renewed, units);
+    if (is_by_refund && fate != &goods_undone::lapsed) sum.goods[asset].by_refunds += units;
   };
   for (const auto& [asset, units] : done.returned) sum.goods[asset].split_off(units);
   for (const auto& [asset, units] : done.expired) add(asset, &goods_undone::lapsed, units);
@@ -22,6 +22,9 @@ void add_goods(const entry& link, undone_so_far& sum) {
       [&](const debt_record& each) { add(each.asset, &goods_undone::owed, each.owed); });
   link.for_each<write_off_record>(
       [&](const write_off_record& each) { add(each.asset, &goods_undone::lapsed, units_in(each.lots)); });
+  link.for_each<lot_record>([&](const lot_record& each) {
+    if (done.returned.contains(each.asset)) add_lots(sum.goods[each.asset].renewed, each.given);
+  });
   link.for_each<item_record>([&](const item_record& each) {
     if (each.place == item_place::destroyed) sum.goods[each.item.asset].items.push_back(each);
   });
@@ -44,6 +47,14 @@ amount money_undone_by(const entry& link, const request& original) {
 
 }  // namespace
 
+parcel goods_undone::next_of(const parcel& whole, amount count) const {
+  auto returned = renewed;
+  parcel next{count, take_last(returned, count), whole.paid};
+  const auto skipped = std::min(units() + units_in(renewed), whole.units);
+  add_lots(next.lots, slice_from_end(whole, skipped, count - units_in(next.lots)).lots);
+  return next;
+}
+
 goods_undone goods_undone::split_off(amount units) {
   goods_undone part{.owed = std::min(units, owed)};
   part.taken = std::min(units - part.owed, taken);
@@ -63,15 +74,16 @@ amount undone_so_far::units_of(const std::string& asset) const {
   return found != nullptr ? found->units() : 0;
 }
 
-undone_so_far sum_up(const earlier_refunds& earlier, const entry& original) {
+undone_so_far sum_up(const earlier_refunds& earlier, const entry& original, timestamp noticed) {
   undone_so_far sum;
   for (const auto* link : earlier.links) {
     if (!is_any_of<refund, chargeback>(*link->request)) continue;
-    add_goods(*link, sum);
+    const auto* by_hand = std::get_if<refund>(&link->request->op);
+    const bool is_by_refund = by_hand != nullptr && (!by_hand->debt || link->time >= noticed);
+    add_goods(*link, is_by_refund, sum);
     const auto money = money_undone_by(*link, *original.request);
     sum.money += money;
-    sum.money_by_refunds =
-        std::min(sum.money_by_refunds + (is_any_of<refund>(*link->request) ? money : 0), sum.money);
+    sum.money_by_refunds = std::min(sum.money_by_refunds + (is_by_refund ? money : 0), sum.money);
   }
   return sum;
 }

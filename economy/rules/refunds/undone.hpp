@@ -1,6 +1,7 @@
 // What the refunds and the chargebacks of a grant or a reward add up to.
 #pragma once
 
+#include "economy/log/turnover.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 
 namespace bursar::economy {
@@ -14,10 +15,14 @@ struct goods_undone {
   amount owed = 0;
   /// These had lapsed, so nothing takes them again or returns them.
   amount lapsed = 0;
-  /// How many of those taken or owed a `refund` answers for.
+  /// How many of those taken or owed the store may not know of. See `sum_up`.
   amount by_refunds = 0;
+  /// The times of the units that have returned, and stand.
+  lot_list renewed{};
 
   [[nodiscard]] amount units() const { return taken + owed + lapsed; }
+  /// The next so many to take back of the `whole` that was given.
+  [[nodiscard]] parcel next_of(const parcel& whole, amount count) const;
   /// Takes out so many to be returned: first those owed, then the last taken.
   goods_undone split_off(amount units);
 };
@@ -33,7 +38,9 @@ struct undone_so_far {
   [[nodiscard]] amount units_of(const std::string& asset) const;
 };
 
-undone_so_far sum_up(const earlier_refunds&, const entry& original);
+/// A refund with `debt` is a chargeback made by hand, so a notice that is later knows of it. Other refunds
+/// count as `by_refunds`.
+undone_so_far sum_up(const earlier_refunds&, const entry& original, timestamp noticed);
 
 /// The part of a transaction's payment that is for `count` of its units, after which `left` stand.
 amount money_for_units(const request& original, amount count, amount left);
