@@ -12,21 +12,26 @@ function isReversal(notice) {
   return notice?.money === 0 || notice?.quantity === 0;
 }
 
-function state({ owner, receipt, trail, result: claim }) {
+function stateWithNoOwner({ receipt: { notice }, trail, result: claim }) {
+  if (trail[0]?.status === "refused" && !claim) return badge("refused: nobody has had the goods", "bad");
+  if (claim?.refunded_by) return badge("refunded, and free to be claimed again", "warn");
+  if (notice && !isReversal(notice)) return badge("refunded by the store before a claim", "warn");
+  return badge(claim && !notice ? "voided" : "nobody has it", "warn");
+}
+
+function stateWithAnOwner({ receipt, trail, result: claim }) {
   const { payment, goods: given, goods_refunded: taken, money_refunded: moneyBack, notice } = receipt;
-  if (!owner) {
-    if (trail[0]?.status === "refused" && !claim) return badge("refused: nobody has had the goods", "bad");
-    if (claim?.refunded_by) return badge("refunded, and free to be claimed again", "warn");
-    if (notice && !isReversal(notice)) return badge("refunded by the store before a claim", "warn");
-    return badge(claim && !notice ? "voided" : "nobody has it", "warn");
-  }
-  if (moneyBack === 0 && Object.keys(taken).length === 0 && !claim.refunded_by)
-    return isReversal(notice) && badge("chargeback reversed");
-  const hasAllMoney = payment?.amount > 0 && moneyBack >= payment.amount;
-  const hasAllGoods = Object.entries(given).every(([asset, amount]) => taken[asset] >= amount);
-  const isWhole = hasAllMoney || hasAllGoods || (notice && !("money" in notice || "quantity" in notice));
-  const isReversed = moneyBack === 0 && Object.keys(taken).length === 0 && Object.keys(given).length !== 0 && !isWhole;
-  return badge(isReversed ? "refund made good" : isWhole ? "refunded" : "partly refunded", "warn");
+  const hasGoods = Object.keys(given).length !== 0;
+  const isUntouched = hasGoods ? moneyBack === 0 && Object.keys(taken).length === 0 : !claim.refunded_by;
+  // Release 1.1 reversed a refund by granting its goods again.
+  const isReversed = isReversal(notice) || (!notice && trail.some(({ op }) => op === "grant"));
+  const isWholeNotice = notice && !("money" in notice || "quantity" in notice);
+  if (isUntouched && !isWholeNotice) return isReversed && badge("chargeback reversed");
+  const isWhole =
+    (payment?.amount > 0 && moneyBack >= payment.amount) ||
+    Object.entries(given).every(([asset, amount]) => taken[asset] >= amount) ||
+    isWholeNotice;
+  return badge(isWhole ? "refunded" : "partly refunded", "warn");
 }
 
 function noticeWords({ notice, payment }) {
@@ -86,7 +91,11 @@ export async function receiptView({ source }) {
         "div",
         null,
         el("p", { class: "kind" }, "Receipt ", word(source, "id")),
-        el("h1", null, found.owner ? sentence(bought) : "Unclaimed", " ", state(found)),
+        el(
+          "h1",
+          null,
+          found.owner ? [sentence(bought), " ", stateWithAnOwner(found)] : ["Unclaimed ", stateWithNoOwner(found)],
+        ),
       ),
       el("div", { class: "buttons" }, chargebackButton(source, found)),
     ),

@@ -60,6 +60,15 @@ function drawsTable(draws) {
   );
 }
 
+function totalPaid(steps) {
+  const totals = new Map();
+  for (const { payment } of steps.filter((step) => step.payment)) {
+    const name = JSON.stringify([payment.currency, payment.store]);
+    totals.set(name, { ...payment, amount: (totals.get(name)?.amount ?? 0n) + BigInt(payment.amount) });
+  }
+  return joined([...totals.values()].map(money));
+}
+
 async function details(stored) {
   const { account, request, changes = {} } = stored;
   const mayRefund = may("refund") && stored.transaction;
@@ -115,7 +124,7 @@ async function details(stored) {
       ],
       ["Source's owner", stored.details?.owner && playerLink(stored.details.owner)],
       ["Payment", request.payment && money(request.payment)],
-      ["Payments", joined((request.steps ?? []).filter((step) => step.payment).map((step) => money(step.payment)))],
+      ["Total paid", totalPaid(request.steps ?? [])],
       ["The store's time", request.at && moment(request.at)],
       ["Discarded", goods(stored.discarded)],
       ["Converted", goods(stored.converted)],

@@ -90,8 +90,10 @@ class Reading(ConsoleTest):
             self.sees(f"revision {level}: data: +{level - 1} → +{level}")
 
     def test_money_and_when_stamina_is_full(self):
-        prices = {"USD": "$9.99", "JPY": "¥999", "KWD": "KWD\u00a00.999", "IDR": "IDR\u00a09.99", "COIN": "999 COIN (smallest"}
-        self.apply(*(claim("mira", currency, {"currency": currency, "amount": 999, "store": "s"}) for currency in prices))
+        prices = {"USD": "$9.99", "JPY": "¥999", "KWD": "KWD\u00a00.999", "IDR": "IDR\u00a09.99",
+                  "COIN": "999 COIN (smallest"}
+        self.apply(*(claim("mira", currency, {"currency": currency, "amount": 999, "store": "s"})
+                     for currency in prices))
         fought, = self.apply(keyed("purchase", "mira", offer="battle", quantity=2))
         self.sign_in(READER, player("mira"))
         self.sees("full", "[aria-label=Balances]")

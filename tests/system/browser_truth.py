@@ -29,10 +29,6 @@ def page_of(result):
     return view("transaction", account=result["account"], id=result["transaction"])
 
 
-def past(notice):
-    return notice | {"at": notice["at"].replace("2027", "2020")}
-
-
 class Truth(ConsoleTest):
     catalog = CATALOG
 
@@ -75,7 +71,8 @@ class Truth(ConsoleTest):
     def test_captures_carts_draws_and_other_accounts_batches(self):
         _, held, _ = self.apply(grant("bidder", gold=50, gems_free=100), hold("bidder", {"gold": 50}), forge("ren"))
         captured, _, drawn, cart, others, _ = self.apply(
-            keyed("capture", "bidder", of=held["transaction"], to="seller", assets={"gold": 20}), spend("seller", gold=5),
+            keyed("capture", "bidder", of=held["transaction"], to="seller", assets={"gold": 20}),
+            spend("seller", gold=5),
             purchase("bidder", "ten_pull"), batch("mira", grant("mira", gold=3), grant("mira", gold=4, potion=1)),
             batch("shard", grant("jun", gold=7), gift("jun", "kai", gold=2)), spend("jun", gold=1))
         self.sign_in(LEAD, page_of(captured))
@@ -86,7 +83,8 @@ class Truth(ConsoleTest):
         self.assertEqual(self.undo(others, "owes what is missing"),
                          ["jun: −4 gold Missing, and now owed: 1 gold.", "kai: −2 gold"])
         line, = self.undo(drawn)
-        self.assertEqual({asset: int(change.replace("−", "-")) for change, asset in re.findall(r"([+−]\d+) (\w+)", line)},
+        self.assertEqual({asset: int(change.replace("−", "-"))
+                          for change, asset in re.findall(r"([+−]\d+) (\w+)", line)},
                          {asset: -change for asset, change in drawn["changes"].items()})
 
     def test_a_missing_item_is_never_called_owed(self):
@@ -147,7 +145,8 @@ class Truth(ConsoleTest):
             if frees:
                 self.click("Free the receipt", "dialog")
             self.confirm("why")
-            self.assertEqual(self.effects("#notices"), [f"{name}: −{70 if due[choice] else 100} gems_paid{due[choice]}"])
+            self.assertEqual(self.effects("#notices"),
+                             [f"{name}: −{70 if due[choice] else 100} gems_paid{due[choice]}"])
             self.assertEqual(outcome(self.apply(claim("another", name))[0]), "ok" if frees else "source_taken")
 
     def test_a_refund_offers_to_restore_only_where_that_does_something(self):
@@ -171,8 +170,10 @@ class Truth(ConsoleTest):
         self.sees("Total paid\n$29.97")
         for hour, (choice, box, typed, effect, state) in enumerate([
                 ("Some of the money", "money", "4", "−40", "partly refunded"),
-                ("Some of its units", "quantity", "1", "−60", "partly refunded"), ("All of it", None, "", "−200", "3 refunded"),
-                ("has reversed", None, "", "+300", "chargeback reversed"), ("All of it", None, "", "−300", "3 refunded")]):
+                ("Some of its units", "quantity", "1", "−60", "partly refunded"),
+                ("All of it", None, "", "−200", "3 refunded"),
+                ("has reversed", None, "", "+300", "chargeback reversed"),
+                ("All of it", None, "", "−300", "3 refunded")]):
             self.click("Chargeback", ".title")
             self.click(choice, "dialog")
             if box:
@@ -198,8 +199,9 @@ class Truth(ConsoleTest):
 
     def test_a_receipt_that_was_restored_refused_or_never_claimed(self):
         first, *_ = self.apply(claim("old", "apple:1"), keyed("freeze", "capped", all=True, **SUPPORT),
-                               claim("capped", "apple:2"), past(notice("apple:3", 1)),
-                               keyed("adjust", "full", changes={"gems_paid": 2**53 - 1}, **SUPPORT), claim("full", "apple:4"))
+                               claim("capped", "apple:2"), notice("apple:3", 1),
+                               keyed("adjust", "full", changes={"gems_paid": 2**53 - 1}, **SUPPORT),
+                               claim("full", "apple:4"))
         self.apply(refund(first, restore=True), claim("new", "apple:1"))
         self.sign_in(READER)
         for source, words in [("apple:1", "Owner\nnew\nEarlier owners\nold"), ("apple:2", "account capped is frozen"),
@@ -220,6 +222,7 @@ class Truth(ConsoleTest):
         self.sees("Was granted 100 gems_paid refunded", "[aria-label=Steps]")
         self.go(page_of(cart))
         self.sees("Made 3 changes together partly refunded", "h1")
+        self.sees("Total paid\n$59.98 (USD) at apple")
 
     def totals(self, **fields):
         """Each figure beside the chart by its name, once they are known to add up to the tile."""
@@ -239,14 +242,14 @@ class Truth(ConsoleTest):
                 for point in eventually(lambda: self.page.execute_script(points))][1:-1]
 
     def test_what_lapsed_while_the_player_was_away_or_on_hold_is_dated_and_adds_up(self):
-        *_, held = self.apply_at("2026-01-02T12:00:00Z", grant("mira", coupon=10, gems_event=40), spend("mira", coupon=1),
-                                 hold("mira", {"coupon": 3}))
+        *_, held = self.apply_at("2026-01-02T12:00:00Z", grant("mira", coupon=10, gems_event=40),
+                                 spend("mira", coupon=1), hold("mira", {"coupon": 3}))
         self.sign_in(READER)
         for comes_back in ([], [grant("mira", gold=1)], [keyed("release", "mira", of=held["transaction"])]):
             self.apply(*comes_back)
             self.assertEqual(self.totals(asset="coupon"),
-                             {"At the start": 0, "Came in": 10, "grants": 10, "Went out": -10, "lapsed": -9, "spends": -1,
-                              "Now": 0})
+                             {"At the start": 0, "Came in": 10, "grants": 10, "Went out": -10, "lapsed": -9,
+                              "spends": -1, "Now": 0})
             self.assertEqual([self.chart()[each] for each in (1, -1)], [("01-02", 9), ("01-09", 0)])
             self.assertNotIn("coupon", self.text("[aria-label=Balances]"))
             self.assertEqual(self.totals(asset="gems_event")["lapsed"], -40)

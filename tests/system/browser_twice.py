@@ -243,5 +243,6 @@ class Twice(ConsoleTest):
             self.review("ticket 7")
 
         self.apply(claim("mira", "apple:3", packs=3))
-        self.assert_that_the_second_agent_is_stopped("receipt?source=apple:3", review, "A refund of 1 unit took back 100")
+        self.assert_that_the_second_agent_is_stopped("receipt?source=apple:3", review,
+                                                     "A refund of 1 unit took back 100")
         self.assertEqual(self.held("mira", "gems_paid"), 200)

@@ -43,8 +43,8 @@ def start_chromium():
 
 
 class Relay(http.server.ThreadingHTTPServer):
-    """Stands before the gateway, under a prefix. While `fault` is set, it is the fate of each write, or with "no answer"
-    of each call to /v1. `keys` are those of the writes."""
+    """Stands before the gateway, under a prefix. While `fault` is set, it is the fate of each write, or with
+    "no answer" of each call to /v1. `keys` are those of the writes."""
 
     def __init__(self, gateway_port):
         super().__init__(("127.0.0.1", 0), RelayedCall)
@@ -93,7 +93,8 @@ def start_nginx(test, port):
     """It serves TLS, and passes /support/world-1/ on to that port. Gives the address of that prefix."""
     home, own_port = scratch(), free_port()
     certificate, key = make_certificate("127.0.0.1", make_certificate("authority"))
-    folders = "".join(f"{name}_temp_path {home}/{name};" for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    folders = "".join(f"{name}_temp_path {home}/{name};"
+                      for name in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     settings = write(f"""
         daemon off; master_process off; pid {home}/pid; events {{}}
         http {{

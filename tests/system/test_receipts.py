@@ -122,7 +122,8 @@ class Receipts(MoneyTest):
         client.send(claim("mira", "a-1"), notice("a-1", 1, money=400) | {"dry_run": True}, notice("a-1", 1, money=100),
                     {"op": "lookup", "source": "a-1", "receipt": True})
         _, foreseen, taken, found = (client.next() for _ in range(4))
-        self.assertEqual((foreseen["dry_run"], foreseen["changes"], taken["changes"], found["receipt"]["money_refunded"]),
+        self.assertEqual((foreseen["dry_run"], foreseen["changes"], taken["changes"],
+                          found["receipt"]["money_refunded"]),
                          (True, {"gems_paid": -40}, {"gems_paid": -10}, 100))
 
     def test_money_with_a_point_or_a_null_is_invalid(self):
@@ -171,7 +172,8 @@ class Receipts(MoneyTest):
         self.assertEqual(self.refunded()[1], [1000, -1000, 200, 800, -1000])
 
     def test_the_text_of_a_chargeback_is_erased_with_its_player(self):
-        self.apply(notice("a-1", 0, money=1) | {"reason": "a secret"}, order("mira", "a-1", (60, yen(600)), (40, yen(400))),
+        self.apply(notice("a-1", 0, money=1) | {"reason": "a secret"},
+                   order("mira", "a-1", (60, yen(600)), (40, yen(400))),
                    *(notice("a-1", hour) | {"reason": "a secret"} for hour in (1, 2)))
         self.succeed("erase", "mira", "--yes")
         self.assertEqual(self.sql("SELECT notes FROM transactions WHERE notes IS NOT NULL"), [])
