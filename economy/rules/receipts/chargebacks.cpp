@@ -15,11 +15,11 @@ result changes_nothing(const situation& s) {
 }
 
 result answer_old_notice(const chargeback& op, const source_state& source, const situation& s) {
-  for (auto link = source.links.rbegin(); link != source.links.rend(); ++link) {
-    const auto* stored = std::get_if<chargeback>(&(*link)->request->op);
-    if (stored != nullptr && *stored == op && (*link)->account == s.request.account) return replay(**link, s);
-  }
-  return changes_nothing(s);
+  const auto first = std::find_if(source.links.rbegin(), source.links.rend(), [&](const entry* link) {
+    const auto* stored = std::get_if<chargeback>(&link->request->op);
+    return stored != nullptr && *stored == op && link->account == s.request.account;
+  });
+  return first != source.links.rend() ? replay(**first, s) : changes_nothing(s);
 }
 
 /// One transaction, or a batch if it changes several parts, none, or one of another account.
