@@ -64,18 +64,23 @@ outcome apply_rule(const situation& s) {
         }
       },
       s.request.op);
-  return conclude(std::move(ruled), s);
+  conclude(ruled, s);
+  return ruled;
 }
 
-outcome conclude(outcome ruled, const situation& s) {
+void conclude(outcome& ruled, const situation& s) {
   auto met = s.books.take_obstacle();
-  if (auto* made = std::get_if<effects>(&ruled)) {
-    if (met) return reply_to(s.request, met->error, std::move(met->message));
-    if (auto invalid = charge_budget(*made, s)) return *invalid;
-    if (auto failure = check_steps_are_new(*made, s)) return *failure;
+  auto* made = std::get_if<effects>(&ruled);
+  if (made == nullptr) return;
+  if (met) {
+    ruled = reply_to(s.request, met->error, std::move(met->message));
+  } else if (auto invalid = charge_budget(*made, s)) {
+    ruled = std::move(*invalid);
+  } else if (auto failure = check_steps_are_new(*made, s)) {
+    ruled = std::move(*failure);
+  } else {
     note_staff_write(*made, s);
   }
-  return ruled;
 }
 
 void keep_first(std::optional<refusal>& kept, std::optional<refusal> other) {

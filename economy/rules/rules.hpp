@@ -31,7 +31,7 @@ using outcome = std::variant<effects, refusal, result>;
 outcome apply_rule(const situation&);
 
 /// What follows every rule: an obstacle that it met, a token's budget, and the note of a write by staff.
-outcome conclude(outcome, const situation&);
+void conclude(outcome&, const situation&);
 
 /// Counts what a write adds against its operator's budget for the calendar's day, if it has one and the op
 /// can give at will. `invalid` if that is past the budget. Draws count as the most that they could give, so

@@ -32,7 +32,11 @@ outcome settle(const chargeback& op, fraction share, const receipt_parts& bought
   step_runner steps{s};
   for (std::size_t number = 0; number < changes.size(); ++number) {
     steps.run(number, as_step_of(s.request, {.account = changes[number].part->original.account, .op = op}),
-              [&](const situation& step) { return conclude(settle_part(changes[number], {}, step), step); });
+              [&](const situation& step) {
+                auto ruled = settle_part(changes[number], {}, step);
+                conclude(ruled, step);
+                return ruled;
+              });
   }
   return std::move(steps).finish(std::move(made));
 }
@@ -70,7 +74,8 @@ std::optional<outcome> honour_notice(const std::string& name, const situation& s
   const auto late =
       std::make_shared<const request>(request{.account = source.last_claim->account, .op = notice});
   const situation sequel{*late, s.books, s.catalog, s.now, s.began};
-  auto ruled = conclude(settle(notice, share, bought, source.next_link(), sequel), sequel);
+  auto ruled = settle(notice, share, bought, source.next_link(), sequel);
+  conclude(ruled, sequel);
   if (const auto* failure = std::get_if<result>(&ruled))
     return reply_to(s.request, failure->error, failure->message);
   if (std::holds_alternative<refusal>(ruled)) return ruled;
