@@ -90,10 +90,12 @@ const placed_item* draft::find_item(const std::string& id) {
 
 const item_record* draft::find_item_in(const std::string& account, const std::string& id) {
   // Only this account's memory will do, since the commit may check no other account's last row.
-  const auto* recent = view_of(account).committed_->items.find(id);
+  const auto& view = view_of(account);
+  const auto* recent = view.committed_->items.find(id);
   if (recent != nullptr && !items_.contains(id)) return recent;
   const auto* placed = find_item(id);
-  return placed != nullptr && placed->at.account == account ? &placed->last : nullptr;
+  // Another request may have brought the item, while its account still seems empty.
+  return placed != nullptr && placed->at.account == account && view.is_loaded() ? &placed->last : nullptr;
 }
 
 amount draft::units_sold(const std::string& offer) {

@@ -62,6 +62,13 @@ TEST_F(Draft, AsksNothingByTheIdOfItsOwnEntry) {
   EXPECT_EQ(std::ranges::count(books.asked().claims, refund_claim(paid.transaction, "mira")), 0);
 }
 
+TEST_F(Draft, FindsNoItemInAnAccountThatHasYetToBeLoaded) {
+  for (const std::string account : {"mira", "cold"}) {
+    known.items[account] = placed_item{{account, 1}, {.item = {account, "blade"}}};
+    EXPECT_EQ(books.find_item_in(account, account) != nullptr, account == "mira");
+  }
+}
+
 TEST_F(Draft, KeysBelongToTheirAccounts) {
   const auto first = run("mira", spend{{{"gold", 1}}}, "k").take_result(books.entries());
   const auto second = run("jun", spend{{{"gold", 1}}}, "k").take_result(books.entries());
