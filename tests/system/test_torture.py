@@ -22,6 +22,8 @@ FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
 SEED = int(os.environ.get("BURSAR_SEED", 1))
 # An engine is named for its resident accounts.
 WITH_A_WRONG_CLOCK = 50
+# Its clock starts 2 s ahead and stands still. Outside a rehearsal, two engines' clocks are at most 20 s apart.
+LONGEST_WRONG_LIFE = 18
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
               "expire", "reset", "chargeback", "draws", "repaid"}
@@ -55,9 +57,13 @@ class Torture(DatabaseTest):
             process = self.running[name] = Process(*words, *clock, "--db", self.url_at(self.proxy.port))
             if self.players.stopping.is_set():
                 process.process.terminate()
+            end_of_life = threading.Timer(LONGEST_WRONG_LIFE, process.process.kill)
+            if clock:
+                end_of_life.start()
             try:
                 use(process)
             finally:
+                end_of_life.cancel()
                 self.assertIn(process.end(signal.SIGTERM), (0, 1, -signal.SIGKILL, -signal.SIGTERM), process.log())
 
     def inject(self, number):
