@@ -30,6 +30,9 @@ source_state find_source(const std::string& source, const situation& s) {
       if (found.is_taken) found.last_claim = link;
     }
   }
+  // So that the commit compares that account, and adds no link to one that a restored database has lost.
+  if (is_write(s.request) && !found.is_taken && !found.links.empty())
+    s.books.account(found.links.back()->account);
   return found;
 }
 
