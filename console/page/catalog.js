@@ -1,5 +1,5 @@
 import { readCatalog } from "./api.js";
-import { card, el, empty, field, fill, joined, table, word } from "./dom.js";
+import { card, el, empty, field, fill, joined, pageTitle, table, word } from "./dom.js";
 import { duration, goods, moment, percent, price, units } from "./format.js";
 import { address } from "./links.js";
 
@@ -132,15 +132,9 @@ export async function catalogView({ name = "" }) {
     fill(body, sections(current, target.value));
   }
   return [
-    el(
-      "div",
-      { class: "title" },
-      el(
-        "div",
-        null,
-        el("p", { class: "kind" }, `Version ${version} · days by `, word(calendar.time_zone)),
-        el("h1", null, "Catalog"),
-      ),
+    pageTitle(
+      [`Version ${version} · days by `, word(calendar.time_zone)],
+      "Catalog",
       field("Name", el("input", { type: "search", name: "name", value: name, oninput: narrow })),
     ),
     body,

@@ -53,6 +53,12 @@ export function line(main, aside, note) {
   );
 }
 
+/** A page's top: what kind of page it is, its heading, and the controls beside them. */
+export function pageTitle(kind, heading, controls) {
+  const names = el("div", null, el("p", { class: "kind" }, kind), el("h1", null, heading));
+  return el("div", { class: "title" }, names, controls);
+}
+
 export function card(title, ...children) {
   return el("section", { class: "card", "aria-label": title }, el("h2", null, title), children);
 }

@@ -1,6 +1,6 @@
 import { freezeButton, grantButton, resetButton, unfreezeButton } from "./actions.js";
 import { may, readCatalog } from "./api.js";
-import { badge, card, el, empty, loadInto, loading, word } from "./dom.js";
+import { badge, card, el, empty, loadInto, loading, pageTitle, word } from "./dom.js";
 import { historyPanel } from "./history.js";
 import { balanceTiles, expiringCard, holdsCard, itemsCard, pityCard } from "./holdings.js";
 import { readHoldings } from "./lapses.js";
@@ -11,23 +11,15 @@ import { trendPanel } from "./trend.js";
 
 /** Without the right to read the balance, it isn't known whether the account is frozen. */
 function header(account, balance, catalog) {
-  return el(
-    "div",
-    { class: "title" },
-    el(
-      "div",
-      null,
-      el("p", { class: "kind" }, "Player"),
-      el(
-        "h1",
-        null,
-        word(account),
-        " ",
-        balance?.frozen && badge(balance.frozen_all ? "frozen, also for grants and rewards" : "frozen", "bad"),
-        Object.keys(balance?.debts ?? {}).length !== 0 && badge("in debt", "warn"),
-        balance?.version === 0 && badge("has never had anything"),
-      ),
-    ),
+  return pageTitle(
+    "Player",
+    [
+      word(account),
+      " ",
+      balance?.frozen && badge(balance.frozen_all ? "frozen, also for grants and rewards" : "frozen", "bad"),
+      Object.keys(balance?.debts ?? {}).length !== 0 && badge("in debt", "warn"),
+      balance?.version === 0 && badge("has never had anything"),
+    ],
     el(
       "div",
       { class: "buttons" },

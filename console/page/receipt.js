@@ -1,6 +1,6 @@
 // A store's receipt: who has it, how much of it stands refunded, and all that has happened to it.
 import { lookUp, read } from "./api.js";
-import { badge, card, el, empty, facts, joined, word } from "./dom.js";
+import { badge, card, el, empty, facts, joined, pageTitle, word } from "./dom.js";
 import { goods, moment, money, price, units } from "./format.js";
 import { playerLink } from "./links.js";
 import { allOf, searchableList } from "./lists.js";
@@ -84,19 +84,9 @@ export async function receiptView({ source }) {
     ifNone: "Nothing has changed it.",
   });
   return [
-    el(
-      "div",
-      { class: "title" },
-      el(
-        "div",
-        null,
-        el("p", { class: "kind" }, "Receipt ", word(source, "id")),
-        el(
-          "h1",
-          null,
-          found.owner ? [sentence(bought), " ", stateWithAnOwner(found)] : ["Unclaimed ", stateWithNoOwner(found)],
-        ),
-      ),
+    pageTitle(
+      ["Receipt ", word(source, "id")],
+      found.owner ? [sentence(bought), " ", stateWithAnOwner(found)] : ["Unclaimed ", stateWithNoOwner(found)],
       el("div", { class: "buttons" }, chargebackButton(source, found)),
     ),
     card("Receipt", summary(found)),
