@@ -42,6 +42,10 @@ const table_summary& summarize_table(const std::string& table, catalog& terms) {
   return all;
 }
 
+bool is_in_shop(const reward_terms& reward) {
+  return reward.every || !reward.list_price.empty();
+}
+
 std::size_t shop_size(const catalog& terms) {
   constexpr std::size_t bytes_in_an_amount = 64;
   const auto size_of = [](const deal_terms& deal) {
@@ -51,7 +55,7 @@ std::size_t shop_size(const catalog& terms) {
   std::size_t size = 0;
   for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();
   for (const auto& [id, reward] : terms.rewards)
-    size += reward.every || !reward.list_price.empty() ? size_of(reward) + reward.list_price.size() : 0;
+    size += is_in_shop(reward) ? size_of(reward) + reward.list_price.size() : 0;
   return size;
 }
 
@@ -75,7 +79,7 @@ void catalog::build_index() {
     ++place;
   }
   for (const auto& [id, reward] : rewards) {
-    if (reward.every || !reward.list_price.empty()) index.rewards_in_shop.push_back(id);
+    if (is_in_shop(reward)) index.rewards_in_shop.push_back(id);
   }
   for (const auto& [id, table] : tables) {
     for (const auto& rule : table.pity) index.counters.insert(rule.counter);
