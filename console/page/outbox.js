@@ -7,8 +7,8 @@ import { STORAGE, may, preview, session, write } from "./api.js";
 import { el, word } from "./dom.js";
 import { moment } from "./format.js";
 import { addDropped, addNotice, addOutcome, addResult, subjectOf } from "./notices.js";
+import { addDoubt, onOrdersChanged, remove, store, stored, unsettled } from "./orders.js";
 
-const PREFIX = `${STORAGE} write `;
 /** In the tab's storage, which a sign-out clears: until when an order may be sent. */
 const CONSENT = `${STORAGE} consent `;
 const VISITOR = `${STORAGE} visitor`;
@@ -25,28 +25,9 @@ export function newKey() {
   return `console:${Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
 }
 
-function stored(key) {
-  const order = JSON.parse(localStorage.getItem(PREFIX + key));
-  // Release 1.1 left orders with a `body`, and no count of doubts.
-  return order?.body ? { doubts: 1, fields: JSON.parse(order.body), ...order } : order;
-}
-
-function unsettled() {
-  const names = Object.keys(localStorage).filter((name) => name.startsWith(PREFIX));
-  return names.map((name) => stored(name.slice(PREFIX.length)));
-}
-
-function forget({ key }) {
-  localStorage.removeItem(PREFIX + key);
-  sessionStorage.removeItem(CONSENT + key);
-}
-
-/** `doubts` counts the attempts, of any tab, that aren't known to have failed. Gives the new count. */
-function addDoubt({ key }, change) {
-  const order = stored(key);
-  if (!order) return 1;
-  localStorage.setItem(PREFIX + key, JSON.stringify({ ...order, doubts: order.doubts + change, triedAt: Date.now() }));
-  return order.doubts + change;
+function forget(order) {
+  remove(order);
+  sessionStorage.removeItem(CONSENT + order.key);
 }
 
 /** Agents may share the gateway's own token, so with that each sign-in is another person. */
@@ -70,8 +51,8 @@ export function submit(order) {
     showUnsettled();
     throw new Error("An earlier change isn't settled yet. See to it first, at the top of the page.");
   }
-  const kept = { ...order, agent: currentAgent(), confirmedAt: new Date().toJSON(), doubts: 0 };
-  localStorage.setItem(PREFIX + order.key, JSON.stringify(kept));
+  const kept = { ...order, agent: currentAgent(), confirmedAt: new Date().toJSON() };
+  store(kept);
   return sendWithConsent(kept);
 }
 
@@ -81,7 +62,7 @@ function sendWithConsent(order) {
 }
 
 async function send(order) {
-  const run = { doubts: order.doubts };
+  const run = { id: newKey(), doubts: stored(order.key)?.doubts ?? 1 };
   sending.set(order.key, run);
   showUnsettled();
   const state = el("span", null, "sending…");
@@ -100,9 +81,9 @@ async function send(order) {
       Object.assign(run, { isGone: true, doubts: 1 });
       break;
     }
-    addDoubt(order, 1);
+    addDoubt(order, run.id, 1);
     const reply = await write(order);
-    run.doubts = addDoubt(order, ["ok", "unknown"].includes(reply.status) ? 0 : -1);
+    run.doubts = addDoubt(order, run.id, ["ok", "unknown"].includes(reply.status) ? 0 : -1);
     if (reply.status !== "unknown" && reply.status !== "unavailable") result = reply;
     if (result || !goesOn()) break;
     state.textContent = "not settled yet. It is being sent again, and will take effect only once.";
@@ -193,4 +174,4 @@ export function stopSending() {
   if (failed.length !== 0) addDropped();
 }
 
-addEventListener("storage", showUnsettled);
+onOrdersChanged(showUnsettled);

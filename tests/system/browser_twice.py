@@ -1,6 +1,7 @@
 """No change is paid twice: across outages, sign-outs, tabs and agents. All of it is behind nginx, with TLS."""
 
 import contextlib
+import json
 
 from selenium.webdriver import Keys
 
@@ -28,6 +29,16 @@ class Twice(ConsoleTest):
             yield
         finally:
             del self.page
+
+    @contextlib.contextmanager
+    def in_another_tab(self):
+        first = self.page.current_window_handle
+        self.page.switch_to.new_window("tab")
+        try:
+            yield
+        finally:
+            self.page.close()
+            self.page.switch_to.window(first)
 
     def confirm_a_grant_during(self, fault, token=AGENT):
         self.sign_in(token, player("mira"))
@@ -147,14 +158,50 @@ class Twice(ConsoleTest):
 
     def test_a_change_that_one_tab_discards_is_sent_by_no_other(self):
         self.confirm_a_grant_during("dropped")
-        first = self.page.current_window_handle
-        self.page.switch_to.new_window("tab")
-        self.sign_in(AGENT)
-        self.click("Discard it", "#notices")
-        self.sees("may have taken effect: look", "#notices")
-        self.page.close()
-        self.page.switch_to.window(first)
+        with self.in_another_tab():
+            self.sign_in(AGENT)
+            self.click("Discard it", "#notices")
+            self.sees("may have taken effect: look", "#notices")
         self.sees("no longer being sent", "#notices")
+
+    def test_a_discard_that_crosses_an_attempt_is_not_undone_by_it(self):
+        self.confirm_a_grant_during("dropped")
+        # Tabs share their storage with no lock, so another's discard may come between this one's read and write.
+        self.page.execute_script("""
+            const { setItem } = Storage.prototype;
+            Storage.prototype.setItem = function (...entry) {
+              Storage.prototype.setItem = setItem;
+              localStorage.clear();
+              window.hasCrossed = true;
+              this.setItem(...entry);
+            };""")
+        eventually(lambda: self.page.execute_script("return window.hasCrossed"))
+        self.sees("no longer being sent", "#notices")
+        self.assertEqual(self.stored_orders(), 0)
+
+    def test_a_change_stays_in_doubt_though_another_tabs_attempts_certainly_fail(self):
+        self.confirm_a_grant_during("dropped")
+        self.click("Stop resending", "#notices")
+        self.sees("you confirmed this", "#notices")
+        self.relay.fault = "unavailable"
+        with self.in_another_tab():
+            self.sign_in(AGENT)
+            self.click("Send it again", "#notices")
+            self.click("Stop resending", "#notices")
+            self.sees("it may have taken effect", "#notices")
+
+    def test_a_change_that_release_1_1_left_unsettled_is_asked_about_and_paid_once(self):
+        self.sign_in(AGENT, player("mira"))
+        order = {"key": "console:old", "agent": "agent", "account": "mira", "op": "grant", "title": "Grant",
+                 "body": json.dumps({"assets": {"gems_free": 100}, "reason": "ticket 7"})}
+        self.page.execute_script("localStorage.setItem(`bursar ${location.pathname} write console:old`, arguments[0])",
+                                 json.dumps(order))
+        self.page.refresh()
+        self.sees("it may have taken effect", "#notices")
+        self.click("Send it again", "#notices")
+        self.sees("done", "#notices")
+        self.assertEqual((self.relay.keys, self.stored_orders(), self.held("mira", "gems_free")),
+                         (["console:old"], 0, 100))
 
     def test_on_a_phone_the_resending_can_be_stopped(self):
         self.use_a_phone()
