@@ -1,7 +1,6 @@
 #include "books/reports/refunds.hpp"
 
-#include <absl/numeric/int128.h>
-
+#include "economy/proportion.hpp"
 #include "economy/request/requests.hpp"
 
 namespace bursar::books {
@@ -65,10 +64,7 @@ std::map<std::string, refunded> read_refunded(store& db, const std::set<codec::p
 payment refunded_part(payment paid, amount quantity, const refund_line& line) {
   if (line.money) return {paid.currency, *line.money, paid.store};
   if (quantity == 0 || line.quantity == 0) return paid;
-  const auto price_of = [&](amount units) {
-    return static_cast<amount>(absl::int128{paid.amount} * units / quantity);
-  };
-  paid.amount = price_of(line.units_left + line.quantity) - price_of(line.units_left);
+  paid.amount = economy::price_of_units(paid.amount, quantity, line.quantity, line.units_left);
   return paid;
 }
 

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
-#include <absl/numeric/int128.h>
+#include "economy/proportion.hpp"
 
 namespace bursar::economy {
 namespace {
 
 amount money_for(amount units, const paid_lot& whole) {
-  return units == whole.units ? whole.money
-                              : static_cast<amount>(absl::int128{whole.money} * units / whole.units);
+  return units == whole.units ? whole.money : proportion(whole.money, units, whole.units);
 }
 
 }  // namespace

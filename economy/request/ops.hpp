@@ -423,6 +423,10 @@ struct op_traits<sweep> : op_defaults {
   static constexpr op_summary summary{.name = "sweep", .kind = op_kind::by_time, .has_caller = false};
 };
 
+inline bool is_reversal(const chargeback& notice) {
+  return notice.money == 0 || notice.quantity == 0;
+}
+
 template <>
 struct op_traits<chargeback> : op_defaults {
   static constexpr op_summary summary{.name = "chargeback",
@@ -438,7 +442,7 @@ struct op_traits<chargeback> : op_defaults {
   }
   static deal_names deal(const chargeback& x) { return {.source = x.source}; }
   static std::string subject(const chargeback& x, const viewpoint& /*seen*/) {
-    if (x.money == 0 || x.quantity == 0) return " reversed";
+    if (is_reversal(x)) return " reversed";
     if (x.money) return " of " + std::to_string(*x.money) + " in money";
     return x.quantity ? " x" + std::to_string(*x.quantity) : "";
   }

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <absl/numeric/int128.h>
-
+#include "economy/proportion.hpp"
 #include "economy/rules/receipts/sources.hpp"
 
 namespace bursar::economy {
@@ -13,9 +12,7 @@ struct fraction {
 
   [[nodiscard]] bool is_all() const { return part >= whole; }
   /// Rounded down.
-  [[nodiscard]] amount of(amount units) const {
-    return is_all() ? units : static_cast<amount>(absl::int128{units} * part / whole);
-  }
+  [[nodiscard]] amount of(amount units) const { return is_all() ? units : proportion(units, part, whole); }
 };
 
 inline constexpr fraction no_share{0, 1};

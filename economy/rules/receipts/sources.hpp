@@ -12,10 +12,6 @@ inline bool is_receipt(const reward& claim, const catalog& terms) {
   return terms.is_exclusive(claim.reward) || (claim.payment && !claim.source.empty());
 }
 
-inline bool is_reversal(const chargeback& notice) {
-  return notice.money == 0 || notice.quantity == 0;
-}
-
 /// Its pointers last as the draft's do.
 struct source_state {
   std::string name;

@@ -1,6 +1,6 @@
 #include "economy/rules/refunds/undone.hpp"
 
-#include <absl/numeric/int128.h>
+#include "economy/proportion.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -91,10 +91,7 @@ undone_so_far sum_up(const earlier_refunds& earlier, const entry& original, time
 amount money_for_units(const request& original, amount count, amount left) {
   const auto* paid = payment_of(original);
   if (paid == nullptr) return 0;
-  const auto price_of = [&](amount units) {
-    return static_cast<amount>(absl::int128{paid->amount} * units / quantity_of(original).value_or(1));
-  };
-  return price_of(left + count) - price_of(left);
+  return price_of_units(paid->amount, quantity_of(original).value_or(1), count, left);
 }
 
 }  // namespace bursar::economy
