@@ -4,7 +4,7 @@ import { catalogView } from "./catalog.js";
 import { el, empty, field, fill, loadInto, problem, visible, word } from "./dom.js";
 import { itemView } from "./item.js";
 import { address, currentAddress } from "./links.js";
-import { clearOutcomes } from "./notices.js";
+import { clearPassing } from "./notices.js";
 import { resume, stopSending } from "./outbox.js";
 import { keepPlaces, returnToPlace } from "./place.js";
 import { playerView } from "./player.js";
@@ -47,7 +47,7 @@ function navigate() {
   if (player && view === "player" && fields.account === shown.fields.account) {
     player.dispatchEvent(new Event("follow"));
   } else {
-    clearOutcomes();
+    clearPassing();
     fill(main);
     (view === "" ? query : main).focus();
     scrollTo(0, 0);

@@ -15,14 +15,21 @@ export function addNotice(kind, content, ...buttons) {
   return notice;
 }
 
-/** One that is in doubt stays until it is dismissed. */
-export function clearOutcomes() {
-  for (const old of document.querySelectorAll(".notice:is(.done, .partly, .failed)")) old.remove();
+/** Those that need no more reading once the agent has moved on. */
+export function clearPassing() {
+  for (const old of document.querySelectorAll(".notice:is(.done, .dropped)")) old.remove();
 }
 
+/** Bad news stays until it is dismissed. Unless it is a doubt, the same player's next outcome also replaces it. */
 export function addOutcome(kind, order, words) {
-  clearOutcomes();
+  const about = order.account ?? order.subject;
+  clearPassing();
+  for (const old of document.querySelectorAll(".notice:is(.partly, .failed)")) {
+    if (old.dataset.about === about) old.remove();
+  }
   const notice = addNotice(kind, [subjectOf(order), words], ["Dismiss", () => notice.remove()]);
+  notice.dataset.about = about;
+  return notice;
 }
 
 export function addResult(order, result) {
@@ -35,5 +42,5 @@ export function addResult(order, result) {
 
 /** For the sign-in page, where anybody may read it. */
 export function addDropped() {
-  addNotice("failed", "The last change wasn't made, and won't be sent. Make it again once you have signed in.");
+  addNotice("dropped", "An unsettled change wasn't made, and won't be sent. The history shows which were made.");
 }

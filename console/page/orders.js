@@ -1,11 +1,11 @@
 // The confirmed writes that aren't settled yet, in the storage that all tabs share.
 //
 // Tabs share it with no lock, and see each other's changes late. So an order is stored once and never rewritten, or a
-// tab could bring back one that another has discarded. Each sending counts its attempts under a name of its own.
+// tab could bring back one that another has discarded. What changes is kept in notes beside it.
 import { STORAGE } from "./api.js";
 
 const ORDER = `${STORAGE} write `;
-const ATTEMPTS = `${STORAGE} attempts `;
+const NOTE = `${STORAGE} note `;
 
 function namesFrom(prefix) {
   return Object.keys(localStorage).filter((name) => name.startsWith(prefix));
@@ -13,6 +13,10 @@ function namesFrom(prefix) {
 
 function valueOf(name) {
   return JSON.parse(localStorage.getItem(name));
+}
+
+function note({ key }, name, facts) {
+  localStorage.setItem(`${NOTE}${key} ${name}`, JSON.stringify({ key, ...facts }));
 }
 
 export function store(order) {
@@ -23,13 +27,14 @@ export function store(order) {
 export function stored(key) {
   const order = valueOf(ORDER + key);
   if (!order) return null;
-  const sendings = namesFrom(`${ATTEMPTS}${key} `).map(valueOf);
+  const sendings = namesFrom(`${NOTE}${key} sending `).map(valueOf);
   return {
     // Release 1.1 left orders with a `body`, and no count of their attempts.
     fields: order.body && JSON.parse(order.body),
     ...order,
     doubts: sendings.reduce((sum, { doubts }) => sum + doubts, order.body ? 1 : 0),
     triedAt: Math.max(Date.parse(order.confirmedAt), ...sendings.map(({ triedAt }) => triedAt)),
+    sendUntil: valueOf(`${NOTE}${key} consent`)?.until ?? 0,
   };
 }
 
@@ -37,20 +42,22 @@ export function unsettled() {
   return namesFrom(ORDER).map((name) => stored(name.slice(ORDER.length)));
 }
 
-/** It also removes any attempts that a tab counted just after their order went. */
+/** It also removes any notes that a tab made just after their order went. */
 export function remove({ key }) {
   localStorage.removeItem(ORDER + key);
-  for (const name of namesFrom(ATTEMPTS)) {
+  for (const name of namesFrom(NOTE)) {
     if (!valueOf(ORDER + valueOf(name).key)) localStorage.removeItem(name);
   }
 }
 
-/** `sending` is an id that only the caller uses. Gives the order's `doubts`, or 1 if it is gone. */
-export function addDoubt({ key }, sending, change) {
-  const name = `${ATTEMPTS}${key} ${sending}`;
-  const doubts = (valueOf(name)?.doubts ?? 0) + change;
-  localStorage.setItem(name, JSON.stringify({ key, doubts, triedAt: Date.now() }));
-  return stored(key)?.doubts ?? 1;
+/** Each sending has an `id` and a count of its own, so that no tab overwrites another's. */
+export function noteAttempts(order, { id, doubts }) {
+  note(order, `sending ${id}`, { doubts, triedAt: Date.now() });
+}
+
+/** No tab sends the order after that time. */
+export function noteConsent(order, until) {
+  note(order, "consent", { until });
 }
 
 /** When another tab stores or removes an order. */

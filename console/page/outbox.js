@@ -7,9 +7,9 @@ import { STORAGE, may, preview, session, write } from "./api.js";
 import { el, word } from "./dom.js";
 import { moment } from "./format.js";
 import { addDropped, addNotice, addOutcome, addResult, subjectOf } from "./notices.js";
-import { addDoubt, onOrdersChanged, remove, store, stored, unsettled } from "./orders.js";
+import { noteAttempts, noteConsent, onOrdersChanged, remove, store, stored, unsettled } from "./orders.js";
 
-/** In the tab's storage, which a sign-out clears: until when an order may be sent. */
+/** In the tab's storage, which a sign-out clears: that this tab's agent asked for an order to be sent. */
 const CONSENT = `${STORAGE} consent `;
 const VISITOR = `${STORAGE} visitor`;
 const MAX_UNSETTLED = 20;
@@ -41,7 +41,7 @@ function isOwn(order) {
 }
 
 function hasConsent({ key }) {
-  return Date.now() < Number(sessionStorage.getItem(CONSENT + key));
+  return sessionStorage.getItem(CONSENT + key) !== null && Date.now() < stored(key)?.sendUntil;
 }
 
 /** `order` has a `key`, an `account`, an `op`, its `fields` and what shows it. Gives the result, or null. */
@@ -57,18 +57,20 @@ export function submit(order) {
 }
 
 function sendWithConsent(order) {
-  sessionStorage.setItem(CONSENT + order.key, Date.now() + CONSENT_MS);
+  sessionStorage.setItem(CONSENT + order.key, true);
+  noteConsent(order, Date.now() + CONSENT_MS);
   return send(order);
 }
 
 async function send(order) {
-  const run = { id: newKey(), doubts: stored(order.key)?.doubts ?? 1 };
+  const run = { id: newKey(), doubts: 0 };
   sending.set(order.key, run);
   showUnsettled();
   const state = el("span", null, "sending…");
   function stop({ target }) {
     target.disabled = true;
     sessionStorage.removeItem(CONSENT + order.key);
+    noteConsent(order, 0);
   }
   const notice = addNotice("waiting", [subjectOf(order), state], ["Stop resending", stop]);
   notice.lastChild.hidden = true;
@@ -76,14 +78,10 @@ async function send(order) {
   let result = null;
   const goesOn = () => sending.get(order.key) === run && hasConsent(order);
   for (let pause = 250; !result && goesOn(); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    if (!stored(order.key)) {
-      // Another tab has settled or discarded it.
-      Object.assign(run, { isGone: true, doubts: 1 });
-      break;
-    }
-    addDoubt(order, run.id, 1);
+    noteAttempts(order, { ...run, doubts: run.doubts + 1 });
     const reply = await write(order);
-    run.doubts = addDoubt(order, run.id, ["ok", "unknown"].includes(reply.status) ? 0 : -1);
+    if (["ok", "unknown"].includes(reply.status)) ++run.doubts;
+    noteAttempts(order, run);
     if (reply.status !== "unknown" && reply.status !== "unavailable") result = reply;
     if (result || !goesOn()) break;
     state.textContent = "not settled yet. It is being sent again, and will take effect only once.";
@@ -92,45 +90,55 @@ async function send(order) {
   }
   notice.remove();
   if (sending.get(order.key) === run) sending.delete(order.key);
-  return run.isDropped ? null : conclude(order, result, run);
+  return run.isDropped ? null : conclude(order, result);
 }
 
 function announce(order, result, isInDoubt) {
+  if (isInDoubt) return addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
   if (!isOwn(order)) {
-    if (result?.status === "ok")
-      addOutcome("doubt", order, "an earlier agent confirmed this, and it has taken effect.");
-  } else if (isInDoubt) addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
-  else if (result) addResult(order, result);
-  else addOutcome("failed", order, "not made, since Bursar didn't take it. Nothing changed.");
+    const fate = result?.status === "ok" ? "has taken effect" : "wasn't made";
+    return addOutcome("doubt", order, `an earlier agent confirmed this, and it ${fate}.`);
+  }
+  if (result) return addResult(order, result);
+  return addOutcome("failed", order, "not made, since Bursar didn't take it. Nothing changed.");
 }
 
-function conclude(order, result, { isGone, doubts }) {
-  const isInDoubt = doubts !== 0 && (!result || result.status === "invalid");
+/** It reads the order afresh, since another tab may have sent, settled or discarded it. */
+function conclude(order, result) {
+  const kept = stored(order.key);
+  const mayHaveLanded = kept?.doubts !== 0 || result?.status === "ok";
+  const isInDoubt = mayHaveLanded && (!result || result.status === "invalid");
   // With nobody signed in, one that may have landed stays for the next agent to see.
-  const isOver = doubts === 0 || (session && (result || isGone));
-  if (isOver) {
+  if (!kept || !mayHaveLanded || (session && result)) {
     forget(order);
     if (session) announce(order, result, isInDoubt);
-    else addDropped();
+    else if (!mayHaveLanded) addDropped();
     dispatchEvent(new Event("settled"));
   }
   showUnsettled();
   return isInDoubt ? null : result;
 }
 
-/** Without sending it. False if it hasn't landed, or that can't be learnt now. */
-async function concludeIfLanded(order) {
+/** Without sending it. Null if it hasn't landed, or that can't be learnt now. */
+async function resultIfLanded(order) {
   const result = may(order.op) && (await preview(order).catch(() => null));
-  if (!result?.replayed) return false;
-  if (stored(order.key)) conclude(order, result, { doubts: result.status === "ok" ? 1 : 0 });
-  return true;
+  return result?.replayed ? result : null;
 }
 
+async function concludeIfLanded(order) {
+  const result = await resultIfLanded(order);
+  if (result && stored(order.key)) conclude(order, result);
+}
+
+/** It takes effect at once, since the question whether the order has landed may get no answer. */
 async function discard(order) {
-  if (await concludeIfLanded(order)) return;
   forget(order);
-  if (session) addOutcome("doubt", order, `no longer being sent. ${IN_DOUBT}`);
+  const warning = announce(order, null, true);
   showUnsettled();
+  const result = await resultIfLanded(order);
+  if (!result || !session) return;
+  warning.remove();
+  conclude(order, result);
 }
 
 function askAbout(order) {
@@ -159,7 +167,7 @@ export function resume() {
   for (const order of unsettled()) {
     if (hasConsent(order)) send(order);
     // A tab that is still sending it would have tried again by now.
-    else if (order.doubts === 0 && Date.now() - order.triedAt > 3 * LONGEST_PAUSE_MS) conclude(order, null, order);
+    else if (order.doubts === 0 && Date.now() - order.triedAt > 3 * LONGEST_PAUSE_MS) conclude(order, null);
     else concludeIfLanded(order);
   }
   showUnsettled();
@@ -167,7 +175,10 @@ export function resume() {
 
 /** At a sign-out. It drops the changes that have certainly failed. */
 export function stopSending() {
-  const failed = unsettled().filter(({ key, doubts }) => sending.has(key) && doubts === 0);
+  const stopped = unsettled().filter(({ key }) => sending.has(key));
+  // A duplicate of this tab may be sending them too.
+  for (const order of stopped) noteConsent(order, 0);
+  const failed = stopped.filter(({ doubts }) => doubts === 0);
   failed.forEach(forget);
   for (const { key } of failed) sending.get(key).isDropped = true;
   sending.clear();

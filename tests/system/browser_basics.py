@@ -62,7 +62,7 @@ class Console(ConsoleTest):
             self.sees(words, f"[aria-label={section}]")
         self.use_a_phone()
         self.click("Was granted")
-        eventually(lambda: self.page.execute_script("return document.documentElement.scrollWidth") == 360, seconds=5)
+        eventually(lambda: self.page.execute_script("return document.documentElement.scrollWidth") == 360)
         self.find(item)
         self.sees(f"Owner\n{MIRA}")
         self.sees("Was granted 1 blade")

@@ -71,7 +71,7 @@ class Reading(ConsoleTest):
         for words, count in [(None, 35), ("oldest", 1)]:
             if words:
                 self.search("[aria-label=Items]", words)
-            eventually(lambda: len(self.all("[aria-label=Items] .line")) == count)
+            eventually(lambda: len(self.all("[aria-label=Items] .line")) == count and not self.is_loading())
             self.all("[aria-label=Items] .line a")[-1].click()
             self.sees("Revision")
             self.page.back()

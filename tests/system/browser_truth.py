@@ -147,6 +147,7 @@ class Truth(ConsoleTest):
             self.confirm("why")
             self.assertEqual(self.effects("#notices"),
                              [f"{name}: −{70 if due[choice] else 100} gems_paid{due[choice]}"])
+            self.click("Dismiss", "#notices")
             self.assertEqual(outcome(self.apply(claim("another", name))[0]), "ok" if frees else "source_taken")
 
     def test_a_refund_offers_to_restore_only_where_that_does_something(self):
@@ -221,6 +222,7 @@ class Truth(ConsoleTest):
         self.sees("partly refunded", "h1")
         self.sees("Was granted 100 gems_paid refunded", "[aria-label=Steps]")
         self.go(page_of(cart))
+        self.sees("Transaction of")
         self.sees("Made 3 changes together partly refunded", "h1")
         self.sees("Total paid\n$59.98 (USD) at apple")
 
@@ -230,6 +232,7 @@ class Truth(ConsoleTest):
         self.sees("Offers")
         self.go(player("mira", **fields))
         self.sees("Now", ".causes")
+        eventually(lambda: not self.is_loading())
         words = self.text(".causes").replace("−", "-").replace(",", "").split("\n")
         found = dict(zip(words[::2], map(int, words[1::2])))
         parts = ("At the start", "Came in", "Went out", "Since then")

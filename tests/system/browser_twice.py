@@ -48,12 +48,22 @@ class Twice(ConsoleTest):
         self.sees("not settled yet", "#notices")
         self.click("Close", "dialog")
 
+    def pause_the_resending(self):
+        """Until the page calls `wake()`."""
+        self.page.execute_script("""
+            const wait = setTimeout;
+            window.setTimeout = (then, ms) => ms >= 250 ? (window.wake = then) : wait(then, ms);""")
+        eventually(lambda: self.page.execute_script("return 'wake' in window"))
+
     def review_a_grant(self):
         self.fill_grant("gems_free", "100")
         self.review("ticket 7")
 
     def change_agent(self, token):
         self.click("Sign out", "header")
+        # An attempt that is on its way must meet the fault too.
+        eventually(lambda: len(self.relay.keys) >= self.page.execute_script(
+            "return Object.values(localStorage).reduce((sum, each) => sum + (JSON.parse(each).doubts ?? 0), 0)"))
         self.relay.fault = None
         self.sign_in(token, player("mira"))
         self.sees("History")
@@ -189,6 +199,73 @@ class Twice(ConsoleTest):
             self.click("Send it again", "#notices")
             self.click("Stop resending", "#notices")
             self.sees("it may have taken effect", "#notices")
+
+    def test_a_tab_whose_attempts_all_failed_does_not_deny_what_another_tab_has_paid(self):
+        self.confirm_a_grant_during("unavailable")
+        self.pause_the_resending()
+        self.click("Stop resending", "#notices")
+        self.relay.fault = None
+        with self.in_another_tab():
+            self.sign_in(AGENT)
+            self.click("Send it again", "#notices")
+            self.sees("done", "#notices")
+        eventually(lambda: self.stored_orders() == 0)
+        self.page.execute_script("wake()")
+        self.sees("may have taken effect: look", "#notices")
+        self.assertEqual(self.held("mira", "gems_free"), 100)
+
+    def test_a_discard_waits_for_no_answer_and_then_says_if_the_change_has_landed(self):
+        self.confirm_a_grant_during("lost reply")
+        self.click("Stop resending", "#notices")
+        self.sees("you confirmed this", "#notices")
+        self.page.execute_script("""
+            const ask = fetch, answered = new Promise((resolve) => (window.answer = resolve));
+            window.fetch = (...call) => answered.then(() => ask(...call));""")
+        self.click("Discard it", "#notices")
+        self.sees("no longer being sent", "#notices")
+        self.assertEqual(self.stored_orders(), 0)
+        self.page.execute_script("answer()")
+        self.sees("done", "#notices")
+        self.assertNotIn("may have", self.text("#notices"))
+
+    def test_a_duplicate_of_a_tab_stops_sending_when_that_tab_does(self):
+        for button, within in [("Stop resending", "#notices"), ("Sign out", "header")]:
+            self.confirm_a_grant_during("dropped")
+            copied = self.page.execute_script("return { ...sessionStorage }")
+            with self.in_another_tab():
+                self.go("")
+                self.page.execute_script("Object.assign(sessionStorage, arguments[0])", copied)
+                self.page.refresh()
+                self.sees("not settled yet", "#notices")
+                self.click(button, within)
+                self.stops_seeing("not settled yet", "#notices")
+            self.click("Discard it", "#notices")
+            self.click("Sign out", "header")
+
+    def test_a_failure_stays_on_the_page_while_another_player_is_served(self):
+        self.confirm_a_grant_during("unavailable")
+        self.click("Stop resending", "#notices")
+        self.sees("Grant for mira: not made", "#notices")
+        self.relay.fault = None
+        for account, is_shown in [("jun", True), ("mira", False)]:
+            self.go(player(account))
+            self.sees(account, "h1")
+            self.review_a_grant()
+            self.click("Confirm", "dialog")
+            self.sees(f"Grant for {account}: done", "#notices")
+            self.assertEqual("not made" in self.text("#notices"), is_shown)
+
+    def test_the_next_agent_is_told_of_a_failure_in_a_tab_that_was_closed(self):
+        self.go("")
+        with self.in_another_tab():
+            self.confirm_a_grant_during("unavailable")
+            self.pause_the_resending()
+        eventually(lambda: self.page.execute_script(
+            "return localStorage.length && Object.values(localStorage).every((each) => !JSON.parse(each).doubts)"))
+        self.page.execute_script("const { now } = Date; Date.now = () => now() + 60_000")
+        self.sign_in(LEAD)
+        self.sees("an earlier agent confirmed this, and it wasn't made", "#notices")
+        self.assertEqual(self.stored_orders(), 0)
 
     def test_a_change_that_release_1_1_left_unsettled_is_asked_about_and_paid_once(self):
         self.sign_in(AGENT, player("mira"))

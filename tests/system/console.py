@@ -10,7 +10,7 @@ import threading
 import urllib.parse
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common.exceptions import ElementClickInterceptedException, StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -135,21 +135,27 @@ class Agent:
 
     def sees(self, words, selector="main"):
         try:
-            eventually(lambda: words in self.text(selector), seconds=20)
+            eventually(lambda: words in self.text(selector))
         except AssertionError:
             self.fail(f"{words!r} isn't in {self.text(selector)!r}")
 
     def stops_seeing(self, words, selector="main"):
-        eventually(lambda: words not in self.text(selector), seconds=20)
+        eventually(lambda: words not in self.text(selector))
+
+    def is_loading(self):
+        """A part that loads moves those below it."""
+        return bool(self.all("main[aria-busy], main [aria-busy]"))
 
     def click(self, words, within="main"):
         def try_once():
-            with contextlib.suppress(StaleElementReferenceException):
+            if not within.startswith(("dialog", "header", "#notices")) and self.is_loading():
+                return False
+            with contextlib.suppress(ElementClickInterceptedException, StaleElementReferenceException):
                 for each in self.all(f"{within} :is(a, button, summary, label)"):
                     if words in each.text:
                         each.click()
                         return True
-        eventually(try_once, seconds=20)
+        eventually(try_once)
 
     def press(self, *keys):
         ActionChains(self.page).send_keys(*keys).perform()
