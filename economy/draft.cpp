@@ -67,12 +67,16 @@ const entry* draft::find_claim(const std::string& claim) {
 std::vector<const entry*> draft::find_chain(const std::function<std::string(std::size_t)>& name) {
   std::vector<const entry*> links;
   const auto earlier_guesses = guesses_.size();
-  while (const auto* next = find_claim(name(links.size() + 1))) links.push_back(next);
+  const auto find_link = [&](std::size_t link) {
+    ++links_read_;
+    return find_claim(name(link));
+  };
+  while (const auto* next = find_link(links.size() + 1)) links.push_back(next);
   // So that a long chain takes few loads.
   constexpr std::size_t reach = 8;
   if (guesses_.size() != earlier_guesses) {
     for (auto link = links.size() + 2; link <= std::min(reach * links.size(), max_chain_length + 1); ++link)
-      find_claim(name(link));
+      find_link(link);
   }
   return links;
 }

@@ -111,7 +111,7 @@ class draft {
   /// Whether it has taken all the work that one commit should. A request's weight can't foresee this.
   [[nodiscard]] bool is_full() const {
     return items_.size() >= max_items || draws_ >= max_draws_made || work_of_time_ >= max_work_of_time ||
-           lots_.size() >= max_lots_changed;
+           lots_.size() >= max_lots_changed || links_read_ >= max_links_read;
   }
 
   /// Says that time has more to write to the account than this draft takes.
@@ -164,6 +164,9 @@ class draft {
   static constexpr std::size_t max_items = 1024;
   static constexpr std::size_t max_lots_changed = 8192;
   static constexpr std::size_t max_draws_made = 8192;
+  /// Each request reads its chain from the start, so many for one source would take the square of their
+  /// number.
+  static constexpr std::size_t max_links_read = 16384;
   /// Past what one request may do, so that others can join an account that is behind.
   static constexpr std::size_t max_work_of_time = 4096;
 
@@ -201,6 +204,7 @@ class draft {
   /// Each one's states, oldest first.
   std::map<lot_key, boost::container::small_vector<paid_lot, 1>> lots_;
   std::size_t draws_ = 0;
+  std::size_t links_read_ = 0;
   std::size_t work_of_time_ = 0;
   /// Each with the point at which it was noted.
   std::map<std::string, savepoint> behind_;

@@ -53,6 +53,24 @@ TEST_F(Draft, CommitsOnlyTheGuessesThatTheCommitTests) {
   EXPECT_EQ(run("jun", transfer{{{"jun", "cold", {{"gold", 1}}}}}, "gift").needs, condition::more_facts);
 }
 
+TEST_F(Draft, LeavesSomeOfManyNoticesForOneSourceToTheNextDraft) {
+  run("mira", reward{"pack", "receipt"});
+  const auto poll = [&](int hour) {
+    return run("", chargeback{"receipt", timestamp{} + std::chrono::hours{hour}, 0}).needs;
+  };
+  int hour = 1;
+  while (hour < 1000 && poll(hour) != condition::another_draft) ++hour;
+  EXPECT_LT(hour, 200);
+}
+
+TEST_F(Draft, TakesAWholeRoundOfNoticesForDifferentSources) {
+  for (int number = 0; number < 512; ++number) {
+    const auto source = std::to_string(number);
+    run(source, reward{"pack", source});
+    ASSERT_NE(run("", chargeback{source, timestamp{}}).needs, condition::another_draft) << number;
+  }
+}
+
 TEST_F(Draft, AsksNothingByTheIdOfItsOwnEntry) {
   const auto paid = run("mira", reward{"pack", "receipt"}).take_result(books.entries());
   record({.records = {put_mark("", marks::refunds{1})}});
