@@ -12,7 +12,7 @@ import time_checker
 from harness import batch, check, forge, gift, grant, hand_over, hold, keyed, purchase, spend
 
 STOCK = 150
-# Their names are long, so that a few of them fill an account's row.
+# Their names are long, so that twelve of them fill an account's row.
 TRINKETS = [f"trinket_{number:056}" for number in range(16)]
 CATALOG = f"""
 assets.gold.tradable = true
@@ -90,7 +90,7 @@ class Players:
             duel = f"duel-{dice.getrandbits(48)}"
             return batch(duel, grant(f"{duel}:a", bullet=1), grant(f"{duel}:b", bullet=1))
         if dice.random() < 0.02:
-            return grant(self._account(), **dict.fromkeys(dice.sample(TRINKETS, 6), 1))
+            return grant(self._account(), **dict.fromkeys(dice.sample(TRINKETS, dice.choice([6, 12])), 1))
         if dice.random() > 0.2:
             draws = dice.random() < 0.05
             return purchase(self._account(), "chest") if draws else self._new_write()

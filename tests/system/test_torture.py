@@ -26,7 +26,7 @@ WITH_A_WRONG_CLOCK = 50
 LONGEST_WRONG_LIFE = 18
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
-              "expire", "reset", "chargeback", "draws", "repaid"}
+              "expire", "reset", "chargeback", "draws", "repaid", "saved balances", *players.READS}
 
 
 def op_of(event):
@@ -84,6 +84,9 @@ class Torture(DatabaseTest):
         met = {f"{result['op']} with steps" for _, result in self.players.history if result and "steps" in result}
         for event in self.events:
             met |= {op_of(event), *event.keys() & {"draws", "repaid"}}
+        met |= {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
+        if self.sql("SELECT 1 FROM saved_balances LIMIT 1"):
+            met.add("saved balances")
         return RARE_CASES - met
 
     def test_nothing_is_lost_or_doubled(self):
@@ -115,10 +118,8 @@ class Torture(DatabaseTest):
         self.succeed("audit")
         money.assert_that_the_lots_have_the_closing(self)
         self.assertEqual(len(self.fired), 7)
-        self.assertTrue(self.sql("SELECT 1 FROM saved_balances LIMIT 1"))
+        self.assertEqual(self.cases_not_met(), set())
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)
-        served = {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
-        self.assertEqual(served, set(players.READS))
         print(f"events by op: {dict(collections.Counter(map(op_of, self.events)))}")
         self.assert_that_the_checker_can_fail()
 
