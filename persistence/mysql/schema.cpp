@@ -142,8 +142,9 @@ void make_balance_views(connection& server) {
 void fill_ahead(connection& server, metrics::log& log) {
   try_while_racing([&] {
     server.undo();
-    // IGNORE keeps the place that a killed or racing migration has reached.
-    server.run(sql_text{"INSERT IGNORE INTO properties VALUES ('"} << filled_ahead << "', '')");
+    // It keeps the place that a killed or racing migration has reached.
+    server.run(sql_text{"INSERT INTO properties VALUES ('"} << filled_ahead
+                                                            << "', '') ON DUPLICATE KEY UPDATE name = name");
     // Only now, since the insert may have waited for the commit that put this release's version on record.
     std::int64_t version = 0;
     server.run("SELECT MAX(version) FROM bursar_schema", [&](fields& row) { version = row.number(); });

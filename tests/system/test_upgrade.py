@@ -15,7 +15,7 @@ NOW = ["--now", "2026-12-25T09:00:00Z"]
 TABLE_IS_FULL = 1114
 STEPS = [b"ALTER TABLE transactions", b"EXISTS last_repair", b"EXISTS item_state", b"EXISTS open_holds",
          b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"VIEW ledger",
-         b"INSERT IGNORE INTO properties", b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE",
+         b"INSERT INTO properties VALUES ('filled_ahead'", b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE",
          b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"INSERT INTO bursar_schema", b"COMMENT = ''",
          b"'unconverted' FOR UPDATE", b"name = 'unconverted';", b"VIEW balances", b"VIEW current_balances",
          b"DELETE FROM properties WHERE name = 'unconverted'"]
@@ -272,7 +272,8 @@ class TrailingBalances(Restored):
         self.assertEqual((migration.end(None), self.held("late")), (0, 7))
 
     def test_a_migration_that_is_overtaken_undoes_no_later_write(self):
-        for step in (b"INSERT IGNORE INTO properties", b"'filled_ahead' FOR UPDATE", b"'unconverted' FOR UPDATE"):
+        for step in (b"INSERT INTO properties VALUES ('filled_ahead'", b"'filled_ahead' FOR UPDATE",
+                     b"'unconverted' FOR UPDATE"):
             self.restore(SCHEMA_2)
             pause = self.proxy.trap("hold", step)
             slow = self.start("migrate", "--db", self.url_at(self.proxy.port))
@@ -289,7 +290,7 @@ class TrailingBalances(Restored):
         pause.wait()
         second = self.start("migrate", "--db", self.url)
         eventually(lambda: self.sql("SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND "
-                                    "info LIKE 'INSERT IGNORE INTO properties%'"))
+                                    "info LIKE 'INSERT INTO properties VALUES (''filled_ahead''%'"))
         pause.release()
         self.assertEqual((first.end(None), second.end(None)), (0, 0))
         self.assertNotIn("giving each account a row", second.log())
