@@ -1,5 +1,7 @@
 #include "actors/context.hpp"
 
+#include "persistence/outbox/consumers.hpp"
+
 namespace bursar::actors {
 namespace {
 
@@ -23,6 +25,8 @@ const settings& checked(const settings& chosen) {
   require(chosen.max_pending >= 1, "max_pending must be at least 1");
   require(chosen.max_pending_per_account >= 1, "max_pending_per_account must be at least 1");
   require(chosen.recent_keys <= 1024, "recent_keys must be at most 1024");
+  persistence::check_consumer_name(chosen.consumer);
+  require(chosen.sink || chosen.consumer == persistence::default_consumer, "a consumer needs a sink");
   return chosen;
 }
 

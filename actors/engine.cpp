@@ -7,6 +7,8 @@
 #include "codec/catalog_file.hpp"
 #include "economy/catalog/review.hpp"
 #include "persistence/database.hpp"
+#include "persistence/outbox/consumers.hpp"
+#include "persistence/outbox/sorting.hpp"
 
 namespace bursar {
 namespace {
@@ -17,6 +19,8 @@ actors::context_ptr connect(settings chosen) {
   const auto db = shared->connect();
   persistence::adopt_draw_key(*db, shared->draw_key);
   shared->catalogs.refresh(*db);
+  persistence::note_unsorted(*db, *shared);
+  if (shared->settings.sink) persistence::add_consumer(*db, shared->settings.consumer);
   return shared;
 }
 
@@ -69,8 +73,8 @@ void engine::accept_from(const actors::sender& from, request asked, callback don
   parts_->runtime.submit(std::move(asked), std::move(done), from);
 }
 
-persistence::catalog_cache::entry actors::engine_access::catalog_of(const engine& running) {
-  return running.parts_->context->catalogs.latest();
+persistence::environment& actors::engine_access::environment_of(const engine& running) {
+  return *running.parts_->context;
 }
 
 }  // namespace bursar

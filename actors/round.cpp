@@ -31,6 +31,16 @@ constexpr std::size_t bytes_in_a_unit_of_reading = 4096;
 
 constexpr std::string_view too_late = "the database didn't get to this request in time";
 
+void count_in_metrics(const economy::entry& committed, metrics::instruments& instruments) {
+  if (const auto& refused = committed.remarks.refusal;
+      refused && refused->error == error_code::ceiling_reached)
+    instruments.count_ceiling_refusals(refused->details.asset, 1);
+  if (!economy::changes_supply(committed)) return;
+  committed.for_each_gain([&](const std::string& asset, amount gain) {
+    instruments.count_change(committed.request->op.index(), asset, gain);
+  });
+}
+
 }  // namespace
 
 std::size_t weight_of(const call& asked, const wallet& host) {
@@ -89,22 +99,22 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
   auto* written = std::get_if<persistence::submission>(&asked.task);
   if (written == nullptr) return std::nullopt;
   host_.own_wallet().prefetch();
-  prefetch(submitted_.entries.front());
+  prefetch(written->entries.front());
   prefetch(written->changes.rows.front());
   prefetch(*calls_.front().call);
   turn_ = {};
   if (asked.expects_lock) {
     for (const auto& known : asked.accounts) note_unlocked(*wallets_.at(known.account));
   }
-  for (const auto& entry : submitted_.entries) {
+  for (const auto& entry : written->entries) {
     apply(wallets_.at(entry.account)->state.value(), entry);
-    if (!economy::changes_supply(entry)) continue;
-    entry.for_each_gain([&](const std::string& asset, amount gain) {
-      context_.instruments.count_change(entry.request->op.index(), asset, gain);
-    });
+    count_in_metrics(entry, context_.instruments);
   }
-  for (auto& [basis, row] : written->changes.accounts)
-    wallets_.at(row.account)->recent_balances = std::move(row.recent_balances);
+  for (auto& each : written->changes.accounts) {
+    auto& owner = *wallets_.at(each.row.account);
+    owner.recent_balances = std::move(each.row.recent_balances);
+    owner.recent_made = std::move(each.row.recent_made);
+  }
   const auto kept = context_.settings.recent_keys;
   for (const auto& row : written->changes.rows) {
     auto& owner = *wallets_.at(row.account);
@@ -116,8 +126,7 @@ round::step round::absorb(verdicts::done& /*verdict*/, job_request& asked) {
     last.call->unlock();
     cut_at(std::prev(calls_.end()));
   }
-  for (auto& each : std::exchange(calls_, {}))
-    each.call->finish(each.decided.take_result(submitted_.entries));
+  for (auto& each : std::exchange(calls_, {})) each.call->finish(each.decided.take_result(written->entries));
   return std::nullopt;
 }
 
@@ -135,6 +144,7 @@ round::step round::absorb(verdicts::loaded& found, job_request& asked) {
     auto& loaded = *wallets_.at(id);
     loaded.state = std::move(stored.state);
     loaded.recent_balances = std::move(stored.recent_balances);
+    loaded.recent_made = std::move(stored.recent_made);
     loaded.repair = found.repair;
     // The head may have moved because the database lost the rows that are cached.
     loaded.recent = {};
@@ -173,7 +183,7 @@ round::step round::absorb(verdicts::waiting& /*verdict*/, job_request& asked) {
 }
 
 round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
-  auto questions = std::move(submitted_.asked);
+  auto questions = std::move(submitted_);
   if (++times_stale_ >= stale_before_turn || found.stood_back) give_way(found.accounts);
   // So that rivals fall out of step, if turns can't be had.
   const auto pause = times_stale_ > stale_before_turn ? persistence::backoff(times_stale_ - stale_before_turn,
@@ -183,7 +193,7 @@ round::step round::absorb(verdicts::stale& found, job_request& /*asked*/) {
 }
 
 round::step round::absorb(verdicts::misinformed& /*verdict*/, job_request& /*asked*/) {
-  return load(std::move(submitted_.asked));
+  return load(std::move(submitted_));
 }
 
 round::step round::absorb(verdicts::locked& found, job_request& asked) {
@@ -347,18 +357,21 @@ economy::draft round::begin_draft() {
 next_job round::submit(economy::draft&& draft, const persistence::published_catalog& catalog,
                        std::chrono::microseconds pause) {
   auto request = request_for(persistence::to_submission(draft, catalog));
-  auto& changes = std::get<persistence::submission>(request.task).changes;
+  auto& submitted = std::get<persistence::submission>(request.task);
+  auto& changes = submitted.changes;
   changes.accounts.reserve(draft.accounts().size());
   request.accounts.reserve(draft.accounts().size());
   for (const auto& [id, account] : draft.accounts()) {
     ensure(account.is_loaded(), "a submission rests on an account that isn't loaded");
     const auto& known = *wallets_.at(id);
     ensure(account.basis() == known.state.value().head, "a wallet has changed under its draft");
-    add_account(changes, account, known.recent_balances, context_.max_recent_bytes);
+    add_account(changes, account, known.recent_balances, known.recent_made, context_.max_recent_bytes);
     request.accounts.push_back({id, account.basis(), known.repair});
     request.expects_lock = request.expects_lock || known.locked_since;
   }
-  submitted_ = std::move(draft).close();
+  auto [entries, asked] = std::move(draft).close();
+  submitted.entries = std::move(entries);
+  submitted_ = std::move(asked);
   return {std::move(request), pause};
 }
 

@@ -121,7 +121,7 @@ class round {
   /// Of the clock as the last draft read it. Each job has the database check that.
   persistence::clock_offset clock_{};
   /// Of the submission in flight.
-  economy::draft::remains submitted_;
+  economy::questions submitted_;
   persistence::turn turn_;
   economy::work_share share_;
   /// The load that waits for a share.

@@ -5,6 +5,7 @@
 #include "codec/json.hpp"
 #include "events/relay.hpp"
 #include "persistence/background/sweeper.hpp"
+#include "persistence/outbox/sorting.hpp"
 
 namespace bursar::actors {
 
@@ -25,7 +26,8 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
     handles_->tasks.push_back(spawn_background(system, lifeline, std::move(task)));
   };
   const auto& chosen = context_->settings;
-  if (chosen.sink) start(events::deliver_events(*context_, chosen.sink));
+  start(persistence::sort_regularly(*context_));
+  if (chosen.sink) start(events::deliver_events(*context_, {chosen.consumer, chosen.sink}));
   if (chosen.audit_interval.count() != 0) start(books::audit_regularly(*context_, chosen.audit_interval));
   if (chosen.registry) start(persistence::watch_database(*context_));
   if (!chosen.sweep_holds) return;

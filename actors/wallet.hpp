@@ -33,6 +33,7 @@ struct wallet {
   std::optional<economy::account_state> state{};
   /// As in its row.
   std::string recent_balances{};
+  std::string recent_made{};
   /// The last repair before it was loaded.
   persistence::repair_stamp repair{};
   recent_results recent{};

@@ -4,13 +4,13 @@
 #include "bench/engine_runs.hpp"
 #include "codec/recent_balances.hpp"
 #include "persistence/database.hpp"
+#include "persistence/outbox/rows.hpp"
 #include "persistence/randomness.hpp"
 
 namespace bursar::bench {
 namespace {
 
 constexpr std::size_t group_size = 1024;
-constexpr std::size_t events_per_outbox_row = 200;
 
 template <class Row>
 std::vector<const Row*> pointers_to(const std::vector<Row>& rows) {
@@ -24,19 +24,24 @@ amount gold_after(std::int64_t sequence) {
   return opening_gold - price * (sequence - 1);
 }
 
+struct model_purchase {
+  economy::entry entry;
+  codec::row row;
+};
+
 /// What every account's row of this number has in common. Each is encoded once.
-const codec::row& model_row(std::int64_t sequence) {
-  thread_local std::map<std::int64_t, codec::row> models;
+const model_purchase& model_of(std::int64_t sequence) {
+  thread_local std::map<std::int64_t, model_purchase> models;
   auto& model = models[sequence];
-  if (model.sequence != 0) return model;
-  economy::entry bought;
+  if (model.row.sequence != 0) return model;
+  auto& bought = model.entry;
   bought.version = bought.sequence = sequence;
   bought.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   bought.catalog_version = 1;
   bought.request = std::make_shared<request>(purchase_by(""));
   bought.lines = {{"gold", -price, gold_after(sequence)}, {"potion", 1, sequence}};
   bought.records.emplace();
-  model = codec::encode(bought);
+  model.row = codec::encode(bought);
   return model;
 }
 
@@ -46,8 +51,11 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
   persistence::change_set group;
   auto& rows = group.rows;
   rows.reserve(accounts.size());
+  economy::hourly_count hours;
   for (const auto account : accounts) {
-    auto& row = rows.emplace_back(model_row(++sequences[account]));
+    const auto& model = model_of(++sequences[account]);
+    hours.add(model.entry, {});
+    auto& row = rows.emplace_back(model.row);
     row.account = account_name(account);
     row.transaction =
         economy::format_transaction_id(economy::nonce{persistence::system_random()}, {&row.sequence, 1});
@@ -58,16 +66,9 @@ void write_group(persistence::store& db, std::span<const std::size_t> accounts,
     codec::set_recent(next.recent_balances, "potion", row.sequence);
     group.put(std::move(next));
   }
-  const auto listed = pointers_to(rows);
-  std::vector<persistence::outbox_row> outbox;
-  for (std::size_t first = 0; first < listed.size(); first += events_per_outbox_row) {
-    const auto events =
-        std::span{listed}.subspan(first, std::min(events_per_outbox_row, listed.size() - first));
-    outbox.push_back({0, std::ssize(events), codec::encode(events)});
-  }
   const persistence::unit_of_work transaction{db, persistence::isolation::latest};
   db.write(group);
-  db.apply(persistence::change::insert_outbox{outbox});
+  db.apply(persistence::change::insert_outbox{persistence::to_outbox(pointers_to(rows), hours.take())});
   db.make_durable();
 }
 

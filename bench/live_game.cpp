@@ -31,7 +31,8 @@ std::int64_t number_from(const std::string& url, const std::vector<std::string>&
 /// Of all its tables and indexes. Either release lacks some of these.
 double bytes_in(const std::string& url) {
   return static_cast<double>(number_from(
-      url, {"ANALYZE TABLE transactions, accounts, saved_balances, balances, account_state, outbox",
+      url, {"ANALYZE TABLE transactions, accounts, saved_balances, balances, account_state, outbox, "
+            "event_queues, economy_totals",
             "SET time_zone = @@time_zone /*!80000 , information_schema_stats_expiry = 0 */",
             "SELECT SUM(data_length + index_length) FROM information_schema.tables WHERE table_schema = "
             "DATABASE()"}));

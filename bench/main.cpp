@@ -20,6 +20,7 @@
 #include "bench/seasons.hpp"
 #include "bench/strain.hpp"
 #include "bench/support.hpp"
+#include "bench/totals.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -56,6 +57,7 @@ class benchmark {
       if (wants("paid")) run_paid_purchases(place_, taken_);
       if (wants("lots")) run_many_lots(place_, taken_);
       if (wants("reports")) run_reports(place_, taken_);
+      if (wants("ceilings")) run_ceilings(place_, taken_);
       if (wants("support")) run_support(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
@@ -68,6 +70,7 @@ class benchmark {
       }
     }
     if (wants("scale")) scale();
+    if (wants("days")) run_daily_reports(place_, taken_);
     if (wants("holds")) run_holds(place_, taken_);
     if (wants("resting")) run_idle_accounts(place_, taken_);
     if (wants("locks")) locks();
@@ -236,11 +239,11 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 5")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe",   "locks",     "limit", "warm",    "hot",     "latency",  "cold",
-                             "flash",    "transfers", "bank",  "members", "idle",    "scale",    "memory",
-                             "overload", "pause",     "reads", "items",   "holds",   "seasons",  "pages",
-                             "resting",  "paid",      "lots",  "reports", "support", "headline", "live",
-                             "http",     "distant",   "large"}));
+      ->check(CLI::IsMember({"recipe",   "locks",     "limit", "warm",     "hot",     "latency",  "cold",
+                             "flash",    "transfers", "bank",  "members",  "idle",    "scale",    "memory",
+                             "overload", "pause",     "reads", "items",    "holds",   "seasons",  "pages",
+                             "resting",  "paid",      "lots",  "reports",  "support", "headline", "live",
+                             "http",     "distant",   "large", "ceilings", "days"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
   // It runs in a directory of its own.

@@ -1,7 +1,6 @@
 #include "bench/money.hpp"
 
 #include "bench/engine_runs.hpp"
-#include "books/reports/paid.hpp"
 #include "books/reports/refunds.hpp"
 #include "metrics/log.hpp"
 #include "persistence/database.hpp"
@@ -69,7 +68,6 @@ void run_reports(const testbed& place, figures& taken) {
     const auto purchases = 10 * place.accounts;
     {
       engine economy{chosen};
-      economy.publish_catalog(shop_catalog().append(gem_shop));
       closed_loop(economy, [&](std::size_t index) {
         return index < purchases ? std::optional{next_request(workload::spread, place.accounts)}
                                  : std::nullopt;
@@ -78,9 +76,6 @@ void run_reports(const testbed& place, figures& taken) {
     metrics::log log{{}};
     const auto db = persistence::open_database(chosen, log)();
     const auto rows = static_cast<double>(purchases + place.accounts);
-    const stopwatch paid;
-    books::report_paid(*db, {});
-    taken.note("report_paid", rows / paid.elapsed().count(), "/s");
     const stopwatch refunds;
     for (books::refund_report report{{}}; !report.rows().is_done();) report.next(*db);
     taken.note("report_refunds", rows / refunds.elapsed().count(), "/s");

@@ -11,7 +11,7 @@ void run_paid_purchases(const testbed&, figures&);
 /// Spends of an account with 10,000 lots, against those of one with a single lot.
 void run_many_lots(const testbed&, figures&);
 
-/// Both reports, over rows that hold no paid asset.
+/// `report refunds`, over rows that have none.
 void run_reports(const testbed&, figures&);
 
 }  // namespace bursar::bench

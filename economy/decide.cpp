@@ -132,8 +132,9 @@ decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, co
   if (auto* refused = std::get_if<refusal>(&ruled)) {
     if (refused->details.account.empty()) refused->details.account = asked->account;
     // A refusal is final for its key, so it is stored. A reward has no key to change, so its refusal isn't,
-    // but for that of a receipt, which support must be able to find.
-    if (asked->dry_run || (asked->key.empty() && !claims_a_receipt(s)))
+    // but for that of a receipt and that at a ceiling, which staff must be able to find.
+    const bool is_sought = claims_a_receipt(s) || refused->error == error_code::ceiling_reached;
+    if (asked->dry_run || (asked->key.empty() && !is_sought))
       return answer(condition::fresh_read, unstored(std::move(*refused), s));
     drop_entries(s);
     confirm_lapse(*refused, s);

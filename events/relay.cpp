@@ -1,5 +1,6 @@
 #include "events/relay.hpp"
 
+#include "persistence/outbox/sorting.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::events {
@@ -11,8 +12,7 @@ using std::chrono::microseconds;
 
 class delivery final : public persistence::background_task {
  public:
-  delivery(persistence::environment& shared, event_sink sink, stall_test is_stalled)
-      : shared_(shared), relay_(shared, std::move(sink), std::move(is_stalled)) {}
+  delivery(persistence::environment& shared, consumer to) : shared_(shared), relay_(shared, std::move(to)) {}
 
   microseconds step() override {
     auto made = relay::progress::nothing_pending;
@@ -39,26 +39,34 @@ class delivery final : public persistence::background_task {
 
 }  // namespace
 
-relay::relay(persistence::environment& shared, event_sink sink, stall_test is_stalled)
+relay::relay(persistence::environment& shared, consumer to)
     : shared_(shared),
-      sink_(std::move(sink)),
-      is_stalled_(std::move(is_stalled)),
+      consumer_(std::move(to)),
       db_(shared.connect()),
-      lease_("relay", lease_term, shared),
-      outbox_(shared.log) {}
+      lease_("relay:" + consumer_.name, lease_term, shared),
+      queue_(consumer_.name, shared.log) {}
 
 relay::progress relay::step() {
-  if (!lease_.keep(*db_)) return progress::another_holds_the_lease;
-  const auto page = outbox_.read_after(*db_, 0, taken_);
+  const bool stands_by = !lease_.keep(*db_);
+  if (std::exchange(stands_by_, stands_by) != stands_by) {
+    shared_.log.write(
+        log_level::info, "standing by",
+        fmt::format("consumer {}: {}", economy::in_quotes(consumer_.name),
+                    stands_by ? "another process is delivering its events, so this one stands by"
+                              : "this process takes over"));
+  }
+  if (stands_by) return progress::another_holds_the_lease;
+  const bool has_unsorted = persistence::sort_outbox(*db_);
+  const auto page = queue_.read_after(*db_, 0, taken_);
   if (page.is_empty()) {
     taken_.clear();
-    return progress::nothing_pending;
+    return has_unsorted ? progress::delivered : progress::nothing_pending;
   }
   // Only a relay that keeps losing its lease gathers so many.
-  if (taken_.size() > 16 * outbox_reader::max_events) taken_ = {page.given.begin(), page.given.end()};
+  if (taken_.size() > 16 * queue_reader::max_events) taken_ = {page.given.begin(), page.given.end()};
   if (!page.events.empty()) offer(page.events);
   if (page.ids.empty()) return progress::delivered;
-  if (lease_.fenced(*db_, [&] { db_->apply(persistence::change::delete_outbox{page.ids}); })) {
+  if (lease_.fenced(*db_, [&] { db_->apply(persistence::change::delete_queued{page.ids}); })) {
     for (const auto& id : page.given) taken_.erase(id);
     for (const auto& each : page.events) taken_.erase(each.id);
   } else {
@@ -73,7 +81,7 @@ void relay::offer(const std::vector<event>& events) {
   auto renewals = std::async(std::launch::async, &relay::keep_lease_until, this, returned.get_future());
   {
     const auto ends_renewals = std::move(returned);
-    sink_(events);
+    consumer_.sink(events);
   }
   for (const auto& each : events) taken_.insert(each.id);
   shared_.instruments.events_delivered.Increment(static_cast<double>(events.size()));
@@ -85,7 +93,7 @@ void relay::keep_lease_until(const std::future<void>& sink_returned) {
   constexpr std::chrono::seconds period{1};
   for (auto running_for = period; sink_returned.wait_for(period) == std::future_status::timeout;
        running_for += period) {
-    if (is_stalled_(running_for)) {
+    if (consumer_.is_stalled(running_for)) {
       shared_.log.write(log_level::warning, "relay",
                         "the events aren't being taken, so the relay gives up its lease");
       return resign();
@@ -98,9 +106,8 @@ void relay::resign() {
   lease_.release(*db_);
 }
 
-std::unique_ptr<persistence::background_task> deliver_events(persistence::environment& shared,
-                                                             event_sink sink, stall_test is_stalled) {
-  return std::make_unique<delivery>(shared, std::move(sink), std::move(is_stalled));
+std::unique_ptr<persistence::background_task> deliver_events(persistence::environment& shared, consumer to) {
+  return std::make_unique<delivery>(shared, std::move(to));
 }
 
 }  // namespace bursar::events

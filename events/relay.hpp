@@ -3,7 +3,7 @@
 #include <future>
 #include <unordered_set>
 
-#include "events/outbox_reader.hpp"
+#include "events/queue_reader.hpp"
 #include "persistence/background/lease.hpp"
 #include "persistence/background/task.hpp"
 
@@ -16,15 +16,21 @@ inline bool stalls_after_a_minute(std::chrono::seconds running_for) {
   return running_for >= std::chrono::minutes{1};
 }
 
-/// Delivers the outbox to a sink, at least once. It keeps no cursor, since ids commit out of order.
+struct consumer {
+  std::string name;
+  event_sink sink;
+  /// While the sink is stuck, the lease is left to other processes.
+  stall_test is_stalled = stalls_after_a_minute;
+};
+
+/// Delivers a consumer's queue to its sink, at least once.
 class relay {
  public:
   static constexpr std::chrono::seconds lease_term{5};
 
   enum class progress { delivered, nothing_pending, another_holds_the_lease };
 
-  /// While the sink is stuck, the lease is left to other consumers.
-  relay(persistence::environment&, event_sink, stall_test = stalls_after_a_minute);
+  relay(persistence::environment&, consumer);
 
   /// Delivers the oldest events, and deletes them once the sink has returned. Throws what the store or the
   /// sink throws, and may be called again.
@@ -38,18 +44,17 @@ class relay {
   void keep_lease_until(const std::future<void>& sink_returned);
 
   persistence::environment& shared_;
-  event_sink sink_;
-  stall_test is_stalled_;
+  consumer consumer_;
   std::unique_ptr<persistence::store> db_;
   persistence::lease lease_;
-  outbox_reader outbox_;
-  /// The ids of events that the sink has taken, and that are still in the outbox. However often their
+  queue_reader queue_;
+  bool stands_by_ = false;
+  /// The ids of events that the sink has taken, and that are still in the queue. However often their
   /// deletion fails, this relay doesn't offer them again.
   std::unordered_set<std::string> taken_;
 };
 
 /// Keeps a relay going, through failures of the sink and of the database.
-std::unique_ptr<persistence::background_task> deliver_events(persistence::environment&, event_sink,
-                                                             stall_test = stalls_after_a_minute);
+std::unique_ptr<persistence::background_task> deliver_events(persistence::environment&, consumer);
 
 }  // namespace bursar::events

@@ -1,5 +1,7 @@
 #include "metrics/instruments.hpp"
 
+#include <utility>
+
 #include <prometheus/registry.h>
 
 namespace bursar::metrics {
@@ -12,8 +14,12 @@ prometheus::Counter& instruments::counter(const char* name, const char* help) {
   return counters(name, help).Add({});
 }
 
+prometheus::Family<prometheus::Gauge>& instruments::gauges(const char* name, const char* help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(*registry_);
+}
+
 prometheus::Gauge& instruments::gauge(const char* name, const char* help) {
-  return prometheus::BuildGauge().Name(name).Help(help).Register(*registry_).Add({});
+  return gauges(name, help).Add({});
 }
 
 prometheus::Histogram& instruments::histogram(const char* name, const char* help,
@@ -61,6 +67,30 @@ void instruments::show_catalog_version(std::int64_t version) {
   std::call_once(has_catalog_version_,
                  [this] { catalog_version_ = &gauge("bursar_catalog_version", "The catalog in use."); });
   catalog_version_->Set(static_cast<double>(version));
+}
+
+void instruments::show_backlogs(const std::map<std::string, backlog>& consumers) {
+  // Engines may share a registry, and one mustn't remove the gauge that another is setting.
+  static std::mutex every_registry;
+  const std::scoped_lock lock{every_registry};
+  for (const auto& [name, last] : std::exchange(backlogs_shown_, consumers)) {
+    if (consumers.contains(name)) continue;
+    for (auto* family : {&pending_events_, &oldest_event_seconds_})
+      family->Remove(&family->Add({{"consumer", name}}));
+  }
+  for (const auto& [name, waiting] : consumers) {
+    pending_events_.Add({{"consumer", name}}).Set(waiting.events);
+    oldest_event_seconds_.Add({{"consumer", name}}).Set(waiting.oldest_age_seconds);
+  }
+}
+
+void instruments::count_ceiling_refusals(const std::string& asset, std::size_t count) {
+  const std::scoped_lock lock{flows_mutex_};
+  const bool has_label = refusals_by_asset_.size() < max_asset_labels || refusals_by_asset_.contains(asset);
+  const auto label = has_label ? asset : "#other";
+  auto& refusals = refusals_by_asset_[label];
+  if (refusals == nullptr) refusals = &ceiling_refusals_.Add({{"asset", label}});
+  refusals->Increment(static_cast<double>(count));
 }
 
 void instruments::count_change(std::size_t op, const std::string& asset, amount change) {

@@ -54,6 +54,16 @@ class instruments {
   /// Counts what a committed write created or destroyed. A change of 0 only makes the counters appear.
   void count_change(std::size_t op, const std::string& asset, amount change);
 
+  /// A count of 0 only makes the counter appear.
+  void count_ceiling_refusals(const std::string& asset, std::size_t count);
+
+  struct backlog {
+    double events = 0;
+    double oldest_age_seconds = 0;
+  };
+  /// By consumer. The gauges of those that it showed last time, and that are missing now, go.
+  void show_backlogs(const std::map<std::string, backlog>&);
+
   /// The gauge appears with the first call, so that a process without an engine has none.
   void show_catalog_version(std::int64_t);
 
@@ -85,9 +95,6 @@ class instruments {
   share resident_accounts{gauge("bursar_resident_accounts", "Accounts in memory.")};
   prometheus::Gauge& oldest_doubt_seconds =
       gauge("bursar_commit_in_doubt_oldest_age_seconds", "Age of the oldest commit in doubt.");
-  prometheus::Gauge& outbox_pending = gauge("bursar_outbox_pending", "Events waiting for delivery.");
-  prometheus::Gauge& oldest_event_seconds =
-      gauge("bursar_outbox_oldest_age_seconds", "Age of the oldest waiting event.");
   prometheus::Gauge& holds_overdue =
       gauge("bursar_holds_overdue", "Holds that lapsed over 10 s ago, and aren't released.");
   prometheus::Gauge& oldest_overdue_seconds =
@@ -105,6 +112,7 @@ class instruments {
 
   prometheus::Family<prometheus::Counter>& counters(const char* name, const char* help);
   prometheus::Counter& counter(const char* name, const char* help);
+  prometheus::Family<prometheus::Gauge>& gauges(const char* name, const char* help);
   prometheus::Gauge& gauge(const char* name, const char* help);
   prometheus::Histogram& histogram(const char* name, const char* help, const std::vector<double>& bounds);
   prometheus::Histogram& latency(const char* name, const char* help);
@@ -123,11 +131,19 @@ class instruments {
       counters("bursar_asset_created_total", "Units that entered the economy.");
   prometheus::Family<prometheus::Counter>& destroyed_ =
       counters("bursar_asset_destroyed_total", "Units that left the economy.");
+  prometheus::Family<prometheus::Counter>& ceiling_refusals_ =
+      counters("bursar_ceiling_refusals_total", "Requests refused at an asset's ceiling.");
+  prometheus::Family<prometheus::Gauge>& pending_events_ =
+      gauges("bursar_outbox_pending", "Events waiting for a consumer.");
+  prometheus::Family<prometheus::Gauge>& oldest_event_seconds_ =
+      gauges("bursar_outbox_oldest_age_seconds", "Age of a consumer's oldest waiting event.");
+  std::map<std::string, backlog> backlogs_shown_;
   std::once_flag has_catalog_version_;
   prometheus::Gauge* catalog_version_ = nullptr;
   std::mutex flows_mutex_;
   /// By asset, then by op.
   std::map<std::string, std::vector<flow>> flows_;
+  std::map<std::string, prometheus::Counter*> refusals_by_asset_;
 };
 
 }  // namespace bursar::metrics

@@ -97,7 +97,7 @@ publication prepare(store& db, const catalog_file& file, const economy::publicat
   publication made{next.version = version + 1};
   auto& writes = made.changes.others;
   writes.emplace_back(
-      change::insert_catalog{{next.version, stamp, codec::encode(next)}, std::string{file.source}});
+      change::insert_catalog{{next.version, stamp, codec::encode(next)}, std::string{file.source}, now()});
   change::add_stock stocked;
   for (const auto& [id, offer] : next.offers) {
     if (offer.stock) stocked.sales[id] = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include <bursar/error.hpp>
 
 #include "economy/request/requests.hpp"
@@ -39,6 +41,8 @@ struct environment {
   bool events;
   std::function<timestamp()> clock;
   store_factory connect;
+  /// See `sort_regularly`.
+  std::atomic<std::int64_t> unsorted_commits = 0;
   /// A simulation replaces these three.
   std::size_t max_recent_bytes = persistence::max_recent_bytes;
   randomness random = system_random;

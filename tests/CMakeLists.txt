@@ -25,7 +25,7 @@ function(bursar_test_program name)
   add_executable(${name} ${ARGN} support/game.cpp support/server.cpp support/workload.cpp)
   bursar_may_include(${name} tests economy codec metrics persistence books events actors nodes cli examples)
   target_compile_definitions(${name} PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${name} PRIVATE bursar_test_processes bursar_under_test absl::node_hash_map absl::strings
+  target_link_libraries(${name} PRIVATE bursar_test_processes bursar_under_test absl::int128 absl::node_hash_map absl::strings
     absl::time Boost::headers fmt::fmt GTest::gmock GTest::gtest_main prometheus-cpp::core ${BURSAR_CAF_CORE})
 endfunction()
 
@@ -72,5 +72,5 @@ bursar_server_tests(mariadb ${BURSAR_MARIADBD} ".*")
 if(BURSAR_MYSQLD)
   # Where the two servers differ: faults, locks, connections, settings and upgrades.
   bursar_server_tests(mysql ${BURSAR_MYSQLD}
-    "commit_in_doubt|connecting|hot_accounts|packets|processes|safe_servers|server_faults|torture|upgrade")
+    "commit_in_doubt|connecting|consumers|economy|hot_accounts|packets|processes|safe_servers|server_faults|torture|upgrade")
 endif()

@@ -5,6 +5,8 @@
 #include "economy/request/limits.hpp"
 #include "persistence/catalogs.hpp"
 #include "persistence/database.hpp"
+#include "persistence/outbox/rows.hpp"
+#include "persistence/totals/recount.hpp"
 
 namespace bursar::books {
 namespace {
@@ -124,10 +126,7 @@ economy::entry accepting_entry(const acceptance& asked, const account_replay& lo
   return made;
 }
 
-}  // namespace
-
-economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, bool with_event) {
-  check_acceptance(asked);
+economy::entry put_on_record(store& db, const acceptance& asked, timestamp now, bool with_event) {
   account_replay log{asked.account};
   old_records old;
   std::vector<economy::record> sales;
@@ -157,9 +156,20 @@ economy::entry accept_damage(store& db, const acceptance& asked, timestamp now, 
     changes.put(account_row{
         made.account, {made.sequence, economy::nonce_of(made.transaction)}, made.version, made.time});
     db.write(changes);
-    if (with_event) db.apply(change::insert_outbox{{{0, 1, codec::encode(std::array{&row})}}});
+    if (with_event) db.apply(change::insert_outbox{to_outbox(std::array{&row}, {})});
     db.make_durable();
   });
+  return made;
+}
+
+}  // namespace
+
+economy::entry accept_damage(const store_factory& connect, const acceptance& asked, timestamp now,
+                             bool with_event) {
+  check_acceptance(asked);
+  auto made = put_on_record(*connect(), asked, now, with_event);
+  // The totals still have the rows that were lost, which the new entry stands for.
+  recount_totals(connect);
   return made;
 }
 

@@ -29,6 +29,35 @@ std::optional<codec::recent_balances> recent_in(const account_row& row) {
   }
 }
 
+std::optional<codec::recent_made> made_in(const account_row& row) {
+  try {
+    return codec::decode_recent_made(row.recent_made);
+  } catch (const codec::decode_error&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<mark_row> recent_marks(const account_row& row) {
+  std::vector<mark_row> marks;
+  for (const auto& [asset, count] : made_in(row).value_or(codec::recent_made{}))
+    marks.push_back(to_mark_row(row.account, asset, count));
+  return marks;
+}
+
+/// As a load takes them, in order.
+std::vector<mark_row> all_marks(const account_tables& stored) {
+  std::vector<mark_row> all;
+  std::ranges::set_union(recent_marks(stored.row), stored.marks, std::back_inserter(all), {}, &mark_row::id,
+                         &mark_row::id);
+  return all;
+}
+
+/// Moves them from the row to `account_state`.
+void save_marks(account_row& row, change_set& saved) {
+  for (auto& each : recent_marks(row)) saved.put(std::move(each));
+  row.recent_made.clear();
+}
+
 economy::fault head_fault(const account_replay& log, const account_row& stored) {
   const auto& due = log.state();
   if (stored.head.sequence != due.head.sequence) {
@@ -36,6 +65,7 @@ economy::fault head_fault(const account_replay& log, const account_row& stored) 
                        due.head.sequence);
   }
   if (!recent_in(stored)) return "has `recent_balances` that can't be read";
+  if (!made_in(stored)) return "has `recent_made` that can't be read";
   // Otherwise it is more likely the transaction that is wrong.
   if (!log.has_damage() && (stored.version != due.version || stored.time != due.time))
     return fmt::format("has another version or time in `accounts` than in row {}", due.head.sequence);
@@ -132,7 +162,7 @@ std::vector<difference> compare(const account_replay& log, const account_tables&
   std::vector<difference> found;
   compare_row(log, stored.row, found);
   compare_balances(log, stored, found);
-  if (log.knows_marks()) compare_marks(log, stored.marks, found);
+  if (log.knows_marks()) compare_marks(log, all_marks(stored), found);
   compare_lots(log, stored.lots, found);
   return found;
 }
@@ -161,6 +191,8 @@ void add_due(change_set& due, const account_tables& stored, std::span<const diff
   if (std::ranges::none_of(of_one_account, &difference::can_be_mended)) return;
   auto next = stored.row;
   auto recent = recent_in(next).value_or(codec::recent_balances{});
+  // First, so that what is due replaces them.
+  save_marks(next, due);
   for (const auto& each : of_one_account) {
     if (!each.can_be_mended) continue;
     if (const auto* row = std::get_if<account_row>(&each.due)) next = *row;
@@ -194,6 +226,7 @@ void save_recent(store& db, account_row row) {
   change_set saved;
   for (const auto& [asset, units] : *balances) saved.put(balance_row{row.account, asset, units});
   row.recent_balances.clear();
+  save_marks(row, saved);
   saved.put(std::move(row));
   db.write(saved);
 }

@@ -27,9 +27,15 @@ bool audit::step(store& db) {
   {
     const unit_of_work transaction{db, isolation::patient_snapshot};
     switch (stage_) {
+      case stage::first_totals:
+        if (!totals_.read_before_log(db)) stage_ = stage::transactions;
+        return true;
       case stage::transactions:
         if (draws_.is_full()) return check_draws(db);
-        if (!check_transactions(db)) stage_ = stage::draws;
+        if (!check_transactions(db)) stage_ = stage::totals;
+        return true;
+      case stage::totals:
+        if (!totals_.read_after_log(db)) stage_ = stage::draws;
         return true;
       case stage::draws:
         if (!check_draws(db)) stage_ = stage::claims;
@@ -98,6 +104,7 @@ void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry
   });
   if (!entry) return;
   add_sales(*entry, stock_.sold);
+  totals_.add(db, *entry);
   claims_.add(*entry);
   if (entry->remarks.accepted) suspects_.note_acceptance({row.account, row.sequence});
   holds_.add(*entry);
@@ -148,6 +155,7 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
   std::vector<account_replay> to_mend;
   const auto close = [&](account_replay log) {
     log.report_damage(found_);
+    has_damage_ = has_damage_ || log.has_damage();
     if (log.has_lost_rows()) suspects_.add({log.account(), log.state().head.sequence});
     log.suspect(suspects_.last_row_of(log.account()));
     auto stored = tables.take(log.account());
@@ -208,11 +216,14 @@ bool audit::check_catalogs(store& db) {
 }
 
 void audit::finish() {
+  const auto wrong_totals = has_damage_ || stock_.is_partial ? std::nullopt : totals_.mismatch();
   if (!repair_) {
+    if (wrong_totals) found_.add(*wrong_totals);
     for (const auto& each : wrong_stock_) found_.add(each.mismatch());
     return;
   }
   if (!wrong_stock_.empty()) repair_->mend_stock(stock_.is_partial);
+  if (wrong_totals) repair_->mend_totals(*wrong_totals);
   repair_->finish();
 }
 

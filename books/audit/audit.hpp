@@ -4,6 +4,7 @@
 #include "books/audit/draws.hpp"
 #include "books/audit/outbox.hpp"
 #include "books/audit/repair.hpp"
+#include "books/audit/totals.hpp"
 
 namespace bursar::books {
 
@@ -34,7 +35,7 @@ class audit {
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
-  enum class stage { transactions, draws, claims, outbox, items, holds, catalogs };
+  enum class stage { first_totals, transactions, totals, draws, claims, outbox, items, holds, catalogs };
 
   bool step_dry_run(store&);
 
@@ -60,7 +61,7 @@ class audit {
   findings found_;
   std::size_t page_rows_;
   row_pager pager_;
-  stage stage_ = stage::transactions;
+  stage stage_ = stage::first_totals;
   /// The accounts of this page, in order. Only the last is left between pages.
   std::vector<account_replay> open_;
   old_records old_;
@@ -71,6 +72,9 @@ class audit {
   sales_count stock_;
   std::vector<wrong_stock> wrong_stock_;
   outbox_check outbox_;
+  totals_check totals_;
+  /// Some account's rows are damaged or lost, and can't show what the totals should be.
+  bool has_damage_ = false;
   std::int64_t newest_catalog_used_ = 0;
   /// The oldest that has been checked.
   std::int64_t catalog_version_ = past_every_version;

@@ -9,9 +9,9 @@ void outbox_check::note_head(const std::string& account, economy::sequence_numbe
 }
 
 bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted) {
-  const auto page = db.read(query::outbox{scanned_to_, page_rows});
+  const auto page = db.read(query::events{consumer_, scanned_to_, page_rows});
   const auto report = [&](std::int64_t id, std::string_view fault) {
-    found.add(fmt::format("outbox row {}: {}", id, fault));
+    found.add(fmt::format("{} row {}: {}", consumer_.empty() ? "outbox" : "event_queues", id, fault));
   };
   std::vector<std::pair<std::int64_t, codec::position>> unseen;
   for (const auto& row : page) {
@@ -39,7 +39,13 @@ bool outbox_check::check_next_page(store& db, findings& found, suspects& doubted
     report(id, fmt::format("has an event for row {} of account {}, which is missing", event.sequence,
                            economy::in_quotes(event.account)));
   }
-  return page.size() == page_rows;
+  if (page.size() == page_rows) return true;
+  const auto consumers = db.read(query::consumers{});
+  const auto next = consumers.upper_bound(consumer_);
+  if (next == consumers.end()) return false;
+  consumer_ = *next;
+  scanned_to_ = 0;
+  return true;
 }
 
 }  // namespace bursar::books

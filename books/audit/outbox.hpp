@@ -1,4 +1,5 @@
-// `outbox`. What has been delivered leaves no trace, so a row that is missing from it can't be told.
+// The events in `outbox` and in the consumers' queues. What has been delivered leaves no trace, so a row that
+// is missing can't be told.
 #pragma once
 
 #include <unordered_map>
@@ -23,6 +24,8 @@ class outbox_check {
 
   /// By the account's hash.
   std::unordered_map<std::size_t, economy::sequence_number> heads_;
+  /// Empty for `outbox`, which comes first.
+  std::string consumer_;
   std::int64_t scanned_to_ = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "persistence/totals/recount.hpp"
+
 namespace bursar::books {
 namespace {
 
@@ -232,6 +234,13 @@ void repair::mend_stock(bool rows_are_lost) {
   stamp(*db);
   db->make_durable();
   for (const auto& each : wrong) found_.add_mended(each.mismatch());
+}
+
+void repair::mend_totals(const std::string& mismatch) {
+  // They may be all that still shows what a spared account has lost.
+  if (!spared_.empty()) return found_.add(mismatch);
+  recount_totals(connect_) ? found_.add_mended(mismatch)
+                           : found_.add("totals: another process is counting them");
 }
 
 void repair::finish() {

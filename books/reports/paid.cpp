@@ -1,84 +1,121 @@
 #include "books/reports/paid.hpp"
 
 #include "codec/json.hpp"
-#include "economy/request/requests.hpp"
 #include "persistence/catalogs.hpp"
+#include "persistence/totals/recount.hpp"
+#include "persistence/totals/stored.hpp"
 
 namespace bursar::books {
 namespace {
 
 using economy::lot_flow;
+using economy::total;
+using economy::total_key;
 
 /// Bounds the report's memory, against a caller that makes up a store for each payment.
 constexpr std::size_t max_paid_lines = 100'000;
 
-class paid_sums {
+/// All that had happened to lots before some time.
+class paid_so_far {
  public:
-  paid_sums(const economy::catalog& terms, report_period period) : terms_(terms), period_(period) {}
+  explicit paid_so_far(const economy::catalog& terms) : terms_(terms) {}
 
-  void add(const economy::entry& entry) {
-    std::set<std::string_view> in_lots;
-    entry.for_each<economy::paid_record>([&](const economy::paid_record& lots) {
-      in_lots.insert(lots.asset);
-      were_paid_.insert(lots.asset);
-      for (const auto& each : lots.changes)
-        count({lots.asset, each.left.currency, each.left.store}, each.flow, {each.units, each.money},
-              entry.time);
-    });
-    entry.for_each_gain([&](const std::string& asset, amount gain) {
-      if (terms_.is_paid(asset) && !in_lots.contains(asset)) add_unpaid(entry, asset, gain);
-    });
+  void add(const total_key& key, const economy::total_sums& sums) {
+    if (key.book == economy::book::paid) {
+      were_paid.insert(key.asset);
+    } else if (key.book != economy::book::unpaid || !terms_.is_paid(key.asset)) {
+      return;
+    }
+    auto& line = lines[{key.asset, key.currency, key.store}];
+    if (lines.size() > max_paid_lines)
+      throw error{"the payments name more than 100000 pairs of currency and store, which no report takes"};
+    const auto is = [&](lot_flow flow) { return key.cause == economy::cause_of(flow); };
+    auto& column = is(lot_flow::bought) ? line.bought : is(lot_flow::spent) ? line.spent : line.refunded;
+    const auto sign = is(lot_flow::bought) ? 1 : -1;
+    column.units += sign * (sums.made - sums.destroyed);
+    column.money += sign * sums.money;
   }
 
-  std::map<paid_line_id, paid_line> finish() && {
-    // A period that ended before an asset was paid had no line for it then.
-    std::erase_if(lines_, [this](const auto& each) {
-      const auto& asset = each.first.asset;
-      return each.second == paid_line{} ||
-             (!were_paid_.contains(asset) && terms_.terms_of(asset).paid_since >= period_.to);
-    });
-    return std::move(lines_);
+  /// False if an hour with such totals lies on both sides of the time.
+  bool read(const totals_reader& totals, timestamp end) {
+    using namespace economy;
+    const auto utc_day = std::clamp<day_number>(
+        std::chrono::floor<std::chrono::days>(end).time_since_epoch().count(), earliest_day, latest_day);
+    bool is_whole = true;
+    const auto read_book = [&](std::string_view book, const std::string& asset) {
+      // In any calendar, the earlier days have ended by then, and the later ones haven't begun.
+      const total_range near{book, time_span::hour, utc_day - 2, utc_day + 1, asset};
+      totals.visit_before(book, near.first, asset,
+                          [this](const total_key& key, const total& sum) { add(key, sum.sums); });
+      totals.visit(near, [&](const total_key& key, const total& sum) {
+        if (key.until <= end) add(key, sum.sums);
+        is_whole = is_whole && (key.until <= end || key.from >= end);
+      });
+    };
+    read_book(book::paid, "");
+    for (const auto& [id, asset] : terms_.assets) {
+      if (asset.paid) read_book(book::unpaid, id);
+    }
+    return is_whole;
   }
+
+  std::map<paid_line_id, paid_line> lines;
+  std::set<std::string> were_paid;
 
  private:
-  /// For an entry from before the asset was paid: what its lots would have said.
-  void add_unpaid(const economy::entry& entry, const std::string& asset, amount gain) {
-    economy::debt_record debt;
-    entry.for_each<economy::debt_record>([&](const economy::debt_record& each) {
-      if (each.asset == asset) debt = each;
-    });
-    count({asset}, lot_flow::refunded, {-debt.repaid}, entry.time);
-    const auto units = gain + debt.owed;
-    // Its sides cancel out, but for what one gets back and another only owes.
-    if (!economy::changes_supply(entry)) return count({asset}, lot_flow::bought, {units}, entry.time);
-    const bool undoes = economy::is_any_of<refund>(*entry.request);
-    if (economy::is_any_of<chargeback>(*entry.request))
-      return count({asset}, lot_flow::refunded, {units}, entry.time);
-    const auto flow = (units > 0) == undoes ? lot_flow::spent
-                      : undoes              ? lot_flow::refunded
-                                            : lot_flow::bought;
-    count({asset}, flow, {units}, entry.time);
-  }
-
-  void count(paid_line_id id, lot_flow flow, paid_total change, timestamp at) {
-    if (flow == lot_flow::moved) return;
-    auto& line = lines_[std::move(id)];
-    if (lines_.size() > max_paid_lines)
-      throw error{"the payments name more than 100000 pairs of currency and store, which no report takes"};
-    const bool is_earlier = at < period_.from;
-    const bool adds = is_earlier || flow == lot_flow::bought;
-    auto& column = is_earlier                ? line.opening
-                   : adds                    ? line.bought
-                   : flow == lot_flow::spent ? line.spent
-                                             : line.refunded;
-    column.units += adds ? change.units : -change.units;
-    column.money += adds ? change.money : -change.money;
-  }
-
   const economy::catalog& terms_;
-  report_period period_;
-  std::map<paid_line_id, paid_line> lines_;
-  std::set<std::string> were_paid_;
+};
+
+/// What has happened by a period's start and by its end.
+struct paid_ends {
+  const economy::catalog& terms;
+  report_period period;
+  paid_so_far start{terms};
+  paid_so_far end{terms};
+
+  bool read_totals(store& db) {
+    if (last_recount(db).state != recount_state::finished) return false;
+    const totals_reader totals{db};
+    return start.read(totals, period.from) && end.read(totals, period.to);
+  }
+
+  void read_log(store& db, const std::function<void(std::int64_t)>& on_progress) {
+    std::set<std::string> texts;
+    for (const auto& [id, asset] : terms.assets) {
+      if (!asset.paid) continue;
+      const auto in_lines = codec::json_string(id);
+      texts.insert({id, in_lines.substr(1, in_lines.size() - 2)});
+    }
+    economy::hourly_count counted;
+    for (sifting rows{{.to = period.to, .texts = {texts.begin(), texts.end()}}}; !rows.is_done();) {
+      for (const auto& entry : rows.next(db)) {
+        counted.add(entry, terms.calendar);
+        for (const auto& [key, sum] : counted.take()) {
+          if (entry.time < period.from) start.add(key, sum.sums);
+          end.add(key, sum.sums);
+        }
+      }
+      if (on_progress) on_progress(rows.rows_passed());
+    }
+  }
+
+  std::map<paid_line_id, paid_line> lines() && {
+    const auto less = [](paid_total a, paid_total b) {
+      return paid_total{a.units - b.units, a.money - b.money};
+    };
+    for (auto& [id, line] : end.lines) {
+      const auto& before = start.lines[id];
+      line = {before.closing(), less(line.bought, before.bought), less(line.spent, before.spent),
+              less(line.refunded, before.refunded)};
+    }
+    // A period that ended before an asset was paid had no line for it then.
+    std::erase_if(end.lines, [this](const auto& each) {
+      const auto& asset = each.first.asset;
+      return each.second == paid_line{} ||
+             (!end.were_paid.contains(asset) && terms.terms_of(asset).paid_since >= period.to);
+    });
+    return std::move(end.lines);
+  }
 };
 
 }  // namespace
@@ -88,19 +125,11 @@ std::map<paid_line_id, paid_line> report_paid(store& db, report_period period,
   // One for all, or it might see gems spent in one account and not bought in another.
   const unit_of_work transaction{db, isolation::patient_snapshot};
   const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
-  std::set<std::string> texts;
-  for (const auto& [id, asset] : catalog->terms.assets) {
-    if (!asset.paid) continue;
-    const auto in_lines = codec::json_string(id);
-    texts.insert({id, in_lines.substr(1, in_lines.size() - 2)});
-  }
-  paid_sums sums{catalog->terms, period};
-  for (sifting rows{{.to = period.to, .texts = {texts.begin(), texts.end()}}};
-       !texts.empty() && !rows.is_done();) {
-    for (const auto& entry : rows.next(db)) sums.add(entry);
-    if (on_progress) on_progress(rows.rows_passed());
-  }
-  return std::move(sums).finish();
+  if (!catalog->terms.index.has_paid_assets) return {};
+  if (paid_ends summed{catalog->terms, period}; summed.read_totals(db)) return std::move(summed).lines();
+  paid_ends scanned{catalog->terms, period};
+  scanned.read_log(db, on_progress);
+  return std::move(scanned).lines();
 }
 
 }  // namespace bursar::books

@@ -1,4 +1,4 @@
-// What players have paid for and not yet spent, from the transactions alone.
+// What players have paid for and not yet spent.
 #pragma once
 
 #include <absl/numeric/int128.h>
@@ -35,8 +35,9 @@ struct paid_line {
   bool operator==(const paid_line&) const = default;
 };
 
-/// Without the lines that are all zeros. It reads one snapshot, takes no lock, and tells `on_progress` how
-/// many transactions it has passed. Throws `error`.
+/// Without the lines that are all zeros. It reads the totals in one snapshot, and takes no lock. For a period
+/// that starts or ends within an hour that has such transactions, it reads the log instead, and tells
+/// `on_progress` how many rows it has passed. Throws `error`.
 std::map<paid_line_id, paid_line> report_paid(store&, report_period,
                                               const std::function<void(std::int64_t)>& on_progress = {});
 

@@ -21,7 +21,7 @@ struct audit_options {
 int run_accept(const audit_options& given, const administration& database) {
   const auto now = database.calendar_now();
   const books::acceptance asked{given.accept.value_or(""), given.operator_name, given.reason};
-  print(to_json(to_result(books::accept_damage(*database.connect(), asked, now, database.events))) + "\n");
+  print(to_json(to_result(books::accept_damage(database.connect, asked, now, database.events))) + "\n");
   return EXIT_SUCCESS;
 }
 

@@ -1,27 +1,33 @@
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_replace.h>
-#include <fmt/ostream.h>
+#include <fmt/format.h>
 
 #include "books/reports/paid.hpp"
 #include "books/reports/refunds.hpp"
+#include "books/reports/supply.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/csv.hpp"
+#include "cli/report_printer.hpp"
 #include "cli/scan.hpp"
-#include "cli/tables.hpp"
-#include "codec/json.hpp"
 #include "codec/time.hpp"
+#include "codec/totals.hpp"
+#include "persistence/totals/recount.hpp"
 
 namespace bursar::cli {
 namespace {
 
 using codec::json_string;
+using codec::to_decimal;
 
 struct report_options {
   database_options database;
   std::optional<std::string> from;
   std::optional<std::string> to;
-  bool json = false;
-  bool csv = false;
+  report_form form;
+};
+
+struct holders_options {
+  database_options database;
+  std::string asset;
+  std::size_t limit = 20;
+  report_form form;
 };
 
 constexpr std::array paid_totals{"opening", "bought", "spent", "refunded", "closing"};
@@ -34,65 +40,48 @@ persistence::report_period period_of(const report_options& given) {
   return period;
 }
 
-/// Prints a report's lines as they come. A long table is laid out a page at a time, each with its heading.
-class report_printer {
- public:
-  struct column {
-    std::string name;
-    bool is_number = false;
+books::day_range days_of(const report_options& given) {
+  const auto day_option = [](const char* name, const std::string& text) {
+    if (const auto day = economy::parse_day(text)) return *day;
+    throw settings_error{fmt::format("{} must be a day that exists, such as 2026-12-24", name)};
   };
+  books::day_range days;
+  if (given.from) days.first = day_option("--from", *given.from);
+  if (given.to) days.last = day_option("--to", *given.to);
+  if (days.first > days.last) throw settings_error{"--from is later than --to"};
+  return days;
+}
 
-  report_printer(const report_options& given, std::vector<column> columns)
-      : given_(given), columns_(std::move(columns)), rows_(1) {
-    std::vector<std::string> names;
-    for (const auto& each : columns_) {
-      names.push_back(each.name);
-      rows_.front().push_back(absl::StrReplaceAll(absl::AsciiStrToUpper(each.name), {{"_", " "}}));
-    }
-    if (given_.csv) text_ = csv_line(names);
+/// Such as "reward:match_win +900, purchase:sword -700", largest first.
+std::string in_words(const std::map<std::string, economy::total_sums>& by_cause, std::size_t max_causes) {
+  std::multimap<economy::wide_amount, std::string, std::greater<>> by_size;
+  for (const auto& [cause, sums] : by_cause) {
+    if (sums.made != 0) by_size.emplace(sums.made, cause + " +" + to_decimal(sums.made));
+    if (sums.destroyed != 0) by_size.emplace(sums.destroyed, cause + " -" + to_decimal(sums.destroyed));
   }
-
-  /// One line in both forms: an object, and a cell for each column.
-  void add(std::string json, std::vector<std::string> cells) {
-    ++lines_;
-    is_empty_ = false;
-    if (given_.json) {
-      text_ += codec::escape_controls(std::move(json)) + '\n';
-    } else if (given_.csv) {
-      for (std::size_t index = 0; index < cells.size(); ++index) {
-        if (!columns_.at(index).is_number) cells[index] = csv_text(cells[index]);
-      }
-      text_ += csv_line(cells);
-    } else {
-      rows_.push_back(std::move(cells));
-    }
+  std::vector<std::string> words;
+  for (auto& [size, text] : by_size) {
+    if (words.size() < max_causes) words.push_back(std::move(text));
   }
+  if (by_size.size() > max_causes) words.push_back(fmt::format("and {} more", by_size.size() - max_causes));
+  return fmt::format("{}", fmt::join(words, ", "));
+}
 
-  /// Whether a `flush` is due.
-  [[nodiscard]] bool is_full() const { return lines_ >= page_lines; }
-
-  void flush() {
-    print(rows_.size() > 1 ? lay_out(rows_) : std::exchange(text_, {}));
-    rows_.resize(1);
-    lines_ = 0;
+void add_line(report_printer& report, const books::supply_line& line, std::size_t max_causes) {
+  std::vector cells{economy::format_day(line.day), line.asset,
+                    to_decimal(line.sums.made),    to_decimal(line.sums.destroyed),
+                    to_decimal(line.supply),       in_words(line.by_cause, max_causes)};
+  std::vector<std::string> causes;
+  causes.reserve(line.by_cause.size());
+  for (const auto& [cause, sums] : line.by_cause) {
+    causes.push_back(fmt::format(R"({}:{{"made":{},"destroyed":{}}})", json_string(cause),
+                                 to_decimal(sums.made), to_decimal(sums.destroyed)));
   }
-
-  /// An empty table is the sentence `if_empty`.
-  void finish(std::string_view if_empty) {
-    if (is_empty_ && !given_.json && !given_.csv) text_ = std::string{if_empty} + '\n';
-    flush();
-  }
-
- private:
-  static constexpr std::size_t page_lines = 1000;
-
-  const report_options& given_;
-  std::vector<column> columns_;
-  std::string text_;
-  table rows_;
-  std::size_t lines_ = 0;
-  bool is_empty_ = true;
-};
+  auto json =
+      fmt::format(R"({{"day":"{}","asset":{},"made":{},"destroyed":{},"supply":{},"by_cause":{{{}}}}})",
+                  cells[0], json_string(line.asset), cells[2], cells[3], cells[4], fmt::join(causes, ","));
+  report.add(std::move(json), std::move(cells));
+}
 
 void add_line(report_printer& report, const books::paid_line_id& id, const books::paid_line& line) {
   auto json = fmt::format(R"({{"asset":{},"currency":{},"store":{})", json_string(id.asset),
@@ -100,8 +89,8 @@ void add_line(report_printer& report, const books::paid_line_id& id, const books
   std::vector cells{id.asset, id.currency, id.store};
   const std::array totals{line.opening, line.bought, line.spent, line.refunded, line.closing()};
   for (std::size_t index = 0; index < totals.size(); ++index) {
-    const auto units = fmt::to_string(fmt::streamed(totals.at(index).units));
-    const auto money = fmt::to_string(fmt::streamed(totals.at(index).money));
+    const auto units = to_decimal(totals.at(index).units);
+    const auto money = to_decimal(totals.at(index).money);
     json += fmt::format(R"(,"{}":{{"units":{},"money":{}}})", paid_totals.at(index), units, money);
     cells.insert(cells.end(), {units, money});
   }
@@ -147,7 +136,7 @@ int run_report_paid(const report_options& given) {
   std::vector<report_printer::column> columns{{"asset"}, {"currency"}, {"store"}};
   for (const std::string name : paid_totals)
     columns.insert(columns.end(), {{name + "_units", true}, {name + "_money", true}});
-  report_printer report{given, std::move(columns)};
+  report_printer report{given.form, std::move(columns)};
   for (const auto& [id, line] : lines) {
     add_line(report, id, line);
     if (report.is_full()) report.flush();
@@ -160,7 +149,7 @@ int run_report_refunds(const report_options& given) {
   books::refund_report refunds{period_of(given)};
   const setup around{given.database};
   const administration database{around.patient_settings()};
-  report_printer report{given,
+  report_printer report{given.form,
                         {{"time"},
                          {"account"},
                          {"transaction"},
@@ -187,17 +176,70 @@ int run_report_refunds(const report_options& given) {
   return EXIT_SUCCESS;
 }
 
+int run_report_supply(const report_options& given) {
+  constexpr std::size_t causes_in_a_table = 4;
+  const auto days = days_of(given);
+  const setup around{given.database};
+  const administration database{around.patient_settings()};
+  report_printer report{
+      given.form, {{"day"}, {"asset"}, {"made", true}, {"destroyed", true}, {"supply", true}, {"by_cause"}}};
+  const auto db = database.connect();
+  const persistence::unit_of_work transaction{*db, persistence::isolation::patient_snapshot};
+  persistence::require_counted_totals(*db);
+  books::report_supply(persistence::totals_reader{*db}, days, [&](const books::supply_line& line) {
+    add_line(report, line, given.form.csv ? line.by_cause.size() * 2 : causes_in_a_table);
+    if (report.is_full()) report.flush();
+  });
+  report.finish("nothing was made or destroyed on these days");
+  return EXIT_SUCCESS;
+}
+
+int run_report_holders(const holders_options& given) {
+  const setup around{given.database};
+  administration database{around.patient_settings()};
+  const auto db = database.connect();
+  if (!database.catalogs.refresh(*db)->terms.assets.contains(given.asset))
+    throw error{fmt::format("the catalog has no asset {}", economy::in_quotes(given.asset))};
+  const persistence::unit_of_work transaction{*db, persistence::isolation::patient_snapshot};
+  report_printer report{given.form, {{"account"}, {"amount", true}, {"on_hold", true}}};
+  for (const auto& [account, units, on_hold] : books::report_holders(*db, given.asset, given.limit)) {
+    report.add(
+        fmt::format(R"({{"account":{},"amount":{},"on_hold":{}}})", json_string(account), units, on_hold),
+        {account, std::to_string(units), std::to_string(on_hold)});
+    if (report.is_full()) report.flush();
+  }
+  report.finish("nobody has any");
+  return EXIT_SUCCESS;
+}
+
+void add_form_options(CLI::App& to, report_form& given) {
+  auto* json = to.add_flag("--json", given.json, "Print one JSON object a line");
+  to.add_flag("--csv", given.csv, "Print it for a spreadsheet")->excludes(json);
+}
+
 }  // namespace
 
 void add_reports(command_group program) {
-  auto reports = program.add_group("report", "Report a period's real money, or its refunds");
+  constexpr std::size_t max_holders = 100'000;
+  auto reports =
+      program.add_group("report", "Report the supply of assets, their holders, real money or refunds");
+  auto [supply, days] =
+      reports.add("supply", "What was made and destroyed each day, by cause", run_report_supply);
+  supply.add_option("--from", days.from, "The first day, by the catalog's calendar")->type_name("DAY");
+  supply.add_option("--to", days.to, "The last day")->type_name("DAY");
+  add_form_options(supply, days.form);
+  auto [holders, asked] = reports.add("holders", "Who has the most of an asset", run_report_holders);
+  holders.add_option("asset", asked.asset)->type_name("ASSET")->required();
+  holders.add_option("--limit", asked.limit, "How many accounts (default 20)")
+      ->type_name("N")
+      ->check(CLI::Range(std::size_t{1}, max_holders));
+  add_form_options(holders, asked.form);
   for (auto [report, given] :
        {reports.add("paid", "What players bought, spent and have left, by store", run_report_paid),
         reports.add("refunds", "Each refund, and what it couldn't take back", run_report_refunds)}) {
     report.add_option("--from", given.from, "The period's first moment")->type_name("RFC3339");
     report.add_option("--to", given.to, "The first moment after it")->type_name("RFC3339");
-    auto* json = report.add_flag("--json", given.json, "Print one JSON object a line");
-    report.add_flag("--csv", given.csv, "Print it for a spreadsheet")->excludes(json);
+    add_form_options(report, given.form);
   }
 }
 

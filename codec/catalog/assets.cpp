@@ -26,6 +26,22 @@ economy::regen_terms read_regen(const toml_value& table, amount max) {
   return terms;
 }
 
+economy::ceiling_terms read_ceiling(const toml_value& table) {
+  table.allow_only({"request", "account", "per"});
+  const auto in_request = table.optional("request");
+  const auto in_period = table.optional("account");
+  if (!in_request && !in_period) table.reject("needs request, or account with per, or both");
+  economy::ceiling_terms terms;
+  if (in_request) terms.in_request = in_request->integer(0, max_amount);
+  if (in_period) {
+    terms.in_period = in_period->integer(0, max_amount);
+    terms.per = read_cycle(table.required("per"));
+  } else if (const auto unused = table.optional("per")) {
+    read_cycle(*unused);
+  }
+  return terms;
+}
+
 void read_timing(const toml_value& table, economy::asset_terms& terms) {
   if (const auto regen = table.optional("regen")) terms.regen = read_regen(*regen, terms.max);
   if (const auto expires = table.optional("expires")) terms.expires = read_instant(*expires);
@@ -44,7 +60,7 @@ void read_timing(const toml_value& table, economy::asset_terms& terms) {
 
 economy::asset_terms read_asset(const toml_value& table) {
   table.allow_only({"tradable", "max", "overflow", "unique", "paid", "regen", "expires", "lasts", "extends",
-                    "tags", "data"});
+                    "ceiling", "tags", "data"});
   economy::asset_terms terms;
   if (const auto unique = table.optional("unique")) terms.unique = unique->boolean();
   if (const auto paid = table.optional("paid")) terms.paid = paid->boolean();
@@ -58,6 +74,7 @@ economy::asset_terms read_asset(const toml_value& table) {
     if (terms.discards_overflow && terms.paid)
       overflow->reject("a paid asset has no overflow, which would drop what a player has paid for");
   }
+  if (const auto ceiling = table.optional("ceiling")) terms.ceiling = read_ceiling(*ceiling);
   read_timing(table, terms);
   terms.notes = read_annotations(table);
   return terms;

@@ -30,6 +30,12 @@ void describe(auto& v, like<economy::regen_phase> auto& x) {
   v.optional("terms", x.terms);
 }
 
+void describe(auto& v, like<economy::ceiling_terms> auto& x) {
+  v.optional("request", x.in_request, x.in_request != max_amount);
+  v.optional("account", x.in_period);
+  v.optional("per", x.per, x.in_period.has_value());
+}
+
 void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("tradable", x.tradable);
   v.optional("max", x.max, x.max != max_amount);
@@ -44,6 +50,7 @@ void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("has_lots", x.has_lots);
   v.optional("paid", x.paid);
   v.optional("paid_since", x.paid_since);
+  v.optional("ceiling", x.ceiling);
   describe(v, x.notes);
 }
 

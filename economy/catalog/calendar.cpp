@@ -5,6 +5,8 @@
 namespace bursar::economy {
 namespace {
 
+constexpr absl::CivilDay first_numbered_day{1970, 1, 1};
+
 absl::Time beginning_of(absl::CivilDay day, const calendar& terms) {
   return absl::FromCivil(absl::CivilSecond{day} + terms.day_starts.count(), terms.time_zone);
 }
@@ -18,6 +20,25 @@ absl::CivilDay day_of(timestamp instant, const calendar& terms) {
 }
 
 }  // namespace
+
+std::string format_day(day_number date) {
+  return absl::FormatCivilTime(first_numbered_day + date);
+}
+
+std::optional<day_number> parse_day(std::string_view text) {
+  constexpr std::size_t date_bytes = 10;
+  absl::CivilDay day;
+  if (text.size() != date_bytes || !absl::ParseCivilTime(std::string{text}, &day)) return std::nullopt;
+  return day - first_numbered_day;
+}
+
+calendar_day calendar::day_at(timestamp instant) const {
+  const auto day = day_of(instant, *this);
+  const auto start_of = [this](absl::CivilDay each) {
+    return timestamp{std::chrono::milliseconds{absl::ToUnixMillis(beginning_of(each, *this))}};
+  };
+  return {day - first_numbered_day, start_of(day), start_of(day + 1)};
+}
 
 std::optional<timestamp> calendar::end_of(cycle length, timestamp instant) const {
   if (const auto* duration = std::get_if<std::chrono::seconds>(&length)) return instant + *duration;

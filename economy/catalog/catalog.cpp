@@ -18,6 +18,7 @@ const table_summary& summarize_table(const std::string& table, catalog& terms) {
   if (!is_new || rolled == nullptr) return all;
   const auto add = [&](const table_summary& some) {
     all.may_refuse = all.may_refuse || some.may_refuse;
+    all.has_ceiling = all.has_ceiling || some.has_ceiling;
     if (expires_before(some.first_to_expire, all.first_to_expire, terms))
       all.first_to_expire = some.first_to_expire;
   };
@@ -34,9 +35,10 @@ const table_summary& summarize_table(const std::string& table, catalog& terms) {
       all.entries = std::min<std::size_t>(all.entries + inner.entries, max_amount);
     }
     for (const auto& [asset, range] : entry.grants) {
-      add({asset, terms.terms_of(asset).refuses_overflow()});
-      for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into)
-        add({.may_refuse = terms.terms_of(becomes).refuses_overflow()});
+      const auto& prize = terms.terms_of(asset);
+      add({asset, prize.refuses_overflow(), prize.ceiling.has_value()});
+      for (const auto& [becomes, rate] : prize.overflow_into)
+        add({"", terms.terms_of(becomes).refuses_overflow(), terms.terms_of(becomes).ceiling.has_value()});
     }
   }
   return all;
@@ -71,6 +73,7 @@ void catalog::build_index() {
     if (asset.expires) index.expiring.push_back(id);
     index.has_lots = index.has_lots || asset.has_lots;
     index.has_paid_assets = index.has_paid_assets || asset.paid;
+    index.has_ceilings = index.has_ceilings || asset.ceiling;
   }
   for (std::size_t place = 0; const auto& [id, offer] : offers) {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);

@@ -19,6 +19,8 @@ struct table_summary {
   std::string first_to_expire{};
   /// Some of it, or of what that converts into, `refuses_overflow`.
   bool may_refuse = false;
+  /// Some of that has a ceiling.
+  bool has_ceiling = false;
   /// The most tables that one draw goes through.
   std::size_t depth = 1;
   /// Their entries. A table that two ways lead to may count twice.
@@ -46,6 +48,7 @@ struct catalog_index {
   std::size_t shop_size = 0;
   bool has_lots = false;
   bool has_paid_assets = false;
+  bool has_ceilings = false;
   bool has_refilling_stock = false;
 
   bool operator==(const catalog_index& /*other*/) const { return true; }

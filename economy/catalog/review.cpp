@@ -51,6 +51,21 @@ fault lack_of_room(const deal_terms& deal, const catalog& terms) {
       excess->most, in_quotes(excess->asset), std::max<amount>(room(excess->asset), 0));
 }
 
+/// Whether one unit of the deal is past a ceiling by itself.
+fault past_a_ceiling(const deal_terms& deal, const catalog& terms) {
+  if (!terms.index.has_ceilings) return std::nullopt;
+  auto most = most_drawn(deal.draws, 1, terms, [](const std::string& /*asset*/) { return false; });
+  for (const auto& [asset, units] : deal.grants) add_capped(most[asset], units);
+  for (const auto& [asset, units] : most) {
+    const auto& kind = terms.terms_of(asset);
+    if (!kind.ceiling) continue;
+    const auto bound = std::min(kind.ceiling->in_request, kind.ceiling->in_period.value_or(max_amount));
+    if (std::min(units, kind.max) > bound)
+      return fmt::format("may make {} {}, which is past its ceiling of {}", units, in_quotes(asset), bound);
+  }
+  return std::nullopt;
+}
+
 /// Whether it is still on sale when one of its prizes expires.
 const std::string* prize_outlasted(const offer_terms& offer, const catalog& terms) {
   const auto* prize = terms.first_prize_to_expire(offer);
@@ -76,6 +91,8 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
   for (const auto& each : terms.offers) {
     const auto& [id, offer] = each;
     if (!offer.available || (offer.ends && offer.ends <= now)) continue;
+    if (const auto excess = past_a_ceiling(offer, terms))
+      found.warnings.push_back(fmt::format("offer {} {}", in_quotes(id), *excess));
     if (const auto lack = lack_of_room(offer, terms)) {
       found.faults.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *lack));
     } else if (const auto* prize = prize_outlasted(offer, terms)) {
@@ -99,6 +116,8 @@ void review_rewards(const catalog& terms, timestamp now, catalog_review& found) 
     if (reward.ends && reward.ends <= now) continue;
     if (const auto lack = lack_of_room(reward, terms))
       found.faults.push_back(fmt::format("nobody can claim reward {}: {}", in_quotes(id), *lack));
+    if (const auto excess = reward.exclusive ? std::nullopt : past_a_ceiling(reward, terms))
+      found.warnings.push_back(fmt::format("reward {} {}", in_quotes(id), *excess));
     if (const auto* asset = expired_asset(reward, {}, terms, now))
       found.warnings.push_back(fmt::format("reward {} gives {}, which has expired and is discarded",
                                            in_quotes(id), in_quotes(*asset)));

@@ -33,6 +33,15 @@ struct regen_phase {
   bool operator==(const regen_phase&) const = default;
 };
 
+/// The most of an asset that may be made for one account.
+struct ceiling_terms {
+  amount in_request = max_amount;
+  /// In each `per`.
+  std::optional<amount> in_period{};
+  cycle per = period::ever;
+  bool operator==(const ceiling_terms&) const = default;
+};
+
 struct asset_terms {
   bool tradable = false;
   amount max = max_amount;
@@ -50,6 +59,7 @@ struct asset_terms {
   bool extends = false;
   /// Its units are kept in lots, with the money that they cost.
   bool paid = false;
+  std::optional<ceiling_terms> ceiling{};
   annotations notes{};
 
   // What `succeed` keeps of this version and the earlier ones.

@@ -239,6 +239,16 @@ struct staff_writes {
   }
 };
 
+/// What has been made towards the asset's ceiling, in the period of the first of those units.
+struct made {
+  static constexpr std::string_view kind = "made";
+  amount units = 0;
+  timestamp since{};
+  sequence_number sequence = 0;
+  bool operator==(const made&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.units, x.since, x.sequence); }
+};
+
 /// Of a kind that only an edit of the table could have made. No rule reads it.
 struct unknown {
   static constexpr std::string_view kind{};
@@ -251,10 +261,10 @@ struct unknown {
 
 }  // namespace marks
 
-using mark =
-    std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
-                 marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid, marks::refunds,
-                 marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes, marks::repayments>;
+using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
+                          marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid,
+                          marks::refunds, marks::plan, marks::first_lapse, marks::idle_span,
+                          marks::staff_writes, marks::repayments, marks::made>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

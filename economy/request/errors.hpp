@@ -24,6 +24,7 @@ inline constexpr auto error_summaries = std::to_array<error_summary>({
     {error_code::not_eligible, "not_eligible", status::refused},
     {error_code::price_changed, "price_changed", status::refused},
     {error_code::limit_reached, "limit_reached", status::refused},
+    {error_code::ceiling_reached, "ceiling_reached", status::refused},
     {error_code::item_not_held, "item_not_held", status::refused},
     {error_code::item_changed, "item_changed", status::refused},
     {error_code::not_tradable, "not_tradable", status::refused},

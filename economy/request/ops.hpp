@@ -41,6 +41,8 @@ struct op_summary {
   bool follows_its_source = false;
   /// With an operator, it is the work of staff. Other ops are so only with `force`.
   bool corrects = false;
+  /// What it makes counts towards a ceiling.
+  bool has_ceilings = false;
 };
 
 /// What of the catalog a request names, and its source. The `ledger` view has a column for each.
@@ -116,8 +118,11 @@ struct op_traits;
 
 template <>
 struct op_traits<grant> : op_defaults {
-  static constexpr op_summary summary{
-      .name = "grant", .changes_supply = true, .gives_at_will = true, .refunds = refundable::yes};
+  static constexpr op_summary summary{.name = "grant",
+                                      .changes_supply = true,
+                                      .gives_at_will = true,
+                                      .refunds = refundable::yes,
+                                      .has_ceilings = true};
   static void fields(auto& v, auto& x) {
     v.optional("assets", x.assets, true);
     v.optional("new_items", x.new_items);
@@ -135,7 +140,8 @@ struct op_traits<spend> : takes_goods {
 
 template <>
 struct op_traits<purchase> : op_defaults {
-  static constexpr op_summary summary{.name = "purchase", .changes_supply = true, .refunds = refundable::yes};
+  static constexpr op_summary summary{
+      .name = "purchase", .changes_supply = true, .refunds = refundable::yes, .has_ceilings = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "offer", x.offer);
     v.optional("quantity", x.quantity, x.quantity != 1);
@@ -159,7 +165,8 @@ struct op_traits<reward> : op_defaults {
                                       .kind = op_kind::keyless_write,
                                       .changes_supply = true,
                                       .gives_at_will = true,
-                                      .refunds = refundable::yes};
+                                      .refunds = refundable::yes,
+                                      .has_ceilings = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "reward", x.reward);
     optional_id(v, "source", x.source);
@@ -195,7 +202,8 @@ struct op_traits<adjust> : op_defaults {
                                       .changes_supply = true,
                                       .needs_operator = true,
                                       .gives_at_will = true,
-                                      .refunds = refundable::with_force};
+                                      .refunds = refundable::with_force,
+                                      .has_ceilings = true};
   static void fields(auto& v, auto& x) {
     v.required("changes", x.changes);
     v.optional("plan", x.plan);

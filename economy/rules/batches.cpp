@@ -60,7 +60,7 @@ void step_runner::run(std::size_t number, request step,
                       const std::function<outcome(const situation&)>& rule) {
   if (has_changed_too_many_items(whole_)) return;
   const auto asked = std::make_shared<const request>(std::move(step));
-  auto ruled = rule({*asked, whole_.books, whole_.catalog, whole_.now, whole_.began});
+  auto ruled = rule({*asked, whole_.books, whole_.catalog, whole_.now, whole_.began, &whole_.request});
   if (auto* refused = std::get_if<refusal>(&ruled)) return note_refusal(number, std::move(*refused), *asked);
   if (const auto* answer = std::get_if<result>(&ruled)) {
     if (!unstored_) unstored_ = reply_to(whole_.request, answer->error, in_step(number, answer->message));

@@ -23,6 +23,9 @@ class posting {
   /// The account's balance after the changes so far.
   [[nodiscard]] amount balance(const std::string& asset) const;
 
+  /// How many more it could be given. What would pay a debt takes no room.
+  [[nodiscard]] amount room_for(const std::string& asset) const;
+
   /// As much of `wanted` as it has.
   [[nodiscard]] amount available(const std::string& asset, amount wanted) const;
 
@@ -121,8 +124,6 @@ class posting {
                                      std::string message) const;
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;
-  /// How many more it could be given. What would pay a debt takes no room.
-  [[nodiscard]] amount room_for(const std::string& asset) const;
   [[nodiscard]] amount owed(const std::string& asset) const;
 
   const account_view& account_;

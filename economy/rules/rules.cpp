@@ -4,6 +4,7 @@
 
 #include "economy/ensure.hpp"
 #include "economy/log/places.hpp"
+#include "economy/rules/ceilings.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/receipts/chargebacks.hpp"
 #include "economy/rules/staff.hpp"
@@ -71,11 +72,16 @@ outcome apply_rule(const situation& s) {
 void conclude(outcome& ruled, const situation& s) {
   auto met = s.books.take_obstacle();
   auto* made = std::get_if<effects>(&ruled);
-  if (made == nullptr) return;
-  if (met) {
+  if (made == nullptr) {
+    auto* refused = std::get_if<refusal>(&ruled);
+    if (refused == nullptr || refused->error < error_code::ceiling_reached) return;
+    if (auto first = foresee_ceilings(s)) *refused = std::move(*first);
+  } else if (met) {
     ruled = reply_to(s.request, met->error, std::move(met->message));
   } else if (auto invalid = charge_budget(*made, s)) {
     ruled = std::move(*invalid);
+  } else if (auto refused = count_towards_ceilings(*made, s)) {
+    ruled = std::move(*refused);
   } else if (auto failure = check_steps_are_new(*made, s)) {
     ruled = std::move(*failure);
   } else {

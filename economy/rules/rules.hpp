@@ -20,6 +20,8 @@ struct situation {
   timestamp now;
   /// The draft before the request.
   savepoint began;
+  /// For a step: the request that has it.
+  const bursar::request* whole = nullptr;
 
   [[nodiscard]] const account_view& owner() const { return books.account(request.account); }
 };
@@ -30,7 +32,8 @@ using outcome = std::variant<effects, refusal, result>;
 /// By the rule of the request's op. Before a write, time passes in its accounts.
 outcome apply_rule(const situation&);
 
-/// What follows every rule: an obstacle that it met, a token's budget, and the note of a write by staff.
+/// What follows every rule: an obstacle that it met, a token's budget, ceilings, and the note of a write by
+/// staff.
 void conclude(outcome&, const situation&);
 
 /// Counts what a write adds against its operator's budget for the calendar's day, if it has one and the op

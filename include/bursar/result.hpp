@@ -42,6 +42,7 @@ enum class error_code {
   not_eligible,
   price_changed,
   limit_reached,
+  ceiling_reached,
   item_not_held,
   item_changed,
   not_tradable,
@@ -80,9 +81,9 @@ struct refusal_details {
   std::string asset{};
   std::optional<amount> needed{};
   std::optional<amount> held{};
-  /// The asset's cap, the most that `unless` allows, or the offer's limit or stock.
+  /// The asset's cap or ceiling, the most that `unless` allows, or the offer's limit or stock.
   std::optional<amount> max{};
-  /// What remains of the offer's limit or stock.
+  /// What remains of the offer's limit or stock, or under the asset's ceiling.
   std::optional<amount> left{};
   std::optional<timestamp> resets_at{};
   std::optional<std::int64_t> version{};

@@ -40,7 +40,7 @@ struct settings {
   logger log{};
   /// Where to register the metrics, if anywhere.
   std::shared_ptr<prometheus::Registry> registry{};
-  /// With a sink, this engine delivers the database's events whenever no other process does.
+  /// With a sink, this engine delivers the events of its `consumer` whenever no other process does.
   event_sink sink{};
   /// Whether writes leave events. They wait in the database until some process delivers them.
   bool events = true;
@@ -74,6 +74,9 @@ struct settings {
   /// Text of at least 32 bytes that every roll depends on, and that the database never holds. All engines of
   /// a database need the same one to draw. Empty means the variable BURSAR_DRAW_KEY. `memory:` needs none.
   std::string draw_key{};
+
+  /// Whose events the `sink` takes. Each name gets every event, and a new one starts with the next commit.
+  std::string consumer = "default";
 };
 
 }  // namespace bursar

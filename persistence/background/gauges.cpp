@@ -1,5 +1,6 @@
 #include "persistence/background/sweeper.hpp"
 #include "persistence/background/task.hpp"
+#include "persistence/outbox/consumers.hpp"
 #include "persistence/store/session_limits.hpp"
 
 namespace bursar::persistence {
@@ -25,17 +26,18 @@ class watch final : public background_task {
     constexpr std::size_t max_rows = 20'000;
     constexpr auto time_to_release = 10s;
     using seconds = std::chrono::duration<double>;
-    const unit_of_work transaction{*db_, isolation::latest};
+    const unit_of_work transaction{*db_, isolation::snapshot};
     // It notices a server that has been demoted.
     db_->read(query::survey{});
-    const auto pending = db_->read(query::backlog{max_rows});
+    std::map<std::string, metrics::instruments::backlog> pending;
+    for (const auto& [consumer, waiting] : backlogs(*db_, max_rows))
+      pending[consumer] = {static_cast<double>(waiting.events), seconds{waiting.oldest_age}.count()};
     const auto now = now_if_any_has_lapsed(*db_, shared_);
     const auto overdue =
         now ? db_->read(query::lapsed_holds{*now - time_to_release, max_rows}) : std::vector<hold_row>{};
     const auto audited = db_->read(query::last_audit{}).value_or(audit_row{});
     auto& gauges = shared_.instruments;
-    gauges.outbox_pending.Set(static_cast<double>(pending.events));
-    gauges.oldest_event_seconds.Set(seconds{pending.oldest_age}.count());
+    gauges.show_backlogs(pending);
     gauges.holds_overdue.Set(static_cast<double>(overdue.size()));
     gauges.oldest_overdue_seconds.Set(
         overdue.empty() ? 0 : seconds{now.value() - overdue.front().until.value()}.count());

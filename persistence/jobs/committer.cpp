@@ -7,6 +7,7 @@
 
 #include "economy/catalog/stock.hpp"
 #include "persistence/jobs/turns.hpp"
+#include "persistence/outbox/rows.hpp"
 
 namespace bursar::persistence {
 namespace {
@@ -15,7 +16,6 @@ constexpr int max_collisions = 4;
 constexpr int key_prechecks = 4;
 constexpr std::size_t min_head_prechecks = 4;
 constexpr std::size_t max_head_prechecks = 64;
-constexpr std::size_t max_events_per_outbox_row = 200;
 
 const submission& submission_of(const job_ptr& work) {
   return std::get<submission>(work->request.task);
@@ -29,17 +29,11 @@ const std::vector<claim_row>& claims_of(const job_ptr& work) {
   return submission_of(work).changes.of<claim_row>().put;
 }
 
-std::vector<outbox_row> to_outbox(list_of<change_set> sets) {
+std::vector<const codec::row*> events_in(list_of<change_set> sets) {
   auto rows = gather<codec::row>(sets, &change_set::rows);
   sort_by_account(rows);
   std::erase_if(rows, [](const codec::row* row) { return !row->is_applied(); });
-  std::vector<outbox_row> made;
-  for (std::span rest{rows}; !rest.empty();) {
-    const auto count = std::min(rest.size(), max_events_per_outbox_row);
-    made.push_back({0, static_cast<std::int64_t>(count), codec::encode(rest.first(count))});
-    rest = rest.subspan(count);
-  }
-  return made;
+  return rows;
 }
 
 std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
@@ -372,13 +366,17 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
   std::vector<const change_set*> sets;
   sets.reserve(jobs.size() + 1);
   change::delete_turns turns_used;
+  economy::hourly_count hours;
   for (const auto& work : jobs) {
-    sets.push_back(&submission_of(work).changes);
+    const auto& submitted = submission_of(work);
+    sets.push_back(&submitted.changes);
+    for (const auto& entry : submitted.entries) hours.add(entry, submitted.calendar);
     if (const auto holder = work->request.turn.holder; holder != holder_id::none)
       turns_used.holders.push_back(holder);
   }
   change_set of_the_group;
-  if (events_) of_the_group.others.emplace_back(change::insert_outbox{to_outbox(sets)});
+  const auto events = events_ ? events_in(sets) : std::vector<const codec::row*>{};
+  of_the_group.others.emplace_back(change::insert_outbox{to_outbox(events, hours.take())});
   of_the_group.others.emplace_back(std::move(turns_used));
   sets.push_back(&of_the_group);
   db_.write_all(sets);

@@ -9,6 +9,7 @@ namespace bursar::persistence {
 submission to_submission(const economy::draft& draft, const published_catalog& catalog) {
   submission made;
   made.catalog = catalog.stamp;
+  made.calendar = catalog.terms.calendar;
   auto& changes = made.changes;
   changes.rows.reserve(draft.entries().size());
   std::map<std::string, economy::sale_record> sold;
@@ -34,10 +35,6 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   for (auto& item : draft.changed_items()) changes.put(std::move(item));
   for (auto& [key, lot] : draft.changed_lots())
     lot.units != 0 ? changes.put(lot_row{key, std::move(lot)}) : changes.erase(lot_row{key});
-  for (const auto& [id, account] : draft.accounts()) {
-    for (const auto& [name, mark] : account.changes().marks)
-      mark ? changes.put(mark_row{id, name, codec::encode(*mark)}) : changes.erase(mark_row{id, name});
-  }
   return made;
 }
 

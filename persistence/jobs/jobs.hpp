@@ -47,9 +47,12 @@ struct submission {
   /// It writes the row of each account that the draft has read, if only to compare and lock it.
   change_set changes{};
   std::vector<stock_sale> sales{};
+  /// Those of the rows, and their catalog's calendar, for the totals.
+  std::vector<economy::entry> entries{};
+  economy::calendar calendar{};
 };
 
-/// All but the accounts' rows and their balances, which are for `add_account`.
+/// All but the entries, and what is for `add_account`.
 submission to_submission(const economy::draft&, const published_catalog&);
 
 /// Gives up a turn that no commit will use.
@@ -88,6 +91,7 @@ struct stored_account {
   economy::account_state state;
   /// As in its row.
   std::string recent_balances{};
+  std::string recent_made{};
 };
 
 namespace verdicts {

@@ -366,6 +366,8 @@ stored_account reading::to_state(const std::string& account, const rows_of_accou
   if (state.head.sequence == 0) return {std::move(state)};
   try {
     state.balances = codec::decode_recent(found.last.recent_balances);
+    for (const auto& [asset, count] : codec::decode_recent_made(found.last.recent_made))
+      state.marks.emplace(economy::id_of<economy::marks::made>(asset), count);
   } catch (const codec::decode_error& cause) {
     throw codec::decode_error{
         fmt::format("account {}: {}; run an audit", economy::in_quotes(account), cause.what())};
@@ -380,7 +382,7 @@ stored_account reading::to_state(const std::string& account, const rows_of_accou
   }
   state.balances.insert(saved.begin(), saved.end());
   for (const auto& row : found.marks) state.marks.emplace(row.id, row.decoded());
-  return {std::move(state), found.last.recent_balances};
+  return {std::move(state), found.last.recent_balances, found.last.recent_made};
 }
 
 }  // namespace bursar::persistence

@@ -131,6 +131,9 @@ void worker::attempt(group& work) {
 void worker::show_in_metrics(const published_catalog& current) {
   shared_.instruments.show_catalog_version(current.terms.version);
   if (std::exchange(shown_, current.stamp) == current.stamp) return;
+  for (const auto& [asset, terms] : current.terms.assets) {
+    if (terms.ceiling) shared_.instruments.count_ceiling_refusals(asset, 0);
+  }
   // In a larger catalog, the labels are kept for the assets that are used first.
   if (current.terms.assets.size() > metrics::instruments::max_asset_labels) return;
   for (const auto& [asset, terms] : current.terms.assets) {
@@ -149,6 +152,7 @@ void worker::write(const std::vector<job_ptr>& jobs) {
       rows += std::get<submission>(each->request.task).changes.rows.size();
   }
   if (rows == 0) return;
+  ++shared_.unsorted_commits;
   shared_.instruments.commit_rows.Observe(static_cast<double>(rows));
   shared_.instruments.commit_seconds.Observe(std::chrono::duration<double>{shared_.now() - started}.count());
 }

@@ -92,15 +92,27 @@ class memory_writer {
   }
 
   void apply(const change::insert_outbox& made) {
-    for (const auto& row : made.rows) {
-      const auto id = ++tables_.last_outbox_id;
-      add(tables_.outbox, id, {{id, row.events, row.positions}, db_.clock()});
+    for (const auto& row : made.rows) enqueue("", {row, db_.clock()});
+  }
+
+  void apply(const change::queue_events& made) {
+    for (const auto id : made.ids) {
+      auto moved = tables_.queues.at({"", id});
+      remove(tables_.queues, {"", id});
+      moved.row.totals.clear();
+      if (moved.row.events == 0) continue;
+      for (const auto& each : tables_.consumers) enqueue(each.first, moved);
     }
   }
 
-  void apply(const change::delete_outbox& made) {
-    for (const auto id : made.ids) remove(tables_.outbox, id);
+  void apply(const change::delete_queued& made) {
+    for (const auto& each : tables_.consumers) {
+      for (const auto id : made.ids) remove(tables_.queues, {each.first, id});
+    }
   }
+
+  void apply(const change::insert_consumer& made) { add(tables_.consumers, made.name, {}); }
+  void apply(const change::delete_consumer& made) { remove(tables_.consumers, made.name); }
 
   void apply(const change::insert_turns& made) {
     for (const auto& row : made.rows) add(tables_.turns, {row.holder, row.account}, db_.clock());
@@ -115,6 +127,7 @@ class memory_writer {
   void apply(const change::insert_catalog& made) {
     add(tables_.catalogs, made.row.version, made.row);
     add(tables_.catalog_sources, made.row.version, made.source);
+    replace(tables_.publications, made.row.version, made.time.value_or(db_.clock()));
   }
 
   void apply(const change::insert_secret& made) { assign(tables_.secret, made.secret); }
@@ -124,6 +137,11 @@ class memory_writer {
   void apply(change::put_repair made) { assign(tables_.repair, made.stamp); }
 
  private:
+  void enqueue(const std::string& consumer, memory_tables::dated<outbox_row> next) {
+    const auto id = next.row.id = ++tables_.last_outbox_id;
+    add(tables_.queues, {consumer, id}, std::move(next));
+  }
+
   /// Puts a row or none under the key, and returns what was there.
   template <class Row>
   std::optional<Row> exchange_row(const Row& key, std::optional<Row> next) {

@@ -1,3 +1,4 @@
+#include "codec/recent_balances.hpp"
 #include "economy/catalog/stock.hpp"
 #include "persistence/memory/memory_store.hpp"
 
@@ -181,6 +182,38 @@ class memory_reader {
     return found;
   }
 
+  std::vector<total_row> read(const query::total_page& asked) {
+    const auto& range = asked.range;
+    const auto& rows = tables_.rows<total_row>().of(range.book);
+    auto at = asked.after ? rows.upper_bound({*asked.after})
+                          : rows.lower_bound({{std::string{range.book}, range.span, range.first}});
+    std::vector<total_row> found;
+    for (; at != rows.end() && at->key.span == range.span && at->key.day <= range.last; ++at) {
+      if (found.size() == asked.max_rows) break;
+      if (range.contains(at->key)) found.push_back(*at);
+    }
+    return found;
+  }
+
+  account_bound read(const query::skip_accounts& asked) {
+    const auto rows = read(query::scan<account_row>{{asked.after}, asked.count});
+    return rows.size() == asked.count ? account_bound{rows.back().account} : std::nullopt;
+  }
+
+  std::vector<holder_row> read(const query::holders& asked) {
+    const auto end = asked.last ? account_bound{*asked.last + '\0'} : std::nullopt;
+    std::vector<holder_row> found;
+    for (const auto& row : read(query::scan<account_row>{{asked.after}, SIZE_MAX, end})) {
+      auto recent = codec::decode_recent(row.recent_balances);
+      if (const auto* saved = row_at(balance_row{row.account, asked.asset}))
+        recent.emplace(asked.asset, saved->units);
+      const auto* held = row_at(mark_row{row.account, economy::id_of<economy::marks::on_hold>(asked.asset)});
+      if (held != nullptr || recent[asked.asset] >= asked.least)
+        found.push_back({row.account, recent[asked.asset], held != nullptr ? held->value : ""});
+    }
+    return found;
+  }
+
   stock_counts read(const query::stock& asked) {
     stock_counts found;
     for (const auto& offer : asked.offers) {
@@ -198,7 +231,9 @@ class memory_reader {
     return found;
   }
 
-  lease_row read(const query::lock_lease& asked) {
+  lease_row read(const query::lock_lease& asked) { return read(query::lease{asked.name}); }
+
+  lease_row read(const query::lease& asked) {
     const auto* found = find(tables_.leases, asked.name);
     if (found == nullptr) return {};
     return {found->row.holder, found->row.token, found->written + found->row.left - db_.clock()};
@@ -216,18 +251,42 @@ class memory_reader {
 
   property_map read(query::properties /*asked*/) { return tables_.properties; }
 
-  std::vector<outbox_row> read(query::outbox asked) {
+  std::vector<publication_row> read(query::publications asked) {
+    std::vector<publication_row> found;
+    for (auto at = tables_.publications.rbegin(); at != tables_.publications.rend(); ++at) {
+      if (at->second < asked.before && found.size() < asked.max_rows)
+        found.push_back({at->first, at->second});
+    }
+    return found;
+  }
+
+  std::set<std::string> read(query::consumers /*asked*/) {
+    std::set<std::string> names;
+    for (const auto& each : tables_.consumers) names.insert(each.first);
+    return names;
+  }
+
+  std::vector<outbox_row> read(const query::events& asked) {
     std::vector<outbox_row> found;
-    for (auto at = tables_.outbox.upper_bound(asked.after);
-         at != tables_.outbox.end() && found.size() < asked.max_rows; ++at)
+    for (auto at = tables_.queues.upper_bound({asked.consumer, asked.after});
+         at != tables_.queues.end() && at->first.first == asked.consumer && found.size() < asked.max_rows;
+         ++at)
       found.push_back(at->second.row);
     return found;
   }
 
-  backlog read(query::backlog asked) {
+  std::vector<outbox_row> read(query::unsorted asked) {
+    return read(query::events{"", asked.after, asked.max_rows});
+  }
+
+  backlog read(const query::backlog& asked) {
     backlog found;
-    for (const auto& row : read(query::outbox{0, asked.max_rows})) found.events += row.events;
-    if (!tables_.outbox.empty()) found.oldest_age = db_.clock() - tables_.outbox.begin()->second.written;
+    for (const auto& row : read(query::events{asked.consumer, 0, asked.max_rows})) {
+      if (found.events == 0 && row.events != 0)
+        found.oldest_age = db_.clock() - tables_.queues.at({asked.consumer, row.id}).written;
+      ++found.rows;
+      found.events += row.events;
+    }
     return found;
   }
 

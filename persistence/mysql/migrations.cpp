@@ -179,9 +179,49 @@ migration schema_3() {
         version BIGINT NOT NULL,
         time_ms BIGINT NOT NULL,
         writes BIGINT NOT NULL DEFAULT 1,
-        recent_balances VARBINARY(1024) NOT NULL
+        recent_balances VARBINARY(1024) NOT NULL,
+        recent_made VARBINARY(1024) NOT NULL DEFAULT ''
       ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
        "accounts", "recent_balances", effect::makes_the_table},
+
+      {"ALTER TABLE outbox ADD COLUMN totals MEDIUMBLOB NULL", "outbox", "totals"},
+
+      // For a consumer's name. Only the table's definition changes.
+      {"ALTER TABLE leases MODIFY name VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
+
+      {R"(CREATE TABLE IF NOT EXISTS event_consumers (
+        name VARBINARY(64) NOT NULL PRIMARY KEY
+      ) ENGINE = InnoDB)",
+       "event_consumers", "name", effect::makes_the_table},
+
+      {R"(CREATE TABLE IF NOT EXISTS event_queues (
+        id BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
+        consumer VARBINARY(64) NOT NULL,
+        events INT NOT NULL,
+        positions MEDIUMBLOB NOT NULL,
+        created_at DATETIME(3) NOT NULL,
+        KEY by_consumer (consumer, id)
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+       "event_queues", "positions", effect::makes_the_table},
+
+      {R"(CREATE TABLE IF NOT EXISTS economy_totals (
+        book VARBINARY(16) NOT NULL,
+        span TINYINT NOT NULL,
+        day INT NOT NULL,
+        asset VARBINARY(64) NOT NULL,
+        from_ms BIGINT NOT NULL,
+        until_ms BIGINT NOT NULL,
+        cause VARBINARY(128) NOT NULL,
+        currency VARBINARY(16) NOT NULL,
+        store VARBINARY(64) NOT NULL,
+        entries BIGINT NOT NULL,
+        made DECIMAL(38) NOT NULL,
+        destroyed DECIMAL(38) NOT NULL,
+        money DECIMAL(38) NOT NULL,
+        recipients VARBINARY(512) NOT NULL,
+        PRIMARY KEY (book, span, day, asset, from_ms, until_ms, cause, currency, store)
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+       "economy_totals", "recipients", effect::makes_the_table},
   };
 }
 
@@ -198,7 +238,7 @@ const char* const ledger_view = R"(CREATE OR REPLACE SQL SECURITY INVOKER VIEW l
         JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.reason')) AS reason,
         t.catalog_version, CAST(line.asset AS BINARY) AS asset, line.amount, line.balance_after,
         CAST(TIMESTAMP '1970-01-01 00:00:00' + INTERVAL t.time_ms * 1000 MICROSECOND AS DATETIME(3)) AS created_at,
-        t.batch
+        t.batch, JSON_UNQUOTE(JSON_EXTRACT(CONVERT(t.notes USING utf8mb4), '$.operator')) AS operator
       FROM transactions t, JSON_TABLE(CONVERT(t.ledger_lines USING utf8mb4), '$[*]' COLUMNS (
         asset VARCHAR(64) CHARACTER SET utf8mb4 PATH '$[0]',
         amount BIGINT PATH '$[1]',
@@ -226,5 +266,15 @@ const char* const balances_view =
       LEFT JOIN saved_balances saved FORCE INDEX (PRIMARY) ON recent.amount IS NULL AND saved.account = a.account
         AND LOCATE(CONCAT(x'0a', saved.asset, x'09'), a.recent_balances) = 0
       WHERE recent.amount IS NOT NULL OR saved.amount IS NOT NULL)";
+
+// A mark is a msgpack map, and this one's count starts at its eighth byte: a small number, or the tag of one
+// with 1, 2, 4 or 8 bytes.
+const char* const current_balances_view =
+    R"(CREATE OR REPLACE ALGORITHM = MERGE SQL SECURITY INVOKER VIEW current_balances AS SELECT
+        b.account, b.asset, b.amount,
+        CAST(CASE WHEN held.value IS NULL THEN 0 WHEN ORD(SUBSTRING(held.value, 8)) < 128 THEN ORD(SUBSTRING(held.value, 8))
+          ELSE CONV(HEX(SUBSTRING(held.value, 9, 1 << (ORD(SUBSTRING(held.value, 8)) & 3))), 16, 10) END AS SIGNED) AS on_hold
+      FROM balances b LEFT JOIN account_state held FORCE INDEX (PRIMARY)
+        ON held.account = b.account AND held.kind = 'on_hold' AND held.name = b.asset)";
 
 }  // namespace bursar::persistence::mysql

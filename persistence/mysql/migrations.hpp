@@ -32,7 +32,7 @@ extern const char* const saved_balances_table;
 
 /// Each makes or replaces a view for analysts, on the latest schema.
 extern const char* const ledger_view;
-/// `current_balances` is the same under another name.
 extern const char* const balances_view;
+extern const char* const current_balances_view;
 
 }  // namespace bursar::persistence::mysql

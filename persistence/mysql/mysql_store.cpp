@@ -2,8 +2,10 @@
 
 #include "persistence/mysql/schema.hpp"
 #include "persistence/mysql/sql/accounts.hpp"
+#include "persistence/mysql/sql/events.hpp"
 #include "persistence/mysql/sql/other_tables.hpp"
 #include "persistence/mysql/sql/pages.hpp"
+#include "persistence/mysql/sql/totals.hpp"
 #include "persistence/mysql/sql/transactions.hpp"
 #include "persistence/store/session_limits.hpp"
 

@@ -2,8 +2,6 @@
 // So each step bears being raced by another process's.
 #include "persistence/mysql/schema.hpp"
 
-#include <absl/strings/str_replace.h>
-
 #include "persistence/mysql/account_filling.hpp"
 #include "persistence/mysql/migrations.hpp"
 #include "persistence/mysql/mysql_store.hpp"
@@ -128,12 +126,9 @@ void make_ledger_view(connection& server, metrics::log& log) {
 
 /// Only once every account has its row, since they would show old amounts before.
 void make_balance_views(connection& server) {
-  for (const auto* name : {"VIEW balances", "VIEW current_balances"}) {
+  for (const auto* view : {balances_view, current_balances_view}) {
     in_a_race(
-        server, [] { return false; },
-        [&] {
-          server.run(absl::StrReplaceAll(balances_view, {{"VIEW balances", name}}).c_str());
-        });
+        server, [] { return false; }, [&] { server.run(view); });
   }
 }
 
@@ -171,6 +166,7 @@ void change_tables(connection& server, std::int64_t version, metrics::log& log) 
   in_a_race(server, is_up_to_date, [&] {
     // Engines from release 1.1 on stop at this row.
     server.run(sql_text{"INSERT INTO bursar_schema VALUES ("} << migrations().size() << ")");
+    server.run(sql_text{"REPLACE INTO event_consumers (name) VALUES ('"} << default_consumer << "')");
     server.run(sql_text{"DELETE FROM properties WHERE name = '"} << filled_ahead << "'");
     if (version != 0) server.run(sql_text{"INSERT INTO properties VALUES ('"} << unconverted << "', '')");
     server.make_durable();
@@ -211,8 +207,8 @@ void migrate(const server_address& address, const std::function<void()>& convert
   fill_accounts(server, unconverted, log, "bringing the rows up to date");
   make_balance_views(server);
   log.write(log_level::warning, "views",
-            "balances is now a view: give its readers SELECT on accounts and saved_balances, and leave it "
-            "out of dumps");
+            "balances is now a view: give its readers SELECT on accounts, saved_balances and account_state, "
+            "and leave it out of dumps");
   convert();
   // The server may have dropped the first one meanwhile.
   connection later{address, migration_timeouts};

@@ -9,7 +9,7 @@
 
 #include <fmt/format.h>
 
-#include <bursar/request.hpp>
+#include "codec/totals.hpp"
 
 namespace bursar::persistence::mysql {
 
@@ -45,6 +45,8 @@ class sql_text {
     const fmt::format_int digits{number};
     return append({digits.data(), digits.size()});
   }
+
+  sql_text& operator<<(economy::wide_amount number) { return append(codec::to_decimal(number)); }
 
   /// As a BIGINT, which is signed.
   template <class Id>

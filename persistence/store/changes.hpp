@@ -27,8 +27,18 @@ struct edit_notes {
 struct insert_outbox {
   std::vector<outbox_row> rows;
 };
-struct delete_outbox {
+/// Moves these rows of `outbox`, in order, to the end of every consumer's queue. Their totals are dropped.
+struct queue_events {
   std::vector<std::int64_t> ids;
+};
+struct delete_queued {
+  std::vector<std::int64_t> ids;
+};
+struct insert_consumer {
+  std::string name;
+};
+struct delete_consumer {
+  std::string name;
 };
 struct insert_turns {
   std::vector<turn_row> rows;
@@ -39,6 +49,8 @@ struct delete_turns {
 struct insert_catalog {
   catalog_row row;
   std::string source;
+  /// Empty for the database's clock.
+  std::optional<timestamp> time{};
 };
 struct insert_secret {
   std::string secret;
@@ -63,7 +75,8 @@ struct put_repair {
 /// A write that has SQL of its own.
 using other_change =
     std::variant<change::lock_accounts, change::add_stock, change::edit_notes, change::insert_outbox,
-                 change::delete_outbox, change::insert_turns, change::delete_turns, change::insert_catalog,
+                 change::queue_events, change::delete_queued, change::insert_consumer,
+                 change::delete_consumer, change::insert_turns, change::delete_turns, change::insert_catalog,
                  change::insert_secret, change::insert_property, change::put_lease, change::put_audit,
                  change::put_repair>;
 

@@ -41,9 +41,12 @@ struct table<account_row> : table_defaults {
   static account_row at(const std::string& account) { return {account}; }
   static auto key_columns(auto& r) { return std::tuple{column{"account", r.account}}; }
   static auto other_columns(auto& r) {
-    return std::tuple{column{"commit_id", r.head.nonce}, column{"sequence", r.head.sequence},
-                      column{"version", r.version}, column{"time_ms", r.time},
-                      column{"recent_balances", r.recent_balances}};
+    return std::tuple{column{"commit_id", r.head.nonce},
+                      column{"sequence", r.head.sequence},
+                      column{"version", r.version},
+                      column{"time_ms", r.time},
+                      column{"recent_balances", r.recent_balances},
+                      column{"recent_made", r.recent_made}};
   }
 };
 
@@ -119,10 +122,28 @@ struct table<hold_row> : table_defaults {
   }
 };
 
+template <>
+struct table<total_row> : table_defaults {
+  static constexpr const char* name = "economy_totals";
+  static total_row at(const economy::total_key& key) { return {key}; }
+  static auto key_columns(auto& r) {
+    auto& key = r.key;
+    return std::tuple{
+        column{"book", key.book},   column{"span", key.span},         column{"day", key.day},
+        column{"asset", key.asset}, column{"from_ms", key.from},      column{"until_ms", key.until},
+        column{"cause", key.cause}, column{"currency", key.currency}, column{"store", key.store}};
+  }
+  static auto other_columns(auto& r) {
+    return std::tuple{column{"entries", r.sums.entries}, column{"made", r.sums.made},
+                      column{"destroyed", r.sums.destroyed}, column{"money", r.sums.money},
+                      column{"recipients", r.recipients}};
+  }
+};
+
 /// A tuple with an `Each` for every table, in the order in which they are written.
 template <template <class Row> class Each>
 using keyed_tables = std::tuple<Each<account_row>, Each<claim_row>, Each<balance_row>, Each<mark_row>,
-                                Each<item_row>, Each<lot_row>, Each<hold_row>>;
+                                Each<item_row>, Each<lot_row>, Each<hold_row>, Each<total_row>>;
 
 /// References to its key's fields, which compare as the table orders its rows.
 template <class Row>

@@ -133,6 +133,28 @@ struct lot_page {
   const economy::lot_page& page;
 };
 
+/// The next in key order.
+struct total_page {
+  using answer = std::vector<total_row>;
+  const total_range& range;
+  std::optional<economy::total_key> after{};
+  std::size_t max_rows = 0;
+};
+/// The account so many past `after`, unless there are fewer.
+struct skip_accounts {
+  using answer = account_bound;
+  std::string after;
+  std::size_t count = 0;
+};
+/// Of the accounts past `after`, up to and with `last`: those that have some on hold, or at least `least`.
+struct holders {
+  using answer = std::vector<holder_row>;
+  std::string asset;
+  std::string after;
+  account_bound last;
+  amount least = 1;
+};
+
 // The other tables
 
 struct stock {
@@ -153,6 +175,11 @@ struct lock_lease {
   using answer = lease_row;
   std::string name;
 };
+/// The same, without the lock.
+struct lease {
+  using answer = lease_row;
+  std::string name;
+};
 /// The newest with a lower version.
 struct catalog {
   using answer = std::optional<catalog_row>;
@@ -163,6 +190,12 @@ struct catalog_source {
   using answer = std::string;
   std::int64_t version = 0;
 };
+/// The last ones before a time, newest first.
+struct publications {
+  using answer = std::vector<publication_row>;
+  timestamp before{};
+  std::size_t max_rows = 0;
+};
 /// The database's share of what every roll depends on, or empty.
 struct secret {
   using answer = std::string;
@@ -170,15 +203,28 @@ struct secret {
 struct properties {
   using answer = property_map;
 };
-/// The next rows in the order of their ids, which are positive.
-struct outbox {
+struct consumers {
+  using answer = std::set<std::string>;
+};
+/// The next rows in the order of their ids, which are positive. They come without their totals.
+struct events {
+  using answer = std::vector<outbox_row>;
+  /// Whose queue. Empty for `outbox`.
+  std::string consumer;
+  std::int64_t after = 0;
+  std::size_t max_rows = 0;
+};
+/// The same of `outbox`, with totals and without positions.
+struct unsorted {
   using answer = std::vector<outbox_row>;
   std::int64_t after = 0;
   std::size_t max_rows = 0;
 };
-/// Counts the events of the first `max_rows` rows.
+/// Counts the first `max_rows` rows, and their events. The age is that of the oldest event.
 struct backlog {
   using answer = persistence::backlog;
+  /// As for `events`.
+  std::string consumer;
   std::size_t max_rows = 0;
 };
 struct last_audit {
@@ -209,6 +255,7 @@ using any_query =
                query::sift_rows, query::row_estimate, query::item_page, query::hold_page, query::due_pages,
                query::lapsed_holds, query::lot_page, query::stock, query::lock_stock, query::all_stock,
                query::lock_lease, query::catalog, query::catalog_source, query::secret, query::properties,
-               query::outbox, query::backlog, query::last_audit>::any;
+               query::total_page, query::skip_accounts, query::holders, query::lease, query::publications,
+               query::consumers, query::events, query::unsorted, query::backlog, query::last_audit>::any;
 
 }  // namespace bursar::persistence

@@ -13,6 +13,7 @@
 
 #include "codec/stored.hpp"
 #include "economy/facts.hpp"
+#include "economy/totals/totals.hpp"
 #include "persistence/store/clocks.hpp"
 
 namespace bursar::persistence {
@@ -46,6 +47,8 @@ struct account_row {
   timestamp time = timestamp::min();
   /// See `codec::set_recent`. These outrank the same assets in `saved_balances`.
   std::string recent_balances{};
+  /// Likewise, its `marks::made`. These outrank those in `account_state`.
+  std::string recent_made{};
   bool operator==(const account_row&) const = default;
 };
 
@@ -53,6 +56,8 @@ struct account_row {
 struct account_write {
   economy::head basis;
   account_row row;
+  /// Otherwise the row's `recent_made` is as it was.
+  bool sets_made = false;
 };
 
 struct balance_row {
@@ -84,6 +89,37 @@ struct lot_row {
   /// With the key's slot. It has no units if there is no such row.
   economy::paid_lot lot{};
   bool operator==(const lot_row&) const = default;
+};
+
+struct total_row {
+  economy::total_key key;
+  economy::total_sums sums{};
+  /// See `codec::decode_recipients`.
+  std::string recipients{};
+  bool operator==(const total_row&) const = default;
+};
+
+/// Some of one book's totals of one span.
+struct total_range {
+  std::string_view book;
+  economy::time_span span{};
+  /// Both are included.
+  economy::day_number first = economy::earliest_day;
+  economy::day_number last = economy::latest_day;
+  /// Empty for all.
+  std::string asset{};
+
+  [[nodiscard]] bool contains(const economy::total_key& key) const {
+    return key.book == book && key.span == span && key.day >= first && key.day <= last &&
+           (asset.empty() || key.asset == asset);
+  }
+};
+
+struct holder_row {
+  std::string account;
+  amount units = 0;
+  /// The value of its `marks::on_hold`, or empty.
+  std::string on_hold{};
 };
 
 /// Picks rows of `transactions` without their being sent or decoded.
@@ -136,11 +172,22 @@ struct catalog_row {
 
 inline constexpr auto past_every_version = std::numeric_limits<std::int64_t>::max();
 
+struct publication_row {
+  std::int64_t version = 0;
+  timestamp time{};
+};
+
+/// Every database starts with this consumer.
+inline constexpr const char* default_consumer = "default";
+
+/// Of `outbox`, or of a consumer's queue.
 struct outbox_row {
   /// Given by the database.
   std::int64_t id = 0;
   std::int64_t events = 0;
-  std::string positions;
+  std::string positions{};
+  /// See `codec::encode_hours`. A queue has none.
+  std::string totals{};
 };
 
 /// A place in the line for a contended account.
@@ -176,6 +223,7 @@ struct survey {
 using account_bound = std::optional<std::string>;
 
 struct backlog {
+  std::int64_t rows = 0;
   std::int64_t events = 0;
   std::chrono::milliseconds oldest_age{};
 };

@@ -6,6 +6,7 @@
 #include "codec/catalog_file.hpp"
 #include "economy/decide.hpp"
 #include "persistence/jobs/jobs.hpp"
+#include "persistence/jobs/write_behind.hpp"
 #include "persistence/memory/memory_store.hpp"
 
 namespace bursar::books {
@@ -29,7 +30,12 @@ class Books : public testing::Test {
   }
 
   /// What a commit of all the entries would write, but for the accounts' rows, balances and stock.
-  [[nodiscard]] change_set changes() const { return to_submission(draft, {.terms = terms}).changes; }
+  [[nodiscard]] change_set changes() const {
+    auto all = to_submission(draft, {.terms = terms}).changes;
+    for (const auto& [id, account] : draft.accounts()) add_account(all, account, "", "");
+    all.accounts.clear();
+    return all;
+  }
 
   /// Of `entries`, which a test may have changed.
   account_replay replay(const std::string& account) {

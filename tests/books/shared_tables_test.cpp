@@ -159,7 +159,8 @@ TEST_F(SharedTables, AnEventWithoutItsRowShowsALostTail) {
   db->apply(change::insert_outbox{{{0, 2, codec::encode(std::array{&kept, &lost})}, {0, 1, "?"}}});
   texts told;
   findings found{[&](const std::string& mismatch) { told.push_back(mismatch); }};
-  EXPECT_FALSE(outbox_check{}.check_next_page(*db, found, doubted));
+  for (outbox_check check; check.check_next_page(*db, found, doubted);) {
+  }
   EXPECT_THAT(told, ElementsAre(HasSubstr("row 2: can't be decoded"),
                                 HasSubstr("row 2 of account \"mira\", which is missing")));
   EXPECT_EQ(doubted.last_row_of("mira"), 2);

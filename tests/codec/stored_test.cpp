@@ -4,6 +4,8 @@
 
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
+#include "codec/recent_balances.hpp"
+#include "codec/totals.hpp"
 #include "codec/wire.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
@@ -64,6 +66,22 @@ TEST(GoldenBytes, AMarkAndAnOutboxRow) {
   EXPECT_EQ(codec::encode(std::array{&row}), "\x92\xa4mira\x02");
 }
 
+TEST(GoldenBytes, TotalsInTheOutboxAndCountsInAnAccountsRow) {
+  const auto ms = [](int count) { return timestamp{std::chrono::milliseconds{count}}; };
+  economy::total sum{{2, (economy::wide_amount{3} << 62) + 4, 5, -6}};
+  sum.largest.add("m", 7);
+  const economy::total_key key{"paid", economy::time_span::hour, 9, "g", ms(10), ms(11), "c", "JPY", "s"};
+  const auto bytes =
+      absl::HexStringToBytes("dc0010a470616964a167a163a34a5059a173090a0b020304000500faa40a6d0937");
+  EXPECT_EQ(codec::encode_hours({{key, sum}}, 1), std::vector{bytes});
+  EXPECT_EQ(codec::decode_hours(bytes).at(key).sums, sum.sums);
+
+  std::string list;
+  codec::set_recent(list, "gold", economy::marks::made{3, ms(5), 7});
+  EXPECT_EQ(list, "\ngold\t3,5,7");
+  EXPECT_EQ(codec::decode_recent_made(list).at("gold"), (economy::marks::made{3, ms(5), 7}));
+}
+
 TEST(GoldenBytes, EachTypeOfMark) {
   namespace marks = economy::marks;
   const auto ms = [](int count) { return timestamp{std::chrono::milliseconds{count}}; };
@@ -103,6 +121,7 @@ TEST(GoldenBytes, EachTypeOfMark) {
                      "earlier\x92\x02\x01"},
       {"repaid", marks::repayments{{{1, 3, 9, "JPY", "s"}}, ms(5), 7},
        start(1, 0) + "\xa5parts\x91\x95\x01\x03\x09\xa3JPY\xa1s"},
+      {"made", marks::made{3, ms(5), 7}, start(0, 3)},
       {"made up", marks::unknown{3, ms(5), 7}, start(0, 3)}};
   std::set<std::size_t> types;
   for (const auto& [kind, value, bytes] : cases) {

@@ -37,10 +37,10 @@ using Relay = Store;
 TEST_F(Relay, DeletesOnlyWhatTheSinkTook) {
   committer{*db, shared.catalogs, true}.write({job_of(row_of("a", 1, "k"))});
   std::vector<std::string> offered;
-  relay events{shared, [&](const std::vector<event>& some) {
-                 offered.push_back(some.at(0).id);
-                 if (offered.size() == 1) throw error{"the sink is down"};
-               }};
+  relay events{shared, {default_consumer, [&](const std::vector<event>& some) {
+                          offered.push_back(some.at(0).id);
+                          if (offered.size() == 1) throw error{"the sink is down"};
+                        }}};
   EXPECT_THROW(events.step(), error);
   EXPECT_EQ(events.step(), relay::progress::delivered);
   EXPECT_EQ(events.step(), relay::progress::nothing_pending);
@@ -51,15 +51,15 @@ TEST_F(Relay, KeepsItsLeaseWhileASlowSinkRuns) {
   committer{*db, shared.catalogs, true}.write({job_of(row_of("a", 1, "k"))});
   const auto lease_left = [&] {
     const unit_of_work transaction{*db, isolation::latest};
-    return db->read(query::lock_lease{"relay"}).left;
+    return db->read(query::lock_lease{"relay:default"}).left;
   };
-  relay events{shared, [&](const std::vector<event>&) {
-                 auto last = lease_left();
-                 EXPECT_TRUE(test::eventually([&] {
-                   const auto before = std::exchange(last, lease_left());
-                   return last > before;
-                 }));
-               }};
+  relay events{shared, {default_consumer, [&](const std::vector<event>&) {
+                          auto last = lease_left();
+                          EXPECT_TRUE(test::eventually([&] {
+                            const auto before = std::exchange(last, lease_left());
+                            return last > before;
+                          }));
+                        }}};
   EXPECT_EQ(events.step(), relay::progress::delivered);
   EXPECT_EQ(events.step(), relay::progress::nothing_pending);
 }

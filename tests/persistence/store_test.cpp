@@ -1,5 +1,7 @@
 // What the protocol needs of a store.
 #include "persistence/mysql/session.hpp"
+#include "persistence/outbox/rows.hpp"
+#include "persistence/totals/stored.hpp"
 #include "tests/persistence/store_fixture.hpp"
 
 namespace bursar::persistence {
@@ -29,7 +31,7 @@ TEST_F(Store, AFailedUnitLeavesNothing) {
             }),
             failure::other);
   EXPECT_EQ(head_of("a"), economy::head{});
-  write([&] { EXPECT_EQ(db->read(query::backlog{10}).events, 0); });
+  write([&] { EXPECT_EQ(db->read(query::backlog{"", 10}).events, 0); });
 }
 
 TEST_F(Store, ListsOfAnyLengthAreWrittenAndReadWhole) {
@@ -140,9 +142,44 @@ void check_table(store& db, const std::vector<Row>& rows, const Row& first_chang
               (std::vector{table<Row>::replaces_rows ? first_changed : rows[0], rows[2]}));
 }
 
+TEST_F(Store, TotalsAreReadInOrderAcrossPagesWithThoseOfTheOutbox) {
+  using namespace economy;
+  total_map sorted;
+  total_map unsorted;
+  for (int number = 0; number < 18'000; ++number) {
+    const total_key key{"supply", time_span::hour,       number % 7, number % 50 == 0 ? "gem" : "gold", {},
+                        {},       std::to_string(number)};
+    if (number % 100 != 1) sorted[key].sums = {1, number};
+    if (number % 100 < 2) unsorted[key].sums = {1, 1};
+  }
+  write([&] {
+    add_to_totals(*db, sorted);
+    db->apply(change::insert_outbox{to_outbox({}, unsorted)});
+  });
+  for (const auto& [key, more] : unsorted) sorted[key] += more;
+  const unit_of_work snapshot{*db, isolation::snapshot};
+  const totals_reader totals{*db};
+  for (const auto& range :
+       {total_range{"supply", time_span::hour}, total_range{"supply", time_span::hour, 1, 5, "gold"}}) {
+    std::vector<total_row> due;
+    for (const auto& [key, sum] : sorted) {
+      if (range.contains(key)) due.push_back({key, sum.sums});
+    }
+    std::vector<total_row> found;
+    totals.visit(range, [&](const total_key& key, const total& sum) { found.push_back({key, sum.sums}); });
+    EXPECT_TRUE(found == due);
+  }
+}
+
 TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
   using economy::item_place;
-  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 7);
+  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 8);
+  const economy::total_key hour{
+      "paid", economy::time_span::hour, -3, "gem", timestamp{1ms}, timestamp{2ms}, "'", "JPY", "é"};
+  const auto huge = economy::wide_amount{1} << 100;
+  check_table<total_row>(
+      *db, {{hour, {1, huge, 3, -huge}, "\na\t4"}, {{"paid", economy::time_span::day}}, {{"supply"}}},
+      {hour, {5, 6, 7, 8}});
   check_table<account_row>(
       *db, {{"B", {1, economy::nonce{~0ULL}}, 2, timestamp{3ms}, "\ngem\t4"}, {"a"}, {"é", {5}}},
       {"B", {6, economy::nonce{7}}, 8});

@@ -29,10 +29,11 @@ class simulation {
     // So that loads often have to come back for whole rows.
     if (one_in(3)) database_.memory->clipped_column_bytes = 1 + random_() % 100;
     database_.memory->tables.secret = std::to_string(seed);
-    persistence::publish_catalog(
-        *open_memory_store(database_.memory),
-        {"catalog", workload::catalog, codec::parse_catalog(workload::catalog, "catalog")},
-        database_.memory->clock, std::ref(random_));
+    auto catalog = std::string{workload::catalog};
+    if (one_in(2)) catalog += R"(assets.gold.ceiling = { request = 90, account = 150, per = "2s" })";
+    persistence::publish_catalog(*open_memory_store(database_.memory),
+                                 {"catalog", catalog, codec::parse_catalog(catalog, "catalog")},
+                                 database_.memory->clock, std::ref(random_));
     for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
     database_.fault_rate = static_cast<unsigned>(random_() % 30);
     record_.lost_tail = seed % 4 == 0;
@@ -60,7 +61,7 @@ class simulation {
     database_.fault_rate = 0;
     database_.resolve_late_commit();
     run_until([&] { return open_ == 0 && database_.memory->tables.indexes.due.empty(); });
-    run_until([&] { return database_.memory->tables.outbox.empty(); });
+    run_until([&] { return database_.memory->tables.queues.empty(); });
     for (auto& each : running_) endings_.push_back(each.runtime->stop());
     for (const auto& ending : endings_)
       run_until([&] { return ending.wait_for(0s) == std::future_status::ready; });

@@ -209,3 +209,18 @@ def check_events(books, events):
             due[account].append((transaction, version, {asset: line[0] for asset, line in lines.items()}))
     yield from (f"the events of {account} are wrong" for account in seen.keys() | due.keys()
                 if seen[account] != due[account])
+
+
+def check_supply(session, report):
+    """`report` has all lines of `report supply`."""
+    supply = Counter()
+    for line in report:
+        supply[line["asset"]] += line["made"] - line["destroyed"]
+        if line["supply"] != supply[line["asset"]] or any(
+                line[side] != sum(cause[side] for cause in line["by_cause"].values())
+                for side in ("made", "destroyed")):
+            yield f"doesn't add up: {line}"
+    owned = dict(decoded(query(session, "SELECT asset, SUM(amount + on_hold) FROM current_balances GROUP BY asset")))
+    yield from (f"the supply of {asset} is {supply[asset]}, but the accounts have {owned.get(asset, 0)}"
+                for asset in owned.keys() | supply.keys() if supply[asset] != owned.get(asset, 0))
+    yield from [] if report else ["nothing was ever made"]

@@ -1,16 +1,18 @@
-"""Engines and a relay on a cluster whose writer is killed under load. scripts/clusters runs it.
+"""Engines and three consumers on a cluster whose writer is killed under load. scripts/clusters runs it.
 
 BURSAR_FAILOVERS sets how many times.
 """
 
+import itertools
 import os
 import signal
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
+import checker
 import clusters
 import players
-from harness import TAKE_EVENTS, Process, bursar, eventually, grant, outcome, parse_lines, query, write
+from harness import Process, bursar, eventually, grant, outcome, parse_lines, query, write
 from proxy import Proxy
 
 FAILOVERS = int(os.environ.get("BURSAR_FAILOVERS", 10))
@@ -47,7 +49,10 @@ class Failovers:
         # Each engine begins its search at another member, so on Galera they write to different ones.
         urls = [url_of(self.ports[first:] + self.ports[:first]) for first in range(len(self.ports))]
         engines = [self.start("apply", "--deadline", "4", "--no-in-order", "--db", url, metrics=True) for url in urls]
-        relay = self.start(*TAKE_EVENTS, "--follow", "--db", urls[0])
+        relays = {}
+        for name, url in zip(("default", "mail", "warehouse"), itertools.cycle(urls)):
+            self.succeed("events", "--consumer", name)
+            relays[name] = self.start("events", "--consumer", name, "--follow", "--db", url)
         for engine in engines:
             self.assertIsNotNone(engine.ask({"op": "balance", "account": "nobody"}), engine.log())
         with ThreadPoolExecutor(len(engines)) as pool:
@@ -68,14 +73,19 @@ class Failovers:
         doubts = sum(engine.metric("commit_ambiguous_total") for engine in engines)
         self.assertTrue(sum(engine.metric('commit_retries_total{reason="connection"}') for engine in engines) + doubts)
         # The engines would go on releasing holds.
-        self.assertEqual([process.end(signal.SIGTERM) for process in [*engines, relay]][-1], 0)
-        events = list(iter(relay.next, None)) + parse_lines(self.succeed(*TAKE_EVENTS).stdout)
+        self.assertEqual([process.end(signal.SIGTERM) for process in [*engines, *relays.values()]][-3:], [0] * 3)
+        events, *others = (list(iter(relay.next, None)) + parse_lines(self.succeed("events", "--consumer", name).stdout)
+                           for name, relay in relays.items())
         print(f"\n{type(self).__name__}: {FAILOVERS} failovers, {doubts:.0f} commits in doubt, "
               f"{len(callers.reads)} reads, {len(events)} events, writes: {dict(callers.statuses())}")
         self.succeed("audit")
         with self.cluster.writer.connect("game") as session:
             query(session, "/*M! SET wsrep_sync_wait = 1 */")
             self.assertEqual(callers.faults(session, events)[:10], [])
+            for each in others:
+                self.assertEqual(list(checker.check_events(checker.Books(session), each))[:10], [])
+            supply = parse_lines(self.succeed("report", "supply", "--json").stdout)
+            self.assertEqual(list(checker.check_supply(session, supply)), [])
 
 
 class Galera(Failovers, unittest.TestCase):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from checker import decoded
+from checker import check_supply, decoded
 from harness import CATALOG, DatabaseTest, keyed, parse_lines, write
 
 PAID_CATALOG = CATALOG.read_text().replace("[assets.gems_paid]", "[assets.gems_paid]\npaid = true\ntradable = true")
@@ -39,6 +39,13 @@ def assert_that_the_lots_have_the_closing(test):
     closing = {name: line["closing"][1] for name, line in paid_report(test).items()}
     test.assertEqual(+Counter(in_lots), +Counter(closing))
     test.assertGreaterEqual(min(closing.values()), 0)
+
+
+def assert_that_the_supply_adds_up(test):
+    """Returns the report."""
+    report = parse_lines(test.succeed("report", "supply", "--json"))
+    test.assertEqual(list(check_supply(test.session(), report)), [])
+    return report
 
 
 class MoneyTest(DatabaseTest):

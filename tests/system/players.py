@@ -17,7 +17,7 @@ TRINKETS = [f"trinket_{number:056}" for number in range(16)]
 CATALOG = f"""
 assets.gold.tradable = true
 assets.sword = {{ tradable = true, max = 3 }}
-assets.free = {{}}
+assets.free.ceiling = {{ account = 10, per = "3s" }}
 assets.bullet = {{}}
 assets.paid = {{ paid = true, tradable = true }}
 pools.gems = ["free", "paid"]

@@ -11,6 +11,8 @@ from far import ADDRESS, run_far
 from harness import BUILD, TAKE_EVENTS, DatabaseTest, Redis, eventually, grant, parse_lines, purchase
 from proxy import ROWS_BY_PLACE, Proxy
 
+LEASE = "SELECT holder, fencing_token FROM leases WHERE name = 'relay:default'"
+
 
 class Events(DatabaseTest):
     def setUp(self):
@@ -22,7 +24,7 @@ class Events(DatabaseTest):
         self.apply(*[grant(str(number % 3), gold=1) for number in range(30)], purchase("0", "sword"))
 
     def wait_until_delivered(self):
-        eventually(lambda: not self.sql("SELECT 1 FROM outbox"))
+        eventually(lambda: not self.sql("SELECT 1 FROM outbox UNION SELECT 1 FROM event_queues"))
 
     def assert_complete(self, events):
         self.assertEqual(list(checker.check_events(checker.Books(self.session()), events)), [])
@@ -44,7 +46,6 @@ class Events(DatabaseTest):
         for words in (["events"], ["events"], TAKE_EVENTS):
             self.assert_complete(parse_lines(self.succeed(*words)))
         self.assertEqual(self.succeed("events"), "")
-        self.assertEqual(self.run_command("events", "--consumer", "other").returncode, 2)
 
     def test_following_shows_each_once_also_a_late_one_and_holds_up_no_consumer(self):
         watcher = self.start("events", "--follow", "--db", self.url)
@@ -62,7 +63,7 @@ class Events(DatabaseTest):
 
     def test_a_relay_killed_between_delivery_and_deletion_is_replaced(self):
         self.write_some()
-        deletion = self.proxy.trap("vanish", b"STRAIGHT_JOIN outbox")
+        deletion = self.proxy.trap("vanish", b"STRAIGHT_JOIN event_queues")
         killed = self.start(*TAKE_EVENTS, "--follow", "--db", self.url_at(self.proxy.port))
         deletion.wait()
         killed.end()
@@ -104,15 +105,15 @@ class Events(DatabaseTest):
         successor = self.start(*words, self.url)
         self.write_some()
         self.wait_until_delivered()
-        lease = self.sql("SELECT holder, fencing_token FROM leases")
+        lease = self.sql(LEASE)
         fence = self.proxy.trap("hold", b"FOR UPDATE")
-        deletion = self.proxy.trap("hold", b"STRAIGHT_JOIN outbox")
+        deletion = self.proxy.trap("hold", b"STRAIGHT_JOIN event_queues")
         paused.process.send_signal(signal.SIGCONT)
         fence.wait()
         fence.release()
         self.write_some()
         self.wait_until_delivered()
-        self.assertEqual((self.sql("SELECT holder, fencing_token FROM leases"), lease[0][1]), (lease, 2))
+        self.assertEqual((self.sql(LEASE), lease[0][1]), (lease, 2))
         self.assertEqual([each.end(signal.SIGTERM) for each in (paused, successor)], [0, 0])
         self.assertFalse(deletion.fired.is_set())
         self.assert_complete(redis.events("s"))
@@ -158,10 +159,11 @@ class Events(DatabaseTest):
         self.apply(grant("broken", gold=1))
         self.sql("UPDATE outbox SET positions = x'c1'")
         self.apply(grant("mira", gold=1))
-        self.sql(re.search(r"outbox row 1 can't be decoded.* run (.*)", self.run_command(*TAKE_EVENTS).stderr)[1])
+        told = self.run_command(*TAKE_EVENTS).stderr
+        self.sql(re.search(r"row 1 of event_queues can't be decoded.* run (.*)", told)[1])
         self.assertEqual(json.loads(self.succeed(*TAKE_EVENTS))["account"], "mira")
 
-    def test_a_second_consumer_is_turned_away(self):
+    def test_a_second_run_under_one_name_is_turned_away(self):
         self.write_some()
         holder = self.start(*TAKE_EVENTS, "--follow", "--db", self.url)
         self.assert_complete(list(itertools.islice(iter(holder.next, None), 30)))

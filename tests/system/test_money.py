@@ -192,9 +192,11 @@ class Reports(TwoStores):
             self.assertEqual((finished.returncode, finished.stdout), (2, ""), period)
             self.assertIn(period[0], finished.stderr)
 
-    def test_a_damaged_row_fails_the_report(self):
+    def test_a_damaged_row_fails_a_report_that_needs_it(self):
+        whole, (middle,) = paid_report(self), self.sql("SELECT MIN(created_at) + INTERVAL 1 SECOND FROM ledger")[0]
         self.sql("UPDATE transactions SET ledger_lines = '[[\"gems_paid\",' WHERE sequence = 2")
-        finished = self.run_command("report", "paid")
+        self.assertEqual(paid_report(self), whole)
+        finished = self.run_command("report", "paid", "--from", f"{middle.isoformat()}Z")
         self.assertEqual((finished.returncode, finished.stdout), (1, ""))
         self.assertIn("bursar audit", finished.stderr)
 

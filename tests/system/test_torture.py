@@ -1,4 +1,4 @@
-"""Three engines and a relay behind a faulty proxy, while they and the server are killed, and a clock jumps.
+"""Three engines and three consumers behind a faulty proxy, while they and the server are killed, and a clock jumps.
 
 BURSAR_FAULTS sets how many faults to inject, and BURSAR_SEED seeds the requests and the choice of faults.
 """
@@ -12,10 +12,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import checker
 import goods_checker
 import money
 import players
-from harness import TAKE_EVENTS, DatabaseTest, Process, eventually, parse_lines, write
+from harness import DatabaseTest, Process, eventually, parse_lines, write
 from proxy import COMMIT, Proxy
 
 FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
@@ -25,8 +26,10 @@ WITH_A_WRONG_CLOCK = 50
 # Its clock starts 2 s ahead and stands still. Outside a rehearsal, two engines' clocks are at most 20 s apart.
 LONGEST_WRONG_LIFE = 18
 STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]
+CONSUMERS = ("default", "mail", "warehouse")
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
-              "expire", "reset", "chargeback", "draws", "repaid", "saved balances", *players.READS}
+              "expire", "reset", "chargeback", "draws", "repaid", "saved balances", "ceiling_reached",
+              *players.READS}
 
 
 def op_of(event):
@@ -44,7 +47,8 @@ class Torture(DatabaseTest):
         self.players = players.Players(SEED)
         self.dice = random.Random(SEED)
         self.running = {}
-        self.events = []
+        self.delivered = {name: [] for name in CONSUMERS}
+        self.events = self.delivered["default"]
         self.fired = collections.Counter()
 
     def wrong_clock(self):
@@ -82,6 +86,7 @@ class Torture(DatabaseTest):
     def cases_not_met(self):
         """The players go on until they have met each of these, which a short run may not by chance."""
         met = {f"{result['op']} with steps" for _, result in self.players.history if result and "steps" in result}
+        met |= {result.get("error") for _, result in self.players.history if result}
         for event in self.events:
             met |= {op_of(event), *event.keys() & {"draws", "repaid"}}
         met |= {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
@@ -90,9 +95,11 @@ class Torture(DatabaseTest):
         return RARE_CASES - met
 
     def test_nothing_is_lost_or_doubled(self):
-        with ThreadPoolExecutor(4) as pool:
-            runs = [pool.submit(self.keep_running, "relay", lambda relay: self.events.extend(iter(relay.next, None)),
-                                *TAKE_EVENTS, "--follow")]
+        for name in CONSUMERS:
+            self.succeed("events", "--consumer", name)
+        with ThreadPoolExecutor(6) as pool:
+            runs = [pool.submit(self.keep_running, name, lambda relay, to=events: to.extend(iter(relay.next, None)),
+                                "events", "--consumer", name, "--follow") for name, events in self.delivered.items()]
             for resident, threads in [(3, 1), (WITH_A_WRONG_CLOCK, 4), (1000, 2)]:
                 settings = f"max_resident_accounts = {resident}\nthreads = {threads}"
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
@@ -105,18 +112,23 @@ class Torture(DatabaseTest):
                 eventually(lambda: not self.cases_not_met())
             finally:
                 self.players.stopping.set()
-                self.running["relay"].process.terminate()
+                for name in CONSUMERS:
+                    self.running[name].process.terminate()
                 for trap in self.proxy.traps:
                     trap.release()
             for run in runs:
                 run.result()
 
-        self.events += parse_lines(self.succeed(*TAKE_EVENTS))
+        books = checker.Books(self.session())
+        for name, events in self.delivered.items():
+            events += parse_lines(self.succeed("events", "--consumer", name))
+            self.assertEqual(list(checker.check_events(books, events))[:10], [], name)
         statuses = self.players.statuses()
         print(f"faults: {dict(self.fired)}\nattempts: {dict(statuses)}\nevents delivered: {len(self.events)}")
         self.assertEqual(self.players.faults(self.session(), self.events)[:10], [])
         self.succeed("audit")
         money.assert_that_the_lots_have_the_closing(self)
+        money.assert_that_the_supply_adds_up(self)
         self.assertEqual(len(self.fired), 7)
         self.assertEqual(self.cases_not_met(), set())
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import (BUILD, CATALOG, ROOT, TAKE_EVENTS, DatabaseTest, balance, bursar, eventually, grant, lines_of,
                      outcome, parse_lines, query, write)
-from money import claim, notice, paid_report, refund, yen
+from money import assert_that_the_supply_adds_up, claim, notice, paid_report, refund, yen
 from proxy import Proxy
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
@@ -14,11 +14,12 @@ SCHEMA_2 = ROOT / "tests/system/schema_2"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 TABLE_IS_FULL = 1114
 STEPS = [b"ALTER TABLE transactions", b"EXISTS last_repair", b"EXISTS item_state", b"EXISTS open_holds",
-         b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"VIEW ledger",
+         b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"ALTER TABLE outbox",
+         b"leases MODIFY", b"EXISTS event_queues", b"EXISTS economy_totals", b"VIEW ledger",
          b"INSERT INTO properties VALUES ('filled_ahead'", b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE",
-         b"ALTER TABLE catalogs", b"ALTER TABLE leases", b"INSERT INTO bursar_schema", b"COMMENT = ''",
+         b"ALTER TABLE catalogs", b"leases RENAME", b"INSERT INTO bursar_schema", b"COMMENT = ''",
          b"'unconverted' FOR UPDATE", b"name = 'unconverted';", b"VIEW balances", b"VIEW current_balances",
-         b"DELETE FROM properties WHERE name = 'unconverted'"]
+         b"DELETE FROM properties WHERE name = 'unconverted'", b"INSERT INTO event_queues"]
 
 
 class Restored(DatabaseTest):
@@ -47,6 +48,7 @@ class Upgrade(Restored):
         self.assertLess({(old["account"], old["transaction"]) for old in first if old["status"] == "ok"}, events)
         self.assertIn("0 mismatches", self.succeed("audit"))
         self.assertEqual(self.sql("SELECT SUM(amount) FROM ledger"), self.sql("SELECT SUM(amount) FROM balances"))
+        assert_that_the_supply_adds_up(self)
         self.assert_that_it_remembers()
 
     def test_only_migrate_upgrades_it(self):
@@ -208,6 +210,8 @@ class SecondRelease(Restored):
 
     def test_it_opens_whole(self):
         self.assertIn("0 mismatches", self.succeed("audit"))
+        self.assertGreater(len({line["day"] for line in assert_that_the_supply_adds_up(self)}), 1)
+        self.assertEqual(self.succeed("events", "--consumer", "new"), "")
         self.assert_that_it_remembers()
         self.assertEqual(paid_report(self)["JPY", "apple"],
                          {"opening": (0, 0), "bought": (400, 4000), "spent": (130, 1300), "refunded": (170, 1700),
@@ -245,13 +249,18 @@ class TrailingBalances(Restored):
             for asset, _, after in json.loads(lines)}
         before = sorted((*name, amount) for name, amount in last.items())
         self.assertNotEqual(self.held_in("balances"), before)
+        told = ""
         # Its tables and columns are there from the start.
-        for step in [each for each in STEPS[5:] if each not in (b"ALTER TABLE catalogs", b"ALTER TABLE leases")]:
+        for step in [each for each in STEPS[5:] if each not in (b"ALTER TABLE catalogs", b"leases RENAME")]:
             trap = self.proxy.trap("cut_after", step)
-            self.assertEqual(bursar("migrate", "--db", self.url_at(self.proxy.port)).returncode, 1, step)
+            cut = bursar("migrate", "--db", self.url_at(self.proxy.port))
+            self.assertEqual(cut.returncode, 1, step)
+            told += cut.stderr
             trap.wait()
-        self.assertIn("give its readers SELECT on accounts and saved_balances", self.run_command("migrate").stderr)
+        self.assertIn("give its readers SELECT on accounts, saved_balances and account_state", told)
+        self.succeed("migrate")
         self.assertEqual((self.held_in("balances"), self.held_in("current_balances")), (before, before))
+        assert_that_the_supply_adds_up(self)
         self.succeed("audit")
 
     def test_the_last_commit_of_an_earlier_engine_is_awaited_and_kept(self):

@@ -15,19 +15,24 @@ namespace bursar::persistence::mysql {
 // `writes` rises each time, so that a cluster sees a write even where nothing else changes.
 inline void queue_upsert(connection& server, list_of<account_write> writes, const char* condition,
                          const auto& writes_value, const std::function<void(std::size_t)>& after = {}) {
+  // A game without ceilings sends no such column.
+  const bool has_made = std::ranges::any_of(writes, &account_write::sets_made);
+  const auto head = sql_text{"INSERT INTO accounts (writes, account, commit_id, sequence, version, time_ms, "}
+                    << (has_made ? "recent_made, " : "") << "recent_balances) VALUES ";
   server.queue_list(
-      "INSERT INTO accounts (writes, account, commit_id, sequence, version, time_ms, recent_balances) "
-      "VALUES ",
-      writes,
+      head.str().c_str(), writes,
       [&](sql_text& sql, const account_write* each) {
         const auto& row = each->row;
-        sql.row(writes_value(*each), row.account, row.head.nonce, row.head.sequence, row.version, row.time,
-                row.recent_balances);
+        sql << "(" << writes_value(*each) << "," << stored{row.account} << "," << row.head.nonce << ","
+            << row.head.sequence << "," << row.version << "," << row.time << ",";
+        if (has_made) sql << stored{row.recent_made} << ",";
+        sql << stored{row.recent_balances} << ")";
       },
       sql_text{" ON DUPLICATE KEY UPDATE writes = IF("}
           << condition
           << ", writes + 1, NULL), commit_id = VALUES(commit_id), sequence = VALUES(sequence), version = "
-             "VALUES(version), time_ms = VALUES(time_ms), recent_balances = VALUES(recent_balances)",
+             "VALUES(version), time_ms = VALUES(time_ms), recent_balances = VALUES(recent_balances)"
+          << (has_made ? ", recent_made = VALUES(recent_made)" : ""),
       {}, after);
 }
 

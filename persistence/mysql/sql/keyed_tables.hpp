@@ -1,6 +1,8 @@
 // The SQL of any keyed table, from its description.
 #pragma once
 
+#include <absl/strings/numbers.h>
+
 #include "codec/names.hpp"
 #include "persistence/mysql/sql/keys.hpp"
 #include "persistence/store/queries.hpp"
@@ -17,6 +19,8 @@ void read_field(fields& from, Field& value) {
   } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
     if (const auto text = from.text(); !text.empty())
       value = timestamp{std::chrono::milliseconds{std::stoll(text)}};
+  } else if constexpr (std::is_same_v<Field, economy::wide_amount>) {
+    if (!absl::SimpleAtoi(from.text(), &value)) value = 0;
   } else if constexpr (std::is_same_v<Field, timestamp>) {
     value = timestamp{std::chrono::milliseconds{from.number()}};
   } else {

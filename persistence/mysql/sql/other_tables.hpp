@@ -1,4 +1,4 @@
-// The SQL of stock, catalogs, the outbox, turns, leases and the tables of one row.
+// The SQL of stock, catalogs, turns, leases and the tables of one row.
 #pragma once
 
 #include "economy/catalog/stock.hpp"
@@ -60,6 +60,10 @@ inline void queue(connection& server, query::catalog_source asked, std::string& 
       [&](fields& f) { found = f.text(); });
 }
 
+inline sql_text as_datetime(timestamp time) {
+  return sql_text{"TIMESTAMP '1970-01-01 00:00:00' + INTERVAL "} << time << " * 1000 MICROSECOND";
+}
+
 inline void queue(connection& server, const change::insert_catalog& made) {
   server.upload("@terms", made.row.terms);
   server.upload("@source", made.source);
@@ -67,7 +71,18 @@ inline void queue(connection& server, const change::insert_catalog& made) {
   server.queue(
       sql_text{"INSERT INTO catalogs (version, publication, terms, source, published_at) VALUES "}.row(
           made.row.version, made.row.stamp, "@terms",
-          "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)", "NOW(3)"));
+          "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)",
+          made.time ? as_datetime(*made.time) : sql_text{"NOW(3)"}));
+}
+
+inline void queue(connection& server, query::publications asked, std::vector<publication_row>& found) {
+  server.queue(
+      sql_text{"SELECT version, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', published_at) DIV 1000 AS ms "
+               "FROM catalogs HAVING ms < "}
+          << asked.before << " ORDER BY version DESC LIMIT " << asked.max_rows,
+      [&](fields& f) {
+        found.push_back({f.number(), timestamp{std::chrono::milliseconds{f.number()}}});
+      });
 }
 
 inline void queue(connection& server, query::secret /*asked*/, std::string& found) {
@@ -89,34 +104,6 @@ inline void queue(connection& server, const change::insert_property& made) {
   server.queue(sql_text{"INSERT INTO properties (name, value) VALUES "}.row(made.name, made.value));
 }
 
-inline void queue(connection& server, query::outbox asked, std::vector<outbox_row>& found) {
-  server.queue(sql_text{"SELECT id, events, positions FROM outbox WHERE id > "}
-                   << asked.after << " ORDER BY id LIMIT " << asked.max_rows,
-               [&](fields& f) {
-                 found.push_back({f.number(), f.number(), f.text()});
-               });
-}
-
-inline void queue(connection& server, query::backlog asked, backlog& found) {
-  server.queue(sql_text{"SELECT SUM(events), TIMESTAMPDIFF(MICROSECOND, MIN(created_at), NOW(3)) DIV 1000 "
-                        "FROM (SELECT events, created_at FROM outbox ORDER BY id LIMIT "}
-                   << asked.max_rows << ") oldest",
-               [&](fields& f) {
-                 found = {f.number(), std::chrono::milliseconds{f.number()}};
-               });
-}
-
-inline void queue(connection& server, const change::insert_outbox& made) {
-  server.queue_list("INSERT INTO outbox (events, positions, created_at) VALUES ", made.rows,
-                    [](sql_text& sql, const outbox_row& r) { sql.row(r.events, r.positions, "NOW(3)"); });
-}
-
-inline void queue(connection& server, const change::delete_outbox& made) {
-  queue_for_keys(server, {sql_text{"DELETE t"}, "outbox"}, made.ids, [](const std::int64_t& id) {
-    return std::tuple{column{"id", id}};
-  });
-}
-
 inline void queue(connection& server, query::turns /*asked*/, std::vector<turn_row>& found) {
   server.queue("SELECT holder, account, TIMESTAMPDIFF(MICROSECOND, since, NOW(6)) FROM turns LIMIT 4096",
                [&](fields& f) {
@@ -135,17 +122,21 @@ inline void queue(connection& server, const change::delete_turns& made) {
   });
 }
 
+inline void queue(connection& server, const query::lease& asked, lease_row& found, const char* locking = "") {
+  server.queue(
+      sql_text{"SELECT holder, fencing_token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000 "
+               "FROM leases WHERE name = "}
+          << asked.name << locking,
+      [&](fields& f) {
+        found = {holder_id{f.number()}, f.number(), std::chrono::milliseconds{f.number()}};
+      });
+}
+
 inline void queue(connection& server, const query::lock_lease& asked, lease_row& found) {
   server.queue(sql_text{"INSERT INTO leases (name, holder, fencing_token, expires_at) VALUES "}.row(
                    asked.name, 0, 0, "NOW(3)")
                << " ON DUPLICATE KEY UPDATE holder = holder");
-  server.queue(
-      sql_text{"SELECT holder, fencing_token, TIMESTAMPDIFF(MICROSECOND, NOW(3), expires_at) DIV 1000 "
-               "FROM leases WHERE name = "}
-          << asked.name << " FOR UPDATE",
-      [&](fields& f) {
-        found = {holder_id{f.number()}, f.number(), std::chrono::milliseconds{f.number()}};
-      });
+  queue(server, query::lease{asked.name}, found, " FOR UPDATE");
 }
 
 inline void queue(connection& server, const change::put_lease& made) {

@@ -1,4 +1,4 @@
-#include "events/outbox_reader.hpp"
+#include "events/queue_reader.hpp"
 
 #include <fmt/format.h>
 
@@ -12,8 +12,8 @@ std::vector<codec::position> positions_in(const persistence::outbox_row& row) {
     return codec::decode_positions(row.positions);
   } catch (const codec::decode_error& cause) {
     throw codec::decode_error{
-        fmt::format("outbox row {} can't be decoded: {}. To go on without its {} events, run "
-                    "DELETE FROM outbox WHERE id = {}",
+        fmt::format("row {} of event_queues can't be decoded: {}. To go on without its {} events, run "
+                    "DELETE FROM event_queues WHERE id = {}",
                     row.id, cause.what(), row.events, row.id)};
   }
 }
@@ -24,18 +24,21 @@ std::string event_id(const codec::row& row) {
 
 }  // namespace
 
-outbox_reader::page outbox_reader::read_after(persistence::store& db, std::int64_t id,
-                                              const std::unordered_set<std::string>& given,
-                                              const std::set<std::int64_t>& passed_over) {
+queue_reader::page queue_reader::read_after(persistence::store& db, std::int64_t id,
+                                            const std::unordered_set<std::string>& given) {
   page found;
   std::vector<codec::row> rows;
   {
     const persistence::unit_of_work transaction{db, persistence::isolation::latest};
     std::vector<codec::position> positions;
-    // The id of the row of `outbox` that lists each.
+    // The id of the row of the queue that lists each.
     std::vector<std::int64_t> listed_in;
-    for (const auto& row : db.read(persistence::query::outbox{id, rows_to_read_})) {
-      auto more = passed_over.contains(row.id) ? std::vector<codec::position>{} : positions_in(row);
+    auto consumers = db.ask(persistence::query::consumers{});
+    const auto queued = db.read(persistence::query::events{consumer_, id, rows_to_read_});
+    if (!consumers.get().contains(consumer_))
+      throw error{fmt::format("consumer {} has been dropped", economy::in_quotes(consumer_))};
+    for (const auto& row : queued) {
+      auto more = positions_in(row);
       if (!found.ids.empty() && positions.size() + more.size() > max_events) break;
       std::ranges::move(more, std::back_inserter(positions));
       listed_in.resize(positions.size(), row.id);

@@ -7,8 +7,8 @@
 
 namespace bursar::events {
 
-/// Turns rows of `outbox` into events. It changes nothing.
-class outbox_reader {
+/// Turns the rows of a consumer's queue into events. It changes nothing.
+class queue_reader {
  public:
   /// In one page, which also ends at `scanned_page_bytes`.
   static constexpr std::size_t max_events = 2000;
@@ -23,14 +23,14 @@ class outbox_reader {
     [[nodiscard]] bool is_empty() const { return ids.empty() && events.empty(); }
   };
 
-  explicit outbox_reader(metrics::log& log) : log_(log) {}
+  queue_reader(std::string consumer, metrics::log& log) : consumer_(std::move(consumer)), log_(log) {}
 
-  /// In a unit of work of its own. It leaves out the events that were `given`, and all those of the rows in
-  /// `passed_over`. Throws `error`.
-  page read_after(persistence::store&, std::int64_t id, const std::unordered_set<std::string>& given,
-                  const std::set<std::int64_t>& passed_over = {});
+  /// In a unit of work of its own. It leaves out the events that were `given`. Throws `error`, also if there
+  /// is no such consumer.
+  page read_after(persistence::store&, std::int64_t id, const std::unordered_set<std::string>& given);
 
  private:
+  std::string consumer_;
   metrics::log& log_;
   /// About as many rows as made a page last time.
   std::size_t rows_to_read_ = 8;

@@ -1,0 +1,51 @@
+// The totals, which move while a scan goes on. They have more rows than memory holds, so it compares digests,
+// each a weighted sum over one day's totals of one span. It reads the days' totals before the log and after
+// it, and judges only the days that stood still.
+#pragma once
+
+#include "books/store.hpp"
+#include "persistence/totals/log_count.hpp"
+#include "persistence/totals/recount.hpp"
+
+namespace bursar::books {
+
+class totals_check {
+ public:
+  /// Each reads a page, and is false once there is no more.
+  bool read_before_log(store&);
+  bool read_after_log(store&);
+
+  void add(store&, const economy::entry&);
+
+  /// Once all is read.
+  economy::fault mismatch();
+
+ private:
+  using digests = std::map<std::pair<economy::time_span, economy::day_number>, absl::uint128>;
+
+  /// The digests of some spans of every book.
+  struct scan {
+    std::span<const economy::time_span> spans;
+    digests found{};
+    /// Counts through the books' spans.
+    std::size_t part = 0;
+    std::optional<economy::total_key> after{};
+
+    bool read_page(store&);
+  };
+
+  static constexpr std::array only_days{economy::time_span::day};
+
+  void digest_counted();
+
+  scan before_{only_days};
+  scan stored_{economy::time_spans};
+  scan after_{only_days};
+  log_count counted_;
+  digests of_log_;
+  /// A recount in between leaves nothing to compare.
+  std::optional<recount> at_start_;
+  recount at_end_;
+};
+
+}  // namespace bursar::books
