@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "built_in.hpp"
+#include "cli/demo_crowd.hpp"
 #include "cli/posix.hpp"
 #include "cli/tables.hpp"
 #include "economy/request/requests.hpp"
@@ -26,7 +27,7 @@ class lagging_clock {
     return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()) - lag_.load();
   }
   void set_lag(std::chrono::minutes lag) { lag_ = std::min(lag, lag_.load()); }
-  void advance(std::chrono::minutes time) { set_lag(std::max(lag_.load() - time, 0min)); }
+  [[nodiscard]] std::chrono::minutes lag() const { return lag_; }
 
  private:
   std::atomic<std::chrono::minutes> lag_{std::chrono::days{days_played + 1}};
@@ -35,13 +36,17 @@ class lagging_clock {
 /// Refusals are part of it.
 class month_of_play {
  public:
-  month_of_play(engine& economy, lagging_clock& clock) : economy_(economy), clock_(clock) {}
+  month_of_play(engine& economy, lagging_clock& clock)
+      : economy_(economy),
+        clock_(clock),
+        crowd_(economy, clock.now() + clock.lag()),
+        next_round_(clock.lag()) {}
 
   void play() {
     for (const auto* player : demo_players)
       send(player, grant{{{"gold", 500}, {"gems_free", 100}}}, "welcome gift");
     for (int day = days_played; day >= 1; --day) {
-      clock_.set_lag(std::chrono::days{day});
+      pass_to(std::chrono::days{day});
       for (const auto* player : demo_players) {
         if (player == demo_players.front() || chance(70)) play_a_day(player);
       }
@@ -49,9 +54,9 @@ class month_of_play {
       if (day == 12) charge_back("kai");
       if (day == 5) exploit("ren", "teo");
     }
-    clock_.set_lag(3h);
+    pass_to(3h);
     finish_as_mira();
-    clock_.set_lag(0min);
+    pass_to(0min);
   }
 
   std::string receipt;
@@ -61,12 +66,20 @@ class month_of_play {
   bool chance(unsigned percent) { return dice_() % 100 < percent; }
   amount up_to(amount most) { return 1 + static_cast<amount>(dice_() % static_cast<unsigned>(most)); }
 
+  void pass_to(std::chrono::minutes lag) {
+    for (; next_round_ > lag; next_round_ -= demo_crowd::between_rounds) {
+      clock_.set_lag(next_round_);
+      crowd_.play_a_round(clock_.now());
+    }
+    clock_.set_lag(lag);
+  }
+
   result send(const std::string& account, operation op, std::string reason = {},
               std::string operator_name = {}) {
     request asked{account, {}, std::move(op), std::move(reason), std::move(operator_name)};
     if (economy::summary_of(asked).kind == economy::op_kind::keyed_write)
       asked.key = fmt::format("order-{}", ++serial_);
-    clock_.advance(std::chrono::minutes{up_to(9)});
+    pass_to(std::max(clock_.lag() - std::chrono::minutes{up_to(9)}, 0min));
     auto reply = economy_.submit(std::move(asked)).get();
     if (!reply.ok() && reply.status != status::refused) throw error{summarize(reply)};
     return reply;
@@ -131,6 +144,9 @@ class month_of_play {
 
   engine& economy_;
   lagging_clock& clock_;
+  demo_crowd crowd_;
+  /// As a lag.
+  std::chrono::minutes next_round_;
   std::mt19937 dice_{7};
   int serial_ = 0;
 };
@@ -153,6 +169,7 @@ int serve_demo(const codec::endpoint& listen) {
   print(fmt::format(
       "console  http://{}/console\ntoken    {}\n\n"
       "Find the players mira, kai (charged back) or ren (frozen), the receipt {} or the item {}.\n"
+      "Under Economy, see what a patch did to gold, and find who exploited a bug one night.\n"
       "Nothing is kept. Ctrl-C ends it.\n",
       gateway.address().text(), chosen.token, month.receipt, month.blade));
   while (!stop.wait(1h)) {

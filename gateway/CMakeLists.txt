@@ -1,2 +1,2 @@
-bursar_folder(gateway USES economy codec metrics persistence actors console
-  LINKS absl::strings absl::time OpenSSL::SSL prometheus-cpp::core tomlplusplus::tomlplusplus)
+bursar_folder(gateway USES economy codec metrics persistence books actors console
+  LINKS absl::int128 absl::node_hash_map absl::strings absl::time OpenSSL::SSL prometheus-cpp::core tomlplusplus::tomlplusplus)

@@ -57,6 +57,7 @@ reply describe_session(const token_rights* token) {
   };
   std::ranges::for_each(economy::op_names, add);
   add(force_right);
+  add(economy_right);
   std::vector<std::string> refunds;
   for (const auto& op : economy::op_summaries) {
     if (op.refunds == economy::refundable::no) continue;
@@ -85,38 +86,7 @@ std::variant<request, result, reply> trial_purchase(const call& made, const toke
   return turn_away(400, cause.what());
 }
 
-void catalog_page::serve(site::responder respond) {
-  constexpr std::size_t max_waiting = 64;
-  const std::scoped_lock lock{mutex_};
-  if (waiting_.size() == max_waiting || is_closed_)
-    return respond(to_reply(economy::plain_result(error_code::overloaded, "too many calls are waiting")));
-  waiting_.push_back(std::move(respond));
-  called_.notify_one();
-}
-
-void catalog_page::close() {
-  {
-    const std::scoped_lock lock{mutex_};
-    is_closed_ = true;
-  }
-  called_.notify_one();
-  if (thread_.joinable()) thread_.join();
-}
-
-void catalog_page::answer_callers() {
-  std::unique_lock lock{mutex_};
-  while (true) {
-    called_.wait(lock, [&] { return is_closed_ || !waiting_.empty(); });
-    if (waiting_.empty()) return;
-    auto callers = std::exchange(waiting_, {});
-    lock.unlock();
-    const auto answer = current();
-    for (auto& respond : callers) respond(answer);
-    lock.lock();
-  }
-}
-
-reply catalog_page::current() {
+reply catalog_page::operator()(const std::string& /*target*/) {
   // Any read brings the engine's catalog up to date.
   const auto read = economy_.submit({.op = lookup{.source = "console"}}).get();
   if (!read.ok()) return to_reply(read);

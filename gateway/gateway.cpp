@@ -5,6 +5,7 @@
 
 #include "codec/stored.hpp"
 #include "economy/request/requests.hpp"
+#include "gateway/economy_page.hpp"
 #include "gateway/routes.hpp"
 
 namespace bursar::http {
@@ -35,12 +36,14 @@ gateway::gateway(engine& target, const gateway_settings& chosen)
       // Fewer than the connections, so that one is always left to answer a health check or to say
       // `overloaded`.
       free_slots_(std::min(max_slots, connections_within(chosen.descriptors) * 3 / 4)),
-      catalog_(target),
+      catalog_(catalog_page{target}),
+      economy_(economy_page{target}),
+      holders_(holders_page{target}),
       server_(chosen.listen, *this, connections_within(chosen.descriptors), chosen.tls) {}
 
 gateway::~gateway() {
   // While the server lives.
-  catalog_.close();
+  for (auto* each : {&catalog_, &economy_, &holders_}) each->close();
 }
 
 std::optional<gateway::caller> gateway::identify(const call& made) const {
@@ -68,10 +71,11 @@ void gateway::serve(const call& made, responder respond) {
   const auto token = identify(made);
   if (!token) return respond(wrong_token());
   if (made.reads(session_path)) return respond(describe_session(token->get()));
-  if (made.reads(catalog_path)) {
-    return catalog_.serve([this, respond = std::move(respond)](reply answer) {
-      respond(within_memory_bound(std::move(answer)));
-    });
+  if (made.reads(catalog_path)) return serve_slowly(catalog_, catalog_path, std::move(respond));
+  if (made.reads(economy_path) || made.reads(holders_path)) {
+    if (auto fault = *token ? (*token)->lacks(economy_right) : std::nullopt)
+      return respond(to_reply(economy::plain_result(error_code::forbidden, std::move(*fault))));
+    return serve_slowly(made.reads(economy_path) ? economy_ : holders_, made.target, std::move(respond));
   }
   if (made.reads(can_buy_path)) return pass_on(trial_purchase(made, token->get()), std::move(respond));
   auto routed = route(made);
@@ -83,6 +87,12 @@ void gateway::serve(const call& made, responder respond) {
     }
   }
   pass_on(std::move(routed), std::move(respond));
+}
+
+void gateway::serve_slowly(slow_calls& calls, std::string_view target, responder respond) {
+  calls.serve(target, [this, respond = std::move(respond)](reply answer) {
+    respond(within_memory_bound(std::move(answer)));
+  });
 }
 
 void gateway::pass_on(std::variant<request, result, reply> routed, responder respond) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "gateway/console.hpp"
+#include "gateway/slow_calls.hpp"
 
 namespace bursar::http {
 
@@ -42,6 +43,7 @@ class gateway final : site {
   void serve(const call&, responder) override;
 
   [[nodiscard]] std::optional<caller> identify(const call&) const;
+  void serve_slowly(slow_calls&, std::string_view target, responder);
   void pass_on(std::variant<request, result, reply> routed, responder);
   void submit(request, responder);
 
@@ -61,7 +63,10 @@ class gateway final : site {
   std::unordered_map<std::string, std::size_t> slots_of_account_;
   /// Of large replies that their callers have yet to take.
   std::atomic<std::size_t> unsent_bytes_ = 0;
-  catalog_page catalog_;
+  slow_calls catalog_;
+  slow_calls economy_;
+  /// Apart, since they read every account.
+  slow_calls holders_;
   server server_;
 };
 

@@ -51,7 +51,8 @@ token_rights rights_in(const std::string& name, const codec::toml_value& entry) 
   for (const auto& each : entry.required("ops").elements()) {
     const auto op = each.text();
     const auto known = economy::op_named(op);
-    if (op != force_right && !known) each.reject("there is no op " + economy::in_quotes(op));
+    if (op != force_right && op != economy_right && !known)
+      each.reject("there is no op " + economy::in_quotes(op));
     if (known && economy::op_summaries.at(*known).gives_at_will && !most) {
       entry.reject(fmt::format(
           "may use {}, so it needs a daily budget such as max = {{ gold = 500 }}, or max = \"unlimited\"",
@@ -79,9 +80,14 @@ token_map tokens_in(std::string_view text, const std::string& path) {
 
 }  // namespace
 
+economy::fault token_rights::lacks(std::string_view right) const {
+  if (ops.contains(right)) return std::nullopt;
+  return fmt::format("token {} may not use {}", economy::in_quotes(name), right);
+}
+
 economy::fault token_rights::forbids(const request& asked) const {
   for (const auto right : {economy::op_name(asked), asked.force ? force_right : economy::op_name(asked)}) {
-    if (!ops.contains(right)) return fmt::format("token {} may not use {}", economy::in_quotes(name), right);
+    if (auto fault = lacks(right)) return fault;
   }
   const auto steps = economy::steps_in(asked);
   for (std::size_t number = 0; number < steps.size(); ++number) {

@@ -12,10 +12,12 @@ namespace bursar::http {
 /// What a named token may do.
 struct token_rights {
   std::string name;
-  /// Names of ops, and "force".
+  /// Names of ops, and the other rights.
   std::set<std::string, std::less<>> ops{};
   /// What its grants, adjusts and rewards may add in a calendar day. Null is unlimited.
   std::shared_ptr<const amounts> max{};
+
+  [[nodiscard]] economy::fault lacks(std::string_view right) const;
 
   /// Why the request is outside its ops.
   [[nodiscard]] economy::fault forbids(const request&) const;
@@ -26,6 +28,8 @@ struct token_rights {
 };
 
 inline constexpr std::string_view force_right = "force";
+/// To see the console's Economy page.
+inline constexpr std::string_view economy_right = "economy";
 
 /// By each token's `codec::digest`.
 using token_map = std::map<std::string, std::shared_ptr<const token_rights>>;

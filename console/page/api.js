@@ -109,6 +109,15 @@ export function readCatalog() {
   return get("console/catalog");
 }
 
+/** One `asset` in a period or, with no fields, the last week of all. */
+export function readEconomy(fields = {}) {
+  return get(`console/economy?${queryOf(fields)}`);
+}
+
+export function readHolders(asset) {
+  return get(`console/holders?${queryOf({ asset })}`);
+}
+
 /** The dry run of a purchase of one unit. */
 export function tryPurchase(account, offer) {
   return get(`console/can-buy?${queryOf({ account, offer })}`);

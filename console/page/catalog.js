@@ -28,7 +28,7 @@ function conditions(deal) {
 }
 
 function assetRow([id, asset]) {
-  const { regen } = asset;
+  const { regen, ceiling = {} } = asset;
   const overflow = asset.overflow_into ? ["each one more becomes ", goods(asset.overflow_into)] : "more is discarded";
   return [
     word(id),
@@ -39,6 +39,8 @@ function assetRow([id, asset]) {
       "max" in asset && `at most ${units(asset.max)}`,
       asset.discards_overflow && overflow,
       regen && `regenerates ${units(regen.amount)} every ${duration(regen.every)}, up to ${units(regen.up_to)}`,
+      "request" in ceiling && `a ceiling of ${units(ceiling.request)} for a request`,
+      "account" in ceiling && `a ceiling of ${units(ceiling.account)} for a player${per(ceiling.per)}`,
       asset.lasts && `${asset.extends ? "each adds" : "lasts"} ${duration(asset.lasts)}`,
       asset.expires && ["lapses ", moment(asset.expires)],
     ),

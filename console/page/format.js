@@ -9,6 +9,13 @@ export function signed(amount) {
   return amount < 0 ? `−${units(-amount)}` : `+${units(amount)}`;
 }
 
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** Such as "1.25M". */
+export function compact(amount) {
+  return COMPACT.format(amount);
+}
+
 /** Such as "700 gold, 1 sword". */
 export function goods(amounts) {
   return joined(Object.entries(amounts ?? {}).map(([asset, amount]) => [units(amount), " ", word(asset)]));

@@ -1,7 +1,8 @@
 // Signs an agent in, and shows the view that the address names.
-import { hasToken, renewSession, session, signIn, signOut } from "./api.js";
+import { hasToken, may, renewSession, session, signIn, signOut } from "./api.js";
 import { catalogView } from "./catalog.js";
 import { el, empty, field, fill, loadInto, problem, visible, word } from "./dom.js";
+import { economyView } from "./economy.js";
 import { itemView } from "./item.js";
 import { address, currentAddress } from "./links.js";
 import { clearPassing } from "./notices.js";
@@ -18,6 +19,7 @@ const VIEWS = new Map([
   ["find", [searchView, "q"]],
   ["player", [playerView, "account"]],
   ["catalog", [catalogView]],
+  ["economy", [economyView]],
   ["transaction", [transactionView, "account", "id"]],
   ["receipt", [receiptView, "source"]],
   ["item", [itemView, "id"]],
@@ -34,6 +36,7 @@ function load() {
   loadInto(main, async () => {
     // The token's rights may have changed.
     await renewSession();
+    document.getElementById("economy").hidden = !may("economy");
     return isKnown ? show(fields) : empty("There is no such page.");
   });
 }

@@ -24,6 +24,7 @@ export async function homeView() {
         way("An item", "By id. See who has it, and every hand that it passed through."),
       ],
     ),
+    may("economy") && el("p", null, "Or see ", el("a", { href: "#/economy" }, "how the economy is doing"), "."),
   );
 }
 

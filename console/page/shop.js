@@ -75,6 +75,8 @@ function whyRefused({ error, message, details }, offer) {
   if (error === "not_on_sale") return whyOffSale(offer);
   if (error === "sold_out") return ["It is sold out.", comes];
   if (error === "limit_reached") return [`The player has used up its limit of ${units(details.max)}.`, comes];
+  if (error === "ceiling_reached")
+    return ["It could take the player past the ceiling of ", goods({ [details.asset]: details.max }), ".", comes];
   if (error === "frozen") return "The player is frozen.";
   return [error === "not_eligible" && "needed" in details ? "It " : "The player ", word(`${message}.`)];
 }

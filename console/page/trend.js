@@ -1,11 +1,11 @@
 // One asset over time, and what brought and took it.
+import { chart, COLOURS } from "./charts.js";
 import { el, empty, loadInto, select, visible, word } from "./dom.js";
 import { readFlows, totalOf } from "./flows.js";
 import { momentText, signed, units } from "./format.js";
 import { assetChoices, changedAddress, periodOf } from "./history.js";
 
 const MAX_CAUSES = 5;
-const COLOURS = ["#0d9488", "#d97706", "#6366f1", "#db2777", "#65a30d"];
 const HOUR_MS = 3_600_000;
 
 function figure(tag, name, text, kind) {
@@ -68,11 +68,7 @@ function lineOf({ asset, moves, start }, [first, last], colour) {
   };
 }
 
-function draw(canvas, datasets) {
-  const style = getComputedStyle(document.body);
-  Chart.defaults.color = style.getPropertyValue("--muted");
-  Chart.defaults.borderColor = style.getPropertyValue("--line");
-  Chart.defaults.font.family = style.fontFamily;
+function configuration(datasets, width) {
   function tick(time) {
     const parts =
       this.max - this.min > 72 * HOUR_MS
@@ -84,7 +80,7 @@ function draw(canvas, datasets) {
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const ticks = {
     callback: tick,
-    maxTicksLimit: Math.ceil(canvas.parentNode.clientWidth / 130),
+    maxTicksLimit: Math.ceil(width / 130),
     maxRotation: 0,
     includeBounds: false,
   };
@@ -92,12 +88,10 @@ function draw(canvas, datasets) {
     title: ([point]) => momentText(point.raw.x),
     label: (point) => `${units(point.raw.y)} ${point.dataset.label}`,
   };
-  return new Chart(canvas, {
+  return {
     type: "line",
     data: { datasets },
     options: {
-      animation: false,
-      maintainAspectRatio: false,
       interaction: { mode: "nearest", axis: "x", intersect: false },
       plugins: {
         legend: { display: datasets.length > 1, align: "end", labels: { boxWidth: 12 } },
@@ -108,14 +102,7 @@ function draw(canvas, datasets) {
         y: { beginAtZero: true, ticks: { callback: units, precision: 0, maxTicksLimit: 5 } },
       },
     },
-  });
-}
-
-/** A chart listens to the window until it is destroyed. */
-function dropOldCharts() {
-  for (const old of Object.values(Chart.instances)) {
-    if (!old.canvas.isConnected) old.destroy();
-  }
+  };
 }
 
 async function trend(fields, name, catalog, holdings) {
@@ -131,13 +118,9 @@ async function trend(fields, name, catalog, holdings) {
   const lines = flows
     .filter(({ moves, start }) => moves.length !== 0 || start !== 0n)
     .map((flow, index) => lineOf(flow, span, COLOURS[index % COLOURS.length]));
-  const canvas = el("canvas", { role: "img", "aria-label": `What the player had of ${name} over time` });
-  requestAnimationFrame(() => {
-    dropOldCharts();
-    if (canvas.isConnected) draw(canvas, lines);
-  });
+  const drawn = chart(`What the player had of ${name} over time`, (width) => configuration(lines, width));
   return [
-    el("div", { class: "trend" }, el("div", { class: "chart" }, canvas), totals(flows)),
+    el("div", { class: "trend" }, drawn, totals(flows)),
     since && el("p", { class: "muted" }, `Since ${momentText(since)}. For earlier ones, set “To” below.`),
   ];
 }
