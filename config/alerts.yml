@@ -48,10 +48,10 @@ groups:
         annotations: {summary: "A caller used one key for two different requests."}
 
       - alert: BursarEventsStuck
-        expr: max(bursar_outbox_oldest_age_seconds) > 300
+        expr: max by (consumer) (bursar_outbox_oldest_age_seconds) > 300
         for: 2m
         labels: {severity: warning}
-        annotations: {summary: "Events have waited for over 5 minutes."}
+        annotations: {summary: "A consumer's events have waited for over 5 minutes."}
 
       - alert: BursarHoldsOverdue
         expr: max(bursar_holds_overdue_oldest_age_seconds) > 60
@@ -64,3 +64,23 @@ groups:
         for: 15m
         labels: {severity: warning}
         annotations: {summary: "No audit has finished for two days."}
+
+      - alert: BursarCeilingReached
+        expr: sum by (asset) (increase(bursar_ceiling_refusals_total[10m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Requests were refused at an asset's ceiling."}
+
+      # What also came at this time yesterday, such as the daily rewards, is usual.
+      - alert: BursarAssetSurge
+        expr: >
+          asset:bursar_asset_created:increase10m
+          > 10 * avg_over_time(asset:bursar_asset_created:increase10m[1w] offset 15m) + 100
+          unless asset:bursar_asset_created:increase10m
+          < 2 * max_over_time(asset:bursar_asset_created:increase10m[3h] offset 22h30m)
+        labels: {severity: critical}
+        annotations: {summary: "An asset is being made over 10 times as fast as usual."}
+
+  - name: bursar-records
+    rules:
+      - record: asset:bursar_asset_created:increase10m
+        expr: sum by (asset) (increase(bursar_asset_created_total{op!="regen"}[10m]))

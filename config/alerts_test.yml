@@ -1,5 +1,5 @@
 # promtool test rules config/alerts_test.yml
-# In each case, all is well at 10 minutes, and the alert fires by 30.
+# In each case all is well at first, and then the alert fires.
 rule_files:
   - alerts.yml
 
@@ -86,14 +86,15 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'bursar_outbox_oldest_age_seconds', values: '1x10 60+60x20'}
+      - {series: 'bursar_outbox_oldest_age_seconds{consumer="mail"}', values: '1x10 60+60x20'}
+      - {series: 'bursar_outbox_oldest_age_seconds{consumer="default"}', values: '1x30'}
     alert_rule_test:
       - {eval_time: 10m, alertname: BursarEventsStuck, exp_alerts: []}
       - eval_time: 30m
         alertname: BursarEventsStuck
         exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations: {summary: "Events have waited for over 5 minutes."}
+          - exp_labels: {consumer: mail, severity: warning}
+            exp_annotations: {summary: "A consumer's events have waited for over 5 minutes."}
 
   - interval: 1m
     input_series:
@@ -128,3 +129,43 @@ tests:
         exp_alerts:
           - exp_labels: {instance: full, severity: warning}
             exp_annotations: {summary: "An engine keeps turning requests away as overloaded."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_ceiling_refusals_total{asset="gold"}', values: '0x24 1x6'}
+      - {series: 'bursar_ceiling_refusals_total{asset="gems"}', values: '7x30'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarCeilingReached, exp_alerts: []}
+      - eval_time: 30m
+        alertname: BursarCeilingReached
+        exp_alerts:
+          - exp_labels: {asset: gold, severity: warning}
+            exp_annotations: {summary: "Requests were refused at an asset's ceiling."}
+
+  # One bad reward of gold, a busy evening for gems, a few rare heroes, and stamina that many regenerate at once.
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_asset_created_total{asset="gold",op="reward"}', values: '0+9000x56 500000000000+9000x4'}
+      - {series: 'bursar_asset_created_total{asset="gems",op="reward"}', values: '0+1000x45 45000+4000x15'}
+      - {series: 'bursar_asset_created_total{asset="hero",op="purchase"}', values: '0x56 3x4'}
+      - {series: 'bursar_asset_created_total{asset="stamina",op="regen"}', values: '0+10x56 900000x4'}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: BursarAssetSurge, exp_alerts: []}
+      - {eval_time: 55m, alertname: BursarAssetSurge, exp_alerts: []}
+      - eval_time: 60m
+        alertname: BursarAssetSurge
+        exp_alerts:
+          - exp_labels: {asset: gold, severity: critical}
+            exp_annotations: {summary: "An asset is being made over 10 times as fast as usual."}
+
+  # The same burst comes a day later.
+  - interval: 1m
+    input_series:
+      - {series: 'bursar_asset_created_total{asset="gems",op="reward"}', values: '0+100x59 100000+100x1439 400000+100x9'}
+    alert_rule_test:
+      - eval_time: 63m
+        alertname: BursarAssetSurge
+        exp_alerts:
+          - exp_labels: {asset: gems, severity: critical}
+            exp_annotations: {summary: "An asset is being made over 10 times as fast as usual."}
+      - {eval_time: 25h3m, alertname: BursarAssetSurge, exp_alerts: []}

@@ -9,7 +9,8 @@ import urllib.parse
 
 import yaml
 
-from harness import ROOT, DatabaseTest, bursar, eventually, free_port, grant, lines_of, opener, purchase, scratch, write
+from harness import (CATALOG, ROOT, DatabaseTest, bursar, eventually, free_port, grant, lines_of, opener, purchase,
+                     scratch, write)
 
 CONFIG = ROOT / "config"
 RULES = yaml.safe_load((CONFIG / "alerts.yml").read_text())["groups"][0]["rules"]
@@ -23,6 +24,8 @@ def promtool(*words, stdin=""):
 
 
 class Monitoring(DatabaseTest):
+    catalog = write(CATALOG.read_text().replace("[assets.gold]", "[assets.gold]\nceiling.request = 1000"))
+
     def start_prometheus(self, *target_ports):
         folder, port = scratch(), free_port()
         shutil.copy(CONFIG / "alerts.yml", folder)
@@ -51,7 +54,8 @@ class Monitoring(DatabaseTest):
     def test_counters_start_at_zero_and_count_what_is_created_and_destroyed(self):
         engine = self.engine()
         for name in ["replays_total", "commit_ambiguous_total", 'commit_retries_total{reason="deadlock"}',
-                     'requests_total{op="refund",status="unknown"}', "outbox_pending",
+                     'requests_total{op="refund",status="unknown"}', 'outbox_pending{consumer="default"}',
+                     'ceiling_refusals_total{asset="gold"}',
                      'asset_created_total{asset="gold",op="adjust"}']:
             self.assertEqual(engine.metric(name), 0)
         order = purchase("mira", "potion")
@@ -61,9 +65,15 @@ class Monitoring(DatabaseTest):
         self.assertEqual(engine.metric('asset_destroyed_total{asset="gold",op="purchase"}'), 25)
         self.assertEqual(engine.metric("replays_total"), 1)
         self.assertEqual(engine.metric('requests_total{op="grant",status="invalid"}'), 2)
-        eventually(lambda: engine.metric("outbox_pending") == 2)
+        eventually(lambda: engine.metric('outbox_pending{consumer="default"}') == 2)
         self.assertEqual(promtool("check", "metrics", stdin=engine.scrape()), "")
         self.assertNotIn("mira", engine.scrape())
+
+    def test_a_refusal_at_a_ceiling_is_counted_once(self):
+        engine, too_much = self.engine(), grant("mira", gold=1001)
+        for request in (too_much, too_much, too_much | {"key": "other", "dry_run": True}):
+            self.assertEqual(engine.ask(request)["error"], "ceiling_reached")
+        self.assertEqual(engine.metric('ceiling_refusals_total{asset="gold"}'), 1)
 
     def test_overload_is_counted(self):
         engine = self.start("serve", "--node", "0", "--db", self.url, "--config", write("max_pending = 1"),
@@ -77,7 +87,7 @@ class Monitoring(DatabaseTest):
         exported = set(re.findall(r"^# TYPE (bursar_\w+) ", self.engine().scrape(), re.M))
         self.assertIn("bursar_asset_created_total", exported)
         queries = " ".join(target["expr"] for panel in PANELS for target in panel["targets"])
-        shown = {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"bursar_\w+", queries)}
+        shown = {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"(?<!:)bursar_\w+", queries)}
         self.assertEqual(shown, exported)
         manual = (ROOT / "docs/operations/monitoring.md").read_text()
         documented = {f"bursar_{name}" for name in re.findall(r"`(\w+)", manual)}
@@ -86,13 +96,14 @@ class Monitoring(DatabaseTest):
     def test_every_query_returns_data(self):
         engine = self.engine()
         has_data = self.start_prometheus(engine.metrics_port)
-        # An alert's query is empty until it fires, so it is asked without its threshold.
-        queries = [re.sub(r" (>|==) [\d. *]+$", "", rule["expr"].strip()) for rule in RULES]
+        # An alert's query is empty until it fires, so each side of it is asked by itself.
+        queries = [side for rule in RULES for side in re.split(r" (?:[<>]|==|unless) ", rule["expr"].strip())
+                   if re.search("[a-z]", side)]
         queries += [target["expr"].replace("$__rate_interval", "1m") for panel in PANELS for target in panel["targets"]]
 
         def has_data_under_load(expression):
             engine.send(grant("mira", gold=25), purchase("mira", "potion"))
-            return has_data(expression)
+            return has_data(re.sub(r" offset \w+", "", expression))
         for expression in queries:
             with self.subTest(expression):
                 self.assertTrue(eventually(lambda: has_data_under_load(expression), 30))
