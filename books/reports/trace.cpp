@@ -81,10 +81,10 @@ void lapse(economy::traced_share& share, amount units) {
 }
 
 /// Adds debts, and what has lapsed, which time writes only with an account's next write.
-void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) {
-  const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
+void bring_up_to_date(store& db, const economy::catalog& current, economy::traced_shares& shares,
+                      timestamp now) {
   for (auto& [asset, accounts] : shares) {
-    const auto& terms = catalog->terms.terms_of(asset);
+    const auto& terms = current.terms_of(asset);
     std::vector<const std::string*> ids;
     for (auto& [account, share] : accounts) {
       if (terms.has_lots || !share.on_hold.empty()) ids.push_back(&account);
@@ -104,29 +104,35 @@ void bring_up_to_date(store& db, economy::traced_shares& shares, timestamp now) 
   }
 }
 
-economy::traced_shares follow_origins(store& db, const entry_list& origins,
-                                      const std::function<void(std::size_t)>& reached) {
+/// Empty if it has had to add to the `goods` that it follows.
+std::optional<economy::traced_shares> follow_origins(store& db, const economy::catalog& current,
+                                                     const entry_list& origins, std::set<std::string>& goods,
+                                                     const std::function<void(std::size_t)>& reached) {
   row_pager pager{1024};
-  economy::unit_flow flow{[&](const std::string& account, std::int64_t after, std::int64_t before) {
-    while (true) {
-      const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
-        return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}, after});
-      });
-      for (const auto& row : rows) {
-        const auto stored = decode_for_report(row);
-        flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
-      }
-      if (flow.movements_noted() > max_traced_movements) {
-        throw error{fmt::format("a trace takes at most {} movements, and this one passes that in account {}",
-                                max_traced_movements, economy::in_quotes(account))};
-      }
-      reached(flow.accounts_reached());
-      if (is_last) return;
-      before = rows.back().sequence;
-    }
-  }};
+  economy::unit_flow flow{
+      [&](const std::string& account, std::int64_t after, std::int64_t before) {
+        while (true) {
+          const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
+            return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}, after});
+          });
+          for (const auto& row : rows) {
+            const auto stored = decode_for_report(row);
+            flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
+          }
+          if (flow.movements_noted() > max_traced_movements) {
+            throw error{
+                fmt::format("a trace takes at most {} movements, and this one passes that in account {}",
+                            max_traced_movements, economy::in_quotes(account))};
+          }
+          reached(flow.accounts_reached());
+          if (is_last) return;
+          before = rows.back().sequence;
+        }
+      },
+      current, goods};
   flow.follow(origins);
-  return flow.shares();
+  goods.insert(flow.assets_missed().begin(), flow.assets_missed().end());
+  return flow.assets_missed().empty() ? std::optional{flow.shares()} : std::nullopt;
 }
 
 /// Adds the origins of each plan that took marked units. False if it had them all.
@@ -165,10 +171,14 @@ traced_exploit trace_units(store& db, const trace_origin& origin, timestamp now,
     }
   }
   auto origins = traced.origins;
+  const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
+  std::set<std::string> goods;
   do {
-    traced.shares = follow_origins(db, origins, reached);
+    std::optional<economy::traced_shares> shares;
+    while (!shares) shares = follow_origins(db, catalog->terms, origins, goods, reached);
+    traced.shares = std::move(*shares);
   } while (add_origins_of_plans(db, traced, origins));
-  bring_up_to_date(db, traced.shares, now);
+  bring_up_to_date(db, catalog->terms, traced.shares, now);
   return traced;
 }
 

@@ -39,6 +39,7 @@ std::string share_json(const std::string& account, const std::string& asset, con
       fmt::format(R"({{"account":{},"asset":{},"received":{},"passed_on":{},"spent":{},"left":{})",
                   codec::json_string(account), codec::json_string(asset), fmt::streamed(share.received),
                   fmt::streamed(share.passed_on), fmt::streamed(share.spent), left);
+  if (share.bought != 0) json += fmt::format(R"(,"bought":{})", fmt::streamed(share.bought));
   if (share.recovered != 0) json += fmt::format(R"(,"recovered":{})", fmt::streamed(share.recovered));
   if (!share.on_hold.empty()) json += fmt::format(R"(,"on_hold":{})", left - share.in_hand.units);
   if (!items.empty()) json += R"(,"items":)" + json_list(items);
@@ -116,11 +117,15 @@ std::string trace_heading(const std::string& asset, const shares_by_account& acc
   traced_share all;
   for (const auto& [id, share] : accounts) {
     all.given += share.given;
+    all.bought += share.bought;
     all.spent += share.spent;
     all.recovered += share.recovered;
   }
+  std::vector<std::string> came;
+  if (all.given != all.bought) came.push_back(fmt::format("{} given", fmt::streamed(all.given - all.bought)));
+  if (all.bought != 0) came.push_back(fmt::format("{} bought", fmt::streamed(all.bought)));
   return fmt::format(
-      "{}: {} given, {} spent{}, {} left; {} reached\n", metrics::printable(asset), fmt::streamed(all.given),
+      "{}: {}, {} spent{}, {} left; {} reached\n", metrics::printable(asset), fmt::join(came, ", "),
       fmt::streamed(all.spent),
       all.recovered == 0 ? "" : fmt::format(" ({} taken by plans)", fmt::streamed(all.recovered)),
       fmt::streamed(all.given - all.spent), codec::count_of(accounts.size(), "account"));
@@ -183,8 +188,12 @@ int run_trace(const trace_options& given) {
       for (const auto& [account, share] : accounts) text += share_json(account, asset, share);
     }
   } else {
+    const auto was_given = [](const auto& each) { return each.second.given != each.second.bought; };
+    std::string of_goods;
     for (const auto& [asset, accounts] : shares)
-      text += trace_heading(asset, accounts) + trace_tree{accounts}.draw();
+      (std::ranges::any_of(accounts, was_given) ? text : of_goods) +=
+          trace_heading(asset, accounts) + trace_tree{accounts}.draw();
+    text += of_goods;
   }
   print(text);
   return EXIT_SUCCESS;

@@ -200,7 +200,7 @@ class inspection {
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
 
   void inspect(const adjust& op) {
-    assets("changes", op.changes, sign::any);
+    if (!op.plan || !op.changes.empty()) assets("changes", op.changes, sign::any);
     require(op.plan || !request_.metadata.contains(plan_label),
             "this line is of a plan that an earlier release made: make the plan again");
     if (!op.plan) return;

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "economy/catalog/catalog.hpp"
+#include "economy/proportion.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -13,11 +13,12 @@ amount take_up_to(amount wanted, amount& from) {
   return taken;
 }
 
-/// What is left, and what refunds and plans have taken, may add up to no more than was given.
+/// What is left, what is in goods, and what refunds and plans have taken, may add up to no more than was
+/// given.
 void keep_within_given(traced_shares::mapped_type& accounts) {
   absl::int128 excess = 0;
   for (const auto& [id, share] : accounts)
-    excess += share.left().units + share.undone + share.recovered - share.given;
+    excess += share.left().units + share.converted + share.undone + share.recovered - share.given;
   const auto trim = [&](traced_units& left, traced_share& share) {
     if (excess <= 0 || !left.items.empty()) return;
     const auto units =
@@ -43,10 +44,17 @@ traced_units traced_share::left() const {
   return all;
 }
 
+unit_flow::unit_flow(log_reader read, const catalog& terms, std::set<std::string> others)
+    : read_(std::move(read)), assets_(std::move(others)) {
+  for (const auto& [pool, members] : terms.pools) {
+    for (const auto& member : members) pools_.emplace(member, pool);
+  }
+}
+
 void unit_flow::follow(std::span<const entry> origins) {
   for (const auto& origin : origins) {
     for (const auto& [what, units] : origins_[{origin.transaction, origin.account}] = gains_of(origin))
-      goods_.insert(what);
+      assets_.insert(what.asset);
   }
   for (const auto& origin : origins) {
     for (const auto& [what, units] : gains_of(origin)) {
@@ -55,6 +63,12 @@ void unit_flow::follow(std::span<const entry> origins) {
       first.is_given_by_another = !changes_supply(origin);
     }
   }
+  do {
+    work_out_all();
+  } while (make_good_purchases());
+}
+
+void unit_flow::work_out_all() {
   while (!due_.empty()) {
     const auto next = due_.top();
     due_.pop();
@@ -71,15 +85,16 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
   }
   const auto* correction = std::get_if<adjust>(&stored.request->op);
   for (auto& [what, moved] : all) {
-    if (!goods_.contains(what)) continue;
+    if (!assets_.contains(what.asset)) continue;
     auto& path = lane_of(stored.account, what);
     if (correction != nullptr && correction->plan) path.plan_lines.push_back(stored.request);
-    if (const auto earlier = std::max(moved.ended_hold, moved.refunded); earlier != 0)
+    if (const auto earlier = std::max({moved.ended_hold, moved.refunded, moved.returned_to}); earlier != 0)
       path.sequels[earlier].insert(stored.sequence);
     if (moved.found_after > 0 && moved.found_after < stored.sequence) {
       add_capped(path.taken_after[moved.found_after], std::exchange(moved.used, 0));
       path.turns.try_emplace(moved.found_after, turn{stored.time});
     }
+    if (moved.exchange) ++noted_;
     path.turns[stored.sequence] = {stored.time, std::move(moved), stored.batch};
     ++noted_;
   }
@@ -126,12 +141,20 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
   deliver(path, now, moved.ended_hold != 0 ? captured : hand);
   const auto used = take_up_to(moved.used, hand);
   const auto parked = used + take_up_to(moved.set_aside, hand);
-  const auto back = std::clamp<amount>(parked_by(path, moved.refunded) - given_back_before(path, sequence), 0,
-                                       moved.given_back);
+  const auto paid = parked_by(path, moved.refunded);
+  auto back = std::clamp<amount>(paid - given_back_before(path, sequence), 0, moved.given_back);
+  amount bought = 0;
+  if (now.exchanged) {
+    bought = share_bought(path.what, *now.exchanged);
+    amount bought_back = 0;
+    for (const auto& [goods, share] : now.exchanged->replaced)
+      bought_back = std::max(bought_back, paid - proportion(paid, share.second - share.first, share.second));
+    take_up_to(bought_back, back);
+  }
   amount arrived = 0;
   for (const auto& [sender, units] : now.arrivals) arrived += units;
   // A traced transaction may bring units that are marked already.
-  now.received = std::max(arrived, now.given - back);
+  now.received = std::max({arrived, now.given - back, bought});
   hand += in_hold + back + now.received;
   now.spent = captured + used - back + take_up_to(moved.repaid, hand);
   const auto* planned = find(path.taken_after, sequence);
@@ -141,10 +164,16 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
 
   if (std::exchange(now.in_hand, hand) != hand && std::next(place) != path.turns.end())
     make_due(path, std::next(place)->first);
-  if (const auto* later = find(path.sequels, sequence);
-      std::exchange(now.parked, parked) != parked && later != nullptr) {
+  const bool is_same = now.parked == parked && now.bought == bought;
+  now.parked = parked;
+  now.bought = bought;
+  now.back = back;
+  if (const auto* later = find(path.sequels, sequence); !is_same && later != nullptr) {
     for (const auto each : *later) make_due(path, each);
   }
+  if (!moved.exchange) return;
+  moved.returned_to != 0 ? return_goods(path, sequence, used)
+                         : pay_for_goods(path, sequence, std::max<amount>(used - now.made_good, 0));
 }
 
 void unit_flow::deliver(lane& path, turn& now, amount& from) {
@@ -179,10 +208,12 @@ void unit_flow::add_up(const lane& path, traced_share& share) const {
     share.received += each.received;
     share.given += each.received;
     for (const auto& [sender, units] : each.arrivals) share.given -= units;
+    share.bought += each.given == 0 ? each.bought : 0;
     share.spent += each.spent;
+    share.converted += still_in_goods(path, sequence);
     share.recovered += each.recovered;
     share.undone += each.moved.undone;
-    if (each.is_given_by_another || !each.arrivals.empty()) share.is_home_made = false;
+    if (each.is_given_by_another || !each.arrivals.empty() || each.bought != 0) share.is_home_made = false;
     for (std::size_t index = 0; index < each.delivered.size(); ++index) {
       const auto& delivery = each.moved.deliveries[index];
       if (each.delivered[index] == 0) continue;

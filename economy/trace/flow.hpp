@@ -6,6 +6,7 @@
 
 #include <absl/numeric/int128.h>
 
+#include "economy/catalog/catalog.hpp"
 #include "economy/trace/movements.hpp"
 
 namespace bursar::economy {
@@ -27,15 +28,19 @@ struct traced_share {
   /// By the transaction of each open hold.
   std::map<std::string, traced_units> on_hold{};
 
-  /// Of `received`: what the traced transactions gave.
+  /// Of `received`: what the traced transactions gave, and what marked units bought.
   absl::int128 given = 0;
+  /// Of `given`.
+  absl::int128 bought = 0;
+  /// Of `spent`: what bought marked goods.
+  absl::int128 converted = 0;
   /// Of `spent`: what plans have taken back.
   absl::int128 recovered = 0;
   /// The lines of those plans, and of any other that took the asset from the account since it was reached.
   std::vector<std::shared_ptr<const request>> plan_lines{};
   /// What refunds of the traced transactions took here, marked or not.
   absl::int128 undone = 0;
-  /// All its units were made here, and none came from another account.
+  /// The traced transactions made all its units here.
   bool is_home_made = true;
   std::map<std::string, absl::int128> passed_to{};
   /// Those of them who gave something in return.
@@ -53,6 +58,9 @@ using traced_shares = std::map<std::string, std::map<std::string, traced_share>>
 
 /// Follows marked units through the accounts that they reach. They leave an account before its others.
 ///
+/// What they buy is marked in their share of the price, rounded down. A purchase's refund marks the price
+/// again, but for the share of it that unmarked goods have bought back.
+///
 /// No clock orders the entries of several accounts, and an account may prove to have been reached earlier
 /// than was thought. So an entry is worked out again whenever something that it depends on changes. That
 /// ends, since none depends on itself. Times only choose an order in which that is rare.
@@ -62,10 +70,14 @@ class unit_flow {
   using log_reader =
       std::function<void(const std::string& account, sequence_number after, sequence_number before)>;
 
-  explicit unit_flow(log_reader read) : read_(std::move(read)) {}
+  /// It follows the origins' assets and `others`. The catalog says which assets pay as one pool.
+  unit_flow(log_reader, const catalog&, std::set<std::string> others);
 
   /// Marks all that these entries gave, and follows it.
   void follow(std::span<const entry> origins);
+
+  /// Assets that marked units bought, and that it wasn't told to follow. With any, its shares are short.
+  [[nodiscard]] const std::set<std::string>& assets_missed() const { return missed_; }
 
   void note(const entry&, std::span<const entry> sides);
 
@@ -77,6 +89,15 @@ class unit_flow {
   [[nodiscard]] std::size_t movements_noted() const { return noted_; }
 
  private:
+  /// For a good that a purchase or a refund gave: what the goods that it took say of it.
+  struct exchange_marks {
+    std::shared_ptr<const exchange> both;
+    /// For a purchase: the marked units in the price.
+    std::map<good, amount> paid{};
+    /// For a refund: the unmarked goods that it took in the place of marked ones, and how many those were.
+    std::map<good, std::pair<amount, amount>> replaced{};
+  };
+
   /// What an entry did with the marked units of one good.
   struct turn {
     timestamp time{};
@@ -88,11 +109,21 @@ class unit_flow {
     bool is_given_by_another = false;
     /// By sender.
     amounts arrivals{};
+    boxed<exchange_marks> exchanged{};
+    /// Of a price: marked units that buy nothing marked, since a refund has taken others in their place.
+    amount made_good = 0;
+    /// The others, as the goods were last told.
+    amount converted = 0;
     bool is_due = false;
 
     /// By `movement::deliveries`.
     std::vector<amount> delivered{};
     amount received = 0;
+    amount bought = 0;
+    /// What a refund gave back marked.
+    amount back = 0;
+    /// As a refund's price was last told.
+    amount replaced = 0;
     /// Less what a refund gave back.
     amount spent = 0;
     /// What was used or set aside, for a refund or the end of the hold to find.
@@ -130,14 +161,29 @@ class unit_flow {
   /// Reads the account from there on, and has the turn worked out.
   turn& reach(const position&, const good&, timestamp);
   void make_due(lane&, sequence_number);
+  void work_out_all();
   void work_out(lane&, sequence_number);
+  /// Each tells the goods that the entry gave for this one.
+  void pay_for_goods(lane&, sequence_number, amount marked);
+  void return_goods(lane&, sequence_number, amount marked);
+  exchange_marks& reach_exchange(const lane& from, sequence_number, const good& given);
+  [[nodiscard]] amount share_bought(const good&, const exchange_marks&) const;
+  /// False if no purchase needed it. See `turn::made_good`.
+  bool make_good_purchases();
+  [[nodiscard]] const std::string& part_of_price(const std::string& asset) const;
   void deliver(lane&, turn&, amount& from);
+  /// A purchase's `converted`, less what its refunds have marked again.
+  static amount still_in_goods(const lane&, sequence_number);
+  static amount amount_taken(const lane&, sequence_number);
   static amount parked_by(const lane&, sequence_number);
   static amount given_back_before(const lane&, sequence_number);
   void add_up(const lane&, traced_share&) const;
 
   log_reader read_;
-  std::set<good> goods_;
+  std::set<std::string> assets_;
+  std::set<std::string> missed_;
+  /// By member.
+  std::map<std::string, std::string> pools_;
   /// By transaction and account.
   std::map<std::pair<std::string, std::string>, std::map<good, amount>> origins_;
   /// A batch, and an account that gave something to another in one of its steps.

@@ -81,6 +81,18 @@ movements of_hold_end(const hold_end_record& end, const entry& stored) {
   return made;
 }
 
+void note_exchange(const entry& stored, sequence_number refunded, movements& made) {
+  const auto both = std::make_shared<exchange>(exchange{{}, gains_of(stored)});
+  for (const auto& [what, moved] : made) both->taken[what] = moved.used;
+  stored.for_each<debt_record>([&](const debt_record& debt) { both->taken[{debt.asset}] += debt.owed; });
+  std::erase_if(both->taken, [](const auto& each) { return each.second == 0; });
+  if (both->given.empty()) return;
+  for (const auto& [what, units] : both->taken) {
+    made[what].exchange = both;
+    made[what].returned_to = refunded;
+  }
+}
+
 movements within_one_account(const entry& stored) {
   movements made;
   const bool opens_hold = stored.opened_hold() != nullptr;
@@ -96,8 +108,10 @@ movements within_one_account(const entry& stored) {
       std::from_chars(label->data(), label->data() + label->size(), moved.found_after);
     }
   }
+  if (is_any_of<purchase>(*stored.request)) note_exchange(stored, 0, made);
   const auto* undoing = std::get_if<refund>(&stored.request->op);
   if (const auto original = undoing != nullptr ? parse_transaction_id(undoing->of) : std::nullopt) {
+    note_exchange(stored, original->sequences.front(), made);
     for (const auto& [what, units] : gains_of(stored))
       made[what] = {.refunded = original->sequences.front(), .given_back = units};
   }

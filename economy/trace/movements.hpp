@@ -1,6 +1,8 @@
 // How an entry moved its account's goods, in the terms that a trace needs.
 #pragma once
 
+#include <memory>
+
 #include "economy/log/entry.hpp"
 
 namespace bursar::economy {
@@ -10,6 +12,12 @@ struct good {
   std::string asset;
   std::string item{};
   auto operator<=>(const good&) const = default;
+};
+
+/// What a purchase, or its refund, took from its account and gave it.
+struct exchange {
+  std::map<good, amount> taken;
+  std::map<good, amount> given;
 };
 
 /// What left, or came back. What came from another account is in that account's movement.
@@ -45,6 +53,11 @@ struct movement {
   /// The entry of whose `used` so many came back.
   sequence_number refunded = 0;
   amount given_back = 0;
+
+  /// Where a purchase or a refund has taken this good, and given others.
+  std::shared_ptr<const economy::exchange> exchange{};
+  /// For a refund: the entry whose goods it takes back.
+  sequence_number returned_to = 0;
 };
 
 /// Whether `movements_of` needs all the transaction's entries.

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import (SAMPLE, DatabaseTest, balance, batch, forge, gift, grant, hand_over, hold, keyed, lines_of,
-                     outcome, parse_lines, spend, write)
+                     outcome, parse_lines, purchase, spend, write)
 from money import SUPPORT, refund
 
 FIELDS = ("received", "passed_on", "spent", "left")
@@ -56,7 +56,7 @@ class MarkedGold:
                 for account, got in self.totals.items() if got["received"]}
 
 
-class Trace(DatabaseTest):
+class TraceTest(DatabaseTest):
     catalog = SAMPLE
 
     def trace(self, origins, *words):
@@ -70,6 +70,8 @@ class Trace(DatabaseTest):
     def carry_out(self, plan):
         return [outcome(result) for result in parse_lines(self.run_command("apply", write(plan)).stdout)]
 
+
+class Trace(TraceTest):
     def test_an_exploit_is_taken_back_once_and_through_a_freeze(self):
         exploit = self.apply(*(grant(account, gold=100) for account in "abc"), grant("a", gold=5000),
                              gift("a", "b", gold=3000), gift("b", "c", gold=1000), spend("b", gold=500))[3]
@@ -187,11 +189,11 @@ class Trace(DatabaseTest):
                               keyed("hold", "a", items=[{"id": held}]), hold("b", {"gold": 30}))
         self.apply(keyed("capture", "a", of=mail["transaction"], to="c"), keyed("freeze", "c", **SUPPORT))
         self.assertEqual(self.shares(exploit, asset="blade"), {"a": (4, 2, 0, 2), "b": (1, 0, 1, 0), "c": (1, 0, 0, 1)})
-        self.assertEqual(self.shares(exploit), {"b": (90, 10, 0, 80), "c": (19, 0, 0, 19)})
+        self.assertEqual(self.shares(exploit), {"b": (290, 10, 0, 280), "c": (19, 0, 0, 19)})
         self.assertCountEqual(parse_lines(self.trace([exploit], "--json"))[0]["items"], [held, kept])
         self.assertEqual(set(self.carry_out(self.trace([exploit], "--plan"))), {"ok"})
         reads = self.apply(*(balance(account) | {"only": ["gold", "blade"]} for account in "abc"))
-        self.assertEqual([read["balances"] | read["on_hold"] for read in reads], [{}, {"gold": 200, "blade": 1}, {}])
+        self.assertEqual([read["balances"] | read["on_hold"] for read in reads], [{}, {"blade": 1}, {}])
         self.succeed("audit")
 
     def test_refunds_bring_marked_units_back_and_debts_use_them_up(self):
@@ -263,3 +265,83 @@ class Trace(DatabaseTest):
         return dice.choice([gift(one, two, gold=gold), keyed("transfer", two, moves=ring),
                             spend(one, gold=gold // 5 + 1), hold(one, {"gold": gold}),
                             batch(three, gift(one, two, gold=gold), gift(two, three, gold=9))])
+
+
+SHOP = SAMPLE.read_text() + """
+[offers.forge]
+price = { gold = 100 }
+grants = { blade = 1 }
+profitable = true
+
+[offers.gem_potion]
+price = { gems = 10 }
+grants = { potion = 1 }
+"""
+
+
+class Goods(TraceTest):
+    """A potion costs 25 gold."""
+
+    catalog = write(SHOP)
+
+    def buy(self, account, offer, quantity):
+        return purchase(account, offer) | {"quantity": quantity}
+
+    def worth(self, *accounts):
+        return sum(self.held(each) + 25 * self.held(each, "potion") for each in accounts)
+
+    def take_back(self, exploit):
+        self.assertLessEqual(set(self.carry_out(self.trace([exploit], "--plan"))), {"ok"})
+
+    def test_a_plan_takes_what_was_bought_from_whoever_has_it(self):
+        exploit, *_ = self.apply(grant("a", gold=1010), grant("a", gold=5000), grant("b", potion=3),
+                                 self.buy("a", "potion", 50), gift("a", "b", potion=30), spend("b", potion=4))
+        self.assertEqual(self.trace([exploit]).splitlines(), [
+            "gold: 1010 given, 1010 spent, 0 left; 1 account reached",
+            "  a: received 1010, passed on 0, spent 1010, left 0",
+            "potion: 40 bought, 4 spent, 36 left; 2 accounts reached",
+            "  a: received 40, passed on 30, spent 0, left 10",
+            "  └─ 30 to b: received 30, passed on 0, spent 4, left 26"])
+        self.assertEqual([each.get("bought") for each in parse_lines(self.trace([exploit], "--json"))],
+                         [None, 40, None])
+        for _ in range(2):
+            self.take_back(exploit)
+            self.assertEqual([self.held("a"), self.held("a", "potion"), self.held("b", "potion")], [4760, 10, 3])
+        self.succeed("audit")
+
+    def test_it_goes_on_through_items_that_are_sold_again(self):
+        exploit, _, forged = self.apply(grant("a", gold=250), grant("a", gold=50), self.buy("a", "forge", 3))
+        sold, _, honest = sorted(item["id"] for item in forged["items"])
+        self.apply(hand_over("a", "b", sold), keyed("purchase", "b", offer="sell_blade", items=[{"id": sold}]),
+                   self.buy("b", "potion", 2))
+        self.take_back(exploit)
+        self.assertEqual((self.worth("a", "b"), self.held("a", "blade")), (0, 1))
+        self.assertEqual([each["id"] for each in self.apply({"op": "items", "account": "a"})[0]["items"]], [honest])
+        self.succeed("audit")
+
+    def test_a_pools_members_are_one_price(self):
+        exploit, *_ = self.apply(grant("a", gems_free=20), grant("a", gems_paid=80), self.buy("a", "gem_potion", 10))
+        self.assertEqual(self.shares(exploit, asset="potion"), {"a": (2, 0, 0, 2)})
+
+    def test_plans_and_refunds_take_the_exploits_worth_once_in_any_order(self):
+        for number, order in enumerate(itertools.permutations(range(3))):
+            for gives_away in (False, True):
+                one, other = f"a{number}{gives_away}", f"b{number}{gives_away}"
+                _, exploit, bought, *_ = self.apply(grant(one, gold=5000, potion=100), grant(one, gold=500),
+                                                    self.buy(one, "potion", 20),
+                                                    *[gift(one, other, potion=20)] * gives_away)
+                takers = [self.trace([exploit], "--plan"), lines_of([refund(exploit)]), lines_of([refund(bought)])]
+                with self.subTest((order, gives_away)):
+                    for each in order:
+                        self.carry_out(takers[each])
+                        self.assertGreaterEqual(self.worth(one, other), 7500)
+                    self.take_back(exploit)
+                    self.assertEqual(self.worth(one, other), 7500)
+
+    def test_an_item_and_a_refund_of_the_gold_that_bought_it_are_not_both_taken(self):
+        for name, order in [("a", 1), ("b", -1)]:
+            _, exploit, _ = self.apply(grant(name, gold=1000), grant(name, gold=100), purchase(name, "forge"))
+            takers = [self.trace([exploit], "--plan"), lines_of([refund(exploit)])]
+            self.assertEqual(list(map(self.carry_out, takers[::order])), [["ok"], ["already_refunded"]])
+            self.take_back(exploit)
+            self.assertEqual(self.held(name) + 100 * self.held(name, "blade"), 1000)
