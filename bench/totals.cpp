@@ -16,7 +16,7 @@ request elixir(std::string account) {
 
 /// Each day, each account buys gems and spends some, at some hour.
 void play_days(const testbed& place, const std::string& url, int days) {
-  std::atomic<timestamp> now = last_day - std::chrono::days{days - 1};
+  std::atomic<timestamp> now{last_day - std::chrono::days{days - 1}};
   auto chosen = patient_settings_for(url);
   chosen.clock = [&] { return now.load(); };
   metrics::log log{{}};
