@@ -52,13 +52,14 @@ fault lack_of_room(const deal_terms& deal, const catalog& terms) {
 }
 
 /// Whether one unit of the deal is past a ceiling by itself.
-fault past_a_ceiling(const deal_terms& deal, const catalog& terms) {
+fault past_a_ceiling(const deal_terms& deal, const amounts& price, const catalog& terms) {
   if (!terms.index.has_ceilings) return std::nullopt;
   auto most = most_drawn(deal.draws, 1, terms, [](const std::string& /*asset*/) { return false; });
   for (const auto& [asset, units] : deal.grants) add_capped(most[asset], units);
-  for (const auto& [asset, units] : most) {
+  for (auto [asset, units] : most) {
     const auto& kind = terms.terms_of(asset);
     if (!kind.ceiling) continue;
+    units -= amount_in(price, asset);
     const auto bound = std::min(kind.ceiling->in_request, kind.ceiling->in_period.value_or(max_amount));
     if (std::min(units, kind.max) > bound)
       return fmt::format("may make {} {}, which is past its ceiling of {}", units, in_quotes(asset), bound);
@@ -91,7 +92,7 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
   for (const auto& each : terms.offers) {
     const auto& [id, offer] = each;
     if (!offer.available || (offer.ends && offer.ends <= now)) continue;
-    if (const auto excess = past_a_ceiling(offer, terms))
+    if (const auto excess = past_a_ceiling(offer, offer.price, terms))
       found.warnings.push_back(fmt::format("offer {} {}", in_quotes(id), *excess));
     if (const auto lack = lack_of_room(offer, terms)) {
       found.faults.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *lack));
@@ -111,13 +112,23 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
   std::ranges::move(find_profits(on_sale, terms), std::back_inserter(found.faults));
 }
 
+/// Whether its claims are receipts that can have a `payment`.
+bool is_sold(const reward_terms& reward, const catalog& terms) {
+  const auto is_paid = [&](const auto& goods) { return terms.is_paid(goods.first); };
+  return !reward.list_price.empty() ||
+         (reward.exclusive && std::ranges::count_if(reward.grants, is_paid) == 1);
+}
+
 void review_rewards(const catalog& terms, timestamp now, catalog_review& found) {
   for (const auto& [id, reward] : terms.rewards) {
     if (reward.ends && reward.ends <= now) continue;
     if (const auto lack = lack_of_room(reward, terms))
       found.faults.push_back(fmt::format("nobody can claim reward {}: {}", in_quotes(id), *lack));
-    if (const auto excess = reward.exclusive ? std::nullopt : past_a_ceiling(reward, terms))
-      found.warnings.push_back(fmt::format("reward {} {}", in_quotes(id), *excess));
+    if (const auto excess = is_sold(reward, terms) ? std::nullopt : past_a_ceiling(reward, {}, terms)) {
+      found.warnings.push_back(fmt::format(
+          "reward {} {}{}", in_quotes(id), *excess,
+          reward.exclusive ? ": if a store sells it, give it a list_price and send each payment" : ""));
+    }
     if (const auto* asset = expired_asset(reward, {}, terms, now))
       found.warnings.push_back(fmt::format("reward {} gives {}, which has expired and is discarded",
                                            in_quotes(id), in_quotes(*asset)));

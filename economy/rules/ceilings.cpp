@@ -106,8 +106,15 @@ bool draws_under_a_ceiling(const deal_terms& deal, const catalog& terms) {
                              [&](const auto& each) { return terms.index.tables.at(each.first).has_ceiling; });
 }
 
+/// What the request's price takes of that very asset.
+amount price_in(const std::string& asset, const situation& s) {
+  const auto* op = std::get_if<purchase>(&s.request.op);
+  const auto* offer = op != nullptr ? find(s.catalog.offers, op->offer) : nullptr;
+  return offer != nullptr ? capped_product(amount_in(offer->price, asset), op->quantity) : 0;
+}
+
 /// From the account before the write, and so whatever is rolled.
-amounts most_made(const situation& s) {
+amounts most_given(const situation& s) {
   const posting wallet{s};
   const auto asked = goods_asked_for(s);
   auto most = asked;
@@ -122,16 +129,17 @@ amounts most_made(const situation& s) {
   const auto may_overflow = [&](const std::string& asset) {
     return rolled.at(asset) + amount_in(asked, asset) > wallet.room_for(asset);
   };
-  for (const auto& [asset, units] : most_drawn(deal->draws, quantity, s.catalog, may_overflow)) {
-    const auto fits = s.catalog.terms_of(asset).discards_overflow ? wallet.room_for(asset) : max_amount;
-    add_capped(most[asset], std::min(units, fits));
-  }
+  for (const auto& [asset, units] : most_drawn(deal->draws, quantity, s.catalog, may_overflow))
+    add_capped(most[asset], units);
   return most;
 }
 
 std::optional<refusal> check_most_made(ceiling_reach reach, const situation& s) {
-  for (const auto& [asset, units] : most_made(s)) {
-    if (auto refused = check_ceiling(asset, units, reach, s)) return refused;
+  const posting wallet{s};
+  for (const auto& [asset, units] : most_given(s)) {
+    const auto fits = s.catalog.terms_of(asset).discards_overflow ? wallet.room_for(asset) : max_amount;
+    const auto gain = std::min(units - price_in(asset, s), fits);
+    if (auto refused = check_ceiling(asset, gain, reach, s)) return refused;
   }
   return std::nullopt;
 }

@@ -32,6 +32,19 @@ TEST(CatalogReview, WarnsOfAnOfferThatNobodyCanBuy) {
   }
 }
 
+TEST(CatalogReview, WarnsOfADealPastACeilingUnlessItsPaymentPasses) {
+  const auto warnings = [](const std::string& deal) {
+    return review_of("assets = { gold.ceiling.request = 100, gem.paid = true }\n" + deal).warnings;
+  };
+  EXPECT_THAT(warnings("rewards.x.grants.gold = 101"), ElementsAre(HasSubstr("past its ceiling of 100")));
+  EXPECT_THAT(warnings("rewards.x = { grants.gold = 101, exclusive = true }"),
+              ElementsAre(HasSubstr("give it a list_price")));
+  for (const auto* passing : {"rewards.x = { grants.gold = 101, exclusive = true, list_price.JPY = 100 }",
+                              "rewards.x = { grants = { gold = 101, gem = 1 }, exclusive = true }",
+                              "offers.x = { price.gold = 1, grants.gold = 101, profitable = true }"})
+    EXPECT_THAT(warnings(passing), IsEmpty()) << passing;
+}
+
 TEST(CatalogReview, RefusesAnOfferThatOutlastsAPrize) {
   const std::string box = R"(
     assets = { gem = {}, token.expires = 2027-03-01T00:00:00Z }

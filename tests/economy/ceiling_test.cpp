@@ -16,9 +16,11 @@ constexpr std::string_view with_ceilings = R"(
   tables.chest.entries.little = { weight = 1000000, grants = { gold = 1 } }
   tables.chest.entries.jackpot = { weight = 1, grants = { gold = 500 } }
   tables.banner.entries.hero = { weight = 1, grants = { hero = 1 } }
-  offers.chest = { price = {}, draws = { chest = 1 } }
-  offers.banner = { price = {}, draws = { banner = 1 } }
+  offers.chest = { price = {}, draws = { chest = 1 }, profitable = true }
+  offers.banner = { price = {}, draws = { banner = 1 }, profitable = true }
   offers.pile = { price = { token = 1 }, grants = { gold = 500 }, limit = { count = 3, per = "day" } }
+  offers.gamble = { price = { gold = 400 }, draws = { chest = 2 }, profitable = true }
+  offers.interest = { price = { gold = 1000 }, grants = { gold = 1100 }, profitable = true }
   rewards.win.grants = { gold = 100 }
   rewards.pack = { grants = { gems = 100, gold = 5000 }, exclusive = true }
 )";
@@ -91,6 +93,13 @@ TEST_F(Ceiling, ADrawIsJudgedByItsMostAndCountedByItsRoll) {
   EXPECT_EQ(std::tuple(refused.error, refused.details.needed, refused.details.left),
             std::tuple(reached, 500, 499));
   EXPECT_TRUE(refused.draws.empty());
+}
+
+TEST_F(Ceiling, APriceInTheSameAssetIsTakenOffWhatCouldBeMade) {
+  EXPECT_EQ(buy("ann", "interest").error, error_code::insufficient);
+  ASSERT_TRUE(send(forced("ann", grant{{{"gold", 5000}}})).ok());
+  EXPECT_TRUE(buy("ann", "gamble").ok());
+  EXPECT_EQ(buy("ann", "gamble", 2).details.needed, 1200);
 }
 
 TEST_F(Ceiling, RanksAfterALimitAndBeforeALackOfFunds) {
