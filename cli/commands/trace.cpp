@@ -40,6 +40,8 @@ std::string share_json(const std::string& account, const std::string& asset, con
                   codec::json_string(account), codec::json_string(asset), fmt::streamed(share.received),
                   fmt::streamed(share.passed_on), fmt::streamed(share.spent), left);
   if (share.bought != 0) json += fmt::format(R"(,"bought":{})", fmt::streamed(share.bought));
+  if (!share.also_paid.empty())
+    json += R"(,"also_paid":)" + json_list({share.also_paid.begin(), share.also_paid.end()});
   if (share.recovered != 0) json += fmt::format(R"(,"recovered":{})", fmt::streamed(share.recovered));
   if (!share.on_hold.empty()) json += fmt::format(R"(,"on_hold":{})", left - share.in_hand.units);
   if (!items.empty()) json += R"(,"items":)" + json_list(items);
@@ -83,6 +85,8 @@ class trace_tree {
                     fmt::streamed(share.passed_on), fmt::streamed(share.spent), left);
     if (!share.on_hold.empty()) line += fmt::format(" ({} on hold)", left - share.in_hand.units);
     if (!items.empty()) line += fmt::format(": {}", fmt::join(items, ", "));
+    if (!share.also_paid.empty())
+      line += fmt::format("; also paid its own {}", fmt::join(share.also_paid, " and "));
     if (share.recovered != 0)
       line += fmt::format("; a plan took {} of the spent", fmt::streamed(share.recovered));
     return line;

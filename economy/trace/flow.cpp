@@ -84,6 +84,10 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
     for (const auto& [what, units] : *given) count_as_undone(stored, what, all[what]);
   }
   const auto* correction = std::get_if<adjust>(&stored.request->op);
+  if (correction != nullptr && correction->plan && all.empty()) {
+    plans_of_items_[{stored.account, stored.batch}] = stored.request;
+    ++noted_;
+  }
   for (auto& [what, moved] : all) {
     if (!assets_.contains(what.asset)) continue;
     auto& path = lane_of(stored.account, what);
@@ -212,6 +216,10 @@ void unit_flow::add_up(const lane& path, traced_share& share) const {
     share.spent += each.spent;
     share.converted += still_in_goods(path, sequence);
     share.recovered += each.recovered;
+    if (const auto* line =
+            each.recovered != 0 ? find(plans_of_items_, std::pair{path.account, each.batch}) : nullptr)
+      share.plan_lines.push_back(*line);
+    if (each.bought != 0) add_own_parts_of_price(*each.exchanged, share.also_paid);
     share.undone += each.moved.undone;
     if (each.is_given_by_another || !each.arrivals.empty() || each.bought != 0) share.is_home_made = false;
     for (std::size_t index = 0; index < each.delivered.size(); ++index) {

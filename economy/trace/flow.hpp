@@ -32,6 +32,8 @@ struct traced_share {
   absl::int128 given = 0;
   /// Of `given`.
   absl::int128 bought = 0;
+  /// Other parts of the prices of those, which had a smaller share of marked units.
+  std::set<std::string> also_paid{};
   /// Of `spent`: what bought marked goods.
   absl::int128 converted = 0;
   /// Of `spent`: what plans have taken back.
@@ -167,6 +169,10 @@ class unit_flow {
   void pay_for_goods(lane&, sequence_number, amount marked);
   void return_goods(lane&, sequence_number, amount marked);
   exchange_marks& reach_exchange(const lane& from, sequence_number, const good& given);
+  /// The marked units and all units, by asset or pool.
+  [[nodiscard]] std::map<std::string_view, std::pair<amount, amount>> parts_of_price(
+      const exchange_marks&) const;
+  void add_own_parts_of_price(const exchange_marks&, std::set<std::string>&) const;
   [[nodiscard]] amount share_bought(const good&, const exchange_marks&) const;
   /// False if no purchase needed it. See `turn::made_good`.
   bool make_good_purchases();
@@ -188,6 +194,8 @@ class unit_flow {
   std::map<std::pair<std::string, std::string>, std::map<good, amount>> origins_;
   /// A batch, and an account that gave something to another in one of its steps.
   std::set<std::array<std::string, 3>> given_in_batches_;
+  /// By account and batch: the empty `adjust` that names the plan whose `spend` took items.
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const request>> plans_of_items_;
   std::map<std::string, reached_account> accounts_;
   std::priority_queue<due_turn> due_;
   std::uint64_t tickets_ = 0;

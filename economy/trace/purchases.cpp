@@ -28,7 +28,8 @@ void unit_flow::pay_for_goods(lane& path, sequence_number sequence, amount marke
   }
 }
 
-amount unit_flow::share_bought(const good& what, const exchange_marks& marks) const {
+std::map<std::string_view, std::pair<amount, amount>> unit_flow::parts_of_price(
+    const exchange_marks& marks) const {
   std::map<std::string_view, std::pair<amount, amount>> parts;
   for (const auto& [price, units] : marks.both->taken) {
     auto& [marked, whole] = parts[part_of_price(price.asset)];
@@ -36,6 +37,22 @@ amount unit_flow::share_bought(const good& what, const exchange_marks& marks) co
     marked += paid != nullptr ? *paid : 0;
     whole += units;
   }
+  return parts;
+}
+
+void unit_flow::add_own_parts_of_price(const exchange_marks& marks, std::set<std::string>& names) const {
+  const auto parts = parts_of_price(marks);
+  const auto is_less = [](const auto& one, const auto& other) {
+    return absl::int128{one.second.first} * other.second.second <
+           absl::int128{other.second.first} * one.second.second;
+  };
+  const auto largest = std::ranges::max_element(parts, is_less);
+  for (const auto& each : parts) {
+    if (is_less(each, *largest)) names.emplace(each.first);
+  }
+}
+
+amount unit_flow::share_bought(const good& what, const exchange_marks& marks) const {
   // Of several items, the first ones are marked.
   amount earlier = 0;
   amount all = 0;
@@ -45,7 +62,8 @@ amount unit_flow::share_bought(const good& what, const exchange_marks& marks) co
     all += at->second;
   }
   amount most = 0;
-  for (const auto& [name, part] : parts) most = std::max(most, proportion(all, part.first, part.second));
+  for (const auto& [name, part] : parts_of_price(marks))
+    most = std::max(most, proportion(all, part.first, part.second));
   return std::clamp<amount>(most - earlier, 0, given.at(what));
 }
 

@@ -273,6 +273,10 @@ price = { gold = 100 }
 grants = { blade = 1 }
 profitable = true
 
+[offers.rare_potion]
+price = { gold = 10, gems = 50 }
+grants = { potion = 1 }
+
 [offers.gem_potion]
 price = { gems = 10 }
 grants = { potion = 1 }
@@ -322,6 +326,20 @@ class Goods(TraceTest):
     def test_a_pools_members_are_one_price(self):
         exploit, *_ = self.apply(grant("a", gems_free=20), grant("a", gems_paid=80), self.buy("a", "gem_potion", 10))
         self.assertEqual(self.shares(exploit, asset="potion"), {"a": (2, 0, 0, 2)})
+
+    def test_it_says_who_also_paid_their_own_and_a_refund_gives_that_back(self):
+        exploit, _, bought = self.apply(grant("a", gold=10), grant("a", gems_free=50), purchase("a", "rare_potion"))
+        self.assertIn("left 1; also paid its own gems", self.trace([exploit]))
+        self.assertEqual(parse_lines(self.trace([exploit], "--json"))[1]["also_paid"], ["gems"])
+        self.apply(refund(bought))
+        self.take_back(exploit)
+        self.assertEqual([self.held("a", each) for each in ("gold", "gems_free", "potion")], [0, 50, 0])
+
+    def test_two_exploits_are_each_taken_back_though_either_may_have_bought_the_item(self):
+        *exploits, _ = self.apply(grant("a", gold=100), grant("a", gold=100), purchase("a", "forge"))
+        for exploit, left in zip(exploits, (100, 0)):
+            self.take_back(exploit)
+            self.assertEqual((self.held("a"), self.held("a", "blade")), (left, 0))
 
     def test_plans_and_refunds_take_the_exploits_worth_once_in_any_order(self):
         for number, order in enumerate(itertools.permutations(range(3))):
