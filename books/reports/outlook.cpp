@@ -7,8 +7,9 @@ namespace {
 
 void require_few_totals(std::size_t count) {
   if (count > max_outlook_totals)
-    throw error{fmt::format("this would show over {} totals: choose fewer days, or use `bursar report`",
-                            max_outlook_totals)};
+    throw error{
+        fmt::format("this would read over {} totals: look at one asset in fewer days, or use `bursar report`",
+                    max_outlook_totals)};
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 // The Economy page: what needs a look, and one asset in one period.
 import { may, readCatalog, readEconomy } from "./api.js";
-import { card, el, empty, field, loading, pageTitle, select, word } from "./dom.js";
+import { card, el, empty, field, loading, pageTitle, problem, select, word } from "./dom.js";
 import {
   assetTile,
   causesCard,
@@ -125,14 +125,17 @@ function usualAsset({ assets }, catalog) {
   return assets.toSorted(bySize(turnover))[0]?.asset ?? Object.keys(catalog.assets)[0];
 }
 
+function ownSurges({ surges }, asset) {
+  return surges.map((surge) => [asset, surge]);
+}
+
 /** The surges that the asset's own list has are left to that. */
 function weekOfAll(week, asset, period, story) {
   const isElsewhere = ([id, { day }]) => id !== asset || day < story.from || day > story.to;
   const surges = week.assets.flatMap((each) => each.surges.map((surge) => [each.asset, surge])).filter(isElsewhere);
   const tile = (each) => assetTile(each, address("economy", { ...period, asset: each.asset }), each.asset === asset);
-  const own = story.surges.map((surge) => [asset, surge]);
   return [
-    warnings("Needs a look", [...own, ...surges], week.ceilings) ||
+    warnings("Needs a look", [...ownSurges(story, asset), ...surges], week.ceilings) ||
       el("p", { class: "card calm" }, "Nothing was far above its usual day this week, and nobody hit a ceiling."),
     el("section", { class: "balances tiles", "aria-label": "Assets" }, busiest(week).slice(0, MAX_TILES).map(tile)),
   ];
@@ -159,7 +162,12 @@ export async function economyView({ asset: chosen, days, from, to }) {
       [span, " · days by ", word(catalog.calendar.time_zone), story.byHour && ", hours by your clock"],
       "Economy",
     ),
-    loading(async () => weekOfAll(await week, asset, period, story)),
+    loading(() =>
+      week.then(
+        (all) => weekOfAll(all, asset, period, story),
+        (failure) => [warnings("Needs a look", ownSurges(story, asset), []), problem(failure)],
+      ),
+    ),
     controls(story, asset, period, catalog),
     el(
       "div",

@@ -96,6 +96,15 @@ class Economy(ConsoleTest):
         eventually(lambda: len(self.all(".transaction")) == 5)
         self.sees("ceiling")
 
+    def test_an_assets_surges_show_though_the_week_of_all_is_too_large(self):
+        self.sql("CREATE TABLE numbers (n INT PRIMARY KEY)")
+        self.sql("INSERT INTO numbers VALUES " + ",".join(f"({each})" for each in range(450)))
+        self.sql("INSERT INTO economy_totals SELECT 'supply', 1, DATEDIFF(UTC_DATE(), '1970-01-02'), a.n, 0, 0, b.n, "
+                 "'', '', 1, 1, 0, 0, '' FROM numbers a, numbers b")
+        self.sign_in(DESIGNER, view("economy", asset="gold"))
+        self.sees("over 200000 totals")
+        self.sees(f"reward:{ODD} made 90,000 gold", ".warnings")
+
     def test_it_fits_a_phone(self):
         self.use_a_phone()
         self.sign_in(DESIGNER, "economy")
