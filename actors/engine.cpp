@@ -9,6 +9,7 @@
 #include "persistence/database.hpp"
 #include "persistence/outbox/consumers.hpp"
 #include "persistence/outbox/sorting.hpp"
+#include "persistence/totals/recount.hpp"
 
 namespace bursar {
 namespace {
@@ -20,6 +21,7 @@ actors::context_ptr connect(settings chosen) {
   persistence::adopt_draw_key(*db, shared->draw_key);
   shared->catalogs.refresh(*db);
   persistence::note_unsorted(*db, *shared);
+  shared->lacked_totals = persistence::recount_state_of(*db) != persistence::recount_state::finished;
   if (shared->settings.sink) persistence::add_consumer(*db, shared->settings.consumer);
   return shared;
 }

@@ -6,6 +6,7 @@
 #include "events/relay.hpp"
 #include "persistence/background/sweeper.hpp"
 #include "persistence/outbox/sorting.hpp"
+#include "persistence/totals/recount.hpp"
 
 namespace bursar::actors {
 
@@ -27,6 +28,7 @@ runtime::runtime(caf::actor_system& system, context_ptr shared)
   };
   const auto& chosen = context_->settings;
   start(persistence::sort_regularly(*context_));
+  if (context_->lacked_totals) start(persistence::see_recount_through(*context_));
   if (chosen.sink) start(events::deliver_events(*context_, {chosen.consumer, chosen.sink}));
   if (chosen.audit_interval.count() != 0) start(books::audit_regularly(*context_, chosen.audit_interval));
   if (chosen.registry) start(persistence::watch_database(*context_));

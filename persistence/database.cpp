@@ -8,7 +8,6 @@
 #include "persistence/mysql/schema.hpp"
 #include "persistence/mysql/writers.hpp"
 #include "persistence/old_receipts.hpp"
-#include "persistence/outbox/sorting.hpp"
 #include "persistence/totals/recount.hpp"
 
 namespace bursar::persistence {
@@ -44,16 +43,8 @@ void count_history(const mysql::server_address& address, metrics::log& log) {
   const store_factory connect = [&] {
     return std::make_unique<mysql::mysql_store>(address, mysql::migration_timeouts);
   };
-  {
-    const auto db = connect();
-    {
-      const unit_of_work transaction{*db, isolation::latest};
-      if (last_recount(*db).state == recount_state::finished) return;
-    }
-    log.write(log_level::info, "totals", "engines can start now; counting the totals from the transactions");
-    while (sort_outbox(*db)) {
-    }
-  }
+  if (recount_state_of(*connect()) == recount_state::finished) return;
+  log.write(log_level::info, "totals", "engines can start now; counting the totals from the transactions");
   auto next_report = std::chrono::steady_clock::now() + 3s;
   const auto report = [&](std::int64_t rows) {
     if (std::chrono::steady_clock::now() < next_report) return;
@@ -82,10 +73,9 @@ store_factory open_database(const settings& chosen, metrics::log& log, replica_r
   const auto convert = [&] {
     mysql::mysql_store patient{address, mysql::migration_timeouts};
     claim_old_receipts(patient, log);
-    begin_recount(patient);
+    call_for_recount(patient);
   };
   if (found.version == 0 || found.is_outdated()) mysql::migrate(address, convert, log);
-  if (found.is_outdated()) count_history(address, log);
   return [=] { return std::make_unique<mysql::mysql_store>(address, limits); };
 }
 
@@ -101,11 +91,9 @@ std::int64_t migrate_database(settings chosen, metrics::log& log) {
   chosen.migrate = true;
   if (chosen.database == memory_url) return std::ssize(mysql::migrations());
   const auto address = address_of(chosen, {});
-  const bool upgrades = mysql::read_schema(address, timeouts_of(chosen)).is_outdated();
   open_database(chosen, log);
   mysql::renew_views(address, log);
-  // An earlier upgrade may have been killed while it counted.
-  if (!upgrades) count_history(address, log);
+  count_history(address, log);
   return std::ssize(mysql::migrations());
 }
 

@@ -43,6 +43,8 @@ struct environment {
   store_factory connect;
   /// See `sort_regularly`.
   std::atomic<std::int64_t> unsorted_commits = 0;
+  /// As the engine started. See `see_recount_through`.
+  bool lacked_totals = false;
   /// A simulation replaces these three.
   std::size_t max_recent_bytes = persistence::max_recent_bytes;
   randomness random = system_random;

@@ -18,6 +18,7 @@ bool audit::step_dry_run(store& db) {
   if (done->found_.left() != 0) return true;
   rows_ = done->rows_;
   accounts_ = done->accounts_;
+  if (done->totals_.is_partial()) repair_.value().mend_totals(std::nullopt);
   finish();
   return false;
 }
@@ -223,7 +224,7 @@ void audit::finish() {
     return;
   }
   if (!wrong_stock_.empty()) repair_->mend_stock(stock_.is_partial);
-  if (wrong_totals) repair_->mend_totals(*wrong_totals);
+  if (wrong_totals || totals_.is_partial()) repair_->mend_totals(wrong_totals);
   repair_->finish();
 }
 

@@ -236,11 +236,12 @@ void repair::mend_stock(bool rows_are_lost) {
   for (const auto& each : wrong) found_.add_mended(each.mismatch());
 }
 
-void repair::mend_totals(const std::string& mismatch) {
+void repair::mend_totals(const economy::fault& mismatch) {
   // They may be all that still shows what a spared account has lost.
-  if (!spared_.empty()) return found_.add(mismatch);
-  recount_totals(connect_) ? found_.add_mended(mismatch)
-                           : found_.add("totals: another process is counting them");
+  const bool is_mended = spared_.empty() && recount_totals(connect_);
+  if (!mismatch) return;
+  if (is_mended) return found_.add_mended(*mismatch);
+  found_.add(spared_.empty() ? "totals: another process is counting them" : *mismatch);
 }
 
 void repair::finish() {

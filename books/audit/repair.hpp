@@ -39,8 +39,8 @@ class repair {
   void mend(std::span<const wrong_row<Table>>);
   /// It reads every transaction again, in one snapshot.
   void mend_stock(bool rows_are_lost);
-  /// So does this.
-  void mend_totals(const std::string& mismatch);
+  /// So does this. Without a mismatch, it is for totals that couldn't be checked.
+  void mend_totals(const economy::fault& mismatch);
 
   /// Makes every engine load its accounts again, and records the audit.
   void finish();

@@ -58,7 +58,8 @@ void totals_check::digest_counted() {
 economy::fault totals_check::mismatch() {
   using economy::time_span;
   if (at_end_.state == recount_state::broken_off) return "totals: their counting was broken off";
-  if (at_end_.state == recount_state::running || at_start_ != at_end_) return std::nullopt;
+  is_partial_ = at_end_.state == recount_state::running || at_start_ != at_end_;
+  if (is_partial_) return std::nullopt;
   digest_counted();
   std::set<digests::key_type> moved;
   for (const auto& [key, digest] : after_.found) before_.found[key] -= digest;
@@ -67,6 +68,7 @@ economy::fault totals_check::mismatch() {
       moved.insert(
           {{time_span::hour, key.second}, key, {time_span::stretch, economy::stretch_of(key.second)}});
   }
+  is_partial_ = !moved.empty();
   std::set<economy::day_number> days;
   std::set<economy::day_number> stretches;
   for (const auto& [key, digest] : stored_.found) of_log_[key] -= digest;

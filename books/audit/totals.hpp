@@ -19,6 +19,8 @@ class totals_check {
 
   /// Once all is read.
   economy::fault mismatch();
+  /// After that: whether it passed over days that moved, or over all for a recount.
+  [[nodiscard]] bool is_partial() const { return is_partial_; }
 
  private:
   using digests = std::map<std::pair<economy::time_span, economy::day_number>, absl::uint128>;
@@ -46,6 +48,7 @@ class totals_check {
   /// A recount in between leaves nothing to compare.
   std::optional<recount> at_start_;
   recount at_end_;
+  bool is_partial_ = false;
 };
 
 }  // namespace bursar::books

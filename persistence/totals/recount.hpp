@@ -2,7 +2,7 @@
 // later commit adds to both alike, so adding that difference makes them agree.
 #pragma once
 
-#include "persistence/store/store.hpp"
+#include "persistence/background/task.hpp"
 
 namespace bursar::persistence {
 
@@ -19,16 +19,22 @@ struct recount {
 /// Inside a unit of work.
 recount last_recount(store&);
 
+/// Outside one.
+recount_state recount_state_of(store&);
+
 /// Inside a unit of work: throws `error`, with the way on, unless that has finished.
 void require_counted_totals(store&);
 
-/// Puts on record that a recount has begun, and stops any other.
-holder_id begin_recount(store&);
+/// Marks the totals as `broken_off`, and stops any recount.
+void call_for_recount(store&);
 
 /// Takes the number of transactions so far.
 using recount_progress = std::function<void(std::int64_t)>;
 
 /// False if a later recount has taken over. Throws `error`, and the next then starts again.
 bool recount_totals(const store_factory&, const recount_progress& = {});
+
+/// Waits for the last recount to finish, and does it again if it is broken off.
+std::unique_ptr<background_task> see_recount_through(environment&);
 
 }  // namespace bursar::persistence

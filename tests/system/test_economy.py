@@ -138,6 +138,37 @@ class Totals(DatabaseTest):
         self.assertEqual(slow.end(None), 0)
         self.assertEqual(assert_that_the_supply_adds_up(self)[0]["supply"], 1030)
 
+    def test_an_engine_takes_up_a_recount_that_was_broken_off_and_serves_meanwhile(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        self.apply(grant("a", gold=1000))
+        self.sql("DELETE FROM outbox")
+        self.sql("INSERT INTO leases VALUES ('recount', 1, 1, '2020-01-01')")
+        scanning = proxy.trap("hold", b"t.op, t.offer")
+        engine = self.engine(port=proxy.port)
+        scanning.wait()
+        self.assertEqual(outcome(engine.ask(grant("b", gold=30))), "ok")
+        self.assertIn("are being counted", self.run_command("report", "supply").stderr)
+        scanning.release()
+        eventually(lambda: self.run_command("report", "supply").returncode == 0)
+        self.assertEqual(assert_that_the_supply_adds_up(self)[0]["supply"], 1030)
+
+    def test_a_repair_rebuilds_a_day_that_moves_and_takes_over_from_one_that_was_killed(self):
+        proxy = Proxy(self.server.port)
+        self.addCleanup(proxy.close)
+        self.apply(grant("a", gold=1000))
+        self.sql("DELETE FROM outbox")
+        scanning = proxy.trap("hold", b"t.op, t.offer")
+        repair = self.start("audit", "--repair", "--db", self.url_at(proxy.port))
+        scanning.wait()
+        self.apply(grant("b", gold=30))
+        scanning.release()
+        self.assertEqual(repair.end(None), 0)
+        self.assertEqual(assert_that_the_supply_adds_up(self)[0]["supply"], 1030)
+        self.sql("UPDATE leases SET holder = 1, expires_at = '2037-01-01' WHERE name = 'recount'")
+        self.succeed("audit", "--repair")
+        assert_that_the_supply_adds_up(self)
+
     def test_of_two_recounts_only_the_later_writes(self):
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)

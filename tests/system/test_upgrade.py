@@ -71,6 +71,10 @@ class Upgrade(Restored):
         read, = parse_lines(subprocess.check_output([BUILD / "bursar_migrating_host", self.url, "mira"], text=True))
         self.assertEqual(read["balances"]["gold"], before)
         self.assertEqual(self.sql("SELECT MAX(version) FROM bursar_schema"), [(3,)])
+        # The host may have ended before it had counted the totals.
+        self.engine()
+        eventually(lambda: self.run_command("report", "supply").returncode == 0)
+        assert_that_the_supply_adds_up(self)
         self.succeed("audit")
 
     def test_a_compressed_table_is_upgraded(self):
