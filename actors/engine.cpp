@@ -22,7 +22,7 @@ actors::context_ptr connect(settings chosen) {
   shared->catalogs.refresh(*db);
   persistence::note_unsorted(*db, *shared);
   shared->lacked_totals = persistence::recount_state_of(*db) != persistence::recount_state::finished;
-  if (shared->settings.sink) persistence::add_consumer(*db, shared->settings.consumer);
+  if (shared->settings.sink) persistence::add_consumer(*db, shared->settings.consumer, shared->log);
   return shared;
 }
 

@@ -4,8 +4,8 @@
 
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
+#include "economy/totals/totals.hpp"
 #include "persistence/catalogs.hpp"
-#include "persistence/sifting.hpp"
 
 namespace bursar::books {
 namespace {
@@ -159,6 +159,32 @@ bool add_origins_of_plans(store& db, traced_exploit& traced, entry_list& origins
 }
 
 }  // namespace
+
+std::set<std::string> transactions_of_cause(store& db, const std::string& account, const std::string& cause,
+                                            persistence::report_period period) {
+  constexpr std::size_t max_found = 20'000;
+  std::set<std::string> found;
+  row_pager pager{1024};
+  for (auto before = std::numeric_limits<std::int64_t>::max();;) {
+    const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
+      return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}});
+    });
+    for (const auto& row : rows) {
+      if (row.time < period.from || row.time >= period.to) continue;
+      const auto stored = decode_for_report(row);
+      if (stored.is_applied() && economy::cause_of(*stored.request) == cause &&
+          !economy::gains_of(stored).empty())
+        found.insert(stored.transaction);
+    }
+    if (found.size() > max_found)
+      throw error{fmt::format("over {} transactions match: trace a shorter period at a time", max_found)};
+    if (is_last || rows.back().time < period.from) break;
+    before = rows.back().sequence;
+  }
+  if (!found.empty()) return found;
+  throw error{fmt::format("account {} got nothing from {} in that period", economy::in_quotes(account),
+                          economy::in_quotes(cause))};
+}
 
 traced_exploit trace_units(store& db, const trace_origin& origin, timestamp now,
                            const std::function<void(std::size_t)>& reached) {

@@ -2,6 +2,7 @@
 
 #include "books/store.hpp"
 #include "economy/trace/flow.hpp"
+#include "persistence/sifting.hpp"
 
 namespace bursar::books {
 
@@ -10,6 +11,11 @@ struct trace_origin {
   std::string account;
   std::set<std::string> transactions;
 };
+
+/// Inside a snapshot: the account's transactions of that cause, as the totals name it, that gave it something
+/// in the period. Throws `error` if there are none, or too many.
+std::set<std::string> transactions_of_cause(store&, const std::string& account, const std::string& cause,
+                                            persistence::report_period);
 
 struct traced_exploit {
   economy::traced_shares shares{};

@@ -123,7 +123,7 @@ int run_events(const events_options& given) {
                     show_pending(database, to.sink, given.follow, stop)));
     return EXIT_SUCCESS;
   }
-  persistence::add_consumer(*database.connect(), name);
+  persistence::add_consumer(*database.connect(), name, database.log);
   if (given.follow) return follow(database, to, given.to.has_value(), stop);
   deliver_once(database, to, stop);
   metrics::write_to_standard_error(

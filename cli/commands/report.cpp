@@ -198,7 +198,11 @@ int run_report_holders(const holders_options& given) {
   const setup around{given.database};
   administration database{around.patient_settings()};
   const auto db = database.connect();
-  if (!database.catalogs.refresh(*db)->terms.assets.contains(given.asset))
+  const auto catalog = database.catalogs.refresh(*db);
+  if (const auto* members = economy::find(catalog->terms.pools, given.asset))
+    throw error{fmt::format("{} is a pool: name one of {}", economy::in_quotes(given.asset),
+                            fmt::join(*members, ", "))};
+  if (!catalog->terms.assets.contains(given.asset))
     throw error{fmt::format("the catalog has no asset {}", economy::in_quotes(given.asset))};
   const persistence::unit_of_work transaction{*db, persistence::isolation::patient_snapshot};
   report_printer report{given.form, {{"account"}, {"amount", true}, {"on_hold", true}}};

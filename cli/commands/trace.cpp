@@ -21,6 +21,9 @@ struct trace_options {
   database_options database;
   std::vector<std::string> transactions;
   std::string account;
+  std::string cause;
+  std::string since;
+  std::optional<std::string> until;
   bool json = false;
   bool plan = false;
   std::string operator_name;
@@ -143,7 +146,9 @@ request plan_signature(const trace_options& given) {
                     .op = unfreeze{},
                     .reason = given.reason,
                     .operator_name = given.operator_name.empty() ? "trace" : given.operator_name};
-  if (signature.reason.empty()) {
+  if (signature.reason.empty() && given.transactions.empty()) {
+    signature.reason = fmt::format("traced from {} since {}", given.cause.substr(0, id_bytes), given.since);
+  } else if (signature.reason.empty()) {
     const auto others = given.transactions.size() - 1;
     signature.reason = fmt::format("traced from {}{}", given.transactions.front().substr(0, id_bytes),
                                    others == 0 ? "" : fmt::format(" and {} more", others));
@@ -153,8 +158,13 @@ request plan_signature(const trace_options& given) {
 }
 
 int run_trace(const trace_options& given) {
+  if (given.transactions.empty() && given.cause.empty())
+    throw settings_error{"name the transactions, or give --cause and --since"};
+  persistence::report_period period;
+  if (!given.cause.empty()) period.from = time_option("--since", given.since);
+  if (given.until) period.to = time_option("--until", *given.until);
   const auto signature = plan_signature(given);
-  const books::trace_origin origin{given.account, {given.transactions.begin(), given.transactions.end()}};
+  books::trace_origin origin{given.account, {given.transactions.begin(), given.transactions.end()}};
   const setup around{given.database};
   const administration database{around.patient_settings()};
   books::traced_exploit traced;
@@ -164,12 +174,16 @@ int run_trace(const trace_options& given) {
     const auto db = database.connect();
     const persistence::unit_of_work snapshot{*db, persistence::isolation::patient_snapshot};
     persistence::require_right_clock(*db, database.calendar_now());
+    if (origin.transactions.empty())
+      origin.transactions = books::transactions_of_cause(*db, given.account, given.cause, period);
     traced = books::trace_units(*db, origin, database.calendar_now(), [&](std::size_t accounts) {
       bar.update(static_cast<std::int64_t>(accounts), std::nullopt);
     });
     if (given.plan) plan = books::make_plan(*db, traced);
   }
   const auto& shares = traced.shares;
+  if (given.transactions.empty())
+    metrics::write_to_standard_error("traced " + codec::count_of(origin.transactions.size(), "transaction"));
   if (traced.transactions_added != 0) {
     metrics::write_to_standard_error(
         fmt::format("this includes {} of an earlier plan, which took some of the same units",
@@ -207,8 +221,14 @@ int run_trace(const trace_options& given) {
 
 void add_trace(command_group program) {
   auto [trace, given] = program.add("trace", "Follow what some transactions gave", run_trace);
-  trace.add_option("TRANSACTION", given.transactions, "Their ids")->required();
+  auto* ids = trace.add_option("TRANSACTION", given.transactions, "Their ids");
   trace.add_option("--account", given.account, "The account whose history shows them")->required();
+  auto* cause =
+      trace.add_option("--cause", given.cause, "In place of ids: all of a cause, such as reward:match_win")
+          ->excludes(ids);
+  cause->needs(
+      trace.add_option("--since", given.since, "Their first moment")->type_name("RFC3339")->needs(cause));
+  trace.add_option("--until", given.until, "The first moment left out")->type_name("RFC3339")->needs(cause);
   auto* json = trace.add_flag("--json", given.json, "Print one JSON object a line");
   auto* plan = trace.add_flag("--plan", given.plan, "Print lines for `apply` that take back what is left")
                    ->excludes(json);

@@ -1,12 +1,13 @@
 // The Economy page's lists and tables.
-import { readHolders } from "./api.js";
+import { readEconomy, readHolders } from "./api.js";
 import { badge, card, el, empty, joined, line, loading, table, word } from "./dom.js";
 import { compact, moment, price, signed, units } from "./format.js";
 import { address } from "./links.js";
-import { bySize, dayText } from "./supply.js";
+import { addDays, arrange, bySize, dayText } from "./supply.js";
 
 const MAX_CAUSES = 12;
 const MAX_WARNINGS = 8;
+const USUAL_DAYS = 14;
 
 export function dayAddress(asset, day) {
   return address("economy", { asset, from: day, to: day });
@@ -66,6 +67,7 @@ export function warnings(title, surges, hits) {
     el(
       "p",
       null,
+      "In the hour from ",
       moment(from),
       ": ",
       historyLink(account, asset, { since: from, until }),
@@ -88,16 +90,14 @@ export function warnings(title, surges, hits) {
   );
 }
 
-/** The whole days on each side of the period's last catalog version, unless one side has none. */
-function aroundLastVersion({ versions, slots, byHour, today }) {
-  const last = !byHour && versions.at(-1);
-  if (!last) return null;
-  const since = versions.findLast(({ day }) => day < last.day)?.day ?? "";
-  const sides = [
-    slots.filter(({ id }) => id > since && id < last.day),
-    slots.filter(({ id }) => id > last.day && id < today),
-  ];
-  return sides.every((days) => days.length !== 0) ? { version: last.version, sides } : null;
+/** The whole days on each side of a catalog version, up to the next versions. Null if a side has none. */
+async function daysAround({ version, day }, asset) {
+  const period = { from: addDays(day, -USUAL_DAYS), to: addDays(day, USUAL_DAYS) };
+  const { versions, slots, today } = arrange(await readEconomy({ asset, ...period }));
+  const first = versions.findLast((each) => each.day < day)?.day ?? "";
+  const last = versions.find((each) => each.day > day)?.day ?? today;
+  const sides = [slots.filter(({ id }) => id > first && id < day), slots.filter(({ id }) => id > day && id < last)];
+  return sides.every((days) => days.length !== 0) ? { version, sides } : null;
 }
 
 /** So that one wild day doesn't pass for the patch's doing. */
@@ -105,10 +105,9 @@ function median(values) {
   return values.sort(bySize((each) => each))[Math.floor(values.length / 2)];
 }
 
-function causesTable(story, side, title) {
+function causesTable(story, patch, side, title) {
   const ranked = [...story.causes].filter(([, sums]) => sums[side] !== 0n).sort(bySize(([, sums]) => sums[side]));
   if (ranked.length === 0) return empty(`Nothing was ${side}.`);
-  const patch = aroundLastVersion(story);
   const usualDays = (cause) =>
     patch.sides.map((days) => units(median(days.map((day) => day.causes.get(cause)?.[side] ?? 0n))));
   const row = ([cause, sums]) => [
@@ -117,7 +116,7 @@ function causesTable(story, side, title) {
     share(sums[side], story[side]),
     ...(patch ? usualDays(cause) : []),
   ];
-  const patchHeadings = patch ? [`#Usual day before v${patch.version}`, `#Since v${patch.version}`] : [];
+  const patchHeadings = patch ? [`#Usual day before v${patch.version}`, `#Usual day after`] : [];
   return [
     table(
       [title, side === "made" ? "#Made" : "#Destroyed", "#Share", ...patchHeadings],
@@ -127,11 +126,16 @@ function causesTable(story, side, title) {
   ];
 }
 
-export function causesCard(story) {
-  return card(
-    "By cause",
-    el("div", { class: "aligned" }, causesTable(story, "made", "Sources"), causesTable(story, "destroyed", "Sinks")),
-  );
+export function causesCard(story, asset) {
+  const tables = (patch) =>
+    el(
+      "div",
+      { class: "aligned" },
+      causesTable(story, patch, "made", "Sources"),
+      causesTable(story, patch, "destroyed", "Sinks"),
+    );
+  const last = !story.byHour && story.versions.at(-1);
+  return card("By cause", last ? loading(async () => tables(await daysAround(last, asset))) : tables(null));
 }
 
 export function hoursCard({ slots }, asset) {
@@ -139,7 +143,7 @@ export function hoursCard({ slots }, asset) {
   if (busy.length === 0) return null;
   const usual = median(busy.map(({ made }) => made));
   const row = ({ label, period, made, destroyed, causes, recipients }) => {
-    const [[cause]] = [...causes].sort(bySize(([, sums]) => sums.made + sums.destroyed));
+    const [[cause, its]] = [...causes].sort(bySize(([, sums]) => sums.made + sums.destroyed));
     const large = [...recipients].filter(([, got]) => 5n * got > made).sort(bySize(([, got]) => got));
     const recipient = ([account, got]) => [historyLink(account, asset, period), ` (${compact(got)})`];
     const isHigh = busy.length > 3 && usual !== 0n && made >= 10n * usual;
@@ -147,7 +151,7 @@ export function hoursCard({ slots }, asset) {
       el("span", { class: "unbroken" }, label, " ", isHigh && badge("high", "warn")),
       units(made),
       units(destroyed),
-      word(cause),
+      [word(cause), its.destroyed > its.made && " (a sink)"],
       joined(large.slice(0, 2).map(recipient)),
     ];
   };
@@ -177,9 +181,12 @@ export function holdersCard(asset) {
 
 export function ceilingCard({ ceilings }, asset, terms) {
   const hit = ({ account, refusals, units: asked, from, until }) =>
-    line(historyLink(account, asset, { since: from, until }), moment(from), [
-      refusals === 1 ? "1 request" : `${units(refusals)} requests`,
-      ` for ${units(BigInt(asked))} refused`,
+    line(historyLink(account, asset, { since: from, until }), `${units(refusals)} refused`, [
+      `They were for ${units(BigInt(asked))} `,
+      word(asset),
+      ". The last was in the hour from ",
+      moment(from),
+      ".",
     ]);
   const ifNone = terms.ceiling ? "Nobody has hit it lately." : "This asset has no ceiling.";
   return card("At the ceiling", ceilings.length === 0 ? empty(ifNone) : ceilings.map(hit));
@@ -201,7 +208,7 @@ export function moneyCard({ money: { stores, more } }) {
     stores.length !== 0 &&
     card(
       "Real money",
-      table(["Store", "Currency", "#Payments", "#Paid", "#Refunded", "#Spent", "#Unspent"], stores.map(row)),
+      table(["Store", "Currency", "#Payments", "#Paid", "#Refunded", "#Spent", "#Unspent at the end"], stores.map(row)),
       muted(
         more !== 0 && `${units(more)} more aren't shown. `,
         "This is for all assets. The last three columns count only paid assets.",

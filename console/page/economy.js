@@ -13,12 +13,13 @@ import {
   versionsCard,
   warnings,
 } from "./economy-cards.js";
-import { units } from "./format.js";
+import { moment, units } from "./format.js";
 import { address } from "./links.js";
 import { causesChart, supplyChart } from "./supply-charts.js";
-import { addDays, arrange, bySize, dayText, toCsv } from "./supply.js";
+import { addDays, arrange, bySize, toCsv } from "./supply.js";
 
 const MAX_TILES = 8;
+const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 const PERIODS = [
   ["2", "Since yesterday, by the hour"],
   ["7", "7 days"],
@@ -59,7 +60,8 @@ function controls(story, asset, period, catalog) {
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    go({ asset, from: from.value, to: to.value });
+    const [first, last] = [from.value, to.value].sort();
+    go({ asset, from: first, to: last });
   });
   return form;
 }
@@ -156,10 +158,15 @@ export async function economyView({ asset: chosen, days, from, to }) {
   const [{ catalog }, [asset, story]] = await Promise.all([current, chosen ? readAsset(chosen) : readUsual()]);
   if (!story) return empty("No catalog has been published.");
   const open = (day) => (location.hash = dayAddress(asset, day));
-  const span = story.from === story.to ? dayText(story.from) : `${dayText(story.from)} to ${dayText(story.to)}`;
+  const span = DATES.formatRange(new Date(story.from), new Date(story.to));
   return [
     pageTitle(
-      [span, " · days by ", word(catalog.calendar.time_zone), story.byHour && ", hours by your clock"],
+      [
+        span,
+        " · days by ",
+        word(catalog.calendar.time_zone),
+        story.byHour && [", hours by your clock from ", moment(story.begins)],
+      ],
       "Economy",
     ),
     loading(() =>
@@ -177,7 +184,7 @@ export async function economyView({ asset: chosen, days, from, to }) {
         null,
         supplyCard(story, asset, open),
         story.byHour && hoursCard(story, asset),
-        causesCard(story),
+        causesCard(story, asset),
         moneyCard(story),
       ),
       el("aside", null, holdersCard(asset), ceilingCard(story, asset, catalog.assets[asset]), versionsCard(story)),

@@ -1,5 +1,6 @@
 import { readHistory } from "./api.js";
 import { card, el, empty, field, loadInto, select } from "./dom.js";
+import { moment } from "./format.js";
 import { dated, isWithin, linesOfLapses, readLater } from "./lapses.js";
 import { address, currentAddress } from "./links.js";
 import { KINDS } from "./sentence.js";
@@ -70,7 +71,19 @@ async function page(fields, catalog, holdings) {
     : isFiltered
       ? "No transaction matches."
       : "No transactions yet.";
+  const isWholeDays = [since, until].every(
+    (time) => !time || Date.parse(time) === Date.parse(startOfDay(dayOf(time, 0), 0)),
+  );
   return [
+    !isWholeDays &&
+      el(
+        "p",
+        { class: "muted note" },
+        "Only",
+        since && [" from ", moment(since)],
+        until && [" until ", moment(until)],
+        ".",
+      ),
     transactions.length === 0 ? empty(none) : transactions.map((stored) => transactionRow(stored)),
     el(
       "nav",
@@ -98,8 +111,8 @@ export function historyPanel(catalog) {
     const changes = {
       asset: asset.value,
       ops: ops.value,
-      since: startOfDay(since.value, 0),
-      until: startOfDay(until.value, 1),
+      // A link's period may be part of a day.
+      ...(event.target.type === "date" && { since: startOfDay(since.value, 0), until: startOfDay(until.value, 1) }),
       refused: refused.checked ? null : "no",
       before: null,
     };

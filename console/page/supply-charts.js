@@ -5,7 +5,7 @@ import { compact, signed, units } from "./format.js";
 import { bySize } from "./supply.js";
 
 const SOURCES = ["#0d9488", "#6366f1", "#65a30d", "#0ea5e9", "#155e75"];
-const SINKS = ["#d97706", "#db2777", "#dc2626", "#a16207", "#9333ea"];
+const SINKS = ["#f59e0b", "#be123c", "#c084fc", "#92400e", "#f9a8d4"];
 const OTHERS = ["#94a3b8", "#a8a29e"];
 
 /** A line for each catalog version, with its number where there is room. */

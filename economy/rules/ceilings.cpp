@@ -76,8 +76,8 @@ std::optional<refusal> check_ceiling(const std::string& asset, amount needed, ce
   if (needed <= left) return std::nullopt;
   return refusal{
       error_code::ceiling_reached,
-      fmt::format("could make {} {}, and {} more may be made under the ceiling of {} for {}", needed, asset,
-                  left, max, period_binds ? "this period" : "one request"),
+      fmt::format("could make {} {}, and the ceiling of {} for {} has room for {}", needed, asset, max,
+                  period_binds ? "this period" : "one request", left),
       {.asset = asset,
        .needed = needed,
        .max = max,

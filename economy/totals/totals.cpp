@@ -60,6 +60,13 @@ total total::operator-() const {
   return undone;
 }
 
+std::string cause_of(const request& asked) {
+  const auto deal = deal_names_of(asked);
+  std::string cause{op_name(asked)};
+  if (!deal.offer.empty() || !deal.reward.empty()) cause.append(":").append(deal.offer).append(deal.reward);
+  return cause;
+}
+
 total_map with_wider_totals(total_map hours) {
   total_map wider;
   for (const auto& [key, hour] : hours) {
@@ -119,10 +126,7 @@ total& hourly_count::count(std::string_view book, const std::string& asset, wide
 void hourly_count::count_supply(const entry& stored, const std::string& asset, wide_amount units,
                                 const debt_record& debt) {
   if (units != 0) {
-    const auto deal = deal_names_of(*stored.request);
-    key_.cause = op_name(*stored.request);
-    if (!deal.offer.empty() || !deal.reward.empty())
-      key_.cause.append(":").append(deal.offer).append(deal.reward);
+    key_.cause = cause_of(*stored.request);
     auto& sum = count(book::supply, asset, units);
     if (units > 0)
       sum.largest.add(stored.account, static_cast<amount>(std::min<wide_amount>(units, max_amount)));

@@ -110,6 +110,9 @@ using total_map = std::map<total_key, total>;
 /// Those of hours, with the days and the stretches that follow from them.
 total_map with_wider_totals(total_map hours);
 
+/// The op, with its offer or its reward.
+std::string cause_of(const request&);
+
 /// As a total's cause. Moves have none.
 constexpr std::string_view cause_of(lot_flow flow) {
   return flow == lot_flow::bought ? "bought" : flow == lot_flow::spent ? "spent" : "refunded";

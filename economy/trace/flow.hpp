@@ -93,7 +93,7 @@ class unit_flow {
  private:
   /// For a good that a purchase or a refund gave: what the goods that it took say of it.
   struct exchange_marks {
-    std::shared_ptr<const exchange> both;
+    std::shared_ptr<const exchanged_goods> both;
     /// For a purchase: the marked units in the price.
     std::map<good, amount> paid{};
     /// For a refund: the unmarked goods that it took in the place of marked ones, and how many those were.

@@ -82,7 +82,7 @@ movements of_hold_end(const hold_end_record& end, const entry& stored) {
 }
 
 void note_exchange(const entry& stored, sequence_number refunded, movements& made) {
-  const auto both = std::make_shared<exchange>(exchange{{}, gains_of(stored)});
+  const auto both = std::make_shared<exchanged_goods>(exchanged_goods{{}, gains_of(stored)});
   for (const auto& [what, moved] : made) both->taken[what] = moved.used;
   stored.for_each<debt_record>([&](const debt_record& debt) { both->taken[{debt.asset}] += debt.owed; });
   std::erase_if(both->taken, [](const auto& each) { return each.second == 0; });

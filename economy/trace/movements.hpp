@@ -15,7 +15,7 @@ struct good {
 };
 
 /// What a purchase, or its refund, took from its account and gave it.
-struct exchange {
+struct exchanged_goods {
   std::map<good, amount> taken;
   std::map<good, amount> given;
 };
@@ -55,7 +55,7 @@ struct movement {
   amount given_back = 0;
 
   /// Where a purchase or a refund has taken this good, and given others.
-  std::shared_ptr<const economy::exchange> exchange{};
+  std::shared_ptr<const exchanged_goods> exchange{};
   /// For a refund: the entry whose goods it takes back.
   sequence_number returned_to = 0;
 };

@@ -253,10 +253,11 @@ class memory_reader {
 
   std::vector<publication_row> read(query::publications asked) {
     std::vector<publication_row> found;
-    for (auto at = tables_.publications.rbegin(); at != tables_.publications.rend(); ++at) {
-      if (at->second < asked.before && found.size() < asked.max_rows)
-        found.push_back({at->first, at->second});
+    for (const auto& [version, time] : tables_.publications) {
+      if (time < asked.before) found.push_back({version, time});
     }
+    std::ranges::reverse(found);
+    found.resize(std::min(found.size(), asked.max_rows));
     return found;
   }
 

@@ -8,7 +8,7 @@ void check_consumer_name(std::string_view name) {
   if (const auto fault = economy::catalog_id_fault(name)) throw settings_error{"a consumer's name " + *fault};
 }
 
-void add_consumer(store& db, const std::string& name) {
+void add_consumer(store& db, const std::string& name, metrics::log& log) {
   {
     const unit_of_work transaction{db, isolation::latest};
     if (db.read(query::consumers{}).contains(name)) return;
@@ -28,6 +28,9 @@ void add_consumer(store& db, const std::string& name) {
       is_due = false;
     });
   }
+  // The name may be a slip, and its events would pile up.
+  log.write(log_level::info, "new consumer",
+            fmt::format("consumer {} is new, and gets the events from now on", economy::in_quotes(name)));
 }
 
 std::int64_t drop_consumer(store& db, const std::string& name) {

@@ -1,6 +1,7 @@
 // Who gets the events. Each consumer has a queue of its own.
 #pragma once
 
+#include "metrics/log.hpp"
 #include "persistence/store/store.hpp"
 
 namespace bursar::persistence {
@@ -12,7 +13,7 @@ inline constexpr std::size_t max_consumers = 32;
 void check_consumer_name(std::string_view);
 
 /// Unless it exists. Its queue starts with the next commit. Throws `error`.
-void add_consumer(store&, const std::string& name);
+void add_consumer(store&, const std::string& name, metrics::log&);
 
 /// With its queue. Returns how many events that had. Throws `error`, also if there is no such consumer.
 std::int64_t drop_consumer(store&, const std::string& name);

@@ -199,7 +199,7 @@ class Demo(Agent, unittest.TestCase):
                 self.click("Economy", "header")
                 self.sees("player-77 got at least", ".warnings")
                 self.sees("The supply of gold rose")
-                self.assertRegex(self.text("[aria-label='By cause']"), r"(?s)Since v2.*reward:match_win")
+                self.assertRegex(self.text("[aria-label='By cause']"), r"(?s)before v2.*reward:match_win")
                 self.one(".warnings p:has(.strong) a[href*='asset=gold&from']").click()
                 self.sees("Hour by hour")
                 self.assertRegex(self.text("[aria-label='Hour by hour']"), r"3:00\sAM high.*player-77")

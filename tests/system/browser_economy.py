@@ -2,6 +2,7 @@
 
 import csv
 import datetime
+import re
 
 from selenium.webdriver import ActionChains
 from selenium.webdriver.support.select import Select
@@ -61,7 +62,8 @@ class Economy(ConsoleTest):
         self.assertEqual((supply["supply"][0], supply["supply"][-1]), (20_000, 114_800))
         self.assertEqual({name: sum(bars) for name, bars in causes.items()},
                          {"grant": 12_000, f"reward:{ODD}": 90_000, "spend": -7200})
-        self.assertRegex(self.text("[aria-label='By cause']"), r"(?s)before v2\s+Since v2.*grant\s+12,000\s+12%")
+        self.sees("before v2", "[aria-label='By cause']")
+        self.assertRegex(self.text("[aria-label='By cause']"), r"grant\s+12,000\s+12%")
         self.sees("It was also high on", ".warnings")
         self.sees("Version 2", "aside")
         self.sees("500 of it on hold", "[aria-label='Top holders']")
@@ -87,7 +89,7 @@ class Economy(ConsoleTest):
         self.addCleanup(self.page.execute_cdp_cmd, "Emulation.setTimezoneOverride", {"timezoneId": ""})
         self.sign_in(DESIGNER, view("economy", asset="gold", **{"from": day(4), "to": day(0)}))
         self.sees(f"reward:{ODD} made 90,000 gold, and on a usual day none. {MIRA} got all of it.", ".warnings")
-        self.sees("2 requests for 60,000 refused", "[aria-label='At the ceiling']")
+        self.sees("They were for 60,000 gold. The last was in the hour from", "[aria-label='At the ceiling']")
         self.charts()
         ActionChains(self.page).scroll_to_element(bars := self.all("canvas")[1]).click(bars).perform()
         self.sees("Hour by hour")
@@ -95,6 +97,18 @@ class Economy(ConsoleTest):
         self.click("onerror", "[aria-label='Hour by hour']")
         eventually(lambda: len(self.all(".transaction")) == 5)
         self.sees("ceiling")
+        self.click("Refusals")
+        eventually(lambda: len(self.all(".transaction")) == 3)
+        self.assertRegex(self.text(".transactions"), r"Only from .*3:00\sAM until .*4:00\sAM")
+
+    def test_what_a_patch_did_is_the_same_in_any_period(self):
+        for ago in range(19, 9, -1):
+            self.apply_at(f"{day(ago)}T12:00:00Z", grant("ida", gold=1000))
+        self.sign_in(DESIGNER)
+        for first, made in [(30, "22,000"), (5, "8,000")]:
+            self.go(view("economy", asset="gold", **{"from": day(first), "to": day(1)}))
+            eventually(lambda: re.search(rf"grant\s+{made}\s+\S+\s+1,000\s+2,000",
+                                         self.text("[aria-label='By cause']")))
 
     def test_an_assets_surges_show_though_the_week_of_all_is_too_large(self):
         self.sql("CREATE TABLE numbers (n INT PRIMARY KEY)")

@@ -45,6 +45,10 @@ class Consumers(DatabaseTest):
         self.assertRegex(self.succeed("consumers"), r"default +2 +\d+ s\nmail +0")
         self.assert_complete(self.take("default"))
 
+    def test_a_new_name_is_announced_once(self):
+        self.assertEqual(['"mial" is new' in self.run_command("events", "--consumer", "mial").stderr for _ in range(2)],
+                         [True, False])
+
     def test_each_gets_a_commit_that_lands_after_a_later_one(self):
         self.add_all()
         slow = self.engine("--deadline", "30", port=self.proxy.port)

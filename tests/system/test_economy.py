@@ -205,6 +205,7 @@ class Totals(DatabaseTest):
         self.assertEqual(len(self.succeed("report", "holders", "gold", "--limit", "2").splitlines()), 3)
         self.assertEqual(self.sql("SELECT DISTINCT operator FROM ledger WHERE operator IS NOT NULL"), [("support",)])
         self.assertIn('no asset "golf"', self.run_command("report", "holders", "golf").stderr)
+        self.assertIn("is a pool: name one of gems_", self.run_command("report", "holders", "gems").stderr)
 
     def test_holders_are_found_on_any_page_and_in_either_table(self):
         self.sql("INSERT INTO accounts (account, commit_id, sequence, version, time_ms, recent_balances) VALUES "

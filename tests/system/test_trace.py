@@ -313,6 +313,21 @@ class Goods(TraceTest):
             self.assertEqual([self.held("a"), self.held("a", "potion"), self.held("b", "potion")], [4760, 10, 3])
         self.succeed("audit")
 
+    def test_a_cause_and_a_period_stand_for_the_ids_of_a_loop(self):
+        def wins(name, count):
+            return [{"op": "reward", "account": "a", "reward": "match_win", "source": f"{name}{each}"}
+                    for each in range(count)]
+        self.apply_at("2026-03-02T02:59:59Z", *wins("before", 100))
+        self.apply_at("2026-03-02T03:00:00Z", *wins("loop", 2400), batch("a", *wins("step", 2)), grant("a", gold=7),
+                      self.buy("a", "potion", 4), gift("a", "b", gold=900))
+        self.apply_at("2026-03-02T04:00:00Z", *wins("after", 1))
+        words = ["trace", "--account", "a", "--cause", "reward:match_win", "--since", "2026-03-02T03:00:00Z"]
+        self.assertIn("traced 2403 transactions", self.run_command(*words).stderr)
+        self.assertEqual(set(self.carry_out(self.succeed(*words, "--until", "2026-03-02T04:00:00Z", "--plan"))), {"ok"})
+        self.assertEqual(self.worth("a", "b"), 101 * 500 + 7)
+        self.assertIn("got nothing from", self.run_command(*words, "--until", "2026-03-02T03:00:00Z").stderr)
+        self.assertEqual([self.run_command(*words[:count]).returncode for count in (3, 5)], [2, 2])
+
     def test_it_goes_on_through_items_that_are_sold_again(self):
         exploit, _, forged = self.apply(grant("a", gold=250), grant("a", gold=50), self.buy("a", "forge", 3))
         sold, _, honest = sorted(item["id"] for item in forged["items"])
