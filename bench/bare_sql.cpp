@@ -35,10 +35,11 @@ const model_purchase& model_of(std::int64_t sequence) {
   auto& model = models[sequence];
   if (model.row.sequence != 0) return model;
   auto& bought = model.entry;
+  bought.account = account_name(0);
   bought.version = bought.sequence = sequence;
   bought.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
   bought.catalog_version = 1;
-  bought.request = std::make_shared<request>(purchase_by(""));
+  bought.request = std::make_shared<request>(purchase_by(bought.account));
   bought.lines = {{"gold", -price, gold_after(sequence)}, {"potion", 1, sequence}};
   bought.records.emplace();
   model.row = codec::encode(bought);

@@ -91,9 +91,11 @@ export function warnings(title, surges, hits) {
 }
 
 /** The whole days on each side of a catalog version, up to the next versions. Null if a side has none. */
-async function daysAround({ version, day }, asset) {
+async function daysAround({ version, day }, story, asset) {
   const period = { from: addDays(day, -USUAL_DAYS), to: addDays(day, USUAL_DAYS) };
-  const { versions, slots, today } = arrange(await readEconomy({ asset, ...period }));
+  const isInStory = story.from <= period.from && (story.to >= period.to || story.to >= story.today);
+  const { versions, slots: all, today } = isInStory ? story : arrange(await readEconomy({ asset, ...period }));
+  const slots = all.filter(({ id }) => id >= period.from && id <= period.to);
   const first = versions.findLast((each) => each.day < day)?.day ?? "";
   const last = versions.find((each) => each.day > day)?.day ?? today;
   const sides = [slots.filter(({ id }) => id > first && id < day), slots.filter(({ id }) => id > day && id < last)];
@@ -135,7 +137,7 @@ export function causesCard(story, asset) {
       causesTable(story, patch, "destroyed", "Sinks"),
     );
   const last = !story.byHour && story.versions.at(-1);
-  return card("By cause", last ? loading(async () => tables(await daysAround(last, asset))) : tables(null));
+  return card("By cause", last ? loading(async () => tables(await daysAround(last, story, asset))) : tables(null));
 }
 
 export function hoursCard({ slots }, asset) {

@@ -31,8 +31,11 @@ function slotIds({ by_hour: byHour, from, to, today, begins, ends, now, totals }
 }
 
 function addTo(map, key, more) {
-  if (!map.has(key)) map.set(key, { made: 0n, destroyed: 0n, transactions: 0 });
-  for (const name of ["made", "destroyed", "transactions"]) map.get(key)[name] += more[name];
+  const sums = map.get(key);
+  if (!sums) return void map.set(key, { ...more });
+  sums.made += more.made;
+  sums.destroyed += more.destroyed;
+  sums.transactions += more.transactions;
 }
 
 /**
