@@ -198,8 +198,11 @@ class Process:
             return page.read().decode()
 
     def metric(self, name):
-        samples = dict(line.rsplit(" ", 1) for line in self.scrape().splitlines() if not line.startswith("#"))
-        return float(samples["bursar_" + name])
+        """Waits for it to exist, since a consumer's gauges come with the first reading of the database."""
+        def read():
+            samples = dict(line.rsplit(" ", 1) for line in self.scrape().splitlines() if not line.startswith("#"))
+            return samples.get("bursar_" + name)
+        return float(eventually(read))
 
     def freeze(self):
         """Returns once every thread has stopped."""

@@ -84,7 +84,9 @@ class Monitoring(DatabaseTest):
         self.assertGreater(engine.metric("overloaded_total"), 0)
 
     def test_the_dashboard_shows_every_metric_and_each_is_documented(self):
-        exported = set(re.findall(r"^# TYPE (bursar_\w+) ", self.engine().scrape(), re.M))
+        engine = self.engine()
+        self.assertEqual(engine.metric('outbox_oldest_age_seconds{consumer="default"}'), 0)
+        exported = set(re.findall(r"^# TYPE (bursar_\w+) ", engine.scrape(), re.M))
         self.assertIn("bursar_asset_created_total", exported)
         queries = " ".join(target["expr"] for panel in PANELS for target in panel["targets"])
         shown = {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"(?<!:)bursar_\w+", queries)}
