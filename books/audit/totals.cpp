@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "persistence/totals/stored.hpp"
-
 namespace bursar::books {
 namespace {
 
@@ -23,16 +21,9 @@ absl::uint128 digest_of(const economy::total_key& key, const economy::total_sums
 }  // namespace
 
 bool totals_check::scan::read_page(store& db) {
-  const totals_reader totals{db};
-  const auto add = [this](const economy::total_key& key, const economy::total& sum) {
+  return rest.visit_page(totals_reader{db}, [this](const economy::total_key& key, const economy::total& sum) {
     found[{key.span, key.day}] += digest_of(key, sum.sums);
-  };
-  for (; part < economy::book::all.size() * spans.size(); ++part) {
-    after = totals.visit_page({economy::book::all.at(part / spans.size()), spans[part % spans.size()]}, after,
-                              add);
-    if (after) return true;
-  }
-  return false;
+  });
 }
 
 bool totals_check::read_before_log(store& db) {

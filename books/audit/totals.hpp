@@ -6,6 +6,7 @@
 #include "books/store.hpp"
 #include "persistence/totals/log_count.hpp"
 #include "persistence/totals/recount.hpp"
+#include "persistence/totals/stored.hpp"
 
 namespace bursar::books {
 
@@ -27,11 +28,8 @@ class totals_check {
 
   /// The digests of some spans of every book.
   struct scan {
-    std::span<const economy::time_span> spans;
+    totals_scan rest;
     digests found{};
-    /// Counts through the books' spans.
-    std::size_t part = 0;
-    std::optional<economy::total_key> after{};
 
     bool read_page(store&);
   };
@@ -40,9 +38,9 @@ class totals_check {
 
   void digest_counted();
 
-  scan before_{only_days};
-  scan stored_{economy::time_spans};
-  scan after_{only_days};
+  scan before_{totals_scan{only_days}};
+  scan stored_{totals_scan{}};
+  scan after_{totals_scan{only_days}};
   log_count counted_;
   digests of_log_;
   /// A recount in between leaves nothing to compare.

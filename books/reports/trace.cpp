@@ -104,6 +104,18 @@ void bring_up_to_date(store& db, const economy::catalog& current, economy::trace
   }
 }
 
+/// The account's applied rows between two sequences, newest first, until `visit` returns false for a page.
+void visit_history(store& db, row_pager& pager, const std::string& account, std::int64_t after,
+                   std::int64_t before, const std::function<bool(std::span<const codec::row>)>& visit) {
+  while (true) {
+    const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
+      return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}, after});
+    });
+    if (!visit(rows) || is_last) return;
+    before = rows.back().sequence;
+  }
+}
+
 /// Empty if it has had to add to the `goods` that it follows.
 std::optional<economy::traced_shares> follow_origins(store& db, const economy::catalog& current,
                                                      const entry_list& origins, std::set<std::string>& goods,
@@ -111,10 +123,7 @@ std::optional<economy::traced_shares> follow_origins(store& db, const economy::c
   row_pager pager{1024};
   economy::unit_flow flow{
       [&](const std::string& account, std::int64_t after, std::int64_t before) {
-        while (true) {
-          const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
-            return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}, after});
-          });
+        visit_history(db, pager, account, after, before, [&](std::span<const codec::row> rows) {
           for (const auto& row : rows) {
             const auto stored = decode_for_report(row);
             flow.note(stored, economy::needs_sides(stored) ? all_sides(db, stored) : entry_list{});
@@ -125,9 +134,8 @@ std::optional<economy::traced_shares> follow_origins(store& db, const economy::c
                             max_traced_movements, economy::in_quotes(account))};
           }
           reached(flow.accounts_reached());
-          if (is_last) return;
-          before = rows.back().sequence;
-        }
+          return true;
+        });
       },
       current, goods};
   flow.follow(origins);
@@ -165,10 +173,8 @@ std::set<std::string> transactions_of_cause(store& db, const std::string& accoun
   constexpr std::size_t max_found = 20'000;
   std::set<std::string> found;
   row_pager pager{1024};
-  for (auto before = std::numeric_limits<std::int64_t>::max();;) {
-    const auto [rows, is_last] = pager.next(db, [&](std::size_t count) {
-      return db.read(query::history_page{{account, before, static_cast<std::int64_t>(count)}});
-    });
+  const auto end = std::numeric_limits<std::int64_t>::max();
+  visit_history(db, pager, account, 0, end, [&](std::span<const codec::row> rows) {
     for (const auto& row : rows) {
       if (row.time < period.from || row.time >= period.to) continue;
       const auto stored = decode_for_report(row);
@@ -178,9 +184,8 @@ std::set<std::string> transactions_of_cause(store& db, const std::string& accoun
     }
     if (found.size() > max_found)
       throw error{fmt::format("over {} transactions match: trace a shorter period at a time", max_found)};
-    if (is_last || rows.back().time < period.from) break;
-    before = rows.back().sequence;
-  }
+    return !rows.empty() && rows.back().time >= period.from;
+  });
   if (!found.empty()) return found;
   throw error{fmt::format("account {} got nothing from {} in that period", economy::in_quotes(account),
                           economy::in_quotes(cause))};

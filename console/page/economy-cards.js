@@ -3,7 +3,7 @@ import { readEconomy, readHolders } from "./api.js";
 import { badge, card, el, empty, joined, line, loading, table, word } from "./dom.js";
 import { compact, moment, price, signed, units } from "./format.js";
 import { address } from "./links.js";
-import { addDays, arrange, bySize, dayText } from "./supply.js";
+import { addDays, arrange, bySize, dayText, rankedCauses } from "./supply.js";
 
 const MAX_CAUSES = 12;
 const MAX_WARNINGS = 8;
@@ -108,7 +108,7 @@ function median(values) {
 }
 
 function causesTable(story, patch, side, title) {
-  const ranked = [...story.causes].filter(([, sums]) => sums[side] !== 0n).sort(bySize(([, sums]) => sums[side]));
+  const ranked = rankedCauses(story, side);
   if (ranked.length === 0) return empty(`Nothing was ${side}.`);
   const usualDays = (cause) =>
     patch.sides.map((days) => units(median(days.map((day) => day.causes.get(cause)?.[side] ?? 0n))));

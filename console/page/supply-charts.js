@@ -2,7 +2,7 @@
 import { chart, themeColour } from "./charts.js";
 import { visible } from "./dom.js";
 import { compact, signed, units } from "./format.js";
-import { bySize } from "./supply.js";
+import { rankedCauses } from "./supply.js";
 
 const SOURCES = ["#0d9488", "#6366f1", "#65a30d", "#0ea5e9", "#155e75"];
 const SINKS = ["#f59e0b", "#be123c", "#c084fc", "#92400e", "#f9a8d4"];
@@ -104,8 +104,9 @@ export function supplyChart(story, asset, open) {
 }
 
 /** One for each of the largest causes, and one for all the rest. */
-function bars({ causes, slots }, side, sign, colours, [restName, restColour]) {
-  const ranked = [...causes].filter(([, sums]) => sums[side] !== 0n).sort(bySize(([, sums]) => sums[side]));
+function bars(story, side, sign, colours, [restName, restColour]) {
+  const { slots } = story;
+  const ranked = rankedCauses(story, side);
   const rest = slots.map((slot) => slot[side]);
   const bar = (label, exact, backgroundColor) => ({
     label,

@@ -17,6 +17,11 @@ export function bySize(sizeOf) {
   return (a, b) => Number(sizeOf(b) - sizeOf(a));
 }
 
+/** The `[cause, sums]` that have anything on that side, largest first. */
+export function rankedCauses({ causes }, side) {
+  return [...causes].filter(([, sums]) => sums[side] !== 0n).sort(bySize(([, sums]) => sums[side]));
+}
+
 function hourOf(time) {
   return new Date(Math.floor(Date.parse(time) / HOUR_MS) * HOUR_MS).toJSON();
 }

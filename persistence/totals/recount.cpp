@@ -107,9 +107,7 @@ class recounter {
     if (!snapshot_) {
       // The snapshot would have to hold all of the outbox in memory.
       if (!sort_outbox(*db_)) open_snapshot();
-    } else if (part_ < economy::book::all.size() * economy::time_spans.size()) {
-      subtract_stored_page();
-    } else if (!add_log_page()) {
+    } else if (!subtract_stored_page() && !add_log_page()) {
       snapshot_.reset();
       due_.finish();
       return false;
@@ -126,14 +124,10 @@ class recounter {
     stored_.emplace(*db_);
   }
 
-  void subtract_stored_page() {
-    using economy::time_spans;
-    const total_range range{economy::book::all.at(part_ / time_spans.size()),
-                            time_spans.at(part_ % time_spans.size())};
-    after_total_ = stored_.value().visit_page(
-        range, after_total_,
+  bool subtract_stored_page() {
+    return totals_left_.visit_page(
+        stored_.value(),
         [this](const economy::total_key& key, const economy::total& sum) { due_.add(key, -sum); });
-    if (!after_total_) ++part_;
   }
 
   bool add_log_page() {
@@ -151,9 +145,7 @@ class recounter {
   std::unique_ptr<store> db_;
   std::optional<unit_of_work> snapshot_;
   std::optional<totals_reader> stored_;
-  /// Counts through the books' spans.
-  std::size_t part_ = 0;
-  std::optional<economy::total_key> after_total_;
+  totals_scan totals_left_;
   row_pager pager_;
   codec::position after_row_;
   log_count counted_;

@@ -76,4 +76,13 @@ void totals_reader::visit_before(std::string_view book, economy::day_number day,
   visit({book, economy::time_span::day, stretch, day - 1, asset}, each);
 }
 
+bool totals_scan::visit_page(const totals_reader& totals, const totals_reader::visitor& visit) {
+  for (; part_ < economy::book::all.size() * spans_.size(); ++part_) {
+    const total_range range{economy::book::all.at(part_ / spans_.size()), spans_[part_ % spans_.size()]};
+    after_ = totals.visit_page(range, after_, visit);
+    if (after_) return true;
+  }
+  return false;
+}
+
 }  // namespace bursar::persistence

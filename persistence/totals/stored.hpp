@@ -31,4 +31,19 @@ class totals_reader {
   economy::total_map unsorted_;
 };
 
+/// Goes through some spans of every book. Its pages may be from different snapshots.
+class totals_scan {
+ public:
+  explicit totals_scan(std::span<const economy::time_span> spans = economy::time_spans) : spans_(spans) {}
+
+  /// False once there is no more.
+  bool visit_page(const totals_reader&, const totals_reader::visitor&);
+
+ private:
+  std::span<const economy::time_span> spans_;
+  /// Counts through the books' spans.
+  std::size_t part_ = 0;
+  std::optional<economy::total_key> after_;
+};
+
 }  // namespace bursar::persistence

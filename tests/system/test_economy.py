@@ -116,11 +116,16 @@ class Totals(DatabaseTest):
                 self.assertIn("mended totals", self.succeed("audit", "--repair"))
                 self.assertEqual(self.sql(table), before)
 
-    def test_a_recount_beside_writes_is_exact_and_one_that_is_killed_shows(self):
+    def lose_a_grants_totals(self):
+        """Gives a proxy for the recount."""
         proxy = Proxy(self.server.port)
         self.addCleanup(proxy.close)
         self.apply(grant("a", gold=1000))
         self.sql("DELETE FROM outbox")
+        return proxy
+
+    def test_a_recount_beside_writes_is_exact_and_one_that_is_killed_shows(self):
+        proxy = self.lose_a_grants_totals()
         writing = proxy.trap("cut_before", b"INSERT INTO economy_totals")
         self.assertEqual(bursar("audit", "--repair", "--db", self.url_at(proxy.port)).returncode, 3)
         writing.wait()
@@ -139,10 +144,7 @@ class Totals(DatabaseTest):
         self.assertEqual(assert_that_the_supply_adds_up(self)[0]["supply"], 1030)
 
     def test_an_engine_takes_up_a_recount_that_was_broken_off_and_serves_meanwhile(self):
-        proxy = Proxy(self.server.port)
-        self.addCleanup(proxy.close)
-        self.apply(grant("a", gold=1000))
-        self.sql("DELETE FROM outbox")
+        proxy = self.lose_a_grants_totals()
         self.sql("INSERT INTO leases VALUES ('recount', 1, 1, '2020-01-01')")
         scanning = proxy.trap("hold", b"t.op, t.offer")
         engine = self.engine(port=proxy.port)
@@ -154,10 +156,7 @@ class Totals(DatabaseTest):
         self.assertEqual(assert_that_the_supply_adds_up(self)[0]["supply"], 1030)
 
     def test_a_repair_rebuilds_a_day_that_moves_and_takes_over_from_one_that_was_killed(self):
-        proxy = Proxy(self.server.port)
-        self.addCleanup(proxy.close)
-        self.apply(grant("a", gold=1000))
-        self.sql("DELETE FROM outbox")
+        proxy = self.lose_a_grants_totals()
         scanning = proxy.trap("hold", b"t.op, t.offer")
         repair = self.start("audit", "--repair", "--db", self.url_at(proxy.port))
         scanning.wait()
@@ -170,10 +169,7 @@ class Totals(DatabaseTest):
         assert_that_the_supply_adds_up(self)
 
     def test_of_two_recounts_only_the_later_writes(self):
-        proxy = Proxy(self.server.port)
-        self.addCleanup(proxy.close)
-        self.apply(grant("a", gold=1000))
-        self.sql("DELETE FROM outbox")
+        proxy = self.lose_a_grants_totals()
         self.sql("INSERT INTO leases VALUES ('recount', 1, 1, '2020-01-01')")
         scanning = proxy.trap("hold", b"t.op, t.offer")
         slow = self.start("migrate", "--db", self.url_at(proxy.port))
