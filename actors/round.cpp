@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "codec/archived_keys.hpp"
 #include "economy/ensure.hpp"
 #include "persistence/store/row_pages.hpp"
 #include "persistence/store/session_limits.hpp"
@@ -351,7 +352,7 @@ economy::draft round::begin_draft() {
     return known != nullptr && (*known)->state ? &*(*known)->state : nullptr;
   };
   static const economy::facts none;
-  return economy::draft{{committed, facts_ ? *facts_ : none, context_.random}};
+  return economy::draft{{committed, facts_ ? *facts_ : none, context_.random, codec::fingerprint_of}};
 }
 
 next_job round::submit(economy::draft&& draft, const persistence::published_catalog& catalog,

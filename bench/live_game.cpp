@@ -5,7 +5,6 @@
 #include "bench/engine_runs.hpp"
 #include "bench/http_runs.hpp"
 #include "codec/json.hpp"
-#include "persistence/mysql/connection.hpp"
 #include "tests/support/process.hpp"
 
 namespace bursar::bench {
@@ -14,19 +13,6 @@ namespace {
 constexpr std::size_t earlier_purchases = 64;
 /// The least that both servers can be given while they run.
 constexpr std::int64_t small_pool_bytes = std::int64_t{128} << 20;
-
-std::int64_t number_from(const std::string& url, const std::vector<std::string>& statements) {
-  persistence::mysql::connection server{persistence::mysql::parse_address(url), {std::chrono::minutes{5}}};
-  server.open();
-  std::int64_t number = 0;
-  for (const auto& each : statements) {
-    const persistence::mysql::row_reader read = [&](auto& row) {
-      number = each.starts_with("SELECT") ? row.number() : 0;
-    };
-    server.run(each.c_str(), each.starts_with("SET") ? nullptr : read);
-  }
-  return number;
-}
 
 /// Of all its tables and indexes. Either release lacks some of these.
 double bytes_in(const std::string& url) {

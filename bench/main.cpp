@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <prometheus/registry.h>
 
+#include "bench/archive.hpp"
 #include "bench/bank.hpp"
 #include "bench/command_runs.hpp"
 #include "bench/distant.hpp"
@@ -58,6 +59,7 @@ class benchmark {
       if (wants("lots")) run_many_lots(place_, taken_);
       if (wants("reports")) run_reports(place_, taken_);
       if (wants("ceilings")) run_ceilings(place_, taken_);
+      if (wants("archive")) run_archive(place_, taken_);
       if (wants("support")) run_support(place_, taken_);
       if (wants("overload")) run_overload(place_, taken_);
       if (wants("pause")) run_pause(place_, taken_);
@@ -71,6 +73,7 @@ class benchmark {
     }
     if (wants("scale")) scale();
     if (wants("days")) run_daily_reports(place_, taken_);
+    if (wants("window")) run_window(place_, taken_);
     if (wants("holds")) run_holds(place_, taken_);
     if (wants("resting")) run_idle_accounts(place_, taken_);
     if (wants("locks")) locks();
@@ -243,7 +246,7 @@ int run(int argc, char** argv) {
                              "flash",    "transfers", "bank",  "members",  "idle",    "scale",    "memory",
                              "overload", "pause",     "reads", "items",    "holds",   "seasons",  "pages",
                              "resting",  "paid",      "lots",  "reports",  "support", "headline", "live",
-                             "http",     "distant",   "large", "ceilings", "days"}));
+                             "http",     "distant",   "large", "ceilings", "days",    "archive",  "window"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
   // It runs in a directory of its own.

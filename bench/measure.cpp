@@ -43,6 +43,19 @@ std::string account_name(std::size_t index) {
   return std::to_string(10'000'000 + index);
 }
 
+std::int64_t number_from(const std::string& url, const std::vector<std::string>& statements) {
+  persistence::mysql::connection server{persistence::mysql::parse_address(url), {std::chrono::minutes{5}}};
+  server.open();
+  std::int64_t number = 0;
+  for (const auto& each : statements) {
+    const persistence::mysql::row_reader read = [&](auto& row) {
+      number = each.starts_with("SELECT") ? row.number() : 0;
+    };
+    server.run(each.c_str(), each.starts_with("SET") ? nullptr : read);
+  }
+  return number;
+}
+
 void audit_and_drop(const std::string& url) {
   metrics::log log{{}};
   const auto db = persistence::open_database({url, std::chrono::minutes{1}}, log)();

@@ -60,6 +60,9 @@ std::size_t scattered(std::size_t index, std::size_t bound);
 std::string random_uuid();
 std::string account_name(std::size_t index);
 
+/// Runs the statements, and returns the first number of the last one that has any.
+std::int64_t number_from(const std::string& url, const std::vector<std::string>& statements);
+
 /// Throws unless Bursar's books in this database are right. Then drops it.
 void audit_and_drop(const std::string& url);
 

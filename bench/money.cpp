@@ -77,7 +77,7 @@ void run_reports(const testbed& place, figures& taken) {
     const auto db = persistence::open_database(chosen, log)();
     const auto rows = static_cast<double>(purchases + place.accounts);
     const stopwatch refunds;
-    for (books::refund_report report{{}}; !report.rows().is_done();) report.next(*db);
+    for (books::refund_report report{{}}; !report.is_done();) report.next(*db);
     taken.note("report_refunds", rows / refunds.elapsed().count(), "/s");
   });
 }

@@ -2,6 +2,7 @@
 // in each step that had none of its own.
 #include "books/erasure.hpp"
 
+#include "codec/archive_line.hpp"
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
 #include "persistence/sifting.hpp"
@@ -40,8 +41,10 @@ std::optional<economy::entry> salvage(codec::row row) {
 /// What some rows that involve an account lead to, and the edits that erase their text.
 class text_copies {
  public:
-  text_copies(store& db, const erasure_order& order, std::span<const position> involved)
+  text_copies(store& db, archived_text* archived, const erasure_order& order,
+              std::span<const position> involved)
       : db_(db),
+        archived_(archived),
         account_(order.account),
         keeps_staff_text_(order.keeps_staff_text),
         can_be_split_(involved.size() > 1) {
@@ -57,8 +60,9 @@ class text_copies {
   [[nodiscard]] std::vector<notes_edit> edits() const {
     std::vector<notes_edit> due;
     for (const auto& [place, each] : rows_) {
-      if (!each.is_touched || each.notes.empty()) continue;
-      if (auto notes = codec::encode_notes(final_text_of(each)); notes != each.notes)
+      if (!each.is_touched || (each.notes.empty() && each.archived_notes.value_or("").empty())) continue;
+      if (auto notes = codec::encode_notes(final_text_of(each));
+          notes != each.notes || notes != each.archived_notes.value_or(notes))
         due.push_back({place, each.notes, std::move(notes)});
     }
     return due;
@@ -71,8 +75,8 @@ class text_copies {
       return codec::digest(economy::hold_end_claim(edit.at));
     };
     const auto is_hold = [this](const notes_edit& edit) {
-      const auto& stored = rows_.at(edit.at).stored;
-      return stored && stored->opened_hold() != nullptr;
+      const auto& row = rows_.at(edit.at);
+      return row.is_in_database && row.stored && row.stored->opened_hold() != nullptr;
     };
     for (const auto& edit : edits) {
       if (is_hold(edit)) hold_ends.push_back(end_of(edit));
@@ -94,6 +98,9 @@ class text_copies {
     /// As it is to be.
     request text;
     bool is_touched = false;
+    bool is_in_database = false;
+    /// A row that the database keeps has a second copy in its file.
+    std::optional<std::string> archived_notes;
 
     std::span<request> steps() { return economy::steps_in(text); }
   };
@@ -115,15 +122,25 @@ class text_copies {
     for (const auto& place : places) {
       if (rows_.try_emplace(place).second) unread.push_back(place);
     }
-    for_each_row(db_, unread, [this](codec::row&& row) {
-      constexpr std::size_t decoded_overhead = 1024;
-      bytes_ += row.bytes() + decoded_overhead;
-      if (can_be_split_ && bytes_ > 4 * scanned_page_bytes) throw too_many_rows{};
-      auto& kept = rows_.at({row.account, row.sequence});
-      kept.notes = row.notes;
-      kept.stored = salvage(std::move(row));
-      if (kept.stored) kept.text = *kept.stored->request;
-    });
+    for_each_row(db_, unread, [this](codec::row&& row) { keep(std::move(row)).is_in_database = true; });
+    if (archived_ == nullptr) return;
+    for (const auto& place : archived_among(db_, unread)) {
+      const auto* filed = archived_->find(place);
+      if (filed == nullptr) continue;
+      if (!rows_.at(place).is_in_database) keep(codec::row{*filed});
+      rows_.at(place).archived_notes = filed->notes;
+    }
+  }
+
+  copy& keep(codec::row&& row) {
+    constexpr std::size_t decoded_overhead = 1024;
+    bytes_ += row.bytes() + decoded_overhead;
+    if (can_be_split_ && bytes_ > 4 * scanned_page_bytes) throw too_many_rows{};
+    auto& kept = rows_.at({row.account, row.sequence});
+    kept.notes = row.notes;
+    kept.stored = salvage(std::move(row));
+    if (kept.stored) kept.text = *kept.stored->request;
+    return kept;
   }
 
   [[nodiscard]] std::vector<position> neighbours() const {
@@ -189,6 +206,7 @@ class text_copies {
   }
 
   store& db_;
+  archived_text* archived_;
   const std::string& account_;
   bool keeps_staff_text_;
   bool can_be_split_;
@@ -197,21 +215,36 @@ class text_copies {
 };
 
 /// Until a reading finds nothing left: the erasure of another account may have got to a row first.
-std::int64_t erase_copies(store& db, const erasure_order& order, std::span<const position> involved) {
+std::int64_t erase_copies(store& db, archived_text* archived, const erasure_order& order,
+                          std::span<const position> involved) {
   constexpr int max_readings = 100;
   std::set<position> changed;
   for (int reading = 0; reading < max_readings; ++reading) {
     const unit_of_work transaction{db, isolation::latest};
-    const text_copies copies{db, order, involved};
+    const text_copies copies{db, archived, order, involved};
     const auto edits = copies.edits();
     if (edits.empty()) return std::ssize(changed);
     if (std::ranges::any_of(copies.losses(edits), &doomed_text::is_open_hold))
       throw error{"an open hold would lose its text: run it again, to see which"};
     db.apply(change::edit_notes{edits});
     db.make_durable();
-    for (const auto& each : edits) changed.insert(each.at);
+    for (const auto& each : edits) {
+      changed.insert(each.at);
+      if (archived != nullptr) archived->set_notes(each.at, each.notes);
+    }
   }
   throw error{"something else keeps changing the same notes: run it again"};
+}
+
+bool involves(const economy::entry& each, const std::string& account) {
+  const auto& refused = each.remarks.refusal;
+  return is_named_in(*each.request, account) || (refused && refused->details.account == account);
+}
+
+/// Inside a unit of work. An archiver that is at work, or was killed, may have drafts.
+bool may_have_files(store& db) {
+  return read_archive_summary(db).files != 0 ||
+         db.read(query::lease{archive_lease}).holder != holder_id::none;
 }
 
 /// From the next page of other accounts' rows: those that name the account, and the ends of holds for it.
@@ -222,8 +255,7 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
   for (const auto& row : rows.next_rows(db)) {
     auto salvaged = salvage(row);
     const auto each = salvaged ? std::move(*salvaged) : decode_for_report(row);
-    const auto& refused = each.remarks.refusal;
-    if (!is_named_in(*each.request, account) && !(refused && refused->details.account == account)) continue;
+    if (!involves(each, account)) continue;
     const position place{each.account, each.sequence};
     if (!row.notes.empty()) involved.push_back(place);
     if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
@@ -234,13 +266,19 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
 
 }  // namespace
 
-erasure::erasure(store& db, erasure_order order, const std::function<void(std::int64_t)>& passed)
+erasure::erasure(const store_factory& connect, erasure_order order,
+                 const std::function<void(std::int64_t)>& passed, const archive_folder* folder)
     : order_(std::move(order)) {
+  const auto db = connect();
   {
-    const unit_of_work transaction{db, isolation::latest};
-    own_rows_ = read_account(db, order_.account).head.sequence;
+    const unit_of_work transaction{*db, isolation::latest};
+    archive_commits_ = read_archive_summary(*db).commits;
+    if (may_have_files(*db)) require_archive(folder, "nothing was erased, since some of the text");
+    const auto own = read_account(*db, order_.account);
+    own_rows_ = own.head.sequence;
+    own_archived_ = std::min(own.archived.sequence, own_rows_);
     // The account's row may be damaged.
-    while (const auto next = db.read(query::skip_rows{{order_.account, own_rows_}, 1})) {
+    while (const auto next = db->read(query::skip_rows{{order_.account, own_rows_}, 1})) {
       if (next->account != order_.account) break;
       own_rows_ = next->sequence;
     }
@@ -248,20 +286,52 @@ erasure::erasure(store& db, erasure_order order, const std::function<void(std::i
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
   while (!search.is_done()) {
-    std::ranges::move(next_involved(db, search, order_.account), std::back_inserter(others_));
+    std::ranges::move(next_involved(*db, search, order_.account), std::back_inserter(others_));
     passed(search.rows_passed());
   }
+  if (folder != nullptr) search_archive(connect, *folder);
+}
+
+void erasure::search_archive(const store_factory& connect, const archive_folder& folder) {
+  {
+    const auto db = connect();
+    const unit_of_work transaction{*db, isolation::patient_snapshot};
+    archived_.emplace(*db, folder);
+  }
+  // The holds for it whose ends are yet to come.
+  std::set<position> holds;
+  const auto may_be_involved = [&, name = codec::as_in_archive_line(order_.account)](std::string_view line) {
+    return line.find(name) != std::string_view::npos || codec::may_hide_its_fields(line) ||
+           (!holds.empty() && line.find(R"("op":"release")") != std::string_view::npos);
+  };
+  archived_.value().search(may_be_involved, [&](const codec::row& row) {
+    const auto each = salvage(row);
+    const auto* end = each ? each->last<economy::hold_end_record>() : nullptr;
+    const bool ends_one = end != nullptr && holds.erase({row.account, end->opened}) != 0;
+    const bool is_own = row.account == order_.account;
+    if (!is_own && !ends_one && !(each && involves(*each, order_.account))) return false;
+    if (!is_own && each->opened_hold() != nullptr) holds.insert({row.account, row.sequence});
+    // One whose text an earlier erasure took may still lead to copies.
+    const bool has_copies = each && (!row.batch.empty() || !each->remarks.sides.empty());
+    if (row.notes.empty() && !has_copies) return false;
+    others_.push_back({row.account, row.sequence});
+    return true;
+  });
+  do {
+    preview(*connect(), [](const doomed_text& /*each*/) {});
+  } while (archived_.value().read_wanted());
 }
 
 void erasure::for_each_stretch(const std::function<void(std::span<const position>)>& work) const {
-  const auto own_rows = static_cast<std::size_t>(own_rows_);
+  const auto own_rows = static_cast<std::size_t>(own_rows_ - own_archived_);
   const auto rows = own_rows + others_.size();
   std::size_t count = rows_in_an_erasure;
   for (std::size_t first = 0; first < rows;) {
     std::vector<position> stretch;
     for (auto index = first; index < std::min(first + count, rows); ++index)
-      stretch.push_back(index < own_rows ? position{order_.account, static_cast<std::int64_t>(index) + 1}
-                                         : others_[index - own_rows]);
+      stretch.push_back(index < own_rows
+                            ? position{order_.account, own_archived_ + static_cast<std::int64_t>(index) + 1}
+                            : others_[index - own_rows]);
     try {
       work(stretch);
       first += stretch.size();
@@ -272,21 +342,30 @@ void erasure::for_each_stretch(const std::function<void(std::span<const position
   }
 }
 
-void erasure::preview(store& db, const std::function<void(const doomed_text&)>& tell) const {
+void erasure::preview(store& db, const std::function<void(const doomed_text&)>& tell) {
   std::set<position> told;
   for_each_stretch([&](std::span<const position> involved) {
     const unit_of_work transaction{db, isolation::latest};
-    const text_copies copies{db, order_, involved};
+    const text_copies copies{db, archived(), order_, involved};
     for (const auto& each : copies.losses(copies.edits())) {
       if (told.insert({each.row.account, each.row.sequence}).second) tell(each);
     }
   });
 }
 
-std::int64_t erasure::carry_out(store& db) const {
+std::int64_t erasure::carry_out(const store_factory& connect, archive_custody* custody) {
   std::int64_t changed = 0;
-  for_each_stretch(
-      [&](std::span<const position> involved) { changed += erase_copies(db, order_, involved); });
+  auto db = connect();
+  for_each_stretch([&](std::span<const position> involved) {
+    changed += erase_copies(*db, archived(), order_, involved);
+  });
+  // The files come last, since a search finds the rows that the database keeps by their lines.
+  if (archived_) archived_->write_back(*custody);
+  db = connect();
+  const unit_of_work transaction{*db, isolation::latest};
+  if (read_archive_summary(*db).commits != archive_commits_)
+    throw error{
+        "an archiver has run meanwhile, and may have copied some text: run this again, with --archive DIR"};
   return changed;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "books/store.hpp"
+#include "books/archive/text.hpp"
 
 namespace bursar::books {
 
@@ -21,24 +21,32 @@ struct doomed_text {
 class erasure {
  public:
   /// Finds the rows, and changes nothing. `passed` hears how many rows of the table it has searched.
-  erasure(store&, erasure_order, const std::function<void(std::int64_t)>& passed);
+  /// It needs the archive's folder if there is an archive. That must outlive it.
+  erasure(const store_factory&, erasure_order, const std::function<void(std::int64_t)>& passed,
+          const archive_folder* = nullptr);
 
   [[nodiscard]] bool has_own_rows() const { return own_rows_ != 0; }
 
   /// Tells of each row that would change, once.
-  void preview(store&, const std::function<void(const doomed_text&)>& tell) const;
+  void preview(store&, const std::function<void(const doomed_text&)>& tell);
 
   /// Returns how many rows it changed, in any account. It stops short of an open hold, whose text may be its
-  /// terms.
-  std::int64_t carry_out(store&) const;
+  /// terms. With a folder, it needs the custody of that from before its search.
+  std::int64_t carry_out(const store_factory&, archive_custody* = nullptr);
 
  private:
+  void search_archive(const store_factory&, const archive_folder&);
+  archived_text* archived() { return archived_ ? &*archived_ : nullptr; }
   void for_each_stretch(const std::function<void(std::span<const economy::position>)>&) const;
 
   erasure_order order_;
   std::int64_t own_rows_ = 0;
-  /// The rows of other accounts that involve it.
+  std::int64_t own_archived_ = 0;
+  /// The rows that involve it, but for its own that aren't archived.
   std::vector<economy::position> others_;
+  /// As its search began.
+  std::int64_t archive_commits_ = 0;
+  std::optional<archived_text> archived_;
 };
 
 }  // namespace bursar::books

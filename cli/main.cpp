@@ -36,8 +36,9 @@ int run_command(int argc, char** argv) {
       "database failed, 2 for a wrong call or configuration, 3 if an audit couldn't finish or memory ran "
       "out.");
   std::function<int()> chosen;
-  for (const auto add : {add_demo, add_catalog, add_apply, add_reads, add_grant, add_trace, add_erase,
-                         add_audit, add_reports, add_events, add_database_commands, add_serve, add_token})
+  for (const auto add :
+       {add_demo, add_catalog, add_apply, add_reads, add_grant, add_trace, add_erase, add_audit, add_archive,
+        add_reports, add_events, add_database_commands, add_serve, add_token})
     add({app, chosen});
   try {
     app.parse(argc, argv);
@@ -79,9 +80,10 @@ int run(int argc, char** argv) {
 }  // namespace bursar::cli
 
 int main(int argc, char** argv) {
-  // A closed pipe must be an error that is handled. So must a closed stream, whose number a socket would
-  // take.
+  // A closed pipe or a file past its limit must be an error that is handled. So must a closed stream, whose
+  // number a socket would take.
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }

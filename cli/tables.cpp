@@ -120,16 +120,19 @@ std::string balance_table(const result& reply) {
 }
 
 std::string history_table(const result& reply) {
+  std::string end;
+  if (reply.next) end = fmt::format("for older ones, add --before {}\n", *reply.next);
+  if (const auto before = reply.archived_before)
+    end = fmt::format("those from before {} are archived: add --archive DIR\n", codec::format_time(*before));
   if (reply.transactions.empty() && !reply.next)
-    return metrics::printable(reply.account) + " has no transactions to show\n";
+    return fmt::format("{} has no transactions to show\n{}", metrics::printable(reply.account), end);
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
     rows.push_back({to_the_second(stored.result.time), stored.result.transaction,
                     economy::subject_of(stored.request, stored.result.account), summarize(stored.result),
                     notes_of(stored)});
   }
-  return lay_out(std::move(rows)) +
-         (reply.next ? fmt::format("for older ones, add --before {}\n", *reply.next) : "");
+  return lay_out(std::move(rows)) + end;
 }
 
 std::string odds_table(const codec::disclosure& tables) {

@@ -23,6 +23,22 @@ descriptor::~descriptor() {
   if (fd_ >= 0) close(fd_);
 }
 
+descriptor make_file(const std::string& path) {
+  return {open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0640), "can't make " + path};
+}
+
+void write_whole(const descriptor& file, std::string_view bytes, std::string_view path) {
+  while (!bytes.empty()) {
+    const auto count = ::write(file.get(), bytes.data(), bytes.size());
+    if (count < 0) throw error{with_errno(fmt::format("can't write {}", path))};
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void make_durable(const descriptor& file, const std::string& path) {
+  if (fsync(file.get()) != 0) throw error{with_errno("can't sync " + path)};
+}
+
 descriptor open_input(const std::string& path) {
   // The message would show the password of a URL whose --db was left out.
   if (path.find("://") != std::string::npos)

@@ -28,6 +28,14 @@ class descriptor {
   int fd_ = -1;
 };
 
+// Each of these three throws `error`.
+
+/// An empty one, which only the user and the group may read.
+descriptor make_file(const std::string& path);
+void write_whole(const descriptor&, std::string_view bytes, std::string_view path);
+/// Of a file's bytes, or a folder's names.
+void make_durable(const descriptor&, const std::string& path);
+
 /// Throws `settings_error`.
 descriptor open_input(const std::string& path);
 

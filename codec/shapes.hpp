@@ -203,8 +203,8 @@ void describe(auto& v, like<result> auto& x) {
   const auto answers = [&](std::string_view op) { return x.ok() && x.op == op; };
   v.optional("transaction", x.transaction);
   v.optional("dry_run", x.dry_run);
-  const bool changed = x.ok() && (!x.transaction.empty() || x.dry_run || x.op == "chargeback");
-  const bool decided = changed || x.status == status::refused;
+  const bool changed = x.ok() && !x.archived && (!x.transaction.empty() || x.dry_run || x.op == "chargeback");
+  const bool decided = changed || (x.status == status::refused && !x.archived);
   v.optional("version", x.version, decided || answers("balance"));
   v.optional("time", x.time, decided);
   v.optional("catalog_version", x.catalog_version, decided || answers("shop") || answers("odds"));
@@ -225,7 +225,8 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("batch_account", x.batch_account);
   v.optional("steps", x.steps);
   v.optional("sides", x.sides);
-  v.optional("replayed", x.replayed, decided);
+  v.optional("replayed", x.replayed, decided || x.replayed);
+  v.optional("archived", x.archived);
   v.optional("refunded_by", x.refunded_by);
 
   v.optional("on_hold", x.on_hold, answers("balance"));
@@ -246,6 +247,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("holds", x.holds, answers("holds"));
   v.optional("next", x.next,
              answers("history") || answers("holds") || answers("items") || answers("shop") || x.item);
+  v.optional("archived_before", x.archived_before);
   v.optional("offers", x.offers, answers("shop"));
   v.optional("rewards", x.rewards, answers("shop"));
   v.optional("odds", x.odds, answers("odds"));

@@ -92,22 +92,28 @@ auto copies_from(const request& r) {
   return std::tuple{economy::op_name(r), offer, reward, source};
 }
 
-/// CRC-32, low byte first. It shows an edit, and is no defence against a forger.
 std::string checksum(const row& stored, std::string_view records) {
+  return crc_32(std::to_array<std::string_view>({stored.request, stored.lines, stored.remarks, records}));
+}
+
+}  // namespace
+
+std::string crc_32(std::span<const std::string_view> parts) {
   boost::crc_32_type crc;
-  for (const auto part :
-       std::to_array<std::string_view>({stored.request, stored.lines, stored.remarks, records}))
-    crc.process_bytes(part.data(), part.size());
+  for (const auto part : parts) crc.process_bytes(part.data(), part.size());
   std::string bytes;
   for (auto sum = crc.checksum(); bytes.size() < checksum_bytes; sum >>= 8U) bytes += static_cast<char>(sum);
   return bytes;
 }
 
-std::string_view without_checksum(std::string_view records) {
-  return records.substr(0, records.size() - std::min(records.size(), checksum_bytes));
+std::string_view without_checksum(std::string_view bytes) {
+  return bytes.substr(0, bytes.size() - std::min(bytes.size(), checksum_bytes));
 }
 
-}  // namespace
+void set_records(row& stored, std::string records) {
+  stored.records = std::move(records);
+  stored.records += checksum(stored, stored.records);
+}
 
 row encode(const economy::entry& entry) {
   const auto& cause = *entry.request;
@@ -130,10 +136,7 @@ row encode(const economy::entry& entry) {
   static const economy::remarks none;
   if (entry.remarks != none) stored.remarks = write<msgpack_output>(entry.remarks);
   stored.batch = entry.remarks.batch && entry.batch.empty() ? entry.transaction : entry.batch;
-  if (entry.records) {
-    stored.records = write<msgpack_output>(*entry.records);
-    stored.records += checksum(stored, stored.records);
-  }
+  if (entry.records) set_records(stored, write<msgpack_output>(*entry.records));
   copies_in(stored) = copies_from(cause);
   return stored;
 }
@@ -194,7 +197,10 @@ std::string pack(const row& stored) {
 
 row unpack_row(std::string_view bytes) {
   msgpack::zone zone{1000};
-  const auto* next = parse_msgpack(bytes, zone).via.array.ptr;
+  const auto list = parse_msgpack(bytes, zone);
+  if (list.type != msgpack::type::ARRAY || list.via.array.size != row_fields)
+    throw decode_error{"a packed row must be a list of its columns"};
+  const auto* next = list.via.array.ptr;
   row stored;
   each_field(stored, [&](auto& field) { reader::read(*next++, field); });
   return stored;

@@ -57,10 +57,18 @@ struct row {
     return batch.empty() ? economy::entry_kind::refusal : economy::entry_kind::batch;
   }
   [[nodiscard]] bool is_applied() const { return kind() == economy::entry_kind::applied; }
+  bool operator==(const row&) const = default;
 };
 
 row encode(const economy::entry&);
 economy::entry decode(const row&);
+
+/// Low byte first. It shows an edit, and is no defence against a forger.
+std::string crc_32(std::span<const std::string_view> parts);
+std::string_view without_checksum(std::string_view);
+
+/// Sets `records` to these and the checksum, once the other columns are set.
+void set_records(row&, std::string records);
 
 /// A row's `notes`.
 std::string encode_notes(request);
@@ -74,7 +82,7 @@ bool is_intact(const row&);
 /// Whether `op`, `offer`, `reward` and `source` agree with the request.
 bool has_true_copies(const row&, const request&);
 
-/// A row as one string, the smallest way to keep it in memory.
+/// A row as one string, the smallest way to keep it in memory. Archives have this form, so it never changes.
 std::string pack(const row&);
 row unpack_row(std::string_view);
 

@@ -17,6 +17,7 @@ class account_view {
   [[nodiscard]] bool is_loaded() const { return is_loaded_; }
   [[nodiscard]] std::int64_t version() const { return changes_.version; }
   [[nodiscard]] sequence_number next_sequence() const { return changes_.head.sequence + 1; }
+  [[nodiscard]] const archive_end& archived() const { return committed_->archived; }
   [[nodiscard]] amount balance(const std::string& asset) const;
   [[nodiscard]] bool has_ever_had(const std::string& asset) const;
   [[nodiscard]] amounts balances() const;

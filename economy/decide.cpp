@@ -7,7 +7,7 @@
 // - Each ledger line follows from the balance before it, no balance is negative or past `max_amount`, no key
 //   or claim is used twice, and a transaction between accounts nets to zero, in units and in money.
 // - Nothing is committed or answered on a guess, unless the commit tests that guess: by inserting the key or
-//   the claim, or by counting the stock under its lock.
+//   the claim, by looking among the archived keys, or by counting the stock under its lock.
 // - The draft lists every account that a request has read. The commit compares and locks the row of each, so
 //   no other process can change one between the decision and the commit.
 //
@@ -18,6 +18,7 @@
 #include <fmt/format.h>
 
 #include "economy/ensure.hpp"
+#include "economy/rules/archived.hpp"
 #include "economy/rules/dry_runs.hpp"
 #include "economy/rules/receipts/chargebacks.hpp"
 #include "economy/rules/refunds/earlier.hpp"
@@ -46,6 +47,14 @@ decision answer_repeat(const entry& first, const situation& s) {
                 reply_to(s.request, error_code::key_reused,
                          fmt::format("this key was used for a different request: the {} {}",
                                      op_name(*first.request), first.transaction)));
+}
+
+decision answer_repeat(const archived_key& first, const situation& s) {
+  return answer(condition::fresh_read,
+                s.books.repeats(first, s.request)
+                    ? archived_replay(first.error, s)
+                    : reply_to(s.request, error_code::key_reused,
+                               "this key was used for a different request, which has been archived"));
 }
 
 result unstored(refusal refused, const situation& s) {
@@ -101,8 +110,9 @@ bool is_compound(const entry& own) {
 decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {
   if (is_any_of<sweep>(*asked)) return decide_sweep(s);
   if (auto key = is_write(*asked) ? unique_key(*asked) : std::string{}; !key.empty()) {
-    if (const auto* first = s.books.find_key({asked->account, std::move(key)}))
-      return answer_repeat(*first, s);
+    const owned_key own{asked->account, std::move(key)};
+    if (const auto* first = s.books.find_key(own)) return answer_repeat(*first, s);
+    if (const auto* first = s.books.find_archived_key(own)) return answer_repeat(*first, s);
   }
 
   auto ruled = apply_rule(s);

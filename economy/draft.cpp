@@ -47,6 +47,23 @@ const entry* draft::find_key(const owned_key& key) {
   return ask(topic::key, key, asked_.keys, sources_.known.keys).get();
 }
 
+const archived_key* draft::find_archived_key(const owned_key& key) {
+  if (view_of(key.account).archived().sequence == 0) return nullptr;
+  const auto& stored = ask(topic::archived_key, key, asked_.archived_keys, sources_.known.archived_keys);
+  return stored ? &*stored : nullptr;
+}
+
+bool draft::repeats(const archived_key& first, const request& again) const {
+  return is_any_of<reward>(again) || first.request.is_repeated_by(sources_.fingerprint_of(again));
+}
+
+std::optional<timestamp> draft::find_archived_before() {
+  asked_.archived_before = true;
+  const auto& known = sources_.known.archived_before;
+  if (!known) guesses_.emplace_back();
+  return known != timestamp::min() ? known : std::nullopt;
+}
+
 const entry* draft::pending_at(const position& place) const {
   const auto* view = find(accounts_, place.account);
   const auto later = view != nullptr ? place.sequence - view->basis().sequence : 0;
@@ -258,6 +275,7 @@ bool draft::has_untested_guess() const {
 bool draft::is_tested(const guess& made) const {
   // The draft had no such key or claim when it guessed, so one that it has now is this request's.
   if (made.about == topic::key) return keys_.contains(asked_.keys[made.question]);
+  if (made.about == topic::archived_key) return keys_.contains(asked_.archived_keys[made.question]);
   if (made.about == topic::claim) return claims_.contains(asked_.claims[made.question]);
   if (made.about != topic::stock) return false;
   const auto is_of_it = [&](const sale_record& sale) { return sale.offer == asked_.stock[made.question]; };

@@ -55,6 +55,8 @@ struct draft_sources {
   const facts& known;
   /// For nonces.
   const std::function<std::uint64_t()>& random;
+  /// For a request whose key is archived.
+  fingerprint (*fingerprint_of)(const request&) = nullptr;
 };
 
 /// Outcomes that are decided and not yet committed, and the world as it will be with them: what the rules
@@ -72,6 +74,8 @@ class draft {
 
   // Each pointer lasts until the next `record` or `roll_back`.
   const entry* find_key(const owned_key&);
+  /// For a key that `find_key` lacks.
+  const archived_key* find_archived_key(const owned_key&);
   const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
   /// The entries that made the claims `name(1)`, `name(2)` and so on, as far as they go.
@@ -92,6 +96,10 @@ class draft {
   amount units_sold(const std::string& offer);
   /// Asks for `units_sold` of every offer, as one question. False if that has yet to be read.
   bool knows_all_stock();
+  /// The latest of any account. Empty if nothing is archived.
+  std::optional<timestamp> find_archived_before();
+
+  [[nodiscard]] bool repeats(const archived_key& first, const request& again) const;
 
   /// Adds a transaction, with an entry for each of its accounts, and returns that of the request's own. No
   /// entry is dated before the one that it follows. Throws `broken_invariant`.
@@ -170,7 +178,7 @@ class draft {
   /// Past what one request may do, so that others can join an account that is behind.
   static constexpr std::size_t max_work_of_time = 4096;
 
-  enum class topic { key, claim, stock, other };
+  enum class topic { key, archived_key, claim, stock, other };
 
   struct guess {
     topic about = topic::other;

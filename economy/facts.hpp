@@ -25,6 +25,8 @@ struct page {
   bool include_refused = false;
   /// The page may also have entries that don't pass it.
   history_filter filter{};
+  /// It has only entries past this one.
+  archive_end after{};
   auto operator<=>(const page&) const = default;
 };
 
@@ -87,6 +89,8 @@ struct questions {
   std::vector<due_page> due_pages{};
   std::vector<lot_key> lots{};
   std::vector<lot_page> lot_pages{};
+  std::vector<owned_key> archived_keys{};
+  bool archived_before = false;
 };
 
 /// Answers from one snapshot of the database. A null entry means that there is none.
@@ -111,6 +115,9 @@ struct facts {
   /// One that doesn't exist has no units.
   std::map<lot_key, paid_lot> lots;
   std::map<lot_page, paid_lots> lot_pages;
+  std::map<owned_key, std::optional<archived_key>> archived_keys;
+  /// If that was asked: the latest `archive_end::before` of any account, or `timestamp::min()`.
+  std::optional<timestamp> archived_before;
 };
 
 }  // namespace bursar::economy

@@ -26,14 +26,6 @@ std::vector<codec::row> sifting::next_rows(store& db) {
   return std::move(page);
 }
 
-std::vector<economy::entry> sifting::next(store& db) {
-  const auto page = next_rows(db);
-  std::vector<economy::entry> entries;
-  entries.reserve(page.size());
-  for (const auto& row : page) entries.push_back(decode_for_report(row));
-  return entries;
-}
-
 economy::entry decode_for_report(const codec::row& row) try {
   return codec::decode(row);
 } catch (const codec::decode_error& cause) {

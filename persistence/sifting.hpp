@@ -8,6 +8,8 @@ namespace bursar::persistence {
 struct report_period {
   timestamp from = timestamp::min();
   timestamp to = timestamp::max();
+
+  [[nodiscard]] bool contains(timestamp time) const { return from <= time && time < to; }
 };
 
 /// Goes through `transactions` in the order of its key, and has the server leave out what a sieve doesn't
@@ -18,10 +20,10 @@ class sifting {
 
   /// Inside a unit of work: the next page, which may be empty.
   std::vector<codec::row> next_rows(store&);
-  /// The same, decoded. Throws `error` for a row that is damaged.
-  std::vector<economy::entry> next(store&);
 
   [[nodiscard]] bool is_done() const { return is_done_; }
+  /// No later page has a row up to here.
+  [[nodiscard]] const codec::position& place() const { return after_; }
   /// In whole strides.
   [[nodiscard]] std::int64_t rows_passed() const { return rows_passed_; }
 

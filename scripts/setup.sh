@@ -33,13 +33,13 @@ install_packages() {
 install_build_packages() {
   install_packages g++ cmake ninja-build ccache libabsl-dev libboost-dev libcaf-dev libcli11-dev libcsv-dev \
     libfmt-dev libhiredis-dev libjs-chart.js libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev \
-    libssl-dev libtomlplusplus-dev liburiparser-dev prometheus-cpp-dev rapidjson-dev tzdata \
-    mariadb-server-core mariadb-client-core "$@"
+    libssl-dev libtomlplusplus-dev liburiparser-dev libzstd-dev prometheus-cpp-dev rapidjson-dev \
+    tzdata mariadb-server-core mariadb-client-core "$@"
 }
 
 install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev libmariadb-dev mariadb-client redis-server prometheus curl nodejs \
-    iproute2 openssl python3 python3-jsonschema python3-pymysql python3-yaml time
+    iproute2 openssl python3 python3-jsonschema python3-pymysql python3-yaml strace time zstd
 }
 
 install_lint_packages() {

@@ -90,6 +90,16 @@ std::vector<economy::paid_record> accepted_lots(const account_replay& log,
   return records;
 }
 
+/// The archive's rows can't be replayed, so damage to them is put right in the checkpoint itself.
+void accept_checkpoint(store& db, const account_replay& log, change_set& changes) {
+  if (log.archived().sequence == 0) return;
+  if (log.archived() != log.start().end) throw error{"an archiver has been at the account: run this again"};
+  auto stored = read_archived(db, economy::checkpoint::kind, {log.account()})[log.account()];
+  auto next = readable_archived<economy::checkpoint>(stored).value_or(log.start());
+  log.take_kept_rows_as_found(next);
+  put_archived(changes, log.account(), next, stored.parts);
+}
+
 /// The next entry, which takes the rows to where the tables are.
 economy::entry accepting_entry(const acceptance& asked, const account_replay& log,
                                std::span<const difference> differences, std::vector<economy::record> sales) {
@@ -134,6 +144,7 @@ economy::entry put_on_record(store& db, const acceptance& asked, timestamp now, 
     // Most of the rows are read before the account is locked.
     const unit_of_work transaction{db, isolation::patient_snapshot};
     require_right_clock(db, now);
+    log = account_replay::from_checkpoint(db, asked.account);
     log.catch_up(db, old);
     if (log.has_lost_rows()) sales = unrecorded_sales(db);
   }
@@ -153,8 +164,14 @@ economy::entry put_on_record(store& db, const acceptance& asked, timestamp now, 
     made.catalog_version = version;
     const auto row = codec::encode(made);
     change_set changes{.rows = {row}};
-    changes.put(account_row{
-        made.account, {made.sequence, economy::nonce_of(made.transaction)}, made.version, made.time});
+    changes.put(account_row{made.account,
+                            {made.sequence, economy::nonce_of(made.transaction)},
+                            made.version,
+                            made.time,
+                            {},
+                            {},
+                            log.archived()});
+    accept_checkpoint(db, log, changes);
     db.write(changes);
     if (with_event) db.apply(change::insert_outbox{to_outbox(std::array{&row}, {})});
     db.make_durable();

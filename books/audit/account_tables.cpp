@@ -64,6 +64,8 @@ economy::fault head_fault(const account_replay& log, const account_row& stored) 
     return fmt::format("is at row {} in `accounts`, but its transactions end at row {}", stored.head.sequence,
                        due.head.sequence);
   }
+  if (stored.archived != log.archived())
+    return "is archived otherwise in `accounts` than its checkpoint says";
   if (!recent_in(stored)) return "has `recent_balances` that can't be read";
   if (!made_in(stored)) return "has `recent_made` that can't be read";
   // Otherwise it is more likely the transaction that is wrong.
@@ -76,7 +78,8 @@ void compare_row(const account_replay& log, const account_row& stored, std::vect
   const auto& due = log.state();
   if (auto fault = head_fault(log, stored))
     found.push_back({std::move(*fault), log.is_whole(),
-                     account_row{log.account(), due.head, due.version, due.time}, stored});
+                     account_row{log.account(), due.head, due.version, due.time, {}, {}, log.archived()},
+                     stored});
 }
 
 void compare_balances(const account_replay& log, const account_tables& stored,

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "books/audit/log_pages.hpp"
 #include "persistence/catalogs.hpp"
 
 namespace bursar::books {
@@ -29,7 +30,10 @@ bool audit::step(store& db) {
     const unit_of_work transaction{db, isolation::patient_snapshot};
     switch (stage_) {
       case stage::first_totals:
-        if (!totals_.read_before_log(db)) stage_ = stage::transactions;
+        if (!totals_.read_before_log(db)) stage_ = stage::archived_totals;
+        return true;
+      case stage::archived_totals:
+        if (!read_archived_shares(db)) stage_ = stage::transactions;
         return true;
       case stage::transactions:
         if (draws_.is_full()) return check_draws(db);
@@ -45,7 +49,10 @@ bool audit::step(store& db) {
         if (!check_claims(db)) stage_ = stage::outbox;
         return true;
       case stage::outbox:
-        if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::items;
+        if (!outbox_.check_next_page(db, found_, suspects_)) stage_ = stage::archived_items;
+        return true;
+      case stage::archived_items:
+        if (!check_archived_items(db)) stage_ = stage::items;
         return true;
       case stage::items:
         if (!check_strays(db, items_)) stage_ = stage::holds;
@@ -61,24 +68,78 @@ bool audit::step(store& db) {
   return false;
 }
 
-bool audit::check_transactions(store& db) {
-  if (rows_ == 0) stock_.at_start = db.read(query::all_stock{});
-  const auto after = open_.empty()
-                         ? codec::position{}
-                         : codec::position{open_.back().account(), open_.back().state().head.sequence};
-  const auto [page, is_last] = pager_.next_after(db, after);
-  std::vector<economy::entry> linked;
-  for (const auto& row : page) add_row(db, row, linked);
+bool audit::read_archived_shares(store& db) try {
+  if (!archive_at_start_) {
+    archive_at_start_.emplace();
+    archive_at_start_ = archive_ = read_archive_summary(db);
+    if (repair_) repair_->note_archive(archive_);
+    stock_.at_start = db.read(query::all_stock{});
+    stock_.sold = read_archived_sales(db);
+  }
+  return totals_.read_archived_share(db);
+} catch (const archive_damage& cause) {
+  found_.add(cause.what());
+  has_damage_ = stock_.is_partial = true;
+  return false;
+}
 
-  auto damage = check_links(db, linked, page, suspects_);
+void audit::follow_archiver(store& db) {
+  const auto earlier = std::exchange(archive_, read_archive_summary(db));
+  if (earlier.commits == archive_.commits || open_.empty()) return;
+  auto latest = account_replay::from_checkpoint(db, open_.back().account());
+  if (!open_.back().follow_archive(latest.archived())) open_.back() = std::move(latest);
+}
+
+bool audit::check_transactions(store& db) {
+  follow_archiver(db);
+  const auto after =
+      open_.empty() ? codec::position{} : codec::position{open_.back().account(), open_.back().last_row()};
+  auto page = read_log_page(db, pager_, after, std::max<std::size_t>(page_rows_ / 5, 1));
+  // Only an edit gives a row no account.
+  if (open_.empty()) open_.emplace_back("");
+  for (auto& log : page.accounts) {
+    if (const auto row = log.start().accepted_at; row != 0) suspects_.note_acceptance({log.account(), row});
+    newest_catalog_used_ = std::max(newest_catalog_used_, log.start().catalog_version);
+    open_.push_back(std::move(log));
+  }
+  std::vector<economy::entry> linked;
+  for (const auto& row : page.rows) add_row(db, row, linked);
+
+  auto damage = check_links(db, linked, page.rows, suspects_);
   report(claims_.check_added(db, damage));
   for (auto& [row, fault] : damage) open_account(row.account).note_damage(row.sequence, std::move(fault));
   check_rows_due(db, items_);
   check_rows_due(db, holds_);
 
-  close_accounts(db, after.account, is_last ? std::nullopt : account_bound{open_.back().account()});
-  if (is_last) wrong_stock_ = stock_.check(db);
-  return !is_last;
+  close_accounts(db, after.account, page.last);
+  if (!page.last) end_of_log(db);
+  return page.last.has_value();
+}
+
+void audit::end_of_log(store& db) {
+  const bool archive_stood_still = archive_at_start_.value().commits == archive_.commits;
+  auto counted = stock_;
+  counted.is_partial = counted.is_partial || !archive_stood_still;
+  wrong_stock_ = counted.check(db);
+  if (!archive_stood_still || sequences_archived_ == archive_.sequences) return;
+  found_.add(fmt::format("archive: it has taken {} transactions, but the accounts' checkpoints count {}",
+                         archive_.sequences, sequences_archived_));
+  has_damage_ = true;
+}
+
+bool audit::check_archived_items(store& db) {
+  using economy::item_checkpoint;
+  const auto page = scan_archived(db, item_checkpoint::kind, next_archived_item_, std::nullopt);
+  for (const auto& [id, stored] : page.values) {
+    next_archived_item_ = id + '\0';
+    try {
+      items_.add(id, item_table::as_due(decode_archived<item_checkpoint>(id, stored).placed));
+    } catch (const archive_damage& cause) {
+      found_.add(cause.what());
+    }
+  }
+  report(items_.check_added(db));
+  return !page.is_last;
 }
 
 bool audit::check_draws(store& db) {
@@ -95,15 +156,22 @@ bool audit::check_draws(store& db) {
 
 void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry>& linked) {
   ++rows_;
-  if (open_.empty() || open_.back().account() != row.account) {
-    ++accounts_;
-    open_.emplace_back(row.account);
-  }
+  auto& log = open_account(row.account);
   newest_catalog_used_ = std::max(newest_catalog_used_, row.catalog_version);
-  auto entry = open_.back().add(row, db, old_, [&](const auto& next, const auto& before) {
+  auto entry = log.add(row, db, old_, [&](const auto& next, const auto& before) {
     return draws_.check(db, next, before, found_);
   });
   if (!entry) return;
+  if (log.is_archived(row)) {
+    // The archive's shares and the items' checkpoints stand for the rest.
+    std::erase_if(entry->records.value(), [](const economy::record& each) {
+      return !std::holds_alternative<economy::claim_record>(each) &&
+             !std::holds_alternative<economy::hold_record>(each);
+    });
+    claims_.add(*entry);
+    holds_.add(*entry);
+    return;
+  }
   add_sales(*entry, stock_.sold);
   totals_.add(db, *entry);
   claims_.add(*entry);
@@ -130,12 +198,16 @@ void audit::check_rows_due(store& db, row_check<Table>& table) {
 template <class Table>
 bool audit::check_strays(store& db, row_check<Table>& table) {
   auto strays = table.check_next_stored(db);
-  if (!strays) return false;
+  if (strays) report(std::move(*strays));
+  return strays.has_value();
+}
+
+template <class Table>
+void audit::report(std::vector<wrong_row<Table>> rows) {
   const auto is_accepted = [&](const codec::position& row) { return suspects_.is_accepted(row); };
-  for (const auto& each : mend_trusted(std::move(*strays))) {
+  for (const auto& each : mend_trusted(std::move(rows))) {
     if (std::ranges::none_of(each.due.witnesses, is_accepted)) found_.add(each.mismatch());
   }
-  return true;
 }
 
 template <class Table>
@@ -155,7 +227,10 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
   account_scan tables{db, first, end, page_rows_};
   std::vector<account_replay> to_mend;
   const auto close = [&](account_replay log) {
+    log.check_kept_rows();
     log.report_damage(found_);
+    accounts_ += log.state().head.sequence != 0 ? 1 : 0;
+    sequences_archived_ += log.archived().sequence;
     has_damage_ = has_damage_ || log.has_damage();
     if (log.has_lost_rows()) suspects_.add({log.account(), log.state().head.sequence});
     log.suspect(suspects_.last_row_of(log.account()));
@@ -187,7 +262,7 @@ void audit::close_accounts(store& db, const std::string& first, const account_bo
 }
 
 bool audit::check_claims(store& db) {
-  const auto wrong = claims_.check_next_stored(db, page_rows_);
+  const auto wrong = claims_.check_next_stored(db, page_rows_, suspects_);
   if (wrong) report(*wrong);
   return wrong.has_value();
 }
@@ -217,7 +292,11 @@ bool audit::check_catalogs(store& db) {
 }
 
 void audit::finish() {
-  const auto wrong_totals = has_damage_ || stock_.is_partial ? std::nullopt : totals_.mismatch();
+  const bool archive_moved = archive_at_start_ && archive_at_start_->commits != archive_.commits;
+  const auto wrong_totals =
+      has_damage_ || stock_.is_partial
+          ? std::nullopt
+          : totals_.mismatch(archive_moved ? std::optional{archive_.before} : std::nullopt);
   if (!repair_) {
     if (wrong_totals) found_.add(*wrong_totals);
     for (const auto& each : wrong_stock_) found_.add(each.mismatch());

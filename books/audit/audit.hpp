@@ -35,24 +35,43 @@ class audit {
   [[nodiscard]] const findings& found() const { return found_; }
 
  private:
-  enum class stage { first_totals, transactions, totals, draws, claims, outbox, items, holds, catalogs };
+  enum class stage {
+    first_totals,
+    archived_totals,
+    transactions,
+    totals,
+    draws,
+    claims,
+    outbox,
+    archived_items,
+    items,
+    holds,
+    catalogs
+  };
 
   bool step_dry_run(store&);
 
   // Each is false once its table is done.
+  bool read_archived_shares(store&);
   bool check_transactions(store&);
+  bool check_archived_items(store&);
   bool check_draws(store&);
   bool check_claims(store&);
   template <class Table>
   bool check_strays(store&, row_check<Table>&);
   bool check_catalogs(store&);
 
+  /// The open account may have been archived since the last page.
+  void follow_archiver(store&);
+  void end_of_log(store&);
   void add_row(store&, const codec::row&, std::vector<economy::entry>& linked);
   template <class Table>
   void check_rows_due(store&, row_check<Table>&);
   /// Has those mended that can be, and returns the rest.
   template <class Table>
   std::vector<wrong_row<Table>> mend_trusted(std::vector<wrong_row<Table>>);
+  template <class Table>
+  void report(std::vector<wrong_row<Table>>);
   account_replay& open_account(const std::string& id);
   void close_accounts(store&, const std::string& first, const account_bound& end);
   void report(std::span<const wrong_claim>);
@@ -64,6 +83,11 @@ class audit {
   stage stage_ = stage::first_totals;
   /// The accounts of this page, in order. Only the last is left between pages.
   std::vector<account_replay> open_;
+  /// As the archive's shares began to be read, and at the last page of the log.
+  std::optional<economy::archive_summary> archive_at_start_;
+  economy::archive_summary archive_;
+  std::int64_t sequences_archived_ = 0;
+  std::string next_archived_item_;
   old_records old_;
   draw_check draws_;
   claim_check claims_;

@@ -38,7 +38,8 @@ std::map<std::string, bool> which_were_made(store& db, const std::vector<claim_r
   return verdicts;
 }
 
-std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& claims) {
+std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& claims,
+                                      const suspects& doubted) {
   const auto were_made = which_were_made(db, claims);
   std::vector<wrong_claim> strays;
   std::vector<const claim_row*> rowless;
@@ -59,7 +60,10 @@ std::vector<wrong_claim> strays_among(store& db, const std::vector<claim_row>& c
   account_rows stored{db, accounts};
   for (const auto* claim : rowless) {
     const auto& [account, sequence] = claim->made_by;
-    if (sequence < 1 || sequence > stored.of(account).head.sequence) add_stray(*claim);
+    const auto& row = stored.of(account);
+    // An archived row's claims go with it.
+    const bool is_left_over = sequence <= row.archived.sequence && doubted.trusts(claim->made_by);
+    if (sequence < 1 || sequence > row.head.sequence || is_left_over) add_stray(*claim);
   }
   return strays;
 }
@@ -114,7 +118,8 @@ std::vector<wrong_claim> claim_check::check_added(store& db, std::vector<row_fau
   return wrong;
 }
 
-std::optional<std::vector<wrong_claim>> claim_check::check_next_stored(store& db, std::size_t page_rows) {
+std::optional<std::vector<wrong_claim>> claim_check::check_next_stored(store& db, std::size_t page_rows,
+                                                                       const suspects& doubted) {
   auto page = db.read(query::scan<claim_row>{{scanned_to_}, page_rows});
   if (page.empty()) return std::nullopt;
   scanned_to_ = page.back().name;
@@ -127,7 +132,7 @@ std::optional<std::vector<wrong_claim>> claim_check::check_next_stored(store& db
     const auto bucket = bucket_of(claim);
     return bucket != first && bucket != last && counts[bucket] == confirmed_[bucket];
   });
-  return strays_among(db, page);
+  return strays_among(db, page, doubted);
 }
 
 }  // namespace bursar::books

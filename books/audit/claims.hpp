@@ -22,7 +22,7 @@ class claim_check {
   std::vector<wrong_claim> check_added(store&, std::vector<row_fault>& damage);
 
   /// Once every entry has been added: checks the table's next page. Empty when there is none.
-  std::optional<std::vector<wrong_claim>> check_next_stored(store&, std::size_t page_rows);
+  std::optional<std::vector<wrong_claim>> check_next_stored(store&, std::size_t page_rows, const suspects&);
 
  private:
   struct made_claim {

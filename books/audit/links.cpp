@@ -5,6 +5,7 @@
 #include "books/audit/findings.hpp"
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
+#include "persistence/archive/state.hpp"
 
 namespace bursar::books {
 namespace {
@@ -66,6 +67,15 @@ class linked_rows {
     wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
     read_ = db.read(query::rows{wanted_});
     std::ranges::sort(read_, {}, key_of);
+    std::erase_if(wanted_, [this](const codec::position& place) { return find_in(read_, place) != nullptr; });
+    std::vector<std::string> accounts;
+    std::ranges::transform(wanted_, std::back_inserter(accounts), &codec::position::account);
+    archived_to_ = archived_ends(db, accounts);
+  }
+
+  [[nodiscard]] bool is_archived(const codec::position& place) const {
+    const auto* end = economy::find(archived_to_, place.account);
+    return end != nullptr && place.sequence >= 1 && place.sequence <= *end && find(place) == nullptr;
   }
 
   /// It may be clipped.
@@ -88,12 +98,16 @@ class linked_rows {
   std::span<const codec::row> page_;
   std::vector<codec::position> wanted_;
   std::vector<codec::row> read_;
+  /// Of the accounts that lack a row.
+  std::map<std::string, economy::sequence_number> archived_to_;
 };
 
-/// Every side is there.
+/// No side is lost. The archiver has checked a transaction of which it has taken one.
 economy::fault net_fault(store& db, const links& each, const linked_rows& rows) {
   const auto& own = *each.from;
   if (own.account != own.request->account || each.sides.empty()) return std::nullopt;
+  if (std::ranges::any_of(each.sides, [&](const auto& place) { return rows.is_archived(place); }))
+    return std::nullopt;
   amounts net;
   const auto add_lines = [&](const economy::entry& side) {
     side.for_each_gain(
@@ -119,6 +133,7 @@ economy::fault links_fault(store& db, const links& each, const linked_rows& rows
   const auto& own = *each.from;
   economy::fault first;
   const auto lacks = [&](const codec::position& place, std::string_view what) {
+    if (rows.is_archived(place)) return;
     doubted.add(place);
     if (!first) first = fmt::format("lacks {} account {}", what, in_quotes(place.account));
   };

@@ -49,6 +49,21 @@ economy::fault units_fault(const economy::entry& entry) {
 
 }  // namespace
 
+lot_replay::lot_replay(const std::string& account, const std::vector<economy::paid_record>& records) {
+  for (const auto& [asset, changes] : records) {
+    for (const auto& each : changes) lots_[{account, asset, each.hold, each.left.slot}] = each.left;
+  }
+}
+
+std::vector<economy::paid_record> lot_replay::as_records() const {
+  std::vector<economy::paid_record> records;
+  for (const auto& [key, lot] : lots_) {
+    if (records.empty() || records.back().asset != key.asset) records.push_back({key.asset});
+    records.back().changes.push_back({.left = lot, .hold = key.hold});
+  }
+  return records;
+}
+
 economy::fault lot_replay::add(const economy::entry& entry) {
   economy::fault found;
   entry.for_each_lot_change([&](const economy::lot_key& key, const economy::lot_change& change) {

@@ -8,6 +8,13 @@ namespace bursar::books {
 /// It has all the open lots of its account in memory.
 class lot_replay {
  public:
+  lot_replay() = default;
+  /// From `as_records`.
+  lot_replay(const std::string& account, const std::vector<economy::paid_record>&);
+
+  /// As a checkpoint has them.
+  [[nodiscard]] std::vector<economy::paid_record> as_records() const;
+
   /// Says what is wrong with the entry's changes: each must follow from its lot, and together they must be
   /// what the account gained.
   economy::fault add(const economy::entry&);

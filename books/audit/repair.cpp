@@ -61,6 +61,12 @@ bool repair::spares(const std::string& account, bool would_lose) {
   return spared_.contains(account);
 }
 
+void repair::lock_out_archivers(store& db) const {
+  db.read(query::lock_lease{archive_lease});
+  if (read_archive_summary(db).commits != archive_commits_)
+    throw error{"an archiver has run beside the repair: run the repair again once it has ended"};
+}
+
 std::vector<comparison> lock_and_compare(store& db, std::span<account_replay> logs, old_records& old) {
   lock_out_other_repairs(db);
   std::vector<const std::string*> accounts;
@@ -143,6 +149,7 @@ void repair::mend(std::span<const wrong_claim> claims) {
 void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
   const unit_of_work transaction{db, isolation::latest};
   lock_out_other_repairs(db);
+  lock_out_archivers(db);
   std::vector<std::string> names;
   for (const auto& claim : claims) names.push_back(claim.name);
   std::map<std::string, std::optional<codec::position>> stored;
@@ -189,6 +196,7 @@ template <class Table>
 void repair::try_to_mend(store& db, std::span<const wrong_row<Table>> rows) {
   const unit_of_work transaction{db, isolation::latest};
   lock_out_other_repairs(db);
+  lock_out_archivers(db);
   change::lock_accounts locks;
   for (const auto& each : rows) {
     for (const auto& witness : each.due.witnesses) locks.accounts.insert(witness.account);

@@ -32,6 +32,9 @@ class repair {
   repair(store_factory connect, lowering consent, findings& found, old_records& old)
       : connect_(std::move(connect)), consent_(consent), found_(found), old_(old) {}
 
+  /// Says how the archive stood when the rows began to be read.
+  void note_archive(const economy::archive_summary& at_start) { archive_commits_ = at_start.commits; }
+
   // Each reports what it has mended, and what it couldn't.
   void mend(std::span<account_replay>);
   void mend(std::span<const wrong_claim>);
@@ -51,12 +54,17 @@ class repair {
   template <class Table>
   void try_to_mend(store&, std::span<const wrong_row<Table>>);
 
+  /// Inside a unit of work: keeps an archiver out, and throws `error` if one has been at work. A claim or an
+  /// item that it has taken would come back.
+  void lock_out_archivers(store&) const;
+
   /// Leaves the whole account as it is from now on, if it `would_lose` without consent. Says whether it is
   /// left.
   bool spares(const std::string& account, bool would_lose);
 
   store_factory connect_;
   lowering consent_;
+  std::int64_t archive_commits_ = 0;
   std::set<std::string> spared_;
   findings& found_;
   old_records& old_;

@@ -8,8 +8,99 @@ namespace bursar::books {
 
 using economy::in_quotes;
 
+account_replay::account_replay(store& db, std::string account, const economy::archive_end& listed,
+                               const archived_bytes* stored)
+    : account_(std::move(account)) {
+  if (auto known = stored != nullptr ? readable_archived<economy::checkpoint>(*stored) : std::nullopt) {
+    start_from(std::move(*known));
+    return;
+  }
+  if (stored == nullptr) {
+    // Then it is `accounts` that is wrong, if anything is.
+    const std::set<codec::position> ends{{account_, 1}, {account_, listed.sequence}};
+    if (listed.sequence <= 0 ||
+        db.read(query::stamps{std::vector(ends.begin(), ends.end())}).size() == ends.size())
+      return;
+  }
+  start_from({.end = listed, .time = timestamp::min()});
+  trust_kept_rows();
+  note_loss(listed.sequence, fmt::format("its checkpoint {}; `--repair --archive DIR` rebuilds it",
+                                         stored == nullptr ? "is missing" : "can't be read"));
+}
+
+account_replay account_replay::from_checkpoint(store& db, const std::string& account) {
+  const auto stored = read_archived(db, economy::checkpoint::kind, {account});
+  return {db, account, read_account(db, account).archived, economy::find(stored, account)};
+}
+
+void account_replay::start_from(economy::checkpoint from) {
+  archived_ = from.end;
+  state_.head.sequence = from.end.sequence;
+  state_.version = from.end.version;
+  state_.time = from.time;
+  for (const auto& [asset, units] : std::exchange(from.balances, {})) state_.set_balance(asset, units);
+  for (const auto& set : std::exchange(from.marks, {})) state_.set_mark(set.id, set.value);
+  lots_ = lot_replay{account_, std::exchange(from.lots, {})};
+  drift_ = from.drift;
+  unique_assets_ = {from.unique_assets.begin(), from.unique_assets.end()};
+  accepted_at_ = from.accepted_at;
+  catalog_version_ = from.catalog_version;
+  catalog_since_ = from.catalog_since;
+  knows_marks_ = !from.lacks_marks;
+  start_ = std::move(from);
+}
+
+void account_replay::fill_in(economy::checkpoint& next) const {
+  next.end.sequence = state_.head.sequence;
+  next.end.version = state_.version;
+  next.time = state_.time;
+  next.balances = {state_.balances.begin(), state_.balances.end()};
+  next.marks.clear();
+  for (const auto& [id, value] : state_.marks) {
+    if (value) next.marks.push_back({id, value});
+  }
+  next.lots = lots_.as_records();
+  next.drift = drift_;
+  next.unique_assets = {unique_assets_.begin(), unique_assets_.end()};
+  next.accepted_at = accepted_at_;
+  next.catalog_version = catalog_version_;
+  next.catalog_since = catalog_since_;
+  next.lacks_marks = !knows_marks_;
+}
+
+std::optional<economy::entry> account_replay::add_kept(const codec::row& row, store& db, old_records& old) {
+  ++kept_rows_;
+  kept_sum_ += row.sequence;
+  auto entry = intact_entry(row);
+  if (!entry) {
+    if (row.sequence > accepted_at_)
+      note_loss(row.sequence, fmt::format("row {} was edited after it was written", row.sequence));
+    return std::nullopt;
+  }
+  check_columns(row, *entry);
+  if (entry->is_of_schema_1()) old.fill_in(db, *entry, {});
+  return entry;
+}
+
+void account_replay::check_kept_rows() {
+  if (std::exchange(has_checked_kept_, true)) return;
+  if (kept_rows_ == start_.kept_rows && kept_sum_ == start_.kept_sum) return;
+  note_loss(start_.end.sequence,
+            fmt::format("has {} of its archived rows left, and they aren't the {} that the archiver kept",
+                        kept_rows_, start_.kept_rows));
+}
+
+bool account_replay::follow_archive(const economy::archive_end& end) {
+  if (end == archived_) return true;
+  archived_ = end;
+  return end.sequence < last_row_;
+}
+
 std::optional<economy::entry> account_replay::add(const codec::row& row, store& db, old_records& old,
                                                   const entry_check& also) {
+  last_row_ = row.sequence;
+  if (is_archived(row)) return add_kept(row, db, old);
+  check_kept_rows();
   std::optional<economy::entry> entry;
   try {
     entry = codec::decode(row);
@@ -45,21 +136,22 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
 }
 
 bool account_replay::catch_up(store& db, old_records& old) {
-  if (const auto last = state_.head; last.sequence != 0) {
-    const auto found = db.read(query::rows{std::array{codec::position{account_, last.sequence}}});
-    if (found.empty() || economy::nonce_of(found.front().transaction) != last.nonce) return false;
+  if (auto latest = from_checkpoint(db, account_); !follow_archive(latest.archived())) {
+    latest.suspect_row_ = suspect_row_;
+    *this = std::move(latest);
   }
-  const auto is_own = [this](const codec::row& row) { return row.account == account_; };
-  // Most accounts have no later row.
-  if (std::ranges::none_of(db.read(query::scan_rows{{account_, state_.head.sequence}, 1}), is_own))
-    return true;
-  for (row_pager pager;;) {
-    const auto [rows, is_last] = pager.next_after(db, {account_, state_.head.sequence});
-    for (const auto& row : rows) {
-      if (is_own(row)) add(row, db, old);
-    }
-    if (is_last || !is_own(rows.back())) return true;
+  if (last_row_ > archived_.sequence) {
+    const auto found = db.read(query::rows{std::array{codec::position{account_, last_row_}}});
+    if (found.empty() || economy::nonce_of(found.front().transaction) != state_.head.nonce) return false;
   }
+  row_pager pager;
+  for (bool is_done = false; !is_done;) {
+    const auto [rows, is_last] = pager.next_after(db, {account_, last_row_}, account_ + '\0');
+    for (const auto& row : rows) add(row, db, old);
+    is_done = is_last;
+  }
+  check_kept_rows();
+  return true;
 }
 
 void account_replay::check_place(const codec::row& row) {

@@ -3,6 +3,7 @@
 #include "books/audit/findings.hpp"
 #include "books/audit/money.hpp"
 #include "books/audit/schema_1.hpp"
+#include "persistence/archive/state.hpp"
 
 namespace bursar::books {
 
@@ -12,11 +13,29 @@ class account_replay {
  public:
   explicit account_replay(std::string account) : account_(std::move(account)) {}
 
+  /// From the account's checkpoint, which is null if it has none. `listed` is what its row in `accounts`
+  /// says.
+  account_replay(store&, std::string account, const economy::archive_end& listed, const archived_bytes*);
+  /// The same, reading both.
+  static account_replay from_checkpoint(store&, const std::string& account);
+
   /// Says what else is wrong with an entry, given the state before it.
   using entry_check = std::function<economy::fault(const economy::entry&, const economy::account_changes&)>;
 
-  /// Returns the next row as an entry, unless it can't be decoded. One that was edited has no records.
+  /// Returns the next row as an entry, unless it can't be decoded. One that was edited has no records. One
+  /// that `is_archived` is only checked by itself, and counted.
   std::optional<economy::entry> add(const codec::row&, store&, old_records&, const entry_check& also = {});
+
+  [[nodiscard]] bool is_archived(const codec::row& row) const {
+    return row.sequence >= 1 && row.sequence <= start_.end.sequence;
+  }
+  /// Once all the archived rows that are kept have been added. The first later row does this too.
+  void check_kept_rows();
+  /// For a replay that isn't given those.
+  void trust_kept_rows() { has_checked_kept_ = true; }
+  /// An archiver has since moved the account's end to here. False if that is past the rows added, so that the
+  /// replay must start again.
+  bool follow_archive(const economy::archive_end&);
 
   /// Adds the account's later rows. False if the last that it had is no longer there.
   bool catch_up(store&, old_records&);
@@ -27,6 +46,18 @@ class account_replay {
   void report_damage(findings&) const;
 
   [[nodiscard]] const std::string& account() const { return account_; }
+  /// The sequence of the last row that was added.
+  [[nodiscard]] economy::sequence_number last_row() const { return last_row_; }
+  [[nodiscard]] const economy::archive_end& archived() const { return archived_; }
+  /// Where it started, without the state.
+  [[nodiscard]] const economy::checkpoint& start() const { return start_; }
+  /// Makes it count the archived rows that were added as the ones that are kept.
+  void take_kept_rows_as_found(economy::checkpoint& next) const {
+    next.kept_rows = kept_rows_;
+    next.kept_sum = kept_sum_;
+  }
+  /// Sets the fields that follow from the rows so far. The others are the archiver's.
+  void fill_in(economy::checkpoint&) const;
   /// Its balances are the last `balance_after` of each asset.
   [[nodiscard]] const economy::account_changes& state() const { return state_; }
   [[nodiscard]] amount sum_of(const std::string& asset) const;
@@ -47,6 +78,8 @@ class account_replay {
  private:
   static constexpr std::size_t max_damage_named = 20;
 
+  void start_from(economy::checkpoint);
+  std::optional<economy::entry> add_kept(const codec::row&, store&, old_records&);
   void note_loss(economy::sequence_number row, std::string fault);
   void forgive_earlier_rows(economy::sequence_number row);
   void check_place(const codec::row&);
@@ -56,6 +89,12 @@ class account_replay {
   void check_periods(const economy::entry&);
 
   std::string account_;
+  economy::checkpoint start_{};
+  economy::archive_end archived_{};
+  std::int64_t kept_rows_ = 0;
+  std::int64_t kept_sum_ = 0;
+  bool has_checked_kept_ = false;
+  economy::sequence_number last_row_ = 0;
   economy::account_changes state_{};
   lot_replay lots_;
   /// For each asset whose chain is broken: the sum of its changes, less its last `balance_after`.

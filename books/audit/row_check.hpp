@@ -2,7 +2,7 @@
 //
 // Each entry says how it leaves some rows, and names the claim that the next entry to change each will make.
 // While that claim is absent, the row must be as the entry left it. A scan of the table then finds the rows
-// that no entry wrote.
+// that no entry wrote. An archived step has no claim, and its item's checkpoint stands in for it.
 //
 // A `Table` has the types `row` and `key`, and the functions of `item_table`.
 #pragma once
@@ -44,6 +44,10 @@ struct item_table {
   static void add_due(const economy::entry&, std::map<key, due_row<item_table>>&);
   static economy::fault fault_of(const due_row<item_table>&, const std::optional<row>& found);
   static std::vector<wrong_row<item_table>> strays_among(store&, std::span<const row>);
+  /// Drops the rows of which an archived entry has the last word.
+  static void drop_archived(store&, std::vector<wrong_row<item_table>>&);
+
+  static due_row<item_table> as_due(row);
 };
 
 /// `open_holds`, for a `row_check`. What they add up to is in marks, which are checked with the others.
@@ -56,6 +60,8 @@ struct hold_table {
   static void add_due(const economy::entry&, std::map<key, due_row<hold_table>>&);
   static economy::fault fault_of(const due_row<hold_table>&, const std::optional<row>& found);
   static std::vector<wrong_row<hold_table>> strays_among(store&, std::span<const row>);
+  /// A hold's entry is archived no later than its end.
+  static void drop_archived(store& /*db*/, std::vector<wrong_row<hold_table>>& /*rows*/) {}
 };
 
 /// Drops the rows of which a later entry has the last word.
@@ -67,6 +73,7 @@ void drop_superseded(store& db, std::vector<wrong_row<Table>>& rows) {
   }
   const auto made = stored_claims(db, names);
   std::erase_if(rows, [&](const auto& each) { return made.contains(codec::digest(each.due.next_claim)); });
+  Table::drop_archived(db, rows);
 }
 
 template <class Table>
@@ -75,6 +82,7 @@ class row_check {
   using wrong_rows = std::vector<wrong_row<Table>>;
 
   void add(const economy::entry& entry) { Table::add_due(entry, added_); }
+  void add(const typename Table::key& key, due_row<Table> due) { added_[key] = std::move(due); }
 
   /// So many that they should be checked before more are added.
   [[nodiscard]] bool is_full() const { return added_.size() >= page_rows; }

@@ -4,6 +4,7 @@
 
 #include "books/audit/findings.hpp"
 #include "books/audit/schema_1.hpp"
+#include "persistence/archive/shares.hpp"
 #include "persistence/catalogs.hpp"
 
 namespace bursar::books {
@@ -42,15 +43,16 @@ std::vector<wrong_stock> sales_count::check(store& db) const {
 }
 
 sales_count count_all_sales(store& db) {
-  sales_count counted{.at_start = db.read(query::all_stock{})};
+  sales_count counted{db.read(query::all_stock{}), read_archived_sales(db)};
   row_pager pager;
   for (codec::position after;;) {
-    const auto [rows, is_last] = pager.next_after(db, after);
+    auto [rows, is_last] = pager.next_after(db, after);
+    if (!is_last) after = {rows.back().account, rows.back().sequence};
+    drop_archived(db, rows);
     for (const auto& row : rows) {
       if (const auto entry = intact_entry(row)) add_sales(*entry, counted.sold);
     }
     if (is_last) return counted;
-    after = {rows.back().account, rows.back().sequence};
   }
 }
 

@@ -22,7 +22,7 @@ struct sales_count {
   /// The table, as the scan began.
   stock_counts at_start{};
   stock_counts sold{};
-  /// Some rows were lost, so more may have been sold.
+  /// Some rows were lost, or archived during the scan, so more may have been sold.
   bool is_partial = false;
 
   /// In the snapshot of the scan's last page. Sales during the scan may or may not have been seen by it.

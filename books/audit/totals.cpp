@@ -31,6 +31,13 @@ bool totals_check::read_before_log(store& db) {
   return before_.read_page(db);
 }
 
+bool totals_check::read_archived_share(store& db) {
+  const auto page = archived_.next(db);
+  if (!page) return false;
+  for (const auto& [key, sum] : *page) of_log_[{key.span, key.day}] += digest_of(key, sum.sums);
+  return true;
+}
+
 bool totals_check::read_after_log(store& db) {
   if (stored_.read_page(db) || after_.read_page(db)) return true;
   at_end_ = last_recount(db);
@@ -46,7 +53,7 @@ void totals_check::digest_counted() {
   for (const auto& [key, sum] : counted_.take()) of_log_[{key.span, key.day}] += digest_of(key, sum.sums);
 }
 
-economy::fault totals_check::mismatch() {
+economy::fault totals_check::mismatch(std::optional<timestamp> archived_meanwhile) {
   using economy::time_span;
   if (at_end_.state == recount_state::broken_off) return "totals: their counting was broken off";
   is_partial_ = at_end_.state == recount_state::running || at_start_ != at_end_;
@@ -59,12 +66,17 @@ economy::fault totals_check::mismatch() {
       moved.insert(
           {{time_span::hour, key.second}, key, {time_span::stretch, economy::stretch_of(key.second)}});
   }
-  is_partial_ = !moved.empty();
+  is_partial_ = !moved.empty() || archived_meanwhile;
+  // In any calendar, the days after it began later.
+  const auto last_archived =
+      archived_meanwhile
+          ? std::chrono::floor<std::chrono::days>(*archived_meanwhile).time_since_epoch().count() + 1
+          : economy::earliest_day - economy::days_in_a_stretch;
   std::set<economy::day_number> days;
   std::set<economy::day_number> stretches;
   for (const auto& [key, digest] : stored_.found) of_log_[key] -= digest;
   for (const auto& [key, difference] : of_log_) {
-    if (difference != 0 && !moved.contains(key))
+    if (difference != 0 && !moved.contains(key) && key.second > last_archived)
       (key.first == time_span::stretch ? stretches : days).insert(key.second);
   }
   for (const auto day : days) stretches.erase(economy::stretch_of(day));

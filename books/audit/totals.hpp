@@ -4,6 +4,7 @@
 #pragma once
 
 #include "books/store.hpp"
+#include "persistence/archive/shares.hpp"
 #include "persistence/totals/log_count.hpp"
 #include "persistence/totals/recount.hpp"
 #include "persistence/totals/stored.hpp"
@@ -14,12 +15,13 @@ class totals_check {
  public:
   /// Each reads a page, and is false once there is no more.
   bool read_before_log(store&);
+  bool read_archived_share(store&);
   bool read_after_log(store&);
 
   void add(store&, const economy::entry&);
 
-  /// Once all is read.
-  economy::fault mismatch();
+  /// Once all is read. It passes over the days up to a time, if entries of those were archived meanwhile.
+  economy::fault mismatch(std::optional<timestamp> archived_meanwhile = {});
   /// After that: whether it passed over days that moved, or over all for a recount.
   [[nodiscard]] bool is_partial() const { return is_partial_; }
 
@@ -41,6 +43,7 @@ class totals_check {
   scan before_{totals_scan{only_days}};
   scan stored_{totals_scan{}};
   scan after_{totals_scan{only_days}};
+  archived_totals_scan archived_;
   log_count counted_;
   digests of_log_;
   /// A recount in between leaves nothing to compare.

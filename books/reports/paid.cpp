@@ -1,5 +1,6 @@
 #include "books/reports/paid.hpp"
 
+#include "books/archive/reading.hpp"
 #include "codec/json.hpp"
 #include "persistence/catalogs.hpp"
 #include "persistence/totals/recount.hpp"
@@ -36,8 +37,24 @@ class paid_so_far {
     column.money += sign * sums.money;
   }
 
+  /// Reads the totals of the hours before a time, and returns the rest, which only the log can tell.
+  report_period read(const totals_reader& totals, timestamp end) {
+    if (paid_so_far whole{terms_}; whole.read_whole_hours(totals, end)) {
+      lines = std::move(whole.lines);
+      were_paid = std::move(whole.were_paid);
+      return {end, end};
+    }
+    const timestamp hour = std::chrono::floor<std::chrono::hours>(end);
+    read_whole_hours(totals, hour);
+    return {hour, end};
+  }
+
+  std::map<paid_line_id, paid_line> lines;
+  std::set<std::string> were_paid;
+
+ private:
   /// False if an hour with such totals lies on both sides of the time.
-  bool read(const totals_reader& totals, timestamp end) {
+  bool read_whole_hours(const totals_reader& totals, timestamp end) {
     using namespace economy;
     const auto utc_day = std::clamp<day_number>(
         std::chrono::floor<std::chrono::days>(end).time_since_epoch().count(), earliest_day, latest_day);
@@ -59,10 +76,6 @@ class paid_so_far {
     return is_whole;
   }
 
-  std::map<paid_line_id, paid_line> lines;
-  std::set<std::string> were_paid;
-
- private:
   const economy::catalog& terms_;
 };
 
@@ -73,28 +86,47 @@ struct paid_ends {
   paid_so_far start{terms};
   paid_so_far end{terms};
 
-  bool read_totals(store& db) {
-    if (last_recount(db).state != recount_state::finished) return false;
+  /// What each still lacks.
+  report_period unread_by_start{timestamp::min(), period.from};
+  report_period unread_by_end{timestamp::min(), period.to};
+
+  void read_totals(store& db) {
+    if (last_recount(db).state != recount_state::finished) return;
     const totals_reader totals{db};
-    return start.read(totals, period.from) && end.read(totals, period.to);
+    unread_by_start = start.read(totals, period.from);
+    unread_by_end = end.read(totals, period.to);
   }
 
-  void read_log(store& db, const std::function<void(std::int64_t)>& on_progress) {
+  /// Together they cover what both lack.
+  [[nodiscard]] std::vector<report_period> unread() const {
+    std::vector periods{unread_by_start, unread_by_end};
+    if (unread_by_start.from == unread_by_end.from) periods.erase(periods.begin());
+    std::erase_if(periods, [](const report_period& each) { return each.from >= each.to; });
+    return periods;
+  }
+
+  /// `within` is one of those.
+  void add(const codec::row& row, report_period within) {
+    if (!row.is_applied() || !within.contains(row.time)) return;
+    economy::hourly_count counted;
+    counted.add(decode_for_report(row), terms.calendar);
+    for (const auto& [key, sum] : counted.take()) {
+      if (unread_by_start.contains(row.time)) start.add(key, sum.sums);
+      if (unread_by_end.contains(row.time)) end.add(key, sum.sums);
+    }
+  }
+
+  void read_log(store& db, report_period within, const std::function<void(std::int64_t)>& on_progress) {
     std::set<std::string> texts;
     for (const auto& [id, asset] : terms.assets) {
       if (!asset.paid) continue;
       const auto in_lines = codec::json_string(id);
       texts.insert({id, in_lines.substr(1, in_lines.size() - 2)});
     }
-    economy::hourly_count counted;
-    for (sifting rows{{.to = period.to, .texts = {texts.begin(), texts.end()}}}; !rows.is_done();) {
-      for (const auto& entry : rows.next(db)) {
-        counted.add(entry, terms.calendar);
-        for (const auto& [key, sum] : counted.take()) {
-          if (entry.time < period.from) start.add(key, sum.sums);
-          end.add(key, sum.sums);
-        }
-      }
+    for (sifting rows{{within.from, within.to, {}, {texts.begin(), texts.end()}}}; !rows.is_done();) {
+      auto page = rows.next_rows(db);
+      drop_archived(db, page);
+      for (const auto& row : page) add(row, within);
       if (on_progress) on_progress(rows.rows_passed());
     }
   }
@@ -121,15 +153,28 @@ struct paid_ends {
 }  // namespace
 
 std::map<paid_line_id, paid_line> report_paid(store& db, report_period period,
-                                              const std::function<void(std::int64_t)>& on_progress) {
+                                              const std::function<void(std::int64_t)>& on_progress,
+                                              const archive_folder* folder) {
   // One for all, or it might see gems spent in one account and not bought in another.
-  const unit_of_work transaction{db, isolation::patient_snapshot};
+  std::optional<unit_of_work> transaction{std::in_place, db, isolation::patient_snapshot};
   const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
   if (!catalog->terms.index.has_paid_assets) return {};
-  if (paid_ends summed{catalog->terms, period}; summed.read_totals(db)) return std::move(summed).lines();
-  paid_ends scanned{catalog->terms, period};
-  scanned.read_log(db, on_progress);
-  return std::move(scanned).lines();
+  paid_ends ends{catalog->terms, period};
+  ends.read_totals(db);
+  std::vector<std::pair<report_period, economy::archive_file>> files;
+  for (const auto within : ends.unread()) {
+    for (auto& file : files_of_period(db, within)) files.emplace_back(within, std::move(file));
+  }
+  if (!files.empty()) require_archive(folder, "some of this report's transactions");
+  for (const auto within : ends.unread()) ends.read_log(db, within, on_progress);
+  transaction.reset();
+
+  for (const auto& each : files) {
+    for_each_archived_row(
+        *folder, each.second, [](std::string_view /*line*/) { return true; },
+        [&](const codec::row& row) { ends.add(row, each.first); });
+  }
+  return std::move(ends).lines();
 }
 
 }  // namespace bursar::books

@@ -3,7 +3,7 @@
 
 #include <absl/numeric/int128.h>
 
-#include "books/store.hpp"
+#include "books/archive/folder.hpp"
 #include "persistence/sifting.hpp"
 
 namespace bursar::books {
@@ -36,9 +36,11 @@ struct paid_line {
 };
 
 /// Without the lines that are all zeros. It reads the totals in one snapshot, and takes no lock. For a period
-/// that starts or ends within an hour that has such transactions, it reads the log instead, and tells
-/// `on_progress` how many rows it has passed. Throws `error`.
+/// that starts or ends within an hour that has such transactions, it searches the log for that
+/// hour, and tells `on_progress` how many rows it has passed. Throws `error`, also if it then lacks the
+/// archive.
 std::map<paid_line_id, paid_line> report_paid(store&, report_period,
-                                              const std::function<void(std::int64_t)>& on_progress = {});
+                                              const std::function<void(std::int64_t)>& on_progress = {},
+                                              const archive_folder* = nullptr);
 
 }  // namespace bursar::books

@@ -6,6 +6,7 @@
 #include "codec/json.hpp"
 #include "economy/rules/plans.hpp"
 #include "economy/trace/plan.hpp"
+#include "persistence/archive/keys.hpp"
 #include "persistence/sifting.hpp"
 
 namespace bursar::books {
@@ -72,6 +73,7 @@ void give_keys(store& db, std::vector<economy::planned_request>& plan, std::int6
     }
     std::set<account_key> used;
     for (auto& row : db.read(query::keys{keys})) used.insert({std::move(row.account), std::move(row.key)});
+    for (const auto& [key, first] : ask_archived_keys(db, keys).get()) used.insert(key);
     std::erase_if(unkeyed, [&](const auto* each) {
       return !used.contains({each->request.account, each->request.key});
     });

@@ -1,5 +1,6 @@
 #include "books/reports/refunds.hpp"
 
+#include "codec/archive_line.hpp"
 #include "economy/proportion.hpp"
 #include "economy/request/requests.hpp"
 
@@ -46,9 +47,11 @@ struct refunded {
 };
 
 /// By transaction.
-std::map<std::string, refunded> read_refunded(store& db, const std::set<codec::position>& places) {
+std::map<std::string, refunded> read_refunded(store& db, const archive_folder* folder,
+                                              std::set<codec::position> places) {
   std::map<std::string, refunded> found;
-  for_each_row(db, std::vector(places.begin(), places.end()), [&](const codec::row& row) {
+  const auto add = [&](const codec::row& row) {
+    places.erase({row.account, row.sequence});
     const auto stored = decode_for_report(row);
     const auto& owner = stored.remarks.batch_account;
     auto& kept = found[row.transaction] = {
@@ -57,7 +60,20 @@ std::map<std::string, refunded> read_refunded(store& db, const std::set<codec::p
         .batch_place = place_of(stored.batch, owner.empty() ? stored.account : owner)};
     if (const auto* paid = economy::payment_of(*stored.request)) kept.paid = *paid;
     if (const auto* claim = std::get_if<reward>(&stored.request->op)) kept.quantity = claim->quantity;
-  });
+  };
+  std::set<codec::position> archived;
+  std::vector<economy::archive_file> files;
+  {
+    const unit_of_work transaction{db, isolation::patient_snapshot};
+    for_each_row(db, std::vector(places.begin(), places.end()), add);
+    archived = archived_among(db, std::vector(places.begin(), places.end()));
+    if (archived.empty()) return found;
+    std::set<std::string> accounts;
+    for (const auto& place : archived) accounts.insert(place.account);
+    files = files_of_accounts(db, accounts);
+  }
+  for_each_archived_row(require_archive(folder, "a transaction that was refunded in this period"), files,
+                        archived, add);
   return found;
 }
 
@@ -68,16 +84,16 @@ payment refunded_part(payment paid, amount quantity, const refund_line& line) {
   return paid;
 }
 
-void add_originals(std::vector<refund_line>& lines, store& db) {
+void add_originals(std::vector<refund_line>& lines, store& db, const archive_folder* folder) {
   std::set<codec::position> places;
   for (const auto& line : lines) {
     if (auto place = place_of(line.of, line.account)) places.insert(std::move(*place));
   }
-  const auto originals = read_refunded(db, std::exchange(places, {}));
+  const auto originals = read_refunded(db, folder, std::exchange(places, {}));
   for (const auto& [id, step] : originals) {
     if (step.batch_place) places.insert(*step.batch_place);
   }
-  const auto batches = read_refunded(db, places);
+  const auto batches = read_refunded(db, folder, places);
   for (auto& line : lines) {
     const auto* original = economy::find(originals, line.of);
     if (original == nullptr) continue;
@@ -88,15 +104,56 @@ void add_originals(std::vector<refund_line>& lines, store& db) {
   }
 }
 
+void add_line_of(const codec::row& row, std::map<codec::position, refund_line>& lines) {
+  const auto entry = decode_for_report(row);
+  if (const auto* of = economy::original_of(entry)) lines[{row.account, row.sequence}] = line_of(entry, *of);
+}
+
+std::int64_t rows_moved_to(std::span<const economy::archive_file> files) {
+  std::int64_t rows = 0;
+  for (const auto& file : files) rows += file.moved;
+  return rows;
+}
+
 }  // namespace
 
-std::vector<refund_line> refund_report::next(store& db) {
-  const unit_of_work transaction{db, isolation::patient_snapshot};
-  std::vector<refund_line> lines;
-  for (const auto& entry : rows_.next(db)) {
-    if (const auto* of = economy::original_of(entry)) lines.push_back(line_of(entry, *of));
+void refund_report::read_archive(store& db) {
+  const auto files = [&] {
+    const unit_of_work transaction{db, isolation::patient_snapshot};
+    return files_of_period(db, period_);
+  }();
+  archived_rows_ = rows_moved_to(files);
+  const auto may_be_a_refund = [](std::string_view line) {
+    return line.find(R"("op":"refund")") != std::string_view::npos ||
+           line.find(R"("op":"chargeback")") != std::string_view::npos || codec::may_hide_its_fields(line);
+  };
+  for (const auto& file : files) {
+    for_each_archived_row(require_archive(folder_, "some of this period's refunds"), file, may_be_a_refund,
+                          [this](const codec::row& row) {
+                            if (row.is_applied() && period_.contains(row.time)) add_line_of(row, waiting_);
+                          });
   }
-  add_originals(lines, db);
+}
+
+void refund_report::read_page(store& db) {
+  const unit_of_work transaction{db, isolation::patient_snapshot};
+  if (rows_moved_to(files_of_period(db, period_)) != archived_rows_)
+    throw error{"an archiver is moving transactions of this period: run this again once it has ended"};
+  // A row that is in a file too takes the place of that line.
+  for (const auto& row : rows_.next_rows(db)) add_line_of(row, waiting_);
+}
+
+std::vector<refund_line> refund_report::next(store& db) {
+  constexpr std::size_t max_lines = 16'384;
+  if (!archived_rows_) read_archive(db);
+  const auto is_due = [this] {
+    return !waiting_.empty() && (rows_.is_done() || waiting_.begin()->first <= rows_.place());
+  };
+  if (!is_due() && !rows_.is_done()) read_page(db);
+  std::vector<refund_line> lines;
+  while (is_due() && lines.size() < max_lines)
+    lines.push_back(std::move(waiting_.extract(waiting_.begin()).mapped()));
+  if (!lines.empty()) add_originals(lines, db, folder_);
   return lines;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "books/store.hpp"
-#include "persistence/sifting.hpp"
+#include "books/archive/reading.hpp"
 
 namespace bursar::books {
 
@@ -29,16 +28,28 @@ struct refund_line {
 /// A period's refunds, in the order of their accounts and then oldest first. It takes no lock.
 class refund_report {
  public:
-  explicit refund_report(report_period period) : rows_({period.from, period.to, {"refund", "chargeback"}}) {}
+  /// The folder may be null, and must otherwise outlive it.
+  explicit refund_report(report_period period, const archive_folder* folder = nullptr)
+      : period_(period), folder_(folder), rows_({period.from, period.to, {"refund", "chargeback"}}) {}
 
   /// The next lines, which may be none. Each call has a snapshot of its own, so the caller may take its time
-  /// between them. Throws `error`.
+  /// between them. Throws `error`, also if it lacks the archive.
   std::vector<refund_line> next(store&);
 
-  [[nodiscard]] const sifting& rows() const { return rows_; }
+  [[nodiscard]] bool is_done() const { return rows_.is_done() && waiting_.empty(); }
+  [[nodiscard]] std::int64_t rows_passed() const { return rows_.rows_passed(); }
 
  private:
+  void read_archive(store&);
+  void read_page(store&);
+
+  report_period period_;
+  const archive_folder* folder_;
   sifting rows_;
+  /// In the files of the period, once they have been read.
+  std::optional<std::int64_t> archived_rows_;
+  /// The lines that are read and not yet given: the archive's, and those of a page.
+  std::map<codec::position, refund_line> waiting_;
 };
 
 }  // namespace bursar::books

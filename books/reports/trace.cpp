@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "books/archive/reading.hpp"
+#include "codec/time.hpp"
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
 #include "economy/totals/totals.hpp"
@@ -15,6 +17,13 @@ using entry_list = std::vector<economy::entry>;
 /// Each takes about 350 bytes.
 constexpr std::size_t max_traced_movements = 5'000'000;
 
+void require_unarchived(store& db, std::span<const codec::position> places) {
+  for (const auto& place : archived_among(db, places)) {
+    throw error{fmt::format("the trace needs transactions of account {} that have been archived",
+                            economy::in_quotes(place.account))};
+  }
+}
+
 /// In the order asked for.
 entry_list entries_at(store& db, std::span<const codec::position> places) {
   std::map<codec::position, codec::row> rows;
@@ -23,6 +32,7 @@ entry_list entries_at(store& db, std::span<const codec::position> places) {
   for (const auto& place : places) {
     const auto* row = economy::find(rows, place);
     if (row == nullptr) {
+      require_unarchived(db, {&place, 1});
       throw error{fmt::format("row {} of account {} is missing; run `bursar audit`", place.sequence,
                               economy::in_quotes(place.account))};
     }
@@ -56,6 +66,7 @@ economy::entry named_entry(store& db, const std::string& account, const std::str
     make_whole(db, std::array{&row});
     return decode_for_report(row);
   }
+  require_unarchived(db, std::vector(places.begin(), places.end()));
   throw error{fmt::format("account {} has no transaction {}", economy::in_quotes(account),
                           economy::in_quotes(transaction))};
 }
@@ -123,6 +134,7 @@ std::optional<economy::traced_shares> follow_origins(store& db, const economy::c
   row_pager pager{1024};
   economy::unit_flow flow{
       [&](const std::string& account, std::int64_t after, std::int64_t before) {
+        require_unarchived(db, std::array{codec::position{account, after + 1}});
         visit_history(db, pager, account, after, before, [&](std::span<const codec::row> rows) {
           for (const auto& row : rows) {
             const auto stored = decode_for_report(row);
@@ -174,7 +186,12 @@ std::set<std::string> transactions_of_cause(store& db, const std::string& accoun
   std::set<std::string> found;
   row_pager pager{1024};
   const auto end = std::numeric_limits<std::int64_t>::max();
-  visit_history(db, pager, account, 0, end, [&](std::span<const codec::row> rows) {
+  const auto archived = read_account(db, account).archived;
+  if (archived.sequence != 0 && period.from < archived.before) {
+    throw error{fmt::format("account {} is archived before {}: give a later --since",
+                            economy::in_quotes(account), codec::format_time(archived.before))};
+  }
+  visit_history(db, pager, account, archived.sequence, end, [&](std::span<const codec::row> rows) {
     for (const auto& row : rows) {
       if (row.time < period.from || row.time >= period.to) continue;
       const auto stored = decode_for_report(row);

@@ -47,6 +47,7 @@ class command_group {
 void reject_tls(const tls_files&, std::string_view needed);
 
 void add_apply(command_group);
+void add_archive(command_group);
 void add_audit(command_group);
 void add_catalog(command_group);
 void add_database_commands(command_group);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "books/erasure.hpp"
+#include "cli/archive_option.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/scan.hpp"
 #include "codec/count_of.hpp"
@@ -14,6 +15,7 @@ struct erase_options {
   std::string account;
   bool yes = false;
   bool keep_staff_text = false;
+  archive_option archive;
 };
 
 /// Some rows with their text, and the count of all.
@@ -46,11 +48,17 @@ class text_list {
 int run_erase(const erase_options& given) {
   if (const auto fault = economy::id_fault(given.account, economy::max_id_bytes))
     throw settings_error{"account " + *fault};
+  const auto folder = given.archive.open();
   const setup around{given.database};
   const administration database{around.patient_settings()};
+  std::optional<books::archive_custody> custody;
+  if (folder && given.yes) custody.emplace(database.connect, *folder);
   scan pass{database};
-  const books::erasure planned{
-      pass.db(), {given.account, given.keep_staff_text}, [&](std::int64_t passed) { pass.update(passed); }};
+  books::erasure planned{database.connect,
+                         {given.account, given.keep_staff_text},
+                         [&](std::int64_t passed) { pass.update(passed); },
+                         folder.get()};
+  pass.pause();
   text_list doomed;
   text_list open_holds;
   planned.preview(pass.db(), [&](const books::doomed_text& each) {
@@ -58,8 +66,10 @@ int run_erase(const erase_options& given) {
     if (each.is_open_hold) open_holds.add(each.row);
   });
   const bool goes_ahead = given.yes && open_holds.count() == 0;
-  const auto rows = goes_ahead ? planned.carry_out(pass.db()) : static_cast<std::int64_t>(doomed.count());
+  const auto rows = goes_ahead ? planned.carry_out(database.connect, custody ? &*custody : nullptr)
+                               : static_cast<std::int64_t>(doomed.count());
   pass.pause();
+  if (custody) custody->release();
 
   const auto account = economy::in_quotes(given.account);
   const auto loss = fmt::format("the reason and metadata in {} that involve{} {}",
@@ -91,6 +101,7 @@ void add_erase(command_group program) {
   erase.add_option("ACCOUNT", given.account, "The account's id")->required();
   erase.add_flag("--yes", given.yes, "Erase it. Without this, show what would go");
   erase.add_flag("--keep-staff-text", given.keep_staff_text, "Keep the text of writes that have an operator");
+  given.archive.add_to(erase);
 }
 
 }  // namespace bursar::cli

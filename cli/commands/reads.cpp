@@ -1,5 +1,7 @@
 #include <bursar/engine.hpp>
 
+#include "books/archive/history.hpp"
+#include "cli/archive_option.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/tables.hpp"
 
@@ -20,6 +22,7 @@ struct history_options : read_options {
   history op;
   std::optional<std::string> since;
   std::optional<std::string> until;
+  archive_option archive;
 };
 
 /// CLI11 would read such a number as octal.
@@ -33,14 +36,19 @@ void add_read_options(CLI::App& to, read_options& given) {
   to.add_flag("--json", given.json, "Print the result as JSON");
 }
 
-int show(const read_options& given, operation read, std::string (*as_table)(const result&)) {
-  request asked{.account = given.account, .op = std::move(read)};
+int show(const read_options& given, operation read, std::string (*as_table)(const result&),
+         const books::archive_folder* folder = nullptr) {
+  const request asked{.account = given.account, .op = std::move(read)};
   if (const auto fault = economy::form_fault(asked)) throw settings_error{*fault};
   const setup around{given.database};
   auto chosen = around.drawless_settings();
   chosen.sweep_holds = false;
   engine economy{chosen};
-  const auto reply = economy.submit(std::move(asked)).get();
+  auto reply = economy.submit(asked).get();
+  if (folder != nullptr && reply.archived_before) {
+    const administration database{around.patient_settings()};
+    books::go_on_in_archive(*database.connect(), *folder, std::get<history>(asked.op), reply);
+  }
   if (!given.json && !reply.ok()) throw error{summarize(reply)};
   print(given.json ? to_json(reply) + "\n" : as_table(reply));
   return reply.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -55,7 +63,7 @@ int run_history(const history_options& given) {
   page.include_refused = page.include_refused || !given.json;
   if (given.since) page.since = time_option("--since", *given.since);
   if (given.until) page.until = time_option("--until", *given.until);
-  return show(given, page, history_table);
+  return show(given, page, history_table, given.archive.open().get());
 }
 
 }  // namespace
@@ -84,6 +92,7 @@ void add_reads(command_group program) {
   history.add_option("--until", given.until, "The first moment left out")->type_name("RFC3339");
   history.add_option("--after-version", given.op.after_version, "Only those with a higher version")
       ->transform(without_leading_zeros);
+  given.archive.add_to(history);
 }
 
 }  // namespace bursar::cli

@@ -3,6 +3,7 @@
 #include "books/reports/paid.hpp"
 #include "books/reports/refunds.hpp"
 #include "books/reports/supply.hpp"
+#include "cli/archive_option.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/report_printer.hpp"
 #include "cli/scan.hpp"
@@ -21,6 +22,7 @@ struct report_options {
   std::optional<std::string> from;
   std::optional<std::string> to;
   report_form form;
+  archive_option archive;
 };
 
 struct holders_options {
@@ -28,6 +30,7 @@ struct holders_options {
   std::string asset;
   std::size_t limit = 20;
   report_form form;
+  archive_option archive;
 };
 
 constexpr std::array paid_totals{"opening", "bought", "spent", "refunded", "closing"};
@@ -127,10 +130,12 @@ void add_line(report_printer& report, const books::refund_line& line) {
 
 int run_report_paid(const report_options& given) {
   const auto period = period_of(given);
+  const auto folder = given.archive.open();
   const setup around{given.database};
   const administration database{around.patient_settings()};
   scan pass{database};
-  const auto lines = books::report_paid(pass.db(), period, [&](std::int64_t rows) { pass.update(rows); });
+  const auto lines = books::report_paid(
+      pass.db(), period, [&](std::int64_t rows) { pass.update(rows); }, folder.get());
   pass.pause();
 
   std::vector<report_printer::column> columns{{"asset"}, {"currency"}, {"store"}};
@@ -146,7 +151,8 @@ int run_report_paid(const report_options& given) {
 }
 
 int run_report_refunds(const report_options& given) {
-  books::refund_report refunds{period_of(given)};
+  const auto folder = given.archive.open();
+  books::refund_report refunds{period_of(given), folder.get()};
   const setup around{given.database};
   const administration database{around.patient_settings()};
   report_printer report{given.form,
@@ -163,13 +169,13 @@ int run_report_refunds(const report_options& given) {
                          {"shortfall"},
                          {"owed"}}};
   scan pass{database};
-  while (!refunds.rows().is_done()) {
+  while (!refunds.is_done()) {
     for (const auto& line : refunds.next(pass.db())) add_line(report, line);
     if (report.is_full()) {
       pass.pause();
       report.flush();
     }
-    pass.update(refunds.rows().rows_passed());
+    pass.update(refunds.rows_passed());
   }
   pass.pause();
   report.finish("no refund was made in this period");
@@ -216,9 +222,11 @@ int run_report_holders(const holders_options& given) {
   return EXIT_SUCCESS;
 }
 
-void add_form_options(CLI::App& to, report_form& given) {
-  auto* json = to.add_flag("--json", given.json, "Print one JSON object a line");
-  to.add_flag("--csv", given.csv, "Print it for a spreadsheet")->excludes(json);
+/// Each report takes --archive, so that a script needn't know which of them can do without.
+void add_shared_options(CLI::App& to, auto& given) {
+  auto* json = to.add_flag("--json", given.form.json, "Print one JSON object a line");
+  to.add_flag("--csv", given.form.csv, "Print it for a spreadsheet")->excludes(json);
+  given.archive.add_to(to);
 }
 
 }  // namespace
@@ -231,19 +239,19 @@ void add_reports(command_group program) {
       reports.add("supply", "What was made and destroyed each day, by cause", run_report_supply);
   supply.add_option("--from", days.from, "The first day, by the catalog's calendar")->type_name("DAY");
   supply.add_option("--to", days.to, "The last day")->type_name("DAY");
-  add_form_options(supply, days.form);
+  add_shared_options(supply, days);
   auto [holders, asked] = reports.add("holders", "Who has the most of an asset", run_report_holders);
   holders.add_option("asset", asked.asset)->type_name("ASSET")->required();
   holders.add_option("--limit", asked.limit, "How many accounts (default 20)")
       ->type_name("N")
       ->check(CLI::Range(std::size_t{1}, max_holders));
-  add_form_options(holders, asked.form);
+  add_shared_options(holders, asked);
   for (auto [report, given] :
        {reports.add("paid", "What players bought, spent and have left, by store", run_report_paid),
         reports.add("refunds", "Each refund, and what it couldn't take back", run_report_refunds)}) {
     report.add_option("--from", given.from, "The period's first moment")->type_name("RFC3339");
     report.add_option("--to", given.to, "The first moment after it")->type_name("RFC3339");
-    add_form_options(report, given.form);
+    add_shared_options(report, given);
   }
 }
 

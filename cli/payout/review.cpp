@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "cli/progress.hpp"
+#include "codec/archived_keys.hpp"
 #include "economy/request/requests.hpp"
+#include "persistence/archive/keys.hpp"
 #include "persistence/store/accounts.hpp"
 #include "persistence/store/row_pages.hpp"
 
@@ -34,10 +36,23 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
     // Those may be a thousand items.
     (earlier[stored.account] = codec::decode(stored)).records.reset();
   });
+  // After the rows, which an archiver may take in between.
+  std::erase_if(keys, [&](const persistence::account_key& key) { return earlier.contains(key.account); });
+  const auto archived = ask_archived_keys(db, std::move(keys)).get();
   std::vector<const payout_row*> refused;
   for (const auto* row : rows) {
     const auto* first = economy::find(earlier, row->account);
-    if (first == nullptr) {
+    const auto* old = economy::find(archived, persistence::account_key{row->account, order.key_of(attempt)});
+    if (old != nullptr && old->error != error_code::none) {
+      refused.push_back(row);
+    } else if (old != nullptr &&
+               old->request.is_repeated_by(codec::fingerprint_of(order.for_row(sheet, *row, attempt)))) {
+      ++review.paid;
+    } else if (old != nullptr) {
+      sheet.faults.add(row->line, fmt::format("account {} has used this key for another request, which is "
+                                              "archived: restore the row, or choose another --key",
+                                              economy::in_quotes(row->account)));
+    } else if (first == nullptr) {
       review.unpaid.push_back({row, attempt});
     } else if (first->remarks.refusal) {
       refused.push_back(row);

@@ -11,6 +11,7 @@
 #include <bursar/result.hpp>
 
 #include "economy/boxed.hpp"
+#include "economy/log/archive.hpp"
 #include "economy/log/items.hpp"
 #include "economy/log/marks.hpp"
 
@@ -47,6 +48,8 @@ struct account_state {
   recent_items items{};
   /// Of its last entry.
   timestamp time = timestamp::min();
+  /// The archiver moves it, and draws a new nonce as it does.
+  archive_end archived{};
   /// A cache, which the rules of time keep.
   mutable boxed<lapse_forecast> lapses{};
 

@@ -19,6 +19,18 @@ bool bears_on(const entry& stored, const std::string& asset) {
 
 }  // namespace
 
+history_filter filter_of(const history& op, const catalog& terms) {
+  history_filter filter{.ops = op.ops,
+                        .since = op.since.value_or(timestamp::min()),
+                        .until = op.until.value_or(timestamp::max()),
+                        .after_version = op.after_version.value_or(-1)};
+  if (op.asset.empty()) return filter;
+  filter.assets = terms.members_of(op.asset);
+  // A refusal names the pool itself.
+  if (terms.pools.contains(op.asset)) filter.assets.push_back(op.asset);
+  return filter;
+}
+
 bool history_filter::admits(std::string_view op, timestamp time, std::int64_t version) const {
   return time >= since && time < until && version > after_version &&
          (ops.empty() || std::ranges::count(ops, op) != 0);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "economy/catalog/catalog.hpp"
 #include "economy/log/entry.hpp"
 
 namespace bursar::economy {
@@ -18,5 +19,7 @@ struct history_filter {
   [[nodiscard]] bool passes(const entry&) const;
   auto operator<=>(const history_filter&) const = default;
 };
+
+history_filter filter_of(const history&, const catalog&);
 
 }  // namespace bursar::economy

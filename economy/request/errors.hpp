@@ -42,6 +42,7 @@ inline constexpr auto error_summaries = std::to_array<error_summary>({
     {error_code::unknown_reward, "unknown_reward", status::invalid},
     {error_code::unknown_transaction, "unknown_transaction", status::invalid},
     {error_code::unknown_table, "unknown_table", status::invalid},
+    {error_code::archived, "archived", status::invalid},
     {error_code::forbidden, "forbidden", status::invalid},
     {error_code::overloaded, "overloaded", status::unavailable},
     {error_code::database, "database", status::unavailable},

@@ -10,7 +10,8 @@ namespace {
 
 refusal claimed_by(const std::string& transaction) {
   return {error_code::already_claimed,
-          fmt::format("this reward was claimed by {}", transaction),
+          fmt::format("this reward was claimed by {}",
+                      transaction.empty() ? "a transaction that has been archived" : transaction),
           {.transaction = transaction}};
 }
 
@@ -47,8 +48,9 @@ std::vector<item> net_of(const std::vector<const item*>& changes) {
 
 outcome rule_as_step(const situation& s) {
   if (auto key = unique_key(s.request); !key.empty()) {
-    if (const auto* first = s.books.find_key({s.request.account, std::move(key)}))
-      return claimed_by(first->transaction);
+    const owned_key own{s.request.account, std::move(key)};
+    if (const auto* first = s.books.find_key(own)) return claimed_by(first->transaction);
+    if (s.books.find_archived_key(own) != nullptr) return claimed_by("");
   }
   auto ruled = apply_rule(s);
   if (const auto* first = std::get_if<result>(&ruled); first != nullptr && first->replayed)

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/archived.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/prices.hpp"
@@ -78,7 +79,7 @@ struct opening {
 };
 
 std::optional<opening> find_hold(const std::string& id, const situation& s) {
-  const auto* opened = find_transaction(id, s);
+  const auto* opened = find_transaction(id, s.request.account, s);
   // So that the load which brings the hold also says whether it has ended.
   if (const auto parsed = parse_transaction_id(id))
     s.books.find_claim(hold_end_claim({s.request.account, parsed->sequences.front()}));
@@ -87,6 +88,8 @@ std::optional<opening> find_hold(const std::string& id, const situation& s) {
 }
 
 result no_such_hold(const std::string& id, const situation& s) {
+  // An open hold stays.
+  if (may_be_archived(id, s.owner())) return in_the_archive(s.owner(), s);
   return reply_to(s.request, error_code::unknown_transaction,
                   fmt::format("account {} made no hold {}; give the account that made it, and the "
                               "transaction of the hold or, in a batch, of its step",

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/catalog/stock.hpp"
+#include "economy/rules/archived.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -13,10 +14,17 @@ refusal outdated_plan(std::string_view why, std::string by = {}) {
           {.transaction = std::move(by)}};
 }
 
+/// Its refunds have then lost their claims, so the plan might miss one.
+bool is_archived(const std::string& transaction, const account_view& account, const situation& s) {
+  return may_be_archived(transaction, account) && find_transaction(transaction, account.id(), s) == nullptr;
+}
+
 std::optional<refusal> begin_plan(const plan_basis& plan, effects& made, const situation& s) {
   std::optional<refusal> refused;
   for (const auto& [account, traced] : plan.origins) {
     for (const auto& [id, links] : traced) {
+      if (is_archived(id, s.books.account(account), s))
+        keep_first(refused, outdated_plan(fmt::format("{} has been archived", in_quotes(id))));
       auto link = refund_claim(id, account, static_cast<std::size_t>(links) + 1);
       if (const auto* taken = s.books.find_claim(link))
         keep_first(refused,

@@ -1,6 +1,7 @@
 #include <limits>
 #include <utility>
 
+#include "economy/rules/archived.hpp"
 #include "economy/rules/dry_runs.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/receipts/story.hpp"
@@ -13,17 +14,40 @@ namespace {
 
 const entry* look_up(const lookup& op, const situation& s) {
   if (!s.request.key.empty()) return s.books.find_key({s.request.account, s.request.key});
-  if (!op.transaction.empty()) return find_transaction(op.transaction, s);
+  if (!op.transaction.empty()) return find_transaction(op.transaction, s.request.account, s);
   if (op.reward.empty()) return find_source(op.source, s).last_claim;
   if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
   const auto* last_claim = s.owner().find_mark<marks::periodic_claim>(op.reward);
   return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
 }
 
+/// For a lookup that found nothing: says whether it may be in the archive, or is known to be.
+void point_to_archive(const lookup& op, result& reply, const situation& s) {
+  // Receipts stay.
+  if (s.request.key.empty() && op.transaction.empty() && op.reward.empty()) return;
+  const auto& end = s.owner().archived();
+  if (end.sequence == 0) return;
+  if (!op.transaction.empty()) {
+    if (!may_be_archived(op.transaction, s.owner())) return;
+  } else if (s.request.key.empty() && op.source.empty()) {
+    reply.archived = s.owner().find_mark<marks::periodic_claim>(op.reward) != nullptr;
+    if (!reply.archived) return;
+  } else {
+    const auto key = s.request.key.empty() ? claim_key(op.reward, op.source) : s.request.key;
+    reply.archived = s.books.find_archived_key({s.request.account, key}) != nullptr;
+  }
+  reply.archived_before = end.before;
+}
+
 outcome look_up_item(const lookup& op, const situation& s) {
   auto reply = reply_to(s.request);
   const auto* placed = s.books.find_item(op.item);
-  if (placed == nullptr) return reply;
+  const auto archived_before = s.books.find_archived_before();
+  if (placed == nullptr) {
+    // A destroyed item leaves with its last entry.
+    reply.archived_before = archived_before;
+    return reply;
+  }
   reply.item = placed->last.item;
   if (placed->last.place != item_place::destroyed) reply.owner = placed->at.account;
   const auto newest = std::min(placed->last.step, op.after.value_or(max_amount) - 1);
@@ -37,7 +61,11 @@ outcome look_up_item(const lookup& op, const situation& s) {
     }
     // The audit names a step that is lost. The rest of the trail is still of use.
     const auto* taken = s.books.find_claim(step_claim(op.item, step));
-    if (taken == nullptr) continue;
+    if (taken == nullptr) {
+      reply.archived_before = archived_before;
+      if (step == oldest && archived_before) reply.next.reset();
+      continue;
+    }
     room.add(*taken);
     reply.trail.emplace_back(to_transaction(*taken)).result.refunded_by = refunds_of(*taken, s);
   }
@@ -67,20 +95,9 @@ void keep_only(const std::vector<std::string>& names, result& reply, const situa
   sift(reply.balances, reply.on_hold, reply.debts, reply.expiring, reply.next_regen);
 }
 
-history_filter filter_of(const history& op, const catalog& terms) {
-  history_filter filter{.ops = op.ops,
-                        .since = op.since.value_or(timestamp::min()),
-                        .until = op.until.value_or(timestamp::max()),
-                        .after_version = op.after_version.value_or(-1)};
-  if (op.asset.empty()) return filter;
-  filter.assets = terms.members_of(op.asset);
-  // A refusal names the pool itself.
-  if (terms.pools.contains(op.asset)) filter.assets.push_back(op.asset);
-  return filter;
-}
-
 result list_staff_writes(const situation& s) {
   auto reply = reply_to(s.request);
+  if (has_archived_staff_writes(s.owner())) reply.archived_before = s.owner().archived().before;
   page_room room;
   for (const auto* stored : last_staff_writes(s)) {
     if (room.is_full()) break;
@@ -127,8 +144,12 @@ outcome rule(const history& op, const situation& s) {
     s.books.await_time(account.id());
   }
   // One more than the limit shows whether there is a next page.
-  const page wanted{account.id(), op.before.value_or(std::numeric_limits<sequence_number>::max()),
-                    op.limit + 1, op.include_refused, filter_of(op, s.catalog)};
+  const page wanted{account.id(),
+                    op.before.value_or(std::numeric_limits<sequence_number>::max()),
+                    op.limit + 1,
+                    op.include_refused,
+                    filter_of(op, s.catalog),
+                    account.archived()};
   const auto [entries, cut_at] = s.books.find_page(wanted);
   auto reply = reply_to(s.request);
   reply.next = cut_at;
@@ -145,6 +166,9 @@ outcome rule(const history& op, const situation& s) {
     listed.refunded_by = refunds_of(stored, s);
     if (stored.sequence >= first_due) show_as_dry_run(listed, s);
   }
+  if (const auto& end = wanted.after; !reply.next && end.sequence != 0 && wanted.filter.since < end.before &&
+                                      wanted.filter.after_version < end.version)
+    reply.archived_before = end.before;
   return reply;
 }
 
@@ -153,9 +177,18 @@ outcome rule(const lookup& op, const situation& s) {
   auto reply = reply_to(s.request);
   if (op.receipt) add_story(op.source, reply, s);
   const auto* found = look_up(op, s);
-  if (found == nullptr || has_failed(reply)) return reply;
+  if (has_failed(reply)) return reply;
+  if (found == nullptr) {
+    point_to_archive(op, reply, s);
+    return reply;
+  }
   auto stored = result_with_steps(*found, s);
   if (has_failed(stored)) return stored;
+  if (stored.error == error_code::archived) {
+    // Some of its steps or sides are.
+    reply.archived_before = stored.archived_before;
+    stored = to_result(*found);
+  }
   add_refunds(*found, stored, s);
   reply.transactions.push_back({std::move(stored), *found->request});
   return reply;

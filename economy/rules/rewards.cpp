@@ -1,3 +1,4 @@
+#include "economy/rules/archived.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/receipts/chargebacks.hpp"
@@ -60,7 +61,9 @@ outcome rule(const reward& op, const situation& s) {
   if (const auto* claim = open_claim(op, terms, s)) {
     const position place{s.request.account, claim->sequence};
     const auto* first = s.books.find_row(place);
-    return first != nullptr ? replay(*first, s) : missing_row(place, s);
+    if (first != nullptr) return replay(*first, s);
+    return place.sequence <= s.owner().archived().sequence ? archived_replay(error_code::none, s)
+                                                           : missing_row(place, s);
   }
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;

@@ -4,6 +4,7 @@
 
 #include "economy/ensure.hpp"
 #include "economy/log/places.hpp"
+#include "economy/rules/archived.hpp"
 #include "economy/rules/ceilings.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/receipts/chargebacks.hpp"
@@ -35,7 +36,7 @@ result with_sides(const entry& own, result reply, const situation& s) {
     if (side != nullptr && side->transaction == own.transaction) {
       reply.sides.push_back(to_result(*side));
     } else {
-      failure = missing_row(place, s);
+      failure = absent_row(place, s);
     }
   }
   return failure ? std::move(*failure) : std::move(reply);
@@ -177,10 +178,10 @@ bool add_to_tally(const std::string& key, amount units, amount bound, effects& m
   return true;
 }
 
-const entry* find_transaction(const std::string& id, const situation& s) {
+const entry* find_transaction(const std::string& id, const std::string& account, const situation& s) {
   const entry* match = nullptr;
   for (const auto sequence : parse_transaction_id(id).value_or(transaction_id{}).sequences) {
-    const auto* found = s.books.find_row({s.request.account, sequence});
+    const auto* found = s.books.find_row({account, sequence});
     if (found != nullptr && found->transaction == id) match = found;
   }
   return match;
@@ -200,8 +201,8 @@ result result_with_steps(const entry& stored, const situation& s) {
     const auto* step = s.books.find_row(place);
     const bool is_its_step =
         step != nullptr && step->batch == stored.transaction && step->transaction != stored.transaction;
-    auto& added = reply.steps.emplace_back(is_its_step ? result_with_steps(*step, s) : missing_row(place, s));
-    if (has_failed(added) && !failure) failure = added;
+    auto& added = reply.steps.emplace_back(is_its_step ? result_with_steps(*step, s) : absent_row(place, s));
+    if (!added.ok() && !failure) failure = added;
     add_shortfalls(added, reply);
     add_debts(added, reply);
   }
@@ -216,6 +217,7 @@ result first_result(const entry& own, const situation& s) {
 
 result replay(const entry& first, const situation& s) {
   auto reply = first_result(first, s);
+  if (reply.error == error_code::archived) return archived_replay(error_code::none, s);
   reply.replayed = !has_failed(reply);
   return reply;
 }

@@ -87,11 +87,11 @@ result too_many(amount quantity, const situation&);
 [[nodiscard]] bool add_to_tally(const std::string& key, amount units, amount bound, effects&,
                                 const situation&);
 
-/// The entry of the request's account in that transaction, or null.
-const entry* find_transaction(const std::string& id, const situation&);
+/// The account's entry in that transaction, or null.
+const entry* find_transaction(const std::string& id, const std::string& account, const situation&);
 
-/// Like `to_result`, with a batch's steps and a refunded trade's sides. It is `unavailable` if the row of one
-/// is missing.
+/// Like `to_result`, with a batch's steps and a refunded trade's sides. It is `absent_row` if the row of one
+/// isn't there.
 result result_with_steps(const entry&, const situation&);
 
 /// The result as it was first given.

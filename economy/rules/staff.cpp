@@ -49,6 +49,11 @@ std::optional<refusal> check_staff_unchanged(const situation& s) {
                  {.version = last->version, .transaction = row != nullptr ? row->transaction : ""}};
 }
 
+bool has_archived_staff_writes(const account_view& account) {
+  const auto rows = staff_rows_of(account);
+  return !rows.empty() && rows.back() <= account.archived().sequence;
+}
+
 std::vector<const entry*> last_staff_writes(const situation& s) {
   std::vector<const entry*> found;
   for (const auto sequence : staff_rows_of(s.owner())) {

@@ -15,4 +15,7 @@ std::optional<refusal> check_staff_unchanged(const situation&);
 /// Newest first.
 std::vector<const entry*> last_staff_writes(const situation&);
 
+/// Whether the archive has some of those.
+bool has_archived_staff_writes(const account_view&);
+
 }  // namespace bursar::economy

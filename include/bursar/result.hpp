@@ -62,6 +62,8 @@ enum class error_code {
   unknown_reward,
   unknown_transaction,
   unknown_table,
+  /// The transaction that it names has been moved to the archive.
+  archived,
   /// Only over HTTP: the call is outside its token's rights, or past its budget.
   forbidden,
   // With `unavailable`.
@@ -288,6 +290,11 @@ struct result {
   std::vector<result> sides BURSAR_STARTS_EMPTY;
   /// For a `lookup` that asks for it. Its `trail` then has the source's claims, refunds and notices.
   std::optional<bursar::receipt> receipt{};
+
+  /// The first result has been moved to the archive, and only its `status` and `error` are left.
+  bool archived = false;
+  /// For `history` and `lookup`: what came before this time may be missing, since it has been archived.
+  std::optional<timestamp> archived_before{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

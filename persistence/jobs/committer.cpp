@@ -6,6 +6,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "economy/catalog/stock.hpp"
+#include "persistence/archive/keys.hpp"
 #include "persistence/jobs/turns.hpp"
 #include "persistence/outbox/rows.hpp"
 
@@ -34,6 +35,12 @@ std::vector<const codec::row*> events_in(list_of<change_set> sets) {
   sort_by_account(rows);
   std::erase_if(rows, [](const codec::row* row) { return !row->is_applied(); });
   return rows;
+}
+
+later<archived_key_map> ask_keys_to_test(store& db, std::span<const job_ptr> jobs) {
+  std::vector<account_key> keys;
+  for (const auto& work : jobs) std::ranges::copy(submission_of(work).keys_to_test, std::back_inserter(keys));
+  return ask_archived_keys(db, std::move(keys));
 }
 
 std::vector<std::string> offers_sold(std::span<const job_ptr> jobs) {
@@ -164,27 +171,33 @@ void mark_done(std::span<const job_ptr> jobs) {
   for (const auto& work : jobs) work->verdict = verdicts::done{};
 }
 
-/// Whether the row in the witness's place is the witness. Empty if that place is free.
-std::optional<bool> is_stored(store& db, const codec::row& witness) {
+/// What the row in the witness's place shows. Empty if that place is free.
+std::optional<commit_outcome> find_witness(store& db, const codec::row& witness) {
   auto server = db.ask(query::survey{});
-  const auto found = db.read(query::rows{std::array{codec::position{witness.account, witness.sequence}}});
+  auto rows = db.ask(query::rows{std::array{codec::position{witness.account, witness.sequence}}});
+  // After the row, which an archiver may take between the two reads.
+  const auto account = read_account(db, witness.account);
   require_writer(server.get().read_only);
-  if (found.empty()) return std::nullopt;
+  const auto found = rows.get();
+  if (found.empty())
+    return witness.sequence <= account.archived.sequence ? std::optional{commit_outcome::archived}
+                                                         : std::nullopt;
   // Another process may have put the same request in the same place, but not under this nonce.
-  return found.front().transaction == witness.transaction;
+  return found.front().transaction == witness.transaction ? commit_outcome::durable
+                                                          : commit_outcome::rolled_back;
 }
 
-/// Whether the COMMIT in doubt that would store this row was made. The answer is final. If it throws
+/// What became of the COMMIT in doubt that would store this row. The answer is final. If it throws
 /// `store_error`, that is still open.
-bool has_landed(store& db, const codec::row& witness) {
+commit_outcome fate_of(store& db, const codec::row& witness) {
   const unit_of_work transaction{db, isolation::latest};
-  if (const auto known = is_stored(db, witness)) return *known;
+  if (const auto known = find_witness(db, witness)) return *known;
   // The COMMIT may still be on its way. On its own server, this lock waits for it. In a cluster it may be on
   // another member, and of two commits that write one row, only the first is let through.
   db.apply(change::lock_accounts{{witness.account}});
-  if (const auto known = is_stored(db, witness)) return *known;
+  if (const auto known = find_witness(db, witness)) return *known;
   db.make_durable();
-  return false;
+  return commit_outcome::rolled_back;
 }
 
 }  // namespace
@@ -245,6 +258,8 @@ void committer::precheck(std::vector<job_ptr>& jobs) {
 bool committer::write_and_check(std::vector<job_ptr>& jobs, bool was_prechecked) {
   write_rows(jobs);
   auto found = was_prechecked ? later<survey>{} : db_.ask(query::survey{});
+  // The accounts' rows are locked and current, so no archiver can add to their keys.
+  auto archived = ask_keys_to_test(db_, jobs);
   auto written = db_.acknowledge();
   // Last, so that the rows that every buyer needs are never locked while one account's lock is awaited.
   auto sold = awaiting_stock([&] {
@@ -256,6 +271,7 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool was_prechecked)
 
   const auto group_size = jobs.size();
   written.get();
+  if (!archived.get().empty()) throw store_error{failure::duplicate, "a key is archived"};
   const bool may_commit = was_prechecked || is_confirmed(jobs, found.get());
   if (may_commit) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
   if (!may_commit || jobs.size() != group_size) {
@@ -346,6 +362,7 @@ bool committer::check_keys_and_claims(std::vector<job_ptr>& jobs) {
   auto rows_found = db_.ask(query::keys{keys});
   auto claims_found = db_.ask(query::by_key<claim_row>{claims});
   std::set<std::string> accounts_hit;
+  for (const auto& [key, first] : ask_keys_to_test(db_, jobs).get()) accounts_hit.insert(key.account);
   for (auto& row : rows_found.get()) accounts_hit.insert(std::move(row.account));
   std::set<std::string> claims_hit;
   for (auto& claim : claims_found.get()) claims_hit.insert(std::move(claim.name));
@@ -384,12 +401,15 @@ void committer::write_rows(std::span<const job_ptr> jobs) {
 
 commit_outcome committer::settle(std::span<const job_ptr> jobs) {
   // The group was one transaction, so one row speaks for all.
-  if (has_landed(db_, submission_of(jobs.front()).changes.rows.front())) {
-    mark_done(jobs);
-    return commit_outcome::durable;
+  const auto outcome = fate_of(db_, submission_of(jobs.front()).changes.rows.front());
+  if (outcome == commit_outcome::durable) mark_done(jobs);
+  if (outcome == commit_outcome::rolled_back) unlock_gates(jobs);
+  if (outcome == commit_outcome::archived) {
+    for (const auto& work : jobs)
+      work->verdict =
+          verdicts::failed{"the archive has taken the place that would show whether it was committed"};
   }
-  unlock_gates(jobs);
-  return commit_outcome::rolled_back;
+  return outcome;
 }
 
 }  // namespace bursar::persistence

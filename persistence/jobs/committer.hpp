@@ -6,7 +6,12 @@
 
 namespace bursar::persistence {
 
-enum class commit_outcome { durable, rolled_back };
+enum class commit_outcome {
+  durable,
+  rolled_back,
+  /// Nothing can tell any more. The jobs fail with their gates locked, so their callers hear `unknown`.
+  archived,
+};
 
 /// The lock that was awaited is a stock's, and no account's.
 struct stock_locked : store_error {

@@ -54,9 +54,10 @@ std::vector<stretch> stretches_with(std::int64_t count, const versions_by_sequen
 }
 
 /// Dense at both ends, where the applied rows are likeliest to be.
-std::set<std::int64_t> first_probes(std::int64_t top) {
+std::set<std::int64_t> first_probes(std::int64_t bottom, std::int64_t top) {
   std::set<std::int64_t> probes{top};
-  for (auto step = refusals_to_scan; step < top; step *= 4) probes.insert({step, top - step});
+  for (auto step = refusals_to_scan; step < top - bottom; step *= 4)
+    probes.insert({bottom + step, top - step});
   return probes;
 }
 
@@ -87,11 +88,12 @@ std::vector<codec::row> read_newest(store& db, const std::string& account, std::
 std::vector<codec::row> read_applied(store& db, const account_row& last, economy::page page,
                                      std::int64_t top) {
   const auto& account = page.account;
-  if (std::min(last.head.sequence - last.version, top) <= refusals_to_scan) {
-    return db.read(query::history_page{page, 0});
+  const auto bottom = page.after.sequence;
+  if (std::min(last.head.sequence - last.version, top - bottom) <= refusals_to_scan) {
+    return db.read(query::history_page{page, bottom});
   }
-  versions_by_sequence known{{0, 0}};
-  for (auto probes = first_probes(top);;) {
+  versions_by_sequence known{{bottom, page.after.version}};
+  for (auto probes = first_probes(bottom, top);;) {
     auto found = read_versions(db, account, probes);
     if (found.size() != probes.size()) {
       throw codec::decode_error{fmt::format("account {} has rows missing", economy::in_quotes(account))};
@@ -115,13 +117,19 @@ std::vector<codec::row> read_applied(store& db, const account_row& last, economy
 economy::page_of<codec::row> read_history(store& db, const account_row& last, const economy::page& page) {
   const auto top = std::min(page.before, last.head.sequence + 1) - 1;
   const bool is_filtered = page.filter != economy::history_filter{};
-  if (!page.include_refused && !is_filtered) return {read_applied(db, last, page, top)};
+  if (!page.include_refused && !is_filtered) {
+    // The asker may not know yet how far the account is archived, and will then ask again.
+    auto present = page;
+    present.after = std::max(page.after, last.archived);
+    return {read_applied(db, last, present, top)};
+  }
   // No row has a version above its sequence.
-  const auto oldest = std::max<std::int64_t>(page.filter.after_version, 0);
+  const auto oldest = std::max(page.filter.after_version, page.after.sequence);
   const auto floor = std::max(top - page.count - (is_filtered ? rows_to_filter : batches_to_scan), oldest);
   economy::page_of<codec::row> found{db.read(query::history_page{page, floor})};
   if (floor == oldest || std::ssize(found.rows) == page.count) return found;
-  if (page.filter.after_version < 0 || read_versions(db, page.account, {floor})[floor] > oldest)
+  if (page.filter.after_version < 0 ||
+      read_versions(db, page.account, {floor})[floor] > page.filter.after_version)
     found.cut_at = floor + 1;
   return found;
 }
@@ -131,12 +139,12 @@ later<std::optional<economy::page_of<codec::row>>> read_recent_history(store& db
                                                                        economy::page page) {
   using found_page = std::optional<economy::page_of<codec::row>>;
   page.before = std::min(page.before, last + 1);
-  const auto floor = page.before - 1 - page.count - refusals_to_scan;
-  return later<found_page>{
-      [asked = db.ask(query::history_page{page, floor}), floor, count = page.count]() mutable {
-        auto rows = asked.get();
-        return floor <= 0 || std::ssize(rows) == count ? found_page{{std::move(rows)}} : std::nullopt;
-      }};
+  const auto floor = std::max(page.before - 1 - page.count - refusals_to_scan, page.after.sequence);
+  return later<found_page>{[asked = db.ask(query::history_page{page, floor}),
+                            has_all = floor == page.after.sequence, count = page.count]() mutable {
+    auto rows = asked.get();
+    return has_all || std::ssize(rows) == count ? found_page{{std::move(rows)}} : std::nullopt;
+  }};
 }
 
 }  // namespace bursar::persistence

@@ -14,7 +14,9 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   changes.rows.reserve(draft.entries().size());
   std::map<std::string, economy::sale_record> sold;
   for (const auto& entry : draft.entries()) {
-    changes.rows.push_back(codec::encode(entry));
+    const auto& row = changes.rows.emplace_back(codec::encode(entry));
+    if (!row.key.empty() && draft.accounts().at(row.account).archived().sequence != 0)
+      made.keys_to_test.push_back({row.account, row.key});
     entry.for_each_claim([&](const std::string& claim) {
       changes.put(claim_row{codec::digest(claim), {entry.account, entry.sequence}});
     });

@@ -50,6 +50,8 @@ struct submission {
   /// Those of the rows, and their catalog's calendar, for the totals.
   std::vector<economy::entry> entries{};
   economy::calendar calendar{};
+  /// The keys of the rows whose accounts have archived some, which no unique index tests.
+  std::vector<account_key> keys_to_test{};
 };
 
 /// All but the entries, and what is for `add_account`.

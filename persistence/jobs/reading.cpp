@@ -6,6 +6,7 @@
 
 #include "codec/recent_balances.hpp"
 #include "economy/catalog/stock.hpp"
+#include "persistence/archive/state.hpp"
 #include "persistence/jobs/history.hpp"
 #include "persistence/store/row_pages.hpp"
 
@@ -121,6 +122,7 @@ reading::reading(store& db, std::span<const job_ptr> jobs) : db_(db), jobs_(jobs
   for (const auto& work : jobs) ask_pages(work->request);
   ask_items();
   ask_lots();
+  ask_archive();
 }
 
 void reading::read_first(const catalog_cache& catalogs) {
@@ -293,6 +295,19 @@ void reading::ask_lots() {
   });
 }
 
+void reading::ask_archive() {
+  std::vector<account_key> keys;
+  bool wants_summary = false;
+  for (const auto& work : jobs_) {
+    const auto& asked = questions_of(work->request);
+    for (const auto& [account, key] : asked.archived_keys) keys.push_back({account, codec::stored_key(key)});
+    wants_summary = wants_summary || asked.archived_before;
+  }
+  expect(ask_archived_keys(db_, std::move(keys)), [this](auto found) { archived_keys_ = std::move(found); });
+  if (wants_summary)
+    expect(ask_archive_summary(db_), [this](const auto& found) { archived_before_ = found.before; });
+}
+
 verdict reading::answer(const job_request& work) const {
   if (auto fault = work.clock ? clock_fault(*work.clock, clock_) : std::nullopt)
     return verdicts::failed{std::move(*fault)};
@@ -349,6 +364,11 @@ verdict reading::answer(const job_request& work) const {
       if (is_new) std::ranges::transform(lot_pages_.at(page), std::back_inserter(listed->second), checked);
     }
     for (const auto& offer : asked.stock) found.facts->stock[offer] = economy::net_sold(stock_, offer);
+    for (const auto& key : asked.archived_keys) {
+      const auto* first = find(archived_keys_, account_key{key.account, codec::stored_key(key.key)});
+      found.facts->archived_keys[key] = first != nullptr ? std::optional{*first} : std::nullopt;
+    }
+    found.facts->archived_before = archived_before_;
     if (asked.all_stock) found.facts->all_stock = all_stock_;
     for (const auto& id : asked.items) found.facts->items.try_emplace(id, items_.at(id));
     for (const auto& page : asked.item_pages) found.facts->item_pages.try_emplace(page, item_pages_.at(page));
@@ -362,7 +382,8 @@ verdict reading::answer(const job_request& work) const {
 }
 
 stored_account reading::to_state(const std::string& account, const rows_of_account& found) {
-  economy::account_state state{found.last.head, found.last.version, {}, {}, {}, found.last.time};
+  economy::account_state state{found.last.head, found.last.version, {}, {}, {},
+                               found.last.time, found.last.archived};
   if (state.head.sequence == 0) return {std::move(state)};
   try {
     state.balances = codec::decode_recent(found.last.recent_balances);

@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "persistence/archive/keys.hpp"
 #include "persistence/jobs/jobs.hpp"
 
 namespace bursar::persistence {
@@ -52,6 +53,7 @@ class reading {
   void ask_pages(const job_request&);
   void ask_items();
   void ask_lots();
+  void ask_archive();
   void read_large_rows(const load&);
 
   [[nodiscard]] bool lacks_state(const basis&) const;
@@ -79,6 +81,8 @@ class reading {
   std::map<economy::lot_page, std::vector<lot_row>> lot_pages_;
   stock_counts stock_;
   std::shared_ptr<const stock_counts> all_stock_;
+  archived_key_map archived_keys_;
+  std::optional<timestamp> archived_before_;
 };
 
 }  // namespace bursar::persistence

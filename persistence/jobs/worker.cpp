@@ -158,8 +158,10 @@ void worker::write(const std::vector<job_ptr>& jobs) {
 }
 
 void worker::settle(group& work) {
-  const bool durable = committer_.settle(work.jobs) == commit_outcome::durable;
+  const auto outcome = committer_.settle(work.jobs);
   work.in_doubt_since.reset();
+  if (outcome == commit_outcome::archived) return;
+  const bool durable = outcome == commit_outcome::durable;
   (durable ? shared_.instruments.resolved_committed : shared_.instruments.resolved_rolled_back).Increment();
   shared_.log.write(
       log_level::info, "settled",

@@ -33,7 +33,9 @@ class memory_writer {
 
   void compare_and_set(list_of<account_write> writes) {
     for (const auto* each : writes) {
-      const auto old = change_row(each->row, std::optional{each->row});
+      auto next = each->row;
+      for (const auto& row : tables_.rows<account_row>().of(next.account)) next.archived = row.archived;
+      const auto old = change_row(each->row, std::optional{std::move(next)});
       if ((old ? old->head : economy::head{}) != each->basis)
         throw store_error{failure::stale, "an account's row has changed"};
     }
@@ -88,6 +90,17 @@ class memory_writer {
       if (!rows.contains(each.at.sequence)) continue;
       auto row = codec::unpack_row(rows.at(each.at.sequence));
       if (std::exchange(row.notes, each.notes) == each.was) replace(rows, each.at.sequence, codec::pack(row));
+    }
+  }
+
+  void apply(const change::delete_rows& made) {
+    for (const auto& [id, after, last] : made.ranges) {
+      auto& log = tables_.logs.edit(id);
+      for (auto at = log.rows.upper_bound(after); at != log.rows.end() && at->first <= last;
+           at = log.rows.upper_bound(after)) {
+        remove(log.keys, codec::unpack_row(at->second).key);
+        remove(log.rows, economy::sequence_number{at->first});
+      }
     }
   }
 

@@ -110,8 +110,26 @@ class memory_reader {
     return found;
   }
 
+  query::stamps::answer read(const query::stamps& asked) {
+    query::stamps::answer found;
+    for (const auto& row : read(query::rows{asked.places}))
+      found[{row.account, row.sequence}] = {row.transaction, row.time};
+    return found;
+  }
+
+  std::vector<codec::row> read(const query::row_ranges& asked) {
+    std::vector<codec::row> found;
+    for (const auto& [id, after, last] : asked.ranges) {
+      const auto& rows = rows_of(id);
+      for (auto at = rows.upper_bound(after); at != rows.end() && at->first <= last; ++at)
+        found.push_back(codec::unpack_row(at->second));
+    }
+    return clipped(std::move(found));
+  }
+
   std::vector<codec::row> read(const query::scan_rows& asked) {
-    return read(query::sift_rows{asked.after, {}, {.rows = row_sieve::kind::any}, asked.max_rows});
+    const auto last = asked.end ? std::optional{codec::position{*asked.end, 0}} : std::nullopt;
+    return read(query::sift_rows{asked.after, last, {.rows = row_sieve::kind::any}, asked.max_rows});
   }
 
   std::optional<codec::position> read(const query::skip_rows& asked) {

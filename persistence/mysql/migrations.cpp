@@ -180,7 +180,10 @@ migration schema_3() {
         time_ms BIGINT NOT NULL,
         writes BIGINT NOT NULL DEFAULT 1,
         recent_balances VARBINARY(1024) NOT NULL,
-        recent_made VARBINARY(1024) NOT NULL DEFAULT ''
+        recent_made VARBINARY(1024) NOT NULL DEFAULT '',
+        archived_sequence BIGINT NOT NULL DEFAULT 0,
+        archived_version BIGINT NOT NULL DEFAULT 0,
+        archived_before_ms BIGINT NOT NULL DEFAULT 0
       ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
        "accounts", "recent_balances", effect::makes_the_table},
 
@@ -222,6 +225,22 @@ migration schema_3() {
         PRIMARY KEY (book, span, day, asset, from_ms, until_ms, cause, currency, store)
       ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
        "economy_totals", "recipients", effect::makes_the_table},
+
+      {R"(CREATE TABLE IF NOT EXISTS archived_keys (
+        name BINARY(16) NOT NULL PRIMARY KEY,
+        request VARBINARY(8) NOT NULL,
+        operators VARBINARY(4) NOT NULL,
+        error VARBINARY(32) NOT NULL
+      ) ENGINE = InnoDB)",
+       "archived_keys", "operators", effect::makes_the_table},
+
+      {R"(CREATE TABLE IF NOT EXISTS archive_state (
+        name VARBINARY(128) NOT NULL,
+        part BIGINT NOT NULL,
+        value MEDIUMBLOB NOT NULL,
+        PRIMARY KEY (name, part)
+      ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC)",
+       "archive_state", "part", effect::makes_the_table},
   };
 }
 

@@ -49,23 +49,14 @@ class sorter final : public background_task {
 }  // namespace
 
 void between_sortings(store& db, const std::function<void()>& work) {
-  // Long enough for the server to end the session of a process that froze with the lock.
-  constexpr int max_lock_waits = 8;
-  const auto attempt = [&] {
+  try_patiently([&] {
     const unit_of_work transaction{db, isolation::latest};
     const auto last = db.read(query::lock_lease{"outbox"});
     // A cluster orders only writes.
     db.apply(change::put_lease{"outbox", {.token = last.token + 1}});
     work();
     db.make_durable();
-  };
-  for (int waits = 1;; ++waits) {
-    try {
-      return try_while_racing(attempt);
-    } catch (const store_error& cause) {
-      if (cause.kind() != failure::lock_wait_timeout || waits == max_lock_waits) throw;
-    }
-  }
+  });
 }
 
 bool sort_next_page(store& db) {

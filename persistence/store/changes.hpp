@@ -24,6 +24,10 @@ struct add_stock {
 struct edit_notes {
   std::vector<notes_edit> edits;
 };
+/// Of `transactions`. Only the archiver does this.
+struct delete_rows {
+  std::vector<row_range> ranges;
+};
 struct insert_outbox {
   std::vector<outbox_row> rows;
 };
@@ -74,8 +78,8 @@ struct put_repair {
 
 /// A write that has SQL of its own.
 using other_change =
-    std::variant<change::lock_accounts, change::add_stock, change::edit_notes, change::insert_outbox,
-                 change::queue_events, change::delete_queued, change::insert_consumer,
+    std::variant<change::lock_accounts, change::add_stock, change::edit_notes, change::delete_rows,
+                 change::insert_outbox, change::queue_events, change::delete_queued, change::insert_consumer,
                  change::delete_consumer, change::insert_turns, change::delete_turns, change::insert_catalog,
                  change::insert_secret, change::insert_property, change::put_lease, change::put_audit,
                  change::put_repair>;

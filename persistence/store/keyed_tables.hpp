@@ -46,7 +46,10 @@ struct table<account_row> : table_defaults {
                       column{"version", r.version},
                       column{"time_ms", r.time},
                       column{"recent_balances", r.recent_balances},
-                      column{"recent_made", r.recent_made}};
+                      column{"recent_made", r.recent_made},
+                      column{"archived_sequence", r.archived.sequence},
+                      column{"archived_version", r.archived.version},
+                      column{"archived_before_ms", r.archived.before}};
   }
 };
 
@@ -140,10 +143,29 @@ struct table<total_row> : table_defaults {
   }
 };
 
+template <>
+struct table<archived_key_row> : table_defaults {
+  static constexpr const char* name = "archived_keys";
+  static archived_key_row at(const std::string& digest) { return {digest}; }
+  static auto key_columns(auto& r) { return std::tuple{column{"name", r.name}}; }
+  static auto other_columns(auto& r) {
+    return std::tuple{column{"request", r.first.request.order},
+                      column{"operators", r.first.request.operators}, column{"error", r.first.error}};
+  }
+};
+
+template <>
+struct table<archive_row> : table_defaults {
+  static constexpr const char* name = "archive_state";
+  static auto key_columns(auto& r) { return std::tuple{column{"name", r.name}, column{"part", r.part}}; }
+  static auto other_columns(auto& r) { return std::tuple{column{"value", r.value}}; }
+};
+
 /// A tuple with an `Each` for every table, in the order in which they are written.
 template <template <class Row> class Each>
-using keyed_tables = std::tuple<Each<account_row>, Each<claim_row>, Each<balance_row>, Each<mark_row>,
-                                Each<item_row>, Each<lot_row>, Each<hold_row>, Each<total_row>>;
+using keyed_tables =
+    std::tuple<Each<account_row>, Each<claim_row>, Each<balance_row>, Each<mark_row>, Each<item_row>,
+               Each<lot_row>, Each<hold_row>, Each<total_row>, Each<archived_key_row>, Each<archive_row>>;
 
 /// References to its key's fields, which compare as the table orders its rows.
 template <class Row>

@@ -83,11 +83,21 @@ struct versions {
   using answer = std::map<codec::position, std::int64_t>;
   std::span<const codec::position> places;
 };
-/// The next in key order. Only this fills in the copies.
+struct stamps {
+  using answer = std::map<codec::position, row_stamp>;
+  std::span<const codec::position> places;
+};
+/// In key order, as the ranges are. It fills in the copies.
+struct row_ranges {
+  using answer = std::vector<codec::row>;
+  std::span<const row_range> ranges;
+};
+/// The next in key order. It fills in the copies.
 struct scan_rows {
   using answer = std::vector<codec::row>;
   codec::position after;
   std::size_t max_rows = 0;
+  account_bound end{};
 };
 /// The place of the row so many past `after`, unless there are fewer.
 struct skip_rows {
@@ -251,11 +261,12 @@ struct query_list {
 
 using any_query =
     query_list<query::survey, query::turns, query::locked_accounts, query::account_writes, query::rows,
-               query::keys, query::history_page, query::versions, query::scan_rows, query::skip_rows,
-               query::sift_rows, query::row_estimate, query::item_page, query::hold_page, query::due_pages,
-               query::lapsed_holds, query::lot_page, query::stock, query::lock_stock, query::all_stock,
-               query::lock_lease, query::catalog, query::catalog_source, query::secret, query::properties,
-               query::total_page, query::skip_accounts, query::holders, query::lease, query::publications,
-               query::consumers, query::events, query::unsorted, query::backlog, query::last_audit>::any;
+               query::keys, query::history_page, query::versions, query::stamps, query::row_ranges,
+               query::scan_rows, query::skip_rows, query::sift_rows, query::row_estimate, query::item_page,
+               query::hold_page, query::due_pages, query::lapsed_holds, query::lot_page, query::stock,
+               query::lock_stock, query::all_stock, query::lock_lease, query::catalog, query::catalog_source,
+               query::secret, query::properties, query::total_page, query::skip_accounts, query::holders,
+               query::lease, query::publications, query::consumers, query::events, query::unsorted,
+               query::backlog, query::last_audit>::any;
 
 }  // namespace bursar::persistence

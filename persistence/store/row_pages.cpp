@@ -74,8 +74,8 @@ row_pager::page row_pager::next(store& db, const std::function<std::vector<codec
   return found;
 }
 
-row_pager::page row_pager::next_after(store& db, const codec::position& last) {
-  return next(db, [&](std::size_t count) { return db.read(query::scan_rows{last, count}); });
+row_pager::page row_pager::next_after(store& db, const codec::position& last, const account_bound& end) {
+  return next(db, [&](std::size_t count) { return db.read(query::scan_rows{last, count, end}); });
 }
 
 }  // namespace bursar::persistence

@@ -44,7 +44,7 @@ class row_pager {
   /// `read` takes a number, and returns up to so many of the next rows.
   page next(store&, const std::function<std::vector<codec::row>(std::size_t)>& read);
   /// Of all accounts, in key order.
-  page next_after(store&, const codec::position&);
+  page next_after(store&, const codec::position&, const account_bound& end = {});
 
  private:
   std::size_t max_rows_;

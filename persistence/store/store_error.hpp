@@ -53,4 +53,17 @@ void try_while_racing(const auto& work) {
   }
 }
 
+/// The same, and also after a lock wait, for as long as the server takes to end the session of a process that
+/// froze with the lock.
+void try_patiently(const auto& work) {
+  constexpr int max_lock_waits = 8;
+  for (int waits = 1;; ++waits) {
+    try {
+      return try_while_racing(work);
+    } catch (const store_error& cause) {
+      if (cause.kind() != failure::lock_wait_timeout || waits == max_lock_waits) throw;
+    }
+  }
+}
+
 }  // namespace bursar::persistence

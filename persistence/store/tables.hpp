@@ -49,6 +49,8 @@ struct account_row {
   std::string recent_balances{};
   /// Likewise, its `marks::made`. These outrank those in `account_state`.
   std::string recent_made{};
+  /// An engine's write leaves it as it is.
+  economy::archive_end archived{};
   bool operator==(const account_row&) const = default;
 };
 
@@ -97,6 +99,34 @@ struct total_row {
   /// See `codec::decode_recipients`.
   std::string recipients{};
   bool operator==(const total_row&) const = default;
+};
+
+struct archived_key_row {
+  /// From `codec::archived_key_name`.
+  std::string name;
+  economy::archived_key first{};
+  bool operator==(const archived_key_row&) const = default;
+};
+
+/// See persistence/archive/state.hpp.
+struct archive_row {
+  std::string name;
+  std::int64_t part = 0;
+  std::string value{};
+  bool operator==(const archive_row&) const = default;
+};
+
+/// An account's rows past the sequence `after`, up to and with `last`.
+struct row_range {
+  std::string account;
+  economy::sequence_number after = 0;
+  economy::sequence_number last = 0;
+};
+
+/// What tells a row of `transactions` from another, and its place in time.
+struct row_stamp {
+  std::string transaction;
+  timestamp time{};
 };
 
 /// Some of one book's totals of one span.

@@ -17,8 +17,9 @@ class log_count {
   /// So many that they should be taken.
   [[nodiscard]] bool is_full() const { return hours_.size() >= max_hours; }
 
+  economy::total_map take_hours() { return hours_.take(); }
   /// Of all spans.
-  economy::total_map take() { return economy::with_wider_totals(hours_.take()); }
+  economy::total_map take() { return economy::with_wider_totals(take_hours()); }
 
  private:
   static constexpr std::size_t max_hours = 20'000;

@@ -1,5 +1,6 @@
 #include "persistence/totals/recount.hpp"
 
+#include "persistence/archive/shares.hpp"
 #include "persistence/outbox/sorting.hpp"
 #include "persistence/store/row_pages.hpp"
 #include "persistence/store/session_limits.hpp"
@@ -107,7 +108,7 @@ class recounter {
     if (!snapshot_) {
       // The snapshot would have to hold all of the outbox in memory.
       if (!sort_outbox(*db_)) open_snapshot();
-    } else if (!subtract_stored_page() && !add_log_page()) {
+    } else if (!subtract_stored_page() && !add_archived_page() && !add_log_page()) {
       snapshot_.reset();
       due_.finish();
       return false;
@@ -130,14 +131,22 @@ class recounter {
         [this](const economy::total_key& key, const economy::total& sum) { due_.add(key, -sum); });
   }
 
+  bool add_archived_page() {
+    const auto page = archived_left_ ? archived_left_->next(*db_) : std::nullopt;
+    if (!page) archived_left_.reset();
+    for (const auto& [key, sum] : page.value_or(economy::total_map{})) due_.add(key, sum);
+    return page.has_value();
+  }
+
   bool add_log_page() {
-    const auto [rows, is_last] = pager_.next_after(*db_, after_row_);
+    auto [rows, is_last] = pager_.next_after(*db_, after_row_);
+    passed_ += std::ssize(rows);
+    if (!is_last) after_row_ = {rows.back().account, rows.back().sequence};
+    drop_archived(*db_, rows);
     for (const auto& row : rows) count_row(*db_, row, counted_);
     if (is_last || counted_.is_full()) {
       for (const auto& [key, sum] : counted_.take()) due_.add(key, sum);
     }
-    passed_ += std::ssize(rows);
-    if (!is_last) after_row_ = {rows.back().account, rows.back().sequence};
     return !is_last;
   }
 
@@ -146,6 +155,7 @@ class recounter {
   std::optional<unit_of_work> snapshot_;
   std::optional<totals_reader> stored_;
   totals_scan totals_left_;
+  std::optional<archived_totals_scan> archived_left_{std::in_place};
   row_pager pager_;
   codec::position after_row_;
   log_count counted_;

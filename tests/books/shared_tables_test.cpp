@@ -41,7 +41,7 @@ class SharedTables : public Books {
     std::vector<row_fault> damage;
     texts faults;
     for (auto wrong = std::optional{check.check_added(*db, damage)}; wrong;
-         wrong = check.check_next_stored(*db, 9)) {
+         wrong = check.check_next_stored(*db, 9, {})) {
       for (const auto& each : *wrong) faults.push_back(each.mismatch);
     }
     for (const auto& each : damage) faults.push_back(each.fault);

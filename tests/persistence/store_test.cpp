@@ -173,7 +173,7 @@ TEST_F(Store, TotalsAreReadInOrderAcrossPagesWithThoseOfTheOutbox) {
 
 TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
   using economy::item_place;
-  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 8);
+  static_assert(std::tuple_size_v<keyed_tables<row_changes>> == 10);
   const economy::total_key hour{
       "paid", economy::time_span::hour, -3, "gem", timestamp{1ms}, timestamp{2ms}, "'", "JPY", "é"};
   const auto huge = economy::wide_amount{1} << 100;
@@ -181,7 +181,10 @@ TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
       *db, {{hour, {1, huge, 3, -huge}, "\na\t4"}, {{"paid", economy::time_span::day}}, {{"supply"}}},
       {hour, {5, 6, 7, 8}});
   check_table<account_row>(
-      *db, {{"B", {1, economy::nonce{~0ULL}}, 2, timestamp{3ms}, "\ngem\t4"}, {"a"}, {"é", {5}}},
+      *db,
+      {{"B", {1, economy::nonce{~0ULL}}, 2, timestamp{3ms}, "\ngem\t4", "", {1, 2, timestamp{5ms}}},
+       {"a"},
+       {"é", {5}}},
       {"B", {6, economy::nonce{7}}, 8});
   const auto digest = [](char first) { return first + std::string(31, '\0'); };
   check_table<claim_row>(*db,
@@ -204,6 +207,11 @@ TEST_F(Store, EachKeyedTableKeepsEveryFieldAndItsOrder) {
                        {{"a", "gem", 0, 9}, {9, 4, 40, "JPY", "apple"}});
   check_table<hold_row>(*db, {{{"a", 1}, "b", timestamp{}}, {{"a", 2}}, {{"b", 1}, "", timestamp{5ms}}},
                         {{"a", 1}, "c"});
+  const auto key = [](char first) { return first + std::string(15, '\0'); };
+  check_table<archived_key_row>(
+      *db, {{key('\0'), {{"12345678", "\xff"}, error_code::frozen}}, {key('a')}, {key('\xff'), {{"x"}}}},
+      {key('\0'), {{"y"}}});
+  check_table<archive_row>(*db, {{"a:B", 0, "\xff"}, {"a:B", 1, "'"}, {"a:é", 0, "x"}}, {"a:B", 0, "new"});
 }
 
 TEST(ReadOnly, IsReadFromNumbersAndFromWords) {

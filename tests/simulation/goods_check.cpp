@@ -42,8 +42,13 @@ class whereabouts {
     for (const auto& row : all_rows<persistence::item_row>(tables))
       stored[{row.last.item.id, row.at.account}] = row.last.place;
     std::erase_if(places_, [](const auto& each) { return each.second == item_place::passed_on; });
+    EXPECT_EQ(born_.size(), places_.size());
+    // An archiver takes those too.
+    const bool is_archived = !tables.rows<persistence::archive_row>().owners().empty();
+    std::erase_if(places_, [&](const auto& each) {
+      return is_archived && each.second == item_place::destroyed && !stored.contains(each.first);
+    });
     EXPECT_EQ(places_, stored);
-    EXPECT_EQ(born_.size(), stored.size());
   }
 
  private:

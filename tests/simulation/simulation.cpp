@@ -4,6 +4,8 @@
 
 #include "actors/private_system.hpp"
 #include "actors/runtime.hpp"
+#include "books/archive/archiver.hpp"
+#include "books/audit/audit.hpp"
 #include "codec/catalog_file.hpp"
 #include "tests/simulation/faulty_store.hpp"
 #include "tests/support/workload.hpp"
@@ -37,6 +39,7 @@ class simulation {
     for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
     database_.fault_rate = static_cast<unsigned>(random_() % 30);
     record_.lost_tail = seed % 4 == 0;
+    archives_ = seed % 2 == 1;
   }
 
   simulation(const simulation&) = delete;
@@ -56,12 +59,15 @@ class simulation {
       if (one_in(1500)) replace_engine();
       if (one_in(40)) database_.resolve_late_commit();
       if (record_.lost_tail && one_in(200)) back_up_or_restore();
+      if (archives_ && one_in(250)) archive();
+      if (archives_ && one_in(8)) audit_a_page();
       step();
     }
     database_.fault_rate = 0;
     database_.resolve_late_commit();
     run_until([&] { return open_ == 0 && database_.memory->tables.indexes.due.empty(); });
     run_until([&] { return database_.memory->tables.queues.empty(); });
+    if (archives_) archive();
     for (auto& each : running_) endings_.push_back(each.runtime->stop());
     for (const auto& ending : endings_)
       run_until([&] { return ending.wait_for(0s) == std::future_status::ready; });
@@ -164,6 +170,44 @@ class simulation {
     }
   }
 
+  /// One run, which any fault kills. The game and an audit go on between its steps.
+  void archive() {
+    const auto between_steps = [this](persistence::store& /*db*/, std::int64_t /*rows*/) {
+      if (database_.fault_rate != 0 && one_in(3)) submit();
+      run_others();
+      if (one_in(2)) audit_a_page();
+    };
+    const auto connect = [this] { return database_.connect(std::make_shared<bool>(false)); };
+    const std::chrono::milliseconds window{one_in(2) ? random_() % 300 : 0};
+    const auto before = one_in(3) ? timestamp::max() : calendar_time() - window;
+    const books::archive_order order{before, calendar_time(), true, 1 + random_() % 40, 1 + random_() % 120};
+    // So that most runs get somewhere.
+    const auto fault_rate = std::exchange(database_.fault_rate, (database_.fault_rate + 3) / 4);
+    try {
+      books::archive_folder folder{record_.archive->path()};
+      books::archiver mover{connect, folder, order};
+      // As the command's two threads would, it packs each file before it has emptied the last.
+      for (auto file = mover.pack(between_steps); file;) {
+        auto next = mover.pack(between_steps);
+        mover.empty(std::exchange(file, std::move(next)).value(), between_steps);
+      }
+      mover.finish();
+      if (mover.counts().damaged_accounts != 0) record_.false_alarms.push_back(mover.counts().first_damaged);
+      ++database_.faults["archiver finished"];
+    } catch (const persistence::store_error&) {
+      ++database_.faults["archiver killed"];
+    }
+    database_.fault_rate = fault_rate;
+  }
+
+  void audit_a_page() {
+    if (!audit_) {
+      audit_.emplace([this](const std::string& mismatch) { record_.false_alarms.push_back(mismatch); }, "",
+                     1 + random_() % 30);
+    }
+    if (!audit_->step(*open_memory_store(database_.memory))) audit_.reset();
+  }
+
   /// Lets any one actor take one message, or lets time pass.
   void step() {
     if (one_in(1000)) scheduler_.advance_time(150ms);
@@ -191,6 +235,8 @@ class simulation {
   workload players_;
   faulty_database database_{random_, [this] { run_others(); }};
   std::optional<persistence::memory_tables> backup_;
+  bool archives_ = false;
+  std::optional<books::audit> audit_;
   simulation_record record_;
   std::map<std::string, std::int64_t> known_versions_;
   std::size_t open_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "persistence/memory/memory_store.hpp"
+#include "tests/support/process.hpp"
 
 namespace bursar::test {
 
@@ -33,6 +34,10 @@ struct simulation_record {
   /// As the engines logged them.
   std::vector<std::string> broken_invariants;
   std::shared_ptr<persistence::memory_database> database;
+  /// The folder of its archive.
+  std::shared_ptr<temporary_directory> archive = std::make_shared<temporary_directory>();
+  /// What audits found while the game and the archivers went on.
+  std::vector<std::string> false_alarms;
   /// The database went back to an earlier state, as after a failover to a replica that lagged.
   bool lost_tail = false;
   /// How often each kind of fault fired.

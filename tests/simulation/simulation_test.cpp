@@ -10,6 +10,7 @@
 #include "economy/catalog/stock.hpp"
 #include "economy/request/limits.hpp"
 #include "economy/request/requests.hpp"
+#include "tests/simulation/archive_check.hpp"
 #include "tests/simulation/goods_check.hpp"
 #include "tests/simulation/money_check.hpp"
 #include "tests/simulation/time_check.hpp"
@@ -22,15 +23,6 @@ namespace {
 /// The simulation is shorter than a day, so a periodic reward has one identity too.
 std::string identity_of(const request& asked) {
   return asked.account + "/" + economy::unique_key(asked);
-}
-
-std::vector<economy::entry> entries_of(const simulation_record& run) {
-  std::vector<economy::entry> entries;
-  for (const auto& id : run.database->tables.logs.owners()) {
-    for (const auto& [sequence, row] : run.database->tables.logs.of(id).rows)
-      entries.push_back(codec::decode(codec::unpack_row(row)));
-  }
-  return entries;
 }
 
 amounts current_balances(const persistence::memory_tables& tables, const std::string& account) {
@@ -69,11 +61,13 @@ auto derived_tables(const persistence::memory_tables& tables) {
                     all_rows<lot_row>(tables)};
 }
 
-/// The transactions alone are enough to make every other table again.
+/// The transactions and the checkpoints are enough to make every other table again.
 void check_rebuild(const simulation_record& run) {
   auto& tables = run.database->tables;
   const auto before = derived_tables(tables);
+  auto archive = std::get<persistence::memory_tables::keyed_table<persistence::archive_row>>(tables.keyed);
   tables.keyed = {};
+  std::get<decltype(archive)>(tables.keyed) = std::move(archive);
   tables.indexes = {};
   tables.stock.clear();
   books::audit books{[](const std::string& /*mended*/) {}, {}, 3};
@@ -169,6 +163,7 @@ bool follows_a_notice(const result& reply, const std::vector<economy::entry>& en
 
 void check_answers(const simulation_record& run, const std::vector<economy::entry>& entries) {
   std::map<std::string, std::string> stored;
+  std::map<std::string, std::pair<status, error_code>> statuses;
   std::set<std::string> refused_claims;
   std::set<std::string> may_be_stored;
   std::set<std::string> answered_as_new;
@@ -183,6 +178,7 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
     }
     const auto identity = identity_of(*entry.request);
     EXPECT_TRUE(stored.emplace(identity, outcome_of(to_result(entry))).second) << entry.transaction;
+    statuses[identity] = {to_result(entry).status, to_result(entry).error};
     if (!is_step) continue;
     may_be_stored.insert(identity);
     answered_as_new.insert(identity);
@@ -198,6 +194,10 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
       continue;
     }
     const auto identity = identity_of(asked);
+    if (reply.archived) {
+      EXPECT_TRUE(reply.replayed && reply.changes.empty());
+      EXPECT_EQ(std::pair(reply.status, reply.error), statuses.at(identity));
+    }
     if (unheard || reply.status == status::unknown || !reply.transaction.empty())
       may_be_stored.insert(identity);
     if (unheard || reply.transaction.empty()) continue;
@@ -263,7 +263,7 @@ void check_inbox(const result& reply, const std::vector<economy::entry>& entries
 
 /// It leads back to the item's birth, through transactions that list it.
 void check_trail(const result& reply) {
-  if (!reply.item) return;
+  if (!reply.item || reply.archived_before) return;
   ASSERT_FALSE(reply.trail.empty());
   EXPECT_EQ(reply.trail.back().result.op, "grant");
   EXPECT_EQ(reply.owner.value_or(reply.trail.front().result.account), reply.trail.front().result.account);
@@ -278,7 +278,13 @@ void check_page(const history& asked, const result& reply, std::vector<const eco
   if (reply.transactions.empty()) return;
   const auto& newest = reply.transactions.front().result.transaction;
   while (!rows.empty() && rows.back()->transaction != newest) rows.pop_back();
-  ASSERT_EQ(std::ssize(reply.transactions), std::min(asked.limit, std::ssize(rows)));
+  if (reply.archived_before) {
+    ASSERT_LE(reply.transactions.size(), rows.size());
+    for (const auto* left_out : std::span{rows}.first(rows.size() - reply.transactions.size()))
+      EXPECT_LT(left_out->time, *reply.archived_before);
+  } else {
+    ASSERT_EQ(std::ssize(reply.transactions), std::min(asked.limit, std::ssize(rows)));
+  }
   auto row = rows.rbegin();
   for (const auto& each : reply.transactions) {
     auto stored = to_result(**row++);
@@ -303,6 +309,7 @@ void check_reads(const simulation_record& run, const std::vector<economy::entry>
     if (!reply.ok()) continue;
     if (const auto* page = std::get_if<history>(&asked.op)) {
       check_page(*page, reply, rows[asked.account]);
+      if (reply.archived_before && reply.transactions.empty()) continue;
       EXPECT_GE(reply.transactions.empty() ? 0 : reply.transactions.front().result.version, known_version);
     } else if (economy::is_any_of<balance>(asked)) {
       check_balance(reply, rows[asked.account]);
@@ -352,11 +359,13 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       EXPECT_NE(each.answers[0].status, status::conflict);
       ++seen[std::string{to_string(each.answers[0].error)}];
       if (each.answers[0].dry_run) ++seen["dry run"];
+      if (each.answers[0].archived) ++seen[each.answers[0].ok() ? "archived ok" : "archived refusal"];
       if (!each.answers[0].steps.empty()) ++seen[each.answers[0].op + " with steps"];
     }
     for (const auto& each : run.reads) {
       ASSERT_EQ(each.answers.size(), 1U);
       if (each.answers[0].ok()) ++seen[each.answers[0].op];
+      if (each.answers[0].archived_before) ++seen[each.answers[0].op + " that ends at the archive"];
     }
     for (const auto& [fault, times] : run.faults) seen[fault] += times;
     const auto entries = entries_of(run);
@@ -377,6 +386,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (current_balances(run.database->tables, row.account).at(row.asset) != row.units)
         ++seen["balances that trail"];
     }
+    check_archive(run);
     check_books(run);
     check_money(run.database, entries);
     check_items_and_holds(run.database->tables, entries);
@@ -437,7 +447,14 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "claim after a notice",
                            "reversal",
                            "dry run",
-                           "repaid"}) {
+                           "repaid",
+                           "archived",
+                           "archived ok",
+                           "archived refusal",
+                           "archiver killed",
+                           "archiver finished",
+                           "history that ends at the archive",
+                           "lookup that ends at the archive"}) {
     EXPECT_GT(seen[rare], 0) << rare;
   }
 }
@@ -445,7 +462,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
 TEST(Simulation, ASeedReplaysExactly) {
   const auto trace = [] {
     std::string text;
-    for (const auto& each : simulate(7).attempts) text += to_json(each.answers.at(0));
+    for (const auto run = simulate(7); const auto& each : run.attempts) text += to_json(each.answers.at(0));
     return text;
   };
   EXPECT_EQ(trace(), trace());

@@ -26,6 +26,12 @@ class Trap:
         self.action, self.text = action, text
         self.fired, self.released = threading.Event(), threading.Event()
         self.release = self.released.set
+        self.is_dropped = False
+
+    def drop(self):
+        """Ends a `hold`, and the server never gets the packet."""
+        self.is_dropped = True
+        self.release()
 
     def wait(self):
         assert self.fired.wait(PATIENCE), f"{self.action} never fired at {self.text}"
@@ -115,6 +121,8 @@ class Proxy:
                 trap.fired.set()
             if action in ("hold", "late", "vanish"):
                 trap.released.wait()
+                if trap.is_dropped:
+                    return
             if action not in ("cut_before", "vanish"):
                 server.sendall(packet)
             if action not in (None, "hold", "shorten"):

@@ -19,7 +19,8 @@ MENDABLE = [
     (["UPDATE accounts SET sequence = 9 WHERE account = 'jun'"], 'account "jun": is at row 9 in `accounts`'),
     (["UPDATE accounts SET version = 9 WHERE account = 'jun'"], "has another version or time in `accounts`"),
     (["UPDATE accounts SET time_ms = 9 WHERE account = 'jun'"], "has another version or time in `accounts`"),
-    (["INSERT INTO accounts VALUES ('kai', 1, 1, 1, 1, 1, '', '')"], 'account "kai": is at row 1 in `accounts`'),
+    (["INSERT INTO accounts VALUES ('kai', 1, 1, 1, 1, 1, '', '', 0, 0, 0)"],
+     'account "kai": is at row 1 in `accounts`'),
     (["INSERT INTO saved_balances VALUES ('aaa', 'gold', 7)"], 'account "aaa": holds 7 "gold" with no ledger'),
     (["INSERT INTO saved_balances VALUES ('zzz', 'gold', 7)"], 'account "zzz": holds 7 "gold" with no ledger'),
     (["DELETE FROM account_state"], 'account "sol": lacks the state "frozen" that row 6 set'),
@@ -84,7 +85,7 @@ DAMAGE = [
 ]
 
 
-class Audit(DatabaseTest):
+class Tampering(DatabaseTest):
     def play(self):
         bought = self.apply(
             grant("mira", gold=100, gems_paid=50), spend("mira", gold=10), gift("mira", "jun", gold=5),
@@ -113,7 +114,7 @@ class Audit(DatabaseTest):
         """Yields the tables as they were before each case, which is then undone."""
         self.play()
         before = self.dump()
-        tables = TABLES + ["accounts", "saved_balances", "open_holds", "outbox", "catalogs"]
+        tables = TABLES + ["accounts", "saved_balances", "open_holds", "outbox", "catalogs", "economy_totals"]
         for table in tables:
             self.sql(f"CREATE TABLE {table}_copy AS SELECT * FROM {table}")
         for statements, named in cases:
@@ -131,6 +132,8 @@ class Audit(DatabaseTest):
         self.assertIn(named, found.stdout, found.stderr)
         self.assertEqual((found.returncode, self.dump()), (1, tampered))
 
+
+class Audit(Tampering):
     def test_a_table_that_differs_is_named_and_a_repair_rebuilds_it(self):
         for before, named in self.tampered(MENDABLE):
             with self.subTest(named):

@@ -14,7 +14,7 @@ def kept(label):
     return {"reason": f"kept {label}"}
 
 
-class Erase(DatabaseTest):
+class Copies(DatabaseTest):
     def notes(self):
         return b"".join(notes or b"" for notes, in self.sql("SELECT notes FROM transactions")).decode()
 
@@ -22,7 +22,8 @@ class Erase(DatabaseTest):
         return self.sql("SELECT account, sequence, request_key, request, ledger_lines, remarks, records, source "
                         "FROM transactions ORDER BY account, sequence")
 
-    def test_every_copy_goes_and_all_else_stays(self):
+    def write_copies(self):
+        """Of private text that involves Mira, and of text that is kept. Returns the first requests."""
         requests = [
             grant("mira", gold=100) | PRIVATE, grant("jun", gold=100) | kept("jun"), grant("mira2", gold=1) | kept("2"),
             gift("jun", "mira", gold=5) | PRIVATE, batch("house", gift("mira", "jun", gold=5), grant("sol", gold=1),
@@ -43,6 +44,12 @@ class Erase(DatabaseTest):
                                refund(trade, force=True) | PRIVATE)
         self.assertEqual([outcome(result) for result in about_her], ["ok", "insufficient"])
         self.apply(*(keyed("release", each["account"], of=each["transaction"]) for each in results[8:10]))
+        return requests + undo
+
+
+class Erase(Copies):
+    def test_every_copy_goes_and_all_else_stays(self):
+        requests = self.write_copies()
         engine = self.engine()
         engine.ask(grant("mira", gold=1) | PRIVATE | {"key": "warm"})
         rows, notes = self.all_but_notes(), self.notes()
@@ -58,7 +65,7 @@ class Erase(DatabaseTest):
         events = self.succeed("events")
         self.assertIn("kept jun", events)
         self.assertNotIn("private", json.dumps(shown) + events)
-        self.assertTrue(all(result["replayed"] for result in self.apply(*requests, *undo)))
+        self.assertTrue(all(result["replayed"] for result in self.apply(*requests)))
         self.assertIn("0 mismatches", self.succeed("audit"))
         self.assertIn("no transaction", self.succeed("erase", "mira", "--yes"))
         self.assertIn("never been used", self.succeed("erase", "Mira", "--yes"))

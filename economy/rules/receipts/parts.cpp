@@ -22,9 +22,13 @@ bool is_an_order(const entry* step) {
 /// all.
 entry_refs gifts_in(const entry& whole, std::optional<result>& failure, const situation& s) {
   entry_refs found;
-  if (whole.is_applied()) found.push_back(&whole);
-  for (const auto& place : whole.remarks.batch ? whole.remarks.batch->steps : std::vector<position>{}) {
-    if (place.sequence == 0) continue;
+  if (whole.is_applied() && is_any_of<grant, reward>(*whole.request)) found.push_back(&whole);
+  const auto places = whole.remarks.batch ? whole.remarks.batch->steps : std::vector<position>{};
+  const auto asked = steps_in(*whole.request);
+  for (std::size_t number = 0; number < std::min(places.size(), asked.size()); ++number) {
+    // The other steps may be archived.
+    if (!is_any_of<grant, reward>(asked[number])) continue;
+    const auto& place = places[number];
     const auto* step = s.books.find_row(place);
     if (step == nullptr || step->batch != whole.transaction) {
       failure = missing_row(place, s);
@@ -32,7 +36,6 @@ entry_refs gifts_in(const entry& whole, std::optional<result>& failure, const si
       found.push_back(step);
     }
   }
-  std::erase_if(found, [](const entry* each) { return !is_any_of<grant, reward>(*each->request); });
   return found;
 }
 
@@ -63,7 +66,6 @@ receipt_part part_of(const entry& original, bool is_regrant, timestamp noticed, 
   return part;
 }
 
-/// The guide of release 1.1 gave each the key "reversal:" and the id of what had been refunded.
 void add_regrants(std::vector<receipt_part>& parts, timestamp noticed, std::optional<result>& failure,
                   const situation& s) {
   std::set<owned_key> asked;
@@ -72,7 +74,7 @@ void add_regrants(std::vector<receipt_part>& parts, timestamp noticed, std::opti
     if (std::ranges::none_of(parts[next].earlier.links, is_refund)) continue;
     const auto account = parts[next].original.account;
     for (const auto& id : std::array{parts[next].original.transaction, parts[next].original.batch}) {
-      const auto [key, is_new] = asked.insert({account, "reversal:" + id});
+      const auto [key, is_new] = asked.insert({account, regrant_key_prefix + id});
       const auto* regrant = is_new && !id.empty() ? s.books.find_key(*key) : nullptr;
       if (regrant == nullptr) continue;
       for (const auto* each : gifts_in(*regrant, failure, s))

@@ -7,6 +7,9 @@
 
 namespace bursar::economy {
 
+/// By the guide of release 1.1, the key of a regrant is this and the id of what had been refunded.
+inline constexpr const char* regrant_key_prefix = "reversal:";
+
 /// A reward or a grant.
 struct receipt_part {
   /// A copy, since a chargeback moves the draft's entries.

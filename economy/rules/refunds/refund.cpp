@@ -1,6 +1,7 @@
 // What can be refunded, and how much of it. A refund is a new transaction: nothing stored is ever edited.
 #include <fmt/format.h>
 
+#include "economy/rules/archived.hpp"
 #include "economy/rules/batches.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
@@ -92,7 +93,7 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, cons
     s.books.account(place.account);
     const auto* step = s.books.find_row(place);
     if (step == nullptr || step->batch != op.of) {
-      failure = missing_row(place, s);
+      failure = absent_row(place, s);
     } else if (const auto earlier = find_refunds(step->transaction, place.account, s);
                earlier.have_undone_all()) {
       already = already_refunded(step->transaction, earlier);
@@ -215,8 +216,9 @@ outcome refund_units(const refund& op, const entry& stored, earlier_refunds earl
 outcome rule(const refund& op, const situation& s) {
   if (auto invalid = check_has_not_drawn(s.request.account, s)) return *invalid;
   auto earlier = find_refunds(op.of, s.request.account, s);
-  const auto* original = find_transaction(op.of, s);
+  const auto* original = find_transaction(op.of, s.request.account, s);
   if (original == nullptr) {
+    if (may_be_archived(op.of, s.owner())) return in_the_archive(s.owner(), s);
     const auto* hint =
         parse_transaction_id(op.of)
             ? "; send it on the account whose result it was, which for a batch is the one with its key"

@@ -1,5 +1,6 @@
 // The refund of a trade is one transaction with a side in each account of the original. It nets to zero like
 // the trade: an account gets back only what another gives up, or comes to owe.
+#include "economy/rules/archived.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/refunds/undo.hpp"
@@ -35,7 +36,7 @@ std::variant<trade_sides, result> find_sides(const entry& one, const situation& 
     if (row != nullptr && row->transaction == one.transaction) {
       found.emplace(place.account, *row);
     } else {
-      failure = missing_row(place, s);
+      failure = absent_row(place, s);
     }
   }
   if (failure) return *failure;

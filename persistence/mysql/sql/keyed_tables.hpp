@@ -16,6 +16,9 @@ void read_field(fields& from, Field& value) {
   } else if constexpr (std::is_same_v<Field, economy::item_place>) {
     // A place that was edited to nonsense is no place in this account.
     value = codec::named<Field>(from.text()).value_or(Field::passed_on);
+  } else if constexpr (std::is_same_v<Field, error_code>) {
+    const auto name = from.text();
+    value = name.empty() ? error_code::none : codec::named<Field>(name).value_or(error_code::other);
   } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
     if (const auto text = from.text(); !text.empty())
       value = timestamp{std::chrono::milliseconds{std::stoll(text)}};
@@ -34,6 +37,8 @@ void write_field(sql_text& sql, const column<const Field>& each) {
     sql << stored{each.value, each.is_nullable};
   } else if constexpr (std::is_same_v<Field, economy::item_place>) {
     sql << codec::name_of(each.value);
+  } else if constexpr (std::is_same_v<Field, error_code>) {
+    sql << stored{each.value == error_code::none ? "" : codec::name_of(each.value)};
   } else if constexpr (std::is_same_v<Field, std::optional<timestamp>>) {
     each.value ? sql << *each.value : sql << "NULL";
   } else if constexpr (std::is_same_v<Field, bool>) {

@@ -102,14 +102,54 @@ inline void queue(connection& server, const query::versions& asked, query::versi
                  });
 }
 
+inline void queue(connection& server, const query::stamps& asked, query::stamps::answer& found) {
+  queue_for_keys(server,
+                 {sql_text{"SELECT t.account, t.sequence, t.transaction_id, t.time_ms"}, "transactions"},
+                 asked.places, position_key, [&](fields& f) {
+                   auto& stamp = found[{f.text(), f.number()}];
+                   stamp = {f.text(), timestamp{std::chrono::milliseconds{f.number()}}};
+                 });
+}
+
+inline sql_text select_with_copies() {
+  return select_rows() << ", t.op, t.offer, t.reward, t.source";
+}
+
+inline row_reader with_copies_into(std::vector<codec::row>& rows) {
+  return [&rows, read_row = into(rows)](fields& f) {
+    read_row(f);
+    auto& row = rows.back();
+    for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source}) *copy = f.text();
+  };
+}
+
+/// A statement for each few ranges, which both servers read from the primary key.
+inline void queue_for_ranges(connection& server, const sql_text& verb, std::span<const row_range> ranges,
+                             const char* tail, const row_reader& read = {}) {
+  constexpr std::size_t ranges_at_once = 64;
+  for (std::size_t first = 0; first < ranges.size(); first += ranges_at_once) {
+    auto sql = sql_text{verb} << " FROM transactions t FORCE INDEX (PRIMARY) WHERE FALSE";
+    for (const auto& each : ranges.subspan(first, std::min(ranges_at_once, ranges.size() - first))) {
+      sql << " OR (t.account = " << each.account << " AND t.sequence BETWEEN " << each.after + 1 << " AND "
+          << each.last << ")";
+    }
+    server.queue(sql << tail, read);
+  }
+}
+
+inline void queue(connection& server, const query::row_ranges& asked, std::vector<codec::row>& found) {
+  queue_for_ranges(server, select_with_copies(), asked.ranges, " ORDER BY t.account, t.sequence",
+                   with_copies_into(found));
+}
+
+inline void queue(connection& server, const change::delete_rows& made) {
+  queue_for_ranges(server, sql_text{"DELETE t"}, made.ranges, "");
+}
+
 inline void queue(connection& server, const query::scan_rows& asked, std::vector<codec::row>& found) {
-  server.queue(select_rows() << ", t.op, t.offer, t.reward, t.source" << from_rows_past(asked.after)
-                             << " ORDER BY t.account, t.sequence LIMIT " << asked.max_rows,
-               [&found, read_row = into(found)](fields& f) {
-                 read_row(f);
-                 auto& row = found.back();
-                 for (auto* copy : {&row.op, &row.offer, &row.reward, &row.source}) *copy = f.text();
-               });
+  auto sql = select_with_copies() << from_rows_past(asked.after);
+  if (asked.end) sql << " AND t.account < " << *asked.end;
+  server.queue(sql << " ORDER BY t.account, t.sequence LIMIT " << asked.max_rows, with_copies_into(found));
 }
 
 inline void queue(connection& server, const query::skip_rows& asked, std::optional<codec::position>& found) {

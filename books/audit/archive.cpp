@@ -1,0 +1,205 @@
+#include "books/audit/archive.hpp"
+
+#include <fmt/format.h>
+
+#include "books/archive/keeping.hpp"
+#include "codec/archive_line.hpp"
+#include "codec/archived_keys.hpp"
+
+namespace bursar::books {
+namespace {
+
+using economy::archive_file;
+using economy::checkpoint;
+
+bool covers(const archive_file& file, const std::string& account) {
+  return file.first_account <= account && account <= file.last_account;
+}
+
+/// Inside a unit of work: sets what a checkpoint says of the rows that the database keeps, from those.
+void count_kept_rows(store& db, const std::string& account, checkpoint& next) {
+  row_pager pager;
+  for (codec::position after{account};;) {
+    const auto [rows, is_last] = pager.next_after(db, after, account + '\0');
+    for (const auto& row : rows) {
+      if (row.sequence > next.end.sequence) return;
+      note_kept(row.sequence, readable_entry(row), next);
+    }
+    if (is_last) return;
+    after.sequence = rows.back().sequence;
+  }
+}
+
+}  // namespace
+
+archive_audit::archive_audit(store_factory connect, archive_folder& folder, findings::listener tell,
+                             std::string draw_key, archive_custody* custody, std::size_t accounts_at_once)
+    : connect_(std::move(connect)),
+      folder_(folder),
+      found_(std::move(tell)),
+      draws_(std::move(draw_key)),
+      custody_(custody),
+      accounts_at_once_(accounts_at_once) {}
+
+bool archive_audit::step() {
+  if (!unchecked_) {
+    // First, since an archiver installs a file only once the database knows it.
+    auto names = folder_.file_names();
+    const auto db = connect_();
+    const unit_of_work transaction{*db, isolation::patient_snapshot};
+    unchecked_ = read_archive_files(*db, [](const archive_file& file) { return file.moved != 0; });
+    std::ranges::reverse(*unchecked_);
+    if (const auto fault = unknown_files_among(*db, std::move(names))) found_.add(*fault);
+  }
+  if (unchecked_->empty()) return check_next_accounts();
+  try {
+    check_file(unchecked_->back());
+  } catch (const bad_archive_file& cause) {
+    found_.add(cause.what());
+    bad_files_.push_back(unchecked_->back());
+  }
+  unchecked_->pop_back();
+  return true;
+}
+
+void archive_audit::check_file(const archive_file& file) {
+  constexpr std::size_t keys_at_once = 4096;
+  ++files_checked_;
+  std::int64_t digest = 0;
+  const auto checksum = folder_.read_unlisted(file, [&](std::string_view line) {
+    digest += codec::digest_without_notes(codec::from_archive_line(line));
+  });
+  if (digest != file.digest)
+    throw bad_archive_file{folder_.path() / file.name, "has other transactions than the database gave it"};
+  rows_ += file.moved;
+  if (!folder_.lists(file.name, checksum)) {
+    const auto path = folder_.path() / file.name;
+    if (folder_.lists(file.name)) throw bad_archive_file{path, "isn't as the manifest lists it"};
+    if (custody_ == nullptr) throw bad_archive_file{path, "isn't in the manifest"};
+    folder_.list(file.name, checksum);
+    found_.add_mended(bad_archive_file{path, "isn't in the manifest"}.what());
+  }
+  if (!file.keeps_keys) return;
+
+  // Only now that the lines are known to be true, since a repair writes what they say.
+  std::vector<filed_key> keys;
+  folder_.read(file, [&](std::string_view line) {
+    const auto row = codec::from_archive_line(line);
+    if (const auto first = row.key.empty() ? std::nullopt : readable_entry(row)) {
+      keys.push_back({{row.account, row.sequence},
+                      {codec::archived_key_name(row.account, row.key), codec::archived_key_of(*first)}});
+    }
+    if (keys.size() == keys_at_once) check_keys(std::exchange(keys, {}));
+  });
+  check_keys(keys);
+}
+
+void archive_audit::check_keys(std::span<const filed_key> keys) {
+  std::vector<std::string> names;
+  for (const auto& each : keys) names.push_back(each.row.name);
+  const auto db = connect_();
+  std::map<std::string, economy::archived_key> stored;
+  {
+    const unit_of_work transaction{*db, isolation::latest};
+    for (auto& row : db->read(query::by_key<archived_key_row>{names}))
+      stored[row.name] = std::move(row.first);
+  }
+  change_set due;
+  std::map<std::string, std::int64_t> wrong;
+  for (const auto& [place, row] : keys) {
+    if (const auto* found = economy::find(stored, row.name); found != nullptr && *found == row.first)
+      continue;
+    due.put(row);
+    ++wrong[place.account];
+  }
+  if (custody_ != nullptr && !wrong.empty())
+    custody_->commit(*db, [&](auto& /*summary*/) { db->write(due); });
+  for (const auto& [account, count] : wrong) {
+    const auto mismatch =
+        of_account(account, fmt::format("`archived_keys` lacks or differs from {} of its keys", count));
+    custody_ != nullptr ? found_.add_mended(mismatch) : found_.add(mismatch);
+  }
+}
+
+bool archive_audit::check_next_accounts() {
+  constexpr std::size_t max_checkpoint_bytes = std::size_t{16} << 20U;
+  const auto after = last_account_;
+  account_bound last;
+  archived_map stored;
+  std::vector<archive_file> files;
+  auto db = connect_();
+  {
+    const unit_of_work transaction{*db, isolation::patient_snapshot};
+    last = db->read(query::skip_accounts{after, accounts_at_once_});
+    for (std::size_t bytes = 0;;) {
+      auto page =
+          scan_archived(*db, checkpoint::kind, (stored.empty() ? after : stored.rbegin()->first) + '\0',
+                        last ? account_bound{*last + '\0'} : std::nullopt);
+      for (const auto& [account, value] : page.values) bytes += value.bytes.size();
+      stored.merge(page.values);
+      if (page.is_last) break;
+      if (bytes < max_checkpoint_bytes && stored.size() < accounts_at_once_) continue;
+      last = stored.rbegin()->first;
+      break;
+    }
+    files = read_archive_files(*db, [&](const archive_file& file) {
+      return file.moved != 0 && file.last_account > after && (!last || file.first_account <= *last);
+    });
+  }
+
+  std::map<std::string, account_replay> filed;
+  const auto check_draws = [&](const auto& next, const auto& before) {
+    return draws_.check(*db, next, before, found_);
+  };
+  for (const auto& file : files) {
+    if (std::ranges::count(bad_files_, file.name, &archive_file::name) != 0) continue;
+    const unit_of_work transaction{*db, isolation::patient_snapshot};
+    folder_.read(file, [&](std::string_view line) {
+      const auto account = codec::place_of_archive_line(line).account;
+      if (account > after && (!last || account <= *last))
+        filed.try_emplace(account, account)
+            .first->second.add(codec::from_archive_line(line), *db, old_, check_draws);
+    });
+  }
+  for (const auto& [account, value] : stored) filed.try_emplace(account, account);
+  for (const auto& each : filed) {
+    if (std::ranges::none_of(bad_files_, [&](const archive_file& file) { return covers(file, each.first); }))
+      check_checkpoint(each.second, economy::find(stored, each.first));
+  }
+  last_account_ = last.value_or("");
+  return last.has_value();
+}
+
+void archive_audit::check_checkpoint(const account_replay& filed, const archived_bytes* stored) {
+  filed.report_damage(found_);
+  if (const auto found = stored != nullptr ? readable_archived<checkpoint>(*stored) : std::nullopt) {
+    auto due = *found;
+    filed.fill_in(due);
+    if (due == *found) return;
+  }
+  const auto mismatch = of_account(filed.account(), "its checkpoint isn't what its archived rows leave");
+  // Without its file's record, the files may lack its last rows.
+  if (custody_ == nullptr || filed.has_lost_rows() || !rebuild_checkpoint(filed)) return found_.add(mismatch);
+  found_.add_mended(mismatch);
+}
+
+bool archive_audit::rebuild_checkpoint(const account_replay& filed) {
+  const auto& account = filed.account();
+  const auto db = connect_();
+  bool is_rebuilt = false;
+  custody_->commit(*db, [&](economy::archive_summary& /*summary*/) {
+    checkpoint next;
+    filed.fill_in(next);
+    const auto listed = read_account(*db, account).archived;
+    is_rebuilt = next.end.sequence >= std::max<economy::sequence_number>(listed.sequence, 1);
+    if (!is_rebuilt) return;
+    next.end.before = std::max(listed.before, next.time + timestamp::duration{1});
+    count_kept_rows(*db, account, next);
+    change_set changes;
+    put_archived(changes, account, next, read_archived(*db, checkpoint::kind, {account})[account].parts);
+    db->write(changes);
+  });
+  return is_rebuilt;
+}
+
+}  // namespace bursar::books
