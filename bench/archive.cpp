@@ -1,7 +1,7 @@
 #include "bench/archive.hpp"
 
+#include <csignal>
 #include <fstream>
-#include <future>
 
 #include <fmt/format.h>
 
@@ -95,21 +95,27 @@ void await_purge(const std::string& url) {
   std::ignore = test::eventually(is_purged, std::chrono::minutes{2});
 }
 
-/// Against the same engine's rate just before and just after.
+/// Against the same engine's rate just before and just after. The archiver is then killed.
 void buy_beside_an_archiver(engine& economy, const testbed& place, const std::string& url,
                             const test::temporary_directory& folder, figures& taken) {
   const auto alone = warm_rate(economy, place);
+  auto words = archive_words(wall_time(), folder);
+  words.insert(words.begin(), BURSAR_COMMAND);
+  words.insert(words.end(), {"--db", url});
+  test::process archiver{words};
+  const auto untouched = archived_rows(url);
+  if (!test::eventually([&] { return archived_rows(url) != untouched; })) throw error{archiver.errors()};
   const auto earlier_rows = archived_rows(url);
-  auto archiving = std::async(std::launch::async, cost_of, archive_words(wall_time(), folder), url);
-  const auto beside = closed_loop(economy, [&](std::size_t index) {
-    const bool has_ended =
-        index % 1024 == 1023 && archiving.wait_for(seconds{0}) == std::future_status::ready;
-    return has_ended ? std::nullopt : std::optional{next_request(workload::spread, place.accounts)};
-  });
-  taken.note("archiver_beside_purchases", (archived_rows(url) - earlier_rows) / archiving.get().seconds,
+  const stopwatch watch;
+  const auto next = [&] { return next_request(workload::spread, place.accounts); };
+  const auto beside = closed_loop(economy, for_duration(2 * place.duration, next)).per_second;
+  taken.note("archiver_beside_purchases", (archived_rows(url) - earlier_rows) / watch.elapsed().count(),
              "/s");
+  archiver.signal(SIGKILL);
+  // One that ran out of rows would flatter the purchases.
+  if (archiver.wait().status != -SIGKILL) return;
   taken.note("purchases_without_archiver", (alone + warm_rate(economy, place)) / 2, "/s");
-  taken.note("purchases_beside_archiver", beside.per_second, "/s", {"purchases_without_archiver"});
+  taken.note("purchases_beside_archiver", beside, "/s", {"purchases_without_archiver"});
 }
 
 }  // namespace
@@ -134,16 +140,12 @@ void run_archive(const testbed& place, figures& taken) {
   taken.note("audit_of_a_tenth", cost_of({"audit"}, url).seconds, "s", {"audit_of_all"});
   taken.note("audit_with_the_files", cost_of({"audit", "--archive", folder.path()}, url).seconds, "s",
              {"audit_of_all"});
-  buy_beside_an_archiver(economy, place, url, folder, taken);
+  for (int turn = 0; turn < 3; ++turn) buy_beside_an_archiver(economy, place, url, folder, taken);
 
-  // Its log is as long as the other's has become.
   const auto plain_url = place.server.url("unarchived");
   engine plain{quiet_settings_for(plain_url)};
   open_shop(plain, place.accounts);
-  const auto log_rows = [](const std::string& of) {
-    return number_from(of, {"SELECT COUNT(*) FROM transactions"});
-  };
-  buy_at_random(plain, place, static_cast<std::size_t>(log_rows(url)) / place.accounts);
+  buy_at_random(plain, place, 50);
   for (int turn = 0; turn < 3; ++turn) {
     taken.note("purchases_unarchived", warm_rate(plain, place), "/s");
     taken.note("purchases_with_archived_keys", warm_rate(economy, place), "/s", {"purchases_unarchived"});

@@ -59,6 +59,7 @@ std::string write_line(const row& stored, const economy::entry* decoded, const o
       v.required("id", stored.transaction + ":" + stored.account);
       const auto shown = shown_in_archive(*decoded);
       describe(v, shown);
+      v.optional("has_steps", decoded->kind() == economy::entry_kind::batch);
     }
     other_columns::fields(v, others);
   }));

@@ -642,12 +642,16 @@ components:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
         - type: object
-          required: [op, version, time, catalog_version, changes, balances, replayed]
+          description: Unless it is archived, it has version, time, catalog_version, changes and balances.
+          required: [op, replayed]
+          if: {required: [archived]}
+          else: {required: [version, time, catalog_version, changes, balances]}
           properties:
+            archived: {$ref: '#/components/schemas/Archived'}
             op: {type: string, description: 'A history also has regen and expire, which only time writes.'}
             account: {type: string, description: Only a chargeback of a source that nobody has lacks it.}
             key: {type: string}
-            transaction: {type: string, description: 'Only a dry run, and a chargeback that stored nothing, lack it.'}
+            transaction: {type: string, description: 'Only a dry run, an archived replay and a chargeback that stored nothing lack it.'}
             dry_run: {type: boolean}
             version: {type: integer, format: int64}
             time: {type: string, format: date-time}
@@ -704,6 +708,10 @@ components:
         catalog_version: {type: integer, format: int64}
         replayed: {type: boolean}
         dry_run: {type: boolean}
+        archived: {$ref: '#/components/schemas/Archived'}
+        archived_before: {$ref: '#/components/schemas/ArchivedBefore'}
+    Archived: {type: boolean, description: 'The first result has been archived, and only its status and error are left.'}
+    ArchivedBefore: {type: string, format: date-time, description: 'What came before this time may be missing, since it has been archived.'}
     Details:
       type: object
       properties:
@@ -765,6 +773,7 @@ components:
           required: [transactions, next]
           properties:
             transactions: {type: array, items: {$ref: '#/components/schemas/Transaction'}}
+            archived_before: {$ref: '#/components/schemas/ArchivedBefore'}
             next: {type: [integer, 'null'], format: int64}
     Lookup:
       allOf:
@@ -773,6 +782,8 @@ components:
           required: [found]
           properties:
             found: {type: boolean}
+            archived: {type: boolean, description: 'The key or the claim exists, and its transaction has been archived.'}
+            archived_before: {$ref: '#/components/schemas/ArchivedBefore'}
             result: {$ref: '#/components/schemas/Transaction'}
             item: {$ref: '#/components/schemas/Item'}
             receipt: {$ref: '#/components/schemas/Receipt'}

@@ -22,7 +22,9 @@ bool buy_a_sword(const std::string& database) {
   economy.submit({.account = "mira", .key = "welcome", .op = bursar::grant{{{"gold", 1000}}}});
   const auto bought =
       economy.submit({.account = "mira", .key = "order-1", .op = bursar::purchase{"sword"}}).get();
-  if (bought.ok()) {
+  if (bought.ok() && bought.archived) {
+    std::cout << "bought long ago\n";
+  } else if (bought.ok()) {
     std::cout << bought.balances.at("gold") << " gold left\n";
   } else {
     std::cout << bought.message << '\n';

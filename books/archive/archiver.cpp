@@ -53,9 +53,12 @@ std::optional<packed_file> archiver::pack(const pause& after_a_page) {
     record.earliest = std::min(record.earliest, row.time);
     record.latest = std::max(record.latest, row.time);
   };
+  // The first files are small, so that rows soon begin to move.
+  const auto max_rows = std::min(order_.rows_in_a_file,
+                                 4 * order_.rows_in_a_move + static_cast<std::size_t>(packer_.counts().rows));
   const auto db = connect_();
-  while (!packer_.is_done() && std::cmp_less(record.rows, order_.rows_in_a_file) &&
-         bytes_of_moves < max_bytes_of_moves && bytes_of_lines < max_bytes_of_lines) {
+  while (!packer_.is_done() && std::cmp_less(record.rows, max_rows) && bytes_of_moves < max_bytes_of_moves &&
+         bytes_of_lines < max_bytes_of_lines) {
     auto move = packer_.next(*db, add_line);
     const auto rows = move.rows;
     bytes_of_moves += move.bytes;

@@ -33,7 +33,9 @@ std::size_t bytes_in(const archive_move& move) {
 }  // namespace
 
 archive_packer::archive_packer(const archive_order& order)
-    : order_(order), selection_(order.before, order.rows_in_a_move), page_rows_(order.rows_in_a_move) {}
+    : order_(order),
+      selection_(order.before, std::min<std::size_t>(order.rows_in_a_move, 2048)),
+      page_rows_(std::min<std::size_t>(order.rows_in_a_move, 512)) {}
 
 archive_counts archive_packer::counts() const {
   auto all = counts_;

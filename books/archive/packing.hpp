@@ -14,8 +14,9 @@ struct archive_order {
   /// The clock's time, for an order that reaches into the future.
   timestamp now{};
   bool keeps_keys = true;
-  /// Of a commit, and of a file.
-  std::size_t rows_in_a_move = 2048;
+  /// Of a commit, and of a file. Each commit sends some writes back, so few large ones cost players the
+  /// least.
+  std::size_t rows_in_a_move = 8192;
   std::size_t rows_in_a_file = 200'000;
 };
 

@@ -29,7 +29,7 @@ class pacer {
  public:
   void rest(persistence::store& db) {
     using namespace std::chrono;
-    constexpr int times_as_long = 5;
+    constexpr int times_as_long = 3;
     const auto now = steady_clock::now();
     const auto earlier = std::exchange(last_seen_, commits_seen(db));
     if (earlier != unseen && earlier != last_seen_) {

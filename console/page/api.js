@@ -95,13 +95,14 @@ export function lookUp(fields) {
 export async function readHistory(account, filters, count) {
   const transactions = [];
   let next = filters.before;
+  let archivedBefore;
   for (let pages = 0; pages === 0 || (next && pages < 20 && transactions.length < count); ++pages) {
     const limit = Math.min(count - transactions.length, 500);
     const page = await read(account, "history", { ...filters, before: next, limit });
     transactions.push(...page.transactions);
-    next = page.next;
+    ({ next, archived_before: archivedBefore } = page);
   }
-  return { transactions, next };
+  return { transactions, next, archivedBefore };
 }
 
 /** The `catalog` and its `odds`. */

@@ -4,6 +4,7 @@ import { dated, isWithin, readLater } from "./lapses.js";
 import { otherParties } from "./sentence.js";
 
 const MAX_TRANSACTIONS = 1000;
+const TOO_MANY_LATER = "Too many transactions came after this period to work it out. Set a later “To”.";
 const CAUSES = { regen: "regeneration", adjust: "corrections", capture: "captured holds" };
 
 function causeOf(stored) {
@@ -32,24 +33,34 @@ export function totalOf(moves) {
   return moves.reduce((total, { change }) => total + BigInt(change), 0n);
 }
 
+/** At the period's end. Undefined if it is what the player has now. */
 async function lastBalance(account, asset, until, transactions) {
-  const within = (list) => list.find(({ balances }) => asset in balances)?.balances[asset];
-  const filters = { asset, until, include_due: true };
-  return within(transactions) ?? within((await readHistory(account, filters, 50)).transactions);
+  const hasIt = ({ balances }) => asset in balances;
+  const earlier = transactions.some(hasIt)
+    ? { transactions }
+    : await readHistory(account, { asset, until, include_due: true }, 50);
+  const last = earlier.transactions.find(hasIt);
+  if (last || !until) return last?.balances[asset];
+  if (!earlier.archivedBefore) return 0;
+  const later = await readHistory(account, { asset, since: until, include_due: true }, MAX_TRANSACTIONS);
+  if (later.next) throw new Error(TOO_MANY_LATER);
+  const first = later.transactions.findLast(hasIt);
+  return first && first.balances[asset] - first.changes[asset];
 }
 
 /**
  * For each asset, its `moves`, oldest first, and what the player owned of it at the `start`, at the `end` and `now`.
- * `since` is set if the period has more transactions than were read.
+ * `since` is set if the period has more transactions than were read. A period that is archived has only `archivedBefore`.
  */
 export async function readFlows(account, name, period, catalog, holdings) {
   const { until } = period;
-  const [{ transactions, next }, later, { balance, onHold, lapsedOnHold }] = await Promise.all([
+  const [{ transactions, next, archivedBefore }, later, { balance, onHold, lapsedOnHold }] = await Promise.all([
     readHistory(account, { asset: name, ...period, include_due: true }, MAX_TRANSACTIONS),
     readLater(account, catalog, { asset: name, ops: "expire,hold,capture,release", until }),
     holdings,
   ]);
-  if (later.next) throw new Error("Too many holds and lapses came after this period to work it out. Set a later “To”.");
+  if (later.next) throw new Error(TOO_MANY_LATER);
+  if (Date.parse(until) < Date.parse(archivedBefore)) return { archivedBefore };
   const since = next && transactions.at(-1)?.time;
   const flowOf = async (asset) => {
     const unlisted = [...later.transactions, ...lapsedOnHold].flatMap((stored) => lapsesIn(stored, asset));
@@ -60,7 +71,7 @@ export async function readFlows(account, name, period, catalog, holdings) {
     const inHand = await lastBalance(account, asset, until, transactions);
     const heldSince = totalOf(later.transactions.map((stored) => ({ change: stored.set_aside?.[asset] ?? 0 })));
     const end =
-      BigInt(inHand ?? (until ? 0 : (balance?.balances[asset] ?? 0))) +
+      BigInt(inHand ?? balance?.balances[asset] ?? 0) +
       BigInt(balance?.on_hold[asset] ?? 0) -
       heldSince +
       totalOf(unlisted.filter(({ time }) => isWithin(time, { until })));
@@ -68,5 +79,10 @@ export async function readFlows(account, name, period, catalog, holdings) {
     const now = balance && BigInt(balance.balances[asset] ?? 0) + held;
     return { asset, moves, start: end - totalOf(moves), end, now, held };
   };
-  return { flows: await Promise.all((catalog.pools[name] ?? [name]).map(flowOf)), since, isCut: Boolean(next) };
+  return {
+    flows: await Promise.all((catalog.pools[name] ?? [name]).map(flowOf)),
+    since,
+    isCut: Boolean(next),
+    archivedBefore,
+  };
 }

@@ -1,4 +1,5 @@
 import { readHistory } from "./api.js";
+import { archiveNote } from "./archive.js";
 import { card, el, empty, field, loadInto, select } from "./dom.js";
 import { moment } from "./format.js";
 import { dated, isWithin, linesOfLapses, readLater } from "./lapses.js";
@@ -47,7 +48,7 @@ async function linesOf(fields, catalog, holdings) {
   const { account, asset, ops, before } = fields;
   const period = periodOf(fields);
   const filters = { asset, ops, ...period, before, include_refused: fields.refused !== "no", include_due: true };
-  const [{ transactions, next }, lapses] = await Promise.all([
+  const [{ transactions, next, archivedBefore }, lapses] = await Promise.all([
     readHistory(account, filters, PAGE_LENGTH),
     before ? [] : unlistedLapses({ ...fields, ...period }, catalog, holdings),
   ]);
@@ -59,18 +60,20 @@ async function linesOf(fields, catalog, holdings) {
   const lines = [...lapses, ...transactions.map((stored) => dated(stored, catalog))]
     .filter(isShown)
     .flatMap((stored) => (stored.lapses ? linesOfLapses(stored, isWanted) : [stored]));
-  return { transactions: lines.sort((a, b) => timeOf(b) - timeOf(a)), next };
+  return { transactions: lines.sort((a, b) => timeOf(b) - timeOf(a)), next, archivedBefore };
 }
 
 async function page(fields, catalog, holdings) {
   const { account, asset, ops, before, since, until } = fields;
-  const { transactions, next } = await linesOf(fields, catalog, holdings);
+  const { transactions, next, archivedBefore } = await linesOf(fields, catalog, holdings);
   const isFiltered = asset || ops || since || until;
   const none = next
     ? "Nothing this recent matches. Look at older ones."
-    : isFiltered
-      ? "No transaction matches."
-      : "No transactions yet.";
+    : archivedBefore
+      ? `Nothing ${isFiltered ? "matches" : "has happened"} since the archive.`
+      : isFiltered
+        ? "No transaction matches."
+        : "No transactions yet.";
   const isWholeDays = [since, until].every(
     (time) => !time || Date.parse(time) === Date.parse(startOfDay(dayOf(time, 0), 0)),
   );
@@ -85,6 +88,7 @@ async function page(fields, catalog, holdings) {
         ".",
       ),
     transactions.length === 0 ? empty(none) : transactions.map((stored) => transactionRow(stored)),
+    archiveNote(archivedBefore),
     el(
       "nav",
       { class: "pager", "aria-label": "Pages" },

@@ -1,4 +1,5 @@
 import { lookUp } from "./api.js";
+import { archiveNote } from "./archive.js";
 import { badge, card, el, empty, facts, joined, word } from "./dom.js";
 import { moment } from "./format.js";
 import { playerLink, transactionLink } from "./links.js";
@@ -43,8 +44,12 @@ function holdWords({ account, transaction, time, request: { to, until, lasts, re
 }
 
 export async function itemView({ id }) {
-  const { found, item, owner, trail } = await lookUp({ item: id, limit: 1 });
-  if (!found) return empty("There is no item ", word(id, "id"), ".");
+  const [{ found, item, owner, trail }, { archived_before: archivedBefore }] = await Promise.all([
+    lookUp({ item: id, limit: 1 }),
+    // Its first step is the first to be archived.
+    lookUp({ item: id, after: 2 }),
+  ]);
+  if (!found) return [empty("There is no item ", word(id, "id"), "."), archiveNote(archivedBefore, "Destroyed items")];
   // Nothing changes an item on hold, so its last step is the hold's.
   const hold = trail[0]?.op === "hold" && trail[0];
   const steps = searchableList({
@@ -54,7 +59,7 @@ export async function itemView({ id }) {
     textOf: ({ stored, note }) => el("p", null, stored.account, " ", sentence(stored), note && note()).textContent,
     show: (rows) =>
       rows.map(({ stored, note }) => transactionRow(stored, { showsAccount: true, note: note && note() })),
-    ifNone: "It has no trail.",
+    ifNone: archivedBefore ? "Nothing has changed it since the archive." : "It has no trail.",
   });
   return [
     el("p", { class: "kind" }, "Item ", word(id, "id")),
@@ -76,6 +81,6 @@ export async function itemView({ id }) {
         ["Data", item.data ? word(item.data, "id") : null],
       ]),
     ),
-    card("Trail", steps),
+    card("Trail", steps, archiveNote(archivedBefore, "Its steps")),
   ];
 }

@@ -34,6 +34,7 @@ export function addOutcome(kind, order, words) {
 
 export function addResult(order, result) {
   if (result.status !== "ok") return addOutcome("failed", order, ["refused. ", word(`${result.message}.`)]);
+  if (result.archived) return addOutcome("done", order, "done long ago, and since archived.");
   if (!result.transaction && !result.dry_run)
     return addOutcome("failed", order, "not made: a later notice has been applied to this receipt.");
   const [kind, words] = fallsShort(result) ? ["partly", "made only in part. "] : ["done", "done. "];

@@ -29,8 +29,10 @@ export async function homeView() {
 }
 
 async function isPlayer(account) {
-  if (may("history"))
-    return (await read(account, "history", { limit: 1, include_refused: true })).transactions.length !== 0;
+  if (may("history")) {
+    const page = await read(account, "history", { limit: 1, include_refused: true });
+    return page.transactions.length !== 0 || Boolean(page.archived_before);
+  }
   return may("balance") && (await read(account, "balance")).version !== 0;
 }
 

@@ -1,4 +1,5 @@
 import { may, read, readCatalog } from "./api.js";
+import { archiveNote } from "./archive.js";
 import { badge, card, el, empty, facts, fill, joined, loading, table, word } from "./dom.js";
 import { effectsOf } from "./effects.js";
 import { changeChips, goods, moment, money, signed, units } from "./format.js";
@@ -187,11 +188,17 @@ export async function transactionCards(stored) {
 }
 
 export async function transactionView({ account, id }) {
-  const { found, result } = await read(account, "lookup", { transaction: id });
+  const { found, result, archived_before: archivedBefore } = await read(account, "lookup", { transaction: id });
+  if (!found && archivedBefore)
+    return [
+      empty("Transaction ", word(id, "id"), " of ", playerLink(account), " isn't here."),
+      archiveNote(archivedBefore),
+    ];
   if (!found) return empty(playerLink(account), " has no transaction ", word(id, "id"), ".");
   return [
     el("p", { class: "kind" }, "Transaction of ", playerLink(account), ", ", moment(result.time)),
     headline(result),
     await transactionCards(result),
+    archiveNote(archivedBefore, "Some of its steps"),
   ];
 }

@@ -107,10 +107,15 @@ function configuration(datasets, width) {
 
 async function trend(fields, name, catalog, holdings) {
   const period = periodOf(fields);
-  const { flows, since, isCut } = await readFlows(fields.account, name, period, catalog, holdings);
+  const { flows, since, isCut, archivedBefore } = await readFlows(fields.account, name, period, catalog, holdings);
+  if (!flows) return empty("This period has been archived.");
   const times = flows.flatMap(({ moves }) => moves.map(({ time }) => Date.parse(time)));
   if (times.length === 0) {
-    const where = isCut ? " is among the newest transactions." : " is in this period.";
+    const where = isCut
+      ? " is among the newest transactions."
+      : archivedBefore
+        ? " has come since the archive."
+        : " is in this period.";
     return el("div", { class: "trend" }, empty("No change of ", word(name), where), totals(flows));
   }
   const end = Math.min(Date.now(), period.until ? Date.parse(period.until) : Infinity);
@@ -122,6 +127,7 @@ async function trend(fields, name, catalog, holdings) {
   return [
     el("div", { class: "trend" }, drawn, totals(flows)),
     since && el("p", { class: "muted" }, `Since ${momentText(since)}. For earlier ones, set “To” below.`),
+    archivedBefore && el("p", { class: "muted" }, `Since ${momentText(archivedBefore)}, where the archive ends.`),
   ];
 }
 

@@ -149,8 +149,7 @@ void write_in_order(list_of<change_set> sets, auto& writer) {
     const auto in_order = [&](std::vector<Row> row_changes<Row>::*part) {
       auto all = gather<Row>(
           sets, [&](const change_set& set) -> auto& { return set.of<Row>().*part; });
-      // No other writer can have a numbered row's key.
-      if (!table<Row>::numbers_rows)
+      if (table<Row>::sorts_rows)
         std::ranges::stable_sort(
             all, {}, [](const Row* row) -> auto& { return owner_of(*row); });
       return all;

@@ -31,6 +31,8 @@ struct table_defaults {
   static constexpr bool replaces_rows = true;
   /// The database gives each new row its `number`, in the order in which they are written.
   static constexpr bool numbers_rows = false;
+  /// A write takes the rows in the order of their owners, so that writers seldom deadlock.
+  static constexpr bool sorts_rows = true;
   /// Fills in what no column of a row that was read has set.
   static void complete(auto& /*r*/) {}
 };
@@ -116,6 +118,8 @@ struct table<hold_row> : table_defaults {
   static constexpr const char* name = "open_holds";
   static constexpr bool replaces_rows = false;
   static constexpr bool numbers_rows = true;
+  /// No other writer can have such a row's key.
+  static constexpr bool sorts_rows = false;
   static hold_row at(const codec::position& opened) { return {opened}; }
   static auto key_columns(auto& r) {
     return std::tuple{column{"account", r.at.account}, column{"sequence", r.at.sequence}};
@@ -146,6 +150,9 @@ struct table<total_row> : table_defaults {
 template <>
 struct table<archived_key_row> : table_defaults {
   static constexpr const char* name = "archived_keys";
+  /// It has one writer. InnoDB would take each account's run of keys for a rising sequence, and split pages
+  /// so that they stay under half full.
+  static constexpr bool sorts_rows = false;
   static archived_key_row at(const std::string& digest) { return {digest}; }
   static auto key_columns(auto& r) { return std::tuple{column{"name", r.name}}; }
   static auto other_columns(auto& r) {

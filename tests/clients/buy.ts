@@ -15,12 +15,12 @@ const first = await api.POST("/v1/accounts/{account}/purchase", {
   params: { path, header: keyed("b") },
   body: { offer: "potion" },
 });
-const firstLeft: number | undefined = first.data?.balances.gold;
+const firstLeft: number | undefined = first.data?.balances?.gold;
 
 const server = { baseUrl, auth: token, path };
 await grant({ ...server, headers: keyed("c"), body: { assets: { gold: 100 }, reason: "a test" } });
 const second = await purchase({ ...server, headers: keyed("d"), body: { offer: "potion", quantity: 2 } });
-const secondLeft: number | undefined = second.data?.balances.gold;
+const secondLeft: number | undefined = second.data?.balances?.gold;
 
 console.log(JSON.stringify([firstLeft, secondLeft]));
 

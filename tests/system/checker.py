@@ -16,18 +16,24 @@ def decoded(rows):
 
 
 class Books:
-    def __init__(self, session):
+    def __init__(self, session, archived=()):
+        """`archived` has the lines of the archive's files."""
         # (account, transaction) -> {asset: (change, balance after)}
         self.lines = defaultdict(dict)
         for account, transaction, asset, change, after in decoded(query(
                 session, "SELECT account, transaction_id, asset, amount, balance_after FROM ledger")):
             self.lines[account, transaction][asset] = change, after
-        self.rows = decoded(query(
-            session, "SELECT account, transaction_id, version, ledger_lines IS NOT NULL, op, offer, "
-            "IF(op = 'reward', NULL, request_key), reward, source FROM transactions ORDER BY account, sequence"))
+        by_place = {(row[1], row[0]): row[1:] for row in decoded(query(
+            session, "SELECT sequence, account, transaction_id, version, ledger_lines IS NOT NULL, op, offer, "
+            "IF(op = 'reward', NULL, request_key), reward, source FROM transactions"))}
         # transaction -> that of its batch, which for a batch is its own
         self.batches = dict(decoded(query(
             session, "SELECT transaction_id, batch FROM transactions WHERE batch IS NOT NULL")))
+        places = Counter((line["account"], line["sequence"]) for line in archived)
+        assert set(places.values()) <= {1}, "a row is in two files"
+        for line in archived:
+            by_place[line["account"], line["sequence"]] = self._add_archived(line)
+        self.rows = [by_place[place] for place in sorted(by_place)]
         self.steps = defaultdict(set)
         for transaction, whole in self.batches.items():
             if transaction != whole:
@@ -35,6 +41,15 @@ class Books:
         self.balances = {(account, asset): amount for account, asset, amount in decoded(query(
             session, "SELECT account, asset, amount FROM balances WHERE amount <> 0"))}
         self.stock = dict(decoded(query(session, "SELECT offer, sold FROM stock")))
+
+    def _add_archived(self, line):
+        """Returns its row."""
+        request, transaction = line["request"], line["transaction"]
+        self.lines[line["account"], transaction] = lines_in(line)
+        if "batch" in line or "has_steps" in line:
+            self.batches[transaction] = line.get("batch", transaction)
+        return (line["account"], transaction, line["version"], line["status"] == "ok" and "has_steps" not in line,
+                line["op"], request.get("offer"), line.get("key"), request.get("reward"), request.get("source"))
 
 
 def lines_in(result):
@@ -70,6 +85,10 @@ def check_answers(books, history):
             yield f"answered as new twice: {name}"
         if any(result and result["status"] == "conflict" for result in results):
             yield f"a conflict for {name}"
+        archived = {(result["status"], result["replayed"], "changes" in result)
+                    for result in results if result and result.get("archived")}
+        if archived and (name not in stored or archived != {("ok" if stored[name][2] else "refused", True, False)}):
+            yield f"a wrong replay from the archive for {name}"
         if final:
             told = final[0]
             if stored.get(name) != (told["transaction"], told["version"], told["status"] == "ok"):
@@ -142,7 +161,9 @@ def check_reads(books, reads, goods):
             version = max((each["version"] for each in result["transactions"]), default=0)
             due = [transaction for transaction, _, applied in rows[account] if applied or request["include_refused"]]
             end = due.index(page[-1]) + 1 if page and page[-1] in due else 0
-            is_true = page == due[:end][-request["limit"]:]
+            ends_early = "archived_before" in result
+            is_true = page == due[:end][-(len(page) if ends_early else request["limit"]):]
+            version = known_version if ends_early and not page else version
         if not is_true or version < known_version:
             yield f"a {'stale' if is_true else 'wrong'} read: {result}"
 

@@ -109,10 +109,13 @@ class Goods:
             self.moved.subtract({(event["transaction"], asset): units for asset, units in taken.items()})
         return goods
 
-    def check_tables(self, session):
+    def check_tables(self, session, archived=()):
+        """An archiver takes a destroyed item with its last line."""
+        gone = {item["id"] for line in archived for item in line.get("items", [])}
         stored = {(item, account): place for item, account, place in decoded(query(
             session, "SELECT id, account, place FROM item_state"))}
-        if stored != {name: place for name, place in self.places.items() if place}:
+        if stored != {name: place for name, place in self.places.items()
+                      if place and (name in stored or place != "destroyed" or name[0] not in gone)}:
             yield "the items aren't where their transactions left them"
         counted = Counter(account for (_, account), place in stored.items() if place == "held")
         if counted != dict(decoded(query(session, "SELECT account, amount FROM balances "

@@ -200,6 +200,8 @@ class Players:
                 return self.unsettled.pop()
             if self.recent and self.random.random() < 0.15:
                 return self.random.choice(self.recent)
+            if self.history and self.random.random() < 0.05:
+                return self.random.choice(self.history)[0]
             self.recent.append(self._new_request())
             return self.recent[-1]
 
@@ -218,7 +220,7 @@ class Players:
                 self.unsettled.append(request)
             elif request["account"].startswith("duel-"):
                 self.duels += [request["account"]] if ":" not in request["account"] and not result["replayed"] else []
-            elif result["status"] == "ok":
+            elif result["status"] == "ok" and not result.get("archived"):
                 self.transactions += [(each["account"], each["transaction"])
                                       for each in [result, *result.get("steps", [])[-1:]]]
                 if request["op"] == "batch":
@@ -260,12 +262,12 @@ class Players:
     def statuses(self):
         return collections.Counter(result["status"] if result else "unheard" for _, result in self.history)
 
-    def faults(self, session, events):
-        books, goods = checker.Books(session), goods_checker.Goods(events)
+    def faults(self, session, events, archived=()):
+        books, goods = checker.Books(session, archived), goods_checker.Goods(events)
         return [*checker.check_answers(books, self.history), *checker.check_ledger(books, events),
                 *checker.check_batches(books, self.history), *checker.check_duels(books),
                 *checker.check_reads(books, self.reads, goods),
-                *goods.faults, *goods.check_tables(session), *goods.check_answers(self.history),
+                *goods.faults, *goods.check_tables(session, archived), *goods.check_answers(self.history),
                 *goods.check_reads(self.reads), *time_checker.check_events(events),
                 *checker.check_stocks(books, {"rare": STOCK}), *checker.check_refunds(events, "pack"),
                 *checker.check_events(books, events), *billing_checker.check(books, self.billing)]

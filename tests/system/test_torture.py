@@ -1,4 +1,4 @@
-"""Three engines and three consumers behind a faulty proxy, while they and the server are killed, and a clock jumps.
+"""Three engines, three consumers and an archiver behind a faulty proxy, while they and the server are killed.
 
 BURSAR_FAULTS sets how many faults to inject, and BURSAR_SEED seeds the requests and the choice of faults.
 """
@@ -16,7 +16,8 @@ import checker
 import goods_checker
 import money
 import players
-from harness import DatabaseTest, Process, eventually, parse_lines, write
+from archives import ArchiveTest, lines_in
+from harness import Process, eventually, parse_lines, write
 from proxy import COMMIT, Proxy
 
 FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
@@ -25,18 +26,23 @@ SEED = int(os.environ.get("BURSAR_SEED", 1))
 WITH_A_WRONG_CLOCK = 50
 # Its clock starts 2 s ahead and stands still. Outside a rehearsal, two engines' clocks are at most 20 s apart.
 LONGEST_WRONG_LIFE = 18
-STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]
+STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts",
+                             b"DELETE t FROM transactions"]
 CONSUMERS = ("default", "mail", "warehouse")
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
               "expire", "reset", "chargeback", "draws", "repaid", "saved balances", "ceiling_reached",
-              *players.READS}
+              "archived ok", "archived refused", *players.READS}
+
+
+def in_seconds(count):
+    return (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=count)).isoformat()
 
 
 def op_of(event):
     return "expiry" if goods_checker.is_expiry(event) else event["op"]
 
 
-class Torture(DatabaseTest):
+class Torture(ArchiveTest):
     catalog = write(players.CATALOG)
 
     def setUp(self):
@@ -50,15 +56,24 @@ class Torture(DatabaseTest):
         self.delivered = {name: [] for name in CONSUMERS}
         self.events = self.delivered["default"]
         self.fired = collections.Counter()
+        # By exit status.
+        self.archivers = collections.Counter()
 
     def wrong_clock(self):
         """It starts ahead, and stands still until its process is killed."""
-        return ["--now", (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=2)).isoformat()]
+        return ["--now", in_seconds(2)]
+
+    def await_archiver(self, process):
+        self.archivers[process.process.wait()] += 1
+        self.assertNotRegex(process.log(), "damaged|doesn't know|a bug")
+        time.sleep(0.2)
 
     def keep_running(self, name, use, *words):
+        """With no `words`, it is the archiver."""
         while not self.players.stopping.is_set():
             clock = self.wrong_clock() if name == WITH_A_WRONG_CLOCK else []
-            process = self.running[name] = Process(*words, *clock, "--db", self.url_at(self.proxy.port))
+            command = words or self.archiving(in_seconds(-2))
+            process = self.running[name] = Process(*command, *clock, "--db", self.url_at(self.proxy.port))
             if self.players.stopping.is_set():
                 process.process.terminate()
             end_of_life = threading.Timer(LONGEST_WRONG_LIFE, process.process.kill)
@@ -87,6 +102,7 @@ class Torture(DatabaseTest):
         """The players go on until they have met each of these, which a short run may not by chance."""
         met = {f"{result['op']} with steps" for _, result in self.players.history if result and "steps" in result}
         met |= {result.get("error") for _, result in self.players.history if result}
+        met |= {f"archived {result['status']}" for _, result in self.players.history if result and "archived" in result}
         for event in self.events:
             met |= {op_of(event), *event.keys() & {"draws", "repaid"}}
         met |= {request["op"] for request, _, result in self.players.reads if result and "error" not in result}
@@ -97,9 +113,10 @@ class Torture(DatabaseTest):
     def test_nothing_is_lost_or_doubled(self):
         for name in CONSUMERS:
             self.succeed("events", "--consumer", name)
-        with ThreadPoolExecutor(6) as pool:
+        with ThreadPoolExecutor(7) as pool:
             runs = [pool.submit(self.keep_running, name, lambda relay, to=events: to.extend(iter(relay.next, None)),
                                 "events", "--consumer", name, "--follow") for name, events in self.delivered.items()]
+            runs.append(pool.submit(self.keep_running, "archiver", self.await_archiver))
             for resident, threads in [(3, 1), (WITH_A_WRONG_CLOCK, 4), (1000, 2)]:
                 settings = f"max_resident_accounts = {resident}\nthreads = {threads}"
                 runs.append(pool.submit(self.keep_running, resident, self.players.play, "apply", "--deadline", "1",
@@ -119,14 +136,19 @@ class Torture(DatabaseTest):
             for run in runs:
                 run.result()
 
-        books = checker.Books(self.session())
+        # It settles a file that a killed one has left.
+        self.succeed(*self.archiving("2000-01-01T00:00:00Z"))
+        self.archived = lines_in(self.folder)
+        books = checker.Books(self.session(), self.archived)
         for name, events in self.delivered.items():
             events += parse_lines(self.succeed("events", "--consumer", name))
             self.assertEqual(list(checker.check_events(books, events))[:10], [], name)
         statuses = self.players.statuses()
         print(f"faults: {dict(self.fired)}\nattempts: {dict(statuses)}\nevents delivered: {len(self.events)}")
-        self.assertEqual(self.players.faults(self.session(), self.events)[:10], [])
-        self.succeed("audit")
+        print(f"rows archived: {len(self.archived)} of {len(books.rows)}\narchivers by exit status: {self.archivers}")
+        self.assertEqual(self.players.faults(self.session(), self.events, self.archived)[:10], [])
+        self.succeed("audit", *self.with_files)
+        self.assertGreater(self.archivers[1], 0)
         money.assert_that_the_lots_have_the_closing(self)
         money.assert_that_the_supply_adds_up(self)
         self.assertEqual(len(self.fired), 7)
@@ -143,4 +165,6 @@ class Torture(DatabaseTest):
         told = next(result for _, result in self.players.history
                     if result and result.get("changes") and "steps" not in result)
         self.sql("DELETE FROM transactions WHERE transaction_id = %s", told["transaction"])
-        self.assertTrue(any(fault.startswith("lost") for fault in self.players.faults(self.session(), self.events)))
+        others = [line for line in self.archived if line["transaction"] != told["transaction"]]
+        self.assertTrue(any(fault.startswith("lost")
+                            for fault in self.players.faults(self.session(), self.events, others)))
