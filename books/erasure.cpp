@@ -241,6 +241,11 @@ bool involves(const economy::entry& each, const std::string& account) {
   return is_named_in(*each.request, account) || (refused && refused->details.account == account);
 }
 
+/// Also once it has no text, since an earlier erasure may have stopped before the files.
+bool may_lead_to_copies(const economy::entry& each) {
+  return each.remarks.batch || !each.batch.empty() || !each.remarks.sides.empty();
+}
+
 /// Inside a unit of work. An archiver that is at work, or was killed, may have drafts.
 bool may_have_files(store& db) {
   return read_archive_summary(db).files != 0 ||
@@ -248,7 +253,7 @@ bool may_have_files(store& db) {
 }
 
 /// From the next page of other accounts' rows: those that name the account, and the ends of holds for it.
-std::vector<position> next_involved(store& db, sifting& rows, const std::string& account) {
+std::vector<position> next_involved(store& db, sifting& rows, const std::string& account, bool has_files) {
   const unit_of_work transaction{db, isolation::latest};
   std::vector<position> involved;
   std::vector<std::string> hold_ends;
@@ -257,7 +262,7 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
     const auto each = salvaged ? std::move(*salvaged) : decode_for_report(row);
     if (!involves(each, account)) continue;
     const position place{each.account, each.sequence};
-    if (!row.notes.empty()) involved.push_back(place);
+    if (!row.notes.empty() || (has_files && may_lead_to_copies(each))) involved.push_back(place);
     if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
   }
   for (const auto& end : db.read(query::by_key<claim_row>{hold_ends})) involved.push_back(end.made_by);
@@ -286,7 +291,8 @@ erasure::erasure(const store_factory& connect, erasure_order order,
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
   while (!search.is_done()) {
-    std::ranges::move(next_involved(*db, search, order_.account), std::back_inserter(others_));
+    std::ranges::move(next_involved(*db, search, order_.account, folder != nullptr),
+                      std::back_inserter(others_));
     passed(search.rows_passed());
   }
   if (folder != nullptr) search_archive(connect, *folder);
@@ -311,9 +317,7 @@ void erasure::search_archive(const store_factory& connect, const archive_folder&
     const bool is_own = row.account == order_.account;
     if (!is_own && !ends_one && !(each && involves(*each, order_.account))) return false;
     if (!is_own && each->opened_hold() != nullptr) holds.insert({row.account, row.sequence});
-    // One whose text an earlier erasure took may still lead to copies.
-    const bool has_copies = each && (!row.batch.empty() || !each->remarks.sides.empty());
-    if (row.notes.empty() && !has_copies) return false;
+    if (row.notes.empty() && !(each && may_lead_to_copies(*each))) return false;
     others_.push_back({row.account, row.sequence});
     return true;
   });

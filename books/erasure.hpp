@@ -27,6 +27,11 @@ class erasure {
 
   [[nodiscard]] bool has_own_rows() const { return own_rows_ != 0; }
 
+  /// What is wrong with the files that it can't read. It erases the rest.
+  [[nodiscard]] std::vector<std::string> unreachable() const {
+    return archived_ ? archived_->bad_files() : std::vector<std::string>{};
+  }
+
   /// Tells of each row that would change, once.
   void preview(store&, const std::function<void(const doomed_text&)>& tell);
 

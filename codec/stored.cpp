@@ -1,6 +1,7 @@
 #include "codec/stored.hpp"
 
 #include <boost/crc.hpp>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include "codec/json_output.hpp"
@@ -213,8 +214,10 @@ std::string stored_key(std::string unique_key) {
 
 std::string digest(std::string_view text) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  // SHA256() would look it up each time, which takes longer than the hash.
+  static const auto* const method = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   // Unchecked, a failure would give every token and every claim the same digest.
-  if (SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data()) == nullptr)
+  if (method == nullptr || EVP_Digest(text.data(), text.size(), hash.data(), nullptr, method, nullptr) != 1)
     throw error{"OpenSSL gives no SHA-256: check its configuration"};
   return {hash.begin(), hash.end()};
 }

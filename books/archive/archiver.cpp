@@ -78,7 +78,7 @@ void archiver::empty(packed_file file, const pause& after_a_commit) {
     summary.unfinished = record.name;
     put_file(*db, record);
   });
-  folder_.install(record.name, file.checksum);
+  folder_.install(unmoved_ = record.name, file.checksum);
 
   // The server may have dropped the first one meanwhile.
   db = connect_();
@@ -92,6 +92,7 @@ void archiver::empty(packed_file file, const pause& after_a_commit) {
       put_file(*db, record);
       carry_out(*db, move, summary);
     });
+    unmoved_.clear();
     for (const auto& row : move.changes.of<archive_row>().put) {
       if (is_archived_total(row)) days.insert(row.name);
     }
@@ -101,11 +102,26 @@ void archiver::empty(packed_file file, const pause& after_a_commit) {
     custody_.commit(*db, [&](economy::archive_summary& /*summary*/) { merge_archived_totals(*db, name); });
 }
 
-void archiver::give_up() noexcept try {
-  custody_.settle();
-  custody_.release();
-} catch (const std::exception&) {
-  return;  // The next run settles it.
+void archiver::give_up() noexcept {
+  const auto attempt = [](const auto& work) {
+    try {
+      work();
+    } catch (const std::exception&) {
+      return;  // The next run sees to it.
+    }
+  };
+  attempt([this] {
+    custody_.settle();
+    custody_.release();
+  });
+  // One that has taken over from another folder drops the record of a file from which nothing has moved.
+  attempt([this] {
+    const auto db = connect_();
+    const unit_of_work transaction{*db, isolation::latest};
+    if (!unmoved_.empty() && read_archived(*db, economy::archive_file::kind, {unmoved_}).empty())
+      folder_.withdraw(unmoved_);
+  });
+  attempt([this] { folder_.tidy(); });
 }
 
 }  // namespace bursar::books

@@ -40,6 +40,8 @@ class archiver {
   archive_custody custody_;
   archive_packer packer_;
   std::int64_t last_number_;
+  /// A file that is installed, and of which no row is known to have moved.
+  std::string unmoved_;
 };
 
 }  // namespace bursar::books

@@ -18,16 +18,20 @@ std::optional<archive_file> unfinished_file(store& db) {
   return decode_archived<archive_file>(name, read_archived(db, archive_file::kind, {name})[name]);
 }
 
-}  // namespace
-
-economy::fault unknown_files_among(store& db, std::set<std::string> names) {
+std::set<std::string> unknown_among(store& db, std::set<std::string> names) {
   for_each_archived(db, archive_file::kind,
                     [&](const std::string& name, const archived_bytes& /*stored*/) { names.erase(name); });
+  return names;
+}
+
+}  // namespace
+
+economy::fault unknown_files_among(store& db, const std::set<std::string>& present) {
+  const auto names = unknown_among(db, present);
   if (names.empty()) return std::nullopt;
   return fmt::format(
       "the archive's folder has files that this database doesn't know, from {} to {}: they are another "
-      "database's or, if this one "
-      "was restored, newer than its backup. Give another folder, or move them out",
+      "database's or, if this one was restored, newer than its backup. Give another folder, or move them out",
       *names.begin(), *names.rbegin());
 }
 
@@ -43,15 +47,18 @@ void archive_custody::take_over(store& db) {
   {
     const unit_of_work transaction{db, isolation::patient_snapshot};
     if (const auto fault = unknown_files_among(db, folder_.file_names())) throw error{*fault};
+    // They were moved out after a restore. With no file in common, it may be another database's manifest.
+    const auto listed = folder_.listed_names();
+    if (const auto gone = unknown_among(db, listed); gone.size() < listed.size()) folder_.unlist(gone);
   }
   const unit_of_work transaction{db, isolation::latest};
   const auto last = db.read(query::lock_lease{archive_lease});
   auto summary = read_archive_summary(db);
-  if (const auto& name = summary.unfinished;
-      !name.empty() && !exists(folder_.path() / name) && !exists(folder_.draft_of(name))) {
+  if (const auto file = unfinished_file(db);
+      file && file->moved != 0 && !exists(folder_.path() / file->name)) {
     throw error{
-        fmt::format("an archiver has yet to finish {}, which isn't in {}: give the folder that has it", name,
-                    folder_.path().string())};
+        fmt::format("an archiver has yet to finish {}, which isn't in {}: give the folder that has it",
+                    file->name, folder_.path().string())};
   }
   files_begun_ = summary.files;
   ++summary.commits;
@@ -98,12 +105,12 @@ void archive_custody::settle() {
       db->write(changes);
     });
   }
-  folder_.remove_drafts();
+  folder_.tidy();
 }
 
 void archive_custody::cut_down(const archive_file& file) {
   // They may have filled the disk.
-  folder_.remove_drafts();
+  folder_.tidy();
   const auto path = folder_.path() / file.name;
   codec::zstd_line_writer shorter{folder_.draft_of(file.name)};
   std::int64_t lines = 0;

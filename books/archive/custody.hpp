@@ -22,7 +22,7 @@ class archive_custody {
   /// it starts again. Throws if another has taken over.
   void commit(store&, const std::function<void(economy::archive_summary&)>& work) const;
 
-  /// Cuts an unfinished file down to the rows that have moved, and deletes the drafts.
+  /// Cuts an unfinished file down to the rows that have moved, and tidies the folder.
   void settle();
   void release();
 
@@ -43,6 +43,6 @@ class archive_custody {
 };
 
 /// Inside a unit of work: says which of a folder's files the database doesn't know, and why that may be.
-economy::fault unknown_files_among(store&, std::set<std::string> names);
+economy::fault unknown_files_among(store&, const std::set<std::string>& present);
 
 }  // namespace bursar::books

@@ -161,7 +161,18 @@ void archive_folder::install(const std::string& name, const std::string& checksu
 void archive_folder::withdraw(const std::string& name) {
   if (fs::exists(path_ / name)) fs::rename(path_ / name, draft_of(name));
   sync();
-  if (checksums_.erase(name) != 0) write_manifest();
+  unlist({name});
+}
+
+std::set<std::string> archive_folder::listed_names() const {
+  std::set<std::string> names;
+  for (const auto& [name, checksum] : checksums_) names.insert(name);
+  return names;
+}
+
+void archive_folder::unlist(const std::set<std::string>& names) {
+  if (std::erase_if(checksums_, [&](const auto& each) { return names.contains(each.first); }) != 0)
+    write_manifest();
 }
 
 void archive_folder::list(const std::string& name, const std::string& checksum) {
@@ -170,12 +181,25 @@ void archive_folder::list(const std::string& name, const std::string& checksum) 
   write_manifest();
 }
 
-void archive_folder::remove_drafts() const {
+void archive_folder::tidy() {
   for (const auto& each : fs::directory_iterator{path_}) {
     const auto name = each.path().filename().string();
     if (name.starts_with(draft_prefix) && name.ends_with(draft_suffix)) fs::remove(each.path());
   }
   sync();
+  const auto name_of = [](const manifest::value_type& each) -> auto& {
+    return each.first;
+  };
+  const auto twice = std::ranges::adjacent_find(checksums_, {}, name_of);
+  if (twice == checksums_.end()) return;
+  const auto name = twice->first;
+  try {
+    const auto checksum =
+        codec::read_zstd_lines(path_ / name, [](std::string_view /*line*/) { return true; });
+    if (lists(name, checksum)) list(name, checksum);
+  } catch (const error&) {
+    return;  // Its readers say what is wrong with it.
+  }
 }
 
 }  // namespace bursar::books

@@ -39,8 +39,6 @@ class archive_folder {
   std::string read_unlisted(const economy::archive_file&,
                             const std::function<void(std::string_view)>& visit) const;
   [[nodiscard]] bool lists(const std::string& name, const std::string& checksum) const;
-  /// With any checksum, as the manifest was last read.
-  [[nodiscard]] bool lists(const std::string& name) const { return checksums_.contains(name); }
 
   /// Keeps other writers out, for as long as it lives. The rest need that.
   void lock();
@@ -50,8 +48,11 @@ class archive_folder {
   void install(const std::string& name, const std::string& checksum);
   /// Makes a file a draft again, if it is installed.
   void withdraw(const std::string& name);
+  [[nodiscard]] std::set<std::string> listed_names() const;
   void list(const std::string& name, const std::string& checksum);
-  void remove_drafts() const;
+  void unlist(const std::set<std::string>& names);
+  /// After a writer that was stopped: deletes the drafts, and the checksums of files that were replaced.
+  void tidy();
 
  private:
   using manifest = std::multimap<std::string, std::string>;

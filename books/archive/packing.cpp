@@ -172,6 +172,7 @@ archive_move archive_packer::next(store& db, const row_listener& tell) {
     for (const auto& each : part.entries) {
       if (!each) continue;
       entries.push_back(&*each);
+      claims_.add(*each);
       if (has_links(*each)) linked.push_back(*each);
       if (const auto earlier = earlier_row_of(*each);
           earlier != 0 && earlier <= part.account.log.archived().sequence)
@@ -179,7 +180,10 @@ archive_move archive_packer::next(store& db, const row_listener& tell) {
     }
   }
   suspects unused;
-  for (auto& [row, fault] : check_links(db, linked, rows, unused)) {
+  auto damage = check_links(db, linked, rows, unused);
+  for (auto& wrong : claims_.check_added(db, damage))
+    damage.push_back({wrong.due.value(), std::move(wrong.mismatch)});
+  for (auto& [row, fault] : damage) {
     const auto account_of = [](const stretch& part) -> auto& {
       return part.account.log.account();
     };

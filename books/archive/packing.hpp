@@ -1,9 +1,11 @@
-// Reads the rows that are selected, checks them as the audit would, and works out their moves.
+// Reads the rows that are selected, checks them as the audit would but for their draws, and works out their
+// moves.
 #pragma once
 
 #include "books/archive/keeping.hpp"
 #include "books/archive/move.hpp"
 #include "books/archive/selection.hpp"
+#include "books/audit/claims.hpp"
 #include "books/audit/replay.hpp"
 #include "persistence/totals/log_count.hpp"
 
@@ -75,6 +77,7 @@ class archive_packer {
   archive_selection selection_;
   std::size_t page_rows_;
   old_records old_;
+  claim_check claims_;
   receipt_finder receipts_;
   log_count totals_;
   /// The one that the last page left unfinished.

@@ -24,10 +24,22 @@ void archived_text::keep(codec::row&& row, std::size_t file) {
 void archived_text::search(const line_filter& may_be_wanted,
                            const std::function<bool(const codec::row&)>& is_wanted) {
   for (std::size_t file = 0; file < files_.size(); ++file) {
-    for_each_archived_row(folder_, files_[file], may_be_wanted, [&](codec::row&& row) {
-      if (is_wanted(row)) keep(std::move(row), file);
-    });
+    try {
+      for_each_archived_row(folder_, files_[file], may_be_wanted, [&](codec::row&& row) {
+        if (is_wanted(row)) keep(std::move(row), file);
+      });
+    } catch (const bad_archive_file& cause) {
+      bad_files_[file] = cause.what();
+      std::erase_if(rows_, [&](const auto& each) { return each.second.file == file; });
+    }
   }
+}
+
+std::vector<std::string> archived_text::bad_files() const {
+  std::vector<std::string> faults;
+  faults.reserve(bad_files_.size());
+  for (const auto& [file, fault] : bad_files_) faults.push_back(fault);
+  return faults;
 }
 
 const codec::row* archived_text::find(const codec::position& place) {
@@ -39,6 +51,7 @@ const codec::row* archived_text::find(const codec::position& place) {
 bool archived_text::read_wanted() {
   if (wanted_.empty()) return false;
   for (auto file = files_.size(); file-- != 0 && !wanted_.empty();) {
+    if (bad_files_.contains(file)) continue;
     for_each_archived_row(folder_, std::span{&files_[file], 1}, wanted_,
                           [&](codec::row&& row) { keep(std::move(row), file); });
   }

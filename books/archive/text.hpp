@@ -20,6 +20,9 @@ class archived_text {
   /// False if there were none.
   bool read_wanted();
 
+  /// What is wrong with each file that the search couldn't read. Those are left as they are.
+  [[nodiscard]] std::vector<std::string> bad_files() const;
+
   /// Does nothing for a row that it hasn't.
   void set_notes(const codec::position&, const std::string& notes);
   /// Rewrites each file that has a row whose notes were set.
@@ -37,6 +40,8 @@ class archived_text {
 
   const archive_folder& folder_;
   std::vector<economy::archive_file> files_;
+  /// By their places among those.
+  std::map<std::size_t, std::string> bad_files_;
   std::map<codec::position, filed_row> rows_;
   std::size_t bytes_ = 0;
   std::set<codec::position> wanted_;

@@ -95,9 +95,13 @@ void accept_checkpoint(store& db, const account_replay& log, change_set& changes
   if (log.archived().sequence == 0) return;
   if (log.archived() != log.start().end) throw error{"an archiver has been at the account: run this again"};
   auto stored = read_archived(db, economy::checkpoint::kind, {log.account()})[log.account()];
-  auto next = readable_archived<economy::checkpoint>(stored).value_or(log.start());
-  log.take_kept_rows_as_found(next);
-  put_archived(changes, log.account(), next, stored.parts);
+  auto next = readable_archived<economy::checkpoint>(stored);
+  // The totals would then count twice what the account had at its archive's end.
+  if (!next)
+    throw error{
+        of_account(log.account(), "its checkpoint is lost: run `bursar audit --repair --archive DIR`")};
+  log.take_kept_rows_as_found(*next);
+  put_archived(changes, log.account(), *next, stored.parts);
 }
 
 /// The next entry, which takes the rows to where the tables are.

@@ -37,7 +37,7 @@ archive_audit::archive_audit(store_factory connect, archive_folder& folder, find
     : connect_(std::move(connect)),
       folder_(folder),
       found_(std::move(tell)),
-      draws_(std::move(draw_key)),
+      draws_(std::move(draw_key), draw_check::order::at_once),
       custody_(custody),
       accounts_at_once_(accounts_at_once) {}
 
@@ -72,13 +72,7 @@ void archive_audit::check_file(const archive_file& file) {
   if (digest != file.digest)
     throw bad_archive_file{folder_.path() / file.name, "has other transactions than the database gave it"};
   rows_ += file.moved;
-  if (!folder_.lists(file.name, checksum)) {
-    const auto path = folder_.path() / file.name;
-    if (folder_.lists(file.name)) throw bad_archive_file{path, "isn't as the manifest lists it"};
-    if (custody_ == nullptr) throw bad_archive_file{path, "isn't in the manifest"};
-    folder_.list(file.name, checksum);
-    found_.add_mended(bad_archive_file{path, "isn't in the manifest"}.what());
-  }
+  if (!folder_.lists(file.name, checksum)) list_again(file, checksum);
   if (!file.keeps_keys) return;
 
   // Only now that the lines are known to be true, since a repair writes what they say.
@@ -92,6 +86,22 @@ void archive_audit::check_file(const archive_file& file) {
     if (keys.size() == keys_at_once) check_keys(std::exchange(keys, {}));
   });
   check_keys(keys);
+}
+
+/// Its rows are right but for their text, as in a copy from before an erasure.
+void archive_audit::list_again(const archive_file& file, const std::string& checksum) {
+  const auto path = folder_.path() / file.name;
+  constexpr const char* fault = "isn't as the manifest lists it";
+  if (custody_ == nullptr) throw bad_archive_file{path, fault};
+  folder_.read_unlisted(file, [&](std::string_view line) {
+    const auto row = codec::from_archive_line(line);
+    const auto decoded = readable_entry(row);
+    if (codec::to_archive_line(row, decoded ? &*decoded : nullptr) != line)
+      throw bad_archive_file{path, "was edited"};
+  });
+  folder_.list(file.name, checksum);
+  found_.add_mended(std::string{bad_archive_file{path, fault}.what()} +
+                    "; if it is an old copy, repeat later erasures");
 }
 
 void archive_audit::check_keys(std::span<const filed_key> keys) {

@@ -28,6 +28,7 @@ class archive_audit {
   };
 
   void check_file(const economy::archive_file&);
+  void list_again(const economy::archive_file&, const std::string& checksum);
   void check_keys(std::span<const filed_key>);
   /// False after the last.
   bool check_next_accounts();

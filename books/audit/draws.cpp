@@ -15,7 +15,8 @@ economy::fault draw_check::check(store& db, const economy::entry& stored,
   if (!secret.lack.empty() && lacks_named_.insert(secret.lack).second)
     found.add("draws can't be checked, since " + secret.lack);
   if (secret.bytes.empty()) return std::nullopt;
-  if (catalogs_.can_keep(stored.catalog_version)) return roll_again(db, stored, before);
+  if (order_ == order::at_once || catalogs_.can_keep(stored.catalog_version))
+    return roll_again(db, stored, before);
   put_off(stored, before);
   return std::nullopt;
 }

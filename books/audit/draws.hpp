@@ -10,7 +10,11 @@ namespace bursar::books {
 /// memory, it puts draws off and then takes them version by version.
 class draw_check {
  public:
-  explicit draw_check(std::string draw_key) : draw_key_(std::move(draw_key)) {}
+  /// A draw can be put off only if its row is in the database.
+  enum class order { by_version, at_once };
+
+  explicit draw_check(std::string draw_key, order taken = order::by_version)
+      : draw_key_(std::move(draw_key)), order_(taken) {}
 
   /// What is wrong with an entry's draws. A lost catalog is named elsewhere, and a lack of the secret or the
   /// key here, once.
@@ -34,6 +38,7 @@ class draw_check {
   economy::fault roll_again(store&, const economy::entry&, const economy::account_changes& before);
 
   std::string draw_key_;
+  order order_;
   /// By the number of their key.
   std::map<std::int64_t, economy::draw_secret> secrets_;
   std::set<std::string> lacks_named_;

@@ -7,6 +7,9 @@
 namespace bursar::books {
 namespace {
 
+/// They wait in memory for their turn, at about 700 bytes each.
+constexpr std::size_t max_archived_refunds = 1'000'000;
+
 refund_line line_of(const economy::entry& entry, const std::string& of) {
   refund_line line{
       entry.time, entry.account, entry.transaction, of, entry.remarks.units_undone, entry.remarks.units_left};
@@ -128,10 +131,13 @@ void refund_report::read_archive(store& db) {
            line.find(R"("op":"chargeback")") != std::string_view::npos || codec::may_hide_its_fields(line);
   };
   for (const auto& file : files) {
-    for_each_archived_row(require_archive(folder_, "some of this period's refunds"), file, may_be_a_refund,
-                          [this](const codec::row& row) {
-                            if (row.is_applied() && period_.contains(row.time)) add_line_of(row, waiting_);
-                          });
+    for_each_archived_row(
+        require_archive(folder_, "some of this period's refunds"), file, may_be_a_refund,
+        [this](const codec::row& row) {
+          if (row.is_applied() && period_.contains(row.time)) add_line_of(row, waiting_);
+          if (waiting_.size() > max_archived_refunds)
+            throw error{"over a million of this period's refunds are archived: report shorter periods"};
+        });
   }
 }
 

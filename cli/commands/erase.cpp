@@ -86,10 +86,14 @@ int run_erase(const erase_options& given) {
   }
   if (open_holds.count() != 0)
     print("an open hold's text may be its terms, so capture or release these first:\n" + open_holds.text());
+  for (const auto& fault : planned.unreachable()) print(metrics::printable(fault) + '\n');
   if (!given.yes) throw settings_error{"nothing was erased: it can't be undone, so it needs --yes"};
   if (!goes_ahead)
     throw error{
         fmt::format("nothing was erased, because of {}", codec::count_of(open_holds.count(), "open hold"))};
+  if (const auto bad = planned.unreachable().size(); bad != 0)
+    throw error{fmt::format("text may be left in {}: put those back, and run this again",
+                            codec::count_of(bad, "archive file"))};
   return EXIT_SUCCESS;
 }
 

@@ -1,5 +1,6 @@
 // A store's receipt: who has it, how much of it stands refunded, and all that has happened to it.
 import { lookUp, read } from "./api.js";
+import { archiveNote } from "./archive.js";
 import { badge, card, el, empty, facts, joined, pageTitle, word } from "./dom.js";
 import { goods, moment, money, price, units } from "./format.js";
 import { playerLink } from "./links.js";
@@ -68,14 +69,14 @@ function summary({ owner, receipt, trail }) {
 
 /** An order of several products is a batch, and the receipt is of all of it. */
 async function purchaseOf(claim) {
-  if (!claim?.batch) return claim;
-  return (await read(claim.batch_account ?? claim.account, "lookup", { transaction: claim.batch })).result;
+  if (!claim?.batch) return { result: claim };
+  return read(claim.batch_account ?? claim.account, "lookup", { transaction: claim.batch });
 }
 
 export async function receiptView({ source }) {
   const found = await lookUp({ source, receipt: true });
   if (!found.receipt) return empty("No claim and no notice has named the receipt ", word(source, "id"), ".");
-  const bought = await purchaseOf(found.result);
+  const { result: bought, archived_before: archivedBefore } = await purchaseOf(found.result);
   const trail = searchableList({
     name: "its trail",
     read: allOf(found.trail),
@@ -91,6 +92,7 @@ export async function receiptView({ source }) {
     ),
     card("Receipt", summary(found)),
     found.owner && (await transactionCards(bought)),
+    archiveNote(archivedBefore, "Some of the purchase's steps"),
     card("Trail", trail),
   ];
 }

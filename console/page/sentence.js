@@ -103,7 +103,7 @@ const DEEDS = {
   ],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
   expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed", stored.isOnHold && " on hold"],
-  batch: ({ steps }) => `Made ${steps.length} changes together`,
+  batch: ({ request }) => `Made ${request.steps.length} changes together`,
   check: () => "Passed a check",
 };
 

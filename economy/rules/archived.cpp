@@ -16,11 +16,11 @@ bool may_be_archived(const std::string& transaction, const account_view& account
 }
 
 result in_the_archive(const account_view& account, const situation& s) {
-  auto reply = reply_to(
-      s.request, error_code::archived,
-      fmt::format("the transaction has been archived in account {}, so nothing can undo or change it: use "
-                  "grant or adjust",
-                  in_quotes(account.id())));
+  auto reply =
+      reply_to(s.request, error_code::archived,
+               fmt::format("account {} has archived its transactions up to there: if this is the right "
+                           "account, nothing can undo or change that one, so use grant or adjust",
+                           in_quotes(account.id())));
   reply.archived_before = account.archived().before;
   return reply;
 }

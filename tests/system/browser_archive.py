@@ -14,8 +14,8 @@ class Archived(ConsoleTest):
         self.succeed("archive", "--before", before, "--to", scratch(), "--yes")
 
     def test_each_page_says_where_it_ends(self):
-        given, made, _ = self.apply(grant("mira", gold=500), forge("mira"),
-                                    batch("mira", claim("mira", "a-1"), spend("mira", gold=1)))
+        given, made, cart = self.apply(grant("mira", gold=500), forge("mira"),
+                                       batch("mira", claim("mira", "a-1"), spend("mira", gold=1)))
         self.archive(EVERYTHING)
         self.sign_in(LEAD)
         self.find("mira")
@@ -27,7 +27,11 @@ class Archived(ConsoleTest):
         self.sees("Its steps from before", "[aria-label=Trail]")
         self.go(view("receipt", source="a-1"))
         self.sees("gem_pack", "[aria-label=Trail]")
+        self.sees("Some of the purchase's steps from before")
         self.assertIn("Charge back", self.buttons())
+        self.go(view("transaction", account="mira", id=cart["transaction"]))
+        self.sees("Made 2 changes together", "h1")
+        self.sees("Some of its steps from before")
 
     def test_the_chart_starts_from_what_the_player_had_at_the_archive(self):
         self.apply_at("2025-01-01T00:00:00Z", grant("mira", gold=500))

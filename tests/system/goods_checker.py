@@ -133,7 +133,12 @@ class Goods:
                 continue
             end = self.ends.get(request["of"])
             asked_for = end["transaction"] if end and not is_expiry(end) else None
-            if result["details"].get("transaction") != asked_for:
+            if result.get("archived"):
+                # It has kept its error, and no details.
+                is_right = (result["error"] == "hold_closed") == (asked_for is not None)
+            else:
+                is_right = result["details"].get("transaction") == asked_for
+            if not is_right:
                 yield f"a wrong reason: {result}"
 
     def check_reads(self, reads):

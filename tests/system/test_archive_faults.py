@@ -9,8 +9,8 @@ import subprocess
 import test_audit
 import test_erase
 from archives import ArchiveTest, files_in, lines_in, rows_in, text_of
-from harness import (BUILD, ENVIRONMENT, TAKE_EVENTS, batch, forge, gift, grant, hold, keyed, outcome, purchase,
-                     scratch, spend)
+from harness import (BUILD, ENVIRONMENT, TAKE_EVENTS, batch, check, forge, gift, grant, hold, keyed, outcome,
+                     purchase, scratch, spend)
 from money import SUPPORT
 from proxy import Proxy
 
@@ -52,6 +52,7 @@ class Faults(ArchiveTest):
         self.succeed(*self.archiving())
         self.assertEqual((self.rows(), sorted(rows_in(self.folder))), ([], sorted(self.all_rows)))
         self.assertEqual([each.name for each in self.folder.glob(".*")], [".lock"])
+        subprocess.run(["sha256sum", "--check", "--quiet", "manifest.sha256"], cwd=self.folder, check=True)
         self.succeed("audit", *self.with_files)
 
     def test_killed_at_each_commit(self):
@@ -99,16 +100,17 @@ class Faults(ArchiveTest):
         self.assertIn("doesn't read back as it was written", run.stderr)
         self.assert_a_rerun_finishes()
 
-    def test_a_file_that_is_cut_short_before_its_rows_move_is_written_again(self):
-        self.play()
-        trap = self.proxy.trap("hold", MOVE)
-        archiver = self.start_archiver()
-        trap.wait()
-        archiver.end()
-        trap.release()
-        os.truncate(files_in(self.folder)[0], 100)
-        self.succeed(*self.archiving())
-        self.assert_a_rerun_finishes()
+    def test_a_file_that_is_cut_short_or_lost_before_its_rows_move_is_written_again(self):
+        for damage in (lambda file: os.truncate(file, 100), os.unlink):
+            self.play()
+            trap = self.proxy.trap("hold", MOVE)
+            archiver = self.start_archiver()
+            trap.wait()
+            archiver.end()
+            trap.release()
+            damage(files_in(self.folder)[-1])
+            self.succeed(*self.archiving())
+            self.assert_a_rerun_finishes()
 
     def test_of_two_archivers_one_is_refused(self):
         self.play()
@@ -131,7 +133,7 @@ class Faults(ArchiveTest):
         trap.wait()
         self.succeed(*self.archiving()[:3], "--to", other, "--yes")
         trap.release()
-        self.assertEqual((overtaken.end(None), files_in(self.folder)), (1, []))
+        self.assertEqual((overtaken.end(None), os.listdir(self.folder)), (1, [".lock"]))
         self.assertIn("has taken over", overtaken.log())
         self.assertEqual(set(rows_in(other)), self.all_rows)
 
@@ -164,10 +166,11 @@ class Damage(ArchiveTest):
         file, = files_in(self.folder)
         whole, manifest = file.read_bytes(), self.folder / "manifest.sha256"
         listed = manifest.read_text()
-        forged = subprocess.check_output(["zstd", "-c"],
-                                         input=text_of(file).replace('"gold":100', '"gold":999').encode())
+        forged, retold = (subprocess.check_output(["zstd", "-c"], input=text_of(file).replace(*edit).encode())
+                          for edit in [('"gold":100', '"gold":999'), ('"status":"ok"', '"status":"refused"')])
         for content, named in [(whole[:-5], "is cut short"), (whole[:50] + b"x" + whole[51:], "is damaged"),
-                               (b"", "is cut short"), (forged, "has other transactions"), (None, "is missing")]:
+                               (b"", "is cut short"), (forged, "has other transactions"), (None, "is missing"),
+                               (retold, "archive file")]:
             file.write_bytes(content) if content is not None else file.unlink()
             self.succeed("audit")
             for repair in ((), ("--repair",)):
@@ -175,7 +178,7 @@ class Damage(ArchiveTest):
             self.assert_fails(1, file.name, "history", "mira", *self.with_files)
         file.write_bytes(whole)
         manifest.unlink()
-        self.assert_fails(1, "isn't in the manifest", "audit", *self.with_files)
+        self.assert_fails(1, "isn't as the manifest lists it", "audit", *self.with_files)
         self.succeed("audit", "--repair", *self.with_files)
         self.assertEqual(manifest.read_text(), listed)
 
@@ -192,6 +195,8 @@ class Damage(ArchiveTest):
             self.sql(statement)
             self.assert_fails(1, named, "audit", *words)
             self.run_command("audit", "--repair", "--yes")
+            if not words:
+                self.assert_fails(1, "its checkpoint is lost", "audit", "--accept", "jun", *ACCEPT)
             self.assertEqual(self.sql("SELECT * FROM balances"), before[1])
             self.succeed("audit", "--repair", *self.with_files)
             self.succeed("audit", *self.with_files)
@@ -207,6 +212,15 @@ class Damage(ArchiveTest):
         for _ in range(2):
             self.succeed("audit", *self.with_files)
             self.archive()
+
+    def test_a_refund_that_was_paid_twice_stays_for_the_audit(self):
+        spent = self.apply(grant("mira", gold=9), spend("mira", gold=5))[1]
+        for _ in range(2):
+            self.sql("DELETE FROM claims")
+            self.assertEqual(outcome(self.apply(keyed("refund", "mira", of=spent["transaction"]))[0]), "ok")
+        self.succeed(*TAKE_EVENTS)
+        self.assert_fails(1, "left the damaged rows", *self.archiving())
+        self.assert_fails(1, "and so did row", "audit")
 
     def test_an_edit_of_the_archives_shares_is_named(self):
         self.play()
@@ -292,6 +306,24 @@ class Erasure(ArchiveTest, test_erase.Copies):
                      "VALUES ('default', 1, %s, NOW())", b"\x92" + held_back + b"\x01")
             self.succeed(*self.archiving())
             self.assertIn("private", self.notes())
+            self.succeed("erase", "mira", "--yes", *self.with_files)
+            self.assertNotIn("private", self.text())
+
+    def test_a_file_that_is_away_is_named_and_its_copies_go_once_it_is_back(self):
+        self.apply(grant("mira", gold=1), batch("ana", check("mira", gold=1), grant("sol", gold=1),
+                                                grant("ana", gold=1)) | test_erase.PRIVATE)
+        self.succeed(*TAKE_EVENTS)
+        self.sql("INSERT INTO event_queues (consumer, events, positions, created_at) "
+                 "VALUES ('default', 1, x'92a3616e6101', NOW())")
+        self.succeed(*self.archiving())
+        file, = files_in(self.folder)
+        old_copy = shutil.move(file, scratch())
+        self.assert_fails(1, f"{file.name} is missing", "erase", "mira", "--yes", *self.with_files)
+        self.assertNotIn("private", self.notes())
+        for _ in range(2):
+            shutil.copy(old_copy, file)
+            self.succeed("audit", "--repair", *self.with_files)
+            self.assertIn("private", self.text())
             self.succeed("erase", "mira", "--yes", *self.with_files)
             self.assertNotIn("private", self.text())
 

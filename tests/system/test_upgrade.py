@@ -4,8 +4,9 @@ import json
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+from archives import EVERYTHING, lines_in
 from harness import (BUILD, CATALOG, ROOT, TAKE_EVENTS, DatabaseTest, balance, bursar, eventually, grant, lines_of,
-                     outcome, parse_lines, query, write)
+                     outcome, parse_lines, query, scratch, write)
 from money import assert_that_the_supply_adds_up, claim, notice, paid_report, refund, yen
 from proxy import Proxy
 
@@ -235,6 +236,30 @@ class SecondRelease(Restored):
             self.sql(f"DELETE FROM {table}")
         self.succeed("audit", "--repair")
         self.assert_that_it_remembers(inboxes_in_order=False)
+
+
+class Archived(Restored):
+    def test_each_releases_rows_can_be_archived(self):
+        for folder, dump in [(SCHEMA_1, "dump.sql"), *((SCHEMA_2, each.name) for each in SCHEMA_2.glob("*.sql"))]:
+            with self.subTest(folder=folder.name, dump=dump):
+                self.restore(folder, dump)
+                self.succeed("migrate")
+                self.succeed(*TAKE_EVENTS)
+                files = ("--archive", scratch())
+                reports = [("report", name, "--json", *files) for name in ("paid", "refunds", "supply")]
+                before = [self.succeed(*each) for each in reports], self.sql("SELECT COUNT(*) FROM transactions")
+                self.succeed("archive", "--before", EVERYTHING, "--to", files[1], "--yes")
+                self.assertEqual(([self.succeed(*each) for each in reports], [(len(lines_in(files[1])),)]), before)
+                self.succeed("audit", *files)
+                if dump != "dump.sql":
+                    continue
+                if folder == SCHEMA_1:
+                    writes = parse_lines((folder / "requests.jsonl").read_text())
+                else:
+                    writes = [request for request, _ in parse_lines((folder / "writes.jsonl").read_text())]
+                resent = self.apply_at(NOW[1] if folder == SCHEMA_1 else "2027-01-14T00:00:00Z", *writes)
+                self.assertTrue(all(each["replayed"] for each in resent))
+                self.assertTrue(any("archived" in each for each in resent))
 
 
 class TrailingBalances(Restored):
