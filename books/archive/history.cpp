@@ -64,12 +64,13 @@ void go_on_in_archive(store& db, const archive_folder& folder, const history& as
   for (const auto& each : page.transactions) listed.insert(each.result.transaction);
   const auto start = R"({"account":)" + codec::as_in_archive_line(account) + ',';
   economy::page_room room;
-  for (auto file = files.rbegin(); file != files.rend(); ++file) {
+  std::ranges::reverse(files);
+  for (const auto& file : files) {
     // One more than the limit shows whether there is a next page.
     const auto wanted = asked.limit + 1 - std::ssize(page.transactions);
     std::deque<economy::entry> newest;
     for_each_archived_row(
-        folder, *file, [&](std::string_view line) { return line.starts_with(start); },
+        folder, file, [&](std::string_view line) { return line.starts_with(start); },
         [&](const codec::row& row) {
           auto each = decode_for_report(row);
           refunds.add(each);

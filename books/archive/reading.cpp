@@ -37,11 +37,11 @@ void for_each_archived_row(const archive_folder& folder, std::span<const economy
   const auto is_wanted = [&](std::string_view line) {
     return !wanted.empty() && wanted.erase(codec::place_of_archive_line(line)) != 0;
   };
-  for (auto file = files.rbegin(); file != files.rend(); ++file) {
-    const auto first = wanted.lower_bound({file->first_account});
-    if (first != wanted.end() && first->account <= file->last_account)
-      for_each_archived_row(folder, *file, is_wanted, visit);
-  }
+  std::for_each(files.rbegin(), files.rend(), [&](const economy::archive_file& file) {
+    const auto first = wanted.lower_bound({file.first_account});
+    if (first != wanted.end() && first->account <= file.last_account)
+      for_each_archived_row(folder, file, is_wanted, visit);
+  });
 }
 
 std::set<codec::position> archived_among(store& db, std::span<const codec::position> places) {

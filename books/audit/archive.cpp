@@ -44,12 +44,12 @@ archive_audit::archive_audit(store_factory connect, archive_folder& folder, find
 bool archive_audit::step() {
   if (!unchecked_) {
     // First, since an archiver installs a file only once the database knows it.
-    auto names = folder_.file_names();
+    const auto names = folder_.file_names();
     const auto db = connect_();
     const unit_of_work transaction{*db, isolation::patient_snapshot};
     unchecked_ = read_archive_files(*db, [](const archive_file& file) { return file.moved != 0; });
     std::ranges::reverse(*unchecked_);
-    if (const auto fault = unknown_files_among(*db, std::move(names))) found_.add(*fault);
+    if (const auto fault = unknown_files_among(*db, names)) found_.add(*fault);
   }
   if (unchecked_->empty()) return check_next_accounts();
   try {

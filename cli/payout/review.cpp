@@ -43,21 +43,20 @@ std::vector<const payout_row*> sort_by_key(persistence::store& db, const payout_
   for (const auto* row : rows) {
     const auto* first = economy::find(earlier, row->account);
     const auto* old = economy::find(archived, persistence::account_key{row->account, order.key_of(attempt)});
-    if (old != nullptr && old->error != error_code::none) {
+    const auto repeats = [&](const request& asked) {
+      return old != nullptr ? old->request.is_repeated_by(codec::fingerprint_of(asked))
+                            : economy::repeats(*first->request, asked);
+    };
+    if (first == nullptr && old == nullptr) {
+      review.unpaid.push_back({row, attempt});
+    } else if (old != nullptr ? old->error != error_code::none : first->remarks.refusal.has_value()) {
       refused.push_back(row);
-    } else if (old != nullptr &&
-               old->request.is_repeated_by(codec::fingerprint_of(order.for_row(sheet, *row, attempt)))) {
+    } else if (repeats(order.for_row(sheet, *row, attempt))) {
       ++review.paid;
     } else if (old != nullptr) {
       sheet.faults.add(row->line, fmt::format("account {} has used this key for another request, which is "
                                               "archived: restore the row, or choose another --key",
                                               economy::in_quotes(row->account)));
-    } else if (first == nullptr) {
-      review.unpaid.push_back({row, attempt});
-    } else if (first->remarks.refusal) {
-      refused.push_back(row);
-    } else if (economy::repeats(*first->request, order.for_row(sheet, *row, attempt))) {
-      ++review.paid;
     } else if (!economy::is_any_of<grant>(*first->request)) {
       sheet.faults.add(row->line,
                        fmt::format("account {} has used this key for the {} {}: choose another --key",

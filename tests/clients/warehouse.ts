@@ -11,7 +11,10 @@ async function rowsOf(sql: string) {
   return (await database.runAndReadAll(sql)).getRowObjectsJson();
 }
 
-const lines = report.trim().split("\n").map((line) => JSON.parse(line));
+const lines = report
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
 const due = Object.fromEntries(lines.filter(({ supply }) => supply !== 0).map(({ asset, supply }) => [asset, supply]));
 const sums = await rowsOf(/```sql\n(.*?)```/s.exec(guide)![1]);
 const found = sums.filter(({ supply }) => supply !== "0").map(({ asset, supply }) => [asset, Number(supply)]);

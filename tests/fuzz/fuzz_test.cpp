@@ -5,6 +5,7 @@
 
 #include <absl/strings/escaping.h>
 
+#include "codec/archive_line.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
 #include "codec/wire.hpp"
@@ -40,6 +41,8 @@ std::map<std::string, corpus> good_inputs() {
     for (const auto& [sequence, packed] : tables.logs.of(id).rows) {
       const auto row = codec::unpack_row(packed);
       rows.insert(rows.end(), {as_fuzz_input(row), codec::encode(std::array{&row})});
+      const auto decoded = codec::decode(row);
+      inputs["archives"].push_back(codec::to_archive_line(row, &decoded));
     }
     for (const auto& row : tables.rows<persistence::account_row>().of(id))
       rows.push_back(row.recent_balances);

@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 
 #include "codec/address.hpp"
+#include "codec/archive_line.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
 #include "codec/recent_balances.hpp"
@@ -86,6 +87,14 @@ bool fuzz_row(std::string_view bytes) {
                    });
 }
 
+bool fuzz_archive_line(std::string_view bytes) {
+  parses([&] { return codec::place_of_archive_line(bytes); });
+  return if_parsed([&] { return codec::from_archive_line(bytes); },
+                   [](const codec::row& row) {
+                     require_same(codec::from_archive_line(codec::to_archive_line(row, nullptr)) == row);
+                   });
+}
+
 bool fuzz_catalog(std::string_view bytes) {
   const auto in_pieces = [&] { return codec::parse_catalog(bytes, "fuzz", 1); };
   parses(in_pieces);
@@ -118,8 +127,9 @@ bool fuzz_url(std::string_view bytes) {
 
 const std::map<std::string, fuzz_target>& fuzz_targets() {
   static const std::map<std::string, fuzz_target> all{
-      {"requests", fuzz_request}, {"wire", fuzz_wire},          {"rows", fuzz_row},
-      {"catalogs", fuzz_catalog}, {"durations", fuzz_duration}, {"urls", fuzz_url}};
+      {"requests", fuzz_request},     {"wire", fuzz_wire},          {"rows", fuzz_row},
+      {"catalogs", fuzz_catalog},     {"durations", fuzz_duration}, {"urls", fuzz_url},
+      {"archives", fuzz_archive_line}};
   return all;
 }
 

@@ -28,7 +28,7 @@ class Archived(ConsoleTest):
         self.go(view("receipt", source="a-1"))
         self.sees("gem_pack", "[aria-label=Trail]")
         self.sees("Some of the purchase's steps from before")
-        self.assertIn("Charge back", self.buttons())
+        self.assertIn("Chargeback", self.buttons())
         self.go(view("transaction", account="mira", id=cart["transaction"]))
         self.sees("Made 2 changes together", "h1")
         self.sees("Some of its steps from before")
