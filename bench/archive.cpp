@@ -165,7 +165,7 @@ void run_archive(const testbed& place, figures& taken) {
 void run_window(const testbed& place, figures& taken) {
   constexpr std::chrono::days window{7};
   constexpr int days = 42;
-  const auto url = place.server.url("window");
+  const auto url = place.server.url("windowed");
   const test::temporary_directory folder;
   std::atomic<timestamp> now{std::chrono::sys_days{std::chrono::year{2025} / 1 / 1}};
   auto chosen = quiet_settings_for(url);
@@ -178,9 +178,8 @@ void run_window(const testbed& place, figures& taken) {
     buy_at_random(economy, place, 5);
     now = now.load() + std::chrono::days{1};
     cost_of(archive_words(now.load() - window, folder), url);
-    await_purge(url);
     if (day % 7 != 0) continue;
-    const auto file = file_size(place.server.socket().parent_path() / "window" / "transactions.ibd");
+    const auto file = file_size(place.server.socket().parent_path() / "windowed" / "transactions.ibd");
     taken.note(fmt::format("log_file_on_day_{}", day), static_cast<double>(file) / 1e6, "MB");
     taken.note(fmt::format("keys_on_day_{}", day), table_bytes(url, "archived_keys") / 1e6, "MB");
   }

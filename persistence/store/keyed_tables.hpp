@@ -150,8 +150,7 @@ struct table<total_row> : table_defaults {
 template <>
 struct table<archived_key_row> : table_defaults {
   static constexpr const char* name = "archived_keys";
-  /// It has one writer. InnoDB would take each account's run of keys for a rising sequence, and split pages
-  /// so that they stay under half full.
+  /// It has one writer, which chooses an order that fills pages better.
   static constexpr bool sorts_rows = false;
   static archived_key_row at(const std::string& digest) { return {digest}; }
   static auto key_columns(auto& r) { return std::tuple{column{"name", r.name}}; }
