@@ -31,7 +31,7 @@ std::size_t bytes_in(const archive_move& move) {
 }
 
 /// InnoDB takes two neighbours in a row for a sequence, and splits their page early and unevenly. In this
-/// order only the first two are neighbours, which saves a tenth of the table.
+/// order only the first two are neighbours, which saves up to a tenth of the table.
 void put_from_the_middle_out(std::vector<archived_key_row> keys, change_set& changes) {
   std::ranges::sort(
       keys, {}, [](const archived_key_row& row) -> auto& { return row.name; });

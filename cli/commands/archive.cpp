@@ -105,8 +105,7 @@ std::string why_held_back(const administration& database, std::int64_t rows) {
   }
   return fmt::format(
       "{} must wait for their events to be delivered{}{}: take those with `bursar events --consumer NAME`, "
-      "or "
-      "drop an unused consumer with `bursar consumers --drop NAME`\n",
+      "or drop an unused consumer with `bursar consumers --drop NAME`\n",
       codec::count_of(rows, "older transaction"), names.empty() ? "" : " to ", fmt::join(names, ", "));
 }
 

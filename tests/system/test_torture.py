@@ -26,8 +26,10 @@ SEED = int(os.environ.get("BURSAR_SEED", 1))
 WITH_A_WRONG_CLOCK = 50
 # Its clock starts 2 s ahead and stands still. Outside a rehearsal, two engines' clocks are at most 20 s apart.
 LONGEST_WRONG_LIFE = 18
-STATEMENTS = [COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts",
-                             b"DELETE t FROM transactions"]
+STATEMENTS = 2 * ([COMMIT] * 4 + [b"INSERT INTO transactions", b"INSERT INTO accounts", b"FROM accounts"]) + [
+    b"DELETE t FROM transactions"]
+# How much further an archiver goes than the last that finished. One with more to do would seldom outlive the faults.
+ARCHIVE_STEP = datetime.timedelta(seconds=8)
 CONSUMERS = ("default", "mail", "warehouse")
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
               "expire", "reset", "chargeback", "draws", "repaid", "saved balances", "ceiling_reached",
@@ -35,7 +37,7 @@ RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture"
 
 
 def in_seconds(count):
-    return (datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=count)).isoformat()
+    return datetime.datetime.now(datetime.UTC) + datetime.timedelta(seconds=count)
 
 
 def op_of(event):
@@ -58,21 +60,25 @@ class Torture(ArchiveTest):
         self.fired = collections.Counter()
         # By exit status.
         self.archivers = collections.Counter()
+        self.archive_end = in_seconds(-2)
 
     def wrong_clock(self):
         """It starts ahead, and stands still until its process is killed."""
-        return ["--now", in_seconds(2)]
+        return ["--now", in_seconds(2).isoformat()]
 
     def await_archiver(self, process):
-        self.archivers[process.process.wait()] += 1
+        status = process.process.wait()
+        self.archivers[status] += 1
         self.assertNotRegex(process.log(), "damaged|doesn't know|a bug")
         time.sleep(0.2)
+        if status == 0:
+            self.archive_end = min(self.archive_end + ARCHIVE_STEP, in_seconds(-2))
 
     def keep_running(self, name, use, *words):
         """With no `words`, it is the archiver."""
         while not self.players.stopping.is_set():
             clock = self.wrong_clock() if name == WITH_A_WRONG_CLOCK else []
-            command = words or self.archiving(in_seconds(-2))
+            command = words or self.archiving(self.archive_end.isoformat())
             process = self.running[name] = Process(*command, *clock, "--db", self.url_at(self.proxy.port))
             if self.players.stopping.is_set():
                 process.process.terminate()
