@@ -269,6 +269,22 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
   return involved;
 }
 
+/// Those of an account's archived rows that the database keeps, with text. A restore may have brought back
+/// text that the files no longer have.
+std::vector<position> kept_with_text(store& db, const std::string& account, std::int64_t last_archived) {
+  const unit_of_work transaction{db, isolation::latest};
+  std::vector<position> kept;
+  for (auto next = db.read(query::skip_rows{{account, 0}, 1});
+       next && next->account == account && next->sequence <= last_archived;
+       next = db.read(query::skip_rows{*next, 1}))
+    kept.push_back(*next);
+  std::vector<position> found;
+  for_each_row(db, kept, [&](const codec::row& row) {
+    if (!row.notes.empty()) found.push_back({row.account, row.sequence});
+  });
+  return found;
+}
+
 }  // namespace
 
 erasure::erasure(const store_factory& connect, erasure_order order,
@@ -288,6 +304,7 @@ erasure::erasure(const store_factory& connect, erasure_order order,
       own_rows_ = next->sequence;
     }
   }
+  others_ = kept_with_text(*db, order_.account, own_archived_);
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
   while (!search.is_done()) {
@@ -363,7 +380,6 @@ std::int64_t erasure::carry_out(const store_factory& connect, archive_custody* c
   for_each_stretch([&](std::span<const position> involved) {
     changed += erase_copies(*db, archived(), order_, involved);
   });
-  // The files come last, since a search finds the rows that the database keeps by their lines.
   if (archived_) archived_->write_back(*custody);
   db = connect();
   const unit_of_work transaction{*db, isolation::latest};

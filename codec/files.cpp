@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <bursar/error.hpp>
@@ -24,7 +25,12 @@ descriptor::~descriptor() {
 }
 
 descriptor make_file(const std::string& path) {
-  return {open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0640), "can't make " + path};
+  descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0640),
+                  "can't make " + path};
+  // Only root may, and only root's would shut the folder's owner out.
+  if (struct stat folder{}; stat(std::filesystem::absolute(path).parent_path().c_str(), &folder) == 0)
+    std::ignore = fchown(file.get(), folder.st_uid, folder.st_gid);
+  return file;
 }
 
 void write_whole(const descriptor& file, std::string_view bytes, std::string_view path) {

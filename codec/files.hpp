@@ -30,7 +30,7 @@ class descriptor {
 
 // Each of these three throws `error`.
 
-/// An empty one, which only the user and the group may read.
+/// An empty one, which only its owner and group may read. They are its folder's, where that is allowed.
 descriptor make_file(const std::string& path);
 void write_whole(const descriptor&, std::string_view bytes, std::string_view path);
 /// Of a file's bytes, or a folder's names.

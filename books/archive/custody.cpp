@@ -30,9 +30,9 @@ economy::fault unknown_files_among(store& db, const std::set<std::string>& prese
   const auto names = unknown_among(db, present);
   if (names.empty()) return std::nullopt;
   return fmt::format(
-      "the archive's folder has files that this database doesn't know, from {} to {}: they are another "
+      "the archive's folder has files that this database doesn't know, from {} on: they are another "
       "database's or, if this one was restored, newer than its backup. Give another folder, or move them out",
-      *names.begin(), *names.rbegin());
+      *names.begin());
 }
 
 archive_custody::archive_custody(store_factory connect, archive_folder& folder)

@@ -28,21 +28,27 @@ void sync_folder(const fs::path& path) {
                       path);
 }
 
+/// A URL's password would reach a message, or a folder's name.
+void check_path(const fs::path& path) {
+  if (path.empty()) throw settings_error{"the name of the archive's folder is empty"};
+  if (path.string().find("://") != std::string::npos)
+    throw settings_error{"the archive must be a folder of this machine, not a URL"};
+}
+
 }  // namespace
 
 bad_archive_file::bad_archive_file(const fs::path& path, std::string_view fault)
     : error(fmt::format("archive file {} {}", path.string(), fault)) {}
 
 archive_folder::archive_folder(fs::path path) : path_(std::move(path)) {
+  check_path(path_);
   if (std::error_code ignored; !fs::is_directory(path_, ignored))
     throw settings_error{
-        "the archive must be the folder that `bursar archive --to` wrote, and this is no folder"};
+        fmt::format("{} is no folder: give the one that `bursar archive --to` wrote", path_.string())};
 }
 
 archive_folder archive_folder::make(const fs::path& path) {
-  // It would name folders for a password.
-  if (path.empty() || path.string().find("://") != std::string::npos)
-    throw settings_error{"the archive must be a folder of this machine, not a URL"};
+  check_path(path);
   fs::path part;
   for (const auto& name : fs::absolute(path)) {
     std::error_code failure;
@@ -50,6 +56,15 @@ archive_folder archive_folder::make(const fs::path& path) {
     if (failure) throw settings_error{fmt::format("can't make {}: {}", part.string(), failure.message())};
   }
   return archive_folder{path};
+}
+
+void archive_folder::require_manifest_in(const fs::path& path) {
+  check_path(path);
+  if (fs::exists(path / manifest_name)) return;
+  throw error{
+      fmt::format("this database already has an archive, and {} lacks its {}: give the archive's "
+                  "folder, or mount it. If that file is lost, run `bursar audit --repair --archive DIR`",
+                  path.string(), manifest_name)};
 }
 
 std::string archive_folder::file_name(std::int64_t number, std::uint32_t random) {
@@ -73,7 +88,7 @@ std::set<std::string> archive_folder::file_names() const {
 std::string archive_folder::read_unlisted(const economy::archive_file& file,
                                           const std::function<void(std::string_view)>& visit) const {
   const auto path = path_ / file.name;
-  if (!fs::exists(path)) throw bad_archive_file{path, "is missing"};
+  if (!fs::exists(path)) throw bad_archive_file{path, "is missing: copy it back into this folder"};
   try {
     std::int64_t lines = 0;
     auto checksum = codec::read_zstd_lines(path, [&](std::string_view line) {
@@ -84,7 +99,7 @@ std::string archive_folder::read_unlisted(const economy::archive_file& file,
       throw codec::decode_error{fmt::format("it has {} lines, not {}", lines, file.rows)};
     return checksum;
   } catch (const codec::decode_error& cause) {
-    throw bad_archive_file{path, fmt::format("is damaged: {}", cause.what())};
+    throw bad_archive_file{path, fmt::format("is damaged: {}; restore it from a backup", cause.what())};
   }
 }
 
@@ -93,7 +108,7 @@ void archive_folder::read(const economy::archive_file& file,
   // Before it is opened, since a writer may replace it while it is read.
   if (!checksums_.contains(file.name)) checksums_ = read_manifest();
   if (!lists(file.name, read_unlisted(file, visit)))
-    throw bad_archive_file{path_ / file.name, fmt::format("isn't as {} lists it", manifest_name)};
+    throw bad_archive_file{path_ / file.name, unlisted_fault};
 }
 
 bool archive_folder::lists(const std::string& name, const std::string& checksum) const {

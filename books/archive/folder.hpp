@@ -16,6 +16,10 @@ class bad_archive_file : public error {
   bad_archive_file(const std::filesystem::path&, std::string_view fault);
 };
 
+inline constexpr std::string_view unlisted_fault =
+    "isn't as the manifest lists it: restore both from a backup, or run `bursar audit --repair --archive "
+    "DIR`";
+
 /// Each call throws `error`.
 class archive_folder {
  public:
@@ -23,6 +27,8 @@ class archive_folder {
   explicit archive_folder(std::filesystem::path);
   /// Makes it if need be.
   static archive_folder make(const std::filesystem::path&);
+  /// For a database that has archived before: a mistyped or unmounted folder would split its archive.
+  static void require_manifest_in(const std::filesystem::path&);
 
   static std::string file_name(std::int64_t number, std::uint32_t random);
 

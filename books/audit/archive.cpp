@@ -91,8 +91,7 @@ void archive_audit::check_file(const archive_file& file) {
 /// Its rows are right but for their text, as in a copy from before an erasure.
 void archive_audit::list_again(const archive_file& file, const std::string& checksum) {
   const auto path = folder_.path() / file.name;
-  constexpr const char* fault = "isn't as the manifest lists it";
-  if (custody_ == nullptr) throw bad_archive_file{path, fault};
+  if (custody_ == nullptr) throw bad_archive_file{path, unlisted_fault};
   folder_.read_unlisted(file, [&](std::string_view line) {
     const auto row = codec::from_archive_line(line);
     const auto decoded = readable_entry(row);
@@ -100,8 +99,9 @@ void archive_audit::list_again(const archive_file& file, const std::string& chec
       throw bad_archive_file{path, "was edited"};
   });
   folder_.list(file.name, checksum);
-  found_.add_mended(std::string{bad_archive_file{path, fault}.what()} +
-                    "; if it is an old copy, repeat later erasures");
+  found_.add_mended(
+      bad_archive_file{path, "wasn't as the manifest listed it; if it is an old copy, repeat later erasures"}
+          .what());
 }
 
 void archive_audit::check_keys(std::span<const filed_key> keys) {

@@ -19,8 +19,10 @@ constexpr std::size_t max_traced_movements = 5'000'000;
 
 void require_unarchived(store& db, std::span<const codec::position> places) {
   for (const auto& place : archived_among(db, places)) {
-    throw error{fmt::format("the trace needs transactions of account {} that have been archived",
-                            economy::in_quotes(place.account))};
+    throw error{
+        fmt::format("the trace needs transactions of account {} that have been archived, "
+                    "and a trace can't read the archive: start from later ones",
+                    economy::in_quotes(place.account))};
   }
 }
 

@@ -116,15 +116,18 @@ int run_archive(const archive_options& given) {
   const administration database{around.patient_settings()};
   const books::archive_order order{before, database.calendar_now(), !given.forget_keys};
   if (before > order.now - recent && !given.yes && !given.dry_run) {
-    throw settings_error{
-        "--before is less than 30 days ago, and an archived transaction can't be refunded or traced: add "
-        "--yes"};
+    throw settings_error{fmt::format(
+        "--before {}, and an archived transaction can't be refunded or traced: if you mean that, add --yes",
+        before > order.now ? "is in the future, so this would archive everything"
+                           : "is less than 30 days ago")};
   }
   {
     // A clock that is far ahead would take recent transactions for old ones.
     const auto db = database.connect();
     const persistence::unit_of_work transaction{*db, persistence::isolation::latest};
     persistence::require_right_clock(*db, database.calendar_now());
+    if (persistence::read_archive_summary(*db).sequences != 0)
+      books::archive_folder::require_manifest_in(given.folder);
   }
   const auto done = given.dry_run ? count_archivable(database, order)
                                   : move_to(books::archive_folder::make(given.folder), database, order);
@@ -155,7 +158,7 @@ void add_archive(command_group program) {
   archive.add_flag("--dry-run", given.dry_run, "Only count them");
   archive.add_flag("--forget-keys", given.forget_keys,
                    "Drop their keys and plain sources too, so that a resend would run again");
-  archive.add_flag("--yes", given.yes, "Allow a time within the last 30 days");
+  archive.add_flag("--yes", given.yes, "Allow a time later than 30 days ago");
 }
 
 }  // namespace bursar::cli

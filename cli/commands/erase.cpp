@@ -66,8 +66,12 @@ int run_erase(const erase_options& given) {
     if (each.is_open_hold) open_holds.add(each.row);
   });
   const bool goes_ahead = given.yes && open_holds.count() == 0;
-  const auto rows = goes_ahead ? planned.carry_out(database.connect, custody ? &*custody : nullptr)
-                               : static_cast<std::int64_t>(doomed.count());
+  auto rows = static_cast<std::int64_t>(doomed.count());
+  try {
+    if (goes_ahead) rows = planned.carry_out(database.connect, custody ? &*custody : nullptr);
+  } catch (const error& cause) {
+    throw error{fmt::format("the erasure is unfinished, and goes on when it is run again: {}", cause.what())};
+  }
   pass.pause();
   if (custody) custody->release();
 
@@ -77,7 +81,8 @@ int run_erase(const erase_options& given) {
   if (!planned.has_own_rows())
     print(fmt::format("account {} has never been used: is it spelt right?\n", account));
   if (rows == 0) {
-    print(fmt::format("no transaction that involves {} has a reason or metadata{}\n", account,
+    print(fmt::format("no transaction that involves {}{} has a reason or metadata{}\n", account,
+                      planned.unreachable().empty() ? "" : ", outside the files below,",
                       given.keep_staff_text ? ", beside the staff's" : ""));
   } else if (goes_ahead) {
     print(fmt::format("erased {}\n", loss));

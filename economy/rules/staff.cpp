@@ -42,8 +42,10 @@ std::optional<refusal> check_staff_unchanged(const situation& s) {
   if (!s.request.unless_staff_after) return std::nullopt;
   const auto* last = s.owner().find_mark<marks::staff_writes>();
   if (last == nullptr || last->version <= *s.request.unless_staff_after) return std::nullopt;
-  // The message is stored, so it names no operator.
   const auto* row = s.books.find_row({s.request.account, last->sequence});
+  // No history lists it any more, so no tool could name its version.
+  if (row == nullptr && last->sequence <= s.owner().archived().sequence) return std::nullopt;
+  // The message is stored, so it names no operator.
   return refusal{error_code::version_changed,
                  fmt::format("staff have written to this account since, at version {}", last->version),
                  {.version = last->version, .transaction = row != nullptr ? row->transaction : ""}};

@@ -2,6 +2,8 @@
 
 import datetime
 import json
+import os
+import shutil
 from collections import Counter
 
 from archives import EVERYTHING, ArchiveTest, files_in, lines_in, rows_in
@@ -236,6 +238,13 @@ class State(Game):
         self.assert_fails(1, "have been archived", "trace", "--account", "mira", given["transaction"])
         self.assertEqual(parse_lines(self.succeed(*TAKE_EVENTS))[0]["transaction"], trade["transaction"])
 
+    def test_a_staff_write_that_no_history_lists_blocks_no_later_one(self):
+        self.apply(grant("mira", gold=1) | SUPPORT)
+        self.archive()
+        listed, first, second = self.apply({"op": "history", "account": "mira", "by_staff": True}, *(
+            grant("mira", gold=1) | SUPPORT | {"unless_staff_after": 0} for _ in range(2)))
+        self.assertEqual((listed["transactions"], outcome(first), outcome(second)), ([], "ok", "version_changed"))
+
     def test_a_plan_for_what_has_since_been_archived_takes_nothing(self):
         given, = self.apply(grant("mira", gold=9))
         plan = parse_lines(self.succeed("trace", "--account", "mira", given["transaction"], "--plan",
@@ -339,6 +348,7 @@ class Command(Game):
         now = datetime.datetime.now(datetime.UTC)
         recent, old = ((now - datetime.timedelta(days)).isoformat() for days in (29.9, 30.1))
         self.assert_fails(2, "add --yes", "archive", "--before", recent, "--to", self.folder)
+        self.assert_fails(2, "is in the future", *self.archiving()[:-1])
         self.assertIn("would archive 2 transactions of 2 accounts",
                       self.succeed("archive", "--before", EVERYTHING, "--to", self.folder, "--dry-run"))
         self.assertEqual((self.count(), self.count("archive_state"), self.folder.exists()), (2, 0, False))
@@ -346,6 +356,29 @@ class Command(Game):
         self.assertIn("archived 0 transactions", self.succeed("archive", "--before", old, "--to", self.folder))
         self.assertEqual((len(files_in(self.folder)), self.count()), (1, 1))
         self.assert_fails(2, "is no folder", "audit", "--archive", self.folder / "none")
+
+    def test_a_mistyped_folder_starts_no_second_archive(self):
+        self.apply(grant("mira", gold=1))
+        self.archive()
+        self.apply(grant("mira", gold=1))
+        self.succeed(*TAKE_EVENTS)
+        right, self.folder = self.folder, self.folder.with_name("typo")
+        for words in ((), ("--dry-run",)):
+            self.assert_fails(1, "already has an archive", *self.archiving(), *words)
+        self.assertEqual((self.count(), self.folder.exists()), (1, False))
+        self.folder.mkdir()
+        shutil.copy(right / "manifest.sha256", self.folder)
+        self.assertIn("archived 1 transaction", self.archive())
+
+    def test_its_files_belong_to_the_folders_owner_whoever_writes_them(self):
+        """Only root can show the difference."""
+        self.folder.mkdir()
+        owner = (os.getuid() or 4321, os.getgid() or 4321)
+        os.chown(self.folder, *owner)
+        self.apply(grant("mira", gold=1) | {"reason": "private"})
+        self.archive()
+        self.succeed("erase", "mira", "--yes", *self.with_files)
+        self.assertEqual({(each.stat().st_uid, each.stat().st_gid) for each in self.folder.iterdir()}, {owner})
 
     def test_a_day_of_a_long_history_reads_little_of_the_rest(self):
         def rows_read():

@@ -123,7 +123,9 @@ class Faults(ArchiveTest):
         self.assertEqual(archiver.end(None), 0, archiver.log())
         self.play()
         self.kill_after_one_commit()
-        self.assert_fails(1, "give the folder that has it", *self.archiving()[:3], "--to", scratch(), "--yes")
+        other = scratch()
+        shutil.copy(self.folder / "manifest.sha256", other)
+        self.assert_fails(1, "give the folder that has it", *self.archiving()[:3], "--to", other, "--yes")
         self.assert_a_rerun_finishes()
 
     def test_an_archiver_that_another_has_overtaken_stops(self):
@@ -324,6 +326,16 @@ class Erasure(ArchiveTest, test_erase.Copies):
             shutil.copy(old_copy, file)
             self.succeed("audit", "--repair", *self.with_files)
             self.assertIn("private", self.text())
+            self.succeed("erase", "mira", "--yes", *self.with_files)
+            self.assertNotIn("private", self.text())
+
+    def test_text_that_a_restore_brought_back_goes_though_the_files_lack_it(self):
+        self.apply(RECEIPT | test_erase.PRIVATE, batch("ana", RECEIPT | {"source": "gift"}) | test_erase.PRIVATE)
+        self.archive()
+        self.sql("CREATE TABLE backup AS SELECT * FROM transactions")
+        for _ in range(2):
+            self.sql("REPLACE INTO transactions SELECT * FROM backup")
+            self.assertIn("private", self.notes())
             self.succeed("erase", "mira", "--yes", *self.with_files)
             self.assertNotIn("private", self.text())
 
