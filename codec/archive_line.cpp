@@ -9,6 +9,7 @@
 #include "codec/json_output.hpp"
 #include "codec/reader.hpp"
 #include "codec/writer.hpp"
+#include "economy/request/form.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -97,6 +98,23 @@ economy::entry read_event(const msgpack::object& line) {
   return shown;
 }
 
+row read_row(std::string_view text) {
+  msgpack::zone zone;
+  const auto line = parse_json(text, zone);
+  other_columns others;
+  reader{unknown_fields::ignored}.object(line, [&](auto& v) { other_columns::fields(v, others); });
+  if (!others.whole_row.empty()) return unpack_row(from_base64(others.whole_row));
+  auto entry = read_event(line);
+  const auto remarks = from_base64(others.remarks);
+  if (!remarks.empty()) reader{}.read(parse_msgpack(remarks, zone), entry.remarks);
+  auto stored = encode(entry);
+  stored.notes = std::move(others.notes);
+  stored.remarks = remarks;
+  if (others.records != "")
+    set_records(stored, others.records ? from_base64(*others.records) : std::string{no_records});
+  return stored;
+}
+
 }  // namespace
 
 std::string to_archive_line(const row& stored, const economy::entry* decoded) {
@@ -115,19 +133,9 @@ std::string to_archive_line(const row& stored, const economy::entry* decoded) {
 }
 
 row from_archive_line(std::string_view text) {
-  msgpack::zone zone;
-  const auto line = parse_json(text, zone);
-  other_columns others;
-  reader{unknown_fields::ignored}.object(line, [&](auto& v) { other_columns::fields(v, others); });
-  if (!others.whole_row.empty()) return unpack_row(from_base64(others.whole_row));
-  auto entry = read_event(line);
-  const auto remarks = from_base64(others.remarks);
-  if (!remarks.empty()) reader{}.read(parse_msgpack(remarks, zone), entry.remarks);
-  auto stored = encode(entry);
-  stored.notes = std::move(others.notes);
-  stored.remarks = remarks;
-  if (others.records != "")
-    set_records(stored, others.records ? from_base64(*others.records) : std::string{no_records});
+  auto stored = read_row(text);
+  // No line could be written for it again.
+  if (const auto fault = economy::data_fault(stored.account)) throw decode_error{"its account " + *fault};
   return stored;
 }
 

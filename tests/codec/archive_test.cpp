@@ -51,6 +51,16 @@ TEST(ArchiveLine, GivesBackAnyRow) {
   }
 }
 
+TEST(ArchiveLine, IsRejectedIfItsAccountIsNoText) {
+  std::string edited{purchase_line};
+  edited.replace(edited.find("mira"), 4, R"(\udeac)");
+  EXPECT_THROW(from_archive_line(edited), decode_error);
+  auto stored = encode(archived_purchase());
+  stored.account = "\xff";
+  EXPECT_THROW(from_archive_line(R"({"stored_row":")" + absl::Base64Escape(pack(stored)) + R"("})"),
+               decode_error);
+}
+
 TEST(ArchivedKey, IsRepeatedJustAsItsRequestIs) {
   test::workload players{1, 2};
   std::vector<request> sent;
