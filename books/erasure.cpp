@@ -2,6 +2,7 @@
 // in each step that had none of its own.
 #include "books/erasure.hpp"
 
+#include "books/archive/keeping.hpp"
 #include "codec/archive_line.hpp"
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
@@ -269,22 +270,6 @@ std::vector<position> next_involved(store& db, sifting& rows, const std::string&
   return involved;
 }
 
-/// Those of an account's archived rows that the database keeps, with text. A restore may have brought back
-/// text that the files no longer have.
-std::vector<position> kept_with_text(store& db, const std::string& account, std::int64_t last_archived) {
-  const unit_of_work transaction{db, isolation::latest};
-  std::vector<position> kept;
-  for (auto next = db.read(query::skip_rows{{account, 0}, 1});
-       next && next->account == account && next->sequence <= last_archived;
-       next = db.read(query::skip_rows{*next, 1}))
-    kept.push_back(*next);
-  std::vector<position> found;
-  for_each_row(db, kept, [&](const codec::row& row) {
-    if (!row.notes.empty()) found.push_back({row.account, row.sequence});
-  });
-  return found;
-}
-
 }  // namespace
 
 erasure::erasure(const store_factory& connect, erasure_order order,
@@ -303,8 +288,11 @@ erasure::erasure(const store_factory& connect, erasure_order order,
       if (next->account != order_.account) break;
       own_rows_ = next->sequence;
     }
+    // A restore may have brought back text that the files no longer have.
+    for_each_kept_row(*db, order_.account, own_archived_, [this](const codec::row& row) {
+      if (!row.notes.empty()) others_.push_back({row.account, row.sequence});
+    });
   }
-  others_ = kept_with_text(*db, order_.account, own_archived_);
   // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
   sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
   while (!search.is_done()) {

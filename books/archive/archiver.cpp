@@ -78,7 +78,8 @@ void archiver::empty(packed_file file, const pause& after_a_commit) {
     summary.unfinished = record.name;
     put_file(*db, record);
   });
-  folder_.install(unmoved_ = record.name, file.checksum);
+  unmoved_ = record.name;
+  folder_.install(record.name, file.checksum);
 
   // The server may have dropped the first one meanwhile.
   db = connect_();

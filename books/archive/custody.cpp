@@ -12,8 +12,8 @@ namespace {
 using economy::archive_file;
 using economy::archive_summary;
 
-std::optional<archive_file> unfinished_file(store& db) {
-  const auto name = read_archive_summary(db).unfinished;
+std::optional<archive_file> unfinished_file(store& db, const archive_summary& summary) {
+  const auto& name = summary.unfinished;
   if (name.empty()) return std::nullopt;
   return decode_archived<archive_file>(name, read_archived(db, archive_file::kind, {name})[name]);
 }
@@ -54,7 +54,7 @@ void archive_custody::take_over(store& db) {
   const unit_of_work transaction{db, isolation::latest};
   const auto last = db.read(query::lock_lease{archive_lease});
   auto summary = read_archive_summary(db);
-  if (const auto file = unfinished_file(db);
+  if (const auto file = unfinished_file(db, summary);
       file && file->moved != 0 && !exists(folder_.path() / file->name)) {
     throw error{
         fmt::format("an archiver has yet to finish {}, which isn't in {}: give the folder that has it",
@@ -91,7 +91,7 @@ void archive_custody::settle() {
   {
     const auto db = connect_();
     const unit_of_work transaction{*db, isolation::latest};
-    file = unfinished_file(*db);
+    file = unfinished_file(*db, read_archive_summary(*db));
   }
   if (file) {
     file->moved == 0 ? folder_.withdraw(file->name) : cut_down(*file);
@@ -124,7 +124,7 @@ void archive_custody::cut_down(const archive_file& file) {
     });
     if (lines != file.moved || digest != file.digest) throw codec::decode_error{"it has other transactions"};
   } catch (const codec::decode_error& cause) {
-    throw bad_archive_file{path, fmt::format("is damaged: {}; restore it from a backup", cause.what())};
+    throw bad_archive_file{path, cause};
   }
   folder_.install(file.name, shorter.finish());
 }

@@ -40,6 +40,9 @@ void check_path(const fs::path& path) {
 bad_archive_file::bad_archive_file(const fs::path& path, std::string_view fault)
     : error(fmt::format("archive file {} {}", path.string(), fault)) {}
 
+bad_archive_file::bad_archive_file(const fs::path& path, const codec::decode_error& cause)
+    : bad_archive_file(path, fmt::format("is damaged: {}; restore it from a backup", cause.what())) {}
+
 archive_folder::archive_folder(fs::path path) : path_(std::move(path)) {
   check_path(path_);
   if (std::error_code ignored; !fs::is_directory(path_, ignored))
@@ -99,7 +102,7 @@ std::string archive_folder::read_unlisted(const economy::archive_file& file,
       throw codec::decode_error{fmt::format("it has {} lines, not {}", lines, file.rows)};
     return checksum;
   } catch (const codec::decode_error& cause) {
-    throw bad_archive_file{path, fmt::format("is damaged: {}; restore it from a backup", cause.what())};
+    throw bad_archive_file{path, cause};
   }
 }
 

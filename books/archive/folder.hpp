@@ -5,6 +5,7 @@
 #include <set>
 
 #include "books/store.hpp"
+#include "codec/decode_error.hpp"
 #include "codec/files.hpp"
 #include "economy/log/checkpoint.hpp"
 
@@ -14,6 +15,7 @@ namespace bursar::books {
 class bad_archive_file : public error {
  public:
   bad_archive_file(const std::filesystem::path&, std::string_view fault);
+  bad_archive_file(const std::filesystem::path&, const codec::decode_error&);
 };
 
 inline constexpr std::string_view unlisted_fault =

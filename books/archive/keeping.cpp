@@ -55,6 +55,20 @@ bool receipt_finder::is_of_a_receipt(store& db, const economy::entry& each) {
   return carts_.contains(each.batch) || names_a_receipt(db, each);
 }
 
+void for_each_kept_row(store& db, const std::string& account, economy::sequence_number last_archived,
+                       const row_visitor& visit) {
+  row_pager pager;
+  for (codec::position after{account}; after.sequence < last_archived;) {
+    auto [rows, is_last] = pager.next_after(db, after, account + '\0');
+    for (auto& row : rows) {
+      after.sequence = row.sequence;
+      if (row.sequence > last_archived) return;
+      visit(std::move(row));
+    }
+    if (is_last) return;
+  }
+}
+
 void note_kept(economy::sequence_number row, const std::optional<economy::entry>& kept,
                economy::checkpoint& account) {
   ++account.kept_rows;

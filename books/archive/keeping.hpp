@@ -29,6 +29,10 @@ class receipt_finder {
   std::set<std::string> carts_;
 };
 
+/// Inside a unit of work: the rows that the database has of an account, up to its last archived one.
+void for_each_kept_row(store&, const std::string& account, economy::sequence_number last_archived,
+                       const row_visitor&);
+
 /// Counts a kept row in its account's checkpoint, with the expiries of what it gave.
 void note_kept(economy::sequence_number, const std::optional<economy::entry>&, economy::checkpoint&);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "books/store.hpp"
 #include "codec/archive_line.hpp"
 
 namespace bursar::books {
@@ -14,15 +15,20 @@ const archive_folder& require_archive(const archive_folder* folder, std::string_
 std::vector<economy::archive_file> files_of_period(store& db, report_period period) {
   if (period.from >= std::min(period.to, read_archive_summary(db).before)) return {};
   return read_archive_files(db, [&](const economy::archive_file& file) {
-    return file.moved != 0 && file.earliest < period.to && file.latest >= period.from;
+    return file.earliest < period.to && file.latest >= period.from;
   });
 }
 
 std::vector<economy::archive_file> files_of_accounts(store& db, const std::set<std::string>& accounts) {
   return read_archive_files(db, [&](const economy::archive_file& file) {
     const auto first = accounts.lower_bound(file.first_account);
-    return file.moved != 0 && first != accounts.end() && *first <= file.last_account;
+    return first != accounts.end() && *first <= file.last_account;
   });
+}
+
+std::string archive_line_of(const codec::row& row) {
+  const auto decoded = readable_entry(row);
+  return codec::to_archive_line(row, decoded ? &*decoded : nullptr);
 }
 
 void for_each_archived_row(const archive_folder& folder, const economy::archive_file& file,

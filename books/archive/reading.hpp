@@ -15,6 +15,9 @@ std::vector<economy::archive_file> files_of_period(store&, report_period);
 /// Likewise, of any of these accounts.
 std::vector<economy::archive_file> files_of_accounts(store&, const std::set<std::string>&);
 
+/// The line that a file has for the row.
+std::string archive_line_of(const codec::row&);
+
 /// Says whether a line may be wanted, before it is decoded.
 using line_filter = std::function<bool(std::string_view line)>;
 

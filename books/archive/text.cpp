@@ -5,8 +5,7 @@
 namespace bursar::books {
 
 archived_text::archived_text(store& db, const archive_folder& folder)
-    : folder_(folder),
-      files_(read_archive_files(db, [](const economy::archive_file& file) { return file.moved != 0; })) {
+    : folder_(folder), files_(read_archive_files(db)) {
   if (const auto fault = unknown_files_among(db, folder.file_names())) throw error{*fault};
 }
 
@@ -74,9 +73,7 @@ void archived_text::write_back(archive_custody& custody) const {
   for (const auto file : edited) {
     custody.rewrite(files_[file], [this](std::string_view line) {
       const auto* known = economy::find(rows_, codec::place_of_archive_line(line));
-      if (known == nullptr || !known->is_edited) return std::string{line};
-      const auto decoded = readable_entry(known->row);
-      return codec::to_archive_line(known->row, decoded ? &*decoded : nullptr);
+      return known != nullptr && known->is_edited ? archive_line_of(known->row) : std::string{line};
     });
   }
 }

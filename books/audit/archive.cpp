@@ -16,20 +16,6 @@ bool covers(const archive_file& file, const std::string& account) {
   return file.first_account <= account && account <= file.last_account;
 }
 
-/// Inside a unit of work: sets what a checkpoint says of the rows that the database keeps, from those.
-void count_kept_rows(store& db, const std::string& account, checkpoint& next) {
-  row_pager pager;
-  for (codec::position after{account};;) {
-    const auto [rows, is_last] = pager.next_after(db, after, account + '\0');
-    for (const auto& row : rows) {
-      if (row.sequence > next.end.sequence) return;
-      note_kept(row.sequence, readable_entry(row), next);
-    }
-    if (is_last) return;
-    after.sequence = rows.back().sequence;
-  }
-}
-
 }  // namespace
 
 archive_audit::archive_audit(store_factory connect, archive_folder& folder, findings::listener tell,
@@ -47,7 +33,7 @@ bool archive_audit::step() {
     const auto names = folder_.file_names();
     const auto db = connect_();
     const unit_of_work transaction{*db, isolation::patient_snapshot};
-    unchecked_ = read_archive_files(*db, [](const archive_file& file) { return file.moved != 0; });
+    unchecked_ = read_archive_files(*db);
     std::ranges::reverse(*unchecked_);
     if (const auto fault = unknown_files_among(*db, names)) found_.add(*fault);
   }
@@ -93,10 +79,7 @@ void archive_audit::list_again(const archive_file& file, const std::string& chec
   const auto path = folder_.path() / file.name;
   if (custody_ == nullptr) throw bad_archive_file{path, unlisted_fault};
   folder_.read_unlisted(file, [&](std::string_view line) {
-    const auto row = codec::from_archive_line(line);
-    const auto decoded = readable_entry(row);
-    if (codec::to_archive_line(row, decoded ? &*decoded : nullptr) != line)
-      throw bad_archive_file{path, "was edited"};
+    if (archive_line_of(codec::from_archive_line(line)) != line) throw bad_archive_file{path, "was edited"};
   });
   folder_.list(file.name, checksum);
   found_.add_mended(
@@ -153,7 +136,7 @@ bool archive_audit::check_next_accounts() {
       break;
     }
     files = read_archive_files(*db, [&](const archive_file& file) {
-      return file.moved != 0 && file.last_account > after && (!last || file.first_account <= *last);
+      return file.last_account > after && (!last || file.first_account <= *last);
     });
   }
 
@@ -204,7 +187,8 @@ bool archive_audit::rebuild_checkpoint(const account_replay& filed) {
     is_rebuilt = next.end.sequence >= std::max<economy::sequence_number>(listed.sequence, 1);
     if (!is_rebuilt) return;
     next.end.before = std::max(listed.before, next.time + timestamp::duration{1});
-    count_kept_rows(*db, account, next);
+    for_each_kept_row(*db, account, next.end.sequence,
+                      [&](const codec::row& row) { note_kept(row.sequence, readable_entry(row), next); });
     change_set changes;
     put_archived(changes, account, next, read_archived(*db, checkpoint::kind, {account})[account].parts);
     db->write(changes);

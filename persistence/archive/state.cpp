@@ -93,7 +93,7 @@ std::vector<economy::archive_file> read_archive_files(
   using economy::archive_file;
   std::vector<archive_file> found;
   for_each_archived(db, archive_file::kind, [&](const std::string& name, const archived_bytes& stored) {
-    if (auto file = decode_archived<archive_file>(name, stored); wanted(file))
+    if (auto file = decode_archived<archive_file>(name, stored); file.moved != 0 && (!wanted || wanted(file)))
       found.push_back(std::move(file));
   });
   return found;

@@ -78,9 +78,9 @@ later<economy::archive_summary> ask_archive_summary(store&);
 inline economy::archive_summary read_archive_summary(store& db) {
   return ask_archive_summary(db).get();
 }
-/// Those that are `wanted`, oldest first.
+/// Those from which rows have moved, oldest first. `wanted` may narrow them.
 std::vector<economy::archive_file> read_archive_files(
-    store&, const std::function<bool(const economy::archive_file&)>& wanted);
+    store&, const std::function<bool(const economy::archive_file&)>& wanted = {});
 
 /// How far each of them is archived, by its row or its checkpoint. A repair may have to rebuild either.
 std::map<std::string, economy::sequence_number> archived_ends(store&,
