@@ -28,8 +28,11 @@ struct text_fields {
   }
 };
 
-bool is_named_in(const request& asked, const std::string& account) {
-  return std::ranges::count(economy::accounts_of(asked), account) != 0;
+using account_set = decltype(erasure_order::accounts);
+
+bool is_named_in(const request& asked, const account_set& accounts) {
+  return std::ranges::any_of(economy::accounts_of(asked),
+                             [&](const auto& id) { return accounts.contains(id); });
 }
 
 /// Notes that can't be read are lost whole.
@@ -39,14 +42,14 @@ std::optional<economy::entry> salvage(codec::row row) {
   return readable_entry(row);
 }
 
-/// What some rows that involve an account lead to, and the edits that erase their text.
+/// What some rows that involve the accounts lead to, and the edits that erase their text.
 class text_copies {
  public:
   text_copies(store& db, archived_text* archived, const erasure_order& order,
               std::span<const position> involved)
       : db_(db),
         archived_(archived),
-        account_(order.account),
+        accounts_(order.accounts),
         keeps_staff_text_(order.keeps_staff_text),
         can_be_split_(involved.size() > 1) {
     read(involved);
@@ -167,9 +170,9 @@ class text_copies {
     auto& whole = own != nullptr ? *own : side;
     const auto& refused = seen.remarks.refusal;
     const bool is_all_its_own =
-        whole.text.account == account_ || (refused && refused->details.account == account_);
+        accounts_.contains(whole.text.account) || (refused && accounts_.contains(refused->details.account));
     for (auto& step : whole.steps()) {
-      if (is_all_its_own || is_named_in(step, account_)) text_fields{}.clear_in(step);
+      if (is_all_its_own || is_named_in(step, accounts_)) text_fields{}.clear_in(step);
     }
     text_fields{}.clear_in(side.text);
     strip(whole, {});
@@ -208,7 +211,7 @@ class text_copies {
 
   store& db_;
   archived_text* archived_;
-  const std::string& account_;
+  const account_set& accounts_;
   bool keeps_staff_text_;
   bool can_be_split_;
   std::size_t bytes_ = 0;
@@ -237,9 +240,9 @@ std::int64_t erase_copies(store& db, archived_text* archived, const erasure_orde
   throw error{"something else keeps changing the same notes: run it again"};
 }
 
-bool involves(const economy::entry& each, const std::string& account) {
+bool involves(const economy::entry& each, const account_set& accounts) {
   const auto& refused = each.remarks.refusal;
-  return is_named_in(*each.request, account) || (refused && refused->details.account == account);
+  return is_named_in(*each.request, accounts) || (refused && accounts.contains(refused->details.account));
 }
 
 /// Also once it has no text, since an earlier erasure may have stopped before the files.
@@ -253,21 +256,44 @@ bool may_have_files(store& db) {
          db.read(query::lease{archive_lease}).holder != holder_id::none;
 }
 
-/// From the next page of other accounts' rows: those that name the account, and the ends of holds for it.
-std::vector<position> next_involved(store& db, sifting& rows, const std::string& account, bool has_files) {
+/// From the next page of other accounts' rows: those that name the accounts, and the ends of holds for them.
+std::vector<position> next_involved(store& db, sifting& rows, const account_set& accounts, bool has_files) {
   const unit_of_work transaction{db, isolation::latest};
   std::vector<position> involved;
   std::vector<std::string> hold_ends;
   for (const auto& row : rows.next_rows(db)) {
+    if (accounts.contains(row.account)) continue;
     auto salvaged = salvage(row);
     const auto each = salvaged ? std::move(*salvaged) : decode_for_report(row);
-    if (!involves(each, account)) continue;
+    if (!involves(each, accounts)) continue;
     const position place{each.account, each.sequence};
     if (!row.notes.empty() || (has_files && may_lead_to_copies(each))) involved.push_back(place);
     if (each.opened_hold() != nullptr) hold_ends.push_back(codec::digest(economy::hold_end_claim(place)));
   }
   for (const auto& end : db.read(query::by_key<claim_row>{hold_ends})) involved.push_back(end.made_by);
   return involved;
+}
+
+/// For the rows of other accounts that may name these. A hold for one, a check of it or a refused trade
+/// leaves no row in it, and no index finds those.
+row_sieve sieve_for(const account_set& accounts, bool has_files) {
+  row_sieve sieve{.rows = has_files ? row_sieve::kind::linked_or_noted : row_sieve::kind::hold_or_noted};
+  for (const auto& op : economy::op_summaries) {
+    if (op.may_name_others) sieve.ops.emplace_back(op.name);
+  }
+  if (accounts.size() == 1) sieve.naming = codec::encode_id(*accounts.begin());
+  return sieve;
+}
+
+/// Whether a line of the archive has one of the names, each `as_in_archive_line`, as a whole text.
+bool has_any_text(std::string_view line, const account_set& names) {
+  for (auto start = line.find('"'); start != std::string_view::npos;) {
+    auto end = start + 1;
+    while (end < line.size() && line[end] != '"') end += line[end] == '\\' ? 2 : 1;
+    if (names.contains(line.substr(start, end + 1 - start))) return true;
+    start = line.find('"', end + 1);
+  }
+  return false;
 }
 
 }  // namespace
@@ -280,27 +306,43 @@ erasure::erasure(const store_factory& connect, erasure_order order,
     const unit_of_work transaction{*db, isolation::latest};
     archive_commits_ = read_archive_summary(*db).commits;
     if (may_have_files(*db)) require_archive(folder, "nothing was erased, since some of the text");
-    const auto own = read_account(*db, order_.account);
-    own_rows_ = own.head.sequence;
-    own_archived_ = std::min(own.archived.sequence, own_rows_);
-    // The account's row may be damaged.
-    while (const auto next = db->read(query::skip_rows{{order_.account, own_rows_}, 1})) {
-      if (next->account != order_.account) break;
-      own_rows_ = next->sequence;
-    }
-    // A restore may have brought back text that the files no longer have.
-    for_each_kept_row(*db, order_.account, own_archived_, [this](const codec::row& row) {
-      if (!row.notes.empty()) others_.push_back({row.account, row.sequence});
-    });
+    find_own_rows(*db);
   }
-  // A hold for the account, a check of it or a refused trade leaves no row in it, and no index finds those.
-  sifting search{{.naming = codec::encode_id(order_.account), .rows = row_sieve::kind::any}};
+  sifting search{sieve_for(order_.accounts, folder != nullptr)};
   while (!search.is_done()) {
-    std::ranges::move(next_involved(*db, search, order_.account, folder != nullptr),
+    std::ranges::move(next_involved(*db, search, order_.accounts, folder != nullptr),
                       std::back_inserter(others_));
     passed(search.rows_passed());
   }
   if (folder != nullptr) search_archive(connect, *folder);
+}
+
+void erasure::find_own_rows(store& db) {
+  const auto all_ids = [this] {
+    std::vector<const std::string*> ids;
+    for (const auto& id : order_.accounts) ids.push_back(&id);
+    return ids;
+  };
+  for (auto& row : db.read(query::by_owner<mark_row>{all_ids()})) {
+    if (row.id.kind == economy::marks::merged::kind) order_.accounts.insert(std::move(row.id.name));
+  }
+  account_rows stored{db, all_ids()};
+  std::vector<later<std::optional<position>>> after_last;
+  for (const auto& id : order_.accounts)
+    after_last.push_back(db.ask(query::skip_rows{{id, stored.of(id).head.sequence}, 1}));
+  for (auto asked = after_last.begin(); const auto& id : order_.accounts) {
+    const auto& own = stored.of(id);
+    auto last = own.head.sequence;
+    // The account's row may be damaged.
+    for (auto next = asked++->get(); next && next->account == id; next = db.read(query::skip_rows{*next, 1}))
+      last = next->sequence;
+    if (last == 0) unused_.push_back(id);
+    own_.push_back({id, std::min(own.archived.sequence, last), last});
+    // A restore may have brought back text that the files no longer have.
+    for_each_kept_row(db, id, own_.back().after, [this](const codec::row& row) {
+      if (!row.notes.empty()) others_.push_back({row.account, row.sequence});
+    });
+  }
 }
 
 void erasure::search_archive(const store_factory& connect, const archive_folder& folder) {
@@ -309,18 +351,20 @@ void erasure::search_archive(const store_factory& connect, const archive_folder&
     const unit_of_work transaction{*db, isolation::patient_snapshot};
     archived_.emplace(*db, folder);
   }
-  // The holds for it whose ends are yet to come.
+  // The holds for them whose ends are yet to come.
   std::set<position> holds;
-  const auto may_be_involved = [&, name = codec::as_in_archive_line(order_.account)](std::string_view line) {
-    return line.find(name) != std::string_view::npos || codec::may_hide_its_fields(line) ||
+  account_set names;
+  for (const auto& id : order_.accounts) names.insert(codec::as_in_archive_line(id));
+  const auto may_be_involved = [&](std::string_view line) {
+    return has_any_text(line, names) || codec::may_hide_its_fields(line) ||
            (!holds.empty() && line.find(R"("op":"release")") != std::string_view::npos);
   };
   archived_.value().search(may_be_involved, [&](const codec::row& row) {
     const auto each = salvage(row);
     const auto* end = each ? each->last<economy::hold_end_record>() : nullptr;
     const bool ends_one = end != nullptr && holds.erase({row.account, end->opened}) != 0;
-    const bool is_own = row.account == order_.account;
-    if (!is_own && !ends_one && !(each && involves(*each, order_.account))) return false;
+    const bool is_own = order_.accounts.contains(row.account);
+    if (!is_own && !ends_one && !(each && involves(*each, order_.accounts))) return false;
     if (!is_own && each->opened_hold() != nullptr) holds.insert({row.account, row.sequence});
     if (row.notes.empty() && !(each && may_lead_to_copies(*each))) return false;
     others_.push_back({row.account, row.sequence});
@@ -332,23 +376,29 @@ void erasure::search_archive(const store_factory& connect, const archive_folder&
 }
 
 void erasure::for_each_stretch(const std::function<void(std::span<const position>)>& work) const {
-  const auto own_rows = static_cast<std::size_t>(own_rows_ - own_archived_);
-  const auto rows = own_rows + others_.size();
   std::size_t count = rows_in_an_erasure;
-  for (std::size_t first = 0; first < rows;) {
-    std::vector<position> stretch;
-    for (auto index = first; index < std::min(first + count, rows); ++index)
-      stretch.push_back(index < own_rows
-                            ? position{order_.account, own_archived_ + static_cast<std::int64_t>(index) + 1}
-                            : others_[index - own_rows]);
-    try {
-      work(stretch);
-      first += stretch.size();
-      count = std::min(count + 1 + count / 16, rows_in_an_erasure);
-    } catch (const too_many_rows&) {
-      count = stretch.size() / 2;
+  std::vector<position> waiting;
+  const auto work_off = [&](std::size_t least) {
+    while (waiting.size() >= least) {
+      const auto stretch = std::span{waiting}.first(std::min(count, waiting.size()));
+      try {
+        work(stretch);
+        waiting.erase(waiting.begin(), waiting.begin() + std::ssize(stretch));
+        count = std::min(count + 1 + count / 16, rows_in_an_erasure);
+      } catch (const too_many_rows&) {
+        count = stretch.size() / 2;
+      }
     }
+  };
+  const auto add = [&](position place) {
+    waiting.push_back(std::move(place));
+    work_off(rows_in_an_erasure);
+  };
+  for (const auto& [account, after, last] : own_) {
+    for (auto sequence = after + 1; sequence <= last; ++sequence) add({account, sequence});
   }
+  std::ranges::for_each(others_, add);
+  work_off(1);
 }
 
 void erasure::preview(store& db, const std::function<void(const doomed_text&)>& tell) {

@@ -5,7 +5,7 @@
 namespace bursar::books {
 
 struct erasure_order {
-  std::string account;
+  std::set<std::string, std::less<>> accounts;
   /// Spares the text of writes that have an operator.
   bool keeps_staff_text = false;
 };
@@ -16,7 +16,8 @@ struct doomed_text {
   bool is_open_hold = false;
 };
 
-/// Removes the reason and the metadata from every copy of every transaction that involves an account. It is
+/// Removes the reason and the metadata from every copy of every transaction that involves some accounts, or
+/// one that was merged into them. It is
 /// safe beside engines, and can be run again. Each call throws `error`.
 class erasure {
  public:
@@ -25,7 +26,8 @@ class erasure {
   erasure(const store_factory&, erasure_order, const std::function<void(std::int64_t)>& passed,
           const archive_folder* = nullptr);
 
-  [[nodiscard]] bool has_own_rows() const { return own_rows_ != 0; }
+  /// Those of the order's accounts that have no row.
+  [[nodiscard]] const std::vector<std::string>& unused() const { return unused_; }
 
   /// What is wrong with the files that it can't read. It erases the rest.
   [[nodiscard]] std::vector<std::string> unreachable() const {
@@ -40,14 +42,16 @@ class erasure {
   std::int64_t carry_out(const store_factory&, archive_custody* = nullptr);
 
  private:
+  void find_own_rows(store&);
   void search_archive(const store_factory&, const archive_folder&);
   archived_text* archived() { return archived_ ? &*archived_ : nullptr; }
   void for_each_stretch(const std::function<void(std::span<const economy::position>)>&) const;
 
   erasure_order order_;
-  std::int64_t own_rows_ = 0;
-  std::int64_t own_archived_ = 0;
-  /// The rows that involve it, but for its own that aren't archived.
+  std::vector<std::string> unused_;
+  /// The accounts' own rows that aren't archived.
+  std::vector<row_range> own_;
+  /// The other rows that involve them.
   std::vector<economy::position> others_;
   /// As its search began.
   std::int64_t archive_commits_ = 0;

@@ -10,8 +10,8 @@ namespace bursar::cli {
 struct archive_option {
   std::optional<std::string> path;
 
-  void add_to(CLI::App& command) {
-    command.add_option("--archive", path, "Take in the files that `bursar archive` wrote there")
+  CLI::Option* add_to(CLI::App& command) {
+    return command.add_option("--archive", path, "Take in the files that `bursar archive` wrote there")
         ->type_name("DIR");
   }
 

@@ -28,17 +28,23 @@ class line_reader {
   std::optional<std::string_view> next() {
     while (true) {
       const auto rest = std::string_view{buffer_}.substr(line_start_);
-      const auto* end = std::ranges::find_if(rest, [](char byte) { return byte == '\n' || byte == '\r'; });
+      const auto* end = std::find_if(rest.begin() + std::exchange(searched_, 0), rest.end(),
+                                     [](char byte) { return byte == '\n' || byte == '\r'; });
       if (end == rest.end()) {
         if (!fill()) return std::nullopt;
         continue;
       }
+      const bool ends_a_crlf = std::exchange(was_cr_, *end == '\r') && end == rest.begin() && *end == '\n';
+      number_ += ends_a_crlf ? 0 : 1;
       const std::string_view whole{rest.begin(), end};
       line_start_ += whole.size() + 1;
       const auto line = codec::without_bom(whole);
       if (line.size() > max_bytes_ || line.find_first_not_of(" \t") != std::string_view::npos) return line;
     }
   }
+
+  /// Of the last line, from 1.
+  [[nodiscard]] std::size_t number() const { return number_; }
 
   [[nodiscard]] bool was_interrupted() const { return interrupted_; }
 
@@ -59,9 +65,10 @@ class line_reader {
     if (interrupted_) return false;
     buffer_.erase(0, std::exchange(line_start_, 0));
     const auto kept = std::min(buffer_.size(), max_bytes_ + margin_for_bom);
+    searched_ = kept;
     buffer_.resize(kept + chunk_bytes);
     const auto count = read(input_, &buffer_[kept], chunk_bytes);
-    if (count < 0) throw error{codec::with_errno("can't read the requests")};
+    if (count < 0) throw error{codec::with_errno("can't read the input")};
     buffer_.resize(kept + static_cast<std::size_t>(count));
     bytes_read_ += static_cast<std::size_t>(count);
     ended_ = count == 0;
@@ -76,6 +83,10 @@ class line_reader {
   std::size_t bytes_read_ = 0;
   std::string buffer_;
   std::size_t line_start_ = 0;
+  /// So much of that line has no end.
+  std::size_t searched_ = 0;
+  std::size_t number_ = 0;
+  bool was_cr_ = false;
   bool ended_ = false;
   bool interrupted_ = false;
 };

@@ -3,6 +3,7 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <filesystem>
 #include <thread>
 
 #include <fcntl.h>
@@ -15,10 +16,39 @@
 
 namespace bursar::cli {
 
-void write_durably(const std::string& path, std::string_view text) {
-  const descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_SYNC, 0600),
+namespace {
+
+void write_synced(const std::string& path, std::string_view text, int mode) {
+  const descriptor file{open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_SYNC | mode, 0600),
                         "can't make " + path};
-  if (write(file.get(), text.data(), text.size()) != std::ssize(text)) throw error{"can't write " + path};
+  codec::write_whole(file, text, path);
+}
+
+}  // namespace
+
+void write_durably(const std::string& path, std::string_view text) {
+  write_synced(path, text, O_TRUNC);
+}
+
+void append_durably(const std::string& path, std::string_view text) {
+  write_synced(path, text, O_APPEND);
+  const auto folder = std::filesystem::absolute(path).parent_path().string();
+  codec::make_durable({open(folder.c_str(), O_RDONLY | O_CLOEXEC), "can't open " + folder}, folder);
+}
+
+descriptor open_for_rereading(const std::string& path) {
+  auto input =
+      path == "-" ? descriptor{dup(STDIN_FILENO), "can't read the standard input"} : open_input(path);
+  if (lseek(input.get(), 0, SEEK_CUR) == 0) return input;
+  const auto folder = std::filesystem::temp_directory_path().string();
+  descriptor copy{open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600),
+                  "can't make a file in " + folder};
+  std::array<char, 65'536> bytes{};
+  while (const auto count = read(input.get(), bytes.data(), bytes.size())) {
+    if (count < 0) throw error{codec::with_errno("can't read " + path)};
+    codec::write_whole(copy, {bytes.data(), static_cast<std::size_t>(count)}, folder);
+  }
+  return copy;
 }
 
 void print(std::string_view text, const patience& keeps_waiting) {
@@ -74,6 +104,10 @@ stop_signals::stop_signals() {
 bool stop_signals::wait(std::chrono::milliseconds timeout) const {
   pollfd watched{signals_.get(), POLLIN, 0};
   return poll(&watched, 1, static_cast<int>(timeout.count())) > 0;
+}
+
+void stop_signals::throw_if_raised() const {
+  if (wait({})) throw error{"stopped by a signal: run the same command again"};
 }
 
 bool stop_signals::keeps_waiting(std::chrono::milliseconds stalled_for) const {

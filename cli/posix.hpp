@@ -16,6 +16,13 @@ using codec::read_file;
 /// Makes a file that only this user can read, and syncs it. Throws `error`.
 void write_durably(const std::string& path, std::string_view text);
 
+/// The same, but it adds to a file that is there.
+void append_durably(const std::string& path, std::string_view text);
+
+/// A file that can be read from its start again: a copy, for a pipe or for `-`, the standard input. Throws
+/// `settings_error` if it can't be opened, and `error`.
+descriptor open_for_rereading(const std::string& path);
+
 /// Says whether to go on waiting for a reader that has taken nothing for so long.
 using patience = std::function<bool(std::chrono::milliseconds stalled_for)>;
 
@@ -33,6 +40,9 @@ class stop_signals {
 
   /// Whether one has come, after waiting up to `timeout` for it.
   [[nodiscard]] bool wait(std::chrono::milliseconds timeout) const;
+
+  /// For a command that can be run again. Throws `error` if one has come.
+  void throw_if_raised() const;
 
   /// For `print`: once a signal has come, a reader may pause for 2 s.
   [[nodiscard]] bool keeps_waiting(std::chrono::milliseconds stalled_for) const;

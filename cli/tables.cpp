@@ -104,6 +104,9 @@ std::string balance_table(const result& reply) {
                                    reply.frozen_all ? ", frozen, also for grants and rewards"
                                    : reply.frozen   ? ", frozen"
                                                     : "");
+  if (reply.closed)
+    return heading + (reply.into.empty() ? "closed by an export\n"
+                                         : "closed: merged into " + metrics::printable(reply.into) + '\n');
   auto balances = reply.balances;
   for (const auto& [asset, units] : reply.on_hold) balances.try_emplace(asset);
   for (const auto& [asset, units] : reply.debts) balances.try_emplace(asset);

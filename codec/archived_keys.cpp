@@ -7,9 +7,10 @@
 namespace bursar::codec {
 namespace {
 
-/// Adds what `economy::repeats` compares.
-void add_compared(const request& asked, std::string& order, std::string& operators) {
-  order += encode_id(asked.account);
+/// Adds what `economy::repeats` compares, but for the name of the key's `owner`, which an import may change.
+void add_compared(const request& asked, const std::string& owner, std::string& order,
+                  std::string& operators) {
+  order += encode_id(asked.account == owner ? "" : asked.account);
   const auto steps = economy::steps_in(asked);
   request bare{.op = steps.empty() ? asked.op : operation{batch{}},
                .expected_version = asked.expected_version,
@@ -17,7 +18,7 @@ void add_compared(const request& asked, std::string& order, std::string& operato
   if (auto* op = std::get_if<capture>(&bare.op)) op->spend = false;
   order += write_fields<msgpack_output>([&](auto& v) { describe_order(v, std::as_const(bare)); });
   if (!asked.operator_name.empty() && !asked.operator_is_implied) operators += encode_id(asked.operator_name);
-  for (const auto& step : steps) add_compared(economy::as_step_of(asked, step), order, operators);
+  for (const auto& step : steps) add_compared(economy::as_step_of(asked, step), owner, order, operators);
 }
 
 }  // namespace
@@ -29,13 +30,12 @@ std::string archived_key_name(std::string_view account, std::string_view stored_
 }
 
 economy::fingerprint fingerprint_of(const request& asked) {
-  constexpr std::size_t order_bytes = 8;
-  constexpr std::size_t operators_bytes = 4;
+  using economy::fingerprint;
   std::string order;
   std::string operators;
-  add_compared(asked, order, operators);
-  return {digest(order).substr(0, order_bytes),
-          operators.empty() ? "" : digest(operators).substr(0, operators_bytes)};
+  add_compared(asked, asked.account, order, operators);
+  return {digest(order).substr(0, fingerprint::order_bytes),
+          operators.empty() ? "" : digest(operators).substr(0, fingerprint::operators_bytes)};
 }
 
 economy::archived_key archived_key_of(const economy::entry& first) {

@@ -41,7 +41,7 @@ constexpr auto names_of(economy::item_place) {
 }
 
 constexpr auto names_of(economy::lot_flow) {
-  return std::to_array<std::string_view>({"bought", "spent", "refunded", "moved"});
+  return std::to_array<std::string_view>({"bought", "spent", "refunded", "moved", "migrated"});
 }
 
 template <class Enum>

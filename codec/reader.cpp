@@ -129,7 +129,7 @@ void reader::read(const msgpack::object& from, operation& value) {
   if (!index) {
     std::vector<std::string_view> sendable;
     for (const auto& each : economy::op_summaries) {
-      if (each.kind != economy::op_kind::by_time) sendable.push_back(each.name);
+      if (each.kind != economy::op_kind::by_time && !each.migrates) sendable.push_back(each.name);
     }
     throw decode_error{
         fmt::format("{} is unknown; the ops are {}", in_quotes(text_of(from)), fmt::join(sendable, ", "))};
@@ -319,6 +319,18 @@ void reader::fields::reject_unread() const {
     if (!is_left_blank(text_of(name), value))
       throw unknown_field{fmt::format("unknown field {}", in_quotes(text_of(name)))};
   }
+}
+
+msgpack::object reader::as_object(const msgpack::object& from, std::string_view name,
+                                  msgpack::object_kv& only) {
+  if (from.type == msgpack::type::MAP) return from;
+  only.key.type = msgpack::type::STR;
+  only.key.via.str = {static_cast<std::uint32_t>(name.size()), name.data()};
+  only.val = from;
+  msgpack::object whole;
+  whole.type = msgpack::type::MAP;
+  whole.via.map = {1, &only};
+  return whole;
 }
 
 std::string_view reader::text_of(const msgpack::object& from) {

@@ -40,6 +40,9 @@ class reader {
       const auto known = named<T>(text_of(from));
       if (!known) reject_name(text_of(from));
       value = *known;
+    } else if constexpr (requires { T::short_field; }) {
+      msgpack::object_kv only;
+      object(as_object(from, T::short_field, only), [&](auto& visitor) { describe(visitor, value); });
     } else {
       object(from, [&](auto& visitor) { describe(visitor, value); });
     }
@@ -150,6 +153,8 @@ class reader {
   std::span<const msgpack::object> read_list(const msgpack::object&, const char* if_short,
                                              auto&... values) const;
 
+  /// An object as it is, and any other value as the `only` member of one.
+  static msgpack::object as_object(const msgpack::object&, std::string_view name, msgpack::object_kv& only);
   static std::string_view text_of(const msgpack::object&);
   static std::span<const msgpack::object> elements_of(const msgpack::object&);
   static std::span<const msgpack::object_kv> members_of(const msgpack::object&);

@@ -114,6 +114,7 @@ void describe(auto& v, like<refusal_details> auto& x) {
   v.optional("item", x.item);
   v.optional("revision", x.revision);
   v.optional("owner", x.owner);
+  v.optional("into", x.into);
 }
 
 void describe(auto& v, like<item> auto& x) {
@@ -235,6 +236,8 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("expiring", x.expiring, answers("balance"));
   v.optional("frozen", x.frozen, answers("balance"));
   v.optional("frozen_all", x.frozen_all);
+  v.optional("closed", x.closed);
+  v.optional("into", x.into);
   v.optional("transactions", x.transactions, answers("history"));
   bool found = x.found();
   v.optional("found", found, answers("lookup"));
@@ -397,6 +400,7 @@ void describe(auto& v, like<economy::debt_record> auto& x) {
   v.required("asset", x.asset);
   v.optional("owed", x.owed);
   v.optional("repaid", x.repaid);
+  v.optional("moved", x.moved);
 }
 
 void describe(auto& v, like<economy::pool_part> auto& x) {
@@ -418,6 +422,25 @@ void describe(auto& v, like<economy::receipt_record> auto& x) {
   v.optional("money", x.money);
   v.optional("returned", x.returned);
   v.optional("expired", x.expired);
+}
+
+void describe(auto& v, like<economy::overflow_record> auto& x) {
+  v.required("changes", x.changes);
+}
+
+void describe(auto& v, like<economy::adopted_record> auto& x) {
+  v.required("account", x.account);
+}
+
+void describe(auto& v, like<economy::keys_record> auto& x) {
+  v.required("keys", x.keys);
+}
+
+void describe(auto& v, like<economy::carried_record> auto& x) {
+  v.required("receipt", x.receipt);
+  v.optional("before", x.before);
+  v.optional("after", x.after);
+  v.optional("early_notice", x.early_notice);
 }
 
 /// An object of one field, named for the record's type.

@@ -263,6 +263,23 @@ paths:
                   properties:
                     of: {type: string}
       responses: *write_responses
+  /v1/accounts/{account}/merge:
+    post:
+      operationId: merge
+      summary: Give all that the account has to another, and close it for good
+      parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              allOf:
+                - {$ref: '#/components/schemas/Write'}
+                - type: object
+                  required: [into]
+                  properties:
+                    into: {$ref: '#/components/schemas/Id'}
+      responses: *write_responses
   /v1/accounts/{account}/reset:
     post:
       operationId: reset
@@ -648,7 +665,7 @@ components:
           else: {required: [version, time, catalog_version, changes, balances]}
           properties:
             archived: {$ref: '#/components/schemas/Archived'}
-            op: {type: string, description: 'A history also has regen and expire, which only time writes.'}
+            op: {type: string, description: 'A history also has regen and expire, which only time writes, and move_in and move_out, which import and export write.'}
             account: {type: string, description: Only a chargeback of a source that nobody has lacks it.}
             key: {type: string}
             transaction: {type: string, description: 'Only a dry run, an archived replay and a chargeback that stored nothing lack it.'}
@@ -670,6 +687,7 @@ components:
             units_left: {type: integer, format: int64}
             set_aside: {$ref: '#/components/schemas/Amounts'}
             lapsed: {$ref: '#/components/schemas/Expiries'}
+            receipt: {$ref: '#/components/schemas/Receipt'}
             sides: {type: array, items: {$ref: '#/components/schemas/Written'}}
             refunded_by: {type: array, items: {type: string}}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
@@ -710,7 +728,7 @@ components:
         dry_run: {type: boolean}
         archived: {$ref: '#/components/schemas/Archived'}
         archived_before: {$ref: '#/components/schemas/ArchivedBefore'}
-    Archived: {type: boolean, description: 'The first result has been archived, and only its status and error are left.'}
+    Archived: {type: boolean, description: 'The first result is archived, or stayed behind when the account moved, and only its status and error are left.'}
     ArchivedBefore: {type: string, format: date-time, description: 'What came before this time may be missing, since it has been archived.'}
     Details:
       type: object
@@ -726,6 +744,7 @@ components:
         price: {$ref: '#/components/schemas/Amounts'}
         transaction: {type: string}
         owner: {type: string}
+        into: {type: string, description: 'For account_closed, after a merge: the account that has its goods now.'}
         step: {type: integer, minimum: 0}
         item: {type: string}
         revision: {type: integer, format: int64}
@@ -750,6 +769,8 @@ components:
             version: {type: integer, format: int64}
             frozen: {type: boolean}
             frozen_all: {type: boolean, description: The freeze also bars grants and rewards.}
+            closed: {type: boolean, description: The account has been merged or exported for good.}
+            into: {type: string, description: 'After a merge: the account that has its goods now.'}
     Expiries: {type: object, additionalProperties: {type: array, items: {$ref: '#/components/schemas/Expiry'}}}
     Expiry:
       type: object

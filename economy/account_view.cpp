@@ -18,6 +18,12 @@ account_view::account_view(std::string id, const account_state* committed)
       committed_(or_empty(committed)),
       changes_(account_changes::none_to(*committed_)) {}
 
+bool account_view::has_old_keys() const {
+  if (archived().sequence != 0) return true;
+  const auto* opened = find_mark<marks::imported>();
+  return opened != nullptr && opened->has_keys;
+}
+
 amount account_view::balance(const std::string& asset) const {
   const auto* changed = find(changes_.balances, asset);
   return changed != nullptr ? *changed : amount_in(committed_->balances, asset);

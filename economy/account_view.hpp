@@ -18,6 +18,8 @@ class account_view {
   [[nodiscard]] std::int64_t version() const { return changes_.version; }
   [[nodiscard]] sequence_number next_sequence() const { return changes_.head.sequence + 1; }
   [[nodiscard]] const archive_end& archived() const { return committed_->archived; }
+  /// Whether `archived_keys` may have some of its keys.
+  [[nodiscard]] bool has_old_keys() const;
   [[nodiscard]] amount balance(const std::string& asset) const;
   [[nodiscard]] bool has_ever_had(const std::string& asset) const;
   [[nodiscard]] amounts balances() const;
@@ -37,10 +39,10 @@ class account_view {
   }
   /// By name.
   template <class Mark>
-  [[nodiscard]] std::map<std::string, const Mark*> all_marks() const {
+  [[nodiscard]] std::map<std::string, const Mark*> all_marks(std::string_view kind = Mark::kind) const {
     std::map<std::string, const Mark*> found;
     const auto add_from = [&](const auto& marks) {
-      for (auto at = marks.lower_bound(id_of<Mark>()); at != marks.end() && at->first.kind == Mark::kind;
+      for (auto at = marks.lower_bound({std::string{kind}, ""}); at != marks.end() && at->first.kind == kind;
            ++at) {
         if (const auto* kept = std::get_if<Mark>(mark_at(at->first))) found[at->first.name] = kept;
       }

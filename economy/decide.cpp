@@ -50,11 +50,12 @@ decision answer_repeat(const entry& first, const situation& s) {
 }
 
 decision answer_repeat(const archived_key& first, const situation& s) {
-  return answer(condition::fresh_read,
-                s.books.repeats(first, s.request)
-                    ? archived_replay(first.error, s)
-                    : reply_to(s.request, error_code::key_reused,
-                               "this key was used for a different request, which has been archived"));
+  return answer(
+      condition::fresh_read,
+      s.books.repeats(first, s.request)
+          ? archived_replay(first.error, s)
+          : reply_to(s.request, error_code::key_reused,
+                     "this key was used for a different request, which has been archived or moved"));
 }
 
 result unstored(refusal refused, const situation& s) {
@@ -79,7 +80,7 @@ bool moves_net_to_zero(std::span<const entry> written) {
       for (const auto& change : lots.changes) money += change.flow == lot_flow::moved ? change.money : 0;
     });
     if (changes_supply(each)) continue;
-    each.for_each_gain([&](const std::string& asset, amount gain) {
+    each.for_each_move([&](const std::string& asset, amount gain) {
       net[{each.transaction, asset}] += gain;
     });
   }
@@ -104,7 +105,7 @@ void drop_entries(const situation& s) {
 
 /// Whether its result needs more than its own entry.
 bool is_compound(const entry& own) {
-  return own.remarks.batch || !own.remarks.sides.empty() || own.remarks.follows_a_notice;
+  return own.remarks.batch || shows_its_sides(own) || own.remarks.follows_a_notice;
 }
 
 decision decide_by_what_is_known(const std::shared_ptr<const request>& asked, const situation& s) {

@@ -48,7 +48,14 @@ const entry* draft::find_key(const owned_key& key) {
 }
 
 const archived_key* draft::find_archived_key(const owned_key& key) {
-  if (view_of(key.account).archived().sequence == 0) return nullptr;
+  const auto& view = view_of(key.account);
+  if (!view.has_old_keys()) return nullptr;
+  // It may be among those that this draft imports.
+  if (view.changes().find_mark<marks::imported>("") != nullptr) is_postponed_ = true;
+  return find_archived_key_of_closed(key);
+}
+
+const archived_key* draft::find_archived_key_of_closed(const owned_key& key) {
   const auto& stored = ask(topic::archived_key, key, asked_.archived_keys, sources_.known.archived_keys);
   return stored ? &*stored : nullptr;
 }

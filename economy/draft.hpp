@@ -76,6 +76,8 @@ class draft {
   const entry* find_key(const owned_key&);
   /// For a key that `find_key` lacks.
   const archived_key* find_archived_key(const owned_key&);
+  /// The same without reading the account, whose keys can no longer change.
+  const archived_key* find_archived_key_of_closed(const owned_key&);
   const entry* find_row(const position&);
   const entry* find_claim(const std::string& claim);
   /// The entries that made the claims `name(1)`, `name(2)` and so on, as far as they go.

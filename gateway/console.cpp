@@ -56,8 +56,7 @@ reply describe_session(const token_rights* token) {
       ops.push_back(fmt::format("\"{}\"", right));
   };
   std::ranges::for_each(economy::op_names, add);
-  add(force_right);
-  add(economy_right);
+  std::ranges::for_each(other_rights, add);
   std::vector<std::string> refunds;
   for (const auto& op : economy::op_summaries) {
     if (op.refunds == economy::refundable::no) continue;

@@ -39,11 +39,12 @@ gateway::gateway(engine& target, const gateway_settings& chosen)
       catalog_(catalog_page{target}),
       economy_(economy_page{target}),
       holders_(holders_page{target}),
+      exports_(player_data{target, chosen.archive}),
       server_(chosen.listen, *this, connections_within(chosen.descriptors), chosen.tls) {}
 
 gateway::~gateway() {
   // While the server lives.
-  for (auto* each : {&catalog_, &economy_, &holders_}) each->close();
+  for (auto* each : {&catalog_, &economy_, &holders_, &exports_}) each->close();
 }
 
 std::optional<gateway::caller> gateway::identify(const call& made) const {
@@ -72,11 +73,11 @@ void gateway::serve(const call& made, responder respond) {
   if (!token) return respond(wrong_token());
   if (made.reads(session_path)) return respond(describe_session(token->get()));
   if (made.reads(catalog_path)) return serve_slowly(catalog_, catalog_path, std::move(respond));
-  if (made.reads(economy_path) || made.reads(holders_path)) {
-    if (auto fault = *token ? (*token)->lacks(economy_right) : std::nullopt)
-      return respond(to_reply(economy::plain_result(error_code::forbidden, std::move(*fault))));
-    return serve_slowly(made.reads(economy_path) ? economy_ : holders_, made.target, std::move(respond));
-  }
+  if (made.reads(economy_path))
+    return serve_slowly(economy_, made, *token, economy_right, std::move(respond));
+  if (made.reads(holders_path))
+    return serve_slowly(holders_, made, *token, economy_right, std::move(respond));
+  if (made.reads(export_path)) return serve_slowly(exports_, made, *token, export_right, std::move(respond));
   if (made.reads(can_buy_path)) return pass_on(trial_purchase(made, token->get()), std::move(respond));
   auto routed = route(made);
   if (auto* asked = std::get_if<request>(&routed); asked != nullptr && *token) {
@@ -93,6 +94,13 @@ void gateway::serve_slowly(slow_calls& calls, std::string_view target, responder
   calls.serve(target, [this, respond = std::move(respond)](reply answer) {
     respond(within_memory_bound(std::move(answer)));
   });
+}
+
+void gateway::serve_slowly(slow_calls& calls, const call& made, const caller& token, std::string_view right,
+                           responder respond) {
+  if (auto fault = token ? token->lacks(right) : std::nullopt)
+    return respond(to_reply(economy::plain_result(error_code::forbidden, std::move(*fault))));
+  serve_slowly(calls, made.target, std::move(respond));
 }
 
 void gateway::pass_on(std::variant<request, result, reply> routed, responder respond) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "gateway/console.hpp"
+#include "gateway/player_data.hpp"
 #include "gateway/slow_calls.hpp"
 
 namespace bursar::http {
@@ -23,6 +24,8 @@ struct gateway_settings {
   /// Null for none. It must outlive the gateway.
   const token_file* named_tokens = nullptr;
   std::optional<certificate_files> tls{};
+  /// For the download of a player's data. Null for none, and it must otherwise outlive the gateway.
+  const books::archive_folder* archive = nullptr;
 };
 
 /// Serves requests and the console over HTTP. It never waits for a result, so that many calls share a commit.
@@ -44,6 +47,8 @@ class gateway final : site {
 
   [[nodiscard]] std::optional<caller> identify(const call&) const;
   void serve_slowly(slow_calls&, std::string_view target, responder);
+  /// Unless the token lacks the right.
+  void serve_slowly(slow_calls&, const call&, const caller&, std::string_view right, responder);
   void pass_on(std::variant<request, result, reply> routed, responder);
   void submit(request, responder);
 
@@ -67,6 +72,7 @@ class gateway final : site {
   slow_calls economy_;
   /// Apart, since they read every account.
   slow_calls holders_;
+  slow_calls exports_;
   server server_;
 };
 

@@ -51,7 +51,7 @@ token_rights rights_in(const std::string& name, const codec::toml_value& entry) 
   for (const auto& each : entry.required("ops").elements()) {
     const auto op = each.text();
     const auto known = economy::op_named(op);
-    if (op != force_right && op != economy_right && !known)
+    if (!known && std::ranges::count(other_rights, op) == 0)
       each.reject("there is no op " + economy::in_quotes(op));
     if (known && economy::op_summaries.at(*known).gives_at_will && !most) {
       entry.reject(fmt::format(

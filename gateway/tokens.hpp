@@ -30,6 +30,10 @@ struct token_rights {
 inline constexpr std::string_view force_right = "force";
 /// To see the console's Economy page.
 inline constexpr std::string_view economy_right = "economy";
+/// To download a player's data.
+inline constexpr std::string_view export_right = "export";
+/// Those that are no op.
+inline constexpr std::array other_rights{force_right, economy_right, export_right};
 
 /// By each token's `codec::digest`.
 using token_map = std::map<std::string, std::shared_ptr<const token_rights>>;

@@ -22,7 +22,7 @@ target_link_libraries(bursar_under_test PRIVATE ${objects})
 target_link_options(bursar_under_test PRIVATE LINKER:-Bsymbolic-functions)
 
 function(bursar_test_program name)
-  add_executable(${name} ${ARGN} support/game.cpp support/server.cpp support/workload.cpp)
+  add_executable(${name} ${ARGN} support/game.cpp support/moves.cpp support/server.cpp support/workload.cpp)
   bursar_may_include(${name} tests economy codec metrics persistence books events actors nodes cli examples)
   target_compile_definitions(${name} PRIVATE BURSAR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(${name} PRIVATE bursar_test_processes bursar_under_test absl::int128 absl::node_hash_map absl::strings

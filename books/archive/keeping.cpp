@@ -1,6 +1,7 @@
 #include "books/archive/keeping.hpp"
 
 #include "economy/log/places.hpp"
+#include "economy/moves/forms.hpp"
 #include "economy/rules/receipts/parts.hpp"
 
 namespace bursar::books {
@@ -10,6 +11,14 @@ using economy::is_any_of;
 
 bool is_a_gift(const economy::entry& each) {
   return each.is_applied() && is_any_of<grant, reward>(*each.request);
+}
+
+bool takes_in_a_merge(const economy::entry& each) {
+  return is_any_of<merge>(*each.request) && each.account != each.request->account;
+}
+
+bool is_carried(const economy::entry& each) {
+  return each.last<economy::carried_record>() != nullptr;
 }
 
 }  // namespace
@@ -49,7 +58,8 @@ bool receipt_finder::is_of_a_receipt(store& db, const economy::entry& each) {
   const auto is_lasting = [&](const economy::claim_record& claim) {
     return !claim.name.starts_with("refund") || !is_any_of<refund>(*each.request);
   };
-  if (is_any_of<chargeback>(*each.request) || each.count_if<economy::claim_record>(is_lasting) != 0)
+  if (is_any_of<chargeback>(*each.request) || is_carried(each) ||
+      each.count_if<economy::claim_record>(is_lasting) != 0)
     return true;
   if (!is_a_gift(each) && !each.remarks.batch) return false;
   return carts_.contains(each.batch) || names_a_receipt(db, each);
@@ -73,11 +83,15 @@ void note_kept(economy::sequence_number row, const std::optional<economy::entry>
                economy::checkpoint& account) {
   ++account.kept_rows;
   account.kept_sum += row;
-  if (!kept || !is_a_gift(*kept)) return;
-  for (const auto& [asset, moved] : economy::turnover_of(*kept)) {
+  if (!kept || !(is_a_gift(*kept) || is_carried(*kept) || takes_in_a_merge(*kept))) return;
+  for (const auto& [asset, moved] : economy::turnover_of(economy::as_first_given(*kept))) {
     auto& latest = account.receipt_expiries.try_emplace(asset, timestamp::min()).first->second;
     for (const auto& each : moved.given.lots) latest = std::max(latest, each.at);
   }
+}
+
+bool follows_a_merge(const economy::entry& each) {
+  return takes_in_a_merge(each) || each.last<economy::adopted_record>() != nullptr;
 }
 
 bool shows_a_receipts_lapse(const economy::entry& each, const economy::checkpoint& account) {

@@ -4,6 +4,8 @@
 // - A receipt's, for ever. Those are the links of its source, its chargebacks, and of a cart or a regrant the
 //   batch's own row, the grants and the rewards.
 // - The refunds of whatever is kept, and the first line of a plan, which may have taken back anything.
+// - A merge's side in the account that stays, which says where the lots went, and each refund of what a
+//   merged account did, whose own rows may be archived later.
 // - What shows that a receipt's units lapsed, so that a chargeback makes no debt of them.
 #pragma once
 
@@ -35,6 +37,9 @@ void for_each_kept_row(store&, const std::string& account, economy::sequence_num
 
 /// Counts a kept row in its account's checkpoint, with the expiries of what it gave.
 void note_kept(economy::sequence_number, const std::optional<economy::entry>&, economy::checkpoint&);
+
+/// Whether it is kept for the sake of a merge.
+bool follows_a_merge(const economy::entry&);
 
 /// Whether an entry says what became of units that a kept row gave.
 bool shows_a_receipts_lapse(const economy::entry&, const economy::checkpoint&);

@@ -105,7 +105,8 @@ bool archive_packer::may_archive(store& db, stretch& part) {
 bool archive_packer::stays(store& db, const economy::entry& each, const economy::checkpoint& account,
                            bool follows_a_kept_row) {
   return each.opened_hold() != nullptr || (follows_a_kept_row && economy::is_any_of<refund>(*each.request)) ||
-         receipts_.is_of_a_receipt(db, each) || shows_a_receipts_lapse(each, account);
+         receipts_.is_of_a_receipt(db, each) || follows_a_merge(each) ||
+         shows_a_receipts_lapse(each, account);
 }
 
 void archive_packer::add_stretch(store& db, stretch& part, const std::set<codec::position>& earlier_kept,

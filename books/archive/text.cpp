@@ -15,7 +15,7 @@ void archived_text::keep(codec::row&& row, std::size_t file) {
   bytes_ += row.bytes() + overhead_bytes;
   if (bytes_ > max_bytes)
     throw error{
-        "over 1 GiB of archived rows with text involve this account, which is more than an erasure takes"};
+        "over 1 GiB of archived rows with text involve these accounts, which is more than an erasure takes"};
   codec::position place{row.account, row.sequence};
   rows_.try_emplace(std::move(place), filed_row{std::move(row), file});
 }

@@ -5,6 +5,7 @@
 #include "books/archive/keeping.hpp"
 #include "codec/archive_line.hpp"
 #include "codec/archived_keys.hpp"
+#include "persistence/archive/keys.hpp"
 
 namespace bursar::books {
 namespace {
@@ -59,17 +60,21 @@ void archive_audit::check_file(const archive_file& file) {
     throw bad_archive_file{folder_.path() / file.name, "has other transactions than the database gave it"};
   rows_ += file.moved;
   if (!folder_.lists(file.name, checksum)) list_again(file, checksum);
-  if (!file.keeps_keys) return;
 
   // Only now that the lines are known to be true, since a repair writes what they say.
   std::vector<filed_key> keys;
   folder_.read(file, [&](std::string_view line) {
     const auto row = codec::from_archive_line(line);
-    if (const auto first = row.key.empty() ? std::nullopt : readable_entry(row)) {
-      keys.push_back({{row.account, row.sequence},
-                      {codec::archived_key_name(row.account, row.key), codec::archived_key_of(*first)}});
-    }
-    if (keys.size() == keys_at_once) check_keys(std::exchange(keys, {}));
+    const bool has_key = file.keeps_keys && !row.key.empty();
+    const auto first =
+        has_key || row.op == economy::op_traits<move_in>::summary.name ? readable_entry(row) : std::nullopt;
+    if (!first) return;
+    const codec::position place{row.account, row.sequence};
+    if (has_key)
+      keys.push_back(
+          {place, {codec::archived_key_name(row.account, row.key), codec::archived_key_of(*first)}});
+    for (auto& imported : imported_keys_of(*first)) keys.push_back({place, std::move(imported)});
+    if (keys.size() >= keys_at_once) check_keys(std::exchange(keys, {}));
   });
   check_keys(keys);
 }

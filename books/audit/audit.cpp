@@ -110,6 +110,8 @@ bool audit::check_transactions(store& db) {
   for (auto& [row, fault] : damage) open_account(row.account).note_damage(row.sequence, std::move(fault));
   check_rows_due(db, items_);
   check_rows_due(db, holds_);
+  for (const auto& each : imported_keys_.check_added(db))
+    repair_ ? repair_->mend(each) : found_.add(each.mismatch);
 
   close_accounts(db, after.account, page.last);
   if (!page.last) end_of_log(db);
@@ -177,6 +179,7 @@ void audit::add_row(store& db, const codec::row& row, std::vector<economy::entry
   claims_.add(*entry);
   if (entry->remarks.accepted) suspects_.note_acceptance({row.account, row.sequence});
   holds_.add(*entry);
+  imported_keys_.add(*entry);
   items_.add(*entry);
   if (items_.is_full()) check_rows_due(db, items_);
   if (has_links(*entry)) linked.push_back(std::move(*entry));

@@ -91,6 +91,7 @@ class audit {
   old_records old_;
   draw_check draws_;
   claim_check claims_;
+  imported_key_check imported_keys_;
   row_check<item_table> items_;
   row_check<hold_table> holds_;
   sales_count stock_;

@@ -110,7 +110,7 @@ economy::fault net_fault(store& db, const links& each, const linked_rows& rows) 
     return std::nullopt;
   amounts net;
   const auto add_lines = [&](const economy::entry& side) {
-    side.for_each_gain(
+    side.for_each_move(
         [&](const std::string& asset, amount gain) { net[asset] = wrapping_sum(net[asset], gain); });
   };
   add_lines(own);

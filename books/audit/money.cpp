@@ -17,6 +17,11 @@ amount owed_in(const economy::account_changes& state, const std::string& asset) 
   return owed_by(state.find_mark<economy::marks::debt>(asset));
 }
 
+/// An edited row may have any numbers.
+amount change_by(const economy::debt_record& debt) {
+  return wrapping_difference(wrapping_sum(debt.owed, debt.moved), debt.repaid);
+}
+
 /// What a hold returns too late to pay a debt.
 amount lapsed_arrivals(const economy::entry& entry, const std::string& asset) {
   economy::lot_list given;
@@ -38,9 +43,8 @@ economy::fault units_fault(const economy::entry& entry) {
       sum->second = wrapping_difference(sum->second, units);
   };
   entry.for_each_gain(explain);
-  entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
-    explain(debt.asset, wrapping_difference(debt.owed, debt.repaid));
-  });
+  entry.for_each<economy::debt_record>(
+      [&](const economy::debt_record& debt) { explain(debt.asset, change_by(debt)); });
   for (const auto& [asset, units] : unexplained) {
     if (units != 0) return fmt::format("changes the lots of {} by other than its units", in_quotes(asset));
   }
@@ -104,7 +108,7 @@ economy::fault debt_fault(const economy::entry& entry, const economy::account_ch
   if (entry.remarks.accepted) return std::nullopt;
   amounts due;
   entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
-    due[debt.asset] = wrapping_difference(wrapping_sum(owed_in(before, debt.asset), debt.owed), debt.repaid);
+    due[debt.asset] = wrapping_sum(owed_in(before, debt.asset), change_by(debt));
   });
   amounts set;
   entry.for_each<economy::mark_record>([&](const economy::mark_record& each) {

@@ -146,6 +146,18 @@ void repair::mend(std::span<const wrong_claim> claims) {
   try_while_racing([&] { try_to_mend(*db, mendable); });
 }
 
+void repair::mend(const imported_key_check::missing_keys& missing) {
+  const auto db = connect_();
+  change_set due;
+  for (const auto& row : missing.rows) due.put(row);
+  try_while_racing([&] {
+    const unit_of_work transaction{*db, isolation::latest};
+    db->write(due);
+    db->make_durable();
+  });
+  found_.add_mended(missing.mismatch);
+}
+
 void repair::try_to_mend(store& db, std::span<const wrong_claim> claims) {
   const unit_of_work transaction{db, isolation::latest};
   lock_out_other_repairs(db);

@@ -4,6 +4,7 @@
 
 #include "books/audit/account_tables.hpp"
 #include "books/audit/claims.hpp"
+#include "books/audit/imported_keys.hpp"
 #include "books/audit/row_check.hpp"
 #include "books/audit/stock.hpp"
 #include "persistence/randomness.hpp"
@@ -38,6 +39,7 @@ class repair {
   // Each reports what it has mended, and what it couldn't.
   void mend(std::span<account_replay>);
   void mend(std::span<const wrong_claim>);
+  void mend(const imported_key_check::missing_keys&);
   template <class Table>
   void mend(std::span<const wrong_row<Table>>);
   /// It reads every transaction again, in one snapshot.

@@ -31,8 +31,10 @@ class paid_so_far {
     if (lines.size() > max_paid_lines)
       throw error{"the payments name more than 100000 pairs of currency and store, which no report takes"};
     const auto is = [&](lot_flow flow) { return key.cause == economy::cause_of(flow); };
-    auto& column = is(lot_flow::bought) ? line.bought : is(lot_flow::spent) ? line.spent : line.refunded;
-    const auto sign = is(lot_flow::bought) ? 1 : -1;
+    const bool adds = is(lot_flow::bought) || is(lot_flow::migrated);
+    auto& column = adds ? (is(lot_flow::bought) ? line.bought : line.moved)
+                        : (is(lot_flow::spent) ? line.spent : line.refunded);
+    const auto sign = adds ? 1 : -1;
     column.units += sign * (sums.made - sums.destroyed);
     column.money += sign * sums.money;
   }
@@ -138,7 +140,7 @@ struct paid_ends {
     for (auto& [id, line] : end.lines) {
       const auto& before = start.lines[id];
       line = {before.closing(), less(line.bought, before.bought), less(line.spent, before.spent),
-              less(line.refunded, before.refunded)};
+              less(line.refunded, before.refunded), less(line.moved, before.moved)};
     }
     // A period that ended before an asset was paid had no line for it then.
     std::erase_if(end.lines, [this](const auto& each) {

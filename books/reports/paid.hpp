@@ -27,10 +27,12 @@ struct paid_line {
   paid_total bought{};
   paid_total spent{};
   paid_total refunded{};
+  /// What imports brought, less what closing exports took.
+  paid_total moved{};
 
   [[nodiscard]] paid_total closing() const {
-    return {opening.units + bought.units - spent.units - refunded.units,
-            opening.money + bought.money - spent.money - refunded.money};
+    return {opening.units + bought.units - spent.units - refunded.units + moved.units,
+            opening.money + bought.money - spent.money - refunded.money + moved.money};
   }
   bool operator==(const paid_line&) const = default;
 };

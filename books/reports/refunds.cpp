@@ -16,6 +16,7 @@ refund_line line_of(const economy::entry& entry, const std::string& of) {
   for (const auto& each : entry.lines) line.changes[each.asset] = each.change;
   if (const auto* done = entry.last<economy::receipt_record>()) line.money = done->money;
   line.source = economy::deal_names_of(*entry.request).source;
+  line.account_of_original = economy::account_of_original(entry);
   line.shortfall = entry.remarks.shortfall;
   entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
     if (debt.owed != 0) line.owed[debt.asset] = debt.owed;
@@ -32,7 +33,7 @@ std::optional<codec::position> place_of(const std::string& transaction, const st
 
 /// That of a batch is that of its first step with one, such as the order of a cart.
 std::string source_of(const request& asked) {
-  if (const auto* op = std::get_if<reward>(&asked.op)) return op->source;
+  if (economy::is_any_of<reward, move_in>(asked)) return std::string{economy::deal_names_of(asked).source};
   for (const auto& step : economy::steps_in(asked)) {
     if (auto source = source_of(step); !source.empty()) return source;
   }
@@ -43,7 +44,7 @@ std::string source_of(const request& asked) {
 struct refunded {
   std::string source;
   std::optional<payment> paid{};
-  /// Of a reward, or else 0.
+  /// 0 if it has none.
   amount quantity = 0;
   std::string batch{};
   std::optional<codec::position> batch_place{};
@@ -62,7 +63,7 @@ std::map<std::string, refunded> read_refunded(store& db, const archive_folder* f
         .batch = stored.batch,
         .batch_place = place_of(stored.batch, owner.empty() ? stored.account : owner)};
     if (const auto* paid = economy::payment_of(*stored.request)) kept.paid = *paid;
-    if (const auto* claim = std::get_if<reward>(&stored.request->op)) kept.quantity = claim->quantity;
+    kept.quantity = economy::quantity_of(*stored.request).value_or(0);
   };
   std::set<codec::position> archived;
   std::vector<economy::archive_file> files;
@@ -90,7 +91,7 @@ payment refunded_part(payment paid, amount quantity, const refund_line& line) {
 void add_originals(std::vector<refund_line>& lines, store& db, const archive_folder* folder) {
   std::set<codec::position> places;
   for (const auto& line : lines) {
-    if (auto place = place_of(line.of, line.account)) places.insert(std::move(*place));
+    if (auto place = place_of(line.of, line.account_of_original)) places.insert(std::move(*place));
   }
   const auto originals = read_refunded(db, folder, std::exchange(places, {}));
   for (const auto& [id, step] : originals) {

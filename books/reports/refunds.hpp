@@ -23,6 +23,8 @@ struct refund_line {
   amounts owed{};
   /// Where the entry itself tells the money: that of a chargeback, or of a refund after one.
   std::optional<amount> money{};
+  /// After a merge, it isn't `account`.
+  std::string account_of_original{};
 };
 
 /// A period's refunds, in the order of their accounts and then oldest first. It takes no lock.

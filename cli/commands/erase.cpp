@@ -1,18 +1,22 @@
 #include <fmt/format.h>
 
 #include "books/erasure.hpp"
+#include "cli/account_list.hpp"
 #include "cli/archive_option.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/scan.hpp"
 #include "codec/count_of.hpp"
 #include "codec/json.hpp"
+#include "metrics/standard_error.hpp"
 
 namespace bursar::cli {
 namespace {
 
 struct erase_options {
   database_options database;
-  std::string account;
+  std::vector<std::string> accounts;
+  std::optional<std::string> file;
+  std::optional<std::string> list;
   bool yes = false;
   bool keep_staff_text = false;
   archive_option archive;
@@ -45,9 +49,42 @@ class text_list {
   std::string lines_;
 };
 
+account_list accounts_to_erase(const erase_options& given) {
+  if (given.accounts.empty() && !given.file) throw settings_error{"name some accounts, or give --file"};
+  auto accounts = given.file ? read_account_list(*given.file) : account_list{};
+  for (const auto& id : given.accounts) {
+    if (const auto fault = economy::id_fault(id, economy::max_id_bytes))
+      throw settings_error{"account " + *fault};
+    accounts.insert(id);
+  }
+  if (accounts.empty()) throw error{given.file.value() + " has no accounts"};
+  return accounts;
+}
+
+/// Outside the database, which a restore takes back. It has the database's name, since another world may have
+/// the same ids. Returns its path.
+std::string keep_list(const account_list& accounts, const erase_options& given, const settings& chosen) {
+  auto name = persistence::inspect_database(chosen).name;
+  std::ranges::replace(name, '/', '_');
+  auto path = given.list.value_or(fmt::format("erased-{}.jsonl", name));
+  try {
+    add_to_account_list(path, accounts);
+  } catch (const error& cause) {
+    throw error{fmt::format("nothing was erased: {}; --list FILE keeps the list of the erased elsewhere",
+                            cause.what())};
+  }
+  return path;
+}
+
+void name_unused(std::span<const std::string> accounts) {
+  constexpr std::size_t max_named = 50;
+  for (const auto& id : accounts.first(std::min(accounts.size(), max_named)))
+    print(fmt::format("account {} has never been used: is it spelt right?\n", economy::in_quotes(id)));
+  if (accounts.size() > max_named) print(fmt::format("nor have {} more\n", accounts.size() - max_named));
+}
+
 int run_erase(const erase_options& given) {
-  if (const auto fault = economy::id_fault(given.account, economy::max_id_bytes))
-    throw settings_error{"account " + *fault};
+  const auto accounts = accounts_to_erase(given);
   const auto folder = given.archive.open();
   const setup around{given.database};
   const administration database{around.patient_settings()};
@@ -55,7 +92,7 @@ int run_erase(const erase_options& given) {
   if (folder && given.yes) custody.emplace(database.connect, *folder);
   scan pass{database};
   books::erasure planned{database.connect,
-                         {given.account, given.keep_staff_text},
+                         {accounts, given.keep_staff_text},
                          [&](std::int64_t passed) { pass.update(passed); },
                          folder.get()};
   pass.pause();
@@ -67,6 +104,7 @@ int run_erase(const erase_options& given) {
   });
   const bool goes_ahead = given.yes && open_holds.count() == 0;
   auto rows = static_cast<std::int64_t>(doomed.count());
+  const auto list = goes_ahead ? keep_list(accounts, given, around.settings()) : "";
   try {
     if (goes_ahead) rows = planned.carry_out(database.connect, custody ? &*custody : nullptr);
   } catch (const error& cause) {
@@ -75,11 +113,11 @@ int run_erase(const erase_options& given) {
   pass.pause();
   if (custody) custody->release();
 
-  const auto account = economy::in_quotes(given.account);
+  const auto account = accounts.size() == 1 ? economy::in_quotes(*accounts.begin())
+                                            : fmt::format("these {} accounts", accounts.size());
   const auto loss = fmt::format("the reason and metadata in {} that involve{} {}",
                                 codec::count_of(rows, "row"), rows == 1 ? "s" : "", account);
-  if (!planned.has_own_rows())
-    print(fmt::format("account {} has never been used: is it spelt right?\n", account));
+  name_unused(planned.unused());
   if (rows == 0) {
     print(fmt::format("no transaction that involves {}{} has a reason or metadata{}\n", account,
                       planned.unreachable().empty() ? "" : ", outside the files below,",
@@ -89,6 +127,9 @@ int run_erase(const erase_options& given) {
   } else if (!given.yes) {
     print(fmt::format("this would erase {}:\n{}", loss, doomed.text()));
   }
+  if (goes_ahead)
+    metrics::write_to_standard_error(
+        metrics::printable(fmt::format("{0} lists who was erased: after a restore, erase --file {0}", list)));
   if (open_holds.count() != 0)
     print("an open hold's text may be its terms, so capture or release these first:\n" + open_holds.text());
   for (const auto& fault : planned.unreachable()) print(metrics::printable(fault) + '\n');
@@ -106,8 +147,13 @@ int run_erase(const erase_options& given) {
 
 void add_erase(command_group program) {
   auto [erase, given] =
-      program.add("erase", "Remove the reason and metadata of an account's transactions", run_erase);
-  erase.add_option("ACCOUNT", given.account, "The account's id")->required();
+      program.add("erase", "Remove the reason and metadata of accounts' transactions", run_erase);
+  erase.add_option("ACCOUNT", given.accounts, "The accounts' ids");
+  erase.add_option("--file", given.file, "More of them: one a line, or CSV with an `account` column")
+      ->type_name("FILE");
+  erase
+      .add_option("--list", given.list, "Where it notes whom it has erased (default: erased-DATABASE.jsonl)")
+      ->type_name("FILE");
   erase.add_flag("--yes", given.yes, "Erase it. Without this, show what would go");
   erase.add_flag("--keep-staff-text", given.keep_staff_text, "Keep the text of writes that have an operator");
   given.archive.add_to(erase);

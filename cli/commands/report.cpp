@@ -33,7 +33,8 @@ struct holders_options {
   archive_option archive;
 };
 
-constexpr std::array paid_totals{"opening", "bought", "spent", "refunded", "closing"};
+/// A new one goes last, since a program may read the CSV by position.
+constexpr std::array paid_totals{"opening", "bought", "spent", "refunded", "closing", "moved"};
 
 persistence::report_period period_of(const report_options& given) {
   persistence::report_period period;
@@ -90,7 +91,7 @@ void add_line(report_printer& report, const books::paid_line_id& id, const books
   auto json = fmt::format(R"({{"asset":{},"currency":{},"store":{})", json_string(id.asset),
                           json_string(id.currency), json_string(id.store));
   std::vector cells{id.asset, id.currency, id.store};
-  const std::array totals{line.opening, line.bought, line.spent, line.refunded, line.closing()};
+  const std::array totals{line.opening, line.bought, line.spent, line.refunded, line.closing(), line.moved};
   for (std::size_t index = 0; index < totals.size(); ++index) {
     const auto units = to_decimal(totals.at(index).units);
     const auto money = to_decimal(totals.at(index).money);

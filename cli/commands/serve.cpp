@@ -2,6 +2,7 @@
 
 #include <bursar/engine.hpp>
 
+#include "cli/archive_option.hpp"
 #include "cli/commands/commands.hpp"
 #include "gateway/gateway.hpp"
 
@@ -16,6 +17,7 @@ struct serve_options {
   bool plain_http = false;
   std::optional<std::string> tokens;
   std::optional<std::string> node;
+  archive_option archive;
 };
 
 std::string gateway_token(bool has_named_tokens) {
@@ -57,6 +59,8 @@ int run_serve(const serve_options& given) {
   if (!given.node && !serves_https(given)) reject_tls(given.tls, "--node, or to --http without --plain-http");
   const auto for_node = serves_https(given) && given.tls.ca.empty() ? tls_files{} : given.tls;
   auto for_http = given.http ? std::optional{gateway_settings(*given.http, given)} : std::nullopt;
+  const auto folder = given.archive.open();
+  if (for_http) for_http->archive = folder.get();
   allow_all_descriptors();
   const stop_signals stop;
   metrics::log log{{}};
@@ -102,6 +106,7 @@ void add_serve(command_group program) {
       ->needs(http);
   serve.add_option("--node", given.node, "For CAF clients. Beyond loopback it needs TLS")
       ->type_name("HOST:PORT");
+  given.archive.add_to(serve)->needs(http);
   add_engine_options(serve, given.engine, given.tls);
 }
 

@@ -93,7 +93,7 @@ class sheet_reader {
     };
     // The header itself, or that of another sheet which was pasted below.
     if (std::ranges::equal(row.cells, header_.cells, same_text)) return;
-    sheet_faults ignored;
+    line_faults ignored;
     auto read = parse(row, row.line < header_.line ? ignored : sheet_.faults);
     if (!read) return;
     if (row.line < header_.line) {
@@ -140,7 +140,7 @@ class sheet_reader {
     assets_[column] = sheet_.assets.emplace_back(named.front());
   }
 
-  [[nodiscard]] std::optional<payout_row> parse(const csv_row& row, sheet_faults& faults) const {
+  [[nodiscard]] std::optional<payout_row> parse(const csv_row& row, line_faults& faults) const {
     const auto wrong = [&](std::string fault) {
       faults.add(row.line, std::move(fault));
       return std::nullopt;
@@ -205,21 +205,6 @@ class sheet_reader {
 };
 
 }  // namespace
-
-void sheet_faults::add(std::size_t line, std::string fault) {
-  constexpr std::size_t most_listed = 50;
-  ++count_;
-  first_.emplace(line, std::move(fault));
-  if (first_.size() > most_listed) first_.erase(std::prev(first_.end()));
-}
-
-std::vector<std::string> sheet_faults::listed(std::string_view file) const {
-  std::vector<std::string> lines;
-  lines.reserve(first_.size() + 1);
-  for (const auto& [line, fault] : first_) lines.push_back(fmt::format("{}:{}: {}", file, line, fault));
-  if (count_ > first_.size()) lines.push_back(fmt::format("and {} more", count_ - first_.size()));
-  return lines;
-}
 
 amounts payout_sheet::assets_of(const payout_row& row) const {
   amounts given;

@@ -3,22 +3,10 @@
 #include <string>
 #include <vector>
 
+#include "cli/line_faults.hpp"
 #include "economy/catalog/catalog.hpp"
 
 namespace bursar::cli {
-
-/// What is wrong with a file. It keeps the first few lines' faults, and counts the rest.
-class sheet_faults {
- public:
-  void add(std::size_t line, std::string fault);
-  [[nodiscard]] std::size_t count() const { return count_; }
-  /// Each as "FILE:LINE: fault", in order.
-  [[nodiscard]] std::vector<std::string> listed(std::string_view file) const;
-
- private:
-  std::multimap<std::size_t, std::string> first_;
-  std::size_t count_ = 0;
-};
 
 struct payout_row {
   std::size_t line = 0;
@@ -38,7 +26,7 @@ struct payout_sheet {
   std::size_t repeats = 0;
   /// Rows above the header that would be right below it.
   std::vector<payout_row> above_header;
-  sheet_faults faults;
+  line_faults faults;
 
   /// Without zeros. A row keeps its amounts as one short text, since a map would take forty times the file.
   [[nodiscard]] amounts assets_of(const payout_row&) const;

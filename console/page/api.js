@@ -55,21 +55,27 @@ async function call(path, { headers, ...options }, token = sessionStorage.getIte
     cache: "no-store",
     signal: AbortSignal.timeout(PATIENCE_MS),
   });
-  const body = JSON.parse(await reply.text(), withoutPrototypes);
+  const text = await reply.text();
+  const body = JSON.parse(text, withoutPrototypes);
   // The next agent may have signed in meanwhile.
   if (reply.status === 401 && session && token === sessionStorage.getItem(TOKEN))
     signOut("Your token no longer works.");
-  return { code: reply.status, body };
+  return { code: reply.status, body, text };
 }
 
-/** A result that is `ok` or `refused`. It throws any other. */
-async function ask(path, options, token) {
-  const { code, body } = await call(path, options, token).catch(() => {
+/** The reply with a result that is `ok` or `refused`. It throws any other. */
+async function settledReply(path, options, token) {
+  const reply = await call(path, options, token).catch(() => {
     throw new Error("Bursar can't be reached.");
   });
-  if (code === 200 || code === 422) return body;
+  const { code, body } = reply;
+  if (code === 200 || code === 422) return reply;
   const message = code === 401 ? "That token isn't known here." : `Bursar says: ${body.message}.`;
   throw Object.assign(new Error(message), { code });
+}
+
+async function ask(path, options, token) {
+  return (await settledReply(path, options, token)).body;
 }
 
 function get(path, token) {
@@ -117,6 +123,12 @@ export function readEconomy(fields = {}) {
 
 export function readHolders(asset) {
   return get(`console/holders?${queryOf({ asset })}`);
+}
+
+/** As a file, with the account's history. */
+export async function readPlayerData(account) {
+  const { text } = await settledReply(`console/export?${queryOf({ account })}`, {});
+  return new Blob([text], { type: "application/json" });
 }
 
 /** The dry run of a purchase of one unit. */

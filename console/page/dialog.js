@@ -30,7 +30,7 @@ function lately({ fields, staff }) {
 }
 
 /**
- * `describe(form)` gives the request's `fields` and, as pairs, a `summary` of what was chosen. It throws what is wrong
+ * `describe(form)` gives or promises the request's `fields` and, as pairs, a `summary` of what was chosen. It throws what is wrong
  * with the form. `subject` stands for the account, if there may be none.
  */
 export function openDialog({ title, account, subject = account, op, controls, describe }) {
@@ -75,7 +75,7 @@ export function openDialog({ title, account, subject = account, op, controls, de
       if (new TextEncoder().encode(notes.reason).length > MAX_REASON_BYTES)
         throw new Error("The reason is too long. It has room for 256 Latin letters, and fewer of other scripts.");
       if (operator) sessionStorage.setItem(OPERATOR, notes.operator);
-      const { fields, summary } = describe(new FormData(form));
+      const { fields, summary } = await describe(new FormData(form));
       await askToConfirm({ ...fields, ...notes }, summary);
     } catch (failure) {
       fill(complaint, problem(failure));

@@ -5,6 +5,7 @@ import { historyPanel } from "./history.js";
 import { balanceTiles, expiringCard, holdsCard, itemsCard, pityCard } from "./holdings.js";
 import { readHoldings } from "./lapses.js";
 import { currentAddress } from "./links.js";
+import { closedNote, downloadButton, mergeButton } from "./moves.js";
 import { canBuyCard, limitsCard } from "./shop.js";
 import { readStaffWrites, staffLine } from "./staff.js";
 import { trendPanel } from "./trend.js";
@@ -18,15 +19,20 @@ function header(account, balance, catalog) {
       " ",
       balance?.frozen && badge(balance.frozen_all ? "frozen, also for grants and rewards" : "frozen", "bad"),
       Object.keys(balance?.debts ?? {}).length !== 0 && badge("in debt", "warn"),
+      balance?.closed && badge("closed", "bad"),
       balance?.version === 0 && badge("has never had anything"),
     ],
     el(
       "div",
       { class: "buttons" },
-      grantButton(account, catalog),
-      !balance?.frozen_all && freezeButton(account, balance?.frozen ?? false),
-      (!balance || balance.frozen) && unfreezeButton(account),
-      resetButton(account, catalog),
+      !balance?.closed && [
+        grantButton(account, catalog),
+        !balance?.frozen_all && freezeButton(account, balance?.frozen ?? false),
+        (!balance || balance.frozen) && unfreezeButton(account),
+        resetButton(account, catalog),
+        mergeButton(account),
+      ],
+      downloadButton(account),
     ),
   );
 }
@@ -63,7 +69,7 @@ export async function playerView({ account }) {
     "div",
     { class: "player", onfollow: () => follow(readHoldings(account, catalog)) },
     header(account, balance, catalog),
-    balance && tiles,
+    balance?.closed ? closedNote(balance) : balance && tiles,
     el(
       "div",
       { class: "columns" },
@@ -77,12 +83,16 @@ export async function playerView({ account }) {
         "aside",
         null,
         may("history") && staffCard(account),
-        canBuyCard(account, catalog),
-        limitsCard(account, catalog),
-        balance && expiringCard(balance),
-        holdsCard(account),
-        itemsCard(account, catalog),
-        pityCard(account, catalog),
+        balance?.closed
+          ? holdsCard(account)
+          : [
+              canBuyCard(account, catalog),
+              limitsCard(account, catalog),
+              balance && expiringCard(balance),
+              holdsCard(account),
+              itemsCard(account, catalog),
+              pityCard(account, catalog),
+            ],
       ),
     ),
   );

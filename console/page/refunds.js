@@ -29,12 +29,15 @@ function restorable(request, catalog) {
       ? ["Let it be bought again: take it off its limit and stock"]
       : [];
   const isReceipt = request.source && (request.payment || catalog.rewards[request.reward]?.exclusive);
-  return request.op === "reward" && isReceipt ? ["Free the receipt, so that another account can claim it"] : [];
+  return (request.op === "reward" && isReceipt) || (request.op === "move_in" && request.source)
+    ? ["Free the receipt, so that another account can claim it"]
+    : [];
 }
 
-/** `standing` is how many of its units no refund has wholly undone. */
-export function refundButton(stored, standing, catalog) {
-  const { op, account, transaction, request } = stored;
+/** `standing` is how many of its units no refund has wholly undone, and `account` is who has its goods now. */
+export function refundButton(stored, standing, catalog, account) {
+  const { op, transaction, request } = stored;
+  if (op === "move_in" && !request.source && !request.payment) return null;
   const quantity = request.quantity ?? 1;
   const force = needsForce(stored);
   if (stored.status !== "ok" || !session.refundable[op] || standing === 0 || !may("refund")) return null;
@@ -45,7 +48,7 @@ export function refundButton(stored, standing, catalog) {
     const gone = form.get("gone");
     const part = form.get("quantity")?.trim() ? amountIn(form.get("quantity"), "The quantity") : undefined;
     const restore = form.has("restore");
-    if (restore && op === "reward" && part < standing) throw new Error("A receipt is freed only with all its units.");
+    if (restore && request.source && part < standing) throw new Error("A receipt is freed only with all its units.");
     return {
       fields: { of: transaction, quantity: part, partial: gone === "partial", debt: gone === "debt", restore, force },
       summary: [

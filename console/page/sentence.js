@@ -13,7 +13,12 @@ function times({ quantity = 1 }) {
 }
 
 export function otherParties({ account, request, shortfall_by_account = {}, sides = [] }) {
-  const named = [request.account, request.to, ...(request.moves ?? []).flatMap(({ from, to }) => [from, to])];
+  const named = [
+    request.account,
+    request.to,
+    request.into,
+    ...(request.moves ?? []).flatMap(({ from, to }) => [from, to]),
+  ];
   return [...new Set([...named, ...Object.keys(shortfall_by_account), ...sides.map((side) => side.account)])].filter(
     (each) => each && each !== account,
   );
@@ -62,6 +67,7 @@ export const KINDS = [
   ["refund,chargeback", "Refunds and chargebacks"],
   ["edit", "Item edits"],
   ["adjust,freeze,unfreeze,reset", "Corrections"],
+  ["merge,move_in,move_out", "Merges and moves"],
   ["regen,expire", "Time"],
 ];
 
@@ -103,6 +109,17 @@ const DEEDS = {
   ],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
   expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed", stored.isOnHold && " on hold"],
+  merge: (stored) =>
+    stored.account === stored.request.into
+      ? ["Took in the account ", word(stored.request.account)]
+      : ["Was merged into ", word(stored.request.into), ", and closed"],
+  move_out: () => "Was exported, and closed",
+  move_in: (stored) => {
+    const { source, reward, payment } = stored.request;
+    if (source || payment)
+      return ["Was imported with a receipt", reward && [" for ", word(reward)], times(stored.request)];
+    return ["Was imported", clause(" with a hold of ", goods(stored.set_aside))];
+  },
   batch: ({ request }) => `Made ${request.steps.length} changes together`,
   check: () => "Passed a check",
 };

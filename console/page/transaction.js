@@ -73,7 +73,11 @@ function totalPaid(steps) {
 async function details(stored) {
   const { account, request, changes = {} } = stored;
   const mayRefund = may("refund") && stored.transaction;
-  const [{ left }, current] = await Promise.all([standingOf(stored), mayRefund && readCatalog()]);
+  const [{ left }, current, { into }] = await Promise.all([
+    standingOf(stored),
+    mayRefund && readCatalog(),
+    mayRefund && account && may("balance") ? read(account, "balance") : {},
+  ]);
   const lapses = (stored.lapses ?? []).map(({ asset, amount, at }) => [
     units(amount),
     " ",
@@ -84,7 +88,7 @@ async function details(stored) {
   const sideLink = (party) => [
     playerLink(party),
     stored.status === "ok" &&
-      stored.op !== "hold" && [
+      !["hold", "move_in"].includes(stored.op) && [
         " (",
         el("a", { href: transactionLink(party, stored.transaction).hash }, "their side"),
         ")",
@@ -121,7 +125,9 @@ async function details(stored) {
       [
         "Source",
         request.source &&
-          (request.payment || stored.op === "chargeback" ? receiptLink(request.source) : word(request.source, "id")),
+          (request.payment || ["chargeback", "move_in"].includes(stored.op)
+            ? receiptLink(request.source)
+            : word(request.source, "id")),
       ],
       ["Source's owner", stored.details?.owner && playerLink(stored.details.owner)],
       ["Payment", request.payment && money(request.payment)],
@@ -134,7 +140,7 @@ async function details(stored) {
       ...Object.entries(request.metadata ?? {}).map(([name, value]) => [word(name), word(value)]),
       ["Key", request.key && word(request.key, "id")],
     ]),
-    el("div", { class: "buttons start" }, mayRefund && refundButton(stored, left, current.catalog)),
+    el("div", { class: "buttons start" }, mayRefund && refundButton(stored, left, current.catalog, into ?? account)),
   );
 }
 
@@ -196,7 +202,7 @@ export async function transactionView({ account, id }) {
     ];
   if (!found) return empty(playerLink(account), " has no transaction ", word(id, "id"), ".");
   return [
-    el("p", { class: "kind" }, "Transaction of ", playerLink(account), ", ", moment(result.time)),
+    el("p", { class: "kind" }, "Transaction of ", playerLink(result.account), ", ", moment(result.time)),
     headline(result),
     await transactionCards(result),
     archiveNote(archivedBefore, "Some of its steps"),

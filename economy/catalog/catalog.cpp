@@ -77,7 +77,7 @@ void catalog::build_index() {
   }
   for (std::size_t place = 0; const auto& [id, offer] : offers) {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
-    if (offer.limit && !offer.limit->counter.empty()) index.counters.insert(offer.limit->counter);
+    if (offer.limit && !offer.limit->counter.empty()) index.limit_counters.insert(offer.limit->counter);
     index.has_refilling_stock = index.has_refilling_stock || offer.refills();
     ++place;
   }
@@ -85,7 +85,7 @@ void catalog::build_index() {
     if (is_in_shop(reward)) index.rewards_in_shop.push_back(id);
   }
   for (const auto& [id, table] : tables) {
-    for (const auto& rule : table.pity) index.counters.insert(rule.counter);
+    for (const auto& rule : table.pity) index.pity_counters.insert(rule.counter);
     summarize_table(id, *this);
   }
 }

@@ -35,8 +35,8 @@ struct catalog_index {
   std::map<std::string, std::vector<std::size_t>> tagged;
   /// Those that are periodic or have a list price.
   std::vector<std::string> rewards_in_shop;
-  /// Of limits and of pity rules.
-  std::set<std::string> counters;
+  std::set<std::string> limit_counters;
+  std::set<std::string> pity_counters;
   /// The assets with `regen_phases`, and those with `expires`.
   std::vector<std::string> regenerating;
   std::vector<std::string> expiring;

@@ -22,18 +22,22 @@ struct archive_end {
 
 /// Digests of a request, which say the same as `repeats`.
 struct fingerprint {
+  static constexpr std::size_t order_bytes = 8;
+  static constexpr std::size_t operators_bytes = 4;
+
+  /// Empty if the request isn't known. Any then repeats it.
   std::string order{};
   /// Empty if it names none.
   std::string operators{};
   bool operator==(const fingerprint&) const = default;
 
   [[nodiscard]] bool is_repeated_by(const fingerprint& again) const {
-    return order == again.order &&
+    return (order.empty() || order == again.order) &&
            (operators.empty() || again.operators.empty() || operators == again.operators);
   }
 };
 
-/// All that the database keeps of an archived entry that has a key.
+/// All that the database keeps of a key whose entry is archived, or in another database.
 struct archived_key {
   fingerprint request{};
   /// Of a refusal.

@@ -20,6 +20,9 @@ void add_effects_of_records(const entry& stored, result& reply) {
   stored.for_each<hold_end_record>([&](const hold_end_record& end) {
     for (const auto& [asset, units] : end.assets) reply.set_aside[asset] = -units;
   });
+  stored.for_each<carried_record>([&](const carried_record& each) {
+    if (each.early_notice) reply.receipt.emplace().notice = *each.early_notice;
+  });
   if (!is_any_of<expire>(*stored.request)) return;
   stored.for_each<lot_record>(
       [&](const lot_record& each) { reply.lapsed[each.asset] = expiries_of(each.taken); });
@@ -46,6 +49,11 @@ const std::string* original_of(const entry& stored) {
   if (const auto* op = std::get_if<refund>(&stored.request->op)) return &op->of;
   const auto* done = stored.last<receipt_record>();
   return done != nullptr ? &done->of : nullptr;
+}
+
+const std::string& account_of_original(const entry& stored) {
+  const auto* adopted = stored.last<adopted_record>();
+  return adopted != nullptr ? adopted->account : stored.account;
 }
 
 bool changes_supply(const entry& stored) {

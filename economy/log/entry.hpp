@@ -150,12 +150,20 @@ struct entry {
     for_each<hold_end_record>([&](const hold_end_record& end) {
       for (const auto& [asset, units] : end.assets) gains[asset] = -units;
     });
-    for_each<debt_record>([&](const debt_record& each) { gains[each.asset] += each.repaid - each.owed; });
+    for_each<debt_record>([&](const debt_record& each) { gains[each.asset] -= each.change(); });
     for (const auto& line : lines) {
       const auto beside = gains.extract(line.asset);
       visit(line.asset, beside ? line.change + beside.mapped() : line.change);
     }
     for (const auto& [asset, units] : gains) visit(asset, units);
+  }
+
+  /// The same for a side of a move, in parts that add up to what came from the other sides.
+  void for_each_move(const auto& visit) const {
+    for_each_gain(visit);
+    for_each<overflow_record>([&](const overflow_record& each) {
+      for (const auto& [asset, units] : each.changes) visit(asset, -units);
+    });
   }
 
   /// Null unless it opens a hold.
@@ -198,6 +206,9 @@ std::vector<std::string> other_sides(const entry&);
 
 /// For a refund or a chargeback: the transaction that it undoes. Otherwise null.
 const std::string* original_of(const entry&);
+
+/// For such an entry: the account that has that transaction.
+const std::string& account_of_original(const entry&);
 
 /// Whether its transaction creates or destroys assets, and so has no other side.
 bool changes_supply(const entry&);

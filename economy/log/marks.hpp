@@ -249,6 +249,57 @@ struct made {
   static void fields(auto& v, auto& x) { first_fields(v, x.units, x.since, x.sequence); }
 };
 
+/// The account takes no more writes. It has no name.
+struct closed {
+  static constexpr std::string_view kind = "closed";
+  /// After a merge: the account that took its goods and, unless that was in another database, its entry.
+  std::string into{};
+  sequence_number into_sequence = 0;
+  std::int64_t into_version = 0;
+  /// See `move_out`.
+  bool with_all = false;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const closed&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.into_sequence, x.at, x.sequence);
+    v.optional("into", x.into);
+    v.optional("version", x.into_version);
+    v.optional("with_all", x.with_all);
+  }
+};
+
+/// It has the name of an account that was merged into this one, or into one that was.
+struct merged {
+  static constexpr std::string_view kind = "merged";
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const merged&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, amount{0}, x.at, x.sequence); }
+};
+
+/// An import opened the account, with an entry for each of its parts. It has no name.
+struct imported {
+  static constexpr std::string_view kind = "imported";
+  /// A digest of all that the import brings.
+  std::int64_t id = 0;
+  /// The sequences of the first part and of the last. Until it has reached that, the account can't be used.
+  sequence_number first = 0;
+  sequence_number last = 0;
+  bool has_keys = false;
+  timestamp at{};
+  sequence_number sequence = 0;
+
+  [[nodiscard]] bool is_finished() const { return sequence == last; }
+  bool operator==(const imported&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, x.id, x.at, x.sequence);
+    v.required("first", x.first);
+    v.required("last", x.last);
+    v.optional("keys", x.has_keys);
+  }
+};
+
 /// Of a kind that only an edit of the table could have made. No rule reads it.
 struct unknown {
   static constexpr std::string_view kind{};
@@ -261,10 +312,11 @@ struct unknown {
 
 }  // namespace marks
 
-using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
-                          marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid,
-                          marks::refunds, marks::plan, marks::first_lapse, marks::idle_span,
-                          marks::staff_writes, marks::repayments, marks::made>;
+using mark =
+    std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
+                 marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid, marks::refunds,
+                 marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes, marks::repayments,
+                 marks::made, marks::closed, marks::merged, marks::imported>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

@@ -15,6 +15,9 @@ using lot_slot = std::int64_t;
 /// Of what was held before the asset was paid. It has no money and no row, and is the oldest.
 inline constexpr lot_slot loose_slot = 0;
 
+/// For a part that is to become the account's newest lot. Nothing stores it.
+inline constexpr lot_slot new_slot = -1;
+
 /// More than the lots of one asset that can come to an account in one entry.
 inline constexpr lot_slot lot_slots_in_an_entry = 65'536;
 
@@ -49,7 +52,8 @@ paid_lots slice_from_end(const paid_lots&, amount skipped, amount units);
 amount units_in(const paid_lots&);
 
 /// The column of the report that a change counts in. What stays in some account's lots is in none.
-enum class lot_flow { bought, spent, refunded, moved };
+/// `migrated` is to or from another database.
+enum class lot_flow { bought, spent, refunded, moved, migrated };
 
 struct lot_change {
   lot_flow flow = lot_flow::moved;

@@ -7,6 +7,7 @@
 #include "economy/log/account.hpp"
 #include "economy/log/holds.hpp"
 #include "economy/log/items.hpp"
+#include "economy/log/portable.hpp"
 
 namespace bursar::economy {
 
@@ -64,6 +65,11 @@ struct debt_record {
   std::string asset;
   amount owed = 0;
   amount repaid = 0;
+  /// What it took over from another account or database or, if negative, left to one.
+  amount moved = 0;
+
+  /// To what the account owes.
+  [[nodiscard]] amount change() const { return owed + moved - repaid; }
   bool operator==(const debt_record&) const = default;
 };
 
@@ -103,14 +109,46 @@ struct receipt_record {
   bool operator==(const receipt_record&) const = default;
 };
 
-using record =
-    std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
-                 lot_record, paid_record, debt_record, pool_record, write_off_record, receipt_record>;
+/// The part of a merge's change to an account that the other side doesn't match, since it didn't fit: what
+/// was destroyed, or made of that. No table follows from it.
+struct overflow_record {
+  amounts changes{};
+  bool operator==(const overflow_record&) const = default;
+};
+
+/// The entry undoes one of this other account, which is closed. No table follows from it.
+struct adopted_record {
+  std::string account;
+  bool operator==(const adopted_record&) const = default;
+};
+
+/// Keys that the account used before it was imported. They go to `archived_keys`.
+struct keys_record {
+  std::vector<portable::key> keys{};
+  bool operator==(const keys_record&) const = default;
+};
+
+/// The entry stands for a reward or a grant that another system paid, and changes no balance. No table
+/// follows from it.
+struct carried_record {
+  /// Without its `cart`, and with this database's ids.
+  boxed<portable::receipt> receipt{};
+  /// The entries of the same cart, just before and after it.
+  std::int64_t before = 0;
+  std::int64_t after = 0;
+  /// One that this database had for the source already. The import sends it again.
+  boxed<chargeback> early_notice{};
+  bool operator==(const carried_record&) const = default;
+};
+
+using record = std::variant<mark_record, claim_record, sale_record, item_record, hold_record, hold_end_record,
+                            lot_record, paid_record, debt_record, pool_record, write_off_record,
+                            receipt_record, overflow_record, adopted_record, keys_record, carried_record>;
 
 /// By `record::index`.
-inline constexpr auto record_names =
-    std::to_array<std::string_view>({"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid",
-                                     "debt", "pool", "write_off", "receipt"});
+inline constexpr auto record_names = std::to_array<std::string_view>(
+    {"mark", "claim", "sale", "item", "hold", "hold_end", "lots", "paid", "debt", "pool", "write_off",
+     "receipt", "overflow", "adopted", "keys", "carried"});
 static_assert(record_names.size() == std::variant_size_v<record>);
 
 /// A link of a chain, from 1. The first has the name that schema 1 gave the only one.

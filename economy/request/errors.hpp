@@ -15,11 +15,13 @@ struct error_summary {
 
 inline constexpr auto error_summaries = std::to_array<error_summary>({
     {error_code::none, "none", status::ok},
+    {error_code::account_closed, "account_closed", status::refused},
     {error_code::already_claimed, "already_claimed", status::refused},
     {error_code::hold_closed, "hold_closed", status::refused},
     {error_code::hold_expired, "hold_expired", status::refused},
     {error_code::frozen, "frozen", status::refused},
     {error_code::version_changed, "version_changed", status::refused},
+    {error_code::has_holds, "has_holds", status::refused},
     {error_code::not_on_sale, "not_on_sale", status::refused},
     {error_code::not_eligible, "not_eligible", status::refused},
     {error_code::price_changed, "price_changed", status::refused},

@@ -60,7 +60,8 @@ class inspection {
   fault run() {
     if (summary_of(request_).kind == op_kind::by_time)
       return fmt::format("{} is written as time passes, and can't be sent", op_name(request_));
-    if (role_ == role::step && (!is_write(request_) || is_any_of<batch, chargeback>(request_))) {
+    if (role_ == role::step && (!is_write(request_) || is_any_of<batch, chargeback, merge>(request_) ||
+                                summary_of(request_).migrates)) {
       return fmt::format("{} can't be a step", op_name(request_));
     }
     if (role_ == role::whole && summary_of(request_).kind == op_kind::condition) {
@@ -197,6 +198,8 @@ class inspection {
   void inspect(const regen&) {}
   void inspect(const expire&) {}
   void inspect(const sweep&) {}
+  void inspect(const move_out& op) { require(op.is_by_command, "only `bursar export` writes move_out"); }
+  void inspect(const move_in& op) { require(op.brought != nullptr, "only `bursar import` writes move_in"); }
   void inspect(const odds& op) { field("table", catalog_id_fault(op.table)); }
 
   void inspect(const adjust& op) {
@@ -278,6 +281,11 @@ class inspection {
     if (!to.empty()) field("to", id_fault(to, max_id_bytes));
     require(to.empty() || to != request_.account,
             "to must be another account: account is who has the goods, and to is who gets them");
+  }
+
+  void inspect(const merge& op) {
+    field("into", id_fault(op.into, max_id_bytes));
+    require(op.into != request_.account, "into must be another account: account is the one that closes");
   }
 
   void inspect(const hold& op) {

@@ -38,6 +38,9 @@ inline constexpr amount max_draws = 1000;
 /// Steps such as refunds change items that they don't name. At 4 KiB each, so many still fit in a row.
 inline constexpr amount max_item_changes = 1500;
 
+/// That one account has taken in by merges, with those that they had. A request may read them all.
+inline constexpr std::size_t max_merged_accounts = 256;
+
 inline constexpr std::chrono::seconds max_duration = std::chrono::days{3650};
 
 /// Between an engine's clock and its database's.

@@ -43,6 +43,10 @@ struct op_summary {
   bool corrects = false;
   /// What it makes counts towards a ceiling.
   bool has_ceilings = false;
+  /// A row of it may have the name of an account that isn't the row's.
+  bool may_name_others = false;
+  /// It takes an account to or from another database, and only `export` or `import` sends it.
+  bool migrates = false;
 };
 
 /// What of the catalog a request names, and its source. The `ledger` view has a column for each.
@@ -183,7 +187,8 @@ struct op_traits<reward> : op_defaults {
 
 template <>
 struct op_traits<refund> : op_defaults {
-  static constexpr op_summary summary{.name = "refund", .changes_supply = true, .corrects = true};
+  static constexpr op_summary summary{
+      .name = "refund", .changes_supply = true, .corrects = true, .may_name_others = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "of", x.of);
     v.optional("partial", x.partial);
@@ -214,7 +219,7 @@ struct op_traits<adjust> : op_defaults {
 template <>
 struct op_traits<transfer> : op_defaults {
   static constexpr op_summary summary{
-      .name = "transfer", .has_sides = true, .refunds = refundable::with_force};
+      .name = "transfer", .has_sides = true, .refunds = refundable::with_force, .may_name_others = true};
   static void fields(auto& v, auto& x) { v.required("moves", x.moves); }
   static void move_fields(auto& v, auto& x) {
     required_id(v, "from", x.from);
@@ -310,7 +315,7 @@ struct op_traits<shop> : op_defaults {
 
 template <>
 struct op_traits<batch> : op_defaults {
-  static constexpr op_summary summary{.name = "batch", .refunds = refundable::yes};
+  static constexpr op_summary summary{.name = "batch", .refunds = refundable::yes, .may_name_others = true};
   static void fields(auto& v, auto& x) { v.required("steps", x.steps); }
   static void add_parties(const batch&, std::vector<std::string>& parties);
   static std::vector<const amounts*> named_amounts(const batch&);
@@ -348,7 +353,7 @@ struct op_traits<items> : reads_a_page {
 
 template <>
 struct op_traits<hold> : takes_goods {
-  static constexpr op_summary summary{.name = "hold"};
+  static constexpr op_summary summary{.name = "hold", .may_name_others = true};
   static void fields(auto& v, auto& x) {
     takes_goods::fields(v, x);
     optional_spelt_out(v, "lasts", x.lasts);
@@ -365,8 +370,11 @@ struct op_traits<hold> : takes_goods {
 
 template <>
 struct op_traits<capture> : op_defaults {
-  static constexpr op_summary summary{
-      .name = "capture", .changes_supply = true, .has_sides = true, .refunds = refundable::with_force};
+  static constexpr op_summary summary{.name = "capture",
+                                      .changes_supply = true,
+                                      .has_sides = true,
+                                      .refunds = refundable::with_force,
+                                      .may_name_others = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "of", x.of);
     optional_account(v, "to", x.to);
@@ -441,7 +449,8 @@ struct op_traits<chargeback> : op_defaults {
                                       .kind = op_kind::keyless_write,
                                       .changes_supply = true,
                                       .follows_its_source = true,
-                                      .corrects = true};
+                                      .corrects = true,
+                                      .may_name_others = true};
   static void fields(auto& v, auto& x) {
     required_id(v, "source", x.source);
     optional_spelt_out(v, "at", x.at);
@@ -453,6 +462,50 @@ struct op_traits<chargeback> : op_defaults {
     if (is_reversal(x)) return " reversed";
     if (x.money) return " of " + std::to_string(*x.money) + " in money";
     return x.quantity ? " x" + std::to_string(*x.quantity) : "";
+  }
+};
+
+template <>
+struct op_traits<merge> : op_defaults {
+  static constexpr op_summary summary{.name = "merge", .has_sides = true, .may_name_others = true};
+  static void fields(auto& v, auto& x) { required_id(v, "into", x.into); }
+  static void add_parties(const merge& x, std::vector<std::string>& parties) { parties.push_back(x.into); }
+  static std::string subject(const merge& x, const viewpoint& seen) {
+    return seen.viewer == x.into ? " from " + seen.account : " into " + x.into;
+  }
+};
+
+template <>
+struct op_traits<move_out> : op_defaults {
+  static constexpr op_summary summary{
+      .name = "move_out", .kind = op_kind::keyless_write, .changes_supply = true, .migrates = true};
+  static void fields(auto& v, auto& x) { v.optional("with_all", x.with_all); }
+};
+
+template <>
+struct op_traits<move_in> : op_defaults {
+  static constexpr op_summary summary{.name = "move_in",
+                                      .kind = op_kind::keyless_write,
+                                      .changes_supply = true,
+                                      .refunds = refundable::yes,
+                                      .may_name_others = true,
+                                      .migrates = true};
+  static void fields(auto& v, auto& x) {
+    optional_id(v, "reward", x.reward);
+    optional_id(v, "source", x.source);
+    v.optional("quantity", x.quantity, x.quantity != 1);
+    v.optional("payment", x.payment);
+    optional_account(v, "to", x.to);
+  }
+  static void add_parties(const move_in& x, std::vector<std::string>& parties) {
+    if (!x.to.empty()) parties.push_back(x.to);
+  }
+  static std::size_t weight(const move_in&, read_sizes);
+  static deal_names deal(const move_in& x) { return {.reward = x.reward, .source = x.source}; }
+  static const payment* paid(const move_in& x) { return x.payment ? &*x.payment : nullptr; }
+  static std::optional<amount> quantity(const move_in& x) { return x.quantity; }
+  static std::string subject(const move_in& x, const viewpoint& /*seen*/) {
+    return x.source.empty() ? "" : " of a receipt";
   }
 };
 

@@ -142,6 +142,21 @@ marks::limit count_in_cycle(const mark_id& id, cycle length, const situation& s,
   return open;
 }
 
+marks::limit with_purchases_of(const marks::limit& own, const marks::limit& other, const situation& s) {
+  marks::limit sum{.at = std::max({own.at, other.at, s.now}), .counts = period_counts{}, .first = own.first};
+  for (const auto* part : {&own, &other}) {
+    for (const auto& [each, count] : count_in_period) {
+      if (!s.catalog.calendar.has_ended(each, part->at, s.now))
+        add_capped(sum.counts.value().*count, counts_in(*part).*count);
+    }
+    if (part->bought == 0 || part->until.value_or(never) <= s.now) continue;
+    add_capped(sum.bought, part->bought);
+    sum.since = std::max(sum.since, part->since);
+    sum.until = std::max(sum.until, part->until);
+  }
+  return sum;
+}
+
 marks::limit without_sale(marks::limit counted, timestamp sold_at, amount units, const calendar& days) {
   auto counts = counts_in(counted);
   for (const auto& [each, count] : count_in_period) {

@@ -29,6 +29,10 @@ marks::limit count_in_cycle(const mark_id&, cycle, const situation&, amount unit
 /// A limit's mark with an earlier sale taken off each count that still includes it.
 marks::limit without_sale(marks::limit counted, timestamp sold_at, amount units, const calendar&);
 
+/// A limit's mark with another account's purchases too, as far as their cycles are still open. Of two
+/// durations, the later goes on.
+marks::limit with_purchases_of(const marks::limit& own, const marks::limit& other, const situation&);
+
 inline amount left_of(amount max, amount used) {
   return std::max(max - used, amount{0});
 }

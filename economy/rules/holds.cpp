@@ -8,6 +8,7 @@
 
 #include "economy/rules/archived.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/prices.hpp"
 #include "economy/rules/time.hpp"
@@ -96,7 +97,7 @@ result no_such_hold(const std::string& id, const situation& s) {
                               in_quotes(s.request.account), in_quotes(id)));
 }
 
-std::optional<refusal> check_open(const std::string& id, const opening& held, const situation& s) {
+std::optional<refusal> check_not_ended(const std::string& id, const opening& held, const situation& s) {
   const auto* end = s.books.find_claim(hold_end_claim({s.request.account, held.sequence}));
   if (end != nullptr && !(end->remarks.by_time && held.terms.until && *held.terms.until <= end->time)) {
     return refusal{
@@ -211,6 +212,12 @@ open_hold show(const entry& opened, const situation& s) {
 
 }  // namespace
 
+void open_hold_with(hold_record opened, effects& made, const situation& s) {
+  add_on_hold(opened.assets, 1, s, made);
+  if (const auto until = opened.until) set_due(std::min(*until, due_in(s.owner()).value_or(*until)), s, made);
+  made.records.emplace_back(std::move(opened));
+}
+
 outcome rule(const hold& op, const situation& s) {
   if (auto invalid = check_can_be_held(op.assets, s)) return *invalid;
   const due_time until = op.lasts ? s.now + *op.lasts : op.until;
@@ -234,17 +241,17 @@ outcome rule(const hold& op, const situation& s) {
     keep_first(refused, check_tradable(s.request.account, opened.assets, {}, s));
   }
   if (refused) return *refused;
-  add_on_hold(opened.assets, 1, s, made);
-  if (until) set_due(std::min(*until, due_in(s.owner()).value_or(*until)), s, made);
-  made.records.emplace_back(std::move(opened));
+  open_hold_with(std::move(opened), made, s);
   return made;
 }
 
 outcome rule(const capture& op, const situation& s) {
   auto held = find_hold(op.of, s);
   if (!held) return no_such_hold(op.of, s);
-  if (const auto& named = held->terms.to; !named.empty() && named != op.to) {
-    return bad_request(s, "this hold is for account {}, so to must name it", in_quotes(named));
+  if (const auto& named = held->terms.to;
+      !named.empty() && named != op.to && home_of(named, s).id() != op.to) {
+    return bad_request(s, "this hold is for account {}, so to must name it",
+                       in_quotes(home_of(named, s).id()));
   }
   const auto named_assets = op.assets.only.value_or(held->counted);
   for (const auto& [id, units] : named_assets) {
@@ -253,7 +260,7 @@ outcome rule(const capture& op, const situation& s) {
                        in_quotes(id));
   }
   if (auto invalid = check_declared(named_assets, s, pools::allowed)) return *invalid;
-  if (auto refused = check_open(op.of, *held, s)) return *refused;
+  if (auto refused = check_not_ended(op.of, *held, s)) return *refused;
   for (const auto& id : accounts_of(s.request)) {
     if (auto refused = check_not_frozen(s.books.account(id), s)) return *refused;
   }
@@ -285,7 +292,7 @@ outcome rule(const capture& op, const situation& s) {
 outcome rule(const release& op, const situation& s) {
   const auto held = find_hold(op.of, s);
   if (!held) return no_such_hold(op.of, s);
-  if (auto refused = check_open(op.of, *held, s)) return *refused;
+  if (auto refused = check_not_ended(op.of, *held, s)) return *refused;
   if (auto refused = check_version(s)) return *refused;
   return end_hold(*held, {}, item_place::inventory, due_without(*held, s), s);
 }

@@ -8,6 +8,9 @@ namespace bursar::economy {
 /// it has no key, and is dropped if the refund is refused.
 void release_for_refund(const position& opened, const situation&);
 
+/// Adds the record that opens a hold of the request's account, and the marks that follow from it.
+void open_hold_with(hold_record, effects&, const situation&);
+
 /// By the account's marks alone.
 bool has_lapsed_holds(const account_view&, timestamp now);
 

@@ -33,11 +33,13 @@ class lot_posting {
   /// Units that have their times already.
   void receive(const lot_list&);
 
+  /// The same, and their periods stay where they are.
+  void add(const lot_list&);
+
   /// `change` is that of the ledger line, with what was repaid.
   void close(amount change, std::vector<record>&) &&;
 
  private:
-  void add(const lot_list&);
   lot_list take_next(amount units);
   /// The last periods of this length. The others then close up.
   lot_list take_periods(amount units, std::chrono::seconds length);

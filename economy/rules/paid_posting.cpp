@@ -30,6 +30,17 @@ void paid_posting::take(amount units, lot_flow flow) {
   if (flow == lot_flow::moved) std::ranges::move(parts, std::back_inserter(taken_));
 }
 
+amount paid_posting::take_whole_lots(std::size_t& lots_left, lot_flow flow) {
+  auto units = units_in(take_oldest(loose_, flow, counting::free));
+  for (; lots_left != 0 && in_lots_ > 0; --lots_left) {
+    // Without a lot, this notes the obstacle.
+    const auto* next = oldest();
+    units += units_in(take_oldest(next != nullptr ? next->units : in_lots_, flow, counting::free));
+    if (next == nullptr) break;
+  }
+  return units;
+}
+
 paid_lots paid_posting::take_back(amount units, const paid_lots& given, lot_flow flow) {
   paid_lots parts;
   for (const auto& each : given) {
@@ -99,7 +110,8 @@ bool paid_posting::may_take_a_lot() {
   if (s_.books.count_lot_taken() <= max_lots_taken) return true;
   const auto* way = is_any_of<refund, chargeback>(s_.request)
                         ? "hold some of the units, refund with debt, and release the holds"
-                        : "take less at a time";
+                    : is_any_of<merge>(s_.request) ? "merge the other way, or first transfer some with force"
+                                                   : "take less at a time";
   s_.books.note_obstacle({error_code::bad_request,
                           fmt::format("one request takes from at most 20000 lots of paid assets; {}", way)});
   return false;

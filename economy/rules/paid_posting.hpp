@@ -4,9 +4,6 @@
 
 namespace bursar::economy {
 
-/// For a part that `put_back` makes the account's newest lot.
-inline constexpr lot_slot new_slot = -1;
-
 /// The part of a `posting` that follows the lots of one paid asset. It reads them only as far as it takes
 /// them. If they are too many, or missing, it notes an obstacle in the draft.
 class paid_posting {
@@ -15,6 +12,9 @@ class paid_posting {
 
   /// The oldest leave first.
   void take(amount units, lot_flow);
+
+  /// The oldest `lots_left`, or all. It lowers that, and returns their units.
+  amount take_whole_lots(std::size_t& lots_left, lot_flow);
 
   /// First from the lots that an earlier entry gave.
   paid_lots take_back(amount units, const paid_lots& given, lot_flow);

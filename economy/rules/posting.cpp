@@ -75,6 +75,25 @@ std::optional<refusal> posting::owe(const std::string& asset, amount units) {
   return std::nullopt;
 }
 
+void posting::move_debt(const std::string& asset, amount units) {
+  debts_.try_emplace(asset, debt_record{asset}).first->second.moved += units;
+  post(asset, 0);
+  repay(asset, std::min(balance(asset), owed(asset)));
+}
+
+void posting::migrate_in(const std::string& asset, const parcel& brought) {
+  if (auto* lots = lots_of(asset)) lots->add(brought.lots);
+  if (auto* paid = paid_lots_of(asset)) paid->put_back(brought.paid, lot_flow::migrated);
+  post(asset, brought.units);
+}
+
+void posting::migrate_out(const std::string& asset, std::size_t& lots_left) {
+  auto units = balance(asset);
+  if (auto* lots = lots_of(asset)) lots->take(units);
+  if (auto* paid = paid_lots_of(asset)) units = paid->take_whole_lots(lots_left, lot_flow::migrated);
+  post(asset, -units);
+}
+
 void posting::drop_lapsed(const std::string& asset) {
   auto* lots = lots_of(asset);
   post(asset, lots != nullptr ? -lots->drop_lapsed(balance(asset)) : -balance(asset));
@@ -158,17 +177,21 @@ void posting::refund_money(const std::string& asset, lot_slot slot, amount money
 }
 
 void posting::credit(const std::string& asset, amount units) {
-  const auto repaid = std::min(units, owed(asset));
-  post(asset, units - repaid);
-  if (repaid == 0) return;
-  debts_.try_emplace(asset, debt_record{asset}).first->second.repaid += repaid;
-  if (auto* lots = lots_of(asset)) lots->repay(repaid);
-  if (auto* paid = paid_lots_of(asset)) paid->repay(repaid);
+  post(asset, units);
+  repay(asset, std::min(units, owed(asset)));
+}
+
+void posting::repay(const std::string& asset, amount units) {
+  if (units == 0) return;
+  debts_.try_emplace(asset, debt_record{asset}).first->second.repaid += units;
+  if (auto* lots = lots_of(asset)) lots->repay(units);
+  if (auto* paid = paid_lots_of(asset)) paid->repay(units);
+  post(asset, -units);
 }
 
 amount posting::owed(const std::string& asset) const {
   const auto* changed = find(debts_, asset);
-  return account_.owed(asset) + (changed != nullptr ? changed->owed - changed->repaid : 0);
+  return account_.owed(asset) + (changed != nullptr ? changed->change() : 0);
 }
 
 void posting::make(const new_item& wanted) {
@@ -229,18 +252,33 @@ void posting::give_all(const amounts& goods, amount quantity, past_cap otherwise
   for (const auto& [asset, units] : std::exchange(proceeds_, {})) give(asset, admit(asset, units, otherwise));
 }
 
+std::optional<refusal> posting::check_gain(const ledger_line& line, amount max) const {
+  const auto aside = account_.on_hold(line.asset);
+  const auto has = line.balance_after - line.change + aside;
+  if (has + line.change <= max) return std::nullopt;
+  return cap_exceeded(
+      line.asset, has, max,
+      fmt::format("has {} {}{}, and {} more would pass the cap of {}", has, line.asset,
+                  aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max));
+}
+
 std::optional<refusal> posting::check_caps() const {
   for (const auto& line : lines_) {
     // An account may be above a cap that was lowered. It can still spend.
     if (line.change <= 0) continue;
-    const auto max = cap_of(s_.catalog.terms_of(line.asset));
-    const auto aside = account_.on_hold(line.asset);
-    const auto has = line.balance_after - line.change + aside;
-    if (has + line.change <= max) continue;
-    return cap_exceeded(
-        line.asset, has, max,
-        fmt::format("has {} {}{}, and {} more would pass the cap of {}", has, line.asset,
-                    aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max));
+    if (auto refused = check_gain(line, cap_of(s_.catalog.terms_of(line.asset)))) return refused;
+  }
+  return std::nullopt;
+}
+
+std::optional<refusal> posting::check_bounds() const {
+  for (const auto& line : lines_) {
+    if (owed(line.asset) > max_amount) {
+      return cap_exceeded(line.asset, account_.owed(line.asset), max_amount,
+                          fmt::format("would owe more than {} {}", max_amount, line.asset));
+    }
+    if (line.change <= 0) continue;
+    if (auto refused = check_gain(line, s_.catalog.terms_of(line.asset).most_periods())) return refused;
   }
   return std::nullopt;
 }

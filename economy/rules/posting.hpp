@@ -53,6 +53,16 @@ class posting {
 
   [[nodiscard]] std::optional<refusal> owe(const std::string& asset, amount units);
 
+  /// Takes over another account's debt, and repays what it can. A negative one leaves.
+  void move_debt(const std::string& asset, amount units);
+
+  /// Units from another database, with their very times and slots. They pay no debt.
+  void migrate_in(const std::string& asset, const parcel&);
+
+  /// Takes all that it has, to another database. Of a paid asset it takes no more than `lots_left`, and
+  /// lowers that.
+  void migrate_out(const std::string& asset, std::size_t& lots_left);
+
   void drop_lapsed(const std::string& asset);
 
   /// Notes that a refund passes over these, since they lapsed unused.
@@ -98,6 +108,9 @@ class posting {
 
   [[nodiscard]] std::optional<refusal> check_caps() const;
 
+  /// The same, but only for the bounds that `force` doesn't pass. Debts have one too.
+  [[nodiscard]] std::optional<refusal> check_bounds() const;
+
   /// `cap_exceeded` unless the most that these draws could give would fit, or has an `overflow`.
   [[nodiscard]] std::optional<refusal> check_room_for(const amounts& draws, amount quantity) const;
 
@@ -114,6 +127,9 @@ class posting {
   void post(const std::string& asset, amount change);
   /// Posts a gain whose lots are in place, and pays a debt from it.
   void credit(const std::string& asset, amount units);
+  /// Takes so many that the account has, for its debt.
+  void repay(const std::string& asset, amount units);
+  [[nodiscard]] std::optional<refusal> check_gain(const ledger_line&, amount max) const;
   /// Of so many units, notes those that overflow, and returns the number of the rest.
   amount admit(const std::string& asset, amount units, past_cap);
   void take_lots(const std::string& asset, amount units, lot_flow);

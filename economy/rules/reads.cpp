@@ -4,6 +4,7 @@
 #include "economy/rules/archived.hpp"
 #include "economy/rules/dry_runs.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/story.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/staff.hpp"
@@ -12,11 +13,28 @@
 namespace bursar::economy {
 namespace {
 
+/// In the account or, failing that, in one that has been merged with it: a refund names transactions of both.
+const entry* find_among_merged(const situation& s, const auto& find_in) {
+  if (const auto* own = find_in(s.request.account)) return own;
+  const auto& home = home_of(s.request.account, s);
+  auto others = merged_into(home);
+  others.push_back(home.id());
+  for (const auto& account : others) {
+    if (const auto* found = account != s.request.account ? find_in(account) : nullptr) return found;
+  }
+  return nullptr;
+}
+
 const entry* look_up(const lookup& op, const situation& s) {
   if (!s.request.key.empty()) return s.books.find_key({s.request.account, s.request.key});
-  if (!op.transaction.empty()) return find_transaction(op.transaction, s.request.account, s);
+  if (!op.transaction.empty())
+    return find_among_merged(
+        s, [&](const auto& account) { return find_transaction(op.transaction, account, s); });
   if (op.reward.empty()) return find_source(op.source, s).last_claim;
-  if (!op.source.empty()) return s.books.find_key({s.request.account, claim_key(op.reward, op.source)});
+  if (!op.source.empty())
+    return find_among_merged(s, [&](const auto& account) {
+      return s.books.find_key({account, claim_key(op.reward, op.source)});
+    });
   const auto* last_claim = s.owner().find_mark<marks::periodic_claim>(op.reward);
   return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
 }
@@ -26,7 +44,7 @@ void point_to_archive(const lookup& op, result& reply, const situation& s) {
   // Receipts stay.
   if (s.request.key.empty() && op.transaction.empty() && op.reward.empty()) return;
   const auto& end = s.owner().archived();
-  if (end.sequence == 0) return;
+  if (!s.owner().has_old_keys()) return;
   if (!op.transaction.empty()) {
     if (!may_be_archived(op.transaction, s.owner())) return;
   } else if (s.request.key.empty() && op.source.empty()) {
@@ -36,7 +54,7 @@ void point_to_archive(const lookup& op, result& reply, const situation& s) {
     const auto key = s.request.key.empty() ? claim_key(op.reward, op.source) : s.request.key;
     reply.archived = s.books.find_archived_key({s.request.account, key}) != nullptr;
   }
-  reply.archived_before = end.before;
+  if (end.sequence != 0) reply.archived_before = end.before;
 }
 
 outcome look_up_item(const lookup& op, const situation& s) {
@@ -126,6 +144,12 @@ outcome rule(const balance& op, const situation& s) {
                 [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
   reply.frozen = freeze_of(account) != freeze_reach::none;
   reply.frozen_all = freeze_of(account) == freeze_reach::all;
+  if (is_closed(account)) {
+    const auto& home = home_of(account.id(), s).id();
+    reply.closed = true;
+    reply.into = home != account.id() ? home : "";
+    return reply;
+  }
   reply.expiring = expiries_in(account, s);
   for (const auto& asset : s.catalog.index.regenerating) {
     if (const auto next = regen_due_to(account, asset, s).next) reply.next_regen[asset] = *next;

@@ -29,7 +29,9 @@ reset_target reward_target(const std::string& id, const situation& s) {
 reset_target target_of(const reset& op, const situation& s) {
   if (!op.offer.empty()) return offer_target(op.offer, s);
   if (!op.reward.empty()) return reward_target(op.reward, s);
-  if (s.catalog.index.counters.contains(op.counter)) return {id_of_counter(op.counter)};
+  if (s.catalog.index.limit_counters.contains(op.counter) ||
+      s.catalog.index.pity_counters.contains(op.counter))
+    return {id_of_counter(op.counter)};
   return {id_of_counter(op.counter), not_in_catalog(error_code::bad_request, "counter", op.counter, s)};
 }
 

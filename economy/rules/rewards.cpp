@@ -1,6 +1,7 @@
 #include "economy/rules/archived.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/chargebacks.hpp"
 
 namespace bursar::economy {
@@ -15,6 +16,17 @@ const marks::periodic_claim* open_claim(const reward& op, const reward_terms* te
   const auto ends =
       terms != nullptr && terms->every ? s.catalog.calendar.end_of(*terms->every, last->at) : last->until;
   return ends && s.now >= *ends ? nullptr : last;
+}
+
+/// The replay of a claim of the same source by an account that has been merged into this one.
+std::optional<result> replay_merged_claim(const reward& op, const situation& s) {
+  if (op.source.empty()) return std::nullopt;
+  for (auto& account : merged_into(s.owner())) {
+    const owned_key theirs{std::move(account), unique_key(s.request)};
+    if (const auto* first = s.books.find_key(theirs)) return replay(*first, s);
+    if (s.books.find_archived_key_of_closed(theirs) != nullptr) return archived_replay(error_code::none, s);
+  }
+  return std::nullopt;
 }
 
 std::optional<result> check_source(const reward& op, const reward_terms& terms, const situation& s) {
@@ -43,7 +55,8 @@ std::optional<refusal> take_source(const reward& op, effects& made, const situat
   if (source.is_taken) {
     return refusal{error_code::source_taken,
                    "this source has been claimed already",
-                   {.transaction = source.last_claim->transaction, .owner = source.last_claim->account}};
+                   {.transaction = source.last_claim->transaction,
+                    .owner = home_of(source.last_claim->account, s).id()}};
   }
   const auto& notice = source.last_notice;
   if (notice && !notice->money && notice->quantity.value_or(op.quantity) == op.quantity)
@@ -61,10 +74,12 @@ outcome rule(const reward& op, const situation& s) {
   if (const auto* claim = open_claim(op, terms, s)) {
     const position place{s.request.account, claim->sequence};
     const auto* first = s.books.find_row(place);
-    if (first != nullptr) return replay(*first, s);
-    return place.sequence <= s.owner().archived().sequence ? archived_replay(error_code::none, s)
-                                                           : missing_row(place, s);
+    if (first != nullptr && is_any_of<reward>(*first->request)) return replay(*first, s);
+    // Otherwise a merge or an import has brought the claim.
+    const bool is_known = first != nullptr || place.sequence <= s.owner().archived().sequence;
+    return is_known ? archived_replay(error_code::none, s) : missing_row(place, s);
   }
+  if (auto first = replay_merged_claim(op, s)) return std::move(*first);
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
   if (auto invalid = check_room_for_deal(*terms, op.quantity, s)) return *invalid;

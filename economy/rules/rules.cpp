@@ -7,6 +7,7 @@
 #include "economy/rules/archived.hpp"
 #include "economy/rules/ceilings.hpp"
 #include "economy/rules/items.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/chargebacks.hpp"
 #include "economy/rules/staff.hpp"
 #include "economy/rules/time.hpp"
@@ -52,8 +53,9 @@ outcome apply_rule_of(const Op& op, const situation& s) {
 }
 
 outcome apply_rule(const situation& s) {
-  // These leave that to their steps, since their own account may be in none.
-  if (is_write(s.request) && !is_any_of<batch, chargeback>(s.request)) {
+  if (auto barred = check_open(s)) return std::move(*barred);
+  // The first two leave that to their steps, since their own account may be in none.
+  if (is_write(s.request) && !is_any_of<batch, chargeback, move_in>(s.request)) {
     let_time_pass(s.request.account, s);
     for (const auto& side : other_sides(s.request)) let_time_pass(side, s);
   }
@@ -187,9 +189,14 @@ const entry* find_transaction(const std::string& id, const std::string& account,
   return match;
 }
 
+bool shows_its_sides(const entry& stored) {
+  return !stored.remarks.sides.empty() || (is_any_of<merge>(*stored.request) && stored.is_applied() &&
+                                           stored.account == stored.request->account);
+}
+
 result result_with_steps(const entry& stored, const situation& s) {
   auto reply = to_result(stored);
-  if (!stored.remarks.sides.empty()) return with_sides(stored, std::move(reply), s);
+  if (shows_its_sides(stored)) return with_sides(stored, std::move(reply), s);
   if (!stored.remarks.batch) return reply;
   // It goes on past a missing row, so that one load brings them all.
   std::optional<result> failure;

@@ -90,7 +90,10 @@ result too_many(amount quantity, const situation&);
 /// The account's entry in that transaction, or null.
 const entry* find_transaction(const std::string& id, const std::string& account, const situation&);
 
-/// Like `to_result`, with a batch's steps and a refunded trade's sides. It is `absent_row` if the row of one
+/// For the own entry of a merge, or of a trade's refund.
+bool shows_its_sides(const entry&);
+
+/// Like `to_result`, with a batch's steps, or those sides. It is `absent_row` if the row of one
 /// isn't there.
 result result_with_steps(const entry&, const situation&);
 

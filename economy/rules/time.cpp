@@ -1,6 +1,7 @@
 #include "economy/rules/time.hpp"
 
 #include "economy/rules/holds.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
 
 namespace bursar::economy {
@@ -117,6 +118,7 @@ void confirm_lapse(const refusal& refused, const situation& s) {
 }
 
 void record_by_time(request cause, const situation& s, const std::function<effects(const situation&)>& rule) {
+  if (!is_open(s.books.account(cause.account))) return;
   const auto kept = std::make_shared<const request>(std::move(cause));
   const situation passing{*kept, s.books, s.catalog, s.now, s.began};
   auto made = rule(passing);

@@ -14,6 +14,10 @@ debt_record debt_in(const entry& stored, const std::string& asset) {
   return found;
 }
 
+bool changes_lots_of(const entry& stored, const std::string& asset) {
+  return stored.count_if<paid_record>([&](const paid_record& lots) { return lots.asset == asset; }) != 0;
+}
+
 }  // namespace
 
 std::array<total_key, 2> wider_keys(const total_key& hour) {
@@ -87,16 +91,18 @@ void hourly_count::add(const entry& stored, const calendar& days) {
   }
   if (!stored.is_applied()) return;
   turn_to(stored.time, days);
-  if (const auto* paid = payment_of(*stored.request)) count_payment(*paid);
+  if (const auto* paid = payment_of(*stored.request);
+      paid != nullptr && !summary_of(*stored.request).migrates)
+    count_payment(*paid);
+  stored.for_each<overflow_record>([&](const overflow_record& each) { count_overflow(stored, each); });
   stored.for_each<paid_record>([this](const paid_record& lots) { count_lots(lots); });
   const bool is_a_move = !changes_supply(stored);
   stored.for_each_gain([&](const std::string& asset, amount gain) {
     const auto debt = debt_in(stored, asset);
     // The sides of a move cancel out, but for what one gets back and another only owes.
-    const auto units = wide_amount{is_a_move ? 0 : gain} + debt.owed;
+    const auto units = wide_amount{is_a_move ? 0 : gain + debt.moved} + debt.owed;
     count_supply(stored, asset, units, debt);
-    if (stored.count_if<paid_record>([&](const paid_record& lots) { return lots.asset == asset; }) == 0)
-      count_unpaid(stored, asset, units, debt);
+    if (!changes_lots_of(stored, asset)) count_unpaid(stored, asset, units, debt);
   });
 }
 
@@ -146,10 +152,21 @@ void hourly_count::count_unpaid(const entry& stored, const std::string& asset, w
   count_in(lot_flow::refunded, -wide_amount{debt.repaid});
   if (units == 0) return;
   if (!changes_supply(stored)) return count_in(lot_flow::bought, units);
+  if (summary_of(*stored.request).migrates) return count_in(lot_flow::migrated, units);
   if (is_any_of<chargeback>(*stored.request)) return count_in(lot_flow::refunded, units);
   if (is_any_of<refund>(*stored.request))
     return count_in(units > 0 ? lot_flow::spent : lot_flow::refunded, units);
   count_in(units > 0 ? lot_flow::bought : lot_flow::spent, units);
+}
+
+void hourly_count::count_overflow(const entry& stored, const overflow_record& overflow) {
+  for (const auto& [asset, units] : overflow.changes) {
+    key_.cause = "overflow";
+    count(book::supply, asset, units);
+    if (changes_lots_of(stored, asset)) continue;
+    key_.cause = cause_of(units > 0 ? lot_flow::bought : lot_flow::spent);
+    count(book::unpaid, asset, units);
+  }
 }
 
 void hourly_count::count_payment(const payment& paid) {

@@ -113,8 +113,9 @@ total_map with_wider_totals(total_map hours);
 /// The op, with its offer or its reward.
 std::string cause_of(const request&);
 
-/// As a total's cause. Moves have none.
+/// As a total's cause. Moves between accounts have none.
 constexpr std::string_view cause_of(lot_flow flow) {
+  if (flow == lot_flow::migrated) return "moved";
   return flow == lot_flow::bought ? "bought" : flow == lot_flow::spent ? "spent" : "refunded";
 }
 
@@ -132,6 +133,7 @@ class hourly_count {
   total& count(std::string_view book, const std::string& asset, wide_amount units);
   void count_supply(const entry&, const std::string& asset, wide_amount units, const debt_record&);
   void count_unpaid(const entry&, const std::string& asset, wide_amount units, const debt_record&);
+  void count_overflow(const entry&, const overflow_record&);
   void count_payment(const payment&);
   void count_lots(const paid_record&);
 

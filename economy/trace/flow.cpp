@@ -79,7 +79,7 @@ void unit_flow::work_out_all() {
 void unit_flow::note(const entry& stored, std::span<const entry> sides) {
   auto all = movements_of(stored, sides);
   const auto* of = original_of(stored);
-  const auto* given = of != nullptr ? find(origins_, std::pair{*of, stored.account}) : nullptr;
+  const auto* given = of != nullptr ? find(origins_, std::pair{*of, account_of_original(stored)}) : nullptr;
   if (given != nullptr) {
     for (const auto& [what, units] : *given) count_as_undone(stored, what, all[what]);
   }

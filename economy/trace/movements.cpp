@@ -44,6 +44,22 @@ movements of_transfer(const transfer& op, const entry& stored) {
   return made;
 }
 
+/// What didn't fit was used up.
+movements of_merge(const merge& op, const entry& stored) {
+  movements made;
+  if (stored.account == op.into) return made;
+  const auto* overflow = stored.last<overflow_record>();
+  for (const auto& [what, change] : changes_of(stored)) {
+    const auto lost =
+        overflow != nullptr && what.item.empty() ? -amount_in(overflow->changes, what.asset) : 0;
+    made[what] = {.deliveries = {{side_in(op.into, stored), -change - lost}}, .used = lost};
+  }
+  stored.for_each<item_record>([&](const item_record& each) {
+    if (each.place == item_place::destroyed) made[{each.item.asset, each.item.id}] = {.used = 1};
+  });
+  return made;
+}
+
 /// Its entries have only each account's net change. So those who lost are paired with those who gained, in
 /// order.
 movements of_undone_trade(const entry& stored, std::span<const entry> sides) {
@@ -109,7 +125,9 @@ movements within_one_account(const entry& stored) {
     }
   }
   if (is_any_of<purchase>(*stored.request)) note_exchange(stored, 0, made);
-  const auto* undoing = std::get_if<refund>(&stored.request->op);
+  // What an account spent before it was merged is in another's lanes.
+  const auto* undoing =
+      account_of_original(stored) == stored.account ? std::get_if<refund>(&stored.request->op) : nullptr;
   if (const auto original = undoing != nullptr ? parse_transaction_id(undoing->of) : std::nullopt) {
     note_exchange(stored, original->sequences.front(), made);
     for (const auto& [what, units] : gains_of(stored))
@@ -120,6 +138,7 @@ movements within_one_account(const entry& stored) {
 
 movements without_debts(const entry& stored, std::span<const entry> sides) {
   if (const auto* trade = std::get_if<transfer>(&stored.request->op)) return of_transfer(*trade, stored);
+  if (const auto* op = std::get_if<merge>(&stored.request->op)) return of_merge(*op, stored);
   if (needs_sides(stored)) return of_undone_trade(stored, sides);
   if (const auto* end = stored.last<hold_end_record>()) return of_hold_end(*end, stored);
   return within_one_account(stored);

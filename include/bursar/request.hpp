@@ -379,9 +379,43 @@ struct chargeback {
   bool operator==(const chargeback&) const = default;
 };
 
-using operation = std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze,
-                               balance, history, lookup, shop, batch, check, edit, items, hold, capture,
-                               release, holds, reset, odds, regen, expire, sweep, chargeback>;
+/// Gives all that the request's account has to another, and closes it for good. It can't be a step.
+struct merge {
+  std::string into{};
+  bool operator==(const merge&) const = default;
+};
+
+/// What `bursar export --close` has taken out of an account. It is found in histories and events, and can't
+/// be sent.
+struct move_out {
+  /// The export was of all accounts.
+  bool with_all = false;
+  /// No part of the API.
+  bool is_by_command = false;
+  bool operator==(const move_out&) const = default;
+};
+
+namespace economy {
+struct arrival;
+}
+
+/// The same for what `bursar import` has brought. Each receipt, part of a cart and hold has one of its own,
+/// with those of these fields that it had.
+struct move_in {
+  std::string reward{};
+  std::string source{};
+  amount quantity = 1;
+  std::optional<bursar::payment> payment{};
+  std::string to{};
+  /// No part of the API.
+  std::shared_ptr<const economy::arrival> brought{};
+  bool operator==(const move_in&) const = default;
+};
+
+using operation =
+    std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, balance, history,
+                 lookup, shop, batch, check, edit, items, hold, capture, release, holds, reset, odds, regen,
+                 expire, sweep, chargeback, merge, move_out, move_in>;
 
 struct request {
   std::string account{};

@@ -33,11 +33,13 @@ enum class status {
 enum class error_code {
   none,
   // With `refused`. Where several apply, the first wins.
+  account_closed,
   already_claimed,
   hold_closed,
   hold_expired,
   frozen,
   version_changed,
+  has_holds,
   not_on_sale,
   not_eligible,
   price_changed,
@@ -100,6 +102,8 @@ struct refusal_details {
   std::optional<std::int64_t> revision{};
   /// For `source_taken`: the account that has the source.
   std::string owner{};
+  /// For `account_closed`, after a merge: the account that has its goods now.
+  std::string into{};
   bool operator==(const refusal_details&) const = default;
 };
 
@@ -286,15 +290,21 @@ struct result {
   amounts set_aside{};
   /// For an `expire`, by asset: the units that had a time of their own, and that time.
   std::map<std::string, std::vector<expiry>> lapsed{};
-  /// For the refund of a trade: its result in each other account.
+  /// For a merge, and the refund of a trade: its result in each other account.
   std::vector<result> sides BURSAR_STARTS_EMPTY;
   /// For a `lookup` that asks for it. Its `trail` then has the source's claims, refunds and notices.
   std::optional<bursar::receipt> receipt{};
 
-  /// The first result has been moved to the archive, and only its `status` and `error` are left.
+  /// The first result is in the archive, or stayed behind when the account moved. Only its `status` and
+  /// `error` are left.
   bool archived = false;
   /// For `history` and `lookup`: what came before this time may be missing, since it has been archived.
   std::optional<timestamp> archived_before{};
+
+  /// For `balance`: the account has been merged or exported for good. After a merge, `into` has its goods
+  /// now.
+  bool closed = false;
+  std::string into{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

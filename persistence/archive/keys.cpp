@@ -1,6 +1,7 @@
 #include "persistence/archive/keys.hpp"
 
 #include "codec/archived_keys.hpp"
+#include "economy/moves/forms.hpp"
 
 namespace bursar::persistence {
 
@@ -20,6 +21,17 @@ later<archived_key_map> ask_archived_keys(store& db, std::vector<account_key> ke
         }
         return found;
       }};
+}
+
+std::vector<archived_key_row> imported_keys_of(const economy::entry& stored) {
+  std::vector<archived_key_row> rows;
+  stored.for_each<economy::keys_record>([&](const economy::keys_record& brought) {
+    for (const auto& each : brought.keys) {
+      rows.push_back({codec::archived_key_name(stored.account, codec::stored_key(economy::unique_key(each))),
+                      economy::to_archived(each)});
+    }
+  });
+  return rows;
 }
 
 }  // namespace bursar::persistence

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "economy/catalog/stock.hpp"
+#include "persistence/archive/keys.hpp"
 
 namespace bursar::persistence {
 
@@ -15,11 +16,12 @@ submission to_submission(const economy::draft& draft, const published_catalog& c
   std::map<std::string, economy::sale_record> sold;
   for (const auto& entry : draft.entries()) {
     const auto& row = changes.rows.emplace_back(codec::encode(entry));
-    if (!row.key.empty() && draft.accounts().at(row.account).archived().sequence != 0)
+    if (!row.key.empty() && draft.accounts().at(row.account).has_old_keys())
       made.keys_to_test.push_back({row.account, row.key});
     entry.for_each_claim([&](const std::string& claim) {
       changes.put(claim_row{codec::digest(claim), {entry.account, entry.sequence}});
     });
+    for (auto& old : imported_keys_of(entry)) changes.put(std::move(old));
     if (auto listed = entry.listing()) changes.put(std::move(*listed));
     entry.for_each<economy::hold_end_record>([&](const auto& end) {
       changes.erase(hold_row{{entry.account, end.opened}});

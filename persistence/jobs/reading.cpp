@@ -105,10 +105,7 @@ void reading::ask_states(const auto& wanted) {
     }
   }
   expect(db_.ask(query::by_owner<balance_row>{ids}), [this](auto rows) {
-    for (auto& row : rows) {
-      // Only an edit could have made one negative.
-      if (row.units >= 0) accounts_.at(row.account).balances.push_back(std::move(row));
-    }
+    for (auto& row : rows) accounts_.at(row.account).balances.push_back(std::move(row));
   });
   expect(db_.ask(query::by_owner<mark_row>{ids}), [this](auto rows) {
     for (auto& row : rows) accounts_.at(row.account).marks.push_back(std::move(row));
@@ -320,7 +317,7 @@ verdict reading::answer(const job_request& work) const {
       in_hand = known.account;
       const auto& rows = accounts_.at(known.account);
       if (!known.is_current(rows.last, repair_))
-        found.states.emplace(known.account, to_state(known.account, rows));
+        found.states.emplace(known.account, to_state(rows.last, rows.balances, rows.marks));
     }
     const auto& asked = questions_of(work);
     for (const auto& key : asked.keys) {
@@ -381,29 +378,30 @@ verdict reading::answer(const job_request& work) const {
   return found;
 }
 
-stored_account reading::to_state(const std::string& account, const rows_of_account& found) {
-  economy::account_state state{found.last.head, found.last.version, {}, {}, {},
-                               found.last.time, found.last.archived};
+stored_account to_state(const account_row& last, std::span<const balance_row> balances,
+                        std::span<const mark_row> marks) {
+  economy::account_state state{last.head, last.version, {}, {}, {}, last.time, last.archived};
   if (state.head.sequence == 0) return {std::move(state)};
   try {
-    state.balances = codec::decode_recent(found.last.recent_balances);
-    for (const auto& [asset, count] : codec::decode_recent_made(found.last.recent_made))
+    state.balances = codec::decode_recent(last.recent_balances);
+    for (const auto& [asset, count] : codec::decode_recent_made(last.recent_made))
       state.marks.emplace(economy::id_of<economy::marks::made>(asset), count);
   } catch (const codec::decode_error& cause) {
     throw codec::decode_error{
-        fmt::format("account {}: {}; run an audit", economy::in_quotes(account), cause.what())};
+        fmt::format("account {}: {}; run an audit", economy::in_quotes(last.account), cause.what())};
   }
   std::vector<std::pair<std::string, amount>> saved;
-  for (const auto& row : found.balances) {
+  for (const auto& row : balances) {
     if (row.units > max_amount) {
       throw codec::decode_error{fmt::format("account {} holds more {} than a balance can be",
-                                            economy::in_quotes(account), economy::in_quotes(row.asset))};
+                                            economy::in_quotes(last.account), economy::in_quotes(row.asset))};
     }
-    saved.emplace_back(row.asset, row.units);
+    // Only an edit could have made one negative.
+    if (row.units >= 0) saved.emplace_back(row.asset, row.units);
   }
   state.balances.insert(saved.begin(), saved.end());
-  for (const auto& row : found.marks) state.marks.emplace(row.id, row.decoded());
-  return {std::move(state), found.last.recent_balances, found.last.recent_made};
+  for (const auto& row : marks) state.marks.emplace(row.id, row.decoded());
+  return {std::move(state), last.recent_balances, last.recent_made};
 }
 
 }  // namespace bursar::persistence

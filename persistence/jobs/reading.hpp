@@ -8,6 +8,9 @@
 
 namespace bursar::persistence {
 
+/// From one account's rows. Throws `decode_error`.
+stored_account to_state(const account_row&, std::span<const balance_row>, std::span<const mark_row>);
+
 /// It has a statement for each kind of question and each page, and takes them in two steps.
 class reading {
  public:
@@ -57,7 +60,6 @@ class reading {
   void read_large_rows(const load&);
 
   [[nodiscard]] bool lacks_state(const basis&) const;
-  static stored_account to_state(const std::string& account, const rows_of_account&);
 
   store& db_;
   std::span<const job_ptr> jobs_;

@@ -7,13 +7,20 @@ namespace {
 
 using economy::find;
 
+bool is_of_kind(const codec::row& row, row_sieve::kind wanted) {
+  using enum row_sieve::kind;
+  if (wanted == applied || wanted == any) return wanted == any || row.is_applied();
+  return !row.notes.empty() || row.op == "hold" || row.op == "move_in" ||
+         (wanted == linked_or_noted && (!row.batch.empty() || row.op == "refund"));
+}
+
 bool passes(const codec::row& row, const row_sieve& sieve) {
   const auto has = [&](const std::string& text) {
     return row.lines.find(text) != std::string::npos || row.records.find(text) != std::string::npos;
   };
-  return (sieve.rows == row_sieve::kind::any || row.is_applied()) &&
-         (row.request + row.remarks).find(sieve.naming) != std::string::npos && row.time >= sieve.from &&
-         row.time < sieve.to && (sieve.ops.empty() || std::ranges::count(sieve.ops, row.op) != 0) &&
+  return is_of_kind(row, sieve.rows) && (row.request + row.remarks).find(sieve.naming) != std::string::npos &&
+         row.time >= sieve.from && row.time < sieve.to &&
+         (sieve.ops.empty() || std::ranges::count(sieve.ops, row.op) != 0) &&
          (sieve.texts.empty() || std::ranges::any_of(sieve.texts, has));
 }
 

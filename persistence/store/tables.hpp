@@ -163,7 +163,9 @@ struct row_sieve {
   std::vector<std::string> texts{};
   /// Unless it is empty, it must be among the bytes of the request or the remarks.
   std::string naming{};
-  enum class kind { applied, any } rows = kind::applied;
+  /// The last two pass the rows that have notes or are of a hold, and the last also those of batches and
+  /// refunds.
+  enum class kind { applied, any, hold_or_noted, linked_or_noted } rows = kind::applied;
 };
 
 /// Sets a row's `notes`, if they are still what they were.

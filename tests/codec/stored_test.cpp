@@ -122,6 +122,13 @@ TEST(GoldenBytes, EachTypeOfMark) {
       {"repaid", marks::repayments{{{1, 3, 9, "JPY", "s"}}, ms(5), 7},
        start(1, 0) + "\xa5parts\x91\x95\x01\x03\x09\xa3JPY\xa1s"},
       {"made", marks::made{3, ms(5), 7}, start(0, 3)},
+      {"closed", marks::closed{"b", 3, 2, true, ms(5), 7},
+       start(3, 3) + "\xa4into\xa1"
+                     "b\xa7version\x02\xa8with_all\xc3"},
+      {"merged", marks::merged{ms(5), 7}, start(0, 0)},
+      {"imported", marks::imported{3, 1, 9, true, ms(5), 7},
+       start(3, 3) + "\xa5"
+                     "first\x01\xa4last\x09\xa4keys\xc3"},
       {"made up", marks::unknown{3, ms(5), 7}, start(0, 3)}};
   std::set<std::size_t> types;
   for (const auto& [kind, value, bytes] : cases) {
@@ -224,6 +231,28 @@ TEST(GoldenBytes, WhatAChargebackDid) {
   EXPECT_EQ(row.remarks,
             "\x81\xb0"
             "follows_a_notice\xc3");
+  EXPECT_EQ(codec::decode(row).records, entry.records);
+}
+
+TEST(GoldenBytes, WhatMergesAndImportsRecord) {
+  auto entry = entry_for({.account = "m", .key = "k", .op = merge{"n"}});
+  entry.records = {
+      economy::overflow_record{{{"x", -1}}}, economy::adopted_record{"g"}, economy::debt_record{"x", 0, 0, 2},
+      economy::keys_record{{{"k"}}},
+      economy::carried_record{economy::portable::receipt{.source = "s", .goods = {{{"x", 3}}}}, 1, 2}};
+  const auto row = codec::encode(entry);
+  EXPECT_EQ(codec::without_checksum(row.records),
+            "\x95\x81\xa8overflow\x81\xa7"
+            "changes\x81\xa1x\xff\x81\xa7"
+            "adopted\x81\xa7"
+            "account\xa1g"
+            "\x81\xa4"
+            "debt\x82\xa5"
+            "asset\xa1x\xa5moved\x02\x81\xa4keys\x81\xa4keys\x91\x81\xa3key\xa1k"
+            "\x81\xa7"
+            "carried\x83\xa7receipt\x82\xa6source\xa1s\xa5goods\x81\xa1x\x03\xa6"
+            "before\x01\xa5"
+            "after\x02");
   EXPECT_EQ(codec::decode(row).records, entry.records);
 }
 

@@ -12,6 +12,7 @@
 #include "tests/fuzz/targets.hpp"
 #include "tests/simulation/simulation.hpp"
 #include "tests/support/game.hpp"
+#include "tests/support/moves.hpp"
 #include "tests/support/workload.hpp"
 
 namespace bursar::test {
@@ -34,6 +35,8 @@ std::map<std::string, corpus> good_inputs() {
   const auto run = simulate(3);
   for (const auto& each : run.attempts) add_call(each);
   for (const auto& each : run.reads) add_call(each);
+  const books::archive_folder folder{run.archive->path()};
+  inputs["accounts"] = export_lines(*open_memory_store(run.database), {}, &folder);
   auto& rows = inputs["rows"] = {codec::encode(codec::parse_catalog(sample_catalog(), "sample"))};
   const auto& tables = run.database->tables;
   for (const auto& mark : all_rows<persistence::mark_row>(tables)) rows.push_back(mark.value);

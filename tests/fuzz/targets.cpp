@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "codec/account_line.hpp"
 #include "codec/address.hpp"
 #include "codec/archive_line.hpp"
 #include "codec/catalog_file.hpp"
@@ -10,8 +11,12 @@
 #include "codec/time.hpp"
 #include "codec/wire.hpp"
 #include "economy/catalog/review.hpp"
+#include "economy/catalog/succession.hpp"
 #include "economy/log/account.hpp"
+#include "economy/moves/arrival.hpp"
+#include "economy/moves/faults.hpp"
 #include "persistence/mysql/server_address.hpp"
+#include "tests/support/workload.hpp"
 
 namespace bursar::test {
 namespace {
@@ -95,6 +100,24 @@ bool fuzz_archive_line(std::string_view bytes) {
                    });
 }
 
+bool fuzz_account_line(std::string_view bytes) {
+  static const auto terms = [] {
+    auto first =
+        economy::succeed({}, codec::parse_catalog(workload::catalog, "fuzz"), [] { return timestamp{}; });
+    first.build_index();
+    return first;
+  }();
+  return if_parsed([&] { return codec::from_account_line(bytes); },
+                   [](const auto& read) {
+                     const auto* whole = std::get_if<economy::portable::account>(&read);
+                     if (whole == nullptr || economy::account_fault(*whole, terms)) return;
+                     const auto again = codec::from_account_line(codec::to_account_line(*whole));
+                     const auto id = codec::digest_of(*whole);
+                     require_same(codec::digest_of(std::get<economy::portable::account>(again)) == id);
+                     economy::plan_opening(*whole, {id}, terms);
+                   });
+}
+
 bool fuzz_catalog(std::string_view bytes) {
   const auto in_pieces = [&] { return codec::parse_catalog(bytes, "fuzz", 1); };
   parses(in_pieces);
@@ -126,10 +149,14 @@ bool fuzz_url(std::string_view bytes) {
 }  // namespace
 
 const std::map<std::string, fuzz_target>& fuzz_targets() {
-  static const std::map<std::string, fuzz_target> all{
-      {"requests", fuzz_request},     {"wire", fuzz_wire},          {"rows", fuzz_row},
-      {"catalogs", fuzz_catalog},     {"durations", fuzz_duration}, {"urls", fuzz_url},
-      {"archives", fuzz_archive_line}};
+  static const std::map<std::string, fuzz_target> all{{"requests", fuzz_request},
+                                                      {"wire", fuzz_wire},
+                                                      {"rows", fuzz_row},
+                                                      {"catalogs", fuzz_catalog},
+                                                      {"durations", fuzz_duration},
+                                                      {"urls", fuzz_url},
+                                                      {"archives", fuzz_archive_line},
+                                                      {"accounts", fuzz_account_line}};
   return all;
 }
 

@@ -14,6 +14,25 @@ std::string identity_of(const request& asked) {
   return asked.account + "/" + economy::unique_key(asked);
 }
 
+/// A claim also replays in each account that its claimant is merged into. Returns the identities
+/// that may answer for another, by that other.
+std::multimap<std::string, std::string> inherited_claims(const std::vector<economy::entry>& entries) {
+  std::map<std::string, std::string> successors;
+  for (const auto& entry : entries) {
+    const auto* op = std::get_if<merge>(&entry.request->op);
+    if (op != nullptr && entry.is_applied()) successors[entry.request->account] = op->into;
+  }
+  std::multimap<std::string, std::string> inherited;
+  for (const auto& entry : entries) {
+    if (!economy::is_any_of<reward>(*entry.request) || !entry.is_applied()) continue;
+    for (auto heir = *entry.request; successors.contains(heir.account);) {
+      heir.account = successors[heir.account];
+      inherited.emplace(identity_of(heir), identity_of(*entry.request));
+    }
+  }
+  return inherited;
+}
+
 /// What a transaction's own row holds: not its sides' or its steps' results, nor what it must sum of those.
 result without_steps(result reply) {
   reply.sides.clear();
@@ -79,6 +98,7 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
     may_be_stored.insert(identity);
     answered_as_new.insert(identity);
   }
+  const auto inherited = inherited_claims(entries);
   for (const auto& [asked, answers, unheard] : run.attempts) {
     auto reply = answers.at(0);
     if (asked.dry_run) {
@@ -89,7 +109,12 @@ void check_answers(const simulation_record& run, const std::vector<economy::entr
       EXPECT_EQ(refused_claims.erase(outcome_of(reply)), 1U);
       continue;
     }
-    const auto identity = identity_of(asked);
+    auto identity = identity_of(asked);
+    if (reply.replayed && !stored.contains(identity)) {
+      for (auto [each, end] = inherited.equal_range(identity); each != end; ++each) {
+        if (reply.archived || each->second.starts_with(reply.account + "/")) identity = each->second;
+      }
+    }
     if (reply.archived) {
       EXPECT_TRUE(reply.replayed && reply.changes.empty());
       EXPECT_EQ(std::pair(reply.status, reply.error), statuses.at(identity));

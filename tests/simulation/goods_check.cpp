@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "tests/simulation/simulation.hpp"
+#include "tests/simulation/move_check.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {
@@ -14,12 +14,15 @@ using economy::item_place;
 /// that has it. So it is in one place at a time.
 class whereabouts {
  public:
-  void add(const transaction& stored, const item& each) {
+  /// A refund may bring an item back that was destroyed in another account, before a merge.
+  void add(const transaction& stored, const item& each, const std::string& account_of_original) {
     const auto& [reply, asked] = stored;
     SCOPED_TRACE(to_json(reply));
     const auto* captured = std::get_if<capture>(&asked.op);
     const bool moves = economy::parse_transaction_id(reply.transaction).value().sequences.size() > 1;
     auto& place = places_.try_emplace({each.id, reply.account}, item_place::passed_on).first->second;
+    if (each.change == 1 && !moves && account_of_original != reply.account)
+      place = std::exchange(places_[{each.id, account_of_original}], item_place::passed_on);
     if (each.change == 1) {
       const auto from = reply.op == "release" ? item_place::on_hold
                         : (reply.op == "refund" || reply.op == "chargeback") && !moves
@@ -86,10 +89,10 @@ void check_holds(const persistence::memory_tables& tables, const std::vector<eco
 void check_items_and_holds(const persistence::memory_tables& tables,
                            const std::vector<economy::entry>& entries) {
   whereabouts seen;
-  for (const auto& entry : entries) {
+  for (const auto& entry : closed_accounts_first(entries)) {
     if (!entry.is_applied()) continue;
     const auto stored = to_transaction(entry);
-    for (const auto& each : stored.result.items) seen.add(stored, each);
+    for (const auto& each : stored.result.items) seen.add(stored, each, account_of_original(entry));
   }
   seen.check(tables);
   check_holds(tables, entries);

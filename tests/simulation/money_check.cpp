@@ -3,7 +3,7 @@
 #include "books/reports/paid.hpp"
 #include "economy/request/requests.hpp"
 #include "economy/rules/refunds/share.hpp"
-#include "tests/simulation/simulation.hpp"
+#include "tests/simulation/move_check.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {
@@ -14,10 +14,10 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
     amount units_standing = 0;
     std::string receipt;
   };
-  // By account and transaction. An account's entries are in order.
+  // By account and transaction.
   std::map<std::pair<std::string, std::string>, sale> sales;
   amounts owners;
-  for (const auto& entry : entries) {
+  for (const auto& entry : closed_accounts_first(entries)) {
     if (entry.remarks.refusal) continue;
     const auto* claimed = std::get_if<reward>(&entry.request->op);
     const auto receipt = claimed != nullptr && claimed->reward == "pack" ? claimed->source : "";
@@ -25,10 +25,10 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
     ++owners[receipt];
     if (const auto* of = economy::original_of(entry);
         of != nullptr && economy::is_any_of<chargeback>(*entry.request))
-      sales[{entry.account, *of}].units_standing = entry.remarks.units_left;
+      sales[{account_of_original(entry), *of}].units_standing = entry.remarks.units_left;
     const auto* op = std::get_if<refund>(&entry.request->op);
     if (op == nullptr) continue;
-    auto& [standing, source] = sales[{entry.account, op->of}];
+    auto& [standing, source] = sales[{account_of_original(entry), op->of}];
     const auto undone = op->quantity.value_or(standing);
     EXPECT_TRUE(undone > 0 && undone <= standing) << entry.transaction;
     if ((standing -= undone) == 0 && op->restore) --owners[source];

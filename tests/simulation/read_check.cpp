@@ -93,6 +93,12 @@ void check_page(const history& asked, const result& reply, std::vector<const eco
       const auto* notice = std::get_if<chargeback>(&later->request->op);
       if (notice != nullptr && notice->money == 0) stored.refunded_by.clear();
     }
+    // After a merge, another account has those that follow.
+    const auto closes = [](const auto* later) {
+      return later->is_applied() && economy::is_any_of<merge>(*later->request) &&
+             later->request->account == later->account;
+    };
+    if (std::ranges::any_of(rows, closes)) stored.refunded_by = each.result.refunded_by;
     EXPECT_EQ(outcome_of(each.result), outcome_of(stored));
   }
 }

@@ -6,6 +6,7 @@
 #include "tests/simulation/archive_check.hpp"
 #include "tests/simulation/goods_check.hpp"
 #include "tests/simulation/money_check.hpp"
+#include "tests/simulation/move_check.hpp"
 #include "tests/simulation/read_check.hpp"
 #include "tests/simulation/table_check.hpp"
 #include "tests/simulation/time_check.hpp"
@@ -54,6 +55,8 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (const auto* done = entry.last<economy::receipt_record>();
           done != nullptr && !done->returned.empty())
         ++seen["reversal"];
+      if (entry.last<economy::adopted_record>() != nullptr) ++seen[std::string{op} + " after a merge"];
+      if (!entry.remarks.converted.empty() && op == "merge") ++seen["merge that converts"];
       if (!entry.repaid().empty()) ++seen["repaid"];
     }
     for (const auto& row : all_rows<persistence::balance_row>(run.database->tables)) {
@@ -65,6 +68,8 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     check_money(run.database, entries);
     check_items_and_holds(run.database->tables, entries);
     check_time_and_pity(entries);
+    check_merges(entries);
+    check_round_trip(run);
     check_rebuild(run);
     if (run.lost_tail) continue;
     EXPECT_EQ(run.broken_invariants, std::vector<std::string>{});
@@ -121,6 +126,12 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "claim after a notice",
                            "reversal",
                            "dry run",
+                           "merge",
+                           "merge that converts",
+                           "refund after a merge",
+                           "chargeback after a merge",
+                           "account_closed",
+                           "has_holds",
                            "repaid",
                            "archived",
                            "archived ok",

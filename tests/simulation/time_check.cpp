@@ -1,6 +1,7 @@
 #include "tests/simulation/time_check.hpp"
 
 #include "economy/request/requests.hpp"
+#include "tests/simulation/move_check.hpp"
 #include "tests/support/game.hpp"
 
 namespace bursar::test {
@@ -28,6 +29,8 @@ class account_clocks {
     }
   }
 
+  void take_in(const account_clocks& merged) { pity_ = std::max(pity_, merged.pity_); }
+
  private:
   /// After the first fill, no stretch of time gives twice, whatever the clocks did.
   void add_regen(result reply) {
@@ -49,15 +52,18 @@ class account_clocks {
 
 void check_time_and_pity(const std::vector<economy::entry>& entries) {
   std::map<std::string, account_clocks> accounts;
-  for (const auto& entry : entries) {
-    if (entry.is_applied()) accounts[entry.account].add(entry);
+  for (const auto& entry : closed_accounts_first(entries)) {
+    if (!entry.is_applied()) continue;
+    accounts[entry.account].add(entry);
+    if (economy::is_any_of<merge>(*entry.request))
+      accounts[entry.account].take_in(accounts[entry.request->account]);
   }
 }
 
 void check_timed_balances(const result& read, amounts& shown, amounts& stored) {
   EXPECT_GE(shown["stamina"], stored["stamina"]);
   EXPECT_LE(shown["stamina"], std::max<amount>(stored["stamina"], 6));
-  EXPECT_EQ(read.next_regen.contains("stamina"), shown["stamina"] < 6);
+  EXPECT_EQ(read.next_regen.contains("stamina"), shown["stamina"] < 6 && !read.closed);
   EXPECT_LE(shown["coupon"], stored["coupon"]);
   for (const auto& [asset, lots] : read.expiring) {
     for (const auto& each : lots) shown[asset] -= each.amount;

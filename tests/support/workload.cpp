@@ -9,7 +9,9 @@ amount workload::between(amount low, amount high) {
 }
 
 std::string workload::any_account() {
-  return "player-" + std::to_string(between(1, accounts_));
+  auto id = "player-" + std::to_string(between(1, accounts_));
+  while (closed_.contains(id) && between(0, 19) != 0) id += "+";
+  return id;
 }
 
 std::string workload::any_of(std::initializer_list<const char*> names) {
@@ -155,7 +157,11 @@ request workload::next() {
   made.dry_run = has_every_kind && between(0, 24) == 0;
   made.op = between(0, 4) == 0 ? any_batch() : any_op(made.account);
   if (between(0, 14) == 0) made.op = purchase{"chest"};
-  made.force = economy::is_any_of<spend>(made) && between(0, 3) == 0;
+  if (has_every_kind && between(0, 29) == 0) made.op = grant{{{"badge", 1}}};
+  if (const auto into = has_every_kind && between(0, 24) == 0 ? any_account() : made.account;
+      into != made.account)
+    made.op = merge{into};
+  made.force = economy::is_any_of<spend, merge>(made) && between(0, 3) == 0;
   if (economy::is_any_of<refund>(made) && refunds_ != refunds::plain) made.force = between(0, 1) == 0;
   if (!economy::is_any_of<reward>(made)) made.key = "key-" + std::to_string(sent_.size());
   if (made.force || economy::is_any_of<adjust, freeze, unfreeze, reset, batch>(made)) {
@@ -177,6 +183,16 @@ request workload::next_read() {
   return made;
 }
 
+void workload::observe_merge(const std::string& closed, const std::string& into) {
+  closed_.insert(closed);
+  const auto hand_on = [&](auto& known) {
+    std::ranges::copy(known[closed], std::back_inserter(known[into]));
+  };
+  hand_on(transactions_);
+  hand_on(of_several_units_);
+  hand_on(items_);
+}
+
 void workload::observe(const request& asked, const result& reply) {
   if (reply.transaction.empty() || reply.replayed) return;
   const auto* whole = std::get_if<batch>(&asked.op);
@@ -184,6 +200,7 @@ void workload::observe(const request& asked, const result& reply) {
     observe(whole != nullptr ? whole->steps[step] : asked, reply.steps[step]);
   transactions_[reply.account].push_back(reply.transaction);
   if (!reply.ok() || !reply.steps.empty()) return;
+  if (const auto* linked = std::get_if<merge>(&asked.op)) return observe_merge(asked.account, linked->into);
   const auto* bought = std::get_if<purchase>(&asked.op);
   const auto* claimed = std::get_if<reward>(&asked.op);
   if ((bought != nullptr && bought->quantity > 1) || (claimed != nullptr && claimed->quantity > 1))

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 #include <bursar/result.hpp>
 
@@ -21,6 +22,7 @@ class workload {
     assets.paid = { paid = true, tradable = true }
     assets.stamina.regen = { every = "2s", amount = 1, up_to = 6 }
     assets.coupon = { lasts = "2s", tradable = true }
+    assets.badge = { max = 1, overflow = { gold = 3 } }
     tables.chest.entries.coins = { weight = 3, grants = { gold = [1, 4] } }
     tables.chest.entries.sword = { weight = 1, grants = { sword = 1 } }
     tables.chest.pity = [{ entry = "sword", hard = 3 }]
@@ -37,7 +39,7 @@ class workload {
   )";
   static constexpr amount rare_stock = 6;
 
-  /// `plain` ones have no option but `partial`, and come with no chargebacks and no dry runs.
+  /// `plain` ones have no option but `partial`, and come with no chargebacks, merges or dry runs.
   enum class refunds { plain, of_every_kind };
 
   workload(std::uint64_t seed, int accounts, refunds kinds = refunds::of_every_kind)
@@ -67,11 +69,14 @@ class workload {
   refund any_refund(const std::string& account);
   chargeback any_notice();
   batch any_batch();
+  void observe_merge(const std::string& closed, const std::string& into);
 
   std::mt19937_64 random_;
   int accounts_;
   refunds refunds_;
   std::vector<request> sent_;
+  /// Those that were seen to be merged. Each is mostly left for a new account.
+  std::set<std::string> closed_;
   std::map<std::string, std::vector<std::string>> transactions_;
   /// Those of them that can be refunded in parts.
   std::map<std::string, std::vector<std::string>> of_several_units_;

@@ -1,6 +1,7 @@
 #include "economy/rules/receipts/chargebacks.hpp"
 
 #include "economy/rules/batches.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/settle.hpp"
 
 namespace bursar::economy {
@@ -27,11 +28,11 @@ outcome settle(const chargeback& op, fraction share, const receipt_parts& bought
                const situation& s) {
   const auto changes = changes_to_reach(share, bought, s.catalog);
   effects made{.records = {std::move(link)}};
-  if (changes.size() == 1 && changes.front().part->original.account == s.request.account)
+  if (changes.size() == 1 && changes.front().part->home == s.request.account)
     return settle_part(changes.front(), std::move(made), s);
   step_runner steps{s};
   for (std::size_t number = 0; number < changes.size(); ++number) {
-    steps.run(number, as_step_of(s.request, {.account = changes[number].part->original.account, .op = op}),
+    steps.run(number, as_step_of(s.request, {.account = changes[number].part->home, .op = op}),
               [&](const situation& step) {
                 auto ruled = settle_part(changes[number], {}, step);
                 conclude(ruled, step);
@@ -122,7 +123,7 @@ void deduct_for(const entry* claim, result& reply, const situation& s) {
 std::shared_ptr<const request> follow_source(const situation& s) {
   const auto* claim = find_source(std::string{deal_names_of(s.request).source}, s).paid_claim();
   auto placed = s.request;
-  placed.account = claim != nullptr ? std::string_view{claim->account} : notices_account;
+  placed.account = claim != nullptr ? std::string_view{home_of(claim->account, s).id()} : notices_account;
   if (claim == nullptr) {
     // No player's erasure would reach them there.
     placed.reason.clear();

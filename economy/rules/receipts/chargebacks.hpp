@@ -9,7 +9,7 @@
 
 namespace bursar::economy {
 
-/// The request as it runs: in the account that has its source, or else in `notices_account`.
+/// The request as it runs: in the home of the account that took its source, or else in `notices_account`.
 std::shared_ptr<const request> follow_source(const situation&);
 
 /// For a claim of a source that the store has wholly refunded.

@@ -1,21 +1,23 @@
 #include "economy/rules/receipts/parts.hpp"
 
 #include "economy/log/places.hpp"
+#include "economy/moves/forms.hpp"
+#include "economy/rules/moves/homes.hpp"
 
 namespace bursar::economy {
 namespace {
 
 using entry_refs = std::vector<const entry*>;
 
-bool takes_a_source(const entry* step) {
-  const auto* claim = std::get_if<reward>(&step->request->op);
-  return claim != nullptr && !claim->source.empty() &&
-         (claim->payment || step->last<claim_record>() != nullptr);
+bool is_an_imported_regrant(const entry& step) {
+  const auto* carried = step.last<carried_record>();
+  return carried != nullptr && carried->receipt->is_regrant;
 }
 
 /// An order has no goods of its own, and stands for the products after it.
 bool is_an_order(const entry* step) {
-  return takes_a_source(step) && turnover_of(*step).empty() && payment_of(*step->request) == nullptr;
+  return takes_a_source(step) && turnover_of(as_first_given(*step)).empty() &&
+         payment_of(*step->request) == nullptr;
 }
 
 /// Those of the entry or, for a batch, of its steps. It goes on past a missing row, so that one load brings
@@ -39,8 +41,23 @@ entry_refs gifts_in(const entry& whole, std::optional<result>& failure, const si
   return found;
 }
 
+entry_refs imported_beside(const entry& claim, const carried_record& carried, std::optional<result>& failure,
+                           const situation& s) {
+  entry_refs found;
+  for (auto offset = -carried.before; offset <= carried.after; ++offset) {
+    const position place{claim.account, claim.sequence + offset};
+    if (const auto* step = offset == 0 ? &claim : s.books.find_row(place)) {
+      found.push_back(step);
+    } else {
+      failure = missing_row(place, s);
+    }
+  }
+  return found;
+}
+
 /// Those of its cart, or the claim alone.
 entry_refs gifts_beside(const entry& claim, std::optional<result>& failure, const situation& s) {
+  if (const auto* carried = claim.last<carried_record>()) return imported_beside(claim, *carried, failure, s);
   const auto place = batch_place(claim);
   if (!place) return {&claim};
   const auto* cart = s.books.find_row(*place);
@@ -59,10 +76,12 @@ gift_span gifts_of(const entry& claim, gift_span all) {
 }
 
 receipt_part part_of(const entry& original, bool is_regrant, timestamp noticed, const situation& s) {
-  // So that the next load brings it.
-  s.books.account(original.account);
-  receipt_part part{original, is_regrant, turnover_of(original), find_refunds(original, s)};
-  part.undone = sum_up(part.earlier, original, noticed);
+  const auto& last = home_of(original.account, s);
+  const auto& home = is_closed(last) ? s.request.account : last.id();
+  receipt_part part{as_it_stands(original, home, s), home, is_regrant || is_an_imported_regrant(original)};
+  part.moved = turnover_of(part.original);
+  part.earlier = find_refunds(original, s);
+  part.undone = sum_up(part.earlier, original, noticed, home, s);
   return part;
 }
 
@@ -87,7 +106,7 @@ std::optional<payment> price_of(gift_span gifts, const source_state& source) {
   std::optional<payment> sum;
   for (const auto* each : gifts) {
     const auto* paid = payment_of(*each->request);
-    if (paid == nullptr) continue;
+    if (paid == nullptr || is_an_imported_regrant(*each)) continue;
     if (!sum) sum = payment{paid->currency, 0, paid->store};
     if (paid->currency != sum->currency) return std::nullopt;
     add_capped(sum->amount, paid->amount);
@@ -105,14 +124,20 @@ void note_other_source(const entry& claim, gift_span theirs, gift_span own, std:
   const auto first = std::max(theirs.data(), own.data()) - own.data();
   const auto end = std::min(theirs.data() + theirs.size(), own.data() + own.size()) - own.data();
   if (first >= end) return;
-  const auto& op = std::get<reward>(claim.request->op);
-  const auto other = find_source(op.source, s);
+  const auto other = find_source(std::string{deal_names_of(*claim.request).source}, s);
   if (!other.last_notice || !other.is_taken || other.last_claim->transaction != claim.transaction) return;
-  const auto share = fraction_of(*other.last_notice, op.quantity, price_of(theirs, other)).value_or(no_share);
+  const auto share =
+      fraction_of(*other.last_notice, quantity_of(*claim.request).value_or(1), price_of(theirs, other))
+          .value_or(no_share);
   for (auto part = parts.begin() + first; part != parts.begin() + end; ++part) part->by_other_source = share;
 }
 
 }  // namespace
+
+bool takes_a_source(const entry* step) {
+  return !deal_names_of(*step->request).source.empty() &&
+         (payment_of(*step->request) != nullptr || step->last<claim_record>() != nullptr);
+}
 
 amount receipt_part::given(const std::string& asset) const {
   const auto* found = find(moved, asset);
@@ -139,6 +164,21 @@ std::variant<receipt_parts, result> find_parts(const source_state& source, times
   add_regrants(found.parts, noticed, failure, s);
   if (failure) return *failure;
   return found;
+}
+
+std::variant<std::vector<receipt_part>, result> find_cart(const entry& claim, const situation& s) {
+  std::optional<result> failure;
+  std::vector<receipt_part> cart;
+  std::set<std::string> listed;
+  for (const auto* each : gifts_beside(claim, failure, s)) {
+    std::vector parts{part_of(*each, false, never, s)};
+    add_regrants(parts, never, failure, s);
+    std::erase_if(parts,
+                  [&](const receipt_part& part) { return !listed.insert(part.original.transaction).second; });
+    std::ranges::move(parts, std::back_inserter(cart));
+  }
+  if (failure) return *failure;
+  return cart;
 }
 
 }  // namespace bursar::economy

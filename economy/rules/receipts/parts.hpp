@@ -10,10 +10,15 @@ namespace bursar::economy {
 /// By the guide of release 1.1, the key of a regrant is this and the id of what had been refunded.
 inline constexpr const char* regrant_key_prefix = "reversal:";
 
+/// For a gift in a cart: whether a receipt begins with it.
+bool takes_a_source(const entry*);
+
 /// A reward or a grant.
 struct receipt_part {
-  /// A copy, since a chargeback moves the draft's entries.
+  /// A copy, `as_it_stands` in `home`.
   entry original;
+  /// Whose goods a chargeback takes. For a gift to an account that has been exported, that is the request's.
+  std::string home;
   /// Under release 1.1, it gave the goods again after a reversal. It adds nothing to what was bought.
   bool is_regrant = false;
   std::map<std::string, turnover> moved{};
@@ -38,5 +43,8 @@ struct receipt_parts {
 
 /// For a source with a `last_claim`, and a notice of that time. It is `unavailable` if a row is missing.
 std::variant<receipt_parts, result> find_parts(const source_state&, timestamp noticed, const situation&);
+
+/// Every part of the cart that a claim is in, each followed by its regrants.
+std::variant<std::vector<receipt_part>, result> find_cart(const entry& claim, const situation&);
 
 }  // namespace bursar::economy

@@ -125,7 +125,7 @@ outcome settle_part(const part_change& change, effects made, const situation& s)
   }
   settlement.match_money();
   std::move(settlement).close(made);
-  link_refund(part.original, part.earlier, made.records, s);
+  link_refund(part.original, part.earlier, s.owner(), made.records, s);
 
   const auto quantity = quantity_of(*part.original.request).value_or(1);
   const auto count =

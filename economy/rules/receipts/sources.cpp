@@ -11,6 +11,13 @@ bool is_a_void(const entry& claim) {
          (deal_names_of(*claim.request).reward == "void_receipt" || claim.account.starts_with("notice:"));
 }
 
+std::optional<chargeback> notice_of(const portable::receipt& imported) {
+  if (!imported.notice) return std::nullopt;
+  auto said = imported.notice->said;
+  said.source = imported.source;
+  return said;
+}
+
 }  // namespace
 
 const entry* source_state::paid_claim() const {
@@ -25,10 +32,11 @@ source_state find_source(const std::string& source, const situation& s) {
     if (const auto* notice = std::get_if<chargeback>(&link->request->op)) {
       found.last_notice = *notice;
       found.is_taken = found.paid_claim() != nullptr;
-    } else {
-      found.is_taken = is_any_of<reward>(*link->request);
-      if (found.is_taken) found.last_claim = link;
+      continue;
     }
+    found.is_taken = is_any_of<reward, move_in>(*link->request);
+    if (found.is_taken) found.last_claim = link;
+    if (const auto* carried = link->last<carried_record>()) found.last_notice = notice_of(*carried->receipt);
   }
   // So that the commit compares that account, and adds no link to one that a restored database has lost.
   if (is_write(s.request) && !found.is_taken && !found.links.empty())

@@ -1,6 +1,7 @@
-// All that happens to a receipt's source is the next link of one chain of claims: a reward takes it, a refund
-// that restores frees it, a store's notice says how much is refunded, and a claim is refused. So the database
-// lets only one account have it at a time, and of a claim and a notice that race, one sees the other.
+// All that happens to a receipt's source is the next link of one chain of claims: a reward or an import takes
+// it, a refund that restores frees it, a store's notice says how much is refunded, and a claim is refused. So
+// the database lets only one account have it at a time, and of a claim and a notice that race, one sees the
+// other.
 #pragma once
 
 #include "economy/rules/rules.hpp"
@@ -17,7 +18,7 @@ struct source_state {
   std::string name;
   /// Oldest first.
   std::vector<const entry*> links{};
-  /// The last reward that took it, or null.
+  /// The last reward or import that took it, or null.
   const entry* last_claim = nullptr;
   bool is_taken = false;
   std::optional<chargeback> last_notice{};

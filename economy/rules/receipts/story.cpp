@@ -1,6 +1,7 @@
 #include "economy/rules/receipts/story.hpp"
 
 #include "economy/rules/items.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/parts.hpp"
 
 namespace bursar::economy {
@@ -58,7 +59,7 @@ void add_story(const std::string& name, result& reply, const situation& s) {
     bought = std::get<receipt_parts>(std::move(found));
   }
   reply.receipt.emplace(standing_of(bought)).notice = source.last_notice;
-  if (const auto* claim = source.paid_claim()) reply.owner = claim->account;
+  if (const auto* claim = source.paid_claim()) reply.owner = home_of(claim->account, s).id();
   page_room room;
   for (const auto* each : trail_of(source, bought)) {
     if (room.is_full()) break;

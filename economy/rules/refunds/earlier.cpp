@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/sources.hpp"
 
 namespace bursar::economy {
@@ -12,9 +13,27 @@ bool may_be_refunded(const entry& stored, const situation& s) {
   if (summary_of(*stored.request).refunds == refundable::no) return false;
   if (stored.kind() == entry_kind::batch) return true;
   // A refund of schema 1 left no mark, and another account would have to be loaded for its own.
-  if (stored.is_of_schema_1() || stored.account != s.request.account) return true;
+  if (stored.is_of_schema_1() || stored.account != s.request.account || is_closed(s.owner())) return true;
   const auto* stretch = s.owner().find_mark<marks::refunds>();
   return stretch != nullptr && stretch->first <= stored.sequence && stored.sequence < stretch->sequence;
+}
+
+earlier_refunds refunds_before_import(const entry& original) {
+  const auto* carried = original.last<carried_record>();
+  if (carried == nullptr || !carried->receipt->refunded) return {};
+  const auto& undone = carried->receipt->refunded.value();
+  return {.transactions = {original.transaction},
+          .units_left = undone.units_left.value_or(0),
+          .plan = undone.by_plan ? original.transaction : "",
+          .has_chargebacks = true};
+}
+
+earlier_refunds with_chain(earlier_refunds found, const std::string& transaction, const std::string& account,
+                           const situation& s) {
+  for (const auto* link :
+       s.books.find_chain([&](std::size_t number) { return refund_claim(transaction, account, number); }))
+    found.add(*link);
+  return found;
 }
 
 }  // namespace
@@ -36,17 +55,14 @@ void earlier_refunds::add(const entry& link) {
 }
 
 earlier_refunds find_refunds(const std::string& transaction, const std::string& account, const situation& s) {
-  earlier_refunds found;
-  for (const auto* link :
-       s.books.find_chain([&](std::size_t number) { return refund_claim(transaction, account, number); }))
-    found.add(*link);
-  return found;
+  return with_chain({}, transaction, account, s);
 }
 
 earlier_refunds find_refunds(const entry& original, const situation& s) {
-  if (!s.books.is_pending(original)) return find_refunds(original.transaction, original.account, s);
-  // Only the chargeback that follows a claim knows its id before the commit.
-  earlier_refunds found;
+  auto found = refunds_before_import(original);
+  if (!s.books.is_pending(original))
+    return with_chain(std::move(found), original.transaction, original.account, s);
+  // Only a chargeback knows its id before the commit.
   for (const auto& later : s.books.entries()) {
     if (const auto* done = later.last<receipt_record>(); done != nullptr && done->of == original.transaction)
       found.add(later);
@@ -62,6 +78,9 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds& 
             {.transaction = earlier.plan}};
   }
   const auto& last = earlier.transactions.back();
+  if (last == transaction && earlier.have_undone_all())
+    return {
+        error_code::already_refunded, fmt::format("{} was refunded before it was imported", transaction), {}};
   if (earlier.have_undone_all())
     return {error_code::already_refunded,
             fmt::format("{} was refunded by {}", transaction, last),
@@ -73,16 +92,21 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds& 
 
 std::vector<std::string> refunds_of(const entry& stored, const situation& s) {
   if (!may_be_refunded(stored, s)) return {};
-  return find_refunds(stored, s).transactions;
+  auto found = find_refunds(stored, s).transactions;
+  std::erase(found, stored.transaction);
+  return found;
 }
 
-void link_refund(const entry& original, const earlier_refunds& earlier, std::vector<record>& records,
-                 const situation& s) {
+void link_refund(const entry& original, const earlier_refunds& earlier, const account_view& home,
+                 std::vector<record>& records, const situation& s) {
   records.emplace_back(
       claim_record{refund_claim(original.transaction, original.account, earlier.links.size() + 1)});
+  const bool is_its_own = original.account == home.id();
+  if (!is_its_own) records.emplace_back(adopted_record{original.account});
   if (original.remarks.batch) return;
-  const auto* stretch = s.books.account(original.account).find_mark<marks::refunds>();
-  const auto first = stretch != nullptr ? std::min(stretch->first, original.sequence) : original.sequence;
+  const auto* stretch = home.find_mark<marks::refunds>();
+  const auto refunded = is_its_own ? original.sequence : home.next_sequence();
+  const auto first = stretch != nullptr ? std::min(stretch->first, refunded) : refunded;
   records.emplace_back(put_mark("", marks::refunds{first, s.now}));
 }
 

@@ -28,7 +28,8 @@ struct earlier_refunds {
 
 earlier_refunds find_refunds(const std::string& transaction, const std::string& account, const situation&);
 
-/// The same for an entry that may be the draft's own.
+/// The same for an entry that may be the draft's own, or an imported receipt. That stands for its own earlier
+/// refunds.
 earlier_refunds find_refunds(const entry& original, const situation&);
 
 refusal already_refunded(const std::string& transaction, const earlier_refunds&);
@@ -36,7 +37,8 @@ refusal already_refunded(const std::string& transaction, const earlier_refunds&)
 /// Their transactions, for a read. It asks nothing if the entry can have none.
 std::vector<std::string> refunds_of(const entry&, const situation&);
 
-/// Adds what makes the request the next refund of this entry.
-void link_refund(const entry& original, const earlier_refunds&, std::vector<record>&, const situation&);
+/// Adds what makes the request the next refund of this entry. The records are of the entry in `home`.
+void link_refund(const entry& original, const earlier_refunds&, const account_view& home,
+                 std::vector<record>&, const situation&);
 
 }  // namespace bursar::economy

@@ -5,6 +5,7 @@
 #include "economy/rules/batches.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/sources.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/refunds/undo.hpp"
@@ -28,6 +29,8 @@ std::optional<refusal> check_refundable(const entry& original, const situation& 
   if (original.remarks.refusal) return not_refundable(original, "can't be refunded: it is a refusal");
   if (original.remarks.accepted) return not_refundable(original, "can't be refunded: it accepts damage");
   const auto refunds = summary_of(asked).refunds;
+  if (is_any_of<move_in>(asked) && original.last<carried_record>() == nullptr)
+    return not_refundable(original, "can't be refunded: of an import, only the receipts can");
   if (refunds == refundable::no)
     return not_refundable(original, fmt::format("can't be refunded: it is of op {}", op_name(asked)));
   if (s.request.force) return std::nullopt;
@@ -89,8 +92,8 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, cons
   for (auto number = places.size(); number-- != 0;) {
     const auto& place = places[number];
     if (place.sequence == 0) continue;
-    // So that the load which brings the row also brings its account.
-    s.books.account(place.account);
+    // First, so that the load which brings the row also brings its account.
+    const auto& home = home_of(place.account, s).id();
     const auto* step = s.books.find_row(place);
     if (step == nullptr || step->batch != op.of) {
       failure = absent_row(place, s);
@@ -100,8 +103,8 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, cons
     } else {
       auto alone = op;
       alone.of = step->transaction;
-      refunds.emplace_back(
-          number, as_step_of(s.request, {.account = place.account, .op = alone, .force = s.request.force}));
+      refunds.emplace_back(number,
+                           as_step_of(s.request, {.account = home, .op = alone, .force = s.request.force}));
     }
   }
   if (failure) return *failure;
@@ -126,9 +129,11 @@ outcome refund_steps(const refund& op, const std::vector<position>& places, cons
 
 void restore_limit(const entry& sale, const purchase& op, amount units, std::vector<record>& records,
                    const situation& s) {
+  const auto* merged = s.owner().find_mark<marks::merged>(sale.account);
+  const auto counted_at = merged != nullptr ? merged->sequence : sale.sequence;
   const auto lower = [&](const mark_id& id, timestamp sold_at) {
     const auto* counted = std::get_if<marks::limit>(s.owner().mark_at(id));
-    if (counted == nullptr || sale.sequence < counted->first) return;
+    if (counted == nullptr || counted_at < counted->first) return;
     records.emplace_back(mark_record{id, without_sale(*counted, sold_at, units, s.catalog.calendar)});
   };
   if (sale.is_of_schema_1()) lower(id_of<marks::limit>(op.offer), sale.time);
@@ -145,10 +150,11 @@ void restore_stock(const entry& sale, const purchase& op, amount units, std::vec
   sale.for_each<sale_record>([&](const sale_record& each) { lower(each.offer); });
 }
 
-std::optional<refusal> free_source(const entry& claim, const reward& op, std::vector<record>& records,
-                                   const situation& s) {
-  if (!is_receipt(op, s.catalog)) return std::nullopt;
-  const auto source = find_source(op.source, s);
+std::optional<refusal> free_source(const entry& claim, std::vector<record>& records, const situation& s) {
+  const auto* op = std::get_if<reward>(&claim.request->op);
+  const std::string name{deal_names_of(*claim.request).source};
+  if (name.empty() || (op != nullptr && !is_receipt(*op, s.catalog))) return std::nullopt;
+  const auto source = find_source(name, s);
   if (!source.is_taken || source.last_claim->transaction != claim.transaction) return std::nullopt;
   if (source.links.size() + 1 >= max_chain_length)
     return refusal{
@@ -164,8 +170,7 @@ std::optional<refusal> restore(const entry& original, unit_span units, std::vect
     restore_limit(original, *op, units.count, records, s);
     restore_stock(original, *op, units.count, records);
   }
-  const auto* op = std::get_if<reward>(&original.request->op);
-  return op != nullptr && units.left() == 0 ? free_source(original, *op, records, s) : std::nullopt;
+  return units.left() == 0 ? free_source(original, records, s) : std::nullopt;
 }
 
 /// Cuts a share down to what chargebacks have left of it, and says how much money that is.
@@ -182,12 +187,11 @@ receipt_record limit_to_what_stands(const entry& original, unit_span units, undo
   return {original.transaction, units.left() == 0 ? unrefunded : std::min(price, unrefunded)};
 }
 
-outcome refund_units(const refund& op, const entry& stored, earlier_refunds earlier, effects made,
+outcome refund_units(const refund& op, const entry& original, earlier_refunds earlier, effects made,
                      const situation& s) {
-  // A release moves the draft's entries.
-  const auto original = stored;
-  const auto undone =
-      earlier.has_chargebacks ? std::optional{sum_up(earlier, original, s.now)} : std::nullopt;
+  const auto undone = earlier.has_chargebacks
+                          ? std::optional{sum_up(earlier, original, s.now, s.request.account, s)}
+                          : std::nullopt;
   release_holds_of(original, op, s);
   const auto whole = quantity_of(*original.request).value_or(1);
   const auto standing = earlier.transactions.empty() ? whole : earlier.units_left;
@@ -211,32 +215,48 @@ outcome refund_units(const refund& op, const entry& stored, earlier_refunds earl
               s);
 }
 
+/// Among the transactions of the request's account, and of those that were merged into it.
+std::variant<const entry*, result> find_original(const std::string& id, const situation& s) {
+  // So that the load which brings the transaction also brings its refunds.
+  find_refunds(id, s.request.account, s);
+  auto accounts = merged_into(s.owner());
+  accounts.insert(accounts.begin(), s.request.account);
+  for (const auto& account : accounts) {
+    if (const auto* found = find_transaction(id, account, s)) return found;
+  }
+  // Otherwise the next load would bring them all, and most likely for nothing.
+  if (s.books.has_untested_guess()) accounts.resize(1);
+  for (const auto& account : accounts) {
+    if (const auto& view = s.books.account(account); may_be_archived(id, view))
+      return in_the_archive(view, s);
+  }
+  const auto* hint =
+      parse_transaction_id(id)
+          ? "; send it on the account whose result it was, which for a batch is the one with its key"
+          : "; give a result's transaction, which lookup finds by its key or its source";
+  return reply_to(
+      s.request, error_code::unknown_transaction,
+      fmt::format("account {} has no transaction {}{}", in_quotes(s.request.account), in_quotes(id), hint));
+}
+
 }  // namespace
 
 outcome rule(const refund& op, const situation& s) {
   if (auto invalid = check_has_not_drawn(s.request.account, s)) return *invalid;
-  auto earlier = find_refunds(op.of, s.request.account, s);
-  const auto* original = find_transaction(op.of, s.request.account, s);
-  if (original == nullptr) {
-    if (may_be_archived(op.of, s.owner())) return in_the_archive(s.owner(), s);
-    const auto* hint =
-        parse_transaction_id(op.of)
-            ? "; send it on the account whose result it was, which for a batch is the one with its key"
-            : "; give a result's transaction, which lookup finds by its key or its source";
-    return reply_to(s.request, error_code::unknown_transaction,
-                    fmt::format("account {} has no transaction {}{}", in_quotes(s.request.account),
-                                in_quotes(op.of), hint));
-  }
+  const auto found = find_original(op.of, s);
+  if (const auto* invalid = std::get_if<result>(&found)) return *invalid;
+  // A copy, since a release moves the draft's entries.
+  const auto original = as_it_stands(*std::get<const entry*>(found), s.request.account, s);
+  auto earlier = find_refunds(original, s);
   if (auto refused = check_version(s)) return *refused;
-  if (auto refused = check_refundable(*original, s)) return *refused;
-  if (auto refused = op.quantity ? check_divisible(*original, *op.quantity, s) : std::nullopt)
-    return *refused;
-  if (earlier.have_undone_all() && !original->remarks.batch) return already_refunded(op.of, earlier);
-  if (!other_sides(*original->request).empty()) return undo_moves(op, *original, s);
+  if (auto refused = check_refundable(original, s)) return *refused;
+  if (auto refused = op.quantity ? check_divisible(original, *op.quantity, s) : std::nullopt) return *refused;
+  if (earlier.have_undone_all() && !original.remarks.batch) return already_refunded(op.of, earlier);
+  if (!other_sides(*original.request).empty()) return undo_moves(op, original, s);
   effects made;
-  link_refund(*original, earlier, made.records, s);
-  if (!original->remarks.batch) return refund_units(op, *original, std::move(earlier), std::move(made), s);
-  return refund_steps(op, original->remarks.batch->steps, earlier, std::move(made), s);
+  link_refund(original, earlier, s.owner(), made.records, s);
+  if (!original.remarks.batch) return refund_units(op, original, std::move(earlier), std::move(made), s);
+  return refund_steps(op, original.remarks.batch->steps, earlier, std::move(made), s);
 }
 
 }  // namespace bursar::economy

@@ -2,6 +2,7 @@
 // the trade: an account gets back only what another gives up, or comes to owe.
 #include "economy/rules/archived.hpp"
 #include "economy/rules/draws.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/refunds/earlier.hpp"
 #include "economy/rules/refunds/undo.hpp"
 #include "economy/rules/time.hpp"
@@ -9,7 +10,8 @@
 namespace bursar::economy {
 namespace {
 
-/// Copies, by account, since what time writes to a draft moves its entries.
+/// Copies as they stand, by the account that they are of, since what time writes to a draft moves its
+/// entries.
 using trade_sides = std::map<std::string, entry>;
 
 /// The counted units of one asset in one move.
@@ -30,17 +32,33 @@ std::variant<trade_sides, result> find_sides(const entry& one, const situation& 
   std::optional<result> failure;
   for (std::size_t party = 0; party < accounts.size(); ++party) {
     const position place{accounts[party], party < places.size() ? places[party] : 0};
-    // So that the load which brings the row also brings its account.
-    s.books.account(place.account);
+    // First, so that the load which brings the row also brings its account.
+    const auto& home = home_of(place.account, s).id();
     const auto* row = s.books.find_row(place);
     if (row != nullptr && row->transaction == one.transaction) {
-      found.emplace(place.account, *row);
+      found.emplace(place.account, as_it_stands(*row, home, s));
     } else {
       failure = absent_row(place, s);
     }
   }
   if (failure) return *failure;
   return found;
+}
+
+/// Each side needs a home of its own, which is open.
+std::optional<refusal> check_homes(const trade_sides& sides, const situation& s) {
+  std::set<std::string_view> homes;
+  for (const auto& [id, side] : sides) {
+    const auto& home = home_of(id, s);
+    if (is_closed(home)) return account_closed(home.id(), s);
+    if (!homes.insert(home.id()).second) {
+      return refusal{
+          error_code::not_refundable,
+          fmt::format("{} can't be refunded: two of its accounts have been merged", side.transaction),
+          {}};
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<transfer::move> moves_of(const trade_sides& sides, const catalog& terms) {
@@ -105,7 +123,7 @@ void address_back(paid_lots& parts, const shipment& sent, const entry& receiver)
 class trade_reversal {
  public:
   trade_reversal(const refund& op, const trade_sides& sides, const situation& s) : sides_(sides), s_(s) {
-    for (const auto& [id, side] : sides) accounts_.try_emplace(id, op, s.books.account(id), side.repaid(), s);
+    for (const auto& [id, side] : sides) accounts_.try_emplace(id, op, home_of(id, s), side.repaid(), s);
   }
 
   std::optional<refusal> return_items(std::span<const transfer::move> moves) {
@@ -153,11 +171,13 @@ class trade_reversal {
     for (auto& [id, account] : accounts_) {
       if (auto refused = account.wallet().check_caps()) return naming_account(*refused);
       account.wallet().close(made);
-      const bool is_own = id == s_.request.account;
-      link_refund(sides_.at(id), {}, is_own ? made.records : made.others.back().records, s_);
+      const auto& home = account.wallet().account();
+      const bool is_own = home.id() == s_.request.account;
+      link_refund(sides_.at(id), {}, home, is_own ? made.records : made.others.back().records, s_);
       (is_own ? made.remarks.shortfall : made.others.back().shortfall) = account.shortfall();
-      if (!is_own) made.remarks.sides[id] = account.shortfall();
+      if (!is_own) made.remarks.sides[home.id()] = account.shortfall();
     }
+    std::ranges::sort(made.others, {}, &side::account);
     return made;
   }
 
@@ -171,6 +191,7 @@ class trade_reversal {
     sent.missing -= units;
     auto taken = receiver.take_back(sent.asset, units, sent.given, lot_flow::moved);
     address_back(taken.paid, sent, sides_.at(sent.to));
+    move_slots(taken.paid, sent.asset, sent.from, wallet_of(sent.from).account().id(), s_);
     wallet_of(sent.from).put_back(sent.asset, taken);
     return true;
   }
@@ -186,14 +207,15 @@ outcome undo_moves(const refund& op, const entry& original, const situation& s) 
   const auto found = find_sides(original, s);
   if (const auto* failure = std::get_if<result>(&found)) return *failure;
   const auto& sides = std::get<trade_sides>(found);
+  if (auto refused = check_homes(sides, s)) return *refused;
   for (const auto& [id, side] : sides) {
-    if (auto invalid = check_has_not_drawn(id, s)) return *invalid;
+    if (auto invalid = check_has_not_drawn(home_of(id, s).id(), s)) return *invalid;
     // The request's own account has said that there is none, unless its claim is lost.
     const auto earlier = find_refunds(side.transaction, id, s);
     if (!earlier.links.empty()) return already_refunded(side.transaction, earlier);
   }
   for (const auto& [id, side] : sides) {
-    let_time_pass(id, s);
+    let_time_pass(home_of(id, s).id(), s);
     release_holds_of(side, op, s);
   }
   const auto moves = moves_of(sides, s.catalog);

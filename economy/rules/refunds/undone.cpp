@@ -1,6 +1,8 @@
 #include "economy/rules/refunds/undone.hpp"
 
+#include "economy/moves/forms.hpp"
 #include "economy/proportion.hpp"
+#include "economy/rules/moves/homes.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -45,7 +47,37 @@ amount money_undone_by(const entry& link, const request& original) {
                          link.remarks.units_left);
 }
 
+undone_so_far undone_before_import(const entry& original, const std::string& home, const situation& s) {
+  const auto* carried = original.last<carried_record>();
+  if (carried == nullptr || !carried->receipt->refunded) return {};
+  const auto& given = carried->receipt->refunded.value();
+  undone_so_far sum{{}, given.money, given.money_by_refunds, given.money_alone};
+  for (auto& [asset, taken] : parcels_of(given.taken)) {
+    move_slots(taken.paid, asset, original.account, home, s);
+    sum.goods[asset] = {taken.units, std::move(taken.paid)};
+  }
+  for (const auto& [each] : given.taken.items)
+    sum.goods[each.asset].items.push_back({each, item_place::destroyed, 0});
+  for (const auto& [asset, units] : given.owed) sum.goods[asset].owed = units;
+  for (const auto& [asset, units] : given.lapsed) sum.goods[asset].lapsed = units;
+  for (const auto& [asset, units] : given.by_refunds) sum.goods[asset].by_refunds = units;
+  return sum;
+}
+
 }  // namespace
+
+portable::refunded to_portable(const undone_so_far& sum) {
+  portable::refunded shown{
+      .money = sum.money, .money_by_refunds = sum.money_by_refunds, .money_alone = sum.money_alone};
+  for (const auto& [asset, each] : sum.goods) {
+    add_parcel(shown.taken, asset, {each.taken, {}, each.paid});
+    for (const auto& gone : each.items) shown.taken.items.push_back({gone.item});
+    if (each.owed != 0) shown.owed[asset] = each.owed;
+    if (each.lapsed != 0) shown.lapsed[asset] = each.lapsed;
+    if (each.by_refunds != 0) shown.by_refunds[asset] = each.by_refunds;
+  }
+  return shown;
+}
 
 parcel goods_undone::next_of(const parcel& whole, amount count) const {
   auto returned = renewed;
@@ -74,13 +106,14 @@ amount undone_so_far::units_of(const std::string& asset) const {
   return found != nullptr ? found->units() : 0;
 }
 
-undone_so_far sum_up(const earlier_refunds& earlier, const entry& original, timestamp noticed) {
-  undone_so_far sum;
+undone_so_far sum_up(const earlier_refunds& earlier, const entry& original, timestamp noticed,
+                     const std::string& home, const situation& s) {
+  auto sum = undone_before_import(original, home, s);
   for (const auto* link : earlier.links) {
     if (!is_any_of<refund, chargeback>(*link->request)) continue;
     const auto* by_hand = std::get_if<refund>(&link->request->op);
     const bool is_by_refund = by_hand != nullptr && (!by_hand->debt || link->time >= noticed);
-    add_goods(*link, is_by_refund, sum);
+    add_goods(as_it_stands(*link, home, s), is_by_refund, sum);
     const auto money = money_undone_by(*link, *original.request);
     sum.money += money;
     sum.money_by_refunds = std::min(sum.money_by_refunds + (is_by_refund ? money : 0), sum.money);

@@ -39,8 +39,12 @@ struct undone_so_far {
 };
 
 /// A refund with `debt` is a chargeback made by hand, so a notice that is later knows of it. Other refunds
-/// count as `by_refunds`.
-undone_so_far sum_up(const earlier_refunds&, const entry& original, timestamp noticed);
+/// count as `by_refunds`. The lots have their slots in `home`.
+undone_so_far sum_up(const earlier_refunds&, const entry& original, timestamp noticed,
+                     const std::string& home, const situation&);
+
+/// What `sum_up` starts from once the receipt has been imported.
+portable::refunded to_portable(const undone_so_far&);
 
 /// The part of a transaction's payment that is for `count` of its units, after which `left` stand.
 amount money_for_units(const request& original, amount count, amount left);

@@ -1,19 +1,17 @@
 #include "economy/rules/refunds/whereabouts.hpp"
 
 #include "economy/rules/holds.hpp"
+#include "economy/rules/moves/homes.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
 namespace {
 
-/// The account's later entries of these ops that bear on the asset, oldest first.
-std::vector<const entry*> entries_after(const entry& first, const std::string& asset,
-                                        std::vector<std::string> ops, const situation& s) {
+/// The account's later entries that pass the filter, oldest first.
+std::vector<const entry*> entries_past(const position& first, history_filter filter, const situation& s) {
   // A filtered page searches at least so many rows. Stretches at fixed places let one load bring them all.
   constexpr sequence_number stretch = 8192;
-  page wanted{.account = first.account,
-              .count = max_page_limit,
-              .filter = {.assets = {asset}, .ops = std::move(ops), .after_version = first.version}};
+  page wanted{.account = first.account, .count = max_page_limit, .filter = std::move(filter)};
   std::vector<const entry*> found;
   const auto next = s.books.account(first.account).next_sequence();
   for (auto end = (next / stretch + 1) * stretch; end > first.sequence; end -= stretch) {
@@ -29,9 +27,26 @@ std::vector<const entry*> entries_after(const entry& first, const std::string& a
   return found;
 }
 
+/// Those of these ops that bear on the asset, also in each account that its own was merged into.
+std::vector<const entry*> entries_after(const entry& first, const std::string& asset,
+                                        const std::vector<std::string>& ops, const situation& s) {
+  std::vector<const entry*> found;
+  position place{first.account, first.sequence};
+  auto version = first.version;
+  for (std::size_t merges = 0; place.sequence != 0 && merges <= max_merged_accounts; ++merges) {
+    std::ranges::copy(entries_past(place, {.assets = {asset}, .ops = ops, .after_version = version}, s),
+                      std::back_inserter(found));
+    const auto* closed = s.books.account(place.account).find_mark<marks::closed>();
+    if (closed == nullptr) break;
+    place = {closed->into, closed->into_sequence};
+    version = closed->into_version;
+  }
+  return found;
+}
+
 void add_holds_of_lots(const entry& given, const lot_record& gained, const refund& op, const situation& s,
                        std::set<position>& holds) {
-  if (s.books.account(given.account).on_hold(gained.asset) == 0) return;
+  if (home_of(given.account, s).on_hold(gained.asset) == 0) return;
   auto wanted = gained.given;
   if (!op.debt) wanted = take_lapsed(wanted, s.now);
   if (wanted.empty()) return;
@@ -47,17 +62,18 @@ void add_holds_of_lots(const entry& given, const lot_record& gained, const refun
 }  // namespace
 
 void release_holds_of(const entry& given, const refund& op, const situation& s) {
+  const auto& home = home_of(given.account, s).id();
   std::set<position> holds;
   given.for_each<item_record>([&](const item_record& each) {
     if (each.place != item_place::inventory || (!op.partial && !op.debt)) return;
-    const auto* last = s.books.find_item_in(given.account, each.item.id);
+    const auto* last = s.books.find_item_in(home, each.item.id);
     // Nothing changes an item on hold, so its last step is the hold's.
     if (last != nullptr && last->place == item_place::on_hold)
       holds.insert(s.books.find_item(each.item.id)->at);
   });
   given.for_each<lot_record>([&](const lot_record& each) { add_holds_of_lots(given, each, op, s, holds); });
   for (const auto& opened : holds) release_for_refund(opened, s);
-  if (!holds.empty()) let_time_pass(given.account, s);
+  if (!holds.empty()) let_time_pass(home, s);
 }
 
 bool lapsed_units::may_have(const parcel& given, const asset_terms& terms, timestamp now) {
@@ -68,6 +84,11 @@ bool lapsed_units::may_have(const parcel& given, const asset_terms& terms, times
 lapsed_units::lapsed_units(const entry& since, std::string asset, const situation& s)
     : asset_(std::move(asset)) {
   if (const auto& terms = s.catalog.terms_of(asset_); terms.has_expired(s.now)) expired_ = terms.expires;
+  // Nothing says what became of those that were due before their import, so they count as unused.
+  since.for_each<lot_record>([&](lot_record given) {
+    if (given.asset == asset_ && is_any_of<move_in>(*since.request) && !s.catalog.terms_of(asset_).extends)
+      lots_ = take_lapsed(given.given, since.time);
+  });
   lot_list written_off;
   auto last_expiry = since.time;
   // A refund that took nothing else bears on the asset by its write-off.
@@ -77,7 +98,7 @@ lapsed_units::lapsed_units(const entry& since, std::string asset, const situatio
       if (each.asset == asset_) written_off.insert(written_off.end(), each.lots.begin(), each.lots.end());
     });
   }
-  if (expired_) lots_ = {{units_in(lots_) + s.books.account(since.account).on_hold(asset_), *expired_}};
+  if (expired_) lots_ = {{units_in(lots_) + home_of(since.account, s).on_hold(asset_), *expired_}};
   for (const auto& each : written_off) take_same(lots_, {each.units, expired_.value_or(each.at)});
 }
 

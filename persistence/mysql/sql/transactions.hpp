@@ -170,6 +170,11 @@ inline void queue(connection& server, const query::sift_rows& asked, std::vector
   }
   sql << " AND t.time_ms >= " << sieve.from << " AND t.time_ms < " << sieve.to;
   if (sieve.rows == row_sieve::kind::applied) sql << " AND " << is_of_kind(economy::entry_kind::applied);
+  if (sieve.rows >= row_sieve::kind::hold_or_noted) {
+    sql << " AND (t.notes IS NOT NULL OR t.op IN ('hold', 'move_in')"
+        << (sieve.rows == row_sieve::kind::linked_or_noted ? " OR t.batch IS NOT NULL OR t.op = 'refund')"
+                                                           : ")");
+  }
   if (!sieve.naming.empty())
     sql << " AND (LOCATE(" << sieve.naming << ", t.request) OR LOCATE(" << sieve.naming << ", t.remarks))";
   sql << has_one_of(sieve.ops);

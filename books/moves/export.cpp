@@ -1,0 +1,210 @@
+#include "books/moves/export.hpp"
+
+#include <fmt/format.h>
+
+#include "books/moves/facts.hpp"
+#include "books/moves/logs.hpp"
+#include "economy/moves/complete.hpp"
+#include "economy/moves/exported.hpp"
+#include "economy/moves/forms.hpp"
+#include "economy/rules/moves/homes.hpp"
+#include "persistence/catalogs.hpp"
+#include "persistence/sifting.hpp"
+
+namespace bursar::books {
+namespace {
+
+using economy::in_quotes;
+namespace marks = economy::marks;
+
+/// A page is large, since it reads the archive's files anew.
+constexpr std::size_t accounts_in_a_page = 16'384;
+constexpr std::int64_t rows_in_a_page_of_accounts = 262'144;
+constexpr std::int64_t rows_in_a_page_of_histories = 32'768;
+/// Of items, lots and receipts, which are read for a part of a page at a time.
+constexpr amount rows_in_a_group = 2048;
+
+/// Some accounts, in one snapshot.
+class page_export {
+ public:
+  page_export(store& db, std::span<const std::string> ids, const export_order& order,
+              const economy::catalog& terms, const archive_folder* folder)
+      : db_(db),
+        order_(order),
+        terms_(terms),
+        states_(read_states(db, ids)),
+        logs_(read_logs(db, states_, {terms, folder, order.max_history_bytes})) {}
+
+  void add(const std::string& id, const export_visitor& visit) {
+    const economy::account_view account{id, &states_.at(id)};
+    if (const auto* opened = account.find_mark<marks::imported>();
+        opened != nullptr && !opened->is_finished())
+      throw error{fmt::format("the import of account {} isn't finished: run it again", in_quotes(id))};
+    auto& next = group_.emplace_back(begin(account));
+    rows_ += 1 + terms_.count_items(account.balances()) + std::ssize(next.sources);
+    if (rows_ >= rows_in_a_group) flush(visit);
+  }
+
+  void flush(const export_visitor& visit) {
+    read_tables();
+    read_receipts();
+    for (auto& each : group_) {
+      if (order_.accounts.empty()) std::ranges::for_each(each.notices, visit.notice);
+      if (each.shown.state.id == economy::notices_account) continue;
+      economy::complete(each.shown.state, terms_);
+      visit.account(std::move(each.shown), terms_);
+    }
+    group_.clear();
+    rows_ = 0;
+  }
+
+ private:
+  struct unfinished_account {
+    exported_account shown;
+    std::vector<std::string> sources{};
+    std::vector<chargeback> notices{};
+  };
+
+  unfinished_account begin(const economy::account_view& account) {
+    unfinished_account next{{economy::portable_state(account, terms_)}};
+    auto& [state, closed, history] = next.shown;
+    if (const auto* mark = account.find_mark<marks::closed>()) closed = *mark;
+    auto family = economy::merged_into(account);
+    family.push_back(account.id());
+    for (const auto& id : family) {
+      const auto& past = logs_[id].history;
+      history.append(history.empty() || past.empty() ? "" : ",").append(past);
+    }
+    if (closed &&
+        (!closed->into.empty() || !order_.is_closing || (order_.accounts.empty() && !closed->with_all))) {
+      state = {.id = account.id(), .is_closed = true, .into = closed->into};
+      // Its sources and its receipts are in the line of the account that it became.
+      for (const auto& each : logs_[account.id()].keys) {
+        if (!closed->into.empty() && each.source.empty()) state.counts.keys.push_back(each);
+      }
+      return next;
+    }
+    if (closed) take_departed(account, state);
+    for (const auto& id : family) {
+      for (const auto& each : logs_[id].keys) {
+        if (id == account.id() || !each.source.empty()) economy::add_key(each, state, terms_);
+      }
+      std::ranges::copy(logs_[id].sources, std::back_inserter(next.sources));
+    }
+    return next;
+  }
+
+  void take_departed(const economy::account_view& account, economy::portable::account& state) {
+    auto& departed = logs_[account.id()].departed;
+    // Until the rest has left too, what it still has is in the tables.
+    for (const auto& [asset, units] : departed.goods.assets) state.goods.assets[asset] += units;
+    state.goods.expiring.merge(departed.goods.expiring);
+    state.goods.lots = std::move(departed.goods.lots);
+    state.goods.items = std::move(departed.goods.items);
+    state.debts.merge(departed.debts);
+  }
+
+  void read_tables() {
+    std::map<std::string, economy::portable::account*> by_id;
+    std::vector<const std::string*> ids;
+    std::vector<later<std::vector<item_row>>> pages;
+    for (auto& each : group_) {
+      auto& state = each.shown.state;
+      by_id[state.id] = &state;
+      ids.push_back(&state.id);
+      const economy::account_view account{state.id, &states_.at(state.id)};
+      if (terms_.count_items(account.balances()) != 0)
+        pages.push_back(db_.ask(query::item_page{{state.id, "", 0, rows_in_a_group}}));
+    }
+    auto lots = db_.ask(query::by_owner<lot_row>{ids});
+    auto holds = db_.ask(query::by_owner<hold_row>{ids});
+    for (auto& first : pages) {
+      for (auto page = first.get(); !page.empty();) {
+        const economy::item_page next{page.back().at.account, "", page.back().last.slot, rows_in_a_group};
+        for (auto& each : page) by_id.at(next.account)->goods.items.push_back({std::move(each.last.item)});
+        page = std::ssize(page) == next.count ? db_.read(query::item_page{next}) : std::vector<item_row>{};
+      }
+    }
+    for (const auto& [key, lot] : lots.get()) {
+      if (key.hold == 0) by_id.at(key.account)->goods.lots.push_back(economy::to_portable(key.asset, lot));
+    }
+    std::vector<codec::position> places;
+    for (auto& each : holds.get()) places.push_back(std::move(each.at));
+    std::map<codec::position, economy::portable::hold> opened;
+    for_each_row(db_, places, [&](const codec::row& row) {
+      if (const auto stored = decode_for_report(row); stored.opened_hold() != nullptr)
+        opened[{row.account, row.sequence}] = economy::portable_hold(stored);
+    });
+    for (auto& [place, each] : opened) by_id.at(place.account)->holds.push_back(std::move(each));
+  }
+
+  void read_receipts() {
+    std::optional<result> failure;
+    with_facts(db_, states_, [&](economy::draft& books) {
+      failure.reset();
+      for (auto& each : group_) {
+        if (each.sources.empty()) continue;
+        const request reading{.account = each.shown.state.id, .op = lookup{}};
+        auto found = economy::find_portable_receipts(each.sources,
+                                                     {reading, books, terms_, {}, books.begin_request()});
+        if (auto* listed = std::get_if<economy::portable_receipts>(&found)) {
+          each.shown.state.receipts = std::move(listed->paid);
+          each.notices = std::move(listed->notices);
+        } else {
+          failure = std::get<result>(std::move(found));
+        }
+      }
+    });
+    if (failure) throw error{failure->message};
+  }
+
+  store& db_;
+  const export_order& order_;
+  const economy::catalog& terms_;
+  std::map<std::string, economy::account_state> states_;
+  std::map<std::string, log_summary> logs_;
+  std::vector<unfinished_account> group_;
+  amount rows_ = 0;
+};
+
+/// The rows of the next accounts, after so many that were named or else after `last`.
+std::vector<account_row> next_account_rows(store& db, const export_order& order, std::size_t done,
+                                           const std::string& last) {
+  if (order.accounts.empty()) return db.read(query::scan<account_row>{{last}, accounts_in_a_page});
+  std::vector<const std::string*> ids;
+  for (auto index = done; index < std::min(done + accounts_in_a_page, order.accounts.size()); ++index)
+    ids.push_back(&order.accounts[index]);
+  account_rows stored{db, ids};
+  std::vector<account_row> rows;
+  for (const auto* id : ids) {
+    if (rows.emplace_back(stored.of(*id)).head.sequence == 0)
+      throw error{fmt::format("account {} has never been used: is it spelt right?", in_quotes(*id))};
+  }
+  return rows;
+}
+
+}  // namespace
+
+void export_accounts(store& db, const export_order& order, const archive_folder* folder,
+                     const export_visitor& visit) {
+  catalog_cache catalogs;
+  std::size_t done = 0;
+  for (std::string last;;) {
+    const unit_of_work transaction{db, isolation::patient_snapshot};
+    const auto rows = next_account_rows(db, order, done, last);
+    if (rows.empty()) return;
+    std::vector<std::string> ids;
+    auto room = order.max_history_bytes != 0 ? rows_in_a_page_of_histories : rows_in_a_page_of_accounts;
+    for (auto next = rows.begin(); next != rows.end() && room > 0; ++next, ++done) {
+      last = next->account;
+      room -= next->head.sequence;
+      if (next->head.sequence != 0) ids.push_back(last);
+    }
+    const auto catalog = catalogs.follow(db, db.read(query::survey{}).catalog);
+    page_export page{db, ids, order, catalog->terms, folder};
+    for (const auto& id : ids) page.add(id, visit);
+    page.flush(visit);
+  }
+}
+
+}  // namespace bursar::books

@@ -1,0 +1,22 @@
+#include "cli/line_faults.hpp"
+
+#include <fmt/format.h>
+
+namespace bursar::cli {
+
+void line_faults::add(std::size_t line, std::string fault) {
+  constexpr std::size_t most_listed = 50;
+  ++count_;
+  first_.emplace(line, std::move(fault));
+  if (first_.size() > most_listed) first_.erase(std::prev(first_.end()));
+}
+
+std::vector<std::string> line_faults::listed(std::string_view file) const {
+  std::vector<std::string> lines;
+  lines.reserve(first_.size() + 1);
+  for (const auto& [line, fault] : first_) lines.push_back(fmt::format("{}:{}: {}", file, line, fault));
+  if (count_ > first_.size()) lines.push_back(fmt::format("and {} more", count_ - first_.size()));
+  return lines;
+}
+
+}  // namespace bursar::cli

@@ -1,0 +1,192 @@
+#include "economy/moves/exported.hpp"
+
+#include "economy/moves/faults.hpp"
+#include "economy/moves/forms.hpp"
+#include "economy/rules/moves/homes.hpp"
+#include "economy/rules/receipts/parts.hpp"
+
+namespace bursar::economy {
+namespace {
+
+portable::counts& counts_for(const fault& unknown_name, portable::account& whole) {
+  if (!unknown_name) return whole.counts;
+  return whole.retired ? *whole.retired : whole.retired.emplace();
+}
+
+void add_portable_counts(const account_view& account, portable::account& whole, const catalog& terms) {
+  const auto to_limit = [](const marks::limit* each) {
+    return portable::limit{each->bought, each->at, each->since, each->until, each->counts};
+  };
+  for (const auto& [offer, each] : account.all_marks<marks::limit>())
+    counts_for(limit_fault(offer, terms), whole).limits[offer] = to_limit(each);
+  for (const auto& [counter, each] : account.all_marks<marks::limit>(marks::limit::shared_kind))
+    counts_for(counter_fault(counter, terms), whole).counters[counter] = to_limit(each);
+  for (const auto& [id, each] : account.all_marks<marks::periodic_claim>())
+    counts_for(claim_fault(id, terms), whole).claims[id] = {each->at};
+  for (const auto& [table, each] : account.all_marks<marks::draws>()) {
+    for (const auto& [counter, count] : without_zeros(each->pity))
+      counts_for(pity_fault(counter, terms), whole).pity[counter] = count;
+  }
+  for (const auto& [asset, each] : account.all_marks<marks::made>())
+    whole.ceilings[asset] = {each->units, each->since};
+}
+
+/// With the paid lots that `is_taken` picks.
+void add_taken(const entry& stored, portable::goods& into, const auto& is_taken) {
+  stored.for_each<lot_record>([&](const lot_record& each) { add_expiries(into, each.asset, each.taken); });
+  stored.for_each<paid_record>([&](const paid_record& lots) {
+    for (const auto& each : lots.changes) {
+      if (is_taken(each)) into.lots.push_back(to_portable(lots.asset, each.part()));
+    }
+  });
+  stored.for_each<item_record>([&](const item_record& each) { into.items.push_back({each.item}); });
+}
+
+portable::receipt portable_part(const receipt_part& part, const std::optional<chargeback>& notice,
+                                const situation& s) {
+  const auto& asked = *part.original.request;
+  const auto names = part.is_regrant ? deal_names{} : deal_names_of(asked);
+  portable::receipt shown{std::string{names.source}, std::string{names.reward},
+                          quantity_of(asked).value_or(1)};
+  shown.is_regrant = part.is_regrant;
+  if (const auto* paid = payment_of(asked)) shown.payment = *paid;
+  for (const auto& [asset, moved] : part.moved) add_parcel(shown.goods, asset, moved.given);
+  part.original.for_each<item_record>([&](const item_record& each) {
+    shown.goods.items.push_back({{each.item.id, each.item.asset, each.item.revision}});
+  });
+  if (notice) shown.notice = {*notice};
+  const auto& earlier = part.earlier;
+  auto undone = to_portable(part.undone);
+  if (undone != portable::refunded{} || !earlier.transactions.empty() || !earlier.plan.empty() ||
+      (notice && !is_reversal(*notice))) {
+    undone.units_left = earlier.transactions.empty() ? shown.quantity : earlier.units_left;
+    undone.by_plan = !earlier.plan.empty();
+    shown.refunded = std::move(undone);
+  }
+  if (home_of(part.original.account, s).id() == s.request.account) return shown;
+  // They are another account's.
+  for (auto* some : {&shown.goods, shown.refunded ? &shown.refunded->taken : &shown.goods})
+    *some = {std::move(some->assets), std::move(some->expiring)};
+  return shown;
+}
+
+class receipt_lister {
+ public:
+  explicit receipt_lister(const situation& s) : s_(s), accounts_(merged_into(s.owner())) {
+    accounts_.push_back(s.request.account);
+  }
+
+  void add(const std::string& name) {
+    if (!listed_.insert(name).second) return;
+    const auto source = find_source(name, s_);
+    if (source.is_taken) {
+      if (is_its_own(*source.last_claim)) add_cart(*source.last_claim);
+      return;
+    }
+    const auto last = std::find_if(source.links.rbegin(), source.links.rend(), [](const entry* link) {
+      return is_any_of<chargeback, move_in>(*link->request);
+    });
+    if (source.last_notice && is_its_own(**last)) found_.notices.push_back(*source.last_notice);
+  }
+
+  std::variant<portable_receipts, result> finish() && {
+    if (failure_) return *failure_;
+    return std::move(found_);
+  }
+
+ private:
+  [[nodiscard]] bool is_its_own(const entry& stored) const {
+    return std::ranges::count(accounts_, stored.account) != 0;
+  }
+
+  /// It leaves out each receipt of the cart that the account doesn't have, with the gifts that go with it.
+  void add_cart(const entry& claim) {
+    const auto cart = find_cart(claim, s_);
+    if (const auto* failure = std::get_if<result>(&cart)) {
+      failure_ = *failure;
+      return;
+    }
+    std::vector<portable::receipt> steps;
+    bool is_first = true;
+    bool is_kept = true;
+    for (const auto& part : std::get<std::vector<receipt_part>>(cart)) {
+      std::optional<chargeback> notice;
+      const bool takes = !part.is_regrant &&
+                         (takes_a_source(&part.original) || part.original.transaction == claim.transaction);
+      if (takes) {
+        const auto source = find_source(std::string{deal_names_of(*part.original.request).source}, s_);
+        is_kept = source.is_taken && source.last_claim->transaction == part.original.transaction &&
+                  is_its_own(part.original);
+        if (std::exchange(is_first, false) && !is_kept) steps.clear();
+        if (is_kept) listed_.insert(source.name);
+        notice = source.last_notice;
+      }
+      if (!is_kept) continue;
+      auto& added = steps.emplace_back(portable_part(part, notice, s_));
+      if (!takes) added.source = added.reward = "";
+    }
+    if (steps.empty()) return;
+    auto& first = found_.paid.emplace_back(std::move(steps.front()));
+    first.cart.assign(std::make_move_iterator(steps.begin() + 1), std::make_move_iterator(steps.end()));
+  }
+
+  const situation& s_;
+  std::vector<std::string> accounts_;
+  std::set<std::string> listed_;
+  portable_receipts found_;
+  std::optional<result> failure_;
+};
+
+}  // namespace
+
+portable::account portable_state(const account_view& account, const catalog& terms) {
+  portable::account whole{account.id()};
+  whole.is_frozen = freeze_of(account) != freeze_reach::none;
+  whole.is_frozen_for_all = freeze_of(account) == freeze_reach::all;
+  whole.goods.assets = account.balances();
+  for (const auto& [asset, each] : account.all_marks<marks::expiries>())
+    add_expiries(whole.goods, asset, each->lots);
+  whole.debts = account.debts();
+  for (const auto& asset : terms.index.regenerating) {
+    // Without a mark, it has counted since the asset began to regenerate.
+    const auto* last = account.find_mark<marks::regen>(asset);
+    if (last != nullptr || account.has_ever_had(asset) || account.owed(asset) != 0)
+      whole.regen[asset] = {last != nullptr ? last->counted_to
+                                            : terms.terms_of(asset).regen_phases.front().since};
+  }
+  add_portable_counts(account, whole, terms);
+  return whole;
+}
+
+void add_departed(const entry& stored, portable::account& whole) {
+  for (const auto& line : stored.lines) whole.goods.assets[line.asset] -= line.change;
+  add_taken(stored, whole.goods, [](const lot_change& /*each*/) { return true; });
+  stored.for_each<debt_record>([&](const debt_record& each) { whole.debts[each.asset] -= each.moved; });
+}
+
+portable::hold portable_hold(const entry& opened) {
+  const auto& terms = *opened.opened_hold();
+  portable::hold shown{opened.transaction, {terms.assets},         terms.to,
+                       terms.until,        opened.request->reason, opened.request->metadata};
+  add_taken(opened, shown.goods, [](const lot_change& each) { return each.hold != 0; });
+  return shown;
+}
+
+void add_key(portable::key used, portable::account& whole, const catalog& terms) {
+  counts_for(key_fault(used, terms), whole).keys.push_back(std::move(used));
+}
+
+bool bears_on_a_receipt(const entry& stored, const catalog& terms) {
+  if (stored.remarks.refusal || deal_names_of(*stored.request).source.empty()) return false;
+  const auto* claim = std::get_if<reward>(&stored.request->op);
+  return claim == nullptr || is_receipt(*claim, terms) || stored.last<claim_record>() != nullptr;
+}
+
+std::variant<portable_receipts, result> find_portable_receipts(std::span<const std::string> sources,
+                                                               const situation& s) {
+  receipt_lister receipts{s};
+  for (const auto& name : sources) receipts.add(name);
+  return std::move(receipts).finish();
+}
+
+}  // namespace bursar::economy

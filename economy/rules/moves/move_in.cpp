@@ -1,0 +1,118 @@
+// An import passes caps, ceilings and freezes, since it makes nothing: the player had it all.
+#include "economy/moves/arrival.hpp"
+#include "economy/moves/forms.hpp"
+#include "economy/rules/archived.hpp"
+#include "economy/rules/holds.hpp"
+#include "economy/rules/moves/homes.hpp"
+#include "economy/rules/posting.hpp"
+#include "economy/rules/receipts/sources.hpp"
+
+namespace bursar::economy {
+namespace {
+
+/// An account that was exported leaves its receipts to wherever it goes, which may be here.
+std::optional<refusal> check_source_is_free(const source_state& source, const situation& s) {
+  if (!source.is_taken) return std::nullopt;
+  const auto& owner = home_of(source.last_claim->account, s);
+  if (is_closed(owner)) return std::nullopt;
+  return refusal{error_code::source_taken,
+                 fmt::format("account {} has the receipt {} too; --shared-receipts leaves it there",
+                             in_quotes(owner.id()), in_quotes(source.name)),
+                 {.owner = owner.id()}};
+}
+
+std::optional<outcome> check_can_open(const arrival& first, const situation& s) {
+  if (s.owner().version() != 0) {
+    return bad_request(s, "it is {}; import it with --prefix, and then merge the two if they are one player",
+                       is_closed(s.owner()) ? "closed here" : "in use here");
+  }
+  std::optional<refusal> taken;
+  for (const auto& name : first.sources) keep_first(taken, check_source_is_free(find_source(name, s), s));
+  if (!taken || first.shares_receipts) return std::nullopt;
+  return *taken;
+}
+
+std::optional<refusal> carry_receipt(carried_record carried, const arrival& part, effects& made,
+                                     const situation& s) {
+  if (const auto& paid = *carried.receipt; !paid.source.empty()) {
+    const auto source = find_source(paid.source, s);
+    auto taken = check_source_is_free(source, s);
+    if (taken && !part.shares_receipts) return taken;
+    if (!taken) made.records.emplace_back(source.next_link());
+    if (!taken && source.last_notice && (!paid.notice || paid.notice->said.at < source.last_notice->at))
+      carried.early_notice = *source.last_notice;
+  }
+  made.records.emplace_back(std::move(carried));
+  return std::nullopt;
+}
+
+void bring_hold(const portable::hold& terms, const portable::goods& held, effects& made, const situation& s) {
+  for (auto& [asset, some] : parcels_of(held)) {
+    if (!some.lots.empty()) made.records.emplace_back(lot_record{asset, {}, std::move(some.lots)});
+    paid_record lots{asset};
+    for (const auto& each : some.paid)
+      lots.changes.push_back({lot_flow::migrated, each.units, each.money, each, s.owner().next_sequence()});
+    if (!lots.changes.empty()) made.records.emplace_back(std::move(lots));
+  }
+  for (auto [each] : held.items) {
+    each.change = 0;
+    made.records.emplace_back(item_record{std::move(each), item_place::on_hold});
+  }
+  open_hold_with({held.assets, terms.to, terms.until}, made, s);
+}
+
+void bring_goods(const arrival& part, effects& made, const situation& s) {
+  posting wallet{s};
+  for (const auto& [asset, some] : parcels_of(part.goods)) wallet.migrate_in(asset, some);
+  for (const auto& each : part.goods.items) wallet.receive({.item = each.is, .step = 0});
+  for (const auto& [asset, owed] : part.debts) wallet.move_debt(asset, owed);
+  wallet.close(made);
+}
+
+mark_record dated(mark_record set, const situation& s) {
+  const auto date = [&](timestamp& time) { time = time == timestamp::min() ? s.now : time; };
+  std::visit(
+      [&](auto& value) {
+        if constexpr (requires { value.at; }) {
+          date(value.at);
+        } else if constexpr (requires { value.since; }) {
+          date(value.since);
+        } else {
+          date(value.counted_to);
+        }
+      },
+      set.value.value());
+  return set;
+}
+
+}  // namespace
+
+outcome rule(const move_in& op, const situation& s) {
+  const auto& part = *op.brought;
+  const auto* earlier = s.owner().find_mark<marks::imported>();
+  const bool goes_on = earlier != nullptr && earlier->id == part.id;
+  const auto first = goes_on ? earlier->first : s.owner().next_sequence();
+  if (goes_on && first + part.number <= earlier->sequence) {
+    const auto* row = s.books.find_row({s.request.account, first + part.number});
+    return row != nullptr ? replay(*row, s) : archived_replay(error_code::none, s);
+  }
+  if (first + part.number != s.owner().next_sequence())
+    return bad_request(s, "an earlier part wasn't imported");
+  if (auto barred = goes_on ? std::nullopt : check_can_open(part, s)) return std::move(*barred);
+
+  effects made;
+  if (part.hold) {
+    bring_hold(*part.hold, part.goods, made, s);
+  } else if (!part.receipt) {
+    bring_goods(part, made, s);
+  } else if (auto refused = carry_receipt(*part.receipt, part, made, s)) {
+    return *refused;
+  }
+  if (!part.keys.empty()) made.records.emplace_back(keys_record{part.keys});
+  for (const auto& each : part.marks) made.records.emplace_back(dated(each, s));
+  made.records.emplace_back(
+      put_mark("", marks::imported{part.id, first, first + part.parts - 1, part.account_has_keys, s.now}));
+  return made;
+}
+
+}  // namespace bursar::economy
