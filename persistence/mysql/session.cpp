@@ -154,8 +154,10 @@ server_traits set_up_session(connection& server, const server_address& address, 
                       "sql_safe_updates = 0, sql_select_limit = 18446744073709551615"}
              << ", innodb_lock_wait_timeout = " << limits.lock_wait.count() << ", lock_wait_timeout = "
              << limits.lock_wait.count() << ", wait_timeout = " << session_idle_limit.count()
-             << ", net_read_timeout = " << session_idle_limit.count()
-             << ", net_write_timeout = " << session_idle_limit.count());
+             << ", net_read_timeout = " << session_idle_limit.count() << ", net_write_timeout = "
+             << session_idle_limit.count()
+             // MariaDB would make a subquery of 1,000 values after IN, and then scan the table.
+             << " /*M! , in_predicate_conversion_threshold = 0 */");
   if (address.tls.mode == tls_mode::any_name) require_tls(server);
   server.run("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED");
 
