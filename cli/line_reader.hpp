@@ -43,6 +43,17 @@ class line_reader {
     }
   }
 
+  /// The same, but a long line takes the buffer with it, so that no copy stays here.
+  std::optional<std::string> take_next() {
+    constexpr std::size_t long_line = std::size_t{1} << 20U;
+    const auto line = next();
+    if (!line || line->size() < long_line) return std::optional<std::string>{line};
+    const auto start = static_cast<std::size_t>(line->data() - buffer_.data());
+    auto taken = std::exchange(buffer_, buffer_.substr(std::exchange(line_start_, 0)));
+    taken.erase(start + line->size()).erase(0, start);
+    return taken;
+  }
+
   /// Of the last line, from 1.
   [[nodiscard]] std::size_t number() const { return number_; }
 

@@ -30,17 +30,30 @@ struct digesting_fields {
 
 }  // namespace
 
-std::string to_account_line(const account& whole, const std::string* history) {
+std::string to_account_line(account whole, const std::string* history) {
+  // These can be most of a long line, so they are written straight into it.
+  constexpr std::size_t bytes_beside_data = 256;
+  const auto items = std::exchange(whole.goods.items, {});
   auto line = escape_controls(write<json_output>(whole));
-  if (history != nullptr) line.replace(line.size() - 1, 1, R"(,"history":[)").append(*history).append("]}");
+  line.pop_back();
+  auto bytes = line.size() + bytes_beside_data + (history != nullptr ? history->size() : 0);
+  for (const auto& [each] : items) bytes += bytes_beside_data + each.data.size();
+  line.reserve(bytes);
+  for (const auto& each : items)
+    line.append(&each == items.data() ? R"(,"items":[)" : ",")
+        .append(escape_controls(write<json_output>(each)));
+  if (!items.empty()) line += ']';
+  if (history != nullptr) line.append(R"(,"history":[)").append(*history).append("]");
+  line += '}';
   return line;
 }
 
-std::variant<account, chargeback> from_account_line(std::string_view line) {
+std::variant<account, chargeback> from_account_line(std::string line) {
   if (line.size() > max_account_line_bytes) throw decode_error{"a line has at most 256 MiB"};
   if (line.starts_with('[')) throw decode_error{"each line is one JSON object, with no list around them"};
   msgpack::zone zone;
-  auto object = parse_json(line, zone);
+  // The zone takes a copy, so a long line is freed at once.
+  auto object = parse_json(std::exchange(line, {}), zone);
   if (object.type != msgpack::type::MAP) throw decode_error{"each line must be a JSON object"};
   const std::span members{object.via.map.ptr, object.via.map.size};
   const auto has_name = [](std::string_view name) {

@@ -11,10 +11,10 @@ namespace bursar::codec {
 inline constexpr std::size_t max_account_line_bytes = std::size_t{256} << 20U;
 
 /// Without a line end. `history` is transactions in JSON with commas between them, or null for none.
-std::string to_account_line(const economy::portable::account&, const std::string* history = nullptr);
+std::string to_account_line(economy::portable::account, const std::string* history = nullptr);
 
 /// An account, whose history it passes over, or a store's notice. Throws `decode_error`.
-std::variant<economy::portable::account, chargeback> from_account_line(std::string_view);
+std::variant<economy::portable::account, chargeback> from_account_line(std::string);
 
 /// It doesn't depend on how the line was laid out.
 std::int64_t digest_of(const economy::portable::account&);

@@ -16,8 +16,8 @@ reply player_data::operator()(const std::string& target) const {
   if (const auto fault = economy::id_fault(account, economy::max_id_bytes))
     return turn_away(400, "account " + *fault);
   std::string line;
-  const auto keep = [&](const books::exported_account& each, const economy::catalog& /*terms*/) {
-    line = codec::to_account_line(each.state, &each.history);
+  const auto keep = [&](books::exported_account&& each, const economy::catalog& /*terms*/) {
+    line = codec::to_account_line(std::move(each.state), &each.history);
   };
   try {
     books::export_accounts(*shared_.connect(), {{account}, max_bytes}, folder_, {keep});

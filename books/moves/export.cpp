@@ -104,27 +104,33 @@ class page_export {
     state.debts.merge(departed.debts);
   }
 
+  void read_many_items(economy::portable::account& state) {
+    for (economy::item_page next{state.id, "", 0, rows_in_a_group};;) {
+      auto page = db_.read(query::item_page{next});
+      if (page.empty()) return;
+      next.after_slot = page.back().last.slot;
+      for (auto& each : page) state.goods.items.push_back({std::move(each.last.item)});
+    }
+  }
+
   void read_tables() {
     std::map<std::string, economy::portable::account*> by_id;
     std::vector<const std::string*> ids;
-    std::vector<later<std::vector<item_row>>> pages;
+    std::vector<const std::string*> with_few_items;
     for (auto& each : group_) {
       auto& state = each.shown.state;
       by_id[state.id] = &state;
       ids.push_back(&state.id);
-      const economy::account_view account{state.id, &states_.at(state.id)};
-      if (terms_.count_items(account.balances()) != 0)
-        pages.push_back(db_.ask(query::item_page{{state.id, "", 0, rows_in_a_group}}));
+      const auto items =
+          terms_.count_items(economy::account_view{state.id, &states_.at(state.id)}.balances());
+      if (items > rows_in_a_group) read_many_items(state);
+      if (items != 0 && items <= rows_in_a_group) with_few_items.push_back(&state.id);
     }
+    auto items = db_.ask(query::items_of{with_few_items});
     auto lots = db_.ask(query::by_owner<lot_row>{ids});
     auto holds = db_.ask(query::by_owner<hold_row>{ids});
-    for (auto& first : pages) {
-      for (auto page = first.get(); !page.empty();) {
-        const economy::item_page next{page.back().at.account, "", page.back().last.slot, rows_in_a_group};
-        for (auto& each : page) by_id.at(next.account)->goods.items.push_back({std::move(each.last.item)});
-        page = std::ssize(page) == next.count ? db_.read(query::item_page{next}) : std::vector<item_row>{};
-      }
-    }
+    for (auto& each : items.get())
+      by_id.at(each.at.account)->goods.items.push_back({std::move(each.last.item)});
     for (const auto& [key, lot] : lots.get()) {
       if (key.hold == 0) by_id.at(key.account)->goods.lots.push_back(economy::to_portable(key.asset, lot));
     }

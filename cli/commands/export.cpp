@@ -38,11 +38,12 @@ void tell(const std::string& line) {
   metrics::write_to_standard_error(metrics::printable(line));
 }
 
-std::string line_of(const books::exported_account& each, bool with_history) {
-  auto line = codec::to_account_line(each.state, with_history ? &each.history : nullptr);
+std::string line_of(books::exported_account each, bool with_history) {
+  const auto id = each.state.id;
+  auto line = codec::to_account_line(std::move(each.state), with_history ? &each.history : nullptr);
   if (line.size() > codec::max_account_line_bytes)
-    throw error{fmt::format("account {} takes over 256 MiB, which is more than a line may have",
-                            in_quotes(each.state.id))};
+    throw error{
+        fmt::format("account {} takes over 256 MiB, which is more than a line may have", in_quotes(id))};
   return line;
 }
 
@@ -53,11 +54,10 @@ std::vector<std::string> check_can_move(const administration& database, const bo
   std::size_t holds = 0;
   std::size_t earlier = 0;
   progress bar{"accounts checked"};
-  const auto check = [&](const books::exported_account& each, const economy::catalog& terms) {
+  const auto check = [&](books::exported_account&& each, const economy::catalog& terms) {
     stop.throw_if_raised();
     const auto& state = each.state;
     if (state.is_closed) return;
-    line_of(each, order.max_history_bytes != 0);
     if (const auto fault = economy::account_fault(state, terms))
       throw error{fmt::format("nothing was closed, since no import would take account {}: {}",
                               in_quotes(state.id), *fault)};
@@ -70,6 +70,7 @@ std::vector<std::string> check_can_move(const administration& database, const bo
     }
     earlier += each.closed ? 1 : 0;
     to_close.push_back(state.id);
+    line_of(std::move(each), order.max_history_bytes != 0);
     bar.update(std::ssize(to_close), std::nullopt);
   };
   books::export_accounts(*database.connect(), order, folder, {check});
@@ -120,13 +121,16 @@ std::size_t print_accounts(const administration& database, const books::export_o
   std::size_t open = 0;
   std::size_t gone = 0;
   std::string lines;
-  const auto flush = [&] {
-    print(std::exchange(lines, {}), std::bind_front(&stop_signals::keeps_waiting, &stop));
-  };
-  const auto add_line = [&](std::string line) {
-    line += '\n';
+  const auto keeps_waiting = std::bind_front(&stop_signals::keeps_waiting, &stop);
+  const auto flush = [&] { print(std::exchange(lines, {}), keeps_waiting); };
+  const auto add_line = [&](const std::string& line) {
     if (lines.size() + line.size() > bytes_at_once) flush();
-    lines.empty() ? lines = std::move(line) : lines += line;
+    if (line.size() > bytes_at_once) {
+      print(line, keeps_waiting);
+    } else {
+      lines += line;
+    }
+    lines += '\n';
   };
   progress bar{"accounts", isatty(STDOUT_FILENO) == 0};
   const auto add_account = [&](books::exported_account&& each, const economy::catalog& /*terms*/) {
@@ -136,7 +140,7 @@ std::size_t print_accounts(const administration& database, const books::export_o
       return;
     }
     gone += each.state.is_closed && each.state.into.empty() ? 1 : 0;
-    add_line(line_of(each, order.max_history_bytes != 0));
+    add_line(line_of(std::move(each), order.max_history_bytes != 0));
     bar.update(++printed, std::nullopt);
   };
   const auto add_notice = [&](const chargeback& said) { add_line(codec::to_json(request{.op = said})); };

@@ -117,11 +117,11 @@ class import_pass {
     lseek(file.get(), 0, SEEK_SET);
     line_reader lines{file.get(), codec::max_account_line_bytes, stop_};
     progress bar{aim_ == aim::check ? "lines checked" : "lines imported"};
-    while (const auto line = lines.next()) {
+    while (auto line = lines.take_next()) {
       line_ = lines.number();
       try {
         std::visit([this](auto&& read) { take(std::forward<decltype(read)>(read)); },
-                   codec::from_account_line(*line));
+                   codec::from_account_line(std::move(*line)));
       } catch (const codec::decode_error& cause) {
         results.add_fault(line_, cause.what());
       }

@@ -176,6 +176,15 @@ class memory_reader {
         static_cast<std::size_t>(page.count));
   }
 
+  std::vector<item_row> read(const query::items_of& asked) {
+    std::vector<item_row> found;
+    for (const auto* account : asked.accounts) {
+      const economy::item_page all{*account, "", 0, std::numeric_limits<std::int32_t>::max()};
+      std::ranges::move(read(query::item_page{all}), std::back_inserter(found));
+    }
+    return found;
+  }
+
   std::vector<hold_row> read(const query::hold_page& asked) {
     const auto& page = asked.page;
     const auto& inboxes = tables_.indexes.inboxes;

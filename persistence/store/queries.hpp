@@ -123,6 +123,11 @@ struct item_page {
   using answer = std::vector<item_row>;
   const economy::item_page& page;
 };
+/// All that these accounts have in hand, each account's in the order of its slots.
+struct items_of {
+  using answer = std::vector<item_row>;
+  list_of<std::string> accounts;
+};
 struct hold_page {
   using answer = std::vector<hold_row>;
   const economy::hold_page& page;
@@ -263,10 +268,10 @@ using any_query =
     query_list<query::survey, query::turns, query::locked_accounts, query::account_writes, query::rows,
                query::keys, query::history_page, query::versions, query::stamps, query::row_ranges,
                query::scan_rows, query::skip_rows, query::sift_rows, query::row_estimate, query::item_page,
-               query::hold_page, query::due_pages, query::lapsed_holds, query::lot_page, query::stock,
-               query::lock_stock, query::all_stock, query::lock_lease, query::catalog, query::catalog_source,
-               query::secret, query::properties, query::total_page, query::skip_accounts, query::holders,
-               query::lease, query::publications, query::consumers, query::events, query::unsorted,
-               query::backlog, query::last_audit>::any;
+               query::items_of, query::hold_page, query::due_pages, query::lapsed_holds, query::lot_page,
+               query::stock, query::lock_stock, query::all_stock, query::lock_lease, query::catalog,
+               query::catalog_source, query::secret, query::properties, query::total_page,
+               query::skip_accounts, query::holders, query::lease, query::publications, query::consumers,
+               query::events, query::unsorted, query::backlog, query::last_audit>::any;
 
 }  // namespace bursar::persistence

@@ -107,7 +107,7 @@ bool fuzz_account_line(std::string_view bytes) {
     first.build_index();
     return first;
   }();
-  return if_parsed([&] { return codec::from_account_line(bytes); },
+  return if_parsed([&] { return codec::from_account_line(std::string{bytes}); },
                    [](const auto& read) {
                      const auto* whole = std::get_if<economy::portable::account>(&read);
                      if (whole == nullptr || economy::account_fault(*whole, terms)) return;

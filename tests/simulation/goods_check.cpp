@@ -14,15 +14,22 @@ using economy::item_place;
 /// that has it. So it is in one place at a time.
 class whereabouts {
  public:
-  /// A refund may bring an item back that was destroyed in another account, before a merge.
-  void add(const transaction& stored, const item& each, const std::string& account_of_original) {
+  void add_merge(const std::string& closed, const std::string& into) {
+    merged_[into].insert(closed);
+    merged_[into].merge(merged_[closed]);
+  }
+
+  void add(const transaction& stored, const item& each) {
     const auto& [reply, asked] = stored;
     SCOPED_TRACE(to_json(reply));
     const auto* captured = std::get_if<capture>(&asked.op);
     const bool moves = economy::parse_transaction_id(reply.transaction).value().sequences.size() > 1;
     auto& place = places_.try_emplace({each.id, reply.account}, item_place::passed_on).first->second;
-    if (each.change == 1 && !moves && account_of_original != reply.account)
-      place = std::exchange(places_[{each.id, account_of_original}], item_place::passed_on);
+    // A refund may bring back what was destroyed before a merge.
+    for (const auto& closed : merged_[reply.account]) {
+      const auto there = places_.find({each.id, closed});
+      if (there != places_.end() && there->second == item_place::destroyed) std::swap(place, there->second);
+    }
     if (each.change == 1) {
       const auto from = reply.op == "release" ? item_place::on_hold
                         : (reply.op == "refund" || reply.op == "chargeback") && !moves
@@ -59,6 +66,7 @@ class whereabouts {
   std::map<std::pair<std::string, std::string>, item_place> places_;
   std::multiset<std::pair<std::string, std::string>> arrivals_, departures_;
   std::set<std::string> born_;
+  std::map<std::string, std::set<std::string>> merged_;
 };
 
 void check_holds(const persistence::memory_tables& tables, const std::vector<economy::entry>& entries) {
@@ -92,7 +100,9 @@ void check_items_and_holds(const persistence::memory_tables& tables,
   for (const auto& entry : closed_accounts_first(entries)) {
     if (!entry.is_applied()) continue;
     const auto stored = to_transaction(entry);
-    for (const auto& each : stored.result.items) seen.add(stored, each, account_of_original(entry));
+    for (const auto& each : stored.result.items) seen.add(stored, each);
+    if (const auto* op = std::get_if<merge>(&entry.request->op); op != nullptr && op->into == entry.account)
+      seen.add_merge(entry.request->account, op->into);
   }
   seen.check(tables);
   check_holds(tables, entries);

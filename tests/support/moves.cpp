@@ -33,7 +33,7 @@ std::vector<std::string> export_lines(const engine& economy, const books::export
 }
 
 std::vector<request> parts_to_import(const engine& economy, std::string_view line) {
-  auto read = codec::from_account_line(line);
+  auto read = codec::from_account_line(std::string{line});
   if (const auto* said = std::get_if<chargeback>(&read)) return {{.op = *said}};
   const auto& whole = std::get<portable::account>(read);
   const auto catalog = engine_access::catalog_of(economy);
@@ -57,7 +57,7 @@ std::vector<std::string> without_ids(std::vector<std::string> lines) {
     for (auto& each : some.items) each.is.id.clear();
   };
   for (auto& line : lines) {
-    auto read = codec::from_account_line(line);
+    auto read = codec::from_account_line(std::string{line});
     auto* whole = std::get_if<portable::account>(&read);
     if (whole == nullptr) continue;
     clear(whole->goods);

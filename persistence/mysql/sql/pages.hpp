@@ -15,6 +15,12 @@ inline void queue(connection& server, const query::item_page& asked, std::vector
                into(found));
 }
 
+inline void queue(connection& server, const query::items_of& asked, std::vector<item_row>& found) {
+  server.queue_list((select_by<item_row>("by_slot") << "t.place = 'held' AND t.account IN (").str().c_str(),
+                    asked.accounts, [](sql_text& list, const std::string* account) { list << *account; },
+                    sql_text{") ORDER BY t.account, t.place, t.slot"}, into(found));
+}
+
 inline void queue(connection& server, const query::lot_page& asked, std::vector<lot_row>& found) {
   const auto& after = asked.page.after;
   server.queue(select_by<lot_row>("PRIMARY")
