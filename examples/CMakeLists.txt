@@ -2,7 +2,7 @@ find_package(GTest CONFIG REQUIRED)
 # Optimising these would take longer than running them.
 add_compile_options(-O0)
 
-foreach(name first_purchase threaded_host auction_house two_worlds)
+foreach(name first_purchase threaded_host auction_house)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE bursar::bursar)
 endforeach()

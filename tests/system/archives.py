@@ -47,9 +47,3 @@ class ArchiveTest(DatabaseTest):
 
     def count(self, table="transactions"):
         return self.sql(f"SELECT COUNT(*) FROM {table}")[0][0]
-
-    def assert_fails(self, status, words, *command):
-        failed = self.run_command(*command)
-        self.assertIn(words, failed.stdout + failed.stderr)
-        self.assertEqual(failed.returncode, status)
-        return failed

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from harness import query
+from merge_checker import chain_from, in_order, successors_in
 
 MAY_DIFFER = {"replayed": None, "refunded_by": None}
 
@@ -197,15 +198,19 @@ def check_stocks(books, stocks):
 
 def check_refunds(events, exclusive):
     """No unit is refunded twice, and no source has two owners at once."""
-    standing, sources, owners = {}, {}, Counter()
-    for event in sorted({event["id"]: event for event in events}.values(), key=lambda each: each["version"]):
-        request, name = event["request"], (event["account"], event["transaction"])
+    standing, sources, owners, successors = {}, {}, Counter(), successors_in(events)
+    counted = set()
+    for event in in_order(events):
+        home = chain_from(event["account"], successors)[-1]
+        request, name = event["request"], (home, event["transaction"])
         standing[name] = request.get("quantity", 1)
         if request.get("reward") == exclusive:
             sources[name] = request["source"]
             owners[request["source"]] += 1
-        if event["op"] == "refund":
-            original = event["account"], request["of"]
+        # The sides of a trade's refund may have been merged since.
+        if event["op"] == "refund" and name not in counted:
+            counted.add(name)
+            original = home, request["of"]
             left = standing.get(original, 0)
             standing[original] = left - request.get("quantity", left)
             if not 0 <= standing[original] < left:

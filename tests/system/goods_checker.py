@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 
 from checker import decoded
 from harness import query
+from merge_checker import in_order
 
 
 def time_of(event):
@@ -38,9 +39,11 @@ class Goods:
         self.holds, self.ends = {}, {}
         # account -> the assets that a refund couldn't take back
         self.ever_short = defaultdict(set)
+        # account -> those that were merged into it
+        self.merged = defaultdict(set)
         # account -> version -> (what is on hold, the items in hand, those and the ones on hold)
         self.states = defaultdict(lambda: {0: (Counter(), set(), set())})
-        for event in sorted({event["id"]: event for event in events}.values(), key=lambda each: each["version"]):
+        for event in in_order(events):
             self._follow(event)
         self.faults += [f"{name} nets to {net}" for name, net in self.moved.items() if net]
 
@@ -51,6 +54,8 @@ class Goods:
         account, states = event["account"], self.states[event["account"]]
         on_hold, held, owned = states.get(event["version"] - 1, states[0])
         self.ever_short[account].update(event.get("shortfall", {}))
+        if event["op"] == "merge" and account == event["request"]["into"]:
+            self._take_in(event["request"]["account"], account)
         for item in event.get("items", []):
             place = self._follow_item(event, item)
             held = held | {item["id"]} if place == "held" else held - {item["id"]}
@@ -63,6 +68,10 @@ class Goods:
         elif event["op"] in ("capture", "release"):
             on_hold = on_hold - self._end_hold(event)
         states[event["version"]] = on_hold, held, owned
+
+    def _take_in(self, merged, account):
+        self.ever_short[account] |= self.ever_short[merged]
+        self.merged[account] |= {merged} | self.merged[merged]
 
     @staticmethod
     def _goods_of(opened):
@@ -80,6 +89,10 @@ class Goods:
         else:
             due = "on_hold" if op == "capture" else "held"
             place = None if moves else {"edit": "held", "hold": "on_hold"}.get(op, "destroyed")
+        # A refund brings back what a merged account destroyed.
+        for earlier in self.merged[event["account"]] if due == "destroyed" else ():
+            if self.places.get((name, earlier)) == "destroyed":
+                self.places[name, event["account"]] = self.places.pop((name, earlier))
         if self.places.get((name, event["account"])) != due:
             self.faults.append(f"item {name} wasn't {due} in {event['account']} before {event['transaction']}")
         if self.data.setdefault((name, item["revision"]), item["data"]) != item["data"]:

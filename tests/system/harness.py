@@ -312,6 +312,12 @@ class DatabaseTest(unittest.TestCase):
         self.assertEqual(finished.returncode, 0, finished.stderr + finished.stdout[-2000:])
         return finished.stdout
 
+    def assert_fails(self, status, words, *command):
+        failed = self.run_command(*command)
+        self.assertIn(words, failed.stdout + failed.stderr)
+        self.assertEqual(failed.returncode, status)
+        return failed
+
     def apply(self, *requests):
         """In a process of its own."""
         results = parse_lines(self.run_command("apply", stdin=lines_of(requests)).stdout)

@@ -78,7 +78,18 @@ class Players:
 
     def _account(self):
         """A few that every process fights over, and many that share its commits."""
+        if self.random.random() < 0.1:
+            return self._guest()
         return f"player-{self.random.randrange(self.random.choice([4, 200]))}"
+
+    def _guest(self):
+        """Each plays for a short while, in which it may be merged."""
+        return f"guest-{len(self.history) // 150 + self.random.randrange(2)}"
+
+    def _new_merge(self):
+        """Two guests are often merged into each other at once."""
+        guest, into = self._guest(), self.random.choice([self._guest, self._account])()
+        return keyed("merge", guest, into=into if into != guest else "player-0")
 
     def _new_request(self):
         dice = self.random
@@ -89,6 +100,8 @@ class Players:
         if dice.random() < 0.03:
             duel = f"duel-{dice.getrandbits(48)}"
             return batch(duel, grant(f"{duel}:a", bullet=1), grant(f"{duel}:b", bullet=1))
+        if dice.random() < 0.01:
+            return self._new_merge()
         if dice.random() < 0.02:
             return grant(self._account(), **dict.fromkeys(dice.sample(TRINKETS, dice.choice([6, 12])), 1))
         if dice.random() > 0.2:
@@ -231,7 +244,7 @@ class Players:
                     self._note_goods(asked, told)
 
     def _note_goods(self, request, result):
-        receiver = request["moves"][0]["to"] if request["op"] == "transfer" else request.get("to")
+        receiver = request["moves"][0]["to"] if request["op"] == "transfer" else request.get("to", request.get("into"))
         self.items += [(receiver or result["account"], item["id"]) for item in result.get("items", [])
                        if request["op"] not in ("hold", "spend", "purchase")]
         if request.get("reward") == "pack":
@@ -239,6 +252,9 @@ class Players:
         if request.get("debt"):
             short = result.get("shortfall_by_account", {result["account"]: result.get("shortfall", {})})
             self.debtors += [(account, asset) for account, missing in short.items() for asset in missing]
+        if request["op"] == "merge":
+            for known in (self.transactions, self.receipts, self.trades):
+                known += [(receiver, each) for owner, each in known if owner == request["account"]]
         if request["op"] in ("transfer", "capture"):
             self.trades.append((result["account"], result["transaction"]))
         if request["op"] == "hold":

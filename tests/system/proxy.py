@@ -70,6 +70,10 @@ class Proxy:
             self.armed.append(trap)
         return trap
 
+    def disarm(self, trap):
+        with self.lock:
+            self.armed = [each for each in self.armed if each is not trap]
+
     def trap_for(self, packet):
         with self.lock:
             self.packets += 1

@@ -15,8 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from gateway import TOKEN, GatewayTest
-from harness import (BUILD, ENVIRONMENT, TAKE_EVENTS, DatabaseTest, eventually, grant, hold, keyed, lines_of, outcome,
-                     purchase, scratch, write)
+from harness import (BUILD, ENVIRONMENT, SAMPLE, TAKE_EVENTS, DatabaseTest, eventually, grant, hold, keyed, lines_of,
+                     outcome, purchase, scratch, write)
 
 SCALE = float(os.environ.get("BURSAR_SCALE", 0.1))
 MAX_MB = 200
@@ -40,7 +40,7 @@ class Measured(DatabaseTest):
         output, usage = scratch() / "output", scratch() / "usage"
         with open(output, "w") as printed:
             finished = subprocess.run(["time", "-f", "%M %e", "-o", usage, BUILD / "bursar", *words, "--db", self.url],
-                                      stdout=printed, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT)
+                                      stdout=printed, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT, cwd=scratch())
         kilobytes, seconds = usage.read_text().split()[-2:]
         print(f"{label or words[0]}: {int(kilobytes) >> 10} MB, {seconds} s")
         self.assertEqual(finished.returncode, status, finished.stderr)
@@ -181,6 +181,58 @@ class HeavyRequests(GatewayTest):
         refunds = [keyed("refund", account.decode(), of=transaction.decode()) for account, transaction in self.sql(
             "SELECT account, transaction_id FROM transactions WHERE op = 'grant' AND account <> 'stranger'")]
         self.assertLessEqual(self.flood("refunds", len(refunds), refunds).keys(), {"ok", "overloaded"})
+
+
+def ordinary_player(number):
+    """With the sample catalog."""
+    return {"account": f"player-{number}",
+            "balances": {"gold": 1250, "gems_free": 40, "gems_paid": 70, "potion": 4, "hero_a": 1, "stamina": 35},
+            "items": [{"id": f"old-{number}-{each}", "asset": "blade", "data": '{"level":7}'} for each in range(3)],
+            "pity": {"limited": 30}, "claims": {"daily_login": {}}, "keys": [f"order-{each}" for each in range(10)],
+            "receipts": [{"source": f"apple:{number}", "reward": "gem_pack", "goods": {"gems_paid": 100},
+                          "payment": {"currency": "JPY", "amount": 1000, "store": "apple"}}]}
+
+
+class Moves(Measured):
+    catalog = SAMPLE
+
+    def move(self, size, label, accounts):
+        """In, out, and into another database. Returns the file of the export."""
+        self.measure("import", write(lines_of(accounts)), most=300, label=f"importing {size} {label}")
+        before = self.rows_read()
+        self.measure("export", "--all", most=300, label="exporting")
+        self.assertLess(self.rows_read() - before, 40 * size)
+        closed = self.measure("export", "--all", "--close", most=300, label="closing and exporting")
+        self.url += "_other"
+        self.succeed("catalog", "publish", SAMPLE)
+        self.measure("import", closed, most=300, label="importing that")
+        self.measure("audit")
+        return closed
+
+    def test_many_accounts(self):
+        count = scaled(100_000)
+        exported = self.move(count, "accounts", map(ordinary_player, range(count)))
+        self.assertEqual(sum(len(line["items"]) for line in results_in(exported)), 3 * count)
+
+    def test_an_account_of_many_items(self):
+        items = [{"asset": "blade", "data": DATA}] * scaled(20_000)
+        line, = results_in(self.move(len(items), "full items", [{"account": "a", "items": items}]))
+        self.assertEqual([item["data"] for item in line["items"]], [DATA] * len(items))
+
+    def test_erasing_many_accounts_reads_the_log_as_often_as_erasing_one(self):
+        players = scaled(100_000)
+        self.succeed("apply", write(lines_of(grant(f"p{number % players}", gold=1) | {"reason": "private"}
+                                             for number in range(5 * players))))
+        reads = []
+        for accounts in (["p0"], [f"p{number}" for number in range(1, 1 + players // 100)]):
+            before = self.rows_read()
+            said = self.measure("erase", *accounts, "--yes", label=f"erasing {len(accounts)}").read_text()
+            self.assertIn(f"in {5 * len(accounts)} rows", said)
+            reads.append(self.rows_read() - before)
+        self.assertLess(reads[1], 1.5 * reads[0])
+
+    def rows_read(self):
+        return sum(int(count) for _, count in self.sql("SHOW GLOBAL STATUS LIKE 'Handler_read%'"))
 
 
 def short_offers(count):

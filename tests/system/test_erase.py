@@ -3,7 +3,8 @@
 import json
 import subprocess
 
-from harness import BUILD, PATIENCE, DatabaseTest, batch, check, gift, grant, hold, keyed, outcome, parse_lines, spend
+from harness import (BUILD, PATIENCE, DatabaseTest, batch, check, gift, grant, hold, keyed, lines_of, outcome,
+                     parse_lines, scratch, spend, write)
 from money import refund
 from proxy import Proxy
 
@@ -70,6 +71,45 @@ class Erase(Copies):
         self.assertIn("no transaction", self.succeed("erase", "mira", "--yes"))
         self.assertIn("never been used", self.succeed("erase", "Mira", "--yes"))
 
+    def test_the_list_of_the_erased_erases_them_again_after_a_restore(self):
+        self.apply(*(grant(account, gold=1) | PRIVATE for account in ("a", "b", "c,\"d")),
+                   grant("e", gold=1) | kept("e"))
+        self.sql("CREATE TABLE backup AS SELECT account, sequence, notes FROM transactions")
+        folder = scratch()
+        self.assertEqual((self.run_command("erase", "a", cwd=folder).returncode, list(folder.iterdir())), (2, []))
+        self.assertIn("2 rows that involve these 2 accounts", self.succeed("erase", "a", "b", "--yes", cwd=folder))
+        self.succeed("erase", "b", "c,\"d", "--yes", cwd=folder)
+        erased = folder / f"erased-{self.database}.jsonl"
+        self.assertEqual([line["account"] for line in parse_lines(erased.read_text())], ["a", "b", "c,\"d"])
+
+        self.sql("UPDATE transactions JOIN backup USING (account, sequence) SET transactions.notes = backup.notes")
+        self.assertIn("3 rows", self.succeed("erase", "--file", erased, "--yes"))
+        self.assertEqual(("private" in self.notes(), "kept e" in self.notes()), (False, True))
+
+    def test_nothing_is_erased_unless_the_list_can_be_kept(self):
+        self.apply(grant("a", gold=1) | PRIVATE)
+        self.assert_fails(1, "nothing was erased", "erase", "a", "--yes", "--list", scratch() / "no" / "folder")
+        self.assertIn("private", self.notes())
+
+    def test_a_file_of_accounts_as_people_save_it(self):
+        self.apply(*(grant(account, gold=1) | PRIVATE for account in ("1001", "b", "Requests")))
+        for text in ("1001\nb", "\ufeff 1001 \r\n\r\nb\r\n", 'Requests\n\nTicket;ACCOUNT\n7;"1001"\n;\n8;b\n',
+                     '{"account":1001}\n{"account":"b"}\n'):
+            shown = self.run_command("erase", "--file", write(text)).stdout
+            self.assertIn("2 rows that involve these 2 accounts", shown, text)
+        for text, words in [("7,1001\n", ":1: it has several cells"), ("\n", "has no accounts"),
+                            ("account\n1.23457E+11\n", ":2: account")]:
+            self.assert_fails(1, words, "erase", "--file", write(text), "--yes")
+
+    def test_the_text_of_an_account_that_was_merged_in_goes_too(self):
+        self.apply(grant("guest", gold=1) | PRIVATE, keyed("merge", "guest", into="phone") | PRIVATE,
+                   keyed("merge", "phone", into="mira"), grant("jun", gold=1) | kept("jun"))
+        self.succeed("import", write(lines_of([{"account": "post", "holds": [
+            {"assets": {"gold": 1}, "to": "guest", "reason": "private", "until": "2020-01-01T00:00:00Z"}]}])))
+        self.apply(grant("post", gold=1))
+        self.succeed("erase", "mira", "--yes")
+        self.assertEqual(("private" in self.notes(), "kept jun" in self.notes()), (False, True))
+
     def test_it_shows_what_would_go_and_needs_consent(self):
         self.apply(grant("mira", gold=1) | PRIVATE | {"reason": "\x1b[2Jprivate"})
         notes = self.notes()
@@ -116,7 +156,7 @@ class Erase(Copies):
         self.addCleanup(proxy.close)
         edit = proxy.trap("hold", b"SET t.notes")
         with subprocess.Popen([BUILD / "bursar", "erase", "mira", "--yes", "--db", self.url_at(proxy.port)],
-                              stdout=subprocess.DEVNULL) as slow:
+                              stdout=subprocess.DEVNULL, cwd=scratch()) as slow:
             edit.wait()
             self.succeed("erase", "jun", "--yes")
             edit.release()

@@ -1,13 +1,10 @@
 """The examples, and the snippets that the docs take from them."""
 
-import itertools
 import json
 import re
 import subprocess
 
-from harness import (BUILD, CATALOG, ENVIRONMENT, PATIENCE, ROOT, SAMPLE, DatabaseTest, balance, bursar, eventually,
-                     forge, grant, keyed, lines_of, parse_lines, write)
-from proxy import Proxy
+from harness import BUILD, ENVIRONMENT, PATIENCE, ROOT, SAMPLE, DatabaseTest, write
 
 
 def words_of(text):
@@ -81,58 +78,3 @@ class Examples(DatabaseTest):
                 result = engine.ask(json.loads(line))
                 results.setdefault(result.get("key") or json.loads(line).get("source"), result)
                 self.assertIsNone(result.get("error"), line)
-
-
-class TwoWorlds(DatabaseTest):
-    def setUp(self):
-        super().setUp()
-        self.worlds = [self.url, self.url + "_other"]
-        bursar("catalog", "publish", CATALOG, "--db", self.worlds[1])
-
-    def ask(self, world, *requests):
-        return parse_lines(bursar("apply", "--db", self.worlds[world], stdin=lines_of(requests)).stdout)
-
-    def goods_of(self, account):
-        """In each world: its balances, what is on hold, and its items' data."""
-        reads = [self.ask(world, balance(account), {"op": "items", "account": account}) for world in (0, 1)]
-        return [(read["balances"], read["on_hold"], [item["data"] for item in page["items"]]) for read, page in reads]
-
-    def words_to_move(self, account):
-        item = self.ask(0, grant(account, gold=100), forge(account, "Dawn +7"))[1]["items"][0]["id"]
-        return ["1", account, "70", item]
-
-    def move(self, words):
-        return subprocess.check_output([BUILD / "two_worlds", *self.worlds, *words], text=True, timeout=PATIENCE)
-
-    def test_a_move_that_is_killed_at_any_commit_is_finished_by_a_rerun(self):
-        proxy = Proxy(self.server.port)
-        self.addCleanup(proxy.close)
-        behind_proxy = [url.replace(f":{self.server.port}/", f":{proxy.port}/") for url in self.worlds]
-        for commits, lands in itertools.product(range(3), (False, True)):
-            with self.subTest(commits=commits, lands=lands):
-                account = f"player-{commits}-{lands}"
-                words = self.words_to_move(account)
-                for _ in range(commits):
-                    proxy.trap("hold").release()
-                commit = proxy.trap("late" if lands else "vanish")
-                with subprocess.Popen([BUILD / "two_worlds", *behind_proxy, *words],
-                                      stderr=subprocess.DEVNULL) as mover:
-                    commit.wait()
-                    mover.kill()
-                commit.release()
-                stored = (f"SELECT (SELECT COUNT(*) - 2 FROM transactions WHERE account = '{account}') + "
-                          f"(SELECT COUNT(*) > 0 FROM {self.database}_other.transactions WHERE account = '{account}')")
-                eventually(lambda: self.sql(stored) == [(commits + lands,)])
-                if commits:
-                    self.ask(0, keyed("freeze", account, operator="o", reason="r"))
-                self.assertEqual([self.move(words), self.move(words)], ["moved\n"] * 2)
-                self.assertEqual(self.goods_of(account),
-                                 [({"gold": 30}, {}, []), ({"gold": 70, "blade": 1}, {}, ["Dawn +7"])])
-        self.assertEqual([bursar("audit", "--db", url).returncode for url in self.worlds], [0, 0])
-
-    def test_goods_that_the_other_world_refuses_come_back(self):
-        words = self.words_to_move("mira")
-        self.ask(1, grant("mira", gold=2**53 - 1))
-        for _ in range(2):
-            self.assertIn("not moved: step 0: has 9007199254740991 gold", self.move(words))
-        self.assertEqual(self.goods_of("mira")[0], ({"gold": 100, "blade": 1}, {}, ["Dawn +7"]))

@@ -26,7 +26,7 @@ class Description(unittest.TestCase):
         writes = [route["post"]["requestBody"]["content"]["application/json"]["schema"]
                   for path, route in API["paths"].items() if "post" in route and "{account}" in path]
         self.assertEqual(fields_of(API["components"]["schemas"]["Step"]) - {"op", "account"},
-                         set().union(*map(fields_of, writes)) - {"steps"})
+                         set().union(*map(fields_of, writes)) - {"steps", "into"})
 
 
 class Gateway(GatewayTest):
@@ -48,6 +48,14 @@ class Gateway(GatewayTest):
                                    ("accounts/mira/shop", "catalog_version", 1)]:
             self.assertEqual(self.call("GET", "/v1/" + path)[1][field], value, path)
         self.assertEqual(self.post("grant", {"assets": {"gold": 1}}, account="미라/a b")[1]["account"], "미라/a b")
+
+    def test_a_merge(self):
+        self.post("grant", {"assets": {"gold": 5}}, account="guest")
+        self.assertEqual(self.post("merge", {"into": "mira"}, account="guest")[1]["sides"][0]["balances"], {"gold": 5})
+        status, refused, _ = self.post("grant", {"assets": {"gold": 5}}, account="guest")
+        self.assertEqual((status, refused["error"], refused["details"]["into"]), (422, "account_closed", "mira"))
+        read = self.call("GET", "/v1/accounts/guest/balance")[1]
+        self.assertEqual((read["closed"], read["into"]), (True, "mira"))
 
     def test_filters_in_a_query(self):
         first = self.post("grant", {"assets": {"gold": 100, "ticket": 1, "potion": 1}})[1]

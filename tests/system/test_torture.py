@@ -14,10 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import checker
 import goods_checker
+import merge_checker
 import money
 import players
 from archives import ArchiveTest, lines_in
 from harness import Process, eventually, parse_lines, write
+from moves import assert_that_all_can_move
 from proxy import COMMIT, Proxy
 
 FAULTS = int(os.environ.get("BURSAR_FAULTS", 120))
@@ -33,7 +35,7 @@ ARCHIVE_STEP = datetime.timedelta(seconds=8)
 CONSUMERS = ("default", "mail", "warehouse")
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
               "expire", "reset", "chargeback", "draws", "repaid", "saved balances", "ceiling_reached",
-              "archived ok", "archived refused", *players.READS}
+              "archived ok", "archived refused", "merge", "account_closed", *players.READS}
 
 
 def in_seconds(count):
@@ -157,6 +159,9 @@ class Torture(ArchiveTest):
         self.assertGreater(self.archivers[1], 0)
         money.assert_that_the_lots_have_the_closing(self)
         money.assert_that_the_supply_adds_up(self)
+        exported = assert_that_all_can_move(self, *self.with_files)
+        debts = {(line["account"], asset): owed for line in exported for asset, owed in line.get("debts", {}).items()}
+        self.assertEqual(list(merge_checker.check(self.events, debts))[:10], [])
         self.assertEqual(len(self.fired), 7)
         self.assertEqual(self.cases_not_met(), set())
         self.assertTrue(all(statuses[each] for each in ("ok", "refused", "unavailable", "unheard")), statuses)

@@ -4,16 +4,17 @@ import bisect
 from collections import Counter, defaultdict
 
 from goods_checker import time_of
+from merge_checker import in_order
 
 
 def check_events(events):
-    events = sorted({event["id"]: event for event in events}.values(), key=lambda each: each["version"])
+    events = in_order(events)
     accounts = defaultdict(list)
     for event in events:
         accounts[event["account"]].append(event)
     for own in accounts.values():
         yield from check_stamina(own)
-        yield from check_pity(own)
+    yield from check_pity(events)
     yield from check_coupons(events)
     sales = Counter(event["time"][:19] for event in events if event["request"].get("offer") == "flash")
     yield from (f"{sold} of flash were sold at {second}" for second, sold in sales.items() if sold > 2)
@@ -29,13 +30,17 @@ def check_stamina(events):
 
 
 def check_pity(events):
-    count = 0
+    counts = Counter()
     for event in events:
-        count = 0 if event["op"] == "reset" else count
+        account = event["account"]
+        if event["op"] == "reset":
+            counts[account] = 0
+        if event["op"] == "merge":
+            counts[account] = max(counts[account], counts[event["request"]["account"]])
         for draw in event.get("draws", []):
-            if draw["pity"] != {"chest.relic": count} or count >= 5:
+            if draw["pity"] != {"chest.relic": counts[account]} or counts[account] >= 5:
                 yield f"a wrong count: {event}"
-            count = 0 if draw["entries"] == ["relic"] else count + 1
+            counts[account] = 0 if draw["entries"] == ["relic"] else counts[account] + 1
 
 
 def check_coupons(events):
