@@ -321,6 +321,11 @@ void reader::fields::reject_unread() const {
   }
 }
 
+bool reader::has_only_null(const msgpack::object& from) {
+  return from.is_nil() ||
+         (from.type == msgpack::type::MAP && from.via.map.size == 1 && from.via.map.ptr->val.is_nil());
+}
+
 msgpack::object reader::as_object(const msgpack::object& from, std::string_view name,
                                   msgpack::object_kv& only) {
   if (from.type == msgpack::type::MAP) return from;

@@ -104,6 +104,7 @@ class reader {
   void read(const msgpack::object& from, Map& values) const {
     if constexpr (requires { values.reserve(0); }) values.reserve(members_of(from).size());
     for (const auto& member : members_of(from)) {
+      if (requires { Map::mapped_type::null_is_never; } && has_only_null(member.val)) continue;
       const auto [place, is_new] = values.try_emplace(std::string{text_of(member.key)});
       if (!is_new) reject_repeat(place->first);
       read_member(member, place->second);
@@ -155,6 +156,8 @@ class reader {
 
   /// An object as it is, and any other value as the `only` member of one.
   static msgpack::object as_object(const msgpack::object&, std::string_view name, msgpack::object_kv& only);
+  /// Null, or an object whose one member is null.
+  static bool has_only_null(const msgpack::object&);
   static std::string_view text_of(const msgpack::object&);
   static std::span<const msgpack::object> elements_of(const msgpack::object&);
   static std::span<const msgpack::object_kv> members_of(const msgpack::object&);

@@ -205,6 +205,8 @@ struct limit {
 /// When a periodic reward was claimed, or how far an asset has regenerated.
 struct moment {
   static constexpr std::string_view short_field = "at";
+  /// So a null leaves it out of its map.
+  static constexpr bool null_is_never = true;
   /// Empty for the time of the import.
   std::optional<timestamp> at{};
   static void fields(auto& v, auto& x) { optional_spelt_out(v, "at", x.at); }

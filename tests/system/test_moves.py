@@ -229,6 +229,13 @@ class Files(MoveTest):
             self.assertIn(words, failed.stderr)
         self.assertEqual(self.count(), 0)
 
+    def test_a_claim_whose_time_is_null_was_never_made(self):
+        times = {"a": None, "b": {"at": None}, "c": {}}
+        self.succeed("import", write(lines_of({"account": name, "claims": {"daily_login": at}}
+                                              for name, at in times.items())))
+        claims = self.apply(*({"op": "reward", "account": name, "reward": "daily_login"} for name in times))
+        self.assertEqual([each["replayed"] for each in claims], [False, False, True])
+
     def test_a_file_as_an_editor_saves_it_is_taken_and_a_dry_run_imports_nobody(self):
         file = write('\ufeff{"account": 1001, "balances": {"gold": "5"}, "items": null}\r\n\r\n{"account":"b"}')
         self.assertIn("this would import 2 accounts", self.run_command("import", file, "--dry-run").stderr)
