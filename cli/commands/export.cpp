@@ -119,7 +119,7 @@ std::size_t print_accounts(const administration& database, const books::export_o
   constexpr std::size_t bytes_at_once = std::size_t{1} << 20U;
   std::int64_t printed = 0;
   std::size_t open = 0;
-  std::size_t gone = 0;
+  std::int64_t gone = 0;
   std::string lines;
   const auto keeps_waiting = std::bind_front(&stop_signals::keeps_waiting, &stop);
   const auto flush = [&] { print(std::exchange(lines, {}), keeps_waiting); };
@@ -153,7 +153,7 @@ std::size_t print_accounts(const administration& database, const books::export_o
                     "prints them again",
                     count_of(gone, "account"), gone == 1 ? "has" : "have"));
   tell(fmt::format("{} {}", order.is_closing ? "closed and exported" : "exported",
-                   count_of(printed, "account")));
+                   count_of(printed - gone, "account")));
   return open;
 }
 

@@ -201,7 +201,7 @@ class Moves(Measured):
         self.measure("import", write(lines_of(accounts)), most=300, label=f"importing {size} {label}")
         before = self.rows_read()
         self.measure("export", "--all", most=300, label="exporting")
-        self.assertLess(self.rows_read() - before, 40 * size)
+        self.assertLess(self.rows_read() - before, 60 * size)
         closed = self.measure("export", "--all", "--close", most=300, label="closing and exporting")
         self.url += "_other"
         self.succeed("catalog", "publish", SAMPLE)

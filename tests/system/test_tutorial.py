@@ -8,26 +8,9 @@ import signal
 import subprocess
 import unittest
 import urllib.request
-from typing import NamedTuple
 
 from harness import BUILD, ENVIRONMENT, PATIENCE, PROGRAM, ROOT, eventually, free_port, opener, parse_lines, scratch
-
-STEP = re.compile(r"```sh\n(.*?)```\n(?:\n<!-- varies: ([^\n]*) -->\n)?(?:\n```text\n(.*?)```)?", re.S)
-IDS_AND_TIMES = re.compile(r"\b[0-9a-f]{16}(?=-\d)|\d{4}-\d\d-\d\dT[\d:.]+Z|(?<= in )[\d.]+ s$", re.M)
-NEXT_STEP = "-- the next step --\n"
-
-
-class Step(NamedTuple):
-    commands: str
-    varies: str
-    shown: str
-
-
-def steady_lines(output, varies):
-    """Returns the lines of the output and those of its log, without what differs from run to run."""
-    lines = re.sub(varies, "", IDS_AND_TIMES.sub("", output)).splitlines()
-    log = [line for line in lines if re.match(r" bursar \w+: ", line)]
-    return [line for line in lines if line and line not in log], log
+from pages import NEXT_STEP, script_of, steady_lines, steps_in
 
 
 def built_clone():
@@ -44,14 +27,14 @@ class Tutorial(unittest.TestCase):
         self.port, self.home = free_port(), scratch()
         self.game, self.transcript = self.home / "dungeon", self.home / "transcript"
         self.page = re.sub(r"\b8080\b", str(self.port), (ROOT / "docs/tutorial.md").read_text())
-        self.steps = [Step(*parts) for parts in STEP.findall(self.page)]
+        self.steps = steps_in(self.page)
 
     def follow_until_it_serves(self):
         """Returns what each step has printed. The last step is still running."""
         env = ENVIRONMENT | {"HOME": str(self.home), "PATH": f"{PROGRAM.parent}:{ENVIRONMENT['PATH']}", "LC_ALL": "C"}
         del env["BURSAR_DRAW_KEY"]
         script = self.home / "tutorial.sh"
-        script.write_text(f"printf %s '{NEXT_STEP}'\n".join(step.commands for step in self.steps))
+        script.write_text(script_of(self.steps))
         with open(self.transcript, "w") as output:
             self.shell = subprocess.Popen(["bash", "-e", script], stdin=subprocess.DEVNULL, stdout=output,
                                           stderr=output, env=env, cwd=built_clone(), start_new_session=True)
