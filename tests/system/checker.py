@@ -57,7 +57,7 @@ def lines_in(result):
     return {asset: (change, result["balances"][asset]) for asset, change in result.get("changes", {}).items()}
 
 
-def check_answers(books, history):
+def check_answers(books, history, events):
     """`history` has each attempt's request and result, which is None if its process died first."""
     stored, claimed_by_steps, refused_claims = {}, set(), set()
     for account, transaction, version, applied, op, _, key, reward, source in books.rows:
@@ -72,12 +72,24 @@ def check_answers(books, history):
             yield f"stored twice: {account} {key} {reward} {source}"
         stored[account, key, reward, source] = transaction, version, bool(applied) or transaction in books.batches
 
+    # A claim also replays in each account that its claimant was merged into.
+    successors, inherited = successors_in(events), defaultdict(list)
+    for account, *claim in (name for name in stored if name[1] is None):
+        for heir in chain_from(account, successors)[1:]:
+            inherited[(heir, *claim)].append((account, *claim))
+
+    def answered_by(request, result):
+        name = identity(request)
+        if name in stored or not result or not result.get("replayed"):
+            return name
+        return next((each for each in inherited[name] if result.get("archived") or each[0] == result["account"]), name)
+
     attempts = defaultdict(list)
     for request, result in history:
         if result and request["op"] == "reward" and result["status"] == "refused" and "transaction" in result:
             yield from [] if result["transaction"] in refused_claims else [f"lost: {result}"]
         else:
-            attempts[identity(request)].append(result)
+            attempts[answered_by(request, result)].append(result)
     for name, results in attempts.items():
         final = [result for result in results if result and "transaction" in result]
         if any(result | MAY_DIFFER != final[0] | MAY_DIFFER for result in final):

@@ -24,8 +24,8 @@ def in_order(events):
 
 
 def check(events, debts):
-    """`debts` has what each account owes in the end, by account and asset."""
-    owned, owed, closed = defaultdict(Counter), defaultdict(Counter), {}
+    """`debts` has what each account owes in the end, by account and asset. No reward may come round again."""
+    owned, owed, claimed, closed = defaultdict(Counter), defaultdict(Counter), defaultdict(set), {}
     for event in in_order(events):
         account, giver = event["account"], event["request"].get("account")
         if account in closed:
@@ -33,6 +33,10 @@ def check(events, debts):
         owned[account].update(event["changes"])
         owed[account].update(event.get("owed", {}))
         owed[account].subtract(event.get("repaid", {}))
+        if event["op"] == "reward":
+            claim = event["request"]["reward"], event["request"].get("source")
+            yield from [f"claimed again: {event}"] if claim in claimed[account] else []
+            claimed[account].add(claim)
         if event["op"] != "merge":
             continue
         if account == giver:
@@ -45,6 +49,7 @@ def check(events, debts):
         if any(left.values()):
             yield f"a merge nets to {left}: {event}"
         owed[account].update(owed.pop(giver, {}))
+        claimed[account] |= claimed[giver]
     due = {(account, asset): units for account in owed for asset, units in owed[account].items() if units}
     yield from (f"{name} owes {debts.get(name)}, and not {due.get(name)}" for name in due.keys() | debts.keys()
                 if due.get(name) != debts.get(name))

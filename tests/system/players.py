@@ -280,7 +280,7 @@ class Players:
 
     def faults(self, session, events, archived=()):
         books, goods = checker.Books(session, archived), goods_checker.Goods(events)
-        return [*checker.check_answers(books, self.history), *checker.check_ledger(books, events),
+        return [*checker.check_answers(books, self.history, events), *checker.check_ledger(books, events),
                 *checker.check_batches(books, self.history), *checker.check_duels(books),
                 *checker.check_reads(books, self.reads, goods),
                 *goods.faults, *goods.check_tables(session, archived), *goods.check_answers(self.history),
