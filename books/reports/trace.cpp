@@ -93,14 +93,15 @@ void lapse(economy::traced_share& share, amount units) {
   share.spent += units;
 }
 
-/// Adds debts, and what has lapsed, which time writes only with an account's next write.
+/// Adds debts, refunds of other assets, and what has lapsed, which time writes only with an account's next
+/// write.
 void bring_up_to_date(store& db, const economy::catalog& current, economy::traced_shares& shares,
                       timestamp now) {
   for (auto& [asset, accounts] : shares) {
     const auto& terms = current.terms_of(asset);
     std::vector<const std::string*> ids;
     for (auto& [account, share] : accounts) {
-      if (terms.has_lots || !share.on_hold.empty()) ids.push_back(&account);
+      if (share.left().units != 0) ids.push_back(&account);
       if (!terms.has_expired(now)) continue;
       share.in_hand = share.left();
       share.on_hold.clear();
@@ -108,6 +109,8 @@ void bring_up_to_date(store& db, const economy::catalog& current, economy::trace
     }
     for (const auto& row : db.read(query::by_owner<mark_row>{ids})) {
       auto& share = accounts.at(row.account);
+      if (row.id == economy::id_of<economy::marks::refunds>())
+        share.last = std::max(share.last, std::get<economy::marks::refunds>(row.decoded()).sequence);
       if (row.id == economy::id_of<economy::marks::debt>(asset))
         share.owed = std::get<economy::marks::debt>(row.decoded()).owed;
       if (row.id != economy::id_of<economy::marks::expiries>(asset)) continue;

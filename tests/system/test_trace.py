@@ -165,6 +165,12 @@ class Trace(TraceTest):
         self.carry_out(self.trace([first], "--plan"))
         self.assertEqual((self.held("a"), self.held("b")), (21000, 20000))
 
+    def test_an_earlier_refund_of_something_else_outdates_no_plan(self):
+        first, _ = self.exploits_of("a")
+        self.apply(refund(self.apply(gift("a", "b", gold=5000), grant("b", potion=1))[1]))
+        self.carry_out(self.trace([first], "--plan"))
+        self.assertEqual(self.held("b"), 0)
+
     def test_a_sale_in_two_steps_of_a_batch_is_a_trade(self):
         exploit, *_ = self.apply(grant("a", potion=3), grant("b", gold=9), grant("c", gold=9))
         lot, bid = self.apply(hold("a", {"potion": 1}), hold("b", {"gold": 9}))
