@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "economy/log/places.hpp"
 #include "economy/proportion.hpp"
 
 namespace bursar::economy {
@@ -93,7 +94,7 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
     auto& path = lane_of(stored.account, what);
     if (correction != nullptr && correction->plan) path.plan_lines.push_back(stored.request);
     if (const auto earlier = std::max({moved.ended_hold, moved.refunded, moved.returned_to}); earlier != 0)
-      path.sequels[earlier].insert(stored.sequence);
+      lane_undone(path, moved).sequels[earlier].push_back({&path, stored.sequence});
     if (moved.found_after > 0 && moved.found_after < stored.sequence) {
       add_capped(path.taken_after[moved.found_after], std::exchange(moved.used, 0));
       path.turns.try_emplace(moved.found_after, turn{stored.time});
@@ -107,6 +108,8 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
     for (const auto& [what, units] : gains_of(stored))
       reach({stored.account, stored.sequence}, what, stored.time).given = units;
   }
+  if (const auto* op = std::get_if<merge>(&stored.request->op); op != nullptr && op->into != stored.account)
+    accounts_[stored.account].merged_at = places_of(stored).back();
   if (stored.batch.empty()) return;
   for (const auto& giver : givers_to(stored)) {
     given_in_batches_.insert({stored.batch, giver, stored.account});
@@ -116,6 +119,25 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
 
 unit_flow::lane& unit_flow::lane_of(const std::string& account, const good& what) {
   return accounts_[account].lanes.try_emplace(what, lane{account, what}).first->second;
+}
+
+unit_flow::lane& unit_flow::lane_undone(lane& own, const movement& moved) {
+  return moved.refunded_in.empty() ? own : lane_of(moved.refunded_in, own.what);
+}
+
+void unit_flow::reach_successors(const lane& path, timestamp time) {
+  for (auto next = accounts_[path.account].merged_at; next; next = accounts_[next->account].merged_at)
+    reach(*next, path.what, time);
+}
+
+bool unit_flow::is_before(const sequel& one, const lane& path, sequence_number sequence) const {
+  if (one.in == &path) return one.sequence < sequence;
+  for (auto next = accounts_.at(one.in->account).merged_at; next;) {
+    if (next->account == path.account) return true;
+    const auto* account = find(accounts_, next->account);
+    next = account != nullptr ? account->merged_at : std::nullopt;
+  }
+  return false;
 }
 
 unit_flow::turn& unit_flow::reach(const position& place, const good& what, timestamp time) {
@@ -145,8 +167,9 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
   deliver(path, now, moved.ended_hold != 0 ? captured : hand);
   const auto used = take_up_to(moved.used, hand);
   const auto parked = used + take_up_to(moved.set_aside, hand);
-  const auto paid = parked_by(path, moved.refunded);
-  auto back = std::clamp<amount>(paid - given_back_before(path, sequence), 0, moved.given_back);
+  const auto& undone = lane_undone(path, moved);
+  const auto paid = parked_by(undone, moved.refunded);
+  auto back = std::clamp<amount>(paid - given_back_before(undone, path, sequence), 0, moved.given_back);
   amount bought = 0;
   if (now.exchanged) {
     bought = share_bought(path.what, *now.exchanged);
@@ -172,8 +195,9 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
   now.parked = parked;
   now.bought = bought;
   now.back = back;
+  if (!is_same) reach_successors(path, now.time);
   if (const auto* later = find(path.sequels, sequence); !is_same && later != nullptr) {
-    for (const auto each : *later) make_due(path, each);
+    for (const auto& each : *later) make_due(*each.in, each.sequence);
   }
   if (!moved.exchange) return;
   moved.returned_to != 0 ? return_goods(path, sequence, used)
@@ -195,12 +219,30 @@ amount unit_flow::parked_by(const lane& path, sequence_number sequence) {
   return earlier != nullptr ? earlier->parked : 0;
 }
 
-amount unit_flow::given_back_before(const lane& path, sequence_number sequence) {
-  const auto* refunds = find(path.sequels, path.turns.at(sequence).moved.refunded);
+amount unit_flow::given_back_before(const lane& undone, const lane& path, sequence_number sequence) const {
+  const auto* refunds = find(undone.sequels, path.turns.at(sequence).moved.refunded);
   if (refunds == nullptr) return 0;
   amount sum = 0;
-  for (const auto each : *refunds) sum += each < sequence ? path.turns.at(each).moved.given_back : 0;
+  for (const auto& each : *refunds) sum += is_before(each, path, sequence) ? each.get().moved.given_back : 0;
   return sum;
+}
+
+void unit_flow::add_refunds_after_merges(const lane& path, traced_share& share) {
+  for (const auto& [sequence, each] : path.turns) {
+    if (each.back == 0 || each.moved.refunded_in.empty()) continue;
+    share.received += each.back;
+    share.spent += each.back;
+    share.is_home_made = false;
+  }
+  for (const auto& [sequence, refunds] : path.sequels) {
+    for (const auto& each : refunds) {
+      const auto back = each.in != &path ? each.get().back : 0;
+      if (back == 0) continue;
+      share.spent -= back;
+      share.passed_on += back;
+      share.passed_to[each.in->account] += back;
+    }
+  }
 }
 
 void unit_flow::add_up(const lane& path, traced_share& share) const {
@@ -233,6 +275,7 @@ void unit_flow::add_up(const lane& path, traced_share& share) const {
     if (each.moved.set_aside != 0 && each.parked != 0 && !path.sequels.contains(sequence))
       add(each.parked, share.on_hold[each.moved.hold]);
   }
+  add_refunds_after_merges(path, share);
   add(path.turns.rbegin()->second.in_hand, share.in_hand);
   share.plan_lines.insert(share.plan_lines.end(), path.plan_lines.begin(), path.plan_lines.end());
   share.last = std::max(share.last, path.turns.rbegin()->first);
@@ -242,7 +285,9 @@ traced_shares unit_flow::shares() const {
   traced_shares all;
   for (const auto& [id, account] : accounts_) {
     for (const auto& [what, path] : account.lanes) {
-      const auto has_received = [](const auto& each) { return each.second.received != 0; };
+      const auto has_received = [](const auto& each) {
+        return each.second.received != 0 || each.second.back != 0;
+      };
       if (std::ranges::any_of(path.turns, has_received)) add_up(path, all[what.asset][id]);
     }
   }

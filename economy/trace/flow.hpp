@@ -47,7 +47,7 @@ struct traced_share {
   std::map<std::string, absl::int128> passed_to{};
   /// Those of them who gave something in return.
   std::set<std::string> sellers{};
-  /// The last entry that moved the asset.
+  /// The last entry that moved the asset, or was a refund.
   sequence_number last = 0;
   /// The account's debt in the asset, which a release would pay.
   amount owed = 0;
@@ -134,13 +134,22 @@ class unit_flow {
     amount in_hand = 0;
   };
 
+  struct lane;
+
+  /// A turn that refunds an earlier one, or ends its hold. After a merge it is in another account.
+  struct sequel {
+    lane* in;
+    sequence_number sequence;
+    [[nodiscard]] const turn& get() const { return in->turns.at(sequence); }
+  };
+
   /// One good in one account.
   struct lane {
     std::string account;
     good what;
     std::map<sequence_number, turn> turns{};
-    /// For an entry, those that refund it or end its hold.
-    std::map<sequence_number, std::set<sequence_number>> sequels{};
+    /// By the earlier entry.
+    std::map<sequence_number, std::vector<sequel>> sequels{};
     /// For an entry, what plans found after it and took later.
     std::map<sequence_number, amount> taken_after{};
     std::vector<std::shared_ptr<const request>> plan_lines{};
@@ -150,6 +159,8 @@ class unit_flow {
     /// The entries from here on are noted.
     sequence_number first = std::numeric_limits<sequence_number>::max();
     std::map<good, lane> lanes;
+    /// Its merge's entry in the account that stayed.
+    std::optional<position> merged_at{};
   };
 
   struct due_turn {
@@ -181,8 +192,16 @@ class unit_flow {
   /// A purchase's `converted`, less what its refunds have marked again.
   static amount still_in_goods(const lane&, sequence_number);
   static amount amount_taken(const lane&, sequence_number);
+  /// The lane of the entry that the movement undoes.
+  lane& lane_undone(lane& own, const movement&);
+  /// Its account's successors may refund what it used.
+  void reach_successors(const lane&, timestamp);
+  /// Of the sequels of one entry.
+  [[nodiscard]] bool is_before(const sequel&, const lane&, sequence_number) const;
   static amount parked_by(const lane&, sequence_number);
-  static amount given_back_before(const lane&, sequence_number);
+  [[nodiscard]] amount given_back_before(const lane& undone, const lane&, sequence_number) const;
+  /// What they gave back counts as passed on, from the account that had used it.
+  static void add_refunds_after_merges(const lane&, traced_share&);
   void add_up(const lane&, traced_share&) const;
 
   log_reader read_;

@@ -125,13 +125,14 @@ movements within_one_account(const entry& stored) {
     }
   }
   if (is_any_of<purchase>(*stored.request)) note_exchange(stored, 0, made);
-  // What an account spent before it was merged is in another's lanes.
-  const auto* undoing =
-      account_of_original(stored) == stored.account ? std::get_if<refund>(&stored.request->op) : nullptr;
+  const auto* undoing = std::get_if<refund>(&stored.request->op);
   if (const auto original = undoing != nullptr ? parse_transaction_id(undoing->of) : std::nullopt) {
     note_exchange(stored, original->sequences.front(), made);
     for (const auto& [what, units] : gains_of(stored))
       made[what] = {.refunded = original->sequences.front(), .given_back = units};
+    if (const auto& first_in = account_of_original(stored); first_in != stored.account) {
+      for (auto& [what, moved] : made) moved.refunded_in = first_in;
+    }
   }
   return made;
 }

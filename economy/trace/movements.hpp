@@ -50,6 +50,8 @@ struct movement {
   /// Of that hold. The rest returned.
   amount captured = 0;
 
+  /// Where `refunded` and `returned_to` are, if that is an account that was merged into this one.
+  std::string refunded_in{};
   /// The entry of whose `used` so many came back.
   sequence_number refunded = 0;
   amount given_back = 0;

@@ -69,11 +69,12 @@ amount unit_flow::share_bought(const good& what, const exchange_marks& marks) co
 
 void unit_flow::return_goods(lane& path, sequence_number sequence, amount marked) {
   auto& now = path.turns.at(sequence);
-  const auto* purchase = find(path.turns, now.moved.returned_to);
+  const auto& undone = lane_undone(path, now.moved);
+  const auto* purchase = find(undone.turns, now.moved.returned_to);
   const auto bought = purchase != nullptr ? purchase->bought : 0;
   auto left = bought;
-  for (const auto each : path.sequels.at(now.moved.returned_to)) {
-    if (each < sequence) left -= amount_taken(path, each);
+  for (const auto& each : undone.sequels.at(now.moved.returned_to)) {
+    if (is_before(each, path, sequence)) left -= amount_taken(*each.in, each.sequence);
   }
   const auto replaced =
       std::max<amount>(std::clamp<amount>(left, 0, amount_taken(path, sequence)) - marked, 0);
@@ -92,7 +93,7 @@ amount unit_flow::amount_taken(const lane& path, sequence_number sequence) {
 amount unit_flow::still_in_goods(const lane& path, sequence_number sequence) {
   auto units = path.turns.at(sequence).converted;
   if (const auto* refunds = find(path.sequels, sequence)) {
-    for (const auto each : *refunds) units -= path.turns.at(each).back;
+    for (const auto& each : *refunds) units -= each.get().back;
   }
   return std::max<amount>(units, 0);
 }
