@@ -17,14 +17,16 @@ struct doomed_text {
 };
 
 /// Removes the reason and the metadata from every copy of every transaction that involves some accounts, or
-/// one that was merged into them. It is
-/// safe beside engines, and can be run again. Each call throws `error`.
+/// one that was merged into them. It is safe beside engines, and can be run again. Each call throws `error`.
 class erasure {
  public:
   /// Finds the rows, and changes nothing. `passed` hears how many rows of the table it has searched.
   /// It needs the archive's folder if there is an archive. That must outlive it.
   erasure(const store_factory&, erasure_order, const std::function<void(std::int64_t)>& passed,
           const archive_folder* = nullptr);
+
+  /// The order's, and those that were merged into them.
+  [[nodiscard]] const auto& accounts() const { return order_.accounts; }
 
   /// Those of the order's accounts that have no row.
   [[nodiscard]] const std::vector<std::string>& unused() const { return unused_; }

@@ -71,6 +71,7 @@ account_list listed_as_csv(std::string_view text, const std::string& path) {
     if (!header && (row.cells.size() > 1 || row.cells.front().find_first_of(";\t") != std::string::npos))
       reject_listed(path, row.line, "it has several cells, so a header must name one column `account`");
     const auto id = column.place < row.cells.size() ? row.cells[column.place] : "";
+    if (id.empty()) reject_listed(path, row.line, "this row has no account");
     if (const auto fault = account_cell_fault(id))
       reject_listed(path, row.line, fmt::format("account {} {}", economy::in_quotes(id), *fault));
     found.insert(id);
@@ -93,7 +94,7 @@ void add_to_account_list(const std::string& path, const account_list& accounts) 
   std::string lines = text.empty() || text.ends_with('\n') ? "" : "\n";
   for (const auto& id : accounts) {
     if (!known.contains(id))
-      lines += codec::escape_controls(R"({"account":)" + codec::json_string(id) + "}\n");
+      lines += codec::escape_controls(R"({"account":)" + codec::json_string(id) + "}") + '\n';
   }
   if (text.size() + lines.size() > max_list_bytes)
     throw error{path + " would pass 16 MiB: keep it, and start another"};

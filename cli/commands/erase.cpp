@@ -70,7 +70,7 @@ std::string keep_list(const account_list& accounts, const erase_options& given, 
   try {
     add_to_account_list(path, accounts);
   } catch (const error& cause) {
-    throw error{fmt::format("nothing was erased: {}; --list FILE keeps the list of the erased elsewhere",
+    throw error{fmt::format("nothing was erased, since the list of the erased (--list) can't be kept: {}",
                             cause.what())};
   }
   return path;
@@ -104,7 +104,7 @@ int run_erase(const erase_options& given) {
   });
   const bool goes_ahead = given.yes && open_holds.count() == 0;
   auto rows = static_cast<std::int64_t>(doomed.count());
-  const auto list = goes_ahead ? keep_list(accounts, given, around.settings()) : "";
+  const auto list = goes_ahead ? keep_list(planned.accounts(), given, around.settings()) : "";
   try {
     if (goes_ahead) rows = planned.carry_out(database.connect, custody ? &*custody : nullptr);
   } catch (const error& cause) {

@@ -72,15 +72,15 @@ class Erase(Copies):
         self.assertIn("never been used", self.succeed("erase", "Mira", "--yes"))
 
     def test_the_list_of_the_erased_erases_them_again_after_a_restore(self):
-        self.apply(*(grant(account, gold=1) | PRIVATE for account in ("a", "b", "c,\"d")),
+        self.apply(*(grant(account, gold=1) | PRIVATE for account in ("a", "b", "미라,\"d")),
                    grant("e", gold=1) | kept("e"))
         self.sql("CREATE TABLE backup AS SELECT account, sequence, notes FROM transactions")
         folder = scratch()
         self.assertEqual((self.run_command("erase", "a", cwd=folder).returncode, list(folder.iterdir())), (2, []))
         self.assertIn("2 rows that involve these 2 accounts", self.succeed("erase", "a", "b", "--yes", cwd=folder))
-        self.succeed("erase", "b", "c,\"d", "--yes", cwd=folder)
+        self.succeed("erase", "b", "미라,\"d", "--yes", cwd=folder)
         erased = folder / f"erased-{self.database}.jsonl"
-        self.assertEqual([line["account"] for line in parse_lines(erased.read_text())], ["a", "b", "c,\"d"])
+        self.assertEqual([line["account"] for line in parse_lines(erased.read_text())], ["a", "b", "미라,\"d"])
 
         self.sql("UPDATE transactions JOIN backup USING (account, sequence) SET transactions.notes = backup.notes")
         self.assertIn("3 rows", self.succeed("erase", "--file", erased, "--yes"))
@@ -107,8 +107,10 @@ class Erase(Copies):
         self.succeed("import", write(lines_of([{"account": "post", "holds": [
             {"assets": {"gold": 1}, "to": "guest", "reason": "private", "until": "2020-01-01T00:00:00Z"}]}])))
         self.apply(grant("post", gold=1))
-        self.succeed("erase", "mira", "--yes")
+        erased = scratch() / "erased"
+        self.succeed("erase", "mira", "--yes", "--list", erased)
         self.assertEqual(("private" in self.notes(), "kept jun" in self.notes()), (False, True))
+        self.assertEqual({line["account"] for line in parse_lines(erased.read_text())}, {"guest", "phone", "mira"})
 
     def test_it_shows_what_would_go_and_needs_consent(self):
         self.apply(grant("mira", gold=1) | PRIVATE | {"reason": "\x1b[2Jprivate"})
@@ -156,7 +158,7 @@ class Erase(Copies):
         self.addCleanup(proxy.close)
         edit = proxy.trap("hold", b"SET t.notes")
         with subprocess.Popen([BUILD / "bursar", "erase", "mira", "--yes", "--db", self.url_at(proxy.port)],
-                              stdout=subprocess.DEVNULL, cwd=scratch()) as slow:
+                              stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=scratch()) as slow:
             edit.wait()
             self.succeed("erase", "jun", "--yes")
             edit.release()
