@@ -50,6 +50,8 @@ std::string to_account_line(account whole, const std::string* history) {
 
 std::variant<account, chargeback> from_account_line(std::string line) {
   if (line.size() > max_account_line_bytes) throw decode_error{"a line has at most 256 MiB"};
+  if (line.find('\0') != std::string::npos)
+    throw decode_error{"not JSON in UTF-8: is the file in UTF-16, or compressed?"};
   if (line.starts_with('[')) throw decode_error{"each line is one JSON object, with no list around them"};
   msgpack::zone zone;
   // The zone takes a copy, so a long line is freed at once.
@@ -79,7 +81,8 @@ std::variant<account, chargeback> from_account_line(std::string line) {
 std::int64_t digest_of(const account& whole) {
   digesting_fields folded;
   shown_fields visitor{[&](std::string_view name, const auto& field) { folded.add(name, field); }};
-  account::fields(visitor, whole);
+  const account closing{.id = whole.id, .move_out = whole.move_out};
+  account::fields(visitor, whole.move_out.empty() ? whole : closing);
   return boost::endian::load_big_s64(reinterpret_cast<const unsigned char*>(folded.sum.data()));
 }
 

@@ -16,7 +16,8 @@ std::string to_account_line(economy::portable::account, const std::string* histo
 /// An account, whose history it passes over, or a store's notice. Throws `decode_error`.
 std::variant<economy::portable::account, chargeback> from_account_line(std::string);
 
-/// It doesn't depend on how the line was laid out.
+/// It doesn't depend on how the line was laid out. For a closing export it is the same each time that the
+/// line is printed, whatever has become of the old catalog.
 std::int64_t digest_of(const economy::portable::account&);
 
 std::string to_json(const transaction&);

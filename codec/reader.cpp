@@ -78,6 +78,7 @@ void reader::read(const msgpack::object& from, std::int64_t& value) {
     value = from.via.i64;
     return;
   }
+  if (from.is_nil()) throw decode_error{"must be a whole number, not null"};
   const auto text = spelling_of(from).value_or("");
   const auto number = parse_decimal(text);
   if (number.kind == decimal::form::too_large) throw decode_error{"is too large"};
@@ -189,7 +190,7 @@ void reader::read(const msgpack::object& from, spelt_out<std::optional<timestamp
   if (time.value) return;
   throw decode_error{
       fmt::format(R"(must be a time with an offset, such as "2027-01-15T09:00:00Z", on a day that exists{})",
-                  text.find(' ') != std::string::npos ? "; in a URL, write + as %2B" : "")};
+                  text.size() > 6 && text[text.size() - 6] == ' ' ? "; in a URL, write + as %2B" : "")};
 }
 
 void reader::read(const msgpack::object& from, spelt_out<std::optional<std::chrono::seconds>>& length) {

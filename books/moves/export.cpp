@@ -67,7 +67,7 @@ class page_export {
 
   unfinished_account begin(const economy::account_view& account) {
     unfinished_account next{{economy::portable_state(account, terms_)}};
-    auto& [state, closed, history] = next.shown;
+    auto& [state, closed, awaited, history] = next.shown;
     if (const auto* mark = account.find_mark<marks::closed>()) closed = *mark;
     auto family = economy::merged_into(account);
     family.push_back(account.id());
@@ -85,6 +85,7 @@ class page_export {
       return next;
     }
     if (closed) take_departed(account, state);
+    if (!closed && order_.is_closing && !order_.accounts.empty()) awaited = holds_for(family);
     for (const auto& id : family) {
       for (const auto& each : logs_[id].keys) {
         if (id == account.id() || !each.source.empty()) economy::add_key(each, state, terms_);
@@ -92,6 +93,23 @@ class page_export {
       std::ranges::copy(logs_[id].sources, std::back_inserter(next.sources));
     }
     return next;
+  }
+
+  /// The first page of each account's.
+  std::vector<std::pair<std::string, economy::portable::hold>> holds_for(
+      std::span<const std::string> family) {
+    std::vector<codec::position> places;
+    for (const auto& id : family) {
+      for (auto& each : db_.read(query::hold_page{{id, 0, economy::max_page_limit}})) {
+        if (each.at.account != id) places.push_back(std::move(each.at));
+      }
+    }
+    std::vector<std::pair<std::string, economy::portable::hold>> found;
+    for_each_row(db_, places, [&](const codec::row& row) {
+      if (const auto stored = decode_for_report(row); stored.opened_hold() != nullptr)
+        found.emplace_back(row.account, economy::portable_hold(stored));
+    });
+    return found;
   }
 
   void take_departed(const economy::account_view& account, economy::portable::account& state) {
@@ -102,6 +120,7 @@ class page_export {
     state.goods.lots = std::move(departed.goods.lots);
     state.goods.items = std::move(departed.goods.items);
     state.debts.merge(departed.debts);
+    state.move_out = departed.move_out;
   }
 
   void read_many_items(economy::portable::account& state) {

@@ -54,20 +54,25 @@ std::vector<std::string> check_can_move(const administration& database, const bo
   std::size_t holds = 0;
   std::size_t earlier = 0;
   progress bar{"accounts checked"};
+  const auto name_hold = [&](const std::string& maker, const economy::portable::hold& held) {
+    if (held.until && *held.until <= database.calendar_now()) return;
+    bar.clear();
+    tell(fmt::format("account {} has the open hold {}{}", in_quotes(maker), held.transaction,
+                     held.to.empty() ? "" : " for " + in_quotes(held.to)));
+    ++holds;
+  };
   const auto check = [&](books::exported_account&& each, const economy::catalog& terms) {
     stop.throw_if_raised();
     const auto& state = each.state;
+    if (!state.into.empty() && !order.accounts.empty() && std::ranges::count(order.accounts, state.into) == 0)
+      throw error{fmt::format("nothing was closed: account {} has been merged into {}, so name that one",
+                              in_quotes(state.id), in_quotes(state.into))};
     if (state.is_closed) return;
     if (const auto fault = economy::account_fault(state, terms))
       throw error{fmt::format("nothing was closed, since no import would take account {}: {}",
                               in_quotes(state.id), *fault)};
-    for (const auto& held : state.holds) {
-      if (held.until && *held.until <= database.calendar_now()) continue;
-      bar.clear();
-      tell(fmt::format("account {} has the open hold {}{}", in_quotes(state.id), held.transaction,
-                       held.to.empty() ? "" : " for " + in_quotes(held.to)));
-      ++holds;
-    }
+    for (const auto& held : state.holds) name_hold(state.id, held);
+    for (const auto& [maker, held] : each.awaited) name_hold(maker, held);
     earlier += each.closed ? 1 : 0;
     to_close.push_back(state.id);
     line_of(std::move(each), order.max_history_bytes != 0);
@@ -147,13 +152,14 @@ std::size_t print_accounts(const administration& database, const books::export_o
   books::export_accounts(*database.connect(), order, folder, {add_account, add_notice});
   flush();
   bar.clear();
-  if (gone != 0)
-    tell(
-        fmt::format("{} left with an earlier export, and so {} no goods here; `export --close` with the name "
-                    "prints them again",
-                    count_of(gone, "account"), gone == 1 ? "has" : "have"));
   tell(fmt::format("{} {}", order.is_closing ? "closed and exported" : "exported",
-                   count_of(printed - gone, "account")));
+                   count_of(printed, "account")));
+  if (gone != 0) {
+    tell(
+        fmt::format("{} of those had moved away before, and so came without goods; for the goods again, "
+                    "run `export ACCOUNT --close`",
+                    gone));
+  }
   return open;
 }
 

@@ -135,14 +135,39 @@ class import_pass {
     }
     if (!printer_.wait_until_printed()) stop_.throw_if_raised();
     printer_.finish();
+    follow_merges();
   }
 
   import_results results;
   std::vector<std::pair<std::size_t, chargeback>> notices;
-  /// The lines of accounts that had left the other database.
-  std::size_t gone = 0;
+  /// The lines of accounts that had left the other database, and of those that were merged into them. The
+  /// check finds them.
+  std::set<std::size_t> gone;
 
  private:
+  struct closed_line {
+    std::string into;
+    std::size_t number = 0;
+  };
+
+  /// A merged account must lead to its own successor, and not to whoever has that id here.
+  void follow_merges() {
+    for (const auto& [id, line] : closed_) {
+      const auto* last = &line;
+      for (std::size_t merges = 0; merges < economy::max_merged_accounts && closed_.contains(last->into);
+           ++merges)
+        last = &closed_.at(last->into);
+      if (last->into.empty()) {
+        gone.insert(line.number);
+        results.opened -= results.opened != 0 && last != &line ? 1 : 0;
+      } else if (!accounts_.contains(last->into) || closed_.contains(last->into)) {
+        results.add_fault(
+            line.number,
+            fmt::format("account {}: its merges must lead to an open account of this file", in_quotes(id)));
+      }
+    }
+  }
+
   void take(chargeback said) { notices.emplace_back(line_, std::move(said)); }
 
   void take(economy::portable::account whole) {
@@ -151,11 +176,12 @@ class import_pass {
       results.add_fault(line_, fmt::format("account {}: {}", in_quotes(id), fault));
     };
     if (const auto fault = economy::account_fault(whole, catalog_->terms)) return refuse(*fault);
-    if (whole.is_closed && whole.into.empty()) {
-      ++gone;
-      return;
-    }
-    const economy::import_terms terms{codec::digest_of(whole), given_.shared_receipts};
+    if (aim_ == aim::check && (whole.is_closed || !whole.into.empty()))
+      closed_.emplace(whole.id, closed_line{whole.into, line_});
+    if ((whole.is_closed && whole.into.empty()) || gone.contains(line_)) return;
+    const economy::import_terms terms{codec::digest_of(whole),
+                                      actors::engine_access::environment_of(economy_).calendar_now(),
+                                      given_.shared_receipts};
     auto plan = economy::plan_opening(std::move(whole), terms, catalog_->terms);
     if (aim_ == aim::open) return send_parts(std::move(plan));
     auto& first = plan.parts.front();
@@ -170,8 +196,9 @@ class import_pass {
     for (const auto& source : std::get<move_in>(first.op).brought->sources) {
       const auto [known, is_new] = sources_.emplace(source, line_);
       if (!is_new && (!given_.shared_receipts || known->second == line_))
-        return fmt::format("line {} has the receipt {} too{}", known->second, in_quotes(source),
-                           known->second == line_ ? "" : "; --shared-receipts leaves it with one of them");
+        return fmt::format(
+            "line {} has the receipt {} too{}", known->second, in_quotes(source),
+            known->second == line_ ? "" : "; if they are two players, --shared-receipts leaves it with one");
     }
     return std::nullopt;
   }
@@ -204,6 +231,7 @@ class import_pass {
   /// Each with its first line.
   absl::flat_hash_map<std::string, std::size_t> accounts_;
   absl::flat_hash_map<std::string, std::size_t> sources_;
+  std::map<std::string, closed_line> closed_;
   result_printer printer_;
 };
 
@@ -217,7 +245,7 @@ std::string summary_of(const import_pass& done, bool is_dry_run) {
   auto text = fmt::format("{} {}", is_dry_run ? "a dry run: this would import" : "imported",
                           count_of(done.results.opened, "account"));
   if (done.results.earlier != 0) text += fmt::format("; {} had been imported before", done.results.earlier);
-  if (done.gone != 0) text += fmt::format("; left out {} that had gone elsewhere", done.gone);
+  if (!done.gone.empty()) text += fmt::format("; left out {} that had gone elsewhere", done.gone.size());
   if (!done.notices.empty()) text += fmt::format("; {} of a store", count_of(done.notices.size(), "notice"));
   return text;
 }
@@ -239,14 +267,17 @@ int run_import(const import_options& given) {
   auto pass = std::make_unique<import_pass>(import_pass::aim::check, given, economy, chosen, stop);
   pass->run(file);
   throw_for(pass->results.faults, given.file, "nobody was imported, because of");
-  if (pass->results.opened + pass->results.earlier + pass->gone + pass->notices.size() == 0)
+  if (pass->results.opened + pass->results.earlier + pass->gone.size() + pass->notices.size() == 0)
     throw error{given.file + " has no accounts"};
   if (!given.dry_run) {
+    auto gone = std::move(pass->gone);
     pass = std::make_unique<import_pass>(import_pass::aim::open, given, economy, chosen, stop);
+    pass->gone = std::move(gone);
     pass->run(file);
   }
   metrics::write_to_standard_error(summary_of(*pass, given.dry_run));
-  throw_for(pass->results.faults, given.file, "run the same command again, to finish");
+  throw_for(pass->results.faults, given.file,
+            "the rest is imported; once the cause is gone, run this again for");
   return EXIT_SUCCESS;
 }
 

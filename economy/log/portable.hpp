@@ -243,10 +243,14 @@ struct account {
   std::string id{};
   bool is_closed = false;
   std::string into{};
+  /// The transaction of a closing export. A database takes in each only once.
+  std::string move_out{};
   bool is_frozen = false;
   bool is_frozen_for_all = false;
   portable::goods goods{};
   amounts debts{};
+  /// See `marks::repayments`.
+  std::vector<lot> repaid{};
   std::map<std::string, moment> regen{};
   portable::counts counts{};
   /// Those of what the catalog no longer has, and may have again. An import takes any name here.
@@ -258,11 +262,13 @@ struct account {
     required_id(v, "account", x.id);
     v.optional("closed", x.is_closed);
     optional_id(v, "into", x.into);
+    optional_id(v, "move_out", x.move_out);
     v.optional("frozen", x.is_frozen);
     v.optional("frozen_all", x.is_frozen_for_all);
     v.optional("balances", x.goods.assets, true);
     goods::fields(v, x.goods);
     v.optional("debts", x.debts);
+    v.optional("repaid", x.repaid);
     v.optional("regen", x.regen);
     counts::fields(v, x.counts);
     v.optional("retired", x.retired);

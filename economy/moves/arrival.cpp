@@ -43,6 +43,8 @@ std::vector<mark_record> marks_to_import(const portable::account& whole) {
     set.push_back(put_mark(asset, marks::regen{or_import(each.at)}));
   for (const auto& [asset, each] : whole.ceilings)
     set.push_back(put_mark(asset, marks::made{each.units, or_import(each.since)}));
+  for (auto& [asset, some] : parcels_of({.lots = whole.repaid}))
+    set.push_back(put_mark(asset, marks::repayments{std::move(some.paid), or_import({})}));
   if (whole.is_frozen || whole.is_frozen_for_all) {
     const auto reach = whole.is_frozen_for_all ? freeze_reach::all : freeze_reach::outgoings;
     set.push_back(put_mark("", marks::freeze{reach, or_import({})}));
@@ -50,6 +52,21 @@ std::vector<mark_record> marks_to_import(const portable::account& whole) {
   if (!whole.into.empty())
     set.push_back(put_mark("", marks::closed{.into = whole.into, .at = or_import({})}));
   return set;
+}
+
+/// A file may give a pass as just its end. A refund takes one period, so it becomes as many as it has left.
+void split_passes(portable::goods& some, timestamp now, const catalog& terms) {
+  for (auto& [asset, expiries] : some.expiring) {
+    const auto& kind = terms.terms_of(asset);
+    if (!kind.extends || expiries.size() != 1) continue;
+    auto& [units, at, every] = expiries.front();
+    const auto length = kind.lasts.value();
+    if (!at || every || *at <= now + length || *at > now + max_duration) continue;
+    const amount periods = 1 + (*at - now - timestamp::duration{1}) / length;
+    some.assets[asset] += periods - std::exchange(units, periods);
+    *at -= (periods - 1) * length;
+    every = length;
+  }
 }
 
 /// Gives each item an id that follows from the import's. Returns the new ids of those that the account has.
@@ -89,6 +106,7 @@ void deal_out(std::vector<T> all, std::size_t in_a_part, std::vector<arrival>& p
 std::vector<arrival> parts_of_state(portable::account& whole, const catalog& terms) {
   std::vector<arrival> parts(1);
   auto& first = parts.front();
+  first.move_out = whole.move_out;
   first.marks = marks_to_import(whole);
   first.goods = {std::move(whole.goods.assets), std::move(whole.goods.expiring)};
   std::erase_if(first.goods.assets,
@@ -101,6 +119,9 @@ std::vector<arrival> parts_of_state(portable::account& whole, const catalog& ter
   });
   auto& keys = whole.counts.keys;
   if (whole.retired) std::ranges::move(whole.retired->keys, std::back_inserter(keys));
+  // So that the parts don't depend on which were retired.
+  std::ranges::sort(keys, {},
+                    [](const portable::key& each) { return std::tie(each.reward, each.source, each.text); });
   deal_out(std::move(keys), keys_in_a_part, parts,
            [](arrival& part, portable::key each) { part.keys.push_back(std::move(each)); });
   parts.back().debts = std::move(whole.debts);
@@ -146,6 +167,7 @@ std::size_t op_traits<move_in>::weight(const move_in& x, read_sizes /*sizes*/) {
 }
 
 opening_plan plan_opening(portable::account whole, const import_terms& given, const catalog& terms) {
+  split_passes(whole.goods, given.now, terms);
   complete(whole, terms);
   opening_plan plan{.items = rename_items(whole, given.id)};
   auto parts = parts_of_state(whole, terms);

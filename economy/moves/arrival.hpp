@@ -17,6 +17,8 @@ struct arrival {
   /// A receipt that another account has stays with that one. Otherwise it refuses the import.
   bool shares_receipts = false;
 
+  /// In the first. See `portable::account`.
+  std::string move_out{};
   /// In the first: those of all the parts, so that its dry run tests the whole account.
   std::vector<std::string> sources{};
   /// With a time of `timestamp::min()` for that of the import.
@@ -30,8 +32,9 @@ struct arrival {
 };
 
 struct import_terms {
-  /// A digest of the account as it was given, with its new name.
+  /// The `digest_of` the account as it was given, with its new name.
   std::int64_t id = 0;
+  timestamp now{};
   bool shares_receipts = false;
 };
 

@@ -1,5 +1,6 @@
 #include "economy/moves/complete.hpp"
 
+#include "economy/moves/exported.hpp"
 #include "economy/moves/forms.hpp"
 #include "economy/proportion.hpp"
 
@@ -90,6 +91,33 @@ void complete_receipt(portable::receipt& paid, lot_numbers& ids, const catalog& 
     undone.units_left = std::ranges::any_of(paid.goods.assets, stands) ? paid.quantity : 0;
 }
 
+/// Where the file has the ids of neither: a receipt's lot is the newest of the account's that has its price.
+void tie_lots_to(std::span<portable::receipt* const> oldest_first, const portable::goods& balances) {
+  constexpr std::ptrdiff_t most_searched = 64;
+  std::vector<const portable::lot*> untied;
+  for (const auto& each : balances.lots) {
+    if (each.id < 0) untied.push_back(&each);
+  }
+  for (auto paid = oldest_first.rbegin(); paid != oldest_first.rend(); ++paid) {
+    auto& undone = (*paid)->refunded;
+    for (auto& given : (*paid)->goods.lots) {
+      if (given.id > 0 || (undone && undone->units_left == 0)) continue;
+      const auto end = untied.rbegin() + std::min(std::ssize(untied), most_searched);
+      const auto found = std::find_if(untied.rbegin(), end, [&](const portable::lot* left) {
+        return std::tie(left->asset, left->currency, left->store) ==
+                   std::tie(given.asset, given.currency, given.store) &&
+               left->units <= given.units &&
+               std::abs(left->money - proportion(given.money, left->units, given.units)) <= 1;
+      });
+      if (found == end) continue;
+      for (auto& taken : undone ? undone->taken.lots : std::span<portable::lot>{})
+        taken.id = taken.id == given.id ? (*found)->id : taken.id;
+      given.id = (*found)->id;
+      untied.erase(std::next(found).base());
+    }
+  }
+}
+
 /// For each paid asset that lists no lot. The oldest are spent first, so what is left is of the last
 /// receipts.
 void take_lots_from(std::span<portable::receipt* const> oldest_first, portable::goods& balances) {
@@ -157,10 +185,9 @@ void complete(portable::account& whole, const catalog& terms) {
     with_lots.push_back(&each->goods);
     if (each->refunded) with_lots.push_back(&each->refunded->taken);
     if (each->source.empty() || each->reward.empty()) continue;
-    if (!terms.rewards.contains(each->reward) && !whole.retired) whole.retired.emplace();
-    auto& keys = terms.rewards.contains(each->reward) ? whole.counts.keys : whole.retired.value().keys;
-    keys.push_back({.reward = each->reward, .source = each->source});
+    add_key({.reward = each->reward, .source = each->source}, whole, terms);
   }
+  tie_lots_to(receipts, whole.goods);
   take_lots_from(receipts, whole.goods);
   for (auto* some : holdings) complete_holding(*some, ids, terms);
   renumber_lots(with_lots);

@@ -65,8 +65,8 @@ portable::receipt portable_part(const receipt_part& part, const std::optional<ch
   }
   if (home_of(part.original.account, s).id() == s.request.account) return shown;
   // They are another account's.
-  for (auto* some : {&shown.goods, shown.refunded ? &shown.refunded->taken : &shown.goods})
-    *some = {std::move(some->assets), std::move(some->expiring)};
+  shown.goods.lots.clear();
+  if (shown.refunded) shown.refunded->taken.lots.clear();
   return shown;
 }
 
@@ -147,6 +147,9 @@ portable::account portable_state(const account_view& account, const catalog& ter
   for (const auto& [asset, each] : account.all_marks<marks::expiries>())
     add_expiries(whole.goods, asset, each->lots);
   whole.debts = account.debts();
+  for (const auto& [asset, each] : account.all_marks<marks::repayments>()) {
+    for (const auto& part : each->parts) whole.repaid.push_back(to_portable(asset, part));
+  }
   for (const auto& asset : terms.index.regenerating) {
     // Without a mark, it has counted since the asset began to regenerate.
     const auto* last = account.find_mark<marks::regen>(asset);
@@ -159,6 +162,9 @@ portable::account portable_state(const account_view& account, const catalog& ter
 }
 
 void add_departed(const entry& stored, portable::account& whole) {
+  if (stored.count_if<mark_record>(
+          [](const mark_record& each) { return each.id == id_of<marks::closed>(); }) != 0)
+    whole.move_out = stored.transaction;
   for (const auto& line : stored.lines) whole.goods.assets[line.asset] -= line.change;
   add_taken(stored, whole.goods, [](const lot_change& /*each*/) { return true; });
   stored.for_each<debt_record>([&](const debt_record& each) { whole.debts[each.asset] -= each.moved; });

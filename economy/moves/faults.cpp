@@ -77,11 +77,16 @@ class account_check {
     check_counts(whole.counts, &terms_);
     if (whole.retired) within("retired", [&] { check_counts(whole.retired.value(), nullptr); });
     for (const auto& each : whole.holds) within("holds", [&] { check_hold(each, whole.id); });
+    for (const auto& each : whole.retired ? whole.retired->keys : std::span<const portable::key>{})
+      retired_rewards_.insert(each.reward);
+    for (const auto& each : whole.repaid) within("repaid", [&] { check_lot(each); });
+    insist(whole.move_out.size() <= max_key_bytes, "move_out must be as an export gives it");
     for (const auto& each : whole.receipts) within("receipts", [&] { check_cart(each); });
   }
 
  private:
   const asset_terms& declared(const std::string& asset) const {  // NOLINT(modernize-use-nodiscard)
+    insist(!terms_.pools.contains(asset), "this is a pool, so name one of its assets");
     insist(terms_.assets.contains(asset), "the catalog has no such asset");
     return terms_.assets.at(asset);
   }
@@ -121,9 +126,13 @@ class account_check {
     }
     for (const auto& [asset, count] : counts) {
       const auto* counted = find(some.assets, asset);
-      insist(counted == nullptr || *counted == count || (owner == holder::receipt && *counted > count),
-             "{} of {} are listed, but its amount is {}", count, in_quotes(asset),
-             amount_in(some.assets, asset));
+      insist(counted == nullptr || *counted == count, "{} of {} are listed, but its amount is {}", count,
+             in_quotes(asset), amount_in(some.assets, asset));
+    }
+    for (const auto& [asset, units] : some.assets) {
+      insist(owner != holder::receipt || units == 0 || !terms_.is_unique(asset) || counts.contains(asset),
+             "list each {} by its id, also one that is gone, so that a chargeback can find it",
+             in_quotes(asset));
     }
     counts.insert(some.assets.begin(), some.assets.end());
     const auto all = terms_.count_items(counts);
@@ -132,19 +141,23 @@ class account_check {
            max_items_imported);
   }
 
+  void check_lot(const portable::lot& each) const {
+    insist(terms_.is_paid(each.asset), "the catalog has no paid asset {}", in_quotes(each.asset));
+    insist_in_range(each.id);
+    insist_in_range(each.units, 1);
+    if (each.money != 0 || !each.currency.empty() || !each.store.empty())
+      insist_on_form({.op = reward{"any", "", 1, payment{each.currency, each.money, each.store}}});
+  }
+
   void check_lots(const portable::goods& some, holder owner) const {
     insist(owner == holder::account || some.lots.size() <= max_lots_taken,
            "a hold or a receipt has at most 20000");
     amounts units;
     std::set<std::pair<std::string_view, lot_slot>> ids;
     for (const auto& each : some.lots) {
-      insist(terms_.is_paid(each.asset), "the catalog has no paid asset {}", in_quotes(each.asset));
-      insist_in_range(each.id);
-      insist_in_range(each.units, 1);
+      check_lot(each);
       insist(each.id == 0 || owner == holder::receipt || ids.emplace(each.asset, each.id).second,
              "two have the id {}", each.id);
-      if (each.money != 0 || !each.currency.empty() || !each.store.empty())
-        insist_on_form({.op = reward{"any", "", 1, payment{each.currency, each.money, each.store}}});
       add_capped(units[each.asset], each.units);
       insist(owner == holder::receipt || units[each.asset] <= amount_in(some.assets, each.asset),
              "they have more {} than its amount of {}", in_quotes(each.asset),
@@ -242,6 +255,9 @@ class account_check {
   void check_receipt(const portable::receipt& paid) {
     insist_on_form(
         {.op = reward{paid.reward.empty() ? "any" : paid.reward, paid.source, paid.quantity, paid.payment}});
+    if (const auto found = key_fault({.reward = paid.reward}, terms_);
+        found && !retired_rewards_.contains(paid.reward))
+      throw first_fault{*found};
     check_goods("goods", paid.goods, holder::receipt);
     if (paid.notice) {
       auto said = paid.notice->said;
@@ -257,6 +273,20 @@ class account_check {
     check_amounts("owed", undone.owed);
     check_amounts("lapsed", undone.lapsed);
     check_amounts("by_refunds", undone.by_refunds);
+    auto gone = undone.taken.assets;
+    for (const auto& [each] : undone.taken.items)
+      gone[each.asset] += undone.taken.assets.contains(each.asset) ? 0 : 1;
+    for (const auto* more : {&undone.owed, &undone.lapsed}) {
+      for (const auto& [asset, units] : *more) gone[asset] += units;
+    }
+    insist(
+        !gone.empty() || undone.units_left || paid.goods == portable::goods{},
+        "taken must say how many of the goods were taken back: all of them or, if the player kept them, 0");
+    auto given = paid.goods.assets;
+    for (const auto& [each] : paid.goods.items)
+      given[each.asset] += paid.goods.assets.contains(each.asset) ? 0 : 1;
+    for (const auto& [asset, units] : gone)
+      insist(units <= amount_in(given, asset), "it has more {} than the receipt gave", in_quotes(asset));
     for (const auto money : {undone.money, undone.money_by_refunds, undone.money_alone})
       insist_in_range(money, -max_amount);
     insist(undone.money >= 0 && undone.money <= (paid.payment ? paid.payment->amount : 0),
@@ -268,6 +298,7 @@ class account_check {
   const catalog& terms_;
   amounts owned_;
   std::set<std::string_view> item_ids_;
+  std::set<std::string_view> retired_rewards_;
   amount items_ = 0;
 };
 

@@ -151,7 +151,8 @@ marks::limit with_purchases_of(const marks::limit& own, const marks::limit& othe
     }
     if (part->bought == 0 || part->until.value_or(never) <= s.now) continue;
     add_capped(sum.bought, part->bought);
-    sum.since = std::max(sum.since, part->since);
+    // An imported count has only its `at`, which the sum's would renew.
+    sum.since = std::max(sum.since, part->counts ? part->since : part->since.value_or(part->at));
     sum.until = std::max(sum.until, part->until);
   }
   return sum;

@@ -56,7 +56,10 @@ paid_lots paid_posting::take_back(amount units, const paid_lots& given, lot_flow
 
 void paid_posting::repay(amount units) {
   // A draw may have given them, and no bound may depend on a roll.
-  auto parts = take_oldest(units, lot_flow::refunded, counting::free);
+  add_repayments(take_oldest(units, lot_flow::refunded, counting::free));
+}
+
+void paid_posting::add_repayments(paid_lots parts) {
   auto& kept = repayments();
   for (auto& each : parts) {
     each.slot = loose_slot;
@@ -218,12 +221,12 @@ void paid_posting::note(lot_flow flow, const paid_lot& part, amount sign, const 
 }
 
 void paid_posting::close(std::vector<record>& records) && {
-  if (record_.changes.empty()) return;
   if (repayments_) {
     records.emplace_back(repayments_->empty()
                              ? delete_mark<marks::repayments>(record_.asset)
                              : put_mark(record_.asset, marks::repayments{std::move(*repayments_), s_.now}));
   }
+  if (record_.changes.empty()) return;
   marks::paid kept{in_lots_, s_.now};
   for (auto& [slot, each] : lots_) {
     if (slot > known_to_ || kept.oldest.size() == lots_in_a_mark) break;

@@ -25,6 +25,9 @@ class paid_posting {
   /// The last so many units that repaid debts, as far as they are remembered, each part for a new lot.
   paid_lots take_repayments(amount units);
 
+  /// Remembers these as the last that repaid debts.
+  void add_repayments(paid_lots);
+
   /// The next so many of the units that were taken.
   paid_lots hand_over(amount units) { return split_off(taken_, units); }
 

@@ -81,6 +81,12 @@ void posting::move_debt(const std::string& asset, amount units) {
   repay(asset, std::min(balance(asset), owed(asset)));
 }
 
+void posting::take_over_repayments(const account_view& from) {
+  for (const auto& [asset, theirs] : from.all_marks<marks::repayments>()) {
+    if (auto* paid = paid_lots_of(asset)) paid->add_repayments(theirs->parts);
+  }
+}
+
 void posting::migrate_in(const std::string& asset, const parcel& brought) {
   if (auto* lots = lots_of(asset)) lots->add(brought.lots);
   if (auto* paid = paid_lots_of(asset)) paid->put_back(brought.paid, lot_flow::migrated);

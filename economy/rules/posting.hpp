@@ -56,6 +56,9 @@ class posting {
   /// Takes over another account's debt, and repays what it can. A negative one leaves.
   void move_debt(const std::string& asset, amount units);
 
+  /// Takes over what another account has repaid, for a reversal to return.
+  void take_over_repayments(const account_view& from);
+
   /// Units from another database, with their very times and slots. They pay no debt.
   void migrate_in(const std::string& asset, const parcel&);
 

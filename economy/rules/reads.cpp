@@ -36,7 +36,14 @@ const entry* look_up(const lookup& op, const situation& s) {
       return s.books.find_key({account, claim_key(op.reward, op.source)});
     });
   const auto* last_claim = s.owner().find_mark<marks::periodic_claim>(op.reward);
-  return last_claim != nullptr ? s.books.find_row({s.request.account, last_claim->sequence}) : nullptr;
+  if (last_claim == nullptr) return nullptr;
+  // A merge or an import may have brought the mark.
+  return find_among_merged(s, [&](const std::string& account) {
+    const auto* mark = s.books.account(account).find_mark<marks::periodic_claim>(op.reward);
+    const bool is_that = mark != nullptr && mark->at == last_claim->at;
+    const auto* row = is_that ? s.books.find_row({account, mark->sequence}) : nullptr;
+    return row != nullptr && is_any_of<reward>(*row->request) ? row : nullptr;
+  });
 }
 
 /// For a lookup that found nothing: says whether it may be in the archive, or is known to be.

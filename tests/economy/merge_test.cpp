@@ -39,6 +39,13 @@ TEST_F(Merge, AGuestBringsItsCountsItsGoodsAndItsReceipts) {
   EXPECT_EQ(owes("guest"), amounts{});
 }
 
+TEST_F(Merge, ALookupFindsTheGuestsPeriodicClaim) {
+  const auto claimed = succeed("guest", reward{"tier_1"});
+  link();
+  EXPECT_EQ(send("main", lookup{.reward = "tier_1"}).transactions.at(0).result.transaction,
+            claimed.transaction);
+}
+
 TEST_F(Merge, TheTotalsCountOnlyWhatDidNotFit) {
   give("guest", {{"gold", 50}, {"hero_a", 1}});
   give("main", {{"hero_a", 1}});

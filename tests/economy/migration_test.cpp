@@ -1,5 +1,6 @@
 // Exports and imports.
 #include "codec/account_line.hpp"
+#include "codec/time.hpp"
 #include "economy/moves/faults.hpp"
 #include "tests/economy/moves_fixture.hpp"
 #include "tests/support/workload.hpp"
@@ -156,29 +157,88 @@ TEST_F(Migration, AFileByHandNeedsLittle) {
   EXPECT_EQ(send("7", balance{}).expiring.at("pass").back().at, at("2027-02-04T00:00:00Z"));
 }
 
+TEST_F(Migration, APassThatIsGivenByItsEndLosesOnePeriodToAChargeback) {
+  const auto end = now.load() + 76 * 24h;
+  bring(fmt::format(
+      R"({{"account":"a","balances":{{"pass":1}},"expiring":{{"pass":[{{"amount":1,"at":"{}"}}]}},)"
+      R"("receipts":[{{"source":"r","goods":{{"pass":1}}}}]}})",
+      codec::format_time(end)));
+  const auto ends = [&] { return send("a", balance{}).expiring.at("pass").back().at; };
+  EXPECT_EQ(std::tuple(has("a", "pass"), ends()), std::tuple(3, end));
+  notify("r");
+  EXPECT_EQ(ends(), end - 30 * 24h);
+  notify("r", 0);
+  EXPECT_EQ(ends(), end);
+}
+
+TEST_F(Migration, ALotByHandIsItsReceiptsLot) {
+  bring(
+      R"({"account":"a","balances":{"gems_paid":130},"lots":[)"
+      R"({"asset":"gems_paid","amount":30,"currency":"USD","money":300,"store":"apple"},)"
+      R"({"asset":"gems_paid","amount":100,"currency":"JPY","money":1600,"store":"apple"}],"receipts":[)"
+      R"({"source":"usd","goods":{"gems_paid":100},"payment":{"currency":"USD","amount":999,"store":"apple"}},)"
+      R"({"source":"yen","goods":{"gems_paid":100},"payment":{"currency":"JPY","amount":1600,"store":"apple"}}]})");
+  notify("yen");
+  EXPECT_TRUE(in_yen().refunded == (books::paid_total{100, 1600}));
+}
+
+TEST_F(Migration, AReversalReturnsTheMoneyThatRepaidTheDebtAfterAMergeAndAMove) {
+  succeed("guest", reward{"gem_pack", "first", 1, payment{"USD", 999, "apple"}});
+  succeed("guest", spend{{{"gems_paid", 100}}});
+  notify("first");
+  pay_for("guest", "second", 1600);
+  link();
+  move_all();
+  notify("first", 0);
+  EXPECT_TRUE(in_yen().closing() == (books::paid_total{100, 1600}));
+}
+
+TEST_F(Migration, AMergeDoesNotRenewAnImportedCooldown) {
+  bring(
+      R"({"account":"guest","balances":{"gems_free":20},"limits":{"refill":{"bought":1,"at":"2026-06-01T00:00:00Z"}}})");
+  link();
+  succeed("main", purchase{"refill"});
+}
+
+TEST_F(Migration, AClaimInTheFutureIsRefused) {
+  const auto parts =
+      parts_to_import(*economy, R"({"account":"a","claims":{"daily_login":"2037-01-01T00:00:00Z"}})");
+  EXPECT_THAT(send(parts.at(0)).message, HasSubstr("is in the future"));
+}
+
 TEST_F(Migration, WhatWouldBeLostOrMintedIsAFault) {
-  for (const auto& [fields, words] : std::initializer_list<std::pair<const char*, const char*>>{
-           {R"("balances":{"glod":1})", R"(balances: "glod": the catalog has no such asset)"},
-           {R"("balances":{"gold":-1})", "-1 must be 0 to"},
-           {R"("balance":{"gold":1})", R"(unknown field "balance")"},
-           {R"("balances":{"pass":1})", "expiring must say when"},
-           {R"("balances":{"coupon":2},"expiring":{"coupon":[{"amount":1}]})",
-            "it lists 1, but the amount is 2"},
-           {R"("balances":{"blade":2},"items":[{"asset":"blade"}])", "its amount is 2"},
-           {R"("items":[{"id":1,"asset":"blade"},{"id":1,"asset":"blade"}])", "listed twice"},
-           {R"("lots":[{"asset":"gems_paid","amount":1}])", "than its amount of 0"},
-           {R"("pity":{"limted":1})", "no pity rule"},
-           {R"("counters":{"limited":1})", "no limit of the catalog"},
-           {R"("limits":{"weekly":1})", R"(give it in counters as "weekly")"},
-           {R"("claims":{"match_win":{}})", "give it in keys"},
-           {R"("claims":{"tier_1":"2026-12-01 10:00:00"})", "must be a time with an offset"},
-           {R"("keys":[{"reward":"quest","source":"1"}])", "has no reward"},
-           {R"("debts":{"blade":1})", "nobody can owe an item"},
-           {R"("into":"b","balances":{"gold":1})", "a closed account has no goods"},
-           {R"("receipts":[{"goods":{}}])", "source is missing"},
-           {R"("receipts":[{"source":"r","goods":{},"notice":{"at":"2026-12-01T10:00:00Z"}}])",
-            "refunded must say"},
-           {R"("retired":{"pity":{"old":1}},"history":[1])", "none"}})
+  for (
+      const auto& [fields, words] : std::initializer_list<std::pair<const char*, const char*>>{
+          {R"("balances":{"glod":1})", R"(balances: "glod": the catalog has no such asset)"},
+          {R"("balances":{"gold":-1})", "-1 must be 0 to"},
+          {R"("balance":{"gold":1})", R"(unknown field "balance")"},
+          {R"("balances":{"pass":1})", "expiring must say when"},
+          {R"("balances":{"coupon":2},"expiring":{"coupon":[{"amount":1}]})",
+           "it lists 1, but the amount is 2"},
+          {R"("balances":{"blade":2},"items":[{"asset":"blade"}])", "its amount is 2"},
+          {R"("items":[{"id":1,"asset":"blade"},{"id":1,"asset":"blade"}])", "listed twice"},
+          {R"("lots":[{"asset":"gems_paid","amount":1}])", "than its amount of 0"},
+          {R"("pity":{"limted":1})", "no pity rule"},
+          {R"("counters":{"limited":1})", "no limit of the catalog"},
+          {R"("limits":{"weekly":1})", R"(give it in counters as "weekly")"},
+          {R"("claims":{"match_win":{}})", "give it in keys"},
+          {R"("claims":{"tier_1":"2026-12-01 10:00:00"})", "must be a time with an offset"},
+          {R"("keys":[{"reward":"quest","source":"1"}])", "has no reward"},
+          {R"("debts":{"blade":1})", "nobody can owe an item"},
+          {R"("into":"b","balances":{"gold":1})", "a closed account has no goods"},
+          {R"("receipts":[{"goods":{}}])", "source is missing"},
+          {R"("receipts":[{"source":"r","goods":{},"notice":{"at":"2026-12-01T10:00:00Z"}}])",
+           "refunded must say"},
+          {R"("balances":{"gems":1})", "this is a pool"},
+          {R"("balances":{"gold":null})", "not null"},
+          {R"("receipts":[{"source":"r","reward":"gem_pak","goods":{}}])", "has no reward"},
+          {R"("receipts":[{"source":"r","reward":"tier_1","goods":{}}])", "is periodic"},
+          {R"("receipts":[{"source":"r","goods":{"blade":1}}])", "by its id"},
+          {R"("receipts":[{"source":"r","goods":{"gold":1},"refunded":{}}])", "taken must say"},
+          {R"("receipts":[{"source":"r","goods":{"gold":1},"refunded":{"taken":{"gold":0}}}])", "none"},
+          {R"("receipts":[{"source":"r","goods":{"gold":1},"refunded":{"taken":{"gold":1},"owed":{"gold":1}}}])",
+           "than the receipt gave"},
+          {R"("retired":{"pity":{"old":1}},"history":[1])", "none"}})
     EXPECT_THAT(fault_in(fields), HasSubstr(words));
 }
 
@@ -192,7 +252,8 @@ TEST_F(Migration, AnAccountCannotBeUsedUntilItsLastPart) {
     EXPECT_EQ(send(asked).status, status::unavailable);
   EXPECT_EQ(count(send_all(parts), error_code::none), 3);
   EXPECT_EQ(items_of("a").size(), 1200U);
-  EXPECT_THAT(send(parts_to_import(*economy, R"({"account":"a"})").at(0)).message, HasSubstr("in use here"));
+  EXPECT_THAT(send(parts_to_import(*economy, R"({"account":"a"})").at(0)).message, HasSubstr("another line"));
+  EXPECT_THAT(send(parts_to_import(*economy, R"({"account":"b"})").at(0)).message, HasSubstr("in use here"));
 }
 
 TEST_F(Migration, AResendRightBehindTheImportFindsItsKey) {
@@ -207,12 +268,13 @@ TEST_F(Migration, AClosingExportPrintsWhatTheAccountHadEveryTime) {
   pay_for("mira", "s", 500);
   succeed("mira", refund{.of = give("mira", {{"gold", 5}}).transaction});
   const auto open_line = export_lines(*economy).at(0);
-  EXPECT_EQ(close("mira"), open_line);
+  const auto line = close("mira");
+  EXPECT_EQ(without_ids({line}), without_ids({open_line}));
 
   EXPECT_EQ(send("mira", grant{{{"gold", 1}}}).error, error_code::account_closed);
   EXPECT_EQ(notify("r").error, error_code::account_closed);
   wait(24h);
-  EXPECT_EQ(close("mira"), open_line);
+  EXPECT_EQ(close("mira"), line);
   EXPECT_EQ(holdings("mira"), amounts{});
   EXPECT_TRUE(in_yen().moved == (books::paid_total{-200, -1500}));
   const std::vector<std::string> gone{R"({"account":"mira","closed":true,"balances":{}})"};

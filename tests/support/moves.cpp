@@ -38,7 +38,10 @@ std::vector<request> parts_to_import(const engine& economy, std::string_view lin
   const auto& whole = std::get<portable::account>(read);
   const auto catalog = engine_access::catalog_of(economy);
   EXPECT_EQ(economy::account_fault(whole, catalog->terms), std::nullopt) << line;
-  return economy::plan_opening(whole, {codec::digest_of(whole)}, catalog->terms).parts;
+  return economy::plan_opening(
+             whole, {codec::digest_of(whole), engine_access::environment_of(economy).calendar_now()},
+             catalog->terms)
+      .parts;
 }
 
 void import_lines(engine& economy, std::span<const std::string> lines) {
@@ -60,6 +63,7 @@ std::vector<std::string> without_ids(std::vector<std::string> lines) {
     auto read = codec::from_account_line(std::string{line});
     auto* whole = std::get_if<portable::account>(&read);
     if (whole == nullptr) continue;
+    whole->move_out.clear();
     clear(whole->goods);
     for (auto& each : whole->holds) {
       each.transaction.clear();

@@ -85,6 +85,17 @@ class Merges(MoveTest):
         self.succeed("apply", stdin=plan)
         self.assertEqual([self.held("main"), self.held("mule")], [0, 0])
 
+    def test_a_trace_finds_what_a_refund_after_the_merges_gave_back(self):
+        for number, use in enumerate([purchase("", "potion") | {"quantity": 200}, spend("", gold=5000),
+                                      purchase("", "potion") | {"quantity": 10}]):
+            guest, phone, main = (f"{name}{number}" for name in ("guest", "phone", "main"))
+            exploit, used, _ = self.apply(grant(guest, gold=5000), use | {"account": guest},
+                                          grant(main, gold=7, potion=3))
+            part = [keyed("refund", phone, of=used["transaction"], quantity=4)] if "quantity" in use else []
+            self.apply(merge(guest, phone), *part, merge(phone, main), keyed("refund", main, of=used["transaction"]))
+            self.succeed("apply", stdin=self.succeed("trace", exploit["transaction"], "--account", guest, "--plan"))
+            self.assertEqual([self.held(main), self.held(main, "potion")], [7, 3], use)
+
 
 class Worlds(MoveTest):
     def test_two_worlds_with_the_same_ids_become_one(self):
@@ -127,12 +138,41 @@ class Worlds(MoveTest):
         self.assert_fails(1, '"typo" has never been used', "export", "a", "typo", "--close")
         self.assertNotIn("closed", self.apply(balance("a"))[0])
 
+    def test_mail_that_waits_for_a_player_is_named_too(self):
+        *_, mail, _ = self.apply(grant("post", gold=5), hold("post", {"gold": 5}, to="guest"), merge("guest", "a"))
+        self.assert_fails(1, f'"post" has the open hold {mail["transaction"]} for "guest"', "export", "a", "--close")
+
+    def test_a_merged_account_moves_only_with_its_successor(self):
+        self.apply(grant("guest", gold=5), merge("guest", "1001"))
+        self.assert_fails(1, 'merged into "1001", so name that one', "export", "guest", "--close")
+        other = World(self)
+        for lines in (self.succeed("export", "guest"), '{"account":"a","into":"b"}\n{"account":"b","into":"a"}'):
+            self.assertIn("must lead to an open account", other.run_command("import", "-", stdin=lines).stderr)
+        other.succeed("import", "-", stdin=self.succeed("export", "guest", "1001", "--close"))
+        self.assertEqual(other.apply(balance("guest"))[0]["into"], "1001")
+
+    def test_a_closing_export_is_taken_in_once_however_it_is_printed_or_prefixed(self):
+        self.apply(grant("a", gold=5), {"op": "reward", "account": "a", "reward": "match_win", "source": "m"})
+        other, first = World(self), self.succeed("export", "a", "--close")
+        other.succeed("import", "-", stdin=first)
+        self.succeed("catalog", "publish", write(SAMPLE.read_text().replace("match_win", "match_won")))
+        again = self.succeed("export", "a", "--close")
+        self.assertNotEqual(again, first)
+        self.assertIn("1 had been imported before", other.run_command("import", "-", stdin=again).stderr)
+        refused = other.run_command("import", "-", "--prefix", "x:", "--shared-receipts", stdin=first)
+        self.assertIn('imported here already, as "a"', refused.stderr)
+
+    def test_an_asset_that_is_all_on_hold_is_in_the_views(self):
+        self.apply(grant("a", gold=5), hold("a", {"gold": 5}))
+        assert_that_all_can_move(self)
+
     def test_a_player_who_has_moved_is_not_exported_with_the_rest(self):
-        self.apply(grant("early", gold=5), grant("late", gold=6))
+        self.apply(grant("early", gold=5), grant("late", gold=6), merge("guest", "early"))
         self.succeed("export", "early", "--close")
         other = World(self)
         other.succeed("import", "-", stdin=self.succeed("export", "--all", "--close"))
         self.assertEqual([row for row in holdings_in(other) if row[1] == "gold"], [("late", "gold", 6, 0)])
+        self.assertNotIn("into", other.apply(balance("guest"))[0])
 
     def test_a_receipt_that_both_worlds_paid_needs_consent(self):
         other = World(self)

@@ -13,6 +13,7 @@ class merged_goods {
   merged_goods(const account_view& into, const situation& s) : s_(s), giver_(s), taker_(into, s) {}
 
   void move_debts() {
+    taker_.take_over_repayments(s_.owner());
     for (const auto& [asset, owed] : s_.owner().debts()) {
       giver_.move_debt(asset, -owed);
       taker_.move_debt(asset, owed);

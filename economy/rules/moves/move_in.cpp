@@ -15,13 +15,43 @@ std::optional<refusal> check_source_is_free(const source_state& source, const si
   if (!source.is_taken) return std::nullopt;
   const auto& owner = home_of(source.last_claim->account, s);
   if (is_closed(owner)) return std::nullopt;
-  return refusal{error_code::source_taken,
-                 fmt::format("account {} has the receipt {} too; --shared-receipts leaves it there",
-                             in_quotes(owner.id()), in_quotes(source.name)),
-                 {.owner = owner.id()}};
+  return refusal{
+      error_code::source_taken,
+      fmt::format(
+          "account {} has the receipt {} too; if that is another player, --shared-receipts leaves it there",
+          in_quotes(owner.id()), in_quotes(source.name)),
+      {.owner = owner.id()}};
+}
+
+std::string move_out_claim(const arrival& first) {
+  return "move_out:" + first.move_out;
+}
+
+timestamp& time_in(mark_record& set) {
+  return std::visit(
+      [](auto& value) -> timestamp& {
+        if constexpr (requires { value.at; }) {
+          return value.at;
+        } else if constexpr (requires { value.since; }) {
+          return value.since;
+        } else {
+          return value.counted_to;
+        }
+      },
+      set.value.value());
 }
 
 std::optional<outcome> check_can_open(const arrival& first, const situation& s) {
+  if (const auto* earlier = first.move_out.empty() ? nullptr : s.books.find_claim(move_out_claim(first)))
+    return bad_request(s, "it has been imported here already, as {}", in_quotes(earlier->account));
+  if (s.owner().find_mark<marks::imported>() != nullptr && !is_closed(s.owner()))
+    return bad_request(
+        s, "another line has been imported here under this id; if that was another player, use --prefix");
+  for (auto each : first.marks) {
+    // It would bar the player until then.
+    if (time_in(each) > s.now + std::chrono::days{1})
+      return bad_request(s, "the time of {} is in the future", in_quotes(each.id.name));
+  }
   if (s.owner().version() != 0) {
     return bad_request(s, "it is {}; import it with --prefix, and then merge the two if they are one player",
                        is_closed(s.owner()) ? "closed here" : "in use here");
@@ -58,6 +88,10 @@ void bring_hold(const portable::hold& terms, const portable::goods& held, effect
     each.change = 0;
     made.records.emplace_back(item_record{std::move(each), item_place::on_hold});
   }
+  // The views and the reports find an asset through its balance, which only a line makes.
+  for (const auto& [asset, units] : held.assets) {
+    if (!s.owner().has_ever_had(asset)) made.lines.push_back({asset, 0, 0});
+  }
   open_hold_with({held.assets, terms.to, terms.until}, made, s);
 }
 
@@ -70,18 +104,7 @@ void bring_goods(const arrival& part, effects& made, const situation& s) {
 }
 
 mark_record dated(mark_record set, const situation& s) {
-  const auto date = [&](timestamp& time) { time = time == timestamp::min() ? s.now : time; };
-  std::visit(
-      [&](auto& value) {
-        if constexpr (requires { value.at; }) {
-          date(value.at);
-        } else if constexpr (requires { value.since; }) {
-          date(value.since);
-        } else {
-          date(value.counted_to);
-        }
-      },
-      set.value.value());
+  if (auto& time = time_in(set); time == timestamp::min()) time = s.now;
   return set;
 }
 
@@ -92,6 +115,10 @@ outcome rule(const move_in& op, const situation& s) {
   const auto* earlier = s.owner().find_mark<marks::imported>();
   const bool goes_on = earlier != nullptr && earlier->id == part.id;
   const auto first = goes_on ? earlier->first : s.owner().next_sequence();
+  if (goes_on && first + part.parts - 1 != earlier->last) {
+    if (earlier->is_finished()) return archived_replay(error_code::none, s);
+    return bad_request(s, "its import began with another line: finish it with that file");
+  }
   if (goes_on && first + part.number <= earlier->sequence) {
     const auto* row = s.books.find_row({s.request.account, first + part.number});
     return row != nullptr ? replay(*row, s) : archived_replay(error_code::none, s);
@@ -108,6 +135,7 @@ outcome rule(const move_in& op, const situation& s) {
   } else if (auto refused = carry_receipt(*part.receipt, part, made, s)) {
     return *refused;
   }
+  if (!part.move_out.empty()) made.records.emplace_back(claim_record{move_out_claim(part)});
   if (!part.keys.empty()) made.records.emplace_back(keys_record{part.keys});
   for (const auto& each : part.marks) made.records.emplace_back(dated(each, s));
   made.records.emplace_back(
