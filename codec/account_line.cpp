@@ -71,8 +71,8 @@ std::variant<account, chargeback> from_account_line(std::string line) {
     if (auto fault = economy::form_fault(asked)) throw decode_error{*fault};
     return std::get<chargeback>(std::move(asked.op));
   }
-  object.via.map.size -=
-      static_cast<std::uint32_t>(std::ranges::remove_if(members, has_name("history")).size());
+  object.via.map.size = static_cast<std::uint32_t>(
+      std::remove_if(members.begin(), members.end(), has_name("history")) - members.begin());
   account whole;
   reader{}.read(object, whole);
   return whole;

@@ -62,7 +62,7 @@ class import_results {
 
   void expect(sent next) {
     const std::scoped_lock lock{mutex_};
-    waiting_.emplace(count_++, std::move(next));
+    waiting_[count_++] = std::move(next);
   }
 
   void add_fault(std::size_t line, std::string fault) {

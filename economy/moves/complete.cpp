@@ -92,15 +92,15 @@ void complete_receipt(portable::receipt& paid, lot_numbers& ids, const catalog& 
 }
 
 /// Where the file has the ids of neither: a receipt's lot is the newest of the account's that has its price.
-void tie_lots_to(std::span<portable::receipt* const> oldest_first, const portable::goods& balances) {
+void tie_lots_to(std::span<portable::receipt* const> newest_first, const portable::goods& balances) {
   constexpr std::ptrdiff_t most_searched = 64;
   std::vector<const portable::lot*> untied;
   for (const auto& each : balances.lots) {
     if (each.id < 0) untied.push_back(&each);
   }
-  for (auto paid = oldest_first.rbegin(); paid != oldest_first.rend(); ++paid) {
-    auto& undone = (*paid)->refunded;
-    for (auto& given : (*paid)->goods.lots) {
+  for (auto* paid : newest_first) {
+    auto& undone = paid->refunded;
+    for (auto& given : paid->goods.lots) {
       if (given.id > 0 || (undone && undone->units_left == 0)) continue;
       const auto end = untied.rbegin() + std::min(std::ssize(untied), most_searched);
       const auto found = std::find_if(untied.rbegin(), end, [&](const portable::lot* left) {
@@ -120,12 +120,12 @@ void tie_lots_to(std::span<portable::receipt* const> oldest_first, const portabl
 
 /// For each paid asset that lists no lot. The oldest are spent first, so what is left is of the last
 /// receipts.
-void take_lots_from(std::span<portable::receipt* const> oldest_first, portable::goods& balances) {
+void take_lots_from(std::span<portable::receipt* const> newest_first, portable::goods& balances) {
   auto unexplained = balances.assets;
   for (const auto& each : balances.lots) unexplained.erase(each.asset);
-  for (auto paid = oldest_first.rbegin(); paid != oldest_first.rend(); ++paid) {
-    const auto undone = (*paid)->refunded.value_or(portable::refunded{});
-    for (auto part : (*paid)->goods.lots) {
+  for (auto* paid : newest_first) {
+    const auto undone = paid->refunded.value_or(portable::refunded{});
+    for (auto part : paid->goods.lots) {
       auto& wanted = unexplained[part.asset];
       const auto gone = amount_in(undone.taken.assets, part.asset) + amount_in(undone.owed, part.asset);
       const auto units = std::min(wanted, part.units - gone);
@@ -155,7 +155,8 @@ void complete_keys(std::vector<portable::key>& keys) {
     return std::tie(each.reward, each.source, each.text);
   };
   std::ranges::stable_sort(keys, {}, name_of);
-  keys.erase(std::ranges::unique(keys, {}, name_of).begin(), keys.end());
+  const auto are_alike = [&](const auto& one, const auto& other) { return name_of(one) == name_of(other); };
+  keys.erase(std::unique(keys.begin(), keys.end(), are_alike), keys.end());
 }
 
 }  // namespace
@@ -187,6 +188,7 @@ void complete(portable::account& whole, const catalog& terms) {
     if (each->source.empty() || each->reward.empty()) continue;
     add_key({.reward = each->reward, .source = each->source}, whole, terms);
   }
+  std::ranges::reverse(receipts);
   tie_lots_to(receipts, whole.goods);
   take_lots_from(receipts, whole.goods);
   for (auto* some : holdings) complete_holding(*some, ids, terms);

@@ -46,8 +46,10 @@ portable::receipt portable_part(const receipt_part& part, const std::optional<ch
                                 const situation& s) {
   const auto& asked = *part.original.request;
   const auto names = part.is_regrant ? deal_names{} : deal_names_of(asked);
-  portable::receipt shown{std::string{names.source}, std::string{names.reward},
-                          quantity_of(asked).value_or(1)};
+  portable::receipt shown;
+  shown.source = names.source;
+  shown.reward = names.reward;
+  shown.quantity = quantity_of(asked).value_or(1);
   shown.is_regrant = part.is_regrant;
   if (const auto* paid = payment_of(asked)) shown.payment = *paid;
   for (const auto& [asset, moved] : part.moved) add_parcel(shown.goods, asset, moved.given);

@@ -322,7 +322,7 @@ TEST_F(Migration, AMovedGameAnswersAsTheOldOneDoes) {
     for (int number = 0; number < 48; ++number) {
       const std::array<std::optional<amount>, 4> totals{1, std::nullopt, 0, std::nullopt};
       const chargeback said{"source-" + std::to_string(1 + number % 12), now.load() + 1s * number,
-                            totals.at(number / 12U)};
+                            totals.at(static_cast<std::size_t>(number / 12))};
       if (in_carts.contains(said.source)) continue;
       const auto here = send("", said);
       const auto there = old->submit({.op = said}).get();
