@@ -48,6 +48,8 @@ class residents {
       const auto oldest = by_last_use_.begin();
       if (size() <= bound && oldest->last_used > idle_since) return;
       if (!calls_.has_pending(oldest->id)) {
+        if (caf::actor_cast<caf::actor_control_block*>(oldest->actor)->strong_refs > 1)
+          lingering_.push_back(oldest->actor.address());
         index_.erase(oldest->id);
         by_last_use_.erase(oldest);
       } else {
@@ -63,12 +65,23 @@ class residents {
 
   void prefetch(std::string_view id) const { index_.prefetch(id); }
   [[nodiscard]] std::size_t size() const { return by_last_use_.size(); }
-  [[nodiscard]] const std::list<resident>& all() const { return by_last_use_; }
+
+  void forget_the_ended() {
+    std::erase_if(lingering_, [](const auto& each) { return !caf::actor_cast<caf::actor>(each); });
+  }
+
+  void end_all(router_actor::pointer router) const {
+    for (const auto& each : by_last_use_) router->send_exit(each.actor, caf::exit_reason::user_shutdown);
+    for (const auto& each : lingering_) router->send_exit(each, caf::exit_reason::user_shutdown);
+  }
 
  private:
   const admission& calls_;
   std::list<resident> by_last_use_;
   absl::flat_hash_map<std::string_view, std::list<resident>::iterator> index_;
+  /// Weak handles of those that left while they still worked on answered calls. A host and its lender hold
+  /// each other until their job returns, which it doesn't once the dispatcher has stopped.
+  std::vector<caf::actor_addr> lingering_;
 };
 
 using call_inbox = std::shared_ptr<inbox<call_ptr>>;
@@ -121,6 +134,7 @@ class router_state {
   void tick() {
     const auto& chosen = context_->settings;
     residents_.passivate(chosen.max_resident_accounts, context_->now() - chosen.idle_timeout, 10'000);
+    residents_.forget_the_ended();
     context_->instruments.resident_accounts.set(residents_.size());
     context_->instruments.pending_requests.set(context_->admission.pending());
     self_->delayed_send(self_, std::min<std::chrono::milliseconds>(chosen.idle_timeout, 1s),
@@ -133,8 +147,7 @@ class router_state {
     if (context_->admission.pending() != 0 && now < *drain_ends_)
       return self_->delayed_send(self_, 2ms, stop_atom::value);
     expire(instant::max(), error_code::stopping, "the engine is stopping");
-    for (const auto& resident : residents_.all())
-      self_->send_exit(resident.actor, caf::exit_reason::user_shutdown);
+    residents_.end_all(self_);
     self_->send_exit(dispatcher_.actor, caf::exit_reason::user_shutdown);
     context_->instruments.resident_accounts.set(0);
     context_->instruments.pending_requests.set(0);

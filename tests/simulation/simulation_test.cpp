@@ -144,6 +144,11 @@ TEST(Simulation, NothingIsLostOrDoubled) {
   }
 }
 
+// Such a stop is too rare for the first 300 seeds.
+TEST(Simulation, AnEngineStopsWhileAccountsThatHaveLeftItsMemoryHoldEachOther) {
+  EXPECT_NO_THROW(simulate(3040));
+}
+
 TEST(Simulation, ASeedReplaysExactly) {
   const auto trace = [] {
     std::string text;
