@@ -45,6 +45,10 @@ class page_export {
     if (rows_ >= rows_in_a_group) flush(visit);
   }
 
+  [[nodiscard]] std::vector<std::string> merged_into(const std::string& id) const {
+    return economy::merged_into({id, &states_.at(id)});
+  }
+
   void flush(const export_visitor& visit) {
     read_tables();
     read_receipts();
@@ -213,6 +217,8 @@ std::vector<account_row> next_account_rows(store& db, const export_order& order,
 void export_accounts(store& db, const export_order& order, const archive_folder* folder,
                      const export_visitor& visit) {
   catalog_cache catalogs;
+  const bool adds_merged = !order.accounts.empty() && (order.is_closing || order.max_history_bytes == 0);
+  std::set<std::string> listed{order.accounts.begin(), order.accounts.end()};
   std::size_t done = 0;
   for (std::string last;;) {
     const unit_of_work transaction{db, isolation::patient_snapshot};
@@ -227,7 +233,12 @@ void export_accounts(store& db, const export_order& order, const archive_folder*
     }
     const auto catalog = catalogs.follow(db, db.read(query::survey{}).catalog);
     page_export page{db, ids, order, catalog->terms, folder};
-    for (const auto& id : ids) page.add(id, visit);
+    for (const auto& id : ids) {
+      page.add(id, visit);
+      for (const auto& closed : adds_merged ? page.merged_into(id) : std::vector<std::string>{}) {
+        if (listed.insert(closed).second) page.add(closed, visit);
+      }
+    }
     page.flush(visit);
   }
 }

@@ -5,7 +5,7 @@
 namespace bursar::books {
 
 struct export_order {
-  /// Empty for all.
+  /// Empty for all. Those that were merged into them come too, unless only a history is wanted.
   std::vector<std::string> accounts{};
   /// 0 for no history.
   std::size_t max_history_bytes = 0;

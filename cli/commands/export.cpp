@@ -51,6 +51,7 @@ std::string line_of(books::exported_account each, bool with_history) {
 std::vector<std::string> check_can_move(const administration& database, const books::export_order& order,
                                         const books::archive_folder* folder, const stop_signals& stop) {
   std::vector<std::string> to_close;
+  std::map<std::string, std::string> successors;
   std::size_t holds = 0;
   std::size_t earlier = 0;
   progress bar{"accounts checked"};
@@ -64,9 +65,7 @@ std::vector<std::string> check_can_move(const administration& database, const bo
   const auto check = [&](books::exported_account&& each, const economy::catalog& terms) {
     stop.throw_if_raised();
     const auto& state = each.state;
-    if (!state.into.empty() && !order.accounts.empty() && std::ranges::count(order.accounts, state.into) == 0)
-      throw error{fmt::format("nothing was closed: account {} has been merged into {}, so name that one",
-                              in_quotes(state.id), in_quotes(state.into))};
+    if (!order.accounts.empty()) successors[state.id] = state.into;
     if (state.is_closed) return;
     if (const auto fault = economy::account_fault(state, terms))
       throw error{fmt::format("nothing was closed, since no import would take account {}: {}",
@@ -80,6 +79,11 @@ std::vector<std::string> check_can_move(const administration& database, const bo
   };
   books::export_accounts(*database.connect(), order, folder, {check});
   bar.clear();
+  for (const auto& [id, into] : successors) {
+    if (!into.empty() && !successors.contains(into))
+      throw error{fmt::format("nothing was closed: account {} has been merged into {}, so name that one",
+                              in_quotes(id), in_quotes(into))};
+  }
   if (holds != 0)
     throw error{fmt::format("nothing was closed, because of {}: capture or release each",
                             count_of(holds, "open hold"))};

@@ -58,6 +58,8 @@ class import_results {
     bool is_last = false;
     std::string items{};
     std::string old_hold{};
+    /// The dry run of a merged account, which may yet be left out.
+    bool is_tentative = false;
   };
 
   void expect(sent next) {
@@ -74,6 +76,10 @@ class import_results {
   std::string note(const result& reply, std::size_t number) {
     const std::scoped_lock lock{mutex_};
     auto asked = std::move(waiting_.extract(number).mapped());
+    if (asked.is_tentative) {
+      tentative[asked.line] = {reply.ok() ? "" : reply.message, reply.replayed};
+      return "";
+    }
     if (!reply.ok()) {
       const auto whose = reply.account.empty() ? "" : fmt::format("account {}: ", in_quotes(reply.account));
       if (failed_lines_.insert(asked.line).second) faults.add(asked.line, whose + reply.message);
@@ -91,6 +97,8 @@ class import_results {
   std::size_t opened = 0;
   std::size_t earlier = 0;
   std::vector<std::pair<std::size_t, chargeback>> early_notices;
+  /// By line: any fault, and whether it was a replay.
+  absl::flat_hash_map<std::size_t, std::pair<std::string, bool>> tentative;
 
  private:
   std::mutex mutex_;
@@ -159,12 +167,13 @@ class import_pass {
         last = &closed_.at(last->into);
       if (last->into.empty()) {
         gone.insert(line.number);
-        results.opened -= results.opened != 0 && last != &line ? 1 : 0;
-      } else if (!accounts_.contains(last->into) || closed_.contains(last->into)) {
-        results.add_fault(
-            line.number,
-            fmt::format("account {}: its merges must lead to an open account of this file", in_quotes(id)));
+        continue;
       }
+      auto [fault, was_replayed] = results.tentative[line.number];
+      if (!accounts_.contains(last->into) || closed_.contains(last->into))
+        fault = "its merges must lead to an open account of this file";
+      if (!fault.empty()) results.add_fault(line.number, fmt::format("account {}: {}", in_quotes(id), fault));
+      ++(was_replayed ? results.earlier : results.opened);
     }
   }
 
@@ -187,7 +196,8 @@ class import_pass {
     auto& first = plan.parts.front();
     if (const auto fault = repeat_in(first)) return refuse(*fault);
     first.dry_run = true;
-    send(std::move(first), {line_, true});
+    const bool is_merged = closed_.contains(first.account);
+    send(std::move(first), {.line = line_, .is_last = true, .is_tentative = is_merged});
   }
 
   economy::fault repeat_in(const request& first) {

@@ -63,6 +63,7 @@ void split_passes(portable::goods& some, timestamp now, const catalog& terms) {
     const auto length = kind.lasts.value();
     if (!at || every || *at <= now + length || *at > now + max_duration) continue;
     const amount periods = 1 + (*at - now - timestamp::duration{1}) / length;
+    if (units != 1 && units != periods) continue;
     some.assets[asset] += periods - std::exchange(units, periods);
     *at -= (periods - 1) * length;
     every = length;

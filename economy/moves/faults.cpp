@@ -119,7 +119,8 @@ class account_check {
       insist(terms_.is_unique(each.asset), "the catalog has no unique asset {}", in_quotes(each.asset));
       insist_on_none("data", data_fault(each.data));
       insist(is_amount(each.revision), "a revision is 1 to {}", max_amount);
-      if (!each.id.empty()) insist_on_none("id", id_fault(each.id, max_key_bytes));
+      if (!each.id.empty() || owner == holder::receipt)
+        insist_on_none("id", id_fault(each.id, max_key_bytes));
       insist(each.id.empty() || owner == holder::receipt || item_ids_.insert(each.id).second,
              "{} is listed twice", in_quotes(each.id));
       ++counts[each.asset];

@@ -229,6 +229,7 @@ TEST_F(Migration, WhatWouldBeLostOrMintedIsAFault) {
           {R"("receipts":[{"goods":{}}])", "source is missing"},
           {R"("receipts":[{"source":"r","goods":{},"notice":{"at":"2026-12-01T10:00:00Z"}}])",
            "refunded must say"},
+          {R"("receipts":[{"source":"r","goods":{},"items":[{"asset":"blade"}]}])", "id is missing"},
           {R"("balances":{"gems":1})", "this is a pool"},
           {R"("balances":{"gold":null})", "not null"},
           {R"("receipts":[{"source":"r","reward":"gem_pak","goods":{}}])", "has no reward"},

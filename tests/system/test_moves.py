@@ -143,13 +143,15 @@ class Worlds(MoveTest):
         self.assert_fails(1, f'"post" has the open hold {mail["transaction"]} for "guest"', "export", "a", "--close")
 
     def test_a_merged_account_moves_only_with_its_successor(self):
-        self.apply(grant("guest", gold=5), merge("guest", "1001"))
-        self.assert_fails(1, 'merged into "1001", so name that one', "export", "guest", "--close")
+        gift_of_old = grant("guest", gold=5)
+        self.apply(gift_of_old, merge("guest", "phone"), merge("phone", "1001"))
+        self.assert_fails(1, 'merged into "phone", so name that one', "export", "guest", "--close")
         other = World(self)
         for lines in (self.succeed("export", "guest"), '{"account":"a","into":"b"}\n{"account":"b","into":"a"}'):
             self.assertIn("must lead to an open account", other.run_command("import", "-", stdin=lines).stderr)
-        other.succeed("import", "-", stdin=self.succeed("export", "guest", "1001", "--close"))
-        self.assertEqual(other.apply(balance("guest"))[0]["into"], "1001")
+        other.succeed("import", "-", stdin=self.succeed("export", "1001", "--close"))
+        read, resent = other.apply(balance("guest"), gift_of_old)
+        self.assertEqual((read["into"], resent["replayed"]), ("1001", True))
 
     def test_a_closing_export_is_taken_in_once_however_it_is_printed_or_prefixed(self):
         self.apply(grant("a", gold=5), {"op": "reward", "account": "a", "reward": "match_win", "source": "m"})
@@ -169,8 +171,10 @@ class Worlds(MoveTest):
     def test_a_player_who_has_moved_is_not_exported_with_the_rest(self):
         self.apply(grant("early", gold=5), grant("late", gold=6), merge("guest", "early"))
         self.succeed("export", "early", "--close")
-        other = World(self)
-        other.succeed("import", "-", stdin=self.succeed("export", "--all", "--close"))
+        other, rest = World(self), self.succeed("export", "--all", "--close")
+        other.apply(grant("guest", dust=1))
+        self.assertIn("import 1 account; left out 2", other.run_command("import", "-", "--dry-run", stdin=rest).stderr)
+        other.succeed("import", "-", stdin=rest)
         self.assertEqual([row for row in holdings_in(other) if row[1] == "gold"], [("late", "gold", 6, 0)])
         self.assertNotIn("into", other.apply(balance("guest"))[0])
 
