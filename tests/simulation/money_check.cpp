@@ -28,6 +28,13 @@ void check_refunds_and_receipts(const std::vector<economy::entry>& entries) {
       sales[{account_of_original(entry), *of}].units_standing = entry.remarks.units_left;
     const auto* op = std::get_if<refund>(&entry.request->op);
     if (op == nullptr) continue;
+    // A batch can be refunded again once a store has returned some of a step. Each step has its own count.
+    if (entry.remarks.batch && sales[{account_of_original(entry), op->of}].units_standing == 0) {
+      EXPECT_TRUE(std::ranges::any_of(entries, [&](const economy::entry& step) {
+        return step.batch == entry.transaction && economy::is_any_of<refund>(*step.request);
+      }));
+      continue;
+    }
     auto& [standing, source] = sales[{account_of_original(entry), op->of}];
     const auto undone = op->quantity.value_or(standing);
     EXPECT_TRUE(undone > 0 && undone <= standing) << entry.transaction;
