@@ -6,6 +6,7 @@
 // - The refunds of whatever is kept, and the first line of a plan, which may have taken back anything.
 // - A merge's side in the account that stays, which says where the lots went, and each refund of what a
 //   merged account did, whose own rows may be archived later.
+// - An import's receipts, and the row that claims a closing export, which may come in only once.
 // - What shows that a receipt's units lapsed, so that a chargeback makes no debt of them.
 #pragma once
 
