@@ -44,21 +44,12 @@ struct account_column {
 };
 
 std::optional<account_column> find_account_column(std::string_view text) {
-  constexpr std::size_t max_title_rows = 100;
   std::optional<account_column> found;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    try {
-      read_csv(text, separator, [&](const csv_row& row) {
-        const auto heading = std::ranges::find_if(
-            row.cells, [](const auto& cell) { return absl::EqualsIgnoreCase(cell, "account"); });
-        if (heading != row.cells.end() && !found)
-          found = {separator, row.line, static_cast<std::size_t>(heading - row.cells.begin())};
-        return !found && row.line <= max_title_rows;
-      });
-    } catch (const open_quote&) {
-      // By a wrong separator a quote may never close.
-    }
-  }
+  for_each_possible_header(text, [&](char separator, const csv_row& row) {
+    const auto heading = std::ranges::find_if(row.cells, is_account_heading);
+    if (heading != row.cells.end() && !found)
+      found = {separator, row.line, static_cast<std::size_t>(heading - row.cells.begin())};
+  });
   return found;
 }
 

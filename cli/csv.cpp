@@ -102,6 +102,22 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
   }
 }
 
+void for_each_possible_header(std::string_view text,
+                              const std::function<void(char separator, const csv_row&)>& visit) {
+  constexpr std::size_t max_title_rows = 100;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    std::size_t seen = 0;
+    try {
+      read_csv(text.substr(0, std::size_t{1} << 19U), separator, [&](const csv_row& row) {
+        visit(separator, row);
+        return ++seen <= max_title_rows;
+      });
+    } catch (const open_quote&) {
+      // By a wrong separator a quote may never close. That is also why only the start is read.
+    }
+  }
+}
+
 std::string csv_text(std::string_view text) {
   // Where the separator is a semicolon, a spreadsheet begins a cell after each, in spite of the quotes.
   std::vector<std::string> parts = absl::StrSplit(metrics::printable(text), ';');

@@ -32,4 +32,9 @@ class open_quote : public error {
 /// a row past 1 MiB.
 void read_csv(std::string_view text, char separator, const std::function<bool(const csv_row&)>& visit);
 
+/// Calls `visit` with each row that may be the header, below any title, as each usual separator in turn would
+/// split it.
+void for_each_possible_header(std::string_view text,
+                              const std::function<void(char separator, const csv_row&)>& visit);
+
 }  // namespace bursar::cli

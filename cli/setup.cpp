@@ -90,6 +90,12 @@ settings setup::drawless_settings() const {
   return drawless;
 }
 
+settings setup::one_pass_settings() const {
+  auto chosen = drawless_settings();
+  chosen.max_resident_accounts = std::min<std::size_t>(chosen.max_resident_accounts, 4096);
+  return chosen;
+}
+
 settings setup::patient_settings() const {
   auto patient = settings_;
   patient.deadline = std::max<std::chrono::milliseconds>(patient.deadline, std::chrono::minutes{1});

@@ -43,6 +43,8 @@ class setup {
   [[nodiscard]] bursar::settings brief_settings() const;
   /// The same for one that draws nothing. Its engine gives the database no draw key.
   [[nodiscard]] bursar::settings drawless_settings() const;
+  /// The same for one that comes to each account once, and so keeps few in memory.
+  [[nodiscard]] bursar::settings one_pass_settings() const;
   /// For one that reads the whole log, where a statement may take long.
   [[nodiscard]] bursar::settings patient_settings() const;
   [[nodiscard]] const bursar::settings& settings() const { return settings_; }

@@ -24,6 +24,17 @@ constexpr std::int64_t rows_in_a_page_of_histories = 32'768;
 /// Of items, lots and receipts, which are read for a part of a page at a time.
 constexpr amount rows_in_a_group = 2048;
 
+/// Those that the rows at these places opened.
+std::map<codec::position, economy::portable::hold> read_holds(store& db,
+                                                              const std::vector<codec::position>& places) {
+  std::map<codec::position, economy::portable::hold> opened;
+  for_each_row(db, places, [&](const codec::row& row) {
+    if (const auto stored = decode_for_report(row); stored.opened_hold() != nullptr)
+      opened[{row.account, row.sequence}] = economy::portable_hold(stored);
+  });
+  return opened;
+}
+
 /// Some accounts, in one snapshot.
 class page_export {
  public:
@@ -37,11 +48,10 @@ class page_export {
 
   void add(const std::string& id, const export_visitor& visit) {
     const economy::account_view account{id, &states_.at(id)};
-    if (const auto* opened = account.find_mark<marks::imported>();
-        opened != nullptr && !opened->is_finished())
+    if (economy::is_arriving(account))
       throw error{fmt::format("the import of account {} isn't finished: run it again", in_quotes(id))};
-    auto& next = group_.emplace_back(begin(account));
-    rows_ += 1 + terms_.count_items(account.balances()) + std::ssize(next.sources);
+    const auto& next = group_.emplace_back(begin(account));
+    rows_ += 1 + next.items + std::ssize(next.sources);
     if (rows_ >= rows_in_a_group) flush(visit);
   }
 
@@ -65,16 +75,18 @@ class page_export {
  private:
   struct unfinished_account {
     exported_account shown;
+    /// How many the table has.
+    amount items = 0;
     std::vector<std::string> sources{};
     std::vector<chargeback> notices{};
   };
 
   unfinished_account begin(const economy::account_view& account) {
-    unfinished_account next{{economy::portable_state(account, terms_)}};
+    unfinished_account next{{economy::portable_state(account, terms_)},
+                            terms_.count_items(account.balances())};
     auto& [state, closed, awaited, history] = next.shown;
     if (const auto* mark = account.find_mark<marks::closed>()) closed = *mark;
-    auto family = economy::merged_into(account);
-    family.push_back(account.id());
+    const auto family = economy::family_of(account);
     for (const auto& id : family) {
       const auto& past = logs_[id].history;
       history.append(history.empty() || past.empty() ? "" : ",").append(past);
@@ -100,20 +112,14 @@ class page_export {
   }
 
   /// The first page of each account's.
-  std::vector<std::pair<std::string, economy::portable::hold>> holds_for(
-      std::span<const std::string> family) {
+  std::map<codec::position, economy::portable::hold> holds_for(std::span<const std::string> family) {
     std::vector<codec::position> places;
     for (const auto& id : family) {
       for (auto& each : db_.read(query::hold_page{{id, 0, economy::max_page_limit}})) {
         if (each.at.account != id) places.push_back(std::move(each.at));
       }
     }
-    std::vector<std::pair<std::string, economy::portable::hold>> found;
-    for_each_row(db_, places, [&](const codec::row& row) {
-      if (const auto stored = decode_for_report(row); stored.opened_hold() != nullptr)
-        found.emplace_back(row.account, economy::portable_hold(stored));
-    });
-    return found;
+    return read_holds(db_, places);
   }
 
   void take_departed(const economy::account_view& account, economy::portable::account& state) {
@@ -144,10 +150,11 @@ class page_export {
       auto& state = each.shown.state;
       by_id[state.id] = &state;
       ids.push_back(&state.id);
-      const auto items =
-          terms_.count_items(economy::account_view{state.id, &states_.at(state.id)}.balances());
-      if (items > rows_in_a_group) read_many_items(state);
-      if (items != 0 && items <= rows_in_a_group) with_few_items.push_back(&state.id);
+      if (each.items > rows_in_a_group) {
+        read_many_items(state);
+      } else if (each.items != 0) {
+        with_few_items.push_back(&state.id);
+      }
     }
     auto items = db_.ask(query::items_of{with_few_items});
     auto lots = db_.ask(query::by_owner<lot_row>{ids});
@@ -159,12 +166,8 @@ class page_export {
     }
     std::vector<codec::position> places;
     for (auto& each : holds.get()) places.push_back(std::move(each.at));
-    std::map<codec::position, economy::portable::hold> opened;
-    for_each_row(db_, places, [&](const codec::row& row) {
-      if (const auto stored = decode_for_report(row); stored.opened_hold() != nullptr)
-        opened[{row.account, row.sequence}] = economy::portable_hold(stored);
-    });
-    for (auto& [place, each] : opened) by_id.at(place.account)->holds.push_back(std::move(each));
+    for (auto& [place, each] : read_holds(db_, places))
+      by_id.at(place.account)->holds.push_back(std::move(each));
   }
 
   void read_receipts() {

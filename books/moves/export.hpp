@@ -18,8 +18,8 @@ struct exported_account {
   economy::portable::account state;
   /// Empty if it is open.
   std::optional<economy::marks::closed> closed{};
-  /// In a closing export by name: the holds that other accounts have for it, each with its maker.
-  std::vector<std::pair<std::string, economy::portable::hold>> awaited{};
+  /// In a closing export by name: the holds that other accounts have for it, by the entries that made them.
+  std::map<codec::position, economy::portable::hold> awaited{};
   /// For `codec::to_account_line`, with that of the accounts that were merged into it.
   std::string history{};
 };

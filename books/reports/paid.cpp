@@ -31,10 +31,11 @@ class paid_so_far {
     if (lines.size() > max_paid_lines)
       throw error{"the payments name more than 100000 pairs of currency and store, which no report takes"};
     const auto is = [&](lot_flow flow) { return key.cause == economy::cause_of(flow); };
-    const bool adds = is(lot_flow::bought) || is(lot_flow::migrated);
-    auto& column = adds ? (is(lot_flow::bought) ? line.bought : line.moved)
-                        : (is(lot_flow::spent) ? line.spent : line.refunded);
-    const auto sign = adds ? 1 : -1;
+    auto& column = is(lot_flow::bought)     ? line.bought
+                   : is(lot_flow::migrated) ? line.moved
+                   : is(lot_flow::spent)    ? line.spent
+                                            : line.refunded;
+    const auto sign = is(lot_flow::bought) || is(lot_flow::migrated) ? 1 : -1;
     column.units += sign * (sums.made - sums.destroyed);
     column.money += sign * sums.money;
   }

@@ -71,7 +71,7 @@ std::vector<std::string> check_can_move(const administration& database, const bo
       throw error{fmt::format("nothing was closed, since no import would take account {}: {}",
                               in_quotes(state.id), *fault)};
     for (const auto& held : state.holds) name_hold(state.id, held);
-    for (const auto& [maker, held] : each.awaited) name_hold(maker, held);
+    for (const auto& [made_at, held] : each.awaited) name_hold(made_at.account, held);
     earlier += each.closed ? 1 : 0;
     to_close.push_back(state.id);
     line_of(std::move(each), order.max_history_bytes != 0);
@@ -92,9 +92,8 @@ std::vector<std::string> check_can_move(const administration& database, const bo
   return to_close;
 }
 
-void close_accounts(std::vector<std::string> accounts, bool with_all, settings chosen,
+void close_accounts(std::vector<std::string> accounts, bool with_all, const settings& chosen,
                     const stop_signals& stop) {
-  chosen.max_resident_accounts = std::min<std::size_t>(chosen.max_resident_accounts, 4096);
   std::mutex mutex;
   std::vector<std::string> with_more;
   std::optional<result> failure;
@@ -180,7 +179,7 @@ int run_export(const export_options& given) {
   const setup around{given.database};
   const administration database{around.patient_settings()};
   if (given.close)
-    close_accounts(check_can_move(database, order, folder.get(), stop), given.all, around.drawless_settings(),
+    close_accounts(check_can_move(database, order, folder.get(), stop), given.all, around.one_pass_settings(),
                    stop);
   if (const auto open = print_accounts(database, order, folder.get(), stop); open != 0)
     throw error{fmt::format("the game has opened {} meanwhile: stop its writes, and run this again",

@@ -191,9 +191,7 @@ int run_grant(const grant_options& given) {
   }
   if (review.paid == 0 && review.unpaid.empty()) throw error{given.file + ": no row gives anything"};
   print(totals_table(sheet, review) + footnotes_to(sheet, review));
-  auto chosen = around.drawless_settings();
-  // It pays each account once.
-  chosen.max_resident_accounts = std::min<std::size_t>(chosen.max_resident_accounts, 4096);
+  auto chosen = around.one_pass_settings();
   if (given.dry_run) chosen.sweep_holds = false;
   const stop_signals stop;
   payout_results results{review, given.file, given.dry_run};

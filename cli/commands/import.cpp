@@ -265,9 +265,7 @@ int run_import(const import_options& given) {
     throw settings_error{"--prefix " + *fault};
   const auto file = open_for_rereading(given.file);
   const setup around{given.database};
-  auto chosen = around.drawless_settings();
-  // It comes to each account once.
-  chosen.max_resident_accounts = std::min<std::size_t>(chosen.max_resident_accounts, 4096);
+  auto chosen = around.one_pass_settings();
   chosen.sweep_holds = false;
   const stop_signals stop;
   engine economy{chosen};

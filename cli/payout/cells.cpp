@@ -1,6 +1,7 @@
 #include "cli/payout/cells.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -62,6 +63,10 @@ std::variant<amount, std::string> amount_in_cell(const std::string& cell) {
   if (number.kind != codec::decimal::form::whole || number.value > max_amount)
     return fmt::format("is too large: the most is {}", max_amount);
   return number.value;
+}
+
+bool is_account_heading(const std::string& cell) {
+  return absl::EqualsIgnoreCase(cell, "account");
 }
 
 economy::fault account_cell_fault(const std::string& cell) {

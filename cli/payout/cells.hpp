@@ -10,6 +10,8 @@ namespace bursar::cli {
 /// From 0, which an empty cell also is; or what is wrong with the cell.
 std::variant<amount, std::string> amount_in_cell(const std::string& cell);
 
+bool is_account_heading(const std::string& cell);
+
 /// What rules the cell out as an account's id.
 economy::fault account_cell_fault(const std::string& cell);
 

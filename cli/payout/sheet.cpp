@@ -17,11 +17,6 @@ namespace bursar::cli {
 namespace {
 
 constexpr std::size_t max_sheet_rows = 1'000'000;
-constexpr std::size_t max_title_rows = 100;
-
-bool is_account_heading(const std::string& cell) {
-  return absl::EqualsIgnoreCase(cell, "account");
-}
 
 /// The asset of that id or, if there is none, those that differ only in case, or in a space for an
 /// underscore.
@@ -48,18 +43,10 @@ sheet_header find_header(std::string_view text, const economy::catalog& terms) {
     const auto is_asset = [&](const std::string& cell) { return !assets_called(cell, terms).empty(); };
     return std::tuple{!std::ranges::any_of(row.cells, is_asset), row.cells.size() == 1, row.line};
   };
-  for (const char separator : {',', ';', '\t', '|'}) {
-    std::size_t seen = 0;
-    try {
-      read_csv(text.substr(0, std::size_t{1} << 19U), separator, [&](const csv_row& row) {
-        if (std::ranges::any_of(row.cells, is_account_heading) && (!best || rank(row) < rank(best->row)))
-          best = {separator, row};
-        return ++seen <= max_title_rows;
-      });
-    } catch (const open_quote&) {
-      // By a wrong separator a quote may never close. That is also why only the start is read.
-    }
-  }
+  for_each_possible_header(text, [&](char separator, const csv_row& row) {
+    if (std::ranges::any_of(row.cells, is_account_heading) && (!best || rank(row) < rank(best->row)))
+      best = {separator, row};
+  });
   if (best) return *best;
   throw error{
       "no header with an `account` column is at or near line 1. Give the column of ids that heading, and "

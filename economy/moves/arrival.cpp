@@ -121,8 +121,7 @@ std::vector<arrival> parts_of_state(portable::account& whole, const catalog& ter
   auto& keys = whole.counts.keys;
   if (whole.retired) std::ranges::move(whole.retired->keys, std::back_inserter(keys));
   // So that the parts don't depend on which were retired.
-  std::ranges::sort(keys, {},
-                    [](const portable::key& each) { return std::tie(each.reward, each.source, each.text); });
+  std::ranges::sort(keys, {}, identity_of);
   deal_out(std::move(keys), keys_in_a_part, parts,
            [](arrival& part, portable::key each) { part.keys.push_back(std::move(each)); });
   parts.back().debts = std::move(whole.debts);

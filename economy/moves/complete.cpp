@@ -14,10 +14,8 @@ amount units_in_lots(const portable::goods& some, const std::string& asset) {
 }
 
 void complete_counts(portable::goods& some, const catalog& terms) {
-  amounts listed;
-  for (const auto& [each] : some.items) ++listed[each.asset];
   some.assets = without_zeros(std::move(some.assets));
-  some.assets.insert(listed.begin(), listed.end());
+  some.assets = amounts_of(some);
   for (auto& [asset, expiries] : some.expiring) {
     const auto& kind = terms.terms_of(asset);
     for (auto& each : expiries) {
@@ -151,11 +149,10 @@ void renumber_lots(std::span<portable::goods* const> all) {
 
 /// Each once, in order. Of two alike, the first stays.
 void complete_keys(std::vector<portable::key>& keys) {
-  const auto name_of = [](const portable::key& each) {
-    return std::tie(each.reward, each.source, each.text);
+  std::ranges::stable_sort(keys, {}, identity_of);
+  const auto are_alike = [&](const auto& one, const auto& other) {
+    return identity_of(one) == identity_of(other);
   };
-  std::ranges::stable_sort(keys, {}, name_of);
-  const auto are_alike = [&](const auto& one, const auto& other) { return name_of(one) == name_of(other); };
   keys.erase(std::unique(keys.begin(), keys.end(), are_alike), keys.end());
 }
 

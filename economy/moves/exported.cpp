@@ -74,9 +74,7 @@ portable::receipt portable_part(const receipt_part& part, const std::optional<ch
 
 class receipt_lister {
  public:
-  explicit receipt_lister(const situation& s) : s_(s), accounts_(merged_into(s.owner())) {
-    accounts_.push_back(s.request.account);
-  }
+  explicit receipt_lister(const situation& s) : s_(s), accounts_(family_of(s.owner())) {}
 
   void add(const std::string& name) {
     if (!listed_.insert(name).second) return;

@@ -260,11 +260,10 @@ class account_check {
         found && !retired_rewards_.contains(paid.reward))
       throw first_fault{*found};
     check_goods("goods", paid.goods, holder::receipt);
-    if (paid.notice) {
-      auto said = paid.notice->said;
-      said.source = paid.source;
-      within("notice", [&] { insist_on_form({.op = said}); });
-      insist(paid.refunded || is_reversal(said), "it has a notice, so refunded must say what was taken back");
+    if (const auto said = notice_of(paid)) {
+      within("notice", [&] { insist_on_form({.op = said.value()}); });
+      insist(paid.refunded || is_reversal(*said),
+             "it has a notice, so refunded must say what was taken back");
     }
     if (paid.refunded) within("refunded", [&] { check_refunded(paid.refunded.value(), paid); });
   }
@@ -274,18 +273,14 @@ class account_check {
     check_amounts("owed", undone.owed);
     check_amounts("lapsed", undone.lapsed);
     check_amounts("by_refunds", undone.by_refunds);
-    auto gone = undone.taken.assets;
-    for (const auto& [each] : undone.taken.items)
-      gone[each.asset] += undone.taken.assets.contains(each.asset) ? 0 : 1;
+    auto gone = amounts_of(undone.taken);
     for (const auto* more : {&undone.owed, &undone.lapsed}) {
       for (const auto& [asset, units] : *more) gone[asset] += units;
     }
     insist(
         !gone.empty() || undone.units_left || paid.goods == portable::goods{},
         "taken must say how many of the goods were taken back: all of them or, if the player kept them, 0");
-    auto given = paid.goods.assets;
-    for (const auto& [each] : paid.goods.items)
-      given[each.asset] += paid.goods.assets.contains(each.asset) ? 0 : 1;
+    const auto given = amounts_of(paid.goods);
     for (const auto& [asset, units] : gone)
       insist(units <= amount_in(given, asset), "it has more {} than the receipt gave", in_quotes(asset));
     for (const auto money : {undone.money, undone.money_by_refunds, undone.money_alone})

@@ -35,6 +35,21 @@ void add_expiries(portable::goods& into, const std::string& asset, const lot_lis
   }
 }
 
+amounts amounts_of(const portable::goods& some) {
+  auto all = some.assets;
+  for (const auto& [each] : some.items) {
+    if (!some.assets.contains(each.asset)) ++all[each.asset];
+  }
+  return all;
+}
+
+std::optional<chargeback> notice_of(const portable::receipt& imported) {
+  if (!imported.notice) return std::nullopt;
+  auto said = imported.notice->said;
+  said.source = imported.source;
+  return said;
+}
+
 std::map<std::string, parcel> parcels_of(const portable::goods& listed) {
   std::map<std::string, parcel> found;
   for (const auto& [asset, units] : listed.assets) found[asset].units = units;

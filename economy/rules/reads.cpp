@@ -16,10 +16,7 @@ namespace {
 /// In the account or, failing that, in one that has been merged with it: a refund names transactions of both.
 const entry* find_among_merged(const situation& s, const auto& find_in) {
   if (const auto* own = find_in(s.request.account)) return own;
-  const auto& home = home_of(s.request.account, s);
-  auto others = merged_into(home);
-  others.push_back(home.id());
-  for (const auto& account : others) {
+  for (const auto& account : family_of(home_of(s.request.account, s))) {
     if (const auto* found = account != s.request.account ? find_in(account) : nullptr) return found;
   }
   return nullptr;

@@ -5,11 +5,6 @@
 namespace bursar::economy {
 namespace {
 
-bool is_arriving(const account_view& account) {
-  const auto* opened = account.find_mark<marks::imported>();
-  return opened != nullptr && !opened->is_finished();
-}
-
 std::optional<outcome> check_account_open(const std::string& id, const situation& s) {
   const auto& account = s.books.account(id);
   if (is_arriving(account)) {
@@ -51,6 +46,11 @@ bool is_closed(const account_view& account) {
   return account.find_mark<marks::closed>() != nullptr;
 }
 
+bool is_arriving(const account_view& account) {
+  const auto* opened = account.find_mark<marks::imported>();
+  return opened != nullptr && !opened->is_finished();
+}
+
 bool is_open(const account_view& account) {
   return !is_closed(account) && !is_arriving(account);
 }
@@ -69,6 +69,12 @@ const account_view& home_of(const std::string& account, const situation& s) {
 std::vector<std::string> merged_into(const account_view& account) {
   std::vector<std::string> names;
   for (const auto& [name, mark] : account.all_marks<marks::merged>()) names.push_back(name);
+  return names;
+}
+
+std::vector<std::string> family_of(const account_view& account) {
+  auto names = merged_into(account);
+  names.push_back(account.id());
   return names;
 }
 

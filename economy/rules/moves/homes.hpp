@@ -7,7 +7,9 @@
 namespace bursar::economy {
 
 bool is_closed(const account_view&);
-/// Neither closed nor in the middle of its import. Time writes only to such an account.
+/// Its import has begun, and isn't finished.
+bool is_arriving(const account_view&);
+/// Neither of those. Time writes only to such an account.
 bool is_open(const account_view&);
 
 /// The account itself or, after merges, the last of their chain. That one is closed if it has been exported.
@@ -15,6 +17,8 @@ const account_view& home_of(const std::string& account, const situation&);
 
 /// Those that were merged into it, directly or not.
 std::vector<std::string> merged_into(const account_view&);
+/// Those, and last the account itself.
+std::vector<std::string> family_of(const account_view&);
 
 refusal account_closed(const std::string& id, const situation&);
 

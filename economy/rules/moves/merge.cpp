@@ -112,8 +112,7 @@ void add_merged_counts(const account_view& into, std::vector<record>& records, c
 
 outcome rule(const merge& op, const situation& s) {
   const auto& into = s.books.account(op.into);
-  auto merged = merged_into(s.owner());
-  merged.push_back(s.request.account);
+  auto merged = family_of(s.owner());
   if (merged.size() + merged_into(into).size() > max_merged_accounts)
     return bad_request(s, "an account takes in at most 256 others, with those that were merged into them");
   if (const auto count = s.catalog.count_items(s.owner().balances()); count > max_items_made) {

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "economy/moves/forms.hpp"
+
 namespace bursar::economy {
 namespace {
 
@@ -9,13 +11,6 @@ namespace {
 bool is_a_void(const entry& claim) {
   return claim.lines.empty() &&
          (deal_names_of(*claim.request).reward == "void_receipt" || claim.account.starts_with("notice:"));
-}
-
-std::optional<chargeback> notice_of(const portable::receipt& imported) {
-  if (!imported.notice) return std::nullopt;
-  auto said = imported.notice->said;
-  said.source = imported.source;
-  return said;
 }
 
 }  // namespace
