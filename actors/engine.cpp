@@ -9,6 +9,7 @@
 #include "persistence/database.hpp"
 #include "persistence/outbox/consumers.hpp"
 #include "persistence/outbox/sorting.hpp"
+#include "persistence/publishing.hpp"
 #include "persistence/totals/recount.hpp"
 
 namespace bursar {

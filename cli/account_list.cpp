@@ -7,8 +7,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "cli/cells.hpp"
 #include "cli/csv.hpp"
-#include "cli/payout/cells.hpp"
 #include "cli/posix.hpp"
 #include "codec/json.hpp"
 
@@ -63,7 +63,7 @@ account_list listed_as_csv(std::string_view text, const std::string& path) {
       reject_listed(path, row.line, "it has several cells, so a header must name one column `account`");
     const auto id = column.place < row.cells.size() ? row.cells[column.place] : "";
     if (id.empty()) reject_listed(path, row.line, "this row has no account");
-    if (const auto fault = account_cell_fault(id))
+    if (const auto fault = id_cell_fault(id))
       reject_listed(path, row.line, fmt::format("account {} {}", economy::in_quotes(id), *fault));
     found.insert(id);
     return true;

@@ -5,10 +5,12 @@
 #include <optional>
 #include <utility>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <csv.h>
 #include <fmt/format.h>
 
+#include "economy/request/form.hpp"
 #include "metrics/printable.hpp"
 
 namespace bursar::cli {
@@ -116,6 +118,37 @@ void for_each_possible_header(std::string_view text,
       // By a wrong separator a quote may never close. That is also why only the start is read.
     }
   }
+}
+
+std::optional<csv_header> find_header(std::string_view text, const heading_test& is_for_ids,
+                                      const heading_test& is_known) {
+  std::optional<csv_header> best;
+  const auto rank = [&](const csv_row& row) {
+    return std::tuple{!std::ranges::any_of(row.cells, is_known), row.cells.size() == 1, row.line};
+  };
+  for_each_possible_header(text, [&](char separator, const csv_row& row) {
+    if (std::ranges::any_of(row.cells, is_for_ids) && (!best || rank(row) < rank(best->row)))
+      best = {separator, row};
+  });
+  return best;
+}
+
+bool repeats_header(const csv_row& row, const csv_row& header) {
+  return std::ranges::equal(row.cells, header.cells, [](const std::string& a, const std::string& b) {
+    return absl::EqualsIgnoreCase(a, b);
+  });
+}
+
+std::string no_header(std::string_view heading_of_ids) {
+  return fmt::format(
+      "no header with an `{}` column is at or near line 1. Give the column of ids that heading, and "
+      "save the sheet as CSV in UTF-8, not as a workbook or as Unicode text",
+      heading_of_ids);
+}
+
+std::string under_no_heading(const std::string& cell) {
+  return fmt::format("{} is in a column with no heading: has a separator split a number such as 1,000?",
+                     economy::in_quotes(cell));
 }
 
 std::string csv_text(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,5 +37,25 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
 /// split it.
 void for_each_possible_header(std::string_view text,
                               const std::function<void(char separator, const csv_row&)>& visit);
+
+inline constexpr std::size_t max_sheet_bytes = std::size_t{64} << 20U;
+
+struct csv_header {
+  char separator = ',';
+  csv_row row;
+};
+
+using heading_test = std::function<bool(const std::string&)>;
+
+/// The first row that has the column of ids and another known one. Failing that, one that has the first.
+std::optional<csv_header> find_header(std::string_view text, const heading_test& is_for_ids,
+                                      const heading_test& is_known);
+
+/// The header itself, or that of another sheet which was pasted below.
+bool repeats_header(const csv_row&, const csv_row& header);
+
+// What to say of each.
+std::string no_header(std::string_view heading_of_ids);
+std::string under_no_heading(const std::string& cell);
 
 }  // namespace bursar::cli

@@ -9,6 +9,7 @@
 
 #include "built_in.hpp"
 #include "cli/commands/commands.hpp"
+#include "codec/catalog_file.hpp"
 #include "metrics/printable.hpp"
 #include "metrics/standard_error.hpp"
 
@@ -69,6 +70,9 @@ int run(int argc, char** argv) {
     return run_command(argc, argv);
   } catch (const settings_error& cause) {
     return report(cause, wrong_call);
+  } catch (const codec::faulty_catalog& cause) {
+    for (const auto& fault : cause.faults) metrics::write_to_standard_error(metrics::printable(fault));
+    return report(error{"the catalog can't be published as it is"}, failed);
   } catch (const unfinished& cause) {
     return report(cause, not_finished);
   } catch (const std::exception& cause) {

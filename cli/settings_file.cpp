@@ -59,8 +59,9 @@ settings read_settings(const database_options& given, const engine_options& engi
   settings chosen;
   if (given.config) {
     try {
-      const auto table = codec::parse_toml(read_file(*given.config, max_file_bytes), *given.config);
-      read_fields({table, ""}, chosen);
+      const codec::toml_origin origin{*given.config};
+      const auto table = codec::parse_toml(read_file(*given.config, max_file_bytes), origin);
+      read_fields({table, "", origin}, chosen);
     } catch (const error& cause) {
       throw settings_error{cause.what()};
     }

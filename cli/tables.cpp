@@ -5,6 +5,7 @@
 #include "codec/time.hpp"
 #include "economy/catalog/catalog.hpp"
 #include "economy/request/requests.hpp"
+#include "economy/rules/draws.hpp"
 #include "metrics/printable.hpp"
 
 namespace bursar::cli {
@@ -14,11 +15,6 @@ namespace {
 std::size_t width_of(const std::string& text) {
   const auto field = 2 * text.size();
   return field + text.size() - fmt::formatted_size("{:<{}}", text, field);
-}
-
-std::string to_the_second(timestamp time) {
-  const auto text = codec::format_time(time);
-  return text.substr(0, text.rfind('.'));
 }
 
 std::string cell_for(const std::string& asset, const amounts& listed) {
@@ -31,6 +27,12 @@ std::string next_change_of(const std::string& asset, const result& reply) {
   const auto* lots = economy::find(reply.expiring, asset);
   if (lots == nullptr || lots->empty()) return "";
   return fmt::format("loses {} at {}", lots->front().amount, to_the_second(lots->front().at));
+}
+
+/// In brackets, after a space. Empty if the request has no offer or reward with a name.
+std::string name_of_deal(const request& asked, const economy::catalog& terms) {
+  const auto* deal = economy::deal_of(asked, terms).first;
+  return deal == nullptr || deal->notes.name.empty() ? "" : fmt::format(" ({})", deal->notes.name);
 }
 
 std::string notes_of(const transaction& stored) {
@@ -61,6 +63,11 @@ std::string notes_of(const transaction& stored) {
 }
 
 }  // namespace
+
+std::string to_the_second(timestamp time) {
+  const auto text = codec::format_time(time);
+  return text.substr(0, text.rfind('.'));
+}
 
 std::string lay_out(table rows) {
   std::vector<std::size_t> widths(rows.front().size());
@@ -99,7 +106,7 @@ std::string summarize(const result& reply) {
   return parts.empty() ? "ok" : fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::string balance_table(const result& reply) {
+std::string balance_table(const result& reply, const economy::catalog& terms) {
   const auto heading = fmt::format("{} at version {}{}\n", metrics::printable(reply.account), reply.version,
                                    reply.frozen_all ? ", frozen, also for grants and rewards"
                                    : reply.frozen   ? ", frozen"
@@ -113,16 +120,19 @@ std::string balance_table(const result& reply) {
   for (const auto& [asset, time] : reply.next_regen) balances.try_emplace(asset);
   if (balances.empty()) return heading + "holds nothing\n";
   const bool has_times = !reply.next_regen.empty() || !reply.expiring.empty();
-  table rows{{"ASSET", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD", reply.debts.empty() ? "" : "OWED",
-              has_times ? "NEXT (UTC)" : ""}};
+  const bool has_names = std::ranges::any_of(
+      balances, [&](const auto& each) { return !terms.terms_of(each.first).notes.name.empty(); });
+  table rows{{"ASSET", has_names ? "NAME" : "", "AMOUNT", reply.on_hold.empty() ? "" : "ON HOLD",
+              reply.debts.empty() ? "" : "OWED", has_times ? "NEXT (UTC)" : ""}};
   for (const auto& [asset, units] : balances) {
-    rows.push_back({asset, std::to_string(units), cell_for(asset, reply.on_hold),
-                    cell_for(asset, reply.debts), next_change_of(asset, reply)});
+    rows.push_back({asset, terms.terms_of(asset).notes.name, std::to_string(units),
+                    cell_for(asset, reply.on_hold), cell_for(asset, reply.debts),
+                    next_change_of(asset, reply)});
   }
   return heading + lay_out(std::move(rows));
 }
 
-std::string history_table(const result& reply) {
+std::string history_table(const result& reply, const economy::catalog& terms) {
   std::string end;
   if (reply.next) end = fmt::format("for older ones, add --before {}\n", *reply.next);
   if (const auto before = reply.archived_before)
@@ -131,9 +141,10 @@ std::string history_table(const result& reply) {
     return fmt::format("{} has no transactions to show\n{}", metrics::printable(reply.account), end);
   table rows{{"TIME (UTC)", "TRANSACTION", "WHAT", "CHANGE (BALANCE)", "NOTES"}};
   for (const auto& stored : reply.transactions) {
-    rows.push_back({to_the_second(stored.result.time), stored.result.transaction,
-                    economy::subject_of(stored.request, stored.result.account), summarize(stored.result),
-                    notes_of(stored)});
+    rows.push_back(
+        {to_the_second(stored.result.time), stored.result.transaction,
+         economy::subject_of(stored.request, stored.result.account) + name_of_deal(stored.request, terms),
+         summarize(stored.result), notes_of(stored)});
   }
   return lay_out(std::move(rows)) + end;
 }

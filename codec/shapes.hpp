@@ -138,6 +138,13 @@ void describe(auto& v, like<open_hold> auto& x) {
   v.optional("lapsed", x.lapsed);
 }
 
+void describe_listing(auto& v, auto& x) {
+  v.optional("name", x.name);
+  v.optional("locked", x.locked);
+  v.optional("requires", x.required);
+  v.optional("unless", x.unless);
+}
+
 void describe(auto& v, like<shop_offer> auto& x) {
   v.required("price", x.price);
   v.required("grants", x.grants);
@@ -147,6 +154,7 @@ void describe(auto& v, like<shop_offer> auto& x) {
   v.optional("tags", x.tags);
   v.optional("data", x.data);
   v.optional("draws", x.draws);
+  describe_listing(v, x);
 }
 
 void describe(auto& v, like<shop_reward> auto& x) {
@@ -157,6 +165,7 @@ void describe(auto& v, like<shop_reward> auto& x) {
   v.optional("data", x.data);
   v.optional("draws", x.draws);
   v.optional("list_price", x.list_price);
+  describe_listing(v, x);
 }
 
 void describe(auto& v, like<chargeback> auto& x) {
@@ -236,6 +245,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("expiring", x.expiring, answers("balance"));
   v.optional("frozen", x.frozen, answers("balance"));
   v.optional("frozen_all", x.frozen_all);
+  v.optional("asset_names", x.asset_names);
   v.optional("closed", x.closed);
   v.optional("into", x.into);
   v.optional("transactions", x.transactions, answers("history"));

@@ -9,34 +9,34 @@
 namespace bursar::codec {
 namespace {
 
-std::size_t line_in_file(std::size_t line, const line_map* lines) {
-  if (lines == nullptr || lines->upper_bound(line) == lines->begin()) return line;
-  const auto [in_text, in_file] = *std::prev(lines->upper_bound(line));
-  return in_file + line - in_text;
+std::size_t line_in_file(std::size_t line, const toml_origin& origin) {
+  const auto next = origin.lines.upper_bound(line);
+  return next == origin.lines.begin() ? line : std::prev(next)->second + line - std::prev(next)->first;
 }
 
-[[noreturn]] void reject_at(const toml::source_region& where, const line_map* lines, std::string_view path,
-                            std::string_view fault) {
-  throw decode_error{fmt::format("{}:{}: {}{}{}", where.path ? *where.path : "",
-                                 line_in_file(where.begin.line, lines), path, path.empty() ? "" : ": ",
-                                 fault)};
+std::string at_path(std::string_view path, std::string_view fault) {
+  return fmt::format("{}{}{}", path, path.empty() ? "" : ": ", fault);
+}
+
+toml_fault fault_at(const toml::source_region& where, const toml_origin& origin, std::string fault) {
+  return {origin.file, line_in_file(where.begin.line, origin), std::move(fault)};
 }
 
 constexpr std::size_t max_key_parts = 16;
 constexpr std::string_view no_separators = "write a number with no comma, space or quotes, as 1000 or 1_000";
 
 /// The parser recurses for each part of a dotted key, with no bound of its own.
-void reject_long_keys(std::string_view text, std::string_view file_name, const line_map* lines) {
+void reject_long_keys(std::string_view text, const toml_origin& origin) {
   std::size_t parts = 1;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char next = text[at];
     if (next == '#' || next == '"' || next == '\'') at += length_of_literal(text.substr(at)) - 1;
     if (next == '\n' || next == '=' || next == ',') parts = 1;
     if (next != '.' || ++parts <= max_key_parts) continue;
-    throw decode_error{fmt::format(
-        "{}:{}: a key has more than {} dotted parts; quote an id that has dots", file_name,
-        line_in_file(1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')), lines),
-        max_key_parts)};
+    throw toml_fault{
+        origin.file,
+        line_in_file(1 + static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')), origin),
+        fmt::format("a key has more than {} dotted parts; quote an id that has dots", max_key_parts)};
   }
 }
 
@@ -88,17 +88,37 @@ std::size_t length_of_literal(std::string_view text) {
   return text.size();
 }
 
-toml::table parse_toml(std::string_view text, std::string_view file_name, const line_map* lines) {
-  reject_long_keys(text, file_name, lines);
+toml_fault::toml_fault(std::string_view file, std::size_t at_line, std::string said)
+    : decode_error(fmt::format("{}:{}: {}", file, at_line, said)), line(at_line), fault(std::move(said)) {}
+
+void toml_place::report(std::string_view path, std::string_view fault) const {
+  faults->add(line, at_path(path, fault));
+}
+
+toml::table parse_toml(std::string_view text, const toml_origin& origin) {
+  reject_long_keys(text, origin);
   try {
-    return toml::parse(text, file_name);
+    return toml::parse(text);
   } catch (const toml::parse_error& cause) {
-    reject_at(cause.source(), lines, "", explain(cause, text));
+    throw fault_at(cause.source(), origin, explain(cause, text));
   }
 }
 
 void toml_value::reject(std::string_view fault) const {
-  reject_at(node_->source(), lines_, path_, fault);
+  throw fault_at(node_->source(), *origin_, at_path(path_, fault));
+}
+
+toml_place toml_value::place() const {
+  return {origin_->faults, line_in_file(node_->source().begin.line, *origin_)};
+}
+
+std::size_t toml_value::faults_so_far() const {
+  return origin_->faults != nullptr ? origin_->faults->count() : 0;
+}
+
+void toml_value::collect(const toml_fault& found) const {
+  if (origin_->faults == nullptr) throw found;
+  if (!found.fault.empty()) origin_->faults->add(found.line, found.fault);
 }
 
 bool toml_value::boolean() const {
@@ -130,7 +150,7 @@ std::int64_t toml_value::integer(std::int64_t min, std::int64_t max) const {
 std::vector<toml_value> toml_value::elements() const {
   if (!node_->is_array()) reject("must be a list");
   std::vector<toml_value> values;
-  for (const auto& element : *node_->as_array()) values.emplace_back(element, path_, lines_);
+  for (const auto& element : *node_->as_array()) values.emplace_back(element, path_, *origin_);
   return values;
 }
 
@@ -143,9 +163,10 @@ std::vector<std::pair<std::string, toml_value>> toml_value::members() const {
 void toml_value::allow_only(std::initializer_list<std::string_view> fields) const {
   for (const auto& [name, value] : table()) {
     if (std::ranges::find(fields, name.str()) != fields.end()) continue;
-    reject_at(name.source(), lines_, path_,
-              fmt::format("unknown field {}; the fields are {}", economy::in_quotes(name.str()),
-                          fmt::join(fields, ", ")));
+    origin_->garbled = path_;
+    collect(fault_at(name.source(), *origin_,
+                     at_path(path_, fmt::format("unknown field {}; the fields are {}",
+                                                economy::in_quotes(name.str()), fmt::join(fields, ", ")))));
   }
 }
 
@@ -156,6 +177,9 @@ std::optional<toml_value> toml_value::optional(std::string_view field) const {
 
 toml_value toml_value::required(std::string_view field) const {
   auto value = optional(field);
+  if (!value && origin_->garbled && path_.starts_with(*origin_->garbled) &&
+      (path_ + '.')[origin_->garbled->size()] == '.')
+    throw toml_fault{origin_->file, 0, ""};
   if (!value) reject(fmt::format("missing field \"{}\"", field));
   return *value;
 }
@@ -167,7 +191,7 @@ const toml::table& toml_value::table() const {
 
 toml_value toml_value::child(std::string_view name, const toml::node& value) const {
   const auto shown = economy::catalog_id_fault(name) ? economy::in_quotes(name) : std::string{name};
-  return {value, path_.empty() ? shown : fmt::format("{}.{}", path_, shown), lines_};
+  return {value, path_.empty() ? shown : fmt::format("{}.{}", path_, shown), *origin_};
 }
 
 }  // namespace bursar::codec

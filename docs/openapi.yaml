@@ -381,6 +381,7 @@ paths:
         - {name: tag, in: query, schema: {type: string}}
         - {name: limit, in: query, description: Without it there is one page., schema: {type: integer, minimum: 1, maximum: 500}}
         - {$ref: '#/components/parameters/after'}
+        - {name: locked, in: query, description: Also those that the account isn't eligible for., schema: {type: boolean}}
       responses:
         '200': {description: The result., content: {application/json: {schema: {$ref: '#/components/schemas/Shop'}}}}
         '400': {$ref: '#/components/responses/Invalid'}
@@ -445,6 +446,14 @@ paths:
         '400': {$ref: '#/components/responses/Invalid'}
         '401': {$ref: '#/components/responses/BadToken'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '503': {$ref: '#/components/responses/Unavailable'}
+  /v1/catalog:
+    get:
+      operationId: catalog
+      summary: The catalog that is in effect
+      responses:
+        '200': {description: It has the fields of its file., content: {application/json: {schema: {$ref: '#/components/schemas/Catalog'}}}}
+        '401': {$ref: '#/components/responses/BadToken'}
         '503': {$ref: '#/components/responses/Unavailable'}
   /v1/chargeback:
     post:
@@ -850,6 +859,7 @@ components:
             catalog_version: {type: integer, format: int64}
             offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Offer'}}
             rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Reward'}}
+            asset_names: {type: object, additionalProperties: {type: string}}
     Offer:
       type: object
       required: [price, grants]
@@ -859,6 +869,10 @@ components:
         draws: {$ref: '#/components/schemas/Amounts'}
         tags: {type: array, items: {type: string}}
         data: {$ref: '#/components/schemas/Data'}
+        name: {type: string}
+        locked: {type: boolean}
+        requires: {$ref: '#/components/schemas/Amounts'}
+        unless: {$ref: '#/components/schemas/Amounts'}
         limit_left: {type: integer, format: int64}
         stock_left: {type: integer, format: int64}
         resets_at: {type: string, format: date-time}
@@ -871,5 +885,32 @@ components:
         tags: {type: array, items: {type: string}}
         data: {$ref: '#/components/schemas/Data'}
         list_price: {$ref: '#/components/schemas/Amounts'}
+        name: {type: string}
+        locked: {type: boolean}
+        requires: {$ref: '#/components/schemas/Amounts'}
+        unless: {$ref: '#/components/schemas/Amounts'}
         claimed: {type: boolean}
         resets_at: {type: [string, 'null'], format: date-time}
+    Catalog:
+      type: object
+      description: Its version is 0 until one has been published. A field that has its default is left out.
+      required: [version, calendar, accounts, assets, pools, tables, offers, rewards]
+      properties:
+        version: {type: integer, format: int64}
+        calendar: {type: object, additionalProperties: {type: string}}
+        accounts: {type: object, properties: {uncapped: {type: array, items: {type: string}}}}
+        assets: {type: object, additionalProperties: {$ref: '#/components/schemas/Terms'}}
+        pools: {type: object, additionalProperties: {type: array, items: {type: string}}}
+        tables: {type: object, additionalProperties: {type: object, additionalProperties: true}}
+        offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Terms'}}
+        rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Terms'}}
+    Terms:
+      type: object
+      additionalProperties: true
+      properties:
+        name: {type: string}
+        price: {$ref: '#/components/schemas/Amounts'}
+        grants: {$ref: '#/components/schemas/Amounts'}
+        draws: {$ref: '#/components/schemas/Amounts'}
+        tags: {type: array, items: {type: string}}
+        data: {$ref: '#/components/schemas/Data'}

@@ -4,7 +4,6 @@
 
 #include "codec/address.hpp"
 #include "codec/json.hpp"
-#include "codec/odds.hpp"
 #include "console/files.hpp"
 #include "economy/request/requests.hpp"
 #include "gateway/routes.hpp"
@@ -83,18 +82,6 @@ std::variant<request, result, reply> trial_purchase(const call& made, const toke
   return trial;
 } catch (const settings_error& cause) {
   return turn_away(400, cause.what());
-}
-
-reply catalog_page::operator()(const std::string& /*target*/) {
-  // Any read brings the engine's catalog up to date.
-  const auto read = economy_.submit({.op = lookup{.source = "console"}}).get();
-  if (!read.ok()) return to_reply(read);
-  if (const auto latest = actors::engine_access::catalog_of(economy_); latest != shown_) {
-    json_ = fmt::format("{{\"catalog\":{},\"odds\":{}}}\n", codec::to_json(latest->terms),
-                        codec::to_json(codec::disclose(latest->terms)));
-    shown_ = latest;
-  }
-  return {200, json_};
 }
 
 }  // namespace bursar::http

@@ -1,7 +1,6 @@
 // What the gateway serves under /console. The page does all else through the public routes.
 #pragma once
 
-#include "actors/engine_access.hpp"
 #include "gateway/server.hpp"
 #include "gateway/tokens.hpp"
 
@@ -11,7 +10,6 @@ namespace bursar::http {
 std::optional<reply> find_file(const call&);
 
 inline constexpr std::string_view session_path = "/console/session";
-inline constexpr std::string_view catalog_path = "/console/catalog";
 inline constexpr std::string_view can_buy_path = "/console/can-buy";
 
 /// Who has signed in, what they may do, and which ops can be refunded. Null is the gateway's own token.
@@ -20,19 +18,5 @@ reply describe_session(const token_rights*);
 /// The dry run of a purchase, for the query's `account` and `offer`. It shows no more than `shop` and
 /// `balance` do, so it needs their rights, and not that to buy.
 std::variant<request, result, reply> trial_purchase(const call&, const token_rights*);
-
-/// The current catalog with its odds, as JSON. Exact odds can take seconds, so it is one of the `slow_calls`.
-class catalog_page {
- public:
-  /// The engine must outlive it.
-  explicit catalog_page(engine& economy) : economy_(economy) {}
-
-  reply operator()(const std::string& target);
-
- private:
-  engine& economy_;
-  persistence::catalog_cache::entry shown_;
-  std::string json_;
-};
 
 }  // namespace bursar::http

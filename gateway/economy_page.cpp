@@ -27,6 +27,7 @@ constexpr day_number ceiling_days = 14;
 constexpr std::size_t max_ceiling_hits = 20;
 constexpr std::size_t max_stores = 200;
 constexpr std::size_t max_versions = 1000;
+constexpr std::size_t max_versions_searched = 50'000;
 constexpr std::size_t max_holders = 10;
 
 query_fields query_of(const std::string& target) {
@@ -79,7 +80,7 @@ class economy_view {
  public:
   economy_view(persistence::store& db, persistence::environment& shared)
       : db_(db),
-        catalog_(shared.catalogs.follow(db, db.read(persistence::query::survey{}).catalog)),
+        catalog_(shared.catalogs.follow(db)),
         now_(shared.calendar_now()),
         today_(calendar().day_at(now_).date),
         totals_(db) {}
@@ -146,8 +147,13 @@ class economy_view {
   }
 
   [[nodiscard]] std::string versions(day_range days) const {
-    auto published = db_.read(persistence::query::publications{start_of(days.last + 1), max_versions});
-    std::erase_if(published, [start = start_of(days.first)](const auto& each) { return each.time < start; });
+    auto published =
+        db_.read(persistence::query::publications{.max_rows = max_versions_searched, .in_effect_by = now_});
+    for (auto& each : published) each.time = each.release.at.value_or(each.time);
+    std::erase_if(published, [start = start_of(days.first), end = start_of(days.last + 1)](const auto& each) {
+      return each.time < start || each.time >= end;
+    });
+    published.resize(std::min(published.size(), max_versions));
     std::ranges::reverse(published);
     return list_json(published, [this](const persistence::publication_row& each) {
       return fmt::format(R"({{"version":{},"time":{},"day":"{}"}})", each.version, time_json(each.time),

@@ -5,6 +5,7 @@
 
 #include "codec/stored.hpp"
 #include "economy/request/requests.hpp"
+#include "gateway/catalog_pages.hpp"
 #include "gateway/economy_page.hpp"
 #include "gateway/routes.hpp"
 
@@ -36,7 +37,7 @@ gateway::gateway(engine& target, const gateway_settings& chosen)
       // Fewer than the connections, so that one is always left to answer a health check or to say
       // `overloaded`.
       free_slots_(std::min(max_slots, connections_within(chosen.descriptors) * 3 / 4)),
-      catalog_(catalog_page{target}),
+      catalog_(catalog_pages{target}),
       economy_(economy_page{target}),
       holders_(holders_page{target}),
       exports_(player_data{target, chosen.archive}),
@@ -72,7 +73,11 @@ void gateway::serve(const call& made, responder respond) {
   const auto token = identify(made);
   if (!token) return respond(wrong_token());
   if (made.reads(session_path)) return respond(describe_session(token->get()));
-  if (made.reads(catalog_path)) return serve_slowly(catalog_, catalog_path, std::move(respond));
+  for (const auto path : {public_catalog_path, catalog_path}) {
+    if (made.reads(path)) return serve_slowly(catalog_, path, std::move(respond));
+  }
+  if (made.reads(releases_path))
+    return serve_slowly(catalog_, made, *token, releases_right, std::move(respond));
   if (made.reads(economy_path))
     return serve_slowly(economy_, made, *token, economy_right, std::move(respond));
   if (made.reads(holders_path))

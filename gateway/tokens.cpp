@@ -64,8 +64,9 @@ token_rights rights_in(const std::string& name, const codec::toml_value& entry) 
 }
 
 token_map tokens_in(std::string_view text, const std::string& path) {
-  const auto table = codec::parse_toml(text, path);
-  const codec::toml_value top{table, ""};
+  const codec::toml_origin origin{path};
+  const auto table = codec::parse_toml(text, origin);
+  const codec::toml_value top{table, "", origin};
   top.allow_only({"tokens"});
   token_map listed;
   const auto entries = top.optional("tokens");

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 
 #include "codec/catalog_file.hpp"
-#include "persistence/database.hpp"
+#include "economy/catalog/succession.hpp"
 #include "persistence/draw_keys.hpp"
 
 namespace bursar::persistence {
 namespace {
 
-published_catalog read_current(store& db, const std::string& draw_key) {
-  const auto row = db.read(query::catalog{});
+published_catalog read_published(store& db, std::int64_t version, const std::string& draw_key) {
+  const auto row = read_catalog_row(db, version);
   if (!row) return {};
   try {
     published_catalog current{codec::decode_catalog(row->terms), row->stamp};
@@ -23,138 +23,107 @@ published_catalog read_current(store& db, const std::string& draw_key) {
   }
 }
 
-struct predecessor {
-  economy::catalog terms;
-  bool is_broken = false;
-};
-
-std::optional<economy::catalog> parse_source(std::string_view source) {
-  try {
-    return codec::parse_catalog(source, "catalog");
-  } catch (const codec::decode_error&) {
-    return std::nullopt;
-  }
-}
-
-/// What a new catalog must be a successor of. A broken version is made again from its source, if that is
-/// whole.
-predecessor read_predecessor(store& db, const economy::publication_clock& now) {
-  economy::catalog terms;
-  std::vector<std::int64_t> broken;
-  for (auto row = db.read(query::catalog{}); row; row = db.read(query::catalog{row->version})) {
-    try {
-      if (row->stamp == catalog_stamp::none) throw codec::decode_error{"it has no stamp"};
-      terms = codec::decode_catalog(row->terms);
-      break;
-    } catch (const codec::decode_error&) {
-      broken.insert(broken.begin(), row->version);
-    }
-  }
-  for (const auto version : broken) {
-    if (auto meant = parse_source(db.read(query::catalog_source{version})))
-      terms = economy::succeed(terms, std::move(*meant), now);
-    terms.version = version;
-  }
-  return {std::move(terms), !broken.empty()};
-}
-
-/// Finds damage that still decodes. A large source takes seconds to parse, so this is only for a publication
-/// that would otherwise change nothing.
-void check_against_source(store& db, predecessor& current, const catalog_file& file,
-                          const economy::publication_clock& now) {
-  const auto version = current.terms.version;
-  const auto source = db.read(query::catalog_source{version});
-  auto meant = source == file.source ? std::optional{file.terms} : parse_source(source);
-  if (meant) current.terms = economy::succeed(current.terms, std::move(*meant), now);
-  current.is_broken = !meant || current.terms.version != version;
-  current.terms.version = version;
-}
-
-struct publication {
-  std::int64_t version = 0;
-  /// Empty if the current version says the same.
-  change_set changes{};
-};
-
-/// It may take seconds, and so comes before the transaction that writes. A rival then takes its version
-/// first.
-publication prepare(store& db, const catalog_file& file, const economy::publication_clock& now,
-                    catalog_stamp stamp) {
-  const unit_of_work work{db, isolation::patient_snapshot};
-  auto current = read_predecessor(db, now);
-  const auto version = current.terms.version;
-  if (!current.is_broken && (economy::succession_fault(current.terms, file.terms, now) ||
-                             economy::says_the_same(current.terms, file.terms))) {
-    check_against_source(db, current, file, now);
-  }
-  if (const auto fault = economy::succession_fault(current.terms, file.terms, now)) {
-    throw error{fmt::format("{}: {}", file.name, *fault)};
-  }
-  auto next = economy::succeed(current.terms, file.terms, now);
-  const bool needs_secret = !next.tables.empty() && db.read(query::secret{}).empty();
-  if (next.version == version && !current.is_broken && !needs_secret) return {version};
-
-  publication made{next.version = version + 1};
-  auto& writes = made.changes.others;
-  writes.emplace_back(
-      change::insert_catalog{{next.version, stamp, codec::encode(next)}, std::string{file.source}, now()});
-  change::add_stock stocked;
-  for (const auto& [id, offer] : next.offers) {
-    if (offer.stock) stocked.sales[id] = 0;
-  }
-  writes.emplace_back(std::move(stocked));
-  if (needs_secret) writes.emplace_back(change::insert_secret{new_secret()});
-  return made;
-}
-
-std::int64_t try_publish(store& db, const catalog_file& file, const economy::publication_clock& now,
-                         catalog_stamp stamp) {
-  const auto made = prepare(db, file, now, stamp);
-  if (made.changes.others.empty()) return made.version;
-  const unit_of_work work{db, isolation::latest};
-  require_right_clock(db, now());
-  db.write(made.changes);
-  db.make_durable();
-  return made.version;
+catalog_standing standing_at(store& db, timestamp time) {
+  auto last = db.read(query::publications{.max_rows = 2, .in_effect_by = economy::never});
+  catalog_standing found{time};
+  auto next = last.begin();
+  if (next != last.end() && next->release.at > time) found.scheduled = std::move(*next++);
+  if (next != last.end()) found.current = std::move(*next);
+  return found;
 }
 
 }  // namespace
 
-catalog_cache::entry catalog_cache::latest() const {
-  const std::scoped_lock lock{mutex_};
-  return latest_;
+timestamp system_time() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
 }
 
-catalog_cache::entry catalog_cache::follow(store& db, catalog_stamp stamp) {
-  if (auto cached = latest(); cached->stamp == stamp) return cached;
-  const std::scoped_lock one_reader{reading_};
-  if (auto cached = latest(); cached->stamp == stamp) return cached;
-  auto current = std::make_shared<const published_catalog>(read_current(db, draw_key_));
-  // The earlier one is freed after the lock, which every request takes.
-  auto earlier = current;
+catalog_standing read_standing(store& db, const calendar_clock& now) {
+  const auto time = db.read(query::survey{}).time;
+  return standing_at(db, time ? *time : now());
+}
+
+catalog_cache::state catalog_cache::cached() const {
   const std::scoped_lock lock{mutex_};
-  latest_.swap(earlier);
+  return state_;
+}
+
+catalog_cache::entry catalog_cache::latest() const {
+  const std::scoped_lock lock{mutex_};
+  return state_.current;
+}
+
+catalog_cache::entry catalog_cache::find(const survey& found) const {
+  auto known = cached();
+  if (known.newest != found.catalog) return nullptr;
+  const bool has_switched = known.current->stamp == known.newest;
+  // A survey that is a moment older than another doesn't take the engine back.
+  if (!known.switches_at || (has_switched && found.time)) return std::move(known.current);
+  const bool is_due = (found.time ? *found.time : clock_()) >= *known.switches_at;
+  return is_due == has_switched ? std::move(known.current) : nullptr;
+}
+
+catalog_cache::entry catalog_cache::follow(store& db, const survey& found) {
+  if (auto known = find(found)) return known;
+  const std::scoped_lock one_reader{reading_};
+  if (auto known = find(found)) return known;
+  const auto standing = standing_at(db, found.time ? *found.time : clock_());
+  state next{latest()};
+  if (!standing.current || standing.current->stamp != next.current->stamp)
+    next.current =
+        std::make_shared<const published_catalog>(read_published(db, standing.version(), draw_key_));
+  if (const auto& newest = standing.scheduled ? standing.scheduled : standing.current)
+    std::tie(next.newest, next.switches_at) = std::tie(newest->stamp, newest->release.at);
+  auto current = next.current;
+  // The earlier one is freed after the lock, which every request takes.
+  const std::scoped_lock lock{mutex_};
+  std::swap(state_, next);
   return current;
 }
 
 catalog_cache::entry catalog_cache::refresh(store& db) {
   const unit_of_work work{db, isolation::latest};
-  return follow(db, db.read(query::survey{}).catalog);
+  return follow(db);
+}
+
+std::optional<catalog_row> read_catalog_row(store& db, std::int64_t version) {
+  auto row = version < past_every_version ? db.read(query::catalog{version + 1}) : std::nullopt;
+  return row && row->version == version ? std::move(row) : std::nullopt;
+}
+
+std::optional<publication_row> read_publication(store& db, std::int64_t version) {
+  if (version == past_every_version) return std::nullopt;
+  auto rows = db.read(query::publications{1, version + 1});
+  return !rows.empty() && rows.front().version == version ? std::optional{std::move(rows.front())}
+                                                          : std::nullopt;
+}
+
+std::int64_t version_before(store& db, std::int64_t version) {
+  const auto rows = db.read(query::publications{1, version, economy::never});
+  return rows.empty() ? 0 : rows.front().version;
+}
+
+std::optional<economy::catalog> parse_stored_source(store& db, std::int64_t version) {
+  try {
+    return codec::parse_catalog(db.read(query::catalog_source{version}), "catalog");
+  } catch (const codec::decode_error&) {
+    return std::nullopt;
+  }
 }
 
 std::optional<economy::catalog> read_catalog_version(store& db, std::int64_t version) {
-  const auto row = version < past_every_version ? db.read(query::catalog{version + 1}) : std::nullopt;
-  if (!row || row->version != version) return std::nullopt;
+  const auto row = read_catalog_row(db, version);
+  if (!row) return std::nullopt;
   try {
     return codec::decode_catalog(row->terms);
   } catch (const codec::decode_error&) {
-    return parse_source(db.read(query::catalog_source{version}));
+    return parse_stored_source(db, version);
   }
 }
 
 economy::fault catalog_fault(store& db, const catalog_row& current) {
   if (current.stamp == catalog_stamp::none) return "has no stamp";
-  const auto meant = parse_source(db.read(query::catalog_source{current.version}));
+  const auto meant = parse_stored_source(db, current.version);
   if (!meant) return "has a source that can't be read";
   try {
     const auto terms = codec::decode_catalog(current.terms);
@@ -163,27 +132,6 @@ economy::fault catalog_fault(store& db, const catalog_row& current) {
   } catch (const codec::decode_error& cause) {
     return fmt::format("can't be decoded: {}", cause.what());
   }
-}
-
-std::int64_t publish_catalog(store& db, const catalog_file& file, const economy::publication_clock& now,
-                             const randomness& random) {
-  constexpr int max_attempts = 10;
-  for (int attempt = 1;; ++attempt) {
-    try {
-      return try_publish(db, file, now, random_id<catalog_stamp>(random));
-    } catch (const store_error& cause) {
-      // Publishing twice makes one version, so even a commit in doubt is safe to repeat.
-      if (cause.kind() == failure::other || attempt == max_attempts) throw;
-    }
-  }
-}
-
-void publish_again(store& db) {
-  auto terms = read_current(db, {}).terms;
-  if (terms.version == 0) return;
-  const auto source = db.read(query::catalog_source{terms.version++});
-  db.apply(change::insert_catalog{
-      {terms.version, random_id<catalog_stamp>(system_random), codec::encode(terms)}, source});
 }
 
 }  // namespace bursar::persistence

@@ -1,8 +1,8 @@
 #include "persistence/draw_keys.hpp"
 
 #include "economy/draws/dice.hpp"
-#include "persistence/catalogs.hpp"
 #include "persistence/database.hpp"
+#include "persistence/publishing.hpp"
 
 namespace bursar::persistence {
 namespace {

@@ -10,6 +10,7 @@
 #include "persistence/catalogs.hpp"
 #include "persistence/draw_keys.hpp"
 #include "persistence/jobs/write_behind.hpp"
+#include "persistence/randomness.hpp"
 
 namespace bursar::persistence {
 
@@ -21,13 +22,13 @@ struct environment {
       : log(chosen.log),
         instruments(chosen.registry, economy::op_names),
         draw_key(draw_key_of(chosen)),
-        catalogs(draw_key),
+        catalogs(draw_key, [this] { return calendar_now(); }),
         events(chosen.events),
         clock(chosen.clock) {}
 
   /// The time for the rules and the ledger. Whatever the host's clock throws leaves as a `std::exception`.
   [[nodiscard]] timestamp calendar_now() const try {
-    return clock ? clock() : std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+    return clock ? clock() : system_time();
   } catch (const std::exception&) {
     throw;
   } catch (...) {

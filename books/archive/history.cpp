@@ -54,7 +54,7 @@ void go_on_in_archive(store& db, const archive_folder& folder, const history& as
   auto before = asked.before.value_or(max_amount);
   {
     const unit_of_work transaction{db, isolation::patient_snapshot};
-    filter = economy::filter_of(asked, catalog_cache{}.follow(db, db.read(query::survey{}).catalog)->terms);
+    filter = economy::filter_of(asked, catalog_cache{}.follow(db)->terms);
     before = std::min(before, read_account(db, account).archived.sequence + 1);
     refunds.add_stored(db, account);
     files = files_of_accounts(db, {account});

@@ -155,7 +155,7 @@ economy::entry put_on_record(store& db, const acceptance& asked, timestamp now, 
   economy::entry made;
   try_while_racing([&] {
     const unit_of_work transaction{db, isolation::latest};
-    const auto version = db.read(query::catalog{}).value_or(catalog_row{}).version;
+    const auto version = read_standing(db).version();
     // The count needs the lock, and changes balances that the entry must then account for.
     save_recent(db, lock_and_compare(db, {&log, 1}, old).at(0).stored.row);
     count_items(db, {asked.account, wrapping_sum(log.state().head.sequence, 1)},

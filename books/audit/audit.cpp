@@ -282,8 +282,13 @@ bool audit::check_catalogs(store& db) {
     found_.add(fmt::format("catalog version {}: {}", at, fault));
   };
   if (catalog_version_ == past_every_version) {
-    if (const auto fault = row ? catalog_fault(db, *row) : std::nullopt)
-      report(version, *fault + "; publish the catalog again");
+    const auto standing = read_standing(db);
+    for (const auto* each : {&standing.current, &standing.scheduled}) {
+      const auto at = each->has_value() ? each->value().version : 0;
+      const auto stored = at == version ? row : read_catalog_row(db, at);
+      if (const auto fault = stored ? catalog_fault(db, *stored) : std::nullopt)
+        report(at, *fault + (each == &standing.current ? "; publish the catalog again" : "; cancel it"));
+    }
     if (version < newest_catalog_used_) report(newest_catalog_used_, "is missing");
   } else {
     if (version < catalog_version_ - 1) report(catalog_version_ - 1, "is missing");

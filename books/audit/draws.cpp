@@ -26,20 +26,22 @@ void draw_check::put_off(const economy::entry& stored, const economy::account_ch
   constexpr std::size_t overhead_bytes = 128;
   std::set<std::string> tables;
   std::set<std::string> counters;
-  for (const auto& each : stored.remarks.draws) {
-    for (const auto& [counter, count] : each.pity) counters.insert(counter);
-  }
+  std::set<std::string> counted_before;
   stored.for_each<economy::mark_record>([&](const economy::mark_record& set) {
-    const auto* earlier = set.id.kind == draws::kind ? before.find_mark<draws>(set.id.name) : nullptr;
+    const auto* later = set.puts<draws>();
+    if (later == nullptr) return;
+    for (const auto& [counter, count] : later->pity) counters.insert(counter);
+    const auto* earlier = before.find_mark<draws>(set.id.name);
     if (earlier == nullptr) return;
     tables.insert(set.id.name);
-    for (const auto& [counter, count] : earlier->pity) counters.erase(counter);
+    for (const auto& [counter, count] : earlier->pity) counted_before.insert(counter);
   });
-  // A count that none of those had may have been another table's.
-  for (auto at = before.marks.begin(); !counters.empty() && at != before.marks.end(); ++at) {
-    const auto* other = at->second ? std::get_if<draws>(&*at->second) : nullptr;
-    const auto is_its_own = [&](const std::string& counter) { return other->pity.contains(counter); };
-    if (other != nullptr && std::ranges::any_of(counters, is_its_own)) tables.insert(at->first.name);
+  // A count that none of those had may follow one of any table.
+  if (!std::ranges::includes(counted_before, counters)) {
+    for (const auto& [id, value] : before.marks) {
+      const auto* other = value ? std::get_if<draws>(&*value) : nullptr;
+      if (other != nullptr && !other->pity.empty()) tables.insert(id.name);
+    }
   }
   auto& kept = put_off_[stored.catalog_version][{stored.account, stored.sequence}];
   put_off_bytes_ += overhead_bytes;

@@ -29,7 +29,7 @@ std::vector<wrong_stock> sales_count::check(store& db) const {
   const auto current = db.read(query::catalog{});
   if (const auto terms = current ? read_catalog_version(db, current->version) : std::nullopt) {
     for (const auto& [id, offer] : terms->offers) {
-      if (offer.stock) due.try_emplace(id);
+      if (offer.stock) due.try_emplace(terms->lineage.offers.of(id));
     }
   }
   std::vector<wrong_stock> wrong;

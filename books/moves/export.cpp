@@ -234,7 +234,7 @@ void export_accounts(store& db, const export_order& order, const archive_folder*
       room -= next->head.sequence;
       if (next->head.sequence != 0) ids.push_back(last);
     }
-    const auto catalog = catalogs.follow(db, db.read(query::survey{}).catalog);
+    const auto catalog = catalogs.follow(db);
     page_export page{db, ids, order, catalog->terms, folder};
     for (const auto& id : ids) {
       page.add(id, visit);

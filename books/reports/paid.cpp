@@ -160,7 +160,7 @@ std::map<paid_line_id, paid_line> report_paid(store& db, report_period period,
                                               const archive_folder* folder) {
   // One for all, or it might see gems spent in one account and not bought in another.
   std::optional<unit_of_work> transaction{std::in_place, db, isolation::patient_snapshot};
-  const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
+  const auto catalog = catalog_cache{}.follow(db);
   if (!catalog->terms.index.has_paid_assets) return {};
   paid_ends ends{catalog->terms, period};
   ends.read_totals(db);

@@ -102,7 +102,7 @@ void bring_up_to_date(store& db, const economy::catalog& current, economy::trace
     std::vector<const std::string*> ids;
     for (auto& [account, share] : accounts) {
       if (share.left().units != 0) ids.push_back(&account);
-      if (!terms.has_expired(now)) continue;
+      if (!terms.has_expired(now) || terms.has_converted(now)) continue;
       share.in_hand = share.left();
       share.on_hold.clear();
       lapse(share, max_amount);
@@ -224,7 +224,7 @@ traced_exploit trace_units(store& db, const trace_origin& origin, timestamp now,
     }
   }
   auto origins = traced.origins;
-  const auto catalog = catalog_cache{}.follow(db, db.read(query::survey{}).catalog);
+  const auto catalog = catalog_cache{}.follow(db);
   std::set<std::string> goods;
   do {
     std::optional<economy::traced_shares> shares;

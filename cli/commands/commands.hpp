@@ -50,6 +50,7 @@ void add_apply(command_group);
 void add_archive(command_group);
 void add_audit(command_group);
 void add_catalog(command_group);
+void add_catalog_log(command_group catalog);
 void add_database_commands(command_group);
 void add_demo(command_group);
 void add_erase(command_group);

@@ -2,6 +2,7 @@
 
 #include <bursar/engine.hpp>
 
+#include "actors/engine_access.hpp"
 #include "built_in.hpp"
 #include "cli/commands/commands.hpp"
 #include "cli/demo_game.hpp"
@@ -73,8 +74,10 @@ class story {
     play_the_banner();
 
     print("\nHer ledger, newest first:\n");
-    print(history_table(ask({.account = mira_, .op = history{.include_refused = true}})) + "\n");
-    print(balance_table(ask({.account = mira_, .op = balance{}})));
+    const auto catalog = actors::engine_access::catalog_of(economy_);
+    print(history_table(ask({.account = mira_, .op = history{.include_refused = true}}), catalog->terms) +
+          "\n");
+    print(balance_table(ask({.account = mira_, .op = balance{}}), catalog->terms));
   }
 
  private:

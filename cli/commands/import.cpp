@@ -8,12 +8,12 @@
 #include "actors/engine_access.hpp"
 #include "actors/service_handle.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/line_faults.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/progress.hpp"
 #include "cli/result_printer.hpp"
 #include "codec/account_line.hpp"
 #include "codec/count_of.hpp"
+#include "codec/line_faults.hpp"
 #include "economy/moves/arrival.hpp"
 #include "economy/moves/faults.hpp"
 #include "metrics/printable.hpp"
@@ -93,7 +93,7 @@ class import_results {
   }
 
   // Read these once all that was sent has been answered.
-  line_faults faults;
+  codec::line_faults faults;
   std::size_t opened = 0;
   std::size_t earlier = 0;
   std::vector<std::pair<std::size_t, chargeback>> early_notices;
@@ -245,7 +245,7 @@ class import_pass {
   result_printer printer_;
 };
 
-void throw_for(const line_faults& faults, const std::string& file, std::string_view outcome) {
+void throw_for(const codec::line_faults& faults, const std::string& file, std::string_view outcome) {
   if (faults.count() == 0) return;
   for (const auto& line : faults.listed(file)) metrics::write_to_standard_error(metrics::printable(line));
   throw error{fmt::format("{} {}", outcome, count_of(faults.count(), "line"))};

@@ -1,5 +1,6 @@
 #include <bursar/engine.hpp>
 
+#include "actors/engine_access.hpp"
 #include "books/archive/history.hpp"
 #include "cli/archive_option.hpp"
 #include "cli/commands/commands.hpp"
@@ -36,7 +37,8 @@ void add_read_options(CLI::App& to, read_options& given) {
   to.add_flag("--json", given.json, "Print the result as JSON");
 }
 
-int show(const read_options& given, operation read, std::string (*as_table)(const result&),
+int show(const read_options& given, operation read,
+         std::string (*as_table)(const result&, const economy::catalog&),
          const books::archive_folder* folder = nullptr) {
   const request asked{.account = given.account, .op = std::move(read)};
   if (const auto fault = economy::form_fault(asked)) throw settings_error{*fault};
@@ -50,7 +52,8 @@ int show(const read_options& given, operation read, std::string (*as_table)(cons
     books::go_on_in_archive(*database.connect(), *folder, std::get<history>(asked.op), reply);
   }
   if (!given.json && !reply.ok()) throw error{summarize(reply)};
-  print(given.json ? to_json(reply) + "\n" : as_table(reply));
+  print(given.json ? to_json(reply) + "\n"
+                   : as_table(reply, actors::engine_access::catalog_of(economy)->terms));
   return reply.ok() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

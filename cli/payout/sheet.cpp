@@ -3,14 +3,12 @@
 #include <charconv>
 
 #include <absl/container/flat_hash_set.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <bursar/error.hpp>
 
+#include "cli/cells.hpp"
 #include "cli/csv.hpp"
-#include "cli/payout/cells.hpp"
 #include "codec/json.hpp"
 
 namespace bursar::cli {
@@ -23,34 +21,17 @@ constexpr std::size_t max_sheet_rows = 1'000'000;
 std::vector<std::string> assets_called(const std::string& heading, const economy::catalog& terms) {
   if (terms.assets.contains(heading)) return {heading};
   std::vector<std::string> found;
-  const auto spaced = [](const std::string& text) { return absl::StrReplaceAll(text, {{"_", " "}}); };
-  const auto wanted = spaced(heading);
+  const auto wanted = folded(heading);
   for (const auto& [id, asset] : terms.assets) {
-    if (id.size() == wanted.size() && absl::EqualsIgnoreCase(spaced(id), wanted)) found.push_back(id);
+    if (id.size() == wanted.size() && folded(id) == wanted) found.push_back(id);
   }
   return found;
 }
 
-struct sheet_header {
-  char separator = ',';
-  csv_row row;
-};
-
-/// The first row with `account` and an asset, by any separator. Failing that, one that has `account`.
-sheet_header find_header(std::string_view text, const economy::catalog& terms) {
-  std::optional<sheet_header> best;
-  const auto rank = [&](const csv_row& row) {
-    const auto is_asset = [&](const std::string& cell) { return !assets_called(cell, terms).empty(); };
-    return std::tuple{!std::ranges::any_of(row.cells, is_asset), row.cells.size() == 1, row.line};
-  };
-  for_each_possible_header(text, [&](char separator, const csv_row& row) {
-    if (std::ranges::any_of(row.cells, is_account_heading) && (!best || rank(row) < rank(best->row)))
-      best = {separator, row};
-  });
-  if (best) return *best;
-  throw error{
-      "no header with an `account` column is at or near line 1. Give the column of ids that heading, and "
-      "save the sheet as CSV in UTF-8, not as a workbook or as Unicode text"};
+csv_header find_payout_header(std::string_view text, const economy::catalog& terms) {
+  const auto is_asset = [&](const std::string& cell) { return !assets_called(cell, terms).empty(); };
+  if (auto found = find_header(text, is_account_heading, is_asset)) return std::move(*found);
+  throw error{no_header("account")};
 }
 
 /// Hashes and compares places among the rows.
@@ -75,12 +56,8 @@ class sheet_reader {
   [[nodiscard]] bool has_faults() const { return sheet_.faults.count() != 0; }
 
   void add(const csv_row& row) {
-    const auto same_text = [](const std::string& a, const std::string& b) {
-      return absl::EqualsIgnoreCase(a, b);
-    };
-    // The header itself, or that of another sheet which was pasted below.
-    if (std::ranges::equal(row.cells, header_.cells, same_text)) return;
-    line_faults ignored;
+    if (repeats_header(row, header_)) return;
+    codec::line_faults ignored;
     auto read = parse(row, row.line < header_.line ? ignored : sheet_.faults);
     if (!read) return;
     if (row.line < header_.line) {
@@ -127,14 +104,14 @@ class sheet_reader {
     assets_[column] = sheet_.assets.emplace_back(named.front());
   }
 
-  [[nodiscard]] std::optional<payout_row> parse(const csv_row& row, line_faults& faults) const {
+  [[nodiscard]] std::optional<payout_row> parse(const csv_row& row, codec::line_faults& faults) const {
     const auto wrong = [&](std::string fault) {
       faults.add(row.line, std::move(fault));
       return std::nullopt;
     };
     payout_row read{row.line, account_column_ < row.cells.size() ? row.cells[account_column_] : ""};
     if (read.account.empty()) return wrong("the account is missing");
-    if (const auto fault = account_cell_fault(read.account))
+    if (const auto fault = id_cell_fault(read.account))
       return wrong(fmt::format("account {} {}", economy::in_quotes(read.account), *fault));
     amount items = 0;
     for (std::size_t column = 0; column < row.cells.size(); ++column) {
@@ -142,11 +119,7 @@ class sheet_reader {
       const auto* asset = economy::find(assets_, column);
       if (asset != nullptr) read.cells += ',';
       if (column == account_column_ || cell.empty()) continue;
-      if (asset == nullptr) {
-        return wrong(
-            fmt::format("{} is in a column with no heading: has a separator split a number such as 1,000?",
-                        economy::in_quotes(cell)));
-      }
+      if (asset == nullptr) return wrong(under_no_heading(cell));
       const auto units = amount_in_cell(cell);
       if (const auto* fault = std::get_if<std::string>(&units))
         return wrong(fmt::format("{}: {} {}", *asset, economy::in_quotes(cell), *fault));
@@ -208,7 +181,7 @@ amounts payout_sheet::assets_of(const payout_row& row) const {
 
 payout_sheet read_sheet(std::string_view text, const economy::catalog& terms) {
   text = codec::without_bom(text);
-  const auto header = find_header(text, terms);
+  const auto header = find_payout_header(text, terms);
   sheet_reader reader{header.row, terms};
   if (!reader.has_faults()) {
     read_csv(text, header.separator, [&](const csv_row& row) {

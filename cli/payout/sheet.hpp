@@ -3,7 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/line_faults.hpp"
+#include "cli/csv.hpp"
+#include "codec/line_faults.hpp"
 #include "economy/catalog/catalog.hpp"
 
 namespace bursar::cli {
@@ -26,13 +27,11 @@ struct payout_sheet {
   std::size_t repeats = 0;
   /// Rows above the header that would be right below it.
   std::vector<payout_row> above_header;
-  line_faults faults;
+  codec::line_faults faults;
 
   /// Without zeros. A row keeps its amounts as one short text, since a map would take forty times the file.
   [[nodiscard]] amounts assets_of(const payout_row&) const;
 };
-
-inline constexpr std::size_t max_sheet_bytes = std::size_t{64} << 20U;
 
 /// Reads CSV. Throws `error` if it has no header, or is past a bound.
 payout_sheet read_sheet(std::string_view text, const economy::catalog&);

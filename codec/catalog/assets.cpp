@@ -13,7 +13,7 @@ using economy::catalog;
 
 std::chrono::seconds read_duration(const toml_value& value) {
   const auto length = parse_duration(value.node().value_or(""));
-  if (!length) value.reject(R"(must be a whole number with s, m, h or d, in quotes, from "1s" to "3650d")");
+  if (!length) value.reject(R"(must be a whole number with s, m, h or d, as text from "1s" to "3650d")");
   return *length;
 }
 
@@ -43,13 +43,14 @@ economy::ceiling_terms read_ceiling(const toml_value& table) {
 }
 
 void read_timing(const toml_value& table, economy::asset_terms& terms) {
-  if (const auto regen = table.optional("regen")) terms.regen = read_regen(*regen, terms.max);
-  if (const auto expires = table.optional("expires")) terms.expires = read_instant(*expires);
-  if (const auto lasts = table.optional("lasts")) terms.lasts = read_duration(*lasts);
-  if (const auto extends = table.optional("extends")) {
-    terms.extends = extends->boolean();
-    if (terms.extends && !terms.lasts) extends->reject("needs lasts, the period that each unit adds");
-  }
+  table.with("regen", [&](const toml_value& regen) { terms.regen = read_regen(regen, terms.max); });
+  table.with("expires", [&](const toml_value& expires) { terms.expires = read_instant(expires); });
+  table.with("lasts", [&](const toml_value& lasts) { terms.lasts = read_duration(lasts); });
+  table.with("extends", [&](const toml_value& extends) {
+    terms.extends = extends.boolean();
+    if (terms.extends && !table.optional("lasts"))
+      extends.reject("needs lasts, the period that each unit adds");
+  });
   const std::array kinds{terms.unique, terms.paid, terms.regen.has_value(), terms.expires.has_value(),
                          terms.lasts.has_value()};
   if (std::ranges::count(kinds, true) > 1)
@@ -58,43 +59,87 @@ void read_timing(const toml_value& table, economy::asset_terms& terms) {
     table.required("tradable").reject("an asset with regen or extends can't be tradable");
 }
 
-economy::asset_terms read_asset(const toml_value& table) {
-  table.allow_only({"tradable", "max", "overflow", "unique", "paid", "regen", "expires", "lasts", "extends",
-                    "ceiling", "tags", "data"});
-  economy::asset_terms terms;
-  if (const auto unique = table.optional("unique")) terms.unique = unique->boolean();
-  if (const auto paid = table.optional("paid")) terms.paid = paid->boolean();
-  if (const auto tradable = table.optional("tradable")) terms.tradable = tradable->boolean();
-  if (const auto max = table.optional("max")) terms.max = max->integer(1, max_amount);
-  if (const auto overflow = table.optional("overflow")) {
-    const std::string_view policy = overflow->node().value_or("");
-    terms.discards_overflow = policy == "discard" || overflow->node().is_table();
-    if (!terms.discards_overflow && policy != "refuse")
-      overflow->reject(R"(must be "discard" or "refuse", or what each unit becomes, such as { shard = 25 })");
-    if (terms.discards_overflow && terms.paid)
-      overflow->reject("a paid asset has no overflow, which would drop what a player has paid for");
-  }
-  if (const auto ceiling = table.optional("ceiling")) terms.ceiling = read_ceiling(*ceiling);
-  read_timing(table, terms);
-  terms.notes = read_annotations(table);
-  return terms;
-}
+/// An asset that another turns into. It can be checked only once all are known.
+struct conversion_target {
+  std::string from;
+  std::string to;
+  bool is_overflow = false;
+  std::string path;
+  toml_place place;
 
-/// What one asset of `[assets]` overflows into, once all are known.
-amounts read_conversion(const toml_value& table, const std::set<std::string>& converting,
-                        const catalog& known) {
-  const auto overflow = table.optional("overflow");
-  if (!overflow || !overflow->node().is_table()) return {};
-  amounts into;
-  for (const auto& [asset, value] : overflow->members()) {
-    require_asset(asset, value, known);
-    if (known.is_unique(asset)) value.reject("an overflow can't become a unique asset");
-    if (converting.contains(asset)) value.reject("an overflow can't become an asset that converts too");
-    into[asset] = value.integer(1, max_amount);
+  [[nodiscard]] economy::fault fault(const catalog& known) const {
+    const auto* terms = economy::find(known.assets, to);
+    if (terms == nullptr) return fmt::format("undeclared asset {}", economy::in_quotes(to));
+    if (is_overflow) {
+      if (terms->unique) return "an overflow can't become a unique asset";
+      return terms->overflow_into.empty() ? economy::fault{}
+                                          : "an overflow can't become an asset that converts too";
+    }
+    if (terms->unique || terms->paid || terms->lasts)
+      return "an asset can't become one that is unique or paid, or has lasts";
+    if (terms->expires && terms->expires <= known.terms_of(from).expires)
+      return "an asset can only become one that expires later, or never";
+    return std::nullopt;
   }
-  if (into.empty() || into.size() > economy::max_assets) overflow->reject("must name 1 to 64 assets");
-  return into;
-}
+};
+
+class asset_reader {
+ public:
+  void read(const std::string& id, const toml_value& table, economy::asset_terms& terms) {
+    // Each write looks at every one that regenerates, and may record an entry for each that converts.
+    constexpr int max_regenerating = 64;
+    constexpr int max_converting = 1024;
+    table.allow_only({"name", "tradable", "max", "overflow", "unique", "paid", "regen", "expires", "becomes",
+                      "lasts", "extends", "ceiling", "tags", "data"});
+    table.with("unique", [&](const toml_value& unique) { terms.unique = unique.boolean(); });
+    table.with("paid", [&](const toml_value& paid) { terms.paid = paid.boolean(); });
+    table.with("tradable", [&](const toml_value& tradable) { terms.tradable = tradable.boolean(); });
+    table.with("max", [&](const toml_value& max) { terms.max = max.integer(1, max_amount); });
+    table.with("overflow", [&](const toml_value& overflow) { read_overflow(id, overflow, terms); });
+    table.with("ceiling", [&](const toml_value& ceiling) { terms.ceiling = read_ceiling(ceiling); });
+    table.with("becomes", [&](const toml_value& becomes) {
+      if (!table.optional("expires")) becomes.reject("needs expires, the time at which the asset converts");
+      terms.becomes = read_targets(id, becomes, false);
+      if (++converting_ == max_converting + 1) becomes.reject("at most 1024 assets may have becomes");
+    });
+    terms.notes = read_annotations(table);
+    read_timing(table, terms);
+    if (terms.regen && ++regenerating_ == max_regenerating + 1)
+      table.reject("at most 64 assets may have regen");
+  }
+
+  void check_targets(const catalog& known) const {
+    for (const auto& each : targets_) {
+      if (const auto fault = each.fault(known)) each.place.report(each.path, *fault);
+    }
+  }
+
+ private:
+  void read_overflow(const std::string& id, const toml_value& overflow, economy::asset_terms& terms) {
+    const std::string_view policy = overflow.node().value_or("");
+    terms.discards_overflow = policy == "discard" || overflow.node().is_table();
+    if (!terms.discards_overflow && policy != "refuse")
+      overflow.reject(R"(must be "discard" or "refuse", or what each unit becomes, such as { shard = 25 })");
+    if (terms.discards_overflow && terms.paid)
+      overflow.reject("a paid asset has no overflow, which would drop what a player has paid for");
+    if (overflow.node().is_table()) terms.overflow_into = read_targets(id, overflow, true);
+  }
+
+  amounts read_targets(const std::string& id, const toml_value& table, bool is_overflow) {
+    const auto count = table.members().size();
+    if (count == 0 || count > economy::max_assets) table.reject("must name 1 to 64 assets");
+    amounts into;
+    table.with_each([&](const std::string& asset, const toml_value& value) {
+      targets_.push_back({id, asset, is_overflow, value.path(), value.place()});
+      into[asset] = value.integer(1, max_amount);
+    });
+    return into;
+  }
+
+  std::vector<conversion_target> targets_;
+  int regenerating_ = 0;
+  int converting_ = 0;
+};
 
 std::vector<std::string> read_pool(const toml_value& list, const catalog& known) {
   std::vector<std::string> assets;
@@ -114,24 +159,19 @@ std::vector<std::string> read_pool(const toml_value& list, const catalog& known)
 
 }  // namespace
 
-void read_assets(const catalog_document& file, catalog& into) {
-  // Each write looks at every one.
-  constexpr int max_regenerating = 64;
-  int regenerating = 0;
-  std::set<std::string> converting;
-  file.for_each("assets", [&](const std::string& id, const toml_value& table) {
-    if ((into.assets[id] = read_asset(table)).regen && ++regenerating > max_regenerating)
-      table.reject("at most 64 assets may have regen");
-    if (const auto overflow = table.optional("overflow"); overflow && overflow->node().is_table())
-      converting.insert(id);
+void read_assets(const catalog_parts& parts, catalog& into) {
+  asset_reader assets;
+  for_each_id(parts, "assets", into, [&](const std::string& id, const toml_value& table) {
+    const auto [declared, is_new] = into.assets.try_emplace(id);
+    if (!is_new) table.reject(declared_twice);
+    assets.read(id, table, declared->second);
   });
-  file.for_each("pools", [&](const std::string& id, const toml_value& list) {
+  assets.check_targets(into);
+  for_each_id(parts, "pools", into, [&](const std::string& id, const toml_value& list) {
     if (into.assets.contains(id)) list.reject("an asset has this id already");
-    into.pools[id] = read_pool(list, into);
-  });
-  if (converting.empty()) return;
-  file.for_each("assets", [&](const std::string& id, const toml_value& table) {
-    into.assets[id].overflow_into = read_conversion(table, converting, into);
+    const auto [declared, is_new] = into.pools.try_emplace(id);
+    if (!is_new) list.reject(declared_twice);
+    declared->second = read_pool(list, into);
   });
 }
 

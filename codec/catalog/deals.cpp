@@ -12,10 +12,10 @@ enum class use { price, goods, condition };
 
 amounts read_amounts(const toml_value& table, const catalog& known, use as) {
   amounts values;
-  for (const auto& [id, value] : table.members()) {
+  table.with_each([&](const std::string& id, const toml_value& value) {
     if (as == use::goods || !known.pools.contains(id)) require_asset(id, value, known);
     values[id] = value.integer(as == use::price ? 0 : 1, max_amount);
-  }
+  });
   values = economy::without_zeros(std::move(values));
   if (values.size() > economy::max_assets) table.reject("names more than 64 assets");
   const auto most_items = as == use::price ? amount{economy::max_items_named} : economy::max_items_made;
@@ -28,30 +28,33 @@ amounts read_amounts(const toml_value& table, const catalog& known, use as) {
 amounts read_draws(const toml_value& table, const catalog& known, amount items) {
   amounts draws;
   amount total = 0;
-  for (const auto& [id, value] : table.members()) {
+  table.with_each([&](const std::string& id, const toml_value& value) {
     const auto* drawn = economy::find(known.tables, id);
     if (drawn == nullptr) value.reject(fmt::format("undeclared table {}", economy::in_quotes(id)));
     total += draws[id] = value.integer(1, economy::max_draws);
     items += draws[id] * drawn->most_items;
-  }
+  });
   if (total > economy::max_draws) table.reject("makes more than the 1000 draws that a request can");
   if (items > economy::max_items_made) table.reject("may make more than the 1000 items that a request can");
   return draws;
 }
 
 void read_deal(const toml_value& table, const catalog& known, economy::deal_terms& terms) {
-  const auto draws = table.optional("draws");
-  if (!draws || table.optional("grants"))
-    terms.grants = read_amounts(table.required("grants"), known, use::goods);
-  if (draws) terms.draws = read_draws(*draws, known, known.count_items(terms.grants));
-  if (const auto starts = table.optional("starts")) terms.starts = read_instant(*starts);
-  if (const auto ends = table.optional("ends")) {
-    terms.ends = read_instant(*ends);
-    if (terms.starts && terms.ends <= terms.starts) ends->reject("must be after starts");
-  }
-  if (const auto needs = table.optional("requires"))
-    terms.required = read_amounts(*needs, known, use::condition);
-  if (const auto bars = table.optional("unless")) terms.unless = read_amounts(*bars, known, use::condition);
+  if (!table.optional("draws") || table.optional("grants"))
+    table.with_required(
+        "grants", [&](const toml_value& goods) { terms.grants = read_amounts(goods, known, use::goods); });
+  table.with("draws", [&](const toml_value& draws) {
+    terms.draws = read_draws(draws, known, known.count_items(terms.grants));
+  });
+  table.with("starts", [&](const toml_value& starts) { terms.starts = read_instant(starts); });
+  table.with("ends", [&](const toml_value& ends) {
+    terms.ends = read_instant(ends);
+    if (terms.starts && terms.ends <= terms.starts) ends.reject("must be after starts");
+  });
+  table.with("requires",
+             [&](const toml_value& needs) { terms.required = read_amounts(needs, known, use::condition); });
+  table.with("unless",
+             [&](const toml_value& bars) { terms.unless = read_amounts(bars, known, use::condition); });
   terms.notes = read_annotations(table);
 }
 
@@ -86,15 +89,16 @@ void read_stock(const toml_value& stock, economy::offer_terms& terms) {
 }
 
 economy::offer_terms read_offer(const toml_value& table, const catalog& known, counter_cycles& shared) {
-  table.allow_only({"price", "grants", "draws", "available", "starts", "ends", "requires", "unless", "limit",
-                    "stock", "profitable", "tags", "data"});
+  table.allow_only({"name", "price", "grants", "draws", "available", "starts", "ends", "requires", "unless",
+                    "limit", "stock", "profitable", "was", "tags", "data"});
   economy::offer_terms terms;
-  terms.price = read_amounts(table.required("price"), known, use::price);
+  table.with_required("price",
+                      [&](const toml_value& price) { terms.price = read_amounts(price, known, use::price); });
   read_deal(table, known, terms);
-  if (const auto available = table.optional("available")) terms.available = available->boolean();
-  if (const auto limit = table.optional("limit")) terms.limit = read_limit(*limit, shared);
-  if (const auto stock = table.optional("stock")) read_stock(*stock, terms);
-  if (const auto profitable = table.optional("profitable")) terms.profitable = profitable->boolean();
+  table.with("available", [&](const toml_value& available) { terms.available = available.boolean(); });
+  table.with("limit", [&](const toml_value& limit) { terms.limit = read_limit(limit, shared); });
+  table.with("stock", [&](const toml_value& stock) { read_stock(stock, terms); });
+  table.with("profitable", [&](const toml_value& profitable) { terms.profitable = profitable.boolean(); });
   return terms;
 }
 
@@ -116,34 +120,51 @@ amounts read_list_price(const toml_value& table, const economy::reward_terms& te
 }
 
 economy::reward_terms read_reward(const toml_value& table, const catalog& known) {
-  table.allow_only({"grants", "draws", "every", "exclusive", "list_price", "starts", "ends", "requires",
-                    "unless", "tags", "data"});
+  table.allow_only({"name", "grants", "draws", "every", "exclusive", "list_price", "starts", "ends",
+                    "requires", "unless", "was", "tags", "data"});
   economy::reward_terms terms;
   read_deal(table, known, terms);
-  if (const auto every = table.optional("every")) terms.every = read_cycle(*every);
-  if (const auto exclusive = table.optional("exclusive")) {
-    terms.exclusive = exclusive->boolean();
+  table.with("every", [&](const toml_value& every) { terms.every = read_cycle(every); });
+  table.with("exclusive", [&](const toml_value& exclusive) {
+    terms.exclusive = exclusive.boolean();
     if (terms.exclusive && terms.every)
-      exclusive->reject("a periodic reward has no source, so it can't be exclusive");
-  }
-  if (const auto listed = table.optional("list_price"))
-    terms.list_price = read_list_price(*listed, terms, known);
+      exclusive.reject("a periodic reward has no source, so it can't be exclusive");
+  });
+  table.with("list_price",
+             [&](const toml_value& listed) { terms.list_price = read_list_price(listed, terms, known); });
   return terms;
 }
 
-}  // namespace
-
-void read_deals(const catalog_document& file, catalog& into) {
+void read_offers(const catalog_parts& parts, catalog& into) {
   counter_cycles shared;
   for (const auto& [id, table] : into.tables) {
     for (const auto& rule : table.pity) shared.try_emplace(rule.counter);
   }
-  into.offers.reserve(file.count("offers"));
-  file.for_each("offers", [&](const auto& id, const auto& table) {
-    into.offers[id] = read_offer(table, into, shared);
+  // They come in any order, and are too large to be put in place one by one.
+  auto offers = into.offers.extract_sequence();
+  std::size_t count = 0;
+  for (const auto& part : parts) count += part->count("offers");
+  offers.reserve(count);
+  std::set<std::string> declared;
+  former_ids renames;
+  for_each_id(parts, "offers", into, [&](const std::string& id, const toml_value& table) {
+    if (parts.size() > 1 && !declared.insert(id).second) table.reject(declared_twice);
+    offers.emplace_back(id, read_offer(table, into, shared)).second.was = renames.read(table);
   });
-  file.for_each("rewards",
-                [&](const auto& id, const auto& table) { into.rewards[id] = read_reward(table, into); });
+  into.offers.adopt_sequence(std::move(offers));
+  renames.check(into.offers);
+}
+
+}  // namespace
+
+void read_deals(const catalog_parts& parts, catalog& into) {
+  read_offers(parts, into);
+  former_ids renames;
+  for_each_id(parts, "rewards", into, [&](const std::string& id, const toml_value& table) {
+    if (into.rewards.contains(id)) table.reject(declared_twice);
+    (into.rewards[id] = read_reward(table, into)).was = renames.read(table);
+  });
+  renames.check(into.rewards);
 }
 
 }  // namespace bursar::codec

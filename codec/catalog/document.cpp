@@ -4,7 +4,6 @@
 
 #include <fmt/format.h>
 
-#include "codec/catalog/sections.hpp"
 #include "codec/json.hpp"
 
 namespace bursar::codec {
@@ -44,13 +43,40 @@ std::size_t lines_ended_in(std::string_view text) {
 
 }  // namespace
 
-catalog_document::catalog_document(std::string_view text, std::string_view file_name, std::size_t piece_bytes)
-    : file_name_(file_name), piece_bytes_(piece_bytes) {
-  if (text.size() <= piece_bytes) {
-    root_ = parse({{.section = {}, .id = {}, .text = text, .header = {}, .line = 1}}, true);
+catalog_document::catalog_document(std::string_view text, std::string file_name, std::size_t piece_bytes)
+    : catalog_part(std::move(file_name)), text_(without_bom(text)), piece_bytes_(piece_bytes) {
+  try {
+    parse_root();
+  } catch (const toml_fault& found) {
+    list_syntax_faults(found);
+  }
+}
+
+void catalog_document::list_syntax_faults(const toml_fault& first) {
+  give_up();
+  faults() = {};
+  faults().add(first.line, first.fault);
+  std::size_t line = 1;
+  for (auto text = text_; !text.empty();) {
+    const auto [own, values, is_closed] = first_statement(text);
+    const auto next_line = line + lines_ended_in(own);
+    const bool has_the_first = first.line >= line && (first.line < next_line || own.size() == text.size());
+    try {
+      if (values <= max_values && !has_the_first) std::ignore = parse_toml(own, {name(), {{1, line}}});
+    } catch (const toml_fault& found) {
+      faults().add(found.line, found.fault);
+    }
+    line = next_line;
+    text.remove_prefix(own.size());
+  }
+}
+
+void catalog_document::parse_root() {
+  if (text_.size() <= piece_bytes_) {
+    root_ = parse({{.section = {}, .id = {}, .text = text_, .header = {}, .line = 1}}, true);
     return;
   }
-  split(without_bom(text));
+  split(text_);
   // With the first id of each section, the root shows any clash between the ways in which that is written.
   std::map<std::string_view, std::string_view> first_ids;
   std::vector<stretch> of_root;
@@ -117,57 +143,60 @@ void catalog_document::split(std::string_view text) {
   }
 }
 
-std::unique_ptr<catalog_document::piece> catalog_document::parse(std::vector<stretch> parts,
-                                                                 bool is_root) const {
+std::unique_ptr<catalog_document::piece> catalog_document::parse(std::vector<stretch> parts, bool is_root) {
   std::ranges::sort(parts, {}, &stretch::line);
-  auto made = std::make_unique<piece>();
+  auto made = std::make_unique<piece>(piece{{name(), {}, &faults()}, {}});
   std::string text;
   const char* last_header = nullptr;
   std::size_t line = 1;
   std::size_t values = 0;
   for (const auto& each : parts) {
     if ((values += each.values) > max_values) {
-      throw decode_error{
-          fmt::format("{}:{}: one id, or what is written in one statement, has over 1,000,000 values",
-                      file_name_, each.line)};
+      throw toml_fault{name(), each.line,
+                       "one id, or what is written in one statement, has over 1,000,000 values"};
     }
     // The root has every header that names no id.
     if (!is_root && !each.header.empty() &&
         std::exchange(last_header, each.header.data()) != each.header.data()) {
-      made->lines[line] = each.line;
+      made->origin.lines[line] = each.line;
       text += each.header;
       line += lines_ended_in(each.header);
     }
-    made->lines[line] = each.line;
+    made->origin.lines[line] = each.line;
     text += each.text;
     line += lines_ended_in(each.text);
   }
-  made->table = parse_toml(text, file_name_, &made->lines);
+  made->table = parse_toml(text, made->origin);
   return made;
 }
 
-catalog_document::stretch_range catalog_document::stretches_of(std::string_view name) const {
-  return {std::ranges::lower_bound(stretches_, name, {}, &stretch::section),
-          std::ranges::upper_bound(stretches_, name, {}, &stretch::section)};
+catalog_document::stretch_range catalog_document::stretches_of(std::string_view section) const {
+  return {std::ranges::lower_bound(stretches_, section, {}, &stretch::section),
+          std::ranges::upper_bound(stretches_, section, {}, &stretch::section)};
 }
 
-void catalog_document::for_each(std::string_view name, const member_visitor& visit) const {
+void catalog_document::for_each(std::string_view section, const economy::catalog& /*known*/,
+                                const member_visitor& visit) try {
   const auto visit_all = [&](const piece& parsed) {
-    for (const auto& [id, value] : section(parsed.value(), name)) visit(id, value);
+    parsed.value().with(section, [&](const toml_value& ids) { ids.with_each(visit); });
   };
+  if (!is_readable()) return;
   visit_all(*root_);
-  for (auto [next, end] = stretches_of(name); next != end;) {
+  for (auto [next, end] = stretches_of(section); next != end;) {
     std::vector<stretch> parts;
     for (std::size_t bytes = 0; next != end && (bytes < piece_bytes_ || next->id == parts.back().id); ++next)
       bytes += parts.emplace_back(*next).text.size();
     visit_all(*parse(std::move(parts), false));
   }
+} catch (const toml_fault& found) {
+  list_syntax_faults(found);
 }
 
-std::size_t catalog_document::count(std::string_view name) const {
-  auto ids = section(root(), name).size();
+std::size_t catalog_document::count(std::string_view section) const {
+  const auto* in_root = root_->table[section].as_table();
+  auto ids = in_root != nullptr ? in_root->size() : 0;
   std::optional<std::string_view> last;
-  for (auto [next, end] = stretches_of(name); next != end; ++next) {
+  for (auto [next, end] = stretches_of(section); next != end; ++next) {
     if (std::exchange(last, next->id) != next->id) ++ids;
   }
   return ids;

@@ -5,33 +5,25 @@
 #pragma once
 
 #include <deque>
-#include <functional>
-#include <memory>
 
-#include "codec/toml_table.hpp"
+#include "codec/catalog/part.hpp"
+#include "codec/catalog_file.hpp"
 
 namespace bursar::codec {
 
-/// The text must outlive it. Each call throws `decode_error`.
-class catalog_document {
+/// The text must outlive it.
+class catalog_document : public catalog_part {
  public:
-  using member_visitor = std::function<void(const std::string& id, const toml_value&)>;
-
   /// In one piece, and so for one id.
   static constexpr std::size_t max_values = 1'000'000;
 
   /// A piece ends with the id that takes it to `piece_bytes`.
-  catalog_document(std::string_view text, std::string_view file_name, std::size_t piece_bytes);
-  catalog_document(const catalog_document&) = delete;
-  catalog_document& operator=(const catalog_document&) = delete;
-  ~catalog_document() = default;
+  catalog_document(std::string_view text, std::string file_name,
+                   std::size_t piece_bytes = catalog_piece_bytes);
 
-  /// Its sections of ids may lack members.
-  [[nodiscard]] toml_value root() const { return root_->value(); }
-
-  /// Of a section such as `[offers]`, nearly in the order of their ids. A value lasts only for its visit.
-  void for_each(std::string_view section, const member_visitor&) const;
-  [[nodiscard]] std::size_t count(std::string_view section) const;
+  [[nodiscard]] std::optional<toml_value> root() const override { return root_->value(); }
+  void for_each(std::string_view section, const economy::catalog& known, const member_visitor&) override;
+  [[nodiscard]] std::size_t count(std::string_view section) const override;
 
  private:
   /// Statements that follow each other, and are about one id or none.
@@ -46,20 +38,23 @@ class catalog_document {
   };
 
   struct piece {
-    line_map lines;
+    toml_origin origin;
     toml::table table;
-    [[nodiscard]] toml_value value() const { return {table, "", &lines}; }
+    [[nodiscard]] toml_value value() const { return {table, "", origin}; }
   };
 
   using stretch_range = std::pair<std::deque<stretch>::const_iterator, std::deque<stretch>::const_iterator>;
 
   [[nodiscard]] stretch_range stretches_of(std::string_view section) const;
+  void parse_root();
   void split(std::string_view text);
   /// Adds the parts of the key that `text` starts with, up to two in all.
   void add_key(std::string_view text, std::vector<std::string_view>& path);
-  [[nodiscard]] std::unique_ptr<piece> parse(std::vector<stretch>, bool is_root) const;
+  [[nodiscard]] std::unique_ptr<piece> parse(std::vector<stretch>, bool is_root);
+  /// Replaces the faults so far with this one, and that of each other statement that isn't TOML by itself.
+  void list_syntax_faults(const toml_fault& first);
 
-  std::string_view file_name_;
+  std::string_view text_;
   std::size_t piece_bytes_;
   /// By section and id, without those of the root.
   std::deque<stretch> stretches_;

@@ -7,20 +7,34 @@
 
 namespace bursar::codec {
 
-std::vector<std::pair<std::string, toml_value>> section(const toml_value& parent, std::string_view name) {
-  const auto table = parent.optional(name);
-  if (!table) return {};
-  auto members = table->members();
-  for (const auto& [id, value] : members) {
-    if (const auto fault = economy::catalog_id_fault(id)) value.reject("the id " + *fault);
+void for_each_id(const catalog_parts& parts, std::string_view section, const economy::catalog& known,
+                 const catalog_part::member_visitor& visit) {
+  for (const auto& part : parts) {
+    part->for_each(section, known, [&](const std::string& id, const toml_value& value) {
+      check_id(id, value);
+      visit(id, value);
+    });
   }
-  return members;
+}
+
+void check_id(const std::string& id, const toml_value& value) {
+  if (const auto fault = economy::catalog_id_fault(id)) value.reject("the id " + *fault);
 }
 
 std::string read_id(const toml_value& value) {
   auto id = value.text();
-  if (const auto fault = economy::catalog_id_fault(id)) value.reject("the id " + *fault);
+  check_id(id, value);
   return id;
+}
+
+economy::former_id former_ids::read(const toml_value& table) {
+  economy::former_id was;
+  table.with("was", [&](const toml_value& value) {
+    was = value.text().empty() ? "" : read_id(value);
+    if (!was->empty() && !named_.try_emplace(*was, value.path(), value.place()).second)
+      value.reject("another has this was, and only one can take over the counts");
+  });
+  return was;
 }
 
 timestamp read_instant(const toml_value& value) {
@@ -44,19 +58,25 @@ economy::cycle read_cycle(const toml_value& value) {
 
 economy::annotations read_annotations(const toml_value& table) {
   constexpr std::size_t max_tags = 16;
+  constexpr std::size_t max_name_bytes = 256;
   economy::annotations notes;
-  if (const auto tags = table.optional("tags")) {
-    for (const auto& element : tags->elements()) {
+  table.with("name", [&](const toml_value& name) {
+    notes.name = name.text();
+    if (const auto fault = notes.name.empty() ? std::nullopt : economy::id_fault(notes.name, max_name_bytes))
+      name.reject(*fault);
+  });
+  table.with("tags", [&](const toml_value& tags) {
+    for (const auto& element : tags.elements()) {
       auto tag = element.text();
       if (const auto fault = economy::id_fault(tag, economy::max_id_bytes)) element.reject("a tag " + *fault);
       if (std::ranges::count(notes.tags, tag) == 0) notes.tags.push_back(std::move(tag));
-      if (notes.tags.size() > max_tags) tags->reject("has more than 16 tags");
+      if (notes.tags.size() > max_tags) tags.reject("has more than 16 tags");
     }
-  }
-  if (const auto data = table.optional("data")) {
-    notes.data = data->text();
-    if (const auto fault = economy::data_fault(notes.data)) data->reject(*fault);
-  }
+  });
+  table.with("data", [&](const toml_value& data) {
+    notes.data = data.text();
+    if (const auto fault = economy::data_fault(notes.data)) data.reject(*fault);
+  });
   return notes;
 }
 

@@ -17,6 +17,7 @@ void describe(auto& v, like<economy::calendar> auto& x) {
 void describe(auto& v, like<economy::annotations> auto& x) {
   v.optional("tags", x.tags);
   v.optional("data", x.data);
+  v.optional("name", x.name);
 }
 
 void describe(auto& v, like<economy::regen_terms> auto& x) {
@@ -44,6 +45,7 @@ void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("overflow_into", x.overflow_into);
   v.optional("regen", x.regen);
   v.optional("expires", x.expires);
+  v.optional("becomes", x.becomes);
   v.optional("lasts", x.lasts);
   v.optional("extends", x.extends);
   v.optional("regen_phases", x.regen_phases);
@@ -61,6 +63,7 @@ void describe_deal(auto& v, auto& x) {
   v.optional("ends", x.ends);
   v.optional("requires", x.required);
   v.optional("unless", x.unless);
+  v.optional("was", x.was);
   describe(v, x.notes);
 }
 
@@ -111,6 +114,20 @@ void describe(auto& v, like<economy::table_terms> auto& x) {
   v.optional("pity", x.pity);
   v.required("total_weight", x.total_weight);
   v.optional("most_items", x.most_items);
+  v.optional("was", x.was);
+}
+
+void describe(auto& v, like<economy::count_names> auto& x) {
+  v.optional("stored_as", x.stored_as);
+  v.optional("follows", x.follows);
+}
+
+void describe(auto& v, like<economy::lineage> auto& x) {
+  v.optional("offers", x.offers.by_id);
+  v.optional("rewards", x.rewards.by_id);
+  v.optional("tables", x.tables.by_id);
+  v.required("limits", x.limits);
+  v.required("pity", x.pity);
 }
 
 void describe(auto& v, like<economy::catalog> auto& x) {
@@ -124,6 +141,7 @@ void describe(auto& v, like<economy::catalog> auto& x) {
   v.optional("uncapped", x.uncapped);
   v.optional("tables", x.tables);
   v.optional("calendar_has_moved", x.calendar_has_moved);
+  v.optional("lineage", x.lineage, x.lineage != economy::lineage{});
 }
 
 std::string encode(const economy::catalog& value) {

@@ -24,64 +24,127 @@ economy::unit_range read_range(const toml_value& value) {
 
 economy::table_entry read_entry(const toml_value& table, const catalog& known) {
   table.allow_only({"weight", "grants", "table"});
-  economy::table_entry entry{table.required("weight").integer(1, max_amount)};
-  if (const auto inner = table.optional("table")) entry.table = read_id(*inner);
-  for (const auto& [asset, value] : section(table, "grants")) {
-    require_asset(asset, value, known);
-    entry.grants[asset] = read_range(value);
-  }
+  economy::table_entry entry;
+  table.with_required("weight",
+                      [&](const toml_value& weight) { entry.weight = weight.integer(1, max_amount); });
+  table.with("table", [&](const toml_value& inner) { entry.table = read_id(inner); });
+  table.with("grants", [&](const toml_value& grants) {
+    grants.with_each([&](const std::string& asset, const toml_value& value) {
+      require_asset(asset, value, known);
+      entry.grants[asset] = read_range(value);
+    });
+  });
   return entry;
 }
 
 economy::pity_rule read_rule(const toml_value& table, const std::string& id,
-                             const economy::table_terms& known) {
+                             const std::vector<economy::pity_rule>& earlier) {
   table.allow_only({"entry", "hard", "soft", "ramp", "counter"});
   const auto entry = table.required("entry");
   economy::pity_rule rule{.entry = entry.text(), .hard = table.required("hard").integer(1, max_amount)};
-  if (!known.entries.contains(rule.entry))
-    entry.reject(fmt::format("unknown entry {}", economy::in_quotes(rule.entry)));
-  if (has_rule(known, rule.entry)) entry.reject("this entry has a rule already");
+  if (!earlier.empty() && earlier.front().entry == rule.entry) entry.reject("this entry has a rule already");
   if (table.optional("soft") || table.optional("ramp")) {
     rule.soft = table.required("soft").integer(1, max_amount);
     if (rule.soft > rule.hard) table.required("soft").reject("must not be past hard");
     rule.ramp = table.required("ramp").integer(1, max_amount);
   }
   const auto counter = table.optional("counter");
-  rule.counter = counter ? read_id(*counter) : id + '.' + rule.entry;
+  rule.counter = counter ? read_id(*counter) : economy::own_counter(id, rule.entry);
   if (rule.counter.size() > economy::max_id_bytes)
     table.reject("needs a counter, since the table's id and the entry's are too long to name one");
-  if (!known.pity.empty() && known.pity.front().counter == rule.counter)
+  if (!earlier.empty() && earlier.front().counter == rule.counter)
     counter.value_or(table).reject("the table's other rule has this counter");
   return rule;
 }
 
-economy::table_terms read_table(const toml_value& table, const std::string& id, const catalog& known) {
-  table.allow_only({"entries", "pity"});
-  economy::table_terms terms;
-  for (const auto& [name, value] : section(table, "entries")) {
-    terms.total_weight += (terms.entries[name] = read_entry(value, known)).weight;
-    if (terms.total_weight > max_amount) value.reject(fmt::format("the weights add up past {}", max_amount));
+/// A table's entries may come from one file, and its rules from another.
+class table_reader {
+ public:
+  table_reader(std::string id, toml_place place) : id_(std::move(id)), place_(place) {}
+
+  void add(const toml_value& table, const catalog& known, former_ids& renames) {
+    table.allow_only({"entries", "pity", "was"});
+    table.with("entries", [&](const toml_value& entries) {
+      entries.with_each([&](const std::string& name, const toml_value& value) {
+        check_id(name, value);
+        const auto [added, is_new] = entries_.try_emplace(name, economy::table_entry{}, value.place());
+        if (!is_new) value.reject(declared_twice);
+        added->second.first = read_entry(value, known);
+      });
+    });
+    table.with("pity", [&](const toml_value& pity) { add_rules(pity); });
+    if (auto was = renames.read(table); was && std::exchange(terms_.was, was))
+      table.required("was").reject(declared_twice);
   }
-  if (terms.entries.empty() || terms.entries.size() > max_entries)
-    table.reject("must have 1 to 10000 entries");
-  const auto pity = table.optional("pity");
-  if (!pity) return terms;
-  if (pity->node().is_table())
-    pity->reject("must be a list: head each rule with two brackets, as [[...pity]]");
-  for (const auto& rule : pity->elements()) {
-    if (terms.pity.size() == economy::max_pity_rules) rule.reject("a table has at most two rules");
-    terms.pity.push_back(read_rule(rule, id, terms));
-    if (terms.pity.size() == terms.entries.size()) rule.reject("a table needs an entry that has no rule");
+
+  economy::table_terms finish() {
+    terms_.entries.reserve(entries_.size());
+    for (auto& [name, each] : std::exchange(entries_, {})) {
+      entry_places_.push_back(each.second);
+      const bool did_fit = terms_.total_weight <= max_amount;
+      terms_.total_weight = std::min(terms_.total_weight + each.first.weight, max_amount + 1);
+      terms_.entries.emplace_hint(terms_.entries.end(), name, std::move(each.first));
+      if (did_fit && terms_.total_weight > max_amount)
+        report(terms_, name, fmt::format("the weights add up past {}", max_amount));
+    }
+    if (terms_.entries.empty() || terms_.entries.size() > max_entries)
+      place_.report("tables." + id_, "must have 1 to 10000 entries");
+    for (std::size_t rule = 0; rule < terms_.pity.size() && !terms_.entries.empty(); ++rule) {
+      if (const auto& entry = terms_.pity[rule].entry; !terms_.entries.contains(entry)) {
+        rule_places_[rule].entry.report(fmt::format("tables.{}.pity.entry", id_),
+                                        "unknown entry " + economy::in_quotes(entry));
+      } else if (rule + 1 == terms_.entries.size()) {
+        report_of_rule(rule, "a table needs an entry that has no rule");
+      }
+    }
+    return std::move(terms_);
   }
-  return terms;
-}
+
+  /// Once it has finished, as `terms`.
+  void report(const economy::table_terms& terms, const std::string& entry, std::string_view fault) const {
+    entry_places_.at(terms.entries.index_of(terms.entries.find(entry)))
+        .report(fmt::format("tables.{}.entries.{}", id_, entry), fault);
+  }
+
+  void report_of_rule(std::size_t rule, std::string_view fault) const {
+    rule_places_.at(rule).whole.report(fmt::format("tables.{}.pity", id_), fault);
+  }
+
+ private:
+  struct rule_place {
+    toml_place whole;
+    toml_place entry;
+  };
+
+  void add_rules(const toml_value& pity) {
+    if (pity.node().is_table())
+      pity.reject("must be a list: head each rule with two brackets, as [[...pity]]");
+    if (!terms_.pity.empty()) pity.reject(declared_twice);
+    for (const auto& rule : pity.elements()) {
+      if (terms_.pity.size() == economy::max_pity_rules) rule.reject("a table has at most two rules");
+      rule.attempt([&] {
+        terms_.pity.push_back(read_rule(rule, id_, terms_.pity));
+        rule_places_.push_back({rule.place(), rule.required("entry").place()});
+      });
+    }
+  }
+
+  std::string id_;
+  toml_place place_;
+  economy::table_terms terms_;
+  std::map<std::string, std::pair<economy::table_entry, toml_place>> entries_;
+  std::vector<toml_place> entry_places_;
+  std::vector<rule_place> rule_places_;
+};
+
+using table_readers = std::map<std::string, table_reader>;
 
 /// Follows each table to those that it leads to, and gives it its `most_items`.
 class nesting {
  public:
-  nesting(const catalog_document& file, catalog& terms) : file_(file), terms_(terms) {}
+  nesting(const table_readers& readers, catalog& terms) : readers_(readers), terms_(terms) {}
 
-  /// The most that one draw involves.
+  /// The most that one draw involves. It leaves out each entry with a fault.
   struct reach {
     std::size_t depth = 1;
     std::size_t assets = 0;
@@ -92,18 +155,11 @@ class nesting {
     auto& table = terms_.tables.at(id);
     path_.push_back(id);
     reach most;
-    for (const auto& [name, entry] : table.entries) {
-      const field place{file_, id, &name};
-      const auto inner = entry.table.empty() ? reach{0, 0} : follow_inner(entry.table, place);
-      most = {std::max(most.depth, inner.depth + 1),
-              std::max(most.assets, inner.assets + entry.grants.size())};
-      if (most.depth > max_tables_drawn) place.reject(too_deep);
-      if (most.assets > max_assets_drawn) place.reject("one draw grants at most 16 assets");
-      auto items = entry.table.empty() ? 0 : terms_.tables.at(entry.table).most_items;
-      for (const auto& [asset, range] : entry.grants) items += terms_.is_unique(asset) ? range.high : 0;
-      if (items > economy::max_items_made)
-        place.reject("may make more than the 1000 items that a request can");
-      table.most_items = std::max(table.most_items, items);
+    for (auto& [name, entry] : table.entries) {
+      if (const auto fault = add(entry, most, table)) {
+        readers_.at(id).report(table, name, *fault);
+        entry.table.clear();
+      }
     }
     path_.pop_back();
     check_counters(id);
@@ -111,30 +167,27 @@ class nesting {
   }
 
  private:
-  /// An entry of a table or, without one, its `pity`. Only a fault needs its line.
-  struct field {
-    const catalog_document& file;
-    const std::string& table;
-    const std::string* entry = nullptr;
+  static constexpr const char* too_deep = "one draw goes through at most 8 tables";
 
-    void reject(std::string_view fault) const {
-      file.for_each("tables", [&](const std::string& id, const toml_value& found) {
-        if (id == table)
-          (entry != nullptr ? found.required("entries").required(*entry) : found.required("pity"))
-              .reject(fault);
-      });
-    }
-  };
+  economy::fault add(const economy::table_entry& entry, reach& most, economy::table_terms& table) {
+    if (auto fault = entry.table.empty() ? std::nullopt : inner_fault(entry.table)) return fault;
+    const auto inner = entry.table.empty() ? reach{0, 0} : follow(entry.table);
+    const reach own{inner.depth + 1, inner.assets + entry.grants.size()};
+    if (own.depth > max_tables_drawn) return too_deep;
+    if (own.assets > max_assets_drawn) return "one draw grants at most 16 assets";
+    auto items = entry.table.empty() ? 0 : terms_.tables.at(entry.table).most_items;
+    for (const auto& [asset, range] : entry.grants) items += terms_.is_unique(asset) ? range.high : 0;
+    if (items > economy::max_items_made) return "may make more than the 1000 items that a request can";
+    most = {std::max(most.depth, own.depth), std::max(most.assets, own.assets)};
+    table.most_items = std::max(table.most_items, items);
+    return std::nullopt;
+  }
 
-  static constexpr std::string_view too_deep = "one draw goes through at most 8 tables";
-
-  reach follow_inner(const std::string& id, const field& entry) {
-    if (!terms_.tables.contains(id)) entry.reject(fmt::format("undeclared table {}", economy::in_quotes(id)));
+  [[nodiscard]] economy::fault inner_fault(const std::string& id) const {
+    if (!terms_.tables.contains(id)) return fmt::format("undeclared table {}", economy::in_quotes(id));
     if (const auto again = std::ranges::find(path_, id); again != path_.end())
-      entry.reject(
-          fmt::format("a table can't reach itself: {} -> {}", fmt::join(again, path_.end(), " -> "), id));
-    if (path_.size() == max_tables_drawn) entry.reject(too_deep);
-    return follow(id);
+      return fmt::format("a table can't reach itself: {} -> {}", fmt::join(again, path_.end(), " -> "), id);
+    return path_.size() == max_tables_drawn ? too_deep : economy::fault{};
   }
 
   /// One draw would count twice on a counter that a table shares with one that it leads to.
@@ -152,13 +205,14 @@ class nesting {
     for (const auto inner : seen) {
       for (const auto& rule : terms_.tables.at(std::string{inner}).pity) {
         if (std::ranges::count(rules, rule.counter, &economy::pity_rule::counter) == 0) continue;
-        field{file_, id}.reject(fmt::format("it leads to table {}, so they can't share the counter {}",
-                                            economy::in_quotes(inner), economy::in_quotes(rule.counter)));
+        return readers_.at(id).report_of_rule(
+            0, fmt::format("it leads to table {}, so they can't share the counter {}",
+                           economy::in_quotes(inner), economy::in_quotes(rule.counter)));
       }
     }
   }
 
-  const catalog_document& file_;
+  const table_readers& readers_;
   catalog& terms_;
   std::vector<std::string> path_;
   std::map<std::string, reach> followed_;
@@ -166,10 +220,15 @@ class nesting {
 
 }  // namespace
 
-void read_tables(const catalog_document& file, catalog& into) {
-  file.for_each("tables",
-                [&](const auto& id, const auto& table) { into.tables[id] = read_table(table, id, into); });
-  nesting paths{file, into};
+void read_tables(const catalog_parts& parts, catalog& into) {
+  table_readers readers;
+  former_ids renames;
+  for_each_id(parts, "tables", into, [&](const std::string& id, const toml_value& table) {
+    readers.try_emplace(id, id, table.place()).first->second.add(table, into, renames);
+  });
+  for (auto& [id, reader] : readers) into.tables[id] = reader.finish();
+  renames.check(into.tables);
+  nesting paths{readers, into};
   for (const auto& [id, table] : into.tables) paths.follow(id);
 }
 

@@ -1,5 +1,6 @@
 // The gateway's routes. The token is kept for this tab alone, and travels only in a header.
 import { queryOf } from "./links.js";
+import { takeNamesFrom } from "./names.js";
 
 /** Storage is the whole origin's, and a proxy may serve several economies under their own prefixes. */
 export const STORAGE = `bursar ${location.pathname}`;
@@ -112,8 +113,15 @@ export async function readHistory(account, filters, count) {
 }
 
 /** The `catalog` and its `odds`. */
-export function readCatalog() {
-  return get("console/catalog");
+export async function readCatalog() {
+  const current = await get("console/catalog");
+  takeNamesFrom(current.catalog);
+  return current;
+}
+
+/** With `before`, a page of the catalog's `versions`. With `version`, its `changes` and their `count`. */
+export function readReleases(fields) {
+  return get(`console/releases?${queryOf(fields)}`);
 }
 
 /** One `asset` in a period or, with no fields, the last week of all. */

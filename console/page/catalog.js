@@ -1,12 +1,18 @@
-import { readCatalog } from "./api.js";
+import { may, readCatalog } from "./api.js";
 import { card, el, empty, field, fill, joined, pageTitle, table, word } from "./dom.js";
 import { duration, goods, moment, percent, price, units } from "./format.js";
 import { address } from "./links.js";
+import { assetName, nameAndId } from "./names.js";
+import { releasesCard } from "./releases.js";
 
 const MAX_ROWS = 200;
 
 function notes(...parts) {
   return joined(parts.filter(Boolean), "; ");
+}
+
+function labelled(id, { name }) {
+  return name ? [word(name), " ", word(id, "id")] : word(id);
 }
 
 function gives({ grants, draws = {} }) {
@@ -31,7 +37,7 @@ function assetRow([id, asset]) {
   const { regen, ceiling = {} } = asset;
   const overflow = asset.overflow_into ? ["each one more becomes ", goods(asset.overflow_into)] : "more is discarded";
   return [
-    word(id),
+    labelled(id, asset),
     notes(
       asset.tradable && "tradable",
       asset.unique && "each is an item",
@@ -43,6 +49,7 @@ function assetRow([id, asset]) {
       "account" in ceiling && `a ceiling of ${units(ceiling.account)} for a player${per(ceiling.per)}`,
       asset.lasts && `${asset.extends ? "each adds" : "lasts"} ${duration(asset.lasts)}`,
       asset.expires && ["lapses ", moment(asset.expires)],
+      asset.becomes && ["each then becomes ", goods(asset.becomes)],
     ),
   ];
 }
@@ -50,7 +57,7 @@ function assetRow([id, asset]) {
 function offerRow([id, offer]) {
   const cost = goods(offer.price);
   return [
-    word(id),
+    labelled(id, offer),
     cost.length === 0 ? "free" : cost,
     gives(offer),
     notes(
@@ -70,7 +77,7 @@ function rewardRow([id, reward]) {
       : "once for a source";
   const listed = Object.entries(reward.list_price ?? {}).map(([currency, amount]) => price(amount, currency));
   return [
-    word(id),
+    labelled(id, reward),
     gives(reward),
     notes(once, listed.length !== 0 && ["listed at ", joined(listed)], ...conditions(reward)),
   ];
@@ -80,7 +87,7 @@ function oddsTable(id, { entries, pity = [] }, odds) {
   const range = ([asset, { low, high }]) => [
     low === high ? units(low) : `${units(low)} to ${units(high)}`,
     " ",
-    word(asset),
+    assetName(asset),
   ];
   const row = ([name, entry]) => {
     const rule = pity.find((each) => each.entry === name);
@@ -99,9 +106,26 @@ function oddsTable(id, { entries, pity = [] }, odds) {
   ];
 }
 
+/** Tells whether an id has the query in it or in its name, or gives an asset that has, also by a draw. */
+function searchFor(query, catalog) {
+  const has = (text) => text.toLowerCase().includes(query.trim().toLowerCase());
+  const grantsIt = ({ grants = {} }) => Object.keys(grants).some((asset) => has(nameAndId("assets", asset)));
+  const tablesSeen = new Map();
+  const drawsIt = (id) => {
+    if (!tablesSeen.has(id)) tablesSeen.set(id, givesIt(catalog.tables[id]));
+    return tablesSeen.get(id);
+  };
+  const givesIt = (terms) =>
+    grantsIt(terms) ||
+    [...Object.keys(terms.draws ?? {}), ...(terms.table ? [terms.table] : [])].some(drawsIt) ||
+    (!Array.isArray(terms) && Object.values(terms.entries ?? {}).some(givesIt));
+  return ([id, terms]) => has(id) || has(terms.name ?? "") || givesIt(terms);
+}
+
 function sections({ catalog, odds }, query) {
+  const isFound = searchFor(query, catalog);
   const section = (title, all, show) => {
-    const found = Object.entries(all ?? {}).filter(([id]) => id.toLowerCase().includes(query.toLowerCase()));
+    const found = Object.entries(all ?? {}).filter(isFound);
     const more =
       found.length > MAX_ROWS &&
       el("p", { class: "muted" }, `${units(found.length - MAX_ROWS)} more. Type a name above to find one.`);
@@ -121,23 +145,25 @@ function sections({ catalog, odds }, query) {
       ),
     ),
   ];
-  return shown.some(Boolean) ? shown : empty("Nothing in the catalog has such a name.");
+  return shown.some(Boolean) ? shown : empty("Nothing in the catalog has such a name, or gives such an asset.");
 }
 
 export async function catalogView({ name = "" }) {
   const current = await readCatalog();
   const { version, calendar } = current.catalog;
-  if (version === 0) return empty("No catalog has been published.");
-  const body = el("div", null, sections(current, name));
+  const releases = may("shop") ? releasesCard() : null;
+  if (version === 0) return [empty("No catalog is in effect."), releases];
+  const content = (query) => [query === "" && releases, sections(current, query)];
+  const body = el("div", null, content(name));
   function narrow({ target }) {
     history.replaceState(null, "", address("catalog", { name: target.value }));
-    fill(body, sections(current, target.value));
+    fill(body, content(target.value));
   }
   return [
     pageTitle(
       [`Version ${version} · days by `, word(calendar.time_zone)],
       "Catalog",
-      field("Name", el("input", { type: "search", name: "name", value: name, oninput: narrow })),
+      field("Name, or what it gives", el("input", { type: "search", name: "name", value: name, oninput: narrow })),
     ),
     body,
   ];

@@ -3,6 +3,7 @@ import { readEconomy, readHolders } from "./api.js";
 import { badge, card, el, empty, joined, line, loading, table, word } from "./dom.js";
 import { compact, moment, price, signed, units } from "./format.js";
 import { address } from "./links.js";
+import { assetName } from "./names.js";
 import { addDays, arrange, bySize, dayText, rankedCauses } from "./supply.js";
 
 const MAX_CAUSES = 12;
@@ -38,7 +39,7 @@ function surgeLine(asset, surge, otherDays) {
     ": ",
     word(surge.cause, "strong"),
     ` ${surge.is_made ? "made" : "destroyed"} ${units(size)} `,
-    word(asset),
+    assetName(asset),
     usual === 0n ? ", and on a usual day none." : `, ${units(size / usual)} times its usual day.`,
     account &&
       5n * BigInt(got) > size && [
@@ -72,7 +73,7 @@ export function warnings(title, surges, hits) {
       ": ",
       historyLink(account, asset, { since: from, until }),
       " hit the ceiling of ",
-      word(asset),
+      assetName(asset),
       ".",
     );
   const latest = largestOfEachCause(surges).sort(([, a], [, b]) => b.day.localeCompare(a.day) || b.is_made - a.is_made);
@@ -185,7 +186,7 @@ export function ceilingCard({ ceilings }, asset, terms) {
   const hit = ({ account, refusals, units: asked, from, until }) =>
     line(historyLink(account, asset, { since: from, until }), `${units(refusals)} refused`, [
       `They were for ${units(BigInt(asked))} `,
-      word(asset),
+      assetName(asset),
       ". The last was in the hour from ",
       moment(from),
       ".",
@@ -226,7 +227,7 @@ export function assetTile({ asset, opening, made, destroyed, surges }, link, isC
   return el(
     "a",
     { class: "tile", href: link, "aria-current": isChosen && "true", title: units(before + change) },
-    el("span", { class: "name" }, word(asset), surges.length !== 0 && [" ", badge("surge", "warn")]),
+    el("span", { class: "name" }, assetName(asset), surges.length !== 0 && [" ", badge("surge", "warn")]),
     el("strong", null, compact(before + change)),
     el("small", null, `${growth} in 7 days`),
   );

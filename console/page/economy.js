@@ -15,6 +15,7 @@ import {
 } from "./economy-cards.js";
 import { moment, units } from "./format.js";
 import { address } from "./links.js";
+import { assetName } from "./names.js";
 import { causesChart, supplyChart } from "./supply-charts.js";
 import { addDays, arrange, bySize, toCsv } from "./supply.js";
 
@@ -67,7 +68,8 @@ function controls(story, asset, period, catalog) {
 }
 
 function verdict({ opening, closing, made, destroyed, causes }, asset) {
-  if (made + destroyed === 0n) return ["No ", word(asset), ` was made or destroyed. The supply is ${units(closing)}.`];
+  if (made + destroyed === 0n)
+    return ["No ", assetName(asset), ` was made or destroyed. The supply is ${units(closing)}.`];
   const change = closing > opening ? closing - opening : opening - closing;
   const moved =
     change === 0n
@@ -77,7 +79,7 @@ function verdict({ opening, closing, made, destroyed, causes }, asset) {
   const [[cause, sums]] = [...causes].sort(bySize(([, each]) => each[side]));
   return [
     "The supply of ",
-    word(asset),
+    assetName(asset),
     " ",
     el("strong", null, moved),
     ". ",

@@ -1,5 +1,6 @@
 // Amounts are at most 2^53 - 1, so a number holds one exactly. A sum may not be, and is a BigInt.
 import { el, joined, word } from "./dom.js";
+import { assetName } from "./names.js";
 
 export function units(amount) {
   return amount.toLocaleString("en-US");
@@ -18,12 +19,12 @@ export function compact(amount) {
 
 /** Such as "700 gold, 1 sword". */
 export function goods(amounts) {
-  return joined(Object.entries(amounts ?? {}).map(([asset, amount]) => [units(amount), " ", word(asset)]));
+  return joined(Object.entries(amounts ?? {}).map(([asset, amount]) => [units(amount), " ", assetName(asset)]));
 }
 
 export function changeChips(changes) {
   return Object.entries(changes ?? {}).map(([asset, change]) =>
-    el("span", { class: change < 0 ? "chip loss" : "chip gain" }, signed(change), " ", word(asset)),
+    el("span", { class: change < 0 ? "chip loss" : "chip gain" }, signed(change), " ", assetName(asset)),
   );
 }
 

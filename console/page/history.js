@@ -4,6 +4,7 @@ import { card, el, empty, field, loadInto, select } from "./dom.js";
 import { moment } from "./format.js";
 import { dated, isWithin, linesOfLapses, readLater } from "./lapses.js";
 import { address, currentAddress } from "./links.js";
+import { nameAndId } from "./names.js";
 import { KINDS } from "./sentence.js";
 import { transactionRow } from "./transaction.js";
 
@@ -11,7 +12,7 @@ const PAGE_LENGTH = 25;
 
 export function assetChoices(catalog) {
   const pools = Object.entries(catalog.pools).map(([id, members]) => [id, `${id} (${members.join(" + ")})`]);
-  return [...pools, ...Object.keys(catalog.assets).map((id) => [id, id])];
+  return [...pools, ...Object.keys(catalog.assets).map((id) => [id, nameAndId("assets", id)])];
 }
 
 /** The player's page with some fields changed. */

@@ -4,6 +4,7 @@ import { badge, card, el, joined, line, loading, word } from "./dom.js";
 import { goods, moment, percent, units } from "./format.js";
 import { address, itemLink, playerLink, transactionLink } from "./links.js";
 import { allOf, searchableList } from "./lists.js";
+import { assetName, nameAndId } from "./names.js";
 
 const FIRST_TILES = 12;
 
@@ -24,7 +25,7 @@ export function balanceTiles({ balance, onHold }, catalog, chosen) {
     return el(
       "a",
       { class: debts[asset] ? "tile owing" : "tile", href: address("player", { account, asset }) },
-      word(asset, "name"),
+      assetName(asset, "name"),
       el("strong", null, units(held), regen && el("small", null, ` / ${units(regen.up_to)}`)),
       regen && meter(held, regen.up_to, asset),
       nextRegen[asset] && el("small", null, "rises ", moment(nextRegen[asset])),
@@ -45,7 +46,7 @@ export function balanceTiles({ balance, onHold }, catalog, chosen) {
     name: "balances",
     first: FIRST_TILES,
     read: allOf(assets.sort((a, b) => rank(a) - rank(b) || (balances[b] ?? 0) - (balances[a] ?? 0))),
-    textOf: (asset) => asset,
+    textOf: (asset) => nameAndId("assets", asset),
     show: (rows) => el("div", { class: "tiles" }, rows.map(tile)),
     ifNone: "This player holds nothing.",
   });
@@ -59,7 +60,7 @@ export function expiringCard({ expiring }) {
       name: "what expires",
       read: allOf(lots.sort((a, b) => Date.parse(a.at) - Date.parse(b.at))),
       textOf: ({ asset }) => asset,
-      show: (rows) => rows.map(({ asset, amount, at }) => line([units(amount), " ", word(asset)], moment(at))),
+      show: (rows) => rows.map(({ asset, amount, at }) => line([units(amount), " ", assetName(asset)], moment(at))),
       ifNone: "Nothing is due to lapse.",
     }),
   );
@@ -69,7 +70,7 @@ export function itemsCard(account, catalog) {
   if (!may("items")) return null;
   const show = (item) =>
     line(
-      [word(item.asset), " ", item.bound && badge("bound")],
+      [assetName(item.asset), " ", item.bound && badge("bound")],
       itemLink(item.id),
       item.data ? word(item.data, "clipped") : null,
     );
@@ -93,10 +94,10 @@ export function itemsCard(account, catalog) {
 export function holdsCard(account) {
   if (!may("holds")) return null;
   const show = (hold) => {
-    const contents = [goods(hold.assets), ...hold.items.map((item) => [word(item.asset)])];
+    const contents = [goods(hold.assets), ...hold.items.map((item) => [assetName(item.asset)])];
     const lapsed = Object.entries(hold.lapsed ?? {}).map(([asset, lots]) => [
       `${units(lots.reduce((total, { amount }) => total + amount, 0))} lapsed `,
-      word(asset),
+      assetName(asset),
     ]);
     return line(
       [

@@ -4,6 +4,7 @@ import { badge, card, el, empty, facts, joined, word } from "./dom.js";
 import { moment } from "./format.js";
 import { playerLink, transactionLink } from "./links.js";
 import { searchableList } from "./lists.js";
+import { assetName } from "./names.js";
 import { sentence } from "./sentence.js";
 import { transactionRow } from "./transaction.js";
 
@@ -66,7 +67,7 @@ export async function itemView({ id }) {
     el(
       "h1",
       null,
-      word(item.asset),
+      assetName(item.asset),
       " ",
       item.bound && badge("bound"),
       hold && badge("on hold", "warn"),

@@ -14,13 +14,18 @@ function totalOf(lapses) {
   return sum(...lapses.map(({ asset, amount }) => ({ [asset]: amount })));
 }
 
-/** An `expire` gains its `lapses`: each an `asset`, an `amount` and its time `at`. */
+/** Whether an `expire` turns units or a debt into another asset's, and takes no others. */
+export function isConversion({ converted, repaid, changes }) {
+  return Boolean(converted || repaid) || Object.keys(changes).length === 0;
+}
+
+/** Any other `expire` gains its `lapses`: each an `asset`, an `amount` and its time `at`. */
 export function dated(stored, catalog) {
-  if (stored.op !== "expire") return stored;
+  if (stored.op !== "expire" || isConversion(stored)) return stored;
   const lapses = listed(stored.lapsed);
   for (const [asset, amount] of Object.entries(sum(negated(stored.changes), negated(totalOf(lapses))))) {
-    const end = catalog.assets[asset]?.expires;
-    lapses.push({ asset, amount, at: end && end < stored.time ? end : stored.time });
+    const { expires: end, becomes } = catalog.assets[asset] ?? {};
+    lapses.push({ asset, amount, at: end && end < stored.time ? end : stored.time, wasConverted: Boolean(becomes) });
   }
   return { ...stored, lapses };
 }
@@ -33,6 +38,7 @@ export function linesOfLapses(stored, isWanted) {
     return {
       ...stored,
       lapses,
+      wasConverted: lapses[0].wasConverted,
       changes: { [asset]: -amount },
       shownAt: lapses
         .map(({ at }) => at)
@@ -51,6 +57,7 @@ async function lapsesOnHold({ account, on_hold: onHold }, catalog) {
     const { holds, next } = await read(account, "holds", { after, limit: 500 });
     for (const hold of holds.filter((each) => each.account === account && each.lapsed)) {
       const lapses = listed(hold.lapsed);
+      for (const each of lapses) each.wasConverted = Boolean(catalog.assets[each.asset]?.becomes);
       const line = { op: "expire", status: "ok", account, dry_run: true, isOnHold: true };
       lines.push({ ...line, request: { of: hold.transaction }, changes: negated(totalOf(lapses)), lapses });
     }

@@ -1,10 +1,11 @@
 // Signs an agent in, and shows the view that the address names.
-import { hasToken, may, renewSession, session, signIn, signOut } from "./api.js";
+import { hasToken, may, readCatalog, renewSession, session, signIn, signOut } from "./api.js";
 import { catalogView } from "./catalog.js";
 import { el, empty, field, fill, loadInto, problem, visible, word } from "./dom.js";
 import { economyView } from "./economy.js";
 import { itemView } from "./item.js";
 import { address, currentAddress } from "./links.js";
+import { knowsNames } from "./names.js";
 import { clearPassing } from "./notices.js";
 import { resume, stopSending } from "./outbox.js";
 import { keepPlaces, returnToPlace } from "./place.js";
@@ -37,6 +38,8 @@ function load() {
     // The token's rights may have changed.
     await renewSession();
     document.getElementById("economy").hidden = !may("economy");
+    // The other views read the catalog themselves, or name nothing of it.
+    if (["transaction", "receipt", "item"].includes(view) && !knowsNames()) await readCatalog();
     return isKnown ? show(fields) : empty("There is no such page.");
   });
 }

@@ -2,6 +2,8 @@
 import { joined, word } from "./dom.js";
 import { lostIn } from "./effects.js";
 import { clause, goods, negated, sum, units } from "./format.js";
+import { isConversion } from "./lapses.js";
+import { assetName, named } from "./names.js";
 
 function side({ changes = {} }, sign) {
   const entries = Object.entries(changes).filter(([, change]) => change * sign > 0);
@@ -55,6 +57,13 @@ function undoing(name, stored) {
   ];
 }
 
+function expiry(stored) {
+  const fate = stored.wasConverted ? ", which had been converted" : ", which had lapsed";
+  if (stored.lapses || !isConversion(stored)) return ["Lost ", side(stored, -1), fate, stored.isOnHold && " on hold"];
+  if (!stored.converted) return "A debt was converted, as its asset expired";
+  return ["Converted ", goods(stored.converted), clause(" into ", side(stored, 1)), ", as they expired"];
+}
+
 /** The ops that a history can be filtered by. */
 export const KINDS = [
   ["", "All kinds"],
@@ -76,11 +85,11 @@ const DEEDS = {
   spend: (stored) => ["Spent ", side(stored, -1)],
   purchase: (stored) => [
     "Bought ",
-    word(stored.request.offer),
+    named("offers", stored.request.offer),
     times(stored.request),
     clause(" for ", side(stored, -1)),
   ],
-  reward: (stored) => ["Claimed ", word(stored.request.reward), times(stored.request)],
+  reward: (stored) => ["Claimed ", named("rewards", stored.request.reward), times(stored.request)],
   refund: (stored) => {
     const { quantity } = stored.request;
     return undoing(quantity ? `A refund of ${units(quantity)} unit${quantity === 1 ? "" : "s"}` : "A refund", stored);
@@ -95,7 +104,7 @@ const DEEDS = {
   transfer: trade,
   freeze: ({ request }) => (request.all ? "Was frozen, also for grants and rewards" : "Was frozen"),
   unfreeze: () => "Was unfrozen",
-  edit: ({ items }) => ["Changed a ", word(items[0].asset)],
+  edit: ({ items }) => ["Changed a ", assetName(items[0].asset)],
   hold: (stored) => ["Put ", side(stored, -1), " on hold", stored.request.to && [" for ", word(stored.request.to)]],
   capture,
   release: (stored) => [
@@ -108,7 +117,7 @@ const DEEDS = {
     " was reset",
   ],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
-  expire: (stored) => ["Lost ", side(stored, -1), ", which had lapsed", stored.isOnHold && " on hold"],
+  expire: expiry,
   merge: (stored) =>
     stored.account === stored.request.into
       ? ["Took in the account ", word(stored.request.account)]
@@ -128,7 +137,12 @@ export function sentence(stored) {
   const { op, request } = stored;
   if (stored.status !== "ok") {
     const subject = request.offer ?? request.reward;
-    return [`The ${op}`, subject && [" of ", word(subject)], " was refused: ", word(stored.message)];
+    return [
+      `The ${op}`,
+      subject && [" of ", named(request.offer ? "offers" : "rewards", subject)],
+      " was refused: ",
+      word(stored.message),
+    ];
   }
   return [DEEDS[op]?.(stored) ?? op, clause("; a debt took ", goods(stored.repaid))];
 }

@@ -4,6 +4,7 @@ import { may, read, tryPurchase } from "./api.js";
 import { badge, card, el, field, fill, line, loadInto, word } from "./dom.js";
 import { goods, moment, units } from "./format.js";
 import { picker, searchableList } from "./lists.js";
+import { nameAndId, named } from "./names.js";
 
 const MAX_SHOP_PAGES = 200;
 
@@ -18,21 +19,25 @@ function offerRow([id, offer], account, catalog) {
   const isUsed = left < most;
   const show = () =>
     line(
-      [word(id), " ", stock === 0 && badge("sold out", "bad"), left === 0 && badge("used up", "warn")],
+      [named("offers", id), " ", stock === 0 && badge("sold out", "bad"), left === 0 && badge("used up", "warn")],
       left === undefined ? stock !== 0 && `${units(stock)} in stock` : `${units(left)} of ${units(most)} left`,
       (time || isUsed) && [resets(time), " ", isUsed && resetButton(account, catalog, ["offer", id], "quiet")],
     );
-  return { id, show, rank: [left === 0, false, stock === 0, isUsed, true].findIndex(Boolean) };
+  return {
+    text: nameAndId("offers", id),
+    show,
+    rank: [left === 0, false, stock === 0, isUsed, true].findIndex(Boolean),
+  };
 }
 
 function rewardRow([id, { claimed, resets_at: time }], account, catalog) {
   const show = () =>
     line(
-      word(id),
+      named("rewards", id),
       claimed ? "claimed" : "can be claimed",
       claimed && [resets(time), " ", resetButton(account, catalog, ["reward", id], "quiet")],
     );
-  return { id, show, rank: claimed ? 1 : 4 };
+  return { text: nameAndId("rewards", id), show, rank: claimed ? 1 : 4 };
 }
 
 /** All at once, since the one that is used up may be on any page. */
@@ -56,7 +61,7 @@ export function limitsCard(account, catalog) {
     searchableList({
       name: "limits",
       read: () => readLimits(account, catalog),
-      textOf: ({ id }) => id,
+      textOf: ({ text }) => text,
       show: (rows) => rows.map((row) => row.show()),
       ifNone: "Nothing on sale to this player has a limit or a stock.",
     }),
@@ -99,7 +104,7 @@ async function answer(account, id, catalog) {
 }
 
 export function canBuyCard(account, catalog) {
-  const offers = Object.keys(catalog.offers).map((id) => [id, id]);
+  const offers = Object.keys(catalog.offers).map((id) => [id, nameAndId("offers", id)]);
   if (!may("shop") || !may("balance") || offers.length === 0) return null;
   const body = el("div", { class: "answer", role: "status" });
   const choice = field("Offer", picker("offer", [["", "Choose…"], ...offers]));

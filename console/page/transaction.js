@@ -4,6 +4,7 @@ import { badge, card, el, empty, facts, fill, joined, loading, table, word } fro
 import { effectsOf } from "./effects.js";
 import { changeChips, goods, moment, money, signed, units } from "./format.js";
 import { itemLink, playerLink, receiptLink, transactionLink } from "./links.js";
+import { assetName } from "./names.js";
 import { wasOpen } from "./place.js";
 import { refundButton } from "./refunds.js";
 import { otherParties, sentence } from "./sentence.js";
@@ -81,7 +82,7 @@ async function details(stored) {
   const lapses = (stored.lapses ?? []).map(({ asset, amount, at }) => [
     units(amount),
     " ",
-    word(asset),
+    assetName(asset),
     ", ",
     moment(at),
   ]);
@@ -95,7 +96,7 @@ async function details(stored) {
       ],
   ];
   const lines = Object.entries(changes).map(([asset, change]) => [
-    word(asset),
+    assetName(asset),
     signed(change),
     units(stored.balances?.[asset] ?? 0),
   ]);
@@ -115,7 +116,7 @@ async function details(stored) {
       [stored.lapses ? "Written (UTC)" : "Time (UTC)", !stored.dry_run && stored.time],
       ["In each account", (stored.steps || stored.sides) && effectsOf(stored)],
       ["Other parties", joined(otherParties(stored).map(sideLink))],
-      ["Items", joined((stored.items ?? []).map((item) => [word(item.asset), " ", itemLink(item.id)]))],
+      ["Items", joined((stored.items ?? []).map((item) => [assetName(item.asset), " ", itemLink(item.id)]))],
       [
         stored.op === "refund" ? "Refunds" : "Hold",
         request.of && transactionLink(request.account ?? account, request.of),

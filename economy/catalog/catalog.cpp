@@ -52,7 +52,7 @@ std::size_t shop_size(const catalog& terms) {
   constexpr std::size_t bytes_in_an_amount = 64;
   const auto size_of = [](const deal_terms& deal) {
     return 1 + deal.grants.size() + deal.draws.size() + deal.notes.tags.size() +
-           deal.notes.data.size() / bytes_in_an_amount;
+           (deal.notes.data.size() + deal.notes.name.size()) / bytes_in_an_amount;
   };
   std::size_t size = 0;
   for (const auto& [id, offer] : terms.offers) size += size_of(offer) + offer.price.size();
@@ -71,6 +71,7 @@ void catalog::build_index() {
   for (const auto& [id, asset] : assets) {
     if (!asset.regen_phases.empty()) index.regenerating.push_back(id);
     if (asset.expires) index.expiring.push_back(id);
+    index.has_conversions = index.has_conversions || !asset.becomes.empty();
     index.has_lots = index.has_lots || asset.has_lots;
     index.has_paid_assets = index.has_paid_assets || asset.paid;
     index.has_ceilings = index.has_ceilings || asset.ceiling;
@@ -79,8 +80,12 @@ void catalog::build_index() {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
     if (offer.limit && !offer.limit->counter.empty()) index.limit_counters.insert(offer.limit->counter);
     index.has_refilling_stock = index.has_refilling_stock || offer.refills();
+    if (offer.stock && lineage.offers.of(id) != id) index.renamed_stocks[lineage.offers.of(id)] = id;
     ++place;
   }
+  for (const auto& [id, first] : lineage.rewards.by_id) index.later_reward_ids[first].push_back(id);
+  index.limit_heirs = count_heirs{lineage.limits};
+  index.pity_heirs = count_heirs{lineage.pity};
   for (const auto& [id, reward] : rewards) {
     if (is_in_shop(reward)) index.rewards_in_shop.push_back(id);
   }
@@ -109,6 +114,35 @@ bool catalog::is_exclusive(const std::string& reward) const {
   if (const auto* terms = find(rewards, reward)) return terms->exclusive;
   const auto* kind = find(dropped_rewards, reward);
   return kind != nullptr && *kind == reward_kind::exclusive;
+}
+
+std::vector<std::string> catalog::ids_of_reward(const std::string& id) const {
+  std::vector ids{id};
+  const auto& first = lineage.rewards.of(id);
+  if (first != id) ids.push_back(first);
+  if (const auto* later = find(index.later_reward_ids, first))
+    std::ranges::remove_copy(*later, std::back_inserter(ids), id);
+  return ids;
+}
+
+amounts catalog::as_converted(amounts goods, timestamp now) const {
+  // In the order of their expiries, so that each has its turn once.
+  std::set<std::pair<timestamp, std::string>> due;
+  const auto note = [&](const std::string& asset) {
+    if (const auto& terms = terms_of(asset); terms.has_converted(now))
+      due.emplace(terms.expires.value(), asset);
+  };
+  for (const auto& [asset, units] : goods) note(asset);
+  while (!due.empty()) {
+    const auto old = goods.extract(due.extract(due.begin()).value().second);
+    for (const auto& [asset, rate] : terms_of(old.key()).becomes) {
+      const auto units = capped_product(rate, std::abs(old.mapped()));
+      auto& sum = goods[asset];
+      sum = std::clamp(old.mapped() < 0 ? sum - units : sum + units, -max_amount, max_amount);
+      note(asset);
+    }
+  }
+  return goods;
 }
 
 amount catalog::count_items(const amounts& goods) const {

@@ -6,6 +6,7 @@
 
 #include <boost/container/flat_map.hpp>
 
+#include "economy/catalog/lineage.hpp"
 #include "economy/catalog/terms.hpp"
 #include "economy/request/form.hpp"
 
@@ -40,6 +41,12 @@ struct catalog_index {
   /// The assets with `regen_phases`, and those with `expires`.
   std::vector<std::string> regenerating;
   std::vector<std::string> expiring;
+  /// By its first id, each offer that has a stock and has been renamed.
+  std::map<std::string, std::string> renamed_stocks;
+  /// By its first id, the later ids of each reward that has been renamed.
+  std::map<std::string, std::vector<std::string>> later_reward_ids;
+  count_heirs limit_heirs;
+  count_heirs pity_heirs;
   /// No other index of this process has it.
   std::uint64_t id = 0;
   /// By table.
@@ -47,6 +54,8 @@ struct catalog_index {
   /// The most amounts that the result of `shop` can hold.
   std::size_t shop_size = 0;
   bool has_lots = false;
+  /// Some asset has `becomes`.
+  bool has_conversions = false;
   bool has_paid_assets = false;
   bool has_ceilings = false;
   bool has_refilling_stock = false;
@@ -79,6 +88,7 @@ struct catalog {
   std::map<std::string, table_terms> tables;
   /// An earlier version had another calendar, so a stock may have been sold under a date that is yet to come.
   bool calendar_has_moved = false;
+  economy::lineage lineage;
   catalog_index index;
   draw_secret secret;
 
@@ -95,6 +105,10 @@ struct catalog {
   }
   /// Whether it is, or was when it was dropped.
   [[nodiscard]] bool is_exclusive(const std::string& reward) const;
+  /// This one, and then each other id that the reward has had.
+  [[nodiscard]] std::vector<std::string> ids_of_reward(const std::string& id) const;
+  /// With what each asset has become by now in its place. The amounts may be negative.
+  [[nodiscard]] amounts as_converted(amounts, timestamp now) const;
   /// The units of unique assets among the positive ones of these.
   [[nodiscard]] amount count_items(const amounts&) const;
   /// Of the assets that the deal may draw, the one that expires first. Null if none does.

@@ -8,14 +8,6 @@
 namespace bursar::economy {
 namespace {
 
-void keep_a_few(std::vector<std::string>& lines) {
-  constexpr std::size_t max_named = 20;
-  if (lines.size() <= max_named) return;
-  const auto unnamed = lines.size() - max_named;
-  lines.resize(max_named);
-  lines.push_back(fmt::format("and {} more", unnamed));
-}
-
 fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
   if (offer.stock == 0) return "its stock is 0";
   for (const auto& [name, units] : offer.required) {
@@ -87,6 +79,18 @@ const std::string* expired_asset(const deal_terms& deal, const amounts& price, c
   return prize != nullptr && has_expired(*prize) ? prize : nullptr;
 }
 
+/// A copy of each offer that gives an asset with `becomes`, as it is for a buyer who waits for that.
+std::vector<decltype(catalog::offers)::value_type> after_conversions(const offer_list& on_sale,
+                                                                     const catalog& terms) {
+  std::vector<decltype(catalog::offers)::value_type> copies;
+  if (!terms.index.has_conversions) return copies;
+  for (const auto* each : on_sale) {
+    auto goods = terms.as_converted(each->second.grants, never);
+    if (goods != each->second.grants) copies.emplace_back(*each).second.grants = std::move(goods);
+  }
+  return copies;
+}
+
 void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
   offer_list on_sale;
   for (const auto& each : terms.offers) {
@@ -109,7 +113,13 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
       on_sale.push_back(&each);
     }
   }
-  std::ranges::move(find_profits(on_sale, terms), std::back_inserter(found.faults));
+  const auto profits = find_profits(on_sale, terms);
+  std::ranges::copy(profits, std::back_inserter(found.faults));
+  const auto waited_for = after_conversions(on_sale, terms);
+  if (!profits.empty() || waited_for.empty()) return;
+  for (const auto& each : waited_for) on_sale.push_back(&each);
+  for (const auto& profit : find_profits(on_sale, terms))
+    found.faults.push_back("with what an asset becomes, " + profit);
 }
 
 /// Whether its claims are receipts that can have a `payment`.
@@ -136,6 +146,13 @@ void review_rewards(const catalog& terms, timestamp now, catalog_review& found) 
 }
 
 }  // namespace
+
+void keep_a_few(std::vector<std::string>& lines) {
+  if (lines.size() <= max_faults_named) return;
+  const auto unnamed = lines.size() - max_faults_named;
+  lines.resize(max_faults_named);
+  lines.push_back(fmt::format("and {} more", unnamed));
+}
 
 catalog_review review(const catalog& terms, timestamp now) {
   catalog_review found;

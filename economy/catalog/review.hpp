@@ -5,7 +5,12 @@
 
 namespace bursar::economy {
 
-/// Each list names up to 20, and counts the rest.
+inline constexpr std::size_t max_faults_named = 50;
+
+/// Has the last line count those past that.
+void keep_a_few(std::vector<std::string>& lines);
+
+/// Each list is cut to a few.
 struct catalog_review {
   /// These bar publication, since a player would gain or lose by them. A catalog that has none now has none
   /// at any later time.

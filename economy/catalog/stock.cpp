@@ -7,16 +7,16 @@ constexpr std::string_view restored_suffix = "#restored";
 
 }  // namespace
 
-stock_period stock_period_of(const std::string& id, const offer_terms& offer, const calendar& days,
+stock_period stock_period_of(const std::string& first_id, const offer_terms& offer, const calendar& days,
                              timestamp now) {
   using namespace std::chrono;
-  if (!offer.refills()) return {id};
+  if (!offer.refills()) return {first_id};
   // By its date, so that a new time zone or hour refills nothing.
   if (const auto* length = std::get_if<period>(&offer.stock_per))
-    return {id + '#' + days.first_date_of(*length, now), days.end_of(*length, now)};
+    return {first_id + '#' + days.first_date_of(*length, now), days.end_of(*length, now)};
   const auto length = std::get<seconds>(offer.stock_per);
   const auto began = now - (now - offer.starts.value_or(timestamp{})) % length;
-  return {id + '#' + std::to_string(floor<seconds>(began).time_since_epoch().count()), began + length};
+  return {first_id + '#' + std::to_string(floor<seconds>(began).time_since_epoch().count()), began + length};
 }
 
 bool is_first_count(std::string_view key) {
@@ -33,7 +33,9 @@ amount net_sold(const amounts& counts, const std::string& key) {
 
 amount most_sold(const std::string& key, const catalog& terms) {
   if (key.ends_with(restored_suffix)) return max_amount;
-  const auto& offer = terms.offers.at(key.substr(0, key.find('#')));
+  const auto first_id = key.substr(0, key.find('#'));
+  const auto* renamed = find(terms.index.renamed_stocks, first_id);
+  const auto& offer = terms.offers.at(renamed != nullptr ? *renamed : first_id);
   return offer.refills() && is_first_count(key) ? max_amount : offer.stock.value();
 }
 

@@ -1,6 +1,6 @@
-// An offer's sales are counted under its id. Those of a stock that refills are also counted for each period,
-// under the id, a `#` and the period's name. Every sale locks the first count, which exists from publication.
-// No count ever falls: what refunds restore to one is counted beside it.
+// An offer's sales are counted under its first id. Those of a stock that refills are also counted for each
+// period, under that id, a `#` and the period's name. Every sale locks the first count, which exists from
+// publication. No count ever falls: what refunds restore to one is counted beside it.
 //
 // A tally is a count in the same table that belongs to no offer, such as what a token has given today. Its
 // key starts with a `#`, and each addition brings its own bound.
@@ -17,7 +17,7 @@ struct stock_period {
 };
 
 /// By the calendar alone.
-stock_period stock_period_of(const std::string& id, const offer_terms&, const calendar&, timestamp now);
+stock_period stock_period_of(const std::string& first_id, const offer_terms&, const calendar&, timestamp now);
 
 /// Any other count exists only from when it first rises.
 bool is_first_count(std::string_view key);

@@ -16,6 +16,8 @@ namespace bursar::economy {
 struct annotations {
   std::vector<std::string> tags{};
   std::string data{};
+  /// For people. It may be empty.
+  std::string name{};
   bool operator==(const annotations&) const = default;
 };
 
@@ -54,6 +56,8 @@ struct asset_terms {
   std::optional<regen_terms> regen{};
   /// When all of it lapses.
   std::optional<timestamp> expires{};
+  /// With `expires`: what each unit that is left becomes. Each of those expires later, if at all.
+  amounts becomes{};
   /// How long each gain lasts or, with `extends`, each unit after the one before.
   std::optional<std::chrono::seconds> lasts{};
   bool extends = false;
@@ -71,6 +75,7 @@ struct asset_terms {
   std::optional<timestamp> paid_since{};
 
   [[nodiscard]] bool has_expired(timestamp now) const { return expires && now >= *expires; }
+  [[nodiscard]] bool has_converted(timestamp now) const { return !becomes.empty() && has_expired(now); }
   /// It has a cap, and nothing to do with what is past it.
   [[nodiscard]] bool refuses_overflow() const { return !discards_overflow && (max != max_amount || extends); }
   /// The most units that an account can hold if it `extends`: a century's worth.
@@ -81,6 +86,9 @@ struct asset_terms {
   [[nodiscard]] bool is_personal() const { return regen || extends; }
   bool operator==(const asset_terms&) const = default;
 };
+
+/// The id whose counts an offer, a reward or a table takes over or, if it is "", that it takes over none.
+using former_id = std::optional<std::string>;
 
 /// What offers and rewards share: what they give, when, and to whom.
 struct deal_terms {
@@ -93,6 +101,7 @@ struct deal_terms {
   amounts required;
   amounts unless;
   annotations notes;
+  former_id was;
 
   [[nodiscard]] bool is_open(timestamp now) const {
     return (!starts || now >= *starts) && (!ends || now < *ends);
@@ -141,7 +150,7 @@ struct reward_terms : deal_terms {
 struct unit_range {
   amount low = 0;
   amount high = 0;
-  bool operator==(const unit_range&) const = default;
+  auto operator<=>(const unit_range&) const = default;
 };
 
 struct table_entry {
@@ -163,12 +172,18 @@ struct pity_rule {
   bool operator==(const pity_rule&) const = default;
 };
 
+/// The counter of a rule that names none.
+inline std::string own_counter(const std::string& table, const std::string& entry) {
+  return table + '.' + entry;
+}
+
 struct table_terms {
   boost::container::flat_map<std::string, table_entry> entries;
   std::vector<pity_rule> pity;
   amount total_weight = 0;
   /// That one draw can make, with the tables that it leads to.
   amount most_items = 0;
+  former_id was;
   bool operator==(const table_terms&) const = default;
 };
 

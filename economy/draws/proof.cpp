@@ -23,7 +23,7 @@ std::string describe_draw(const draw& made) {
   return text;
 }
 
-draw_counts counts_in(const account_changes& state) {
+draw_counts counts_in(const account_changes& state, const catalog& terms) {
   const auto one = [&](const std::string& table) {
     const auto* kept = state.find_mark<marks::draws>(table);
     // An edited row may have left any number.
@@ -39,7 +39,7 @@ draw_counts counts_in(const account_changes& state) {
     }
     return found;
   };
-  return {one, all};
+  return {one, all, terms};
 }
 
 fault counts_fault(const entry& stored, const draw_counts& counts) {
@@ -98,6 +98,7 @@ catalog part_that_draws(catalog whole) {
   part.assets = std::move(whole.assets);
   part.pools = std::move(whole.pools);
   part.tables = std::move(whole.tables);
+  part.lineage.pity = std::move(whole.lineage.pity);
   part.index.tables = std::move(whole.index.tables);
   return part;
 }
@@ -109,7 +110,7 @@ fault draws_fault(const entry& stored, const catalog& terms, const std::string& 
   const auto [deal, quantity] = deal_of(*stored.request, terms);
   if (deal == nullptr || !is_amount(quantity) || count_draws(*deal, quantity) != std::ssize(draws))
     return "has another number of draws than its catalog makes";
-  auto counts = counts_in(before);
+  auto counts = counts_in(before, terms);
   const auto rolled = roll(deal->draws, quantity, terms, secret, stored.account, counts);
   if (const auto [found, due] = std::ranges::mismatch(draws, rolled); found != draws.end()) {
     return fmt::format("has draw {} as {}, but it rolls as {}", found - draws.begin(), describe_draw(*found),

@@ -47,25 +47,47 @@ void roll_table(const std::string& id, const catalog& terms, const std::string& 
 
 }  // namespace
 
-draw_counts::draw_counts(const account_view& account)
+draw_counts::draw_counts(const account_view& account, const catalog& terms)
     : draw_counts([&](const std::string& table) { return account.find_mark<marks::draws>(table); },
-                  [&] { return account.all_marks<marks::draws>(); }) {}
+                  [&] { return account.all_marks<marks::draws>(); }, terms) {}
 
 amount& draw_counts::pity(const std::string& table, const std::string& counter) {
+  const auto& stored = names_.stored(counter);
   auto& own = open(table).pity;
-  if (const auto found = own.find(counter); found != own.end()) return found->second;
-  const auto count = take(counter);
-  return own[counter] = count;
+  if (const auto found = own.find(stored); found != own.end()) return found->second;
+  const auto count = pity(counter);
+  erase_count(stored);
+  return own[stored] = count;
 }
 
-amount draw_counts::take(const std::string& counter) {
-  for (const auto& [table, kept] : all_()) {
-    if (kept->pity.contains(counter)) open(table);
+amount draw_counts::pity(const std::string& counter) const {
+  if (const auto own = find_count(names_.stored(counter))) return own->second;
+  amount highest = 0;
+  names_.walk_back(names_.stored(counter), [&](const std::string& earlier) {
+    const auto found = find_count(earlier);
+    if (found) highest = std::max(highest, found->second);
+    return !found;
+  });
+  return highest;
+}
+
+void draw_counts::forget(const std::string& counter) {
+  erase_count(names_.stored(counter));
+  // Other counters may follow the same ones, so those stay. No table has this name.
+  if (pity(counter) != 0) pity("#reset", counter) = 0;
+}
+
+std::optional<std::pair<std::string, amount>> draw_counts::find_count(const std::string& stored) const {
+  auto tables = all_();
+  for (const auto& [table, kept] : opened_) tables[table] = &kept;
+  for (const auto& [table, kept] : tables) {
+    if (const auto* count = find(kept->pity, stored)) return std::pair{table, *count};
   }
-  for (auto& [table, kept] : opened_) {
-    if (const auto count = kept.pity.extract(counter)) return count.mapped();
-  }
-  return 0;
+  return std::nullopt;
+}
+
+void draw_counts::erase_count(const std::string& stored) {
+  if (const auto found = find_count(stored)) open(found->first).pity.erase(stored);
 }
 
 std::vector<mark_record> draw_counts::changes(timestamp now) const {

@@ -18,26 +18,34 @@ class draw_counts {
   using by_table = std::map<std::string, const marks::draws*>;
 
   /// Each gives marks as they were before: that of one table or null, and all.
-  draw_counts(std::function<const marks::draws*(const std::string& table)> one, std::function<by_table()> all)
-      : one_(std::move(one)), all_(std::move(all)) {}
-  /// The view must outlive it.
-  explicit draw_counts(const account_view&);
+  draw_counts(std::function<const marks::draws*(const std::string& table)> one, std::function<by_table()> all,
+              const catalog& terms)
+      : one_(std::move(one)), all_(std::move(all)), names_(terms.lineage.pity) {}
+  /// Both must outlive it.
+  draw_counts(const account_view&, const catalog&);
 
   // Each reference lasts until the next call for another table.
   amount& draws(const std::string& table) { return open(table).made; }
   amount& pity(const std::string& table, const std::string& counter);
 
-  /// Sets a count to 0, and returns what it was.
-  amount take(const std::string& counter);
+  /// A counter that has yet to count for the account has the highest of those that it follows.
+  [[nodiscard]] amount pity(const std::string& counter) const;
+
+  /// Sets a count to 0.
+  void forget(const std::string& counter);
 
   /// The marks of the tables that the calls above have touched.
   [[nodiscard]] std::vector<mark_record> changes(timestamp now) const;
 
  private:
   marks::draws& open(const std::string& table);
+  /// The table whose mark has the count with this stored name, and the count.
+  [[nodiscard]] std::optional<std::pair<std::string, amount>> find_count(const std::string& stored) const;
+  void erase_count(const std::string& stored);
 
   std::function<const marks::draws*(const std::string& table)> one_;
   std::function<by_table()> all_;
+  const count_names& names_;
   std::map<std::string, marks::draws> opened_;
 };
 

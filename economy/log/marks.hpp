@@ -116,6 +116,16 @@ struct on_hold {
   static void fields(auto& v, auto& x) { first_fields(v, x.units, x.at, x.sequence); }
 };
 
+/// Units that were on hold when their asset became others. The account has had those, so these only lapse.
+struct converted {
+  static constexpr std::string_view kind = "converted";
+  amount units = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const converted&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.units, x.at, x.sequence); }
+};
+
 struct debt {
   static constexpr std::string_view kind = "debt";
   amount owed = 0;
@@ -316,7 +326,7 @@ using mark =
     std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
                  marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid, marks::refunds,
                  marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes, marks::repayments,
-                 marks::made, marks::closed, marks::merged, marks::imported>;
+                 marks::made, marks::closed, marks::merged, marks::imported, marks::converted>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

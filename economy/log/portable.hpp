@@ -258,6 +258,8 @@ struct account {
   std::map<std::string, made> ceilings{};
   std::vector<hold> holds{};
   std::vector<receipt> receipts{};
+  /// See `marks::converted`.
+  amounts converted{};
   static void fields(auto& v, auto& x) {
     required_id(v, "account", x.id);
     v.optional("closed", x.is_closed);
@@ -274,6 +276,7 @@ struct account {
     v.optional("retired", x.retired);
     v.optional("ceilings", x.ceilings);
     v.optional("holds", x.holds);
+    v.optional("converted", x.converted);
     v.optional("receipts", x.receipts);
   }
 };

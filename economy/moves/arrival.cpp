@@ -5,6 +5,7 @@
 #include "economy/moves/complete.hpp"
 #include "economy/moves/forms.hpp"
 #include "economy/request/requests.hpp"
+#include "economy/rules/counts.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -21,26 +22,30 @@ timestamp or_import(std::optional<timestamp> time) {
   return time.value_or(timestamp::min());
 }
 
-void add_count_marks(const portable::counts& counts, amounts& pity, std::vector<mark_record>& set) {
-  const auto to_mark = [](const portable::limit& each) {
-    return marks::limit{each.bought, or_import(each.at), 0, each.until, each.counts, each.since};
+void add_count_marks(const portable::counts& counts, const lineage& past, amounts& pity,
+                     std::vector<mark_record>& set) {
+  const auto add_limit = [&](const std::string& name, const portable::limit& each) {
+    set.push_back({mark_of_limit(past.limits.stored(name)),
+                   marks::limit{each.bought, or_import(each.at), 0, each.until, each.counts, each.since}});
   };
-  for (const auto& [offer, each] : counts.limits) set.push_back(put_mark(offer, to_mark(each)));
-  for (const auto& [counter, each] : counts.counters) set.push_back({id_of_counter(counter), to_mark(each)});
+  for (const auto& [offer, each] : counts.limits) add_limit(offer, each);
+  for (const auto& [counter, each] : counts.counters) add_limit(name_of_limit("", counter), each);
   for (const auto& [id, each] : counts.claims)
     set.push_back(put_mark(id, marks::periodic_claim{or_import(each.at)}));
-  pity.insert(counts.pity.begin(), counts.pity.end());
+  for (const auto& [counter, count] : counts.pity) pity.emplace(past.pity.stored(counter), count);
 }
 
-std::vector<mark_record> marks_to_import(const portable::account& whole) {
+std::vector<mark_record> marks_to_import(const portable::account& whole, const catalog& terms) {
   std::vector<mark_record> set;
   amounts pity;
-  add_count_marks(whole.counts, pity, set);
-  if (whole.retired) add_count_marks(*whole.retired, pity, set);
+  add_count_marks(whole.counts, terms.lineage, pity, set);
+  if (whole.retired) add_count_marks(*whole.retired, terms.lineage, pity, set);
   if (!pity.empty())
     set.push_back(put_mark(table_of_imported_pity, marks::draws{.at = or_import({}), .pity = pity}));
   for (const auto& [asset, each] : whole.regen)
     set.push_back(put_mark(asset, marks::regen{or_import(each.at)}));
+  for (const auto& [asset, units] : whole.converted)
+    set.push_back(put_mark(asset, marks::converted{units, or_import({})}));
   for (const auto& [asset, each] : whole.ceilings)
     set.push_back(put_mark(asset, marks::made{each.units, or_import(each.since)}));
   for (auto& [asset, some] : parcels_of({.lots = whole.repaid}))
@@ -108,7 +113,7 @@ std::vector<arrival> parts_of_state(portable::account& whole, const catalog& ter
   std::vector<arrival> parts(1);
   auto& first = parts.front();
   first.move_out = whole.move_out;
-  first.marks = marks_to_import(whole);
+  first.marks = marks_to_import(whole, terms);
   first.goods = {std::move(whole.goods.assets), std::move(whole.goods.expiring)};
   std::erase_if(first.goods.assets,
                 [&](const auto& each) { return terms.is_unique(each.first) || terms.is_paid(each.first); });

@@ -1,7 +1,9 @@
 #include "economy/moves/exported.hpp"
 
+#include "economy/draws/roll.hpp"
 #include "economy/moves/faults.hpp"
 #include "economy/moves/forms.hpp"
+#include "economy/rules/counts.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/parts.hpp"
 
@@ -13,19 +15,46 @@ portable::counts& counts_for(const fault& unknown_name, portable::account& whole
   return whole.retired ? *whole.retired : whole.retired.emplace();
 }
 
-void add_portable_counts(const account_view& account, portable::account& whole, const catalog& terms) {
-  const auto to_limit = [](const marks::limit* each) {
-    return portable::limit{each->bought, each->at, each->since, each->until, each->counts};
+/// By `name_of_limit`.
+std::map<std::string, marks::limit> limits_of(const account_view& account, const catalog& terms) {
+  std::map<std::string, marks::limit> sums;
+  const auto add = [&](const std::string& stored, const marks::limit& part) {
+    for (auto& name : terms.index.limit_heirs.of(stored)) {
+      const auto [sum, is_first] = sums.try_emplace(std::move(name), part);
+      if (!is_first)
+        sum->second = with_purchases_of(sum->second, part, terms.calendar, std::max(sum->second.at, part.at));
+    }
   };
-  for (const auto& [offer, each] : account.all_marks<marks::limit>())
-    counts_for(limit_fault(offer, terms), whole).limits[offer] = to_limit(each);
+  for (const auto& [offer, each] : account.all_marks<marks::limit>()) add(offer, *each);
   for (const auto& [counter, each] : account.all_marks<marks::limit>(marks::limit::shared_kind))
-    counts_for(counter_fault(counter, terms), whole).counters[counter] = to_limit(each);
-  for (const auto& [id, each] : account.all_marks<marks::periodic_claim>())
-    counts_for(claim_fault(id, terms), whole).claims[id] = {each->at};
+    add(name_of_limit("", counter), *each);
+  return sums;
+}
+
+/// Under the names that they have now.
+void add_portable_counts(const account_view& account, portable::account& whole, const catalog& terms) {
+  for (const auto& [name, each] : limits_of(account, terms)) {
+    const portable::limit shown{each.bought, each.at, each.since, each.until, each.counts};
+    if (const auto id = mark_of_limit(name); id.kind == marks::limit::kind) {
+      counts_for(limit_fault(id.name, terms), whole).limits[id.name] = shown;
+    } else {
+      counts_for(counter_fault(id.name, terms), whole).counters[id.name] = shown;
+    }
+  }
+  for (const auto& [old_id, each] : account.all_marks<marks::periodic_claim>()) {
+    const auto ids = terms.ids_of_reward(old_id);
+    const auto live = std::ranges::find_if(ids, [&](const auto& id) { return terms.rewards.contains(id); });
+    const auto& id = live != ids.end() ? *live : old_id;
+    counts_for(claim_fault(id, terms), whole).claims[id] = {find_last_claim(account, id, terms).mark->at};
+  }
+  const draw_counts drawn{account, terms};
   for (const auto& [table, each] : account.all_marks<marks::draws>()) {
-    for (const auto& [counter, count] : without_zeros(each->pity))
-      counts_for(pity_fault(counter, terms), whole).pity[counter] = count;
+    for (const auto& [stored, kept] : each->pity) {
+      for (const auto& counter : terms.index.pity_heirs.of(stored)) {
+        if (const auto count = drawn.pity(counter); count != 0)
+          counts_for(pity_fault(counter, terms), whole).pity[counter] = count;
+      }
+    }
   }
   for (const auto& [asset, each] : account.all_marks<marks::made>())
     whole.ceilings[asset] = {each->units, each->since};
@@ -147,6 +176,8 @@ portable::account portable_state(const account_view& account, const catalog& ter
   for (const auto& [asset, each] : account.all_marks<marks::expiries>())
     add_expiries(whole.goods, asset, each->lots);
   whole.debts = account.debts();
+  for (const auto& [asset, each] : account.all_marks<marks::converted>())
+    whole.converted[asset] = each->units;
   for (const auto& [asset, each] : account.all_marks<marks::repayments>()) {
     for (const auto& part : each->parts) whole.repaid.push_back(to_portable(asset, part));
   }

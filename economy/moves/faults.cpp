@@ -67,6 +67,10 @@ class account_check {
       insist(!declared(asset).unique, "nobody can owe an item");
       insist_in_range(owed);
     });
+    each_within("converted", whole.converted, [this](const std::string& asset, amount units) {
+      insist(!declared(asset).becomes.empty(), "the catalog gives it no becomes");
+      insist_in_range(units);
+    });
     each_within("regen", whole.regen, [this](const std::string& asset, const auto& /*since*/) {
       insist(!declared(asset).regen_phases.empty(), "the catalog gives it no regen");
     });

@@ -306,6 +306,7 @@ struct op_traits<shop> : op_defaults {
     optional_id(v, "tag", x.tag);
     v.optional("limit", x.limit);
     v.optional("after", x.after);
+    v.optional("locked", x.locked);
   }
   static std::size_t weight(const shop& x, read_sizes sizes) {
     const auto whole = sizes.shop / read_sizes::amounts_in_a_row;

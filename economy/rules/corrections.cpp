@@ -15,7 +15,8 @@ outcome rule(const adjust& op, const situation& s) {
   effects made;
   if (auto barred = op.plan ? join_plan(op, *op.plan, made, s) : std::nullopt) return std::move(*barred);
   posting wallet{s};
-  for (const auto& [asset, change] : op.changes) {
+  // A plan may have found its units in an account that had yet to convert them.
+  for (const auto& [asset, change] : op.plan ? s.catalog.as_converted(op.changes, s.now) : op.changes) {
     if (change > 0) {
       wallet.give(asset, change);
     } else if (auto refused = wallet.take(asset, -change)) {

@@ -5,14 +5,6 @@
 namespace bursar::economy {
 namespace {
 
-constexpr std::array count_in_period{
-    std::pair{period::day, &period_counts::day}, std::pair{period::week, &period_counts::week},
-    std::pair{period::month, &period_counts::month}, std::pair{period::ever, &period_counts::ever}};
-
-period_counts counts_in(const marks::limit& limit) {
-  return limit.counts.value_or(period_counts{limit.bought, limit.bought, limit.bought, limit.bought});
-}
-
 /// A pass of 30 days touches 31 of the calendar, and one of 28 days five weeks. These are the units that are
 /// in that last day or week.
 amount past_their_periods(const std::string& asset, const std::optional<cycle>& every, const situation& s) {
@@ -99,7 +91,9 @@ std::optional<refusal> check_eligible(const reward_terms& reward, amount quantit
 }
 
 stock_period current_stock(const std::string& id, const offer_terms& offer, const situation& s) {
-  const auto period_at = [&](timestamp time) { return stock_period_of(id, offer, s.catalog.calendar, time); };
+  const auto period_at = [&](timestamp time) {
+    return stock_period_of(s.catalog.lineage.offers.of(id), offer, s.catalog.calendar, time);
+  };
   auto current = period_at(s.now);
   if (!s.catalog.calendar_has_moved || !current.ends || !std::holds_alternative<period>(offer.stock_per))
     return current;
@@ -110,66 +104,6 @@ stock_period current_stock(const std::string& id, const offer_terms& offer, cons
     if (s.books.units_sold(later.key) != 0) current = later;
   }
   return current;
-}
-
-mark_id id_of_limit(const std::string& offer, const purchase_limit& limit) {
-  return limit.counter.empty() ? id_of<marks::limit>(offer) : id_of_counter(limit.counter);
-}
-
-marks::limit count_in_cycle(const mark_id& id, cycle length, const situation& s, amount units) {
-  const auto& days = s.catalog.calendar;
-  const auto* found = std::get_if<marks::limit>(s.owner().mark_at(id));
-  const marks::limit none{.at = s.now, .first = s.owner().next_sequence()};
-  const auto& last = found != nullptr ? *found : none;
-  auto counts = counts_in(last);
-  marks::limit open{.at = std::max(last.at, s.now), .first = last.first};
-  for (const auto& [each, count] : count_in_period) {
-    if (counts.*count != 0 && days.has_ended(each, last.at, s.now)) counts.*count = 0;
-    counts.*count = std::min(counts.*count + units, max_amount);
-    if (cycle{each} == length) open.bought = counts.*count;
-  }
-  open.counts = counts;
-  if (std::holds_alternative<period>(length)) {
-    open.until = days.end_of(length, open.at);
-    return open;
-  }
-  const auto began = last.since.value_or(last.at);
-  const bool goes_on = last.bought != 0 && !days.has_ended(length, began, s.now);
-  open.bought = std::min((goes_on ? last.bought : 0) + units, max_amount);
-  if (open.bought == 0) return open;
-  open.since = goes_on ? began : open.at;
-  open.until = days.end_of(length, *open.since);
-  return open;
-}
-
-marks::limit with_purchases_of(const marks::limit& own, const marks::limit& other, const situation& s) {
-  marks::limit sum{.at = std::max({own.at, other.at, s.now}), .counts = period_counts{}, .first = own.first};
-  for (const auto* part : {&own, &other}) {
-    for (const auto& [each, count] : count_in_period) {
-      if (!s.catalog.calendar.has_ended(each, part->at, s.now))
-        add_capped(sum.counts.value().*count, counts_in(*part).*count);
-    }
-    if (part->bought == 0 || part->until.value_or(never) <= s.now) continue;
-    add_capped(sum.bought, part->bought);
-    // An imported count has only its `at`, which the sum's would renew.
-    sum.since = std::max(sum.since, part->counts ? part->since : part->since.value_or(part->at));
-    sum.until = std::max(sum.until, part->until);
-  }
-  return sum;
-}
-
-marks::limit without_sale(marks::limit counted, timestamp sold_at, amount units, const calendar& days) {
-  auto counts = counts_in(counted);
-  for (const auto& [each, count] : count_in_period) {
-    if (!days.has_ended(each, sold_at, counted.at)) counts.*count = left_of(counts.*count, units);
-  }
-  counted.counts = counts;
-  if (!counted.since) {
-    counted.bought = std::min(counted.bought, counts.ever);
-  } else if (*counted.since <= sold_at) {
-    counted.bought = left_of(counted.bought, units);
-  }
-  return counted;
 }
 
 }  // namespace bursar::economy

@@ -58,7 +58,7 @@ void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effect
   // Blanks, since later steps and the bounds go by their number.
   if (s.request.dry_run)
     return made.remarks.draws.resize(static_cast<std::size_t>(count_draws(deal, quantity)));
-  draw_counts counts{wallet.account()};
+  draw_counts counts{wallet.account(), s.catalog};
   made.remarks.draws =
       roll(deal.draws, quantity, s.catalog, s.catalog.secret.bytes, s.request.account, counts);
   made.remarks.dice = dice_version;
@@ -96,11 +96,11 @@ outcome rule(const odds& op, const situation& s) {
   const auto* table = find(s.catalog.tables, op.table);
   if (table == nullptr) return not_in_catalog(error_code::unknown_table, "table", op.table, s);
   auto reply = reply_to(s.request);
-  draw_counts kept{s.owner()};
+  const draw_counts kept{s.owner(), s.catalog};
   by_rule counts{};
   for (std::size_t each = 0; each < table->pity.size(); ++each) {
     const auto& counter = table->pity[each].counter;
-    reply.pity[counter] = counts.at(each) = kept.pity(op.table, counter);
+    reply.pity[counter] = counts.at(each) = kept.pity(counter);
   }
   reply.odds = next_chances(*table, counts);
   reply.catalog_version = s.catalog.version;

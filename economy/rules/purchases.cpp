@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/items.hpp"
@@ -39,15 +40,14 @@ std::optional<result> check_items_paid(const purchase& op, const amounts& price,
 
 std::optional<refusal> count_towards_limit(const purchase& op, const purchase_limit& limit,
                                            const situation& s, effects& made) {
-  const auto id = id_of_limit(op.offer, limit);
-  const auto so_far = count_in_cycle(id, limit.per, s);
+  auto so_far = use_of_limit(op.offer, limit, s, op.quantity);
   if (const auto left = left_of(limit.count, so_far.bought); op.quantity > left) {
     return refusal{error_code::limit_reached,
                    fmt::format("wants {} of {}, may buy {} more of a limit of {}", op.quantity, op.offer,
                                left, limit.count),
-                   {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = so_far.until}};
+                   {.needed = op.quantity, .max = limit.count, .left = left, .resets_at = so_far.resets_at}};
   }
-  made.records.emplace_back(mark_record{id, count_in_cycle(id, limit.per, s, op.quantity)});
+  made.records.emplace_back(std::move(so_far.next));
   return std::nullopt;
 }
 
@@ -67,7 +67,7 @@ std::optional<refusal> count_sale(const purchase& op, const stock_period& count,
 std::optional<refusal> count_towards_stock(const purchase& op, const offer_terms& offer, const situation& s,
                                            effects& made) {
   auto refused = count_sale(op, current_stock(op.offer, offer, s), s, made);
-  if (offer.refills()) keep_first(refused, count_sale(op, {op.offer}, s, made));
+  if (offer.refills()) keep_first(refused, count_sale(op, {s.catalog.lineage.offers.of(op.offer)}, s, made));
   return refused;
 }
 

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "economy/rules/archived.hpp"
+#include "economy/rules/counts.hpp"
 #include "economy/rules/dry_runs.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/moves/homes.hpp"
@@ -30,14 +31,17 @@ const entry* look_up(const lookup& op, const situation& s) {
   if (op.reward.empty()) return find_source(op.source, s).last_claim;
   if (!op.source.empty())
     return find_among_merged(s, [&](const auto& account) {
-      return s.books.find_key({account, claim_key(op.reward, op.source)});
+      const entry* found = nullptr;
+      for (const auto& id : s.catalog.ids_of_reward(op.reward))
+        found = found != nullptr ? found : s.books.find_key({account, claim_key(id, op.source)});
+      return found;
     });
-  const auto* last_claim = s.owner().find_mark<marks::periodic_claim>(op.reward);
-  if (last_claim == nullptr) return nullptr;
+  const auto last = find_last_claim(s.owner(), op.reward, s.catalog);
+  if (last.mark == nullptr) return nullptr;
   // A merge or an import may have brought the mark.
   return find_among_merged(s, [&](const std::string& account) {
-    const auto* mark = s.books.account(account).find_mark<marks::periodic_claim>(op.reward);
-    const bool is_that = mark != nullptr && mark->at == last_claim->at;
+    const auto* mark = s.books.account(account).find_mark<marks::periodic_claim>(last.reward);
+    const bool is_that = mark != nullptr && mark->at == last.mark->at;
     const auto* row = is_that ? s.books.find_row({account, mark->sequence}) : nullptr;
     return row != nullptr && is_any_of<reward>(*row->request) ? row : nullptr;
   });
@@ -52,11 +56,13 @@ void point_to_archive(const lookup& op, result& reply, const situation& s) {
   if (!op.transaction.empty()) {
     if (!may_be_archived(op.transaction, s.owner())) return;
   } else if (s.request.key.empty() && op.source.empty()) {
-    reply.archived = s.owner().find_mark<marks::periodic_claim>(op.reward) != nullptr;
+    reply.archived = find_last_claim(s.owner(), op.reward, s.catalog).mark != nullptr;
     if (!reply.archived) return;
   } else {
-    const auto key = s.request.key.empty() ? claim_key(op.reward, op.source) : s.request.key;
-    reply.archived = s.books.find_archived_key({s.request.account, key}) != nullptr;
+    reply.archived = std::ranges::any_of(s.catalog.ids_of_reward(op.reward), [&](const std::string& id) {
+      const auto key = s.request.key.empty() ? claim_key(id, op.source) : s.request.key;
+      return s.books.find_archived_key({s.request.account, key}) != nullptr;
+    });
   }
   if (end.sequence != 0) reply.archived_before = end.before;
 }

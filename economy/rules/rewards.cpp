@@ -1,4 +1,5 @@
 #include "economy/rules/archived.hpp"
+#include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/moves/homes.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 /// The account's claim of a periodic reward, if its period is still open.
 const marks::periodic_claim* open_claim(const reward& op, const reward_terms* terms, const situation& s) {
-  const auto* last = op.source.empty() ? s.owner().find_mark<marks::periodic_claim>(op.reward) : nullptr;
+  const auto* last = op.source.empty() ? find_last_claim(s.owner(), op.reward, s.catalog).mark : nullptr;
   if (last == nullptr) return nullptr;
   // A reward that has left the catalog keeps the period that it was claimed in, so that a resend still
   // replays.
@@ -18,13 +19,18 @@ const marks::periodic_claim* open_claim(const reward& op, const reward_terms* te
   return ends && s.now >= *ends ? nullptr : last;
 }
 
-/// The replay of a claim of the same source by an account that has been merged into this one.
-std::optional<result> replay_merged_claim(const reward& op, const situation& s) {
+/// The replay of a claim of the same source that has another key: one under another of the reward's ids, or
+/// by an account that has been merged into this one.
+std::optional<result> replay_kindred_claim(const reward& op, const situation& s) {
   if (op.source.empty()) return std::nullopt;
-  for (auto& account : merged_into(s.owner())) {
-    const owned_key theirs{std::move(account), unique_key(s.request)};
-    if (const auto* first = s.books.find_key(theirs)) return replay(*first, s);
-    if (s.books.find_archived_key_of_closed(theirs) != nullptr) return archived_replay(error_code::none, s);
+  for (const auto& id : s.catalog.ids_of_reward(op.reward)) {
+    for (auto& account : id == op.reward ? merged_into(s.owner()) : family_of(s.owner())) {
+      const owned_key key{std::move(account), claim_key(id, op.source)};
+      if (const auto* first = s.books.find_key(key)) return replay(*first, s);
+      const bool is_own = key.account == s.request.account;
+      if ((is_own ? s.books.find_archived_key(key) : s.books.find_archived_key_of_closed(key)) != nullptr)
+        return archived_replay(error_code::none, s);
+    }
   }
   return std::nullopt;
 }
@@ -79,7 +85,7 @@ outcome rule(const reward& op, const situation& s) {
     const bool is_known = first != nullptr || place.sequence <= s.owner().archived().sequence;
     return is_known ? archived_replay(error_code::none, s) : missing_row(place, s);
   }
-  if (auto first = replay_merged_claim(op, s)) return std::move(*first);
+  if (auto first = replay_kindred_claim(op, s)) return std::move(*first);
   if (terms == nullptr) return not_in_catalog(error_code::unknown_reward, "reward", op.reward, s);
   if (auto invalid = check_source(op, *terms, s)) return *invalid;
   if (auto invalid = check_room_for_deal(*terms, op.quantity, s)) return *invalid;

@@ -1,5 +1,6 @@
 #include <boost/crc.hpp>
 
+#include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/time.hpp"
 
@@ -33,8 +34,23 @@ std::optional<std::size_t> place_after(std::int64_t cursor, const catalog& terms
   return terms.offers.index_of(moved) + 1;
 }
 
-bool is_shown(const auto& deal, const situation& s) {
-  return is_on_sale(deal, s) && !check_eligible(deal, 1, s);
+bool is_shown(const auto& deal, const shop& op, const situation& s) {
+  return is_on_sale(deal, s) && (op.locked || !check_eligible(deal, 1, s));
+}
+
+void add_asset_names(const amounts& goods, const situation& s, result& reply) {
+  for (const auto& [asset, units] : goods) {
+    if (const auto& name = s.catalog.terms_of(asset).notes.name; !name.empty())
+      reply.asset_names.try_emplace(asset, name);
+  }
+}
+
+/// Fills in what offers and rewards share.
+void label(auto& shown, const auto& deal, const shop& op, const situation& s, result& reply) {
+  shown.name = deal.notes.name;
+  shown.locked = op.locked && check_eligible(deal, 1, s);
+  if (shown.locked) std::tie(shown.required, shown.unless) = std::tie(deal.required, deal.unless);
+  for (const auto* goods : {&shown.grants, &shown.required, &shown.unless}) add_asset_names(*goods, s, reply);
 }
 
 struct offer_page {
@@ -52,7 +68,7 @@ offer_page pick_offers(const shop& op, std::size_t first, const situation& s) {
   offer_page page;
   for (auto number = first; number < end; ++number) {
     const auto& offer = *s.catalog.offers.nth(place_of(number));
-    const bool shown = is_shown(offer.second, s);
+    const bool shown = is_shown(offer.second, op, s);
     const auto passed_over = number - first - page.offers.size();
     if (op.limit && (shown ? std::ssize(page.offers) == *op.limit : passed_over == max_passed_over)) {
       page.next = cursor_at(place_of(number - 1), s.catalog);
@@ -64,7 +80,8 @@ offer_page pick_offers(const shop& op, std::size_t first, const situation& s) {
 }
 
 bool knows_stock(const shop& op, const offer_page& page, const situation& s) {
-  if (op == shop{} && !s.catalog.index.has_refilling_stock) return s.books.knows_all_stock();
+  if (op == shop{.locked = op.locked} && !s.catalog.index.has_refilling_stock)
+    return s.books.knows_all_stock();
   for (const auto* each : page.offers) {
     const auto& [id, offer] = *each;
     if (offer.stock) s.books.units_sold(current_stock(id, offer, s).key);
@@ -79,9 +96,9 @@ shop_offer show(const std::string& id, const offer_terms& offer, const situation
                    .data = offer.notes.data,
                    .draws = offer.draws};
   if (offer.limit) {
-    const auto so_far = count_in_cycle(id_of_limit(id, *offer.limit), offer.limit->per, s);
+    const auto so_far = use_of_limit(id, *offer.limit, s);
     shown.limit_left = left_of(offer.limit->count, so_far.bought);
-    shown.resets_at = so_far.until;
+    shown.resets_at = so_far.resets_at;
   }
   if (offer.stock) {
     const auto count = current_stock(id, offer, s);
@@ -92,7 +109,7 @@ shop_offer show(const std::string& id, const offer_terms& offer, const situation
 }
 
 void show_period(const std::string& id, cycle every, const situation& s, shop_reward& shown) {
-  const auto* last = s.owner().find_mark<marks::periodic_claim>(id);
+  const auto* last = find_last_claim(s.owner(), id, s.catalog).mark;
   shown.claimed = last != nullptr && !s.catalog.calendar.has_ended(every, last->at, s.now);
   // A duration starts with the claim, and a period goes by the calendar.
   if (shown.claimed || std::holds_alternative<period>(every))
@@ -102,7 +119,7 @@ void show_period(const std::string& id, cycle every, const situation& s, shop_re
 void add_rewards(const shop& op, const situation& s, result& reply) {
   for (const auto& id : s.catalog.index.rewards_in_shop) {
     const auto& terms = s.catalog.rewards.at(id);
-    if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, s))
+    if ((!op.tag.empty() && std::ranges::count(terms.notes.tags, op.tag) == 0) || !is_shown(terms, op, s))
       continue;
     auto grants = terms.grants;
     std::erase_if(grants,
@@ -111,6 +128,7 @@ void add_rewards(const shop& op, const situation& s, result& reply) {
     shop_reward shown{std::move(grants), false,           {}, terms.notes.tags, terms.notes.data,
                       terms.draws,       terms.list_price};
     if (terms.every) show_period(id, *terms.every, s, shown);
+    label(shown, terms, op, s, reply);
     reply.rewards.emplace(id, std::move(shown));
   }
 }
@@ -129,8 +147,11 @@ outcome rule(const shop& op, const situation& s) {
   if (!knows_stock(op, page, s)) return reply;
   reply.catalog_version = s.catalog.version;
   reply.next = page.next;
-  for (const auto* each : page.offers)
-    reply.offers.emplace_hint(reply.offers.end(), each->first, show(each->first, each->second, s));
+  for (const auto* each : page.offers) {
+    const auto& [id, offer] = *each;
+    label(reply.offers.emplace_hint(reply.offers.end(), id, show(id, offer, s))->second, offer, op, s, reply);
+    add_asset_names(offer.price, s, reply);
+  }
   if (!op.after) add_rewards(op, s, reply);
   return reply;
 }

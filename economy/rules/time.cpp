@@ -1,5 +1,6 @@
 #include "economy/rules/time.hpp"
 
+#include "economy/rules/conversions.hpp"
 #include "economy/rules/holds.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
@@ -19,30 +20,6 @@ timestamp first_lapse_of(const std::string& asset, const account_view& account, 
   const auto* kept = account.find_mark<marks::expiries>(asset);
   const auto end = account.balance(asset) != 0 ? terms.terms_of(asset).expires.value_or(never) : never;
   return kept != nullptr && !kept->lots.empty() ? std::min(kept->lots.front().at, end) : end;
-}
-
-/// False only if nothing has. It takes no longer for an account that has many assets.
-bool may_have_lapsed(const account_view& account, const situation& s) {
-  constexpr std::size_t few_assets = 32;
-  const auto& state = account.committed();
-  if (state.balances.size() <= few_assets) return true;
-  const account_view committed{account.id(), &state};
-  auto& known = state.lapses ? *state.lapses : state.lapses.emplace();
-  const auto add = [&](const std::string& asset) {
-    known.first = std::min(known.first, first_lapse_of(asset, committed, s.catalog));
-  };
-  std::ranges::for_each(std::exchange(known.changed, {}), add);
-  // What was first may have gone since.
-  if (known.catalog != s.catalog.index.id || known.first <= s.now) {
-    known = {s.catalog.index.id, never};
-    for (const auto& [asset, units] : state.balances) add(asset);
-  }
-  const auto has_lapsed = [&](const std::string& asset) {
-    return first_lapse_of(asset, account, s.catalog) <= s.now;
-  };
-  return known.first <= s.now || std::ranges::any_of(account.changes().balances, [&](const auto& each) {
-           return has_lapsed(each.first);
-         });
 }
 
 /// Records an `expire`, if any of the account's units have lapsed.
@@ -100,9 +77,37 @@ void regenerate(const std::string& account, const situation& s) {
 
 }  // namespace
 
+bool may_have_lapsed(const account_view& account, const situation& s) {
+  constexpr std::size_t few_assets = 32;
+  const auto& state = account.committed();
+  if (state.balances.size() <= few_assets) return true;
+  const account_view committed{account.id(), &state};
+  auto& known = state.lapses ? *state.lapses : state.lapses.emplace();
+  const auto add = [&](const std::string& asset) {
+    known.first = std::min(known.first, first_lapse_of(asset, committed, s.catalog));
+  };
+  std::ranges::for_each(std::exchange(known.changed, {}), add);
+  // What was first may have gone since.
+  if (known.catalog != s.catalog.index.id || known.first <= s.now) {
+    known = {s.catalog.index.id, never};
+    for (const auto& [asset, units] : state.balances) add(asset);
+  }
+  const auto has_lapsed = [&](const std::string& asset) {
+    return first_lapse_of(asset, account, s.catalog) <= s.now;
+  };
+  return known.first <= s.now || std::ranges::any_of(account.changes().balances, [&](const auto& each) {
+           return has_lapsed(each.first);
+         });
+}
+
 void let_time_pass(const std::string& account, const situation& s) {
   if (has_lapsed_holds(s.books.account(account), s.now) && !s.books.is_behind(account))
     release_lapsed_holds(account, allowance - std::min(s.books.work_of_time(), allowance), s);
+  if (s.catalog.index.has_conversions) {
+    // What an asset becomes may regenerate, and mustn't take the place of that.
+    if (!s.catalog.index.regenerating.empty()) regenerate(account, s);
+    convert_expired(account, s);
+  }
   if (s.catalog.index.has_lots || !s.catalog.index.expiring.empty()) expire_lapsed(account, s);
   if (!s.catalog.index.regenerating.empty()) regenerate(account, s);
 }

@@ -12,6 +12,9 @@ namespace bursar::economy {
 /// a `regen`.
 void let_time_pass(const std::string& account, const situation&);
 
+/// False only if none of its balance has. It takes no longer for an account that has many assets.
+bool may_have_lapsed(const account_view&, const situation&);
+
 /// Records releases with a new allowance. It also looks whatever the account's marks say, so it finds what
 /// was missing from a table when they were set.
 void catch_up(const std::string& account, const situation&);

@@ -14,7 +14,7 @@ struct good {
   auto operator<=>(const good&) const = default;
 };
 
-/// What a purchase, or its refund, took from its account and gave it.
+/// What a purchase, its refund or a conversion took from its account and gave it.
 struct exchanged_goods {
   std::map<good, amount> taken;
   std::map<good, amount> given;

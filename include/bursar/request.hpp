@@ -234,6 +234,8 @@ struct shop {
   std::optional<std::int64_t> limit{};
   /// The `next` of the previous page.
   std::optional<std::int64_t> after{};
+  /// Also those that the account isn't eligible for.
+  bool locked = false;
   bool operator==(const shop&) const = default;
 };
 

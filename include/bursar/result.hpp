@@ -118,6 +118,12 @@ struct shop_offer {
   std::string data{};
   /// How many, by table.
   amounts draws{};
+  std::string name{};
+  /// The account isn't eligible for it.
+  bool locked = false;
+  /// With `locked`: the catalog's `requires` and `unless`.
+  amounts required{};
+  amounts unless{};
   bool operator==(const shop_offer&) const = default;
 };
 
@@ -131,6 +137,11 @@ struct shop_reward {
   amounts draws{};
   /// By currency, in its smallest unit.
   amounts list_price{};
+  std::string name{};
+  bool locked = false;
+  /// With `locked`: the catalog's `requires` and `unless`.
+  amounts required{};
+  amounts unless{};
   bool operator==(const shop_reward&) const = default;
 };
 
@@ -305,6 +316,9 @@ struct result {
   /// now.
   bool closed = false;
   std::string into{};
+
+  /// For `shop`: the names of the assets that it shows, as far as they have any.
+  std::map<std::string, std::string> asset_names{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

@@ -133,9 +133,10 @@ economy::fault fault_of(const job_request& asked, const survey& found) {
 }
 
 /// Whether the jobs rest on what the survey found, and need make way for no turn.
-bool is_confirmed(std::span<const job_ptr> jobs, const survey& found) {
+bool is_confirmed(std::span<const job_ptr> jobs, const survey& found, const catalog_cache& catalogs) {
+  const auto in_effect = catalogs.find(found);
   const auto agrees = [&](const job_ptr& work) {
-    return submission_of(work).catalog == found.catalog && !fault_of(work->request, found) &&
+    return in_effect && submission_of(work).catalog == in_effect->stamp && !fault_of(work->request, found) &&
            std::ranges::all_of(work->request.accounts,
                                [&](const basis& known) { return known.repair == found.repair; });
   };
@@ -272,7 +273,7 @@ bool committer::write_and_check(std::vector<job_ptr>& jobs, bool was_prechecked)
   const auto group_size = jobs.size();
   written.get();
   if (!archived.get().empty()) throw store_error{failure::duplicate, "a key is archived"};
-  const bool may_commit = was_prechecked || is_confirmed(jobs, found.get());
+  const bool may_commit = was_prechecked || is_confirmed(jobs, found.get(), catalogs_);
   if (may_commit) send_back_oversold(jobs, awaiting_stock([&] { return sold.get(); }));
   if (!may_commit || jobs.size() != group_size) {
     precheck_heads_after(group_size);
@@ -305,9 +306,9 @@ void committer::try_write(std::vector<job_ptr>& jobs) {
 void committer::check_bases(std::vector<job_ptr>& jobs, const survey& found, std::span<const turn_row> turns,
                             account_rows rows) {
   require_writer(found.read_only);
-  catalogs_.follow(db_, found.catalog);
+  const auto in_effect = catalogs_.follow(db_, found)->stamp;
   for (const auto& work : jobs) {
-    if (submission_of(work).catalog != found.catalog) work->verdict = verdicts::misinformed{};
+    if (submission_of(work).catalog != in_effect) work->verdict = verdicts::misinformed{};
     verdicts::stale outdated{due_to_rivals(work->request, turns)};
     outdated.stood_back = !outdated.accounts.empty();
     for (const auto& known : work->request.accounts) {

@@ -7,6 +7,7 @@
 #include "economy/work.hpp"
 #include "persistence/catalogs.hpp"
 #include "persistence/jobs/gate.hpp"
+#include "persistence/randomness.hpp"
 
 namespace bursar::persistence {
 

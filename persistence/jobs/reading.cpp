@@ -124,11 +124,11 @@ reading::reading(store& db, std::span<const job_ptr> jobs) : db_(db), jobs_(jobs
 
 void reading::read_first(const catalog_cache& catalogs) {
   await();
-  catalog_ = catalogs.latest();
+  catalog_ = catalogs.find(server_);
 }
 
 void reading::read_the_rest(catalog_cache& catalogs) {
-  catalog_ = catalogs.follow(db_, stamp_);
+  catalog_ = catalogs.follow(db_, server_);
   ask_states([this](const basis& known) { return lacks_state(known); });
   std::set<economy::due_page> due;
   for (const auto& work : jobs_) {
@@ -195,7 +195,7 @@ bool reading::needs_the_rest(const job_request& work) {
 
 bool reading::is_enough_for(const job_request& work) const {
   const auto& asked = questions_of(work);
-  return catalog_->stamp == stamp_ && !needs_the_rest(work) &&
+  return catalog_ != nullptr && !needs_the_rest(work) &&
          std::ranges::none_of(work.accounts, [this](const basis& known) { return lacks_state(known); }) &&
          std::ranges::all_of(asked.pages, [this](const auto& page) { return pages_.at(page).has_value(); }) &&
          std::ranges::none_of(asked.claims,
@@ -204,15 +204,11 @@ bool reading::is_enough_for(const job_request& work) const {
 
 bool reading::lacks_state(const basis& known) const {
   const auto& found = accounts_.at(known.account);
-  return !found.is_read && !known.is_current(found.last, repair_);
+  return !found.is_read && !known.is_current(found.last, server_.repair);
 }
 
 void reading::ask_heads() {
-  expect(db_.ask(query::survey{}), [this](const survey& found) {
-    stamp_ = found.catalog;
-    repair_ = found.repair;
-    clock_ = found.clock;
-  });
+  expect(db_.ask(query::survey{}), [this](survey found) { server_ = std::move(found); });
   auto ids = accounts_of(jobs_);
   std::erase_if(ids, [this](const std::string* id) { return !accounts_.try_emplace(*id).second; });
   expect(db_.ask(query::by_owner<account_row>{ids}), [this](auto rows) {
@@ -306,17 +302,19 @@ void reading::ask_archive() {
 }
 
 verdict reading::answer(const job_request& work) const {
-  if (auto fault = work.clock ? clock_fault(*work.clock, clock_) : std::nullopt)
+  if (auto fault = work.clock ? clock_fault(*work.clock, server_.clock) : std::nullopt)
     return verdicts::failed{std::move(*fault)};
-  verdicts::loaded found{
-      .states = {}, .facts = std::make_unique<economy::facts>(), .catalog = catalog_, .repair = repair_};
+  verdicts::loaded found{.states = {},
+                         .facts = std::make_unique<economy::facts>(),
+                         .catalog = catalog_,
+                         .repair = server_.repair};
   std::optional<std::string_view> in_hand;
   row_decoder entries;
   try {
     for (const auto& known : work.accounts) {
       in_hand = known.account;
       const auto& rows = accounts_.at(known.account);
-      if (!known.is_current(rows.last, repair_))
+      if (!known.is_current(rows.last, server_.repair))
         found.states.emplace(known.account, to_state(rows.last, rows.balances, rows.marks));
     }
     const auto& asked = questions_of(work);

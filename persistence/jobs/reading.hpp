@@ -65,10 +65,9 @@ class reading {
   std::span<const job_ptr> jobs_;
   std::vector<std::function<void()>> expected_;
 
-  catalog_stamp stamp_{};
+  survey server_;
+  /// Null while it has yet to be read.
   catalog_cache::entry catalog_;
-  repair_stamp repair_{};
-  std::optional<clock_range> clock_;
   std::unordered_map<std::string_view, rows_of_account> accounts_;
   std::map<account_key, codec::row> keys_;
   std::map<codec::position, codec::row> rows_;

@@ -140,7 +140,14 @@ class memory_writer {
   void apply(const change::insert_catalog& made) {
     add(tables_.catalogs, made.row.version, made.row);
     add(tables_.catalog_sources, made.row.version, made.source);
-    replace(tables_.publications, made.row.version, made.time.value_or(db_.clock()));
+    replace(tables_.publications, made.row.version,
+            {made.row.version, made.row.stamp, made.time.value_or(db_.clock()), made.release});
+  }
+
+  void apply(const change::cancel_catalog& made) {
+    auto row = tables_.publications.at(made.version);
+    row.cancelled = made.cancelled;
+    replace(tables_.publications, made.version, std::move(row));
   }
 
   void apply(const change::insert_secret& made) { assign(tables_.secret, made.secret); }

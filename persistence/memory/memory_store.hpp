@@ -76,7 +76,7 @@ struct memory_tables {
   stock_counts stock;
   std::map<std::int64_t, catalog_row> catalogs;
   std::map<std::int64_t, std::string> catalog_sources;
-  std::map<std::int64_t, timestamp> publications;
+  std::map<std::int64_t, publication_row> publications;
   /// By consumer and id. `outbox` is under "".
   std::map<std::pair<std::string, std::int64_t>, dated<outbox_row>> queues;
   std::map<std::string, std::monostate> consumers{{default_consumer, {}}};

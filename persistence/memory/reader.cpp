@@ -62,7 +62,9 @@ class memory_reader {
 
   survey read(query::survey /*asked*/) {
     survey found{.repair = tables_.repair};
-    if (!tables_.catalogs.empty()) found.catalog = tables_.catalogs.rbegin()->second.stamp;
+    const auto newest = std::find_if(tables_.publications.rbegin(), tables_.publications.rend(),
+                                     [](const auto& each) { return !each.second.cancelled; });
+    if (newest != tables_.publications.rend()) found.catalog = newest->second.stamp;
     if (const auto turns = read(query::turns{}); !turns.empty())
       found.last_turn_age = std::ranges::min(turns, {}, &turn_row::age).age;
     return found;
@@ -287,8 +289,9 @@ class memory_reader {
 
   std::vector<publication_row> read(query::publications asked) {
     std::vector<publication_row> found;
-    for (const auto& [version, time] : tables_.publications) {
-      if (time < asked.before) found.push_back({version, time});
+    for (const auto& [version, row] : tables_.publications) {
+      const bool is_in_effect = !row.cancelled && row.release.at <= asked.in_effect_by;
+      if (version < asked.before && (is_in_effect || !asked.in_effect_by)) found.push_back(row);
     }
     std::ranges::reverse(found);
     found.resize(std::min(found.size(), asked.max_rows));

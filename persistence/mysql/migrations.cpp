@@ -189,6 +189,18 @@ migration schema_3() {
 
       {"ALTER TABLE outbox ADD COLUMN totals MEDIUMBLOB NULL", "outbox", "totals"},
 
+      // A `takes_effect_ms` of 0 is at once.
+      {R"(ALTER TABLE catalogs
+        ADD COLUMN operator VARBINARY(64) NOT NULL DEFAULT '',
+        ADD COLUMN reason VARBINARY(256) NOT NULL DEFAULT '',
+        ADD COLUMN takes_effect_ms BIGINT NOT NULL DEFAULT 0,
+        ADD COLUMN reverts BIGINT NOT NULL DEFAULT 0,
+        ADD COLUMN cancelled BOOLEAN NOT NULL DEFAULT FALSE,
+        ADD COLUMN cancelled_ms BIGINT NOT NULL DEFAULT 0,
+        ADD COLUMN cancelled_by VARBINARY(64) NOT NULL DEFAULT '',
+        ADD COLUMN cancelled_for VARBINARY(256) NOT NULL DEFAULT '')",
+       "catalogs", "cancelled_for"},
+
       // For a consumer's name. Only the table's definition changes.
       {"ALTER TABLE leases MODIFY name VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
 

@@ -49,10 +49,11 @@ sql_text select_state(state_question asked, const semi_sync_names* semi_sync) {
   } else {
     sql << "0, ";
   }
-  sql << (asked.has_tables ? "(SELECT MAX(version) FROM bursar_schema), "
-                             "(SELECT publication FROM catalogs ORDER BY version DESC LIMIT 1), "
-                             "(SELECT stamp FROM last_repair LIMIT 1), (SELECT MAX(since) FROM turns), "
-                           : "0, 0, 0, NULL, ");
+  sql << (asked.has_tables
+              ? "(SELECT MAX(version) FROM bursar_schema), "
+                "(SELECT publication FROM catalogs WHERE NOT cancelled ORDER BY version DESC LIMIT 1), "
+                "(SELECT stamp FROM last_repair LIMIT 1), (SELECT MAX(since) FROM turns), "
+              : "0, 0, 0, NULL, ");
   sql << "NOW(6), " << read_only_flags << ", @@innodb_flush_log_at_trx_commit, @@log_bin, @@sync_binlog";
   if (semi_sync == nullptr) return sql;
   for (const auto* name : {"enabled", "wait_point", "timeout", semi_sync->wait_for_none})
@@ -80,6 +81,7 @@ later<server_state> ask_all_but_sources(connection& server, state_question quest
                    if (last_turn) found.last_turn_age = absl::ToChronoMicroseconds(there - *last_turn);
                    const timestamp now{std::chrono::milliseconds{absl::ToUnixMillis(there)}};
                    if (!is_rehearsal) found.clock = {offset_of(now), offset_of(now, asked)};
+                   if (!is_rehearsal) found.time = now;
                    found.read_only = says_on(row.text()) || found.read_only;
                    if (minds_loss) read_flushing(row, found);
                    if (minds_loss && semi_sync != nullptr) read_semi_sync(row, *semi_sync, found);

@@ -55,6 +55,12 @@ struct insert_catalog {
   std::string source;
   /// Empty for the database's clock.
   std::optional<timestamp> time{};
+  release_notes release{};
+};
+struct cancel_catalog {
+  std::int64_t version = 0;
+  /// Empty to take that back.
+  std::optional<cancellation> cancelled{};
 };
 struct insert_secret {
   std::string secret;
@@ -81,8 +87,8 @@ using other_change =
     std::variant<change::lock_accounts, change::add_stock, change::edit_notes, change::delete_rows,
                  change::insert_outbox, change::queue_events, change::delete_queued, change::insert_consumer,
                  change::delete_consumer, change::insert_turns, change::delete_turns, change::insert_catalog,
-                 change::insert_secret, change::insert_property, change::put_lease, change::put_audit,
-                 change::put_repair>;
+                 change::cancel_catalog, change::insert_secret, change::insert_property, change::put_lease,
+                 change::put_audit, change::put_repair>;
 
 template <class Row>
 struct row_changes {

@@ -195,7 +195,7 @@ struct lease {
   using answer = lease_row;
   std::string name;
 };
-/// The newest with a lower version.
+/// The newest with a lower version, even if that is scheduled or cancelled.
 struct catalog {
   using answer = std::optional<catalog_row>;
   std::int64_t before = past_every_version;
@@ -205,11 +205,13 @@ struct catalog_source {
   using answer = std::string;
   std::int64_t version = 0;
 };
-/// The last ones before a time, newest first.
+/// The last ones with a lower version, newest first.
 struct publications {
   using answer = std::vector<publication_row>;
-  timestamp before{};
   std::size_t max_rows = 0;
+  std::int64_t before = past_every_version;
+  /// With it, only those that have taken effect by then, or will have. A cancelled one never does.
+  std::optional<timestamp> in_effect_by{};
 };
 /// The database's share of what every roll depends on, or empty.
 struct secret {

@@ -204,9 +204,32 @@ struct catalog_row {
 
 inline constexpr auto past_every_version = std::numeric_limits<std::int64_t>::max();
 
+/// Who did something to the catalog, and why. Both may be empty.
+struct signature {
+  std::string operator_name{};
+  std::string reason{};
+};
+
+/// What a publisher says of a version.
+struct release_notes {
+  persistence::signature signature{};
+  /// Empty for at once.
+  std::optional<timestamp> at{};
+  /// The version that it brings back, or 0.
+  std::int64_t reverts = 0;
+};
+
+struct cancellation {
+  timestamp time{};
+  persistence::signature signature{};
+};
+
 struct publication_row {
   std::int64_t version = 0;
+  catalog_stamp stamp{};
   timestamp time{};
+  release_notes release{};
+  std::optional<cancellation> cancelled{};
 };
 
 /// Every database starts with this consumer.
@@ -239,6 +262,7 @@ struct lease_row {
 
 /// What can change under a running engine, beside its accounts. Each load and each write asks.
 struct survey {
+  /// Of the newest that isn't cancelled, whose time may be yet to come.
   catalog_stamp catalog{};
   repair_stamp repair{};
   /// Of the newest turn, if there is any.
@@ -247,8 +271,9 @@ struct survey {
   bool read_only = false;
   /// How the server's settings could lose a commit, unless its URL allows that.
   economy::fault risk{};
-  /// Empty if the database takes any clock.
+  /// Both are empty if the database takes any clock.
   std::optional<clock_range> clock{};
+  std::optional<timestamp> time{};
 };
 
 /// The accounts before this one or, if it is empty, all.

@@ -130,8 +130,8 @@ TEST(CatalogFile, AFaultNamesItsLine) {
            {offer, R"(c.toml:2: offers.x: missing field "price")"},
            {offer + "price = {}\nstarts = 2026-12-24T00:00:00",
             "c.toml:5: offers.x.starts: must be a date and time with an offset"},
-           {offer + "[calendar]\ntime_zone = \"Mars/Olympus\"",
-            "c.toml:5: calendar.time_zone: unknown time zone"},
+           {offer + "price = {}\n[calendar]\ntime_zone = \"Mars/Olympus\"",
+            "c.toml:6: calendar.time_zone: unknown time zone"},
            {"[assets.gold]\n[assets.gold]", "c.toml:2: "}}) {
     const auto fault = fault_of([&] { codec::parse_catalog(example.first, "c.toml"); });
     EXPECT_TRUE(fault.starts_with(example.second)) << fault;

@@ -59,7 +59,7 @@ TEST(LongRun, AgreesWithAMillionDraws) {
     tables.five.pity = [{ entry = "featured", hard = 2 }])",
                                     "c.toml");
   const economy::account_view empty{"ann", nullptr};
-  economy::draw_counts counts{empty};
+  economy::draw_counts counts{empty, terms};
   constexpr double draws = 1e6;
   std::map<std::string, double> seen;
   for (int thousand = 0; thousand < 1000; ++thousand) {

@@ -107,6 +107,25 @@ TEST_F(Shop, ACatalogCantDropAnAssetOrChangeARewardsKind) {
   EXPECT_THROW(economy->publish_catalog(plain_catalog_with("exclusive = true", "")), error);
 }
 
+TEST_F(Shop, ShowsNamesAndOnRequestWhatIsLocked) {
+  open(R"(assets = { gold.name = "Gold", pass.name = "Season Pass", hat = {} }
+    offers.hat = { name = "Top Hat", price.gold = 1, grants.hat = 1, requires.pass = 1 }
+    offers.off = { price.gold = 1, grants.hat = 1, requires.pass = 1, available = false }
+    rewards.daily = { name = "Daily Gift", grants.gold = 1, every = "day" })");
+  const auto usual = send("mira", shop{});
+  EXPECT_TRUE(usual.offers.empty());
+  EXPECT_EQ(usual.rewards.at("daily").name, "Daily Gift");
+  const auto all = send("mira", shop{.locked = true});
+  const shop_offer hat{.price = {{"gold", 1}},
+                       .grants = {{"hat", 1}},
+                       .name = "Top Hat",
+                       .locked = true,
+                       .required = {{"pass", 1}}};
+  EXPECT_TRUE(all.offers == (decltype(all.offers){{"hat", hat}}));
+  EXPECT_FALSE(all.rewards.at("daily").locked);
+  EXPECT_EQ(all.asset_names, (decltype(all.asset_names){{"gold", "Gold"}, {"pass", "Season Pass"}}));
+}
+
 using Reward = Game;
 
 TEST_F(Reward, IsGrantedOnceForEachSourceWhateverFollows) {

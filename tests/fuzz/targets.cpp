@@ -102,8 +102,7 @@ bool fuzz_archive_line(std::string_view bytes) {
 
 bool fuzz_account_line(std::string_view bytes) {
   static const auto terms = [] {
-    auto first =
-        economy::succeed({}, codec::parse_catalog(workload::catalog, "fuzz"), [] { return timestamp{}; });
+    auto first = economy::succeed({}, codec::parse_catalog(workload::catalog, "fuzz"), timestamp{});
     first.build_index();
     return first;
   }();
@@ -126,6 +125,7 @@ bool fuzz_catalog(std::string_view bytes) {
                      require_same(in_pieces() == terms);
                      economy::review(terms, {});
                      require_same(codec::decode_catalog(codec::encode(terms)) == terms);
+                     require_same(codec::parse_catalog(codec::to_toml(terms), "fuzz") == terms);
                    });
 }
 

@@ -7,6 +7,7 @@
 #include "books/archive/archiver.hpp"
 #include "books/audit/audit.hpp"
 #include "codec/catalog_file.hpp"
+#include "persistence/publishing.hpp"
 #include "tests/simulation/faulty_store.hpp"
 #include "tests/support/workload.hpp"
 
@@ -35,7 +36,8 @@ class simulation {
     if (one_in(2)) catalog += R"(assets.gold.ceiling = { request = 90, account = 150, per = "2s" })";
     persistence::publish_catalog(*open_memory_store(database_.memory),
                                  {"catalog", catalog, codec::parse_catalog(catalog, "catalog")},
-                                 database_.memory->clock, std::ref(random_));
+                                 database_.memory->clock, {}, std::ref(random_));
+    if (seed % 7 == 3) schedule_a_catalog(catalog, seed);
     for (std::size_t count = 0; count < engine_count; ++count) running_.push_back(start_engine());
     database_.fault_rate = static_cast<unsigned>(random_() % 30);
     record_.lost_tail = seed % 4 == 0;
@@ -86,6 +88,16 @@ class simulation {
   };
 
   bool one_in(unsigned chances) { return random_() % chances == 0; }
+
+  /// It changes nothing that the checks know of. The engines' clocks differ, so each changes over by itself.
+  void schedule_a_catalog(std::string catalog, std::uint64_t seed) {
+    catalog += "\nassets.later = {}";
+    const persistence::release_notes notes{.at =
+                                               calendar_time() + std::chrono::milliseconds{1 + seed % 1500}};
+    persistence::publish_catalog(*open_memory_store(database_.memory),
+                                 {"catalog", catalog, codec::parse_catalog(catalog, "catalog")},
+                                 database_.memory->clock, {notes}, std::ref(random_));
+  }
 
   timestamp calendar_time() {
     return timestamp{

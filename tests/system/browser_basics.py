@@ -154,6 +154,33 @@ class Console(ConsoleTest):
         self.sees(f"{MARKUP}\tfree\t1 constructor")
         self.assertNotIn("sword", self.text())
 
+    def test_the_catalog_has_its_versions_and_finds_an_offer_by_what_it_gives(self):
+        named = SAMPLE.read_text().replace("[assets.hero_a]", f"[assets.hero_a]\nname = 'Aria {MARKUP}'")
+        self.succeed("catalog", "publish", write(named), "--operator", "ana", "--reason", MARKUP)
+        self.succeed("catalog", "publish", write(named.replace("gold = 700", "gold = 7")), "--yes", "--at",
+                     "2099-01-01T00:00:00Z")
+        self.apply(grant(MIRA, hero_a=1))
+        self.sign_in("reader-secret-of-a-length", "catalog")
+        self.sees("Version 3 is scheduled for", "[aria-label=Versions]")
+        self.sees(f"Published by ana: {MARKUP}", "[aria-label=Versions]")
+        self.one("[aria-label=Versions] summary").click()
+        self.sees("sword: 700 gold to 7, 100 times cheaper tenfold")
+        self.one("[name=name]").send_keys("aria")
+        self.stops_seeing("sword")
+        self.assertEqual([cell.text for cell in self.all("[aria-label=Offers] td:first-child")],
+                         ["event_chest", "ten_pull"])
+        self.go(player(MIRA))
+        self.sees(f"Aria {MARKUP}", ".tiles")
+
+    def test_a_conversion_shows_in_the_history_and_the_sums(self):
+        event = SAMPLE.read_text() + "[assets.old]\nexpires = 2026-01-01T00:00:00Z\nbecomes = { gold = 10 }"
+        self.succeed("catalog", "publish", write(event))
+        self.apply_at("2025-12-01T00:00:00Z", grant(MIRA, old=35), hold(MIRA, {"old": 5}))
+        self.sign_in("reader-secret-of-a-length", player(MIRA, asset="gold"))
+        self.sees("Converted 30 old into 300 gold")
+        self.sees("Converted 5 old into 50 gold")
+        self.sees("conversions\n+350", ".causes")
+
     def test_empty_and_error_states(self):
         self.page.get(self.console + "/")
         self.one("input[type=password]").send_keys("wrong", Keys.ENTER)

@@ -2,35 +2,12 @@
 
 import json
 import re
-import shutil
-import subprocess
 
-from harness import BUILD, ENVIRONMENT, PATIENCE, ROOT, SAMPLE, DatabaseTest, parse_lines, scratch, write
-from pages import NEXT_STEP, script_of, steady_lines, steps_in
+from harness import ROOT, parse_lines, write
+from pages import PageTest
 
 
-class Pages(DatabaseTest):
-    catalog = SAMPLE
-
-    def follow(self, name):
-        """Its database is new, and so are `EAST` and `WEST`."""
-        self.url += "_page"
-        page, home = (ROOT / name).read_text(), scratch()
-        steps = steps_in(page)
-        (home / "config").symlink_to(ROOT / "config")
-        (home / "bursar").symlink_to(BUILD.resolve() / "bursar")
-        (home / "mysql").symlink_to(shutil.which("mariadb"))
-        (home / ".my.cnf").write_text(f"[client]\nuser = root\nsocket = {self.server.socket}\n")
-        env = ENVIRONMENT | {"HOME": str(home), "PATH": f"{home}:{ENVIRONMENT['PATH']}", "BURSAR_DB": self.url,
-                             "EAST": self.url + "_east", "WEST": self.url + "_west"}
-        ran = subprocess.run(["bash", "-e", write(script_of(steps))], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                             stderr=subprocess.STDOUT, text=True, env=env, cwd=home, timeout=4 * PATIENCE)
-        self.assertEqual(ran.returncode, 0, ran.stdout)
-        self.assertEqual(sum(bool(step.shown) for step in steps), page.count("```text"))
-        for step, output in zip(steps, ran.stdout.split(NEXT_STEP), strict=True):
-            if step.shown:
-                self.assertEqual(steady_lines(output, step.varies)[0], steady_lines(step.shown, step.varies)[0], output)
-
+class Pages(PageTest):
     def test_a_wallet_in_plain_tables_is_brought_in(self):
         self.follow("docs/guides/live-game.md")
         first, second = parse_lines(self.succeed("export", "1001", "1002"))

@@ -16,9 +16,9 @@ NOW = ["--now", "2026-12-25T09:00:00Z"]
 TABLE_IS_FULL = 1114
 STEPS = [b"ALTER TABLE transactions", b"EXISTS last_repair", b"EXISTS item_state", b"EXISTS open_holds",
          b"EXISTS paid_lots", b"EXISTS properties", b"EXISTS accounts", b"ALTER TABLE outbox",
-         b"leases MODIFY", b"EXISTS event_queues", b"EXISTS economy_totals", b"VIEW ledger",
+         b"COLUMN reverts", b"leases MODIFY", b"EXISTS event_queues", b"EXISTS economy_totals", b"VIEW ledger",
          b"INSERT INTO properties VALUES ('filled_ahead'", b"REPLACE INTO accounts", b"\x03COMMIT", b"RENAME TABLE",
-         b"ALTER TABLE catalogs", b"leases RENAME", b"INSERT INTO bursar_schema", b"COMMENT = ''",
+         b"catalogs RENAME", b"leases RENAME", b"INSERT INTO bursar_schema", b"COMMENT = ''",
          b"'unconverted' FOR UPDATE", b"name = 'unconverted';", b"VIEW balances", b"VIEW current_balances",
          b"DELETE FROM properties WHERE name = 'unconverted'", b"INSERT INTO event_queues"]
 
@@ -280,7 +280,7 @@ class TrailingBalances(Restored):
         self.assertNotEqual(self.held_in("balances"), before)
         told = ""
         # Its tables and columns are there from the start.
-        for step in [each for each in STEPS[5:] if each not in (b"ALTER TABLE catalogs", b"leases RENAME")]:
+        for step in [each for each in STEPS[5:] if each not in (b"catalogs RENAME", b"leases RENAME")]:
             trap = self.proxy.trap("cut_after", step)
             cut = bursar("migrate", "--db", self.url_at(self.proxy.port))
             self.assertEqual(cut.returncode, 1, step)

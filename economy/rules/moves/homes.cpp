@@ -1,6 +1,7 @@
 #include "economy/rules/moves/homes.hpp"
 
 #include "economy/moves/forms.hpp"
+#include "economy/rules/conversions.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -101,7 +102,7 @@ std::optional<outcome> check_open(const situation& s) {
 }
 
 entry as_it_stands(const entry& stored, const std::string& home, const situation& s) {
-  auto given = as_first_given(stored);
+  auto given = in_todays_assets(as_first_given(stored), s);
   if (given.account == home || !given.records) return given;
   slot_refs slots;
   for (auto& each : *given.records) {

@@ -25,8 +25,8 @@ refusal account_closed(const std::string& id, const situation&);
 /// That for a write that names a closed account, and `unavailable` while one is being imported.
 std::optional<outcome> check_open(const situation&);
 
-/// An entry as a refund needs it: `as_first_given`, and with the slots that its lots have in `home`. One that
-/// didn't get there has `new_slot`.
+/// An entry as a refund needs it: `as_first_given`, `in_todays_assets`, and with the slots that its lots have
+/// in `home`. One that didn't get there has `new_slot`.
 entry as_it_stands(const entry&, const std::string& home, const situation&);
 
 /// The same for lots of an account.

@@ -1,5 +1,6 @@
 // A merge moves state, and no history. The closed account keeps its counts, which nothing reads again.
 #include "economy/draws/roll.hpp"
+#include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/moves/departure.hpp"
 #include "economy/rules/moves/homes.hpp"
@@ -88,18 +89,22 @@ void add_merged_counts(const account_view& into, std::vector<record>& records, c
       const mark_id id{std::string{kind}, name};
       const marks::limit none{.at = s.now, .first = into.next_sequence()};
       const auto* own = std::get_if<marks::limit>(into.mark_at(id));
-      records.emplace_back(mark_record{id, with_purchases_of(own != nullptr ? *own : none, *theirs, s)});
+      records.emplace_back(mark_record{
+          id, with_purchases_of(own != nullptr ? *own : none, *theirs, s.catalog.calendar, s.now)});
     }
   }
   for (const auto& [id, theirs] : from.all_marks<marks::periodic_claim>()) {
     if (const auto* own = into.find_mark<marks::periodic_claim>(id); own == nullptr || own->at < theirs->at)
       records.emplace_back(put_mark(id, *theirs));
   }
-  draw_counts counts{into};
+  draw_counts counts{into, s.catalog};
+  const draw_counts their_counts{from, s.catalog};
   for (const auto& [table, theirs] : from.all_marks<marks::draws>()) {
-    for (const auto& [counter, count] : theirs->pity) {
-      auto& kept = counts.pity(table, counter);
-      kept = std::max(kept, count);
+    for (const auto& [stored, count] : theirs->pity) {
+      for (const auto& counter : s.catalog.index.pity_heirs.of(stored)) {
+        auto& kept = counts.pity(table, counter);
+        kept = std::max(kept, their_counts.pity(counter));
+      }
     }
   }
   std::ranges::move(counts.changes(s.now), std::back_inserter(records));

@@ -3,6 +3,7 @@
 
 #include "economy/rules/archived.hpp"
 #include "economy/rules/batches.hpp"
+#include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/draws.hpp"
 #include "economy/rules/moves/homes.hpp"

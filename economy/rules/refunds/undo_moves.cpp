@@ -61,13 +61,17 @@ std::optional<refusal> check_homes(const trade_sides& sides, const situation& s)
   return std::nullopt;
 }
 
-std::vector<transfer::move> moves_of(const trade_sides& sides, const catalog& terms) {
+std::vector<transfer::move> moves_of(const trade_sides& sides, const situation& s) {
   const auto& asked = *sides.begin()->second.request;
-  if (const auto* trade = std::get_if<transfer>(&asked.op)) return trade->moves;
+  if (const auto* trade = std::get_if<transfer>(&asked.op)) {
+    auto moves = trade->moves;
+    for (auto& each : moves) each.assets = s.catalog.as_converted(std::move(each.assets), s.now);
+    return moves;
+  }
   transfer::move captured{asked.account, std::get<capture>(asked.op).to};
   const auto& theirs = sides.at(captured.to);
   theirs.for_each_gain([&](const std::string& asset, amount gain) {
-    if (!terms.is_unique(asset)) captured.assets[asset] = gain;
+    if (!s.catalog.is_unique(asset)) captured.assets[asset] = gain;
   });
   theirs.for_each<item_record>([&](const item_record& each) { captured.items.push_back({each.item.id}); });
   return {captured};
@@ -218,7 +222,7 @@ outcome undo_moves(const refund& op, const entry& original, const situation& s) 
     let_time_pass(home_of(id, s).id(), s);
     release_holds_of(side, op, s);
   }
-  const auto moves = moves_of(sides, s.catalog);
+  const auto moves = moves_of(sides, s);
   trade_reversal reversal{op, sides, s};
   if (auto refused = reversal.return_items(moves)) return *refused;
   if (auto refused = reversal.return_assets(shipments_of(moves, sides))) return *refused;

@@ -50,7 +50,9 @@ amount money_undone_by(const entry& link, const request& original) {
 undone_so_far undone_before_import(const entry& original, const std::string& home, const situation& s) {
   const auto* carried = original.last<carried_record>();
   if (carried == nullptr || !carried->receipt->refunded) return {};
-  const auto& given = carried->receipt->refunded.value();
+  auto given = carried->receipt->refunded.value();
+  for (auto* goods : {&given.taken.assets, &given.owed, &given.lapsed, &given.by_refunds})
+    *goods = s.catalog.as_converted(std::move(*goods), s.now);
   undone_so_far sum{{}, given.money, given.money_by_refunds, given.money_alone};
   for (auto& [asset, taken] : parcels_of(given.taken)) {
     move_slots(taken.paid, asset, original.account, home, s);

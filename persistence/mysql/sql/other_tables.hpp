@@ -68,21 +68,39 @@ inline void queue(connection& server, const change::insert_catalog& made) {
   server.upload("@terms", made.row.terms);
   server.upload("@source", made.source);
   // The column is one byte short of 16 MiB. Compressed, a text of that size begins with NUL, as no TOML does.
+  const auto& [signature, at, reverts] = made.release;
   server.queue(
-      sql_text{"INSERT INTO catalogs (version, publication, terms, source, published_at) VALUES "}.row(
-          made.row.version, made.row.stamp, "@terms",
-          "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)",
-          made.time ? as_datetime(*made.time) : sql_text{"NOW(3)"}));
+      sql_text{"INSERT INTO catalogs (version, publication, terms, source, published_at, operator, reason, "
+               "takes_effect_ms, reverts) VALUES "}
+          .row(made.row.version, made.row.stamp, "@terms",
+               "IF(LENGTH(@source) = 16777216, COMPRESS(@source), @source)",
+               made.time ? as_datetime(*made.time) : sql_text{"NOW(3)"}, signature.operator_name,
+               signature.reason, at.value_or(timestamp{}), reverts));
+}
+
+inline void queue(connection& server, const change::cancel_catalog& made) {
+  const auto [time, signature] = made.cancelled.value_or(cancellation{});
+  server.queue(sql_text{"UPDATE catalogs SET cancelled = "}
+               << (made.cancelled ? 1 : 0) << ", cancelled_ms = " << time
+               << ", cancelled_by = " << stored{signature.operator_name}
+               << ", cancelled_for = " << stored{signature.reason} << " WHERE version = " << made.version);
 }
 
 inline void queue(connection& server, query::publications asked, std::vector<publication_row>& found) {
-  server.queue(
-      sql_text{"SELECT version, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', published_at) DIV 1000 AS ms "
-               "FROM catalogs HAVING ms < "}
-          << asked.before << " ORDER BY version DESC LIMIT " << asked.max_rows,
-      [&](fields& f) {
-        found.push_back({f.number(), timestamp{std::chrono::milliseconds{f.number()}}});
-      });
+  sql_text sql{
+      "SELECT version, publication, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', published_at) DIV 1000, "
+      "operator, reason, "
+      "takes_effect_ms, reverts, cancelled, cancelled_ms, cancelled_by, cancelled_for FROM catalogs WHERE "
+      "version < "};
+  sql << asked.before;
+  if (asked.in_effect_by) sql << " AND NOT cancelled AND takes_effect_ms <= " << *asked.in_effect_by;
+  server.queue(sql << " ORDER BY version DESC LIMIT " << asked.max_rows, [&](fields& f) {
+    const auto time = [&f] { return timestamp{std::chrono::milliseconds{f.number()}}; };
+    auto& row = found.emplace_back(publication_row{
+        f.number(), catalog_stamp{f.number()}, time(), {{f.text(), f.text()}, time(), f.number()}});
+    if (row.release.at == timestamp{}) row.release.at.reset();
+    if (f.number() != 0) row.cancelled = {time(), {f.text(), f.text()}};
+  });
 }
 
 inline void queue(connection& server, query::secret /*asked*/, std::string& found) {

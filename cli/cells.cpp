@@ -1,4 +1,4 @@
-#include "cli/payout/cells.hpp"
+#include "cli/cells.hpp"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
@@ -44,7 +44,7 @@ std::string ungrouped(const std::string& text) {
 
 std::variant<amount, std::string> amount_in_cell(const std::string& cell) {
   if (cell.empty()) return 0;
-  if (cell.starts_with('-') && cell.size() > 1) return "is negative, and a grant only gives";
+  if (cell.starts_with('-') && cell.size() > 1) return "is negative";
   if (has_exponent(cell)) return "may have been rounded: format the column as a number with no decimals";
   auto text = absl::StrReplaceAll(cell.substr(cell.starts_with('+') ? 1 : 0),
                                   {{"\u00a0", " "}, {"\u202f", " "}, {"'", " "}, {"\u2019", " "}});
@@ -65,11 +65,17 @@ std::variant<amount, std::string> amount_in_cell(const std::string& cell) {
   return number.value;
 }
 
+std::string folded(std::string_view heading) {
+  auto text = absl::AsciiStrToLower(std::string{heading});
+  std::ranges::replace(text, ' ', '_');
+  return text;
+}
+
 bool is_account_heading(const std::string& cell) {
   return absl::EqualsIgnoreCase(cell, "account");
 }
 
-economy::fault account_cell_fault(const std::string& cell) {
+economy::fault id_cell_fault(const std::string& cell) {
   if (has_exponent(cell))
     return "has been rounded by a spreadsheet: import the ids again, into a column formatted as text";
   if (auto fault = economy::id_fault(cell, economy::max_id_bytes))

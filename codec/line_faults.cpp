@@ -1,8 +1,8 @@
-#include "cli/line_faults.hpp"
+#include "codec/line_faults.hpp"
 
 #include <fmt/format.h>
 
-namespace bursar::cli {
+namespace bursar::codec {
 
 void line_faults::add(std::size_t line, std::string fault) {
   constexpr std::size_t most_listed = 50;
@@ -19,4 +19,4 @@ std::vector<std::string> line_faults::listed(std::string_view file) const {
   return lines;
 }
 
-}  // namespace bursar::cli
+}  // namespace bursar::codec

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace bursar::cli {
+namespace bursar::codec {
 
 /// What is wrong with a file. It keeps the first few lines' faults, and counts the rest.
 class line_faults {
@@ -19,4 +19,4 @@ class line_faults {
   std::size_t count_ = 0;
 };
 
-}  // namespace bursar::cli
+}  // namespace bursar::codec

@@ -1,0 +1,36 @@
+// What one catalog changes for players, in words.
+#pragma once
+
+#include "economy/catalog/catalog.hpp"
+
+namespace bursar::codec {
+
+struct catalog_change {
+  /// Such as "offers".
+  std::string_view section;
+  std::string id;
+  /// "added", "removed", "renamed" or "changed".
+  std::string_view what;
+  /// It starts with the id.
+  std::string text;
+  /// The path of what changed, such as "price.gold" or "entries.hero.odds".
+  std::string field{};
+  /// As JSON. Each is empty where there is no such value.
+  std::string before{};
+  std::string after{};
+  /// For a price, a prize or a chance: after, divided by before.
+  std::optional<double> ratio{};
+  /// It moves tenfold or more, as a typo does.
+  bool is_drastic = false;
+};
+
+/// By section and id. `next` has been through `economy::succeed`.
+std::vector<catalog_change> compare_catalogs(const economy::catalog& current, const economy::catalog& next);
+
+/// Lines under a heading for each section, safe for a terminal.
+std::string to_text(const std::vector<catalog_change>&);
+
+/// A list.
+std::string to_json(const std::vector<catalog_change>&);
+
+}  // namespace bursar::codec
