@@ -83,16 +83,26 @@ economy::fault id_cell_fault(const std::string& cell) {
   return std::nullopt;
 }
 
+bool is_label_of_totals(const std::string& cell) {
+  constexpr std::array labels{"total", "totals", "total:", "sum",  "subtotal", "grand_total",
+                              "summe", "gesamt", "合計",   "合计", "합계"};
+  return std::ranges::count(labels, folded(cell)) != 0;
+}
+
+bool is_formula_error(const std::string& cell) {
+  const bool is_a_code =
+      cell.starts_with('#') && cell.find(' ') == std::string::npos && absl::AsciiStrToUpper(cell) == cell;
+  return (is_a_code && (cell.ends_with('!') || cell.ends_with('?'))) || cell == "#N/A" || cell == "#NV" ||
+         cell.starts_with("Err:5");
+}
+
 const char* account_cell_suspicion(const std::string& cell) {
-  const auto lower = absl::AsciiStrToLower(cell);
-  constexpr std::array totals{"total", "totals", "total:", "sum", "subtotal", "grand total"};
-  if (std::ranges::count(totals, lower) != 0) return "looks like a row of totals: delete it";
+  if (is_label_of_totals(cell)) return "looks like a row of totals: delete it";
   if (cell.find_first_of(",;\t|") != std::string::npos && !is_made_of(cell, "0123456789,"))
     return "looks like a row with another separator than the header's";
   const bool is_formatted = is_made_of(cell, "0123456789.,/ ") && !is_digits(cell);
-  const bool is_formula = cell.starts_with('=') || cell.starts_with('\'') || cell == "#N/A" ||
-                          (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?'))) ||
-                          is_made_of(cell, "#");
+  const bool is_formula =
+      cell.starts_with('=') || cell.starts_with('\'') || is_formula_error(cell) || is_made_of(cell, "#");
   if (is_formatted || is_formula)
     return "looks like an id that a spreadsheet has changed: save the column as text";
   return nullptr;

@@ -18,6 +18,11 @@ bool is_account_heading(const std::string& cell);
 /// What rules the cell out as an id.
 economy::fault id_cell_fault(const std::string& cell);
 
+bool is_label_of_totals(const std::string& cell);
+
+/// Such as `#REF!`.
+bool is_formula_error(const std::string& cell);
+
 /// Why it is unlikely to be meant as an account's, unless an account has that very id.
 const char* account_cell_suspicion(const std::string& cell);
 

@@ -99,7 +99,8 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
     }
     if (parser.is_quote_open())
       throw open_quote{
-          fmt::format("the row at line {} leaves a quote open: is the file cut short?", first_line)};
+          fmt::format("the row at line {} leaves a quote open: is the file cut short?", first_line),
+          first_line};
     if (line.empty()) return;
   }
 }

@@ -26,7 +26,10 @@ struct csv_row {
 /// The text ends inside quotes.
 class open_quote : public error {
  public:
-  using error::error;
+  open_quote(const std::string& message, std::size_t first_line) : error(message), line(first_line) {}
+
+  /// Where its row starts.
+  std::size_t line;
 };
 
 /// Calls `visit` with each row that isn't empty, until it returns false. Throws `open_quote`, and `error` for

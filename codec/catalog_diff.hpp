@@ -20,7 +20,7 @@ struct catalog_change {
   std::string after{};
   /// For a price, a prize or a chance: after, divided by before.
   std::optional<double> ratio{};
-  /// It moves tenfold or more, as a typo does.
+  /// It may well be a typo, and a costly one: a price or a prize moves tenfold or more, or goes.
   bool is_drastic = false;
 };
 

@@ -90,12 +90,19 @@ void check_expected_version(const catalog_standing& standing, std::optional<std:
                        : "none is in effect")};
 }
 
+void check_time_to_come(std::optional<timestamp> at, const catalog_standing& standing) {
+  if (at && *at <= standing.time)
+    throw error{
+        fmt::format("{} has passed: give a time to come, or publish at once", codec::format_time(*at))};
+}
+
 /// It was checked against the current version, and would undo any that came between.
-[[noreturn]] void refuse_before(const publication_row& scheduled) {
-  throw error{fmt::format(
-      "catalog version {} is scheduled for {}{}, and nothing can be published until then. Run `bursar "
-      "catalog cancel`, publish this, and then schedule that again with this change in it",
-      scheduled.version, codec::format_time(scheduled.release.at.value()), by_whom(scheduled))};
+[[noreturn]] void refuse_before(const publication_row& scheduled, bool is_for_a_time) {
+  throw error{fmt::format("catalog version {} is scheduled for {}{}, and {}", scheduled.version,
+                          codec::format_time(scheduled.release.at.value()), by_whom(scheduled),
+                          is_for_a_time ? "only one can be: wait for it, or run `bursar catalog cancel`"
+                                        : "would undo this: run `bursar catalog cancel`, publish this, and "
+                                          "then schedule that again with this change in it")};
 }
 
 struct publication {
@@ -129,9 +136,7 @@ publication prepare(store& db, const catalog_file& file, const calendar_clock& n
   const auto standing = read_standing(db, now);
   check_expected_version(standing, asked.expected_version);
   const auto& at = asked.release.at;
-  if (at && *at <= standing.time)
-    throw error{
-        fmt::format("{} has passed: give a time to come, or publish at once", codec::format_time(*at))};
+  check_time_to_come(at, standing);
   if (const auto& scheduled = standing.scheduled; scheduled && scheduled->release.at == at) {
     const auto terms = read_catalog_version(db, scheduled->version);
     if (terms && economy::says_the_same(*terms, file.terms)) return {scheduled->version};
@@ -139,7 +144,7 @@ publication prepare(store& db, const catalog_file& file, const calendar_clock& n
   auto made = work_out(db, standing, file, asked.release, now);
   const bool needs_secret = !made.next.tables.empty() && db.read(query::secret{}).empty();
   const bool is_new = !standing.current || made.next != made.current || made.replaces_damage || needs_secret;
-  if (standing.scheduled && (is_new || at)) refuse_before(*standing.scheduled);
+  if (standing.scheduled && (is_new || at)) refuse_before(*standing.scheduled, at.has_value());
   if (!is_new) return {standing.version()};
   if (asked.approve) asked.approve(made);
 
@@ -156,6 +161,8 @@ std::int64_t try_publish(store& db, const catalog_file& file, const calendar_clo
   const unit_of_work work{db, isolation::latest};
   require_right_clock(db, now());
   db.write(made.changes);
+  // Last, since a version that landed after its time would act backwards.
+  if (asked.release.at) check_time_to_come(asked.release.at, read_standing(db, now));
   db.make_durable();
   return made.version;
 }
@@ -208,6 +215,8 @@ publication_row cancel_catalog(store& db, const signature& signed_by, const cale
   const auto mark = [&](const std::optional<cancellation>& cancelled) {
     with_retries([&] {
       const unit_of_work work{db, isolation::latest};
+      // A later version has followed the one before.
+      if (!cancelled && db.read(query::publications{1}).at(0).version != scheduled.version) return;
       db.apply(change::cancel_catalog{scheduled.version, cancelled});
       db.make_durable();
     });

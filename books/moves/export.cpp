@@ -177,8 +177,10 @@ class page_export {
       for (auto& each : group_) {
         if (each.sources.empty()) continue;
         const request reading{.account = each.shown.state.id, .op = lookup{}};
+        // So that a receipt and all that has undone it count in the same assets.
+        const auto now = books.account(reading.account).committed().time;
         auto found = economy::find_portable_receipts(each.sources,
-                                                     {reading, books, terms_, {}, books.begin_request()});
+                                                     {reading, books, terms_, now, books.begin_request()});
         if (auto* listed = std::get_if<economy::portable_receipts>(&found)) {
           each.shown.state.receipts = std::move(listed->paid);
           each.notices = std::move(listed->notices);

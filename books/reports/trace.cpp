@@ -102,7 +102,8 @@ void bring_up_to_date(store& db, const economy::catalog& current, economy::trace
     std::vector<const std::string*> ids;
     for (auto& [account, share] : accounts) {
       if (share.left().units != 0) ids.push_back(&account);
-      if (!terms.has_expired(now) || terms.has_converted(now)) continue;
+      share.is_due_to_convert = terms.has_converted(now);
+      if (!terms.has_expired(now) || share.is_due_to_convert) continue;
       share.in_hand = share.left();
       share.on_hold.clear();
       lapse(share, max_amount);

@@ -97,6 +97,10 @@ class cell_reader {
   }
 
   economy::fault put_number(const std::string& cell) {
+    const auto point = cell.find_last_of(".,");
+    if (column_.names == member_kind::currency && point != std::string::npos && cell.size() - point <= 3)
+      return "must be in the currency's smallest unit, with no point: 999 for $9.99";
+    if (cell.ends_with('%')) return "isn't a whole number: for 0.6% and 99.4%, write the weights 6 and 994";
     const auto number = amount_in_cell(cell);
     if (const auto* fault = std::get_if<std::string>(&number)) return *fault;
     const bool says_nothing = std::get<amount>(number) == 0 && column_.type != cell_type::number;
@@ -173,6 +177,7 @@ std::string headings_of(sheet_kind kind) {
 
 economy::fault read_cell(const std::string& cell, const column& of, const economy::calendar& calendar,
                          toml::table& fields) {
+  if (is_formula_error(cell)) return "is the error of a formula";
   cell_reader reader{of, fields};
   switch (of.type) {
     case cell_type::text:

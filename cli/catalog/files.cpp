@@ -3,7 +3,6 @@
 #include <deque>
 #include <filesystem>
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "cli/catalog/sheet.hpp"
@@ -21,16 +20,18 @@ std::optional<sheet_kind> kind_of_sheet(const std::filesystem::path& path) {
     throw settings_error{
         fmt::format("{} is a workbook: save each of its sheets as CSV in UTF-8", path.string())};
   if (extension != ".csv" && extension != ".tsv") return std::nullopt;
-  auto stem = folded(path.stem().string());
-  while (!stem.empty() && !absl::ascii_isalpha(static_cast<unsigned char>(stem.back()))) stem.pop_back();
+  const auto stem = folded(path.stem().string());
+  std::vector<sheet_kind> named;
   for (const auto& [name, kind] : {std::pair{"assets", sheet_kind::assets},
                                    {"offers", sheet_kind::offers},
                                    {"rewards", sheet_kind::rewards},
                                    {"entries", sheet_kind::entries}}) {
     if (stem.ends_with(name)) return kind;
+    if (stem.find(name) != std::string::npos) named.push_back(kind);
   }
-  throw settings_error{fmt::format(
-      "{}: a sheet's name must end in assets.csv, offers.csv, rewards.csv or entries.csv", path.string())};
+  if (named.size() == 1) return named.front();
+  throw settings_error{
+      fmt::format("{}: name a sheet assets.csv, offers.csv, rewards.csv or entries.csv", path.string())};
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ bool is_id_heading(const std::string& cell) {
 }
 
 bool is_comment(const std::string& cell) {
-  return cell.starts_with('#');
+  return cell.starts_with('#') && !is_formula_error(cell);
 }
 
 /// Finds an id whatever its letter case.
@@ -55,7 +55,11 @@ catalog_sheet::catalog_sheet(std::string_view text, std::string file_name, sheet
   try {
     read_header();
     if (is_readable()) for_each_row([this](const csv_row& /*row*/) { ++rows_; });
+    check_title();
     if (rows_ > max_catalog_rows) throw error{"a sheet has at most 500,000 rows"};
+  } catch (const open_quote& cause) {
+    faults().add(cause.line, cause.what());
+    give_up();
   } catch (const error& cause) {
     faults().add(std::max<std::size_t>(header_.row.line, 1), cause.what());
     give_up();
@@ -108,6 +112,24 @@ void catalog_sheet::for_each_row(const std::function<void(const csv_row&)>& visi
   });
 }
 
+void catalog_sheet::check_title() {
+  read_csv(text_, header_.separator, [this](const csv_row& row) {
+    if (row.line >= header_.row.line) return false;
+    toml::table fields;
+    for (const auto& [place, of] : columns_) {
+      if (place < row.cells.size() && !row.cells[place].empty() &&
+          read_cell(row.cells[place], of, {}, fields))
+        return true;
+    }
+    const bool gives = fields.contains("grants") || fields.contains("draws") || fields.contains("weight");
+    const bool has_id =
+        id_place_ < row.cells.size() && !row.cells[id_place_].empty() && !is_comment(row.cells[id_place_]);
+    if (has_id && gives && (kind_ != sheet_kind::offers || fields.contains("price")))
+      faults().add(row.line, "this row is above the header: move it below, or put a # before its id");
+    return true;
+  });
+}
+
 void catalog_sheet::match_members(const economy::catalog& known) {
   spellings assets;
   spellings tables;
@@ -138,7 +160,10 @@ void catalog_sheet::match_members(const economy::catalog& known) {
 std::optional<std::string> catalog_sheet::id_in(const csv_row& row, std::size_t place,
                                                 std::string_view heading) {
   auto id = place < row.cells.size() ? row.cells[place] : "";
-  const auto fault = id_cell_fault(id);
+  auto fault = id_cell_fault(id);
+  if (id.empty() && heading == "table") *fault += ": name it on each row, since CSV has no merged cells";
+  if (is_formula_error(id)) fault = "is the error of a formula";
+  if (is_label_of_totals(id)) fault = "looks like a row of totals: delete the row, or put a # before that";
   if (!fault) return id;
   faults().add(row.line,
                fmt::format("the {} {}{}", heading, id.empty() ? "" : economy::in_quotes(id) + ' ', *fault));

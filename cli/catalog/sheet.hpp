@@ -18,6 +18,8 @@ class catalog_sheet : public codec::catalog_part {
 
  private:
   void read_header();
+  /// A sort may have put rows above the header.
+  void check_title();
   /// Spells each heading's id as the catalog does.
   void match_members(const economy::catalog& known);
   void for_each_row(const std::function<void(const csv_row&)>&) const;

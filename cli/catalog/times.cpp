@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include <absl/strings/ascii.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
@@ -12,12 +12,12 @@
 namespace bursar::cli {
 namespace {
 
-constexpr std::string_view safe_spelling = "write it as 2027-03-24 05:00";
+constexpr std::string_view safe_spelling = "format the column as yyyy-mm-dd hh:mm";
 
 // Each of two that could give different days is here, so that a cell which fits both is refused.
 constexpr std::array day_formats{"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d", "%d.%m.%Y", "%m/%d/%Y",
                                  "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d-%b-%Y",   "%d %b %Y", "%b %d, %Y",
-                                 "%m/%d/%y", "%d/%m/%y", "%y/%m/%d", "%d.%m.%y",   "%y.%m.%d", "%d-%b-%y"};
+                                 "%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y"};
 constexpr std::array clock_formats{"%H:%M", "%H:%M:%E*S", "%I:%M %p", "%I:%M:%S %p"};
 
 std::optional<absl::Time> parse_as(const std::string& format, const std::string& text) {
@@ -55,7 +55,10 @@ timestamp to_timestamp(absl::Time time) {
 std::variant<timestamp, std::string> time_in_cell(const std::string& cell,
                                                   const economy::calendar& calendar) {
   if (const auto exact = codec::parse_time(cell)) return *exact;
-  const auto text = absl::StrReplaceAll(cell, {{"\u00a0", " "}, {"\u202f", " "}, {"UTC", "Z"}});
+  auto text = absl::StrReplaceAll(cell, {{"\u00a0", " "}, {"\u202f", " "}, {"UTC", "Z"}});
+  // Korean has these before the hour.
+  if (absl::StrReplaceAll({{"오전", ""}}, &text) != 0) text += " AM";
+  if (absl::StrReplaceAll({{"오후", ""}}, &text) != 0) text += " PM";
   const auto colon = text.find(':');
   const auto hour =
       colon == std::string::npos ? text.size() : text.find_last_not_of("0123456789", colon - 1) + 1;
@@ -67,8 +70,8 @@ std::variant<timestamp, std::string> time_in_cell(const std::string& cell,
   if (days.empty() || (!in_utc && !by_the_clock))
     return fmt::format("isn't a date and time: {}", safe_spelling);
   if (days.size() > 1)
-    return fmt::format("is ambiguous, since it could be {} or {}: {}", absl::FormatCivilTime(*days.begin()),
-                       absl::FormatCivilTime(*days.rbegin()), safe_spelling);
+    return fmt::format("is ambiguous, since it could be {}: {}",
+                       absl::StrJoin(days, " or ", absl::StreamFormatter()), safe_spelling);
   if (clock.empty() && calendar.day_starts.count() != 0)
     return fmt::format("is ambiguous, since it could be midnight or the calendar's day_starts: {}",
                        safe_spelling);

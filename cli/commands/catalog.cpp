@@ -6,6 +6,7 @@
 #include "cli/tables.hpp"
 #include "codec/catalog_diff.hpp"
 #include "codec/catalog_file.hpp"
+#include "codec/count_of.hpp"
 #include "codec/json.hpp"
 #include "codec/time.hpp"
 #include "economy/catalog/review.hpp"
@@ -89,8 +90,28 @@ std::ptrdiff_t count_drastic(const std::vector<codec::catalog_change>& changes) 
 }
 
 std::string drastic_in_words(std::ptrdiff_t count) {
-  return fmt::format("{} tenfold or more, marked with !",
-                     count == 1 ? "1 price or prize moves" : fmt::format("{} prices or prizes move", count));
+  return fmt::format("{} marked with ! may be a costly mistake",
+                     codec::count_of(static_cast<std::size_t>(count), "change"));
+}
+
+/// If a catalog of several files has lost a whole section, one of them was most likely left out.
+std::vector<codec::catalog_change> changes_by(const persistence::succession& made,
+                                              const catalog_options& given) {
+  auto changes = codec::compare_catalogs(made.current, made.next);
+  const auto& next = made.next;
+  const std::map<std::string_view, bool> is_empty{{"calendar", next.calendar == economy::calendar{}},
+                                                  {"offers", next.offers.empty()},
+                                                  {"rewards", next.rewards.empty()}};
+  for (auto& each : changes) {
+    const auto* has_gone = economy::find(is_empty, each.section);
+    if (given.files.size() > 1 && has_gone != nullptr && *has_gone) each.is_drastic = true;
+  }
+  return changes;
+}
+
+std::string schedule_in_words(const persistence::publication_row& scheduled) {
+  return fmt::format("version {} is scheduled for {}", scheduled.version,
+                     codec::format_time(scheduled.release.at.value()));
 }
 
 int run_catalog_diff(const catalog_options& given) {
@@ -98,7 +119,7 @@ int run_catalog_diff(const catalog_options& given) {
   catalog_database opened{given, purpose::use};
   const auto made = persistence::preview_catalog(*opened.db, {draft.name, draft.source, draft.terms},
                                                  opened.clock, given.release());
-  const auto changes = codec::compare_catalogs(made.current, made.next);
+  const auto changes = changes_by(made, given);
   const auto drastic = count_drastic(changes);
   const auto& scheduled = made.standing.scheduled;
   if (given.json) {
@@ -112,9 +133,7 @@ int run_catalog_diff(const catalog_options& given) {
                       changes.empty() ? "no" : std::to_string(changes.size()), changes.size() == 1 ? "" : "s",
                       made.standing.version()));
     if (drastic != 0) print(drastic_in_words(drastic) + ": publishing needs --yes\n");
-    if (scheduled)
-      print(fmt::format("version {} is scheduled for {}\n", scheduled->version,
-                        codec::format_time(scheduled->release.at.value())));
+    if (scheduled) print(schedule_in_words(*scheduled) + '\n');
   }
   // Last, since the changes may show the typo that makes money.
   reviewed(std::move(draft), given);
@@ -125,7 +144,7 @@ int release_catalog(catalog_draft draft, const catalog_options& given, catalog_d
   std::vector<codec::catalog_change> changes;
   const auto approve = [&](const persistence::succession& made) {
     // Of the first version, all is new.
-    if (made.standing.current) changes = codec::compare_catalogs(made.current, made.next);
+    if (made.standing.current) changes = changes_by(made, given);
     if (given.yes || count_drastic(changes) == 0) return;
     print(codec::to_text(changes));
     throw settings_error{drastic_in_words(count_drastic(changes)) +
@@ -136,6 +155,10 @@ int release_catalog(catalog_draft draft, const catalog_options& given, catalog_d
       persistence::publish_catalog(*opened.db, {draft.name, draft.source, std::move(draft.terms)},
                                    opened.clock, {release, given.expected_version, approve});
   const persistence::unit_of_work transaction{*opened.db, persistence::isolation::latest};
+  const auto scheduled = persistence::read_standing(*opened.db, opened.clock).scheduled;
+  if (scheduled && scheduled->version != version)
+    metrics::write_to_standard_error(
+        fmt::format("bursar: {}; `bursar catalog cancel` withdraws it", schedule_in_words(*scheduled)));
   const bool is_scheduled =
       release.at && persistence::read_publication(*opened.db, version).value().release.at == release.at;
   print(fmt::format("{}catalog version {}{}\n", codec::to_text(changes), version,
@@ -158,6 +181,11 @@ catalog_draft draft_of_revert(persistence::store& db, std::int64_t version, std:
   const auto earlier = persistence::read_catalog_version(db, version);
   if (!earlier) throw error{fmt::format("there is no catalog version {}: see `bursar catalog log`", version)};
   const auto latest = persistence::read_catalog_version(db, current).value_or(economy::catalog{});
+  for (const auto& id : economy::assets_kept(latest, *earlier, now)) {
+    if (earlier->assets.contains(id))
+      metrics::write_to_standard_error(fmt::format(
+          "bursar: asset {} stays as it is, since its change can't be undone", economy::in_quotes(id)));
+  }
   draft.source = codec::to_toml(economy::reverted(latest, *earlier, now));
   draft.terms = codec::parse_catalog(draft.source, draft.name);
   if (persistence::parse_stored_source(db, version) == draft.terms)
@@ -167,8 +195,6 @@ catalog_draft draft_of_revert(persistence::store& db, std::int64_t version, std:
 
 int run_catalog_revert(const catalog_options& typed) {
   auto given = typed;
-  // Players have had those prices.
-  given.yes = true;
   catalog_database opened{given, purpose::use};
   catalog_draft draft;
   {
@@ -176,6 +202,8 @@ int run_catalog_revert(const catalog_options& typed) {
     const auto current = persistence::read_standing(*opened.db, opened.clock).version();
     if (!given.expected_version) given.expected_version = current;
     draft = draft_of_revert(*opened.db, given.version, current, given.time_of_effect());
+    // Players have had those prices.
+    given.yes = given.yes || !persistence::read_publication(*opened.db, given.version).value().cancelled;
   }
   return release_catalog(reviewed(std::move(draft), given), given, opened);
 }
@@ -237,14 +265,14 @@ void add_catalog(command_group program) {
       with_files(catalog.add("diff", "Say what a catalog would change for players", run_catalog_diff))));
   add_release_options(
       with_files(catalog.add("publish", "Publish a catalog as the next version", run_catalog_publish)),
-      "Go on even if a price or a prize moves tenfold");
+      "Go on even with changes that diff marks with !");
   auto [cancel, for_cancel] =
       with_signature(catalog.add("cancel", "Withdraw the version that is scheduled", run_catalog_cancel));
   add_now_option(cancel, for_cancel.now);
   const auto revert =
       catalog.add("revert", "Publish an earlier version again, keeping later assets", run_catalog_revert);
   revert.first.add_option("N", revert.second.version, "The version")->required();
-  add_release_options(revert, "As for publish; a revert never needs it");
+  add_release_options(revert, "As for publish, if that version was cancelled");
   add_catalog_log(catalog);
 }
 

@@ -88,7 +88,7 @@ class asset_reader {
   void read(const std::string& id, const toml_value& table, economy::asset_terms& terms) {
     // Each write looks at every one that regenerates, and may record an entry for each that converts.
     constexpr int max_regenerating = 64;
-    constexpr int max_converting = 1024;
+    constexpr std::size_t max_converting = 1024;
     table.allow_only({"name", "tradable", "max", "overflow", "unique", "paid", "regen", "expires", "becomes",
                       "lasts", "extends", "ceiling", "tags", "data"});
     table.with("unique", [&](const toml_value& unique) { terms.unique = unique.boolean(); });
@@ -100,7 +100,9 @@ class asset_reader {
     table.with("becomes", [&](const toml_value& becomes) {
       if (!table.optional("expires")) becomes.reject("needs expires, the time at which the asset converts");
       terms.becomes = read_targets(id, becomes, false);
-      if (++converting_ == max_converting + 1) becomes.reject("at most 1024 assets may have becomes");
+      const auto earlier = std::exchange(converting_, converting_ + terms.becomes.size());
+      if (earlier <= max_converting && converting_ > max_converting)
+        becomes.reject("a catalog's becomes have at most 1024 amounts in all");
     });
     terms.notes = read_annotations(table);
     read_timing(table, terms);
@@ -138,7 +140,7 @@ class asset_reader {
 
   std::vector<conversion_target> targets_;
   int regenerating_ = 0;
-  int converting_ = 0;
+  std::size_t converting_ = 0;
 };
 
 std::vector<std::string> read_pool(const toml_value& list, const catalog& known) {

@@ -1,3 +1,5 @@
+#include <span>
+
 #include <fmt/format.h>
 
 #include "codec/catalog/written.hpp"
@@ -18,20 +20,21 @@ constexpr double drastic_ratio = 10 - 1e-9;
 /// How a field that holds amounts is told.
 struct amounts_field {
   std::string_view name;
-  /// Before its first amount.
+  /// Before all its amounts, and before one that changes.
+  std::string_view verb;
   std::string_view lead;
   /// For a ratio above 1, and below.
   std::string_view more;
   std::string_view less;
 };
 
-constexpr auto amounts_fields =
-    std::to_array<amounts_field>({{"price", "", "dearer", "cheaper"},
-                                  {"list_price", "list price ", "dearer", "cheaper"},
-                                  {"grants", "gives ", "more", "less"},
-                                  {"draws", "draws ", "more", "fewer"},
-                                  {"becomes", "becomes ", "more", "less"},
-                                  {"overflow", "overflows into ", "more", "less"}});
+constexpr auto amounts_fields = std::to_array<amounts_field>(
+    {{"price", "costs ", "", "dearer", "cheaper"},
+     {"list_price", "listed at ", "list price, in the smallest unit, ", "dearer", "cheaper"},
+     {"grants", "gives ", "prize ", "more", "less"},
+     {"draws", "draws ", "draws ", "more", "fewer"},
+     {"becomes", "becomes ", "rate ", "more", "less"},
+     {"overflow", "overflows into ", "overflow ", "more", "less"}});
 
 std::string in_words(const toml::node& value) {
   std::vector<std::string> parts;
@@ -70,8 +73,7 @@ std::string terms_in_words(const toml::table& terms) {
   std::vector<std::string> parts;
   for (const auto& field : amounts_fields) {
     if (const auto* goods = terms[field.name].as_table())
-      parts.push_back(
-          fmt::format("{}{}", field.lead.empty() ? "costs " : field.lead, goods_in_words(*goods)));
+      parts.push_back(fmt::format("{}{}", field.verb, goods_in_words(*goods)));
   }
   for (const auto& [name, value] : terms) {
     if (amounts_field_of(name, &value) == nullptr && name != "data")
@@ -87,8 +89,9 @@ double mean_of(const toml::node& units) {
                           : static_cast<double>(units.value_or(amount{0}));
 }
 
-/// Three digits, or all those before the point.
+/// Three digits, or all those before the point. What is short of a drastic ratio never reads as that.
 std::string rounded(double number) {
+  if (number < drastic_ratio) number = std::min(number, 9.99);
   return number < 999 ? fmt::format("{:.3g}", number) : fmt::format("{:.0f}", number);
 }
 
@@ -138,7 +141,10 @@ class change_teller {
         to_json(terms);
   }
 
-  void tell_removed(const toml::table& terms) const { tell("removed", "removed").before = to_json(terms); }
+  void tell_removed(const toml::table& terms, bool had_counts = false) const {
+    tell("removed", had_counts ? "removed, and nothing takes over its counts" : "removed").before =
+        to_json(terms);
+  }
 
   void tell_fields(const toml::table& before, const toml::table& after, const std::string& path = "") const {
     static const toml::table none;
@@ -193,20 +199,22 @@ class change_teller {
       words = "data changes";
     } else if (either->is_boolean()) {
       words = (after != nullptr ? "now " : "no longer ") + field;
+    } else if (before == nullptr || after == nullptr) {
+      words =
+          fmt::format("{} {} {}", after != nullptr ? "now has" : "no longer has", field, in_words(*either));
     } else {
-      words = fmt::format("{} {} to {}", field, before != nullptr ? in_words(*before) : "none",
-                          after != nullptr ? in_words(*after) : "none");
+      words = fmt::format("{} {} to {}", field, in_words(*before), in_words(*after));
     }
     tell_changed(words, field, before, after);
   }
 
   void tell_amounts(const amounts_field& field, const toml::table& before, const toml::table& after) const {
-    if (keys_of(before, after).size() != std::min(before.size(), after.size())) {
-      const bool turns_free = field.name == "price" && after.empty();
-      tell_changed(fmt::format("{}{} to {}", field.lead, goods_in_words(before),
-                               turns_free ? "free" : goods_in_words(after)),
-                   field.name, &before, &after)
-          .is_drastic = turns_free;
+    if (const auto named = keys_of(before, after).size(); named != before.size() || named != after.size()) {
+      const auto words =
+          fmt::format("{}{}, was {}", field.verb, goods_in_words(after), goods_in_words(before));
+      // A cell that was cleared, or a number in the wrong column.
+      tell_changed(words, field.name, &before, &after).is_drastic =
+          field.name == "price" && named != after.size();
     }
     for (const auto& [asset, units] : before) {
       const auto* later = after.get(asset);
@@ -224,6 +232,14 @@ class change_teller {
   std::string subject_;
   std::string path_;
 };
+
+bool keeps_counts(const auto& terms) {
+  if constexpr (requires { terms.limit; })
+    return (terms.limit && terms.limit->counter.empty()) || terms.stock;
+  if constexpr (requires { terms.every; }) return terms.every.has_value();
+  if constexpr (requires { terms.pity; }) return !terms.pity.empty();
+  return false;
+}
 
 class catalog_comparison {
  public:
@@ -247,7 +263,10 @@ class catalog_comparison {
     return toml::table{{name, as_written(ids)}};
   }
 
-  static toml::table fields_of(const auto& terms) { return as_written(terms); }
+  /// With its times as the game's calendar has them.
+  [[nodiscard]] toml::table fields_of(const auto& terms) const {
+    return as_written(terms, next_.calendar.time_zone);
+  }
   static toml::table fields_of(const std::vector<std::string>& pool) { return listed("assets", pool); }
   static toml::table fields_of(const economy::table_terms& /*terms*/) { return {}; }
 
@@ -260,7 +279,7 @@ class catalog_comparison {
       const auto* old_id = economy::find(earlier, id);
       if (old_id == nullptr) {
         teller.tell_added(fields_of(terms));
-        compare_parts(teller, {}, terms);
+        if constexpr (requires { terms.entries; }) compare_entries(teller, {}, terms);
         continue;
       }
       const auto& old = before.at(*old_id);
@@ -269,27 +288,54 @@ class catalog_comparison {
         std::tie(told.before, told.after) = std::pair{json_string(*old_id), json_string(id)};
       }
       if (old == terms) continue;
+      const auto first = changes_.size();
       teller.tell_fields(fields_of(old), fields_of(terms));
-      compare_parts(teller, old, terms);
+      compare_parts(teller, old, terms, std::span{changes_}.subspan(first));
     }
     const auto later = economy::earlier_ids(after, before, firsts);
     for (const auto& [id, terms] : before) {
-      if (!later.contains(id)) change_teller{changes_, section, id}.tell_removed(fields_of(terms));
+      if (!later.contains(id))
+        change_teller{changes_, section, id}.tell_removed(fields_of(terms), keeps_counts(terms));
     }
   }
 
-  template <class Terms>
-  static void compare_parts(const change_teller& /*teller*/, const std::type_identity_t<Terms>& /*before*/,
-                            const Terms& /*after*/) {}
+  // What the fields' own changes, which are `told`, don't say.
+
+  static void compare_parts(const change_teller& /*teller*/, const auto& /*before*/, const auto& /*after*/,
+                            std::span<catalog_change> /*told*/) {}
+
+  static void compare_parts(const change_teller& /*teller*/, const economy::asset_terms& before,
+                            const economy::asset_terms& after, std::span<catalog_change> told) {
+    if (before.expires || !after.expires || !after.becomes.empty()) return;
+    auto& expiry = *std::ranges::find(told, "expires", &catalog_change::field);
+    expiry.text += ", when players lose all that they have";
+    expiry.is_drastic = true;
+  }
 
   static void compare_parts(const change_teller& teller, const economy::offer_terms& before,
-                            const economy::offer_terms& after) {
+                            const economy::offer_terms& after, std::span<catalog_change> told) {
+    double cheapest = 1;
+    double richest = 1;
+    for (const auto& each : told) {
+      if (each.field.starts_with("price.")) cheapest = std::min(cheapest, each.ratio.value_or(1));
+      if (each.field.starts_with("grants.") || each.field.starts_with("draws."))
+        richest = std::max(richest, each.ratio.value_or(1));
+    }
+    if (richest / cheapest >= drastic_ratio && std::ranges::none_of(told, &catalog_change::is_drastic))
+      teller
+          .tell("changed", fmt::format("in all, {} times as much for the money", rounded(richest / cheapest)))
+          .is_drastic = true;
     if (before.limit && after.limit && before.limit->counter != after.limit->counter)
       tell_fate_of_counts(teller, after.was, "limit");
   }
 
   static void compare_parts(const change_teller& teller, const economy::table_terms& before,
-                            const economy::table_terms& after) {
+                            const economy::table_terms& after, std::span<catalog_change> /*told*/) {
+    compare_entries(teller, before, after);
+  }
+
+  static void compare_entries(const change_teller& teller, const economy::table_terms& before,
+                              const economy::table_terms& after) {
     if (before.entries == after.entries && before.pity == after.pity) return;
     const bool is_exact = !economy::long_run_fault(before) && !economy::long_run_fault(after);
     const auto chances_of = is_exact ? economy::long_run_chances : economy::base_chances;
@@ -368,7 +414,7 @@ std::string to_json(const std::vector<catalog_change>& changes) {
     if (!each.before.empty()) json += R"(,"before":)" + each.before;
     if (!each.after.empty()) json += R"(,"after":)" + each.after;
     if (each.ratio) json += fmt::format(R"(,"ratio":{})", *each.ratio);
-    json += each.is_drastic ? R"(,"drastic":true})" : "}";
+    json += fmt::format(R"(,"drastic":{}}})", each.is_drastic);
   }
   return escape_controls('[' + json + ']');
 }

@@ -120,6 +120,7 @@ void describe(auto& v, like<economy::table_terms> auto& x) {
 void describe(auto& v, like<economy::count_names> auto& x) {
   v.optional("stored_as", x.stored_as);
   v.optional("follows", x.follows);
+  v.optional("last_names", x.last_names);
 }
 
 void describe(auto& v, like<economy::lineage> auto& x) {

@@ -22,6 +22,8 @@ toml::time as_time_of_day(std::chrono::milliseconds since_midnight) {
 
 class field_writer {
  public:
+  explicit field_writer(absl::TimeZone zone = absl::UTCTimeZone()) : zone_(zone) {}
+
   field_writer& add(std::string_view name, auto value) {
     fields_.insert(name, std::move(value));
     return *this;
@@ -42,7 +44,7 @@ class field_writer {
   }
 
   field_writer& time(std::string_view name, std::optional<timestamp> value) {
-    return value ? add(name, as_written(*value)) : *this;
+    return value ? add(name, as_written(*value, zone_)) : *this;
   }
 
   field_writer& notes(const economy::annotations& said) {
@@ -64,6 +66,7 @@ class field_writer {
   }
 
  private:
+  absl::TimeZone zone_;
   toml::table fields_;
 };
 
@@ -111,8 +114,8 @@ toml::table as_written(const economy::calendar& days) {
       .take();
 }
 
-toml::table as_written(const economy::asset_terms& terms) {
-  field_writer fields;
+toml::table as_written(const economy::asset_terms& terms, absl::TimeZone zone) {
+  field_writer fields{zone};
   fields.flag("tradable", terms.tradable).flag("unique", terms.unique).flag("paid", terms.paid);
   fields.add_if(terms.max != max_amount, "max", terms.max).goods("overflow", terms.overflow_into);
   fields.add_if(terms.discards_overflow && terms.overflow_into.empty(), "overflow", "discard");
@@ -134,8 +137,8 @@ toml::table as_written(const economy::asset_terms& terms) {
   return fields.notes(terms.notes).take();
 }
 
-toml::table as_written(const economy::offer_terms& terms) {
-  field_writer fields;
+toml::table as_written(const economy::offer_terms& terms, absl::TimeZone zone) {
+  field_writer fields{zone};
   fields.goods("price", terms.price, true).deal(terms);
   fields.add_if(!terms.available, "available", false).flag("profitable", terms.profitable);
   if (const auto& limit = terms.limit) {
@@ -154,8 +157,8 @@ toml::table as_written(const economy::offer_terms& terms) {
   return fields.take();
 }
 
-toml::table as_written(const economy::reward_terms& terms) {
-  field_writer fields;
+toml::table as_written(const economy::reward_terms& terms, absl::TimeZone zone) {
+  field_writer fields{zone};
   if (terms.every) fields.add("every", format_cycle(*terms.every));
   return fields.deal(terms).flag("exclusive", terms.exclusive).goods("list_price", terms.list_price).take();
 }
@@ -182,12 +185,15 @@ toml::table as_written(const economy::pity_rule& rule) {
       .take();
 }
 
-toml::date_time as_written(timestamp time) {
+toml::date_time as_written(timestamp time, absl::TimeZone zone) {
+  const auto offset =
+      std::chrono::minutes{zone.At(absl::FromUnixMillis(time.time_since_epoch().count())).offset / 60};
+  time += offset;
   const auto midnight = std::chrono::floor<std::chrono::days>(time);
   const std::chrono::year_month_day date{midnight};
   return {{int{date.year()}, unsigned{date.month()}, unsigned{date.day()}},
           as_time_of_day(time - midnight),
-          toml::time_offset{}};
+          toml::time_offset{0, offset.count()}};
 }
 
 toml::array as_written(const std::vector<std::string>& texts) {

@@ -8,15 +8,15 @@
 namespace bursar::codec {
 
 toml::table as_written(const economy::calendar&);
-toml::table as_written(const economy::asset_terms&);
-toml::table as_written(const economy::offer_terms&);
-toml::table as_written(const economy::reward_terms&);
+toml::table as_written(const economy::asset_terms&, absl::TimeZone = absl::UTCTimeZone());
+toml::table as_written(const economy::offer_terms&, absl::TimeZone = absl::UTCTimeZone());
+toml::table as_written(const economy::reward_terms&, absl::TimeZone = absl::UTCTimeZone());
 toml::table as_written(const economy::table_entry&);
 toml::table as_written(const economy::pity_rule&);
-toml::date_time as_written(timestamp);
+toml::date_time as_written(timestamp, absl::TimeZone = absl::UTCTimeZone());
 toml::array as_written(const std::vector<std::string>&);
 
-/// A value that is no table or list, as people read it. Times are in UTC.
+/// A value that is no table or list, as people read it.
 std::string to_plain_text(const toml::node&);
 
 std::string to_json(const toml::node&);

@@ -125,6 +125,13 @@ std::vector<std::string> catalog::ids_of_reward(const std::string& id) const {
   return ids;
 }
 
+std::string catalog::current_id_of_reward(const std::string& id) const {
+  for (auto& each : ids_of_reward(id)) {
+    if (rewards.contains(each)) return each;
+  }
+  return id;
+}
+
 amounts catalog::as_converted(amounts goods, timestamp now) const {
   // In the order of their expiries, so that each has its turn once.
   std::set<std::pair<timestamp, std::string>> due;

@@ -107,6 +107,8 @@ struct catalog {
   [[nodiscard]] bool is_exclusive(const std::string& reward) const;
   /// This one, and then each other id that the reward has had.
   [[nodiscard]] std::vector<std::string> ids_of_reward(const std::string& id) const;
+  /// The id that the reward has now. It is this one if the reward has been dropped.
+  [[nodiscard]] std::string current_id_of_reward(const std::string& id) const;
   /// With what each asset has become by now in its place. The amounts may be negative.
   [[nodiscard]] amounts as_converted(amounts, timestamp now) const;
   /// The units of unique assets among the positive ones of these.

@@ -59,10 +59,9 @@ void count_names::carry_over(const std::map<std::string, std::set<std::string>>&
   stored_as = std::move(renewed);
 }
 
-count_heirs::count_heirs(const count_names& names) {
-  const auto followed = followed_names(names);
+count_heirs::count_heirs(const count_names& names) : followed_(followed_names(names)) {
   for (const auto& [name, stored] : names.stored_as) {
-    if (followed.contains(stored)) continue;
+    if (is_followed(stored)) continue;
     for (const auto& each : names.line_of(name)) by_stored_[each].push_back(name);
   }
 }

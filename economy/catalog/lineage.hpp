@@ -31,6 +31,9 @@ struct count_names {
   std::map<std::string, std::string> stored_as{};
   /// By stored name.
   std::map<std::string, std::vector<std::string>> follows{};
+  /// For an offer or a rule that may leave and come back: the name that its count last had, if that follows
+  /// others. The key is the name that it would have under its first id, with no counter.
+  std::map<std::string, std::string> last_names{};
 
   [[nodiscard]] const std::string& stored(const std::string& name) const;
 
@@ -65,8 +68,11 @@ class count_heirs {
 
   /// The counts that include what is stored under this name.
   [[nodiscard]] std::vector<std::string> of(const std::string& stored) const;
+  /// Whether other counts have taken over from it.
+  [[nodiscard]] bool is_followed(const std::string& stored) const { return followed_.contains(stored); }
 
  private:
+  std::set<std::string> followed_;
   std::map<std::string, std::vector<std::string>> by_stored_;
 };
 

@@ -6,7 +6,6 @@ namespace bursar::economy {
 namespace {
 
 using fault_list = std::vector<std::string>;
-using takeovers = std::map<std::string, std::set<std::string>>;
 
 bool is_renamed(const auto& terms) {
   return terms.was && !terms.was->empty();
@@ -23,49 +22,76 @@ void add_first_ids(const auto& current, const auto& next, first_ids& firsts) {
   }
 }
 
-takeovers limits_taken_over(const catalog& current, const catalog& next, const first_ids& firsts) {
+/// The count of an offer's limit, or of a pity rule.
+struct kept_count {
+  /// See `count_names::last_names`.
+  std::string first_name;
+  std::string name;
+  /// In the current version. Empty if that has none.
+  std::string current_name{};
+  bool is_renamed = false;
+  bool starts_afresh = false;
+};
+
+std::vector<kept_count> limits_in(const catalog& current, const catalog& next, const first_ids& firsts) {
   const auto earlier = earlier_ids(current.offers, next.offers, firsts);
-  takeovers found;
+  std::vector<kept_count> found;
   for (const auto& [id, offer] : next.offers) {
     if (!offer.limit) continue;
-    const auto name = name_of_limit(id, offer.limit->counter);
-    auto& others = found[name];
-    if (starts_afresh(offer)) continue;
-    if (const auto* old_id = find(earlier, id)) {
-      const auto& limit = current.offers.at(*old_id).limit;
-      if (limit || *old_id != id) others.insert(name_of_limit(*old_id, limit ? limit->counter : ""));
-    } else if (offer.was) {
-      others.insert(*offer.was);
-    }
-    others.erase(name);
+    const auto* old_id = find(earlier, id);
+    const auto old = old_id != nullptr ? current.offers.at(*old_id).limit : std::nullopt;
+    found.push_back({firsts.of(id), name_of_limit(id, offer.limit->counter),
+                     old ? name_of_limit(*old_id, old->counter) : "", firsts.of(id) != id,
+                     starts_afresh(offer)});
   }
   return found;
 }
 
-takeovers pity_taken_over(const catalog& current, const catalog& next, const first_ids& firsts) {
+std::vector<kept_count> pity_in(const catalog& current, const catalog& next, const first_ids& firsts) {
   const auto earlier = earlier_ids(current.tables, next.tables, firsts);
-  takeovers found;
+  std::vector<kept_count> found;
   for (const auto& [id, table] : next.tables) {
+    const auto* old_id = find(earlier, id);
     for (const auto& rule : table.pity) {
-      auto& others = found[rule.counter];
-      if (starts_afresh(table)) continue;
-      if (const auto* old_id = find(earlier, id)) {
-        if (const auto* old = earlier_rule(current.tables.at(*old_id), table, rule))
-          others.insert(old->counter);
-      } else if (table.was) {
-        others.insert(own_counter(*table.was, rule.entry));
-      }
-      others.erase(rule.counter);
+      const auto* old = old_id != nullptr ? earlier_rule(current.tables.at(*old_id), table, rule) : nullptr;
+      found.push_back({own_counter(firsts.of(id), rule.entry), rule.counter,
+                       old != nullptr ? old->counter : "", firsts.of(id) != id, starts_afresh(table)});
     }
   }
   return found;
+}
+
+void carry_counts(const std::vector<kept_count>& counts, count_names& names) {
+  std::map<std::string, std::set<std::string>> taken_over;
+  for (const auto& each : counts) {
+    auto& others = taken_over[each.name];
+    if (each.starts_afresh) continue;
+    if (!each.current_name.empty()) {
+      others.insert(each.current_name);
+    } else if (const auto* last = find(names.last_names, each.first_name)) {
+      others.insert(*last);
+    } else if (each.is_renamed) {
+      others.insert(each.first_name);
+    }
+    others.erase(each.name);
+  }
+  names.carry_over(taken_over);
+  for (const auto& each : counts) {
+    if (names.stored_as.contains(each.name) || each.is_renamed) {
+      names.last_names[each.first_name] = each.name;
+    } else {
+      names.last_names.erase(each.first_name);
+    }
+  }
 }
 
 void check_renames(std::string_view kind, const auto& current, const auto& next, const first_ids& before,
                    const first_ids& after, fault_list& faults) {
   std::map<std::string_view, std::string_view> by_first;
+  std::set<std::string_view> once_renamed;
+  for (const auto& [id, first] : before.by_id) once_renamed.insert({id, first});
   for (const auto& [id, terms] : next) {
-    const bool has_a_past = current.contains(id) || before.by_id.contains(id);
+    const bool has_a_past = current.contains(id) || once_renamed.contains(id);
     if (is_renamed(terms) && has_a_past && before.of(id) != before.of(*terms.was)) {
       faults.push_back(
           fmt::format("{} {} has been published with counts of its own, so it can't take those of "
@@ -166,8 +192,8 @@ lineage lineage_after(const catalog& current, const catalog& next) {
   add_first_ids(current.offers, next.offers, past.offers);
   add_first_ids(current.rewards, next.rewards, past.rewards);
   add_first_ids(current.tables, next.tables, past.tables);
-  past.limits.carry_over(limits_taken_over(current, next, past.offers));
-  past.pity.carry_over(pity_taken_over(current, next, past.tables));
+  carry_counts(limits_in(current, next, past.offers), past.limits);
+  carry_counts(pity_in(current, next, past.tables), past.pity);
   return past;
 }
 

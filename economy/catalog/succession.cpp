@@ -100,10 +100,30 @@ bool says_the_same(const catalog& current, const catalog& next) {
   return succeed(current, next, timestamp{}) == current;
 }
 
-catalog reverted(const catalog& current, catalog earlier, timestamp now) {
+std::set<std::string> assets_kept(const catalog& current, const catalog& earlier, timestamp now) {
+  std::set<std::string> kept;
+  std::vector<std::string> left;
   for (const auto& [id, terms] : current.assets) {
-    if (asset_fault(terms, find(earlier.assets, id), now)) earlier.assets[id] = terms;
+    if (asset_fault(terms, find(earlier.assets, id), now)) left.push_back(id);
   }
+  while (!left.empty()) {
+    const auto [id, is_new] = kept.insert(std::move(left.back()));
+    left.pop_back();
+    if (!is_new) continue;
+    const auto& terms = current.terms_of(*id);
+    for (const auto& [target, rate] : terms.becomes) {
+      const auto& old = earlier.terms_of(target);
+      if (old.expires && old.expires <= terms.expires) left.push_back(target);
+    }
+    for (const auto& [target, rate] : terms.overflow_into) {
+      if (!earlier.terms_of(target).overflow_into.empty()) left.push_back(target);
+    }
+  }
+  return kept;
+}
+
+catalog reverted(const catalog& current, catalog earlier, timestamp now) {
+  for (const auto& id : assets_kept(current, earlier, now)) earlier.assets[id] = current.assets.at(id);
   // What comes back goes on from today's counts, whatever it said when it was new.
   const auto forget_was = [](auto& all) {
     for (auto& [id, terms] : all) {

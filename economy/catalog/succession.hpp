@@ -15,8 +15,11 @@ catalog succeed(const catalog& current, catalog next, timestamp now);
 /// Whether publishing `next` would change nothing.
 bool says_the_same(const catalog& current, const catalog& next);
 
-/// The terms of `earlier`, as far as they can follow `current`. The assets that came later stay, and so does
-/// each that has since expired or become paid.
+/// Those that a revert to `earlier` leaves as they are: each that came later or has since expired or become
+/// paid, and each that one of those could no longer turn into.
+std::set<std::string> assets_kept(const catalog& current, const catalog& earlier, timestamp now);
+
+/// The terms of `earlier`, as far as they can follow `current`.
 catalog reverted(const catalog& current, catalog earlier, timestamp now);
 
 }  // namespace bursar::economy

@@ -66,6 +66,8 @@ struct limit {
   std::optional<timestamp> since{};
   /// No earlier entry is among those that it counts.
   sequence_number first = 0;
+  /// A reset has cut it off from the counts that it follows: see `count_names`.
+  bool stands_alone = false;
   bool operator==(const limit&) const = default;
   static void fields(auto& v, auto& x) {
     first_fields(v, x.bought, x.at, x.sequence);
@@ -73,6 +75,7 @@ struct limit {
     v.optional("counts", x.counts);
     v.optional("since", x.since);
     v.optional("first", x.first);
+    v.optional("alone", x.stands_alone);
   }
 };
 

@@ -18,16 +18,20 @@ portable::counts& counts_for(const fault& unknown_name, portable::account& whole
 /// By `name_of_limit`.
 std::map<std::string, marks::limit> limits_of(const account_view& account, const catalog& terms) {
   std::map<std::string, marks::limit> sums;
-  const auto add = [&](const std::string& stored, const marks::limit& part) {
-    for (auto& name : terms.index.limit_heirs.of(stored)) {
-      const auto [sum, is_first] = sums.try_emplace(std::move(name), part);
-      if (!is_first)
-        sum->second = with_purchases_of(sum->second, part, terms.calendar, std::max(sum->second.at, part.at));
+  const auto add = [&](const std::string& stored) {
+    for (const auto& name : terms.index.limit_heirs.of(stored)) {
+      if (sums.contains(name)) continue;
+      for (const auto* part : parts_of_limit(account, name, terms)) {
+        const auto [sum, is_first] = sums.try_emplace(name, *part);
+        if (!is_first)
+          sum->second =
+              with_purchases_of(sum->second, *part, terms.calendar, std::max(sum->second.at, part->at));
+      }
     }
   };
-  for (const auto& [offer, each] : account.all_marks<marks::limit>()) add(offer, *each);
+  for (const auto& [offer, each] : account.all_marks<marks::limit>()) add(offer);
   for (const auto& [counter, each] : account.all_marks<marks::limit>(marks::limit::shared_kind))
-    add(name_of_limit("", counter), *each);
+    add(name_of_limit("", counter));
   return sums;
 }
 
@@ -42,9 +46,7 @@ void add_portable_counts(const account_view& account, portable::account& whole, 
     }
   }
   for (const auto& [old_id, each] : account.all_marks<marks::periodic_claim>()) {
-    const auto ids = terms.ids_of_reward(old_id);
-    const auto live = std::ranges::find_if(ids, [&](const auto& id) { return terms.rewards.contains(id); });
-    const auto& id = live != ids.end() ? *live : old_id;
+    const auto id = terms.current_id_of_reward(old_id);
     counts_for(claim_fault(id, terms), whole).claims[id] = {find_last_claim(account, id, terms).mark->at};
   }
   const draw_counts drawn{account, terms};
@@ -77,7 +79,7 @@ portable::receipt portable_part(const receipt_part& part, const std::optional<ch
   const auto names = part.is_regrant ? deal_names{} : deal_names_of(asked);
   portable::receipt shown;
   shown.source = names.source;
-  shown.reward = names.reward;
+  shown.reward = s.catalog.current_id_of_reward(std::string{names.reward});
   shown.quantity = quantity_of(asked).value_or(1);
   shown.is_regrant = part.is_regrant;
   if (const auto* paid = payment_of(asked)) shown.payment = *paid;
@@ -210,6 +212,7 @@ portable::hold portable_hold(const entry& opened) {
 }
 
 void add_key(portable::key used, portable::account& whole, const catalog& terms) {
+  used.reward = terms.current_id_of_reward(used.reward);
   counts_for(key_fault(used, terms), whole).keys.push_back(std::move(used));
 }
 

@@ -312,6 +312,7 @@ fault account_fault(const portable::account& whole, const catalog& terms) try {
 }
 
 fault limit_fault(const std::string& offer, const catalog& terms) {
+  if (terms.index.limit_heirs.is_followed(terms.lineage.limits.stored(offer))) return std::nullopt;
   const auto* found = find(terms.offers, offer);
   if (found == nullptr || !found->limit) return "the catalog has no such offer with a limit";
   if (found->limit->counter.empty()) return std::nullopt;
@@ -319,23 +320,27 @@ fault limit_fault(const std::string& offer, const catalog& terms) {
 }
 
 fault counter_fault(const std::string& counter, const catalog& terms) {
+  const auto name = name_of_limit("", counter);
+  if (terms.index.limit_heirs.is_followed(terms.lineage.limits.stored(name))) return std::nullopt;
   return terms.index.limit_counters.contains(counter) ? fault{} : "no limit of the catalog has this counter";
 }
 
 fault claim_fault(const std::string& reward, const catalog& terms) {
-  const auto* found = find(terms.rewards, reward);
+  const auto* found = find(terms.rewards, terms.current_id_of_reward(reward));
   if (found == nullptr) return "the catalog has no such reward";
   return found->every ? fault{} : "it isn't periodic, so give it in keys with each source";
 }
 
 fault pity_fault(const std::string& counter, const catalog& terms) {
-  if (terms.index.pity_counters.contains(counter)) return std::nullopt;
+  if (terms.index.pity_counters.contains(counter) ||
+      terms.index.pity_heirs.is_followed(terms.lineage.pity.stored(counter)))
+    return std::nullopt;
   return "no pity rule of the catalog has this counter; a rule that names none has TABLE.ENTRY";
 }
 
 fault key_fault(const portable::key& used, const catalog& terms) {
   if (used.reward.empty()) return std::nullopt;
-  const auto* found = find(terms.rewards, used.reward);
+  const auto* found = find(terms.rewards, terms.current_id_of_reward(used.reward));
   if (found == nullptr) return fmt::format("the catalog has no reward {}", in_quotes(used.reward));
   return found->every ? fault{fmt::format("{} is periodic, so give it in claims", in_quotes(used.reward))}
                       : std::nullopt;

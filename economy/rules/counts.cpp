@@ -13,14 +13,18 @@ period_counts counts_in(const marks::limit& limit) {
   return limit.counts.value_or(period_counts{limit.bought, limit.bought, limit.bought, limit.bought});
 }
 
-/// One mark as of now, with `units` more: what was counted in a cycle that has ended is gone.
-marks::limit count_in_cycle(const mark_id& id, cycle length, const situation& s, amount units = 0) {
+const marks::limit* limit_under(const std::string& stored, const account_view& account) {
+  return std::get_if<marks::limit>(account.mark_at(mark_of_limit(stored)));
+}
+
+/// One mark, which may be null, as of now, with `units` more: what was counted in a cycle that has ended is
+/// gone.
+marks::limit count_in_cycle(const marks::limit* found, cycle length, const situation& s, amount units = 0) {
   const auto& days = s.catalog.calendar;
-  const auto* found = std::get_if<marks::limit>(s.owner().mark_at(id));
   const marks::limit none{.at = s.now, .first = s.owner().next_sequence()};
   const auto& last = found != nullptr ? *found : none;
   auto counts = counts_in(last);
-  marks::limit open{.at = std::max(last.at, s.now), .first = last.first};
+  marks::limit open{.at = std::max(last.at, s.now), .first = last.first, .stands_alone = last.stands_alone};
   for (const auto& [each, count] : count_in_period) {
     if (counts.*count != 0 && days.has_ended(each, last.at, s.now)) counts.*count = 0;
     counts.*count = std::min(counts.*count + units, max_amount);
@@ -48,26 +52,45 @@ mark_id mark_of_limit(std::string stored) {
   return id_of_counter(std::move(stored));
 }
 
-std::vector<mark_id> marks_of_limit(const std::string& name, const catalog& terms) {
-  std::vector<mark_id> ids;
-  for (auto& stored : terms.lineage.limits.line_of(name)) ids.push_back(mark_of_limit(std::move(stored)));
-  return ids;
+std::vector<const marks::limit*> parts_of_limit(const account_view& account, const std::string& name,
+                                                const catalog& terms) {
+  std::vector<const marks::limit*> parts;
+  const auto add = [&](const std::string& stored) {
+    const auto* part = limit_under(stored, account);
+    if (part != nullptr) parts.push_back(part);
+    return part == nullptr || !part->stands_alone;
+  };
+  const auto& names = terms.lineage.limits;
+  if (add(names.stored(name))) names.walk_back(names.stored(name), add);
+  return parts;
+}
+
+std::optional<mark_record> forget_limit(const std::string& name, const situation& s) {
+  if (parts_of_limit(s.owner(), name, s.catalog).empty()) return std::nullopt;
+  const auto& stored = s.catalog.lineage.limits.stored(name);
+  if (stored == name) return mark_record{mark_of_limit(stored)};
+  return mark_record{mark_of_limit(stored),
+                     marks::limit{.at = s.now, .first = s.owner().next_sequence(), .stands_alone = true}};
 }
 
 limit_use use_of_limit(const std::string& offer, const purchase_limit& limit, const situation& s,
                        amount units) {
-  const auto ids = marks_of_limit(name_of_limit(offer, limit.counter), s.catalog);
-  auto next = count_in_cycle(ids.front(), limit.per, s, units);
+  const auto name = name_of_limit(offer, limit.counter);
+  const auto& stored = s.catalog.lineage.limits.stored(name);
+  auto next = count_in_cycle(limit_under(stored, s.owner()), limit.per, s, units);
+  auto parts = parts_of_limit(s.owner(), name, s.catalog);
+  // A period of the calendar ends even if nothing was bought.
+  if (parts.empty()) parts.push_back(nullptr);
   limit_use use;
-  for (const auto& id : ids) {
-    const auto part = count_in_cycle(id, limit.per, s);
+  for (const auto* each : parts) {
+    const auto part = count_in_cycle(each, limit.per, s);
     add_capped(use.bought, part.bought);
     if (part.until) use.resets_at = std::min(use.resets_at.value_or(never), *part.until);
     // A duration that began under an earlier name goes on.
     if (part.since && part.since < next.since)
       std::tie(next.since, next.until) = std::tie(part.since, part.until);
   }
-  use.next = {ids.front(), next};
+  use.next = {mark_of_limit(stored), next};
   return use;
 }
 
@@ -83,7 +106,10 @@ last_claim find_last_claim(const account_view& account, const std::string& rewar
 
 marks::limit with_purchases_of(const marks::limit& own, const marks::limit& other, const calendar& days,
                                timestamp now) {
-  marks::limit sum{.at = std::max({own.at, other.at, now}), .counts = period_counts{}, .first = own.first};
+  marks::limit sum{.at = std::max({own.at, other.at, now}),
+                   .counts = period_counts{},
+                   .first = own.first,
+                   .stands_alone = own.stands_alone};
   for (const auto* part : {&own, &other}) {
     for (const auto& [each, count] : count_in_period) {
       if (!days.has_ended(each, part->at, now))

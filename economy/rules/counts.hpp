@@ -8,8 +8,11 @@ namespace bursar::economy {
 /// For a stored name of `lineage::limits`.
 mark_id mark_of_limit(std::string stored);
 
-/// The marks that add up to the count with this `name_of_limit`. Purchases go to the first.
-std::vector<mark_id> marks_of_limit(const std::string& name, const catalog&);
+/// The marks that add up to the account's count with this `name_of_limit`.
+std::vector<const marks::limit*> parts_of_limit(const account_view&, const std::string& name, const catalog&);
+
+/// What sets that count to 0, unless it has no marks. The counts that it follows stay, since others may too.
+std::optional<mark_record> forget_limit(const std::string& name, const situation&);
 
 struct limit_use {
   /// In the cycle that is open.

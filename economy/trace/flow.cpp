@@ -46,7 +46,7 @@ traced_units traced_share::left() const {
 }
 
 unit_flow::unit_flow(log_reader read, const catalog& terms, std::set<std::string> others)
-    : read_(std::move(read)), assets_(std::move(others)) {
+    : read_(std::move(read)), terms_(terms), assets_(std::move(others)) {
   for (const auto& [pool, members] : terms.pools) {
     for (const auto& member : members) pools_.emplace(member, pool);
   }
@@ -82,7 +82,10 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
   const auto* of = original_of(stored);
   const auto* given = of != nullptr ? find(origins_, std::pair{*of, account_of_original(stored)}) : nullptr;
   if (given != nullptr) {
-    for (const auto& [what, units] : *given) count_as_undone(stored, what, all[what]);
+    for (const auto& [what, units] : *given) {
+      count_as_undone(stored, what, all[what]);
+      count_converted_as_undone(stored, what, units, all[what]);
+    }
   }
   const auto* correction = std::get_if<adjust>(&stored.request->op);
   if (correction != nullptr && correction->plan && all.empty()) {
@@ -100,6 +103,7 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
       path.turns.try_emplace(moved.found_after, turn{stored.time});
     }
     if (moved.exchange) ++noted_;
+    if (moved.converts_holds) path.holds_converted_at = stored.sequence;
     path.turns[stored.sequence] = {stored.time, std::move(moved), stored.batch};
     ++noted_;
   }
@@ -115,6 +119,16 @@ void unit_flow::note(const entry& stored, std::span<const entry> sides) {
     given_in_batches_.insert({stored.batch, giver, stored.account});
     ++noted_;
   }
+}
+
+void unit_flow::count_converted_as_undone(const entry& refund, const good& what, amount given,
+                                          movement& moved) const {
+  if (!terms_.terms_of(what.asset).has_converted(refund.time)) return;
+  const auto rates = terms_.as_converted({{what.asset, 1}}, refund.time);
+  refund.for_each_gain([&](const std::string& asset, amount gain) {
+    if (const auto rate = amount_in(rates, asset); rate != 0 && gain < 0)
+      moved.undone = std::max(moved.undone, std::min((rate - 1 - gain) / rate, given));
+  });
 }
 
 unit_flow::lane& unit_flow::lane_of(const std::string& account, const good& what) {
@@ -162,10 +176,11 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
   now.is_due = false;
   auto hand = place == path.turns.begin() ? 0 : std::prev(place)->second.in_hand;
 
-  auto in_hold = parked_by(path, moved.ended_hold);
+  const bool is_past_conversion = path.holds_converted_at != 0 && sequence > path.holds_converted_at;
+  auto in_hold = is_past_conversion ? 0 : parked_by(path, moved.ended_hold);
   auto captured = take_up_to(moved.captured, in_hold);
   deliver(path, now, moved.ended_hold != 0 ? captured : hand);
-  const auto used = take_up_to(moved.used, hand);
+  const auto used = moved.converts_holds ? converted_in_holds(path) : take_up_to(moved.used, hand);
   const auto parked = used + take_up_to(moved.set_aside, hand);
   const auto& undone = lane_undone(path, moved);
   const auto paid = parked_by(undone, moved.refunded);
@@ -196,6 +211,8 @@ void unit_flow::work_out(lane& path, sequence_number sequence) {
   now.bought = bought;
   now.back = back;
   if (!is_same) reach_successors(path, now.time);
+  if (!is_same && moved.set_aside != 0 && path.holds_converted_at != 0)
+    make_due(path, path.holds_converted_at);
   if (const auto* later = find(path.sequels, sequence); !is_same && later != nullptr) {
     for (const auto& each : *later) make_due(*each.in, each.sequence);
   }
@@ -217,6 +234,16 @@ void unit_flow::deliver(lane& path, turn& now, amount& from) {
 amount unit_flow::parked_by(const lane& path, sequence_number sequence) {
   const auto* earlier = find(path.turns, sequence);
   return earlier != nullptr ? earlier->parked : 0;
+}
+
+amount unit_flow::converted_in_holds(const lane& path) {
+  amount sum = 0;
+  for (const auto& [sequence, each] : path.turns) {
+    const auto* ends = find(path.sequels, sequence);
+    if (each.moved.set_aside != 0 && (ends == nullptr || ends->front().sequence > path.holds_converted_at))
+      sum += each.parked;
+  }
+  return sum;
 }
 
 amount unit_flow::given_back_before(const lane& undone, const lane& path, sequence_number sequence) const {
@@ -272,7 +299,8 @@ void unit_flow::add_up(const lane& path, traced_share& share) const {
       if (delivery.is_sale || given_in_batches_.contains({each.batch, delivery.to.account, path.account}))
         share.sellers.insert(delivery.to.account);
     }
-    if (each.moved.set_aside != 0 && each.parked != 0 && !path.sequels.contains(sequence))
+    if (each.moved.set_aside != 0 && each.parked != 0 && !path.sequels.contains(sequence) &&
+        path.holds_converted_at == 0)
       add(each.parked, share.on_hold[each.moved.hold]);
   }
   add_refunds_after_merges(path, share);

@@ -51,6 +51,8 @@ struct traced_share {
   sequence_number last = 0;
   /// The account's debt in the asset, which a release would pay.
   amount owed = 0;
+  /// What is left becomes other assets as soon as the account is used.
+  bool is_due_to_convert = false;
 
   [[nodiscard]] traced_units left() const;
 };
@@ -72,7 +74,7 @@ class unit_flow {
   using log_reader =
       std::function<void(const std::string& account, sequence_number after, sequence_number before)>;
 
-  /// It follows the origins' assets and `others`. The catalog says which assets pay as one pool.
+  /// It follows the origins' assets and `others`. The catalog must outlive it.
   unit_flow(log_reader, const catalog&, std::set<std::string> others);
 
   /// Marks all that these entries gave, and follows it.
@@ -152,6 +154,8 @@ class unit_flow {
     std::map<sequence_number, std::vector<sequel>> sequels{};
     /// For an entry, what plans found after it and took later.
     std::map<sequence_number, amount> taken_after{};
+    /// The entry that `converts_holds`, or 0.
+    sequence_number holds_converted_at = 0;
     std::vector<std::shared_ptr<const request>> plan_lines{};
   };
 
@@ -199,12 +203,18 @@ class unit_flow {
   /// Of the sequels of one entry.
   [[nodiscard]] bool is_before(const sequel&, const lane&, sequence_number) const;
   static amount parked_by(const lane&, sequence_number);
+  /// In the holds that were open at `holds_converted_at`.
+  static amount converted_in_holds(const lane&);
+  /// For a refund of an origin, which takes what its goods have become: counts that as so many of those
+  /// goods.
+  void count_converted_as_undone(const entry& refund, const good&, amount given, movement&) const;
   [[nodiscard]] amount given_back_before(const lane& undone, const lane&, sequence_number) const;
   /// What they gave back counts as passed on, from the account that had used it.
   static void add_refunds_after_merges(const lane&, traced_share&);
   void add_up(const lane&, traced_share&) const;
 
   log_reader read_;
+  const catalog& terms_;
   std::set<std::string> assets_;
   std::set<std::string> missed_;
   /// By member.

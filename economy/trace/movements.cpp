@@ -124,6 +124,10 @@ movements within_one_account(const entry& stored) {
       std::from_chars(label->data(), label->data() + label->size(), moved.found_after);
     }
   }
+  if (is_any_of<expire>(*stored.request)) {
+    for (const auto& [asset, units] : stored.remarks.converted)
+      made.try_emplace({asset}, movement{.used = units, .converts_holds = true});
+  }
   if (is_any_of<purchase, expire>(*stored.request)) note_exchange(stored, 0, made);
   const auto* undoing = std::get_if<refund>(&stored.request->op);
   if (const auto original = undoing != nullptr ? parse_transaction_id(undoing->of) : std::nullopt) {

@@ -49,6 +49,8 @@ struct movement {
   sequence_number ended_hold = 0;
   /// Of that hold. The rest returned.
   amount captured = 0;
+  /// All that is on hold becomes the goods of `exchange`. The holds then return nothing that counts.
+  bool converts_holds = false;
 
   /// Where `refunded` and `returned_to` are, if that is an account that was merged into this one.
   std::string refunded_in{};

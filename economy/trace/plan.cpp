@@ -60,8 +60,9 @@ std::vector<planned_request> plan_recovery(const traced_shares& shares, const pl
                         "item " + id});
       }
       if (items.empty() && units != 0)
-        plan.push_back(
-            {taking_of(account, asset, units, share, basis, std::to_string(share.last)), "asset " + asset});
+        plan.push_back({taking_of(account, asset, units, share, basis,
+                                  share.is_due_to_convert ? "" : std::to_string(share.last)),
+                        "asset " + asset});
       plan_for_holds(account, asset, share, may_be_bought, basis, from_holds);
     }
   }

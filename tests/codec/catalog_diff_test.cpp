@@ -23,18 +23,18 @@ TEST(CatalogDiff, SaysEachChangeInALineAndMarksATenfoldOne) {
   for (const auto& [old_text, new_text, said] : std::vector<std::array<std::string, 3>>{
            {"gold = 700", "gold = 7", "offers\n! sword: 700 gold to 7, 100 times cheaper\n"},
            {"gold = 700", "gold = 7000", "offers\n! sword: 700 gold to 7000, 10 times dearer\n"},
-           {"gold = 700", "gold = 71", "offers\n  sword: 700 gold to 71, 9.86 times cheaper\n"},
+           {"gold = 700", "gold = 6999", "offers\n  sword: 700 gold to 6999, 9.99 times dearer\n"},
            {"gold = 700", "gold = 560", "offers\n  sword: 700 gold to 560, 20% cheaper\n"},
-           {"gold = 700", "gold = 0", "offers\n! sword: 700 gold to free\n"},
-           {"gold = 700", "gems = 7", "offers\n  sword: 700 gold to 7 gems\n"},
+           {"gold = 700", "gold = 0", "offers\n! sword: costs nothing, was 700 gold\n"},
+           {"gold = 700", "gems = 7", "offers\n! sword: costs 7 gems, was 700 gold\n"},
            {"gold = 500", "gold = 500_000",
-            "rewards\n! match_win: gives 500 gold to 500000, 1000 times more\n"},
-           {"[1, 5]", "[10, 50]", "tables\n! banner, dust: gives 1-5 dust to 10-50, 10 times more\n"},
+            "rewards\n! match_win: prize 500 gold to 500000, 1000 times more\n"},
+           {"[1, 5]", "[10, 50]", "tables\n! banner, dust: prize 1-5 dust to 10-50, 10 times more\n"},
            {"banner = 10", "banner = 100", "offers\n! ten_pull: draws 10 banner to 100, 10 times more\n"},
            {R"(count = 1, per = "3h")", R"(count = 2, per = "3h")", "offers\n  refill: limit.count 1 to 2\n"},
            {"available = false", "", "offers\n  old_starter_pack: switched on\n"},
            {"ends = 2027-01-01T00", "ends = 2027-01-02T00",
-            "offers\n  winter_bundle: ends 2027-01-01T00:00:00Z to 2027-01-02T00:00:00Z\n"},
+            "offers\n  winter_bundle: ends 2027-01-01T09:00:00+09:00 to 2027-01-02T09:00:00+09:00\n"},
            {"[assets.dust]", "[assets.dust]\ntradable = true", "assets\n  dust: now tradable\n"},
            {"[offers.refill]", "[offers.top_up]\nwas = \"refill\"",
             "offers\n  top_up: renamed from refill, and keeps its counts\n"},
@@ -43,6 +43,15 @@ TEST(CatalogDiff, SaysEachChangeInALineAndMarksATenfoldOne) {
            {"# A sample", "# The same", ""}}) {
     EXPECT_EQ(diff_of({{old_text, new_text}}), said);
   }
+}
+
+TEST(CatalogDiff, MarksWhatIsAsCostlyAsATenfoldChange) {
+  EXPECT_THAT(diff_of({{"gold = 25", "gold = 5"}, {"potion = 1 }", "potion = 2 }"}}),
+              HasSubstr("! potion: in all, 10 times as much for the money"));
+  EXPECT_THAT(diff_of({{"[assets.dust]", "[assets.dust]\nexpires = 2030-01-01T00:00:00Z"}}),
+              HasSubstr("! dust: now has expires 2030-01-01T09:00:00+09:00, when players lose all"));
+  EXPECT_THAT(diff_of({{"gold = 100, gems = 10", "gems = 10"}}),
+              HasSubstr("! winter_bundle: costs 10 gems, was"));
 }
 
 /// With 1 in 2, and certain at the second, the entry comes in 2 of 3 draws. With 1 in 4 it is 4 of 7.

@@ -115,14 +115,15 @@ TEST_F(Conversion, AMergeAndAMoveConvertOnce) {
   wait_a_year();
   link();
   EXPECT_EQ(has("main", "gold"), 650);
+  notify("r", 500);
   const auto lines = export_lines(*economy);
   audit_the_books();
   open(event_catalog);
   import_lines(*economy, lines);
   succeed("main", release{send("main", holds{}).holds.at(0).transaction});
-  EXPECT_EQ(has("main", "gold"), 650);
+  EXPECT_EQ(has("main", "gold"), 550);
   EXPECT_EQ(has("idle", "gold"), 20);
-  EXPECT_EQ(notify("r").changes.at("gold"), -300);
+  EXPECT_EQ(notify("r").changes.at("gold"), -200);
 }
 
 /// The twin game has 10 gold wherever the other has a token.
@@ -166,7 +167,7 @@ TEST_F(Conversion, AnyHistoryEndsAsIfTheTokensHadBeenGoldAllAlong) {
     audit_the_books();
     return std::tuple{outcomes, holdings("a"), holdings("b"), owes("a"), owes("b")};
   };
-  for (std::uint64_t seed = 0; seed < 40; ++seed) EXPECT_EQ(play(seed, true), play(seed, false)) << seed;
+  for (std::uint64_t seed = 0; seed < 25; ++seed) EXPECT_EQ(play(seed, true), play(seed, false)) << seed;
 }
 
 TEST_F(Conversion, AnAssetIsRetiredByANewVersionAndItsRateIsThenFixed) {

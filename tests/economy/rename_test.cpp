@@ -103,6 +103,61 @@ TEST_F(Renames, AWasMustNameOneThatAVersionHadAndThatIsGone) {
   expect_refusal(pack("a") + pack("b"), "would both have the counts");
 }
 
+TEST_F(Renames, CountsWaitThroughAVersionThatLacksThem) {
+  const auto once = R"(count = 1, per = "ever")";
+  publish(pack("a") + pack("p") + banner("t"));
+  succeed("mira", purchase{"p"});
+  succeed("mira", purchase{"pull_t", 9});
+  publish(pack("b", once, R"(, was = "a")") + banner("u", "", R"(, was = "t")") +
+          R"(offers.q = { price = {}, grants.dust = 1, was = "p" })");
+  succeed("mira", purchase{"b"});
+  succeed("mira", purchase{"pull_u", 3});
+  publish(pack("q"));
+  publish(pack("a") + pack("q") + banner("t"));
+  EXPECT_EQ(left("mira", "a") + left("mira", "q"), 0);
+  EXPECT_EQ(count_of("mira", "t"), 2);
+}
+
+TEST_F(Renames, AnIdThatWasRenamedCantTakeAnothersCounts) {
+  publish("rewards = { x.grants.gold = 1, y.grants.gold = 2 }");
+  publish(R"(rewards = { z = { grants.gold = 1, was = "x" }, y.grants.gold = 2 })");
+  expect_refusal(R"(rewards = { z.grants.gold = 1, x = { grants.gold = 2, was = "y" } })",
+                 "counts of its own");
+}
+
+TEST_F(Renames, AResetLeavesTheOffersThatOnceSharedItsCount) {
+  const auto shared = R"(count = 1, per = "ever", counter = "c")";
+  publish(pack("a", shared) + pack("b", shared));
+  succeed("mira", purchase{"a"});
+  publish(pack("a") + pack("b"));
+  succeed("mira", reset{.offer = "a"});
+  const auto lines = export_lines(*economy);
+  succeed("mira", purchase{"a"});
+  EXPECT_EQ(left("mira", "a") + left("mira", "b"), 0);
+  audit_the_books();
+  open(with(pack("a") + pack("b")));
+  import_lines(*economy, lines);
+  EXPECT_EQ(std::pair(left("mira", "a"), left("mira", "b")), std::pair(amount{1}, amount{0}));
+}
+
+TEST_F(Renames, AFileFromEitherSideOfARenameIsImportedWithItsClaims) {
+  const auto before = pack("a") + "rewards.q.grants.gold = 1";
+  const auto renamed = pack("b", R"(count = 1, per = "ever")", R"(, was = "a")") +
+                       R"(rewards.r = { grants.gold = 1, was = "q" })";
+  publish(before);
+  succeed("mira", purchase{"a"});
+  succeed("mira", reward{"q", "quest"});
+  const auto old_lines = export_lines(*economy);
+  publish(renamed);
+  for (const auto& [lines, world] :
+       {std::pair{old_lines, renamed}, {export_lines(*economy), pack("b") + "rewards.r.grants.gold = 1"}}) {
+    open(with(world));
+    import_lines(*economy, lines);
+    EXPECT_TRUE(succeed("mira", reward{"r", "quest"}).replayed);
+    EXPECT_EQ(left("mira", "b"), 0);
+  }
+}
+
 TEST_F(Renames, AStockKeepsItsSalesAndARefundRestoresThem) {
   const auto stocked = [](const char* id, const char* more) {
     return pack(id, R"(count = 2, per = "day")",

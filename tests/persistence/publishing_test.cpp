@@ -109,6 +109,23 @@ TEST_F(Publishing, ItIsJudgedAndCountsFromItsOwnTime) {
   EXPECT_EQ(has("mira", "token"), 3);
 }
 
+TEST_F(Publishing, OneWhoseTimePassesWhileItIsPreparedIsRefused) {
+  EXPECT_THAT(
+      [&] {
+        publish(priced(500), {.release = {.at = five}, .approve = [&](const auto& /*made*/) { now = five; }});
+      },
+      ThrowsMessage<error>(HasSubstr("has passed")));
+  EXPECT_EQ(price(), 700);
+}
+
+TEST(Revert, KeepsTheExpiryOfWhatALaterAssetBecomes) {
+  const auto first = codec::parse_catalog("assets.coin.expires = 2027-06-01T00:00:00Z", "c");
+  const auto later = codec::parse_catalog(R"(assets.coin.expires = 2027-12-01T00:00:00Z
+    assets.token = { expires = 2027-07-01T00:00:00Z, becomes.coin = 1 })",
+                                          "c");
+  EXPECT_TRUE(economy::reverted(later, first, {}) == later);
+}
+
 TEST_F(Publishing, OfTwoFromOneVersionTheSecondIsRefusedEvenIfItBeganFirst) {
   const auto rival = [&](const auto& /*made*/) {
     EXPECT_EQ(publish(priced(600), {.expected_version = 1}), 2);

@@ -256,6 +256,19 @@ class LargeFiles(Measured):
                 f"offers.o{number}.price.gold = 1\noffers.o{number}.grants.a = 1\n" for number in range(offers))),
                 most=100 + 300 * SCALE, label=f"publishing {offers} offers")
 
+    def test_a_sheet_of_offers_that_all_change(self):
+        def files(prefix, gold, was=""):
+            rows = (f"{prefix}{n * 7919 % 100_003},Offer {n},{gold + n % 100},1,3,day,3/24/2027 {n % 24}:{n % 60:02},"
+                    f"{was and was + str(n * 7919 % 100_003)}\n" for n in range(scaled(50_000)))
+            header = "id,name,price.gold,grants.blade,limit.count,limit.per,starts,was\n"
+            return self.catalog, write(header + "".join(rows), "offers.csv")
+
+        self.measure("catalog", "check", *files("a", 100), label="checking a sheet")
+        self.measure("catalog", "publish", *files("a", 100), most=400, label="publishing it")
+        for label, changed, lines in (("new prices", files("a", 101), 1), ("renames too", files("b", 101, "a"), 2)):
+            said = self.measure("catalog", "diff", *changed, most=400, label=f"the diff of {label}").read_text()
+            self.assertIn(f"\n{lines * scaled(50_000)} changes", said)
+
     def test_a_payout_of_64_assets(self):
         names = [f"a{number}" for number in range(64)]
         self.succeed("catalog", "publish", write(GOODS + "".join(f"assets.{name} = {{}}\n" for name in names)))

@@ -106,8 +106,8 @@ class Catalogs(DatabaseTest):
             finished = self.run_command("catalog", command, write(buy_back))
             self.assertEqual((finished.returncode, finished.stdout), (1, ""))
             self.assertRegex(finished.stderr, 'offers "potion" and "sell" together make "gold".*profitable = true')
-        self.assertEqual(self.succeed("catalog", "publish", write(buy_back + "profitable = true")),
-                         "catalog version 2\n")
+        published = self.succeed("catalog", "publish", write(buy_back + "profitable = true"))
+        self.assertEqual(published.splitlines()[-1], "catalog version 2")
 
     def test_missing_time_zone_data_is_not_blamed_on_it(self):
         for words in (["catalog", "check", CATALOG], ["balance", "mira"]):
@@ -121,7 +121,7 @@ class Catalogs(DatabaseTest):
             f"[assets.item_of_the_realm_{item}]\n[offers.buy_item_of_the_realm_{item}]\nprice = {{ gold = 30 }}\n"
             f"grants = {{ item_of_the_realm_{item} = 1 }}\n" for item in range(110000))
         table = table.ljust(16 << 20, "#")
-        self.assertEqual(self.succeed("catalog", "publish", write(table)), "catalog version 2\n")
+        self.assertEqual(self.succeed("catalog", "publish", write(table)).splitlines()[-1], "catalog version 2")
         self.assertTrue(self.succeed("catalog", "show") == "# catalog version 2\n" + table)
         bought = self.apply(grant("mira", gold=30), purchase("mira", "buy_item_of_the_realm_109999"))[1]
         self.assertEqual(outcome(bought), "ok")

@@ -62,7 +62,7 @@ class Examples(DatabaseTest):
         recipes = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("recipes", "receipts"))
         additions = re.findall(r"```toml\n(.*?)```", recipes, re.S)
         published = self.run_command("catalog", "publish", write("".join([SAMPLE.read_text(), *additions])))
-        self.assertEqual((published.stdout, published.stderr), ("catalog version 2\n", ""))
+        self.assertEqual((published.stdout.splitlines()[-1], published.stderr), ("catalog version 2", ""))
         names = ("items", "holds", "draws", "time", "money", "refunds", "recipes", "receipts")
         for page in ("README.md", *(f"docs/guides/{name}.md" for name in names)):
             engine, results = self.engine("--now", "2027-01-05T00:00:00Z"), {}

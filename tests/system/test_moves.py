@@ -157,7 +157,7 @@ class Worlds(MoveTest):
         self.apply(grant("a", gold=5), {"op": "reward", "account": "a", "reward": "match_win", "source": "m"})
         other, first = World(self), self.succeed("export", "a", "--close")
         other.succeed("import", "-", stdin=first)
-        self.succeed("catalog", "publish", write(SAMPLE.read_text().replace("match_win", "match_won")))
+        self.succeed("catalog", "publish", write(SAMPLE.read_text().replace("match_win]", "match_won]\nwas = ''")))
         again = self.succeed("export", "a", "--close")
         self.assertNotEqual(again, first)
         self.assertIn("1 had been imported before", other.run_command("import", "-", stdin=again).stderr)

@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 from gateway import GatewayTest, token_entry
-from harness import BUILD, CATALOG, ENVIRONMENT, DatabaseTest, grant, outcome, parse_lines, purchase, write
+from harness import (BUILD, CATALOG, ENVIRONMENT, DatabaseTest, gift, grant, hold, keyed, outcome, parse_lines,
+                     purchase, write)
 from pages import PageTest
 
 FAR = "2099-01-01T05:00:00Z"
@@ -39,6 +40,20 @@ class Releases(DatabaseTest):
         self.assertEqual(len(self.log()), 1)
         self.assertEqual(self.succeed("catalog", "publish", priced(2), "--yes"), f"offers\n{said}\ncatalog version 2\n")
         self.succeed("catalog", "publish", priced(3))
+
+    def test_so_does_a_file_that_is_left_out_and_a_revert_to_what_never_was(self):
+        files = write("[assets.gold]\n[assets.hat]"), write("[calendar]"), write("id,price.gold,grants.hat\nhat,9,1",
+                                                                                 "offers.csv")
+        self.url += "_files"
+        self.succeed("catalog", "publish", *files)
+        self.assert_fails(2, "! hat: removed", "catalog", "publish", *files[:2])
+        self.succeed("catalog", "publish", *files[:2], "--yes", "--at", FAR)
+        self.assertIn("version 2 is scheduled", self.run_command("catalog", "revert", "1").stderr)
+        self.succeed("catalog", "cancel")
+        cheap = write("id,price.gold,grants.hat\nhat,0,1", "offers.csv")
+        self.succeed("catalog", "publish", files[0], cheap, "--yes", "--at", FAR)
+        self.succeed("catalog", "cancel")
+        self.assert_fails(2, "add --yes", "catalog", "revert", "3")
 
     def test_a_schedule_goes_by_the_databases_clock_on_every_engine(self):
         self.apply(grant("mira", gold=10**9), grant("noah", gold=10**9))
@@ -127,15 +142,22 @@ class Releases(DatabaseTest):
         self.assertEqual([line.split(":")[1] for line in lines[:50]], [str(4 + 3 * number) for number in range(50)])
 
     def test_a_trace_follows_tokens_into_gold_and_its_plan_takes_that(self):
-        event = priced(25, "[assets.old]\nexpires = 2026-01-01T00:00:00Z\nbecomes.gold = 10")
+        event = priced(25, "[assets.old]\nexpires = 2026-01-01T00:00:00Z\nbecomes.gold = 10\ntradable = true")
         self.succeed("catalog", "publish", event)
-        given = self.apply_at("2025-12-01T00:00:00Z", grant("back", old=35), grant("away", old=35))
-        self.apply(grant("back", gold=1))
-        for each in given:
-            plan = self.succeed("trace", each["transaction"], "--account", each["account"], "--plan",
-                                "--operator", "gm", "--reason", "an exploit")
-            taken, = self.apply(*parse_lines(plan))
-            self.assertEqual(taken["changes"], {"gold": -350})
+        players = ("back", "away", "held", "held_away", "released", "refunded", "giver")
+        given = self.apply_at("2025-12-01T00:00:00Z", *(grant(player, old=35) for player in players))
+        given = {each["account"]: each["transaction"] for each in given}
+        holds = self.apply_at("2025-12-02T00:00:00Z", *(hold(player, {"old": 30}) for player in players[2:6]),
+                              gift("giver", "friend", old=35))
+        self.apply(*(grant(player, gold=5000) for player in players if "away" not in player),
+                   keyed("release", "released", of=holds[2]["transaction"]), grant("released", gold=1),
+                   *(keyed("refund", player, of=given[player]) for player in players[5:]))
+        for player, transaction in given.items():
+            words = "trace", transaction, "--account", player, "--plan", "--operator", "gm", "--reason", "an exploit"
+            taken = self.apply(*parse_lines(self.succeed(*words)))
+            due = 0 if player in players[5:] else -350
+            self.assertEqual(sum(each["changes"]["gold"] for each in taken), due, player)
+            self.assertEqual(self.succeed(*words), "", player)
         self.succeed("audit")
 
 

@@ -66,7 +66,7 @@ class SameCatalog(DatabaseTest):
         spellings = ["2027-03-24T05:00:00+09:00", "2027-03-23 20:00:00Z", "2027-03-23 20:00 UTC", "2027-03-24 05:00",
                      "2027-03-24T05:00:00", "2027/3/24 5:00", "3/24/2027 5:00:00 AM", "3/24/2027 5:00\u202fam",
                      "24/03/2027 05:00", "24.03.2027 05:00:00", "3/24/27 5:00", "24-Mar-2027 05:00",
-                     "March 24, 2027 5:00 AM", "2027. 3. 24. 5:00"]
+                     "March 24, 2027 5:00 AM", "2027. 3. 24 오전 5:00:00", "24.03.27 05:00"]
         rows = [{"id": f"r{n}", "grants.gold": 1, "starts": time, "ends": "2027-04-04"}
                 for n, time in enumerate(spellings)]
         self.url += "_times"
@@ -117,7 +117,12 @@ f,,1,1,,,,,,000
                                   ("assets.csv", "id\nhat".encode("utf-16"), "CSV in UTF-8"),
                                   ("assets.csv", "id,name\nhat,Épée".encode("cp1252"), ":2: .*CSV in UTF-8"),
                                   ("assets.csv", "id,Max,max\nhat,1,", "is there twice"),
-                                  ("assets.csv", 'id,name\nhat,"cut', "line 2 leaves a quote open"),
+                                  ("assets.csv", 'id,name\nhat,"cut', ":2: .*leaves a quote open"),
+                                  ("rewards.csv", "id,grants.gold\na,1\nTotal,1", ":3: .*row of totals"),
+                                  ("rewards.csv", "id,grants.gold\n#REF!,1", ":2: .*error of a formula"),
+                                  ("rewards.csv", "id,grants.gold,name\na,1,#N/A", ":2: .*error of a formula"),
+                                  ("rewards.csv", "a,1\nid,grants.gold\nz,1", ":1: .*above the header"),
+                                  ("rewards.csv", "id,grants,exclusive,list_price.USD\na,{},1,5.00", "smallest unit"),
                                   ("assets.csv", "id\ngold", ":2: assets.gold: is declared in two files"),
                                   ("rewards.csv", "id,grants.gilt\na,1", ':2: .*undeclared asset "gilt"'),
                                   ("rewards.csv", "id,grants,exclusive,list_price.usd\na,{},1,99", "in capitals"),

@@ -50,7 +50,8 @@ std::optional<outcome> check_can_open(const arrival& first, const situation& s) 
   for (auto each : first.marks) {
     // It would bar the player until then.
     if (time_in(each) > s.now + std::chrono::days{1})
-      return bad_request(s, "the time of {} is in the future", in_quotes(each.id.name));
+      return bad_request(s, "the time of {} is in the future",
+                         each.id.name.starts_with('#') ? "a count" : in_quotes(each.id.name));
   }
   if (s.owner().version() != 0) {
     return bad_request(s, "it is {}; import it with --prefix, and then merge the two if they are one player",
