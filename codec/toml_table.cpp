@@ -117,7 +117,7 @@ std::size_t toml_value::faults_so_far() const {
 }
 
 void toml_value::collect(const toml_fault& found) const {
-  if (origin_->faults == nullptr) throw found;
+  if (origin_->faults == nullptr) throw toml_fault{origin_->file, found.line, found.fault};
   if (!found.fault.empty()) origin_->faults->add(found.line, found.fault);
 }
 

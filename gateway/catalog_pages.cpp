@@ -49,7 +49,7 @@ reply catalog_pages::releases(const std::string& target) const {
   auto changes = books::changes_of_release(*db, asked["version"]);
   const auto count = changes.size();
   if (count > max_changes) {
-    std::ranges::stable_partition(changes, &codec::catalog_change::is_drastic);
+    std::stable_partition(changes.begin(), changes.end(), [](const auto& each) { return each.is_drastic; });
     changes.resize(max_changes);
   }
   return {200, fmt::format("{{\"count\":{},\"changes\":{}}}\n", count, codec::to_json(changes))};

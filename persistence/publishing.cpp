@@ -202,7 +202,7 @@ std::int64_t publish_catalog(store& db, const catalog_file& file, const calendar
 publication_row cancel_catalog(store& db, const signature& signed_by, const calendar_clock& now) {
   // For the commit to be seen before the time comes.
   constexpr std::chrono::milliseconds least_notice{500};
-  const auto scheduled = with_retries([&] {
+  auto scheduled = with_retries([&] {
     const unit_of_work work{db, isolation::latest};
     require_right_clock(db, now());
     const auto standing = read_standing(db, now);

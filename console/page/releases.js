@@ -9,7 +9,9 @@ async function changesOf(version) {
   const { changes, count } = await readReleases({ version });
   if (count === 0) return empty("It changed nothing for players.");
   return [
-    changes.map(({ text, section, drastic }) => line([word(text), " ", drastic && badge("tenfold", "warn")], section)),
+    changes.map(({ text, section, drastic }) =>
+      line([word(text), " ", drastic && badge("check this", "warn")], section),
+    ),
     count > changes.length && empty(`${units(count - changes.length)} more changes.`),
   ];
 }

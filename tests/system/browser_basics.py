@@ -164,7 +164,7 @@ class Console(ConsoleTest):
         self.sees("Version 3 is scheduled for", "[aria-label=Versions]")
         self.sees(f"Published by ana: {MARKUP}", "[aria-label=Versions]")
         self.one("[aria-label=Versions] summary").click()
-        self.sees("sword: 700 gold to 7, 100 times cheaper tenfold")
+        self.sees("sword: 700 gold to 7, 100 times cheaper check this")
         self.one("[name=name]").send_keys("aria")
         self.stops_seeing("sword")
         self.assertEqual([cell.text for cell in self.all("[aria-label=Offers] td:first-child")],
