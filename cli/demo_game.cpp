@@ -10,6 +10,7 @@
 #include "cli/tables.hpp"
 #include "economy/request/requests.hpp"
 #include "gateway/gateway.hpp"
+#include "persistence/store/clocks.hpp"
 
 namespace bursar::cli {
 namespace {
@@ -23,9 +24,7 @@ constexpr std::array demo_players{"mira", "jun", "sol",  "kai",  "noor", "ren",
 /// The real time, less a lag that the month's play uses up.
 class lagging_clock {
  public:
-  [[nodiscard]] timestamp now() const {
-    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()) - lag_.load();
-  }
+  [[nodiscard]] timestamp now() const { return persistence::system_time() - lag_.load(); }
   void set_lag(std::chrono::minutes lag) { lag_ = std::min(lag, lag_.load()); }
   [[nodiscard]] std::chrono::minutes lag() const { return lag_; }
 

@@ -151,11 +151,10 @@ std::string history_table(const result& reply, const economy::catalog& terms) {
 
 std::string odds_table(const codec::disclosure& tables) {
   if (tables.empty()) return "the catalog has no tables\n";
-  const auto percent = [](double chance) { return fmt::format("{:.6g}%", 100 * chance); };
   table rows{{"TABLE", "ENTRY", "BASE", "LONG RUN"}};
   for (const auto& [id, entries] : tables) {
     for (const auto& [name, chance] : entries)
-      rows.push_back({id, name, percent(chance.base), percent(chance.long_run.value())});
+      rows.push_back({id, name, codec::percent(chance.base), codec::percent(chance.long_run.value())});
   }
   return lay_out(std::move(rows));
 }

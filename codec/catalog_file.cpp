@@ -9,7 +9,6 @@
 #include "codec/catalog/sections.hpp"
 #include "codec/names.hpp"
 #include "codec/time.hpp"
-#include "economy/catalog/review.hpp"
 
 namespace bursar::codec {
 namespace {

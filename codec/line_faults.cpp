@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "economy/request/limits.hpp"
+
 namespace bursar::codec {
 
 void line_faults::add(std::size_t line, std::string fault) {
-  constexpr std::size_t most_listed = 50;
   ++count_;
   first_.emplace(line, std::move(fault));
-  if (first_.size() > most_listed) first_.erase(std::prev(first_.end()));
+  if (first_.size() > economy::max_faults_named) first_.erase(std::prev(first_.end()));
 }
 
 std::vector<std::string> line_faults::listed(std::string_view file) const {

@@ -21,6 +21,10 @@ disclosure disclose(const economy::catalog& terms) {
   return tables;
 }
 
+std::string percent(double chance) {
+  return fmt::format("{:.6g}%", 100 * chance);
+}
+
 std::string to_json(const disclosure& tables) {
   return write<json_output>(tables);
 }

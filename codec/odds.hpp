@@ -21,4 +21,7 @@ disclosure disclose(const economy::catalog&);
 
 std::string to_json(const disclosure&);
 
+/// Such as "2.08757%".
+std::string percent(double chance);
+
 }  // namespace bursar::codec

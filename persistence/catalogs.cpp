@@ -34,10 +34,6 @@ catalog_standing standing_at(store& db, timestamp time) {
 
 }  // namespace
 
-timestamp system_time() {
-  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-}
-
 catalog_standing read_standing(store& db, const calendar_clock& now) {
   const auto time = db.read(query::survey{}).time;
   return standing_at(db, time ? *time : now());

@@ -13,8 +13,6 @@ namespace bursar::persistence {
 
 using calendar_clock = std::function<timestamp()>;
 
-timestamp system_time();
-
 struct published_catalog {
   economy::catalog terms;
   catalog_stamp stamp{};

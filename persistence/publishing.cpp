@@ -58,15 +58,17 @@ succession work_out(store& db, catalog_standing standing, const catalog_file& fi
   const auto now = said.at ? *said.at : clock();
   succession made{std::move(standing), {}, {}};
   read_predecessor(db, now, made);
-  auto faults = economy::succession_faults(made.current, file.terms, now);
-  made.next = economy::succeed(made.current, file.terms, now);
+  const auto follow_current = [&] {
+    made.next = economy::succeed(made.current, file.terms, now);
+    return economy::succession_faults(made.current, made.next, now);
+  };
+  auto faults = follow_current();
   if (made.current.version != 0 && !made.replaces_damage && (!faults.empty() || made.next == made.current)) {
     check_against_source(db, file, now, made);
-    faults = economy::succession_faults(made.current, file.terms, now);
-    made.next = economy::succeed(made.current, file.terms, now);
+    if (made.replaces_damage) faults = follow_current();
   }
   if (said.reverts == 0) {
-    std::ranges::move(economy::unmarked_renames(made.current, file.terms), std::back_inserter(faults));
+    std::ranges::move(economy::unmarked_renames(made.current, made.next), std::back_inserter(faults));
     std::ranges::move(unknown_renames(db, made.current, file.terms), std::back_inserter(faults));
   }
   if (faults.empty()) return made;

@@ -129,8 +129,8 @@ int run_catalog_diff(const catalog_options& given) {
                       drastic != 0, codec::to_json(changes)));
   } else {
     print(codec::to_text(changes));
-    print(fmt::format("{} change{} from catalog version {}\n",
-                      changes.empty() ? "no" : std::to_string(changes.size()), changes.size() == 1 ? "" : "s",
+    print(fmt::format("{} from catalog version {}\n",
+                      changes.empty() ? "no changes" : codec::count_of(changes.size(), "change"),
                       made.standing.version()));
     if (drastic != 0) print(drastic_in_words(drastic) + ": publishing needs --yes\n");
     if (scheduled) print(schedule_in_words(*scheduled) + '\n');

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "codec/catalog/written.hpp"
+#include "codec/odds.hpp"
 
 namespace bursar::codec {
 namespace {
@@ -144,7 +145,6 @@ void change_teller::tell_fields(const toml::table& before, const toml::table& af
 }
 
 void change_teller::tell_chance(double before, double after, std::string_view kind) const {
-  const auto percent = [](double chance) { return fmt::format("{:.6g}%", 100 * chance); };
   if (percent(before) == percent(after)) return;
   auto& told =
       tell("changed", fmt::format("{} odds {} to {}", kind, percent(before), percent(after)), "odds");

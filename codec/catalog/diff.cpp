@@ -6,6 +6,7 @@
 #include "codec/catalog/written.hpp"
 #include "codec/catalog_diff.hpp"
 #include "codec/json.hpp"
+#include "codec/odds.hpp"
 #include "economy/catalog/renames.hpp"
 #include "economy/draws/chances.hpp"
 #include "metrics/printable.hpp"
@@ -131,7 +132,7 @@ class catalog_comparison {
         of_entry.tell_fields(as_written(*old), fields);
         of_entry.tell_chance(old_chances[name], chance, kind);
       } else {
-        of_entry.tell_added(fields, fmt::format(", {} odds {:.6g}%", kind, 100 * chance));
+        of_entry.tell_added(fields, fmt::format(", {} odds {}", kind, percent(chance)));
       }
     }
     for (const auto& [name, entry] : before.entries) {

@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "economy/request/limits.hpp"
-
 namespace bursar::economy {
 
 /// For each id that came by a rename: the id that its offer, reward or table had first.
@@ -40,6 +38,7 @@ struct count_names {
   /// Calls `visit` once with each name that this stored one follows, and goes on to those that that follows
   /// if it returns true.
   void walk_back(const std::string& from, const auto& visit) const {
+    if (!follows.contains(from)) return;
     std::set<std::string_view> seen;
     for (std::vector<const std::string*> left{&from}; !left.empty();) {
       const auto found = follows.find(*left.back());

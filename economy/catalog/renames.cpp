@@ -15,10 +15,15 @@ bool starts_afresh(const auto& terms) {
   return terms.was && terms.was->empty();
 }
 
+/// Whether this version brings the rename, and doesn't just repeat an earlier one's `was`.
+bool is_newly_renamed(const std::string& id, const auto& terms, const auto& current,
+                      const first_ids& firsts) {
+  return is_renamed(terms) && !current.contains(id) && firsts.of(*terms.was) != firsts.of(id);
+}
+
 void add_first_ids(const auto& current, const auto& next, first_ids& firsts) {
   for (const auto& [id, terms] : next) {
-    if (is_renamed(terms) && !current.contains(id) && firsts.of(*terms.was) != firsts.of(id))
-      firsts.by_id[id] = firsts.of(*terms.was);
+    if (is_newly_renamed(id, terms, current, firsts)) firsts.by_id[id] = firsts.of(*terms.was);
   }
 }
 
@@ -199,7 +204,7 @@ lineage lineage_after(const catalog& current, const catalog& next) {
 
 std::vector<std::string> rename_faults(const catalog& current, const catalog& next) {
   const auto& before = current.lineage;
-  const auto after = lineage_after(current, next);
+  const auto& after = next.lineage;
   fault_list faults;
   check_renames("offer", current.offers, next.offers, before.offers, after.offers, faults);
   check_renames("reward", current.rewards, next.rewards, before.rewards, after.rewards, faults);
@@ -210,7 +215,7 @@ std::vector<std::string> rename_faults(const catalog& current, const catalog& ne
 }
 
 std::vector<std::string> unmarked_renames(const catalog& current, const catalog& next) {
-  const auto past = lineage_after(current, next);
+  const auto& past = next.lineage;
   fault_list faults;
   find_unmarked("offer", current.offers, next.offers, past.offers, past, faults);
   find_unmarked("reward", current.rewards, next.rewards, past.rewards, past, faults);
@@ -223,8 +228,7 @@ unknown_old_ids::unknown_old_ids(const catalog& current, const catalog& next) {
   if (current.version == 0) return;
   const auto add = [](const auto& before, const auto& after, const first_ids& firsts, old_ids& into) {
     for (const auto& [id, terms] : after) {
-      if (is_renamed(terms) && !before.contains(id) && firsts.of(id) != firsts.of(*terms.was))
-        into[id] = *terms.was;
+      if (is_newly_renamed(id, terms, before, firsts)) into[id] = *terms.was;
     }
   };
   add(current.offers, next.offers, current.lineage.offers, offers_);

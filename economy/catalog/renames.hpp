@@ -24,6 +24,8 @@ std::map<std::string, std::string> earlier_ids(const Map& earlier, const Map& la
 /// The rule of `earlier` whose count a rule of the table's new terms goes on from, or null.
 const pity_rule* earlier_rule(const table_terms& earlier, const table_terms& later, const pity_rule&);
 
+// In these two, `next` has that lineage.
+
 /// Why `next` can't follow `current`: a rename that would mix up two counts.
 std::vector<std::string> rename_faults(const catalog& current, const catalog& next);
 

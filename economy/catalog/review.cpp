@@ -115,8 +115,9 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
   }
   const auto profits = find_profits(on_sale, terms);
   std::ranges::copy(profits, std::back_inserter(found.faults));
+  if (!profits.empty()) return;
   const auto waited_for = after_conversions(on_sale, terms);
-  if (!profits.empty() || waited_for.empty()) return;
+  if (waited_for.empty()) return;
   for (const auto& each : waited_for) on_sale.push_back(&each);
   for (const auto& profit : find_profits(on_sale, terms))
     found.faults.push_back("with what an asset becomes, " + profit);

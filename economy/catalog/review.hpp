@@ -5,9 +5,7 @@
 
 namespace bursar::economy {
 
-inline constexpr std::size_t max_faults_named = 50;
-
-/// Has the last line count those past that.
+/// Cuts them to `max_faults_named`, and adds a line that counts the rest.
 void keep_a_few(std::vector<std::string>& lines);
 
 /// Each list is cut to a few.

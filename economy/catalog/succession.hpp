@@ -5,12 +5,12 @@
 
 namespace bursar::economy {
 
-/// Why `next` can't be published after `current`.
-std::vector<std::string> succession_faults(const catalog& current, const catalog& next, timestamp now);
-
 /// `next` as it is published after `current`, but with that one's version and without its index. If it says
 /// nothing new, that is `current` itself.
 catalog succeed(const catalog& current, catalog next, timestamp now);
+
+/// Why `next`, as `succeed` gives it, can't be published after `current`.
+std::vector<std::string> succession_faults(const catalog& current, const catalog& next, timestamp now);
 
 /// Whether publishing `next` would change nothing.
 bool says_the_same(const catalog& current, const catalog& next);

@@ -49,6 +49,9 @@ inline constexpr std::chrono::seconds max_clock_error{10};
 /// In a request, a price, a grant or a pool. It also keeps any sum of amounts far from overflow.
 inline constexpr std::size_t max_assets = 64;
 
+/// Of a file or a catalog. The rest are only counted.
+inline constexpr std::size_t max_faults_named = 50;
+
 constexpr bool is_amount(amount value) {
   return value >= 1 && value <= max_amount;
 }

@@ -94,9 +94,7 @@ struct memory_database {
   std::recursive_mutex mutex;
   memory_tables tables;
   std::size_t clipped_column_bytes = query::clipped_column_bytes;
-  std::function<timestamp()> clock = [] {
-    return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-  };
+  std::function<timestamp()> clock = system_time;
 };
 
 std::unique_ptr<store> open_memory_store(std::shared_ptr<memory_database>);

@@ -12,6 +12,10 @@
 
 namespace bursar::persistence {
 
+inline timestamp system_time() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+}
+
 using clock_offset = std::chrono::milliseconds;
 
 inline clock_offset offset_of(
