@@ -50,6 +50,8 @@ std::string notes_of(const transaction& stored) {
   if (const auto& changed = stored.result.items; !changed.empty() && !economy::is_any_of<edit>(asked)) {
     note("item",
          changed.front().id + (changed.size() == 1 ? "" : fmt::format(" and {} more", changed.size() - 1)));
+    if (const auto& until = changed.front().until; until && changed.size() == 1)
+      note("until", to_the_second(*until));
   }
   amounts drawn;
   for (const auto& each : stored.result.draws) ++drawn[fmt::format("{}", fmt::join(each.entries, "/"))];
@@ -129,7 +131,12 @@ std::string balance_table(const result& reply, const economy::catalog& terms) {
                     cell_for(asset, reply.on_hold), cell_for(asset, reply.debts),
                     next_change_of(asset, reply)});
   }
-  return heading + lay_out(std::move(rows));
+  std::string bags;
+  for (const auto& [id, bag] : reply.bags) {
+    if (bag.used != 0)
+      bags += fmt::format("bag {}: {} of {} slots\n", metrics::printable(id), bag.used, bag.slots);
+  }
+  return heading + lay_out(std::move(rows)) + bags;
 }
 
 std::string history_table(const result& reply, const economy::catalog& terms) {

@@ -66,7 +66,7 @@ void read_plain_sections(const catalog_parts& parts, catalog& into) {
   for (const auto& part : parts) {
     const auto root = part->root();
     if (!root) continue;
-    root->allow_only({"calendar", "accounts", "assets", "pools", "tables", "offers", "rewards"});
+    root->allow_only({"calendar", "accounts", "assets", "pools", "bags", "tables", "offers", "rewards"});
     root->with("calendar", [&](const toml_value& calendar) {
       claim(calendar);
       into.calendar = read_calendar(calendar);
@@ -106,6 +106,7 @@ catalog read_catalog(const catalog_parts& parts) {
   catalog parsed;
   read_plain_sections(parts, parsed);
   read_assets(parts, parsed);
+  read_bags(parts, parsed);
   read_tables(parts, parsed);
   read_deals(parts, parsed);
   throw_faults(parts, false);

@@ -198,6 +198,13 @@ void reader::read(const msgpack::object& from, spelt_out<std::optional<std::chro
   if (!length.value) throw decode_error{R"(must be a whole number with s, m, h or d, from "1s" to "3650d")"};
 }
 
+void reader::read(const msgpack::object& from, lifetime<std::optional<std::chrono::seconds>>& length) {
+  const auto text = spelling_of(from).value_or("");
+  length.value = text == "ever" ? new_item::for_good : parse_duration(text);
+  if (!length.value)
+    throw decode_error{R"(must be "ever", or a whole number with s, m, h or d, from "1s" to "3650d")"};
+}
+
 void reader::read(const msgpack::object& from, smallest_units<amount>& money) {
   // By ISO 4217 these have no smaller unit, so 1600.0 can mean only one thing.
   constexpr auto undivided =

@@ -63,6 +63,7 @@ class reader {
   static void read(const msgpack::object&, labels<std::map<std::string, std::string>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<timestamp>>&);
   static void read(const msgpack::object&, spelt_out<std::optional<std::chrono::seconds>>&);
+  static void read(const msgpack::object&, lifetime<std::optional<std::chrono::seconds>>&);
   static void read(const msgpack::object&, smallest_units<amount>&);
   static void read(const msgpack::object&, never_null<std::optional<amount>>&);
 

@@ -21,6 +21,7 @@ concept named_values = std::same_as<typename Map::key_type, std::string>;
 
 using economy::id_field;
 using economy::id_list;
+using economy::lifetime;
 using economy::never_null;
 using economy::optional_id;
 using economy::required_id;
@@ -47,6 +48,8 @@ void describe(auto& v, like<new_item> auto& x) {
   required_id(v, "asset", x.asset);
   v.optional("data", x.data);
   v.optional("bound", x.bound);
+  lifetime<std::remove_reference_t<decltype((x.lasts))>> lasts{x.lasts};
+  v.optional("lasts", lasts, x.lasts.has_value());
 }
 
 void describe(auto& v, like<payment> auto& x) {
@@ -115,6 +118,8 @@ void describe(auto& v, like<refusal_details> auto& x) {
   v.optional("revision", x.revision);
   v.optional("owner", x.owner);
   v.optional("into", x.into);
+  v.optional("table", x.table);
+  v.optional("bag", x.bag);
 }
 
 void describe(auto& v, like<item> auto& x) {
@@ -124,6 +129,7 @@ void describe(auto& v, like<item> auto& x) {
   v.required("data", x.data);
   v.required("bound", x.bound);
   v.optional("change", x.change);
+  v.optional("until", x.until);
 }
 
 void describe(auto& v, like<open_hold> auto& x) {
@@ -143,6 +149,7 @@ void describe_listing(auto& v, auto& x) {
   v.optional("locked", x.locked);
   v.optional("requires", x.required);
   v.optional("unless", x.unless);
+  v.optional("refills", x.refills);
 }
 
 void describe(auto& v, like<shop_offer> auto& x) {
@@ -191,6 +198,11 @@ void describe(auto& v, like<draw> auto& x) {
 void describe(auto& v, like<expiry> auto& x) {
   v.required("amount", x.amount);
   v.required("at", x.at);
+}
+
+void describe(auto& v, like<bag_use> auto& x) {
+  v.required("used", x.used);
+  v.required("slots", x.slots);
 }
 
 /// Marks a list of at most one element that is written as that element.
@@ -243,6 +255,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("debts", x.debts, answers("balance"));
   v.optional("next_regen", x.next_regen, answers("balance"));
   v.optional("expiring", x.expiring, answers("balance"));
+  v.optional("bags", x.bags);
   v.optional("frozen", x.frozen, answers("balance"));
   v.optional("frozen_all", x.frozen_all);
   v.optional("asset_names", x.asset_names);
@@ -265,6 +278,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("rewards", x.rewards, answers("shop"));
   v.optional("odds", x.odds, answers("odds"));
   v.optional("pity", x.pity, answers("odds"));
+  v.optional("left", x.left);
 }
 
 void describe(auto& v, like<transaction> auto& x) {

@@ -84,6 +84,10 @@ class writer {
     out_.text(format_duration(length.value.value()));
   }
 
+  void write(const lifetime<const std::optional<std::chrono::seconds>>& length) {
+    out_.text(length.value == new_item::for_good ? "ever" : format_duration(length.value.value()));
+  }
+
   void write(const smallest_units<const amount>& money) { write(money.value); }
   void write(const never_null<const std::optional<amount>>& count) { write(count.value); }
 

@@ -283,7 +283,7 @@ paths:
   /v1/accounts/{account}/reset:
     post:
       operationId: reset
-      summary: Clear one count, claim or regeneration time
+      summary: Clear one count, claim or regeneration time, or refill a box
       parameters: [{$ref: '#/components/parameters/account'}, {$ref: '#/components/parameters/key'}]
       requestBody:
         required: true
@@ -293,13 +293,14 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  description: It takes exactly one of offer, reward, counter and regen.
+                  description: It takes exactly one of offer, reward, counter, regen and table.
                   required: [operator, reason]
                   properties:
                     offer: {$ref: '#/components/schemas/Id'}
                     reward: {$ref: '#/components/schemas/Id'}
                     counter: {$ref: '#/components/schemas/Id'}
                     regen: {$ref: '#/components/schemas/Id'}
+                    table: {$ref: '#/components/schemas/Id'}
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
       responses: *write_responses
@@ -562,6 +563,7 @@ components:
           asset: {$ref: '#/components/schemas/Id'}
           data: {$ref: '#/components/schemas/Data'}
           bound: {type: boolean}
+          lasts: {type: string, description: 'A duration such as 7d, or ever. It stands in for that of the asset.'}
     Payment:
       type: object
       description: The request's total, for its one paid asset.
@@ -593,6 +595,7 @@ components:
         data: {$ref: '#/components/schemas/Data'}
         bound: {type: boolean}
         change: {type: integer, minimum: -1, maximum: 1, description: Only in a write's result.}
+        until: {type: string, format: date-time, description: When a rental lapses.}
     Write:
       type: object
       properties:
@@ -644,6 +647,7 @@ components:
             payment: {$ref: '#/components/schemas/Payment'}
             counter: {$ref: '#/components/schemas/Id'}
             regen: {$ref: '#/components/schemas/Id'}
+            table: {$ref: '#/components/schemas/Id'}
             all: {type: boolean}
             changes: {$ref: '#/components/schemas/Amounts'}
             moves: {type: array, minItems: 1, maxItems: 16, items: *move}
@@ -674,7 +678,7 @@ components:
           else: {required: [version, time, catalog_version, changes, balances]}
           properties:
             archived: {$ref: '#/components/schemas/Archived'}
-            op: {type: string, description: 'A history also has regen and expire, which only time writes, and move_in and move_out, which import and export write.'}
+            op: {type: string, description: 'A history also has initial, regen and expire, which only time writes, and move_in and move_out, which import and export write.'}
             account: {type: string, description: Only a chargeback of a source that nobody has lacks it.}
             key: {type: string}
             transaction: {type: string, description: 'Only a dry run, an archived replay and a chargeback that stored nothing lack it.'}
@@ -755,6 +759,8 @@ components:
         owner: {type: string}
         into: {type: string, description: 'For account_closed, after a merge: the account that has its goods now.'}
         step: {type: integer, minimum: 0}
+        table: {type: string}
+        bag: {type: string}
         item: {type: string}
         revision: {type: integer, format: int64}
     Transaction:
@@ -772,6 +778,7 @@ components:
           properties:
             next_regen: {type: object, additionalProperties: {type: string, format: date-time}}
             expiring: {$ref: '#/components/schemas/Expiries'}
+            bags: {type: object, additionalProperties: {$ref: '#/components/schemas/Bag'}}
             on_hold: {$ref: '#/components/schemas/Amounts'}
             debts: {$ref: '#/components/schemas/Amounts'}
             balances: {$ref: '#/components/schemas/Amounts'}
@@ -780,6 +787,12 @@ components:
             frozen_all: {type: boolean, description: The freeze also bars grants and rewards.}
             closed: {type: boolean, description: The account has been merged or exported for good.}
             into: {type: string, description: 'After a merge: the account that has its goods now.'}
+    Bag:
+      type: object
+      required: [used, slots]
+      properties:
+        used: {type: integer, format: int64, description: It may be past slots.}
+        slots: {type: integer, format: int64}
     Expiries: {type: object, additionalProperties: {type: array, items: {$ref: '#/components/schemas/Expiry'}}}
     Expiry:
       type: object
@@ -796,6 +809,7 @@ components:
             catalog_version: {type: integer, format: int64}
             odds: {type: object, additionalProperties: {type: number, minimum: 0, maximum: 1}}
             pity: {$ref: '#/components/schemas/Amounts'}
+            left: {$ref: '#/components/schemas/Amounts'}
     History:
       allOf:
         - {$ref: '#/components/schemas/Ok'}
@@ -867,6 +881,7 @@ components:
         price: {$ref: '#/components/schemas/Amounts'}
         grants: {$ref: '#/components/schemas/Amounts'}
         draws: {$ref: '#/components/schemas/Amounts'}
+        refills: {type: array, items: {type: string}}
         tags: {type: array, items: {type: string}}
         data: {$ref: '#/components/schemas/Data'}
         name: {type: string}
@@ -882,6 +897,7 @@ components:
       properties:
         grants: {$ref: '#/components/schemas/Amounts'}
         draws: {$ref: '#/components/schemas/Amounts'}
+        refills: {type: array, items: {type: string}}
         tags: {type: array, items: {type: string}}
         data: {$ref: '#/components/schemas/Data'}
         list_price: {$ref: '#/components/schemas/Amounts'}
@@ -894,13 +910,14 @@ components:
     Catalog:
       type: object
       description: Its version is 0 until one has been published. A field that has its default is left out.
-      required: [version, calendar, accounts, assets, pools, tables, offers, rewards]
+      required: [version, calendar, accounts, assets, pools, bags, tables, offers, rewards]
       properties:
         version: {type: integer, format: int64}
         calendar: {type: object, additionalProperties: {type: string}}
         accounts: {type: object, properties: {uncapped: {type: array, items: {type: string}}}}
         assets: {type: object, additionalProperties: {$ref: '#/components/schemas/Terms'}}
         pools: {type: object, additionalProperties: {type: array, items: {type: string}}}
+        bags: {type: object, additionalProperties: {type: object, additionalProperties: true}}
         tables: {type: object, additionalProperties: {type: object, additionalProperties: true}}
         offers: {type: object, additionalProperties: {$ref: '#/components/schemas/Terms'}}
         rewards: {type: object, additionalProperties: {$ref: '#/components/schemas/Terms'}}
@@ -912,5 +929,6 @@ components:
         price: {$ref: '#/components/schemas/Amounts'}
         grants: {$ref: '#/components/schemas/Amounts'}
         draws: {$ref: '#/components/schemas/Amounts'}
+        refills: {type: array, items: {type: string}}
         tags: {type: array, items: {type: string}}
         data: {$ref: '#/components/schemas/Data'}

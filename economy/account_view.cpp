@@ -77,6 +77,11 @@ amounts account_view::debts() const {
   return without_zeros(std::move(all));
 }
 
+std::optional<timestamp> account_view::first_lapse(const char* of) const {
+  const auto* first = find_mark<marks::first_lapse>(of);
+  return first != nullptr ? first->due : std::nullopt;
+}
+
 const mark* account_view::mark_at(const mark_id& id) const {
   const auto* changed = find(changes_.marks, id);
   if (changed == nullptr) return find(committed_->marks, id);

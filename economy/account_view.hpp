@@ -30,6 +30,8 @@ class account_view {
   [[nodiscard]] amounts all_on_hold() const;
   [[nodiscard]] amount owed(const std::string& asset) const;
   [[nodiscard]] amounts debts() const;
+  /// By one of the names of `marks::first_lapse`.
+  [[nodiscard]] std::optional<timestamp> first_lapse(const char* of) const;
 
   /// Each is null if there is none.
   [[nodiscard]] const mark* mark_at(const mark_id&) const;

@@ -86,7 +86,7 @@ class draft {
   const placed_item* find_item(const std::string& id);
   /// Null unless the item is in this account: in hand, on hold or destroyed there.
   const item_record* find_item_in(const std::string& account, const std::string& id);
-  /// These two postpone the request if an earlier one may have changed the page.
+  /// These two may postpone the request if an earlier one has changed the page.
   std::vector<const placed_item*> find_items(const item_page&);
   std::span<const listed_hold> find_holds(const hold_page&);
   std::vector<listed_hold> find_due_holds(const due_page&);

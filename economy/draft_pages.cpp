@@ -23,24 +23,34 @@ page_of<const entry*> draft::find_page(const page& wanted) {
 }
 
 std::vector<const placed_item*> draft::find_items(const item_page& wanted) {
-  for (const auto index : view_of(wanted.account).entries_) {
-    // Items that have left would make the page short.
-    if (index >= request_began_.entries || entries_[index].last<item_record>() == nullptr) continue;
+  const auto is_an_earlier_change = [this](std::size_t index) {
+    return index < request_began_.entries && entries_[index].last<item_record>() != nullptr;
+  };
+  const bool is_by_time = wanted.order == item_order::first_to_lapse;
+  // Otherwise each request of a round might need a larger page than the one before.
+  if (!is_by_time && std::ranges::any_of(view_of(wanted.account).entries_, is_an_earlier_change)) {
     is_postponed_ = true;
     return {};
   }
+  constexpr std::int64_t least = 16;
+  constexpr std::int64_t growth = 4;
+  auto enough = wanted;
+  // Few sizes, so that the requests of a round ask the same.
+  if (is_by_time) enough.count = least;
+  while (enough.count < wanted.count) enough.count *= growth;
   std::vector<const placed_item*> found;
-  for (const auto& stored : ask(topic::other, wanted, asked_.item_pages, sources_.known.item_pages))
-    found.push_back(&stored);
-  for (const auto& [id, steps] : items_) {
-    const auto& returned = steps.back();
-    const bool is_of_asset = wanted.asset.empty() || returned.last.item.asset == wanted.asset;
-    if (returned.is_in_inventory_of(wanted.account) && is_of_asset &&
-        wanted.comes_before(wanted.after_slot, returned.last.slot))
-      found.push_back(&returned);
+  for (;; enough.count *= growth) {
+    const auto& stored = ask(topic::other, enough, asked_.item_pages, sources_.known.item_pages);
+    found.clear();
+    for (const auto& each : stored) {
+      if (!items_.contains(each.last.item.id)) found.push_back(&each);
+    }
+    if (std::ssize(found) >= wanted.count || std::ssize(stored) < enough.count) break;
   }
-  std::ranges::sort(found, std::bind_front(&item_page::comes_before, wanted),
-                    [](const placed_item* each) { return each->last.slot; });
+  for (const auto& [id, steps] : items_) {
+    if (wanted.covers(steps.back())) found.push_back(&steps.back());
+  }
+  std::ranges::sort(found, std::bind_front(&item_page::comes_before, &wanted));
   found.resize(std::min(found.size(), static_cast<std::size_t>(wanted.count)));
   return found;
 }

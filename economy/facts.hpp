@@ -37,18 +37,36 @@ struct page_of {
   std::optional<sequence_number> cut_at{};
 };
 
-/// Up to `count` of the items that an account has, in the order of their slots.
+enum class item_order {
+  oldest_first,
+  /// So `after_slot` is above all the page's slots.
+  newest_first,
+  /// Only those with an `until`, from the start and of any asset.
+  first_to_lapse,
+};
+
+/// Up to `count` of the items that an account has in hand.
 struct item_page {
   std::string account;
   /// Empty for all.
   std::string asset;
   std::int64_t after_slot = 0;
   std::int64_t count = 0;
-  /// In the opposite order, so `after_slot` is above all its slots.
-  bool newest_first = false;
+  item_order order = item_order::oldest_first;
 
-  [[nodiscard]] bool comes_before(std::int64_t slot, std::int64_t other) const {
-    return newest_first ? slot > other : slot < other;
+  /// Whether a page without a `count` would have it.
+  [[nodiscard]] bool covers(const placed_item& each) const {
+    const auto& last = each.last;
+    if (!each.is_in_inventory_of(account)) return false;
+    if (order == item_order::first_to_lapse) return last.item.until.has_value();
+    return (asset.empty() || last.item.asset == asset) &&
+           (order == item_order::newest_first ? last.slot < after_slot : last.slot > after_slot);
+  }
+  [[nodiscard]] bool comes_before(const placed_item* one, const placed_item* other) const {
+    const auto& [first, second] = std::tie(one->last, other->last);
+    if (order == item_order::first_to_lapse)
+      return std::tie(first.item.until, first.item.id) < std::tie(second.item.until, second.item.id);
+    return order == item_order::newest_first ? first.slot > second.slot : first.slot < second.slot;
   }
   auto operator<=>(const item_page&) const = default;
 };

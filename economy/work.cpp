@@ -20,8 +20,9 @@ std::size_t work_of_deal(const deal_terms& deal, amount quantity, const catalog&
   for (const auto& [id, times] : deal.draws) {
     const auto& table = terms.index.tables.at(id);
     work += up_to(capped_product(times, quantity), max_draws) * table.depth / rolls_in_a_unit;
-    // Its prizes are then held against the account's room.
-    if (table.may_refuse) work += table.entries / entries_in_a_unit;
+    // Its prizes are then held against the account's room, or counted.
+    if (table.may_refuse || table.fills_a_bag || terms.tables.at(id).is_box)
+      work += table.entries / entries_in_a_unit;
   }
   return work;
 }

@@ -21,8 +21,9 @@ struct column_form {
 std::vector<column_form> forms_of(sheet_kind kind) {
   using enum cell_type;
   if (kind == sheet_kind::entries)
-    return {{"weight", number}, {"grants", range, member_kind::asset}, {"inner_table", id}};
-  std::vector<column_form> forms{{"name", text}, {"tags", tags}, {"data", text}};
+    return {
+        {"weight", number}, {"count", number}, {"grants", range, member_kind::asset}, {"inner_table", id}};
+  std::vector<column_form> forms{{"name", text}, {"tags", list}, {"data", text}};
   const auto add = [&](std::initializer_list<column_form> more) { forms.insert(forms.end(), more); };
   if (kind == sheet_kind::assets) {
     add({{"tradable", flag},
@@ -34,10 +35,13 @@ std::vector<column_form> forms_of(sheet_kind kind) {
          {"regen.every", word},
          {"regen.amount", number},
          {"regen.up_to", number},
+         {"regen.plus", id},
          {"expires", time},
          {"becomes", units, member_kind::asset},
          {"lasts", word},
          {"extends", flag},
+         {"initial", number},
+         {"stack", number},
          {"ceiling.request", number},
          {"ceiling.account", number},
          {"ceiling.per", word}});
@@ -46,6 +50,7 @@ std::vector<column_form> forms_of(sheet_kind kind) {
   add({{"grants", nothing},
        {"grants", units, member_kind::asset},
        {"draws", units, member_kind::table},
+       {"refills", list},
        {"starts", time},
        {"ends", time},
        {"requires", units, member_kind::asset},
@@ -58,6 +63,7 @@ std::vector<column_form> forms_of(sheet_kind kind) {
          {"price", number, member_kind::asset},
          {"available", flag},
          {"profitable", flag},
+         {"overflow", flag},
          {"limit.count", number},
          {"limit.per", word},
          {"limit.counter", id},
@@ -125,13 +131,13 @@ class cell_reader {
     return put(std::move(range));
   }
 
-  economy::fault put_tags(const std::string& cell) {
-    toml::array tags;
+  economy::fault put_list(const std::string& cell) {
+    toml::array list;
     for (const std::string& each : std::vector<std::string>(absl::StrSplit(cell, absl::ByAnyChar(",;\n")))) {
-      if (auto tag = trimmed(each, cell.starts_with('[') ? " \r[]\"" : " \r"); !tag.empty())
-        tags.push_back(std::move(tag));
+      if (auto text = trimmed(each, cell.starts_with('[') ? " \r[]\"" : " \r"); !text.empty())
+        list.push_back(std::move(text));
     }
-    return put(std::move(tags));
+    return put(std::move(list));
   }
 
   economy::fault put_time(const std::string& cell, const economy::calendar& calendar) {
@@ -198,7 +204,7 @@ economy::fault read_cell(const std::string& cell, const column& of, const econom
     case cell_type::units: return reader.put_number(cell);
     case cell_type::range: return reader.put_range(cell);
     case cell_type::time: return reader.put_time(cell, calendar);
-    case cell_type::tags: return reader.put_tags(cell);
+    case cell_type::list: return reader.put_list(cell);
     case cell_type::nothing: break;
   }
   if (cell == "{}") return reader.put(toml::table{});

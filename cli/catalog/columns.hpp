@@ -23,7 +23,7 @@ enum class cell_type {
   /// The same, or a range.
   range,
   time,
-  tags,
+  list,
   /// `{}`, for a field that is otherwise in columns of its own.
   nothing,
 };

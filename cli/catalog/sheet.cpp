@@ -121,7 +121,8 @@ void catalog_sheet::check_title() {
           read_cell(row.cells[place], of, {}, fields))
         return true;
     }
-    const bool gives = fields.contains("grants") || fields.contains("draws") || fields.contains("weight");
+    const bool gives = std::ranges::any_of(std::array{"grants", "draws", "refills", "weight", "count"},
+                                           [&](const char* field) { return fields.contains(field); });
     const bool has_id =
         id_place_ < row.cells.size() && !row.cells[id_place_].empty() && !is_comment(row.cells[id_place_]);
     if (has_id && gives && (kind_ != sheet_kind::offers || fields.contains("price")))

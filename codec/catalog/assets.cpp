@@ -18,11 +18,12 @@ std::chrono::seconds read_duration(const toml_value& value) {
 }
 
 economy::regen_terms read_regen(const toml_value& table, amount max) {
-  table.allow_only({"every", "amount", "up_to"});
-  const economy::regen_terms terms{read_duration(table.required("every")),
-                                   table.required("amount").integer(1, max_amount),
-                                   table.required("up_to").integer(1, max_amount)};
+  table.allow_only({"every", "amount", "up_to", "plus"});
+  economy::regen_terms terms{read_duration(table.required("every")),
+                             table.required("amount").integer(1, max_amount),
+                             table.required("up_to").integer(1, max_amount)};
   if (terms.up_to > max) table.required("up_to").reject("must not be past the asset's max");
+  if (const auto plus = table.optional("plus")) terms.plus = read_id(*plus);
   return terms;
 }
 
@@ -45,18 +46,30 @@ economy::ceiling_terms read_ceiling(const toml_value& table) {
 void read_timing(const toml_value& table, economy::asset_terms& terms) {
   table.with("regen", [&](const toml_value& regen) { terms.regen = read_regen(regen, terms.max); });
   table.with("expires", [&](const toml_value& expires) { terms.expires = read_instant(expires); });
-  table.with("lasts", [&](const toml_value& lasts) { terms.lasts = read_duration(lasts); });
+  table.with("lasts", [&](const toml_value& lasts) {
+    (terms.unique ? terms.item_lasts : terms.lasts) = read_duration(lasts);
+  });
   table.with("extends", [&](const toml_value& extends) {
     terms.extends = extends.boolean();
     if (terms.extends && !table.optional("lasts"))
       extends.reject("needs lasts, the period that each unit adds");
+    if (terms.extends && terms.unique) extends.reject("each item lasts by itself, so none extends another");
   });
   const std::array kinds{terms.unique, terms.paid, terms.regen.has_value(), terms.expires.has_value(),
                          terms.lasts.has_value()};
   if (std::ranges::count(kinds, true) > 1)
-    table.reject("can be only one of unique, paid, regen, expires and lasts");
+    table.reject("can be only one of unique, paid, regen, expires and lasts, or unique with lasts");
   if (terms.tradable && terms.is_personal())
     table.required("tradable").reject("an asset with regen or extends can't be tradable");
+}
+
+void read_initial(const toml_value& initial, economy::asset_terms& terms) {
+  // A merge couldn't tell which item, or which lot of real money, to leave behind.
+  if (terms.unique || terms.paid) initial.reject("a unique or a paid asset has none; give it in a reward");
+  const auto units = initial.integer(0, max_amount);
+  if (units > std::min(terms.max, terms.lasts ? terms.most_periods() : max_amount))
+    initial.reject("must not be past the asset's max");
+  if (units != 0 || terms.regen) terms.initial = units;
 }
 
 /// An asset that another turns into. It can be checked only once all are known.
@@ -86,11 +99,12 @@ struct conversion_target {
 class asset_reader {
  public:
   void read(const std::string& id, const toml_value& table, economy::asset_terms& terms) {
-    // Each write looks at every one that regenerates, and may record an entry for each that converts.
-    constexpr int max_regenerating = 64;
+    // Each write looks at every one that has `regen` or `initial`, and may record an entry for each that
+    // converts.
+    constexpr int max_looked_at = 64;
     constexpr std::size_t max_converting = 1024;
     table.allow_only({"name", "tradable", "max", "overflow", "unique", "paid", "regen", "expires", "becomes",
-                      "lasts", "extends", "ceiling", "tags", "data"});
+                      "lasts", "extends", "initial", "stack", "ceiling", "tags", "data"});
     table.with("unique", [&](const toml_value& unique) { terms.unique = unique.boolean(); });
     table.with("paid", [&](const toml_value& paid) { terms.paid = paid.boolean(); });
     table.with("tradable", [&](const toml_value& tradable) { terms.tradable = tradable.boolean(); });
@@ -105,14 +119,28 @@ class asset_reader {
         becomes.reject("a catalog's becomes have at most 1024 amounts in all");
     });
     terms.notes = read_annotations(table);
+    table.with("stack", [&](const toml_value& stack) {
+      terms.stack = stack.integer(1, max_amount);
+      if (terms.unique && terms.stack != 1) stack.reject("each item takes a slot of its own");
+    });
     read_timing(table, terms);
-    if (terms.regen && ++regenerating_ == max_regenerating + 1)
-      table.reject("at most 64 assets may have regen");
+    table.with("initial", [&](const toml_value& initial) { read_initial(initial, terms); });
+    if (terms.regen && !terms.regen->plus.empty())
+      raised_.emplace(id, table.required("regen").required("plus").place());
+    if (terms.regen && ++regenerating_ == max_looked_at + 1) table.reject("at most 64 assets may have regen");
+    if (terms.initial && ++with_initial_ == max_looked_at + 1)
+      table.reject("at most 64 assets may have initial");
   }
 
   void check_targets(const catalog& known) const {
     for (const auto& each : targets_) {
       if (const auto fault = each.fault(known)) each.place.report(each.path, *fault);
+    }
+    for (const auto& [id, place] : raised_) {
+      const auto& plus = known.terms_of(id).regen.value().plus;
+      const auto path = fmt::format("assets.{}.regen.plus", id);
+      if (!known.assets.contains(plus)) place.report(path, "undeclared asset " + economy::in_quotes(plus));
+      if (known.terms_of(plus).regen) place.report(path, "must be an asset that has no regen");
     }
   }
 
@@ -139,7 +167,10 @@ class asset_reader {
   }
 
   std::vector<conversion_target> targets_;
+  /// Those whose `regen` has a `plus`, and where that is.
+  std::map<std::string, toml_place> raised_;
   int regenerating_ = 0;
+  int with_initial_ = 0;
   std::size_t converting_ = 0;
 };
 

@@ -39,13 +39,24 @@ amounts read_draws(const toml_value& table, const catalog& known, amount items) 
   return draws;
 }
 
+std::vector<std::string> read_refills(const toml_value& list, const catalog& known) {
+  return read_ids(list, economy::max_assets, [&](const std::string& id, const toml_value& element) {
+    const auto* box = economy::find(known.tables, id);
+    if (box == nullptr) element.reject(fmt::format("undeclared table {}", economy::in_quotes(id)));
+    if (!box->is_box)
+      element.reject(
+          fmt::format("table {} is no box, since its entries have no count", economy::in_quotes(id)));
+  });
+}
+
 void read_deal(const toml_value& table, const catalog& known, economy::deal_terms& terms) {
-  if (!table.optional("draws") || table.optional("grants"))
+  if ((!table.optional("draws") && !table.optional("refills")) || table.optional("grants"))
     table.with_required(
         "grants", [&](const toml_value& goods) { terms.grants = read_amounts(goods, known, use::goods); });
   table.with("draws", [&](const toml_value& draws) {
     terms.draws = read_draws(draws, known, known.count_items(terms.grants));
   });
+  table.with("refills", [&](const toml_value& boxes) { terms.refills = read_refills(boxes, known); });
   table.with("starts", [&](const toml_value& starts) { terms.starts = read_instant(starts); });
   table.with("ends", [&](const toml_value& ends) {
     terms.ends = read_instant(ends);
@@ -89,13 +100,14 @@ void read_stock(const toml_value& stock, economy::offer_terms& terms) {
 }
 
 economy::offer_terms read_offer(const toml_value& table, const catalog& known, counter_cycles& shared) {
-  table.allow_only({"name", "price", "grants", "draws", "available", "starts", "ends", "requires", "unless",
-                    "limit", "stock", "profitable", "was", "tags", "data"});
+  table.allow_only({"name", "price", "grants", "draws", "refills", "overflow", "available", "starts", "ends",
+                    "requires", "unless", "limit", "stock", "profitable", "was", "tags", "data"});
   economy::offer_terms terms;
   table.with_required("price",
                       [&](const toml_value& price) { terms.price = read_amounts(price, known, use::price); });
   read_deal(table, known, terms);
   table.with("available", [&](const toml_value& available) { terms.available = available.boolean(); });
+  table.with("overflow", [&](const toml_value& overflow) { terms.overflows = overflow.boolean(); });
   table.with("limit", [&](const toml_value& limit) { terms.limit = read_limit(limit, shared); });
   table.with("stock", [&](const toml_value& stock) { read_stock(stock, terms); });
   table.with("profitable", [&](const toml_value& profitable) { terms.profitable = profitable.boolean(); });
@@ -120,8 +132,8 @@ amounts read_list_price(const toml_value& table, const economy::reward_terms& te
 }
 
 economy::reward_terms read_reward(const toml_value& table, const catalog& known) {
-  table.allow_only({"name", "grants", "draws", "every", "exclusive", "list_price", "starts", "ends",
-                    "requires", "unless", "was", "tags", "data"});
+  table.allow_only({"name", "grants", "draws", "refills", "every", "exclusive", "list_price", "starts",
+                    "ends", "requires", "unless", "was", "tags", "data"});
   economy::reward_terms terms;
   read_deal(table, known, terms);
   table.with("every", [&](const toml_value& every) { terms.every = read_cycle(every); });

@@ -20,7 +20,7 @@ bool keeps_counts(const auto& terms) {
   if constexpr (requires { terms.limit; })
     return (terms.limit && terms.limit->counter.empty()) || terms.stock;
   if constexpr (requires { terms.every; }) return terms.every.has_value();
-  if constexpr (requires { terms.pity; }) return !terms.pity.empty();
+  if constexpr (requires { terms.pity; }) return !terms.pity.empty() || terms.is_box;
   return false;
 }
 
@@ -35,6 +35,7 @@ class catalog_comparison {
                                                                 listed("uncapped", next_.uncapped));
     compare("assets", current_.assets, next_.assets, {});
     compare("pools", current_.pools, next_.pools, {});
+    compare("bags", current_.bags, next_.bags, {});
     compare("tables", current_.tables, next_.tables, next_.lineage.tables);
     compare("offers", current_.offers, next_.offers, next_.lineage.offers);
     compare("rewards", current_.rewards, next_.rewards, next_.lineage.rewards);
@@ -51,6 +52,11 @@ class catalog_comparison {
     return as_written(terms, next_.calendar.time_zone);
   }
   static toml::table fields_of(const std::vector<std::string>& pool) { return listed("assets", pool); }
+  static toml::table fields_of(const economy::bag_terms& bag) {
+    auto fields = as_written(bag);
+    fields.erase("assets");
+    return fields;
+  }
   static toml::table fields_of(const economy::table_terms& /*terms*/) { return {}; }
 
   template <class Map>
@@ -64,6 +70,8 @@ class catalog_comparison {
         teller.tell_added(fields_of(terms));
         if constexpr (std::is_same_v<typename Map::mapped_type, economy::table_terms>)
           compare_entries(teller, {}, terms);
+        if constexpr (std::is_same_v<typename Map::mapped_type, economy::bag_terms>)
+          compare_parts(teller, economy::bag_terms{}, terms, {});
         continue;
       }
       const auto& old = before.at(*old_id);
@@ -90,10 +98,24 @@ class catalog_comparison {
 
   static void compare_parts(const change_teller& /*teller*/, const economy::asset_terms& before,
                             const economy::asset_terms& after, std::span<catalog_change> told) {
+    if (!before.initial && after.initial)
+      std::ranges::find(told, "initial", &catalog_change::field)->text += ", for all who have never had any";
     if (before.expires || !after.expires || !after.becomes.empty()) return;
     auto& expiry = *std::ranges::find(told, "expires", &catalog_change::field);
     expiry.text += ", when players lose all that they have";
     expiry.is_drastic = true;
+  }
+
+  /// A bag may have thousands of assets, so this names only those that come or go.
+  static void compare_parts(const change_teller& teller, const economy::bag_terms& before,
+                            const economy::bag_terms& after, std::span<catalog_change> /*told*/) {
+    const auto tell = [&](std::string_view verb, const auto& some, const auto& others) {
+      std::vector<std::string> only;
+      std::ranges::set_difference(some, others, std::back_inserter(only));
+      if (!only.empty()) teller.tell("changed", fmt::format("{} {}", verb, fmt::join(only, ", ")), "assets");
+    };
+    tell("now holds", after.assets, before.assets);
+    tell("no longer holds", before.assets, after.assets);
   }
 
   static void compare_parts(const change_teller& teller, const economy::offer_terms& before,
@@ -120,16 +142,16 @@ class catalog_comparison {
 
   static void compare_entries(const change_teller& teller, const economy::table_terms& before,
                               const economy::table_terms& after) {
-    if (before.entries == after.entries && before.pity == after.pity) return;
+    if (before.entries == after.entries && before.pity == after.pity && before.is_box == after.is_box) return;
     const bool is_exact = !economy::long_run_fault(before) && !economy::long_run_fault(after);
     const auto chances_of = is_exact ? economy::long_run_chances : economy::base_chances;
     const auto* kind = is_exact ? "long-run" : "base";
     auto old_chances = chances_of(before);
     for (const auto& [name, chance] : chances_of(after)) {
       const auto of_entry = teller.within("entries." + name, name);
-      const auto fields = as_written(after.entries.at(name));
+      const auto fields = as_written(after.entries.at(name), after);
       if (const auto* old = economy::find(before.entries, name)) {
-        of_entry.tell_fields(as_written(*old), fields);
+        of_entry.tell_fields(as_written(*old, before), fields);
         of_entry.tell_chance(old_chances[name], chance, kind);
       } else {
         of_entry.tell_added(fields, fmt::format(", {} odds {}", kind, percent(chance)));
@@ -137,7 +159,7 @@ class catalog_comparison {
     }
     for (const auto& [name, entry] : before.entries) {
       if (!after.entries.contains(name))
-        teller.within("entries." + name, name).tell_removed(as_written(entry));
+        teller.within("entries." + name, name).tell_removed(as_written(entry, before));
     }
     compare_rules(teller, before, after);
   }

@@ -27,6 +27,21 @@ std::string read_id(const toml_value& value) {
   return id;
 }
 
+std::vector<std::string> read_ids(const toml_value& list, std::size_t most,
+                                  const catalog_part::member_visitor& check) {
+  const auto elements = list.elements();
+  if (elements.empty() || elements.size() > most) list.reject(fmt::format("must name 1 to {} ids", most));
+  std::set<std::string> ids;
+  for (const auto& element : elements) {
+    element.attempt([&] {
+      const auto [id, is_new] = ids.insert(read_id(element));
+      if (!is_new) element.reject(fmt::format("names {} twice", economy::in_quotes(*id)));
+      check(*id, element);
+    });
+  }
+  return {ids.begin(), ids.end()};
+}
+
 economy::former_id former_ids::read(const toml_value& table) {
   economy::former_id was;
   table.with("was", [&](const toml_value& value) {

@@ -10,6 +10,7 @@ namespace bursar::codec {
 
 /// `[assets]` and `[pools]`.
 void read_assets(const catalog_parts&, economy::catalog& into);
+void read_bags(const catalog_parts&, economy::catalog& into);
 void read_tables(const catalog_parts&, economy::catalog& into);
 /// `[offers]` and `[rewards]`.
 void read_deals(const catalog_parts&, economy::catalog& into);
@@ -24,6 +25,9 @@ inline constexpr std::string_view declared_twice = "is declared in two files";
 
 void check_id(const std::string& id, const toml_value&);
 std::string read_id(const toml_value&);
+/// A list of 1 to `most` ids, each once, which it sorts. It attempts `check` on each.
+std::vector<std::string> read_ids(const toml_value& list, std::size_t most,
+                                  const catalog_part::member_visitor& check);
 timestamp read_instant(const toml_value&);
 economy::cycle read_cycle(const toml_value&);
 /// A table's `name`, `tags` and `data`.

@@ -24,6 +24,7 @@ void describe(auto& v, like<economy::regen_terms> auto& x) {
   v.required("every", x.every);
   v.required("amount", x.units);
   v.required("up_to", x.up_to);
+  v.optional("plus", x.plus);
 }
 
 void describe(auto& v, like<economy::regen_phase> auto& x) {
@@ -53,12 +54,22 @@ void describe(auto& v, like<economy::asset_terms> auto& x) {
   v.optional("paid", x.paid);
   v.optional("paid_since", x.paid_since);
   v.optional("ceiling", x.ceiling);
+  v.optional("item_lasts", x.item_lasts);
+  v.optional("initial", x.initial);
+  v.optional("stack", x.stack, x.stack != 1);
   describe(v, x.notes);
+}
+
+void describe(auto& v, like<economy::bag_terms> auto& x) {
+  v.required("assets", x.assets);
+  v.required("slots", x.slots);
+  v.optional("plus", x.plus);
 }
 
 void describe_deal(auto& v, auto& x) {
   v.required("grants", x.grants);
   v.optional("draws", x.draws);
+  v.optional("refills", x.refills);
   v.optional("starts", x.starts);
   v.optional("ends", x.ends);
   v.optional("requires", x.required);
@@ -79,8 +90,9 @@ void describe(auto& v, like<economy::offer_terms> auto& x) {
   v.optional("available", x.available, !x.available);
   v.optional("limit", x.limit);
   v.optional("stock", x.stock);
-  v.optional("stock_per", x.stock_per, x.refills());
+  v.optional("stock_per", x.stock_per, x.restocks());
   v.optional("profitable", x.profitable);
+  v.optional("overflows", x.overflows);
 }
 
 void describe(auto& v, like<economy::reward_terms> auto& x) {
@@ -107,6 +119,7 @@ void describe(auto& v, like<economy::pity_rule> auto& x) {
   v.required("hard", x.hard);
   v.optional("soft", x.soft);
   v.optional("ramp", x.ramp);
+  v.optional("also", x.also);
 }
 
 void describe(auto& v, like<economy::table_terms> auto& x) {
@@ -114,6 +127,7 @@ void describe(auto& v, like<economy::table_terms> auto& x) {
   v.optional("pity", x.pity);
   v.required("total_weight", x.total_weight);
   v.optional("most_items", x.most_items);
+  v.optional("box", x.is_box);
   v.optional("was", x.was);
 }
 
@@ -123,12 +137,17 @@ void describe(auto& v, like<economy::count_names> auto& x) {
   v.optional("last_names", x.last_names);
 }
 
+void describe(auto& v, like<economy::first_ids> auto& x) {
+  v.required("first_ids", x.by_id);
+}
+
 void describe(auto& v, like<economy::lineage> auto& x) {
   v.optional("offers", x.offers.by_id);
   v.optional("rewards", x.rewards.by_id);
   v.optional("tables", x.tables.by_id);
   v.required("limits", x.limits);
   v.required("pity", x.pity);
+  v.optional("boxes", x.boxes);
 }
 
 void describe(auto& v, like<economy::catalog> auto& x) {
@@ -141,6 +160,7 @@ void describe(auto& v, like<economy::catalog> auto& x) {
   v.required("dropped_rewards", x.dropped_rewards);
   v.optional("uncapped", x.uncapped);
   v.optional("tables", x.tables);
+  v.optional("bags", x.bags);
   v.optional("calendar_has_moved", x.calendar_has_moved);
   v.optional("lineage", x.lineage, x.lineage != economy::lineage{});
 }

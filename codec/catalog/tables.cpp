@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "codec/catalog/sections.hpp"
+#include "economy/draws/boxes.hpp"
 #include "economy/draws/chances.hpp"
 
 namespace bursar::codec {
@@ -23,10 +24,14 @@ economy::unit_range read_range(const toml_value& value) {
 }
 
 economy::table_entry read_entry(const toml_value& table, const catalog& known) {
-  table.allow_only({"weight", "grants", "table"});
+  table.allow_only({"weight", "count", "grants", "table"});
   economy::table_entry entry;
-  table.with_required("weight",
-                      [&](const toml_value& weight) { entry.weight = weight.integer(1, max_amount); });
+  const bool has_count = table.optional("count").has_value();
+  table.with_required(has_count ? "count" : "weight", [&](const toml_value& weight) {
+    entry.weight = weight.integer(1, max_amount);
+    if (has_count && table.optional("weight"))
+      table.required("weight").reject("an entry of a box has a count in place of a weight");
+  });
   table.with("table", [&](const toml_value& inner) { entry.table = read_id(inner); });
   table.with("grants", [&](const toml_value& grants) {
     grants.with_each([&](const std::string& asset, const toml_value& value) {
@@ -39,7 +44,7 @@ economy::table_entry read_entry(const toml_value& table, const catalog& known) {
 
 economy::pity_rule read_rule(const toml_value& table, const std::string& id,
                              const std::vector<economy::pity_rule>& earlier) {
-  table.allow_only({"entry", "hard", "soft", "ramp", "counter"});
+  table.allow_only({"entry", "hard", "soft", "ramp", "counter", "also"});
   const auto entry = table.required("entry");
   economy::pity_rule rule{.entry = entry.text(), .hard = table.required("hard").integer(1, max_amount)};
   if (!earlier.empty() && earlier.front().entry == rule.entry) entry.reject("this entry has a rule already");
@@ -48,6 +53,11 @@ economy::pity_rule read_rule(const toml_value& table, const std::string& id,
     if (rule.soft > rule.hard) table.required("soft").reject("must not be past hard");
     rule.ramp = table.required("ramp").integer(1, max_amount);
   }
+  table.with("also", [&](const toml_value& also) {
+    rule.also = read_ids(also, max_entries, [&](const std::string& name, const toml_value& element) {
+      if (name == rule.entry) element.reject("this is the rule's own entry");
+    });
+  });
   const auto counter = table.optional("counter");
   rule.counter = counter ? read_id(*counter) : economy::own_counter(id, rule.entry);
   if (rule.counter.size() > economy::max_id_bytes)
@@ -67,9 +77,10 @@ class table_reader {
     table.with("entries", [&](const toml_value& entries) {
       entries.with_each([&](const std::string& name, const toml_value& value) {
         check_id(name, value);
-        const auto [added, is_new] = entries_.try_emplace(name, economy::table_entry{}, value.place());
+        const auto [added, is_new] = entries_.try_emplace(name, entry_as_read{{}, value.place()});
         if (!is_new) value.reject(declared_twice);
-        added->second.first = read_entry(value, known);
+        added->second.terms = read_entry(value, known);
+        added->second.has_count = value.optional("count").has_value();
       });
     });
     table.with("pity", [&](const toml_value& pity) { add_rules(pity); });
@@ -79,22 +90,39 @@ class table_reader {
 
   economy::table_terms finish() {
     terms_.entries.reserve(entries_.size());
+    // The fewer are more likely the mistake.
+    const auto has_count = [](const auto& each) { return each.second.has_count; };
+    terms_.is_box =
+        !entries_.empty() && 2 * std::ranges::count_if(entries_, has_count) >= std::ssize(entries_);
     for (auto& [name, each] : std::exchange(entries_, {})) {
-      entry_places_.push_back(each.second);
+      entry_places_.push_back(each.place);
       const bool did_fit = terms_.total_weight <= max_amount;
-      terms_.total_weight = std::min(terms_.total_weight + each.first.weight, max_amount + 1);
-      terms_.entries.emplace_hint(terms_.entries.end(), name, std::move(each.first));
+      const bool is_odd = each.has_count != terms_.is_box && each.terms.weight != 0;
+      terms_.total_weight = std::min(terms_.total_weight + each.terms.weight, max_amount + 1);
+      terms_.entries.emplace_hint(terms_.entries.end(), name, std::move(each.terms));
+      if (is_odd)
+        report(terms_, name, "either every entry has a weight or, in a box, every entry has a count");
       if (did_fit && terms_.total_weight > max_amount)
-        report(terms_, name, fmt::format("the weights add up past {}", max_amount));
+        report(terms_, name,
+               fmt::format("the {} add up past {}", terms_.is_box ? "counts" : "weights", max_amount));
     }
+    if (const auto fault = terms_.is_box ? economy::box_size_fault(terms_.entries) : std::nullopt)
+      place_.report("tables." + id_, *fault);
     if (terms_.entries.empty() || terms_.entries.size() > max_entries)
       place_.report("tables." + id_, "must have 1 to 10000 entries");
     for (std::size_t rule = 0; rule < terms_.pity.size() && !terms_.entries.empty(); ++rule) {
       if (const auto& entry = terms_.pity[rule].entry; !terms_.entries.contains(entry)) {
         rule_places_[rule].entry.report(fmt::format("tables.{}.pity.entry", id_),
                                         "unknown entry " + economy::in_quotes(entry));
+      } else if (terms_.is_box) {
+        report_of_rule(rule, "a box has no pity, since each prize comes before it is empty");
       } else if (rule + 1 == terms_.entries.size()) {
         report_of_rule(rule, "a table needs an entry that has no rule");
+      }
+      for (const auto& entry : terms_.pity[rule].also) {
+        if (terms_.entries.contains(entry)) continue;
+        rule_places_[rule].also.report(fmt::format("tables.{}.pity.also", id_),
+                                       "unknown entry " + economy::in_quotes(entry));
       }
     }
     return std::move(terms_);
@@ -114,6 +142,13 @@ class table_reader {
   struct rule_place {
     toml_place whole;
     toml_place entry;
+    toml_place also;
+  };
+
+  struct entry_as_read {
+    economy::table_entry terms;
+    toml_place place;
+    bool has_count = false;
   };
 
   void add_rules(const toml_value& pity) {
@@ -124,7 +159,8 @@ class table_reader {
       if (terms_.pity.size() == economy::max_pity_rules) rule.reject("a table has at most two rules");
       rule.attempt([&] {
         terms_.pity.push_back(read_rule(rule, id_, terms_.pity));
-        rule_places_.push_back({rule.place(), rule.required("entry").place()});
+        rule_places_.push_back(
+            {rule.place(), rule.required("entry").place(), rule.optional("also").value_or(rule).place()});
       });
     }
   }
@@ -132,7 +168,7 @@ class table_reader {
   std::string id_;
   toml_place place_;
   economy::table_terms terms_;
-  std::map<std::string, std::pair<economy::table_entry, toml_place>> entries_;
+  std::map<std::string, entry_as_read> entries_;
   std::vector<toml_place> entry_places_;
   std::vector<rule_place> rule_places_;
 };
@@ -185,6 +221,10 @@ class nesting {
 
   [[nodiscard]] economy::fault inner_fault(const std::string& id) const {
     if (!terms_.tables.contains(id)) return fmt::format("undeclared table {}", economy::in_quotes(id));
+    // Only a roll could say whether it would run out.
+    if (terms_.tables.at(id).is_box)
+      return fmt::format("{} is a box, which only an offer or a reward can draw from",
+                         economy::in_quotes(id));
     if (const auto again = std::ranges::find(path_, id); again != path_.end())
       return fmt::format("a table can't reach itself: {} -> {}", fmt::join(again, path_.end(), " -> "), id);
     return path_.size() == max_tables_drawn ? too_deep : economy::fault{};

@@ -36,6 +36,10 @@ class field_writer {
     return add_if(!value.empty(), name, value);
   }
 
+  field_writer& list(std::string_view name, const std::vector<std::string>& texts) {
+    return add_if(!texts.empty(), name, as_written(texts));
+  }
+
   field_writer& goods(std::string_view name, const amounts& values, bool even_if_empty = false) {
     if (values.empty() && !even_if_empty) return *this;
     field_writer each;
@@ -48,13 +52,12 @@ class field_writer {
   }
 
   field_writer& notes(const economy::annotations& said) {
-    return text("name", said.name)
-        .add_if(!said.tags.empty(), "tags", as_written(said.tags))
-        .text("data", said.data);
+    return text("name", said.name).list("tags", said.tags).text("data", said.data);
   }
 
   field_writer& deal(const economy::deal_terms& terms) {
-    goods("grants", terms.grants, terms.draws.empty()).goods("draws", terms.draws);
+    goods("grants", terms.grants, terms.draws.empty() && terms.refills.empty());
+    goods("draws", terms.draws).list("refills", terms.refills);
     time("starts", terms.starts).time("ends", terms.ends);
     goods("requires", terms.required).goods("unless", terms.unless);
     return add_if(terms.was.has_value(), "was", terms.was.value_or("")).notes(terms.notes);
@@ -72,7 +75,7 @@ class field_writer {
 
 toml::table table_as_written(const std::string& id, const economy::table_terms& terms) {
   field_writer entries;
-  for (const auto& [name, entry] : terms.entries) entries.add(name, as_written(entry));
+  for (const auto& [name, entry] : terms.entries) entries.add(name, as_written(entry, terms));
   toml::array rules;
   for (auto rule : terms.pity) {
     if (rule.counter == economy::own_counter(id, rule.entry)) rule.counter.clear();
@@ -98,6 +101,7 @@ void write_sections(const catalog& terms, const auto& begin, const auto& add) {
   add("uncapped", as_written(terms.uncapped));
   section("assets", terms.assets);
   section("pools", terms.pools);
+  section("bags", terms.bags);
   begin("tables");
   for (const auto& [id, table] : terms.tables) add(id, table_as_written(id, table));
   section("offers", terms.offers);
@@ -124,10 +128,14 @@ toml::table as_written(const economy::asset_terms& terms, absl::TimeZone zone) {
                             .add("every", format_duration(regen->every))
                             .add("amount", regen->units)
                             .add("up_to", regen->up_to)
+                            .text("plus", regen->plus)
                             .take());
   }
   fields.time("expires", terms.expires).goods("becomes", terms.becomes).flag("extends", terms.extends);
-  if (terms.lasts) fields.add("lasts", format_duration(*terms.lasts));
+  if (const auto lasts = terms.unique ? terms.item_lasts : terms.lasts)
+    fields.add("lasts", format_duration(*lasts));
+  if (terms.initial) fields.add("initial", *terms.initial);
+  fields.add_if(terms.stack != 1, "stack", terms.stack);
   if (const auto& ceiling = terms.ceiling) {
     field_writer bounds;
     bounds.add_if(ceiling->in_request != max_amount || !ceiling->in_period, "request", ceiling->in_request);
@@ -137,10 +145,15 @@ toml::table as_written(const economy::asset_terms& terms, absl::TimeZone zone) {
   return fields.notes(terms.notes).take();
 }
 
+toml::table as_written(const economy::bag_terms& bag) {
+  return field_writer{}.list("assets", bag.assets).add("slots", bag.slots).text("plus", bag.plus).take();
+}
+
 toml::table as_written(const economy::offer_terms& terms, absl::TimeZone zone) {
   field_writer fields{zone};
   fields.goods("price", terms.price, true).deal(terms);
   fields.add_if(!terms.available, "available", false).flag("profitable", terms.profitable);
+  fields.flag("overflow", terms.overflows);
   if (const auto& limit = terms.limit) {
     fields.add("limit", field_writer{}
                             .add("count", limit->count)
@@ -148,7 +161,7 @@ toml::table as_written(const economy::offer_terms& terms, absl::TimeZone zone) {
                             .text("counter", limit->counter)
                             .take());
   }
-  if (terms.stock && terms.refills()) {
+  if (terms.stock && terms.restocks()) {
     fields.add("stock",
                field_writer{}.add("count", *terms.stock).add("per", format_cycle(terms.stock_per)).take());
   } else if (terms.stock) {
@@ -163,13 +176,13 @@ toml::table as_written(const economy::reward_terms& terms, absl::TimeZone zone) 
   return fields.deal(terms).flag("exclusive", terms.exclusive).goods("list_price", terms.list_price).take();
 }
 
-toml::table as_written(const economy::table_entry& entry) {
+toml::table as_written(const economy::table_entry& entry, const economy::table_terms& of) {
   field_writer grants;
   for (const auto& [asset, range] : entry.grants)
     range.low == range.high ? grants.add(asset, range.low)
                             : grants.add(asset, toml::array{range.low, range.high});
   return field_writer{}
-      .add("weight", entry.weight)
+      .add(of.is_box ? "count" : "weight", entry.weight)
       .add_if(!entry.grants.empty(), "grants", grants.take())
       .text("table", entry.table)
       .take();
@@ -182,6 +195,7 @@ toml::table as_written(const economy::pity_rule& rule) {
       .add_if(rule.soft != 0, "soft", rule.soft)
       .add_if(rule.soft != 0, "ramp", rule.ramp)
       .text("counter", rule.counter)
+      .list("also", rule.also)
       .take();
 }
 

@@ -10,6 +10,12 @@ bool expires_before(const std::string& asset, const std::string& other, const ca
   return terms.terms_of(asset).expires.value_or(never) < terms.terms_of(other).expires.value_or(never);
 }
 
+table_summary summarize_prize(const std::string& asset, std::string first_to_expire, const catalog& terms) {
+  const auto& prize = terms.terms_of(asset);
+  return {std::move(first_to_expire), prize.refuses_overflow(), prize.ceiling.has_value(),
+          terms.index.bag_of.contains(asset)};
+}
+
 const table_summary& summarize_table(const std::string& table, catalog& terms) {
   // It is put in first, so that this ends even in a damaged catalog whose tables lead to each other.
   const auto [place, is_new] = terms.index.tables.try_emplace(table);
@@ -19,6 +25,7 @@ const table_summary& summarize_table(const std::string& table, catalog& terms) {
   const auto add = [&](const table_summary& some) {
     all.may_refuse = all.may_refuse || some.may_refuse;
     all.has_ceiling = all.has_ceiling || some.has_ceiling;
+    all.fills_a_bag = all.fills_a_bag || some.fills_a_bag;
     if (expires_before(some.first_to_expire, all.first_to_expire, terms))
       all.first_to_expire = some.first_to_expire;
   };
@@ -35,10 +42,9 @@ const table_summary& summarize_table(const std::string& table, catalog& terms) {
       all.entries = std::min<std::size_t>(all.entries + inner.entries, max_amount);
     }
     for (const auto& [asset, range] : entry.grants) {
-      const auto& prize = terms.terms_of(asset);
-      add({asset, prize.refuses_overflow(), prize.ceiling.has_value()});
-      for (const auto& [becomes, rate] : prize.overflow_into)
-        add({"", terms.terms_of(becomes).refuses_overflow(), terms.terms_of(becomes).ceiling.has_value()});
+      add(summarize_prize(asset, asset, terms));
+      for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into)
+        add(summarize_prize(becomes, "", terms));
     }
   }
   return all;
@@ -51,7 +57,7 @@ bool is_in_shop(const reward_terms& reward) {
 std::size_t shop_size(const catalog& terms) {
   constexpr std::size_t bytes_in_an_amount = 64;
   const auto size_of = [](const deal_terms& deal) {
-    return 1 + deal.grants.size() + deal.draws.size() + deal.notes.tags.size() +
+    return 1 + deal.grants.size() + deal.draws.size() + deal.refills.size() + deal.notes.tags.size() +
            (deal.notes.data.size() + deal.notes.name.size()) / bytes_in_an_amount;
   };
   std::size_t size = 0;
@@ -71,15 +77,23 @@ void catalog::build_index() {
   for (const auto& [id, asset] : assets) {
     if (!asset.regen_phases.empty()) index.regenerating.push_back(id);
     if (asset.expires) index.expiring.push_back(id);
+    if (asset.initial) index.with_initial.push_back(id);
+    for (const auto& phase : asset.regen_phases) {
+      if (phase.terms && !phase.terms->plus.empty()) index.raised_by[phase.terms->plus].insert(id);
+    }
     index.has_conversions = index.has_conversions || !asset.becomes.empty();
     index.has_lots = index.has_lots || asset.has_lots;
     index.has_paid_assets = index.has_paid_assets || asset.paid;
     index.has_ceilings = index.has_ceilings || asset.ceiling;
   }
+  for (const auto& [id, bag] : bags) {
+    for (const auto& asset : bag.assets) index.bag_of[asset] = id;
+    if (!bag.plus.empty()) index.bags_enlarged_by[bag.plus].push_back(id);
+  }
   for (std::size_t place = 0; const auto& [id, offer] : offers) {
     for (const auto& tag : offer.notes.tags) index.tagged[tag].push_back(place);
     if (offer.limit && !offer.limit->counter.empty()) index.limit_counters.insert(offer.limit->counter);
-    index.has_refilling_stock = index.has_refilling_stock || offer.refills();
+    index.has_refilling_stock = index.has_refilling_stock || offer.restocks();
     if (offer.stock && lineage.offers.of(id) != id) index.renamed_stocks[lineage.offers.of(id)] = id;
     ++place;
   }
@@ -91,6 +105,7 @@ void catalog::build_index() {
   }
   for (const auto& [id, table] : tables) {
     for (const auto& rule : table.pity) index.pity_counters.insert(rule.counter);
+    if (lineage.tables.of(id) != id) index.renamed_tables[lineage.tables.of(id)] = id;
     summarize_table(id, *this);
   }
 }

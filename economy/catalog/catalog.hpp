@@ -3,6 +3,7 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
 
 #include <boost/container/flat_map.hpp>
 
@@ -22,6 +23,8 @@ struct table_summary {
   bool may_refuse = false;
   /// Some of that has a ceiling.
   bool has_ceiling = false;
+  /// Some of that is in a bag.
+  bool fills_a_bag = false;
   /// The most tables that one draw goes through.
   std::size_t depth = 1;
   /// Their entries. A table that two ways lead to may count twice.
@@ -41,8 +44,17 @@ struct catalog_index {
   /// The assets with `regen_phases`, and those with `expires`.
   std::vector<std::string> regenerating;
   std::vector<std::string> expiring;
+  /// Those with `initial`.
+  std::vector<std::string> with_initial;
+  /// By each asset that is or was the `plus` of a `regen`: the assets whose `up_to` it raises.
+  std::map<std::string, std::set<std::string>> raised_by;
+  /// By asset: the bag that it is in, and those whose `plus` it is.
+  std::unordered_map<std::string, std::string> bag_of;
+  std::map<std::string, std::vector<std::string>> bags_enlarged_by;
   /// By its first id, each offer that has a stock and has been renamed.
   std::map<std::string, std::string> renamed_stocks;
+  /// The same for each table.
+  std::map<std::string, std::string> renamed_tables;
   /// By its first id, the later ids of each reward that has been renamed.
   std::map<std::string, std::vector<std::string>> later_reward_ids;
   count_heirs limit_heirs;
@@ -79,6 +91,7 @@ struct catalog {
   economy::calendar calendar;
   std::map<std::string, asset_terms> assets;
   std::map<std::string, std::vector<std::string>> pools;
+  std::map<std::string, bag_terms> bags;
   boost::container::flat_map<std::string, offer_terms> offers;
   std::map<std::string, reward_terms> rewards;
   /// Rewards that earlier versions had, so that none comes back as another kind.

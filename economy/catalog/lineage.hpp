@@ -8,7 +8,7 @@
 
 namespace bursar::economy {
 
-/// For each id that came by a rename: the id that its offer, reward or table had first.
+/// For each id that came by a rename: the id that its offer, reward, table or entry had first.
 struct first_ids {
   std::map<std::string, std::string> by_id{};
 
@@ -82,6 +82,8 @@ struct lineage {
   /// Their names are those of `name_of_limit`.
   count_names limits{};
   count_names pity{};
+  /// By the first id of each table that is or was a box: every entry that it has had, renamed or not.
+  std::map<std::string, first_ids> boxes{};
   bool operator==(const lineage&) const = default;
 };
 

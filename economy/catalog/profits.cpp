@@ -39,7 +39,11 @@ std::size_t count_in(const std::vector<const exchange_list*>& lists) {
 class profit_search {
  public:
   profit_search(const offer_list& on_sale, const catalog& terms) : catalog_(terms) {
-    for (const auto* each : on_sale) money_.merge(payable_with(each->second.price));
+    for (const auto* each : on_sale) {
+      money_.merge(payable_with(each->second.price));
+      if (const auto& offer = each->second; !offer.limit && !offer.stock)
+        refilled_at_will_.insert(offer.refills.begin(), offer.refills.end());
+    }
     for (const auto* each : on_sale) {
       if (is_endless(each->second) && !each->second.profitable)
         endless_.push_back({each, certain_goods(each->second)});
@@ -63,7 +67,11 @@ class profit_search {
       const auto& asset = bar.first;
       return terms.grants.contains(asset) && !money_.contains(asset) && !catalog_.terms_of(asset).tradable;
     };
-    return !terms.limit && !terms.stock && std::ranges::none_of(terms.unless, bars_for_good);
+    const auto runs_out = [&](const auto& drawn) {
+      return catalog_.tables.at(drawn.first).is_box && !refilled_at_will_.contains(drawn.first);
+    };
+    return !terms.limit && !terms.stock && std::ranges::none_of(terms.unless, bars_for_good) &&
+           std::ranges::none_of(terms.draws, runs_out);
   }
 
   void name(const profitable_circle& circle) {
@@ -187,6 +195,7 @@ class profit_search {
 
   const catalog& catalog_;
   asset_set money_;
+  std::set<std::string> refilled_at_will_;
   std::map<std::string, amounts> least_prizes_;
   /// In the order of their ids.
   std::vector<exchange> endless_;

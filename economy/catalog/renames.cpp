@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "economy/draws/boxes.hpp"
+
 namespace bursar::economy {
 namespace {
 
@@ -90,6 +92,47 @@ void carry_counts(const std::vector<kept_count>& counts, count_names& names) {
   }
 }
 
+/// A new entry that has the prize of one that is dropped goes on from what was drawn of that.
+void add_box_entries(const catalog& current, const catalog& next, lineage& past) {
+  const auto earlier = earlier_ids(current.tables, next.tables, past.tables);
+  const auto prize_of = [&](const table_entry& entry) {
+    return std::pair{entry.grants, past.tables.of(entry.table)};
+  };
+  for (const auto& [id, box] : next.tables) {
+    if (!box.is_box) continue;
+    auto& firsts = past.boxes[past.tables.of(id)];
+    std::multimap<decltype(prize_of({})), std::string> dropped;
+    if (const auto* old_id = find(earlier, id); old_id != nullptr && current.tables.at(*old_id).is_box) {
+      for (const auto& [name, entry] : current.tables.at(*old_id).entries) {
+        if (!box.entries.contains(name)) dropped.emplace(prize_of(entry), firsts.of(name));
+      }
+    }
+    for (const auto& [name, entry] : box.entries) {
+      if (firsts.by_id.contains(name)) continue;
+      auto twin = dropped.extract(prize_of(entry));
+      firsts.by_id[name] = twin ? std::move(twin.mapped()) : name;
+    }
+  }
+}
+
+void check_boxes(const catalog& next, fault_list& faults) {
+  for (const auto& [id, table] : next.tables) {
+    const auto* firsts = find(next.lineage.boxes, next.lineage.tables.of(id));
+    if (firsts == nullptr) continue;
+    auto found =
+        table.is_box ? box_size_fault(firsts->by_id) : "was published as a box, and can't have weights";
+    std::map<std::string_view, std::string_view> by_first;
+    for (const auto& [name, entry] : table.entries) {
+      if (const auto [other, is_new] = by_first.emplace(firsts->of(name), name); !is_new && !found)
+        found = fmt::format("has both {} and {}, which were one entry", in_quotes(other->second),
+                            in_quotes(name));
+    }
+    if (found)
+      faults.push_back(fmt::format(R"(table {} {}: to start afresh, give it a new id and was = "")",
+                                   in_quotes(id), *found));
+  }
+}
+
 void check_renames(std::string_view kind, const auto& current, const auto& next, const first_ids& before,
                    const first_ids& after, fault_list& faults) {
   std::map<std::string_view, std::string_view> by_first;
@@ -125,7 +168,10 @@ void check_lines(const count_names& before, const count_names& after, fault_list
 auto likeness(const deal_terms& deal, const lineage& past) {
   amounts draws;
   for (const auto& [table, times] : deal.draws) draws[past.tables.of(table)] = times;
-  return std::tuple{deal.grants, std::move(draws), deal.starts, deal.ends, deal.required, deal.unless};
+  std::set<std::string> refills;
+  for (const auto& box : deal.refills) refills.insert(past.tables.of(box));
+  return std::tuple{deal.grants, std::move(draws), std::move(refills), deal.starts,
+                    deal.ends,   deal.required,    deal.unless};
 }
 
 auto likeness(const offer_terms& offer, const lineage& past) {
@@ -159,7 +205,7 @@ bool loses_a_count(const reward_terms& dropped, const reward_terms& /*added*/) {
 }
 
 bool loses_a_count(const table_terms& dropped, const table_terms& added) {
-  return dropped.pity != added.pity;
+  return dropped.pity != added.pity || dropped.is_box;
 }
 
 template <class Map>
@@ -199,6 +245,7 @@ lineage lineage_after(const catalog& current, const catalog& next) {
   add_first_ids(current.tables, next.tables, past.tables);
   carry_counts(limits_in(current, next, past.offers), past.limits);
   carry_counts(pity_in(current, next, past.tables), past.pity);
+  add_box_entries(current, next, past);
   return past;
 }
 
@@ -211,6 +258,7 @@ std::vector<std::string> rename_faults(const catalog& current, const catalog& ne
   check_renames("table", current.tables, next.tables, before.tables, after.tables, faults);
   check_lines(before.limits, after.limits, faults);
   check_lines(before.pity, after.pity, faults);
+  check_boxes(next, faults);
   return faults;
 }
 

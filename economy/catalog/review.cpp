@@ -24,8 +24,14 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
       return fmt::format("it costs {} {}, and an account can hold {}", units, in_quotes(name), most_units);
   }
   for (const auto& [asset, units] : offer.grants) {
-    if (const auto max = terms.assets.at(asset).max; units > max)
-      return fmt::format("it grants {} {}, and an account can hold {}", units, in_quotes(asset), max);
+    const auto& kind = terms.assets.at(asset);
+    if (units > kind.max && !(offer.overflows && kind.discards_overflow))
+      return fmt::format("it grants {} {}, and an account can hold {}", units, in_quotes(asset), kind.max);
+  }
+  for (const auto& [id, times] : offer.draws) {
+    if (const auto& table = terms.tables.at(id); table.is_box && times > table.total_weight)
+      return fmt::format("it draws {} times from box {}, which has {}", times, in_quotes(id),
+                         table.total_weight);
   }
   return std::nullopt;
 }
@@ -36,7 +42,7 @@ fault lack_of_room(const deal_terms& deal, const catalog& terms) {
     const auto& kind = terms.terms_of(asset);
     return std::min(kind.max, kind.most_periods()) - amount_in(deal.grants, asset);
   };
-  const auto excess = find_excess(deal.draws, 1, terms, room);
+  const auto excess = find_excess({deal.draws}, terms, room);
   if (!excess) return std::nullopt;
   return fmt::format(
       "it may draw {} {}, and an account has room for {}: raise that asset's max, or give it an overflow",
@@ -46,7 +52,7 @@ fault lack_of_room(const deal_terms& deal, const catalog& terms) {
 /// Whether one unit of the deal is past a ceiling by itself.
 fault past_a_ceiling(const deal_terms& deal, const amounts& price, const catalog& terms) {
   if (!terms.index.has_ceilings) return std::nullopt;
-  auto most = most_drawn(deal.draws, 1, terms, [](const std::string& /*asset*/) { return false; });
+  auto most = most_rolled({deal.draws}, terms);
   for (const auto& [asset, units] : deal.grants) add_capped(most[asset], units);
   for (auto [asset, units] : most) {
     const auto& kind = terms.terms_of(asset);
@@ -79,14 +85,28 @@ const std::string* expired_asset(const deal_terms& deal, const amounts& price, c
   return prize != nullptr && has_expired(*prize) ? prize : nullptr;
 }
 
-/// A copy of each offer that gives an asset with `becomes`, as it is for a buyer who waits for that.
+/// What an offer gives to a buyer who is at the cap of each asset that converts.
+amounts past_the_caps(const offer_terms& offer, const catalog& terms) {
+  amounts goods;
+  for (const auto& [asset, units] : offer.grants) {
+    const auto& kind = terms.terms_of(asset);
+    const bool converts = offer.overflows && !kind.overflow_into.empty() && kind.max != max_amount;
+    for (const auto& [becomes, rate] : converts ? kind.overflow_into : amounts{{asset, 1}})
+      add_capped(goods[becomes], capped_product(rate, units));
+  }
+  return goods;
+}
+
+/// A copy of each offer whose goods can turn into others, as it is for a buyer who sees to that.
 std::vector<decltype(catalog::offers)::value_type> after_conversions(const offer_list& on_sale,
                                                                      const catalog& terms) {
   std::vector<decltype(catalog::offers)::value_type> copies;
-  if (!terms.index.has_conversions) return copies;
   for (const auto* each : on_sale) {
-    auto goods = terms.as_converted(each->second.grants, never);
-    if (goods != each->second.grants) copies.emplace_back(*each).second.grants = std::move(goods);
+    const auto add = [&](amounts goods) {
+      if (goods != each->second.grants) copies.emplace_back(*each).second.grants = std::move(goods);
+    };
+    if (terms.index.has_conversions) add(terms.as_converted(each->second.grants, never));
+    if (each->second.overflows) add(past_the_caps(each->second, terms));
   }
   return copies;
 }
@@ -161,6 +181,9 @@ catalog_review review(const catalog& terms, timestamp now) {
     if (!asset.overflow_into.empty() && asset.max == max_amount && !asset.extends)
       found.warnings.push_back(
           fmt::format("asset {} has no max, so it never becomes its overflow", in_quotes(id)));
+    if (asset.stack != 1 && !terms.index.bag_of.contains(id))
+      found.warnings.push_back(
+          fmt::format("asset {} is in no bag, so its stack does nothing", in_quotes(id)));
   }
   review_offers(terms, now, found);
   review_rewards(terms, now, found);

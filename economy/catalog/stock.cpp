@@ -10,7 +10,7 @@ constexpr std::string_view restored_suffix = "#restored";
 stock_period stock_period_of(const std::string& first_id, const offer_terms& offer, const calendar& days,
                              timestamp now) {
   using namespace std::chrono;
-  if (!offer.refills()) return {first_id};
+  if (!offer.restocks()) return {first_id};
   // By its date, so that a new time zone or hour refills nothing.
   if (const auto* length = std::get_if<period>(&offer.stock_per))
     return {first_id + '#' + days.first_date_of(*length, now), days.end_of(*length, now)};
@@ -36,7 +36,7 @@ amount most_sold(const std::string& key, const catalog& terms) {
   const auto first_id = key.substr(0, key.find('#'));
   const auto* renamed = find(terms.index.renamed_stocks, first_id);
   const auto& offer = terms.offers.at(renamed != nullptr ? *renamed : first_id);
-  return offer.refills() && is_first_count(key) ? max_amount : offer.stock.value();
+  return offer.restocks() && is_first_count(key) ? max_amount : offer.stock.value();
 }
 
 }  // namespace bursar::economy

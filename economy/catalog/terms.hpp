@@ -1,4 +1,4 @@
-// What a catalog says of one asset, offer, reward or table.
+// What a catalog says of one asset, bag, offer, reward or table.
 #pragma once
 
 #include <optional>
@@ -25,6 +25,8 @@ struct regen_terms {
   std::chrono::seconds every{};
   amount units = 0;
   amount up_to = 0;
+  /// The asset that adds to `up_to`, if any.
+  std::string plus{};
   bool operator==(const regen_terms&) const = default;
 };
 
@@ -61,6 +63,12 @@ struct asset_terms {
   /// How long each gain lasts or, with `extends`, each unit after the one before.
   std::optional<std::chrono::seconds> lasts{};
   bool extends = false;
+  /// The `lasts` of a unique asset.
+  std::optional<std::chrono::seconds> item_lasts{};
+  /// What an account has until it first gets or spends some. It is 0 only with `regen`.
+  std::optional<amount> initial{};
+  /// So many units share a slot of a bag.
+  amount stack = 1;
   /// Its units are kept in lots, with the money that they cost.
   bool paid = false;
   std::optional<ceiling_terms> ceiling{};
@@ -82,9 +90,19 @@ struct asset_terms {
   [[nodiscard]] amount most_periods() const {
     return extends ? 10 * max_duration / lasts.value() : max_amount;
   }
+  [[nodiscard]] amount slots_for(amount units) const { return (units + stack - 1) / stack; }
   /// Its time runs for the account that holds it, so it can be neither traded nor put on hold.
   [[nodiscard]] bool is_personal() const { return regen || extends; }
   bool operator==(const asset_terms&) const = default;
+};
+
+struct bag_terms {
+  /// In order.
+  std::vector<std::string> assets{};
+  amount slots = 0;
+  /// The asset that adds to `slots`, if any.
+  std::string plus{};
+  bool operator==(const bag_terms&) const = default;
 };
 
 /// The id whose counts an offer, a reward or a table takes over or, if it is "", that it takes over none.
@@ -95,6 +113,8 @@ struct deal_terms {
   amounts grants;
   /// How many, by table.
   amounts draws;
+  /// The boxes that it fills again before it draws, in order.
+  std::vector<std::string> refills;
   std::optional<timestamp> starts;
   std::optional<timestamp> ends;
   /// Of each asset or pool, an account must hold so many of the first, and own fewer of the second.
@@ -125,8 +145,10 @@ struct offer_terms : deal_terms {
   cycle stock_per = period::ever;
   /// It is meant to make money, alone or with others.
   bool profitable = false;
+  /// What doesn't fit under a `max` goes as its asset's `overflow` says.
+  bool overflows = false;
 
-  [[nodiscard]] bool refills() const { return stock_per != cycle{period::ever}; }
+  [[nodiscard]] bool restocks() const { return stock_per != cycle{period::ever}; }
   bool operator==(const offer_terms&) const = default;
 };
 
@@ -154,6 +176,7 @@ struct unit_range {
 };
 
 struct table_entry {
+  /// In a box this is its `count`, which is its weight while the box is full.
   amount weight = 0;
   std::map<std::string, unit_range> grants{};
   /// Drawn from next, unless it is empty.
@@ -169,6 +192,12 @@ struct pity_rule {
   amount hard = 0;
   amount soft = 0;
   amount ramp = 0;
+  /// The other entries that start the count again, in order.
+  std::vector<std::string> also{};
+
+  [[nodiscard]] bool restarts_at(const std::string& drawn) const {
+    return drawn == entry || std::ranges::binary_search(also, drawn);
+  }
   bool operator==(const pity_rule&) const = default;
 };
 
@@ -184,6 +213,8 @@ struct table_terms {
   /// That one draw can make, with the tables that it leads to.
   amount most_items = 0;
   former_id was;
+  /// It has no pity, and no table leads to it.
+  bool is_box = false;
   bool operator==(const table_terms&) const = default;
 };
 

@@ -40,71 +40,90 @@ distribution curve_of(const pity_rule& rule, const table_terms& table) {
   return curve;
 }
 
-/// The first rule never yields to the second, so the draws fall into runs that each end with its entry.
-double mean_run(const distribution& first) {
-  double length = 0;
-  double goes_on = 1;
-  for (const auto chance : first) length += std::exchange(goes_on, goes_on * (1 - chance));
-  return length;
-}
-
-struct run_summary {
-  /// Of the second rule's count after the run. It is never 0, so the first element is that of 1.
-  distribution ends;
-  /// How often the second rule's entry comes in it.
-  double hits = 0;
+/// Entries that do the same to the rules' counts.
+struct entry_group {
+  /// Of each rule's count.
+  std::array<bool, max_pity_rules> restarts{};
+  /// Of the chance that the rules leave. It is 0 for a rule's own entry.
+  double share = 0;
 };
 
-run_summary follow_run(const distribution& first, const distribution& second, std::size_t start) {
-  const auto last = second.size() - 1;
-  run_summary run{distribution(last)};
+/// The entry of each rule, and then the others.
+std::vector<entry_group> groups_of(const table_terms& table) {
+  std::vector<entry_group> groups(max_pity_rules);
+  const auto plain = plain_weight(table);
+  for (const auto& [id, entry] : table.entries) {
+    entry_group own;
+    for (std::size_t rule = 0; rule < table.pity.size(); ++rule)
+      own.restarts.at(rule) = table.pity[rule].restarts_at(id);
+    if (const auto rule = std::ranges::find(table.pity, id, &pity_rule::entry); rule != table.pity.end()) {
+      groups[static_cast<std::size_t>(rule - table.pity.begin())] = own;
+      continue;
+    }
+    auto same = std::ranges::find(groups.begin() + max_pity_rules, groups.end(), own.restarts,
+                                  &entry_group::restarts);
+    if (same == groups.end()) same = groups.insert(same, own);
+    same->share += share(entry.weight, plain);
+  }
+  return groups;
+}
+
+/// The first rule never yields to the second, so the draws fall into runs that each end as its count starts
+/// again.
+struct run_summary {
+  /// Of the second rule's count after the run.
+  distribution ends;
+  /// How often each rule's entry comes in it, and how often another.
+  rule_chances hits{};
+  double rest = 0;
+};
+
+run_summary follow_run(const distribution& first, const distribution& second,
+                       const std::vector<entry_group>& groups, std::size_t start) {
+  run_summary run{distribution(second.size())};
   distribution here(second.size());
   distribution next(second.size());
   here[start] = 1;
   for (const auto taken : first) {
     std::ranges::fill(next, 0.0);
-    for (std::size_t count = 0; count <= last; ++count) {
+    for (std::size_t count = 0; count < second.size(); ++count) {
+      if (here[count] == 0) continue;
       const auto hit = std::min(second[count], 1 - taken);
-      const auto raised = std::min(count + 1, last);
-      run.ends[raised - 1] += here[count] * taken;
-      next[0] += here[count] * hit;
-      next[raised] += here[count] * (1 - taken - hit);
+      const rule_chances hits{here[count] * taken, here[count] * hit};
+      const auto rest = here[count] * (1 - taken - hit);
+      for (std::size_t place = 0; const auto& [restarts, share] : groups) {
+        (restarts[0] ? run.ends : next)[restarts[1] ? 0 : std::min(count + 1, second.size() - 1)] +=
+            place < hits.size() ? hits.at(place) : rest * share;
+        ++place;
+      }
+      run.hits = {run.hits[0] + hits[0], run.hits[1] + hits[1]};
+      run.rest += rest;
     }
-    run.hits += next[0];
     std::swap(here, next);
   }
   return run;
 }
 
-/// The stationary distribution of the runs' starts, by the elimination of Grassmann, Taksar and Heyman, which
-/// never subtracts. It needs every state to lead to the first.
+/// The stationary distribution of the runs' starts, unscaled, by the elimination of Grassmann, Taksar and
+/// Heyman, which never subtracts. There is only one, since the first rule's entry may always come.
 distribution settle(std::vector<run_summary>& runs) {
-  for (auto dropped = runs.size() - 1; dropped > 0; --dropped) {
-    const auto leaving = std::span{runs[dropped].ends}.first(dropped);
+  auto lowest = runs.size() - 1;
+  for (; lowest > 0; --lowest) {
+    const auto leaving = std::span{runs[lowest].ends}.first(lowest);
     const auto leaves = std::accumulate(leaving.begin(), leaving.end(), 0.0);
-    for (auto& from : std::span{runs}.first(dropped)) {
-      const auto through = from.ends[dropped] /= leaves;
-      for (std::size_t to = 0; to < dropped && through > 0; ++to) from.ends[to] += through * leaving[to];
+    // Then no later run starts lower.
+    if (leaves == 0) break;
+    for (auto& from : std::span{runs}.first(lowest)) {
+      const auto through = from.ends[lowest] /= leaves;
+      for (std::size_t to = 0; to < lowest && through > 0; ++to) from.ends[to] += through * leaving[to];
     }
   }
   distribution weights(runs.size());
-  weights[0] = 1;
-  for (std::size_t state = 1; state < runs.size(); ++state) {
-    for (std::size_t from = 0; from < state; ++from) weights[state] += weights[from] * runs[from].ends[state];
+  weights[lowest] = 1;
+  for (auto state = lowest + 1; state < runs.size(); ++state) {
+    for (auto from = lowest; from < state; ++from) weights[state] += weights[from] * runs[from].ends[state];
   }
   return weights;
-}
-
-double mean_hits_in_a_run(const distribution& first, distribution second) {
-  if (first.front() >= 1) return 0;
-  if (second.size() == 1) second.push_back(1);
-  std::vector<run_summary> runs;
-  for (std::size_t start = 1; start < second.size(); ++start)
-    runs.push_back(follow_run(first, second, start));
-  const auto weights = settle(runs);
-  double hits = 0;
-  for (std::size_t state = 0; state < runs.size(); ++state) hits += weights[state] * runs[state].hits;
-  return hits / std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
 }  // namespace
@@ -154,9 +173,19 @@ fault long_run_fault(const table_terms& table) {
 chances long_run_chances(const table_terms& table) {
   if (table.pity.empty()) return base_chances(table);
   const auto first = curve_of(table.pity[0], table);
-  const auto length = mean_run(first);
-  const auto hits = table.pity.size() == 2 ? mean_hits_in_a_run(first, curve_of(table.pity[1], table)) : 0;
-  return share_out(table, {1 / length, hits / length}, std::max(length - 1 - hits, 0.0) / length);
+  const auto second = table.pity.size() == 2 ? curve_of(table.pity[1], table) : distribution{0};
+  const auto groups = groups_of(table);
+  std::vector<run_summary> runs;
+  for (std::size_t start = 0; start < second.size(); ++start)
+    runs.push_back(follow_run(first, second, groups, start));
+  rule_chances hits{};
+  double rest = 0;
+  for (auto run = runs.begin(); const auto weight : settle(runs)) {
+    hits = {hits[0] + weight * run->hits[0], hits[1] + weight * run->hits[1]};
+    rest += weight * run++->rest;
+  }
+  const auto all = hits[0] + hits[1] + rest;
+  return share_out(table, {hits[0] / all, hits[1] / all}, rest / all);
 }
 
 }  // namespace bursar::economy

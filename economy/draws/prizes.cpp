@@ -5,31 +5,62 @@ namespace {
 
 using by_table = std::map<std::string, amounts>;
 
-const amounts& most_of_one_draw(const std::string& table, const catalog& terms, const auto& may_overflow,
-                                by_table& known) {
-  if (const auto* most = find(known, table)) return *most;
-  amounts most;
-  std::set<std::string_view> inner_tables;
-  for (const auto& [name, entry] : terms.tables.at(table).entries) {
-    static const amounts nothing;
-    const auto& inner =
-        entry.table.empty() ? nothing : most_of_one_draw(entry.table, terms, may_overflow, known);
-    amounts own;
-    for (const auto& [asset, range] : entry.grants) {
-      add_capped(own[asset], range.high);
-      for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into) {
-        if (may_overflow(asset)) add_capped(own[becomes], capped_product(rate, range.high));
+class prize_count {
+ public:
+  prize_count(const catalog& terms, const asset_test& may_overflow, const prize_measure& measure)
+      : terms_(terms), may_overflow_(may_overflow), measure_(measure) {}
+
+  const amounts& most_of_one_draw(const std::string& table) {
+    if (const auto* most = find(known_, table)) return *most;
+    amounts most;
+    std::set<std::string_view> inner_tables;
+    for (const auto& [name, entry] : terms_.tables.at(table).entries) {
+      for (const auto& [key, units] : most_of(entry, inner_tables.insert(entry.table).second))
+        most[key] = std::max(most[key], units);
+    }
+    return known_[table] = std::move(most);
+  }
+
+  /// Each prize comes only as often as it is left.
+  amounts most_from_box(const table_terms& box, const box_contents& left, amount draws) {
+    std::map<std::string, std::map<amount, amount, std::greater<>>> counts_by_size;
+    for (auto count = left.begin(); const auto& [name, entry] : box.entries) {
+      for (const auto& [key, units] : *count != 0 ? most_of(entry, true) : amounts{})
+        counts_by_size[key][units] += *count;
+      ++count;
+    }
+    amounts most;
+    for (const auto& [key, counts] : counts_by_size) {
+      for (auto wanted = draws; const auto& [units, count] : counts) {
+        add_capped(most[key], capped_product(units, std::min(count, wanted)));
+        wanted -= std::min(count, wanted);
       }
     }
-    for (auto& [asset, units] : own) {
-      add_capped(units, amount_in(inner, asset));
-      most[asset] = std::max(most[asset], units);
-    }
-    if (!inner_tables.insert(entry.table).second) continue;
-    for (const auto& [asset, units] : inner) most[asset] = std::max(most[asset], units);
+    return most;
   }
-  return known[table] = std::move(most);
-}
+
+ private:
+  /// Unless it is `whole`, it leaves out the names that only the entry's table has.
+  amounts most_of(const table_entry& entry, bool whole) {
+    amounts own;
+    for (const auto& [asset, range] : entry.grants) {
+      measure_(asset, range.high, own);
+      for (const auto& [becomes, rate] : terms_.terms_of(asset).overflow_into) {
+        if (may_overflow_(asset)) measure_(becomes, capped_product(rate, range.high), own);
+      }
+    }
+    if (entry.table.empty()) return own;
+    const auto& inner = most_of_one_draw(entry.table);
+    for (auto& [key, units] : own) add_capped(units, amount_in(inner, key));
+    if (whole) own.insert(inner.begin(), inner.end());
+    return own;
+  }
+
+  const catalog& terms_;
+  const asset_test& may_overflow_;
+  const prize_measure& measure_;
+  by_table known_;
+};
 
 const amounts& least_of_one_draw(const std::string& table, const catalog& terms, by_table& known) {
   if (const auto* least = find(known, table)) return *least;
@@ -45,15 +76,54 @@ const amounts& least_of_one_draw(const std::string& table, const catalog& terms,
 
 }  // namespace
 
-amounts most_drawn(const amounts& draws, amount quantity, const catalog& terms,
-                   const std::function<bool(const std::string&)>& may_overflow) {
-  by_table known;
+bool draw_plan::has_table_that(bool table_summary::*is_so, const catalog& terms) const {
+  return std::ranges::any_of(draws,
+                             [&](const auto& each) { return terms.index.tables.at(each.first).*is_so; });
+}
+
+draw_plan plan_draws(const deal_terms& deal, amount quantity, const account_view& account,
+                     const catalog& terms) {
+  draw_plan plan{deal.draws};
+  for (auto& [table, times] : plan.draws) {
+    times = capped_product(times, quantity);
+    if (terms.tables.at(table).is_box && !std::ranges::binary_search(deal.refills, table))
+      plan.left[table] = contents_of(table, drawn_from(table, account, terms), terms);
+  }
+  return plan;
+}
+
+amounts most_counted(const draw_plan& plan, const catalog& terms, const asset_test& may_overflow,
+                     const prize_measure& measure) {
+  prize_count count{terms, may_overflow, measure};
   amounts most;
-  for (const auto& [table, times] : draws) {
-    for (const auto& [asset, units] : most_of_one_draw(table, terms, may_overflow, known))
-      add_capped(most[asset], capped_product(units, capped_product(times, quantity)));
+  for (const auto& [id, times] : plan.draws) {
+    if (const auto& table = terms.tables.at(id); table.is_box) {
+      const auto* left = find(plan.left, id);
+      for (const auto& [key, units] :
+           count.most_from_box(table, left != nullptr ? *left : contents_of(id, {}, terms), times))
+        add_capped(most[key], units);
+      continue;
+    }
+    for (const auto& [key, units] : count.most_of_one_draw(id))
+      add_capped(most[key], capped_product(units, times));
   }
   return most;
+}
+
+amounts most_drawn(const draw_plan& plan, const catalog& terms, const asset_test& may_overflow) {
+  return most_counted(plan, terms, may_overflow, [](const std::string& asset, amount units, amounts& sums) {
+    add_capped(sums[asset], units);
+  });
+}
+
+amounts most_rolled(const draw_plan& plan, const catalog& terms) {
+  return most_drawn(plan, terms, [](const std::string& /*asset*/) { return false; });
+}
+
+asset_test past_room(const draw_plan& plan, const catalog& terms, room_by_asset room) {
+  return [rolled = most_rolled(plan, terms), room = std::move(room)](const std::string& asset) {
+    return amount_in(rolled, asset) > room(asset);
+  };
 }
 
 amounts least_drawn(const std::string& table, const catalog& terms) {
@@ -61,13 +131,10 @@ amounts least_drawn(const std::string& table, const catalog& terms) {
   return least_of_one_draw(table, terms, known);
 }
 
-std::optional<excess_prize> find_excess(const amounts& draws, amount quantity, const catalog& terms,
-                                        const std::function<amount(const std::string&)>& room) {
-  const auto may_refuse = [&](const auto& each) { return terms.index.tables.at(each.first).may_refuse; };
-  if (std::ranges::none_of(draws, may_refuse)) return std::nullopt;
-  const auto rolled = most_drawn(draws, quantity, terms, [](const std::string& /*asset*/) { return false; });
-  const auto may_overflow = [&](const std::string& asset) { return rolled.at(asset) > room(asset); };
-  for (const auto& [asset, most] : most_drawn(draws, quantity, terms, may_overflow)) {
+std::optional<excess_prize> find_excess(const draw_plan& plan, const catalog& terms,
+                                        const room_by_asset& room) {
+  if (!plan.has_table_that(&table_summary::may_refuse, terms)) return std::nullopt;
+  for (const auto& [asset, most] : most_drawn(plan, terms, past_room(plan, terms, room))) {
     if (terms.terms_of(asset).refuses_overflow() && most > room(asset)) return excess_prize{asset, most};
   }
   return std::nullopt;

@@ -29,7 +29,8 @@ draw_counts counts_in(const account_changes& state, const catalog& terms) {
     // An edited row may have left any number.
     const auto is_sound = [](amount count) { return count >= 0 && count <= max_amount; };
     const bool is_usable = kept != nullptr && is_sound(kept->made) &&
-                           std::ranges::all_of(kept->pity, is_sound, &amounts::value_type::second);
+                           std::ranges::all_of(kept->pity, is_sound, &amounts::value_type::second) &&
+                           std::ranges::all_of(kept->drawn, is_sound, &amounts::value_type::second);
     return is_usable ? kept : nullptr;
   };
   const auto all = [&state, one] {
@@ -99,6 +100,8 @@ catalog part_that_draws(catalog whole) {
   part.pools = std::move(whole.pools);
   part.tables = std::move(whole.tables);
   part.lineage.pity = std::move(whole.lineage.pity);
+  part.lineage.tables = std::move(whole.lineage.tables);
+  part.lineage.boxes = std::move(whole.lineage.boxes);
   part.index.tables = std::move(whole.index.tables);
   return part;
 }
@@ -111,6 +114,7 @@ fault draws_fault(const entry& stored, const catalog& terms, const std::string& 
   if (deal == nullptr || !is_amount(quantity) || count_draws(*deal, quantity) != std::ssize(draws))
     return "has another number of draws than its catalog makes";
   auto counts = counts_in(before, terms);
+  refill(*deal, counts);
   const auto rolled = roll(deal->draws, quantity, terms, secret, stored.account, counts);
   if (const auto [found, due] = std::ranges::mismatch(draws, rolled); found != draws.end()) {
     return fmt::format("has draw {} as {}, but it rolls as {}", found - draws.begin(), describe_draw(*found),

@@ -1,6 +1,7 @@
 #include "economy/draws/roll.hpp"
 
 #include "economy/account_view.hpp"
+#include "economy/draws/boxes.hpp"
 #include "economy/draws/chances.hpp"
 #include "economy/draws/dice.hpp"
 #include "economy/ensure.hpp"
@@ -22,28 +23,63 @@ auto pick_entry(const table_terms& table, const table_summary& summary, by_rule 
          (std::ranges::upper_bound(weights, cast.below(plain_weight(table))) - weights.begin());
 }
 
-void roll_table(const std::string& id, const catalog& terms, const std::string& secret,
-                const std::string& account, draw_counts& counts, draw& into) {
-  const auto& table = terms.tables.at(id);
-  dice cast{secret, account, id, counts.draws(id)++};
-  by_rule before{};
-  for (std::size_t rule = 0; rule < table.pity.size(); ++rule) {
-    const auto& counter = table.pity[rule].counter;
-    into.pity[counter] = before.at(rule) = counts.pity(id, counter)++;
+class roller {
+ public:
+  roller(const catalog& terms, const std::string& secret, const std::string& account, draw_counts& counts)
+      : terms_(terms), secret_(secret), account_(account), counts_(counts) {}
+
+  void roll_table(const std::string& id, draw& into) {
+    const auto& table = terms_.tables.at(id);
+    dice cast{secret_, account_, id, counts_.draws(id)++};
+    const auto picked = table.is_box ? take_from_box(id, table, cast) : pick_with_pity(id, table, cast, into);
+    if (picked == table.entries.end()) return;
+    const auto& [name, entry] = *picked;
+    into.entries.push_back(name);
+    for (const auto& [asset, range] : entry.grants) {
+      if (const auto units = range.low + cast.below(range.high - range.low + 1); units != 0)
+        add_capped(into.grants[asset], units);
+    }
+    if (!entry.table.empty()) roll_table(entry.table, into);
   }
-  const auto picked = pick_entry(table, terms.index.tables.at(id), before, cast);
-  ensure(picked != table.entries.end(), "a table's weights don't add up");
-  const auto& [name, entry] = *picked;
-  for (const auto& rule : table.pity) {
-    if (rule.entry == name) counts.pity(id, rule.counter) = 0;
+
+ private:
+  using entry_place = decltype(table_terms::entries)::const_iterator;
+
+  entry_place pick_with_pity(const std::string& id, const table_terms& table, dice& cast, draw& into) {
+    by_rule before{};
+    for (std::size_t rule = 0; rule < table.pity.size(); ++rule) {
+      const auto& counter = table.pity[rule].counter;
+      into.pity[counter] = before.at(rule) = counts_.pity(id, counter)++;
+    }
+    const auto picked = pick_entry(table, terms_.index.tables.at(id), before, cast);
+    ensure(picked != table.entries.end(), "a table's weights don't add up");
+    for (const auto& rule : table.pity) {
+      if (rule.restarts_at(picked->first)) counts_.pity(id, rule.counter) = 0;
+    }
+    return picked;
   }
-  into.entries.push_back(name);
-  for (const auto& [asset, range] : entry.grants) {
-    if (const auto units = range.low + cast.below(range.high - range.low + 1); units != 0)
-      add_capped(into.grants[asset], units);
+
+  /// One number picks among what is left, by the entries' ids.
+  entry_place take_from_box(const std::string& id, const table_terms& box, dice& cast) {
+    auto& drawn = counts_.drawn_from(id);
+    auto& left = boxes_[id];
+    if (left.empty()) left = contents_of(id, drawn, terms_);
+    const auto all = count_left(left);
+    if (all == 0) return box.entries.end();
+    std::size_t place = 0;
+    for (auto point = cast.below(all); (point -= left[place]) >= 0;) ++place;
+    --left[place];
+    const auto picked = box.entries.nth(place);
+    ++drawn[entry_names(id, terms_).of(picked->first)];
+    return picked;
   }
-  if (!entry.table.empty()) roll_table(entry.table, terms, secret, account, counts, into);
-}
+
+  const catalog& terms_;
+  const std::string& secret_;
+  const std::string& account_;
+  draw_counts& counts_;
+  std::map<std::string, box_contents> boxes_;
+};
 
 }  // namespace
 
@@ -94,7 +130,8 @@ std::vector<mark_record> draw_counts::changes(timestamp now) const {
   std::vector<mark_record> records;
   records.reserve(opened_.size());
   for (const auto& [table, kept] : opened_)
-    records.push_back(put_mark(table, marks::draws{.made = kept.made, .at = now, .pity = kept.pity}));
+    records.push_back(
+        put_mark(table, marks::draws{.made = kept.made, .at = now, .pity = kept.pity, .drawn = kept.drawn}));
   return records;
 }
 
@@ -104,13 +141,18 @@ marks::draws& draw_counts::open(const std::string& table) {
   return place->second;
 }
 
+void refill(const deal_terms& deal, draw_counts& counts) {
+  for (const auto& box : deal.refills) counts.drawn_from(box).clear();
+}
+
 std::vector<draw> roll(const amounts& draws, amount quantity, const catalog& terms, const std::string& secret,
                        const std::string& account, draw_counts& counts) {
   std::vector<draw> made;
+  roller rolls{terms, secret, account, counts};
   for (const auto& [table, times] : draws) {
     made.reserve(made.size() + static_cast<std::size_t>(times * quantity));
     for (amount time = 0; time < times * quantity; ++time)
-      roll_table(table, terms, secret, account, counts, made.emplace_back(draw{table}));
+      rolls.roll_table(table, made.emplace_back(draw{table}));
   }
   return made;
 }

@@ -11,8 +11,9 @@ class account_view;
 
 /// One account's counts, and changes to them.
 ///
-/// A table's mark has how often the account has drawn from it, and also its rules' counts, since each further
-/// row would slow a draw. A count that tables share moves to the mark of the one that used it last.
+/// A table's mark has how often the account has drawn from it, and also its rules' counts or a box's, since
+/// each further row would slow a draw. A count that tables share moves to the mark of the one that used it
+/// last.
 class draw_counts {
  public:
   using by_table = std::map<std::string, const marks::draws*>;
@@ -20,13 +21,16 @@ class draw_counts {
   /// Each gives marks as they were before: that of one table or null, and all.
   draw_counts(std::function<const marks::draws*(const std::string& table)> one, std::function<by_table()> all,
               const catalog& terms)
-      : one_(std::move(one)), all_(std::move(all)), names_(terms.lineage.pity) {}
+      : one_(std::move(one)),
+        all_(std::move(all)),
+        names_(terms.lineage.pity),
+        boxes_(terms.lineage.tables) {}
   /// Both must outlive it.
   draw_counts(const account_view&, const catalog&);
 
-  // Each reference lasts until the next call for another table.
   amount& draws(const std::string& table) { return open(table).made; }
   amount& pity(const std::string& table, const std::string& counter);
+  amounts& drawn_from(const std::string& box) { return open(boxes_.of(box)).drawn; }
 
   /// A counter that has yet to count for the account has the highest of those that it follows.
   [[nodiscard]] amount pity(const std::string& counter) const;
@@ -46,11 +50,14 @@ class draw_counts {
   std::function<const marks::draws*(const std::string& table)> one_;
   std::function<by_table()> all_;
   const count_names& names_;
+  const first_ids& boxes_;
   std::map<std::string, marks::draws> opened_;
 };
 
+void refill(const deal_terms&, draw_counts&);
+
 /// An account's next draws, for a rule and for the audit alike: `quantity` times so many from each table, one
-/// table after another.
+/// table after another. A draw from an empty box has no entry.
 std::vector<draw> roll(const amounts& draws, amount quantity, const catalog&, const std::string& secret,
                        const std::string& account, draw_counts&);
 

@@ -4,7 +4,9 @@
 #include <map>
 #include <set>
 #include <string>
+#include <utility>
 
+#include <absl/numeric/int128.h>
 #include <boost/container/flat_map.hpp>
 #include <boost/container/small_vector.hpp>
 
@@ -37,8 +39,20 @@ struct lapse_forecast {
   std::set<std::string> changed{};
 };
 
+/// The same, so that a write needn't count them to see that a bag has room.
+struct slot_count {
+  std::uint64_t catalog = 0;
+  /// By bag.
+  std::map<std::string, absl::int128> used{};
+  /// Each asset that has changed since, with the balance that it was counted at.
+  amounts outdated{};
+};
+
 /// What an account's entries add up to. Only `apply` changes it.
 struct account_state {
+  /// An account with no more than these keeps no cache.
+  static constexpr std::size_t few_assets = 32;
+
   economy::head head;
   std::int64_t version = 0;
   /// With a zero for each asset that it once had.
@@ -50,14 +64,16 @@ struct account_state {
   timestamp time = timestamp::min();
   /// The archiver moves it, and draws a new nonce as it does.
   archive_end archived{};
-  /// A cache, which the rules of time keep.
+  // Caches, which the rules of time and of bags keep.
   mutable boxed<lapse_forecast> lapses{};
+  mutable boxed<slot_count> slots{};
 
   void set_item(const item_record& changed) { items.note(changed); }
 
   void set_balance(const std::string& asset, amount units) {
-    balances[asset] = units;
+    const auto before = std::exchange(balances[asset], units);
     if (lapses) lapses->changed.insert(asset);
+    if (slots) slots->outdated.try_emplace(asset, before);
   }
 
   void set_mark(const mark_id& id, const std::optional<mark>& value) {

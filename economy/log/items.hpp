@@ -18,6 +18,10 @@ enum class item_place {
   passed_on,
 };
 
+inline bool has_lapsed(const item& rented, timestamp now) {
+  return rented.until && *rented.until <= now;
+}
+
 /// An item as an entry leaves it.
 struct item_record {
   /// The draft gives a new one its id.

@@ -102,10 +102,13 @@ struct draws {
   sequence_number sequence = 0;
   /// By counter.
   amounts pity{};
+  /// Under a box's first id: what has come since it was last full, by the first ids of its entries.
+  amounts drawn{};
   bool operator==(const draws&) const = default;
   static void fields(auto& v, auto& x) {
     first_fields(v, x.made, x.at, x.sequence);
     v.optional("pity", x.pity);
+    v.optional("drawn", x.drawn);
   }
 };
 
@@ -209,9 +212,12 @@ struct plan {
   static void fields(auto& v, auto& x) { first_fields(v, x.id, x.at, x.sequence); }
 };
 
-/// When the first of the open holds lapses. It has no name.
+/// When the first of the open holds lapses, or of the rented items in hand.
 struct first_lapse {
   static constexpr std::string_view kind = "due";
+  // Its names.
+  static constexpr const char* of_holds = "";
+  static constexpr const char* of_rentals = "rentals";
   std::optional<timestamp> due{};
   timestamp at{};
   sequence_number sequence = 0;
@@ -313,6 +319,19 @@ struct imported {
   }
 };
 
+/// The `initial` amounts that the account has had. An asset with 0 gets none. It has no name.
+struct initial {
+  static constexpr std::string_view kind = "initial";
+  amounts given{};
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const initial&) const = default;
+  static void fields(auto& v, auto& x) {
+    first_fields(v, amount{0}, x.at, x.sequence);
+    v.optional("given", x.given);
+  }
+};
+
 /// Of a kind that only an edit of the table could have made. No rule reads it.
 struct unknown {
   static constexpr std::string_view kind{};
@@ -325,11 +344,11 @@ struct unknown {
 
 }  // namespace marks
 
-using mark =
-    std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
-                 marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid, marks::refunds,
-                 marks::plan, marks::first_lapse, marks::idle_span, marks::staff_writes, marks::repayments,
-                 marks::made, marks::closed, marks::merged, marks::imported, marks::converted>;
+using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::periodic_claim, marks::draws,
+                          marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid,
+                          marks::refunds, marks::plan, marks::first_lapse, marks::idle_span,
+                          marks::staff_writes, marks::repayments, marks::made, marks::closed, marks::merged,
+                          marks::imported, marks::converted, marks::initial>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

@@ -59,6 +59,7 @@ struct item {
     v.optional("revision", x.is.revision, true);
     v.optional("data", x.is.data, true);
     v.optional("bound", x.is.bound, true);
+    optional_spelt_out(v, "until", x.is.until);
   }
 };
 
@@ -229,12 +230,15 @@ struct counts {
   std::map<std::string, limit> counters{};
   std::map<std::string, moment> claims{};
   amounts pity{};
+  /// By box, and then by entry: what has been drawn.
+  std::map<std::string, amounts> boxes{};
   std::vector<key> keys{};
   static void fields(auto& v, auto& x) {
     v.optional("limits", x.limits);
     v.optional("counters", x.counters);
     v.optional("claims", x.claims);
     v.optional("pity", x.pity);
+    v.optional("boxes", x.boxes);
     v.optional("keys", x.keys);
   }
 };
@@ -260,6 +264,8 @@ struct account {
   std::vector<receipt> receipts{};
   /// See `marks::converted`.
   amounts converted{};
+  /// See `marks::initial`. Without it, the account gets none of the catalog's `initial` amounts.
+  std::optional<amounts> initial{};
   static void fields(auto& v, auto& x) {
     required_id(v, "account", x.id);
     v.optional("closed", x.is_closed);
@@ -277,6 +283,7 @@ struct account {
     v.optional("ceilings", x.ceilings);
     v.optional("holds", x.holds);
     v.optional("converted", x.converted);
+    v.optional("initial", x.initial);
     v.optional("receipts", x.receipts);
   }
 };

@@ -34,6 +34,10 @@ mark_record delete_mark(std::string name = "") {
   return {id_of<Mark>(std::move(name))};
 }
 
+inline mark_record set_first_lapse(const char* of, std::optional<timestamp> due, timestamp now) {
+  return due ? put_mark(of, marks::first_lapse{due, now}) : delete_mark<marks::first_lapse>(of);
+}
+
 /// Establishes a fact that can be established only once, across all accounts.
 struct claim_record {
   std::string name;

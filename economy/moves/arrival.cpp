@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/draws/boxes.hpp"
 #include "economy/moves/complete.hpp"
 #include "economy/moves/forms.hpp"
 #include "economy/request/requests.hpp"
@@ -35,6 +36,27 @@ void add_count_marks(const portable::counts& counts, const lineage& past, amount
   for (const auto& [counter, count] : counts.pity) pity.emplace(past.pity.stored(counter), count);
 }
 
+void add_box_marks(const portable::account& whole, const catalog& terms, std::vector<mark_record>& set) {
+  std::map<std::string, amounts> by_first_id;
+  const auto add = [&](const portable::counts& counts) {
+    for (const auto& [box, drawn] : counts.boxes) {
+      for (const auto& [entry, count] : without_zeros(drawn))
+        add_capped(by_first_id[terms.lineage.tables.of(box)][entry_names(box, terms).of(entry)], count);
+    }
+  };
+  add(whole.counts);
+  if (whole.retired) add(*whole.retired);
+  for (auto& [box, drawn] : by_first_id)
+    set.push_back(put_mark(box, marks::draws{.at = or_import({}), .drawn = std::move(drawn)}));
+}
+
+amounts initial_to_import(const portable::account& whole, const catalog& terms) {
+  if (whole.initial) return *whole.initial;
+  amounts none;
+  for (const auto& asset : terms.index.with_initial) none[asset] = 0;
+  return none;
+}
+
 std::vector<mark_record> marks_to_import(const portable::account& whole, const catalog& terms) {
   std::vector<mark_record> set;
   amounts pity;
@@ -42,6 +64,9 @@ std::vector<mark_record> marks_to_import(const portable::account& whole, const c
   if (whole.retired) add_count_marks(*whole.retired, terms.lineage, pity, set);
   if (!pity.empty())
     set.push_back(put_mark(table_of_imported_pity, marks::draws{.at = or_import({}), .pity = pity}));
+  add_box_marks(whole, terms, set);
+  if (auto given = initial_to_import(whole, terms); !given.empty())
+    set.push_back(put_mark("", marks::initial{std::move(given), or_import({})}));
   for (const auto& [asset, each] : whole.regen)
     set.push_back(put_mark(asset, marks::regen{or_import(each.at)}));
   for (const auto& [asset, units] : whole.converted)

@@ -1,18 +1,23 @@
 #include "economy/moves/exported.hpp"
 
+#include "economy/draws/boxes.hpp"
 #include "economy/draws/roll.hpp"
 #include "economy/moves/faults.hpp"
 #include "economy/moves/forms.hpp"
 #include "economy/rules/counts.hpp"
+#include "economy/rules/initial.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/parts.hpp"
 
 namespace bursar::economy {
 namespace {
 
-portable::counts& counts_for(const fault& unknown_name, portable::account& whole) {
-  if (!unknown_name) return whole.counts;
+portable::counts& retired_counts(portable::account& whole) {
   return whole.retired ? *whole.retired : whole.retired.emplace();
+}
+
+portable::counts& counts_for(const fault& unknown_name, portable::account& whole) {
+  return unknown_name ? retired_counts(whole) : whole.counts;
 }
 
 /// By `name_of_limit`.
@@ -35,6 +40,27 @@ std::map<std::string, marks::limit> limits_of(const account_view& account, const
   return sums;
 }
 
+void add_portable_box(const std::string& first_id, amounts drawn, portable::account& whole,
+                      const catalog& terms) {
+  const auto* renamed = find(terms.index.renamed_tables, first_id);
+  const auto& id = renamed != nullptr ? *renamed : first_id;
+  if (const auto* box = find(terms.tables, id)) {
+    for (const auto& [name, entry] : box->entries) {
+      if (auto count = drawn.extract(entry_names(id, terms).of(name)))
+        whole.counts.boxes[id][name] = count.mapped();
+    }
+  }
+  if (!drawn.empty()) retired_counts(whole).boxes[id] = std::move(drawn);
+}
+
+std::optional<amounts> portable_initial(const account_view& account, const catalog& terms) {
+  auto given = initial_given_to(account);
+  for (const auto& asset : terms.index.with_initial) {
+    if (!awaits_initial(account, asset)) given.try_emplace(asset);
+  }
+  return given.empty() && terms.index.with_initial.empty() ? std::nullopt : std::optional{std::move(given)};
+}
+
 /// Under the names that they have now.
 void add_portable_counts(const account_view& account, portable::account& whole, const catalog& terms) {
   for (const auto& [name, each] : limits_of(account, terms)) {
@@ -51,6 +77,7 @@ void add_portable_counts(const account_view& account, portable::account& whole, 
   }
   const draw_counts drawn{account, terms};
   for (const auto& [table, each] : account.all_marks<marks::draws>()) {
+    if (!each->drawn.empty()) add_portable_box(table, each->drawn, whole, terms);
     for (const auto& [stored, kept] : each->pity) {
       for (const auto& counter : terms.index.pity_heirs.of(stored)) {
         if (const auto count = drawn.pity(counter); count != 0)
@@ -190,6 +217,7 @@ portable::account portable_state(const account_view& account, const catalog& ter
       whole.regen[asset] = {last != nullptr ? last->counted_to
                                             : terms.terms_of(asset).regen_phases.front().since};
   }
+  whole.initial = portable_initial(account, terms);
   add_portable_counts(account, whole, terms);
   return whole;
 }

@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "economy/draws/boxes.hpp"
 #include "economy/log/archive.hpp"
 #include "economy/moves/forms.hpp"
 #include "economy/request/requests.hpp"
@@ -48,6 +49,11 @@ void insist_on_form(request asked) {
   if (auto found = form_fault(asked)) throw first_fault{std::move(*found)};
 }
 
+fault box_fault(const std::string& id, const catalog& terms) {
+  const auto* table = find(terms.tables, id);
+  return table != nullptr && table->is_box ? fault{} : "the catalog has no such box";
+}
+
 enum class holder { account, hold, receipt };
 
 class account_check {
@@ -78,8 +84,10 @@ class account_check {
       declared(asset);
       insist_in_range(count.units);
     });
+    check_amounts("initial", whole.initial.value_or(amounts{}));
     check_counts(whole.counts, &terms_);
     if (whole.retired) within("retired", [&] { check_counts(whole.retired.value(), nullptr); });
+    check_box_sizes(whole);
     for (const auto& each : whole.holds) within("holds", [&] { check_hold(each, whole.id); });
     for (const auto& each : whole.retired ? whole.retired->keys : std::span<const portable::key>{})
       retired_rewards_.insert(each.reward);
@@ -123,6 +131,8 @@ class account_check {
       insist(terms_.is_unique(each.asset), "the catalog has no unique asset {}", in_quotes(each.asset));
       insist_on_none("data", data_fault(each.data));
       insist(is_amount(each.revision), "a revision is 1 to {}", max_amount);
+      insist(!each.until || *each.until > timestamp{},
+             "until must be after 1970; for an item that never lapses, leave it out");
       if (!each.id.empty() || owner == holder::receipt)
         insist_on_none("id", id_fault(each.id, max_key_bytes));
       insist(each.id.empty() || owner == holder::receipt || item_ids_.insert(each.id).second,
@@ -138,6 +148,8 @@ class account_check {
       insist(owner != holder::receipt || units == 0 || !terms_.is_unique(asset) || counts.contains(asset),
              "list each {} by its id, also one that is gone, so that a chargeback can find it",
              in_quotes(asset));
+      insist(units == 0 || !terms_.terms_of(asset).item_lasts || counts.contains(asset),
+             "{} has lasts, so list each with its until, or with none if it never lapses", in_quotes(asset));
     }
     counts.insert(some.assets.begin(), some.assets.end());
     const auto all = terms_.count_items(counts);
@@ -209,6 +221,15 @@ class account_check {
       check_name(counter, pity_fault);
       insist_in_range(count);
     });
+    each_within("boxes", counts.boxes, [&](const std::string& box, const amounts& drawn) {
+      check_name(box, box_fault);
+      for (const auto& [entry, count] : drawn) {
+        insist_on_none("an entry", catalog_id_fault(entry));
+        insist(terms == nullptr || terms->tables.at(box).entries.contains(entry), "it has no entry {}",
+               in_quotes(entry));
+        insist_in_range(count);
+      }
+    });
     within("keys", [&] {
       for (const auto& each : counts.keys) {
         check_key(each);
@@ -216,6 +237,15 @@ class account_check {
           throw first_fault{std::move(*found)};
       }
     });
+  }
+
+  /// The account may go on to draw each entry that the box has had here.
+  void check_box_sizes(const portable::account& whole) const {
+    if (!whole.retired) return;
+    for (auto [box, drawn] : whole.retired->boxes) {
+      for (const auto& [entry, first] : entry_names(box, terms_).by_id) drawn.try_emplace(entry);
+      insist_on_none("retired: boxes: " + in_quotes(box), box_size_fault(drawn));
+    }
   }
 
   static void check_key(const portable::key& used) {

@@ -58,6 +58,12 @@ void optional_spelt_out(V& v, std::string_view name, auto& value) {
   v.optional(name, field, value.has_value());
 }
 
+/// Marks a duration that is spelt out, or "ever" for `new_item::for_good`.
+template <class Value>
+struct lifetime {
+  Value& value;
+};
+
 /// Marks real money, where "10.00" is far more likely dollars than cents.
 template <class Number>
 struct smallest_units {

@@ -197,6 +197,7 @@ class inspection {
   void inspect(const unfreeze&) {}
   void inspect(const regen&) {}
   void inspect(const expire&) {}
+  void inspect(const initial&) {}
   void inspect(const sweep&) {}
   void inspect(const move_out& op) { require(op.is_by_command, "only `bursar export` writes move_out"); }
   void inspect(const move_in& op) { require(op.brought != nullptr, "only `bursar import` writes move_in"); }
@@ -252,12 +253,13 @@ class inspection {
     for (const auto& [name, id] : {std::pair{"offer", &op.offer},
                                    {"reward", &op.reward},
                                    {"counter", &op.counter},
-                                   {"regen", &op.regen}}) {
+                                   {"regen", &op.regen},
+                                   {"table", &op.table}}) {
       if (id->empty()) continue;
       field(name, catalog_id_fault(*id));
       ++named;
     }
-    require(named == 1, "reset takes exactly one of offer, reward, counter and regen");
+    require(named == 1, "reset takes exactly one of offer, reward, counter, regen and table");
   }
 
   void inspect(const grant& op) {
@@ -266,6 +268,8 @@ class inspection {
     for (const auto& each : op.new_items) {
       field("new_items: asset", catalog_id_fault(each.asset));
       field("new_items: data", data_fault(each.data));
+      require(!each.lasts || each.lasts == new_item::for_good || is_duration(*each.lasts),
+              R"(new_items: lasts must be 1s to 3650d, or "ever")");
     }
     require(op.new_items.empty() || count_assets(request_) <= max_assets, "grant names more than 64 assets");
     money(op.payment);
@@ -289,11 +293,10 @@ class inspection {
   }
 
   void inspect(const hold& op) {
-    using namespace std::chrono;
     goods(op);
     recipient(op.to);
     require(!op.lasts || !op.until, "hold takes lasts or until, not both");
-    require(!op.lasts || (*op.lasts >= 1s && *op.lasts <= max_duration), "lasts must be 1s to 3650d");
+    require(!op.lasts || is_duration(*op.lasts), "lasts must be 1s to 3650d");
     require(!op.until || *op.until > timestamp{}, "until has passed");
     require(!op.until || *op.until < end_of_time, "until must be before the year 10000");
   }

@@ -56,6 +56,10 @@ constexpr bool is_amount(amount value) {
   return value >= 1 && value <= max_amount;
 }
 
+constexpr bool is_duration(std::chrono::seconds length) {
+  return length.count() >= 1 && length <= max_duration;
+}
+
 /// Empty if the product is past `max_amount`. Both factors are amounts.
 constexpr std::optional<amount> checked_total(amount unit, amount quantity) {
   if (unit > max_amount / quantity) return std::nullopt;

@@ -413,9 +413,10 @@ struct op_traits<reset> : op_defaults {
     optional_id(v, "reward", x.reward);
     optional_id(v, "counter", x.counter);
     optional_id(v, "regen", x.regen);
+    optional_id(v, "table", x.table);
   }
   static std::string subject(const reset& x, const viewpoint& /*seen*/) {
-    return " " + x.offer + x.reward + x.counter + x.regen;
+    return " " + x.offer + x.reward + x.counter + x.regen + x.table;
   }
 };
 
@@ -508,6 +509,11 @@ struct op_traits<move_in> : op_defaults {
   static std::string subject(const move_in& x, const viewpoint& /*seen*/) {
     return x.source.empty() ? "" : " of a receipt";
   }
+};
+
+template <>
+struct op_traits<initial> : op_defaults {
+  static constexpr op_summary summary{.name = "initial", .kind = op_kind::by_time, .changes_supply = true};
 };
 
 /// The traits of an op that a visitor is given.

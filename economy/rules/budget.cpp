@@ -9,8 +9,10 @@
 namespace bursar::economy {
 namespace {
 
-amounts most_added_by(const deal_terms& deal, amount quantity, const catalog& terms) {
-  auto most = most_drawn(deal.draws, quantity, terms, [](const std::string& /*asset*/) { return true; });
+amounts most_added_by(const deal_terms& deal, amount quantity, const situation& s) {
+  const auto& terms = s.catalog;
+  auto most = most_drawn(plan_draws(deal, quantity, s.owner(), terms), terms,
+                         [](const std::string& /*asset*/) { return true; });
   for (const auto& [asset, unit] : deal.grants) {
     add_capped(most[asset], unit * quantity);
     for (const auto& [becomes, rate] : terms.terms_of(asset).overflow_into)
@@ -22,7 +24,7 @@ amounts most_added_by(const deal_terms& deal, amount quantity, const catalog& te
 amounts added_by(const effects& made, const situation& s) {
   if (!made.remarks.draws.empty()) {
     const auto [deal, quantity] = deal_of(s.request, s.catalog);
-    return most_added_by(*deal, quantity, s.catalog);
+    return most_added_by(*deal, quantity, s);
   }
   amounts added;
   for (const auto& line : made.lines) added[line.asset] = std::max<amount>(line.change, 0);

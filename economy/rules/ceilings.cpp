@@ -17,7 +17,8 @@ bool is_counted(const request& asked) {
 bool claims_an_order(const request& step, const catalog& terms) {
   const auto* claim = std::get_if<reward>(&step.op);
   const auto* order = claim != nullptr ? find(terms.rewards, claim->reward) : nullptr;
-  return order != nullptr && order->exclusive && order->grants.empty() && order->draws.empty();
+  return order != nullptr && order->exclusive && order->grants.empty() && order->draws.empty() &&
+         order->refills.empty();
 }
 
 /// A cart's goods are all paid for, whichever step has the payment. In any other batch, what the account made
@@ -101,11 +102,6 @@ amounts goods_asked_for(const situation& s) {
   return goods;
 }
 
-bool draws_under_a_ceiling(const deal_terms& deal, const catalog& terms) {
-  return std::ranges::any_of(deal.draws,
-                             [&](const auto& each) { return terms.index.tables.at(each.first).has_ceiling; });
-}
-
 /// What the request's price takes of that very asset.
 amount price_in(const std::string& asset, const situation& s) {
   const auto* op = std::get_if<purchase>(&s.request.op);
@@ -123,13 +119,12 @@ amounts most_given(const situation& s) {
       add_capped(most[becomes], capped_product(rate, std::max<amount>(units - wallet.room_for(asset), 0)));
   }
   const auto [deal, quantity] = deal_of(s.request, s.catalog);
-  if (deal == nullptr || !draws_under_a_ceiling(*deal, s.catalog)) return most;
-  const auto rolled =
-      most_drawn(deal->draws, quantity, s.catalog, [](const auto& /*asset*/) { return false; });
-  const auto may_overflow = [&](const std::string& asset) {
-    return rolled.at(asset) + amount_in(asked, asset) > wallet.room_for(asset);
+  const auto plan = deal != nullptr ? plan_draws(*deal, quantity, s.owner(), s.catalog) : draw_plan{};
+  if (!plan.has_table_that(&table_summary::has_ceiling, s.catalog)) return most;
+  const auto room = [&](const std::string& asset) {
+    return wallet.room_for(asset) - amount_in(asked, asset);
   };
-  for (const auto& [asset, units] : most_drawn(deal->draws, quantity, s.catalog, may_overflow))
+  for (const auto& [asset, units] : most_drawn(plan, s.catalog, past_room(plan, s.catalog, room)))
     add_capped(most[asset], units);
   return most;
 }

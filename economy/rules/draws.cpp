@@ -53,16 +53,38 @@ std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantit
   return reply_to(s.request, error_code::database, s.catalog.secret.lack);
 }
 
+std::optional<refusal> check_boxes(const draw_plan& plan, const situation& s) {
+  for (const auto& [id, wanted] : plan.draws) {
+    const auto& table = s.catalog.tables.at(id);
+    const auto* contents = find(plan.left, id);
+    const auto left = contents != nullptr ? count_left(*contents) : table.total_weight;
+    if (!table.is_box || wanted <= left) continue;
+    return refusal{
+        error_code::box_empty,
+        fmt::format("wants {} from box {}, which has {} left of {}", wanted, id, left, table.total_weight),
+        {.needed = wanted, .max = table.total_weight, .left = left, .table = id}};
+  }
+  return std::nullopt;
+}
+
+bool changes_a_table(const entry& stored) {
+  return stored.count_if<mark_record>(
+             [](const mark_record& set) { return set.id.kind == marks::draws::kind; }) != 0;
+}
+
 void make_draws(const deal_terms& deal, amount quantity, posting& wallet, effects& made, const situation& s) {
-  if (deal.draws.empty()) return;
-  // Blanks, since later steps and the bounds go by their number.
-  if (s.request.dry_run)
-    return made.remarks.draws.resize(static_cast<std::size_t>(count_draws(deal, quantity)));
+  if (deal.draws.empty() && deal.refills.empty()) return;
   draw_counts counts{wallet.account(), s.catalog};
-  made.remarks.draws =
-      roll(deal.draws, quantity, s.catalog, s.catalog.secret.bytes, s.request.account, counts);
-  made.remarks.dice = dice_version;
-  made.remarks.draw_key = s.catalog.secret.key;
+  refill(deal, counts);
+  if (s.request.dry_run) {
+    // Blanks, since later steps and the bounds go by their number.
+    made.remarks.draws.resize(static_cast<std::size_t>(count_draws(deal, quantity)));
+  } else if (!deal.draws.empty()) {
+    made.remarks.draws =
+        roll(deal.draws, quantity, s.catalog, s.catalog.secret.bytes, s.request.account, counts);
+    made.remarks.dice = dice_version;
+    made.remarks.draw_key = s.catalog.secret.key;
+  }
   for (const auto& each : made.remarks.draws) wallet.give_all(each.grants, 1, past_cap::discarded);
   std::ranges::move(counts.changes(s.now), std::back_inserter(made.records));
 }
@@ -96,6 +118,14 @@ outcome rule(const odds& op, const situation& s) {
   const auto* table = find(s.catalog.tables, op.table);
   if (table == nullptr) return not_in_catalog(error_code::unknown_table, "table", op.table, s);
   auto reply = reply_to(s.request);
+  reply.catalog_version = s.catalog.version;
+  if (table->is_box) {
+    const auto left = contents_of(op.table, drawn_from(op.table, s.owner(), s.catalog), s.catalog);
+    const auto all = static_cast<double>(std::max<amount>(count_left(left), 1));
+    for (auto count = left.begin(); const auto& [name, entry] : table->entries)
+      reply.odds[name] = static_cast<double>(reply.left[name] = *count++) / all;
+    return reply;
+  }
   const draw_counts kept{s.owner(), s.catalog};
   by_rule counts{};
   for (std::size_t each = 0; each < table->pity.size(); ++each) {
@@ -103,7 +133,6 @@ outcome rule(const odds& op, const situation& s) {
     reply.pity[counter] = counts.at(each) = kept.pity(counter);
   }
   reply.odds = next_chances(*table, counts);
-  reply.catalog_version = s.catalog.version;
   return reply;
 }
 

@@ -20,7 +20,13 @@ amount items_not_drawn(const entry&, const catalog&);
 /// `invalid` if the deal would take the request past the draws or the items that it may make.
 std::optional<result> check_room_for_deal(const deal_terms&, amount quantity, const situation&);
 
-/// Call it last: it gives what comes, and refuses nothing. A dry run rolls nothing.
+/// `box_empty` if the draws would take more from a box than is left.
+std::optional<refusal> check_boxes(const draw_plan&, const situation&);
+
+/// Whether it made draws or refilled a box, neither of which a refund undoes.
+bool changes_a_table(const entry&);
+
+/// Call it last: it refills, gives what comes, and refuses nothing. A dry run rolls nothing.
 void make_draws(const deal_terms&, amount quantity, posting& wallet, effects& made, const situation&);
 
 /// `invalid` if a step names an account in which an earlier one draws.

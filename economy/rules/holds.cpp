@@ -19,14 +19,12 @@ namespace {
 using due_time = std::optional<timestamp>;
 
 due_time due_in(const account_view& account) {
-  const auto* first = account.find_mark<marks::first_lapse>();
-  return first != nullptr ? first->due : std::nullopt;
+  return account.first_lapse(marks::first_lapse::of_holds);
 }
 
 void set_due(due_time next, const situation& s, effects& made) {
-  if (next == due_in(s.owner())) return;
-  made.records.emplace_back(next ? put_mark("", marks::first_lapse{next, s.now})
-                                 : delete_mark<marks::first_lapse>());
+  if (next != due_in(s.owner()))
+    made.records.emplace_back(set_first_lapse(marks::first_lapse::of_holds, next, s.now));
 }
 
 void add_on_hold(const amounts& assets, amount sign, const situation& s, effects& made) {
@@ -68,6 +66,12 @@ struct opening {
     }
   }
 
+  [[nodiscard]] bool lapses_with_an_item() const {
+    return terms.until && std::ranges::any_of(items, [this](const item_record& each) {
+             return each.item.until == terms.until;
+           });
+  }
+
   /// Those of `counted` that haven't lapsed.
   [[nodiscard]] amounts live(const situation& s) const {
     auto left = counted;
@@ -107,7 +111,10 @@ std::optional<refusal> check_not_ended(const std::string& id, const opening& hel
   }
   if (end == nullptr && (!held.terms.until || s.now < *held.terms.until)) return std::nullopt;
   if (end == nullptr) s.books.await_time(s.request.account);
-  return refusal{error_code::hold_expired, fmt::format("hold {} has lapsed", id), {}};
+  return refusal{
+      error_code::hold_expired,
+      fmt::format("hold {} has lapsed{}", id, held.lapses_with_an_item() ? ", with a rented item" : ""),
+      {}};
 }
 
 due_time due_without(const opening& held, const situation& s) {
@@ -213,6 +220,11 @@ open_hold show(const entry& opened, const situation& s) {
 }  // namespace
 
 void open_hold_with(hold_record opened, effects& made, const situation& s) {
+  for (const auto& each : made.records) {
+    const auto* held = std::get_if<item_record>(&each);
+    if (held != nullptr && held->item.until)
+      opened.until = std::min(opened.until.value_or(never), *held->item.until);
+  }
   add_on_hold(opened.assets, 1, s, made);
   if (const auto until = opened.until) set_due(std::min(*until, due_in(s.owner()).value_or(*until)), s, made);
   made.records.emplace_back(std::move(opened));
@@ -232,6 +244,7 @@ outcome rule(const hold& op, const situation& s) {
   keep_first(refused, wallet.send(op.assets));
   wallet.set_aside();
   for (const auto& each : named.items) wallet.step(each, item_place::on_hold, -1);
+  keep_first(refused, wallet.check_caps());
   wallet.close(made);
   hold_record opened{{}, op.to, until};
   for (const auto& line : made.lines) opened.assets[line.asset] = -line.change;
@@ -292,8 +305,11 @@ outcome rule(const capture& op, const situation& s) {
 outcome rule(const release& op, const situation& s) {
   const auto held = find_hold(op.of, s);
   if (!held) return no_such_hold(op.of, s);
-  if (auto refused = check_not_ended(op.of, *held, s)) return *refused;
+  const auto ended = check_not_ended(op.of, *held, s);
+  // Its maker didn't choose that time, and wants just what the lapse has done.
+  if (ended && (ended->error != error_code::hold_expired || !held->lapses_with_an_item())) return *ended;
   if (auto refused = check_version(s)) return *refused;
+  if (ended) return effects{};
   return end_hold(*held, {}, item_place::inventory, due_without(*held, s), s);
 }
 

@@ -8,7 +8,8 @@ namespace bursar::economy {
 /// it has no key, and is dropped if the refund is refused.
 void release_for_refund(const position& opened, const situation&);
 
-/// Adds the record that opens a hold of the request's account, and the marks that follow from it.
+/// Adds the record that opens a hold of the request's account, and the marks that follow from it. The hold
+/// lapses no later than any of the items that the effects have, since a capture takes them all.
 void open_hold_with(hold_record, effects&, const situation&);
 
 /// By the account's marks alone.

@@ -15,6 +15,14 @@ refusal not_tradable(const std::string& account, const item& subject, std::strin
           true};
 }
 
+/// `last` is null if the item isn't in the account.
+std::string why_not_held(const std::string& account, const std::string& id, const item_record* last,
+                         const situation& s) {
+  if (last != nullptr && has_lapsed(last->item, s.now)) return fmt::format("item {} has lapsed", id);
+  if (last != nullptr && last->place == item_place::on_hold) return fmt::format("item {} is on hold", id);
+  return fmt::format("{} doesn't have item {}", account, id);
+}
+
 amount made_so_far(const situation& s) {
   amount made = 0;
   for (const auto& earlier : s.books.entries_since(s.began))
@@ -41,11 +49,9 @@ found_items find_in_inventory(const std::string& account, std::span<const item_r
   for (const auto& [id, revision] : named) {
     const auto* last = s.books.find_item_in(account, id);
     if (last == nullptr || last->place != item_place::inventory) {
-      const bool is_on_hold = last != nullptr && last->place == item_place::on_hold;
-      if (is_on_hold) s.books.await_time(account);
+      if (last != nullptr && last->place == item_place::on_hold) s.books.await_time(account);
       keep_first(found.refused, refusal{error_code::item_not_held,
-                                        is_on_hold ? fmt::format("item {} is on hold", id)
-                                                   : fmt::format("{} doesn't have item {}", account, id),
+                                        why_not_held(account, id, last, s),
                                         {.account = account, .item = id}});
       continue;
     }
@@ -119,7 +125,8 @@ outcome rule(const items& op, const situation& s) {
   s.books.await_time(s.request.account);
   // One more than the limit shows whether there is a next page.
   const auto after = op.after.value_or(op.newest_first ? std::numeric_limits<std::int64_t>::max() : 0);
-  auto found = s.books.find_items({s.request.account, op.asset, after, op.limit + 1, op.newest_first});
+  auto found = s.books.find_items({s.request.account, op.asset, after, op.limit + 1,
+                                   op.newest_first ? item_order::newest_first : item_order::oldest_first});
   auto reply = reply_to(s.request);
   if (std::ssize(found) > op.limit) {
     found.pop_back();

@@ -5,8 +5,10 @@
 
 #include <fmt/format.h>
 
-#include "economy/draws/prizes.hpp"
+#include "economy/rules/bags.hpp"
 #include "economy/rules/prices.hpp"
+#include "economy/rules/regen.hpp"
+#include "economy/rules/rentals.hpp"
 #include "economy/rules/time.hpp"
 
 namespace bursar::economy {
@@ -134,7 +136,7 @@ void posting::give(const std::string& asset, amount units) {
   const auto& terms = s_.catalog.terms_of(asset);
   if (terms.has_expired(s_.now)) return add_capped(discarded_[asset], units);
   if (terms.unique) {
-    for (amount made = 0; made < units; ++made) receive({.item = {.asset = asset}, .step = 0});
+    for (amount made = 0; made < units; ++made) receive({.item = to_item({asset}, s_), .step = 0});
     return;
   }
   if (auto* lots = lots_of(asset)) lots->gain(units);
@@ -202,7 +204,7 @@ amount posting::owed(const std::string& asset) const {
 
 void posting::make(const new_item& wanted) {
   if (admit(wanted.asset, 1, past_cap::refused) == 0) return;
-  receive({.item = {.asset = wanted.asset, .data = wanted.data, .bound = wanted.bound}, .step = 0});
+  receive({.item = to_item(wanted, s_), .step = 0});
 }
 
 void posting::step(item_record last, item_place place, amount change) {
@@ -216,6 +218,10 @@ void posting::step(item_record last, item_place place, amount change) {
 void posting::receive(item_record last) {
   last.slot = 0;
   step(std::move(last), item_place::inventory, 1);
+}
+
+void posting::give_back(item_record last) {
+  has_lapsed(last.item, s_.now) ? add_capped(discarded_[last.item.asset], 1) : receive(std::move(last));
 }
 
 void posting::post(const std::string& asset, amount change) {
@@ -268,13 +274,14 @@ std::optional<refusal> posting::check_gain(const ledger_line& line, amount max) 
                   aside != 0 ? fmt::format(", {} of them on hold", aside) : "", line.change, max));
 }
 
-std::optional<refusal> posting::check_caps() const {
+std::optional<refusal> posting::check_caps(const draw_plan& plan) const {
   for (const auto& line : lines_) {
     // An account may be above a cap that was lowered. It can still spend.
     if (line.change <= 0) continue;
     if (auto refused = check_gain(line, cap_of(s_.catalog.terms_of(line.asset)))) return refused;
   }
-  return std::nullopt;
+  if (auto refused = check_prizes(plan)) return refused;
+  return s_.catalog.bags.empty() ? std::nullopt : check_bags(*this, plan, s_);
 }
 
 std::optional<refusal> posting::check_bounds() const {
@@ -289,10 +296,9 @@ std::optional<refusal> posting::check_bounds() const {
   return std::nullopt;
 }
 
-std::optional<refusal> posting::check_room_for(const amounts& draws, amount quantity) const {
-  if (draws.empty()) return std::nullopt;
-  const auto excess =
-      find_excess(draws, quantity, s_.catalog, [this](const auto& asset) { return room_for(asset); });
+std::optional<refusal> posting::check_prizes(const draw_plan& plan) const {
+  if (plan.empty()) return std::nullopt;
+  const auto excess = find_excess(plan, s_.catalog, [this](const auto& asset) { return room_for(asset); });
   if (!excess) return std::nullopt;
   const auto& [asset, most] = *excess;
   const auto has = balance(asset) + account_.on_hold(asset);
@@ -321,11 +327,8 @@ void posting::close(effects& made) {
     records_.emplace_back(left != 0 ? put_mark(asset, marks::debt{left, s_.now})
                                     : delete_mark<marks::debt>(asset));
   }
-  if (!s_.catalog.index.regenerating.empty()) {
-    for (const auto& line : lines_) {
-      if (auto due = regen_mark_due(account_, line.asset, s_)) records_.emplace_back(std::move(*due));
-    }
-  }
+  if (!s_.catalog.index.regenerating.empty()) note_regen_so_far(account_, lines_, records_, s_);
+  note_first_rental(account_, records_, s_);
   std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
   if (account_.id() != s_.request.account) {
     made.others.push_back({account_.id(), std::move(lines_), std::move(records_)});

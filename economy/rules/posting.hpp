@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "economy/draws/prizes.hpp"
 #include "economy/rules/lot_posting.hpp"
 #include "economy/rules/paid_posting.hpp"
 
@@ -19,9 +20,12 @@ class posting {
   explicit posting(const situation& s) : posting(s.owner(), s) {}
 
   [[nodiscard]] const account_view& account() const { return account_; }
+  /// So far. Some may change nothing.
+  [[nodiscard]] std::span<const ledger_line> lines() const { return lines_; }
 
-  /// The account's balance after the changes so far.
+  /// The account's balance and its debt after the changes so far.
   [[nodiscard]] amount balance(const std::string& asset) const;
+  [[nodiscard]] amount owed(const std::string& asset) const;
 
   /// How many more it could be given. What would pay a debt takes no room.
   [[nodiscard]] amount room_for(const std::string& asset) const;
@@ -105,17 +109,19 @@ class posting {
   /// The same, for an item that comes to the account anew.
   void receive(item_record last);
 
+  /// The same, for one that it had spent. If that has lapsed since, it is discarded.
+  void give_back(item_record last);
+
   /// Gives `quantity` of the goods. Of an asset that has an `overflow` it gives what fits, and converts or
   /// discards the rest. With `past_cap::discarded`, it does so for every asset, and so passes no cap.
   void give_all(const amounts& goods, amount quantity = 1, past_cap = past_cap::refused);
 
-  [[nodiscard]] std::optional<refusal> check_caps() const;
+  /// `cap_exceeded`, or else `bag_full`. There must also be room for the most that the draws could give, but
+  /// under the cap of an asset that has an `overflow`.
+  [[nodiscard]] std::optional<refusal> check_caps(const draw_plan& = {}) const;
 
   /// The same, but only for the bounds that `force` doesn't pass. Debts have one too.
   [[nodiscard]] std::optional<refusal> check_bounds() const;
-
-  /// `cap_exceeded` unless the most that these draws could give would fit, or has an `overflow`.
-  [[nodiscard]] std::optional<refusal> check_room_for(const amounts& draws, amount quantity) const;
 
   /// Adds its lines, without zeros and in the order of their assets, its records and what overflowed: to
   /// `made` itself for the request's account, and else as a side. It ends the posting.
@@ -133,6 +139,7 @@ class posting {
   /// Takes so many that the account has, for its debt.
   void repay(const std::string& asset, amount units);
   [[nodiscard]] std::optional<refusal> check_gain(const ledger_line&, amount max) const;
+  [[nodiscard]] std::optional<refusal> check_prizes(const draw_plan&) const;
   /// Of so many units, notes those that overflow, and returns the number of the rest.
   amount admit(const std::string& asset, amount units, past_cap);
   void take_lots(const std::string& asset, amount units, lot_flow);
@@ -143,7 +150,6 @@ class posting {
                                      std::string message) const;
   /// As it applies to this account and this request.
   [[nodiscard]] amount cap_of(const asset_terms&) const;
-  [[nodiscard]] amount owed(const std::string& asset) const;
 
   const account_view& account_;
   const situation& s_;

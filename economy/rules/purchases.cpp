@@ -67,7 +67,7 @@ std::optional<refusal> count_sale(const purchase& op, const stock_period& count,
 std::optional<refusal> count_towards_stock(const purchase& op, const offer_terms& offer, const situation& s,
                                            effects& made) {
   auto refused = count_sale(op, current_stock(op.offer, offer, s), s, made);
-  if (offer.refills()) keep_first(refused, count_sale(op, {s.catalog.lineage.offers.of(op.offer)}, s, made));
+  if (offer.restocks()) keep_first(refused, count_sale(op, {s.catalog.lineage.offers.of(op.offer)}, s, made));
   return refused;
 }
 
@@ -77,6 +77,8 @@ outcome rule(const purchase& op, const situation& s) {
   const auto* offer = find(s.catalog.offers, op.offer);
   if (offer == nullptr) return not_in_catalog(error_code::unknown_offer, "offer", op.offer, s);
   if (!multiplies(offer->price, op.quantity)) return too_many(op.quantity, s);
+  if (op.quantity > 1 && !offer->refills.empty())
+    return bad_request(s, "offer {} refills a box, so it is bought one at a time", in_quotes(op.offer));
   if (auto invalid = check_room_for_deal(*offer, op.quantity, s)) return *invalid;
   auto named = find_in_inventory(s.request.account, op.items, s);
   if (auto invalid = check_items_paid(op, offer->price, named, s)) return *invalid;
@@ -87,13 +89,18 @@ outcome rule(const purchase& op, const situation& s) {
   if (offer->limit) {
     if (auto refused = count_towards_limit(op, *offer->limit, s, made)) return *refused;
   }
+  const auto plan = plan_draws(*offer, op.quantity, s.owner(), s.catalog);
+  if (auto refused = check_boxes(plan, s)) return *refused;
   if (named.refused) return *named.refused;
   posting wallet{s};
   if (auto refused = wallet.pay(offer->price, op.quantity)) return *refused;
   for (auto& each : named.items) wallet.step(std::move(each), item_place::destroyed, -1);
-  for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
-  if (auto refused = wallet.check_caps()) return *refused;
-  if (auto refused = wallet.check_room_for(offer->draws, op.quantity)) return *refused;
+  if (offer->overflows) {
+    wallet.give_all(offer->grants, op.quantity);
+  } else {
+    for (const auto& [asset, unit] : offer->grants) wallet.give(asset, unit * op.quantity);
+  }
+  if (auto refused = wallet.check_caps(plan)) return *refused;
   if (offer->stock) {
     if (auto refused = count_towards_stock(op, *offer, s, made)) return *refused;
   }

@@ -2,12 +2,14 @@
 #include <utility>
 
 #include "economy/rules/archived.hpp"
+#include "economy/rules/bags.hpp"
 #include "economy/rules/counts.hpp"
 #include "economy/rules/dry_runs.hpp"
 #include "economy/rules/items.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/receipts/story.hpp"
 #include "economy/rules/refunds/earlier.hpp"
+#include "economy/rules/regen.hpp"
 #include "economy/rules/staff.hpp"
 #include "economy/rules/time.hpp"
 
@@ -77,7 +79,8 @@ outcome look_up_item(const lookup& op, const situation& s) {
     return reply;
   }
   reply.item = placed->last.item;
-  if (placed->last.place != item_place::destroyed) reply.owner = placed->at.account;
+  if (placed->last.place != item_place::destroyed && !has_lapsed(placed->last.item, s.now))
+    reply.owner = placed->at.account;
   const auto newest = std::min(placed->last.step, op.after.value_or(max_amount) - 1);
   const auto oldest = std::max<std::int64_t>(newest - op.limit + 1, 1);
   if (oldest > 1) reply.next = oldest;
@@ -164,6 +167,7 @@ outcome rule(const balance& op, const situation& s) {
   for (const auto& asset : s.catalog.index.regenerating) {
     if (const auto next = regen_due_to(account, asset, s).next) reply.next_regen[asset] = *next;
   }
+  for (const auto& [id, bag] : s.catalog.bags) reply.bags[id] = use_of_bag(id, account, s.catalog);
   if (!op.only.empty()) keep_only(op.only, reply, s);
   return reply;
 }

@@ -58,10 +58,22 @@ outcome restart_regen(const std::string& asset, const situation& s) {
   return effects{.records = {put_mark(asset, marks::regen{s.now})}};
 }
 
+outcome refill_box(const std::string& id, const situation& s) {
+  const auto* table = find(s.catalog.tables, id);
+  if (table == nullptr) return not_in_catalog(error_code::unknown_table, "table", id, s);
+  if (!table->is_box)
+    return bad_request(s, "table {} is no box: for its pity, reset the counter", in_quotes(id));
+  if (auto refused = check_version(s)) return *refused;
+  draw_counts counts{s.owner(), s.catalog};
+  counts.drawn_from(id).clear();
+  return effects{.records = {counts.changes(s.now).front()}};
+}
+
 }  // namespace
 
 outcome rule(const reset& op, const situation& s) {
   if (!op.regen.empty()) return restart_regen(op.regen, s);
+  if (!op.table.empty()) return refill_box(op.table, s);
   auto target = target_of(op, s);
   if (target.records.empty() && target.invalid) return *target.invalid;
   if (auto refused = check_version(s)) return *refused;

@@ -96,6 +96,8 @@ outcome rule(const reward& op, const situation& s) {
   if (auto refused = check_version(s)) return *refused;
   if (!is_on_sale(*terms, s)) return not_on_sale(op.reward);
   if (auto refused = check_eligible(*terms, op.quantity, s)) return *refused;
+  const auto plan = plan_draws(*terms, op.quantity, s.owner(), s.catalog);
+  if (auto refused = check_boxes(plan, s)) return *refused;
 
   effects made;
   // A receipt may come again without its payment, as when a player restores purchases.
@@ -111,8 +113,7 @@ outcome rule(const reward& op, const situation& s) {
   posting wallet{s};
   wallet.expect(op.payment);
   wallet.give_all(terms->grants, op.quantity);
-  if (auto refused = wallet.check_caps()) return *refused;
-  if (auto refused = wallet.check_room_for(terms->draws, op.quantity)) return *refused;
+  if (auto refused = wallet.check_caps(plan)) return *refused;
   make_draws(*terms, op.quantity, wallet, made, s);
   wallet.close(made);
   return made;

@@ -48,6 +48,7 @@ void add_asset_names(const amounts& goods, const situation& s, result& reply) {
 /// Fills in what offers and rewards share.
 void label(auto& shown, const auto& deal, const shop& op, const situation& s, result& reply) {
   shown.name = deal.notes.name;
+  shown.refills = deal.refills;
   shown.locked = op.locked && check_eligible(deal, 1, s);
   if (shown.locked) std::tie(shown.required, shown.unless) = std::tie(deal.required, deal.unless);
   for (const auto* goods : {&shown.grants, &shown.required, &shown.unless}) add_asset_names(*goods, s, reply);
@@ -124,7 +125,7 @@ void add_rewards(const shop& op, const situation& s, result& reply) {
     auto grants = terms.grants;
     std::erase_if(grants,
                   [&](const auto& each) { return s.catalog.terms_of(each.first).has_expired(s.now); });
-    if (grants.empty() && terms.draws.empty() && !terms.grants.empty()) continue;
+    if (grants.empty() && terms.draws.empty() && terms.refills.empty() && !terms.grants.empty()) continue;
     shop_reward shown{std::move(grants), false,           {}, terms.notes.tags, terms.notes.data,
                       terms.draws,       terms.list_price};
     if (terms.every) show_period(id, *terms.every, s, shown);

@@ -2,8 +2,11 @@
 
 #include "economy/rules/conversions.hpp"
 #include "economy/rules/holds.hpp"
+#include "economy/rules/initial.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
+#include "economy/rules/regen.hpp"
+#include "economy/rules/rentals.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -43,44 +46,20 @@ void expire_lapsed(const std::string& account, const situation& s) {
   });
 }
 
-void grow_until(timestamp end, const regen_terms& terms, amount owned, regen_due& grown) {
-  const auto room = std::max<amount>(terms.up_to - owned - grown.units, 0);
-  const auto periods = std::max<amount>((end - grown.counted_to) / terms.every, 0);
-  const auto gain = std::min(capped_product(terms.units, periods), room);
-  grown.units += gain;
-  if (gain == room) {
-    grown.counted_to = std::max(grown.counted_to, end);
-    return;
-  }
-  grown.counted_to += terms.every * periods;
-  grown.next = grown.counted_to + terms.every;
+std::size_t allowance_left(const situation& s) {
+  return allowance - std::min(s.books.work_of_time(), allowance);
 }
 
-/// Records a `regen`, if anything is due.
-void regenerate(const std::string& account, const situation& s) {
-  amounts gains;
-  effects made;
-  for (const auto& asset : s.catalog.index.regenerating) {
-    const auto due = regen_due_to(s.books.account(account), asset, s);
-    if (due.units == 0 || s.catalog.terms_of(asset).has_expired(s.now)) continue;
-    gains[asset] = due.units;
-    made.records.emplace_back(put_mark(asset, marks::regen{due.counted_to}));
-  }
-  if (gains.empty()) return;
-  record_by_time({.account = account, .op = regen{}}, s, [&](const situation& passing) {
-    posting wallet{passing};
-    for (const auto& [asset, units] : gains) wallet.receive(asset, {units});
-    wallet.close(made);
-    return std::move(made);
-  });
+/// Before time changes the balance of a `plus`, since the new `up_to` mustn't count backwards.
+void regenerate_as_it_stands(const std::string& account, const situation& s) {
+  if (!s.catalog.index.raised_by.empty() && s.books.account(account).version() != 0) regenerate(account, s);
 }
 
 }  // namespace
 
 bool may_have_lapsed(const account_view& account, const situation& s) {
-  constexpr std::size_t few_assets = 32;
   const auto& state = account.committed();
-  if (state.balances.size() <= few_assets) return true;
+  if (state.balances.size() <= account_state::few_assets) return true;
   const account_view committed{account.id(), &state};
   auto& known = state.lapses ? *state.lapses : state.lapses.emplace();
   const auto add = [&](const std::string& asset) {
@@ -101,8 +80,11 @@ bool may_have_lapsed(const account_view& account, const situation& s) {
 }
 
 void let_time_pass(const std::string& account, const situation& s) {
+  regenerate_as_it_stands(account, s);
+  give_initial(account, s);
   if (has_lapsed_holds(s.books.account(account), s.now) && !s.books.is_behind(account))
-    release_lapsed_holds(account, allowance - std::min(s.books.work_of_time(), allowance), s);
+    release_lapsed_holds(account, allowance_left(s), s);
+  if (!expire_rentals(account, allowance_left(s), s)) s.books.await_time(account);
   if (s.catalog.index.has_conversions) {
     // What an asset becomes may regenerate, and mustn't take the place of that.
     if (!s.catalog.index.regenerating.empty()) regenerate(account, s);
@@ -113,7 +95,9 @@ void let_time_pass(const std::string& account, const situation& s) {
 }
 
 void catch_up(const std::string& account, const situation& s) {
+  regenerate_as_it_stands(account, s);
   if (!s.books.is_behind(account)) release_lapsed_holds(account, allowance, s);
+  expire_rentals(account, allowance, s);
 }
 
 void confirm_lapse(const refusal& refused, const situation& s) {
@@ -160,37 +144,6 @@ amount count_lapsed(const std::string& asset, amount units, lot_list& lots, cons
     return std::min(units_in(take_lapsed(lots, s.now)), units);
   lots.clear();
   return units;
-}
-
-regen_due regen_due_to(const account_view& account, const std::string& asset, const situation& s) {
-  const auto& terms = s.catalog.terms_of(asset);
-  const auto* last = account.find_mark<marks::regen>(asset);
-  const auto owned = account.balance(asset) + account.on_hold(asset) - account.owed(asset);
-  if (last == nullptr && owned == 0 && !account.has_ever_had(asset))
-    return {terms.regen ? terms.regen->up_to : 0, s.now};
-  regen_due grown{0, last != nullptr ? last->counted_to : timestamp{}};
-  const auto& phases = terms.regen_phases;
-  std::optional<std::chrono::seconds> every;
-  for (auto phase = phases.begin(); phase != phases.end() && phase->since <= s.now; ++phase) {
-    const auto pace = phase->terms ? std::optional{phase->terms->every} : std::nullopt;
-    // Part of a period carries over only to one of the same length.
-    if (std::exchange(every, pace) != pace || !pace)
-      grown.counted_to = std::max(grown.counted_to, phase->since);
-    grown.next.reset();
-    const auto end = std::next(phase) != phases.end() ? std::min(std::next(phase)->since, s.now) : s.now;
-    if (phase->terms) grow_until(end, *phase->terms, owned, grown);
-  }
-  return grown;
-}
-
-std::optional<mark_record> regen_mark_due(const account_view& account, const std::string& asset,
-                                          const situation& s) {
-  if (s.catalog.terms_of(asset).regen_phases.empty()) return std::nullopt;
-  const auto due = regen_due_to(account, asset, s);
-  const auto* last = account.find_mark<marks::regen>(asset);
-  // Units that are due come with a mark of their own.
-  if (due.units != 0 || (last != nullptr && last->counted_to == due.counted_to)) return std::nullopt;
-  return put_mark(asset, marks::regen{due.counted_to});
 }
 
 }  // namespace bursar::economy

@@ -48,11 +48,10 @@ outcome rule(const transfer& op, const situation& s) {
       receiver.receive(each);
     }
   }
+  for (const auto& wallet : wallets) keep_first(barred, wallet.check_caps());
+  if (barred) return naming_account(*barred);
   effects made;
-  for (auto& wallet : wallets) {
-    if (auto refused = wallet.check_caps()) return naming_account(*refused);
-    wallet.close(made);
-  }
+  for (auto& wallet : wallets) wallet.close(made);
   return made;
 }
 

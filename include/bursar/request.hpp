@@ -53,6 +53,11 @@ struct new_item {
   std::string data{};
   /// Only `force` moves a bound item to another account.
   bool bound = false;
+  /// In place of its asset's `lasts`. It may be `for_good`.
+  std::optional<std::chrono::seconds> lasts{};
+
+  /// In JSON this is "ever".
+  static constexpr std::chrono::seconds for_good = std::chrono::seconds::max();
   bool operator==(const new_item&) const = default;
 };
 
@@ -345,10 +350,12 @@ struct reset {
   std::string counter{};
   /// How far this asset has regenerated, which then counts from now.
   std::string regen{};
+  /// What it has drawn from this box, which is then full again.
+  std::string table{};
   bool operator==(const reset&) const = default;
 };
 
-/// Reads each entry's chance on the account's next draw from a table.
+/// Reads each entry's chance on the account's next draw from a table, and what is left of a box.
 struct odds {
   std::string table{};
   bool operator==(const odds&) const = default;
@@ -414,10 +421,16 @@ struct move_in {
   bool operator==(const move_in&) const = default;
 };
 
+/// The catalog's `initial` amounts, as an account got them. It is found in histories and events, and can't be
+/// sent.
+struct initial {
+  bool operator==(const initial&) const = default;
+};
+
 using operation =
     std::variant<grant, spend, purchase, reward, refund, adjust, transfer, freeze, unfreeze, balance, history,
                  lookup, shop, batch, check, edit, items, hold, capture, release, holds, reset, odds, regen,
-                 expire, sweep, chargeback, merge, move_out, move_in>;
+                 expire, sweep, chargeback, merge, move_out, move_in, initial>;
 
 struct request {
   std::string account{};
@@ -432,7 +445,8 @@ struct request {
   std::map<std::string, std::string> metadata{};
   /// Refuse the write unless the account is at this version.
   std::optional<std::int64_t> expected_version{};
-  /// Passes freezes, `tradable`, `bound` and an asset's `max`. It needs `operator_name` and `reason`.
+  /// Passes freezes, `tradable`, `bound`, an asset's `max` and a bag's slots. It needs `operator_name` and
+  /// `reason`.
   bool force = false;
   /// No part of the API: leave it as it is. The gateway sets it when `operator_name` is that of a token, and
   /// so plays no part in telling requests apart.

@@ -44,6 +44,7 @@ enum class error_code {
   not_eligible,
   price_changed,
   limit_reached,
+  box_empty,
   ceiling_reached,
   item_not_held,
   item_changed,
@@ -54,6 +55,7 @@ enum class error_code {
   charged_back,
   insufficient,
   cap_exceeded,
+  bag_full,
   sold_out,
   // With `conflict`.
   key_reused,
@@ -85,9 +87,10 @@ struct refusal_details {
   std::string asset{};
   std::optional<amount> needed{};
   std::optional<amount> held{};
-  /// The asset's cap or ceiling, the most that `unless` allows, or the offer's limit or stock.
+  /// The asset's cap or ceiling, the most that `unless` allows, the offer's limit or stock, or the bag's
+  /// slots.
   std::optional<amount> max{};
-  /// What remains of the offer's limit or stock, or under the asset's ceiling.
+  /// What remains of the offer's limit or stock, under the asset's ceiling, in the box or of the bag's slots.
   std::optional<amount> left{};
   std::optional<timestamp> resets_at{};
   std::optional<std::int64_t> version{};
@@ -104,6 +107,9 @@ struct refusal_details {
   std::string owner{};
   /// For `account_closed`, after a merge: the account that has its goods now.
   std::string into{};
+  /// For `box_empty`, and for `bag_full`.
+  std::string table{};
+  std::string bag{};
   bool operator==(const refusal_details&) const = default;
 };
 
@@ -124,6 +130,8 @@ struct shop_offer {
   /// With `locked`: the catalog's `requires` and `unless`.
   amounts required{};
   amounts unless{};
+  /// The boxes that it fills again.
+  std::vector<std::string> refills{};
   bool operator==(const shop_offer&) const = default;
 };
 
@@ -142,6 +150,8 @@ struct shop_reward {
   /// With `locked`: the catalog's `requires` and `unless`.
   amounts required{};
   amounts unless{};
+  /// The boxes that it fills again.
+  std::vector<std::string> refills{};
   bool operator==(const shop_reward&) const = default;
 };
 
@@ -156,6 +166,8 @@ struct item {
   bool bound = false;
   /// Only in a write's result: what it did to the account's balance, 1, -1 or 0.
   std::optional<amount> change{};
+  /// When a rented item lapses.
+  std::optional<timestamp> until{};
   bool operator==(const item&) const = default;
 };
 
@@ -204,6 +216,13 @@ struct receipt {
   /// The store's latest notice.
   std::optional<chargeback> notice{};
   bool operator==(const receipt&) const = default;
+};
+
+struct bag_use {
+  /// It may be past `slots`.
+  amount used = 0;
+  amount slots = 0;
+  bool operator==(const bag_use&) const = default;
 };
 
 struct transaction;
@@ -319,6 +338,11 @@ struct result {
 
   /// For `shop`: the names of the assets that it shows, as far as they have any.
   std::map<std::string, std::string> asset_names{};
+
+  /// For `odds` of a box: how many of each entry the account has yet to draw.
+  amounts left{};
+  /// For `balance`.
+  std::map<std::string, bag_use> bags{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

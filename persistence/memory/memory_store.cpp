@@ -10,6 +10,8 @@ void for_each_index_entry(memory_tables::secondary_indexes& all, const item_row&
   if (row.last.place != economy::item_place::inventory) return;
   for (const auto& asset : {row.last.item.asset, std::string{}})
     visit(all.slots, std::tuple{row.at.account, asset, row.last.slot}, row.last.item.id);
+  if (const auto& item = row.last.item; item.until)
+    visit(all.rentals, std::tuple{row.at.account, *item.until, item.id}, item.id);
 }
 
 void for_each_index_entry(memory_tables::secondary_indexes& all, const hold_row& row, const auto& visit) {

@@ -53,6 +53,8 @@ struct memory_tables {
     /// The ids of the items that are in hand, by account, asset and slot. Each is also there under the asset
     /// "".
     std::map<std::tuple<std::string, std::string, std::int64_t>, std::string> slots;
+    /// Those of them that are rented, by account, time and id.
+    std::map<std::tuple<std::string, timestamp, std::string>, std::string> rentals;
     /// Where the holds are: by number for each of their two accounts, and by time for their own and for all.
     std::map<std::pair<std::string, std::int64_t>, codec::position> inboxes;
     std::map<std::tuple<std::string, timestamp, codec::position>, codec::position> due;

@@ -166,7 +166,13 @@ class memory_reader {
   std::vector<item_row> read(const query::item_page& asked) {
     const auto& page = asked.page;
     const auto& slots = tables_.indexes.slots;
-    if (page.newest_first) {
+    if (page.order == economy::item_order::first_to_lapse) {
+      const auto& rentals = tables_.indexes.rentals;
+      return listed_in<item_row>(rentals.lower_bound({page.account, timestamp::min(), ""}),
+                                 rentals.lower_bound({page.account, timestamp::max(), ""}),
+                                 static_cast<std::size_t>(page.count));
+    }
+    if (page.order == economy::item_order::newest_first) {
       return listed_in<item_row>(
           std::reverse_iterator{slots.lower_bound({page.account, page.asset, page.after_slot})},
           std::reverse_iterator{slots.lower_bound({page.account, page.asset, 0})},

@@ -201,6 +201,9 @@ migration schema_3() {
         ADD COLUMN cancelled_for VARBINARY(256) NOT NULL DEFAULT '')",
        "catalogs", "cancelled_for"},
 
+      {"ALTER TABLE item_state ADD COLUMN until_ms BIGINT NULL, ADD KEY by_time (account, place, until_ms)",
+       "item_state", "until_ms"},
+
       // For a consumer's name. Only the table's definition changes.
       {"ALTER TABLE leases MODIFY name VARBINARY(96) NOT NULL, ALGORITHM = INPLACE"},
 

@@ -91,10 +91,11 @@ struct table<item_row> : table_defaults {
   static auto key_columns(auto& r) { return std::tuple{column{"id", r.last.item.id}}; }
   static auto other_columns(auto& r) {
     auto& item = r.last.item;
-    return std::tuple{
-        column{"account", r.at.account},   column{"sequence", r.at.sequence}, column{"asset", item.asset},
-        column{"revision", item.revision}, column{"data", item.data},         column{"bound", item.bound},
-        column{"place", r.last.place},     column{"step", r.last.step},       column{"slot", r.last.slot}};
+    return std::tuple{column{"account", r.at.account}, column{"sequence", r.at.sequence},
+                      column{"asset", item.asset},     column{"revision", item.revision},
+                      column{"data", item.data},       column{"bound", item.bound},
+                      column{"place", r.last.place},   column{"step", r.last.step},
+                      column{"slot", r.last.slot},     column{"until_ms", item.until}};
   }
 };
 

@@ -2,6 +2,7 @@
 #include "economy/draws/roll.hpp"
 #include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
+#include "economy/rules/initial.hpp"
 #include "economy/rules/moves/departure.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
@@ -22,8 +23,15 @@ class merged_goods {
   }
 
   void move_assets() {
-    for (const auto& [asset, units] : s_.owner().balances()) {
+    const auto initial = s_.catalog.as_converted(initial_given_to(s_.owner()), s_.now);
+    for (auto [asset, units] : s_.owner().balances()) {
       if (s_.catalog.is_unique(asset)) continue;
+      // Of an asset that regenerates, only the higher balance stays in any case.
+      if (const auto behind = std::min(units, amount_in(initial, asset));
+          behind != 0 && !s_.catalog.terms_of(asset).regen) {
+        std::ignore = giver_.take(asset, behind);
+        units -= discarded_[asset] = behind;
+      }
       const auto kept = admit(asset, units);
       std::ignore = giver_.send({{asset, kept}});
       taker_.receive(asset, giver_.hand_over(asset, kept));
@@ -44,7 +52,7 @@ class merged_goods {
     overflow_record gained;
     for (const auto& [asset, units] : discarded_) lost.changes[asset] = -units;
     for (const auto& [asset, units] : converted_) {
-      lost.changes[asset] = -units;
+      lost.changes[asset] -= units;
       for (const auto& [becomes, rate] : s_.catalog.terms_of(asset).overflow_into) {
         if (!s_.catalog.terms_of(becomes).has_expired(s_.now))
           add_capped(gained.changes[becomes], capped_product(rate, units));
@@ -100,6 +108,7 @@ void add_merged_counts(const account_view& into, std::vector<record>& records, c
   draw_counts counts{into, s.catalog};
   const draw_counts their_counts{from, s.catalog};
   for (const auto& [table, theirs] : from.all_marks<marks::draws>()) {
+    for (const auto& [prize, count] : theirs->drawn) add_capped(counts.drawn_from(table)[prize], count);
     for (const auto& [stored, count] : theirs->pity) {
       for (const auto& counter : s.catalog.index.pity_heirs.of(stored)) {
         auto& kept = counts.pity(table, counter);

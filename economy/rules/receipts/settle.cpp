@@ -48,12 +48,15 @@ class part_settlement {
     return std::nullopt;
   }
 
-  /// Timed units start anew, since their time would otherwise have run without them.
+  /// Timed units and rented items start anew, since their time would otherwise have run without them.
   void give_back(const std::string& asset, amount units) {
     done_.returned[asset] = units;
     auto back = undone_.goods.at(asset).split_off(units);
     if (s_.catalog.is_unique(asset)) {
-      for (auto& each : back.items) wallet().receive(std::move(each));
+      for (auto& each : back.items) {
+        if (auto& until = each.item.until) until = std::max(*until, s_.now + (*until - part_.original.time));
+        wallet().receive(std::move(each));
+      }
     } else if (!s_.catalog.is_paid(asset)) {
       wallet().give(asset, units);
     } else {

@@ -38,8 +38,8 @@ std::optional<refusal> check_refundable(const entry& original, const situation& 
   if (refunds == refundable::with_force)
     return needs_force(original, fmt::format("is of op {}", op_name(asked)));
   // Otherwise a player could draw until the roll is good.
-  if (is_any_of<purchase>(asked) && !original.remarks.draws.empty())
-    return needs_force(original, "made draws");
+  if (is_any_of<purchase>(asked) && changes_a_table(original))
+    return needs_force(original, original.remarks.draws.empty() ? "refilled a box" : "made draws");
   return std::nullopt;
 }
 

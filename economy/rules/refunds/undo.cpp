@@ -84,7 +84,7 @@ outcome undo(const refund& op, const entry& original, unit_span units, std::map<
   amounts seen;
   for (const auto& each : paid_with) {
     const auto unit = seen[each.item.asset]++ * units.whole / totals[each.item.asset];
-    if (unit >= units.left() && unit < units.left() + units.count) wallet.receive(each);
+    if (unit >= units.left() && unit < units.left() + units.count) wallet.give_back(each);
   }
   return wallet.finish(std::move(made));
 }

@@ -7,11 +7,19 @@ namespace bursar::persistence::mysql {
 
 inline void queue(connection& server, const query::item_page& asked, std::vector<item_row>& found) {
   const auto& page = asked.page;
+  if (page.order == economy::item_order::first_to_lapse) {
+    return server.queue(select_by<item_row>("by_time") << "t.account = " << page.account
+                                                       << " AND t.place = 'held' AND t.until_ms IS NOT NULL "
+                                                          "ORDER BY t.until_ms, t.id LIMIT "
+                                                       << page.count,
+                        into(found));
+  }
+  const bool descends = page.order == economy::item_order::newest_first;
   auto sql = select_by<item_row>(page.asset.empty() ? "by_slot" : "by_asset");
   if (!page.asset.empty()) sql << "t.asset = " << page.asset << " AND ";
   server.queue(sql << "t.account = " << page.account << " AND t.place = 'held' AND t.slot "
-                   << (page.newest_first ? "< " : "> ") << page.after_slot << " ORDER BY t.slot"
-                   << (page.newest_first ? " DESC" : "") << " LIMIT " << page.count,
+                   << (descends ? "< " : "> ") << page.after_slot << " ORDER BY t.slot"
+                   << (descends ? " DESC" : "") << " LIMIT " << page.count,
                into(found));
 }
 

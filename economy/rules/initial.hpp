@@ -1,0 +1,21 @@
+// An `initial` amount is due to an account that has never had the asset. Like what time does, it shows in
+// each read and is written with the first write, whose commit compares the account's row. So it comes once.
+#pragma once
+
+#include "economy/rules/rules.hpp"
+
+namespace bursar::economy {
+
+/// It has never had or owed any.
+bool is_new_to(const account_view&, const std::string& asset);
+
+/// For an asset that has `initial`.
+bool awaits_initial(const account_view&, const std::string& asset);
+
+/// By asset. One with 0 got none, and never will.
+amounts initial_given_to(const account_view&);
+
+/// Records an `initial`, if any is due.
+void give_initial(const std::string& account, const situation&);
+
+}  // namespace bursar::economy
