@@ -10,6 +10,7 @@
 
 #include "bench/archive.hpp"
 #include "bench/bank.hpp"
+#include "bench/boxes_and_bags.hpp"
 #include "bench/command_runs.hpp"
 #include "bench/distant.hpp"
 #include "bench/engine_runs.hpp"
@@ -54,6 +55,7 @@ class benchmark {
       if (wants("members")) run_bank_members(place_, taken_);
       if (wants("items")) run_items(place_, taken_);
       if (wants("seasons")) run_seasons(place_, taken_);
+      if (wants("boxes")) run_boxes_and_bags(place_, taken_);
       if (wants("pages")) run_shop_pages(place_, taken_);
       if (wants("paid")) run_paid_purchases(place_, taken_);
       if (wants("lots")) run_many_lots(place_, taken_);
@@ -242,11 +244,12 @@ int run(int argc, char** argv) {
   app.add_option("--rounds", rounds, "Default 5")->check(CLI::PositiveNumber);
   app.add_option("--only", parts, "Run only these parts")
       ->delimiter(',')
-      ->check(CLI::IsMember({"recipe",   "locks",     "limit", "warm",     "hot",     "latency",  "cold",
-                             "flash",    "transfers", "bank",  "members",  "idle",    "scale",    "memory",
-                             "overload", "pause",     "reads", "items",    "holds",   "seasons",  "pages",
-                             "resting",  "paid",      "lots",  "reports",  "support", "headline", "live",
-                             "http",     "distant",   "large", "ceilings", "days",    "archive",  "window"}));
+      ->check(CLI::IsMember({"recipe",  "locks",    "limit",     "warm",    "hot",     "latency",
+                             "cold",    "flash",    "transfers", "bank",    "members", "idle",
+                             "scale",   "memory",   "overload",  "pause",   "reads",   "items",
+                             "holds",   "seasons",  "pages",     "resting", "paid",    "lots",
+                             "reports", "support",  "headline",  "live",    "http",    "distant",
+                             "large",   "ceilings", "days",      "archive", "window",  "boxes"}));
   app.add_flag("--json", json, "Print JSON instead of a table");
   CLI11_PARSE(app, argc, argv);
   // It runs in a directory of its own.

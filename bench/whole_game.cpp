@@ -75,7 +75,8 @@ request players::hold_or_sell(const std::string& account) {
     return write_by(account, hold{.assets = {{"gold", 100}}, .lasts = std::chrono::hours{24}});
   const auto [seller, opened] = std::move(open_holds_.front());
   open_holds_.pop_front();
-  return write_by(seller, capture{opened, other_than(seller)});
+  const capture sale{opened, other_than(seller)};
+  return write_by(seller, sale);
 }
 
 }  // namespace bursar::bench

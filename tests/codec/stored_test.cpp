@@ -106,6 +106,10 @@ TEST(GoldenBytes, EachTypeOfMark) {
       {"counter", limit, limit_bytes},
       {"reward", marks::periodic_claim{ms(5), 7, ms(8)}, start(1, 1) + "\xa5until\x08"},
       {"draws", marks::draws{3, ms(5), 7, {{"p", 2}}}, start(1, 3) + "\xa4pity\x81\xa1p\x02"},
+      {"draws", marks::draws{3, ms(5), 7, {}, {{"p", 2}}},
+       start(1, 3) + "\xa5"
+                     "drawn\x81\xa1p\x02"},
+      {"initial", marks::initial{{{"g", 2}}, ms(5), 7}, start(1, 0) + "\xa5given\x81\xa1g\x02"},
       {"on_hold", marks::on_hold{3, ms(5), 7}, start(0, 3)},
       {"debt", marks::debt{3, ms(5), 7}, start(0, 3)},
       {"regen", marks::regen{ms(5), 7}, start(0, 0)},
@@ -153,6 +157,15 @@ TEST(GoldenBytes, EachTypeOfRecord) {
             "claim\x81\xa4name\xa1x\x81\xa4sale\x82\xa5offer\xa1o\xa5units\x02\x2f\x6c\x5f\x4f");
   entry.records->emplace_back(economy::mark_record{{"k", "m"}, economy::marks::unknown{3}});
   EXPECT_EQ(codec::decode(codec::encode(entry)).records, entry.records);
+}
+
+TEST(GoldenBytes, ARentedItem) {
+  auto entry = entry_for({.account = "m", .key = "k", .op = unfreeze{}});
+  entry.records = {
+      economy::item_record{{.id = "i", .asset = "a", .until = timestamp{std::chrono::milliseconds{5}}}}};
+  const auto row = codec::encode(entry);
+  EXPECT_NE(row.records.find("bound\xc2\xa5until\x05\xa5place"), std::string::npos);
+  EXPECT_EQ(codec::decode(row).records, entry.records);
 }
 
 TEST(GoldenBytes, ItemsAndHolds) {

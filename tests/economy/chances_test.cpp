@@ -44,6 +44,20 @@ TEST(LongRun, AgreesWithPaper) {
   expect_long_run(R"([{ entry = "a", hard = 3 }, { entry = "b", hard = 1 }])", 16.0 / 37, 21.0 / 37);
 }
 
+TEST(LongRun, AgreesWithPaperWhenOtherEntriesStartACountAgain) {
+  // A run goes on only by c, so it has 1 + 1/2 + 1/4 = 7/4 draws. Its first two give b 1/4 + 1/8 times.
+  expect_long_run(R"([{ entry = "a", hard = 3, also = ["b"] }])", 5.0 / 14, 3.0 / 14);
+  // Both counts are 0 at the start of each run of a. Its draws give a 1/4, 1/4 and 1 of the time, and are
+  // reached with 1, 3/4 and 9/16. The second finds b due after a c, so b comes 1/4 + 1/16 + 3/8 times.
+  expect_long_run(R"([{ entry = "a", hard = 3 }, { entry = "b", hard = 2, also = ["a"] }])", 16.0 / 37,
+                  11.0 / 37);
+  // After c, the next draw is a or b. So a never waits for its third, and c comes in 1 of 3 draws.
+  expect_long_run(R"([{ entry = "a", hard = 3, also = ["b"] }, { entry = "b", hard = 2, also = ["a"] }])",
+                  1.0 / 4, 5.0 / 12);
+  // Every entry starts the count again, so the rule never acts.
+  expect_long_run(R"([{ entry = "a", hard = 2, also = ["b", "c"] }])", 0.25, 0.25);
+}
+
 TEST(LongRun, HasBoundedStates) {
   EXPECT_FALSE(long_run_fault(table_of(R"([{ entry = "a", hard = 1000 }, { entry = "b", hard = 1000 }])")));
   EXPECT_TRUE(long_run_fault(table_of(R"([{ entry = "a", hard = 1001 }, { entry = "b", hard = 1000 }])")));
@@ -55,6 +69,8 @@ TEST(LongRun, AgreesWithAMillionDraws) {
     assets.dust = {}
     tables.banner.entries = { five = { weight = 6, table = "five" }, four.weight = 51, three.weight = 700, dust = { weight = 243, grants.dust = [1, 5] } }
     tables.banner.pity = [{ entry = "five", hard = 90, soft = 74, ramp = 60 }, { entry = "four", hard = 10, soft = 9, ramp = 510 }]
+    tables.wheel.entries = { top.weight = 1, good.weight = 2, fair.weight = 3, poor.weight = 20 }
+    tables.wheel.pity = [{ entry = "top", hard = 12, also = ["good"] }, { entry = "fair", hard = 4, also = ["top", "good"] }]
     tables.five.entries = { featured.weight = 1, other.weight = 1 }
     tables.five.pity = [{ entry = "featured", hard = 2 }])",
                                     "c.toml");
@@ -63,7 +79,7 @@ TEST(LongRun, AgreesWithAMillionDraws) {
   constexpr double draws = 1e6;
   std::map<std::string, double> seen;
   for (int thousand = 0; thousand < 1000; ++thousand) {
-    for (const auto& each : roll({{"banner", 1000}}, 1, terms, "seed", "ann", counts)) {
+    for (const auto& each : roll({{"banner", 1000}, {"wheel", 100}}, 1, terms, "seed", "ann", counts)) {
       for (const auto& entry : each.entries) ++seen[entry];
       for (const auto& [asset, units] : each.grants) ++seen[std::to_string(units)];
     }
@@ -76,6 +92,8 @@ TEST(LongRun, AgreesWithAMillionDraws) {
     expect_share(name, chance, draws);
   for (const auto& [name, chance] : long_run_chances(terms.tables.at("five")))
     expect_share(name, chance, seen["five"]);
+  for (const auto& [name, chance] : long_run_chances(terms.tables.at("wheel")))
+    expect_share(name, chance, draws / 10);
   for (int units = 1; units <= 5; ++units) expect_share(std::to_string(units), 0.2, seen["dust"]);
 }
 

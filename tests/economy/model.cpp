@@ -33,7 +33,9 @@ expected model::run(const request& asked) {
 
 void model::learn(const result& reply) {
   if (!reply.ok() || reply.replayed) return;
-  if (std::set<std::string>{"grant", "spend", "purchase", "reward"}.contains(reply.op) && reply.draws.empty())
+  const bool is_a_refill = reply.op == "purchase" && reply.changes.empty();
+  if (std::set<std::string>{"grant", "spend", "purchase", "reward"}.contains(reply.op) &&
+      reply.draws.empty() && !is_a_refill)
     refundable_[reply.transaction] = reply;
   if (refundable_.contains(reply.transaction) && reply.changes.contains("coupon")) {
     coupons_of_[reply.transaction] = world_.coupons_moved.front();
@@ -82,6 +84,7 @@ std::string model::identity_of(const request& asked) const {
 
 expected model::play_whole(const request& asked) {
   auto old = world_.wallets[asked.account];
+  auto wallets_before = world_.wallets;
   auto released_before = world_.released[asked.account];
   account_ = asked.account;
   is_forced_ = asked.force;
@@ -91,7 +94,9 @@ expected model::play_whole(const request& asked) {
     require(account == "bank" || (held["sword"] + on_hold(account)["sword"] <= 2 && held["ticket"] <= 5),
             error_code::cap_exceeded);
     if (held["stamina"] >= 6) world_.timers[account].rested = {};
+    if (held["vigor"] >= 2 + held["tank"]) world_.timers[account].vigor_rested = {};
   }
+  require_room(asked, std::move(wallets_before));
   if (!broken_.empty()) return {*broken_.begin()};
   expected outcome;
   for (const auto& [asset, units] : world_.released[asked.account])
@@ -178,6 +183,7 @@ void model::play(const grant& op) {
   require(is_forced_ || !world_.frozen_all.contains(account_), error_code::frozen);
   for (const auto& made : op.new_items) {
     world_.blades.push_back({{"", "blade", 1, made.data, made.bound}, account_});
+    if (made.lasts) world_.blades.back().shown.until = start_ + now_ + *made.lasts;
     ++wallet()["blade"];
   }
   for (const auto& [asset, units] : op.assets) {
@@ -207,6 +213,7 @@ void model::play(const purchase& op) {
   const auto units = op.quantity;
   if (op.offer == "vip") return buy_vip();
   if (op.offer == "chest") return open_chest();
+  if (buy_of_the_season(op.offer)) return;
   if (op.offer == "sword") {
     play(spend{{{"gold", 30 * units}}});
     wallet()["sword"] += units;
@@ -267,7 +274,8 @@ void model::play(const refund& op) {
     if (change > 0 || !short_of_some) wallet()[asset] = std::max<amount>(wallet()[asset] - change, 0);
   }
   for (const auto& each : original.items) {
-    if (each.change == -1 && !short_of_some) put_blade(each.id, account_);
+    if (each.change == -1 && !short_of_some && (!each.until || start_ + now_ < *each.until))
+      put_blade(each.id, account_);
   }
 }
 
@@ -309,8 +317,9 @@ void model::play(const edit& op) {
   require_held(account_, {op.item, op.revision});
   auto& shown = blade_of(op.item).shown;
   require(!shown.bound || op.bound != false, error_code::not_tradable);
-  shown = {shown.id, "blade", shown.revision + 1, op.data.value_or(shown.data),
-           op.bound.value_or(shown.bound)};
+  shown = {
+      shown.id, "blade",    shown.revision + 1, op.data.value_or(shown.data), op.bound.value_or(shown.bound),
+      {},       shown.until};
 }
 
 void model::play(const hold& op) {
@@ -322,6 +331,11 @@ void model::play(const hold& op) {
   made.assets = without_zeros(made.assets);
   for (const auto& named : op.items) {
     made.blades.push_back(named.id);
+    if (const auto until = blade_of(named.id).shown.until;
+        until && (!made.until || *until - start_ <= *made.until)) {
+      made.until = *until - start_;
+      made.lapses_with_a_blade = true;
+    }
     require(op.to.empty() || !blade_of(named.id).shown.bound, error_code::not_tradable);
   }
   world_.parcels.push_back(std::move(made));
@@ -335,8 +349,7 @@ void model::play(const capture& op) {
   taken.assets = op.assets.only.value_or(taken.assets);
   for (const auto& [asset, units] : taken.assets) {
     take(rest.assets, asset, units);
-    require(op.to.empty() || asset == "gold" || asset == "sword" || asset == "paid",
-            error_code::not_tradable);
+    require(op.to.empty() || asset != "free", error_code::not_tradable);
   }
   for (const auto& id : taken.blades)
     require(op.to.empty() || !blade_of(id).shown.bound, error_code::not_tradable);
@@ -345,6 +358,8 @@ void model::play(const capture& op) {
 }
 
 void model::play(const release& op) {
+  const auto& ending = *std::ranges::find(world_.parcels, op.of, &parcel::id);
+  if (ending.ended == error_code::hold_expired && ending.lapses_with_a_blade) return;
   hand_out(end_parcel(op.of), account_);
 }
 

@@ -1,4 +1,4 @@
-// The rules of `workload::catalog`, written down as plainly as possible.
+// The rules of `workload::catalog` and its `season`, written down as plainly as possible.
 #pragma once
 
 #include <deque>
@@ -19,8 +19,8 @@ bool in_any_step(const request&, const std::function<bool(const operation&)>& ho
 
 class model {
  public:
-  /// It begins at midnight, UTC.
-  model(std::string secret, const std::vector<std::string>& accounts);
+  /// `start` is a midnight, UTC.
+  model(std::string secret, timestamp start, const std::vector<std::string>& accounts);
 
   expected run(const request&);
   /// After each `run`, since the model can't foresee ids.
@@ -48,6 +48,12 @@ class model {
     moment vip_from{};
     amount draws = 0;
     amount pity = 0;
+    /// Towards the next unit of vigor.
+    moment vigor_rested{};
+    std::vector<std::string> box = full_box();
+    amount box_draws = 0;
+    amount spins = 0;
+    amount poor_spins = 0;
   };
 
   /// An item is one of these for all its life, so it can't be in two places.
@@ -63,6 +69,7 @@ class model {
     amounts assets;
     std::vector<std::string> blades{};
     std::optional<moment> until{};
+    bool lapses_with_a_blade = false;
     error_code ended = error_code::none;
   };
 
@@ -106,6 +113,15 @@ class model {
   void open_chest();
   void play(const reset&);
 
+  // model_season.cpp
+  static std::vector<std::string> full_box() { return {"arrows", "arrows", "pouch", "tank"}; }
+  static amount slots_lacking(amounts held);
+  void require_room(const request&, std::map<std::string, amounts> before);
+  void pass_the_season(moment time);
+  bool buy_of_the_season(const std::string& offer);
+  void open_box();
+  void spin_wheel();
+
   void play(const batch&);
   void play(const check&);
   void play(const grant&);
@@ -124,6 +140,7 @@ class model {
   static void play(const auto& /*read*/) { throw std::logic_error{"the workload has only writes"}; }
 
   std::string secret_;
+  timestamp start_;
   moment now_{};
   int day_ = 0;
   std::map<std::string, coupons> coupons_of_;

@@ -55,10 +55,11 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
           if (chosen.database == "memory:") chosen.draw_seed = "seed";
           used = chosen;
         },
-        workload::catalog);
+        std::string{workload::catalog}.append(workload::season));
     now = at("2026-12-25T00:00:00Z");
     workload players{seed, 4, workload::refunds::plain};
-    model rules{secret_of(used), accounts};
+    players.with_a_season();
+    model rules{secret_of(used), now.load(), accounts};
     std::optional<request> postponed;
     for (int round = 1; round <= 160; ++round) {
       const std::chrono::milliseconds time{round % 20 == 0 ? 86'400'000 : round % 4 * 100};
@@ -86,9 +87,10 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
   }
   EXPECT_EQ(ops_with_steps, (std::set<std::string>{"batch", "refund"}));
   using enum error_code;
-  EXPECT_EQ(seen, (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded,
-                            source_taken, insufficient, cap_exceeded, sold_out, already_claimed,
-                            item_not_held, item_changed, hold_closed, hold_expired, not_eligible}));
+  EXPECT_EQ(seen,
+            (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded,
+                      source_taken, insufficient, cap_exceeded, sold_out, already_claimed, item_not_held,
+                      item_changed, hold_closed, hold_expired, not_eligible, box_empty, bag_full}));
 }
 
 }  // namespace

@@ -8,8 +8,9 @@ namespace bursar::test {
 
 using namespace std::chrono_literals;
 
-model::model(std::string secret, const std::vector<std::string>& accounts) : secret_(std::move(secret)) {
-  for (const auto& account : accounts) world_.wallets[account]["stamina"] = 6;
+model::model(std::string secret, timestamp start, const std::vector<std::string>& accounts)
+    : secret_(std::move(secret)), start_(start) {
+  for (const auto& account : accounts) world_.wallets[account] = {{"stamina", 6}, {"token", 9}, {"vigor", 2}};
 }
 
 void model::wait(std::chrono::milliseconds time) {
@@ -20,6 +21,7 @@ void model::wait(std::chrono::milliseconds time) {
     each.ended = error_code::hold_expired;
     hand_out(each, each.account);
   }
+  pass_the_season(time);
   for (auto& [account, held] : world_.wallets) {
     auto& timers = world_.timers[account];
     for (timers.rested += time; timers.rested >= 2s && held["stamina"] < 6; timers.rested -= 2s)
@@ -80,8 +82,9 @@ void model::open_chest() {
   }
 }
 
-void model::play(const reset& /*op*/) {
-  world_.timers[account_].pity = 0;
+void model::play(const reset& op) {
+  if (op.table.empty()) world_.timers[account_].pity = 0;
+  if (!op.table.empty()) world_.timers[account_].box = full_box();
 }
 
 }  // namespace bursar::test

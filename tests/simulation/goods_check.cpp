@@ -71,6 +71,7 @@ class whereabouts {
 
 void check_holds(const persistence::memory_tables& tables, const std::vector<economy::entry>& entries) {
   std::map<std::string, const economy::entry*> open;
+  std::set<std::string> lapsed_with_a_rental;
   for (const auto& entry : entries) {
     if (!entry.is_applied() || entry.account != entry.request->account) continue;
     const auto& op = entry.request->op;
@@ -78,12 +79,19 @@ void check_holds(const persistence::memory_tables& tables, const std::vector<eco
     const auto* captured = std::get_if<capture>(&op);
     const auto* released = std::get_if<release>(&op);
     if (captured == nullptr && released == nullptr) continue;
+    if (released != nullptr && entry.last<economy::hold_end_record>() == nullptr) {
+      EXPECT_TRUE(entry.lines.empty() && lapsed_with_a_rental.contains(released->of)) << entry.transaction;
+      continue;
+    }
     const auto ended = open.extract(captured != nullptr ? captured->of : released->of);
     ASSERT_TRUE(ended) << entry.transaction;
     const auto until = ended.mapped()->opened_hold()->until;
     const bool was_asked_for = !entry.request->key.empty() || !entry.batch.empty() ||
                                entry.request->reason == "its goods were refunded";
     EXPECT_NE(was_asked_for, until && entry.time >= *until) << entry.transaction;
+    ended.mapped()->for_each<economy::item_record>([&](const economy::item_record& each) {
+      if (!was_asked_for && each.item.until == until) lapsed_with_a_rental.insert(ended.key());
+    });
   }
   EXPECT_EQ(open.size(), all_rows<persistence::hold_row>(tables).size());
   for (const auto& [id, entry] : open)

@@ -5,7 +5,6 @@
 #include "economy/request/requests.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/moves.hpp"
-#include "tests/support/workload.hpp"
 
 namespace bursar::test {
 
@@ -41,7 +40,7 @@ void check_merges(const std::vector<economy::entry>& entries) {
     closed.insert(entry.account);
     EXPECT_EQ(economy::without_zeros(owned[entry.account]), amounts{});
     auto reply = to_result(entry);
-    net["stamina"] += reply.discarded["stamina"];
+    for (const auto* asset : {"stamina", "vigor", "token"}) net[asset] += reply.discarded[asset];
     net["badge"] += reply.converted["badge"];
     net["gold"] -= 3 * reply.converted["badge"];
   }
@@ -56,7 +55,7 @@ void check_round_trip(const simulation_record& run) {
                 .clock = [] { return timestamp{}; },
                 .audit_interval = {},
                 .sweep_holds = false}};
-  other.publish_catalog(workload::catalog);
+  other.publish_catalog(run.catalog);
   import_lines(other, lines);
   EXPECT_EQ(without_ids(export_lines(other)), without_ids(lines));
   books::audit books{[](const std::string& mismatch) { ADD_FAILURE() << mismatch; }, {}};

@@ -1,6 +1,8 @@
 #include "tests/simulation/read_check.hpp"
 
+#include "economy/catalog/catalog.hpp"
 #include "economy/request/requests.hpp"
+#include "tests/simulation/season_check.hpp"
 #include "tests/simulation/time_check.hpp"
 #include "tests/support/game.hpp"
 #include "tests/support/workload.hpp"
@@ -11,8 +13,13 @@ namespace {
 void check_balance(const result& reply, const std::vector<const economy::entry*>& rows) {
   amounts held;
   amounts owned;
+  std::set<std::string> rented;
   for (const auto* row : rows) {
     if (row->version > reply.version) break;
+    row->for_each<economy::item_record>([&](const economy::item_record& each) {
+      rented.erase(each.item.id);
+      if (each.item.until && each.place <= economy::item_place::on_hold) rented.insert(each.item.id);
+    });
     for (const auto& [asset, after] : to_result(*row).balances) held[asset] = after;
     row->for_each_gain([&](const std::string& asset, amount gain) { owned[asset] += gain; });
   }
@@ -23,13 +30,18 @@ void check_balance(const result& reply, const std::vector<const economy::entry*>
     held[asset] -= units;
   }
   check_timed_balances(reply, shown, owned);
+  const auto lapsed = std::clamp(owned["blade"] - shown["blade"] - economy::amount_in(reply.on_hold, "blade"),
+                                 amount{0}, std::ssize(rented));
+  shown["blade"] += lapsed;
+  check_bag_in(reply);
   // It may show the goods of a lapsed hold as back.
   for (const auto& [asset, units] : owned) EXPECT_GE(shown[asset], held[asset]);
   for (const auto& [asset, units] : reply.on_hold) shown[asset] += units;
   EXPECT_EQ(economy::without_zeros(shown), economy::without_zeros(owned));
 }
 
-/// A page has the items that the account had at some version, in hand or on hold, and all that were in hand.
+/// A page has the items that the account had at some version, in hand or on hold, and all that were in hand
+/// for good.
 void check_item_page(const result& reply, std::int64_t known_version,
                      const std::vector<const economy::entry*>& rows) {
   using item_set = std::map<std::string, std::int64_t>;
@@ -42,7 +54,8 @@ void check_item_page(const result& reply, std::int64_t known_version,
     row->for_each<economy::item_record>([&](const economy::item_record& each) {
       held.erase(each.item.id);
       owned.erase(each.item.id);
-      if (each.place == economy::item_place::inventory) held[each.item.id] = each.item.revision;
+      if (each.place == economy::item_place::inventory && !each.item.until)
+        held[each.item.id] = each.item.revision;
       if (each.place <= economy::item_place::on_hold) owned[each.item.id] = each.item.revision;
     });
     was_so = was_so || (row->version >= known_version && std::ranges::includes(shown, held) &&

@@ -32,7 +32,10 @@ class simulation {
     // So that loads often have to come back for whole rows.
     if (one_in(3)) database_.memory->clipped_column_bytes = 1 + random_() % 100;
     database_.memory->tables.secret = std::to_string(seed);
-    auto catalog = std::string{workload::catalog};
+    record_.has_a_season = seed % 3 != 1;
+    if (record_.has_a_season) players_.with_a_season();
+    auto catalog = record_.catalog =
+        std::string{workload::catalog}.append(record_.has_a_season ? workload::season : "");
     if (one_in(2)) catalog += R"(assets.gold.ceiling = { request = 90, account = 150, per = "2s" })";
     persistence::publish_catalog(*open_memory_store(database_.memory),
                                  {"catalog", catalog, codec::parse_catalog(catalog, "catalog")},

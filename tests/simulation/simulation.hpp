@@ -28,6 +28,10 @@ std::vector<Row> all_rows(const persistence::memory_tables& tables) {
 }
 
 struct simulation_record {
+  /// Without what some seeds add for the run itself.
+  std::string catalog;
+  /// The catalog has `workload::season`.
+  bool has_a_season = false;
   std::vector<attempt> attempts;
   std::vector<read_attempt> reads;
   std::vector<event> events;

@@ -8,6 +8,7 @@
 #include "tests/simulation/money_check.hpp"
 #include "tests/simulation/move_check.hpp"
 #include "tests/simulation/read_check.hpp"
+#include "tests/simulation/season_check.hpp"
 #include "tests/simulation/table_check.hpp"
 #include "tests/simulation/time_check.hpp"
 #include "tests/support/game.hpp"
@@ -58,6 +59,8 @@ TEST(Simulation, NothingIsLostOrDoubled) {
       if (entry.last<economy::adopted_record>() != nullptr) ++seen[std::string{op} + " after a merge"];
       if (!entry.remarks.converted.empty() && op == "merge") ++seen["merge that converts"];
       if (!entry.repaid().empty()) ++seen["repaid"];
+      if (op == "expire" && entry.last<economy::item_record>() != nullptr) ++seen["end of a rental"];
+      if (op == "purchase" && !entry.remarks.converted.empty()) ++seen["purchase that converts"];
     }
     for (const auto& row : all_rows<persistence::balance_row>(run.database->tables)) {
       if (current_balances(run.database->tables, row.account).at(row.asset) != row.units)
@@ -68,6 +71,7 @@ TEST(Simulation, NothingIsLostOrDoubled) {
     check_money(run.database, entries);
     check_items_and_holds(run.database->tables, entries);
     check_time_and_pity(entries);
+    if (run.has_a_season) check_season(entries);
     check_merges(entries);
     check_round_trip(run);
     check_rebuild(run);
@@ -94,6 +98,11 @@ TEST(Simulation, NothingIsLostOrDoubled) {
                            "overloaded",
                            "sold_out",
                            "ceiling_reached",
+                           "box_empty",
+                           "bag_full",
+                           "initial",
+                           "end of a rental",
+                           "purchase that converts",
                            "source_taken",
                            "already_refunded",
                            "already_claimed",

@@ -20,9 +20,11 @@ class account_clocks {
     const auto held = lots != state_.marks.end() ? std::get<economy::marks::expiries>(lots->second).lots
                                                  : economy::lot_list{};
     EXPECT_EQ(units_in(held), state_.balances["coupon"]);
-    EXPECT_TRUE(reply.op == "release" || held.empty() || held.front().at > next.time);
-    if (reply.op == "reset") pity_ = 0;
+    const bool precedes_their_lapse = next.remarks.by_time && !reply.changes.contains("coupon");
+    EXPECT_TRUE(precedes_their_lapse || held.empty() || held.front().at > next.time);
+    if (const auto* op = std::get_if<reset>(&next.request->op); op != nullptr && op->table.empty()) pity_ = 0;
     for (const auto& each : reply.draws) {
+      if (each.table != "chest") continue;
       EXPECT_EQ(each.pity.at("chest.sword"), pity_);
       pity_ = each.entries.at(0) == "sword" ? 0 : pity_ + 1;
       EXPECT_LT(pity_, 3);
@@ -69,9 +71,10 @@ void check_timed_balances(const result& read, amounts& shown, amounts& stored) {
     for (const auto& each : lots) shown[asset] -= each.amount;
   }
   EXPECT_EQ(shown["coupon"], read.debts.contains("coupon") ? -read.debts.at("coupon") : 0);
+  EXPECT_GE(shown["vigor"], stored["vigor"]);
+  if (read.version == 0 && !read.bags.empty()) stored["token"] = 9;
   for (auto* each : {&shown, &stored}) {
-    each->erase("stamina");
-    each->erase("coupon");
+    for (const auto* asset : {"stamina", "coupon", "vigor"}) each->erase(asset);
   }
 }
 

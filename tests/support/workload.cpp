@@ -32,6 +32,7 @@ item_ref workload::any_item(const std::string& account) {
 
 operation workload::any_op(const std::string& account) {
   const auto other = between(0, 1) == 0 ? "bank" : any_account();
+  if (has_a_season_ && other != account && between(0, 4) == 0) return any_season_op(account, other);
   const auto roll = other == account ? 9 : between(0, 13);
   if (roll > 11) return any_paid_op(account, other);
   if (roll < 2) return any_item_op(account, other);
@@ -111,6 +112,22 @@ operation workload::any_paid_op(const std::string& account, const std::string& o
   return spend{some};
 }
 
+operation workload::any_season_op(const std::string& account, const std::string& other) {
+  const auto roll = between(0, 11);
+  const amounts some{{any_of({"arrow", "arrow", "pouch", "tank", "token"}), between(1, 4)}};
+  if (roll < 3) return grant{.new_items = {{.asset = "blade", .lasts = std::chrono::seconds{between(1, 2)}}}};
+  if (roll < 5) return grant{some};
+  if (roll < 6) return spend{some};
+  if (roll < 8) return transfer{{{account, other, some}}};
+  if (roll < 9) return hold{{{any_of({"arrow", "pouch"}), 1}}, {any_item(account)}};
+  if (roll < 10) return purchase{"badge"};
+  return roll < 11 ? operation{purchase{"refill"}} : reset{.table = "box"};
+}
+
+purchase workload::any_draw() {
+  return {has_a_season_ ? any_of({"chest", "box", "box", "wheel"}) : "chest"};
+}
+
 refund workload::any_refund(const std::string& account) {
   refund made{recent(transactions_[account]), between(0, 1) == 0};
   if (refunds_ == refunds::plain) return made;
@@ -143,7 +160,7 @@ batch workload::any_batch() {
     const auto account = any_account();
     made.steps.push_back({.account = account, .op = any_op(account)});
   }
-  if (between(0, 4) == 0) made.steps.push_back({.account = any_account(), .op = purchase{"chest"}});
+  if (between(0, 4) == 0) made.steps.push_back({.account = any_account(), .op = any_draw()});
   return made;
 }
 
@@ -156,7 +173,7 @@ request workload::next() {
   request made{.account = any_account()};
   made.dry_run = has_every_kind && between(0, 24) == 0;
   made.op = between(0, 4) == 0 ? any_batch() : any_op(made.account);
-  if (between(0, 14) == 0) made.op = purchase{"chest"};
+  if (between(0, has_a_season_ ? 7 : 14) == 0) made.op = any_draw();
   if (has_every_kind && between(0, 29) == 0) made.op = grant{{{"badge", 1}}};
   if (const auto into = has_every_kind && between(0, 24) == 0 ? any_account() : made.account;
       into != made.account)

@@ -38,12 +38,33 @@ class workload {
     rewards.pack = { grants = { paid = 20 }, exclusive = true }
   )";
   static constexpr amount rare_stock = 6;
+  /// What `with_a_season` needs beside that. Some of its blades are rented.
+  static constexpr std::string_view season = R"(
+    assets.token = { initial = 9, tradable = true }
+    assets.tank.tradable = true
+    assets.vigor.regen = { every = "1s", amount = 1, up_to = 2, plus = "tank" }
+    assets.arrow = { stack = 3, tradable = true }
+    assets.pouch.tradable = true
+    bags.quiver = { assets = ["arrow", "blade"], slots = 5, plus = "pouch" }
+    tables.box.entries.arrows = { count = 2, grants = { arrow = 4 } }
+    tables.box.entries.pouch = { count = 1, grants = { pouch = 1 } }
+    tables.box.entries.tank = { count = 1, grants = { tank = 1 } }
+    tables.wheel.entries = { fair.weight = 1, good.weight = 1, poor = { weight = 4, grants = { token = 1 } } }
+    tables.wheel.pity = [{ entry = "fair", hard = 3, also = ["good"] }]
+    offers.box = { price = { token = 1 }, draws = { box = 2 } }
+    offers.wheel = { price = { vigor = 1 }, draws = { wheel = 2 } }
+    offers.refill = { price = {}, refills = ["box"] }
+    offers.badge = { price = { token = 1 }, grants = { badge = 1 }, overflow = true }
+  )";
 
   /// `plain` ones have no option but `partial`, and come with no chargebacks, merges or dry runs.
   enum class refunds { plain, of_every_kind };
 
   workload(std::uint64_t seed, int accounts, refunds kinds = refunds::of_every_kind)
       : random_(seed), accounts_(accounts), refunds_(kinds) {}
+
+  /// Also sends the requests of `season`.
+  void with_a_season() { has_a_season_ = true; }
 
   /// A new request, or at times an earlier one again.
   request next();
@@ -66,6 +87,8 @@ class workload {
   operation any_hold_op(const std::string& account, const std::string& other);
   operation any_timed_op(const std::string& account, const std::string& other);
   operation any_paid_op(const std::string& account, const std::string& other);
+  operation any_season_op(const std::string& account, const std::string& other);
+  purchase any_draw();
   refund any_refund(const std::string& account);
   chargeback any_notice();
   batch any_batch();
@@ -74,6 +97,7 @@ class workload {
   std::mt19937_64 random_;
   int accounts_;
   refunds refunds_;
+  bool has_a_season_ = false;
   std::vector<request> sent_;
   /// Those that were seen to be merged. Each is mostly left for a new account.
   std::set<std::string> closed_;
