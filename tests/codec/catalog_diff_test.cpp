@@ -73,12 +73,25 @@ TEST(CatalogDiff, SaysWhatBecomesOfACount) {
               HasSubstr("players' counts start afresh"));
 }
 
+TEST(CatalogDiff, KnowsBoxesBagsRentalsAndInitialAmounts) {
+  for (const auto& [old_text, new_text, said] : std::vector<std::array<std::string, 3>>{
+           {"count = 3, grants", "count = 9, grants", "lucky_box, dust: count 3 to 9"},
+           {"slots = 3", "slots = 4", "satchel: slots 3 to 4"},
+           {R"(["elixir", "steed"])", R"(["elixir", "dust"])",
+            "now holds dust\n  satchel: no longer holds steed"},
+           {"stack = 99", "stack = 50", "elixir: stack 99 to 50"},
+           {"[assets.satchel_slot]", "[assets.satchel_slot]\ninitial = 2", "for all who have never had any"},
+           {"overflow = true", "", "pick_hero_a: "}}) {
+    EXPECT_THAT(diff_of({{old_text, new_text}}), HasSubstr(said));
+  }
+}
+
 TEST(CatalogFile, IsWrittenAsItIsRead) {
   const std::string odd = R"(
     assets."a.b 'c' \"d\" 金" = { name = "😀 \\", data = "\u0000\n\t\u007f\u2028'''", ceiling.request = 9007199254740991 }
     assets.e = { expires = 2027-01-01T09:00:00.250+09:00, becomes."a.b 'c' \"d\" 金" = 2, tags = ["x", "y"] }
     rewards.order = { grants = {}, exclusive = true, was = "", list_price.USD = 999 })";
-  for (const auto& toml : {sample_catalog(), plain_catalog(), std::string{workload::catalog}, odd}) {
+  for (const auto& toml : {sample_catalog(), plain_catalog(), workload::catalog_with_a_season(), odd}) {
     const auto terms = codec::parse_catalog(toml, "c");
     EXPECT_TRUE(codec::parse_catalog(codec::to_toml(terms), "c") == terms) << codec::to_toml(terms);
   }

@@ -302,6 +302,7 @@ TEST(Decoding, AHugeClaimedSizeTrailingBytesAndMissingFieldsAreErrors) {
 
 TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {
   workload players{1, 5};
+  players.with_a_season();
   for (int count = 0; count < 2000; ++count) {
     const auto asked = players.next();
     const auto original = entry_for(asked);
@@ -316,8 +317,10 @@ TEST(Decoding, EveryRequestSurvivesTheRowAndTheWire) {
 }
 
 TEST(Decoding, TheCatalogSurvives) {
-  const auto catalog = codec::parse_catalog(sample_catalog(), "sample");
-  EXPECT_TRUE(codec::decode_catalog(codec::encode(catalog)) == catalog);
+  for (const auto& toml : {sample_catalog(), workload::catalog_with_a_season()}) {
+    const auto catalog = codec::parse_catalog(toml, "sample");
+    EXPECT_TRUE(codec::decode_catalog(codec::encode(catalog)) == catalog);
+  }
 }
 
 /// Truncated bytes must be rejected. Corrupted ones may also mean something else, but nothing worse may

@@ -302,8 +302,9 @@ TEST_F(Migration, AMovedGameAnswersAsTheOldOneDoes) {
   int chargebacks = 0;
   for (std::uint64_t seed = 1; seed <= 8; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    open(workload::catalog);
+    open(workload::catalog_with_a_season());
     workload players{seed, 4};
+    if (seed % 2 == 0) players.with_a_season();
     std::vector<request> stored;
     std::set<std::string> in_carts;
     for (int count = 0; count < 300; ++count, wait(50ms)) {
@@ -315,7 +316,7 @@ TEST_F(Migration, AMovedGameAnswersAsTheOldOneDoes) {
     }
     const auto lines = export_lines(*economy);
     const auto old = std::move(economy);
-    open(workload::catalog);
+    open(workload::catalog_with_a_season());
     import_lines(*economy, lines);
     // A closed account's refusals stay behind, and are refused again.
     for (const auto& asked : stored)

@@ -55,7 +55,7 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
           if (chosen.database == "memory:") chosen.draw_seed = "seed";
           used = chosen;
         },
-        std::string{workload::catalog}.append(workload::season));
+        workload::catalog_with_a_season());
     now = at("2026-12-25T00:00:00Z");
     workload players{seed, 4, workload::refunds::plain};
     players.with_a_season();

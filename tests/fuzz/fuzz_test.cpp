@@ -22,7 +22,7 @@ using corpus = std::vector<std::string>;
 
 std::map<std::string, corpus> good_inputs() {
   std::map<std::string, corpus> inputs{
-      {"catalogs", {sample_catalog(), std::string{workload::catalog}}},
+      {"catalogs", {sample_catalog(), workload::catalog_with_a_season()}},
       {"durations", {"90s", "3650d", "week", "2027-01-15T09:00:00.123+09:00"}},
       {"urls",
        {"mysql://me:p%40ss@db1,[::1]:3307/game?ssl-ca=a.pem&ssl-mode=VERIFY_CA", "mysql://me@x/g?socket=/s",

@@ -102,7 +102,8 @@ bool fuzz_archive_line(std::string_view bytes) {
 
 bool fuzz_account_line(std::string_view bytes) {
   static const auto terms = [] {
-    auto first = economy::succeed({}, codec::parse_catalog(workload::catalog, "fuzz"), timestamp{});
+    auto first =
+        economy::succeed({}, codec::parse_catalog(workload::catalog_with_a_season(), "fuzz"), timestamp{});
     first.build_index();
     return first;
   }();

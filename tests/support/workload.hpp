@@ -57,6 +57,8 @@ class workload {
     offers.badge = { price = { token = 1 }, grants = { badge = 1 }, overflow = true }
   )";
 
+  static std::string catalog_with_a_season() { return std::string{catalog}.append(season); }
+
   /// `plain` ones have no option but `partial`, and come with no chargebacks, merges or dry runs.
   enum class refunds { plain, of_every_kind };
 

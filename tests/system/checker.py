@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 
 from harness import query
 from merge_checker import chain_from, in_order, successors_in
+from season_checker import INITIAL
 
 MAY_DIFFER = {"replayed": None, "refunded_by": None}
 
@@ -166,8 +167,11 @@ def check_reads(books, reads, goods):
                 # They may have paid a debt.
                 stored[asset] = min(max(read[asset], held.get(asset, 0)), stored[asset])
             # It also shows what time has done since.
-            stamina, coupons = stored.pop("stamina", 0), stored.pop("coupon", 0)
-            is_true = (stamina <= read.pop("stamina", 0) <= max(stamina, 6) and read.pop("coupon", 0) <= coupons
+            stamina = stored.pop("stamina", 0)
+            stored["token"] += 0 if "token" in held else INITIAL
+            is_true = (stamina <= read.pop("stamina", 0) <= max(stamina, 6 + read["tank"])
+                       and all(read.pop(asset, 0) <= stored.pop(asset, 0) for asset in ("coupon", "steed"))
+                       and 0 <= stored.pop("blade", 0) - read.pop("blade", 0) <= goods.rented_blades(account, version)
                        and shown <= on_hold and read == stored)
         else:
             page = [each["transaction"] for each in reversed(result["transactions"])]

@@ -21,6 +21,10 @@ def is_expiry(event):
     return is_unasked and event["request"].get("reason") != "its goods were refunded"
 
 
+def has_a_lapsed_rental(opened, event):
+    return any(item["until"] <= event["time"] for item in opened.get("items", []) if "until" in item)
+
+
 def gains_in(event):
     return Counter(event["changes"]) + Counter(event.get("repaid", {}))
 
@@ -33,6 +37,8 @@ class Goods:
         # (item, revision) -> data
         self.data = {}
         self.born = set()
+        # item -> its asset
+        self.rented = {}
         # (transaction, item or asset) -> what arrived, less what left
         self.moved = Counter()
         # transaction -> its event
@@ -49,6 +55,9 @@ class Goods:
 
     def on_hold_at(self, account, version):
         return self.states[account].get(version, [Counter()])[0]
+
+    def rented_blades(self, account, version):
+        return sum(self.rented.get(item) == "blade" for item in self.states[account].get(version, [()])[-1])
 
     def _follow(self, event):
         account, states = event["account"], self.states[event["account"]]
@@ -79,6 +88,7 @@ class Goods:
 
     def _follow_item(self, event, item):
         op, name = event["op"], item["id"]
+        self.rented |= {name: item["asset"]} if "until" in item else {}
         # Its id has a place in each of its accounts.
         moves = event["transaction"].count("-") > 1
         if item["change"] == 1:
@@ -107,15 +117,20 @@ class Goods:
         request = event["request"]
         opened = self.holds.get(request["of"])
         if opened is None or self.ends.setdefault(request["of"], event) is not event:
-            self.faults.append(f"{event['transaction']} ended a hold that wasn't open")
+            # A rental's lapse has done what it asks for.
+            if not (opened and event["op"] == "release" and has_a_lapsed_rental(opened, event)
+                    and is_expiry(self.ends[request["of"]]) and not event["changes"]):
+                self.faults.append(f"{event['transaction']} ended a hold that wasn't open")
             return Counter()
         lasts = opened["request"].get("lasts")
         had_lapsed = bool(lasts) and (time_of(event) - time_of(opened)).total_seconds() >= int(lasts.rstrip("s"))
+        had_lapsed = had_lapsed or has_a_lapsed_rental(opened, event)
         if had_lapsed != is_expiry(event):
             self.faults.append(f"{event['transaction']} ended a hold at the wrong time")
         goods = self._goods_of(opened)
         taken = Counter() if event["op"] == "release" else Counter(request.get("assets", goods))
-        taken["blade"] = goods["blade"] if event["op"] == "capture" else 0
+        for asset in ("blade", "steed"):
+            taken[asset] = goods[asset] if event["op"] == "capture" else 0
         if gains_in(event) != goods - taken:
             self.faults.append(f"{event['transaction']} returned {event['changes']} of {goods}")
         if "to" in request:
@@ -131,8 +146,8 @@ class Goods:
                       if place and (name in stored or place != "destroyed" or name[0] not in gone)}:
             yield "the items aren't where their transactions left them"
         counted = Counter(account for (_, account), place in stored.items() if place == "held")
-        if counted != dict(decoded(query(session, "SELECT account, amount FROM balances "
-                                                  "WHERE asset = 'blade' AND amount <> 0"))):
+        if counted != dict(decoded(query(session, "SELECT account, SUM(amount) FROM balances WHERE amount <> 0 "
+                                                  "AND asset IN ('blade', 'steed') GROUP BY account"))):
             yield "the balances don't count the items"
         listed = decoded(query(
             session, "SELECT transaction_id FROM open_holds JOIN transactions USING (account, sequence)"))
@@ -161,8 +176,8 @@ class Goods:
             account = request["account"]
             if request["op"] == "items" and result["next"] is None:
                 shown = {item["id"] for item in result["items"]}
-                if not any(held <= shown <= owned for version, (_, held, owned) in self.states[account].items()
-                           if version >= known_version):
+                if not any(held - self.rented.keys() <= shown <= owned
+                           for version, (_, held, owned) in self.states[account].items() if version >= known_version):
                     yield f"a wrong page: {result}"
             for each in result.get("holds", []):
                 end = self.ends.get(each["transaction"])

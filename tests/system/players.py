@@ -8,6 +8,7 @@ import threading
 import billing_checker
 import checker
 import goods_checker
+import season_checker
 import time_checker
 from harness import batch, check, forge, gift, grant, hand_over, hold, keyed, purchase, spend
 
@@ -30,14 +31,26 @@ rewards.pack = {{ grants = {{ paid = 20 }}, exclusive = true }}
 rewards.billed = {{ grants = {{ paid = 20 }}, exclusive = true }}
 assets.blade = {{ unique = true, tradable = true }}
 offers.sell = {{ price = {{ blade = 1 }}, grants = {{ gold = 9 }} }}
-assets.stamina.regen = {{ every = "1s", amount = 1, up_to = 6 }}
+assets.stamina.regen = {{ every = "1s", amount = 1, up_to = 6, plus = "tank" }}
 assets.coupon = {{ lasts = "2s", tradable = true }}
 tables.chest.entries.coins = {{ weight = 9, grants = {{ gold = [1, 4] }} }}
 assets.relic = {{ max = 3, overflow = "discard" }}
 tables.chest.entries.relic = {{ weight = 1, grants = {{ relic = 1 }} }}
-tables.chest.pity = [{{ entry = "relic", hard = 5 }}]
+tables.chest.entries.jackpot = {{ weight = 1, grants = {{ gold = 20 }} }}
+tables.chest.pity = [{{ entry = "relic", hard = 5, also = ["jackpot"] }}]
+offers.relic = {{ price = {{ token = 1 }}, grants = {{ relic = 2 }}, overflow = true }}
 offers.chest = {{ price = {{ stamina = 2 }}, draws = {{ chest = 10 }} }}
 offers.flash = {{ price = {{ gold = 1 }}, grants = {{ free = 1 }}, stock = {{ count = 2, per = "1s" }} }}
+assets.tank = {{}}
+assets.token.initial = {season_checker.INITIAL}
+assets.steed = {{ unique = true, tradable = true, lasts = "2s" }}
+assets.elixir = {{ tradable = true, stack = 5 }}
+assets.pouch = {{}}
+bags.satchel = {{ assets = ["elixir", "steed"], slots = 4, plus = "pouch" }}
+tables.box.entries.steed = {{ count = 1, grants = {{ steed = 1 }} }}
+tables.box.entries.elixirs = {{ count = 2, grants = {{ elixir = 2 }} }}
+offers.box = {{ price = {{ token = 1 }}, draws = {{ box = 1 }} }}
+offers.refill = {{ price = {{ token = 1 }}, refills = ["box"] }}
 """ + "".join(f"assets.{name} = {{}}\n" for name in TRINKETS)
 SPENT_GRANT = [{"paid": 50}, {"paid": -50}]
 READS = ("balance", "history", "shop", "items", "holds")
@@ -104,6 +117,8 @@ class Players:
             return self._new_merge()
         if dice.random() < 0.02:
             return grant(self._account(), **dict.fromkeys(dice.sample(TRINKETS, dice.choice([6, 12])), 1))
+        if dice.random() < 0.04:
+            return purchase(self._account(), dice.choice(["box"] * 6 + ["refill"]))
         if dice.random() > 0.2:
             draws = dice.random() < 0.05
             return purchase(self._account(), "chest") if draws else self._new_write()
@@ -163,10 +178,23 @@ class Players:
                   **{dice.choice(["debt", "partial"]): True}),
         ])
 
+    def _new_write_of_a_season(self, account, other):
+        dice = self.random
+        rental = {"asset": dice.choice(["steed", "blade"]), "lasts": dice.choice(["1s", "3s"])}
+        return dice.choice([
+            grant(account, steed=1), keyed("grant", account, new_items=[rental]),
+            grant(account, elixir=dice.randint(1, 12)), spend(account, elixir=dice.randint(1, 9)),
+            gift(account, other if other != account else "bank", elixir=dice.randint(1, 6)),
+            hold(account, {"elixir": 4}, lasts="1s"), dice.choice([grant, spend])(account, pouch=1),
+            dice.choice([grant, spend])(account, tank=1), grant(account, token=9), purchase(account, "relic"),
+        ])
+
     def _new_write(self):
         dice, account, other = self.random, self._account(), self._account()
         if dice.random() < 0.15:
             return self._new_write_of_money(account, other)
+        if dice.random() < 0.12:
+            return self._new_write_of_a_season(account, other)
         if dice.random() < 0.35:
             return self._new_write_of_goods(account, other)
         if dice.random() < 0.2:
@@ -285,5 +313,6 @@ class Players:
                 *checker.check_reads(books, self.reads, goods),
                 *goods.faults, *goods.check_tables(session, archived), *goods.check_answers(self.history),
                 *goods.check_reads(self.reads), *time_checker.check_events(events),
+                *season_checker.check_events(events), *season_checker.check_reads(self.reads),
                 *checker.check_stocks(books, {"rare": STOCK}), *checker.check_refunds(events, "pack"),
                 *checker.check_events(books, events), *billing_checker.check(books, self.billing)]

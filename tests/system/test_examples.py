@@ -52,7 +52,7 @@ class Examples(DatabaseTest):
         self.assertEqual([snippet for snippet in snippets if words_of(snippet) not in sources], [])
 
     def test_the_docs_quote_the_sample_catalog(self):
-        pages = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("draws", "time", "money"))
+        pages = "".join((ROOT / f"docs/guides/{name}.md").read_text() for name in ("bags", "draws", "time", "money"))
         sections = [each for block in re.findall(r"```toml\n(.*?)```", pages, re.S) for each in block.split("\n\n")]
         self.assertTrue(sections)
         self.assertEqual([each for each in sections if each not in SAMPLE.read_text()], [])
@@ -63,7 +63,7 @@ class Examples(DatabaseTest):
         additions = re.findall(r"```toml\n(.*?)```", recipes, re.S)
         published = self.run_command("catalog", "publish", write("".join([SAMPLE.read_text(), *additions])))
         self.assertEqual((published.stdout.splitlines()[-1], published.stderr), ("catalog version 2", ""))
-        names = ("items", "holds", "draws", "time", "money", "refunds", "recipes", "receipts")
+        names = ("items", "holds", "bags", "draws", "time", "money", "refunds", "recipes", "receipts")
         for page in ("README.md", *(f"docs/guides/{name}.md" for name in names)):
             engine, results = self.engine("--now", "2027-01-05T00:00:00Z"), {}
             lines = re.findall(r'\{"op":.*\}', (ROOT / page).read_text())

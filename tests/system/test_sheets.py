@@ -17,7 +17,7 @@ def cells_of(fields, path=""):
         if isinstance(value, dict) and value:
             yield from cells_of(value, f"{path}{name}.")
         elif isinstance(value, list):
-            yield path + name, ", ".join(value) if name == "tags" else "%d..%d" % tuple(value)
+            yield path + name, ", ".join(value) if name in ("tags", "refills") else "%d..%d" % tuple(value)
         else:
             yield path + name, str(value).upper() if isinstance(value, bool) else value
 
@@ -44,7 +44,7 @@ class SameCatalog(DatabaseTest):
 
     def test_the_sample_is_the_same_however_it_is_saved(self):
         text = SAMPLE.read_text()
-        blocks = re.findall(r"^(?:\[(?:calendar|accounts|pools)\]|\[\[tables.*)\n(?:.+\n)+", text, re.M)
+        blocks = re.findall(r"^(?:\[(?:calendar|accounts|pools|bags\..*)\]|\[\[tables.*)\n(?:.+\n)+", text, re.M)
         rest = write("".join(blocks), "game.toml")
         for how in ({}, {"delimiter": ";", "above": "\ufeffSpring; draft 3\r\n;;\r\n", "spell": str.title},
                     {"delimiter": "\t", "quoting": csv.QUOTE_ALL, "spell": str.upper, "lineterminator": "\r"},

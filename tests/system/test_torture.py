@@ -35,7 +35,8 @@ ARCHIVE_STEP = datetime.timedelta(seconds=8)
 CONSUMERS = ("default", "mail", "warehouse")
 RARE_CASES = {"batch with steps", "refund with steps", "edit", "hold", "capture", "release", "expiry", "regen",
               "expire", "reset", "chargeback", "draws", "repaid", "saved balances", "ceiling_reached",
-              "archived ok", "archived refused", "merge", "account_closed", *players.READS}
+              "archived ok", "archived refused", "merge", "account_closed", "initial", "box_empty", "bag_full",
+              "lapsed rental", *players.READS}
 
 
 def in_seconds(count):
@@ -43,6 +44,8 @@ def in_seconds(count):
 
 
 def op_of(event):
+    if event["op"] == "expire" and "items" in event:
+        return "lapsed rental"
     return "expiry" if goods_checker.is_expiry(event) else event["op"]
 
 

@@ -22,10 +22,14 @@ def check_events(events):
 
 def check_stamina(events):
     """After the first fill, no second gives twice, whatever the clocks did."""
-    regens, regained = [event for event in events if event["op"] == "regen"], 0
-    for event in regens[1:]:
-        regained += event["changes"]["stamina"]
-        if regained > (time_of(event) - time_of(regens[0])).total_seconds() or event["balances"]["stamina"] > 6:
+    filled, regained, tanks = None, 0, 0
+    for event in events:
+        tanks += event["changes"].get("tank", 0)
+        if event["op"] != "regen" or not event["changes"]:
+            continue
+        regained += event["changes"]["stamina"] if filled else 0
+        filled = filled or time_of(event)
+        if regained > (time_of(event) - filled).total_seconds() or event["balances"]["stamina"] > 6 + tanks:
             yield f"too much stamina: {event}"
 
 
@@ -37,10 +41,10 @@ def check_pity(events):
             counts[account] = 0
         if event["op"] == "merge":
             counts[account] = max(counts[account], counts[event["request"]["account"]])
-        for draw in event.get("draws", []):
+        for draw in (each for each in event.get("draws", []) if each["table"] == "chest"):
             if draw["pity"] != {"chest.relic": counts[account]} or counts[account] >= 5:
                 yield f"a wrong count: {event}"
-            counts[account] = 0 if draw["entries"] == ["relic"] else counts[account] + 1
+            counts[account] = counts[account] + 1 if draw["entries"] == ["coins"] else 0
 
 
 def check_coupons(events):
