@@ -168,7 +168,7 @@ class Console(ConsoleTest):
         self.one("[name=name]").send_keys("aria")
         self.stops_seeing("sword")
         self.assertEqual([cell.text for cell in self.all("[aria-label=Offers] td:first-child")],
-                         ["event_chest", "ten_pull"])
+                         ["event_chest", "pick_hero_a", "ten_pull"])
         self.go(player(MIRA))
         self.sees(f"Aria {MARKUP}", ".tiles")
 
