@@ -27,19 +27,35 @@ export function amountField(label, name) {
   return field(label, el("input", { name, inputmode: "numeric", autocomplete: "off" }));
 }
 
-export const FORCED = ["Force", "Yes: it passes freezes and caps."];
+export const FORCED = ["Force", "Yes: it passes freezes, caps and full bags."];
+const MAX_NEW_ITEMS = 1000;
+
+/** The fields of a grant whose items have a `lasts` of their own. */
+function withLasts(given, lasts, catalog) {
+  if (!/^(\d+[smhd]|ever)$/.test(lasts)) throw new Error("Write how long the items last as 12h, 7d or ever.");
+  const isItem = ([asset]) => catalog.assets[asset].unique;
+  const items = Object.entries(given).filter(isItem);
+  if (items.reduce((total, [, count]) => total + count, 0) > MAX_NEW_ITEMS)
+    throw new Error(`A grant makes at most ${units(MAX_NEW_ITEMS)} items.`);
+  return {
+    assets: Object.fromEntries(Object.entries(given).filter((each) => !isItem(each))),
+    new_items: items.flatMap(([asset, count]) => Array(count).fill({ asset, lasts })),
+  };
+}
 
 export function grantButton(account, catalog) {
   const most = session.max;
   const assets = Object.keys(catalog.assets).filter((asset) => !most || most[asset] > 0);
   const choices = assets.map((asset) => [asset, most ? `${asset} (up to ${units(most[asset])} a day)` : asset]);
-  const row = () =>
+  const row = (onchange) =>
     el(
       "div",
-      { class: "pair" },
+      { class: "pair", onchange },
       field("Asset", picker("asset", [["", "Choose…"], ...choices])),
       amountField("Amount", "amount"),
     );
+
+  const hasItems = (form) => form.getAll("asset").some((asset) => catalog.assets[asset]?.unique);
 
   function describe(form) {
     const amounts = form.getAll("amount");
@@ -54,17 +70,32 @@ export function grantButton(account, catalog) {
     }
     if (Object.keys(given).length === 0) throw new Error("Choose an asset and an amount.");
     const force = form.has("force");
-    return { fields: { assets: given, force }, summary: [["Gives", goods(given)], ...(force ? [FORCED] : [])] };
+    const lasts = hasItems(form) ? form.get("lasts").trim() : "";
+    return {
+      fields: { ...(lasts === "" ? { assets: given } : withLasts(given, lasts, catalog)), force },
+      summary: [
+        ["Gives", goods(given)],
+        ["Items last", lasts === "ever" ? "for good" : lasts],
+        ...(force ? [FORCED] : []),
+      ],
+    };
   }
 
   function prepare() {
+    const lasts = field(
+      "How long the items last",
+      el("input", { name: "lasts", autocomplete: "off" }),
+      "Such as 12h, 7d or ever. Leave it empty for what the catalog says.",
+    );
+    lasts.hidden = true;
+    const offerLasts = ({ target }) => (lasts.hidden = !hasItems(new FormData(target.form)));
     const another = el(
       "button",
-      { type: "button", class: "quiet", onclick: () => another.before(row()) },
+      { type: "button", class: "quiet", onclick: () => another.before(row(offerLasts)) },
       "Add another asset",
     );
-    const force = may("force") && tick("force", "Force it past a freeze or a cap");
-    return { controls: [row(), assets.length > 1 && another, force], describe };
+    const force = may("force") && tick("force", "Force it past a freeze, a cap or a full bag");
+    return { controls: [row(offerLasts), assets.length > 1 && another, lasts, force], describe };
   }
 
   if (assets.length === 0) return may("grant") && el("small", null, "Your token's max names no asset of the catalog.");
@@ -99,6 +130,7 @@ function resetTargets(catalog) {
     ...those(catalog.offers, ({ limit }) => limit).map((id) => ["offer", id, `The limit of ${id}`]),
     ...those(catalog.rewards, ({ every }) => every).map((id) => ["reward", id, `The last claim of ${id}`]),
     ...[...counters].map((id) => ["counter", id, `The pity count ${id}`]),
+    ...those(catalog.tables ?? {}, ({ box }) => box).map((id) => ["table", id, `The draws from the box ${id}`]),
     ...those(catalog.assets, ({ regen }) => regen).map((id) => ["regen", id, `The regeneration time of ${id}`]),
   ];
 }
@@ -110,7 +142,13 @@ export function resetButton(account, catalog, chosen, kind) {
     const describe = (form) => {
       if (!form.has("target")) throw new Error("Choose what to clear.");
       const [name, id, words] = targets[form.get("target")];
-      return { fields: { [name]: id }, summary: [["Clears", word(words)]] };
+      return {
+        fields: { [name]: id },
+        summary: [
+          ["Clears", word(words)],
+          ["Effect", name === "table" && "The box is full again. The player keeps what they drew."],
+        ],
+      };
     };
     const first = targets.findIndex(([name, id]) => name === chosen?.[0] && id === chosen[1]);
     const choices = targets.map(([, , words], index) => [index, words]);

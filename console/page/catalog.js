@@ -1,11 +1,12 @@
 import { may, readCatalog } from "./api.js";
 import { card, el, empty, field, fill, joined, pageTitle, table, word } from "./dom.js";
-import { duration, goods, moment, percent, price, units } from "./format.js";
+import { boxes, clause, counted, duration, goods, moment, percent, price, units } from "./format.js";
 import { address } from "./links.js";
 import { assetName, nameAndId } from "./names.js";
 import { releasesCard } from "./releases.js";
 
 const MAX_ROWS = 200;
+const MAX_BAG_ASSETS = 20;
 
 function notes(...parts) {
   return joined(parts.filter(Boolean), "; ");
@@ -15,9 +16,9 @@ function labelled(id, { name }) {
   return name ? [word(name), " ", word(id, "id")] : word(id);
 }
 
-function gives({ grants, draws = {} }) {
+function gives({ grants, draws = {}, refills }) {
   const drawn = Object.entries(draws).map(([id, count]) => [`${units(count)} × a draw from `, word(id)]);
-  return joined([goods(grants), ...drawn].filter((part) => part.length !== 0));
+  return joined([goods(grants), clause("a refill of ", boxes(refills)), ...drawn].filter((part) => part.length !== 0));
 }
 
 function per(cycle) {
@@ -33,6 +34,10 @@ function conditions(deal) {
   ];
 }
 
+function raisedBy(plus) {
+  return plus && [", and 1 more for each ", assetName(plus)];
+}
+
 function assetRow([id, asset]) {
   const { regen, ceiling = {} } = asset;
   const overflow = asset.overflow_into ? ["each one more becomes ", goods(asset.overflow_into)] : "more is discarded";
@@ -44,14 +49,26 @@ function assetRow([id, asset]) {
       asset.paid && "bought with real money",
       "max" in asset && `at most ${units(asset.max)}`,
       asset.discards_overflow && overflow,
-      regen && `regenerates ${units(regen.amount)} every ${duration(regen.every)}, up to ${units(regen.up_to)}`,
+      "initial" in asset && `each player starts with ${units(asset.initial)}`,
+      asset.stack && `${units(asset.stack)} share a slot`,
+      regen && [
+        `regenerates ${units(regen.amount)} every ${duration(regen.every)}, up to ${units(regen.up_to)}`,
+        raisedBy(regen.plus),
+      ],
       "request" in ceiling && `a ceiling of ${units(ceiling.request)} for a request`,
       "account" in ceiling && `a ceiling of ${units(ceiling.account)} for a player${per(ceiling.per)}`,
       asset.lasts && `${asset.extends ? "each adds" : "lasts"} ${duration(asset.lasts)}`,
+      asset.item_lasts && `a rental that lasts ${duration(asset.item_lasts)}`,
       asset.expires && ["lapses ", moment(asset.expires)],
       asset.becomes && ["each then becomes ", goods(asset.becomes)],
     ),
   ];
+}
+
+function bagRow([id, { assets, slots, plus }]) {
+  const shown = joined(assets.slice(0, MAX_BAG_ASSETS).map((asset) => assetName(asset)));
+  const rest = assets.length > MAX_BAG_ASSETS && ` and ${units(assets.length - MAX_BAG_ASSETS)} more`;
+  return [word(id), [units(slots), raisedBy(plus)], [shown, rest]];
 }
 
 function offerRow([id, offer]) {
@@ -64,6 +81,7 @@ function offerRow([id, offer]) {
       offer.available === false && "switched off",
       offer.limit && `${units(offer.limit.count)} for a player${per(offer.limit.per)}`,
       "stock" in offer && `a stock of ${units(offer.stock)}${per(offer.stock_per)}`,
+      offer.overflows && "goods past a cap are converted or discarded, if their asset allows",
       ...conditions(offer),
     ),
   ];
@@ -83,7 +101,7 @@ function rewardRow([id, reward]) {
   ];
 }
 
-function oddsTable(id, { entries, pity = [] }, odds) {
+function oddsTable(id, { entries, pity = [], box, total_weight: full }, odds) {
   const range = ([asset, { low, high }]) => [
     low === high ? units(low) : `${units(low)} to ${units(high)}`,
     " ",
@@ -92,21 +110,39 @@ function oddsTable(id, { entries, pity = [] }, odds) {
   const row = ([name, entry]) => {
     const rule = pity.find((each) => each.entry === name);
     const { base, long_run: longRun } = odds[name];
+    const prize = notes(
+      ...Object.entries(entry.grants ?? {}).map(range),
+      entry.table && ["a draw from ", word(entry.table)],
+    );
+    if (box) return [word(name), prize, units(entry.weight), percent(base)];
     return [
       word(name),
-      notes(...Object.entries(entry.grants ?? {}).map(range), entry.table && ["a draw from ", word(entry.table)]),
-      rule && notes(rule.soft && `likelier from draw ${units(rule.soft)}`, `certain at draw ${units(rule.hard)}`),
+      prize,
+      rule &&
+        notes(
+          rule.soft && `likelier from draw ${units(rule.soft)}`,
+          `certain at draw ${units(rule.hard)}`,
+          rule.also && [
+            "the count also starts again when ",
+            joined(
+              rule.also.map((entry) => word(entry)),
+              " or ",
+            ),
+            " comes",
+          ],
+        ),
       percent(base),
       longRun === null ? "too long to work out" : percent(longRun),
     ];
   };
+  const figures = box ? ["#Count", "#Chance when full"] : ["Pity", "#Base chance", "#Long run"];
   return [
-    el("h3", null, word(id)),
-    table(["Entry", "Gives", "Pity", "#Base chance", "#Long run"], Object.entries(entries).map(row)),
+    el("h3", null, word(id), box && `, a box of ${counted(full, "prize")} for each player`),
+    table(["Entry", "Gives", ...figures], Object.entries(entries).map(row)),
   ];
 }
 
-/** Tells whether an id has the query in it or in its name, or gives an asset that has, also by a draw. */
+/** Tells whether an id has the query in it or in its name, or gives, draws, refills or carries something that has. */
 function searchFor(query, catalog) {
   const has = (text) => text.toLowerCase().includes(query.trim().toLowerCase());
   const grantsIt = ({ grants = {} }) => Object.keys(grants).some((asset) => has(nameAndId("assets", asset)));
@@ -119,7 +155,9 @@ function searchFor(query, catalog) {
     grantsIt(terms) ||
     [...Object.keys(terms.draws ?? {}), ...(terms.table ? [terms.table] : [])].some(drawsIt) ||
     (!Array.isArray(terms) && Object.values(terms.entries ?? {}).some(givesIt));
-  return ([id, terms]) => has(id) || has(terms.name ?? "") || givesIt(terms);
+  const listsIt = ({ refills = [], assets = [] }) =>
+    refills.some(has) || assets.some((asset) => has(nameAndId("assets", asset)));
+  return ([id, terms]) => has(id) || has(terms.name ?? "") || givesIt(terms) || listsIt(terms);
 }
 
 function sections({ catalog, odds }, query) {
@@ -138,6 +176,7 @@ function sections({ catalog, odds }, query) {
     section("Offers", catalog.offers, (found) => table(["Offer", "Price", "Gives", "Terms"], found.map(offerRow))),
     section("Rewards", catalog.rewards, (found) => table(["Reward", "Gives", "Terms"], found.map(rewardRow))),
     section("Assets", catalog.assets, (found) => table(["Asset", "Terms"], found.map(assetRow))),
+    section("Bags", catalog.bags, (found) => table(["Bag", "Slots", "Carries"], found.map(bagRow))),
     section("Pools", catalog.pools, (found) =>
       table(
         ["Pool", "Draws from, in order"],

@@ -2,6 +2,7 @@
 import { STORAGE, preview, session } from "./api.js";
 import { el, facts, field, fill, problem, word } from "./dom.js";
 import { effectsOf, fallsShort } from "./effects.js";
+import { refusalText } from "./format.js";
 import { newKey, submit } from "./outbox.js";
 import { readStaffWrites, staffLine } from "./staff.js";
 
@@ -19,7 +20,7 @@ async function foresee({ account, op, fields: wanted }) {
     const result = await preview({ account, op, fields });
     if (result.status === "ok") return { fields, staff, result };
     if (result.error !== "version_changed" || tries === MAX_PREVIEWS)
-      throw new Error(`This would be refused: ${result.message}.`);
+      throw new Error(`This would be refused: ${refusalText(result)}.`);
     seen = result.details.version;
   }
 }
@@ -121,7 +122,7 @@ export function openDialog({ title, account, subject = account, op, controls, de
       try {
         const result = await submit(order);
         if (result?.error === "version_changed") return await askToConfirm(fields, summary, OUTDATED);
-        if (result && result.status !== "ok") throw new Error(`Nothing changed: ${result.message}.`);
+        if (result && result.status !== "ok") throw new Error(`Nothing changed: ${refusalText(result)}.`);
         dialog.close();
       } catch (failure) {
         edit(failure);

@@ -26,7 +26,8 @@ export function fallsShort(result) {
   return byAccount(result).some((each) => Object.keys(lostIn(each)).length !== 0);
 }
 
-function effectsIn(each) {
+function effectsIn(each, op) {
+  const why = op === "merge" ? "an initial amount or past a cap" : "past a cap or lapsed";
   const chips = changeChips(each.changes);
   return el(
     "span",
@@ -37,7 +38,7 @@ function effectsIn(each) {
     clause(" Missing, and now owed: ", goods(each.owed), "."),
     clause(" Missing, and nobody owes it: ", goods(lostIn(each)), "."),
     clause(" A debt takes ", goods(each.repaid), "."),
-    clause(" Discarded, as past a cap or lapsed: ", goods(each.discarded), "."),
+    clause(` Discarded, as ${why}: `, goods(each.discarded), "."),
     clause(" Converted, as past a cap: ", goods(each.converted), "."),
   );
 }
@@ -46,5 +47,6 @@ function effectsIn(each) {
 export function effectsOf(result) {
   const accounts = byAccount(result);
   const movesNothing = (each) => SUMMED.every((name) => Object.keys(each[name]).length === 0);
-  return accounts.every(movesNothing) && !["refund", "chargeback"].includes(result.op) ? [] : accounts.map(effectsIn);
+  if (accounts.every(movesNothing) && !["refund", "chargeback"].includes(result.op)) return [];
+  return accounts.map((each) => effectsIn(each, result.op));
 }

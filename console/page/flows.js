@@ -5,7 +5,13 @@ import { otherParties } from "./sentence.js";
 
 const MAX_TRANSACTIONS = 1000;
 const TOO_MANY_LATER = "Too many transactions came after this period to work it out. Set a later “To”.";
-const CAUSES = { regen: "regeneration", adjust: "corrections", capture: "captured holds", expire: "conversions" };
+const CAUSES = {
+  regen: "regeneration",
+  adjust: "corrections",
+  capture: "captured holds",
+  expire: "conversions",
+  initial: "initial amount",
+};
 
 function causeOf(stored) {
   const { op, request } = stored;

@@ -6,6 +6,11 @@ export function units(amount) {
   return amount.toLocaleString("en-US");
 }
 
+/** Such as "1 slot" or "2 slots". */
+export function counted(amount, noun) {
+  return `${units(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
 export function signed(amount) {
   return amount < 0 ? `−${units(-amount)}` : `+${units(amount)}`;
 }
@@ -60,6 +65,11 @@ export function moment(time) {
   return el("time", { datetime: time, title: time }, momentText(time));
 }
 
+/** What follows an item's name, if it is a rental. */
+export function rentedUntil({ until }) {
+  return until && [" (rented until ", moment(until), ")"];
+}
+
 /** Adds up amounts by asset, and leaves out zeros. An asset may be called "constructor". */
 export function sum(...parts) {
   const total = Object.create(null);
@@ -76,6 +86,28 @@ export function negated(amounts) {
 /** `words` and then the list, unless that is empty. */
 export function clause(words, list, after) {
   return list.length === 0 ? [] : [words, list, after];
+}
+
+/** Such as "the box lucky_box". Empty if there are none. */
+export function boxes(ids = []) {
+  return clause(ids.length === 1 ? "the box " : "the boxes ", joined(ids.map((id) => word(id))));
+}
+
+function boxEmpty({ table, needed, left }) {
+  if (left === 0) return `the box ${table} is empty`;
+  return `the box ${table} has ${counted(left, "prize")} left, too few for ${counted(needed, "draw")}`;
+}
+
+function bagFull({ account, bag, needed, held, max }, asker) {
+  const use = `${units(held)} of ${counted(max, "slot")} in use`;
+  return `${account === asker ? "the" : `${account}'s`} bag ${bag} has ${use}, and this needs ${units(needed)} more`;
+}
+
+/** Why a write was refused, as text. */
+export function refusalText({ account, error, message, details }) {
+  const explain = { box_empty: boxEmpty, bag_full: bagFull }[error];
+  if (!explain) return message;
+  return ("step" in details ? `step ${details.step}: ` : "") + explain(details, account);
 }
 
 const CURRENCIES = new Set(Intl.supportedValuesOf("currency"));

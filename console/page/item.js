@@ -32,9 +32,11 @@ async function readTrail(id, { after, limit }) {
   return { rows, next };
 }
 
-function holdWords({ account, transaction, time, request: { to, until, lasts, reason } }) {
+/** A hold ends no later than the first of its rentals. */
+function holdWords({ account, transaction, time, items, request: { to, until, lasts, reason } }) {
   const seconds = lasts && parseInt(lasts) * { s: 1, m: 60, h: 3600, d: 86400 }[lasts.at(-1)];
-  const end = until ?? (lasts && new Date(Date.parse(time) + 1000 * seconds).toJSON());
+  const own = until ?? (lasts && new Date(Date.parse(time) + 1000 * seconds).toJSON());
+  const [end] = [own, ...items.map((each) => each.until)].filter(Boolean).sort((a, b) => Date.parse(a) - Date.parse(b));
   const parts = [
     to && ["for ", playerLink(to)],
     end ? [Date.parse(end) > Date.now() ? "until " : "lapsed ", moment(end)] : "with no end",
@@ -42,6 +44,12 @@ function holdWords({ account, transaction, time, request: { to, until, lasts, re
     transactionLink(account, transaction),
   ];
   return joined(parts.filter(Boolean), " · ");
+}
+
+/** Whether an item with no owner has run out its time. Its `expire` may not be written yet. */
+function hasLapsed(item, last) {
+  const wasUsedUp = last && !["expire", "edit", "hold"].includes(last.op) && itemIn(last, item.id)?.change !== 1;
+  return Boolean(item.until) && !wasUsedUp;
 }
 
 export async function itemView({ id }) {
@@ -52,7 +60,7 @@ export async function itemView({ id }) {
   ]);
   if (!found) return [empty("There is no item ", word(id, "id"), "."), archiveNote(archivedBefore, "Destroyed items")];
   // Nothing changes an item on hold, so its last step is the hold's.
-  const hold = trail[0]?.op === "hold" && trail[0];
+  const hold = Boolean(owner) && trail[0]?.op === "hold" && trail[0];
   const steps = searchableList({
     name: "its trail",
     first: 25,
@@ -71,12 +79,13 @@ export async function itemView({ id }) {
       " ",
       item.bound && badge("bound"),
       hold && badge("on hold", "warn"),
-      !owner && badge("destroyed", "bad"),
+      !owner && badge(hasLapsed(item, trail[0]) ? "lapsed" : "destroyed", "bad"),
     ),
     card(
       "Details",
       facts([
         ["Owner", owner && playerLink(owner)],
+        ["Rented until", item.until && moment(item.until)],
         ["On hold", hold && holdWords(hold)],
         ["Revision", `${item.revision}`],
         ["Data", item.data ? word(item.data, "id") : null],

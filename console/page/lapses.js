@@ -22,7 +22,8 @@ export function isConversion({ converted, repaid, changes }) {
 /** Any other `expire` gains its `lapses`: each an `asset`, an `amount` and its time `at`. */
 export function dated(stored, catalog) {
   if (stored.op !== "expire" || isConversion(stored)) return stored;
-  const lapses = listed(stored.lapsed);
+  const rentals = (stored.items ?? []).map(({ asset, until }) => ({ asset, amount: 1, at: until }));
+  const lapses = [...listed(stored.lapsed), ...rentals];
   for (const [asset, amount] of Object.entries(sum(negated(stored.changes), negated(totalOf(lapses))))) {
     const { expires: end, becomes } = catalog.assets[asset] ?? {};
     lapses.push({ asset, amount, at: end && end < stored.time ? end : stored.time, wasConverted: Boolean(becomes) });
@@ -38,6 +39,7 @@ export function linesOfLapses(stored, isWanted) {
     return {
       ...stored,
       lapses,
+      items: stored.items?.filter((item) => item.asset === asset && isWanted({ asset, at: item.until })),
       wasConverted: lapses[0].wasConverted,
       changes: { [asset]: -amount },
       shownAt: lapses

@@ -1,4 +1,4 @@
-// What the catalog calls its assets, offers and rewards.
+// What the catalog says of the assets, offers and rewards that a transaction names.
 import { el, visible, word } from "./dom.js";
 
 let catalog = null;
@@ -23,6 +23,11 @@ export function named(section, id, kind) {
 
 export function assetName(id, kind) {
   return named("assets", id, kind);
+}
+
+/** The boxes that an offer or a reward `refills` by the catalog in effect, and that catalog's `version`. */
+export function refillsOf(section, id) {
+  return { refills: catalog?.[section]?.[id]?.refills, version: catalog?.version };
 }
 
 /** Such as "Iron Sword (sword)", to choose from or to search. */

@@ -1,6 +1,7 @@
 // The banners at the top of the page, each about one change.
 import { el, word } from "./dom.js";
 import { effectsOf, fallsShort } from "./effects.js";
+import { refusalText } from "./format.js";
 import { playerLink } from "./links.js";
 
 export function subjectOf({ title, account, subject }) {
@@ -33,7 +34,7 @@ export function addOutcome(kind, order, words) {
 }
 
 export function addResult(order, result) {
-  if (result.status !== "ok") return addOutcome("failed", order, ["refused. ", word(`${result.message}.`)]);
+  if (result.status !== "ok") return addOutcome("failed", order, ["refused. ", word(`${refusalText(result)}.`)]);
   if (result.archived) return addOutcome("done", order, "done long ago, and since archived.");
   if (!result.transaction && !result.dry_run)
     return addOutcome("failed", order, "not made: a later notice has been applied to this receipt.");

@@ -2,7 +2,7 @@ import { freezeButton, grantButton, resetButton, unfreezeButton } from "./action
 import { may, readCatalog } from "./api.js";
 import { badge, card, el, empty, loadInto, loading, pageTitle, word } from "./dom.js";
 import { historyPanel } from "./history.js";
-import { balanceTiles, expiringCard, holdsCard, itemsCard, pityCard } from "./holdings.js";
+import { bagsCard, balanceTiles, boxesCard, expiringCard, holdsCard, itemsCard, pityCard } from "./holdings.js";
 import { readHoldings } from "./lapses.js";
 import { currentAddress } from "./links.js";
 import { closedNote, downloadButton, mergeButton } from "./moves.js";
@@ -88,9 +88,11 @@ export async function playerView({ account }) {
           : [
               canBuyCard(account, catalog),
               limitsCard(account, catalog),
-              balance && expiringCard(balance),
+              balance && bagsCard(balance, catalog),
+              balance && expiringCard(balance, catalog),
               holdsCard(account),
               itemsCard(account, catalog),
+              boxesCard(account, catalog),
               pityCard(account, catalog),
             ],
       ),

@@ -11,8 +11,10 @@ const IF_GONE = {
   refuse: "Refund nothing",
 };
 
-function needsForce({ op, draws, steps = [] }) {
-  return session.refundable[op] === "with_force" || (op === "purchase" && Boolean(draws)) || steps.some(needsForce);
+function needsForce({ op, draws, steps = [] }, request, catalog) {
+  if (session.refundable[op] === "with_force") return true;
+  if (op === "purchase") return Boolean(draws || catalog.offers[request.offer]?.refills);
+  return steps.some((step, index) => needsForce(step, request.steps[index], catalog));
 }
 
 function choices(legend, name, labels, usual) {
@@ -39,7 +41,7 @@ export function refundButton(stored, standing, catalog, account) {
   const { op, transaction, request } = stored;
   if (op === "move_in" && !request.source && !request.payment) return null;
   const quantity = request.quantity ?? 1;
-  const force = needsForce(stored);
+  const force = needsForce(stored, request, catalog);
   if (stored.status !== "ok" || !session.refundable[op] || standing === 0 || !may("refund")) return null;
   if (force && !may("force")) return el("small", null, "Only a token with the right to force can refund this.");
   const restores = restorable(request, catalog).join(". ");

@@ -1,9 +1,9 @@
 // A transaction in words, as its account saw it.
 import { joined, word } from "./dom.js";
 import { lostIn } from "./effects.js";
-import { clause, goods, negated, sum, units } from "./format.js";
+import { boxes, clause, counted, goods, negated, refusalText, sum, units } from "./format.js";
 import { isConversion } from "./lapses.js";
-import { assetName, named } from "./names.js";
+import { assetName, named, refillsOf } from "./names.js";
 
 function side({ changes = {} }, sign) {
   const entries = Object.entries(changes).filter(([, change]) => change * sign > 0);
@@ -12,6 +12,14 @@ function side({ changes = {} }, sign) {
 
 function times({ quantity = 1 }) {
   return quantity === 1 ? "" : ` × ${units(quantity)}`;
+}
+
+/** A transaction doesn't say what it refilled, so that is certain only while its catalog is in effect. */
+function refilling(stored, section, id) {
+  const { refills, version } = refillsOf(section, id);
+  return version === stored.catalog_version
+    ? clause(", which refilled ", boxes(refills))
+    : clause(" (today it refills ", boxes(refills), ")");
 }
 
 export function otherParties({ account, request, shortfall_by_account = {}, sides = [] }) {
@@ -58,6 +66,7 @@ function undoing(name, stored) {
 }
 
 function expiry(stored) {
+  if (stored.items) return ["Lost ", side(stored, -1), ", whose rental had ended"];
   const fate = stored.wasConverted ? ", which had been converted" : ", which had lapsed";
   if (stored.lapses || !isConversion(stored)) return ["Lost ", side(stored, -1), fate, stored.isOnHold && " on hold"];
   if (!stored.converted) return "A debt was converted, as its asset expired";
@@ -78,6 +87,7 @@ export const KINDS = [
   ["adjust,freeze,unfreeze,reset", "Corrections"],
   ["merge,move_in,move_out", "Merges and moves"],
   ["regen,expire", "Time"],
+  ["initial", "Initial amounts"],
 ];
 
 const DEEDS = {
@@ -88,11 +98,17 @@ const DEEDS = {
     named("offers", stored.request.offer),
     times(stored.request),
     clause(" for ", side(stored, -1)),
+    refilling(stored, "offers", stored.request.offer),
   ],
-  reward: (stored) => ["Claimed ", named("rewards", stored.request.reward), times(stored.request)],
+  reward: (stored) => [
+    "Claimed ",
+    named("rewards", stored.request.reward),
+    times(stored.request),
+    refilling(stored, "rewards", stored.request.reward),
+  ],
   refund: (stored) => {
     const { quantity } = stored.request;
-    return undoing(quantity ? `A refund of ${units(quantity)} unit${quantity === 1 ? "" : "s"}` : "A refund", stored);
+    return undoing(quantity ? `A refund of ${counted(quantity, "unit")}` : "A refund", stored);
   },
   chargeback: (stored) => {
     const { money, quantity } = stored.request;
@@ -111,11 +127,15 @@ const DEEDS = {
     stored.request.key || stored.batch || stored.request.reason ? "A hold was released" : "A hold lapsed",
     clause(", and gave back ", side(stored, 1)),
   ],
-  reset: ({ request }) => [
-    request.regen ? "The regeneration time of " : "The count of ",
-    word(request.offer ?? request.reward ?? request.counter ?? request.regen),
-    " was reset",
-  ],
+  reset: ({ request: { offer, reward, counter, regen, table } }) =>
+    table
+      ? ["The box ", word(table), " was refilled"]
+      : [
+          regen ? "The regeneration time of " : "The count of ",
+          word(offer ?? reward ?? counter ?? regen),
+          " was reset",
+        ],
+  initial: (stored) => ["Started with ", side(stored, 1)],
   regen: (stored) => ["Regenerated", clause(" ", side(stored, 1))],
   expire: expiry,
   merge: (stored) =>
@@ -141,7 +161,7 @@ export function sentence(stored) {
       `The ${op}`,
       subject && [" of ", named(request.offer ? "offers" : "rewards", subject)],
       " was refused: ",
-      word(stored.message),
+      word(refusalText(stored)),
     ];
   }
   return [DEEDS[op]?.(stored) ?? op, clause("; a debt took ", goods(stored.repaid))];

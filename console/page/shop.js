@@ -2,7 +2,7 @@
 import { resetButton } from "./actions.js";
 import { may, read, tryPurchase } from "./api.js";
 import { badge, card, el, field, fill, line, loadInto, word } from "./dom.js";
-import { goods, moment, units } from "./format.js";
+import { boxes, clause, goods, moment, refusalText, units } from "./format.js";
 import { picker, searchableList } from "./lists.js";
 import { nameAndId, named } from "./names.js";
 
@@ -10,6 +10,10 @@ const MAX_SHOP_PAGES = 200;
 
 function resets(time) {
   return time && ["resets ", moment(time)];
+}
+
+function refillsNote({ refills }) {
+  return refills && el("div", null, "refills ", boxes(refills));
 }
 
 /** Each with a `rank`, which is lowest for what the player is likeliest to ask about. */
@@ -21,7 +25,12 @@ function offerRow([id, offer], account, catalog) {
     line(
       [named("offers", id), " ", stock === 0 && badge("sold out", "bad"), left === 0 && badge("used up", "warn")],
       left === undefined ? stock !== 0 && `${units(stock)} in stock` : `${units(left)} of ${units(most)} left`,
-      (time || isUsed) && [resets(time), " ", isUsed && resetButton(account, catalog, ["offer", id], "quiet")],
+      (time || isUsed || offer.refills) && [
+        refillsNote(offer),
+        resets(time),
+        " ",
+        isUsed && resetButton(account, catalog, ["offer", id], "quiet"),
+      ],
     );
   return {
     text: nameAndId("offers", id),
@@ -30,12 +39,16 @@ function offerRow([id, offer], account, catalog) {
   };
 }
 
-function rewardRow([id, { claimed, resets_at: time }], account, catalog) {
+function rewardRow([id, reward], account, catalog) {
+  const { claimed, resets_at: time } = reward;
   const show = () =>
     line(
       named("rewards", id),
       claimed ? "claimed" : "can be claimed",
-      claimed && [resets(time), " ", resetButton(account, catalog, ["reward", id], "quiet")],
+      (claimed || reward.refills) && [
+        refillsNote(reward),
+        claimed && [resets(time), " ", resetButton(account, catalog, ["reward", id], "quiet")],
+      ],
     );
   return { text: nameAndId("rewards", id), show, rank: claimed ? 1 : 4 };
 }
@@ -75,13 +88,15 @@ function whyOffSale({ available, starts, ends }) {
   return "An asset of its price, its goods or its prizes has expired.";
 }
 
-function whyRefused({ error, message, details }, offer) {
+function whyRefused(result, offer) {
+  const { error, message, details } = result;
   const comes = details.resets_at && [" It resets ", moment(details.resets_at), "."];
   if (error === "not_on_sale") return whyOffSale(offer);
   if (error === "sold_out") return ["It is sold out.", comes];
   if (error === "limit_reached") return [`The player has used up its limit of ${units(details.max)}.`, comes];
   if (error === "ceiling_reached")
     return ["It could take the player past the ceiling of ", goods({ [details.asset]: details.max }), ".", comes];
+  if (error === "box_empty" || error === "bag_full") return word(`${refusalText(result).replace(/^the/, "The")}.`);
   if (error === "frozen") return "The player is frozen.";
   return [error === "not_eligible" && "needed" in details ? "It " : "The player ", word(`${message}.`)];
 }
@@ -99,7 +114,7 @@ async function answer(account, id, catalog) {
     );
   const result = await tryPurchase(account, id);
   return result.status === "ok"
-    ? el("p", null, badge("yes"), " The player can buy it now.")
+    ? el("p", null, badge("yes"), " The player can buy it now.", clause(" It refills ", boxes(offer.refills), "."))
     : el("p", null, badge("no", "bad"), " ", whyRefused(result, offer));
 }
 

@@ -2,7 +2,7 @@ import { may, read, readCatalog } from "./api.js";
 import { archiveNote } from "./archive.js";
 import { badge, card, el, empty, facts, fill, joined, loading, table, word } from "./dom.js";
 import { effectsOf } from "./effects.js";
-import { changeChips, goods, moment, money, signed, units } from "./format.js";
+import { changeChips, goods, moment, money, rentedUntil, signed, units } from "./format.js";
 import { itemLink, playerLink, receiptLink, transactionLink } from "./links.js";
 import { assetName } from "./names.js";
 import { wasOpen } from "./place.js";
@@ -50,14 +50,15 @@ function badges(stored) {
 
 function drawsTable(draws) {
   const counts = (pity) => joined(Object.entries(pity).map(([counter, count]) => [word(counter), ` ${units(count)}`]));
+  const hasPity = draws.some(({ pity }) => Object.keys(pity).length !== 0);
   return table(
-    ["#Draw", "Table", "Came", "Gave", "Pity before"],
+    ["#Draw", "Table", "Came", "Gave", ...(hasPity ? ["Pity before"] : [])],
     draws.map((draw, index) => [
       `${index + 1}`,
       word(draw.table),
       word(draw.entries.join(" › ")),
       goods(draw.grants),
-      counts(draw.pity),
+      ...(hasPity ? [counts(draw.pity)] : []),
     ]),
   );
 }
@@ -112,11 +113,14 @@ async function details(stored) {
           ? "None yet: it is written with a later change."
           : account && transactionLink(account, stored.transaction),
       ],
-      ["Lapsed", joined(lapses, "; ")],
+      ["Lapsed", !stored.items && joined(lapses, "; ")],
       [stored.lapses ? "Written (UTC)" : "Time (UTC)", !stored.dry_run && stored.time],
       ["In each account", (stored.steps || stored.sides) && effectsOf(stored)],
       ["Other parties", joined(otherParties(stored).map(sideLink))],
-      ["Items", joined((stored.items ?? []).map((item) => [assetName(item.asset), " ", itemLink(item.id)]))],
+      [
+        "Items",
+        joined((stored.items ?? []).map((item) => [assetName(item.asset), " ", itemLink(item.id), rentedUntil(item)])),
+      ],
       [
         stored.op === "refund" ? "Refunds" : "Hold",
         request.of && transactionLink(request.account ?? account, request.of),

@@ -102,13 +102,14 @@ class Truth(ConsoleTest):
         self.sign_in(LEAD, player("mira"))
         self.click("Reset", ".title")
         targets = [each.text for each in Select(self.one("dialog select")).options]
-        self.assertEqual({each.split()[1] for each in targets}, {"limit", "last", "pity", "regeneration"})
+        self.assertEqual({each.split()[1] for each in targets}, {"limit", "last", "pity", "draws", "regeneration"})
         self.click("Cancel", "dialog")
         for target in targets:
             self.click("Reset", ".title")
             Select(self.one("dialog select")).select_by_visible_text(target)
             self.confirm("why")
-            self.sees(f"of {target.split()[-1]} was reset", ".transaction")
+            name = target.split()[-1]
+            self.sees(f"box {name} was refilled" if " box " in target else f"of {name} was reset", ".transaction")
         again = self.apply(daily, purchase("mira", "daily_deal"))
         self.assertEqual([(outcome(each), each["replayed"]) for each in again], [("ok", False)] * 2)
 
