@@ -29,6 +29,8 @@ class change_teller {
   change_teller(std::vector<catalog_change>& into, std::string_view section, std::string id)
       : into_(into), section_(section), id_(std::move(id)), subject_(id_) {}
 
+  [[nodiscard]] const std::string& id() const { return id_; }
+
   /// For what is at `path`, and is called so in words.
   [[nodiscard]] change_teller within(const std::string& path, std::string_view words) const;
   catalog_change& tell(std::string_view what, std::string_view words, std::string_view field = "") const;

@@ -135,13 +135,23 @@ class catalog_comparison {
       tell_fate_of_counts(teller, after.was, "limit");
   }
 
-  static void compare_parts(const change_teller& teller, const economy::table_terms& before,
-                            const economy::table_terms& after, std::span<catalog_change> /*told*/) {
+  void compare_parts(const change_teller& teller, const economy::table_terms& before,
+                     const economy::table_terms& after, std::span<catalog_change> /*told*/) const {
     compare_entries(teller, before, after);
   }
 
-  static void compare_entries(const change_teller& teller, const economy::table_terms& before,
-                              const economy::table_terms& after) {
+  /// What a new entry means to accounts that have drawn from its table.
+  [[nodiscard]] std::string fate_in_box(const std::string& table, const std::string& entry) const {
+    const auto& box = next_.lineage.tables.of(table);
+    const auto* known = economy::find(current_.lineage.boxes, box);
+    if (known == nullptr || !next_.lineage.boxes.contains(box)) return "";
+    const auto& first = next_.lineage.boxes.at(box).of(entry);
+    return known->by_id.contains(first) ? ", less what each account has drawn of " + first
+                                        : ", also for accounts that have emptied the box";
+  }
+
+  void compare_entries(const change_teller& teller, const economy::table_terms& before,
+                       const economy::table_terms& after) const {
     if (before.entries == after.entries && before.pity == after.pity && before.is_box == after.is_box) return;
     const bool is_exact = !economy::long_run_fault(before) && !economy::long_run_fault(after);
     const auto chances_of = is_exact ? economy::long_run_chances : economy::base_chances;
@@ -154,7 +164,8 @@ class catalog_comparison {
         of_entry.tell_fields(as_written(*old, before), fields);
         of_entry.tell_chance(old_chances[name], chance, kind);
       } else {
-        of_entry.tell_added(fields, fmt::format(", {} odds {}", kind, percent(chance)));
+        of_entry.tell_added(
+            fields, fmt::format(", {} odds {}{}", kind, percent(chance), fate_in_box(teller.id(), name)));
       }
     }
     for (const auto& [name, entry] : before.entries) {

@@ -148,6 +148,7 @@ void describe(auto& v, like<economy::lineage> auto& x) {
   v.required("limits", x.limits);
   v.required("pity", x.pity);
   v.optional("boxes", x.boxes);
+  v.optional("box_prizes", x.box_prizes);
 }
 
 void describe(auto& v, like<economy::catalog> auto& x) {

@@ -1,6 +1,7 @@
 // What the versions of a catalog remember of renames, so that a rename changes no account.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -84,6 +85,8 @@ struct lineage {
   count_names pity{};
   /// By the first id of each table that is or was a box: every entry that it has had, renamed or not.
   std::map<std::string, first_ids> boxes{};
+  /// By the first ids of a box and of its entries: a checksum of the prize that each last had.
+  std::map<std::string, std::map<std::string, std::int64_t>> box_prizes{};
   bool operator==(const lineage&) const = default;
 };
 

@@ -5,6 +5,7 @@
 #include <absl/numeric/int128.h>
 #include <fmt/format.h>
 
+#include "economy/catalog/box_rounds.hpp"
 #include "economy/draws/prizes.hpp"
 
 namespace bursar::economy {
@@ -13,8 +14,6 @@ namespace {
 using wide = absl::int128;
 
 constexpr std::size_t max_pairs = 1'000'000;
-constexpr std::string_view too_many_to_check =
-    "too many offers feed each other to check them for making money: give some a limit, or profitable = true";
 
 /// An offer, and all that one purchase gives for certain.
 struct exchange {
@@ -39,11 +38,7 @@ std::size_t count_in(const std::vector<const exchange_list*>& lists) {
 class profit_search {
  public:
   profit_search(const offer_list& on_sale, const catalog& terms) : catalog_(terms) {
-    for (const auto* each : on_sale) {
-      money_.merge(payable_with(each->second.price));
-      if (const auto& offer = each->second; !offer.limit && !offer.stock)
-        refilled_at_will_.insert(offer.refills.begin(), offer.refills.end());
-    }
+    for (const auto* each : on_sale) money_.merge(payable_with(each->second.price));
     for (const auto* each : on_sale) {
       if (is_endless(each->second) && !each->second.profitable)
         endless_.push_back({each, certain_goods(each->second)});
@@ -67,11 +62,8 @@ class profit_search {
       const auto& asset = bar.first;
       return terms.grants.contains(asset) && !money_.contains(asset) && !catalog_.terms_of(asset).tradable;
     };
-    const auto runs_out = [&](const auto& drawn) {
-      return catalog_.tables.at(drawn.first).is_box && !refilled_at_will_.contains(drawn.first);
-    };
     return !terms.limit && !terms.stock && std::ranges::none_of(terms.unless, bars_for_good) &&
-           std::ranges::none_of(terms.draws, runs_out);
+           !draws_from_a_box(terms, catalog_);
   }
 
   void name(const profitable_circle& circle) {
@@ -195,7 +187,6 @@ class profit_search {
 
   const catalog& catalog_;
   asset_set money_;
-  std::set<std::string> refilled_at_will_;
   std::map<std::string, amounts> least_prizes_;
   /// In the order of their ids.
   std::vector<exchange> endless_;

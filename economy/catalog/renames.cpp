@@ -1,5 +1,6 @@
 #include "economy/catalog/renames.hpp"
 
+#include <boost/crc.hpp>
 #include <fmt/format.h>
 
 #include "economy/draws/boxes.hpp"
@@ -92,25 +93,32 @@ void carry_counts(const std::vector<kept_count>& counts, count_names& names) {
   }
 }
 
-/// A new entry that has the prize of one that is dropped goes on from what was drawn of that.
-void add_box_entries(const catalog& current, const catalog& next, lineage& past) {
-  const auto earlier = earlier_ids(current.tables, next.tables, past.tables);
-  const auto prize_of = [&](const table_entry& entry) {
-    return std::pair{entry.grants, past.tables.of(entry.table)};
-  };
+std::int64_t checksum_of_prize(const table_entry& entry, const lineage& past) {
+  auto text = past.tables.of(entry.table);
+  for (const auto& [asset, range] : entry.grants)
+    text += fmt::format("\n{}\n{}\n{}", asset, range.low, range.high);
+  boost::crc_32_type crc;
+  crc.process_bytes(text.data(), text.size());
+  return crc.checksum();
+}
+
+/// A new entry that has the prize of one that any version has dropped goes on from what was drawn of that.
+void add_box_entries(const catalog& next, lineage& past) {
   for (const auto& [id, box] : next.tables) {
     if (!box.is_box) continue;
     auto& firsts = past.boxes[past.tables.of(id)];
-    std::multimap<decltype(prize_of({})), std::string> dropped;
-    if (const auto* old_id = find(earlier, id); old_id != nullptr && current.tables.at(*old_id).is_box) {
-      for (const auto& [name, entry] : current.tables.at(*old_id).entries) {
-        if (!box.entries.contains(name)) dropped.emplace(prize_of(entry), firsts.of(name));
-      }
-    }
+    auto& prizes = past.box_prizes[past.tables.of(id)];
+    auto gone = prizes;
+    for (const auto& [name, entry] : box.entries) gone.erase(firsts.of(name));
+    std::multimap<std::int64_t, std::string> dropped;
+    for (const auto& [first, prize] : gone) dropped.emplace(prize, first);
     for (const auto& [name, entry] : box.entries) {
-      if (firsts.by_id.contains(name)) continue;
-      auto twin = dropped.extract(prize_of(entry));
-      firsts.by_id[name] = twin ? std::move(twin.mapped()) : name;
+      const auto prize = checksum_of_prize(entry, past);
+      if (!firsts.by_id.contains(name)) {
+        auto twin = dropped.extract(prize);
+        firsts.by_id[name] = twin ? std::move(twin.mapped()) : name;
+      }
+      prizes[firsts.of(name)] = prize;
     }
   }
 }
@@ -245,7 +253,7 @@ lineage lineage_after(const catalog& current, const catalog& next) {
   add_first_ids(current.tables, next.tables, past.tables);
   carry_counts(limits_in(current, next, past.offers), past.limits);
   carry_counts(pity_in(current, next, past.tables), past.pity);
-  add_box_entries(current, next, past);
+  add_box_entries(next, past);
   return past;
 }
 

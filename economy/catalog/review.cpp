@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "economy/catalog/box_rounds.hpp"
 #include "economy/catalog/profits.hpp"
 #include "economy/draws/prizes.hpp"
 
@@ -32,6 +33,35 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
     if (const auto& table = terms.tables.at(id); table.is_box && times > table.total_weight)
       return fmt::format("it draws {} times from box {}, which has {}", times, in_quotes(id),
                          table.total_weight);
+  }
+  return std::nullopt;
+}
+
+/// Whether even an empty bag that is as large as it can be would refuse the deal. It leaves out prizes that
+/// may overflow, and the parts of stacks that draws give.
+fault lack_of_slots(const deal_terms& deal, const amounts& price, const catalog& terms) {
+  if (terms.bags.empty()) return std::nullopt;
+  const auto count = [&](const std::string& asset, amount slots, amounts& sums) {
+    const auto* bag = find(terms.index.bag_of, asset);
+    if (bag != nullptr && terms.terms_of(asset).max == max_amount) add_capped(sums[*bag], slots);
+  };
+  auto needed = most_counted(
+      {deal.draws}, terms, [](const std::string& /*asset*/) { return false; },
+      [&](const std::string& asset, amount units, amounts& sums) {
+        count(asset, units / terms.terms_of(asset).stack, sums);
+      });
+  for (const auto& [asset, units] : deal.grants) count(asset, units / terms.terms_of(asset).stack, needed);
+  // A bag that is over its slots can pay with its goods.
+  for (const auto& [name, units] : price) {
+    for (const auto& asset : terms.members_of(name)) {
+      if (const auto* bag = find(terms.index.bag_of, asset)) needed.erase(*bag);
+    }
+  }
+  for (const auto& [id, slots] : needed) {
+    const auto& bag = terms.bags.at(id);
+    const auto most = bag.slots + (bag.plus.empty() ? 0 : terms.terms_of(bag.plus).max);
+    if (slots > most)
+      return fmt::format("it needs {} slots in bag {}, which has at most {}", slots, in_quotes(id), most);
   }
   return std::nullopt;
 }
@@ -98,9 +128,8 @@ amounts past_the_caps(const offer_terms& offer, const catalog& terms) {
 }
 
 /// A copy of each offer whose goods can turn into others, as it is for a buyer who sees to that.
-std::vector<decltype(catalog::offers)::value_type> after_conversions(const offer_list& on_sale,
-                                                                     const catalog& terms) {
-  std::vector<decltype(catalog::offers)::value_type> copies;
+made_up_offers after_conversions(const offer_list& on_sale, const catalog& terms) {
+  made_up_offers copies;
   for (const auto* each : on_sale) {
     const auto add = [&](amounts goods) {
       if (goods != each->second.grants) copies.emplace_back(*each).second.grants = std::move(goods);
@@ -130,9 +159,14 @@ void review_offers(const catalog& terms, timestamp now, catalog_review& found) {
     } else if (const auto why = why_unbuyable(offer, terms)) {
       found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *why));
     } else {
+      if (const auto slots = lack_of_slots(offer, offer.price, terms))
+        found.warnings.push_back(fmt::format("nobody can buy offer {}: {}", in_quotes(id), *slots));
       on_sale.push_back(&each);
     }
   }
+  const auto rounds = rounds_of_boxes(on_sale, terms);
+  if (!rounds) return void(found.faults.emplace_back(too_many_to_check));
+  for (const auto& each : *rounds) on_sale.push_back(&each);
   const auto profits = find_profits(on_sale, terms);
   std::ranges::copy(profits, std::back_inserter(found.faults));
   if (!profits.empty()) return;
@@ -153,8 +187,9 @@ bool is_sold(const reward_terms& reward, const catalog& terms) {
 void review_rewards(const catalog& terms, timestamp now, catalog_review& found) {
   for (const auto& [id, reward] : terms.rewards) {
     if (reward.ends && reward.ends <= now) continue;
-    if (const auto lack = lack_of_room(reward, terms))
-      found.faults.push_back(fmt::format("nobody can claim reward {}: {}", in_quotes(id), *lack));
+    for (const auto& lack : {lack_of_room(reward, terms), lack_of_slots(reward, {}, terms)}) {
+      if (lack) found.faults.push_back(fmt::format("nobody can claim reward {}: {}", in_quotes(id), *lack));
+    }
     if (const auto excess = is_sold(reward, terms) ? std::nullopt : past_a_ceiling(reward, {}, terms)) {
       found.warnings.push_back(fmt::format(
           "reward {} {}{}", in_quotes(id), *excess,

@@ -123,7 +123,12 @@ std::set<std::string> assets_kept(const catalog& current, const catalog& earlier
 }
 
 catalog reverted(const catalog& current, catalog earlier, timestamp now) {
-  for (const auto& id : assets_kept(current, earlier, now)) earlier.assets[id] = current.assets.at(id);
+  for (const auto& id : assets_kept(current, earlier, now)) {
+    auto kept = current.assets.at(id);
+    // Nothing else of a kept asset gives any. One that regenerates would start full without it.
+    if (!kept.regen && !earlier.terms_of(id).initial) kept.initial.reset();
+    earlier.assets[id] = std::move(kept);
+  }
   // What comes back goes on from today's counts, whatever it said when it was new.
   const auto forget_was = [](auto& all) {
     for (auto& [id, terms] : all) {

@@ -5,6 +5,16 @@ namespace {
 
 using by_table = std::map<std::string, amounts>;
 
+/// `counts` says how many prizes there are of each size.
+amount sum_of_first(amount wanted, const auto& counts) {
+  amount sum = 0;
+  for (const auto& [units, count] : counts) {
+    add_capped(sum, capped_product(units, std::min(count, wanted)));
+    wanted -= std::min(count, wanted);
+  }
+  return sum;
+}
+
 class prize_count {
  public:
   prize_count(const catalog& terms, const asset_test& may_overflow, const prize_measure& measure)
@@ -30,12 +40,7 @@ class prize_count {
       ++count;
     }
     amounts most;
-    for (const auto& [key, counts] : counts_by_size) {
-      for (auto wanted = draws; const auto& [units, count] : counts) {
-        add_capped(most[key], capped_product(units, std::min(count, wanted)));
-        wanted -= std::min(count, wanted);
-      }
-    }
+    for (const auto& [key, counts] : counts_by_size) most[key] = sum_of_first(draws, counts);
     return most;
   }
 
@@ -62,12 +67,19 @@ class prize_count {
   by_table known_;
 };
 
+const amounts& least_of_one_draw(const std::string& table, const catalog& terms, by_table& known);
+
+amounts least_of_entry(const table_entry& entry, const catalog& terms, by_table& known) {
+  auto prize = entry.table.empty() ? amounts{} : least_of_one_draw(entry.table, terms, known);
+  for (const auto& [asset, range] : entry.grants) add_capped(prize[asset], range.low);
+  return prize;
+}
+
 const amounts& least_of_one_draw(const std::string& table, const catalog& terms, by_table& known) {
   if (const auto* least = find(known, table)) return *least;
   std::optional<amounts> least;
   for (const auto& [name, entry] : terms.tables.at(table).entries) {
-    auto prize = entry.table.empty() ? amounts{} : least_of_one_draw(entry.table, terms, known);
-    for (const auto& [asset, range] : entry.grants) add_capped(prize[asset], range.low);
+    auto prize = least_of_entry(entry, terms, known);
     if (!least) least = prize;
     for (auto& [asset, units] : *least) units = std::min(units, prize[asset]);
   }
@@ -129,6 +141,25 @@ asset_test past_room(const draw_plan& plan, const catalog& terms, room_by_asset 
 amounts least_drawn(const std::string& table, const catalog& terms) {
   by_table known;
   return least_of_one_draw(table, terms, known);
+}
+
+amounts least_from_box(const std::string& box, amount draws, const catalog& terms) {
+  const auto& table = terms.tables.at(box);
+  by_table known;
+  std::map<std::string, std::map<amount, amount>> counts_by_size;
+  amounts prizes_with;
+  for (const auto& [name, entry] : table.entries) {
+    for (const auto& [asset, units] : least_of_entry(entry, terms, known)) {
+      counts_by_size[asset][units] += entry.weight;
+      prizes_with[asset] += entry.weight;
+    }
+  }
+  amounts least;
+  for (auto& [asset, counts] : counts_by_size) {
+    counts[0] += table.total_weight - prizes_with[asset];
+    least[asset] = sum_of_first(draws, counts);
+  }
+  return without_zeros(std::move(least));
 }
 
 std::optional<excess_prize> find_excess(const draw_plan& plan, const catalog& terms,

@@ -40,6 +40,8 @@ asset_test past_room(const draw_plan&, const catalog&, room_by_asset);
 
 /// Of each asset, what one draw gives for certain.
 amounts least_drawn(const std::string& table, const catalog&);
+/// The same for so many draws from a box that is full.
+amounts least_from_box(const std::string& box, amount draws, const catalog&);
 
 /// A prize that can't be given.
 struct excess_prize {

@@ -228,6 +228,16 @@ struct first_lapse {
   }
 };
 
+/// How many of the account's items are rented, in hand or on hold.
+struct rented {
+  static constexpr std::string_view kind = "rented";
+  amount units = 0;
+  timestamp at{};
+  sequence_number sequence = 0;
+  bool operator==(const rented&) const = default;
+  static void fields(auto& v, auto& x) { first_fields(v, x.units, x.at, x.sequence); }
+};
+
 /// Only time has written between these two versions. It has no name.
 struct idle_span {
   static constexpr std::string_view kind = "time";
@@ -319,7 +329,8 @@ struct imported {
   }
 };
 
-/// The `initial` amounts that the account has had. An asset with 0 gets none. It has no name.
+/// The `initial` amounts that the account has had, as time has left them. No asset here gets one, even if it
+/// has 0. It has no name.
 struct initial {
   static constexpr std::string_view kind = "initial";
   amounts given{};
@@ -348,7 +359,7 @@ using mark = std::variant<marks::unknown, marks::freeze, marks::limit, marks::pe
                           marks::on_hold, marks::debt, marks::regen, marks::expiries, marks::paid,
                           marks::refunds, marks::plan, marks::first_lapse, marks::idle_span,
                           marks::staff_writes, marks::repayments, marks::made, marks::closed, marks::merged,
-                          marks::imported, marks::converted, marks::initial>;
+                          marks::imported, marks::converted, marks::initial, marks::rented>;
 
 /// An empty mark of the type that is stored under this kind.
 inline mark blank_mark(std::string_view kind) {

@@ -69,7 +69,9 @@ amounts most_slots_drawn(const posting& wallet, const draw_plan& plan, const cat
 }
 
 bool passes_bags(const account_view& account, const situation& s) {
-  return s.request.force || summary_of(s.request).corrects || s.catalog.is_uncapped(account.id());
+  const auto* adjusted = std::get_if<adjust>(&s.request.op);
+  return s.request.force || summary_of(s.request).corrects || (adjusted != nullptr && adjusted->plan) ||
+         s.catalog.is_uncapped(account.id());
 }
 
 }  // namespace

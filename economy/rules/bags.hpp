@@ -10,7 +10,7 @@ namespace bursar::economy {
 bag_use use_of_bag(const std::string& bag, const account_view&, const catalog&);
 
 /// `bag_full` if the changes, with the most that the draws could give, would put a bag over its slots, or
-/// further over. Corrections, `force` and uncapped accounts pass.
+/// further over. Corrections, plans, `force` and uncapped accounts pass.
 std::optional<refusal> check_bags(const posting&, const draw_plan&, const situation&);
 
 }  // namespace bursar::economy

@@ -1,6 +1,7 @@
 #include "economy/rules/conversions.hpp"
 
 #include "economy/rules/deals.hpp"
+#include "economy/rules/initial.hpp"
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/time.hpp"
@@ -58,6 +59,7 @@ effects convert_some(const std::string& asset, const situation& s) {
   if (in_hand == 0 && units == 0) convert_debt(asset, wallet, s);
   wallet.close(made);
   if (units != 0) made.remarks.converted[asset] = units;
+  note_lapse_of_initial(made.remarks.converted, made, s);
   if (const auto still = in_hand != 0 ? std::min(noted, on_hold) : on_hold; still != noted)
     made.records.emplace_back(still != 0 ? put_mark(asset, marks::converted{still, s.now})
                                          : delete_mark<marks::converted>(asset));

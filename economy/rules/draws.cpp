@@ -44,6 +44,7 @@ amount items_not_drawn(const entry& made, const catalog& terms) {
 
 std::optional<result> check_room_for_deal(const deal_terms& deal, amount quantity, const situation& s) {
   if (!multiplies(deal.grants, quantity)) return too_many(quantity, s);
+  if (quantity > 1 && !deal.refills.empty()) return bad_request(s, "it refills a box, so its quantity is 1");
   if (auto invalid = check_room_for_items(most_items(deal, quantity, s.catalog), s)) return invalid;
   if (deal.draws.empty()) return std::nullopt;
   auto wanted = count_draws(deal, quantity);

@@ -38,4 +38,17 @@ void give_initial(const std::string& account, const situation& s) {
   });
 }
 
+void note_lapse_of_initial(const amounts& lapsed, effects& made, const situation& s) {
+  const auto before = initial_given_to(s.owner());
+  auto given = before;
+  for (const auto& [asset, units] : lapsed) {
+    const auto gone = std::min(units, amount_in(before, asset));
+    if (gone == 0) continue;
+    given[asset] -= gone;
+    for (const auto& [becomes, rate] : s.catalog.terms_of(asset).becomes)
+      add_capped(given[becomes], capped_product(rate, gone));
+  }
+  if (given != before) made.records.emplace_back(put_mark("", marks::initial{std::move(given), s.now}));
+}
+
 }  // namespace bursar::economy

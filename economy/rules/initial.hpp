@@ -12,10 +12,13 @@ bool is_new_to(const account_view&, const std::string& asset);
 /// For an asset that has `initial`.
 bool awaits_initial(const account_view&, const std::string& asset);
 
-/// By asset. One with 0 got none, and never will.
+/// By asset, as time has left them. None of these assets gets another.
 amounts initial_given_to(const account_view&);
 
 /// Records an `initial`, if any is due.
 void give_initial(const std::string& account, const situation&);
+
+/// For an entry in which so many units lapse or become others. The initial ones are the first to do so.
+void note_lapse_of_initial(const amounts& lapsed, effects&, const situation&);
 
 }  // namespace bursar::economy

@@ -203,12 +203,15 @@ amount posting::owed(const std::string& asset) const {
 }
 
 void posting::make(const new_item& wanted) {
-  if (admit(wanted.asset, 1, past_cap::refused) == 0) return;
-  receive({.item = to_item(wanted, s_), .step = 0});
+  auto made = to_item(wanted, s_);
+  if (admit(made.asset, 1, past_cap::refused, made.until.has_value()) == 0) return;
+  receive({.item = std::move(made), .step = 0});
 }
 
 void posting::step(item_record last, item_place place, amount change) {
   post(last.item.asset, change);
+  if (last.item.until && (place == item_place::destroyed || place == item_place::passed_on))
+    --rented_[last.item.asset];
   last.item.change = change;
   last.place = place;
   ++last.step;
@@ -217,6 +220,7 @@ void posting::step(item_record last, item_place place, amount change) {
 
 void posting::receive(item_record last) {
   last.slot = 0;
+  if (last.item.until) ++rented_[last.item.asset];
   step(std::move(last), item_place::inventory, 1);
 }
 
@@ -248,10 +252,12 @@ paid_posting* posting::paid_lots_of(const std::string& asset) {
   return &paid_.try_emplace(asset, account_, asset, s_).first->second;
 }
 
-amount posting::admit(const std::string& asset, amount units, past_cap otherwise) {
+amount posting::admit(const std::string& asset, amount units, past_cap otherwise,
+                      std::optional<bool> is_rental) {
   const auto& terms = s_.catalog.terms_of(asset);
   if ((!terms.discards_overflow && otherwise == past_cap::refused) || terms.has_expired(s_.now)) return units;
-  const auto kept = std::min(room_for(asset), units);
+  const auto kept = std::min(room_for(asset, is_rental), units);
+  if (terms.unique && kept != 0) beside_rentals_[asset] += std::max<amount>(kept - room_for(asset, true), 0);
   if (kept == units) return kept;
   add_capped((terms.overflow_into.empty() ? discarded_ : converted_)[asset], units - kept);
   for (const auto& [becomes, rate] : terms.overflow_into)
@@ -268,6 +274,8 @@ std::optional<refusal> posting::check_gain(const ledger_line& line, amount max) 
   const auto aside = account_.on_hold(line.asset);
   const auto has = line.balance_after - line.change + aside;
   if (has + line.change <= max) return std::nullopt;
+  if (const auto gain = line.change - amount_in(beside_rentals_, line.asset); gain <= 0 || has + gain <= max)
+    return std::nullopt;
   return cap_exceeded(
       line.asset, has, max,
       fmt::format("has {} {}{}, and {} more would pass the cap of {}", has, line.asset,
@@ -309,9 +317,12 @@ std::optional<refusal> posting::check_prizes(const draw_plan& plan) const {
                   most, max));
 }
 
-amount posting::room_for(const std::string& asset) const {
-  return std::max<amount>(cap_of(s_.catalog.terms_of(asset)) - balance(asset) - account_.on_hold(asset), 0) +
-         owed(asset);
+amount posting::room_for(const std::string& asset, std::optional<bool> is_rental) const {
+  const auto& terms = s_.catalog.terms_of(asset);
+  auto counted = balance(asset) + account_.on_hold(asset);
+  if (terms.unique && terms.discards_overflow && !is_rental.value_or(terms.item_lasts.has_value()))
+    counted -= count_rentals(account_, asset) + amount_in(rented_, asset);
+  return std::max<amount>(cap_of(terms) - counted, 0) + owed(asset);
 }
 
 void posting::close(effects& made) {
@@ -329,6 +340,7 @@ void posting::close(effects& made) {
   }
   if (!s_.catalog.index.regenerating.empty()) note_regen_so_far(account_, lines_, records_, s_);
   note_first_rental(account_, records_, s_);
+  add_rentals(rented_, account_, records_, s_);
   std::erase_if(lines_, [](const auto& line) { return line.change == 0; });
   if (account_.id() != s_.request.account) {
     made.others.push_back({account_.id(), std::move(lines_), std::move(records_)});

@@ -27,8 +27,9 @@ class posting {
   [[nodiscard]] amount balance(const std::string& asset) const;
   [[nodiscard]] amount owed(const std::string& asset) const;
 
-  /// How many more it could be given. What would pay a debt takes no room.
-  [[nodiscard]] amount room_for(const std::string& asset) const;
+  /// How many more it could be given. What would pay a debt takes no room. Nor do rented items, where an item
+  /// for good would otherwise overflow. Unless `is_rental` says, the new ones are as the catalog makes them.
+  [[nodiscard]] amount room_for(const std::string& asset, std::optional<bool> is_rental = {}) const;
 
   /// As much of `wanted` as it has.
   [[nodiscard]] amount available(const std::string& asset, amount wanted) const;
@@ -141,7 +142,7 @@ class posting {
   [[nodiscard]] std::optional<refusal> check_gain(const ledger_line&, amount max) const;
   [[nodiscard]] std::optional<refusal> check_prizes(const draw_plan&) const;
   /// Of so many units, notes those that overflow, and returns the number of the rest.
-  amount admit(const std::string& asset, amount units, past_cap);
+  amount admit(const std::string& asset, amount units, past_cap, std::optional<bool> is_rental = {});
   void take_lots(const std::string& asset, amount units, lot_flow);
   /// Each is null for an asset that has no such lots.
   lot_posting* lots_of(const std::string& asset);
@@ -161,6 +162,10 @@ class posting {
   const payment* payment_ = nullptr;
   amounts discarded_;
   amounts converted_;
+  /// The change in the number of its rented items.
+  amounts rented_;
+  /// Items for good that are past the cap only because of those.
+  amounts beside_rentals_;
   /// What conversions have made, and is yet to be given.
   amounts proceeds_;
 };

@@ -77,8 +77,6 @@ outcome rule(const purchase& op, const situation& s) {
   const auto* offer = find(s.catalog.offers, op.offer);
   if (offer == nullptr) return not_in_catalog(error_code::unknown_offer, "offer", op.offer, s);
   if (!multiplies(offer->price, op.quantity)) return too_many(op.quantity, s);
-  if (op.quantity > 1 && !offer->refills.empty())
-    return bad_request(s, "offer {} refills a box, so it is bought one at a time", in_quotes(op.offer));
   if (auto invalid = check_room_for_deal(*offer, op.quantity, s)) return *invalid;
   auto named = find_in_inventory(s.request.account, op.items, s);
   if (auto invalid = check_items_paid(op, offer->price, named, s)) return *invalid;

@@ -127,7 +127,11 @@ void note_regen_so_far(const account_view& account, std::span<const ledger_line>
     if (!s.catalog.terms_of(line.asset).regen_phases.empty() && !raised.contains(line.asset))
       note_regen_of(line.asset, account, records, s);
   }
-  for (const auto& asset : raised) note_regen_of(asset, account, records, s);
+  for (const auto& asset : raised) {
+    // A mark would take the place of its start.
+    if (!awaits_initial(account, asset) || std::ranges::count(lines, asset, &ledger_line::asset) != 0)
+      note_regen_of(asset, account, records, s);
+  }
 }
 
 }  // namespace bursar::economy

@@ -53,8 +53,27 @@ void note_first_rental(const account_view& account, std::vector<record>& records
   }
 }
 
+amount count_rentals(const account_view& account, const std::string& asset) {
+  const auto* counted = account.find_mark<marks::rented>(asset);
+  return counted != nullptr ? counted->units : 0;
+}
+
+void add_rentals(const amounts& changes, const account_view& account, std::vector<record>& records,
+                 const situation& s) {
+  for (const auto& [asset, change] : changes) {
+    if (change == 0) continue;
+    const auto count = count_rentals(account, asset) + change;
+    records.emplace_back(count != 0 ? put_mark(asset, marks::rented{count, s.now})
+                                    : delete_mark<marks::rented>(asset));
+  }
+}
+
+bool has_lapsed_rentals(const account_view& account, timestamp now) {
+  return first_rental_ends(account) <= now && is_open(account);
+}
+
 std::vector<item_record> lapsed_rentals(const account_view& account, std::size_t most, const situation& s) {
-  if (s.now < first_rental_ends(account) || !is_open(account)) return {};
+  if (!has_lapsed_rentals(account, s.now)) return {};
   // Usually one has lapsed.
   constexpr std::size_t few = 8;
   auto listed = first_rentals(account, std::min(few, most), s);

@@ -13,6 +13,14 @@ item to_item(const new_item&, const situation&);
 /// Adds the mark to an entry's records, if what they do to items changes it.
 void note_first_rental(const account_view&, std::vector<record>&, const situation&);
 
+/// In hand or on hold.
+amount count_rentals(const account_view&, const std::string& asset);
+
+/// Adds the marks for so many more rentals of each asset, or fewer.
+void add_rentals(const amounts& changes, const account_view&, std::vector<record>&, const situation&);
+
+bool has_lapsed_rentals(const account_view&, timestamp now);
+
 /// Up to `most` of those in hand whose time is up, in that order.
 std::vector<item_record> lapsed_rentals(const account_view&, std::size_t most, const situation&);
 

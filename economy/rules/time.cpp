@@ -40,8 +40,13 @@ void expire_lapsed(const std::string& account, const situation& s) {
   record_by_time({.account = account, .op = expire{}}, s, [&](const situation& passing) {
     effects made;
     posting wallet{passing};
-    for (const auto& asset : due) wallet.drop_lapsed(asset);
+    amounts lapsed;
+    for (const auto& asset : due) {
+      wallet.drop_lapsed(asset);
+      lapsed[asset] = owner.balance(asset) - wallet.balance(asset);
+    }
     wallet.close(made);
+    note_lapse_of_initial(lapsed, made, passing);
     return made;
   });
 }
@@ -102,8 +107,10 @@ void catch_up(const std::string& account, const situation& s) {
 
 void confirm_lapse(const refusal& refused, const situation& s) {
   const auto& account = refused.details.account;
-  if (refused.error == error_code::hold_expired && has_lapsed_holds(s.books.account(account), s.now))
-    catch_up(account, s);
+  if (refused.error != error_code::hold_expired && refused.error != error_code::item_not_held) return;
+  const auto& owner = s.books.account(account);
+  if (refused.error == error_code::item_not_held && owner.all_marks<marks::rented>().empty()) return;
+  if (has_lapsed_holds(owner, s.now) || has_lapsed_rentals(owner, s.now)) catch_up(account, s);
 }
 
 void record_by_time(request cause, const situation& s, const std::function<effects(const situation&)>& rule) {

@@ -77,6 +77,9 @@ TEST(CatalogDiff, KnowsBoxesBagsRentalsAndInitialAmounts) {
   for (const auto& [old_text, new_text, said] : std::vector<std::array<std::string, 3>>{
            {"count = 3, grants", "count = 9, grants", "lucky_box, dust: count 3 to 9"},
            {"slots = 3", "slots = 4", "satchel: slots 3 to 4"},
+           {"elixirs = {", "flasks = {", "less what each account has drawn of elixirs"},
+           {"elixirs = {", "more = { count = 1 }\nelixirs = {",
+            "also for accounts that have emptied the box"},
            {R"(["elixir", "steed"])", R"(["elixir", "dust"])",
             "now holds dust\n  satchel: no longer holds steed"},
            {"stack = 99", "stack = 50", "elixir: stack 99 to 50"},

@@ -134,6 +134,7 @@ TEST(GoldenBytes, EachTypeOfMark) {
        start(3, 3) + "\xa5"
                      "first\x01\xa4last\x09\xa4keys\xc3"},
       {"converted", marks::converted{3, ms(5), 7}, start(0, 3)},
+      {"rented", marks::rented{3, ms(5), 7}, start(0, 3)},
       {"made up", marks::unknown{3, ms(5), 7}, start(0, 3)}};
   std::set<std::size_t> types;
   for (const auto& [kind, value, bytes] : cases) {

@@ -83,6 +83,8 @@ TEST_F(Box, EachPositionIsUniform) {
 TEST_F(Box, AnOfferARewardAndAResetRefillIt) {
   succeed("ann", purchase{"draw", 6});
   EXPECT_EQ(buy("ann", "refill", 2).error, error_code::bad_request);
+  EXPECT_EQ(send("ann", reward{.reward = "fresh", .source = "s", .quantity = 2}).error,
+            error_code::bad_request);
   const auto refill = succeed("ann", purchase{"refill"});
   EXPECT_EQ(left(), full);
   EXPECT_EQ(send("ann", refund{refill.transaction}).error, error_code::not_refundable);
@@ -132,7 +134,9 @@ TEST_F(Box, NoCatalogGivesADrawnPrizeAgain) {
   EXPECT_EQ(succeed("ann", purchase{"draw"}).changes.at("dust"), 6);
   change({{"# entries.grand", "entries.grand"}});
   EXPECT_EQ(buy("ann", "draw").error, error_code::box_empty);
-  change({{"entries.grand", "entries.best"}});
+  change({{"entries.grand", "entries.top"}});
+  change({{"entries.top", "# entries.top"}});
+  change({{"# entries.top", "entries.best"}});
   change({{"[tables.box]", "[tables.crate]\nwas = 'box'"},
           {"draws.box", "draws.crate"},
           {R"(["box"])", "['crate']"}});

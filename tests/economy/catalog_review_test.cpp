@@ -45,6 +45,40 @@ TEST(CatalogReview, WarnsOfADealPastACeilingUnlessItsPaymentPasses) {
     EXPECT_THAT(warnings(passing), IsEmpty()) << passing;
 }
 
+TEST(CatalogReview, JudgesABoxByARefillAndAllItsDraws) {
+  const auto faults = [](const std::string& offers) {
+    return review_of(R"(assets = { gold = {}, dust = {} }
+      tables.box.entries = { grand = { count = 1, grants.gold = 1000 }, rest = { count = 5, grants.dust = 1 } }
+      tables.sure.entries.each = { count = 6, grants.gold = 20 }
+      [offers]
+    )" + offers)
+        .faults;
+  };
+  const std::string draw = "draw = { price.gold = 10, draws.box = 1 }\n";
+  EXPECT_THAT(faults(draw + "refill = { price.gold = 939, refills = ['box'] }"),
+              ElementsAre(HasSubstr(R"(offer "refill + draw" makes "gold" without end)")));
+  EXPECT_THAT(faults("all = { price.gold = 999, refills = ['box'], draws.box = 6 }"),
+              ElementsAre(HasSubstr(R"(offer "all" makes "gold")")));
+  for (const auto& fair : std::vector<std::string>{
+           draw, draw + "refill = { price.gold = 940, refills = ['box'] }",
+           draw + "refill = { price.gold = 1, refills = ['box'], limit = { count = 1, per = 'day' } }",
+           "most = { price.gold = 1, refills = ['box'], draws.box = 5 }",
+           "draw = { price.gold = 10, draws.sure = 1 }\nrefill = { price.gold = 60, refills = ['sure'] }"})
+    EXPECT_THAT(faults(fair), IsEmpty()) << fair;
+}
+
+TEST(CatalogReview, SaysWhatNoBagCouldHold) {
+  const std::string start = R"(assets = { gold = {}, potion.stack = 10, room.max = 1 }
+    bags.b = { assets = ["potion"], slots = 2, plus = "room" }
+    tables.t.entries.e = { weight = 1, grants.potion = 10 }
+  )";
+  EXPECT_THAT(review_of(start + "offers.x = { price.gold = 1, grants.potion = 20, draws.t = 2 }").warnings,
+              ElementsAre(HasSubstr(R"(it needs 4 slots in bag "b", which has at most 3)")));
+  EXPECT_THAT(review_of(start + "rewards.x.grants.potion = 40").faults,
+              ElementsAre(HasSubstr(R"(nobody can claim reward "x")")));
+  EXPECT_THAT(review_of(start + "rewards.x.draws.t = 3").faults, IsEmpty());
+}
+
 TEST(CatalogReview, RefusesAnOfferThatOutlastsAPrize) {
   const std::string box = R"(
     assets = { gem = {}, token.expires = 2027-03-01T00:00:00Z }

@@ -59,6 +59,22 @@ TEST_F(Initial, MergingGuestsDoesntMultiplyIt) {
   EXPECT_EQ(holdings("main"), (amounts{{"gold", 620}, {"sword", 1}}));
 }
 
+TEST_F(Initial, AMergeLeavesOnlyWhatTimeHasLeftOfIt) {
+  change({{"assets.gems = {}", R"(assets.gems = {}
+    assets.pass = { initial = 3, lasts = "1d", extends = true }
+    assets.token = { initial = 70, expires = 2037-01-01T00:00:00Z, becomes.gems = 10 })"}});
+  now = at("2036-12-31T00:00:00Z");
+  succeed("spender", spend{{{"token", 70}}});
+  succeed("saver", spend{{{"token", 10}}});
+  wait(48h);
+  give("spender", {{"gems", 700}, {"pass", 30}});
+  EXPECT_EQ(link("spender").discarded, (amounts{{"gold", 500}, {"pass", 1}}));
+  wait(24h);
+  give("saver", {{"gems", 50}, {"pass", 30}});
+  move_everyone();
+  EXPECT_EQ(link("saver").discarded, (amounts{{"gems", 600}, {"gold", 500}}));
+}
+
 TEST_F(Initial, AnImportedAccountHasJustWhatItsLineSays) {
   import_lines(*economy, std::array<std::string, 2>{R"({"account":"poor"})",
                                                     R"({"account":"guest","balances":{"gold":30}})"});

@@ -129,8 +129,37 @@ TEST_F(Rental, AReversalStartsItsTimeAgain) {
   EXPECT_EQ(notify("receipt").changes, (amounts{{"sword", -1}}));
   wait(days{20});
   EXPECT_EQ(notify("receipt", 0).items.at(0).until, start + days{27});
+  notify("receipt");
+  wait(days{1});
+  EXPECT_EQ(notify("receipt", 0).items.at(0).until, start + days{28});
   wait(days{7});
   EXPECT_EQ(has("ann", "sword"), 0);
+}
+
+TEST_F(Rental, NeverMakesAnItemForGoodOverflow) {
+  change({{"assets.blade = {", "assets.blade = { max = 1, overflow.gold = 25,"},
+          {"offers.rent", "offers.pick = { price = {}, draws.t = 1, profitable = true }\noffers.rent"},
+          {"offers.duel", "tables.t.entries.e = { weight = 1, grants.blade = 1 }\noffers.duel"}});
+  const grant trial{.new_items = {{.asset = "blade", .lasts = days{1}}}};
+  for (const auto* account : {"ann", "bob", "main", "seller"}) succeed(account, trial);
+  succeed("seller", hold{{}, {{items_of("seller").at(0).id}}});
+  give("guest", {{"blade", 1}});
+  move_everyone();
+  EXPECT_EQ(give("ann", {{"blade", 2}}).changes, (amounts{{"blade", 1}, {"gold", 25}}));
+  EXPECT_EQ(succeed("bob", purchase{"pick", 2}).changes, (amounts{{"blade", 1}, {"gold", 25}}));
+  EXPECT_EQ(succeed("seller", grant{.new_items = {{"blade"}}}).changes, (amounts{{"blade", 1}}));
+  EXPECT_THAT(link().converted, IsEmpty());
+  EXPECT_EQ(succeed("ann", trial).converted, (amounts{{"blade", 1}}));
+  wait(days{1});
+  for (const auto* account : {"ann", "bob", "main", "seller"})
+    EXPECT_EQ(give(account, {{"blade", 1}}).changes, (amounts{{"gold", 25}})) << account;
+}
+
+TEST_F(Rental, ARefusalThatSaysItHasLapsedDestroysIt) {
+  const auto sword = rent("ann");
+  wait(days{7});
+  EXPECT_EQ(send("ann", spend{{}, {{sword.id}}}).error, error_code::item_not_held);
+  EXPECT_EQ(supply().at("sword").at("expire"), -1);
 }
 
 TEST_F(Rental, APageIsFullThoughItsFirstItemsHaveLapsed) {

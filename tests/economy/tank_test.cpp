@@ -36,6 +36,17 @@ TEST_F(Tank, RaisesUpToFromWhenItIsGained) {
   EXPECT_EQ(stamina_after(100h), 500);
 }
 
+TEST_F(Tank, DoesntTakeThePlaceOfAnInitialAmount) {
+  give("ann", {{"tank", 1}});
+  const auto listing = succeed("ann", hold{{{"tank", 1}}, {}, 1min}).transaction;
+  change({{"assets.gold = {}", R"(assets.gold = {}
+    assets.mana = { initial = 4, regen = { every = "1h", amount = 1, up_to = 10, plus = "tank" } })"}});
+  wait(2min);
+  EXPECT_EQ(send("ann", release{listing}).error, error_code::hold_expired);
+  import_lines(*economy, std::array<std::string, 1>{R"({"account":"old","balances":{"tank":5}})"});
+  EXPECT_EQ(std::pair(has("ann", "mana"), has("old", "mana")), std::pair(amount{4}, amount{15}));
+}
+
 TEST_F(Tank, KeepsThePartOfAPeriodThatHasPassed) {
   succeed("ann", spend{{{"stamina", 5}}});
   wait(40s);

@@ -126,6 +126,12 @@ TEST(Revert, KeepsTheExpiryOfWhatALaterAssetBecomes) {
   EXPECT_TRUE(economy::reverted(later, first, {}) == later);
 }
 
+TEST(Revert, StopsTheInitialAmountOfALaterAsset) {
+  const auto later = codec::parse_catalog("assets = { gold = {}, token.initial = 7000 }", "c");
+  EXPECT_TRUE(economy::reverted(later, codec::parse_catalog("assets.gold = {}", "c"), {}) ==
+              codec::parse_catalog("assets = { gold = {}, token = {} }", "c"));
+}
+
 TEST_F(Publishing, OfTwoFromOneVersionTheSecondIsRefusedEvenIfItBeganFirst) {
   const auto rival = [&](const auto& /*made*/) {
     EXPECT_EQ(publish(priced(600), {.expected_version = 1}), 2);

@@ -72,6 +72,14 @@ class account_season {
       if (each.place <= economy::item_place::on_hold) rented_[each.item.id] = *each.item.until;
     });
     for (const auto& [id, until] : rented_) EXPECT_TRUE(next.remarks.by_time || until > next.time) << id;
+    next.for_each<economy::mark_record>([&](const economy::mark_record& set) {
+      const auto* counted = set.puts<economy::marks::rented>();
+      if (set.id.kind == economy::marks::rented::kind)
+        counted_[set.id.name] = counted != nullptr ? counted->units : 0;
+    });
+    amount counted = 0;
+    for (const auto& [asset, units] : counted_) counted += units;
+    EXPECT_EQ(counted, std::ssize(rented_));
   }
 
   /// It gains at most a unit for each second since it was last full, whatever tanks have come since.
@@ -94,6 +102,7 @@ class account_season {
   amount poor_spins_ = 0;
   /// In hand or on hold.
   std::map<std::string, timestamp> rented_;
+  amounts counted_;
   std::optional<timestamp> last_full_;
   amount gained_ = 0;
 };

@@ -14,7 +14,8 @@ CATALOG = """
 assets.gold.initial = 500
 assets.sword = { unique = true, tradable = true, lasts = "7d" }
 assets.gem = { tradable = true }
-bags.pouch = { assets = ["gem"], slots = 5 }
+assets.room = {}
+bags.pouch = { assets = ["gem"], slots = 5, plus = "room" }
 offers.draw = { price = { gold = 10 }, draws = { box = 1 } }
 """ + "".join(f"assets.{name} = {{}}\ntables.box.entries.{name} = {{ count = 1, grants.{name} = 1 }}\n"
               for name in PRIZES)
@@ -108,6 +109,16 @@ class Season(ArchiveTest):
         self.succeed("audit", "--repair", "--yes")
         self.assertCountEqual(drawn + self.draw(1), PRIZES)
         self.assertNotIn("sword", self.apply_at(day(8), balance("jun"))[0]["balances"])
+
+    def test_a_plan_takes_slots_that_are_in_use_and_ends_though_a_rental_has_lapsed(self):
+        exploit, _ = self.apply_at(day(1), grant("mira", room=2, sword=1), grant("mira", gem=7))
+
+        def carry_out():
+            plan = self.succeed("trace", exploit["transaction"], "--account", "mira", "--plan")
+            return [outcome(each) for each in self.apply_at(day(9), *parse_lines(plan))] if plan else []
+
+        self.assertCountEqual(carry_out(), ["ok", "item_not_held"])
+        self.assertEqual((carry_out(), self.held("mira", "room"), self.held("mira", "gem")), ([], 0, 7))
 
     def test_an_archive_forgets_no_prize_rental_or_initial_amount(self):
         drawn = self.draw(3)

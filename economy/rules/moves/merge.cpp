@@ -23,7 +23,7 @@ class merged_goods {
   }
 
   void move_assets() {
-    const auto initial = s_.catalog.as_converted(initial_given_to(s_.owner()), s_.now);
+    const auto initial = initial_given_to(s_.owner());
     for (auto [asset, units] : s_.owner().balances()) {
       if (s_.catalog.is_unique(asset)) continue;
       // Of an asset that regenerates, only the higher balance stays in any case.
@@ -41,7 +41,7 @@ class merged_goods {
 
   void move_items() {
     for (const auto& each : first_items(s_)) {
-      const bool is_kept = admit(each.item.asset, 1) == 1;
+      const bool is_kept = admit(each.item.asset, 1, each.item.until.has_value()) == 1;
       giver_.step(each, is_kept ? item_place::passed_on : item_place::destroyed, -1);
       if (is_kept) taker_.receive(each);
     }
@@ -73,11 +73,11 @@ class merged_goods {
 
  private:
   /// How many of them go on. It notes the rest.
-  amount admit(const std::string& asset, amount units) {
+  amount admit(const std::string& asset, amount units, bool is_rental = false) {
     const auto& terms = s_.catalog.terms_of(asset);
     const auto room = terms.regen                   ? left_of(units, taker_.balance(asset))
                       : terms.overflow_into.empty() ? units
-                                                    : taker_.room_for(asset);
+                                                    : taker_.room_for(asset, is_rental);
     if (room >= units) return units;
     (terms.regen ? discarded_ : converted_)[asset] += units - room;
     return room;

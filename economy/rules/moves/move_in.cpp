@@ -6,6 +6,7 @@
 #include "economy/rules/moves/homes.hpp"
 #include "economy/rules/posting.hpp"
 #include "economy/rules/receipts/sources.hpp"
+#include "economy/rules/rentals.hpp"
 
 namespace bursar::economy {
 namespace {
@@ -85,10 +86,13 @@ void bring_hold(const portable::hold& terms, const portable::goods& held, effect
       lots.changes.push_back({lot_flow::migrated, each.units, each.money, each, s.owner().next_sequence()});
     if (!lots.changes.empty()) made.records.emplace_back(std::move(lots));
   }
+  amounts rented;
   for (auto [each] : held.items) {
     each.change = 0;
+    if (each.until) ++rented[each.asset];
     made.records.emplace_back(item_record{std::move(each), item_place::on_hold});
   }
+  add_rentals(rented, s.owner(), made.records, s);
   // The views and the reports find an asset through its balance, which only a line makes.
   for (const auto& [asset, units] : held.assets) {
     if (!s.owner().has_ever_had(asset)) made.lines.push_back({asset, 0, 0});

@@ -54,7 +54,7 @@ class part_settlement {
     auto back = undone_.goods.at(asset).split_off(units);
     if (s_.catalog.is_unique(asset)) {
       for (auto& each : back.items) {
-        if (auto& until = each.item.until) until = std::max(*until, s_.now + (*until - part_.original.time));
+        if (auto& until = each.item.until) until = std::max(*until, s_.now + length_of(each.item));
         wallet().receive(std::move(each));
       }
     } else if (!s_.catalog.is_paid(asset)) {
@@ -89,6 +89,15 @@ class part_settlement {
 
  private:
   posting& wallet() { return account_.wallet(); }
+
+  /// As the receipt gave it.
+  [[nodiscard]] timestamp::duration length_of(const item& rented) const {
+    timestamp::duration length{};
+    part_.original.for_each<item_record>([&](const item_record& each) {
+      if (each.item.id == rented.id && each.item.until) length = *each.item.until - part_.original.time;
+    });
+    return length;
+  }
 
   const receipt_part& part_;
   const situation& s_;
