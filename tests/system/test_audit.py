@@ -42,7 +42,7 @@ MENDABLE = [
      'stored for account "tor"'),
     (["UPDATE item_state SET account = 'kai', step = 99 WHERE account = 'uma'"],
      "at step 99, which no transaction took"),
-    (["INSERT INTO item_state SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1 "
+    (["INSERT INTO item_state SELECT 'copy', 'kai', 1, asset, 1, data, 0, place, 1, 1, NULL "
       "FROM item_state WHERE account = 'uma'"],
      'account "kai": has item "copy" at step 1, which no transaction took'),
     ([edit_of("uma", blade=2)], 'holds 2 "blade", but its ledger sums to 1'),
