@@ -116,7 +116,7 @@ void add_box_entries(const catalog& next, lineage& past) {
       const auto prize = checksum_of_prize(entry, past);
       if (!firsts.by_id.contains(name)) {
         auto twin = dropped.extract(prize);
-        firsts.by_id[name] = twin ? std::move(twin.mapped()) : name;
+        firsts.by_id[name] = twin ? twin.mapped() : name;
       }
       prizes[firsts.of(name)] = prize;
     }
