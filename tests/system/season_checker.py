@@ -82,9 +82,12 @@ def check_rentals(events):
             if event["op"] == "expire" and not (until and until <= event["time"]):
                 yield f"an item lapsed early: {event}"
             own.pop(item["id"], None)
-            own |= {item["id"]: until} if until and (item["change"] >= 0 or event["op"] == "hold") else {}
-        if not is_by_time(event) and any(until <= event["time"] for until in own.values()):
-            yield f"a rental outlived its time: {event}"
+            if until and (item["change"] == 1 or event["op"] in ("hold", "edit")):
+                own[item["id"]] = until, event
+        for name, (until, last) in list(own.items()) if not is_by_time(event) else []:
+            if until <= event["time"]:
+                del own[name]
+                yield f"rental {name} of {last} outlived its time: {event}"
 
 
 def check_reads(reads):
