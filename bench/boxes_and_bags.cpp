@@ -14,8 +14,11 @@ constexpr std::size_t assets_in_the_bag = 2000;
 /// It has twelve kinds of prize, and lasts the run.
 std::string box_catalog() {
   std::string toml = "offers.box = { price = { gold = 10 }, draws = { box = 1 } }\n";
-  for (int prize = 2; prize < 14; ++prize)
-    toml += fmt::format("tables.box.entries.prize_{0} = {{ count = 100_000, grants.item_{0} = 1 }}\n", prize);
+  for (int prize = 0; prize < 12; ++prize) {
+    toml += fmt::format("assets.prize_{} = {{}}\n", prize);
+    toml +=
+        fmt::format("tables.box.entries.prize_{0} = {{ count = 100_000, grants.prize_{0} = 1 }}\n", prize);
+  }
   return toml;
 }
 
