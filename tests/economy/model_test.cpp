@@ -46,7 +46,13 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
   const std::vector<std::string> accounts{"bank", "player-1", "player-2", "player-3", "player-4"};
   std::set<error_code> seen;
   std::set<std::string> ops_with_steps;
-  for (std::uint64_t seed = 1; seed <= 4; ++seed) {
+  using enum error_code;
+  const std::set outcomes{
+      none,         frozen,       limit_reached, not_tradable, not_refundable,  already_refunded,
+      source_taken, insufficient, cap_exceeded,  sold_out,     already_claimed, item_not_held,
+      item_changed, hold_closed,  hold_expired,  not_eligible, box_empty,       bag_full};
+  // A real server makes its own secret for draws, so four seeds may miss a rare outcome by chance.
+  for (std::uint64_t seed = 1; seed <= 4 || (seed <= 16 && seen != outcomes); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     settings used;
     reopen(
@@ -86,11 +92,7 @@ TEST_F(Model, TheEngineAgreesOnEveryOutcome) {
     }
   }
   EXPECT_EQ(ops_with_steps, (std::set<std::string>{"batch", "refund"}));
-  using enum error_code;
-  EXPECT_EQ(seen,
-            (std::set{none, frozen, limit_reached, not_tradable, not_refundable, already_refunded,
-                      source_taken, insufficient, cap_exceeded, sold_out, already_claimed, item_not_held,
-                      item_changed, hold_closed, hold_expired, not_eligible, box_empty, bag_full}));
+  EXPECT_EQ(seen, outcomes);
 }
 
 }  // namespace
