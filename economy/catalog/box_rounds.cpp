@@ -5,10 +5,23 @@
 namespace bursar::economy {
 namespace {
 
+/// Bounds the work of a check, by the entries of each box in each round.
 constexpr std::size_t max_entries_in_rounds = 2'000'000;
+/// A smaller box counts as so many, since its round takes memory too.
+constexpr std::size_t min_entries_counted = 20;
 
-bool is_unlimited(const offer_terms& offer) {
-  return !offer.limit && !offer.stock;
+/// The first that the deal draws from, or null.
+const std::string* find_box(const deal_terms& deal, const catalog& terms) {
+  for (const auto& [id, times] : deal.draws) {
+    if (terms.tables.at(id).is_box) return &id;
+  }
+  return nullptr;
+}
+
+bool refills_its_boxes(const deal_terms& deal, const catalog& terms) {
+  return std::ranges::all_of(deal.draws, [&](const auto& drawn) {
+    return !terms.tables.at(drawn.first).is_box || std::ranges::binary_search(deal.refills, drawn.first);
+  });
 }
 
 /// How often `drawer` can be bought once `refiller` has been.
@@ -51,7 +64,7 @@ class round_list {
         round.draws[id] = times;
         continue;
       }
-      entries_ += std::max<std::size_t>(table.entries.size(), 20);
+      entries_ += std::max(table.entries.size(), min_entries_counted);
       for (const auto& [asset, units] : least_from_box(id, times, terms_))
         add_capped(round.grants[asset], units);
     }
@@ -69,30 +82,20 @@ class round_list {
 }  // namespace
 
 bool draws_from_a_box(const deal_terms& deal, const catalog& terms) {
-  return std::ranges::any_of(deal.draws,
-                             [&](const auto& each) { return terms.tables.at(each.first).is_box; });
+  return find_box(deal, terms) != nullptr;
 }
 
 std::optional<made_up_offers> rounds_of_boxes(const offer_list& on_sale, const catalog& terms) {
   std::map<std::string, offer_list> drawers;
   for (const auto* each : on_sale) {
-    if (!is_unlimited(each->second) || !each->second.refills.empty()) continue;
-    const auto box = std::ranges::find_if(
-        each->second.draws, [&](const auto& drawn) { return terms.tables.at(drawn.first).is_box; });
-    if (box != each->second.draws.end()) drawers[box->first].push_back(each);
+    if (each->second.is_limited() || !each->second.refills.empty()) continue;
+    if (const auto* box = find_box(each->second, terms)) drawers[*box].push_back(each);
   }
   round_list found{terms};
   for (const auto* each : on_sale) {
     const auto& [id, refiller] = *each;
-    if (!is_unlimited(refiller) || refiller.refills.empty()) continue;
-    if (draws_from_a_box(refiller, terms)) {
-      const auto is_refilled = [&](const auto& drawn) {
-        return !terms.tables.at(drawn.first).is_box ||
-               std::ranges::binary_search(each->second.refills, drawn.first);
-      };
-      if (!std::ranges::all_of(refiller.draws, is_refilled)) continue;
-      if (!found.add(id, refiller)) return std::nullopt;
-    }
+    if (refiller.is_limited() || refiller.refills.empty() || !refills_its_boxes(refiller, terms)) continue;
+    if (draws_from_a_box(refiller, terms) && !found.add(id, refiller)) return std::nullopt;
     for (const auto& box : refiller.refills) {
       for (const auto* drawer : drawers[box]) {
         const auto turns = turns_after(refiller, drawer->second, terms);

@@ -62,7 +62,7 @@ class profit_search {
       const auto& asset = bar.first;
       return terms.grants.contains(asset) && !money_.contains(asset) && !catalog_.terms_of(asset).tradable;
     };
-    return !terms.limit && !terms.stock && std::ranges::none_of(terms.unless, bars_for_good) &&
+    return !terms.is_limited() && std::ranges::none_of(terms.unless, bars_for_good) &&
            !draws_from_a_box(terms, catalog_);
   }
 

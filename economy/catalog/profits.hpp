@@ -14,8 +14,8 @@ inline constexpr std::string_view too_many_to_check =
     "too many offers feed each other to check them for making money: give some a limit, or profitable = true";
 
 /// Of those on sale, names each that does so alone, each pair, and each longer circle of offers that cost one
-/// asset. A draw counts as its least prize. It passes over those that are limited or `profitable`, or
-/// that draw from a box.
+/// asset. A draw counts as its least prize. It passes over those that are limited or `profitable`, or that
+/// draw from a box.
 std::vector<std::string> find_profits(const offer_list& on_sale, const catalog&);
 
 struct profitable_circle {

@@ -1,8 +1,8 @@
 #include "economy/catalog/renames.hpp"
 
-#include <boost/crc.hpp>
 #include <fmt/format.h>
 
+#include "economy/checksum.hpp"
 #include "economy/draws/boxes.hpp"
 
 namespace bursar::economy {
@@ -97,9 +97,7 @@ std::int64_t checksum_of_prize(const table_entry& entry, const lineage& past) {
   auto text = past.tables.of(entry.table);
   for (const auto& [asset, range] : entry.grants)
     text += fmt::format("\n{}\n{}\n{}", asset, range.low, range.high);
-  boost::crc_32_type crc;
-  crc.process_bytes(text.data(), text.size());
-  return crc.checksum();
+  return checksum_of(text);
 }
 
 /// A new entry that has the prize of one that any version has dropped goes on from what was drawn of that.

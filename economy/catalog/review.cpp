@@ -37,20 +37,18 @@ fault why_unbuyable(const offer_terms& offer, const catalog& terms) {
   return std::nullopt;
 }
 
-/// Whether even an empty bag that is as large as it can be would refuse the deal. It leaves out prizes that
-/// may overflow, and the parts of stacks that draws give.
+/// Whether even an empty bag that is as large as it can be would refuse the deal. It leaves out the assets
+/// that have a `max`, since they may overflow, and the parts of stacks.
 fault lack_of_slots(const deal_terms& deal, const amounts& price, const catalog& terms) {
   if (terms.bags.empty()) return std::nullopt;
-  const auto count = [&](const std::string& asset, amount slots, amounts& sums) {
+  const auto count = [&](const std::string& asset, amount units, amounts& sums) {
+    const auto& kind = terms.terms_of(asset);
     const auto* bag = find(terms.index.bag_of, asset);
-    if (bag != nullptr && terms.terms_of(asset).max == max_amount) add_capped(sums[*bag], slots);
+    if (bag != nullptr && kind.max == max_amount) add_capped(sums[*bag], units / kind.stack);
   };
-  auto needed = most_counted(
-      {deal.draws}, terms, [](const std::string& /*asset*/) { return false; },
-      [&](const std::string& asset, amount units, amounts& sums) {
-        count(asset, units / terms.terms_of(asset).stack, sums);
-      });
-  for (const auto& [asset, units] : deal.grants) count(asset, units / terms.terms_of(asset).stack, needed);
+  const auto may_overflow = [](const std::string& /*asset*/) { return false; };
+  auto needed = most_counted({deal.draws}, terms, may_overflow, count);
+  for (const auto& [asset, units] : deal.grants) count(asset, units, needed);
   // A bag that is over its slots can pay with its goods.
   for (const auto& [name, units] : price) {
     for (const auto& asset : terms.members_of(name)) {

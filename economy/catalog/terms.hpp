@@ -148,6 +148,7 @@ struct offer_terms : deal_terms {
   /// What doesn't fit under a `max` goes as its asset's `overflow` says.
   bool overflows = false;
 
+  [[nodiscard]] bool is_limited() const { return limit || stock; }
   [[nodiscard]] bool restocks() const { return stock_per != cycle{period::ever}; }
   bool operator==(const offer_terms&) const = default;
 };

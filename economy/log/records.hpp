@@ -34,6 +34,12 @@ mark_record delete_mark(std::string name = "") {
   return {id_of<Mark>(std::move(name))};
 }
 
+/// For a mark that only counts units of an asset. With none, the account has no such mark.
+template <class Mark>
+mark_record set_units(const std::string& asset, amount units, timestamp now) {
+  return units > 0 ? put_mark(asset, Mark{units, now}) : delete_mark<Mark>(asset);
+}
+
 inline mark_record set_first_lapse(const char* of, std::optional<timestamp> due, timestamp now) {
   return due ? put_mark(of, marks::first_lapse{due, now}) : delete_mark<marks::first_lapse>(of);
 }

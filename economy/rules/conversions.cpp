@@ -61,8 +61,7 @@ effects convert_some(const std::string& asset, const situation& s) {
   if (units != 0) made.remarks.converted[asset] = units;
   note_lapse_of_initial(made.remarks.converted, made, s);
   if (const auto still = in_hand != 0 ? std::min(noted, on_hold) : on_hold; still != noted)
-    made.records.emplace_back(still != 0 ? put_mark(asset, marks::converted{still, s.now})
-                                         : delete_mark<marks::converted>(asset));
+    made.records.emplace_back(set_units<marks::converted>(asset, still, s.now));
   return made;
 }
 

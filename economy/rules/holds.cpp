@@ -30,8 +30,7 @@ void set_due(due_time next, const situation& s, effects& made) {
 void add_on_hold(const amounts& assets, amount sign, const situation& s, effects& made) {
   for (const auto& [asset, units] : assets) {
     const auto total = s.owner().on_hold(asset) + sign * units;
-    made.records.emplace_back(total > 0 ? put_mark(asset, marks::on_hold{total, s.now})
-                                        : delete_mark<marks::on_hold>(asset));
+    made.records.emplace_back(set_units<marks::on_hold>(asset, total, s.now));
   }
 }
 

@@ -9,7 +9,7 @@ namespace bursar::economy {
 /// It has never had or owed any.
 bool is_new_to(const account_view&, const std::string& asset);
 
-/// For an asset that has `initial`.
+/// The account has yet to start on the asset: with its `initial` amount or, if it only regenerates, full.
 bool awaits_initial(const account_view&, const std::string& asset);
 
 /// By asset, as time has left them. None of these assets gets another.

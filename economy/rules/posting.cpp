@@ -273,7 +273,6 @@ void posting::give_all(const amounts& goods, amount quantity, past_cap otherwise
 std::optional<refusal> posting::check_gain(const ledger_line& line, amount max) const {
   const auto aside = account_.on_hold(line.asset);
   const auto has = line.balance_after - line.change + aside;
-  if (has + line.change <= max) return std::nullopt;
   if (const auto gain = line.change - amount_in(beside_rentals_, line.asset); gain <= 0 || has + gain <= max)
     return std::nullopt;
   return cap_exceeded(
@@ -333,10 +332,8 @@ void posting::close(effects& made) {
   }
   for (auto& [asset, paid] : paid_) std::move(paid).close(records_);
   for (const auto& [asset, changed] : debts_) {
-    const auto left = owed(asset);
     records_.emplace_back(changed);
-    records_.emplace_back(left != 0 ? put_mark(asset, marks::debt{left, s_.now})
-                                    : delete_mark<marks::debt>(asset));
+    records_.emplace_back(set_units<marks::debt>(asset, owed(asset), s_.now));
   }
   if (!s_.catalog.index.regenerating.empty()) note_regen_so_far(account_, lines_, records_, s_);
   note_first_rental(account_, records_, s_);

@@ -61,10 +61,8 @@ amount count_rentals(const account_view& account, const std::string& asset) {
 void add_rentals(const amounts& changes, const account_view& account, std::vector<record>& records,
                  const situation& s) {
   for (const auto& [asset, change] : changes) {
-    if (change == 0) continue;
-    const auto count = count_rentals(account, asset) + change;
-    records.emplace_back(count != 0 ? put_mark(asset, marks::rented{count, s.now})
-                                    : delete_mark<marks::rented>(asset));
+    if (change != 0)
+      records.emplace_back(set_units<marks::rented>(asset, count_rentals(account, asset) + change, s.now));
   }
 }
 

@@ -1,5 +1,4 @@
-#include <boost/crc.hpp>
-
+#include "economy/checksum.hpp"
 #include "economy/rules/counts.hpp"
 #include "economy/rules/deals.hpp"
 #include "economy/rules/time.hpp"
@@ -15,21 +14,16 @@ constexpr std::size_t max_passed_over = 4096;
 /// A cursor is the place of a page's last offer, and a checksum of its id, which finds it in a new catalog.
 constexpr std::int64_t checksums = std::int64_t{1} << 32U;
 
-std::int64_t checksum_of(const listed_offer& offer) {
-  boost::crc_32_type crc;
-  crc.process_bytes(offer.first.data(), offer.first.size());
-  return crc.checksum();
-}
-
 std::int64_t cursor_at(std::size_t place, const catalog& terms) {
-  return static_cast<std::int64_t>(place + 1) * checksums + checksum_of(*terms.offers.nth(place));
+  return static_cast<std::int64_t>(place + 1) * checksums + checksum_of(terms.offers.nth(place)->first);
 }
 
 /// Empty if that offer has left the catalog.
 std::optional<std::size_t> place_after(std::int64_t cursor, const catalog& terms) {
   const auto next = static_cast<std::size_t>(cursor / checksums);
   if (next >= 1 && next <= terms.offers.size() && cursor_at(next - 1, terms) == cursor) return next;
-  const auto moved = std::ranges::find(terms.offers, cursor % checksums, checksum_of);
+  const auto moved = std::ranges::find(terms.offers, cursor % checksums,
+                                       [](const listed_offer& each) { return checksum_of(each.first); });
   if (moved == terms.offers.end()) return std::nullopt;
   return terms.offers.index_of(moved) + 1;
 }

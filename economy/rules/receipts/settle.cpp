@@ -53,8 +53,9 @@ class part_settlement {
     done_.returned[asset] = units;
     auto back = undone_.goods.at(asset).split_off(units);
     if (s_.catalog.is_unique(asset)) {
+      auto lengths = rental_lengths(asset);
       for (auto& each : back.items) {
-        if (auto& until = each.item.until) until = std::max(*until, s_.now + length_of(each.item));
+        if (auto& until = each.item.until) until = std::max(*until, s_.now + lengths[each.item.id]);
         wallet().receive(std::move(each));
       }
     } else if (!s_.catalog.is_paid(asset)) {
@@ -90,13 +91,15 @@ class part_settlement {
  private:
   posting& wallet() { return account_.wallet(); }
 
-  /// As the receipt gave it.
-  [[nodiscard]] timestamp::duration length_of(const item& rented) const {
-    timestamp::duration length{};
+  /// By item, as the receipt gave them.
+  [[nodiscard]] std::map<std::string_view, timestamp::duration> rental_lengths(
+      const std::string& asset) const {
+    std::map<std::string_view, timestamp::duration> lengths;
     part_.original.for_each<item_record>([&](const item_record& each) {
-      if (each.item.id == rented.id && each.item.until) length = *each.item.until - part_.original.time;
+      if (each.item.asset == asset && each.item.until)
+        lengths[each.item.id] = *each.item.until - part_.original.time;
     });
-    return length;
+    return lengths;
   }
 
   const receipt_part& part_;
