@@ -153,8 +153,8 @@ class month_of_play {
 }  // namespace
 
 int serve_demo(const codec::endpoint& listen) {
-  const http::gateway_settings chosen{listen, http::make_token(), allow_all_descriptors(),
-                                      [](const result& /*turned_away*/) {}};
+  const http::gateway_settings chosen{
+      {listen}, http::make_token(), allow_all_descriptors(), [](const result& /*turned_away*/) {}};
   const stop_signals stop;
   lagging_clock clock;
   settings in_memory{.database = "memory:"};

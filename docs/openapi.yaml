@@ -148,7 +148,7 @@ paths:
                 - type: object
                   required: [moves]
                   properties:
-                    moves: {type: array, minItems: 1, maxItems: 16, items: &move {type: object, required: [from, to], properties: {from: {$ref: '#/components/schemas/Id'}, to: {$ref: '#/components/schemas/Id'}, assets: {$ref: '#/components/schemas/Amounts'}, items: {$ref: '#/components/schemas/ItemRefs'}}}}
+                    moves: {type: array, minItems: 1, maxItems: 16, items: {$ref: '#/components/schemas/Move'}}
       responses: *write_responses
   /v1/accounts/{account}/freeze:
     post:
@@ -485,13 +485,21 @@ paths:
       security: []
       responses:
         '200': {description: It is., content: {application/json: {schema: {$ref: '#/components/schemas/Ok'}}}}
+  /readyz:
+    get:
+      operationId: ready
+      summary: Whether the engine could commit, and isn't stopping
+      security: []
+      responses:
+        '200': {description: It could., content: {application/json: {schema: {$ref: '#/components/schemas/Ok'}}}}
+        '503': {$ref: '#/components/responses/Unavailable'}
 
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: 'With a named token, its name takes the place of any operator.'}
   parameters:
     account: {name: account, in: path, required: true, schema: {type: string}}
-    key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte. A dry run needs none., schema: {type: string, maxLength: 128}}
+    key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte. A dry run takes any unused key or none., schema: {type: string, maxLength: 128}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
     after: {name: after, in: query, description: The next of the previous page., schema: {type: integer, format: int64}}
   responses:
@@ -553,17 +561,15 @@ components:
       additionalProperties: {type: integer, format: int64}
     Duration: {type: string, pattern: '^[0-9]+[smhd]$', description: From 1s to 3650d.}
     Data: {type: string, description: At most 4 KiB.}
-    NewItems:
-      type: array
-      maxItems: 1000
-      items:
-        type: object
-        required: [asset]
-        properties:
-          asset: {$ref: '#/components/schemas/Id'}
-          data: {$ref: '#/components/schemas/Data'}
-          bound: {type: boolean}
-          lasts: {type: string, description: 'A duration such as 7d, or ever. It stands in for that of the asset.'}
+    NewItems: {type: array, maxItems: 1000, items: {$ref: '#/components/schemas/NewItem'}}
+    NewItem:
+      type: object
+      required: [asset]
+      properties:
+        asset: {$ref: '#/components/schemas/Id'}
+        data: {$ref: '#/components/schemas/Data'}
+        bound: {type: boolean}
+        lasts: {type: string, description: 'A duration such as 7d, or ever. It stands in for that of the asset.'}
     Payment:
       type: object
       description: The request's total, for its one paid asset.
@@ -572,15 +578,21 @@ components:
         currency: {type: string, description: At most 16 bytes.}
         amount: {type: integer, format: int64, minimum: 0, description: In the currency's smallest unit.}
         store: {$ref: '#/components/schemas/Id'}
-    ItemRefs:
-      type: array
-      maxItems: 64
-      items:
-        type: object
-        required: [id]
-        properties:
-          id: {type: string}
-          revision: {type: integer, format: int64, minimum: 1}
+    ItemRefs: {type: array, maxItems: 64, items: {$ref: '#/components/schemas/ItemRef'}}
+    ItemRef:
+      type: object
+      required: [id]
+      properties:
+        id: {type: string}
+        revision: {type: integer, format: int64, minimum: 1}
+    Move:
+      type: object
+      required: [from, to]
+      properties:
+        from: {$ref: '#/components/schemas/Id'}
+        to: {$ref: '#/components/schemas/Id'}
+        assets: {$ref: '#/components/schemas/Amounts'}
+        items: {$ref: '#/components/schemas/ItemRefs'}
     Goods:
       anyOf:
         - {type: object, required: [assets], properties: {assets: {$ref: '#/components/schemas/Amounts'}, items: {$ref: '#/components/schemas/ItemRefs'}}}
@@ -650,7 +662,7 @@ components:
             table: {$ref: '#/components/schemas/Id'}
             all: {type: boolean}
             changes: {$ref: '#/components/schemas/Amounts'}
-            moves: {type: array, minItems: 1, maxItems: 16, items: *move}
+            moves: {type: array, minItems: 1, maxItems: 16, items: {$ref: '#/components/schemas/Move'}}
             new_items: {$ref: '#/components/schemas/NewItems'}
             items: {$ref: '#/components/schemas/ItemRefs'}
             item: {type: string}

@@ -23,6 +23,10 @@ std::size_t connections_within(std::size_t descriptors) {
   return std::min(max_connections, descriptors - std::min(other_descriptors, descriptors / 2));
 }
 
+reply all_is_well() {
+  return {200, "{\"status\":\"ok\"}\n"};
+}
+
 reply wrong_token() {
   return turn_away(401, "the bearer token is missing or wrong, or has fewer than 16 bytes");
 }
@@ -37,15 +41,27 @@ gateway::gateway(engine& target, const gateway_settings& chosen)
       // Fewer than the connections, so that one is always left to answer a health check or to say
       // `overloaded`.
       free_slots_(std::min(max_slots, connections_within(chosen.descriptors) * 3 / 4)),
+      readiness_(target),
       catalog_(catalog_pages{target}),
       economy_(economy_page{target}),
       holders_(holders_page{target}),
       exports_(player_data{target, chosen.archive}),
-      server_(chosen.listen, *this, connections_within(chosen.descriptors), chosen.tls) {}
+      server_(chosen.listen, *this, connections_within(chosen.descriptors)) {}
 
 gateway::~gateway() {
   // While the server lives.
   for (auto* each : {&catalog_, &economy_, &holders_, &exports_}) each->close();
+}
+
+void gateway::begin_to_drain() {
+  is_draining_ = true;
+  server_.shed_connections();
+}
+
+reply gateway::answer_probe() const {
+  if (is_draining_) return to_reply(economy::plain_result(error_code::stopping, "the gateway is stopping"));
+  auto fault = readiness_.fault();
+  return fault ? to_reply(economy::plain_result(error_code::database, std::move(*fault))) : all_is_well();
 }
 
 std::optional<gateway::caller> gateway::identify(const call& made) const {
@@ -63,7 +79,8 @@ std::optional<gateway::caller> gateway::identify(const call& made) const {
 }
 
 std::optional<reply> gateway::screen(const call& made) {
-  if (made.reads("/healthz")) return reply{200, "{\"status\":\"ok\"}\n"};
+  if (made.reads("/healthz")) return all_is_well();
+  if (made.reads("/readyz")) return answer_probe();
   if (auto file = find_file(made)) return file;
   return identify(made) ? std::nullopt : std::optional{wrong_token()};
 }

@@ -6,6 +6,7 @@
 
 #include "gateway/console.hpp"
 #include "gateway/player_data.hpp"
+#include "gateway/readiness.hpp"
 #include "gateway/slow_calls.hpp"
 
 namespace bursar::http {
@@ -14,7 +15,7 @@ inline constexpr std::size_t min_token_bytes = 16;
 inline constexpr std::size_t max_token_bytes = 1024;
 
 struct gateway_settings {
-  codec::endpoint listen;
+  listener_settings listen;
   /// It may do anything. Empty for none.
   std::string token;
   /// The process's limit on open files.
@@ -23,7 +24,6 @@ struct gateway_settings {
   service::callback on_turned_away{};
   /// Null for none. It must outlive the gateway.
   const token_file* named_tokens = nullptr;
-  std::optional<certificate_files> tls{};
   /// For the download of a player's data. Null for none, and it must otherwise outlive the gateway.
   const books::archive_folder* archive = nullptr;
 };
@@ -38,6 +38,11 @@ class gateway final : site {
 
   [[nodiscard]] codec::endpoint address() const { return server_.address(); }
 
+  /// It goes on answering, but tells load balancers and callers to move on.
+  void begin_to_drain();
+  /// See `server::stop_listening`.
+  void stop_listening() { server_.stop_listening(); }
+
  private:
   /// Null for the gateway's own token.
   using caller = std::shared_ptr<const token_rights>;
@@ -45,6 +50,7 @@ class gateway final : site {
   std::optional<reply> screen(const call&) override;
   void serve(const call&, responder) override;
 
+  [[nodiscard]] reply answer_probe() const;
   [[nodiscard]] std::optional<caller> identify(const call&) const;
   void serve_slowly(slow_calls&, std::string_view target, responder);
   /// Unless the token lacks the right.
@@ -68,6 +74,8 @@ class gateway final : site {
   std::unordered_map<std::string, std::size_t> slots_of_account_;
   /// Of large replies that their callers have yet to take.
   std::atomic<std::size_t> unsent_bytes_ = 0;
+  std::atomic<bool> is_draining_ = false;
+  readiness readiness_;
   slow_calls catalog_;
   slow_calls economy_;
   /// Apart, since they read every account.

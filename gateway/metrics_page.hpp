@@ -12,7 +12,7 @@ class metrics_page final : site {
  public:
   /// Throws `error`.
   metrics_page(const codec::endpoint& listen, std::shared_ptr<prometheus::Registry> registry)
-      : registry_(std::move(registry)), server_(listen, *this, max_scrapers) {}
+      : registry_(std::move(registry)), server_({listen}, *this, max_scrapers) {}
 
  private:
   static constexpr std::size_t max_scrapers = 64;

@@ -1,9 +1,11 @@
 #include "gateway/server.hpp"
 
+#include <future>
 #include <list>
 #include <thread>
 #include <utility>
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -33,8 +35,8 @@ using std::chrono::steady_clock;
 using network_error = boost::system::error_code;
 
 constexpr std::size_t max_header_bytes = 8192;
-/// For a whole call to arrive, counted from the last reply, and for a reply to be taken.
-constexpr auto idle_limit = 30s;
+/// For a TLS handshake, for a body to arrive, and for a reply to be taken.
+constexpr auto transfer_limit = 30s;
 constexpr auto linger_limit = 1s;
 /// A connection that has been idle for less may have a call on its way.
 constexpr auto evictable_after = 500ms;
@@ -82,6 +84,8 @@ struct connections {
   site& served;
   std::size_t max;
   std::optional<asio::ssl::context> tls;
+  std::chrono::seconds idle_limit;
+  bool is_shedding = false;
   std::size_t open = 0;
   /// Those that wait for their callers, the longest first.
   std::list<idler> idlers{};
@@ -101,7 +105,7 @@ class connection : public std::enable_shared_from_this<connection> {
   ~connection() { close(); }
 
   void open() {
-    wait_for_caller(idle_limit);
+    wait_for_caller(transfer_limit);
     link_.async_open(then(&connection::read_header));
   }
 
@@ -142,7 +146,7 @@ class connection : public std::enable_shared_from_this<connection> {
     parser_.emplace();
     parser_->header_limit(max_header_bytes);
     parser_->body_limit(codec::max_json_bytes);
-    wait_for_caller(idle_limit);
+    wait_for_caller(all_.idle_limit);
     beast::http::async_read_header(link_, buffer_, *parser_, then(&connection::on_header));
   }
 
@@ -168,6 +172,7 @@ class connection : public std::enable_shared_from_this<connection> {
     // Beast 1.74 loses its own check of this when the body's start arrives with the header.
     if (parser_.value().content_length().value_or(0) > codec::max_json_bytes)
       return on_failure(beast::http::error::body_limit);
+    if (!parser_->is_done()) wait_for_caller(transfer_limit);
     if (!beast::iequals(parser_->get()[field::expect], "100-continue")) return read_body();
     response_.result(beast::http::status::continue_);
     beast::http::async_write(link_, response_, then(&connection::read_body));
@@ -196,8 +201,8 @@ class connection : public std::enable_shared_from_this<connection> {
     if (!socket_.is_open()) return;
     const auto& asked = parser_.value().get();
     // At the bound, busy connections make room too.
-    const bool keep_alive =
-        parser_->is_done() && has_clear_length(asked) && asked.keep_alive() && all_.open < all_.max;
+    const bool keep_alive = parser_->is_done() && has_clear_length(asked) && asked.keep_alive() &&
+                            all_.open < all_.max && !all_.is_shedding;
     response_.result(answer.status);
     response_.set(field::content_type, {answer.content_type.data(), answer.content_type.size()});
     response_.set(field::connection, keep_alive ? "keep-alive" : "close");
@@ -211,7 +216,7 @@ class connection : public std::enable_shared_from_this<connection> {
       response_.set({name.data(), name.size()}, beast::string_view{value.data(), value.size()});
     if (asked.method() != beast::http::verb::head) response_.body() = {body.data(), body.size()};
     reservation_ = std::move(answer.reservation);
-    wait_for_caller(idle_limit);
+    wait_for_caller(transfer_limit);
     beast::http::async_write(link_, response_, then(keep_alive ? &connection::on_sent : &connection::linger));
   }
 
@@ -257,15 +262,19 @@ class connection : public std::enable_shared_from_this<connection> {
 
 class server::listener {
  public:
-  listener(const codec::endpoint& listen, site& served, std::size_t max_connections,
-           std::optional<asio::ssl::context> tls)
-      : all_{served, max_connections, std::move(tls)},
-        acceptor_(io_,
-                  tcp::resolver{io_}.resolve(listen.host, std::to_string(listen.port)).begin()->endpoint()),
-        address_{listen.host, acceptor_.local_endpoint().port()} {
+  listener(const listener_settings& chosen, site& served, std::size_t max_connections)
+      : all_{served, max_connections, tls_context(chosen.tls), chosen.idle_limit},
+        address_(chosen.address),
+        acceptor_(
+            io_,
+            tcp::resolver{io_}.resolve(address_.host, std::to_string(address_.port)).begin()->endpoint()) {
+    address_.port = acceptor_.local_endpoint().port();
     acceptor_.non_blocking(true);
     wait_for_callers();
-    thread_ = std::thread{[this] { io_.run(); }};
+    thread_ = std::thread{[this] {
+      const auto also_with_no_listener = asio::make_work_guard(io_);
+      io_.run();
+    }};
   }
 
   ~listener() {
@@ -276,31 +285,52 @@ class server::listener {
 
   [[nodiscard]] const codec::endpoint& address() const { return address_; }
 
+  void shed_connections() {
+    asio::post(io_, [this] { all_.is_shedding = true; });
+  }
+
+  void stop_listening() {
+    const auto close = std::make_shared<std::packaged_task<bool()>>([this] {
+      all_.is_shedding = true;
+      // Closing would reset those that wait in the kernel's queue.
+      for (auto left = all_.max; left != 0 && accept() == arrival::taken;) --left;
+      network_error ignored;
+      acceptor_.close(ignored);
+      return all_.open != 0;
+    });
+    auto has_callers = close->get_future();
+    asio::post(io_, [close] { (*close)(); });
+    if (has_callers.get()) std::this_thread::sleep_for(evictable_after);
+  }
+
  private:
+  enum class arrival { taken, none, no_room };
+
   void wait_for_callers() {
     acceptor_.async_wait(tcp::acceptor::wait_read, [this](network_error) {
-      if (accept()) return wait_for_callers();
+      if (!acceptor_.is_open()) return;
+      if (accept() != arrival::no_room) return wait_for_callers();
       // The caller stays in the kernel's queue, and trying again at once would spin.
       pause_.expires_after(20ms);
       pause_.async_wait([this](network_error) { wait_for_callers(); });
     });
   }
 
-  /// False if there is no room for now.
-  bool accept() {
+  arrival accept() {
     if (all_.open >= all_.max &&
         !make_room(fmt::format("has all {} connections that its bound and the limit on "
                                "open files allow",
                                all_.max))) {
-      return false;
+      return arrival::no_room;
     }
     network_error failure;
     auto socket = acceptor_.accept(failure);
-    if (failure == asio::error::would_block) return true;
-    if (failure) return make_room("can't accept a connection: " + failure.message());
+    if (failure == asio::error::would_block) return arrival::none;
+    if (failure)
+      return make_room("can't accept a connection: " + failure.message()) ? arrival::none : arrival::no_room;
     socket.set_option(tcp::no_delay{true}, failure);
     std::make_shared<connection>(std::move(socket), all_)->open();
-    return true;
+    return arrival::taken;
   }
 
   bool make_room(std::string_view lack) {
@@ -315,8 +345,8 @@ class server::listener {
   metrics::log log_{{}};
   connections all_;
   asio::io_context io_;
-  tcp::acceptor acceptor_;
   codec::endpoint address_;
+  tcp::acceptor acceptor_;
   asio::steady_timer pause_{io_};
   std::thread thread_;
 };
@@ -330,12 +360,11 @@ codec::endpoint plain_endpoint(const std::string& listen, bool is_behind_a_proxy
       address.text())};
 }
 
-server::server(const codec::endpoint& listen, site& served, std::size_t max_connections,
-               const std::optional<certificate_files>& tls) {
+server::server(const listener_settings& chosen, site& served, std::size_t max_connections) {
   try {
-    listener_ = std::make_unique<listener>(listen, served, max_connections, tls_context(tls));
+    listener_ = std::make_unique<listener>(chosen, served, max_connections);
   } catch (const boost::system::system_error& cause) {
-    throw error{fmt::format("can't listen on {}: {}", listen.text(), cause.code().message())};
+    throw error{fmt::format("can't listen on {}: {}", chosen.address.text(), cause.code().message())};
   }
 }
 
@@ -343,6 +372,14 @@ server::~server() = default;
 
 codec::endpoint server::address() const {
   return listener_->address();
+}
+
+void server::shed_connections() {
+  listener_->shed_connections();
+}
+
+void server::stop_listening() {
+  listener_->stop_listening();
 }
 
 }  // namespace bursar::http

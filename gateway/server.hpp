@@ -1,6 +1,7 @@
 // HTTP connections and their bounds. The only code that touches Beast.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -66,6 +67,17 @@ struct certificate_files {
   std::string key;
 };
 
+/// Past that of common load balancers, at most 600 s, so that none sends a call on a connection that is just
+/// being closed.
+inline constexpr std::chrono::seconds default_idle_limit{620};
+
+struct listener_settings {
+  codec::endpoint address;
+  std::optional<certificate_files> tls{};
+  /// For the header of a connection's next call.
+  std::chrono::seconds idle_limit = default_idle_limit;
+};
+
 /// Where tokens may travel in plain text. Throws `settings_error` beyond loopback, unless
 /// `is_behind_a_proxy`.
 codec::endpoint plain_endpoint(const std::string& listen, bool is_behind_a_proxy);
@@ -75,13 +87,18 @@ codec::endpoint plain_endpoint(const std::string& listen, bool is_behind_a_proxy
 class server {
  public:
   /// The site must outlive it. Throws `error`.
-  server(const codec::endpoint& listen, site&, std::size_t max_connections,
-         const std::optional<certificate_files>& tls = {});
+  server(const listener_settings&, site&, std::size_t max_connections);
   server(const server&) = delete;
   server& operator=(const server&) = delete;
   ~server();
 
   [[nodiscard]] codec::endpoint address() const;
+
+  /// From now on each reply closes its connection, so that callers move to another server.
+  void shed_connections();
+
+  /// The same, and it refuses new connections. It blocks for a moment, while a call may be on its way.
+  void stop_listening();
 
  private:
   class listener;

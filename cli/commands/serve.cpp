@@ -1,3 +1,5 @@
+#include <thread>
+
 #include <fmt/format.h>
 
 #include <bursar/engine.hpp>
@@ -9,12 +11,17 @@
 namespace bursar::cli {
 namespace {
 
+/// How often the token file is read.
+constexpr std::chrono::milliseconds token_period{500};
+
 struct serve_options {
   database_options database;
   engine_options engine;
   tls_files tls;
   std::optional<std::string> http;
   bool plain_http = false;
+  std::optional<double> drain_seconds;
+  std::int64_t http_idle_seconds = http::default_idle_limit.count();
   std::optional<std::string> tokens;
   std::optional<std::string> node;
   archive_option archive;
@@ -46,10 +53,24 @@ http::gateway_settings gateway_settings(const std::string& listen, const serve_o
   if (serves_https(given)) {
     if (given.tls.certificate.empty() || given.tls.key.empty())
       throw settings_error{"HTTPS needs both --tls-cert and --tls-key"};
-    chosen.tls = {given.tls.certificate, given.tls.key};
+    chosen.listen.tls = {given.tls.certificate, given.tls.key};
   }
-  chosen.listen = chosen.tls ? codec::parse_endpoint(listen) : http::plain_endpoint(listen, given.plain_http);
+  chosen.listen.address =
+      chosen.listen.tls ? codec::parse_endpoint(listen) : http::plain_endpoint(listen, given.plain_http);
+  chosen.listen.idle_limit = std::chrono::seconds{given.http_idle_seconds};
   return chosen;
+}
+
+void drain(http::gateway& gateway, const serve_options& given, const std::function<void()>& every_so_often) {
+  using std::chrono::steady_clock;
+  constexpr double beyond_loopback = 5;
+  const std::chrono::duration<double> lasts{
+      given.drain_seconds.value_or(gateway.address().is_loopback() ? 0 : beyond_loopback)};
+  gateway.begin_to_drain();
+  for (const auto end = steady_clock::now() + lasts; steady_clock::now() < end; every_so_often())
+    std::this_thread::sleep_for(
+        std::min<std::chrono::duration<double>>(end - steady_clock::now(), token_period));
+  gateway.stop_listening();
 }
 
 int run_serve(const serve_options& given) {
@@ -61,6 +82,8 @@ int run_serve(const serve_options& given) {
   auto for_http = given.http ? std::optional{gateway_settings(*given.http, given)} : std::nullopt;
   const auto folder = given.archive.open();
   if (for_http) for_http->archive = folder.get();
+  if (const auto seconds = given.drain_seconds.value_or(0); !(seconds >= 0 && seconds <= 3600))
+    throw settings_error{"--drain must be from 0 to 3600 seconds"};
   allow_all_descriptors();
   const stop_signals stop;
   metrics::log log{{}};
@@ -82,12 +105,14 @@ int run_serve(const serve_options& given) {
     for_http->on_turned_away = [&](const result& reply) { around.count_turned_away(reply); };
     log.write(log_level::info, "serve",
               fmt::format("HTTP listening on {}{}", gateway.emplace(economy, *for_http).address().text(),
-                          for_http->tls ? ", with TLS" : ""));
+                          for_http->listen.tls ? ", with TLS" : ""));
   }
-  while (!stop.wait(std::chrono::milliseconds{500})) {
+  const auto reread_tokens = [&] {
     if (tokens) tokens->reread();
-  }
+  };
+  while (!stop.wait(token_period)) reread_tokens();
   log.write(log_level::info, "serve", "stopping");
+  if (gateway) drain(*gateway, given, reread_tokens);
   // The engine first, so that its last answers still go out.
   economy.stop();
   return EXIT_SUCCESS;
@@ -103,6 +128,17 @@ void add_serve(command_group program) {
   serve
       .add_option("--tokens", given.tokens, "Named tokens with limited rights. It is reread when it changes")
       ->type_name("FILE")
+      ->needs(http);
+  serve
+      .add_option("--drain", given.drain_seconds,
+                  "After SIGTERM, go on answering for so long (default 5, or 0 on loopback)")
+      ->type_name("SECONDS")
+      ->needs(http);
+  serve
+      .add_option("--http-idle", given.http_idle_seconds,
+                  "Close a connection that has been idle for so long (default 620)")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 86'400).description(""))
       ->needs(http);
   serve.add_option("--node", given.node, "For CAF clients. Beyond loopback it needs TLS")
       ->type_name("HOST:PORT");
