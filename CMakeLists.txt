@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(bursar VERSION 1.1.0 LANGUAGES CXX
+project(bursar VERSION 2.0.0 LANGUAGES CXX
   DESCRIPTION "An economy engine that keeps players' currencies and items right")
 
 option(BURSAR_BUILD_CLI "Build the bursar command" ${PROJECT_IS_TOP_LEVEL})

@@ -37,9 +37,9 @@ int run_command(int argc, char** argv) {
       "database failed, 2 for a wrong call or configuration, 3 if an audit couldn't finish or memory ran "
       "out.");
   std::function<int()> chosen;
-  for (const auto add :
-       {add_demo, add_catalog, add_apply, add_reads, add_grant, add_import, add_export, add_trace, add_erase,
-        add_audit, add_archive, add_reports, add_events, add_database_commands, add_serve, add_token})
+  for (const auto add : {add_demo, add_catalog, add_apply, add_reads, add_grant, add_import, add_export,
+                         add_trace, add_erase, add_audit, add_archive, add_reports, add_events,
+                         add_database_commands, add_doctor, add_serve, add_token})
     add({app, chosen});
   try {
     app.parse(argc, argv);

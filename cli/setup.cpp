@@ -46,7 +46,7 @@ setup::setup(const database_options& database, purpose meant, const engine_optio
   }
   const bool may_make = (meant == purpose::make || meant == purpose::demo) && !given.now;
   if (settings_.database.empty()) start_local_server(meant, may_make);
-  if (may_make) return;
+  if (may_make || meant == purpose::inspect) return;
 
   using persistence::replica_reads;
   const auto found = persistence::inspect_database(

@@ -25,6 +25,8 @@ enum class purpose {
   use,
   /// The same, and also on a replica.
   audit,
+  /// Only look at it, whatever state it is in.
+  inspect,
   /// Make it, if it is missing.
   make,
   /// As `make`, but on the local server it has one to itself, since a catalog's assets can never be dropped.

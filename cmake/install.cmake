@@ -14,7 +14,8 @@ endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bursar)
 install(EXPORT bursar NAMESPACE bursar:: FILE bursar-targets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(${PROJECT_BINARY_DIR}/bursar-config-version.cmake COMPATIBILITY SameMajorVersion)
+# A program of an earlier release keeps building.
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/bursar-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/bursar-config.cmake ${PROJECT_BINARY_DIR}/bursar-config-version.cmake DESTINATION ${package_dir})
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -28,16 +28,6 @@ mysql::timeouts timeouts_of(const settings& chosen) {
   return {std::clamp(std::chrono::floor<std::chrono::seconds>(chosen.deadline / 2), 2s, 30s)};
 }
 
-[[noreturn]] void refuse_outdated(const mysql::schema_state& found, const std::string& name) {
-  throw error{fmt::format(
-      "database {:?} {}: run `bursar migrate`, which stops every engine of an earlier release, or in C++ use "
-      "the setting migrate",
-      name,
-      mysql::is_own_schema(found.version) ? "is part way through an upgrade"
-                                          : fmt::format("has schema {}, and this release needs {}",
-                                                        found.version, mysql::migrations().size()))};
-}
-
 /// The part of an upgrade that new engines needn't wait for.
 void count_history(const mysql::server_address& address, metrics::log& log) {
   const store_factory connect = [&] {
@@ -69,7 +59,7 @@ store_factory open_database(const settings& chosen, metrics::log& log, replica_r
   const auto limits = timeouts_of(chosen);
   mysql::require_one_writer(address);
   const auto found = mysql::read_schema(address, limits);
-  if (found.is_outdated() && !chosen.migrate) refuse_outdated(found, address.database);
+  if (found.is_outdated() && !chosen.migrate) mysql::refuse_outdated(found, address.database);
   const auto convert = [&] {
     mysql::mysql_store patient{address, mysql::migration_timeouts};
     claim_old_receipts(patient, log);

@@ -53,6 +53,7 @@ void add_catalog(command_group);
 void add_catalog_log(command_group catalog);
 void add_database_commands(command_group);
 void add_demo(command_group);
+void add_doctor(command_group);
 void add_erase(command_group);
 void add_events(command_group);
 void add_export(command_group);

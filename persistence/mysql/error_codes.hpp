@@ -6,6 +6,8 @@
 namespace bursar::persistence::mysql {
 
 inline constexpr int unknown_database = 1049;
+inline constexpr int table_denied = 1142;
+inline constexpr int no_such_table = 1146;
 inline constexpr int lacks_privilege = 1227;
 inline constexpr int tls_failed = 2026;
 

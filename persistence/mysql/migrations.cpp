@@ -1,5 +1,7 @@
 #include "persistence/mysql/migrations.hpp"
 
+#include <absl/strings/str_split.h>
+
 namespace bursar::persistence::mysql {
 namespace {
 
@@ -264,6 +266,24 @@ migration schema_3() {
 std::span<const migration> migrations() {
   static const std::vector<migration> all{schema_1(), schema_2(), schema_3()};
   return all;
+}
+
+std::vector<table_name> tables() {
+  std::vector<table_name> made;
+  const auto note = [&](const char* statement) {
+    // CREATE TABLE IF NOT EXISTS name ( first_column
+    const std::vector<absl::string_view> words =
+        absl::StrSplit(statement, absl::ByAnyChar(" (\n"), absl::SkipEmpty());
+    const auto word = [&](std::size_t at) {
+      return std::string_view{words.at(at).data(), words.at(at).size()};
+    };
+    if (word(0) == "CREATE") made.push_back({word(5), word(6)});
+  };
+  for (const auto& steps : migrations()) {
+    for (const auto& step : steps) note(step.statement);
+  }
+  note(saved_balances_table);
+  return made;
 }
 
 // With its maker's rights, a view would break when that user is dropped.

@@ -30,6 +30,14 @@ std::span<const migration> migrations();
 
 extern const char* const saved_balances_table;
 
+struct table_name {
+  std::string_view name;
+  std::string_view first_column;
+};
+
+/// Those that an engine reads and writes.
+std::vector<table_name> tables();
+
 /// Each makes or replaces a view for analysts, on the latest schema.
 extern const char* const ledger_view;
 extern const char* const balances_view;

@@ -184,6 +184,16 @@ bool schema_state::is_outdated() const {
   return version != 0 && (!is_own_schema(version) || properties.contains(unconverted));
 }
 
+void refuse_outdated(const schema_state& found, const std::string& name) {
+  throw error{fmt::format(
+      "database {:?} {}: run `bursar migrate`, which stops every engine of an earlier release, or in C++ use "
+      "the setting migrate",
+      name,
+      is_own_schema(found.version)
+          ? "is part way through an upgrade"
+          : fmt::format("has schema {}, and this release needs {}", found.version, migrations().size()))};
+}
+
 schema_state read_schema(const server_address& address, timeouts limits) {
   connection server{address, limits};
   server.open(missing_database::ignore);

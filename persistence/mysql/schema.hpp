@@ -20,6 +20,9 @@ struct schema_state {
   [[nodiscard]] bool is_outdated() const;
 };
 
+/// Throws `error`, with the way on, for a database that `is_outdated`.
+[[noreturn]] void refuse_outdated(const schema_state&, const std::string& name);
+
 /// It changes nothing. Throws `error`, also for a schema of a later release.
 schema_state read_schema(const server_address&, timeouts);
 

@@ -7,7 +7,8 @@ namespace {
 
 using std::chrono::steady_clock;
 
-void note_risk(std::string setting, server_state& found) {
+void note_risk(const std::string& setting, server_state& found) {
+  found.risky_settings.push_back(setting);
   if (found.risk) return;
   found.risk = fmt::format(
       "nothing is written while the server could lose it: {}. Change that setting, or accept "

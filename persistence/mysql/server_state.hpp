@@ -8,6 +8,8 @@ namespace bursar::persistence::mysql {
 
 struct server_state : survey {
   std::int64_t schema = 0;
+  /// All that could lose a commit, such as "sync_binlog is 0, not 1". The `risk` names the first.
+  std::vector<std::string> risky_settings{};
 };
 
 /// A statement, and each table in it, takes a lone write about 2% longer. So one may do less, and more.

@@ -1,7 +1,5 @@
 #include "persistence/mysql/session.hpp"
 
-#include <map>
-
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
@@ -11,15 +9,6 @@
 
 namespace bursar::persistence::mysql {
 namespace {
-
-std::map<std::string, std::string> values_shown(connection& server, const char* show) {
-  std::map<std::string, std::string> shown;
-  server.run(show, [&](fields& row) {
-    auto& value = shown[row.text()];
-    value = row.text();
-  });
-  return shown;
-}
 
 void require_tls(connection& server) {
   if (values_shown(server, "SHOW SESSION STATUS LIKE 'Ssl_cipher'")["Ssl_cipher"].empty())
@@ -90,15 +79,8 @@ void find_sources(connection& server, const server_address& address, server_trai
     found.is_replica = has_ever_replicated(server);
     if (!found.is_replica || address.allows_stale_reads) return;
   }
-  server.run("SELECT CURRENT_USER(), VERSION() LIKE '%MariaDB%'", [](fields& row) {
-    const auto user = row.text();
-    const auto at = user.rfind('@');
-    throw store_error{
-        failure::connection,
-        fmt::format("it may be a replica, which this user can't tell: run GRANT {} ON *.* TO '{}'@'{}'",
-                    row.number() != 0 ? "REPLICA MONITOR" : "REPLICATION CLIENT", user.substr(0, at),
-                    user.substr(at + 1))};
-  });
+  throw store_error{failure::connection,
+                    "it may be a replica, which this user can't tell: run " + grant_to_see_sources(server)};
 }
 
 void refuse_reader(const server_address& address, const server_traits& found) {
@@ -113,10 +95,6 @@ void refuse_reader(const server_address& address, const server_traits& found) {
   throw store_error{failure::connection, cause};
 }
 
-std::string as_identifier(const std::string& name) {
-  return fmt::format("`{}`", absl::StrReplaceAll(name, {{"`", "``"}}));
-}
-
 bool use_database(connection& server, const std::string& name, missing_database policy) try {
   server.run(("USE " + as_identifier(name)).c_str());
   return true;
@@ -127,6 +105,33 @@ bool use_database(connection& server, const std::string& name, missing_database 
 }
 
 }  // namespace
+
+std::map<std::string, std::string> values_shown(connection& server, const char* show) {
+  std::map<std::string, std::string> shown;
+  server.run(show, [&](fields& row) {
+    auto& value = shown[row.text()];
+    value = row.text();
+  });
+  return shown;
+}
+
+std::string as_identifier(const std::string& name) {
+  return fmt::format("`{}`", absl::StrReplaceAll(name, {{"`", "``"}}));
+}
+
+std::string current_user(connection& server) {
+  std::string user;
+  server.run("SELECT CURRENT_USER()", [&](fields& row) { user = row.text(); });
+  const auto at = user.rfind('@');
+  return fmt::format("'{}'@'{}'", user.substr(0, at), user.substr(at + 1));
+}
+
+std::string grant_to_see_sources(connection& server) {
+  bool is_mariadb = false;
+  server.run("SELECT VERSION() LIKE '%MariaDB%'", [&](fields& row) { is_mariadb = row.number() != 0; });
+  return fmt::format("GRANT {} ON *.* TO {}", is_mariadb ? "REPLICA MONITOR" : "REPLICATION CLIENT",
+                     current_user(server));
+}
 
 bool says_on(std::string_view flags) {
   const std::vector<std::string> words = absl::StrSplit(std::string{flags}, ' ');

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 
 #include "persistence/mysql/server_address.hpp"
@@ -48,6 +49,17 @@ bool says_on(std::string_view flags);
 /// It has a row for each server that this one replicates, running or stopped. Each kind of server skips the
 /// other's comment.
 inline constexpr const char* show_sources = "SHOW /*M! ALL SLAVES */ /*!80000 REPLICA */ STATUS";
+
+/// The statement that would let this session's user run `show_sources`.
+std::string grant_to_see_sources(connection&);
+
+/// As a GRANT names it.
+std::string current_user(connection&);
+
+std::string as_identifier(const std::string& name);
+
+/// By name, for a SHOW of variables or of the status.
+std::map<std::string, std::string> values_shown(connection&, const char* show);
 
 /// With the next packet, sets `found` if the server has those settings.
 void queue_semi_sync_search(connection&, const semi_sync_names*& found);
