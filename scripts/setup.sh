@@ -44,7 +44,16 @@ install_test_packages() {
 
 install_lint_packages() {
   install_test_packages
-  install_packages clang-format clang-tidy flake8 git shellcheck
+  install_packages clang-format clang-tidy flake8 git mypy python3-typeshed shellcheck
+}
+
+# Puts the tools of tests/clients/package.json in build/node, and on the PATH. It needs npm.
+install_node_tools() {
+  local home=$root/build/node
+  mkdir -p "$home"
+  cp "$root/tests/clients/package.json" "$home"
+  flock "$home" npm install --prefix "$home" --no-audit --no-fund --no-package-lock --loglevel error >/dev/null
+  PATH=$home/node_modules/.bin:$PATH
 }
 
 # Sets BURSAR_MYSQLD, unless it is set. Debian has no MySQL, so this needs micromamba.
