@@ -1,5 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
-find_library(BURSAR_CSV csv REQUIRED)
+include(sheets.cmake)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/config/catalog.toml)
 file(READ ${PROJECT_SOURCE_DIR}/config/catalog.toml sample_catalog)
@@ -27,11 +27,12 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(local_server|posix).cpp$")
+list(REMOVE_ITEM sources ${sheet_sources})
 add_executable(bursar_cli ${sources})
 bursar_may_include(bursar_cli cli economy codec metrics persistence books events actors gateway)
 target_include_directories(bursar_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(bursar_cli PRIVATE bursar_allocator bursar_local_server bursar_gateway bursar_console
-  bursar_redis_sink bursar_internals absl::flat_hash_map absl::flat_hash_set absl::int128 absl::node_hash_map absl::strings absl::time Boost::headers
-  CLI11::CLI11 fmt::fmt prometheus-cpp::core tomlplusplus::tomlplusplus ${BURSAR_CSV})
+  bursar_redis_sink bursar_sheets bursar_internals absl::flat_hash_map absl::flat_hash_set absl::int128 absl::node_hash_map absl::strings absl::time Boost::headers
+  CLI11::CLI11 fmt::fmt prometheus-cpp::core)
 # As one file, so that CLI11 is compiled once.
 set_target_properties(bursar_cli PROPERTIES OUTPUT_NAME bursar UNITY_BUILD_BATCH_SIZE 0)

@@ -61,6 +61,11 @@ class row_parser {
     return std::exchange(cells_, {});
   }
 
+  bool is_strict(std::string_view row) {
+    csv_set_opts(&parser_, CSV_STRICT);
+    return csv_parse(&parser_, row.data(), row.size(), nullptr, nullptr, nullptr) == row.size();
+  }
+
   /// At the input's end.
   [[nodiscard]] bool is_quote_open() const { return is_quote_open_; }
 
@@ -76,6 +81,14 @@ class row_parser {
   std::vector<std::string> cells_;
   bool has_row_ = false;
 };
+
+/// Outside strict mode, a cell such as `"VIP" only` stays open, and swallows the rows up to some later quote.
+bool has_swallowed_rows(const std::vector<std::string>& cells, std::string_view row, char separator) {
+  const auto has_line_end = [](const std::string& cell) {
+    return cell.find_first_of("\r\n") != std::string::npos;
+  };
+  return std::ranges::any_of(cells, has_line_end) && !row_parser{separator}.is_strict(row);
+}
 
 }  // namespace
 
@@ -93,6 +106,12 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
     if (row_bytes > max_row_bytes)
       throw error{fmt::format("the row at line {} is longer than 1 MiB: is a quote left open?", first_line)};
     if (auto cells = parser.take(line)) {
+      if (has_swallowed_rows(*cells, {text.data() - row_bytes, row_bytes}, separator))
+        throw open_quote{
+            fmt::format("the row at line {} has a quote that runs into the next rows: put the whole "
+                        "cell in quotes, and double those inside it",
+                        first_line),
+            first_line};
       if (!cells->empty() && !visit({first_line, std::move(*cells)})) return;
       first_line = number + 1;
       row_bytes = 0;

@@ -36,7 +36,7 @@ target_compile_options(bursar_tests PRIVATE -O0)
 
 file(GLOB sources CONFIGURE_DEPENDS simulation/*.cpp)
 bursar_test_program(bursar_simulation ${sources} fuzz/fuzz_test.cpp fuzz/targets.cpp)
-target_link_libraries(bursar_simulation PRIVATE bursar_allocator)
+target_link_libraries(bursar_simulation PRIVATE bursar_allocator bursar_sheets bursar_under_test)
 
 # A test's name starts with what it needs: `memory`, `mariadb` or `mysql`. One with the label `release` repeats on
 # another database what the rest have shown, so only scripts/release runs it.

@@ -17,7 +17,7 @@ constexpr std::string_view safe_spelling = "format the column as yyyy-mm-dd hh:m
 // Each of two that could give different days is here, so that a cell which fits both is refused.
 constexpr std::array day_formats{"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y. %m. %d", "%d.%m.%Y", "%m/%d/%Y",
                                  "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d-%b-%Y",   "%d %b %Y", "%b %d, %Y",
-                                 "%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y"};
+                                 "%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%d-%b-%y",   "%y/%m/%d", "%y.%m.%d"};
 constexpr std::array clock_formats{"%H:%M", "%H:%M:%E*S", "%I:%M %p", "%I:%M:%S %p"};
 
 std::optional<absl::Time> parse_as(const std::string& format, const std::string& text) {
@@ -33,6 +33,9 @@ std::set<absl::CivilDay> possible_days(const std::string& text) {
     const auto time = parse_as(format, text);
     const auto day = absl::ToCivilDay(time.value_or(absl::InfinitePast()), absl::UTCTimeZone());
     if (day.year() >= first_year && day.year() <= last_year) days.insert(day);
+    // The library takes the two digits 69 to 99 for the last century.
+    if (time && day.year() < 2000 && std::string_view{format}.find("%y") != std::string_view::npos)
+      days.emplace(day.year() + 100, day.month(), day.day());
   }
   return days;
 }

@@ -2,9 +2,12 @@
 
 #include <absl/strings/str_split.h>
 
+#include "cli/catalog/sheet.hpp"
+#include "cli/payout/sheet.hpp"
 #include "codec/account_line.hpp"
 #include "codec/address.hpp"
 #include "codec/archive_line.hpp"
+#include "codec/catalog/document.hpp"
 #include "codec/catalog_file.hpp"
 #include "codec/json.hpp"
 #include "codec/recent_balances.hpp"
@@ -100,21 +103,25 @@ bool fuzz_archive_line(std::string_view bytes) {
                    });
 }
 
-bool fuzz_account_line(std::string_view bytes) {
+const economy::catalog& season_terms() {
   static const auto terms = [] {
     auto first =
         economy::succeed({}, codec::parse_catalog(workload::catalog_with_a_season(), "fuzz"), timestamp{});
     first.build_index();
     return first;
   }();
+  return terms;
+}
+
+bool fuzz_account_line(std::string_view bytes) {
   return if_parsed([&] { return codec::from_account_line(std::string{bytes}); },
                    [](const auto& read) {
                      const auto* whole = std::get_if<economy::portable::account>(&read);
-                     if (whole == nullptr || economy::account_fault(*whole, terms)) return;
+                     if (whole == nullptr || economy::account_fault(*whole, season_terms())) return;
                      const auto again = codec::from_account_line(codec::to_account_line(*whole));
                      const auto id = codec::digest_of(*whole);
                      require_same(codec::digest_of(std::get<economy::portable::account>(again)) == id);
-                     economy::plan_opening(*whole, {id}, terms);
+                     economy::plan_opening(*whole, {id}, season_terms());
                    });
 }
 
@@ -128,6 +135,25 @@ bool fuzz_catalog(std::string_view bytes) {
                      require_same(codec::decode_catalog(codec::encode(terms)) == terms);
                      require_same(codec::parse_catalog(codec::to_toml(terms), "fuzz") == terms);
                    });
+}
+
+/// As each kind of sheet in turn, beside a few assets, and as a payout.
+bool fuzz_sheet(std::string_view bytes) {
+  using enum cli::sheet_kind;
+  bool is_taken = parses<error>([&] { return cli::read_sheet(bytes, season_terms()); });
+  for (const auto kind : {assets, offers, rewards, entries}) {
+    const auto read = [&] {
+      codec::catalog_parts parts;
+      parts.push_back(std::make_unique<codec::catalog_document>(
+          "calendar.time_zone = 'Europe/Berlin'\nassets.gold = {}\nassets.sword = {}", "fuzz.toml"));
+      parts.push_back(std::make_unique<cli::catalog_sheet>(bytes, "fuzz.csv", kind));
+      return codec::read_catalog(parts);
+    };
+    is_taken |= if_parsed<codec::faulty_catalog>(read, [](const economy::catalog& terms) {
+      require_same(codec::parse_catalog(codec::to_toml(terms), "fuzz") == terms);
+    });
+  }
+  return is_taken;
 }
 
 bool fuzz_duration(std::string_view bytes) {
@@ -157,7 +183,8 @@ const std::map<std::string, fuzz_target>& fuzz_targets() {
                                                       {"durations", fuzz_duration},
                                                       {"urls", fuzz_url},
                                                       {"archives", fuzz_archive_line},
-                                                      {"accounts", fuzz_account_line}};
+                                                      {"accounts", fuzz_account_line},
+                                                      {"sheets", fuzz_sheet}};
   return all;
 }
 

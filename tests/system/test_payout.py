@@ -35,6 +35,7 @@ WRONG = [
     ("1001,5\naccount,gold\nmira,1", ":1: this looks like a player's row, but is above the header"),
     ('account,gold\n"mira,1\n1001,1', "line 2 leaves a quote open"),
     ('account,gold\nmira,"25', "line 2 leaves a quote open"),
+    ('account,gold\n"mira" ,1\n"jun" x,1\n1001,1\n"sol",1', "line 3 has a quote that runs into"),
     ("mira,1", "no header with an `account` column"),
     (CLEAN.encode("utf-16"), "as CSV in UTF-8"),
     ("account,gold\nmüller,1".encode("latin-1"), "is not UTF-8: save the sheet as"),

@@ -66,7 +66,7 @@ class SameCatalog(DatabaseTest):
         spellings = ["2027-03-24T05:00:00+09:00", "2027-03-23 20:00:00Z", "2027-03-23 20:00 UTC", "2027-03-24 05:00",
                      "2027-03-24T05:00:00", "2027/3/24 5:00", "3/24/2027 5:00:00 AM", "3/24/2027 5:00\u202fam",
                      "24/03/2027 05:00", "24.03.2027 05:00:00", "3/24/27 5:00", "24-Mar-2027 05:00",
-                     "March 24, 2027 5:00 AM", "2027. 3. 24 오전 5:00:00", "24.03.27 05:00"]
+                     "March 24, 2027 5:00 AM", "2027. 3. 24 오전 5:00:00"]
         rows = [{"id": f"r{n}", "grants.gold": 1, "starts": time, "ends": "2027-04-04"}
                 for n, time in enumerate(spellings)]
         self.url += "_times"
@@ -138,5 +138,7 @@ f,,1,1,,,,,,000
     def test_a_time_that_the_calendar_makes_ambiguous_is_refused(self):
         berlin = '[calendar]\ntime_zone = "Europe/Berlin"\nday_starts = 05:00:00\n' + ASSETS
         sheet = "id,grants.gold,ends\na,1,2027-10-31 02:30\nb,1,2027-03-28 02:30\nc,1,2027-03-24\nd,1,12/11/27"
+        sheet += "\ne,1,27/03/15 10:00\nf,1,24.03.27 10:00\ng,1,12/31/99 10:00"
         self.assert_faults(self.faults("rewards.csv", sheet, berlin), ":2: .*daylight", ":3: .*daylight",
-                           ":4: .*day_starts", ":5: .*ambiguous")
+                           ":4: .*day_starts", ":5: .*ambiguous",
+                           *[f":{line}: .*could be .* or " for line in (6, 7, 8)])
