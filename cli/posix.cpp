@@ -32,6 +32,10 @@ void write_durably(const std::string& path, std::string_view text) {
 
 void append_durably(const std::string& path, std::string_view text) {
   write_synced(path, text, O_APPEND);
+  make_name_durable(path);
+}
+
+void make_name_durable(const std::string& path) {
   const auto folder = std::filesystem::absolute(path).parent_path().string();
   codec::make_durable({open(folder.c_str(), O_RDONLY | O_CLOEXEC), "can't open " + folder}, folder);
 }

@@ -19,6 +19,9 @@ void write_durably(const std::string& path, std::string_view text);
 /// The same, but it adds to a file that is there.
 void append_durably(const std::string& path, std::string_view text);
 
+/// Syncs the folder that has the file. Throws `error`.
+void make_name_durable(const std::string& path);
+
 /// A file that can be read from its start again: a copy, for a pipe or for `-`, the standard input. Throws
 /// `settings_error` if it can't be opened, and `error`.
 descriptor open_for_rereading(const std::string& path);

@@ -24,6 +24,7 @@ std::string local_draw_key() {
     std::error_code another_was_first;
     fs::create_hard_link(draft, file, another_was_first);
     fs::remove(draft);
+    make_name_durable(file);
   }
   return read_file(file, max_bytes);
 }

@@ -28,6 +28,13 @@ class link {
                               [done](boost::system::error_code failure) { done(failure, 0); });
   }
 
+  /// TLS tells its peer that nothing more will come. Calls `done` whatever the peer makes of that.
+  template <class Handler>
+  void async_finish(Handler done) {
+    if (!secured_) return done({}, 0);
+    secured_->async_shutdown([done](boost::system::error_code /*failure*/) { done({}, 0); });
+  }
+
   template <class Buffers, class Handler>
   void async_read_some(const Buffers& into, Handler&& done) {
     if (secured_) return secured_->async_read_some(into, std::forward<Handler>(done));

@@ -54,7 +54,8 @@ std::optional<asio::ssl::context> tls_context(const std::optional<certificate_fi
   network_error failure;
   made.use_certificate_chain_file(files->certificate, failure);
   if (failure)
-    throw settings_error{fmt::format("--tls-cert {} isn't a readable PEM certificate", files->certificate)};
+    throw settings_error{fmt::format("--tls-cert {} isn't a usable PEM certificate: {}", files->certificate,
+                                     failure.message())};
   made.use_private_key_file(files->key, asio::ssl::context::pem, failure);
   if (failure || SSL_CTX_check_private_key(made.native_handle()) != 1)
     throw settings_error{
@@ -236,9 +237,13 @@ class connection : public std::enable_shared_from_this<connection> {
   /// Closing with input unread would reset the connection, and the caller might never see the reply.
   void linger() {
     free_reply();
+    wait_for_caller(linger_limit);
+    link_.async_finish(then(&connection::stop_sending));
+  }
+
+  void stop_sending() {
     network_error ignored;
     socket_.shutdown(tcp::socket::shutdown_send, ignored);
-    wait_for_caller(linger_limit);
     buffer_.clear();
     discard_input();
   }

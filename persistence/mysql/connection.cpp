@@ -43,6 +43,7 @@ void connection::open_at(std::size_t host, missing_database policy) {
   try {
     link_ = connect(address_, host, tls, limits);
   } catch (const server_error& cause) {
+    if (cause.code() == tls_failed) forget_certificate(address_, host);
     throw store_error{failure::connection, std::string{cause.what()} +
                                                (cause.code() == tls_failed ? advice_on_tls(address_) : "")};
   }

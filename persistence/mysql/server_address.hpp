@@ -1,7 +1,9 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "codec/address.hpp"
@@ -43,6 +45,12 @@ struct server_address {
   bool has_several_hosts = false;
   /// The host to try first. Copies share it, so that one connection's search saves the others theirs.
   std::shared_ptr<std::atomic<std::size_t>> last_writer = std::make_shared<std::atomic<std::size_t>>(0);
+  /// By place, for `tls_mode::any_name`. Copies share it.
+  struct certificates {
+    std::mutex mutex;
+    std::map<std::string, std::string> fingerprints;
+  };
+  std::shared_ptr<certificates> verified = std::make_shared<certificates>();
 
   /// For messages. It holds no password.
   [[nodiscard]] std::string place(std::size_t host = 0) const {

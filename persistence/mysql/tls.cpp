@@ -78,7 +78,9 @@ std::string verified_fingerprint(const server_address& address, std::size_t host
   ask_for_tls(*link);
   if (SSL_connect(session.get()) != 1) {
     const auto verdict = SSL_get_verify_result(session.get());
-    fail_to_verify(verdict == X509_V_OK ? "it doesn't offer TLS"
+    const auto* reason = ERR_reason_error_string(ERR_peek_last_error());
+    fail_to_verify(verdict == X509_V_OK ? fmt::format("it doesn't offer TLS, or the handshake failed ({})",
+                                                      reason != nullptr ? reason : "no answer")
                                         : fmt::format("its certificate isn't from ssl-ca: {}",
                                                       X509_verify_cert_error_string(verdict)));
   }
@@ -87,6 +89,17 @@ std::string verified_fingerprint(const server_address& address, std::size_t host
   if (certificate == nullptr || X509_digest(certificate, EVP_sha1(), digest.data(), nullptr) != 1)
     fail_to_verify("it sent no certificate");
   return absl::BytesToHexString(std::string{digest.begin(), digest.end()});
+}
+
+/// A server counts each check as a broken connection, and bans a machine after 100 with no login between
+/// them.
+std::string known_fingerprint(const server_address& address, std::size_t host, link_timeouts limits) {
+  auto& [mutex, fingerprints] = *address.verified;
+  if (const std::scoped_lock lock{mutex}; fingerprints.contains(address.place(host)))
+    return fingerprints.at(address.place(host));
+  auto found = verified_fingerprint(address, host, limits);
+  const std::scoped_lock lock{mutex};
+  return fingerprints[address.place(host)] = std::move(found);
 }
 
 /// It is named to the connector, since with no file Connector/C 3.4 takes a certificate that signs itself.
@@ -102,7 +115,12 @@ link_tls tls_for(const server_address& address, std::size_t host, link_timeouts 
   const bool is_near = !address.socket.empty() || address.hosts.at(host).is_loopback();
   if (mode == tls_mode::off || (mode == tls_mode::by_host && is_near)) return {};
   return {ca.empty() ? system_authorities() : ca,
-          mode == tls_mode::any_name ? verified_fingerprint(address, host, limits) : "", certificate, key};
+          mode == tls_mode::any_name ? known_fingerprint(address, host, limits) : "", certificate, key};
+}
+
+void forget_certificate(const server_address& address, std::size_t host) {
+  const std::scoped_lock lock{address.verified->mutex};
+  address.verified->fingerprints.erase(address.place(host));
 }
 
 std::string advice_on_tls(const server_address& address) {

@@ -11,6 +11,9 @@ namespace bursar::persistence::mysql {
 /// driver accept no other.
 link_tls tls_for(const server_address&, std::size_t host, link_timeouts);
 
+/// After a failure of TLS, since the server may have a new certificate.
+void forget_certificate(const server_address&, std::size_t host);
+
 /// For the end of a message about a failure of TLS.
 std::string advice_on_tls(const server_address&);
 

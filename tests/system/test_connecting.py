@@ -91,6 +91,22 @@ class Tls(unittest.TestCase):
                 self.assertEqual(query(session, "SELECT argument FROM mysql.general_log WHERE command_type = 'Connect' "
                                                 "AND argument LIKE '%victim%'"), [])
 
+    def test_the_authority_is_checked_once_since_the_server_counts_that_towards_a_ban(self):
+        authority = make_certificate("authority")
+        server = Server(*map(str.format, ["--ssl-cert={}", "--ssl-key={}"], make_certificate("db", authority)))
+        url = f"mysql://root@127.0.0.1:{server.port}/game?ssl-ca={authority[0]}&ssl-mode=VERIFY_CA"
+        bursar("catalog", "publish", CATALOG, "--db", url)
+        with server.connect() as session:
+            def counts():
+                return [int(value) for _, value in query(
+                    session, "SHOW GLOBAL STATUS WHERE Variable_name IN ('Aborted_connects', 'Connections')")]
+            before = counts()
+            self.assertEqual(bursar("apply", "--db", url, stdin=lines_of([grant("mira", gold=1)])).returncode, 0)
+            checks, connections = (now - then for now, then in zip(counts(), before))
+        # The command looks at the database, and then its engine opens it.
+        self.assertEqual(checks, 2)
+        self.assertGreater(connections, 2 * checks + 2)
+
     def test_it_verifies_the_server_or_fails(self):
         authority, foreign = make_certificate("authority"), make_certificate("foreign")
         certificate, key = make_certificate("localhost", authority)

@@ -28,6 +28,15 @@ class Https(GatewayTest):
             self.assertEqual((reply.status, len(reply.read())), (status, int(reply.headers["Content-Length"])))
         self.assertEqual(self.held("mira"), 5)
 
+    def test_it_ends_tls_before_it_closes(self):
+        self.serve(self.url, "--tls-cert", self.certificate, "--tls-key", self.key)
+        context = ssl.create_default_context(cafile=self.authority[0])
+        context.options &= ~ssl.OP_IGNORE_UNEXPECTED_EOF
+        with context.wrap_socket(socket.create_connection(("127.0.0.1", self.port), timeout=30),
+                                 server_hostname="127.0.0.1", suppress_ragged_eofs=False) as link:
+            link.sendall(b"GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n")
+            self.assertIn(b'"ok"', b"".join(iter(lambda: link.recv(4096), b"")))
+
     def test_wrong_files_are_named(self):
         for files, cause in [(["--tls-cert", self.certificate], "both"),
                              (["--tls-cert", self.key, "--tls-key", self.key], "--tls-cert"),
