@@ -2,10 +2,13 @@
 // in each step that had none of its own.
 #include "books/erasure.hpp"
 
+#include <absl/strings/ascii.h>
+
 #include "books/archive/keeping.hpp"
 #include "codec/archive_line.hpp"
 #include "economy/log/places.hpp"
 #include "economy/request/requests.hpp"
+#include "economy/rules/staff.hpp"
 #include "persistence/sifting.hpp"
 
 namespace bursar::books {
@@ -18,13 +21,23 @@ constexpr std::size_t rows_in_an_erasure = 256;
 /// Those rows lead to more than memory should hold, and nothing has been done with them.
 struct too_many_rows {};
 
+/// All but the label by which a trace knows what a plan has taken, or the next plan would take that again.
+bool is_free_text(const std::pair<const std::string, std::string>& pair) {
+  return pair.first != economy::plan_label || !std::ranges::all_of(pair.second, absl::ascii_isdigit);
+}
+
+/// A game server's token is the operator of all that its players write.
+bool has_staff_text(const request& asked, const request& whole) {
+  return !asked.operator_name.empty() && (!whole.operator_is_a_game || economy::is_by_staff(asked));
+}
+
 struct text_fields {
   bool reason = true;
   bool metadata = true;
 
   void clear_in(request& from) const {
     if (reason) from.reason.clear();
-    if (metadata) from.metadata.clear();
+    if (metadata) std::erase_if(from.metadata, is_free_text);
   }
 };
 
@@ -112,11 +125,11 @@ class text_copies {
   [[nodiscard]] request final_text_of(const copy& row) const {
     if (!keeps_staff_text_ || !row.stored) return row.text;
     const auto& was = *row.stored->request;
-    if (!was.operator_name.empty()) return was;
+    if (has_staff_text(was, was)) return was;
     auto text = row.text;
     const auto steps = economy::steps_in(was);
     for (std::size_t number = 0; number < steps.size(); ++number) {
-      if (!steps[number].operator_name.empty()) economy::steps_in(text)[number] = steps[number];
+      if (has_staff_text(steps[number], was)) economy::steps_in(text)[number] = steps[number];
     }
     return text;
   }
@@ -203,7 +216,7 @@ class text_copies {
       auto copied = erased;
       if (number < own.steps().size()) {
         copied.reason = erased.reason && own.steps()[number].reason.empty();
-        copied.metadata = erased.metadata && own.steps()[number].metadata.empty();
+        copied.metadata = erased.metadata && std::ranges::none_of(own.steps()[number].metadata, is_free_text);
       }
       if (auto* step = find(places[number], &economy::entry::batch, stored.transaction)) strip(*step, copied);
     }

@@ -22,6 +22,8 @@ struct catalog_change {
   std::optional<double> ratio{};
   /// It may well be a typo, and a costly one: a price or a prize moves tenfold or more, or goes.
   bool is_drastic = false;
+  /// Players will lose what they have, which no later version brings back.
+  bool destroys_goods = false;
 };
 
 /// By section and id. `next` has been through `economy::succeed`.

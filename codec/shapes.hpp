@@ -237,7 +237,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("shortfall", x.shortfall);
   v.optional("shortfall_by_account", x.shortfall_by_account);
   v.optional("owed", x.owed);
-  v.optional("units_left", x.units_left);
+  v.optional("quantity_left", x.quantity_left);
   v.optional("repaid", x.repaid);
   v.optional("converted", x.converted);
   v.optional("set_aside", x.set_aside);
@@ -268,6 +268,7 @@ void describe(auto& v, like<result> auto& x) {
   v.optional("result", only, answers("lookup") && !x.transactions.empty());
   v.optional("item", x.item);
   v.optional("receipt", x.receipt);
+  v.optional("early_notice", x.early_notice);
   v.optional("owner", x.owner, x.item || x.receipt);
   v.optional("trail", x.trail, x.item || x.receipt);
   v.optional("holds", x.holds, answers("holds"));

@@ -23,12 +23,14 @@ struct free_text {
   std::map<std::string, std::string> metadata{};
   std::vector<free_text> steps;
   bool operator_is_implied = false;
+  bool operator_is_a_game = false;
 };
 
 void describe(auto& v, like<free_text> auto& x) {
   describe_notes(v, x);
   v.optional("steps", x.steps);
   v.optional("implied", x.operator_is_implied);
+  v.optional("game", x.operator_is_a_game);
 }
 
 bool has_free_text(const request& r) {
@@ -41,7 +43,8 @@ free_text take_free_text(request& from) {
                   std::exchange(from.reason, {}),
                   std::exchange(from.metadata, {}),
                   {},
-                  from.operator_is_implied};
+                  from.operator_is_implied,
+                  from.operator_is_a_game};
   if (!has_free_text(from)) return taken;
   for (auto& step : economy::steps_in(from)) taken.steps.push_back(take_free_text(step));
   return taken;
@@ -50,6 +53,7 @@ free_text take_free_text(request& from) {
 void put_back(free_text text, request& into) {
   into.operator_name = std::move(text.operator_name);
   into.operator_is_implied = text.operator_is_implied;
+  into.operator_is_a_game = text.operator_is_a_game;
   into.reason = std::move(text.reason);
   into.metadata = std::move(text.metadata);
   const auto steps = economy::steps_in(into);

@@ -436,6 +436,7 @@ paths:
     get:
       operationId: lookupSource
       summary: Who claimed an exclusive source, or an item with its owner and trail
+      description: Only an item's trail has pages.
       parameters:
         - {name: source, in: query, schema: {type: string}}
         - {name: receipt, in: query, description: 'With a source: also its receipt, owner and trail.', schema: {type: boolean}}
@@ -572,7 +573,7 @@ components:
         lasts: {type: string, description: 'A duration such as 7d, or ever. It stands in for that of the asset.'}
     Payment:
       type: object
-      description: The request's total, for its one paid asset.
+      description: The request's total, for its one paid asset or for a reward with a list price.
       required: [currency, amount, store]
       properties:
         currency: {type: string, description: At most 16 bytes.}
@@ -709,10 +710,10 @@ components:
             shortfall_by_account: {type: object, additionalProperties: {$ref: '#/components/schemas/Amounts'}}
             owed: {$ref: '#/components/schemas/Amounts'}
             repaid: {$ref: '#/components/schemas/Amounts'}
-            units_left: {type: integer, format: int64}
+            quantity_left: {type: integer, format: int64}
             set_aside: {$ref: '#/components/schemas/Amounts'}
             lapsed: {$ref: '#/components/schemas/Expiries'}
-            receipt: {$ref: '#/components/schemas/Receipt'}
+            early_notice: {$ref: '#/components/schemas/Notice'}
             sides: {type: array, items: {$ref: '#/components/schemas/Written'}}
             refunded_by: {type: array, items: {type: string}}
             batch: {type: string, description: 'For a step, the transaction of its batch.'}
@@ -838,7 +839,7 @@ components:
           required: [found]
           properties:
             found: {type: boolean}
-            archived: {type: boolean, description: 'The key or the claim exists, and its transaction has been archived.'}
+            archived: {type: boolean, description: 'The key or the claim exists, and its transaction has been archived or stayed behind in a move.'}
             archived_before: {$ref: '#/components/schemas/ArchivedBefore'}
             result: {$ref: '#/components/schemas/Transaction'}
             item: {$ref: '#/components/schemas/Item'}

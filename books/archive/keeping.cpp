@@ -83,7 +83,10 @@ void note_kept(economy::sequence_number row, const std::optional<economy::entry>
                economy::checkpoint& account) {
   ++account.kept_rows;
   account.kept_sum += row;
-  if (!kept || !(is_a_gift(*kept) || is_carried(*kept) || takes_in_a_merge(*kept))) return;
+  // A chargeback's reversal gives the goods anew.
+  if (!kept || !(is_a_gift(*kept) || is_carried(*kept) || takes_in_a_merge(*kept) ||
+                 is_any_of<chargeback>(*kept->request)))
+    return;
   for (const auto& [asset, moved] : economy::turnover_of(economy::as_first_given(*kept))) {
     auto& latest = account.receipt_expiries.try_emplace(asset, timestamp::min()).first->second;
     for (const auto& each : moved.given.lots) latest = std::max(latest, each.at);

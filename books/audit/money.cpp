@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "books/audit/findings.hpp"
+#include "persistence/catalogs.hpp"
 
 namespace bursar::books {
 namespace {
@@ -29,6 +30,14 @@ amount lapsed_arrivals(const economy::entry& entry, const std::string& asset) {
     if (each.asset == asset) given = each.given;
   });
   return units_in(take_lapsed(given, entry.time));
+}
+
+/// The same for an asset that has expired as a whole. It is rare, so the catalog is read each time.
+bool returns_expired(const economy::entry& entry, const economy::ledger_line& line, store& db) {
+  const auto* end = entry.last<economy::hold_end_record>();
+  if (end == nullptr || line.change > economy::amount_in(end->assets, line.asset)) return false;
+  const auto terms = read_catalog_version(db, entry.catalog_version);
+  return !terms || terms->terms_of(line.asset).has_expired(entry.time);
 }
 
 economy::fault units_fault(const economy::entry& entry) {
@@ -104,7 +113,7 @@ std::map<std::string, std::vector<economy::lot_change>> lot_replay::unrecorded()
   return by_asset;
 }
 
-economy::fault debt_fault(const economy::entry& entry, const economy::account_changes& before) {
+economy::fault debt_fault(const economy::entry& entry, const economy::account_changes& before, store& db) {
   if (entry.remarks.accepted) return std::nullopt;
   amounts due;
   entry.for_each<economy::debt_record>([&](const economy::debt_record& debt) {
@@ -119,7 +128,7 @@ economy::fault debt_fault(const economy::entry& entry, const economy::account_ch
   for (const auto& line : entry.lines) {
     const auto* changed = economy::find(set, line.asset);
     const auto owed = changed != nullptr ? *changed : owed_in(before, line.asset);
-    if (owed != 0 && line.change > lapsed_arrivals(entry, line.asset))
+    if (owed != 0 && line.change > lapsed_arrivals(entry, line.asset) && !returns_expired(entry, line, db))
       return fmt::format("adds {} while some is owed", in_quotes(line.asset));
   }
   return std::nullopt;

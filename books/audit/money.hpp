@@ -2,6 +2,7 @@
 #pragma once
 
 #include "books/store.hpp"
+#include "persistence/store/store.hpp"
 
 namespace bursar::books {
 
@@ -35,6 +36,6 @@ class lot_replay {
 
 /// What is wrong with an entry's debts, given the state before it: each must follow from the last, and no
 /// gain may get past one.
-economy::fault debt_fault(const economy::entry&, const economy::account_changes& before);
+economy::fault debt_fault(const economy::entry&, const economy::account_changes& before, persistence::store&);
 
 }  // namespace bursar::books

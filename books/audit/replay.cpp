@@ -120,7 +120,7 @@ std::optional<economy::entry> account_replay::add(const codec::row& row, store& 
   if (entry->is_of_schema_1() && !old.fill_in(db, *entry, state_)) knows_marks_ = false;
   check_periods(*entry);
   for (const auto& fault :
-       {lots_.add(*entry), debt_fault(*entry, state_), also ? also(*entry, state_) : std::nullopt}) {
+       {lots_.add(*entry), debt_fault(*entry, state_, db), also ? also(*entry, state_) : std::nullopt}) {
     if (fault) note_damage(row.sequence, fmt::format("row {} {}", row.sequence, *fault));
   }
   apply(state_, *entry);

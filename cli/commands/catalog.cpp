@@ -28,6 +28,8 @@ struct catalog_options {
   std::optional<std::int64_t> expected_version;
   persistence::signature signature;
   bool yes = false;
+  /// For a revert. Players have had its prices, so those are no typos.
+  bool was_in_effect = false;
   /// For `revert`.
   std::int64_t version = 0;
 
@@ -36,7 +38,7 @@ struct catalog_options {
       if (const auto fault = text.empty() ? std::nullopt : economy::id_fault(text, max_bytes))
         throw settings_error{fmt::format("{} {}", option, *fault)};
     };
-    check("--operator", signature.operator_name, economy::max_id_bytes);
+    check("--operator", signature.operator_name, economy::max_key_bytes);
     check("--reason", signature.reason, economy::max_reason_bytes);
     return {signature, at ? std::optional{time_option("--at", *at)} : std::nullopt, version};
   }
@@ -105,6 +107,7 @@ std::vector<codec::catalog_change> changes_by(const persistence::succession& mad
   for (auto& each : changes) {
     const auto* has_gone = economy::find(is_empty, each.section);
     if (given.files.size() > 1 && has_gone != nullptr && *has_gone) each.is_drastic = true;
+    if (given.was_in_effect && !each.destroys_goods) each.is_drastic = false;
   }
   return changes;
 }
@@ -202,8 +205,7 @@ int run_catalog_revert(const catalog_options& typed) {
     const auto current = persistence::read_standing(*opened.db, opened.clock).version();
     if (!given.expected_version) given.expected_version = current;
     draft = draft_of_revert(*opened.db, given.version, current, given.time_of_effect());
-    // Players have had those prices.
-    given.yes = given.yes || !persistence::read_publication(*opened.db, given.version).value().cancelled;
+    given.was_in_effect = !persistence::read_publication(*opened.db, given.version).value().cancelled;
   }
   return release_catalog(reviewed(std::move(draft), given), given, opened);
 }
@@ -272,7 +274,7 @@ void add_catalog(command_group program) {
   const auto revert =
       catalog.add("revert", "Publish an earlier version again, keeping later assets", run_catalog_revert);
   revert.first.add_option("N", revert.second.version, "The version")->required();
-  add_release_options(revert, "As for publish, if that version was cancelled");
+  add_release_options(revert, "As for publish, if that version was cancelled or would destroy goods");
   add_catalog_log(catalog);
 }
 

@@ -99,7 +99,7 @@ void close_accounts(std::vector<std::string> accounts, bool with_all, const sett
   std::optional<result> failure;
   result_printer printer{chosen, stop, [&](const result& reply, std::size_t /*number*/) {
                            const std::scoped_lock lock{mutex};
-                           if (reply.units_left != 0) with_more.push_back(reply.account);
+                           if (reply.quantity_left != 0) with_more.push_back(reply.account);
                            if (!reply.ok() && !failure) failure = reply;
                            return "";
                          }};

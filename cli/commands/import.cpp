@@ -86,8 +86,7 @@ class import_results {
       return "";
     }
     if (asked.is_last) ++(reply.replayed ? earlier : opened);
-    if (reply.receipt && reply.receipt->notice)
-      early_notices.emplace_back(asked.line, *reply.receipt->notice);
+    if (reply.early_notice) early_notices.emplace_back(asked.line, *reply.early_notice);
     if (asked.old_hold.empty() || reply.transaction.empty()) return std::move(asked.items);
     return map_line(reply.account, "hold", asked.old_hold, reply.transaction) + asked.items;
   }
@@ -151,6 +150,8 @@ class import_pass {
   /// The lines of accounts that had left the other database, and of those that were merged into them. The
   /// check finds them.
   std::set<std::size_t> gone;
+  /// The check finds these too.
+  std::map<std::string, std::vector<std::string>> families;
 
  private:
   struct closed_line {
@@ -160,6 +161,7 @@ class import_pass {
 
   /// A merged account must lead to its own successor, and not to whoever has that id here.
   void follow_merges() {
+    std::map<std::string, std::string> merges;
     for (const auto& [id, line] : closed_) {
       const auto* last = &line;
       for (std::size_t merges = 0; merges < economy::max_merged_accounts && closed_.contains(last->into);
@@ -173,7 +175,14 @@ class import_pass {
       if (!accounts_.contains(last->into) || closed_.contains(last->into))
         fault = "its merges must lead to an open account of this file";
       if (!fault.empty()) results.add_fault(line.number, fmt::format("account {}: {}", in_quotes(id), fault));
+      if (fault.empty()) merges[id] = line.into;
       ++(was_replayed ? results.earlier : results.opened);
+    }
+    families = economy::families_of(merges);
+    for (const auto& [id, merged] : families) {
+      if (merged.size() > economy::max_merged_accounts && accounts_.contains(id))
+        results.add_fault(accounts_.at(id), fmt::format("account {}: at most {} may be merged into it",
+                                                        in_quotes(id), economy::max_merged_accounts));
     }
   }
 
@@ -188,9 +197,10 @@ class import_pass {
     if (aim_ == aim::check && (whole.is_closed || !whole.into.empty()))
       closed_.emplace(whole.id, closed_line{whole.into, line_});
     if ((whole.is_closed && whole.into.empty()) || gone.contains(line_)) return;
-    const economy::import_terms terms{codec::digest_of(whole),
-                                      actors::engine_access::environment_of(economy_).calendar_now(),
-                                      given_.shared_receipts};
+    economy::import_terms terms{codec::digest_of(whole),
+                                actors::engine_access::environment_of(economy_).calendar_now(),
+                                given_.shared_receipts};
+    if (const auto* merged = economy::find(families, whole.id)) terms.merged = *merged;
     auto plan = economy::plan_opening(std::move(whole), terms, catalog_->terms);
     if (aim_ == aim::open) return send_parts(std::move(plan));
     auto& first = plan.parts.front();
@@ -279,8 +289,10 @@ int run_import(const import_options& given) {
     throw error{given.file + " has no accounts"};
   if (!given.dry_run) {
     auto gone = std::move(pass->gone);
+    auto families = std::move(pass->families);
     pass = std::make_unique<import_pass>(import_pass::aim::open, given, economy, chosen, stop);
     pass->gone = std::move(gone);
+    pass->families = std::move(families);
     pass->run(file);
   }
   metrics::write_to_standard_error(summary_of(*pass, given.dry_run));

@@ -402,7 +402,10 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Who claimed an exclusive source, or an item with its owner and trail */
+        /**
+         * Who claimed an exclusive source, or an item with its owner and trail
+         * @description Only an item's trail has pages.
+         */
         get: operations["lookupSource"];
         put?: never;
         post?: never;
@@ -504,7 +507,7 @@ export interface components {
             /** @description A duration such as 7d, or ever. It stands in for that of the asset. */
             lasts?: string;
         };
-        /** @description The request's total, for its one paid asset. */
+        /** @description The request's total, for its one paid asset or for a reward with a list price. */
         Payment: {
             /** @description At most 16 bytes. */
             currency: string;
@@ -669,10 +672,10 @@ export interface components {
             owed?: components["schemas"]["Amounts"];
             repaid?: components["schemas"]["Amounts"];
             /** Format: int64 */
-            units_left?: number;
+            quantity_left?: number;
             set_aside?: components["schemas"]["Amounts"];
             lapsed?: components["schemas"]["Expiries"];
-            receipt?: components["schemas"]["Receipt"];
+            early_notice?: components["schemas"]["Notice"];
             sides?: components["schemas"]["Written"][];
             refunded_by?: string[];
             /** @description For a step, the transaction of its batch. */
@@ -807,7 +810,7 @@ export interface components {
         };
         Lookup: components["schemas"]["Ok"] & {
             found: boolean;
-            /** @description The key or the claim exists, and its transaction has been archived. */
+            /** @description The key or the claim exists, and its transaction has been archived or stayed behind in a move. */
             archived?: boolean;
             archived_before?: components["schemas"]["ArchivedBefore"];
             result?: components["schemas"]["Transaction"];

@@ -100,10 +100,16 @@ class catalog_comparison {
                             const economy::asset_terms& after, std::span<catalog_change> told) {
     if (!before.initial && after.initial)
       std::ranges::find(told, "initial", &catalog_change::field)->text += ", for all who have never had any";
-    if (before.expires || !after.expires || !after.becomes.empty()) return;
-    auto& expiry = *std::ranges::find(told, "expires", &catalog_change::field);
-    expiry.text += ", when players lose all that they have";
-    expiry.is_drastic = true;
+    const auto is_lost = [](const economy::asset_terms& terms) {
+      return terms.expires && terms.becomes.empty();
+    };
+    if (is_lost(before) || !is_lost(after)) return;
+    auto& cause = *std::ranges::find_if(told, [&](const catalog_change& each) {
+      return each.field.starts_with(before.expires ? "becomes" : "expires");
+    });
+    cause.text +=
+        before.expires ? ", so players lose all that they have" : ", when players lose all that they have";
+    cause.is_drastic = cause.destroys_goods = true;
   }
 
   /// A bag may have thousands of assets, so this names only those that come or go.
@@ -231,7 +237,7 @@ std::string to_json(const std::vector<catalog_change>& changes) {
     if (!each.before.empty()) json += R"(,"before":)" + each.before;
     if (!each.after.empty()) json += R"(,"after":)" + each.after;
     if (each.ratio) json += fmt::format(R"(,"ratio":{})", *each.ratio);
-    json += fmt::format(R"(,"drastic":{}}})", each.is_drastic);
+    json += fmt::format(R"(,"needs_yes":{}}})", each.is_drastic);
   }
   return escape_controls('[' + json + ']');
 }

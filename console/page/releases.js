@@ -9,7 +9,7 @@ async function changesOf(version) {
   const { changes, count } = await readReleases({ version });
   if (count === 0) return empty("It changed nothing for players.");
   return [
-    changes.map(({ text, section, drastic }) =>
+    changes.map(({ text, section, needs_yes: drastic }) =>
       line([word(text), " ", drastic && badge("check this", "warn")], section),
     ),
     count > changes.length && empty(`${units(count - changes.length)} more changes.`),

@@ -19,7 +19,7 @@ async function standingOf({ account, request, steps, refunded_by: refunds }) {
   }
   if (!refunds) return { left: quantity };
   if (!may("lookup")) return { left: quantity, words: "has refunds" };
-  const { units_left: left = 0, request: last } = (await read(account, "lookup", { transaction: refunds.at(-1) }))
+  const { quantity_left: left = 0, request: last } = (await read(account, "lookup", { transaction: refunds.at(-1) }))
     .result;
   const isInUnits = left < quantity && !last.money;
   return {

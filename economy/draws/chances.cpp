@@ -136,10 +136,6 @@ by_rule pity_weights(const table_terms& table, by_rule counts) {
   return weights;
 }
 
-bool has_rule(const table_terms& table, const std::string& entry) {
-  return std::ranges::count(table.pity, entry, &pity_rule::entry) != 0;
-}
-
 amount plain_weight(const table_terms& table) {
   auto weight = table.total_weight;
   for (const auto& rule : table.pity) weight -= table.entries.at(rule.entry).weight;

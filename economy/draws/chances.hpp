@@ -15,8 +15,6 @@ using by_rule = std::array<amount, max_pity_rules>;
 /// Each rule's share of the table's total weight, given their counts.
 by_rule pity_weights(const table_terms&, by_rule counts);
 
-bool has_rule(const table_terms&, const std::string& entry);
-
 /// Of the entries that have no rule.
 amount plain_weight(const table_terms&);
 

@@ -21,7 +21,7 @@ void add_effects_of_records(const entry& stored, result& reply) {
     for (const auto& [asset, units] : end.assets) reply.set_aside[asset] = -units;
   });
   stored.for_each<carried_record>([&](const carried_record& each) {
-    if (each.early_notice) reply.receipt.emplace().notice = *each.early_notice;
+    if (each.early_notice) reply.early_notice = *each.early_notice;
   });
   if (!is_any_of<expire>(*stored.request)) return;
   stored.for_each<lot_record>(
@@ -95,7 +95,7 @@ result to_result(const entry& stored) {
     reply.shortfall_by_account[stored.account] = stored.remarks.shortfall;
     std::erase_if(reply.shortfall_by_account, [](const auto& side) { return side.second.empty(); });
   }
-  reply.units_left = stored.remarks.units_left;
+  reply.quantity_left = stored.remarks.units_left;
   reply.repaid = stored.repaid();
   reply.converted = stored.remarks.converted;
   reply.draws = stored.remarks.draws;

@@ -11,6 +11,9 @@ bool bears_on(const entry& stored, const std::string& asset) {
                said.shortfall.contains(asset) || (said.refusal && said.refusal->details.asset == asset);
   stored.for_each_gain(
       [&](const std::string& changed, amount /*gain*/) { found = found || changed == asset; });
+  // An imported hold changes no balance.
+  stored.for_each<hold_record>(
+      [&](const hold_record& each) { found = found || each.assets.contains(asset); });
   stored.for_each<item_record>([&](const item_record& each) { found = found || each.item.asset == asset; });
   stored.for_each<write_off_record>(
       [&](const write_off_record& each) { found = found || each.asset == asset; });

@@ -42,7 +42,7 @@ struct lot {
   static void fields(auto& v, auto& x) {
     v.optional("id", x.id);
     required_id(v, "asset", x.asset);
-    v.required("amount", x.units);
+    v.required("units", x.units);
     v.optional("currency", x.currency);
     smallest_units<std::remove_reference_t<decltype((x.money))>> money{x.money, x.currency};
     v.optional("money", money, !x.currency.empty());
@@ -132,7 +132,7 @@ struct refunded {
     v.optional("by_refunds", x.by_refunds);
     v.optional("money_by_refunds", x.money_by_refunds);
     v.optional("money_alone", x.money_alone);
-    v.optional("units_left", x.units_left);
+    v.optional("quantity_left", x.units_left);
     v.optional("by_plan", x.by_plan);
   }
 };
@@ -150,6 +150,8 @@ struct receipt {
   bool is_regrant = false;
   /// The cart's later steps. They have no `cart` of their own.
   std::vector<receipt> cart BURSAR_STARTS_EMPTY;
+  /// By asset: for how long it rented its items.
+  amounts rental_seconds{};
   bool operator==(const receipt&) const = default;
   static void fields(auto& v, auto& x) {
     optional_id(v, "source", x.source);
@@ -162,6 +164,7 @@ struct receipt {
     v.optional("refunded", x.refunded);
     v.optional("regrant", x.is_regrant);
     v.optional("cart", x.cart);
+    v.optional("rental_seconds", x.rental_seconds);
   }
 };
 
@@ -276,13 +279,13 @@ struct account {
     v.optional("balances", x.goods.assets, true);
     goods::fields(v, x.goods);
     v.optional("debts", x.debts);
-    v.optional("repaid", x.repaid);
+    v.optional("repaid_lots", x.repaid);
     v.optional("regen", x.regen);
     counts::fields(v, x.counts);
     v.optional("retired", x.retired);
     v.optional("ceilings", x.ceilings);
     v.optional("holds", x.holds);
-    v.optional("converted", x.converted);
+    v.optional("converted_on_hold", x.converted);
     v.optional("initial", x.initial);
     v.optional("receipts", x.receipts);
   }

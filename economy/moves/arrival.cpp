@@ -196,11 +196,26 @@ std::size_t op_traits<move_in>::weight(const move_in& x, read_sizes /*sizes*/) {
              small_rows_in_a_unit;
 }
 
+std::map<std::string, std::vector<std::string>> families_of(
+    const std::map<std::string, std::string>& merges) {
+  std::map<std::string, std::vector<std::string>> families;
+  for (const auto& [id, into] : merges) {
+    const auto* next = &into;
+    for (std::size_t steps = 0; next != nullptr && steps < max_merged_accounts; ++steps) {
+      families[*next].push_back(id);
+      next = find(merges, *next);
+    }
+  }
+  return families;
+}
+
 opening_plan plan_opening(portable::account whole, const import_terms& given, const catalog& terms) {
   split_passes(whole.goods, given.now, terms);
   complete(whole, terms);
   opening_plan plan{.items = rename_items(whole, given.id)};
   auto parts = parts_of_state(whole, terms);
+  for (const auto& id : given.merged)
+    parts.front().marks.push_back(put_mark(id, marks::merged{or_import({})}));
   for (auto& each : whole.receipts) add_cart(std::move(each), parts);
   for (auto& each : whole.holds) parts.push_back({.goods = std::exchange(each.goods, {}), .hold = each});
   const bool has_keys = !parts.front().keys.empty();

@@ -36,7 +36,13 @@ struct import_terms {
   std::int64_t id = 0;
   timestamp now{};
   bool shares_receipts = false;
+  /// See `families_of`.
+  std::vector<std::string> merged{};
 };
+
+/// From each merged account of a file with its `into`: for each successor, all that lead to it. They come
+/// from the lines themselves, so no account claims one whose line has been deleted.
+std::map<std::string, std::vector<std::string>> families_of(const std::map<std::string, std::string>& merges);
 
 struct opening_plan {
   /// In order. Each is safe to send again.

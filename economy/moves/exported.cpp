@@ -100,6 +100,16 @@ void add_taken(const entry& stored, portable::goods& into, const auto& is_taken)
   stored.for_each<item_record>([&](const item_record& each) { into.items.push_back({each.item}); });
 }
 
+/// With the times that a reversal has given its units. Those that stand undone come last, as they did.
+parcel as_renewed(parcel given, const goods_undone* undone) {
+  if (undone == nullptr || undone->renewed.empty() || undone->renewed.back().step.count() != 0) return given;
+  const auto standing = std::max<amount>(given.units - undone->units(), 0);
+  auto lots = undone->next_of(given, standing).lots;
+  if (!lots.empty()) lots.back().units += given.units - standing;
+  given.lots = std::move(lots);
+  return given;
+}
+
 portable::receipt portable_part(const receipt_part& part, const std::optional<chargeback>& notice,
                                 const situation& s) {
   const auto& asked = *part.original.request;
@@ -110,9 +120,14 @@ portable::receipt portable_part(const receipt_part& part, const std::optional<ch
   shown.quantity = quantity_of(asked).value_or(1);
   shown.is_regrant = part.is_regrant;
   if (const auto* paid = payment_of(asked)) shown.payment = *paid;
-  for (const auto& [asset, moved] : part.moved) add_parcel(shown.goods, asset, moved.given);
+  for (const auto& [asset, moved] : part.moved)
+    add_parcel(shown.goods, asset, as_renewed(moved.given, find(part.undone.goods, asset)));
   part.original.for_each<item_record>([&](const item_record& each) {
     shown.goods.items.push_back({{each.item.id, each.item.asset, each.item.revision}});
+    if (const auto length = rental_length(part.original, each.item)) {
+      auto& longest = shown.rental_seconds[each.item.asset];
+      longest = std::max<amount>(longest, std::chrono::ceil<std::chrono::seconds>(*length).count());
+    }
   });
   if (notice) shown.notice = {*notice};
   const auto& earlier = part.earlier;

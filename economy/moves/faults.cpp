@@ -294,6 +294,9 @@ class account_check {
         found && !retired_rewards_.contains(paid.reward))
       throw first_fault{*found};
     check_goods("goods", paid.goods, holder::receipt);
+    for (const auto& [asset, seconds] : paid.rental_seconds)
+      insist(seconds >= 1 && seconds <= std::chrono::seconds{max_duration}.count(),
+             "rental_seconds must be from 1 to ten years");
     if (const auto said = notice_of(paid)) {
       within("notice", [&] { insist_on_form({.op = said.value()}); });
       insist(paid.refunded || is_reversal(*said),
@@ -322,7 +325,7 @@ class account_check {
     insist(undone.money >= 0 && undone.money <= (paid.payment ? paid.payment->amount : 0),
            "money must be 0 to the payment's amount");
     const auto left = undone.units_left.value_or(0);
-    insist(left >= 0 && left <= paid.quantity, "units_left must be 0 to the quantity");
+    insist(left >= 0 && left <= paid.quantity, "quantity_left must be 0 to the quantity");
   }
 
   const catalog& terms_;

@@ -70,6 +70,13 @@ void add_parcel(portable::goods& into, const std::string& asset, const parcel& s
   for (const auto& each : some.paid) into.lots.push_back(to_portable(asset, each));
 }
 
+std::optional<timestamp::duration> rental_length(const entry& given, const item& rented) {
+  const auto* carried = given.last<carried_record>();
+  if (carried == nullptr) return rented.until ? std::optional{*rented.until - given.time} : std::nullopt;
+  const auto* seconds = find(carried->receipt->rental_seconds, rented.asset);
+  return seconds != nullptr ? std::optional{std::chrono::seconds{*seconds}} : std::nullopt;
+}
+
 entry as_first_given(entry stored) {
   const auto* carried = stored.last<carried_record>();
   if (carried == nullptr) return stored;

@@ -39,4 +39,7 @@ void for_each_step(Receipt& first, const auto& visit) {
 /// other stays as it is.
 entry as_first_given(entry);
 
+/// For how long such an entry rented one of its items, if it says.
+std::optional<timestamp::duration> rental_length(const entry&, const item&);
+
 }  // namespace bursar::economy

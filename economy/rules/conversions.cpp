@@ -85,9 +85,6 @@ entry in_todays_assets(entry stored, const situation& s) {
   if (!stored.records) return stored;
 
   const auto convert = [&](amounts& goods) { goods = s.catalog.as_converted(std::move(goods), s.now); };
-  const auto has_converted = [&](const pool_part& part) {
-    return s.catalog.terms_of(part.asset).has_converted(s.now);
-  };
   amounts owed;
   amounts repaid;
   std::vector<record> kept;
@@ -97,10 +94,6 @@ entry in_todays_assets(entry stored, const situation& s) {
       repaid[debt->asset] = debt->repaid;
       continue;
     }
-    // Its parts may no longer be worth the same.
-    if (const auto* pool = std::get_if<pool_record>(&each);
-        pool != nullptr && std::ranges::any_of(pool->parts, has_converted))
-      continue;
     if (auto* end = std::get_if<hold_end_record>(&each)) convert(end->assets);
     if (auto* done = std::get_if<receipt_record>(&each)) {
       convert(done->returned);

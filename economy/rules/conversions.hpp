@@ -9,7 +9,7 @@ namespace bursar::economy {
 void convert_expired(const std::string& account, const situation&);
 
 /// An earlier entry as if it had moved what its assets have become. So whatever undoes it takes and returns
-/// those.
+/// those. What a pool drew stays as it was, since its parts may no longer be worth the same.
 entry in_todays_assets(entry, const situation&);
 
 }  // namespace bursar::economy

@@ -5,15 +5,6 @@ namespace {
 
 constexpr std::size_t staff_writes_kept = 8;
 
-bool is_by_staff(const request& asked) {
-  if (asked.unless_staff_after) return true;
-  if (asked.operator_name.empty()) return false;
-  const auto& op = summary_of(asked);
-  // A game server's token signs all that a player does.
-  return asked.force || op.needs_operator || op.corrects ||
-         (is_any_of<grant>(asked) && !asked.reason.empty() && !asked.operator_is_a_game);
-}
-
 std::vector<sequence_number> staff_rows_of(const account_view& account) {
   const auto* last = account.find_mark<marks::staff_writes>();
   if (last == nullptr) return {};
@@ -30,6 +21,15 @@ mark_record next_staff_mark(const account_view& account, timestamp now) {
 }
 
 }  // namespace
+
+bool is_by_staff(const request& asked) {
+  if (asked.unless_staff_after) return true;
+  if (asked.operator_name.empty()) return false;
+  const auto& op = summary_of(asked);
+  // A game server's token signs all that a player does.
+  return asked.force || op.needs_operator || op.corrects ||
+         (is_any_of<grant>(asked) && !asked.reason.empty() && !asked.operator_is_a_game);
+}
 
 void note_staff_write(effects& made, const situation& s) {
   if (made.remarks.batch || !is_by_staff(s.request)) return;

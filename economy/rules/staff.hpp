@@ -6,6 +6,8 @@
 
 namespace bursar::economy {
 
+bool is_by_staff(const request&);
+
 /// Sets that mark in each account of the write, if staff made it.
 void note_staff_write(effects&, const situation&);
 

@@ -61,7 +61,7 @@ struct new_item {
   bool operator==(const new_item&) const = default;
 };
 
-/// The real money that a request's one paid asset cost in all.
+/// The real money that a request's one paid asset, or its reward with a `list_price`, cost in all.
 struct payment {
   /// Such as "JPY".
   std::string currency{};
@@ -445,8 +445,8 @@ struct request {
   std::map<std::string, std::string> metadata{};
   /// Refuse the write unless the account is at this version.
   std::optional<std::int64_t> expected_version{};
-  /// Passes freezes, `tradable`, `bound`, an asset's `max` and a bag's slots. It needs `operator_name` and
-  /// `reason`.
+  /// Passes freezes, `tradable`, `bound`, an asset's `max` and `ceiling`, and a bag's slots. It needs
+  /// `operator_name` and `reason`.
   bool force = false;
   /// No part of the API: leave it as it is. The gateway sets it when `operator_name` is that of a token, and
   /// so plays no part in telling requests apart.

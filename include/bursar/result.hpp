@@ -314,8 +314,8 @@ struct result {
   bool dry_run = false;
   /// How much of the `shortfall` the account came to owe.
   amounts owed{};
-  /// For a refund or a chargeback: how many of the original's units still stand, wholly or in part.
-  amount units_left = 0;
+  /// For a refund or a chargeback: how much of the original's `quantity` still stands, wholly or in part.
+  amount quantity_left = 0;
   /// The change to what the account has on hold.
   amounts set_aside{};
   /// For an `expire`, by asset: the units that had a time of their own, and that time.
@@ -343,6 +343,8 @@ struct result {
   amounts left{};
   /// For `balance`.
   std::map<std::string, bag_use> bags{};
+  /// For the `move_in` of a receipt: a store's notice that came before the import, which then applies it.
+  std::optional<chargeback> early_notice{};
 
   [[nodiscard]] bool ok() const { return status == bursar::status::ok; }
   /// For `lookup`.

@@ -91,7 +91,7 @@ class server_checkup {
   }
 
   std::string look_at_settings(const settings& chosen) {
-    constexpr std::size_t beside_requests = 6;
+    constexpr std::size_t beside_requests = 8;
     auto set =
         mysql::values_shown(server_, "SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format')");
     if (mysql::says_on(set["log_bin"]) && set["binlog_format"] == "STATEMENT")

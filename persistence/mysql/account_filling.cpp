@@ -28,7 +28,7 @@ std::size_t fill_page(connection& server, const char* place) {
   queue_for_keys(
       server,
       {sql_text{
-           "REPLACE INTO accounts (account, commit_id, sequence, version, time_ms, recent_balances) "
+           "REPLACE INTO accounts (account, nonce, sequence, version, time_ms, recent_balances) "
            "SELECT t.account, CONV(LEFT(SHA2(t.transaction_id, 256), 15), 16, 10), t.sequence, t.version, "
            "t.time_ms, COALESCE(t.unsaved, '')"},
        "transactions"},

@@ -176,7 +176,7 @@ migration schema_3() {
       // With no second index, so that a write changes one page.
       {R"(CREATE TABLE IF NOT EXISTS accounts (
         account VARBINARY(64) NOT NULL PRIMARY KEY,
-        commit_id BIGINT NOT NULL,
+        nonce BIGINT NOT NULL,
         sequence BIGINT NOT NULL,
         version BIGINT NOT NULL,
         time_ms BIGINT NOT NULL,
@@ -193,15 +193,15 @@ migration schema_3() {
 
       // A `takes_effect_ms` of 0 is at once.
       {R"(ALTER TABLE catalogs
-        ADD COLUMN operator VARBINARY(64) NOT NULL DEFAULT '',
+        ADD COLUMN operator VARBINARY(128) NOT NULL DEFAULT '',
         ADD COLUMN reason VARBINARY(256) NOT NULL DEFAULT '',
         ADD COLUMN takes_effect_ms BIGINT NOT NULL DEFAULT 0,
         ADD COLUMN reverts BIGINT NOT NULL DEFAULT 0,
         ADD COLUMN cancelled BOOLEAN NOT NULL DEFAULT FALSE,
         ADD COLUMN cancelled_ms BIGINT NOT NULL DEFAULT 0,
-        ADD COLUMN cancelled_by VARBINARY(64) NOT NULL DEFAULT '',
-        ADD COLUMN cancelled_for VARBINARY(256) NOT NULL DEFAULT '')",
-       "catalogs", "cancelled_for"},
+        ADD COLUMN cancelled_operator VARBINARY(128) NOT NULL DEFAULT '',
+        ADD COLUMN cancelled_reason VARBINARY(256) NOT NULL DEFAULT '')",
+       "catalogs", "cancelled_reason"},
 
       {"ALTER TABLE item_state ADD COLUMN until_ms BIGINT NULL, ADD KEY by_time (account, place, until_ms)",
        "item_state", "until_ms"},

@@ -43,7 +43,7 @@ struct table<account_row> : table_defaults {
   static account_row at(const std::string& account) { return {account}; }
   static auto key_columns(auto& r) { return std::tuple{column{"account", r.account}}; }
   static auto other_columns(auto& r) {
-    return std::tuple{column{"commit_id", r.head.nonce},
+    return std::tuple{column{"nonce", r.head.nonce},
                       column{"sequence", r.head.sequence},
                       column{"version", r.version},
                       column{"time_ms", r.time},

@@ -118,7 +118,7 @@ TEST_F(Replay, ADebtFollowsFromItsRecordsAndNoGainGetsPastIt) {
   const auto indebted = replay("mira").state();
   auto gift = entries[0];
   gift.lines[0].asset = "gems";
-  EXPECT_EQ(debt_fault(gift, indebted), "adds \"gems\" while some is owed");
+  EXPECT_EQ(debt_fault(gift, indebted, *db), "adds \"gems\" while some is owed");
   first_record<economy::debt_record>(entries[5]).owed = 3;
   EXPECT_THAT(damage_in(replay("mira")), testing::Contains(HasSubstr("row 6 changes a debt by other than")));
 }

@@ -198,5 +198,31 @@ TEST_F(Conversion, OneThatCouldLoopOrMakeMoneyIsRefused) {
   economy->publish_catalog(selling("10"));
 }
 
+TEST_F(Conversion, APoolsPriceReturnsInPartsAtWhatEachPartIsWorth) {
+  for (const auto* order : {R"("gold", "token")", R"("token", "gold")"}) {
+    for (const amount gold : {10, 11}) {
+      now = at("2026-12-25T09:00:00Z");
+      open(fmt::format("{}pools.coins = [{}]\noffers.hat = {{ price.coins = 10, grants.sword = 1 }}",
+                       event_catalog, order));
+      give("mira", {{"gold", gold}, {"token", 20 - gold}});
+      const auto bought = succeed("mira", purchase{"hat", 2}).transaction;
+      succeed("mira", refund{.of = bought, .quantity = 1});
+      wait_a_year();
+      succeed("mira", refund{.of = bought});
+      EXPECT_EQ(holdings("mira"), (amounts{{"gold", gold + 10 * (20 - gold)}})) << order;
+      audit_the_books();
+    }
+  }
+}
+
+TEST_F(Conversion, AHoldMayReturnWhatHasExpiredPastADebt) {
+  open(event_with(", becomes = { gold = 10 }", ""));
+  succeed("mira", reward{"pack", "receipt"});
+  const auto held = succeed("mira", hold{.assets = {{"token", 40}}}).transaction;
+  EXPECT_EQ(notify("receipt").owed, (amounts{{"token", 40}}));
+  wait_a_year();
+  EXPECT_EQ(succeed("mira", release{held}).changes, (amounts{{"token", 40}}));
+}
+
 }  // namespace
 }  // namespace bursar::test

@@ -98,5 +98,17 @@ TEST(InitialCatalog, EachFaultHasItsLine) {
                 HasSubstr("c.toml:2: assets.x.initial"));
 }
 
+TEST_F(Initial, AMergeLeavesTheTrialOfAPassAndNotWhatWasBought) {
+  change({{"assets.gems = {}", R"(assets.gems = {}
+    assets.pass = { initial = 1, lasts = "30d", extends = true })"}});
+  give("main", {{"gems", 1}});
+  wait(std::chrono::days{31});
+  give("guest", {{"gems", 1}});
+  wait(std::chrono::days{29});
+  give("guest", {{"pass", 1}});
+  link();
+  EXPECT_EQ(send("main", balance{}).expiring.at("pass").back().at, now.load() + std::chrono::days{30});
+}
+
 }  // namespace
 }  // namespace bursar::test

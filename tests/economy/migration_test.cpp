@@ -25,7 +25,7 @@ class Migration : public Moves {
   void move_all() { move_all(moves_catalog()); }
 
   std::string close(const std::string& account) {
-    while (succeed(account, move_out{false, true}).units_left != 0) {
+    while (succeed(account, move_out{false, true}).quantity_left != 0) {
     }
     return export_lines(*economy, {{account}, 0, true}).at(0);
   }
@@ -119,7 +119,7 @@ TEST_F(Migration, ANoticeThatCameFirstIsHandedBack) {
   succeed("", early);
   const auto parts = parts_to_import(
       *economy, R"({"account":"a","balances":{"gold":5},"receipts":[{"source":"r","goods":{"gold":5}}]})");
-  for (int run = 0; run < 2; ++run) EXPECT_EQ(send_all(parts).at(1).receipt.value().notice, early);
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(send_all(parts).at(1).early_notice, early);
   EXPECT_EQ(succeed("", early).changes, (amounts{{"gold", -5}}));
 }
 
@@ -174,8 +174,8 @@ TEST_F(Migration, APassThatIsGivenByItsEndLosesOnePeriodToAChargeback) {
 TEST_F(Migration, ALotByHandIsItsReceiptsLot) {
   bring(
       R"({"account":"a","balances":{"gems_paid":130},"lots":[)"
-      R"({"asset":"gems_paid","amount":30,"currency":"USD","money":300,"store":"apple"},)"
-      R"({"asset":"gems_paid","amount":100,"currency":"JPY","money":1600,"store":"apple"}],"receipts":[)"
+      R"({"asset":"gems_paid","units":30,"currency":"USD","money":300,"store":"apple"},)"
+      R"({"asset":"gems_paid","units":100,"currency":"JPY","money":1600,"store":"apple"}],"receipts":[)"
       R"({"source":"usd","goods":{"gems_paid":100},"payment":{"currency":"USD","amount":999,"store":"apple"}},)"
       R"({"source":"yen","goods":{"gems_paid":100},"payment":{"currency":"JPY","amount":1600,"store":"apple"}}]})");
   notify("yen");
@@ -217,7 +217,7 @@ TEST_F(Migration, WhatWouldBeLostOrMintedIsAFault) {
            "it lists 1, but the amount is 2"},
           {R"("balances":{"blade":2},"items":[{"asset":"blade"}])", "its amount is 2"},
           {R"("items":[{"id":1,"asset":"blade"},{"id":1,"asset":"blade"}])", "listed twice"},
-          {R"("lots":[{"asset":"gems_paid","amount":1}])", "than its amount of 0"},
+          {R"("lots":[{"asset":"gems_paid","units":1}])", "than its amount of 0"},
           {R"("pity":{"limted":1})", "no pity rule"},
           {R"("counters":{"limited":1})", "no limit of the catalog"},
           {R"("limits":{"weekly":1})", R"(give it in counters as "weekly")"},
@@ -336,6 +336,27 @@ TEST_F(Migration, AMovedGameAnswersAsTheOldOneDoes) {
     audit_the_books();
   }
   EXPECT_GT(chargebacks, 10);
+}
+
+TEST_F(Migration, AChargebackFindsWhatAReversalRenewed) {
+  pay_for("mira", "r", 1000, "bundle");
+  notify("r");
+  wait(std::chrono::days{400});
+  notify("r", 0);
+  notify("r", 300);
+  move_all();
+  EXPECT_EQ(notify("r").changes.at("coupon"), -7);
+  EXPECT_EQ(holdings("mira").count("coupon"), 0);
+}
+
+TEST_F(Migration, AChargebackReleasesAnImportedHoldOfItsGoods) {
+  pay_for("mira", "r", 1000, "bundle");
+  succeed("mira", hold{.assets = {{"coupon", 10}}});
+  give("mira", {{"coupon", 1}});
+  succeed("mira", spend{{{"coupon", 1}}});
+  move_all();
+  EXPECT_EQ(notify("r").changes.at("coupon"), -10);
+  EXPECT_EQ(owes("mira"), amounts{});
 }
 
 }  // namespace

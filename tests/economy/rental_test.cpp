@@ -199,5 +199,20 @@ TEST_F(Rental, ThoseOfOneRoundLapseInTheirOrder) {
   EXPECT_EQ(send("ann", history{.ops = {"expire"}}).transactions.size(), 3U);
 }
 
+TEST_F(Rental, AReversalStartsItsTimeAgainAfterAMoveToo) {
+  succeed("ann", reward{"gem_pack", "receipt"});
+  change({{"7d", "3d"}});
+  move_everyone();
+  import_lines(
+      *economy,
+      std::array<std::string, 1>{
+          R"({"account":"ben","items":[{"id":"1","asset":"sword","until":"2026-12-26T00:00:00Z"}],)"
+          R"("receipts":[{"source":"other","goods":{"sword":1},"items":[{"id":"1","asset":"sword"}]}]})"});
+  for (const auto* source : {"receipt", "other"}) EXPECT_EQ(notify(source).changes, (amounts{{"sword", -1}}));
+  wait(days{20});
+  EXPECT_EQ(notify("receipt", 0).items.at(0).until, start + days{27});
+  EXPECT_EQ(notify("other", 0).items.at(0).until, start + days{23});
+}
+
 }  // namespace
 }  // namespace bursar::test

@@ -32,22 +32,35 @@ std::vector<std::string> export_lines(const engine& economy, const books::export
   return export_lines(*engine_access::environment_of(economy).connect(), order);
 }
 
-std::vector<request> parts_to_import(const engine& economy, std::string_view line) {
+std::vector<request> parts_to_import(const engine& economy, std::string_view line,
+                                     std::vector<std::string> merged) {
   auto read = codec::from_account_line(std::string{line});
   if (const auto* said = std::get_if<chargeback>(&read)) return {{.op = *said}};
   const auto& whole = std::get<portable::account>(read);
   const auto catalog = engine_access::catalog_of(economy);
   EXPECT_EQ(economy::account_fault(whole, catalog->terms), std::nullopt) << line;
   return economy::plan_opening(
-             whole, {codec::digest_of(whole), engine_access::environment_of(economy).calendar_now()},
+             whole,
+             {codec::digest_of(whole), engine_access::environment_of(economy).calendar_now(), false,
+              std::move(merged)},
              catalog->terms)
       .parts;
 }
 
 void import_lines(engine& economy, std::span<const std::string> lines) {
+  std::vector<std::string> ids;
+  std::map<std::string, std::string> merges;
   for (const auto& line : lines) {
+    const auto read = codec::from_account_line(std::string{line});
+    const auto* whole = std::get_if<portable::account>(&read);
+    ids.push_back(whole != nullptr ? whole->id : "");
+    if (whole != nullptr && !whole->into.empty()) merges[whole->id] = whole->into;
+  }
+  auto families = economy::families_of(merges);
+  for (auto id = ids.begin(); const auto& line : lines) {
     std::vector<std::future<result>> replies;
-    for (auto& part : parts_to_import(economy, line)) replies.push_back(economy.submit(std::move(part)));
+    for (auto& part : parts_to_import(economy, line, families[*id++]))
+      replies.push_back(economy.submit(std::move(part)));
     for (auto& each : replies) {
       const auto reply = each.get();
       EXPECT_TRUE(reply.ok()) << reply.message << " for " << line;

@@ -13,7 +13,8 @@ std::vector<std::string> export_lines(persistence::store&, const books::export_o
 std::vector<std::string> export_lines(const engine&, const books::export_order& = {});
 
 /// Of one line. It fails the test if the line has a fault.
-std::vector<request> parts_to_import(const engine&, std::string_view line);
+std::vector<request> parts_to_import(const engine&, std::string_view line,
+                                     std::vector<std::string> merged = {});
 
 /// It fails the test unless all is `ok`.
 void import_lines(engine&, std::span<const std::string> lines);

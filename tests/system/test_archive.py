@@ -209,6 +209,14 @@ class State(Game):
         self.assertEqual((again["archived"], found["found"], outcome(twice)), (True, True, "already_refunded"))
         self.succeed("audit", *self.with_files)
 
+    def test_what_a_reversal_gave_and_lapsed_unused_is_no_debt(self):
+        self.ok_at(day(2), reward("mira", "coupons", source="receipt"), notice("receipt", 1))
+        self.ok_at(day(15), notice("receipt", 2, money=0))
+        self.ok_at(day(40), grant("mira", gold=1))
+        self.archive()
+        self.assertNotIn("owed", self.ok_at(day(41), notice("receipt", 3))[0])
+        self.succeed("audit", *self.with_files)
+
     def test_a_destroyed_item_goes_unless_it_has_come_back_or_may(self):
         gone, back = (each["items"][0]["id"] for each in self.ok_at(day(2), forge("mira"), forge("mira")))
         cart = batch("mira", claim("mira", "receipt"), forge("mira"))

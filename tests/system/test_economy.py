@@ -204,7 +204,7 @@ class Totals(DatabaseTest):
         self.assertIn("is a pool: name one of gems_", self.run_command("report", "holders", "gems").stderr)
 
     def test_holders_are_found_on_any_page_and_in_either_table(self):
-        self.sql("INSERT INTO accounts (account, commit_id, sequence, version, time_ms, recent_balances) VALUES "
+        self.sql("INSERT INTO accounts (account, nonce, sequence, version, time_ms, recent_balances) VALUES "
                  + ",".join(f"('{number:05}', 0, 1, 1, 0, '\\ndust\\t9\\ngold\\t{number % 20001}\\nx\\t1')"
                             for number in range(40003)))
         self.sql("UPDATE accounts SET recent_balances = '' WHERE account = '30000'")

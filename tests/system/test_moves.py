@@ -49,6 +49,22 @@ class Merges(MoveTest):
             self.assertEqual(sorted([self.held(a), self.held(b)]), [0, 7])
         self.succeed("audit")
 
+    def test_a_merged_account_stays_with_its_successor_through_two_moves(self):
+        first = grant("guest", gold=100)
+        self.apply(first, grant("pal", gold=5), hold("pal", {"gold": 5}, to="guest", reason="private"),
+                   merge("guest", "between"), merge("between", "main"))
+        second, third = World(self), World(self)
+        second.succeed("import", write(self.succeed("export", "--all")))
+        [mail] = second.apply({"op": "holds", "account": "pal"})[0]["holds"]
+        self.assertIn(mail["transaction"], second.run_command("export", "main", "--close").stderr)
+        second.apply(keyed("release", "pal", of=mail["transaction"]))
+        second.succeed("erase", "main", "--yes")
+        self.assertNotIn("private", second.succeed("history", "pal", "--json"))
+        third.succeed("import", write(second.succeed("export", "main", "--close")))
+        self.assertTrue(third.apply(first)[0]["replayed"])
+        for world in (second, third):
+            world.succeed("audit")
+
     def test_a_purchase_lands_before_a_merge_or_is_refused(self):
         buyer, linker = self.engine(), self.engine()
         for number in range(30):

@@ -35,11 +35,19 @@ class Releases(DatabaseTest):
         self.assertEqual((shown["version"], shown["needs_yes"]), (1, True))
         self.assertEqual(shown["changes"], [{"section": "offers", "id": "potion", "change": "changed", "text": said[2:],
                                              "field": "price.gold", "before": 25, "after": 2, "ratio": 0.08,
-                                             "drastic": True}])
+                                             "needs_yes": True}])
         self.assertIn(said, self.assert_fails(2, "add --yes", "catalog", "publish", priced(2)).stdout)
         self.assertEqual(len(self.log()), 1)
         self.assertEqual(self.succeed("catalog", "publish", priced(2), "--yes"), f"offers\n{said}\ncatalog version 2\n")
         self.succeed("catalog", "publish", priced(3))
+
+    def test_so_does_a_change_that_destroys_goods_even_in_a_revert(self):
+        lapsing = f"[assets.token]\nexpires = {FAR}\n"
+        self.succeed("catalog", "publish", priced(25, lapsing))
+        self.succeed("catalog", "publish", priced(25, lapsing + "becomes = { gold = 1 }"))
+        for words in (["publish", priced(25, lapsing)], ["revert", "2"]):
+            self.assertIn("players lose all", self.assert_fails(2, "add --yes", "catalog", *words).stdout)
+        self.succeed("catalog", "revert", "2", "--yes")
 
     def test_so_does_a_file_that_is_left_out_and_a_revert_to_what_never_was(self):
         files = write("[assets.gold]\n[assets.hat]"), write("[calendar]"), write("id,price.gold,grants.hat\nhat,9,1",

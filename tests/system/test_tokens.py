@@ -22,6 +22,18 @@ class Tokens(GatewayTest):
                           + token_entry("short", "fifteen-bytes-x", ["balance"]))
         super().serve(url, "--tokens", self.file)
 
+    def test_what_a_game_servers_token_writes_is_no_staff_text(self):
+        game = "the-game-servers-secret"
+        tokens = write(self.file.read_text() + token_entry("game", game, ["grant", "spend", "batch"], '"unlimited"'))
+        super().serve(self.url, "--tokens", tokens)
+        for secret, op, body in [(SECRET, "grant", {"assets": {"gems_free": 1}, "reason": "a ticket"}),
+                                 (game, "grant", {"assets": {"gold": 1}, "reason": "private"}),
+                                 (game, "batch", {"steps": [gems(1) | {"reason": "private"}], "reason": "private"})]:
+            self.assertEqual(self.post(op, body, Authorization=f"Bearer {secret}")[0], 200)
+        self.succeed("erase", "mira", "--yes", "--keep-staff-text")
+        left = self.succeed("history", "mira", "--json")
+        self.assertEqual(("a ticket" in left, "private" in left), (True, False))
+
     def write_as(self, secret, op, body, **more):
         return self.post(op, body, Authorization=f"Bearer {secret}", **more)[:2]
 

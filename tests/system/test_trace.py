@@ -89,6 +89,14 @@ class Trace(TraceTest):
         self.assertEqual([self.held(account) for account in "abc"], [100] * 3)
         self.assertEqual(self.trace([exploit], "--plan"), "")
 
+    def test_an_erasure_leaves_no_room_for_a_second_plan(self):
+        _, exploit, _ = self.apply(grant("b", gold=5000), grant("a", gold=1000), gift("a", "b", gold=1000))
+        plan = self.trace([exploit], "--plan")
+        self.apply(gift("b", "c", gold=1000))
+        self.assertEqual(self.carry_out(plan), ["ok"])
+        self.succeed("erase", "b", "--yes")
+        self.assertEqual(self.trace([exploit], "--plan"), "")
+
     def test_a_plan_that_came_too_late_is_made_again(self):
         exploit, = self.apply(grant("a", gold=50))
         plan = self.trace([exploit], "--plan")

@@ -28,7 +28,7 @@ std::vector<item_record> first_items(const situation& s) {
   return found;
 }
 
-/// Its result has `units_left` while the account has more.
+/// Its result has `quantity_left` while the account has more.
 outcome rule(const move_out& op, const situation& s) {
   constexpr std::size_t lots_in_an_entry = 8192;
   const auto& account = s.owner();

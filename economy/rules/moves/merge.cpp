@@ -27,13 +27,12 @@ class merged_goods {
     for (auto [asset, units] : s_.owner().balances()) {
       if (s_.catalog.is_unique(asset)) continue;
       // Of an asset that regenerates, only the higher balance stays in any case.
-      if (const auto behind = std::min(units, amount_in(initial, asset));
-          behind != 0 && !s_.catalog.terms_of(asset).regen) {
-        std::ignore = giver_.take(asset, behind);
-        units -= discarded_[asset] = behind;
-      }
+      const auto behind = s_.catalog.terms_of(asset).regen ? 0 : std::min(units, amount_in(initial, asset));
+      if (behind != 0) units -= discarded_[asset] = behind;
       const auto kept = admit(asset, units);
-      std::ignore = giver_.send({{asset, kept}});
+      std::ignore = giver_.send({{asset, behind + kept}});
+      // The initial units are the first to lapse, whereas `take` would begin with a pass's last period.
+      giver_.hand_over(asset, behind);
       taker_.receive(asset, giver_.hand_over(asset, kept));
       std::ignore = giver_.take(asset, units - kept);
     }

@@ -1,5 +1,6 @@
 #include "economy/rules/receipts/settle.hpp"
 
+#include "economy/moves/forms.hpp"
 #include "economy/rules/refunds/undo.hpp"
 #include "economy/rules/time.hpp"
 
@@ -91,13 +92,14 @@ class part_settlement {
  private:
   posting& wallet() { return account_.wallet(); }
 
-  /// By item, as the receipt gave them.
+  /// By item, as the receipt gave them. Another system's receipt may not say, and then the catalog does.
   [[nodiscard]] std::map<std::string_view, timestamp::duration> rental_lengths(
       const std::string& asset) const {
     std::map<std::string_view, timestamp::duration> lengths;
+    const auto usual = s_.catalog.terms_of(asset).item_lasts.value_or(std::chrono::seconds{});
     part_.original.for_each<item_record>([&](const item_record& each) {
-      if (each.item.asset == asset && each.item.until)
-        lengths[each.item.id] = *each.item.until - part_.original.time;
+      if (each.item.asset == asset)
+        lengths[each.item.id] = rental_length(part_.original, each.item).value_or(usual);
     });
     return lengths;
   }

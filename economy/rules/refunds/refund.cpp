@@ -56,8 +56,7 @@ std::optional<refusal> check_divisible(const entry& original, amount wanted, con
     return only_whole("discarded or converted some goods");
   if (original.items_made() != 0) return only_whole("made items");
   if (wanted > *whole) return not_refundable(original, fmt::format("has a quantity of only {}", *whole));
-  if (!share_of(original, {*whole, 0, wanted}, s.catalog))
-    return only_whole("has a price that can't be divided");
+  if (!share_of(original, {*whole, 0, wanted}, s)) return only_whole("has a price that can't be divided");
   return std::nullopt;
 }
 
@@ -200,7 +199,7 @@ outcome refund_units(const refund& op, const entry& original, earlier_refunds ea
   if (units.left() < 0) return already_refunded(op.of, earlier);
   if (units.left() != 0 && earlier.links.size() + 1 >= max_chain_length)
     return not_refundable(original, "has had 999 refunds, so the next must undo the rest");
-  auto share = share_of(original, units, s.catalog);
+  auto share = share_of(original, units, s);
   if (!share)
     return not_refundable(original,
                           "is of release 1.0, and its offer no longer has the price that divided it");

@@ -52,15 +52,19 @@ amounts drawn_by_last(amount count, amount whole, const std::vector<pool_record>
 
 }  // namespace
 
-std::optional<turnovers> share_of(const entry& original, unit_span units, const catalog& terms) {
+std::optional<turnovers> share_of(const entry& original, unit_span units, const situation& s) {
   auto moved = turnover_of(original);
   if (units.count == units.whole) return moved;
-  auto pools = original.is_of_schema_1() ? infer_pools(original, moved, terms) : std::vector<pool_record>{};
+  auto pools =
+      original.is_of_schema_1() ? infer_pools(original, moved, s.catalog) : std::vector<pool_record>{};
   if (!pools) return std::nullopt;
   original.for_each<pool_record>([&](const pool_record& each) { pools->push_back(each); });
-  auto pooled = drawn_by_last(units.whole, units.whole, *pools);
-  auto before = drawn_by_last(units.undone, units.whole, *pools);
-  auto after = drawn_by_last(units.undone + units.count, units.whole, *pools);
+  const auto by_last = [&](amount count) {
+    return s.catalog.as_converted(drawn_by_last(count, units.whole, *pools), s.now);
+  };
+  auto pooled = by_last(units.whole);
+  auto before = by_last(units.undone);
+  auto after = by_last(units.undone + units.count);
   for (const auto& [asset, part] : pooled) moved.try_emplace(asset);
 
   for (auto& [asset, each] : moved) {

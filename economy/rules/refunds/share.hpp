@@ -15,7 +15,8 @@ struct unit_span {
   [[nodiscard]] amount left() const { return whole - undone - count; }
 };
 
-/// By asset, with the counts of items. Empty if that can't be told from the entry.
-std::optional<std::map<std::string, turnover>> share_of(const entry&, unit_span, const catalog&);
+/// For an entry that is `in_todays_assets`. By asset, with the counts of items. Empty if that can't be told
+/// from the entry.
+std::optional<std::map<std::string, turnover>> share_of(const entry&, unit_span, const situation&);
 
 }  // namespace bursar::economy

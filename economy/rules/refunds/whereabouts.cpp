@@ -50,7 +50,7 @@ void add_holds_of_lots(const entry& given, const lot_record& gained, const refun
   auto wanted = gained.given;
   if (!op.debt) wanted = take_lapsed(wanted, s.now);
   if (wanted.empty()) return;
-  for (const auto* opened : entries_after(given, gained.asset, {"hold"}, s)) {
+  for (const auto* opened : entries_after(given, gained.asset, {"hold", "move_in"}, s)) {
     opened->for_each<lot_record>([&](lot_record held) {
       const auto is_there = [&](const lot& each) { return !take_same(held.taken, each).empty(); };
       if (held.asset == gained.asset && std::ranges::any_of(wanted, is_there))

@@ -17,7 +17,7 @@ inline void queue_upsert(connection& server, list_of<account_write> writes, cons
                          const auto& writes_value, const std::function<void(std::size_t)>& after = {}) {
   // A game without ceilings sends no such column.
   const bool has_made = std::ranges::any_of(writes, &account_write::sets_made);
-  const auto head = sql_text{"INSERT INTO accounts (writes, account, commit_id, sequence, version, time_ms, "}
+  const auto head = sql_text{"INSERT INTO accounts (writes, account, nonce, sequence, version, time_ms, "}
                     << (has_made ? "recent_made, " : "") << "recent_balances) VALUES ";
   server.queue_list(
       head.str().c_str(), writes,
@@ -30,7 +30,7 @@ inline void queue_upsert(connection& server, list_of<account_write> writes, cons
       },
       sql_text{" ON DUPLICATE KEY UPDATE writes = IF("}
           << condition
-          << ", writes + 1, NULL), commit_id = VALUES(commit_id), sequence = VALUES(sequence), version = "
+          << ", writes + 1, NULL), nonce = VALUES(nonce), sequence = VALUES(sequence), version = "
              "VALUES(version), time_ms = VALUES(time_ms), recent_balances = VALUES(recent_balances)"
           << (has_made ? ", recent_made = VALUES(recent_made)" : ""),
       {}, after);
@@ -50,7 +50,7 @@ inline void queue_compare_and_set(connection& server, list_of<account_write> wri
   // An update counts as two rows. One that was inserted instead shows that the database has gone back.
   auto left = later_writes.size();
   queue_upsert(
-      server, later_writes, "commit_id ^ sequence ^ VALUES(writes) = 0", expected, [&](std::size_t rows) {
+      server, later_writes, "nonce ^ sequence ^ VALUES(writes) = 0", expected, [&](std::size_t rows) {
         if ((left -= rows) == 0) return queue_last_count(2 * rows);
         server.queue("SELECT ROW_COUNT()", [rows](fields& count) { require_row_count(count, 2 * rows); });
       });
@@ -58,7 +58,7 @@ inline void queue_compare_and_set(connection& server, list_of<account_write> wri
 
 inline void queue(connection& server, const change::lock_accounts& made) {
   server.queue_list(
-      "INSERT INTO accounts (account, commit_id, sequence, version, time_ms, recent_balances) VALUES ",
+      "INSERT INTO accounts (account, nonce, sequence, version, time_ms, recent_balances) VALUES ",
       made.accounts,
       [](sql_text& sql, const std::string& account) { sql.row(account, 0, 0, 0, timestamp::min(), "''"); },
       sql_text{" ON DUPLICATE KEY UPDATE writes = writes + 1"});

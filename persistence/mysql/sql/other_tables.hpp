@@ -82,15 +82,16 @@ inline void queue(connection& server, const change::cancel_catalog& made) {
   const auto [time, signature] = made.cancelled.value_or(cancellation{});
   server.queue(sql_text{"UPDATE catalogs SET cancelled = "}
                << (made.cancelled ? 1 : 0) << ", cancelled_ms = " << time
-               << ", cancelled_by = " << stored{signature.operator_name}
-               << ", cancelled_for = " << stored{signature.reason} << " WHERE version = " << made.version);
+               << ", cancelled_operator = " << stored{signature.operator_name}
+               << ", cancelled_reason = " << stored{signature.reason} << " WHERE version = " << made.version);
 }
 
 inline void queue(connection& server, query::publications asked, std::vector<publication_row>& found) {
   sql_text sql{
       "SELECT version, publication, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', published_at) DIV 1000, "
       "operator, reason, "
-      "takes_effect_ms, reverts, cancelled, cancelled_ms, cancelled_by, cancelled_for FROM catalogs WHERE "
+      "takes_effect_ms, reverts, cancelled, cancelled_ms, cancelled_operator, cancelled_reason FROM catalogs "
+      "WHERE "
       "version < "};
   sql << asked.before;
   if (asked.in_effect_by) sql << " AND NOT cancelled AND takes_effect_ms <= " << *asked.in_effect_by;
