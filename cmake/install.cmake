@@ -8,9 +8,15 @@ endif()
 if(BURSAR_BUILD_CLI)
   install(TARGETS bursar_cli)
   install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/bursar)
+  install(FILES deploy/bursar.service DESTINATION lib/systemd/system)
   install(DIRECTORY docs TYPE DOC)
   install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 endif()
+
+# These are compiled in, and their licences ask that their text go along.
+foreach(package libcli11-dev libjs-chart.js rapidjson-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package} OPTIONAL)
+endforeach()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bursar)
 install(EXPORT bursar NAMESPACE bursar:: FILE bursar-targets.cmake DESTINATION ${package_dir})

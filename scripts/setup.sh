@@ -30,11 +30,16 @@ install_packages() {
   exit 1
 }
 
-install_build_packages() {
+install_compile_packages() {
   install_packages g++ cmake ninja-build ccache libabsl-dev libboost-dev libcaf-dev libcli11-dev libcsv-dev \
     libfmt-dev libhiredis-dev libjs-chart.js libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev \
     libssl-dev libtomlplusplus-dev liburiparser-dev libzstd-dev prometheus-cpp-dev rapidjson-dev \
-    tzdata mariadb-server-core mariadb-client-core "$@"
+    tzdata "$@"
+}
+
+# With the private server.
+install_build_packages() {
+  install_compile_packages mariadb-server-core mariadb-client-core "$@"
 }
 
 install_test_packages() {
