@@ -1,4 +1,4 @@
-"""MySQL's own clusters, on loopback. Each can lose its writer to `kill -9`, and take it back."""
+"""MySQL's own clusters, with each member on a host of its own. Each can lose its writer, and take it back."""
 
 import contextlib
 import os
@@ -9,17 +9,25 @@ from pathlib import Path
 import pymysql
 
 from harness import PATIENCE, eventually, free_port, query, scratch
+from network import Host
 
 MARIADBD = "/usr/sbin/mariadbd"
 
 
 class Member:
-    def __init__(self, program):
-        self.program, self.port, self.home = program, free_port(), scratch()
+    def __init__(self, program, host):
+        self.program, self.host, self.port, self.home = program, host, free_port(), scratch()
+        self.address, self.place = host.address, f"{host.address}:{self.port}"
         self.process = None
         setup = ["mariadb-install-db", "--auth-root-authentication-method=normal", "--skip-test-db"] \
             if program == MARIADBD else [program, "--initialize-insecure"]
         subprocess.run([setup[0], *self._options(), *setup[1:]], check=True, capture_output=True)
+        # Outside the binary log, so that the members don't differ.
+        (self.home / "first.sql").write_text("SET sql_log_bin = 0;\n"
+                                             "CREATE USER root@'%';\nGRANT ALL ON *.* TO root@'%' WITH GRANT OPTION;\n"
+                                             "SHUTDOWN;\n")
+        subprocess.run([program, *self._options(), "--skip-networking", f"--socket={self.home}/socket",
+                        "--loose-mysqlx=OFF", f"--init-file={self.home}/first.sql"], check=True, capture_output=True)
 
     def _options(self):
         as_root = ["--user=root"] if os.geteuid() == 0 else []
@@ -28,9 +36,10 @@ class Member:
     def start(self, *arguments):
         with open(self.home / "log", "a") as log:
             self.process = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", self.program, *self._options(), "--bind-address=127.0.0.1",
-                 f"--port={self.port}", f"--socket={self.home}/socket", f"--server-id={self.port}",
-                 "--report-host=127.0.0.1", "--binlog-format=ROW", "--sync-binlog=1", "--loose-mysqlx=OFF", *arguments],
+                [*self.host.inside, "setpriv", "--pdeathsig", "KILL", self.program, *self._options(),
+                 f"--bind-address={self.address}", f"--port={self.port}", f"--socket={self.home}/socket",
+                 f"--server-id={self.port}", f"--report-host={self.address}", "--skip-name-resolve",
+                 "--binlog-format=ROW", "--sync-binlog=1", "--loose-mysqlx=OFF", *arguments],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         self.wait_until(lambda: self.sql("SELECT 1"), 3 * PATIENCE)
 
@@ -48,7 +57,7 @@ class Member:
             self.process.wait()
 
     def connect(self, database=None):
-        return pymysql.connect(host="127.0.0.1", port=self.port, user="root", database=database, autocommit=True,
+        return pymysql.connect(host=self.address, port=self.port, user="root", database=database, autocommit=True,
                                read_timeout=3 * PATIENCE, ssl_disabled=True, charset="utf8mb4")
 
     def sql(self, *statements):
@@ -61,7 +70,7 @@ class Member:
 
 class Cluster:
     def __init__(self, test, program, size):
-        self.members = [Member(program) for _ in range(size)]
+        self.members = [Member(program, Host(test)) for _ in range(size)]
         self.writer = self.members[0]
         for member in self.members:
             test.addCleanup(member.kill)
@@ -69,9 +78,22 @@ class Cluster:
     def others(self):
         return [member for member in self.members if member is not self.writer]
 
+    def kill_writer(self):
+        lost = self.writer
+        lost.kill()
+        self.fail_over()
+        return lost
+
+    def cut_off_writer(self):
+        """It keeps running, and its host's engines can still reach it."""
+        lost = self.writer
+        lost.host.cut_off_from([each.host for each in self.others()])
+        self.fail_over()
+        return lost
+
 
 class Galera(Cluster):
-    """Every member takes writes, and they take turns at being killed."""
+    """Every member takes writes, and they take turns at being lost."""
 
     def __init__(self, test):
         super().__init__(test, MARIADBD, 3)
@@ -81,23 +103,26 @@ class Galera(Cluster):
             self._join(member)
 
     def _join(self, member, *arguments):
-        peers = ",".join(f"127.0.0.1:{port}" for port in self.group_ports.values())
+        peers = ",".join(f"{each.address}:{port}" for each, port in self.group_ports.items())
         member.start("--wsrep-on", "--wsrep-provider=/usr/lib/galera/libgalera_smm.so", "--innodb-autoinc-lock-mode=2",
-                     f"--wsrep-cluster-address=gcomm://{peers}", "--wsrep-node-address=127.0.0.1",
-                     f"--wsrep-node-name={member.port}", f"--wsrep-sst-receive-address=127.0.0.1:{free_port()}",
-                     f"--wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:{self.group_ports[member]};"
-                     f"ist.recv_addr=127.0.0.1:{free_port()};gcache.size=16M", *arguments)
+                     f"--wsrep-cluster-address=gcomm://{peers}", f"--wsrep-node-address={member.address}",
+                     f"--wsrep-node-name={member.port}",
+                     f"--wsrep-sst-receive-address={member.address}:{free_port()}",
+                     f"--wsrep-provider-options=gmcast.listen_addr=tcp://{member.address}:"
+                     f"{self.group_ports[member]};"
+                     f"ist.recv_addr={member.address}:{free_port()};gcache.size=16M", *arguments)
         member.wait_until(lambda: member.status("wsrep_local_state_comment") == "Synced")
 
     def fail_over(self):
-        lost = self.writer
-        lost.kill()
-        self.writer = self.members[(self.members.index(lost) + 1) % 3]
+        self.writer = self.members[(self.members.index(self.writer) + 1) % 3]
         self.writer.wait_until(lambda: self.writer.status("wsrep_cluster_size") == "2")
-        return lost
 
     def take_back(self, member):
         self._join(member)
+
+    def reunite(self, member):
+        member.wait_until(lambda: member.status("wsrep_cluster_size") == "3"
+                          and member.status("wsrep_local_state_comment") == "Synced", 3 * PATIENCE)
 
 
 class GroupReplication(Cluster):
@@ -113,8 +138,8 @@ class GroupReplication(Cluster):
 
     def _join(self, member, *statements):
         group = {"group_name": self.name, "start_on_boot": "OFF", "communication_stack": "MYSQL",
-                 "local_address": f"127.0.0.1:{member.port}", "member_expel_timeout": 0,
-                 "group_seeds": ",".join(f"127.0.0.1:{each.port}" for each in self.members)}
+                 "local_address": member.place, "member_expel_timeout": 0,
+                 "group_seeds": ",".join(each.place for each in self.members)}
         member.start("--gtid-mode=ON", "--enforce-gtid-consistency", "--plugin-load-add=group_replication.so",
                      "--relay-log=relay", *[f"--group_replication_{name}={value}" for name, value in group.items()])
         member.sql(*statements, "START GROUP_REPLICATION USER = 'root'")
@@ -126,14 +151,16 @@ class GroupReplication(Cluster):
                               "WHERE member_state = 'ONLINE'"))
 
     def fail_over(self):
-        lost, survivors = self.writer, self.others()
-        lost.kill()
+        survivors = self.others()
         self.writer = survivors[0].wait_until(lambda: next(
             (member for member in survivors if self._online(member).get(member.port) == "PRIMARY"), None))
-        return lost
 
     def take_back(self, member):
         self._join(member)
+
+    def reunite(self, member):
+        """It learns that it was expelled, rolls back what it couldn't commit, and joins again by itself."""
+        self.writer.wait_until(lambda: member.port in self._online(self.writer), 10 * PATIENCE)
 
 
 class SemiSynchronousPair(Cluster):
@@ -155,7 +182,7 @@ class SemiSynchronousPair(Cluster):
 
     def _follow(self, member):
         self._start(member)
-        member.sql(f"CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {self.writer.port}, "
+        member.sql(f"CHANGE MASTER TO MASTER_HOST = '{self.writer.address}', MASTER_PORT = {self.writer.port}, "
                    "MASTER_USER = 'root', MASTER_DEMOTE_TO_SLAVE = 1", "START SLAVE")
 
     def _promote(self):
@@ -168,15 +195,12 @@ class SemiSynchronousPair(Cluster):
             return cursor.fetchone()
 
     def fail_over(self):
-        lost = self.writer
-        lost.kill()
-        [self.writer] = self.others()
+        lost, [self.writer] = self.writer, self.others()
         self.writer.wait_until(lambda: self._replica_status()["Slave_IO_Running"] != "Yes")
         received = self._replica_status()["Gtid_IO_Pos"]
         assert self.writer.sql(f"SELECT MASTER_GTID_WAIT('{received}', {PATIENCE})") == [(0,)], self._replica_status()
         self._promote()
         self._follow(lost)
-        return lost
 
     def take_back(self, member):
         self.writer.wait_until(lambda: self.writer.status("Rpl_semi_sync_master_clients") == "1")

@@ -1,10 +1,12 @@
-"""Engines and three consumers on a cluster whose writer is killed under load. scripts/clusters runs it.
+"""Engines and three consumers on a cluster whose writer is killed or cut off under load.
 
-BURSAR_FAILOVERS sets how many times.
+scripts/clusters runs it. BURSAR_FAILOVERS sets how many times.
 """
 
+import collections
 import itertools
 import os
+import re
 import signal
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -18,18 +20,18 @@ from proxy import Proxy
 FAILOVERS = int(os.environ.get("BURSAR_FAILOVERS", 10))
 
 
-def url_of(ports):
-    return f"mysql://root@{','.join(f'127.0.0.1:{port}' for port in ports)}/game"
+def url_of(places):
+    return f"mysql://root@{','.join(places)}/game?ssl-mode=DISABLED"
 
 
 class Failovers:
     def setUp(self):
         self.cluster = self.new_cluster(self)
-        self.ports = [member.port for member in self.cluster.members]
+        self.places = [member.place for member in self.cluster.members]
         self.assertEqual(self.succeed("catalog", "publish", write(players.CATALOG)).stderr.count("warning"), 0)
 
     def succeed(self, *words):
-        finished = bursar(*words, "--db", url_of(reversed(self.ports)))
+        finished = bursar(*words, "--db", url_of(reversed(self.places)))
         self.assertEqual(finished.returncode, 0, finished.stderr + finished.stdout[-2000:])
         return finished
 
@@ -44,15 +46,25 @@ class Failovers:
         for engine, before in [(engine, engine.metric(name)) for engine in engines]:
             eventually(lambda: engine.metric(name) > before + 30)
 
-    def test_nothing_is_lost_or_doubled(self):
+    def test_nothing_is_lost_or_doubled_when_the_writer_is_killed(self):
+        def fail(engines):
+            lost = self.cluster.kill_writer()
+            self.wait_for_writes_by(engines.values())
+            self.cluster.take_back(lost)
+        self.play_through("failovers", fail)
+
+    def play_through(self, faults, fail):
+        """`fail` gets each member's engine, which runs on that member's host."""
         callers = players.Players(1)
         # Each engine begins its search at another member, so on Galera they write to different ones.
-        urls = [url_of(self.ports[first:] + self.ports[:first]) for first in range(len(self.ports))]
-        engines = [self.start("apply", "--deadline", "4", "--no-in-order", "--db", url, metrics=True) for url in urls]
+        urls = [url_of(self.places[first:] + self.places[:first]) for first in range(len(self.places))]
+        hosts = [member.host for member in self.cluster.members]
+        engines = [self.start("apply", "--deadline", "4", "--no-in-order", "--db", url, metrics=True, host=host)
+                   for url, host in zip(urls, hosts)]
         relays = {}
-        for name, url in zip(("default", "mail", "warehouse"), itertools.cycle(urls)):
+        for name, (url, host) in zip(("default", "mail", "warehouse"), itertools.cycle(zip(urls, hosts))):
             self.succeed("events", "--consumer", name)
-            relays[name] = self.start("events", "--consumer", name, "--follow", "--db", url)
+            relays[name] = self.start("events", "--consumer", name, "--follow", "--db", url, host=host)
         for engine in engines:
             self.assertIsNotNone(engine.ask({"op": "balance", "account": "nobody"}), engine.log())
         with ThreadPoolExecutor(len(engines)) as pool:
@@ -60,9 +72,8 @@ class Failovers:
             try:
                 for _ in range(FAILOVERS):
                     self.wait_for_writes_by(engines)
-                    lost = self.cluster.fail_over()
-                    self.wait_for_writes_by(engines)
-                    self.cluster.take_back(lost)
+                    fail(dict(zip(self.cluster.members, engines)))
+                self.wait_for_writes_by(engines)
             finally:
                 callers.stopping.set()
             for run in runs:
@@ -76,7 +87,7 @@ class Failovers:
         self.assertEqual([process.end(signal.SIGTERM) for process in [*engines, *relays.values()]][-3:], [0] * 3)
         events, *others = (list(iter(relay.next, None)) + parse_lines(self.succeed("events", "--consumer", name).stdout)
                            for name, relay in relays.items())
-        print(f"\n{type(self).__name__}: {FAILOVERS} failovers, {doubts:.0f} commits in doubt, "
+        print(f"\n{type(self).__name__}: {FAILOVERS} {faults}, {doubts:.0f} commits in doubt, "
               f"{len(callers.reads)} reads, {len(events)} events, writes: {dict(callers.statuses())}")
         self.succeed("audit")
         with self.cluster.writer.connect("game") as session:
@@ -88,14 +99,40 @@ class Failovers:
             self.assertEqual(list(checker.check_supply(session, supply)), [])
 
 
-class Galera(Failovers, unittest.TestCase):
+class Splits(Failovers):
+    def test_nothing_is_lost_or_doubled_when_the_network_splits(self):
+        def fail(engines):
+            lost = self.cluster.cut_off_writer()
+            alone = engines.pop(lost)
+            before = self.answers_of(alone)
+            self.wait_for_writes_by(engines.values())
+            eventually(lambda: self.answers_of(alone)["unavailable"] > before["unavailable"] + 30)
+            # Not even a refusal or a read, which the majority's writes have made stale. A replay of what it
+            # remembers is still true.
+            after = self.answers_of(alone)
+            self.assertEqual(after["ok"] + after["refused"] - after["replays"],
+                             before["ok"] + before["refused"] - before["replays"])
+            lost.host.heal()
+            self.cluster.reunite(lost)
+        self.play_through("splits", fail)
+
+    @staticmethod
+    def answers_of(engine):
+        counts = collections.Counter()
+        for status, count in re.findall(r'^bursar_(?:requests_total.*status="|(?=replays_total))([a-z]+).* (\S+)$',
+                                        engine.scrape(), re.M):
+            counts[status] += float(count)
+        return counts
+
+
+class Galera(Splits, unittest.TestCase):
     new_cluster = clusters.Galera
 
     def test_a_commit_that_was_settled_on_another_member_never_lands(self):
-        first, second = proxies = [Proxy(port) for port in self.ports[:2]]
+        first, second = proxies = [Proxy(member.port, member.address) for member in self.cluster.members[:2]]
         for proxy in proxies:
             self.addCleanup(proxy.close)
-        engine = self.start("apply", "--deadline", "30", "--db", url_of(each.port for each in proxies),
+        engine = self.start("apply", "--deadline", "30", "--db", url_of(f"127.0.0.1:{each.port}" for each in proxies),
                             "--config", write("connections = 2"))
         engine.ask(grant("warm", gold=1))
         commit = first.trap("late")
@@ -113,12 +150,12 @@ class Galera(Failovers, unittest.TestCase):
         self.assertEqual(outcome(engine.next()), "ok")
 
 
-class GroupReplication(Failovers, unittest.TestCase):
+class GroupReplication(Splits, unittest.TestCase):
     new_cluster = clusters.GroupReplication
 
     def test_a_commit_past_the_clusters_size_limit_is_split(self):
         self.cluster.writer.sql("SET GLOBAL group_replication_transaction_size_limit = 20000")
-        engine = self.start("apply", "--db", url_of(self.ports))
+        engine = self.start("apply", "--db", url_of(self.places))
         engine.send(*[grant(str(number), gold=1) for number in range(2000)])
         self.assertEqual({outcome(engine.next()) for _ in range(2000)}, {"ok"})
         self.assertIn("error 3100", engine.log())

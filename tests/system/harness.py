@@ -159,12 +159,14 @@ def query(session, sql, *values):
 class Process:
     """A running command. Each line that it prints is JSON."""
 
-    def __init__(self, *words, env=None, metrics=False):
+    def __init__(self, *words, env=None, metrics=False, host=None):
+        """`host` is one of network.py."""
+        self.address, inside = (host.address, host.inside) if host else ("127.0.0.1", [])
         self.metrics_port = free_port() if metrics else None
-        extra = ["--metrics", f"127.0.0.1:{self.metrics_port}"] if metrics else []
+        extra = ["--metrics", f"{self.address}:{self.metrics_port}"] if metrics else []
         self.log_file = scratch() / "log"
         with open(self.log_file, "w") as log:
-            self.process = subprocess.Popen([BUILD / "bursar", *words, *extra], stdin=subprocess.PIPE,
+            self.process = subprocess.Popen([*inside, BUILD / "bursar", *words, *extra], stdin=subprocess.PIPE,
                                             stdout=subprocess.PIPE, stderr=log, env=ENVIRONMENT | (env or {}),
                                             cwd=scratch())
         self.printed = queue.SimpleQueue()
@@ -194,7 +196,7 @@ class Process:
         return self.log_file.read_text()
 
     def scrape(self):
-        with opener.open(f"http://127.0.0.1:{self.metrics_port}/metrics", timeout=PATIENCE) as page:
+        with opener.open(f"http://{self.address}:{self.metrics_port}/metrics", timeout=PATIENCE) as page:
             return page.read().decode()
 
     def metric(self, name):

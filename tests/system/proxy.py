@@ -43,8 +43,8 @@ def cut(link):
 
 
 class Proxy:
-    def __init__(self, server_port):
-        self.server_port = server_port
+    def __init__(self, server_port, server_address="127.0.0.1"):
+        self.server_port, self.server_address = server_port, server_address
         self.listener = socket.create_server(("127.0.0.1", 0), backlog=256)
         self.port = self.listener.getsockname()[1]
         self.lock = threading.Lock()
@@ -90,7 +90,7 @@ class Proxy:
     def _serve(self, client):
         with client, socket.socket() as server, client.makefile("rb") as requests, contextlib.suppress(OSError):
             self.clients.append(client)
-            server.connect(("127.0.0.1", self.server_port))
+            server.connect((self.server_address, self.server_port))
             for link in (client, server):
                 link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             muted = threading.Event()
