@@ -12,10 +12,12 @@ inline bursar::result settle(bursar::service& economy, const bursar::request& re
     auto result = economy.submit(request).get();
     if (result.status == bursar::status::unknown) {
       in_doubt = result;
+    } else if (result.status == bursar::status::invalid) {
+      return in_doubt.value_or(result);
     } else if (result.status != bursar::status::unavailable) {
       return result;
     }
-    // `unavailable` speaks only of its own attempt: an earlier one may have landed.
+    // Like `invalid`, `unavailable` speaks only of its own attempt: an earlier one may have landed.
     if (attempt == 5) return in_doubt.value_or(result);
     std::this_thread::sleep_for(std::chrono::milliseconds{100 << attempt});
   }

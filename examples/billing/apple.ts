@@ -1,5 +1,7 @@
 // The App Store's side of a billing server. It takes payloads that Apple's library has verified and decoded.
-import { type Bursar, inSmallestUnit } from "./bursar";
+import type { Bursar } from "bursar";
+
+import { chargeback, claim, inSmallestUnit } from "./receipts";
 
 /** Of a `JWSTransactionDecodedPayload`. */
 export interface Transaction {
@@ -35,15 +37,15 @@ function priceOf(bought: Transaction): number {
 export function onPurchase(bursar: Bursar, account: string, bought: Transaction): Promise<boolean> {
   const payment = { currency: bought.currency, amount: priceOf(bought), store: "apple" };
   const source = sourceOf(bought);
-  return bursar.claim(account, { reward: bought.productId, source, quantity: bought.quantity, payment });
+  return claim(bursar, { account, reward: bought.productId, source, quantity: bought.quantity, payment });
 }
 
 /** `bought` is the notification's `data.signedTransactionInfo`. */
 export async function onNotification(bursar: Bursar, sent: Notification, bought: Transaction): Promise<void> {
-  const notice = { source: sourceOf(bought), at: new Date(sent.signedDate) };
-  if (sent.notificationType === "REFUND_REVERSED") return bursar.chargeback({ ...notice, money: 0 });
+  const notice = { source: sourceOf(bought), at: new Date(sent.signedDate).toISOString() };
+  if (sent.notificationType === "REFUND_REVERSED") return chargeback(bursar, { ...notice, money: 0 });
   if (sent.notificationType !== "REFUND" && sent.notificationType !== "REVOKE") return;
-  if (bought.revocationType !== "REFUND_PRORATED") return bursar.chargeback(notice);
+  if (bought.revocationType !== "REFUND_PRORATED") return chargeback(bursar, notice);
   const money = Math.round((priceOf(bought) * (bought.revocationPercentage ?? 100_000)) / 100_000);
-  return bursar.chargeback({ ...notice, money });
+  return chargeback(bursar, { ...notice, money });
 }

@@ -1,5 +1,7 @@
 // Google Play's side of a billing server.
-import { type Bursar, inSmallestUnit } from "./bursar";
+import type { Bursar } from "bursar";
+
+import { chargeback, claim, inSmallestUnit } from "./receipts";
 
 /** Of a `ProductPurchase`. */
 export interface ProductPurchase {
@@ -50,7 +52,7 @@ export async function onPurchase(bursar: Bursar, play: Play, account: string, or
   const { currencyCode: currency, units = "0", nanos = 0 } = order.total;
   const amount = inSmallestUnit(BigInt(units) * 10n ** 9n + BigInt(nanos), 10n ** 9n, currency);
   const payment = { currency, amount, store: "google" };
-  return bursar.claim(account, { reward: productId, source, quantity: product?.quantity, payment });
+  return claim(bursar, { account, reward: productId, source, quantity: product?.quantity, payment });
 }
 
 /**
@@ -58,13 +60,13 @@ export async function onPurchase(bursar: Bursar, play: Play, account: string, or
  * that moment. If Play is slow to show a refund, the next poll corrects the total.
  */
 async function onVoided(bursar: Bursar, play: Play, orderId: string, millis: string): Promise<void> {
-  const asked = new Date();
+  const asked = new Date().toISOString();
   const { product, source } = await receiptOf(play, orderId);
   const bought = product?.quantity ?? 1;
-  if (bought === 1) return bursar.chargeback({ source, at: new Date(Number(millis)) });
+  if (bought === 1) return chargeback(bursar, { source, at: new Date(Number(millis)).toISOString() });
   const quantity = bought - (product?.refundableQuantity ?? 0);
   if (quantity === 0) throw new Error("Play doesn't show this refund yet");
-  return bursar.chargeback({ source, at: asked, quantity });
+  return chargeback(bursar, { source, at: asked, quantity });
 }
 
 export async function onPush(bursar: Bursar, play: Play, sent: Push): Promise<void> {

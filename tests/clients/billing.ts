@@ -2,12 +2,13 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { Bursar } from "bursar";
+
 import * as apple from "./billing/apple";
-import { Bursar } from "./billing/bursar";
 import * as google from "./billing/google";
 
 const [url, token] = process.argv.slice(2);
-const bursar = new Bursar(url, token);
+const bursar = new Bursar({ gateways: [url], token });
 const MARCH = Date.parse("2027-03-01T00:00:00Z");
 const HOUR = 3_600_000;
 

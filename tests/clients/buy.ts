@@ -25,8 +25,8 @@ const secondLeft: number | undefined = second.data?.balances?.gold;
 console.log(JSON.stringify([firstLeft, secondLeft]));
 
 export function withoutAssets() {
-  // @ts-expect-error
+  // @ts-expect-error: a grant has goods.
   void api.POST("/v1/accounts/{account}/grant", { ...granting, body: { reason: "a test" } });
-  // @ts-expect-error
+  // @ts-expect-error: a grant has goods.
   void grant({ ...server, headers: keyed("e"), body: { reason: "a test" } });
 }
