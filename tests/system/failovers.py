@@ -82,7 +82,8 @@ class Failovers:
         for engine in engines:
             eventually(lambda: engine.metric("commits_in_doubt") == 0)
         doubts = sum(engine.metric("commit_ambiguous_total") for engine in engines)
-        self.assertTrue(sum(engine.metric('commit_retries_total{reason="connection"}') for engine in engines) + doubts)
+        # A fault may meet a load, or an idle connection, and so no commit.
+        self.assertRegex("".join(engine.log() for engine in engines), r"\(error (1047|2002|2003|2006|2013)\)")
         # The engines would go on releasing holds.
         self.assertEqual([process.end(signal.SIGTERM) for process in [*engines, *relays.values()]][-3:], [0] * 3)
         events, *others = (list(iter(relay.next, None)) + parse_lines(self.succeed("events", "--consumer", name).stdout)
