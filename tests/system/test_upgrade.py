@@ -1,6 +1,7 @@
 """A database that each release wrote."""
 
 import json
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from proxy import Proxy
 
 SCHEMA_1 = ROOT / "tests/system/schema_1"
 SCHEMA_2 = ROOT / "tests/system/schema_2"
+SCHEMA_3 = ROOT / "tests/system/schema_3"
 NOW = ["--now", "2026-12-25T09:00:00Z"]
 TABLE_IS_FULL = 1114
 STEPS = [b"ALTER TABLE transactions", b"EXISTS last_repair", b"EXISTS item_state", b"EXISTS open_holds",
@@ -236,6 +238,43 @@ class SecondRelease(Restored):
             self.sql(f"DELETE FROM {table}")
         self.succeed("audit", "--repair")
         self.assert_that_it_remembers(inboxes_in_order=False)
+
+
+class ThirdRelease(Restored):
+    """Release 2.0 wrote it, with an archive, a merge, an import, a closing export and a cancelled catalog."""
+
+    def setUp(self):
+        super().setUp()
+        self.restore(SCHEMA_3)
+        self.succeed("migrate")
+        self.with_files = ("--archive", shutil.copytree(SCHEMA_3 / "archive", scratch() / "archive"))
+
+    ask = SecondRelease.ask
+
+    def assert_that_it_remembers(self):
+        calls = [each for name in ("reads", "writes") for each in parse_lines((SCHEMA_3 / f"{name}.jsonl").read_text())]
+        for (_, old), new in zip(calls, self.ask(*(request for request, _ in calls)), strict=True):
+            self.assertEqual(without_additions(new, old), old)
+
+    def test_it_opens_whole(self):
+        self.succeed("audit", *self.with_files)
+        self.assert_that_it_remembers()
+        assert_that_the_supply_adds_up(self)
+        self.assertEqual([each["state"] for each in json.loads(self.succeed("catalog", "log", "--json"))["versions"]],
+                         ["cancelled", "current", "earlier"])
+        self.assertLessEqual({"merge", "move_in", "move_out", "chargeback", "initial", "expire"},
+                             {event["op"] for event in parse_lines(self.succeed("events", "--consumer", "warehouse"))})
+        probes = parse_lines((SCHEMA_3 / "probes.jsonl").read_text())
+        self.assertEqual([outcome(each) for each in self.ask(*(request for _, request in probes))],
+                         [due for due, _ in probes])
+        self.succeed("audit", *self.with_files)
+
+    def test_a_repair_rebuilds_its_state(self):
+        for table in ("account_state", "stock", "item_state", "paid_lots"):
+            self.assertTrue(self.sql(f"SELECT 1 FROM {table}"), table)
+            self.sql(f"DELETE FROM {table}")
+        self.succeed("audit", "--repair", *self.with_files)
+        self.assert_that_it_remembers()
 
 
 class Archived(Restored):
