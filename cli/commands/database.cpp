@@ -9,12 +9,28 @@ namespace {
 struct migrate_options {
   database_options database;
   bool rehearsal = false;
+  bool yes = false;
 };
 
 struct draw_key_options {
   database_options database;
   bool old_key_lost = false;
 };
+
+/// The mark can't be removed, and BURSAR_DB may still name a live game.
+void mark_for_rehearsals(persistence::store& db, bool is_confirmed) {
+  using namespace persistence;
+  constexpr std::size_t rows_of_a_test = 10'000;
+  if (const unit_of_work transaction{db, isolation::latest};
+      !is_confirmed && !db.read(query::properties{}).contains(property::rehearsal) &&
+      db.read(query::skip_rows{{}, rows_of_a_test})) {
+    throw settings_error{
+        "this database has 10,000 transactions or more, and would take any clock for good: if it is a copy "
+        "for "
+        "tests, add --yes"};
+  }
+  add_property(db, property::rehearsal);
+}
 
 int run_migrate(const migrate_options& given) {
   const setup around{given.database, purpose::make};
@@ -23,7 +39,7 @@ int run_migrate(const migrate_options& given) {
   const administration database{around.settings()};
   const auto db = database.connect();
   persistence::adopt_draw_key(*db, database.draw_key);
-  if (given.rehearsal) persistence::add_property(*db, persistence::property::rehearsal);
+  if (given.rehearsal) mark_for_rehearsals(*db, given.yes);
   print(fmt::format("schema version {}{}\n", version, given.rehearsal ? ", marked for rehearsals" : ""));
   return EXIT_SUCCESS;
 }
@@ -48,8 +64,9 @@ int run_replace_draw_key(const draw_key_options& given) {
 void add_database_commands(command_group program) {
   auto [migrate, for_migrate] =
       program.add("migrate", "Make the database, or bring its schema up to date", run_migrate);
-  migrate.add_flag("--rehearsal", for_migrate.rehearsal,
-                   "Mark it for good as a test database, which takes any clock");
+  auto* rehearsal = migrate.add_flag("--rehearsal", for_migrate.rehearsal,
+                                     "Mark it for good as a test database, which takes any clock");
+  migrate.add_flag("--yes", for_migrate.yes, "Mark it even if it is large")->needs(rehearsal);
   auto [replace, for_replace] =
       program.add("replace-draw-key", "Change the draw key from BURSAR_OLD_DRAW_KEY to BURSAR_DRAW_KEY",
                   run_replace_draw_key);

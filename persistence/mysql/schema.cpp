@@ -152,6 +152,12 @@ void fill_ahead(connection& server, metrics::log& log) {
 void change_tables(connection& server, std::int64_t version, metrics::log& log) {
   const auto is_up_to_date = [&] { return is_own_schema(schema_of(server).version); };
   refuse_foreign_tables(server);
+  // In this order, since another migration may rename it in between.
+  if (version != 0 && !has_old_balances(server) && !has_table(server, "saved_balances")) {
+    throw error{
+        "the database has lost its table balances, so every account would come out empty: restore it from a "
+        "dump that has that table"};
+  }
   server.run("CREATE TABLE IF NOT EXISTS bursar_schema (version INT NOT NULL PRIMARY KEY) ENGINE = InnoDB");
   take_steps(server, version, false);
   in_a_race(server, is_up_to_date, [&] { make_ledger_view(server, log); });

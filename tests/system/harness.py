@@ -291,7 +291,7 @@ class DatabaseTest(unittest.TestCase):
     def allow_any_clock(self):
         """The helpers here call it before each `--now`."""
         if self.rehearsal != self.url:
-            self.succeed("migrate", "--rehearsal")
+            self.succeed("migrate", "--rehearsal", "--yes")
             self.rehearsal = self.url
 
     def url_at(self, port):

@@ -61,3 +61,10 @@ class Now(GatewayTest):
         self.listen(self.start("serve", "--http", "0", "--db", self.url, "--now", LATER,
                                env={"BURSAR_HTTP_TOKEN": TOKEN}))
         self.assertRegex(self.post("grant", {"assets": {"gold": 1}}, account="jun")[1]["time"], re.escape(LATER[:-1]))
+
+    def test_a_database_as_large_as_a_live_one_is_marked_only_with_yes(self):
+        self.apply(*(grant(str(number % 100), gold=1) for number in range(10_000)))
+        self.assert_fails(2, "add --yes", "migrate", "--rehearsal")
+        self.assertEqual(self.sql("SELECT name FROM properties WHERE name = 'rehearsal'"), [])
+        for words in (["--yes"], []):
+            self.assertIn("marked for rehearsals", self.succeed("migrate", "--rehearsal", *words))

@@ -80,6 +80,13 @@ class Upgrade(Restored):
         assert_that_the_supply_adds_up(self)
         self.succeed("audit")
 
+    def test_a_dump_that_left_out_the_balances_is_refused(self):
+        for folder in (SCHEMA_1, SCHEMA_2):
+            self.restore(folder)
+            self.sql("DROP TABLE balances")
+            self.assert_fails(1, "has lost its table balances", "migrate")
+            self.assertEqual(self.sql("SHOW TABLES LIKE 'accounts'"), [])
+
     def test_a_compressed_table_is_upgraded(self):
         self.restore()
         self.sql("ALTER TABLE transactions ROW_FORMAT = COMPRESSED")
