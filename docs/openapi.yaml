@@ -126,7 +126,7 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  required: [changes, operator, reason]
+                  required: [changes, reason]
                   properties:
                     changes: {$ref: '#/components/schemas/Amounts'}
                     plan: {$ref: '#/components/schemas/Plan'}
@@ -163,7 +163,7 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  required: [operator, reason]
+                  required: [reason]
                   properties:
                     all: {type: boolean, description: Also bar grants and rewards.}
                     operator: {$ref: '#/components/schemas/Id'}
@@ -182,7 +182,7 @@ paths:
               allOf:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
-                  required: [operator, reason]
+                  required: [reason]
                   properties:
                     operator: {$ref: '#/components/schemas/Id'}
                     reason: {type: string}
@@ -294,7 +294,7 @@ paths:
                 - {$ref: '#/components/schemas/Write'}
                 - type: object
                   description: It takes exactly one of offer, reward, counter, regen and table.
-                  required: [operator, reason]
+                  required: [reason]
                   properties:
                     offer: {$ref: '#/components/schemas/Id'}
                     reward: {$ref: '#/components/schemas/Id'}
@@ -497,7 +497,7 @@ paths:
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: 'With a named token, its name takes the place of any operator.'}
+    token: {type: http, scheme: bearer, description: 'With a named token, its name takes the place of any operator. With any other, an adjust, a freeze, an unfreeze and a reset need one.'}
   parameters:
     account: {name: account, in: path, required: true, schema: {type: string}}
     key: {name: Idempotency-Key, in: header, required: true, description: Taken byte for byte. A dry run takes any unused key or none., schema: {type: string, maxLength: 128}}

@@ -1264,7 +1264,7 @@ export interface operations {
                 "application/json": components["schemas"]["Write"] & {
                     changes: components["schemas"]["Amounts"];
                     plan?: components["schemas"]["Plan"];
-                    operator: components["schemas"]["Id"];
+                    operator?: components["schemas"]["Id"];
                     reason: string;
                 };
             };
@@ -1331,7 +1331,7 @@ export interface operations {
                 "application/json": components["schemas"]["Write"] & {
                     /** @description Also bar grants and rewards. */
                     all?: boolean;
-                    operator: components["schemas"]["Id"];
+                    operator?: components["schemas"]["Id"];
                     reason: string;
                 };
             };
@@ -1364,7 +1364,7 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["Write"] & {
-                    operator: components["schemas"]["Id"];
+                    operator?: components["schemas"]["Id"];
                     reason: string;
                 };
             };
@@ -1573,7 +1573,7 @@ export interface operations {
                     counter?: components["schemas"]["Id"];
                     regen?: components["schemas"]["Id"];
                     table?: components["schemas"]["Id"];
-                    operator: components["schemas"]["Id"];
+                    operator?: components["schemas"]["Id"];
                     reason: string;
                 };
             };

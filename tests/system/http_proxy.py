@@ -3,7 +3,9 @@
 import collections
 import http.client
 import http.server
+import itertools
 import threading
+import time
 
 from harness import PATIENCE
 from proxy import cut
@@ -17,6 +19,7 @@ class HttpProxy(http.server.ThreadingHTTPServer):
     "lose"      the gateway runs it, and the caller is cut off
     "cut"       the same, half way through the reply
     "silence"   the gateway runs it, and the caller hears nothing
+    "drip"      the same, but for a header that never ends
     a pair      the gateway runs it, and the caller gets this HTTP code and body
     """
 
@@ -49,6 +52,10 @@ class Passer(http.server.BaseHTTPRequestHandler):
             reply = link.getresponse()
             code, text = fault if isinstance(fault, tuple) else (reply.status, reply.read())
             link.close()
+        endless = itertools.chain([b"HTTP/1.1 200 OK\r\nServer: "], itertools.repeat(b"x"))
+        while fault == "drip":
+            self.wfile.write(next(endless))
+            time.sleep(0.05)
         if fault == "silence":
             self.rfile.read()
         elif fault not in ("drop", "lose"):

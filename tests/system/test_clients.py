@@ -142,7 +142,7 @@ class Clients:
 
     def test_what_may_have_landed_is_never_reported_as_failed(self):
         for first, then in [("lose", BUSY), ("lose", BAD_TOKEN), (LOOK_ALIKE, LOOK_ALIKE), ("silence", "silence"),
-                            (GATEWAY_TIMEOUT, BUSY)]:
+                            ("drip", "drip"), (GATEWAY_TIMEOUT, BUSY)]:
             faults = itertools.chain([first], itertools.repeat(then))
             proxy = HttpProxy(self, self.port, faults.__next__)
             call = self.client(proxy.port, free_port(), timeout_seconds=1)
@@ -150,7 +150,7 @@ class Clients:
             conform(result, {"$ref": "#/components/schemas/Failure"})
             self.assertEqual((result["status"], result["error"]), ("unknown", "in_doubt"), (first, then))
             self.assertNotEqual(call("balance", account="mira")["status"], "unknown")
-        self.assertEqual(self.held("mira"), 5)
+        self.assertEqual(self.held("mira"), 6)
 
     def test_what_was_never_sent_is_unavailable(self):
         result = self.client(free_port(), free_port(), timeout_seconds=0.5)("send", **grant("mira", gold=1))

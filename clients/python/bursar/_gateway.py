@@ -3,20 +3,26 @@
 import collections
 import dataclasses
 import http.client
+import io
 import ipaddress
 import json
 import os
+import re
 import selectors
+import socket
 import ssl
 import time
 import urllib.parse
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._call import Call, in_header
 
 CONNECT_SECONDS = 3.0
 MAX_IDLE_CONNECTIONS = 64
+#: A NAT may forget an idle connection without a word, which would cost a call a whole attempt.
+MAX_IDLE_SECONDS = 30
 MAX_REPLY_BYTES = 256 << 20
+GATEWAY_URL = r"https?://(\[[\w:.]+\]|([\w-]{1,63}\.)*[\w-]{1,63}\.?)(:\d+)?(/[\w./~%-]*)?"
 STATUS_OF = {200: "ok", 409: "conflict", 422: "refused", 503: "unavailable", 504: "unknown"}
 
 
@@ -66,12 +72,47 @@ def time_until(end: float) -> float:
     return left
 
 
+class TimedReader(io.RawIOBase):
+    """A socket's own timeout starts again with each byte that arrives."""
+
+    def __init__(self, link: socket.socket, end: float) -> None:
+        # Unlike the socket, this stays open when its connection is closed before the body has been read.
+        self._link, self._stream, self._end = link, link.makefile("rb", buffering=0), end
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        self._link.settimeout(time_until(self._end))
+        return self._stream.readinto(buffer)
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
+
+
+def reply_by(end: float) -> type[http.client.HTTPResponse]:
+    class Reply(http.client.HTTPResponse):
+        def __init__(self, sock: socket.socket, *, method: str) -> None:
+            super().__init__(sock, method=method)
+            self.fp.close()
+            self.fp = io.BufferedReader(TimedReader(sock, end))
+    return Reply
+
+
+class Idle(NamedTuple):
+    link: http.client.HTTPConnection
+    since: float
+    #: A forked process would read its parent's replies.
+    process: int
+
+
 class Gateway:
     """Thread-safe."""
 
     def __init__(self, url: str, token: str, ca_file: str | os.PathLike[str] | None, plain_http: bool) -> None:
         self._url = parts = urllib.parse.urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or "@" in parts.netloc or parts.query:
+        if not parts.hostname or not re.fullmatch(GATEWAY_URL, url, re.ASCII):
             raise ValueError("a gateway must be http://HOST:PORT or https://HOST:PORT, with an optional path")
         if parts.scheme == "http" and not plain_http and not is_loopback(parts.hostname):
             raise ValueError(f"the token would travel to {parts.netloc} in plain text: use https://, or plain_http")
@@ -79,8 +120,7 @@ class Gateway:
         self._host, self._port = parts.hostname, parts.port or (80 if parts.scheme == "http" else 443)
         self._tls = ssl.create_default_context(cafile=ca_file) if parts.scheme == "https" else None
         self._authorization = in_header(f"Bearer {token}")
-        #: Each with the process that opened it, since a forked one would read its parent's replies.
-        self._idle: collections.deque[tuple[int, http.client.HTTPConnection]] = collections.deque()
+        self._idle: collections.deque[Idle] = collections.deque()
 
     def close(self) -> None:
         while link := self._take_idle():
@@ -95,11 +135,13 @@ class Gateway:
         except (OSError, http.client.HTTPException) as cause:
             if link:
                 link.close()
+                # The others may be as dead.
+                self.close()
             return Unanswered(str(cause) or type(cause).__name__, was_sent=link is not None)
         if reply.will_close or len(self._idle) >= MAX_IDLE_CONNECTIONS:
             link.close()
         else:
-            self._idle.append((os.getpid(), link))
+            self._idle.append(Idle(link, time.monotonic(), os.getpid()))
         if (result := result_in(reply.status, body, call)) is None:
             return Unanswered(f"HTTP {reply.status}, with no result", was_sent=True)
         retry_after = reply.getheader("Retry-After", "")
@@ -108,10 +150,10 @@ class Gateway:
     def _take_idle(self) -> http.client.HTTPConnection | None:
         while True:
             try:
-                owner, link = self._idle.pop()
+                link, since, process = self._idle.pop()
             except IndexError:
                 return None
-            if owner == os.getpid() and not was_closed(link):
+            if process == os.getpid() and time.monotonic() - since < MAX_IDLE_SECONDS and not was_closed(link):
                 return link
             link.close()
 
@@ -128,16 +170,13 @@ class Gateway:
             headers["Idempotency-Key"] = call.key
         if call.body is not None:
             headers["Content-Type"] = "application/json"
-        socket = link.sock
-        socket.settimeout(time_until(end))
+        link.sock.settimeout(time_until(end))
+        link.response_class = reply_by(end)
         link.request(call.method, self._url.path.rstrip("/") + call.path, call.body, headers)
-        socket.settimeout(time_until(end))
         body = bytearray()
         with link.getresponse() as reply:
             while chunk := reply.read1(1 << 16):
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     raise http.client.HTTPException("the reply is over 256 MiB")
-                if not reply.isclosed():
-                    socket.settimeout(time_until(end))
         return reply, bytes(body)

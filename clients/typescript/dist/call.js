@@ -1,5 +1,6 @@
 // A request as an HTTP call.
 const READS = new Set(["balance", "history", "lookup", "shop", "odds", "items", "holds", "catalog"]);
+const AMOUNTS = new Set(["assets", "changes", "expected_price"]);
 /** A number that isn't a safe integer may have been rounded, and as an id would name something else. */
 function exactly(name, value) {
     if (typeof value === "number" && !Number.isSafeInteger(value))
@@ -8,9 +9,13 @@ function exactly(name, value) {
         throw new TypeError(`${name} must be a plain object or an array`);
     return typeof value === "bigint" ? value.toString() : value;
 }
-/** JSON would write an invalid date as null, which means that the field is left out. */
+/** JSON would write an invalid date as null, and skip an amount that is undefined. Either would change the request. */
 function inJson(name, value) {
-    return this[name] instanceof Date ? asText(name, this[name]) : exactly(name, value);
+    if (value === null && this[name] !== null)
+        throw new TypeError(`${name} isn't a valid time`);
+    if (AMOUNTS.has(name) && Object.values(value ?? {}).includes(undefined))
+        throw new TypeError(`an amount of ${name} is undefined`);
+    return exactly(name, value);
 }
 function asText(name, value) {
     if (value instanceof Date)

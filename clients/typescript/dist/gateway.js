@@ -1,6 +1,7 @@
 // One attempt at one gateway. It uses node:http, since `fetch` doesn't tell whether a failed call was sent.
 import http from "node:http";
 import https from "node:https";
+import { createSecureContext } from "node:tls";
 const CONNECT_MS = 3000;
 const MAX_CONNECTIONS = 256;
 const MAX_REPLY_BYTES = 256 << 20;
@@ -38,7 +39,9 @@ export class Gateway {
             throw new TypeError(`the token would travel to ${parsed.host} in plain text: use https://, or plainHttp`);
         const pool = { keepAlive: true, maxSockets: MAX_CONNECTIONS };
         this.#url = parsed;
-        this.#agent = isPlain ? new http.Agent(pool) : new https.Agent({ ...pool, ca });
+        this.#agent = isPlain
+            ? new http.Agent(pool)
+            : new https.Agent({ ...pool, secureContext: createSecureContext({ ca }) });
         this.#authorization = `Bearer ${Buffer.from(token).toString("latin1")}`;
     }
     get name() {

@@ -1,6 +1,7 @@
 // One attempt at one gateway. It uses node:http, since `fetch` doesn't tell whether a failed call was sent.
 import http from "node:http";
 import https from "node:https";
+import { createSecureContext } from "node:tls";
 
 import type { Call } from "./call.js";
 import type { Options, Result } from "./types.js";
@@ -45,7 +46,9 @@ export class Gateway {
       throw new TypeError(`the token would travel to ${parsed.host} in plain text: use https://, or plainHttp`);
     const pool = { keepAlive: true, maxSockets: MAX_CONNECTIONS };
     this.#url = parsed;
-    this.#agent = isPlain ? new http.Agent(pool) : new https.Agent({ ...pool, ca });
+    this.#agent = isPlain
+      ? new http.Agent(pool)
+      : new https.Agent({ ...pool, secureContext: createSecureContext({ ca }) });
     this.#authorization = `Bearer ${Buffer.from(token).toString("latin1")}`;
   }
 
