@@ -13,11 +13,13 @@ RUN cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release \
 FROM ${BASE}
 COPY --from=build /package/bursar_*.deb /tmp/
 RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates /tmp/bursar_*.deb \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends ca-certificates tini \
+        /tmp/bursar_*.deb \
     && rm -rf /tmp/bursar_*.deb /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home bursar
 # A number, so that Kubernetes can tell that it isn't root.
 USER 10001
 WORKDIR /home/bursar
-ENTRYPOINT ["bursar"]
+# As process 1, a command that sets no handler would ignore SIGTERM.
+ENTRYPOINT ["tini", "-s", "--", "bursar"]
 CMD ["--help"]

@@ -82,12 +82,13 @@ class row_parser {
   bool has_row_ = false;
 };
 
-/// Outside strict mode, a cell such as `"VIP" only` stays open, and swallows the rows up to some later quote.
-bool has_swallowed_rows(const std::vector<std::string>& cells, std::string_view row, char separator) {
-  const auto has_line_end = [](const std::string& cell) {
-    return cell.find_first_of("\r\n") != std::string::npos;
+/// Outside strict mode, a cell such as `"VIP" only` stays open, and swallows all up to some later quote.
+bool has_swallowed_cells(const std::vector<std::string>& cells, std::string_view row, char separator) {
+  const auto may_be_several = [&](const std::string& cell) {
+    const auto has = [&](char sign) { return cell.find(sign) != std::string::npos; };
+    return has('\r') || has('\n') || (has('"') && has(separator));
   };
-  return std::ranges::any_of(cells, has_line_end) && !row_parser{separator}.is_strict(row);
+  return std::ranges::any_of(cells, may_be_several) && !row_parser{separator}.is_strict(row);
 }
 
 }  // namespace
@@ -106,9 +107,9 @@ void read_csv(std::string_view text, char separator, const std::function<bool(co
     if (row_bytes > max_row_bytes)
       throw error{fmt::format("the row at line {} is longer than 1 MiB: is a quote left open?", first_line)};
     if (auto cells = parser.take(line)) {
-      if (has_swallowed_rows(*cells, {text.data() - row_bytes, row_bytes}, separator))
+      if (has_swallowed_cells(*cells, {text.data() - row_bytes, row_bytes}, separator))
         throw open_quote{
-            fmt::format("the row at line {} has a quote that runs into the next rows: put the whole "
+            fmt::format("the row at line {} has a quote that runs into the next cells: put the whole "
                         "cell in quotes, and double those inside it",
                         first_line),
             first_line};

@@ -23,7 +23,7 @@ struct csv_row {
   std::vector<std::string> cells{};
 };
 
-/// The text ends inside quotes.
+/// The text ends inside quotes, or a stray one has joined several cells.
 class open_quote : public error {
  public:
   open_quote(const std::string& message, std::size_t first_line) : error(message), line(first_line) {}

@@ -19,6 +19,7 @@ function isPresent(value) {
   return value !== undefined && value !== null && value !== false;
 }
 
+// eslint-disable-next-line no-control-regex -- it is there to find them
 const STEERS_DISPLAY = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 
 /** With the characters spelt out that would hide or reorder what is around them. */

@@ -18,13 +18,17 @@ using mysql::sql_text;
 constexpr mysql::timeouts checkup_timeouts{std::chrono::seconds{10}};
 
 /// The code of the error that the server has for a statement, or 0. EXPLAIN asks for a statement's
-/// privileges, and doesn't run it.
-int error_in_explaining(connection& server, const std::string& statement) try {
+/// privileges and its table's lock, and doesn't run it.
+int error_in_explaining(connection& server, std::string_view table, const std::string& statement) try {
   server.run(("EXPLAIN " + statement).c_str(), [](fields&) {});
   server.undo();
   return 0;
 } catch (const mysql::server_error& cause) {
   server.undo();
+  if (cause.kind() == failure::lock_wait_timeout) {
+    throw error{
+        fmt::format("another session has locked {}, as a backup may: find it with SHOW PROCESSLIST", table)};
+  }
   server.open(mysql::missing_database::ignore);
   return cause.code();
 }
@@ -120,7 +124,7 @@ class server_checkup {
           {"UPDATE", fmt::format("UPDATE {} SET {} = 0 WHERE FALSE", table, column)},
           {"DELETE", fmt::format("DELETE FROM {} WHERE FALSE", table)}};
       for (const auto& [privilege, statement] : trials) {
-        if (error_in_explaining(server_, statement) == mysql::table_denied) lacking.insert(privilege);
+        if (error_in_explaining(server_, table, statement) == mysql::table_denied) lacking.insert(privilege);
       }
     }
     if (!lacking.empty()) {
@@ -128,7 +132,8 @@ class server_checkup {
                                fmt::join(lacking, ", "), mysql::as_identifier(address_.database),
                                mysql::current_user(server_)));
     }
-    return "this user may read and write each table";
+    return server_.server().read_only ? "this user may read each table; its writes can't be tried here"
+                                      : "this user may read and write each table";
   }
 
   std::string look_at_schema() {
@@ -140,7 +145,7 @@ class server_checkup {
     }
     if (schema.is_outdated()) mysql::refuse_outdated(schema, address_.database);
     const auto is_missing = [&](std::string_view name) {
-      return error_in_explaining(server_, fmt::format("SELECT * FROM {} WHERE FALSE", name)) ==
+      return error_in_explaining(server_, name, fmt::format("SELECT * FROM {} WHERE FALSE", name)) ==
              mysql::no_such_table;
     };
     for (const auto& each : mysql::tables()) {
@@ -155,7 +160,7 @@ class server_checkup {
   /// Rows lie in the order of their accounts, so an active account keeps about a page of each index in use.
   std::string look_at_buffer_pool() {
     // It reads every account's row.
-    connection patient{server_.address(), mysql::migration_timeouts};
+    connection patient{server_.address(), {std::chrono::minutes{10}}};
     patient.open();
     const auto active = number_from(patient, sql_text{"SELECT COUNT(*) FROM accounts WHERE time_ms > "}
                                                  << system_time() - std::chrono::days{1});

@@ -20,17 +20,27 @@ namespace {
 
 using corpus = std::vector<std::string>;
 
+corpus good_sheets() {
+  return {
+      R"(Prices
+
+ID;Price.Gold;grants.sword;limit.count;limit.per;ends;tags;#note
+sword;700;1;3;week;24.03.2027 05:00;"sale, winter";"two
+lines"
+)",
+      R"(id,max,tradable,lasts,regen.every,regen.amount,regen.up_to,expires,becomes.gold
+coupon,"1,000",yes,7d
+energy,,,,6m,1,120
+token,,,,,,,3/24/2027 5:00 AM,10)",
+      "id\tgrants.gold\texclusive\tlist_price.USD\tevery\r\npack\t100\tTRUE\t999\r\ndaily\t5\t\t\tday\r\n",
+      "table,id,weight,grants.gold,grants.sword\nchest,coins,99,1..5\nchest,rare,1,,1\n",
+      "account,gold\nmira,25\n1001,\"1,000\"\n"};
+}
+
 std::map<std::string, corpus> good_inputs() {
   std::map<std::string, corpus> inputs{
       {"catalogs", {sample_catalog(), workload::catalog_with_a_season()}},
-      {"sheets",
-       {"Prices\r\n\r\nID;Price.Gold;grants.sword;limit.count;limit.per;ends;tags;#note\r\n"
-        "sword;700;1;3;week;24.03.2027 05:00;\"sale, winter\";\"two\nlines\"\r\n",
-        "id,max,tradable,lasts,regen.every,regen.amount,regen.up_to,expires,becomes.gold\n"
-        "coupon,\"1,000\",yes,7d\nenergy,,,,6m,1,120\ntoken,,,,,,,3/24/2027 5:00 AM,10\n",
-        "id\tgrants.gold\texclusive\tlist_price.USD\tevery\npack\t100\tTRUE\t999\ndaily\t5\t\t\tday\n",
-        "table,id,weight,grants.gold,grants.sword\nchest,coins,99,1..5\nchest,rare,1,,1\n",
-        "account,gold\nmira,25\n1001,\"1,000\"\n"}},
+      {"sheets", good_sheets()},
       {"durations", {"90s", "3650d", "week", "2027-01-15T09:00:00.123+09:00"}},
       {"urls",
        {"mysql://me:p%40ss@db1,[::1]:3307/game?ssl-ca=a.pem&ssl-mode=VERIFY_CA", "mysql://me@x/g?socket=/s",

@@ -6,7 +6,7 @@ import subprocess
 
 from far import ADDRESS, run_far
 from harness import (BUILD, DRAW_KEY, ENVIRONMENT, ROOT, SAMPLE, DatabaseTest, Server, bursar, eventually, free_port,
-                     grant, parse_lines, scratch)
+                     grant, parse_lines, query, scratch)
 
 
 def complaints_in(finished):
@@ -74,6 +74,10 @@ class Database(DoctorTest):
         for remedy in re.findall(r"GRANT .*?'%'", self.complaints(url)["grants"]):
             self.sql(remedy)
         self.assertEqual(self.complaints(url), {})
+
+    def test_a_locked_table(self):
+        query(self.session(), "LOCK TABLES transactions READ")
+        self.assertRegex(self.complaints()["grants"], "^fault: .*locked transactions.*SHOW PROCESSLIST")
 
     def test_the_clock(self):
         late = subprocess.run(["faketime", "--exclude-monotonic", "-f", "-60s", BUILD / "bursar", "doctor", "--json",

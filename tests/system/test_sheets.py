@@ -135,6 +135,10 @@ f,,1,1,,,,,,000
         for name in ("prices.csv", "offers.xlsx"):
             self.assertEqual(bursar("catalog", "check", write("id", name)).returncode, 2)
 
+    def test_a_stray_quote_shifts_no_price(self):
+        sheet = 'id,name,tags,price.gold,price.potion,grants.gold,grants.sword\nvip,"VIP" pack,"a, b",,500,,1'
+        self.assert_faults(self.faults("offers.csv", sheet, ASSETS), ":2: .*a quote that runs into the next cells")
+
     def test_a_time_that_the_calendar_makes_ambiguous_is_refused(self):
         berlin = '[calendar]\ntime_zone = "Europe/Berlin"\nday_starts = 05:00:00\n' + ASSETS
         sheet = "id,grants.gold,ends\na,1,2027-10-31 02:30\nb,1,2027-03-28 02:30\nc,1,2027-03-24\nd,1,12/11/27"
