@@ -81,7 +81,8 @@ class Database(DoctorTest):
 
     def test_the_clock(self):
         late = subprocess.run(["faketime", "--exclude-monotonic", "-f", "-60s", BUILD / "bursar", "doctor", "--json",
-                               "--db", self.url], capture_output=True, text=True, env=ENVIRONMENT)
+                               "--db", self.url], capture_output=True, text=True,
+                              env=ENVIRONMENT | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
         self.assertRegex(complaints_in(late)["clock"], "^fault.*behind")
         self.allow_any_clock()
         self.assert_complaint("clock", "^warning.*test database")
