@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include "codec/catalog_file.hpp"
@@ -106,6 +107,36 @@ void write_sections(const catalog& terms, const auto& begin, const auto& add) {
   for (const auto& [id, table] : terms.tables) add(id, table_as_written(id, table));
   section("offers", terms.offers);
   section("rewards", terms.rewards);
+}
+
+void write_value(std::ostream& text, const toml::node& value);
+
+/// The library would leave a key with an apostrophe bare.
+void write_pair(std::ostream& text, std::string_view key, const toml::node& value) {
+  const auto is_bare = [](char each) {
+    return absl::ascii_isalnum(static_cast<unsigned char>(each)) || each == '_' || each == '-';
+  };
+  std::ranges::all_of(key, is_bare) ? void(text << key) : write_value(text, toml::value{std::string{key}});
+  write_value(text << " = ", value);
+}
+
+/// On one line.
+void write_value(std::ostream& text, const toml::node& value) {
+  const auto* before = " ";
+  if (const auto* fields = value.as_table(); fields != nullptr && !fields->empty()) {
+    text << '{';
+    for (const auto& [name, each] : *fields)
+      write_pair(text << std::exchange(before, ", "), name.str(), each);
+    text << " }";
+  } else if (const auto* list = value.as_array(); list != nullptr && !list->empty()) {
+    text << '[';
+    for (const auto& each : *list) write_value(text << std::exchange(before, ", "), each);
+    text << " ]";
+  } else if (fields != nullptr) {
+    text << "{}";
+  } else {
+    text << toml::toml_formatter{value, toml::format_flags::allow_unicode_strings};
+  }
 }
 
 }  // namespace
@@ -244,9 +275,8 @@ std::string to_toml(const catalog& terms) {
     text << (text.tellp() == 0 ? "[" : "\n[") << section << "]\n";
   };
   write_sections(terms, begin, [&](const std::string& id, const toml::node& value) {
-    toml::table line;
-    line.insert(id, value);
-    text << toml::toml_formatter{line, toml::format_flags::allow_unicode_strings} << '\n';
+    write_pair(text, id, value);
+    text << '\n';
     if (std::cmp_greater(std::streamoff{text.tellp()}, max_catalog_bytes))
       throw faulty_catalog{{"a catalog is at most 16 MiB, as one file of TOML"}};
   });

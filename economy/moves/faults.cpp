@@ -73,7 +73,7 @@ class account_check {
       insist(!declared(asset).unique, "nobody can owe an item");
       insist_in_range(owed);
     });
-    each_within("converted", whole.converted, [this](const std::string& asset, amount units) {
+    each_within("converted_on_hold", whole.converted, [this](const std::string& asset, amount units) {
       insist(!declared(asset).becomes.empty(), "the catalog gives it no becomes");
       insist_in_range(units);
     });
@@ -91,8 +91,9 @@ class account_check {
     for (const auto& each : whole.holds) within("holds", [&] { check_hold(each, whole.id); });
     for (const auto& each : whole.retired ? whole.retired->keys : std::span<const portable::key>{})
       retired_rewards_.insert(each.reward);
-    for (const auto& each : whole.repaid) within("repaid", [&] { check_lot(each); });
-    insist(whole.move_out.size() <= max_key_bytes, "move_out must be as an export gives it");
+    for (const auto& each : whole.repaid) within("repaid_lots", [&] { check_lot(each); });
+    insist(whole.move_out.empty() || !id_fault(whole.move_out, max_key_bytes),
+           "move_out must be as an export gives it");
     for (const auto& each : whole.receipts) within("receipts", [&] { check_cart(each); });
   }
 
@@ -271,6 +272,8 @@ class account_check {
     for (const auto& [asset, units] : held.goods.assets)
       insist(!declared(asset).is_personal(), "{} has regen or extends, so it can't be on hold",
              in_quotes(asset));
+    if (!held.transaction.empty())
+      insist_on_none("transaction", id_fault(held.transaction, max_source_bytes));
     if (!held.to.empty()) insist_on_none("to", id_fault(held.to, max_id_bytes));
     insist(held.to != account, "to must be another account");
     insist_on_form({.op = reward{"any"}, .reason = held.reason, .metadata = held.metadata});
@@ -294,9 +297,10 @@ class account_check {
         found && !retired_rewards_.contains(paid.reward))
       throw first_fault{*found};
     check_goods("goods", paid.goods, holder::receipt);
-    for (const auto& [asset, seconds] : paid.rental_seconds)
-      insist(seconds >= 1 && seconds <= std::chrono::seconds{max_duration}.count(),
-             "rental_seconds must be from 1 to ten years");
+    each_within("rental_seconds", paid.rental_seconds, [&](const std::string& asset, amount seconds) {
+      insist(declared(asset).unique && seconds >= 1 && seconds <= std::chrono::seconds{max_duration}.count(),
+             "it must be a unique asset, rented for up to ten years");
+    });
     if (const auto said = notice_of(paid)) {
       within("notice", [&] { insist_on_form({.op = said.value()}); });
       insist(paid.refunded || is_reversal(*said),

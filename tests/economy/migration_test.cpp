@@ -217,6 +217,8 @@ TEST_F(Migration, WhatWouldBeLostOrMintedIsAFault) {
            "it lists 1, but the amount is 2"},
           {R"("balances":{"blade":2},"items":[{"asset":"blade"}])", "its amount is 2"},
           {R"("items":[{"id":1,"asset":"blade"},{"id":1,"asset":"blade"}])", "listed twice"},
+          {R"("holds":[{"transaction":"\udc00","assets":{"gold":1}}])", "transaction"},
+          {R"("move_out":"\udc00")", "move_out"},
           {R"("lots":[{"asset":"gems_paid","units":1}])", "than its amount of 0"},
           {R"("pity":{"limted":1})", "no pity rule"},
           {R"("counters":{"limited":1})", "no limit of the catalog"},

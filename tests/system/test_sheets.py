@@ -62,6 +62,15 @@ class SameCatalog(DatabaseTest):
         self.assertEqual(self.succeed("catalog", "publish", write(ASSETS + toml)), "catalog version 1\n")
         self.succeed("audit")
 
+    def test_any_id_survives_being_written_as_toml(self):
+        ids = ["king's", "a b", "a.b", '5"', "검", "back\\slash"]
+        sheets = [sheet_of([{"id": each} for each in ids], "assets.csv"),
+                  sheet_of([{"id": each, "grants.king's": 1} for each in ids], "rewards.csv")]
+        self.url += "_ids"
+        self.succeed("catalog", "publish", *sheets)
+        self.assertEqual(tomllib.loads(self.succeed("catalog", "show"))["rewards"],
+                         {each: {"grants": {"king's": 1}} for each in ids})
+
     def test_each_spelling_of_a_time_is_the_same_moment(self):
         spellings = ["2027-03-24T05:00:00+09:00", "2027-03-23 20:00:00Z", "2027-03-23 20:00 UTC", "2027-03-24 05:00",
                      "2027-03-24T05:00:00", "2027/3/24 5:00", "3/24/2027 5:00:00 AM", "3/24/2027 5:00\u202fam",
