@@ -1,11 +1,9 @@
 #include <csignal>
+#include <new>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
-#ifdef BURSAR_HAS_MIMALLOC
-#include <mimalloc.h>
-#endif
 
 #include "built_in.hpp"
 #include "cli/commands/commands.hpp"
@@ -20,10 +18,8 @@ constexpr int failed = 1;
 constexpr int wrong_call = 2;
 constexpr int not_finished = 3;
 
-/// mimalloc would abort without a word, and calls no `new_handler`. Any thread may be in the middle of
-/// anything, and to stop at once loses nothing that was acknowledged.
-[[maybe_unused]] void on_allocator_error(int code, void* /*context*/) {
-  if (code != ENOMEM) return;
+/// Any thread may be in the middle of anything, and to stop at once loses nothing that was acknowledged.
+void on_lack_of_memory() {
   constexpr std::string_view line = "bursar: out of memory\n";
   std::ignore = write(STDERR_FILENO, line.data(), line.size());
   _exit(not_finished);
@@ -91,9 +87,7 @@ int main(int argc, char** argv) {
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-#ifdef BURSAR_HAS_MIMALLOC
-  mi_register_error(bursar::cli::on_allocator_error, nullptr);
-#endif
+  std::set_new_handler(bursar::cli::on_lack_of_memory);
   const auto status = bursar::cli::run(argc, argv);
   bursar::metrics::flush_standard_error();
   return status;

@@ -32,7 +32,7 @@ install_packages() {
 
 install_compile_packages() {
   install_packages g++ cmake ninja-build ccache libabsl-dev libboost-dev libcaf-dev libcli11-dev libcsv-dev \
-    libfmt-dev libhiredis-dev libjs-chart.js libmimalloc-dev libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev \
+    libfmt-dev libhiredis-dev libjemalloc-dev libjs-chart.js libmsgpack-cxx-dev libmysqlcppconn-dev libspdlog-dev \
     libssl-dev libtomlplusplus-dev liburiparser-dev libzstd-dev prometheus-cpp-dev rapidjson-dev \
     tzdata "$@"
 }
