@@ -44,7 +44,7 @@ install_build_packages() {
 
 install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev libmariadb-dev mariadb-client redis-server prometheus curl nodejs \
-    faketime iproute2 openssl python3 python3-jsonschema python3-pymysql python3-yaml strace time zstd
+    iproute2 openssl python3 python3-jsonschema python3-pymysql python3-yaml strace time zstd
 }
 
 install_lint_packages() {

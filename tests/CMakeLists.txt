@@ -12,6 +12,8 @@ add_executable(bursar_test_server support/server_main.cpp)
 bursar_may_include(bursar_test_server cli codec)
 target_link_libraries(bursar_test_server PRIVATE bursar_local_server bursar_internals)
 
+add_library(bursar_wrong_clock MODULE support/wrong_clock.cpp)
+
 add_executable(bursar_migrating_host support/migrating_host.cpp)
 target_link_libraries(bursar_migrating_host PRIVATE bursar::bursar)
 

@@ -86,6 +86,12 @@ def bursar(*words, stdin="", env=None, cwd=None, stdout=subprocess.PIPE):
                           encoding="utf-8", timeout=4 * PATIENCE, env=ENVIRONMENT | (env or {}), cwd=cwd or scratch())
 
 
+def with_clock_off_by(seconds):
+    """The variables for a command."""
+    return {"LD_PRELOAD": str(BUILD / "tests/libbursar_wrong_clock.so"), "BURSAR_CLOCK_ERROR": str(seconds),
+            "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
 def make_certificate(name, authority=None):
     """Returns its file and its key's. Without an authority, it is one."""
     certificate, key = scratch() / "certificate.pem", scratch() / "key.pem"

@@ -2,11 +2,10 @@
 
 import re
 import signal
-import subprocess
 
 from far import ADDRESS, run_far
-from harness import (BUILD, DRAW_KEY, ENVIRONMENT, ROOT, SAMPLE, DatabaseTest, Server, bursar, eventually, free_port,
-                     grant, parse_lines, query, scratch)
+from harness import (DRAW_KEY, ROOT, SAMPLE, DatabaseTest, Server, bursar, eventually, free_port, grant, parse_lines,
+                     query, scratch, with_clock_off_by)
 
 
 def complaints_in(finished):
@@ -80,10 +79,7 @@ class Database(DoctorTest):
         self.assertRegex(self.complaints()["grants"], "^fault: .*locked transactions.*SHOW PROCESSLIST")
 
     def test_the_clock(self):
-        late = subprocess.run(["faketime", "--exclude-monotonic", "-f", "-60s", BUILD / "bursar", "doctor", "--json",
-                               "--db", self.url], capture_output=True, text=True,
-                              env=ENVIRONMENT | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
-        self.assertRegex(complaints_in(late)["clock"], "^fault.*behind")
+        self.assert_complaint("clock", "^fault.*behind", **with_clock_off_by(-60))
         self.allow_any_clock()
         self.assert_complaint("clock", "^warning.*test database")
 

@@ -3,11 +3,10 @@
 import datetime
 import json
 import subprocess
-from pathlib import Path
 
 from gateway import GatewayTest, token_entry
 from harness import (BUILD, CATALOG, ENVIRONMENT, DatabaseTest, gift, grant, hold, keyed, outcome, parse_lines,
-                     purchase, write)
+                     purchase, with_clock_off_by, write)
 from pages import PageTest
 
 FAR = "2099-01-01T05:00:00Z"
@@ -66,9 +65,7 @@ class Releases(DatabaseTest):
     def test_a_schedule_goes_by_the_databases_clock_on_every_engine(self):
         self.apply(grant("mira", gold=10**9), grant("noah", gold=10**9))
         warm, idle = self.engine(), self.engine()
-        library, = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
-        slow = self.start("apply", "--db", self.url, env={"LD_PRELOAD": str(library), "FAKETIME": "-8s",
-                                                          "FAKETIME_DONT_FAKE_MONOTONIC": "1"})
+        slow = self.start("apply", "--db", self.url, env=with_clock_off_by(-8))
         self.assertEqual([self.price(engine) for engine in (warm, idle, slow)], [25, 25, 25])
         due = self.database_time() + datetime.timedelta(seconds=4)
         self.succeed("catalog", "publish", priced(30), "--at", due.isoformat() + "Z")
