@@ -2,7 +2,6 @@
 #pragma once
 
 #include "books/store.hpp"
-#include "persistence/store/store.hpp"
 
 namespace bursar::books {
 
@@ -36,6 +35,6 @@ class lot_replay {
 
 /// What is wrong with an entry's debts, given the state before it: each must follow from the last, and no
 /// gain may get past one.
-economy::fault debt_fault(const economy::entry&, const economy::account_changes& before, persistence::store&);
+economy::fault debt_fault(const economy::entry&, const economy::account_changes& before, store&);
 
 }  // namespace bursar::books

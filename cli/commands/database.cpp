@@ -25,9 +25,8 @@ void mark_for_rehearsals(persistence::store& db, bool is_confirmed) {
       !is_confirmed && !db.read(query::properties{}).contains(property::rehearsal) &&
       db.read(query::skip_rows{{}, rows_of_a_test})) {
     throw settings_error{
-        "this database has 10,000 transactions or more, and would take any clock for good: if it is a copy "
-        "for "
-        "tests, add --yes"};
+        "this database has 10,000 transactions or more, and would take any clock for good: "
+        "if it is a copy for tests, add --yes"};
   }
   add_property(db, property::rehearsal);
 }

@@ -29,14 +29,15 @@ std::string look_at_clock(store& db, findings& found) {
   return fmt::format("within {} s of the database's", economy::max_clock_error.count());
 }
 
-std::string look_at_catalog(store& db, findings& found) {
-  const auto version = catalog_cache{}.follow(db)->terms.version;
-  if (version == 0) found.warn("none is in effect, so there is no asset: run `bursar catalog publish FILE`");
-  return fmt::format("version {}", version);
+std::string look_at_catalog(const economy::catalog& terms, findings& found) {
+  if (terms.version == 0)
+    found.warn("none is in effect, so there is no asset: run `bursar catalog publish FILE`");
+  return fmt::format("version {}", terms.version);
 }
 
-std::string look_at_draw_key(store& db, const std::string& key, findings& found) {
-  if (catalog_cache{}.follow(db)->terms.tables.empty()) return "not needed, since the catalog has no table";
+std::string look_at_draw_key(store& db, const economy::catalog& terms, const std::string& key,
+                             findings& found) {
+  if (terms.tables.empty()) return "not needed, since the catalog has no table";
   const draw_keys known{db, key};
   if (known.last_number() == 0 && !key.empty())
     return "the database will take this one when an engine starts";
@@ -88,8 +89,10 @@ std::vector<finding> check_deployment(const settings& chosen) {
     });
   };
   check("clock", [&] { return look_at_clock(*db, found); });
-  check("catalog", [&] { return look_at_catalog(*db, found); });
-  check("draw_key", [&] { return look_at_draw_key(*db, chosen.draw_key, found); });
+  catalog_cache catalogs;
+  check("catalog", [&] { return look_at_catalog(catalogs.follow(*db)->terms, found); });
+  check("draw_key",
+        [&] { return look_at_draw_key(*db, catalogs.follow(*db)->terms, chosen.draw_key, found); });
   check("totals", [&] {
     if (last_recount(*db).state == recount_state::running) {
       found.warn("they are being counted, after an upgrade or a repair: wait for that before any report");

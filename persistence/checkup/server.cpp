@@ -33,12 +33,6 @@ int error_in_explaining(connection& server, std::string_view table, const std::s
   return cause.code();
 }
 
-std::int64_t number_from(connection& server, const sql_text& sql) {
-  std::int64_t value = 0;
-  server.run(sql, [&](fields& row) { value = row.number(); });
-  return value;
-}
-
 std::string in_megabytes(std::int64_t bytes) {
   constexpr std::int64_t megabyte = 1 << 20;
   return fmt::format("{} MB", (bytes + megabyte - 1) / megabyte);
@@ -100,7 +94,7 @@ class server_checkup {
         mysql::values_shown(server_, "SHOW VARIABLES WHERE Variable_name IN ('log_bin', 'binlog_format')");
     if (mysql::says_on(set["log_bin"]) && set["binlog_format"] == "STATEMENT")
       found_.fault("binlog_format is STATEMENT, with which each write fails: set it to ROW");
-    const auto most = number_from(server_, sql_text{"SELECT @@max_connections"});
+    const auto most = server_.run_for_number(sql_text{"SELECT @@max_connections"});
     const auto used = std::stoll(
         mysql::values_shown(server_, "SHOW GLOBAL STATUS LIKE 'Threads_connected'")["Threads_connected"]);
     if (const auto needed = chosen.connections + beside_requests; std::cmp_less(most - used, needed)) {
@@ -162,18 +156,17 @@ class server_checkup {
     // It reads every account's row.
     connection patient{server_.address(), {std::chrono::minutes{10}}};
     patient.open();
-    const auto active = number_from(patient, sql_text{"SELECT COUNT(*) FROM accounts WHERE time_ms > "}
-                                                 << system_time() - std::chrono::days{1});
+    const auto active = patient.run_for_number(sql_text{"SELECT COUNT(*) FROM accounts WHERE time_ms > "}
+                                               << system_time() - std::chrono::days{1});
     // MySQL would give sizes of up to a day ago.
     patient.run("SET autocommit = 0 /*!80000 , information_schema_stats_expiry = 0 */");
-    const auto needed = number_from(
-        patient,
+    const auto needed = patient.run_for_number(
         sql_text{"SELECT SUM(LEAST(data_length, "}
-            << active << " * @@innodb_page_size) + LEAST(index_length, " << active
-            << " * @@innodb_page_size)) FROM information_schema.tables WHERE table_schema = DATABASE() AND "
-               "table_name IN ('accounts', 'transactions', 'saved_balances', 'account_state', "
-               "'item_state', 'open_holds', 'paid_lots', 'archived_keys')");
-    const auto pool = number_from(patient, sql_text{"SELECT @@innodb_buffer_pool_size"});
+        << active << " * @@innodb_page_size) + LEAST(index_length, " << active
+        << " * @@innodb_page_size)) FROM information_schema.tables WHERE table_schema = DATABASE() AND "
+           "table_name IN ('accounts', 'transactions', 'saved_balances', 'account_state', "
+           "'item_state', 'open_holds', 'paid_lots', 'archived_keys')");
+    const auto pool = patient.run_for_number(sql_text{"SELECT @@innodb_buffer_pool_size"});
     auto sizes = fmt::format("it has {}, and the {} accounts of the last day use about {}",
                              in_megabytes(pool), active, in_megabytes(needed));
     if (needed > pool) found_.warn(sizes + ": raise innodb_buffer_pool_size, or archive old transactions");

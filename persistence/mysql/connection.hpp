@@ -84,6 +84,12 @@ class connection {
     acknowledge().get();
   }
   void run(const char* sql, const row_reader& read = {}) { run(sql_text{sql}, read); }
+  /// Gives 0 for no row.
+  std::int64_t run_for_number(const sql_text& sql) {
+    std::int64_t value = 0;
+    run(sql, [&](fields& row) { value = row.number(); });
+    return value;
+  }
 
   /// Sets a user variable, piece by piece, to a value that may be too long for a statement.
   void upload(const char* variable, std::string_view bytes);

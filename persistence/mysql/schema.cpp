@@ -17,8 +17,7 @@ constexpr const char* filled_ahead = "filled_ahead";
 constexpr const char* unconverted = "unconverted";
 
 std::int64_t select_number(connection& server, const sql_text& sql) {
-  std::int64_t value = 0;
-  server.run(sql, [&](fields& row) { value = row.number(); });
+  const auto value = server.run_for_number(sql);
   server.undo();
   return value;
 }
@@ -141,8 +140,7 @@ void fill_ahead(connection& server, metrics::log& log) {
     server.run(sql_text{"INSERT INTO properties VALUES ('"} << filled_ahead
                                                             << "', '') ON DUPLICATE KEY UPDATE name = name");
     // Only now, since the insert may have waited for the commit that put this release's version on record.
-    std::int64_t version = 0;
-    server.run("SELECT MAX(version) FROM bursar_schema", [&](fields& row) { version = row.number(); });
+    const auto version = server.run_for_number(sql_text{"SELECT MAX(version) FROM bursar_schema"});
     is_own_schema(version) ? server.undo() : server.make_durable();
   });
   fill_accounts(server, filled_ahead, log, "giving each account a row");

@@ -89,10 +89,8 @@ inline void queue(connection& server, const change::cancel_catalog& made) {
 inline void queue(connection& server, query::publications asked, std::vector<publication_row>& found) {
   sql_text sql{
       "SELECT version, publication, TIMESTAMPDIFF(MICROSECOND, '1970-01-01', published_at) DIV 1000, "
-      "operator, reason, "
-      "takes_effect_ms, reverts, cancelled, cancelled_ms, cancelled_operator, cancelled_reason FROM catalogs "
-      "WHERE "
-      "version < "};
+      "operator, reason, takes_effect_ms, reverts, cancelled, cancelled_ms, cancelled_operator, "
+      "cancelled_reason FROM catalogs WHERE version < "};
   sql << asked.before;
   if (asked.in_effect_by) sql << " AND NOT cancelled AND takes_effect_ms <= " << *asked.in_effect_by;
   server.queue(sql << " ORDER BY version DESC LIMIT " << asked.max_rows, [&](fields& f) {
