@@ -110,7 +110,7 @@ class Galera(Cluster):
                      f"--wsrep-sst-receive-address={member.address}:{free_port()}",
                      f"--wsrep-provider-options=gmcast.listen_addr=tcp://{member.address}:"
                      f"{self.group_ports[member]};"
-                     f"ist.recv_addr={member.address}:{free_port()};gcache.size=16M", *arguments)
+                     f"ist.recv_addr={member.address}:{free_port()}", *arguments)
         member.wait_until(lambda: member.status("wsrep_local_state_comment") == "Synced")
 
     def fail_over(self):
