@@ -2,6 +2,7 @@
 import http from "node:http";
 import https from "node:https";
 import { createSecureContext } from "node:tls";
+import { urlToHttpOptions } from "node:url";
 const CONNECT_MS = 3000;
 const MAX_CONNECTIONS = 256;
 const MAX_REPLY_BYTES = 256 << 20;
@@ -59,10 +60,14 @@ export class Gateway {
         if (call.body)
             headers["Content-Type"] = "application/json";
         const path = this.#url.pathname.replace(/\/$/, "") + call.path;
+        // Given the URL itself, Node 18 drops the path of an HTTPS call.
+        const { hostname, port } = urlToHttpOptions(this.#url);
         const timers = [];
         let wasSent = false;
         return new Promise((resolve) => {
-            const sent = (isPlain ? http : https).request(this.#url, {
+            const sent = (isPlain ? http : https).request({
+                hostname,
+                port,
                 method: call.method,
                 path,
                 headers,

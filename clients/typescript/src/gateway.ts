@@ -2,6 +2,7 @@
 import http from "node:http";
 import https from "node:https";
 import { createSecureContext } from "node:tls";
+import { urlToHttpOptions } from "node:url";
 
 import type { Call } from "./call.js";
 import type { Options, Result } from "./types.js";
@@ -67,11 +68,15 @@ export class Gateway {
     if (call.key !== undefined) headers["Idempotency-Key"] = call.key;
     if (call.body) headers["Content-Type"] = "application/json";
     const path = this.#url.pathname.replace(/\/$/, "") + call.path;
+    // Given the URL itself, Node 18 drops the path of an HTTPS call.
+    const { hostname, port } = urlToHttpOptions(this.#url);
     const timers: NodeJS.Timeout[] = [];
     let wasSent = false;
 
     return new Promise<Attempt>((resolve) => {
-      const sent = (isPlain ? http : https).request(this.#url, {
+      const sent = (isPlain ? http : https).request({
+        hostname,
+        port,
         method: call.method,
         path,
         headers,
