@@ -133,8 +133,9 @@ TEST_F(Engine, AnExceptionFailsItsRequestsAndNotTheEngine) {
   std::atomic<int> lines_logged = 0;
   reopen([&](settings& chosen) {
     chosen.clock = [&] { return broken ? throw std::runtime_error{"no clock"} : timestamp{}; };
+    // The check of the catalog reads the clock too, and logs under a topic of its own.
     chosen.log = [&](log_level, std::string_view line) {
-      if (line.find("no clock") != std::string_view::npos) ++lines_logged;
+      if (line.starts_with("the requests of account") && line.ends_with("no clock")) ++lines_logged;
     };
   });
   broken = true;
