@@ -210,6 +210,10 @@ bool reading::lacks_state(const basis& known) const {
 void reading::ask_heads() {
   expect(db_.ask(query::survey{}), [this](survey found) { server_ = std::move(found); });
   auto ids = accounts_of(jobs_);
+  // A job may not name a page's account, if the call that asked for it has left its round.
+  for (const auto& work : jobs_) {
+    for (const auto& page : questions_of(work->request).pages) ids.push_back(&page.account);
+  }
   std::erase_if(ids, [this](const std::string* id) { return !accounts_.try_emplace(*id).second; });
   expect(db_.ask(query::by_owner<account_row>{ids}), [this](auto rows) {
     for (auto& row : rows) accounts_.at(row.account).last = std::move(row);

@@ -16,6 +16,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// A broken invariant, or what the standard library throws when something is missing.
+bool shows_a_bug(std::string_view line) {
+  return std::ranges::any_of(std::array{"a bug in Bursar", "::at", "range_check", "bad optional", "std::get"},
+                             [&](const char* words) { return line.find(words) != std::string_view::npos; });
+}
+
 constexpr std::size_t engine_count = 3;
 constexpr std::size_t request_count = 200;
 
@@ -116,8 +122,7 @@ class simulation {
                  .clock = [this, ahead] { return calendar_time() + ahead; },
                  .log =
                      [this](log_level, std::string_view line) {
-                       if (line.find("a bug in Bursar") != std::string_view::npos)
-                         record_.broken_invariants.emplace_back(line);
+                       if (shows_a_bug(line)) record_.broken_invariants.emplace_back(line);
                      },
                  .sink = [this](const std::vector<event>& events) { receive(events); },
                  .audit_interval = {},
