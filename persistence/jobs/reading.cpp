@@ -210,7 +210,7 @@ bool reading::lacks_state(const basis& known) const {
 void reading::ask_heads() {
   expect(db_.ask(query::survey{}), [this](survey found) { server_ = std::move(found); });
   auto ids = accounts_of(jobs_);
-  // A job may not name a page's account, if the call that asked for it has left its round.
+  // A page can be of an account that no job names, once the call that asked for it has left its round.
   for (const auto& work : jobs_) {
     for (const auto& page : questions_of(work->request).pages) ids.push_back(&page.account);
   }
